@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header
+
+.PHONY: run demo install test check lint format openapi migration lock
+
+run: install  ## Serve the API on http://127.0.0.1:8000
+	$(BIN)/skillgrid serve
+
+demo: install  ## Run an example skill on simulated models
+	$(BIN)/skillgrid demo
+
+install: .venv/.installed  ## Create .venv from the lock
+
+.venv/.installed: pyproject.toml requirements/dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Skillgrid needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --require-hashes -r requirements/installer.txt
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --require-hashes -r requirements/dev.txt
+	$(BIN)/uv pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
+	touch $@
+
+test: install  ## Run the tests, which include drift of openapi/ and the migrations
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+check: lint test  ## Everything that CI checks
+
+lint: install  ## Format, lint, types and import rules
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix-only --quiet
+	$(BIN)/ruff format --quiet
+
+openapi: install  ## Rewrite openapi/openapi.json from the code
+	$(BIN)/python -m skillgrid.server.openapi > openapi/openapi.json
+
+migration: install  ## Draft a migration from the tables: make migration NAME="add suites"
+	$(BIN)/python -m skillgrid.server.draft_migration "$(NAME)"
+	$(MAKE) format
+
+lock: install  ## Lock again after changing pyproject.toml; UPGRADE=--upgrade moves every pin
+	$(LOCK) $(UPGRADE) pyproject.toml -o requirements/runtime.txt
+	$(LOCK) $(UPGRADE) pyproject.toml --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	echo uv | $(LOCK) - -c requirements/dev.txt -o requirements/installer.txt

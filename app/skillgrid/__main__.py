@@ -1,0 +1,3 @@
+from skillgrid.cli.main import app
+
+app(prog_name="skillgrid")

@@ -1,0 +1,1 @@
+"""What the routes of every noun share: problems, paging and request parsing."""

@@ -1,0 +1,1 @@
+"""Offering a skill to a model, and recording what the model does."""

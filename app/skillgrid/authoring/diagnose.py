@@ -1,0 +1,152 @@
+"""One call that turns a weak run's worst trials into themes, each with an edit."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, get_args
+
+from pydantic import BaseModel, BeforeValidator, StringConstraints
+
+from skillgrid.authoring.schemas import Diagnosis, Impact, Theme
+from skillgrid.formats.skill import Skill
+from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.llm.messages import Ask, JsonSchema, Request, object_schema, system, user
+from skillgrid.llm.structured import read_reply
+from skillgrid.prompts import render
+from skillgrid.scoring.schemas import Report, Result, ScoreName
+from skillgrid.terms import Role
+
+STRONG_SCORE = 8.5
+_MOST_EXHIBITS = 20
+_FEWEST_THEMES, _MOST_THEMES = 2, 4
+
+_Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_ANY_CASE = BeforeValidator(lambda value: str(value).lower())
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A trial, as the assistant model is shown it."""
+
+    trial_id: str
+    target: str
+    prompt: str
+    failed: bool
+    reason: str
+    adherence: float | None
+    reasoning: str | None
+
+
+class _DraftTheme(BaseModel):
+    name: _Words
+    impact: Annotated[Impact, _ANY_CASE]
+    score: Annotated[ScoreName, _ANY_CASE]
+    edit: _Words
+    trials: list[str | int]
+
+
+class _Draft(BaseModel):
+    summary: _Words
+    themes: list[_DraftTheme]
+
+
+def needs_diagnosis(report: Report) -> bool:
+    known = [value for value in report.scores.values().values() if value is not None]
+    return report.result is Result.FAILED or any(value < STRONG_SCORE for value in known)
+
+
+def not_needed(report: Report) -> Diagnosis:
+    summary = f"No diagnosis was needed: the run passed, and no score is under {STRONG_SCORE}."
+    if report.result is Result.INCONCLUSIVE:
+        summary = "No diagnosis was made: the run is inconclusive, and shows no weakness so far."
+    return Diagnosis(status="not_needed", summary=summary)
+
+
+def worst_exhibits(exhibits: Iterable[Exhibit]) -> dict[str, Exhibit]:
+    """Labelled. Failures come first, and each prompt has a turn before any has a second."""
+    turns: Counter[tuple[bool, str]] = Counter()
+
+    def turn(exhibit: Exhibit) -> tuple[bool, int]:
+        turns[exhibit.failed, exhibit.prompt] += 1
+        return not exhibit.failed, turns[exhibit.failed, exhibit.prompt]
+
+    telling = (e for e in exhibits if e.failed or (e.adherence is not None and e.adherence < 10))
+    worst = sorted(sorted(telling, key=lambda exhibit: exhibit.adherence or 0), key=turn)
+    return {f"T{number}": exhibit for number, exhibit in enumerate(worst[:_MOST_EXHIBITS], 1)}
+
+
+def diagnosis_request(
+    skill: Skill,
+    scores: Mapping[ScoreName, float | None],
+    reasons: Sequence[str],
+    exhibits: Mapping[str, Exhibit],
+    max_output_tokens: int,
+) -> Request:
+    values = {"skill": skill, "scores": scores, "reasons": reasons, "exhibits": exhibits}
+    return Request(
+        [
+            system(render("diagnose", "system", **values)),
+            user(render("diagnose", "user", **values)),
+        ],
+        max_output_tokens=max_output_tokens,
+        reply_schema=_schema(list(exhibits)),
+    )
+
+
+async def diagnose(
+    ask: Ask,
+    model: str,
+    skill: Skill,
+    report: Report,
+    trials: Iterable[Exhibit],
+    max_output_tokens: int,
+) -> Diagnosis:
+    exhibits = worst_exhibits(trials)
+    reasons = [reason.detail for reason in report.reasons if report.result is Result.FAILED]
+    request = diagnosis_request(skill, report.scores.values(), reasons, exhibits, max_output_tokens)
+    try:
+        summary, themes = read_reply(await ask(request), lambda found: _parse(found, exhibits))
+    except CallFailed as failure:
+        unasked = failure.fault.code in (
+            FaultCode.BUDGET_EXHAUSTED,
+            FaultCode.CALL_LIMIT,
+            FaultCode.CANCELLED,
+        )
+        return Diagnosis(
+            status="skipped" if unasked else "failed",
+            summary=f"There is no diagnosis, but the scores stand. {failure.fault.detail}",
+            model=model,
+            error=failure.fault.of(Role.ASSISTANT),
+        )
+    return Diagnosis(status="completed", summary=summary, themes=themes, model=model)
+
+
+def _schema(labels: list[str]) -> JsonSchema:
+    theme = object_schema(
+        name={"type": "string"},
+        impact={"type": "string", "enum": list(get_args(Impact))},
+        score={"type": "string", "enum": [name.value for name in ScoreName]},
+        edit={"type": "string"},
+        trials={
+            "type": "array",
+            "items": {"type": "string", "enum": labels},
+            "minItems": 1,
+            "maxItems": len(labels),
+        },
+    )
+    themes = {"type": "array", "items": theme, "minItems": _FEWEST_THEMES, "maxItems": _MOST_THEMES}
+    return object_schema(summary={"type": "string"}, themes=themes)
+
+
+def _parse(found: dict[str, Any], exhibits: Mapping[str, Exhibit]) -> tuple[str, list[Theme]]:
+    draft = _Draft.model_validate(found)
+    themes = []
+    for theme in draft.themes:
+        labels = dict.fromkeys(f"T{str(label).strip().lstrip('Tt')}" for label in theme.trials)
+        # A theme that no real trial shows is the model's invention.
+        if trial_ids := [exhibits[label].trial_id for label in labels if label in exhibits]:
+            themes.append(Theme(**theme.model_dump(exclude={"trials"}), trial_ids=trial_ids))
+    if not themes:
+        raise ValueError("no theme cites a trial of this run")
+    themes.sort(key=lambda theme: get_args(Impact).index(theme.impact))
+    return draft.summary, themes[:_MOST_THEMES]

@@ -1,0 +1,1 @@
+"""The `skillgrid` command, a client of the API."""

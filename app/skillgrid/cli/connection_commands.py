@@ -1,0 +1,97 @@
+"""`skillgrid connection`."""
+
+import os
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.options import Server
+from skillgrid.cli.terminal import console, plain
+from skillgrid.problems import Invalid
+
+app = typer.Typer(no_args_is_help=True, help="Connect providers and custom endpoints.")
+
+
+@app.command()
+def add(
+    name: Annotated[str, typer.Argument(help="Its models will be named NAME/MODEL.")],
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="An OpenAI-compatible endpoint.")
+    ] = None,
+    key_from: Annotated[
+        str | None,
+        typer.Option(metavar="VARIABLE", help="The environment variable that holds its key."),
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODEL[=IN,OUT]",
+            help="A model, with its price in dollars per million tokens. Repeat for more.",
+        ),
+    ] = None,
+    concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
+    server: Server = None,
+) -> None:
+    """Store a connection, replacing any of the same name."""
+    from skillgrid.cli.session import open_session
+    from skillgrid.connections.schemas import Connection
+
+    with reporting_problems():
+        if key_from and not os.environ.get(key_from):
+            # Not echoed: it may be the key itself, given by mistake.
+            raise Invalid("key_missing", "--key-from must name a variable that is set.")
+        body = {
+            "name": name,
+            "base_url": base_url,
+            "api_key": os.environ[key_from] if key_from else None,
+            "models": [_priced_model(each) for each in model or []],
+            "concurrency": concurrency,
+        }
+        with open_session(server) as session:
+            stored = session.api.post("/v1/connections", Connection, body)
+        console().print(f"Connected. Name its models as {stored.name}/MODEL.")
+
+
+@app.command("list")
+def list_connections(server: Server = None) -> None:
+    """List connections, without their keys."""
+    from rich.table import Table
+
+    from skillgrid.cli.session import open_session
+    from skillgrid.connections.schemas import Connection
+
+    with reporting_problems(), open_session(server) as session:
+        table = Table("Name", "From", "Base URL", "Key", "Models", box=None, pad_edge=False)
+        for each in session.api.items("/v1/connections", Connection):
+            models = ", ".join(model.name for model in each.models)
+            row = (each.name, each.source, each.base_url or "", "yes" * each.has_api_key, models)
+            table.add_row(*map(plain, row))
+        console().print(table if table.rows else "Nothing is connected.")
+
+
+@app.command()
+def remove(name: str, server: Server = None) -> None:
+    """Delete a stored connection and its key."""
+    from skillgrid.cli.session import open_session
+
+    with reporting_problems(), open_session(server) as session:
+        session.api.send("DELETE", f"/v1/connections/{quote(name, safe='')}")
+
+
+def _priced_model(spelt: str) -> dict[str, object]:
+    name, priced, rates = spelt.partition("=")
+    if not priced:
+        return {"name": name}
+    try:
+        input_rate, output_rate = map(float, rates.split(","))
+    except ValueError:
+        raise Invalid(
+            "invalid_price", f"Write {spelt!r} as MODEL=IN,OUT, such as {name}=0,0."
+        ) from None
+    price = {
+        "input_usd_per_million_tokens": input_rate,
+        "output_usd_per_million_tokens": output_rate,
+    }
+    return {"name": name, "price": price}

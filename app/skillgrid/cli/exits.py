@@ -1,0 +1,34 @@
+"""Exit codes, and the one place where errors become messages."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+
+import typer
+
+from skillgrid.cli.terminal import console, plain
+from skillgrid.problems import Problem
+from skillgrid.redaction import Redactor, environment_secrets
+
+
+class ExitCode(IntEnum):
+    PASSED = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    INCONCLUSIVE = 3
+
+
+@contextmanager
+def reporting_problems() -> Iterator[None]:
+    try:
+        yield
+    except Problem as problem:
+        console(stderr=True).print(plain(f"Error: {problem.detail}", "red"), soft_wrap=True)
+        raise typer.Exit(ExitCode.BAD_INPUT) from None
+    except (typer.Exit, typer.Abort, BrokenPipeError):
+        raise
+    except Exception:
+        # Python's own exit code for a crash is 1, which CI would read as a failing skill.
+        typer.echo(Redactor(environment_secrets())(traceback.format_exc()), err=True)
+        raise typer.Exit(ExitCode.INCONCLUSIVE) from None

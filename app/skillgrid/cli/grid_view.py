@@ -1,0 +1,96 @@
+"""The grid: probes down, models across, filled in from a run's events."""
+
+from rich.box import SIMPLE_HEAD
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from skillgrid.cli.terminal import plain
+from skillgrid.runs.events import Event, GridRow, RunStarted, TrialFinished, TrialStarted
+from skillgrid.runs.schemas import Cell, Progress
+from skillgrid.terms import Arm, Outcome
+from skillgrid.text import dollars
+
+_MARKS = {
+    Outcome.PASSED: ("✓", "green"),
+    Outcome.FAILED: ("✗", "red"),
+    Outcome.UNGRADED: ("?", "yellow"),
+}
+_EXPECTED = {True: "fire", False: "stay off", None: ""}
+
+
+class GridView:
+    def __init__(self) -> None:
+        self._start: RunStarted | None = None
+        self._cells: dict[tuple[str, str, Arm], Cell | None] = {}
+        self._progress = Progress(total=0)
+        self._cost_usd: float | None = 0
+        self._simulated = False
+
+    def take(self, event: Event) -> None:
+        self._simulated = event.simulated
+        match event:
+            case RunStarted():
+                self._start, self._progress = event, event.progress
+            case TrialStarted():
+                self._cells.setdefault((event.case_key, event.target, event.arm), None)
+            case TrialFinished():
+                self._cells[event.case_key, event.target, event.arm] = event.cell
+                self._progress, self._cost_usd = event.progress, event.run_cost_usd
+
+    def live(self, most_rows: int) -> RenderableType:
+        progress = self._progress
+        spent = "cost unknown" if self._cost_usd is None else f"{dollars(self._cost_usd)} spent"
+        status = Text(f"{progress.finished} of {progress.total} trials, {spent}", "dim")
+        return Group(self.table(most_rows), status) if self._start else Text("Queued…", "dim")
+
+    def table(self, most_rows: int | None = None) -> RenderableType:
+        if (start := self._start) is None:
+            return Text()
+        table = Table(
+            box=SIMPLE_HEAD, title="Simulated" if self._simulated else None, pad_edge=False
+        )
+        table.add_column("Prompt", max_width=48, min_width=16, overflow="ellipsis")
+        table.add_column("Should", no_wrap=True)
+        for target in start.targets:
+            table.add_column(plain(target.label), overflow="fold")
+        rows = [(case, arm) for case in start.cases for arm in start.arms]
+        if most_rows is not None and len(rows) > most_rows:
+            # Keep the rows that are being worked on in sight.
+            done = self._progress.finished // len(start.targets) % len(rows)
+            first = max(0, min(done - most_rows // 2, len(rows) - most_rows))
+            rows = rows[first : first + most_rows]
+        for case, arm in rows:
+            prompt = plain(f"({arm}) {case.prompt}" if len(start.arms) > 1 else case.prompt)
+            prompt.no_wrap = True
+            cells = (self._cell(case, target.label, arm) for target in start.targets)
+            table.add_row(prompt, _EXPECTED[case.should_trigger], *cells)
+        return table
+
+    def _cell(self, case: GridRow, target: str, arm: Arm) -> Text:
+        key = (case.key, target, arm)
+        if (cell := self._cells.get(key)) is None or cell.outcome is None:
+            return Text("…" if key in self._cells else "·", "dim")
+        mark, style = _MARKS[cell.outcome]
+        return Text(" ".join([mark, *_describe(cell)]), style)
+
+
+def _describe(cell: Cell) -> list[str]:
+    words = [_state(cell)]
+    if (graded := cell.trials.passed + cell.trials.failed) + cell.trials.ungraded > 1 and graded:
+        words.append(f"{cell.trials.passed}/{graded}")
+    if cell.adherence is not None:
+        words.append(f"{cell.adherence:.1f}")
+    return words
+
+
+def _state(cell: Cell) -> str:
+    if cell.outcome is Outcome.UNGRADED:
+        return "fired, ungraded" if cell.fire_rate else "ungraded"
+    if cell.fire_rate is None or cell.should_trigger is None:
+        return str(cell.outcome)
+    if cell.outcome is Outcome.PASSED:
+        return "fired" if cell.should_trigger else "dormant"
+    if cell.fire_rate == cell.should_trigger:
+        return "failed"
+    return "missed" if cell.should_trigger else "false fire"

@@ -1,0 +1,113 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skillgrid import __version__
+from skillgrid.cli import connection_commands
+from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.options import AsJson, Server
+from skillgrid.cli.terminal import console
+from skillgrid.terms import ClientName, KindName
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.add_typer(connection_commands.app, name="connection")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"skillgrid {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Test Agent Skills on real models.
+
+    Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 inconclusive.
+    """
+
+
+@app.command()
+def run(
+    skill_dir: Annotated[Path, typer.Argument(help="Holds SKILL.md and evals/triggers.json.")],
+    model: Annotated[
+        list[str], typer.Option("--model", "-m", help="As <provider>/<model>. Repeat for more.")
+    ],
+    judge: Annotated[str, typer.Option(help="The model that grades.")] = "auto",
+    kind: Annotated[KindName | None, typer.Option(help="Default: behavioral.")] = None,
+    client: Annotated[
+        ClientName, typer.Option(help="inline is for models without tool calls.")
+    ] = ClientName.GENERIC,
+    repeats: Annotated[int | None, typer.Option(help="Trials in each cell.")] = None,
+    concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
+    max_output_tokens: Annotated[int | None, typer.Option(help="For each reply.")] = None,
+    max_turns: Annotated[int | None, typer.Option(help="For each trial.")] = None,
+    budget: Annotated[
+        float | None, typer.Option(metavar="USD", help="Never spend more than this.")
+    ] = None,
+    allow_unpriced: Annotated[
+        bool, typer.Option("--allow-unpriced", help="Accept models with no known price.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Agree at the cost gate.")] = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a skill's probes on models, and score it."""
+    from skillgrid.cli.running import run_skill
+    from skillgrid.cli.session import open_session
+    from skillgrid.cli.skill_folder import read_folder
+
+    options = {
+        "kind": kind,
+        "models": [{"model": name, "client": client} for name in model],
+        "judge": judge,
+        "repeats": repeats,
+        "concurrency": concurrency,
+        "max_output_tokens": max_output_tokens,
+        "max_turns": max_turns,
+        "budget_usd": budget,
+        "allow_unpriced": allow_unpriced,
+    }
+    with reporting_problems():
+        folder = read_folder(skill_dir)
+        with open_session(server) as session:
+            code = run_skill(session, folder, options, yes=yes, as_json=as_json)
+    raise typer.Exit(code)
+
+
+@app.command()
+def demo(
+    skill_dir: Annotated[Path | None, typer.Argument(help="Default: a bundled example.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """See a run on simulated models. Needs no key."""
+    from skillgrid.cli.demo import run_demo
+
+    with reporting_problems():
+        raise typer.Exit(run_demo(skill_dir, as_json=as_json))
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+) -> None:
+    """Serve the API, and carry out runs."""
+    from skillgrid.hosting import listen, url_of
+    from skillgrid.logs import configure_logs
+    from skillgrid.server.process import run_until_signalled
+    from skillgrid.settings import load_settings
+
+    with reporting_problems():
+        settings = load_settings()
+        configure_logs(settings.log_level)
+        with listen(host, port) as listener:
+            banner = f"Skillgrid is serving at {url_of(listener)} (the API's pages are at /docs)"
+            run_until_signalled(settings, listener, lambda: console().print(banner))

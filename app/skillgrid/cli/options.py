@@ -1,0 +1,15 @@
+"""Options that several commands take."""
+
+from typing import Annotated
+
+import typer
+
+Server = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        envvar="SKILLGRID_SERVER",
+        help="A running Skillgrid. Without it, the command starts its own on the data folder.",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]

@@ -1,0 +1,70 @@
+"""Finding a server: the one named, the one that has the data folder, or one of our own."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from skillgrid.cli.api import Api, Unreachable
+from skillgrid.logs import configure_logs
+from skillgrid.runs.events import Event, RunFinished
+from skillgrid.settings import Settings, load_settings
+
+_PATIENCE_SECONDS = 60
+_PAUSE_SECONDS = 0.5
+
+
+class Session:
+    def __init__(self, stack: ExitStack, url: str | None, settings: Settings | None) -> None:
+        self._stack = stack
+        self._settings = settings
+        self._borrowed = False
+        self.api = Api(url) if url else self._local_api()
+        stack.callback(lambda: self.api.close())
+
+    def follow(self, run_id: str, after: int = 0) -> Iterator[Event]:
+        """Every event once, across dropped connections and restarts of the server."""
+        give_up_at = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                for event in self.api.events(run_id, after):
+                    yield event
+                    if isinstance(event, RunFinished):
+                        return
+                    after, give_up_at = event.number, time.monotonic() + _PATIENCE_SECONDS
+                give_up_at = time.monotonic() + _PATIENCE_SECONDS
+            except Unreachable:
+                if time.monotonic() > give_up_at:
+                    raise
+                if self._borrowed:
+                    # The folder's owner has left. Whoever has the folder next resumes the run.
+                    self.api.close()
+                    self.api = self._local_api()
+            time.sleep(_PAUSE_SECONDS)
+
+    def _local_api(self) -> Api:
+        # Imported here, so that a command with --server loads no server code.
+        from skillgrid.server.folder import FolderInUse, create_folder
+        from skillgrid.server.process import background_server
+
+        settings = self._settings or load_settings()
+        create_folder(settings.data_dir)
+        log_file = self._stack.enter_context((settings.data_dir / "cli.log").open("a"))
+        configure_logs("warning", log_file)
+        give_up_at = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                self._borrowed = False
+                return Api(self._stack.enter_context(background_server(settings)), local=True)
+            except FolderInUse as in_use:
+                if in_use.url:
+                    self._borrowed = True
+                    return Api(in_use.url, local=True)
+                if time.monotonic() > give_up_at:
+                    raise
+            time.sleep(_PAUSE_SECONDS)
+
+
+@contextmanager
+def open_session(url: str | None, settings: Settings | None = None) -> Iterator[Session]:
+    with ExitStack() as stack:
+        yield Session(stack, url, settings)

@@ -1,0 +1,30 @@
+"""Writing to the terminal. Text from users and models is shown, never obeyed."""
+
+import re
+import sys
+from io import TextIOWrapper
+
+from rich.console import Console
+from rich.text import Text
+
+from skillgrid.text import one_line
+
+# Control characters, and the marks that reorder the text around them.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(_CONTROLS.sub("\N{REPLACEMENT CHARACTER}", one_line(text)), style)
+
+
+def console(*, stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    if isinstance(stream, TextIOWrapper):
+        stream.reconfigure(errors="replace")
+    # A log has no width, and 80 columns would squeeze five models.
+    width = None if stream.isatty() else 120
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
+
+
+def warn(out: Console, warning: str) -> None:
+    out.print(Text.assemble(("Warning: ", "yellow"), plain(warning)))

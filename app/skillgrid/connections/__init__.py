@@ -1,0 +1,1 @@
+"""Connections to providers, and the models that they make usable."""

@@ -1,0 +1,176 @@
+"""The models that a project can use, and how each is reached."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date
+from typing import TYPE_CHECKING, Literal, Self
+
+from skillgrid.connections.schemas import Connection, ConnectionCreate, ConnectionModel
+from skillgrid.llm.models import Endpoint, Model
+from skillgrid.problems import Invalid
+from skillgrid.settings import Settings
+
+if TYPE_CHECKING:
+    from skillgrid.llm.gateway import Gateway
+
+# At any other name's base URL, OpenAI's chat format is spoken.
+_OWN_WIRE_FORMAT = ("anthropic", "gemini", "openai")
+_OPENAI_COMPATIBLE = "hosted_vllm"
+# Providers that need a key and nothing else. Others would mix in the server's cloud credentials.
+_KEY_ONLY = (
+    *_OWN_WIRE_FORMAT,
+    *("cerebras", "cohere", "deepinfra", "deepseek", "fireworks_ai", "groq", "mistral"),
+    *("moonshot", "openrouter", "perplexity", "sambanova", "together_ai", "xai"),
+)
+_LISTED_FROM_ENVIRONMENT = (*_KEY_ONLY, "azure", "bedrock", "ollama", "vertex_ai")
+# Sent when a connection has no key, or LiteLLM would send the server's to that address.
+_NO_KEY = "none"
+_MAKERS = {
+    "anthropic": r"claude",
+    "openai": r"gpt-|codex|\bo\d\b",
+    "google": r"gemini|gemma",
+    "deepseek": r"deepseek",
+    "meta": r"llama",
+    "mistral": r"[a-z]+[sx]tral",
+    "xai": r"grok",
+    "alibaba": r"qwen",
+}
+
+
+@dataclass(frozen=True)
+class Link:
+    """A connection with its key in the clear."""
+
+    name: str
+    source: Literal["project", "server"]
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    models: list[ConnectionModel] = field(default_factory=list)
+    concurrency: int | None = None
+    key_lost: bool = False
+    from_variables: bool = False
+    """A provider connected by its usual environment variables, which LiteLLM reads itself."""
+
+    @classmethod
+    def of(cls, connection: ConnectionCreate, source: Literal["project", "server"]) -> Self:
+        if connection.base_url is None and connection.name not in _KEY_ONLY:
+            raise Invalid(
+                "base_url_required",
+                f"The connection {connection.name!r} needs a base_url. A key alone is enough for"
+                f" {', '.join(_KEY_ONLY)}.",
+            )
+        return cls(
+            name=connection.name,
+            source=source,
+            base_url=str(connection.base_url).rstrip("/") if connection.base_url else None,
+            api_key=connection.api_key.get_secret_value() if connection.api_key else None,
+            models=connection.models,
+            concurrency=connection.concurrency,
+        )
+
+
+class Catalog:
+    def __init__(self, gateway: "Gateway", settings: Settings, stored: Iterable[Link]) -> None:
+        self.gateway = gateway
+        self._settings = settings
+        configured = (Link.of(connection, "server") for connection in settings.connections)
+        self._links = {link.name: link for link in (*configured, *stored)}
+
+    def resolve(self, name: str) -> Model:
+        """Raises Invalid, saying what to set, if the model cannot be called."""
+        prefix, _, remote_name = name.partition("/")
+        if not remote_name:
+            prefix, remote_name = self.gateway.provider_of(name) or "", name
+        if prefix not in self._links and prefix not in self.gateway.providers:
+            raise Invalid(
+                "unknown_model",
+                f"{name!r} names no provider or connection. Write it as <provider>/<model>, such"
+                " as anthropic/claude-opus-4-7, or add a connection for its endpoint.",
+            )
+        link = self._links.get(prefix) or self._from_variables(prefix)
+        if link is None:
+            variables = " and ".join(self.gateway.missing_variables(prefix))
+            raise Invalid(
+                "model_not_connected",
+                f"{name} has no key. Set {variables} where the server runs,"
+                f" or add a connection named {prefix!r}.",
+            )
+        if link.key_lost:
+            raise Invalid(
+                "model_not_connected",
+                f"The key of the connection {prefix!r} was encrypted with a secret key that this"
+                " process lacks. Set SKILLGRID_SECRET_KEYS, or store the connection again.",
+            )
+        return self._model(link, name, remote_name)
+
+    def connections(self) -> list[Connection]:
+        return [
+            Connection(
+                name=link.name,
+                source=link.source,
+                base_url=link.base_url,
+                has_api_key=link.from_variables or link.key_lost or link.api_key is not None,
+                models=link.models,
+                concurrency=link.concurrency or self._settings.connection_concurrency,
+            )
+            for link in self._all_links()
+        ]
+
+    def usable_models(self, today: date) -> Iterator[Model]:
+        for link in self._all_links():
+            names = {model.name for model in link.models}
+            # A custom address serves what it serves, not what LiteLLM lists under that name.
+            if link.base_url is None or link.name in _KEY_ONLY:
+                names.update(self.gateway.listed_names(link.name))
+            for name in sorted(names):
+                model = self._model(link, f"{link.name}/{name}", name)
+                if not (link.key_lost or (model.listing and model.listing.retired(today))):
+                    yield model
+
+    def fit_judges(self, today: date) -> Iterator[Model]:
+        for name in self._settings.judge_models:
+            with suppress(Invalid):
+                model = self.resolve(name)
+                if not (model.listing and model.listing.retired(today)):
+                    yield model
+
+    def _from_variables(self, provider: str) -> Link | None:
+        if self.gateway.missing_variables(provider):
+            return None
+        return Link(provider, "server", from_variables=True)
+
+    def _all_links(self) -> list[Link]:
+        found = (self._from_variables(provider) for provider in _LISTED_FROM_ENVIRONMENT)
+        links = {link.name: link for link in found if link} | self._links
+        return [links[name] for name in sorted(links)]
+
+    def _model(self, link: Link, name: str, remote_name: str) -> Model:
+        own = next((model for model in link.models if model.name == remote_name), None)
+        is_provider = link.name in self.gateway.providers
+        listing = self.gateway.listing(link.name, remote_name) if is_provider else None
+        native = link.base_url is None or link.name in _OWN_WIRE_FORMAT
+        return Model(
+            name=name,
+            remote_name=remote_name,
+            provider=_maker(remote_name if listing or self.gateway.knows(remote_name) else "")
+            or link.name,
+            endpoint=Endpoint(
+                connection=link.name,
+                litellm_provider=link.name if native else _OPENAI_COMPATIBLE,
+                concurrency=link.concurrency or self._settings.connection_concurrency,
+                base_url=link.base_url,
+                api_key=None if link.from_variables else link.api_key or _NO_KEY,
+            ),
+            listing=listing,
+            own_price=own.price if own else None,
+            max_output_tokens=(own.max_output_tokens if own else None)
+            or (listing.max_output_tokens if listing else None),
+        )
+
+
+def _maker(name: str) -> str | None:
+    return next(
+        (maker for maker, family in _MAKERS.items() if re.search(family, name, re.IGNORECASE)), None
+    )

@@ -1,0 +1,69 @@
+from fastapi import Response
+
+from skillgrid.api.dependencies import AppServices, ProjectId
+from skillgrid.api.paging import Paging
+from skillgrid.api.requests import json_router
+from skillgrid.connections import store
+from skillgrid.connections.schemas import Connection, ConnectionCreate, UsableModel
+from skillgrid.problems import NotFound
+from skillgrid.schema import Page
+from skillgrid.storage.columns import now
+
+router = json_router("/v1", "Models")
+
+
+@router.get("/models")
+async def list_models(
+    services: AppServices, project_id: ProjectId, paging: Paging, connection: str | None = None
+) -> Page[UsableModel]:
+    """List the connected chat models that are not retired, with their prices."""
+    catalog, today = await services.catalog(project_id), now().date()
+    judges = {model.name for model in catalog.fit_judges(today)}
+    models = [
+        UsableModel(
+            name=model.name,
+            connection=model.endpoint.connection,
+            provider=model.provider,
+            price=model.price,
+            max_output_tokens=model.max_output_tokens,
+            deprecation_date=model.listing.deprecation_date if model.listing else None,
+            fit_to_judge=model.name in judges,
+        )
+        for model in catalog.usable_models(today)
+        if connection in (None, model.endpoint.connection)
+    ]
+    return paging.slice(models)
+
+
+@router.post("/connections", status_code=201)
+async def create_connection(
+    body: ConnectionCreate, services: AppServices, project_id: ProjectId
+) -> Connection:
+    """Store a provider's key or a custom endpoint. One of the same name is replaced whole."""
+    async with services.database.write() as db:
+        await store.save_connection(db, services.vault, project_id, body)
+    return await get_connection(body.name, services, project_id)
+
+
+@router.get("/connections")
+async def list_connections(
+    services: AppServices, project_id: ProjectId, paging: Paging
+) -> Page[Connection]:
+    """List connections, without their keys."""
+    return paging.slice((await services.catalog(project_id)).connections())
+
+
+@router.get("/connections/{name}")
+async def get_connection(name: str, services: AppServices, project_id: ProjectId) -> Connection:
+    """Get a connection, without its key."""
+    for connection in (await services.catalog(project_id)).connections():
+        if connection.name == name:
+            return connection
+    raise NotFound("connection", name)
+
+
+@router.delete("/connections/{name}", status_code=204, response_class=Response)
+async def delete_connection(name: str, services: AppServices, project_id: ProjectId) -> None:
+    """Delete a stored connection and its key."""
+    async with services.database.write() as db:
+        await store.delete_connection(db, project_id, name)

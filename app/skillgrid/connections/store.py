@@ -1,0 +1,55 @@
+"""A project's stored connections."""
+
+from sqlalchemy import delete, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from skillgrid.connections.catalog import Link
+from skillgrid.connections.schemas import ConnectionCreate
+from skillgrid.connections.tables import ConnectionRow
+from skillgrid.logs import log_redactor
+from skillgrid.problems import NotFound
+from skillgrid.storage.columns import new_id
+from skillgrid.storage.database import Transaction
+from skillgrid.storage.vault import Vault
+
+
+async def save_connection(
+    db: Transaction, vault: Vault, project_id: str, connection: ConnectionCreate
+) -> None:
+    """Replaces one of the same name whole, so that an old key never follows a new address."""
+    link = Link.of(connection, "project")
+    values = {
+        "base_url": link.base_url,
+        "sealed_api_key": link.api_key and vault.seal(link.api_key),
+        "models": link.models,
+        "concurrency": link.concurrency,
+    }
+    new = db.upsert(ConnectionRow).values(
+        id=new_id("connection"), project_id=project_id, name=link.name, **values
+    )
+    await db.execute(new.on_conflict_do_update(index_elements=["project_id", "name"], set_=values))
+
+
+async def delete_connection(db: Transaction, project_id: str, name: str) -> None:
+    query = delete(ConnectionRow).filter_by(project_id=project_id, name=name)
+    if await db.scalar(query.returning(ConnectionRow.id)) is None:
+        raise NotFound("connection", name)
+
+
+async def stored_links(db: AsyncSession, vault: Vault, project_id: str) -> list[Link]:
+    links = []
+    for row in await db.scalars(select(ConnectionRow).filter_by(project_id=project_id)):
+        api_key = row.sealed_api_key and vault.open(row.sealed_api_key)
+        log_redactor.learn(api_key or "")
+        links.append(
+            Link(
+                name=row.name,
+                source="project",
+                base_url=row.base_url,
+                api_key=api_key,
+                models=row.models,
+                concurrency=row.concurrency,
+                key_lost=row.sealed_api_key is not None and api_key is None,
+            )
+        )
+    return links

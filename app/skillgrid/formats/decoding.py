@@ -1,0 +1,47 @@
+"""Bytes as people save them, read as text."""
+
+import codecs
+
+from skillgrid.problems import Invalid
+
+# UTF-32 comes first, as its little-endian mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+
+
+def _likely_encodings(data: bytes) -> tuple[str, ...]:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return (encoding,)
+    # Unmarked UTF-16 shows in its opening ASCII: every other byte is zero.
+    match [bool(byte) for byte in data[:4]]:
+        case [True, False, True, False]:
+            return ("utf-16-le",)
+        case [False, True, False, True]:
+            return ("utf-16-be",)
+    return ("utf-8", "cp1252")
+
+
+def as_text(data: bytes) -> str | None:
+    """The text with Unix line ends and no byte-order mark, or None for a binary file."""
+    for encoding in _likely_encodings(data):
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\x00" not in text:
+            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return None
+
+
+def decode(data: bytes, name: str) -> str:
+    if (text := as_text(data)) is None:
+        raise Invalid(
+            "not_text", f"{name} is not text, or holds a NUL character. Save it as UTF-8."
+        )
+    return text

@@ -1,0 +1,1 @@
+"""Turning an attempt into an outcome."""

@@ -1,0 +1,31 @@
+"""The outcomes of a case's checks, one by one and together."""
+
+from collections.abc import Sequence
+
+from skillgrid.schema import Output
+from skillgrid.terms import Outcome
+
+_ROUNDING = 1e-9
+
+
+class CheckResult(Output):
+    type: str
+    text: str
+    weight: float
+    outcome: Outcome
+    evidence: str | None = None
+    weak: str | None = None
+    """Why a wrong answer would pass this check too, if the judge thinks that one would."""
+
+
+def checks_outcome(results: Sequence[CheckResult], threshold: float | None) -> Outcome:
+    """Ungraded only if the ungraded checks could tip it either way."""
+    weights = dict.fromkeys(Outcome, 0.0)
+    for result in results:
+        weights[result.outcome] += result.weight
+    needed = sum(weights.values()) * (1 if threshold is None else threshold) * (1 - _ROUNDING)
+    if weights[Outcome.PASSED] >= needed:
+        return Outcome.PASSED
+    if weights[Outcome.PASSED] + weights[Outcome.UNGRADED] >= needed:
+        return Outcome.UNGRADED
+    return Outcome.FAILED

@@ -1,0 +1,95 @@
+"""Serving an ASGI application: on a socket of our own, and if need be in a thread."""
+
+import asyncio
+import socket
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from skillgrid.problems import Invalid
+from skillgrid.tasks import alongside
+
+_CLOSING_SECONDS = 5
+_BACKLOG = 2048
+
+Main = Callable[[asyncio.Event, Callable[[], None]], Awaitable[None]]
+"""Runs until the event is set. It calls the function once it is ready."""
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        detail = (
+            f"Cannot listen on {host} port {port}: {error.strerror}. Choose another with --port."
+        )
+        raise Invalid("cannot_listen", detail) from None
+    # Connections inherit this. Without it, a reply in two writes waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        # uvicorn would end the process on SIGTERM before our workers had handed over.
+        yield
+
+
+async def serve_http(app: ASGIApp, listener: socket.socket, stop: asyncio.Event) -> None:
+    server = _Server(
+        uvicorn.Config(
+            app,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=_CLOSING_SECONDS,
+        )
+    )
+
+    async def relay_stop() -> None:
+        await stop.wait()
+        server.should_exit = True
+
+    async with alongside(relay_stop()):
+        await server.serve([listener])
+
+
+@contextmanager
+def in_thread(main: Main) -> Iterator[None]:
+    """Enters once `main` is ready, and raises whatever stops it from getting that far."""
+    ready: Future[Callable[[], object]] = Future()
+    ended: Future[None] = Future()
+
+    async def run() -> None:
+        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        await main(stop, lambda: ready.set_result(lambda: loop.call_soon_threadsafe(stop.set)))
+
+    def target() -> None:
+        try:
+            asyncio.run(run())
+            ended.set_result(None)
+        except BaseException as error:
+            (ended if ready.done() else ready).set_exception(error)
+
+    threading.Thread(target=target, daemon=True).start()
+    stop = ready.result()
+    try:
+        yield
+    finally:
+        with suppress(RuntimeError):  # Its loop has closed already.
+            stop()
+        ended.result()

@@ -1,0 +1,1 @@
+"""Model calls, with their prices, limits and budget."""

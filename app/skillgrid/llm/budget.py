@@ -1,0 +1,80 @@
+"""The cap on a run's money and calls."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from skillgrid.llm.faults import CallFailed, Fault, FaultCode
+from skillgrid.text import count, dollars
+
+
+@dataclass(eq=False)
+class Reservation:
+    worst_case_usd: float
+    priority: int
+    charge_usd: float = 0
+    """What the call turned out to cost. Set it before the reservation ends."""
+
+
+class Budget:
+    """Lets a call start only if its worst case fits beside those of the calls in flight."""
+
+    def __init__(self, limit_usd: float, max_calls: int, spent_usd: float = 0, calls: int = 0):
+        self._limit_usd = limit_usd
+        self._max_calls = max_calls
+        self._spent_usd = spent_usd
+        self._calls = calls
+        self._waiting: list[Reservation] = []
+        self._held: list[Reservation] = []
+        self._changed = asyncio.Event()
+        self.exhausted: Fault | None = None
+        """Why a call was first turned away."""
+
+    def count_call(self) -> None:
+        if self._calls >= self._max_calls:
+            detail = f"The run reached its cap of {count(self._max_calls, 'call')}."
+            raise self._refusal(FaultCode.CALL_LIMIT, detail)
+        self._calls += 1
+
+    @asynccontextmanager
+    async def reserve(self, worst_case_usd: float, priority: int) -> AsyncIterator[Reservation]:
+        """Lower priorities go first, so a tight budget finishes some trials, not half of all."""
+        reservation = Reservation(worst_case_usd, priority)
+        await self._until_it_fits(reservation)
+        self._held.append(reservation)
+        try:
+            yield reservation
+        finally:
+            self._held.remove(reservation)
+            self._spent_usd += reservation.charge_usd
+            self._wake_waiters()
+
+    async def _until_it_fits(self, reservation: Reservation) -> None:
+        self._waiting.append(reservation)
+        try:
+            while True:
+                left_usd = self._limit_usd - self._spent_usd
+                if reservation is min(self._waiting, key=lambda waiter: waiter.priority):
+                    held_usd = sum(held.worst_case_usd for held in self._held)
+                    if reservation.worst_case_usd <= max(0, left_usd - held_usd):
+                        return
+                    if not self._held:
+                        raise self._refusal(
+                            FaultCode.BUDGET_EXHAUSTED,
+                            f"The next call could cost {dollars(reservation.worst_case_usd)}, and"
+                            f" {dollars(max(0, left_usd))} of the budget was left.",
+                        )
+                await self._changed.wait()
+        finally:
+            self._waiting.remove(reservation)
+            self._wake_waiters()
+
+    def _wake_waiters(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    def _refusal(self, code: FaultCode, detail: str) -> CallFailed:
+        refusal = CallFailed(code, detail)
+        self.exhausted = self.exhausted or refusal.fault
+        return refusal

@@ -1,0 +1,195 @@
+"""Every model call of a run goes through its Caller: capped, throttled, retried and recorded."""
+
+import asyncio
+import random
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+
+import structlog
+
+from skillgrid.llm.budget import Budget
+from skillgrid.llm.faults import CallFailed, Fault, FaultCode
+from skillgrid.llm.messages import Reply, Request
+from skillgrid.llm.models import Endpoint, Model
+from skillgrid.llm.throttle import Throttle
+from skillgrid.terms import Role
+
+if TYPE_CHECKING:
+    from skillgrid.llm.gateway import Gateway
+
+log = structlog.get_logger(__name__)
+
+_Amount = TypeVar("_Amount", int, float)
+
+
+class Step(NamedTuple):
+    """Names a call within its run, the same way each time the run is taken up."""
+
+    trial_number: int
+    """0 for a call that belongs to no trial."""
+    role: Role
+    turn: int
+
+
+class Journal(Protocol):
+    def recall(self, step: Step) -> Reply | None:
+        """The reply to this step, if it was bought before."""
+
+    async def record(self, step: Step, model: str, request: Request, reply: Reply) -> None:
+        """Returns once the reply is safely stored."""
+
+    def record_unconfirmed(self, worst_case_usd: float) -> None:
+        """A call was sent, and what it cost will never be known."""
+
+
+@dataclass(frozen=True)
+class CallPolicy:
+    timeout_seconds: float
+    max_retries: int
+    retry_base_seconds: float
+    max_retry_wait_seconds: float
+
+    def wait_seconds(self, failure: CallFailed, retries: int) -> float:
+        backoff = min(self.retry_base_seconds * 2.0**retries, self.max_retry_wait_seconds)
+        return max(failure.retry_after_seconds or 0, backoff * random.uniform(0.5, 1))
+
+
+@dataclass(frozen=True)
+class Switchboard:
+    """What the Callers of one process share."""
+
+    gateway: "Gateway"
+    policy: CallPolicy
+    _throttles: dict[Endpoint, Throttle] = field(default_factory=dict)
+
+    def throttle(self, endpoint: Endpoint) -> Throttle:
+        if endpoint not in self._throttles:
+            longest_wait = self.policy.max_retry_wait_seconds
+            self._throttles[endpoint] = Throttle(endpoint.concurrency, longest_wait)
+        return self._throttles[endpoint]
+
+
+class Caller:
+    def __init__(
+        self,
+        switchboard: Switchboard,
+        models: Mapping[str, Model | Fault],
+        budget: Budget,
+        journal: Journal,
+    ) -> None:
+        self._switchboard = switchboard
+        self._models = dict(models)
+        self._budget = budget
+        self._journal = journal
+        self._refuse_schemas: set[str] = set()
+        self._interruption: Callable[[], Exception] | None = None
+        self._deadlines: set[asyncio.Timeout] = set()
+
+    def line(self, model: str, role: Role, trial_number: int = 0) -> "Line":
+        return Line(self, model, (Step(trial_number, role, turn) for turn in count()))
+
+    def stop(self, interruption: Callable[[], Exception], grace_seconds: float) -> None:
+        """New calls raise `interruption()`. So do those in flight, if they outlast the grace."""
+        self._interruption = interruption
+        for deadline in self._deadlines:
+            if deadline.when() is None:
+                deadline.reschedule(asyncio.get_running_loop().time() + grace_seconds)
+
+    async def call(self, step: Step, model_name: str, request: Request) -> Reply:
+        if reply := self._journal.recall(step):
+            return reply
+        self._usable(model_name)
+        if not request.second_try:
+            self._budget.count_call()
+        deadline = asyncio.timeout(None)
+        try:
+            async with deadline:
+                self._deadlines.add(deadline)
+                reply = await self._call_with_retries(step, model_name, request)
+        except TimeoutError:
+            self._usable(model_name)
+            raise
+        finally:
+            self._deadlines.discard(deadline)
+        await self._journal.record(step, model_name, request, reply)
+        return reply
+
+    def _usable(self, name: str) -> Model:
+        if self._interruption:
+            raise self._interruption()
+        if isinstance(model := self._models[name], Fault):
+            raise CallFailed(model.code, model.detail)
+        return model
+
+    async def _call_with_retries(self, step: Step, name: str, request: Request) -> Reply:
+        policy = self._switchboard.policy
+        retries = 0
+        while True:
+            model = self._usable(name)
+            if name in self._refuse_schemas or not model.supports_schema:
+                request = replace(request, reply_schema=None)
+            try:
+                return await self._call_once(step, model, request, retries)
+            except CallFailed as failure:
+                code, wait = failure.fault.code, policy.wait_seconds(failure, retries)
+                log.info("call.failed", model=name, code=code, detail=failure.fault.detail)
+                if code.lasting:
+                    self._models[name] = failure.fault
+                if code is FaultCode.REQUEST_REFUSED and request.reply_schema:
+                    # The prompt describes the reply as well, so the schema can go.
+                    self._refuse_schemas.add(name)
+                    continue
+                may_retry = retries < policy.max_retries and wait <= policy.max_retry_wait_seconds
+                if not (code.transient and may_retry):
+                    raise
+            retries += 1
+            await asyncio.sleep(wait)
+
+    async def _call_once(self, step: Step, model: Model, request: Request, retries: int) -> Reply:
+        gateway, policy = self._switchboard.gateway, self._switchboard.policy
+        throttle = self._switchboard.throttle(model.endpoint)
+        most_output_tokens = model.output_limit(request.max_output_tokens)
+        worst_case_usd = gateway.cost_usd(model, request.most_input_tokens, most_output_tokens) or 0
+        async with (
+            self._budget.reserve(worst_case_usd, step.trial_number) as reservation,
+            throttle.slot(),
+        ):
+            self._usable(model.name)  # Much may have happened while this call waited.
+            cost_usd: float | None = None
+            try:
+                reply = await gateway.complete(model, request, policy.timeout_seconds)
+                cost_usd = reply.cost_usd
+                return reply
+            except CallFailed as failure:
+                if failure.fault.code is FaultCode.RATE_LIMITED:
+                    throttle.slow_down(policy.wait_seconds(failure, retries))
+                if failure.fault.code is not FaultCode.TIMEOUT:
+                    cost_usd = 0
+                raise
+            finally:
+                # Timed out, abandoned, or answered with no usage: assume the worst.
+                reservation.charge_usd = worst_case_usd if cost_usd is None else cost_usd
+                if cost_usd is None and worst_case_usd:
+                    self._journal.record_unconfirmed(worst_case_usd)
+
+
+@dataclass
+class Line:
+    """One conversation with one model. It keeps the replies, for their usage."""
+
+    caller: Caller
+    model: str
+    steps: Iterator[Step]
+    replies: list[Reply] = field(default_factory=list)
+
+    async def __call__(self, request: Request, /) -> Reply:
+        reply = await self.caller.call(next(self.steps), self.model, request)
+        self.replies.append(reply)
+        return reply
+
+    def total(self, amount: Callable[[Reply], _Amount | None]) -> _Amount | None:
+        """None if the amount is unknown for any reply."""
+        known = [each for reply in self.replies if (each := amount(reply)) is not None]
+        return sum(known) if len(known) == len(self.replies) else None

@@ -1,0 +1,59 @@
+"""Faults: what goes wrong on the way to a result, and is never a result itself."""
+
+from enum import StrEnum
+
+from skillgrid.schema import Output
+from skillgrid.terms import Role
+
+
+class FaultCode(StrEnum):
+    KEY_REFUSED = "key_refused"
+    OUT_OF_CREDIT = "out_of_credit"
+    UNKNOWN_MODEL = "unknown_model"
+    NOT_CONNECTED = "not_connected"
+    RATE_LIMITED = "rate_limited"
+    PROVIDER_ERROR = "provider_error"
+    TIMEOUT = "timeout"
+    CONTEXT_EXCEEDED = "context_exceeded"
+    CONTENT_FILTERED = "content_filtered"
+    REQUEST_REFUSED = "request_refused"
+    CUT_OFF = "cut_off"
+    UNREADABLE = "unreadable"
+    BUDGET_EXHAUSTED = "budget_exhausted"
+    CALL_LIMIT = "call_limit"
+    CANCELLED = "cancelled"
+    INTERNAL_ERROR = "internal_error"
+
+    @property
+    def transient(self) -> bool:
+        """Worth another try. A time-out is not: the provider may have billed the first."""
+        return self in (FaultCode.RATE_LIMITED, FaultCode.PROVIDER_ERROR)
+
+    @property
+    def lasting(self) -> bool:
+        """Every later call to the same model would end the same way."""
+        return self in (
+            FaultCode.KEY_REFUSED,
+            FaultCode.OUT_OF_CREDIT,
+            FaultCode.UNKNOWN_MODEL,
+            FaultCode.NOT_CONNECTED,
+        )
+
+
+class Fault(Output):
+    code: FaultCode
+    detail: str
+    role: Role | None = None
+    """Whose call it happened to."""
+
+    def of(self, role: Role) -> "Fault":
+        return self.model_copy(update={"role": role})
+
+
+class CallFailed(Exception):
+    def __init__(
+        self, code: FaultCode, detail: str, retry_after_seconds: float | None = None
+    ) -> None:
+        super().__init__(detail)
+        self.fault = Fault(code=code, detail=detail)
+        self.retry_after_seconds = retry_after_seconds

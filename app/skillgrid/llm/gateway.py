@@ -1,0 +1,171 @@
+"""The one module that imports LiteLLM. That takes seconds, so get here through `loading`."""
+
+import asyncio
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+import litellm
+
+from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.llm.messages import Reply, Request
+from skillgrid.llm.models import Listing, Model, Price
+from skillgrid.llm.provider_errors import translate
+from skillgrid.logs import log_redactor
+from skillgrid.redaction import Redactor, environment_secrets
+from skillgrid.text import map_strings, storable
+
+litellm.suppress_debug_info = True
+litellm.redact_messages_in_exceptions = True
+
+# These sign in through a browser, which would hang a server.
+_INTERACTIVE_PROVIDERS = frozenset({"github_copilot", "chatgpt"})
+_FINISHES = {"length": "cut_off", "content_filter": "filtered"}
+_SIMULATED_HEADER = "llm_provider-x-simulated"
+
+
+class Gateway:
+    def __init__(self) -> None:
+        names = {getattr(provider, "value", provider) for provider in litellm.provider_list}
+        self.providers: frozenset[str] = frozenset(names - _INTERACTIVE_PROVIDERS)
+        self._server_secrets = environment_secrets()
+        log_redactor.learn(*self._server_secrets)
+
+    def provider_of(self, bare_name: str) -> str | None:
+        """The provider that LiteLLM assumes for a name without a prefix."""
+        with suppress(litellm.BadRequestError):
+            provider: str = litellm.get_llm_provider(bare_name)[1]
+            return provider if provider in self.providers else None
+        return None
+
+    def missing_variables(self, provider: str) -> list[str]:
+        """What the server's environment lacks for this provider to be connected."""
+        found = litellm.validate_environment(f"{provider}/model")
+        if found["keys_in_environment"]:
+            return []
+        usual = f"{provider.upper()}_API_KEY"
+        missing: list[str] = found["missing_keys"] or [usual]
+        return [
+            name
+            for name in ([usual] if missing == ["GOOGLE_API_KEY", usual] else missing)
+            if not os.environ.get(name)
+        ]
+
+    def listing(self, provider: str, name: str) -> Listing | None:
+        """Reads the map itself: `get_model_info` may go to the network, and guesses prices."""
+        for key in (f"{provider}/{name}", name):
+            row = litellm.model_cost.get(key, {})
+            if _is_chat(row) and row.get("litellm_provider", "").startswith(provider):
+                return _listing(key, provider, row)
+        return None
+
+    def listed_names(self, provider: str) -> Iterator[str]:
+        for key, row in litellm.model_cost.items():
+            if _is_chat(row) and row.get("litellm_provider", "").startswith(provider):
+                yield key.removeprefix(f"{provider}/")
+
+    def knows(self, name: str) -> bool:
+        return any(key in litellm.model_cost for key in (name, f"openrouter/{name}"))
+
+    def cost_usd(self, model: Model, input_tokens: int, output_tokens: int) -> float | None:
+        usage = litellm.Usage(prompt_tokens=input_tokens, completion_tokens=output_tokens)
+        return self._usage_cost_usd(model, usage)
+
+    def _usage_cost_usd(self, model: Model, usage: Any) -> float | None:
+        if model.price is None:
+            return None
+        if model.listing and not model.own_price:
+            # LiteLLM knows the rates for cached tokens and long contexts. Where it cannot
+            # apply them, the flat price below still keeps the call on the bill.
+            with suppress(Exception):
+                costs: tuple[float, float] = litellm.cost_per_token(
+                    model=model.listing.key,
+                    custom_llm_provider=model.listing.litellm_provider,
+                    prompt_tokens=usage.prompt_tokens,
+                    completion_tokens=usage.completion_tokens,
+                    usage_object=usage,
+                )
+                if total := sum(costs):
+                    return total
+        return model.price.cost_usd(usage.prompt_tokens, usage.completion_tokens)
+
+    async def complete(self, model: Model, request: Request, timeout_seconds: float) -> Reply:
+        """One try at one call. No key and no unstorable character gets past this."""
+        redact = Redactor([*self._server_secrets, model.endpoint.api_key or ""])
+
+        def clean(text: str) -> str:
+            return storable(redact(text))
+
+        started = time.perf_counter()
+        try:
+            # LiteLLM's time-out is per read, so a trickling reply would outlast it.
+            async with asyncio.timeout(timeout_seconds):
+                response = await litellm.acompletion(
+                    **_arguments(model, request), timeout=timeout_seconds + 1
+                )
+            choice, usage = response.choices[0], getattr(response, "usage", None)
+            # LiteLLM fills in zeros when the provider reports nothing.
+            usage = usage if usage and usage.prompt_tokens > 0 else None
+            return Reply(
+                message=map_strings(choice.message.model_dump(exclude_none=True), clean),
+                finish=_FINISHES.get(choice.finish_reason, "complete"),
+                input_tokens=usage.prompt_tokens if usage else None,
+                output_tokens=usage.completion_tokens if usage else None,
+                cost_usd=self._usage_cost_usd(model, usage) if usage else None,
+                latency_ms=round((time.perf_counter() - started) * 1000),
+                simulated=_SIMULATED_HEADER
+                in response._hidden_params.get("additional_headers", {}),
+            )
+        except TimeoutError:
+            detail = f"{model.name} did not answer within {timeout_seconds:g} s."
+            raise CallFailed(FaultCode.TIMEOUT, detail) from None
+        except Exception as error:
+            raise translate(error, model.name, clean) from None
+
+
+def _arguments(model: Model, request: Request) -> dict[str, Any]:
+    arguments = {
+        "model": f"{model.endpoint.litellm_provider}/{model.remote_name}",
+        "api_base": model.endpoint.base_url,
+        "api_key": model.endpoint.api_key,
+        # Copies, because LiteLLM edits messages and schemas in place.
+        "messages": map_strings(list(request.messages), str),
+        "max_tokens": model.output_limit(request.max_output_tokens),
+        # Retries are ours, so that they are throttled and counted.
+        "num_retries": 0,
+        "max_retries": 0,
+        **request.parameters,
+    }
+    if request.tools:
+        arguments["tools"] = [
+            {"type": "function", "function": map_strings(tool, str)} for tool in request.tools
+        ]
+    if request.reply_schema:
+        schema = {"name": "reply", "strict": True, "schema": map_strings(request.reply_schema, str)}
+        arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return arguments
+
+
+def _is_chat(row: dict[str, Any]) -> bool:
+    return row.get("mode") in ("chat", "responses")
+
+
+def _listing(key: str, provider: str, row: dict[str, Any]) -> Listing:
+    rates = [
+        round((row.get(f"{side}_cost_per_token") or 0) * 1e6, 6) for side in ("input", "output")
+    ]
+    deprecated = row.get("deprecation_date")
+    return Listing(
+        key=key,
+        litellm_provider=provider,
+        # The map has zeros where it does not know, so a zero is no price.
+        price=Price(input_usd_per_million_tokens=rates[0], output_usd_per_million_tokens=rates[1])
+        if any(rates)
+        else None,
+        max_output_tokens=row.get("max_output_tokens"),
+        supports_schema=bool(row.get("supports_response_schema")),
+        deprecation_date=date.fromisoformat(deprecated) if deprecated else None,
+    )

@@ -1,0 +1,29 @@
+"""Importing LiteLLM off the event loop, so that the server answers while it loads."""
+
+import asyncio
+import logging
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from skillgrid.llm.gateway import Gateway
+
+
+async def load_gateway() -> "Gateway":
+    return await asyncio.to_thread(_import_gateway)
+
+
+def _import_gateway() -> "Gateway":
+    # Otherwise importing it downloads a price map and reads any .env file that it finds.
+    os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    # CI turns a missing secret into an empty variable, which LiteLLM would take for a key.
+    for name, value in os.environ.copy().items():
+        if name.endswith("_API_KEY") and not value.strip():
+            del os.environ[name]
+
+    from skillgrid.llm.gateway import Gateway
+
+    # Its own handler would print around ours, which redacts.
+    logging.getLogger("LiteLLM").handlers.clear()
+    return Gateway()

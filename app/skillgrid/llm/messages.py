@@ -1,0 +1,106 @@
+"""What is sent to a model and what comes back, in the chat format that LiteLLM translates."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.schema import Output
+
+Message = dict[str, Any]
+JsonSchema = dict[str, Any]
+
+_BYTES_PER_TOKEN = 4
+# Providers wrap messages and tools in text of their own; Anthropic's is several hundred tokens.
+_WRAPPING_TOKENS = 1000
+
+
+def system(text: str) -> Message:
+    return {"role": "system", "content": text}
+
+
+def user(text: str) -> Message:
+    return {"role": "user", "content": text}
+
+
+def object_schema(**properties: JsonSchema) -> JsonSchema:
+    """Closed, with every property required, as providers' strict modes demand."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def likely_tokens(text: str) -> int:
+    return len(text.encode()) // _BYTES_PER_TOKEN
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    max_output_tokens: int
+    tools: Sequence[JsonSchema] = ()
+    reply_schema: JsonSchema | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    second_try: bool = False
+    """Follows an unreadable reply, and so does not count towards `max_calls`."""
+
+    @property
+    def likely_input_tokens(self) -> int:
+        return likely_tokens(self._serialised())
+
+    @property
+    def most_input_tokens(self) -> int:
+        """A bound for any tokenizer, since no token is shorter than a byte."""
+        return len(self._serialised().encode()) + _WRAPPING_TOKENS
+
+    def _serialised(self) -> str:
+        return json.dumps([self.messages, self.tools, self.reply_schema], ensure_ascii=False)
+
+
+class ToolCall(Output):
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them: usually, but not always, a JSON object."""
+
+
+class Reply(Output):
+    message: Message
+    """Whole, because providers want their thinking blocks and signatures back."""
+    finish: Literal["complete", "cut_off", "filtered"]
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    latency_ms: int = 0
+    simulated: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.message.get("content") or ""
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [
+            ToolCall(
+                id=call.get("id") or "",
+                name=call.get("function", {}).get("name") or "",
+                arguments=call.get("function", {}).get("arguments") or "",
+            )
+            for call in self.message.get("tool_calls") or []
+        ]
+
+    def require_complete(self) -> None:
+        if self.finish == "cut_off":
+            raise CallFailed(FaultCode.CUT_OFF, "The token limit cut the reply off.")
+        if self.finish == "filtered":
+            raise CallFailed(FaultCode.CONTENT_FILTERED, "The provider's filter stopped the reply.")
+
+
+class Ask(Protocol):
+    """A line to one model. Raises CallFailed."""
+
+    async def __call__(self, request: Request, /) -> Reply: ...

@@ -1,0 +1,75 @@
+"""A model, with all that is needed to call it and to price the call."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Annotated
+
+from pydantic import Field
+
+from skillgrid.schema import Input
+
+_PerMillion = Annotated[float, Field(ge=0, le=100_000)]
+
+
+class Price(Input):
+    input_usd_per_million_tokens: _PerMillion
+    output_usd_per_million_tokens: _PerMillion
+
+    def cost_usd(self, input_tokens: int, output_tokens: int) -> float:
+        return (
+            input_tokens * self.input_usd_per_million_tokens
+            + output_tokens * self.output_usd_per_million_tokens
+        ) / 1e6
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A chat model's row in LiteLLM's price map."""
+
+    key: str
+    litellm_provider: str
+    price: Price | None
+    max_output_tokens: int | None
+    supports_schema: bool
+    deprecation_date: date | None
+
+    def retired(self, today: date) -> bool:
+        return self.deprecation_date is not None and self.deprecation_date <= today
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where a connection's calls go. Calls to equal endpoints share one throttle."""
+
+    connection: str
+    litellm_provider: str
+    concurrency: int
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    """None leaves LiteLLM to find the server's own key."""
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    """As the user wrote it."""
+    remote_name: str
+    """As the endpoint knows it."""
+    provider: str
+    endpoint: Endpoint
+    listing: Listing | None = None
+    own_price: Price | None = None
+    """Set on the connection, and preferred to the listed price."""
+    max_output_tokens: int | None = None
+
+    @property
+    def price(self) -> Price | None:
+        return self.own_price or (self.listing.price if self.listing else None)
+
+    @property
+    def supports_schema(self) -> bool:
+        """Assumed of an unlisted model, until it refuses one."""
+        return self.listing is None or self.listing.supports_schema
+
+    def output_limit(self, wanted_tokens: int) -> int:
+        return min(wanted_tokens, self.max_output_tokens or wanted_tokens)

@@ -1,0 +1,46 @@
+"""Refusals. The API renders them as RFC 9457 problems, and the command line as messages."""
+
+from typing import Any, ClassVar
+
+
+class Problem(Exception):
+    """`code` is stable for programs; `detail` tells a person what to do."""
+
+    status: ClassVar[int] = 400
+
+    def __init__(self, code: str, detail: str, **extensions: Any) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+        self.extensions = extensions
+
+
+class PaymentRequired(Problem):
+    status = 402
+
+
+class NotFound(Problem):
+    status = 404
+
+    def __init__(self, noun: str, name: str | int) -> None:
+        super().__init__(f"{noun}_not_found", f"There is no {noun} {name!r}.")
+
+
+class Conflict(Problem):
+    status = 409
+
+
+class TooLarge(Problem):
+    status = 413
+
+
+class UnsupportedMediaType(Problem):
+    status = 415
+
+
+class Invalid(Problem):
+    status = 422
+
+
+class Unavailable(Problem):
+    status = 503

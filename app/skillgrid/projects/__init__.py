@@ -1,0 +1,1 @@
+"""Projects: the space that every row belongs to."""

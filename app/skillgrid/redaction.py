@@ -1,0 +1,29 @@
+"""Keeping keys out of whatever is logged, stored or shown."""
+
+import os
+import re
+from collections.abc import Iterable
+
+# Shorter values are placeholders such as "none", and replacing them would mangle ordinary text.
+_SHORTEST_SECRET = 8
+_SECRET_VARIABLE = re.compile(r"(_API_KEY|_ACCESS_KEY|_TOKEN|_SECRET|_PASSWORD)$")
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self._secrets: tuple[str, ...] = ()
+        self.learn(*secrets)
+
+    def learn(self, *secrets: str) -> None:
+        if new := {s for s in secrets if len(s) >= _SHORTEST_SECRET} - set(self._secrets):
+            # Longest first, in case one secret contains another.
+            self._secrets = tuple(sorted({*self._secrets, *new}, key=len, reverse=True))
+
+    def __call__(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "[redacted]")
+        return text
+
+
+def environment_secrets() -> list[str]:
+    return [value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]

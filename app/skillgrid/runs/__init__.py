@@ -1,0 +1,1 @@
+"""The pipeline: plan, estimate and gate, queue, attempt, grade, report, diagnose."""

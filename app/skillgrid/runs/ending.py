@@ -1,0 +1,124 @@
+"""The end of a run: its report, its diagnosis, and its last event."""
+
+import asyncio
+from collections.abc import Sequence
+
+import structlog
+from sqlalchemy import select, update
+
+from skillgrid.authoring.diagnose import Exhibit, diagnose, needs_diagnosis, not_needed
+from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.llm.caller import Caller
+from skillgrid.llm.faults import FaultCode
+from skillgrid.runs import store
+from skillgrid.runs.events import RunDiagnosed, RunFinished, RunScored
+from skillgrid.runs.kinds import KINDS
+from skillgrid.runs.plan import PlannedRun, grid_of
+from skillgrid.runs.recorder import Recorder
+from skillgrid.runs.tables import CallRow, TrialRow
+from skillgrid.scoring.grid import Observation
+from skillgrid.scoring.report import build_report
+from skillgrid.scoring.schemas import Report
+from skillgrid.services import Services
+from skillgrid.storage.columns import now
+from skillgrid.storage.outages import through_outages
+from skillgrid.suites.cases import Case
+from skillgrid.terms import Arm, Outcome, Role, RunStatus
+
+log = structlog.get_logger(__name__)
+
+_STATUS_AFTER = {
+    FaultCode.CANCELLED: RunStatus.CANCELLED,
+    FaultCode.BUDGET_EXHAUSTED: RunStatus.BUDGET_EXHAUSTED,
+    FaultCode.CALL_LIMIT: RunStatus.BUDGET_EXHAUSTED,
+}
+
+
+async def score_run(services: Services, recorder: Recorder) -> Report:
+    run = recorder.run
+    if run.report is not None:
+        return run.report
+    await recorder.commit()
+    cases, observations = await _load_observations(services, run.id)
+    grid = grid_of(run.plan, cases)
+    report = await asyncio.to_thread(build_report, grid, observations, KINDS[run.kind].gate)
+    recorder.change_run(report=report)
+    recorder.emit(RunScored(report=report))
+    return report
+
+
+async def diagnose_run(
+    services: Services, recorder: Recorder, run: PlannedRun, report: Report, caller: Caller
+) -> None:
+    if recorder.run.diagnosis is not None:
+        return
+    if recorder.run.error:
+        diagnosis = Diagnosis(
+            status="skipped", summary="There is no diagnosis: the run ended early."
+        )
+    elif not needs_diagnosis(report):
+        diagnosis = not_needed(report)
+    else:
+        model, limit = run.plan.assistant_model, run.plan.judge_max_output_tokens
+        exhibits = await _load_exhibits(services, recorder.run.id, run.cases)
+        line = caller.line(model, Role.ASSISTANT)
+        diagnosis = await diagnose(line, model, run.skill, report, exhibits, limit)
+    recorder.change_run(diagnosis=diagnosis)
+    recorder.emit(RunDiagnosed(diagnosis=diagnosis))
+
+
+async def finish_run(recorder: Recorder) -> None:
+    run = recorder.run
+    status = (
+        _STATUS_AFTER.get(run.error.code, RunStatus.FAILED) if run.error else RunStatus.COMPLETED
+    )
+    result = run.report.result if run.report else None
+    recorder.change_run(status=status, finished_at=now())
+    recorder.emit(
+        RunFinished(status=status, result=result, cost_usd=run.spend.cost_usd, error=run.error)
+    )
+    recorder.also(
+        lambda db: db.execute(update(CallRow).filter_by(run_id=run.id).values(reply=None))
+    )
+    await recorder.commit()
+    log.info("run.finished", status=status, result=result, cost_usd=run.spend.cost_usd)
+
+
+@through_outages
+async def _load_observations(
+    services: Services, run_id: str
+) -> tuple[Sequence[Case], list[Observation]]:
+    async with services.database.read() as db:
+        cases = await store.load_cases(db, run_id)
+        return cases, await store.load_observations(db, run_id, cases)
+
+
+@through_outages
+async def _load_exhibits(services: Services, run_id: str, cases: Sequence[Case]) -> list[Exhibit]:
+    prompts = {case.key: case.prompt for case in cases}
+    query = (
+        select(
+            TrialRow.id,
+            TrialRow.target,
+            TrialRow.case_key,
+            TrialRow.outcome,
+            TrialRow.reason,
+            TrialRow.adherence,
+            TrialRow.reasoning,
+        )
+        .where(TrialRow.run_id == run_id, TrialRow.arm != Arm.BASELINE)
+        .order_by(TrialRow.number)
+    )
+    async with services.database.read() as db:
+        return [
+            Exhibit(
+                trial_id=row.id,
+                target=row.target,
+                prompt=prompts[row.case_key],
+                failed=row.outcome is Outcome.FAILED,
+                reason=row.reason,
+                adherence=row.adherence,
+                reasoning=row.reasoning,
+            )
+            for row in await db.execute(query)
+        ]

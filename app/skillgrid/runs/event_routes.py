@@ -1,0 +1,52 @@
+"""The stream of a run's events."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import Header, Query, Request, Response
+from sse_starlette import EventSourceResponse, ServerSentEvent
+
+from skillgrid.api.dependencies import AppServices, ProjectId
+from skillgrid.api.requests import json_router
+from skillgrid.problems import Invalid
+from skillgrid.runs import store
+from skillgrid.runs.events import Event
+from skillgrid.runs.feeds import Feeds
+
+router = json_router("/v1", "Runs")
+
+_STALLED_READER_SECONDS = 60
+_RESPONSES: dict[int | str, dict[str, Any]] = {
+    200: {
+        "model": Event,
+        "description": "Server-sent events. Each has its number as `id`, its type as `event`,"
+        " and one of these objects as `data`.",
+    },
+    204: {"description": "The run has ended and there is nothing more. Stop reconnecting."},
+}
+
+
+@router.get("/runs/{run_id}/events", response_class=Response, responses=_RESPONSES)
+async def stream_events(
+    run_id: str,
+    request: Request,
+    services: AppServices,
+    project_id: ProjectId,
+    last_event_id: Annotated[int | None, Header(ge=0, description="Resume after this.")] = None,
+    after: Annotated[int, Query(ge=0, description="The same, when the header is absent.")] = 0,
+) -> Response:
+    """Replay a run's events, then follow it live until it ends."""
+    async with services.database.read() as db:
+        run = await store.find_run(db, project_id, run_id)
+    seen = after if last_event_id is None else last_event_id
+    if run.status.ended and seen >= run.last_event:
+        return Response(status_code=204)
+    if seen > run.last_event:
+        raise Invalid("unknown_event", f"The run has sent only {run.last_event} events so far.")
+    feeds: Feeds = request.app.state.feeds
+
+    async def events() -> AsyncIterator[ServerSentEvent]:
+        async for event in feeds.follow(run, seen):
+            yield ServerSentEvent(event.data, event=event.type, id=str(event.number))
+
+    return EventSourceResponse(events(), sep="\n", send_timeout=_STALLED_READER_SECONDS)

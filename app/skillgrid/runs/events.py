@@ -1,0 +1,102 @@
+"""The events of a run. Each is stored in the transaction of the change that it reports."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.llm.faults import Fault
+from skillgrid.runs.schemas import Cell, Progress, Target, TrialPlace
+from skillgrid.schema import Output
+from skillgrid.scoring.schemas import Report, Result
+from skillgrid.terms import Arm, Ending, Outcome, RunStatus
+
+
+class _Event(Output):
+    run_id: str = ""
+    number: int = 0
+    """1, 2, 3 within the run. It is the `id` of the server-sent event too."""
+    simulated: bool = False
+    """True once any reply in the run has come from the simulator."""
+
+
+class GridRow(Output):
+    key: str
+    prompt: str
+    should_trigger: bool | None
+    advisory: bool
+
+
+class RunStarted(_Event):
+    """The empty grid."""
+
+    type: Literal["run.started"] = "run.started"
+    cases: list[GridRow]
+    targets: list[Target]
+    arms: list[Arm]
+    repeats: int
+    progress: Progress
+
+
+class _TrialEvent(TrialPlace, _Event):
+    trial_id: str
+
+
+class TrialStarted(_TrialEvent):
+    type: Literal["trial.started"] = "trial.started"
+
+
+class TrialAnswered(_TrialEvent):
+    """The target has replied, and grading is next. A trial cut short by a fault skips this."""
+
+    type: Literal["trial.answered"] = "trial.answered"
+    activated: bool | None
+    ending: Ending
+
+
+class TrialFinished(_TrialEvent):
+    type: Literal["trial.finished"] = "trial.finished"
+    outcome: Outcome
+    reason: str
+    activated: bool | None
+    adherence: float | None
+    error: Fault | None
+    cost_usd: float | None
+    cell: Cell
+    """The trial's cell, as it now stands."""
+    progress: Progress
+    run_cost_usd: float | None
+
+
+class RunScored(_Event):
+    type: Literal["run.scored"] = "run.scored"
+    report: Report
+
+
+class RunDiagnosed(_Event):
+    """Also sent when no diagnosis was needed."""
+
+    type: Literal["run.diagnosed"] = "run.diagnosed"
+    diagnosis: Diagnosis
+
+
+class RunFinished(_Event):
+    """Always the last."""
+
+    type: Literal["run.finished"] = "run.finished"
+    status: RunStatus
+    result: Result | None
+    cost_usd: float | None
+    error: Fault | None
+
+
+Event = Annotated[
+    RunStarted
+    | TrialStarted
+    | TrialAnswered
+    | TrialFinished
+    | RunScored
+    | RunDiagnosed
+    | RunFinished,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,102 @@
+"""Following a run's events: stored ones first, then live.
+
+All the readers of a run in one process share one Feed, so an event costs one query however many
+are reading. Nobody holds a database connection while waiting.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import structlog
+from sqlalchemy import select
+
+from skillgrid.runs.store import events_topic
+from skillgrid.runs.tables import EventRow, RunRow
+from skillgrid.services import Services
+from skillgrid.storage.outages import through_outages
+
+log = structlog.get_logger(__name__)
+
+_PAGE = 500
+_LOOK_SECONDS = 3
+
+
+@dataclass
+class _Feed:
+    latest: int
+    recent: deque[EventRow] = field(default_factory=lambda: deque(maxlen=_PAGE))
+    grew: asyncio.Event = field(default_factory=asyncio.Event)
+    closed: bool = False
+    readers: int = 0
+
+    def wake_readers(self) -> None:
+        self.grew.set()
+        self.grew = asyncio.Event()
+
+
+class Feeds:
+    def __init__(self, services: Services, tasks: asyncio.TaskGroup) -> None:
+        self._services = services
+        self._tasks = tasks
+        self._feeds: dict[str, _Feed] = {}
+
+    async def follow(self, run: RunRow, after: int) -> AsyncIterator[EventRow]:
+        """Ends after the run's last event, or when the process stops."""
+        if not (feed := self._feeds.get(run.id)):
+            feed = _Feed(run.last_event, closed=run.status.ended)
+            if not feed.closed:
+                self._feeds[run.id] = feed
+                self._tasks.create_task(self._fill(run.id, feed))
+        feed.readers += 1
+        try:
+            while (behind := feed.latest - after) > 0 or not feed.closed:
+                if behind <= 0:
+                    await feed.grew.wait()
+                    continue
+                if behind <= len(feed.recent):
+                    events: Sequence[EventRow] = list(
+                        islice(feed.recent, len(feed.recent) - behind, None)
+                    )
+                # Shielded: a reader that leaves mid-query would take the connection with it.
+                elif not (events := await asyncio.shield(self._read(run.id, after))):
+                    return  # The run was deleted.
+                for event in events:
+                    yield event
+                after = events[-1].number
+        finally:
+            feed.readers -= 1
+
+    async def _fill(self, run_id: str, feed: _Feed) -> None:
+        stopping = self._services.stopping
+        try:
+            with self._services.signals.watch(events_topic(run_id)) as watch:
+                while feed.readers and not stopping.is_set():
+                    if events := await self._read(run_id, feed.latest):
+                        feed.recent.extend(events)
+                        feed.latest = events[-1].number
+                        feed.wake_readers()
+                    if events[-1].type == "run.finished" if events else await self._gone(run_id):
+                        return
+                    if len(events) < _PAGE:
+                        await watch.wait(_LOOK_SECONDS)
+        except Exception:
+            # Its readers will reconnect, and the other runs' feeds must go on.
+            log.exception("feed.crashed", run_id=run_id)
+        finally:
+            del self._feeds[run_id]
+            feed.closed = True
+            feed.wake_readers()
+
+    @through_outages
+    async def _gone(self, run_id: str) -> bool:
+        async with self._services.database.read() as db:
+            return await db.scalar(select(RunRow.id).filter_by(id=run_id)) is None
+
+    @through_outages
+    async def _read(self, run_id: str, after: int) -> Sequence[EventRow]:
+        query = select(EventRow).where(EventRow.run_id == run_id, EventRow.number > after)
+        async with self._services.database.read() as db:
+            return (await db.scalars(query.order_by(EventRow.number).limit(_PAGE))).all()

@@ -1,0 +1,102 @@
+"""The calls that a run is expected to make, found by rehearsing it with no model."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass, field
+
+from skillgrid.authoring.diagnose import Exhibit, diagnosis_request, worst_exhibits
+from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
+from skillgrid.runs.plan import PlannedRun, PlannedTrial
+from skillgrid.terms import Role
+
+# The length of replies cannot be known beforehand. The budget allows for being wrong.
+_ANSWER_TOKENS = 700
+_TOOL_CALL_TOKENS = 80
+_VERDICT_TOKENS = 300
+_DIAGNOSIS_TOKENS = 700
+_FILLER = "word" * _ANSWER_TOKENS
+
+
+@dataclass(frozen=True)
+class ExpectedCall:
+    input_tokens: int
+    output_tokens: int
+    most_input_tokens: int
+    most_output_tokens: int
+
+    @classmethod
+    def of(cls, request: Request, output_tokens: int) -> "ExpectedCall":
+        most = request.max_output_tokens
+        return cls(
+            request.likely_input_tokens, min(output_tokens, most), request.most_input_tokens, most
+        )
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What one model does in one role, `times` over."""
+
+    model: str
+    role: Role
+    calls: list[ExpectedCall]
+    max_calls: int
+    times: int = 1
+
+
+@dataclass
+class _StandIn:
+    """Makes the given tool calls, then answers."""
+
+    tool_calls: list[ToolCall]
+    calls: list[ExpectedCall] = field(default_factory=list)
+
+    async def __call__(self, request: Request, /) -> Reply:
+        message: Message = {"role": "assistant", "content": _FILLER}
+        tokens = likely_tokens(_FILLER)
+        if self.tool_calls and not self.calls:
+            calls = [{"id": call.id, "function": dict(call)} for call in self.tool_calls]
+            message, tokens = {"role": "assistant", "tool_calls": calls}, _TOOL_CALL_TOKENS
+        self.calls.append(ExpectedCall.of(request, tokens))
+        return Reply(message=message, finish="complete")
+
+
+async def forecast(run: PlannedRun, trials: Iterable[PlannedTrial]) -> AsyncIterator[Forecast]:
+    rehearsed: dict[object, tuple[Forecast, Forecast]] = {}
+    repeats: Counter[tuple[object, str]] = Counter()
+    for trial in trials:
+        # Targets with the same client are sent the same prompts.
+        script = (trial.case.key, trial.arm, trial.target.client)
+        if script not in rehearsed:
+            rehearsed[script] = await _rehearse(run, trial)
+            await asyncio.sleep(0)
+        repeats[script, trial.target.model] += 1
+    for (key, model), times in repeats.items():
+        target, judge = rehearsed[key]
+        yield Forecast(model, Role.TARGET, target.calls, target.max_calls, times)
+        if judge.max_calls:
+            yield Forecast(judge.model, Role.JUDGE, judge.calls, judge.max_calls, times)
+    yield _diagnosis(run)
+
+
+async def _rehearse(run: PlannedRun, trial: PlannedTrial) -> tuple[Forecast, Forecast]:
+    conversation, grader = run.conversation(trial), run.grader(trial)
+    stand_in = _StandIn(conversation.likely_calls)
+    attempt = await conversation.hold(stand_in)
+    verdicts = []
+    if rubric := grader.rubric(attempt):
+        request = run.judge.request(rubric, trial.case, attempt)
+        verdicts.append(ExpectedCall.of(request, _VERDICT_TOKENS))
+    return (
+        Forecast(trial.target.model, Role.TARGET, stand_in.calls, conversation.max_turns),
+        Forecast(run.plan.judge or "", Role.JUDGE, verdicts, int(grader.may_need_judge)),
+    )
+
+
+def _diagnosis(run: PlannedRun) -> Forecast:
+    exhibits = worst_exhibits(
+        Exhibit("", "", case.prompt, True, "", None, _FILLER) for case in run.cases
+    )
+    request = diagnosis_request(run.skill, {}, [], exhibits, run.plan.judge_max_output_tokens)
+    call = ExpectedCall.of(request, _DIAGNOSIS_TOKENS)
+    return Forecast(run.plan.assistant_model, Role.ASSISTANT, [call], max_calls=1)

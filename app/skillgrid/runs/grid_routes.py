@@ -1,0 +1,85 @@
+"""Routes into a run's grid: its cases, cells and trials."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import undefer
+
+from skillgrid.api.dependencies import AppServices, ProjectId
+from skillgrid.api.paging import Paging
+from skillgrid.api.requests import json_router
+from skillgrid.problems import NotFound
+from skillgrid.runs import store
+from skillgrid.runs.plan import grid_of
+from skillgrid.runs.schemas import Cell, Trial, TrialDetail
+from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.schema import Page
+from skillgrid.scoring.cells import score_cells
+from skillgrid.suites.cases import Case
+from skillgrid.terms import Arm, Outcome
+
+router = json_router("/v1", "Runs")
+
+
+@router.get("/runs/{run_id}/cases")
+async def list_run_cases(
+    run_id: str, services: AppServices, project_id: ProjectId, paging: Paging
+) -> Page[Case]:
+    """List a run's cases, as they were when it was accepted."""
+    async with services.database.read() as db:
+        await store.find_run(db, project_id, run_id)
+        return paging.slice(await store.load_cases(db, run_id))
+
+
+@router.get("/runs/{run_id}/cells")
+async def list_cells(
+    run_id: str, services: AppServices, project_id: ProjectId, paging: Paging
+) -> Page[Cell]:
+    """List every cell of the grid, row by row, those still waiting included."""
+    async with services.database.read() as db:
+        run = await store.find_run(db, project_id, run_id)
+        cases = await store.load_cases(db, run_id)
+        observations = await store.load_observations(db, run_id, cases)
+    models = {target.label: target.model for target in run.plan.targets}
+    labels = {case.key: case.should_trigger for case in cases}
+    return paging.slice(
+        [
+            Cell(**dict(cell), model=models[cell.target], should_trigger=labels[cell.case_key])
+            for cell in score_cells(grid_of(run.plan, cases), observations, ended=run.status.ended)
+        ]
+    )
+
+
+@router.get("/runs/{run_id}/trials")
+async def list_trials(
+    run_id: str,
+    services: AppServices,
+    project_id: ProjectId,
+    paging: Paging,
+    case_key: str | None = None,
+    target: str | None = None,
+    arm: Arm | None = None,
+    outcome: Outcome | None = None,
+) -> Page[Trial]:
+    """List the trials that have started, in the order in which they were planned."""
+    filters = {"case_key": case_key, "target": target, "arm": arm, "outcome": outcome}
+    query = select(TrialRow).filter_by(
+        run_id=run_id, **{name: value for name, value in filters.items() if value is not None}
+    )
+    async with services.database.read() as db:
+        await store.find_run(db, project_id, run_id)
+        return await paging.fetch(db, query, TrialRow.number, Trial.model_validate)
+
+
+@router.get("/trials/{trial_id}")
+async def get_trial(trial_id: str, services: AppServices, project_id: ProjectId) -> TrialDetail:
+    """Get a trial, with its transcript."""
+    query = (
+        select(TrialRow)
+        .join(RunRow)
+        .where(TrialRow.id == trial_id, RunRow.project_id == project_id)
+    )
+    async with services.database.read() as db:
+        row = await db.scalar(query.options(undefer(TrialRow.attempt)))
+    if row is None:
+        raise NotFound("trial", trial_id)
+    transcript = row.attempt.transcript if row.attempt else []
+    return TrialDetail(**dict(Trial.model_validate(row)), transcript=transcript)

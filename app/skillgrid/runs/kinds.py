@@ -1,0 +1,67 @@
+"""A kind is a preset of the one pipeline: its defaults, its limits and what fails it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from skillgrid.scoring.gates import Gate, cells_gate, scores_gate
+from skillgrid.suites.cases import Case
+from skillgrid.terms import Arm, KindName
+
+
+@dataclass(frozen=True)
+class CaseLimit:
+    setting: str
+    noun: str
+    counts: Callable[[Case], bool] = lambda _: True
+    roomier_kind: KindName | None = None
+
+
+@dataclass(frozen=True)
+class Kind:
+    arms: tuple[Arm, ...]
+    repeats: int
+    limits: tuple[CaseLimit, ...]
+    gate: Gate
+    probes_only: bool = False
+    grades_answers: bool = True
+    """If not, a trial stops as soon as the skill fires."""
+    scores_adherence: bool = False
+
+
+KINDS: Mapping[KindName, Kind] = {
+    KindName.BEHAVIORAL: Kind(
+        arms=(Arm.DISCOVER,),
+        repeats=1,
+        limits=(
+            CaseLimit(
+                "max_trigger_probes",
+                "trigger probe",
+                lambda case: case.should_trigger is True,
+                KindName.TRIGGER,
+            ),
+            CaseLimit(
+                "max_non_trigger_probes",
+                "non-trigger probe",
+                lambda case: case.should_trigger is False,
+                KindName.TRIGGER,
+            ),
+        ),
+        gate=scores_gate,
+        probes_only=True,
+        scores_adherence=True,
+    ),
+    KindName.TRIGGER: Kind(
+        arms=(Arm.DISCOVER,),
+        repeats=3,
+        limits=(CaseLimit("max_cases", "case"),),
+        gate=cells_gate,
+        probes_only=True,
+        grades_answers=False,
+    ),
+    KindName.REGRESSION: Kind(
+        arms=(Arm.FORCED,),
+        repeats=1,
+        limits=(CaseLimit("max_regression_cases", "case"),),
+        gate=cells_gate,
+    ),
+}

@@ -1,0 +1,94 @@
+"""What a user asks for."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue
+
+from skillgrid.connections.schemas import ModelName
+from skillgrid.schema import Input
+from skillgrid.scoring.grid import Thresholds
+from skillgrid.skills.schemas import Label, SkillSource
+from skillgrid.suites.cases import Case
+from skillgrid.terms import Arm, ClientName, KindName
+
+AUTO = "auto"
+_LARGEST_METADATA = 8192
+
+
+class Parameters(Input):
+    """Sent to the model only if set."""
+
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    top_p: Annotated[float, Field(gt=0, le=1)] | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**31)] | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
+
+    def parameters(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Parameters.model_fields), exclude_none=True)
+
+
+class TargetRequest(Parameters):
+    model: ModelName
+    client: ClientName = ClientName.GENERIC
+    label: Label | None = None
+    """Unique in the run. Default: the model's name, plus the client's if it is used twice."""
+
+
+def _expand_bare_model(target: Any) -> Any:
+    return {"model": target} if isinstance(target, str) else target
+
+
+def _small_enough(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if len(json.dumps(metadata, ensure_ascii=False).encode()) > _LARGEST_METADATA:
+        raise ValueError(f"must be at most {_LARGEST_METADATA:,} bytes as JSON")
+    return metadata
+
+
+_ModelOrTarget = Annotated[
+    TargetRequest,
+    BeforeValidator(_expand_bare_model, json_schema_input_type=ModelName | TargetRequest),
+]
+_EXAMPLE: JsonValue = {
+    "skill": {
+        "content": "---\nname: tea-timer\ndescription: Steeping times for tea.\n---\n"
+        "State the temperature, then the minutes.\n"
+    },
+    "cases": [
+        {"prompt": "How long do I steep sencha?", "should_trigger": True},
+        {"prompt": "How do I descale a kettle?", "should_trigger": False},
+    ],
+    "models": ["anthropic/claude-opus-4-7", {"model": "openai/gpt-5.5", "client": "inline"}],
+}
+
+
+class Spending(Input):
+    budget_usd: Annotated[float, Field(ge=0, le=1e9)] | None = None
+    """The run never spends more. Naming one also confirms any estimate that fits in it."""
+    allow_unpriced: bool = False
+    """Accept models with no known price. The budget cannot cap those; `max_calls` does."""
+    max_calls: Annotated[int, Field(ge=1)] | None = None
+    """Lowers the cap on calls that the estimate gives."""
+
+
+class RunRequest(Spending):
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+
+    kind: KindName = KindName.BEHAVIORAL
+    skill: SkillSource
+    cases: Annotated[list[Case], Field(min_length=1)]
+    models: Annotated[list[_ModelOrTarget], Field(min_length=1)]
+    judge: ModelName = AUTO
+    assistant_model: ModelName | None = None
+    """Writes the diagnosis. Default: the judge."""
+    arms: Annotated[list[Arm], Field(min_length=1)] | None = None
+    """Default: the kind's."""
+    repeats: Annotated[int, Field(ge=1)] | None = None
+    """Default: the kind's."""
+    concurrency: Annotated[int, Field(ge=1)] = 16
+    """Calls at once in this run."""
+    max_output_tokens: Annotated[int, Field(ge=1, le=1_000_000)] = 8192
+    max_turns: Annotated[int, Field(ge=1, le=200)] = 6
+    thresholds: Thresholds = Thresholds()
+    metadata: Annotated[dict[str, JsonValue], AfterValidator(_small_enough)] = {}
+    """Yours. Returned with the run."""

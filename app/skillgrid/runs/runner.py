@@ -1,0 +1,168 @@
+"""Carrying one run from wherever it was left to its end."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Self
+
+from sqlalchemy import select
+from sqlalchemy.orm import undefer
+
+from skillgrid.connections.catalog import Catalog
+from skillgrid.llm.budget import Budget
+from skillgrid.llm.caller import Caller
+from skillgrid.llm.faults import CallFailed, Fault, FaultCode
+from skillgrid.llm.models import Model
+from skillgrid.problems import Invalid
+from skillgrid.runs import store
+from skillgrid.runs.ending import diagnose_run, finish_run, score_run
+from skillgrid.runs.events import GridRow, RunStarted
+from skillgrid.runs.journal import RunJournal
+from skillgrid.runs.plan import PlannedRun, PlannedTrial
+from skillgrid.runs.recorder import Recorder
+from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.runs.trials import TrialMaker
+from skillgrid.services import Services
+from skillgrid.storage.outages import through_outages
+from skillgrid.storage.queue_driver import Disowned
+from skillgrid.tasks import alongside
+from skillgrid.terms import TrialStatus
+
+_CANCEL_GRACE_SECONDS = 2
+_LOOK_SECONDS = 3
+
+
+class HandedOver(Exception):
+    """The process is stopping, and has left the run for another to finish."""
+
+
+def _cancelled() -> CallFailed:
+    return CallFailed(FaultCode.CANCELLED, "The run was cancelled.")
+
+
+class Runner:
+    def __init__(
+        self,
+        services: Services,
+        recorder: Recorder,
+        run: PlannedRun,
+        budget: Budget,
+        caller: Caller,
+        maker: TrialMaker,
+        statuses: dict[int, TrialStatus],
+    ) -> None:
+        self._services = services
+        self._recorder = recorder
+        self._run = run
+        self._budget = budget
+        self._caller = caller
+        self._maker = maker
+        self._statuses = statuses
+        self._handing_over = False
+
+    @classmethod
+    @through_outages
+    async def load(cls, services: Services, recorder: Recorder) -> Self:
+        row = recorder.run
+        catalog = await services.catalog(row.project_id)
+        async with services.database.read() as db:
+            run = await store.load_planned(db, row)
+            journal = await RunJournal.load(db, recorder)
+            finished = await store.load_observations(db, row.id, run.cases)
+            begun = await db.execute(
+                select(TrialRow.number, TrialRow.status).filter_by(run_id=row.id)
+            )
+        models = {
+            name: _resolve(catalog, name, row.plan.allow_unpriced) for name in run.model_names
+        }
+        budget = journal.budget()
+        caller = Caller(await services.switchboard(), models, budget, journal)
+        maker = TrialMaker(run, caller, recorder, finished)
+        return cls(services, recorder, run, budget, caller, maker, dict(begun.all()))
+
+    async def run(self) -> None:
+        if self._recorder.run.cancel_requested:
+            self._cancel()
+        if self._recorder.run.last_event == 0:
+            self._announce()
+        async with alongside(self._watch_for_cancel(), self._watch_for_shutdown()):
+            trials = self._run.trials()
+            async with asyncio.TaskGroup() as lanes:
+                for _ in range(self._run.plan.concurrency):
+                    lanes.create_task(self._make_trials(trials))
+            if self._handing_over:
+                raise HandedOver
+            report = await score_run(self._services, self._recorder)
+            await diagnose_run(self._services, self._recorder, self._run, report, self._caller)
+        await finish_run(self._recorder)
+
+    def _announce(self) -> None:
+        plan = self._run.plan
+        self._recorder.emit(
+            RunStarted(
+                cases=[GridRow.model_validate(case) for case in self._run.cases],
+                targets=plan.targets,
+                arms=plan.arms,
+                repeats=plan.repeats,
+                progress=self._recorder.run.progress,
+            )
+        )
+
+    async def _make_trials(self, trials: Iterator[PlannedTrial]) -> None:
+        """A trial has one call in flight at a time, so these lanes are the run's concurrency."""
+        with suppress(HandedOver):
+            for trial in trials:
+                if self._handing_over:
+                    return
+                status = self._statuses.get(trial.number)
+                # After an early end no trial starts, but those that have begun are closed.
+                if status is TrialStatus.FINISHED or (status is None and self._recorder.run.error):
+                    continue
+                await self._maker.make(trial, await self._load_trial(trial) if status else None)
+                if self._budget.exhausted and not self._recorder.run.error:
+                    self._recorder.change_run(error=self._budget.exhausted)
+                # Trials that fail fast never wait, and would hold the event loop.
+                await asyncio.sleep(0)
+
+    @through_outages
+    async def _load_trial(self, trial: PlannedTrial) -> TrialRow:
+        key = (self._recorder.run.id, trial.number)
+        async with self._services.database.read() as db:
+            return await db.get_one(TrialRow, key, options=[undefer(TrialRow.attempt)])
+
+    def _cancel(self) -> None:
+        self._caller.stop(_cancelled, _CANCEL_GRACE_SECONDS)
+        self._recorder.change_run(error=_cancelled().fault)
+
+    async def _watch_for_cancel(self) -> None:
+        with self._services.signals.watch(store.cancel_topic(self._recorder.run.id)) as watch:
+            while not await asyncio.shield(self._cancel_requested()):
+                await watch.wait(_LOOK_SECONDS)
+        self._cancel()
+
+    @through_outages
+    async def _cancel_requested(self) -> bool:
+        run = self._recorder.run
+        async with self._services.database.read() as db:
+            query = select(RunRow.cancel_requested).filter_by(id=run.id, lease=run.lease)
+            if (requested := await db.scalar(query)) is None:
+                raise Disowned
+        return requested
+
+    async def _watch_for_shutdown(self) -> None:
+        await self._services.stopping.wait()
+        if not self._recorder.run.error:
+            self._handing_over = True
+            self._caller.stop(HandedOver, self._services.settings.drain_seconds)
+
+
+def _resolve(catalog: Catalog, name: str, allow_unpriced: bool) -> Model | Fault:
+    """Connections can change between a run's acceptance and its start."""
+    try:
+        model = catalog.resolve(name)
+    except Invalid as problem:
+        return Fault(code=FaultCode.NOT_CONNECTED, detail=problem.detail)
+    if model.price is None and not allow_unpriced:
+        detail = f"{name} has lost its price since the run was accepted."
+        return Fault(code=FaultCode.NOT_CONNECTED, detail=detail)
+    return model

@@ -1,0 +1,188 @@
+"""Runs, cells and trials as the API shows them."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import ConfigDict
+
+from skillgrid.attempts.attempt import Turn
+from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.grading.checks import CheckResult
+from skillgrid.llm.faults import Fault
+from skillgrid.runs.requests import Parameters
+from skillgrid.schema import Output
+from skillgrid.scoring.grid import Thresholds
+from skillgrid.scoring.schemas import CellScore, Report, Tally
+from skillgrid.terms import (
+    ActivationSource,
+    Arm,
+    ClientName,
+    Ending,
+    KindName,
+    Outcome,
+    Role,
+    RunStatus,
+    TrialStatus,
+)
+
+
+class Target(Parameters):
+    """One column of the grid."""
+
+    model_config = ConfigDict(extra="ignore", json_schema_serialization_defaults_required=True)
+
+    label: str
+    model: str
+    provider: str
+    client: ClientName
+
+
+class Plan(Output):
+    """A request with every default filled in."""
+
+    kind: KindName
+    targets: list[Target]
+    arms: list[Arm]
+    repeats: int
+    judge: str | None
+    """Null when nothing in the run needs one."""
+    assistant_model: str
+    concurrency: int
+    max_output_tokens: int
+    judge_max_output_tokens: int
+    max_turns: int
+    thresholds: Thresholds
+    allow_unpriced: bool
+    prompts: dict[str, int]
+    """The version of each prompt that the run uses."""
+
+
+class EstimateLine(Output):
+    model: str
+    role: Role
+    expected_calls: int
+    max_calls: int
+    input_tokens: int
+    output_tokens: int
+    expected_cost_usd: float | None
+
+
+class Estimate(Output):
+    expected_cost_usd: float | None
+    """Null if any model has no known price."""
+    known_cost_usd: float
+    """The part of it that has a price."""
+    unpriced_models: list[str]
+    cells: int
+    trials: int
+    expected_calls: int
+    max_calls: int
+    """The cap on calls, the diagnosis included. Retries have a separate allowance."""
+    budget_usd: float
+    """The cap on spend."""
+    suggested_budget_usd: float
+    """Leaves room for error, and for reserving the dearest call's worst case."""
+    needs_confirmation: bool
+    """Whether posting this request to /v1/runs gives 402."""
+    judge: str | None
+    breakdown: list[EstimateLine]
+    warnings: list[str]
+
+
+class Progress(Tally):
+    total: int
+    finished: int = 0
+
+    def after(self, outcome: Outcome) -> "Progress":
+        counts = {"finished": self.finished + 1, outcome.value: getattr(self, outcome) + 1}
+        return self.model_copy(update=counts)
+
+
+class Spend(Output):
+    calls: int = 0
+    """Calls that were answered."""
+    unpriced_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    known_cost_usd: float = 0
+    unconfirmed_cost_usd: float = 0
+    """The worst case of calls that timed out, were abandoned or reported no usage.
+    It counts against the budget, as the provider may have billed it."""
+
+    @property
+    def cost_usd(self) -> float | None:
+        return None if self.unpriced_calls else self.known_cost_usd
+
+    def plus(self, **amounts: float) -> "Spend":
+        totals = {name: round(getattr(self, name) + more, 12) for name, more in amounts.items()}
+        return self.model_copy(update=totals)
+
+
+class _RunIdentity(Output):
+    id: str
+    status: RunStatus
+    skill_id: str
+    version: int
+    simulated: bool
+    """True once any reply has come from Skillgrid's simulator, not from a model."""
+
+
+class Run(Plan, _RunIdentity):
+    progress: Progress
+    estimate: Estimate
+    budget_usd: float
+    cost_usd: float | None
+    """Reported usage times price. Null if either is unknown for any call."""
+    spend: Spend
+    report: Report | None
+    diagnosis: Diagnosis | None
+    error: Fault | None
+    """Why the run ended early."""
+    metadata: dict[str, Any]
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class Cell(CellScore):
+    model: str
+    should_trigger: bool | None
+
+
+class TrialPlace(Output):
+    case_key: str
+    target: str
+    model: str
+    arm: Arm
+    repeat: int
+    """From 1."""
+
+
+class Trial(TrialPlace):
+    id: str
+    run_id: str
+    status: TrialStatus
+    outcome: Outcome | None
+    reason: str | None
+    """The outcome, in a sentence."""
+    ending: Ending | None
+    activated: bool | None
+    activation_source: ActivationSource | None
+    adherence: float | None
+    output: str | None
+    reasoning: str | None
+    """The judge's."""
+    checks: list[CheckResult]
+    error: Fault | None
+    latency_ms: int | None
+    """Of the target's calls, as are the token counts."""
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+    """Of the target's calls and the judge's."""
+    judge_cost_usd: float | None
+    simulated: bool
+
+
+class TrialDetail(Trial):
+    transcript: list[Turn]

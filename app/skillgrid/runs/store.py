@@ -1,0 +1,122 @@
+"""Adding and reading runs. Once a run is queued, only its Recorder changes it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row, insert, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from skillgrid.grading.checks import checks_outcome
+from skillgrid.problems import NotFound
+from skillgrid.runs.plan import PlannedRun
+from skillgrid.runs.schemas import Estimate, Progress, Run, Spend
+from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
+from skillgrid.scoring.grid import Observation
+from skillgrid.skills import store as skills
+from skillgrid.storage.columns import new_id
+from skillgrid.storage.database import Transaction
+from skillgrid.suites.cases import Case
+from skillgrid.terms import Outcome, RunStatus, TrialStatus
+
+QUEUE = "run"
+
+
+async def add_run(
+    db: Transaction,
+    saved: skills.Saved,
+    run: PlannedRun,
+    estimate: Estimate,
+    metadata: dict[str, Any],
+) -> RunRow:
+    row = RunRow(
+        id=new_id("run"),
+        project_id=saved.skill.project_id,
+        skill_id=saved.skill.id,
+        version=saved.version.number,
+        kind=run.plan.kind,
+        status=RunStatus.QUEUED,
+        plan=run.plan,
+        estimate=estimate,
+        labels=metadata,
+        progress=Progress(total=estimate.trials),
+        spend=Spend(),
+    )
+    db.add(row)
+    await db.flush()
+    cases = [{"run_id": row.id, "number": n, "case": case} for n, case in enumerate(run.cases, 1)]
+    await db.execute(insert(RunCaseRow), cases)
+    return row
+
+
+async def find_run(db: AsyncSession, project_id: str, run_id: str) -> RunRow:
+    row = await db.scalar(select(RunRow).filter_by(id=run_id, project_id=project_id))
+    if row is None:
+        raise NotFound("run", run_id)
+    return row
+
+
+async def load_cases(db: AsyncSession, run_id: str) -> Sequence[Case]:
+    query = select(RunCaseRow.case).where(RunCaseRow.run_id == run_id).order_by(RunCaseRow.number)
+    return (await db.scalars(query)).all()
+
+
+async def load_planned(db: AsyncSession, row: RunRow) -> PlannedRun:
+    saved = await skills.find_version(db, row.project_id, row.skill_id, row.version)
+    return PlannedRun(
+        row.plan, await skills.load_skill(db, saved.version), await load_cases(db, row.id)
+    )
+
+
+async def load_observations(
+    db: AsyncSession, run_id: str, cases: Sequence[Case]
+) -> list[Observation]:
+    query = select(
+        TrialRow.case_key,
+        TrialRow.target,
+        TrialRow.arm,
+        TrialRow.outcome,
+        TrialRow.ending,
+        TrialRow.activated,
+        TrialRow.activation_source,
+        TrialRow.adherence,
+        TrialRow.checks,
+        TrialRow.error,
+    ).filter_by(run_id=run_id, status=TrialStatus.FINISHED)
+    by_key = {case.key: case for case in cases}
+    rows = await db.execute(query.order_by(TrialRow.number))
+    return [observe(row, by_key[row.case_key]) for row in rows]
+
+
+def observe(trial: TrialRow | Row[*tuple[Any, ...]], case: Case) -> Observation:
+    return Observation(
+        case=case,
+        target=trial.target,
+        arm=trial.arm,
+        outcome=trial.outcome or Outcome.UNGRADED,
+        activated=trial.activated,
+        activation_source=trial.activation_source,
+        adherence=trial.adherence,
+        checks_outcome=checks_outcome(trial.checks, case.threshold),
+        lacks_answer=trial.outcome is Outcome.FAILED
+        and bool(trial.ending and trial.ending.lacks_answer),
+        fault=trial.error.code if trial.error else None,
+    )
+
+
+def show_run(row: RunRow) -> Run:
+    derived = {
+        **dict(row.plan),
+        "metadata": row.labels,
+        "budget_usd": row.estimate.budget_usd,
+        "cost_usd": row.spend.cost_usd,
+    }
+    stored = {name: getattr(row, name) for name in Run.model_fields.keys() - derived.keys()}
+    return Run.model_validate(stored | derived)
+
+
+def events_topic(run_id: str) -> str:
+    return f"events:{run_id}"
+
+
+def cancel_topic(run_id: str) -> str:
+    return f"cancel:{run_id}"

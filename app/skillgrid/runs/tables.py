@@ -1,0 +1,132 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from skillgrid.attempts.attempt import Attempt
+from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.grading.checks import CheckResult
+from skillgrid.llm.faults import Fault
+from skillgrid.llm.messages import Reply
+from skillgrid.projects.tables import InProject
+from skillgrid.runs.schemas import Estimate, Plan, Progress, Spend
+from skillgrid.scoring.schemas import Report
+from skillgrid.storage.columns import Table, Typed
+from skillgrid.suites.cases import Case
+from skillgrid.terms import (
+    ActivationSource,
+    Arm,
+    Ending,
+    KindName,
+    Outcome,
+    Role,
+    RunStatus,
+    TrialStatus,
+)
+
+
+class RunRow(InProject, Table):
+    __tablename__ = "runs"
+    __table_args__ = (
+        Index(None, "project_id", "id"),
+        Index(None, "skill_id", "id"),
+        Index(None, "status", "project_id"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    skill_id: Mapped[str] = mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))
+    version: Mapped[int]
+    kind: Mapped[KindName]
+    status: Mapped[RunStatus]
+    plan: Mapped[Plan] = mapped_column(Typed(Plan))
+    estimate: Mapped[Estimate] = mapped_column(Typed(Estimate))
+    labels: Mapped[dict[str, Any]] = mapped_column("metadata", JSON)
+    progress: Mapped[Progress] = mapped_column(Typed(Progress))
+    spend: Mapped[Spend] = mapped_column(Typed(Spend))
+    simulated: Mapped[bool] = mapped_column(default=False)
+    report: Mapped[Report | None] = mapped_column(Typed(Report))
+    diagnosis: Mapped[Diagnosis | None] = mapped_column(Typed(Diagnosis))
+    error: Mapped[Fault | None] = mapped_column(Typed(Fault))
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    cancel_requested: Mapped[bool] = mapped_column(default=False)
+    last_event: Mapped[int] = mapped_column(default=0)
+    # Goes up each time a worker takes the run. Only the holder of the latest may write.
+    lease: Mapped[int] = mapped_column(default=0)
+    # Goes up with each write, so that a writer can tell whether an interrupted commit landed.
+    revision: Mapped[int] = mapped_column(default=0)
+    # Leases since a trial last finished or a worker last handed the run over in good order.
+    fruitless_leases: Mapped[int] = mapped_column(default=0)
+
+
+class _OfRun:
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+
+
+class RunCaseRow(_OfRun, Table):
+    __tablename__ = "run_cases"
+
+    case: Mapped[Case] = mapped_column("definition", Typed(Case))
+
+
+class EventRow(_OfRun, Table):
+    __tablename__ = "events"
+
+    type: Mapped[str]
+    data: Mapped[str]
+
+
+class TrialRow(_OfRun, Table):
+    __tablename__ = "trials"
+
+    id: Mapped[str] = mapped_column(unique=True)
+    case_key: Mapped[str]
+    target: Mapped[str]
+    model: Mapped[str]
+    arm: Mapped[Arm]
+    repeat: Mapped[int]
+    status: Mapped[TrialStatus]
+    outcome: Mapped[Outcome | None]
+    ending: Mapped[Ending | None]
+    activated: Mapped[bool | None]
+    activation_source: Mapped[ActivationSource | None]
+    adherence: Mapped[float | None]
+    latency_ms: Mapped[int | None]
+    input_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    output_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    cost_usd: Mapped[float | None]
+    judge_cost_usd: Mapped[float | None]
+    simulated: Mapped[bool]
+    error: Mapped[Fault | None] = mapped_column(Typed(Fault))
+    checks: Mapped[list[CheckResult]] = mapped_column(Typed(list[CheckResult]))
+    reason: Mapped[str | None]
+    reasoning: Mapped[str | None]
+    output: Mapped[str | None]
+    attempt: Mapped[Attempt | None] = mapped_column(
+        Typed(Attempt), deferred=True, deferred_raiseload=True
+    )
+
+
+class CallRow(InProject, Table):
+    """The bill. It outlives its run, since deleting a run refunds nothing."""
+
+    __tablename__ = "calls"
+    __table_args__ = (
+        UniqueConstraint("run_id", "trial_number", "role", "turn"),
+        Index(None, "project_id", "created_at"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    run_id: Mapped[str | None] = mapped_column(ForeignKey("runs.id", ondelete="SET NULL"))
+    trial_number: Mapped[int]
+    role: Mapped[Role]
+    turn: Mapped[int]
+    second_try: Mapped[bool]
+    model: Mapped[str]
+    input_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    output_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    cost_usd: Mapped[float | None]
+    # Kept until the run ends, so that a worker that takes it over need not buy this again.
+    reply: Mapped[Reply | None] = mapped_column(Typed(Reply))

@@ -1,0 +1,121 @@
+"""Taking runs from the queue, so that every run that was accepted ends."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+import structlog
+from sqlalchemy import ColumnElement, select, update
+from sqlalchemy.orm import undefer
+
+from skillgrid.llm.faults import Fault, FaultCode
+from skillgrid.problems import Conflict
+from skillgrid.runs import store
+from skillgrid.runs.ending import finish_run, score_run
+from skillgrid.runs.recorder import Recorder, take_lease
+from skillgrid.runs.runner import HandedOver, Runner
+from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.services import Services
+from skillgrid.storage.outages import through_outages
+from skillgrid.storage.queue_driver import Disowned
+from skillgrid.tasks import alongside
+from skillgrid.terms import ACTIVE_STATUSES, Outcome, RunStatus, TrialStatus
+
+log = structlog.get_logger(__name__)
+
+
+async def work_on_runs(services: Services) -> None:
+    """Until the process is told to stop, and its runs are handed over."""
+    await _queue_unfinished(services)
+    await services.switchboard()
+
+    async def handle(run_id: str) -> timedelta | None:
+        return await take_up(services, run_id)
+
+    await services.queue.consume(
+        store.QUEUE, handle, services.settings.worker_runs, services.stopping
+    )
+
+
+async def take_up(
+    services: Services, run_id: str, *conditions: ColumnElement[bool]
+) -> timedelta | None:
+    """Returns None once the run has ended, and a delay if it needs taking up again."""
+    with structlog.contextvars.bound_contextvars(run_id=run_id):
+        if not (recorder := await take_lease(services, run_id, *conditions)):
+            return None
+        if (crashes := recorder.run.fruitless_leases - 1) >= services.settings.max_crashes:
+            detail = f"{crashes} workers in a row died on this run (SKILLGRID_MAX_CRASHES)."
+            await _fail(services, recorder, detail)
+            return None
+        log.info("run.taken_up", lease=recorder.run.lease)
+        try:
+            return await _run(services, recorder)
+        except Disowned:
+            log.warning("run.disowned")
+            raise
+        except Exception:
+            log.exception("run.crashed")
+        # A new lease drops whatever the last could not store.
+        if recorder := await take_lease(services, run_id, RunRow.lease == recorder.run.lease):
+            await _fail(services, recorder, "The run met a bug. The server's log has the cause.")
+        return None
+
+
+async def cancel(services: Services, project_id: str, run_id: str) -> None:
+    async with services.database.write() as db:
+        run = await store.find_run(db, project_id, run_id)
+        if run.status.ended and run.status is not RunStatus.CANCELLED:
+            raise Conflict("run_ended", f"The run has already ended, as {run.status}.")
+        await db.execute(update(RunRow).filter_by(id=run_id).values(cancel_requested=True))
+        await services.signals.send(db, store.cancel_topic(run_id))
+    # No worker may be free to end a queued run, and ending it takes no call.
+    with suppress(Disowned):
+        await take_up(services, run_id, RunRow.status == RunStatus.QUEUED)
+
+
+async def _run(services: Services, recorder: Recorder) -> timedelta | None:
+    runner = await Runner.load(services, recorder)
+    async with alongside(recorder.write_batches()):
+        try:
+            await runner.run()
+        except HandedOver:
+            recorder.change_run(fruitless_leases=0)
+            await recorder.commit()
+            log.info("run.handed_over")
+            return timedelta(0)
+    return None
+
+
+async def _fail(services: Services, recorder: Recorder, detail: str) -> None:
+    fault = Fault(code=FaultCode.INTERNAL_ERROR, detail=detail)
+    async with alongside(recorder.write_batches()):
+        recorder.change_run(error=fault)
+        for trial in await _unfinished_trials(services, recorder.run.id):
+            trial.status, trial.outcome = TrialStatus.FINISHED, Outcome.UNGRADED
+            trial.error, trial.reason = fault, detail
+            recorder.save_trial(trial)
+            recorder.change_run(progress=recorder.run.progress.after(Outcome.UNGRADED))
+        try:
+            await score_run(services, recorder)
+        except Exception:
+            # Scoring may be the very thing that is broken, and the run must still end.
+            log.exception("run.unscorable")
+        await finish_run(recorder)
+
+
+@through_outages
+async def _unfinished_trials(services: Services, run_id: str) -> list[TrialRow]:
+    query = select(TrialRow).where(
+        TrialRow.run_id == run_id, TrialRow.status != TrialStatus.FINISHED
+    )
+    async with services.database.read() as db:
+        return list(await db.scalars(query.options(undefer(TrialRow.attempt))))
+
+
+@through_outages
+async def _queue_unfinished(services: Services) -> None:
+    """SQLite's queue is in memory, so it starts empty. On Postgres this finds nothing to add."""
+    unfinished = select(RunRow.id).where(RunRow.status.in_(ACTIVE_STATUSES)).order_by(RunRow.id)
+    async with services.database.write() as db:
+        for run_id in (await db.scalars(unfinished)).all():
+            await services.queue.enqueue(db, store.QUEUE, run_id)

@@ -1,0 +1,32 @@
+"""Base classes for what crosses the API."""
+
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+_Item = TypeVar("_Item")
+
+
+class Input(BaseModel):
+    """Written by users, so a misspelt field is an error."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+class Output(BaseModel):
+    """Written by Skillgrid. Unknown fields are ignored, so old clients read new servers."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        from_attributes=True,
+        use_attribute_docstrings=True,
+        json_schema_serialization_defaults_required=True,
+    )
+
+
+class Page(Output, Generic[_Item]):
+    items: list[_Item]
+    next_cursor: str | None
+    """Null on the last page."""

@@ -1,0 +1,1 @@
+"""Scores, intervals and the result of a run."""

@@ -1,0 +1,75 @@
+"""A cell's rates and outcome, from its trials."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import product
+from statistics import fmean
+
+from skillgrid.scoring.grid import Grid, Observation, Thresholds, group
+from skillgrid.scoring.schemas import CellScore, Tally
+from skillgrid.suites.cases import Case
+from skillgrid.terms import Arm, Outcome
+
+
+def tally(outcomes: Iterable[Outcome | None]) -> Tally:
+    return Tally.model_validate(Counter(outcome.value for outcome in outcomes if outcome))
+
+
+def known_mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def _rounded(value: float | None, places: int) -> float | None:
+    return None if value is None else round(value, places)
+
+
+def score_cells(grid: Grid, observations: Iterable[Observation], *, ended: bool) -> list[CellScore]:
+    trials = group(observations, lambda seen: (seen.case.key, seen.target, seen.arm))
+    return [
+        score_cell(case, target, arm, trials[case.key, target, arm], grid.thresholds, ended=ended)
+        for case, arm, target in product(grid.cases, grid.arms, grid.providers)
+    ]
+
+
+def score_cell(
+    case: Case,
+    target: str,
+    arm: Arm,
+    trials: Sequence[Observation],
+    thresholds: Thresholds,
+    *,
+    ended: bool = False,
+) -> CellScore:
+    return CellScore(
+        case_key=case.key,
+        target=target,
+        arm=arm,
+        outcome=_outcome(case, trials, thresholds) if trials or ended else None,
+        fire_rate=_rounded(known_mean(trial.activated for trial in trials), 4),
+        pass_rate=_rounded(known_mean(trial.passed for trial in trials), 4),
+        adherence=_rounded(known_mean(trial.adherence for trial in trials), 2),
+        trials=tally(trial.outcome for trial in trials),
+    )
+
+
+def _outcome(case: Case, trials: Sequence[Observation], thresholds: Thresholds) -> Outcome:
+    fire_rate = known_mean(trial.activated for trial in trials)
+    if fire_rate is not None and case.should_trigger is not None:
+        if (fire_rate >= thresholds.fire_rate) != case.should_trigger:
+            return Outcome.FAILED
+        if not case.checks:
+            # The fire rate has spoken for the wrong activations.
+            trials = [trial for trial in trials if trial.activation_right] or trials
+            if not any(trial.activation_right for trial in trials):
+                return Outcome.PASSED
+    pass_rate = known_mean(trial.passed for trial in trials)
+    if pass_rate is None:
+        return Outcome.UNGRADED
+    if pass_rate >= thresholds.pass_rate:
+        return Outcome.PASSED
+    # A miss needs no judge to fail, so a judge's outage would leave only the failures counted.
+    at_best = known_mean(
+        t.activation_right or None if t.passed is None else t.passed for t in trials
+    )
+    return Outcome.UNGRADED if (at_best or 0) >= thresholds.pass_rate else Outcome.FAILED

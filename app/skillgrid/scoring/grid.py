@@ -1,0 +1,72 @@
+"""What scoring is given: the shape of a run, and what its finished trials showed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+from pydantic import Field
+
+from skillgrid.schema import Input
+from skillgrid.suites.cases import Case
+from skillgrid.terms import ActivationSource, Arm, Outcome
+
+_Key = TypeVar("_Key", bound=Hashable)
+_OutOfTen = Annotated[float, Field(ge=0, le=10)]
+_Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Thresholds(Input):
+    """The least that passes."""
+
+    discovery_fidelity: _OutOfTen = 8.0
+    instruction_adherence: _OutOfTen = 8.0
+    cross_provider_consistency: _OutOfTen = 8.0
+    target_accuracy: _Share = 0.5
+    """The share of its trigger probes, and of its non-trigger probes, a target must get right."""
+    fire_rate: _Share = 0.5
+    """A trigger cell passes at this fire rate or more, a non-trigger cell under it."""
+    pass_rate: _Share = 0.5
+    """The share of a cell's graded trials that must pass."""
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    case: Case
+    target: str
+    arm: Arm
+    outcome: Outcome
+    activated: bool | None = None
+    activation_source: ActivationSource | None = None
+    adherence: float | None = None
+    checks_outcome: Outcome = Outcome.PASSED
+    lacks_answer: bool = False
+    fault: str | None = None
+
+    @property
+    def activation_right(self) -> bool | None:
+        if self.activated is None or self.case.should_trigger is None:
+            return None
+        return self.activated == self.case.should_trigger
+
+    @property
+    def passed(self) -> bool | None:
+        return None if self.outcome is Outcome.UNGRADED else self.outcome is Outcome.PASSED
+
+
+@dataclass(frozen=True)
+class Grid:
+    cases: Sequence[Case]
+    providers: Mapping[str, str]
+    """Each target's label, and its provider."""
+    arms: Sequence[Arm]
+    thresholds: Thresholds
+
+
+def group(
+    observations: Iterable[Observation], key: Callable[[Observation], _Key]
+) -> defaultdict[_Key, list[Observation]]:
+    groups = defaultdict(list)
+    for observation in observations:
+        groups[key(observation)].append(observation)
+    return groups

@@ -1,0 +1,67 @@
+"""A run's report: its scores, and whether it passed."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from skillgrid.scoring.cells import score_cells, tally
+from skillgrid.scoring.gates import Gate
+from skillgrid.scoring.grid import Grid, Observation
+from skillgrid.scoring.schemas import CellScore, Finding, Report, Result, Scores
+from skillgrid.scoring.scores import pass_rate, score
+from skillgrid.terms import Arm, Outcome
+from skillgrid.text import count
+
+_MOST_REASONS = 25
+
+
+def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Report:
+    cells = score_cells(grid, trials, ended=True)
+    scores = score(trials, grid.providers)
+    binding_keys = {case.key for case in grid.cases if not case.advisory}
+    binding_cells = [c for c in cells if c.case_key in binding_keys and c.arm is not Arm.BASELINE]
+    binding = [t for t in trials if t.case.key in binding_keys and t.arm is not Arm.BASELINE]
+
+    if reasons := list(gate(grid, binding, binding_cells)):
+        result = Result.FAILED
+    elif reasons := list(_gaps(trials, binding_cells, scores)):
+        result = Result.INCONCLUSIVE
+    else:
+        result = Result.PASSED
+    if (more := len(reasons) - _MOST_REASONS) > 0:
+        reasons[_MOST_REASONS:] = [Finding(code="more", detail=f"And {more} more: see the cells.")]
+    return Report(
+        result=result,
+        reasons=reasons,
+        scores=scores,
+        pass_rate=pass_rate(trials, grid.providers),
+        cells=tally(cell.outcome for cell in cells),
+        faults=Counter(trial.fault for trial in trials if trial.fault),
+        notes=list(_notes(scores)),
+    )
+
+
+def _gaps(
+    trials: Sequence[Observation], binding_cells: Sequence[CellScore], scores: Scores
+) -> Iterator[Finding]:
+    empty = Counter(cell.target for cell in binding_cells if cell.outcome is Outcome.UNGRADED)
+    for target, cells in empty.items():
+        detail = f"{count(cells, 'cell')} on {target} could not be graded."
+        yield Finding(code="cells_ungraded", detail=detail)
+    if empty:
+        return
+    if all(trial.passed is None for trial in trials):
+        yield Finding(code="nothing_graded", detail="No trial could be graded.")
+    elif scores.instruction_adherence.value is None and any(
+        trial.activated and trial.fault for trial in trials
+    ):
+        detail = "The skill fired, but faults left instruction_adherence without data."
+        yield Finding(code="score_without_data", detail=detail)
+
+
+def _notes(scores: Scores) -> Iterator[Finding]:
+    if sum(own.n > 0 for own in scores.discovery_fidelity.by_activation_source.values()) > 1:
+        yield Finding(
+            code="mixed_activation_sources",
+            detail="Activation was observed on some targets and decided by the judge on others."
+            " The two are not comparable: see discovery_fidelity.by_activation_source.",
+        )

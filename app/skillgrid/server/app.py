@@ -1,0 +1,48 @@
+"""The ASGI application."""
+
+from typing import Any
+
+from fastapi import FastAPI
+
+from skillgrid import __version__
+from skillgrid.api.errors import PROBLEM_MEDIA_TYPE, install_error_handlers
+from skillgrid.api.observe import ObserveRequests
+from skillgrid.connections import routes as connections
+from skillgrid.runs import event_routes, grid_routes
+from skillgrid.runs import routes as runs
+from skillgrid.server import health
+from skillgrid.skills import routes as skills
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """FastAPI files every declared model under JSON. This gives each its real media type."""
+        document = super().openapi()
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                for status, response in operation["responses"].items():
+                    content = response.get("content", {})
+                    real = PROBLEM_MEDIA_TYPE if status[0] in "45" else None
+                    if path.endswith("/events") and status == "200":
+                        real = "text/event-stream"
+                    if real and "application/json" in content:
+                        content[real] = content.pop("application/json")
+        return document
+
+
+def create_app() -> FastAPI:
+    """Its routes need `state.services` and `state.feeds`."""
+    app = _App(
+        title="Skillgrid",
+        summary="Tests Agent Skills on real models.",
+        version=__version__,
+        license_info={"name": "MIT", "identifier": "MIT"},
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=True,
+        redoc_url=None,
+    )
+    for module in (runs, grid_routes, event_routes, skills, connections, health):
+        app.include_router(module.router)
+    install_error_handlers(app)
+    app.add_middleware(ObserveRequests)
+    return app

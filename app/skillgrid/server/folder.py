@@ -1,0 +1,52 @@
+"""The data folder. With SQLite, one process at a time works in it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from skillgrid.problems import Conflict, Invalid
+
+_ADDRESS_FILE = "server.url"
+
+
+class FolderInUse(Conflict):
+    def __init__(self, data_dir: Path) -> None:
+        self.url: str | None = None
+        """Where its owner serves, once it has said."""
+        with suppress(OSError):
+            self.url = (data_dir / _ADDRESS_FILE).read_text() or None
+        super().__init__(
+            "data_dir_in_use",
+            f"Another Skillgrid process{f', serving at {self.url},' if self.url else ''} is using"
+            f" {data_dir}, and SQLite allows one. Use that one, choose another SKILLGRID_DATA_DIR,"
+            " or set SKILLGRID_DATABASE_URL to share the work through Postgres.",
+        )
+
+
+def create_folder(data_dir: Path) -> None:
+    try:
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        detail = (
+            f"The data folder {data_dir} cannot be made: {error.strerror}. Set SKILLGRID_DATA_DIR."
+        )
+        raise Invalid("invalid_setting", detail) from None
+
+
+@contextmanager
+def own_folder(data_dir: Path, url: str | None) -> Iterator[None]:
+    """The operating system frees the lock if the process dies."""
+    lock = FileLock(data_dir / "server.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise FolderInUse(data_dir) from None
+    address = data_dir / _ADDRESS_FILE
+    try:
+        address.write_text(url or "")
+        yield
+    finally:
+        address.unlink(missing_ok=True)
+        lock.release()

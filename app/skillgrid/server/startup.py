@@ -1,0 +1,73 @@
+"""Opening and closing what a process needs."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
+
+import asyncpg
+from pgqueuer.domain.settings import db_settings
+from sqlalchemy.exc import DatabaseError
+
+from skillgrid.connections.catalog import Link
+from skillgrid.llm.caller import CallPolicy, Switchboard
+from skillgrid.llm.loading import load_gateway
+from skillgrid.logs import log_redactor
+from skillgrid.problems import Unavailable
+from skillgrid.server.folder import create_folder, own_folder
+from skillgrid.services import Services
+from skillgrid.settings import Settings
+from skillgrid.storage.database import Database
+from skillgrid.storage.migrate import migrate
+from skillgrid.storage.queue import Queue
+from skillgrid.storage.signals import Signals
+from skillgrid.storage.vault import Vault, folder_key
+from skillgrid.tasks import alongside
+
+
+@asynccontextmanager
+async def open_database(settings: Settings) -> AsyncIterator[Database]:
+    url = settings.database_url and settings.database_url.get_secret_value()
+    database = Database(url or None, settings.data_dir)
+    try:
+        try:
+            await migrate(database)
+        except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, DatabaseError) as error:
+            where = "that SKILLGRID_DATABASE_URL names" if url else f"in {settings.data_dir}"
+            cause = error.orig if isinstance(error, DatabaseError) else error
+            detail = f"The database {where} cannot be opened: {str(cause) or 'no answer'}."
+            raise Unavailable("database_unavailable", detail) from None
+        yield database
+    finally:
+        await database.engine.dispose()
+
+
+@asynccontextmanager
+async def open_services(
+    settings: Settings, stopping: asyncio.Event, url: str | None = None
+) -> AsyncIterator[Services]:
+    log_redactor.learn(*(Link.of(each, "server").api_key or "" for each in settings.connections))
+    create_folder(settings.data_dir)
+    async with AsyncExitStack() as stack:
+        if settings.database_url is None:
+            stack.enter_context(own_folder(settings.data_dir, url))
+        keys = [key.get_secret_value() for key in settings.secret_keys]
+        vault = Vault(keys or [folder_key(settings.data_dir)])
+        database = await stack.enter_async_context(open_database(settings))
+        signals = Signals(database, db_settings().channel)
+        if database.postgres_dsn:
+            await stack.enter_async_context(alongside(signals.listen()))
+        queue = Queue(database, signals, timedelta(seconds=settings.heartbeat_timeout_seconds))
+        loading = asyncio.create_task(_load_switchboard(settings))
+        stack.callback(loading.cancel)
+        yield Services(settings, database, signals, queue, vault, loading, stopping)
+
+
+async def _load_switchboard(settings: Settings) -> Switchboard:
+    policy = CallPolicy(
+        timeout_seconds=settings.call_timeout_seconds,
+        max_retries=settings.max_retries,
+        retry_base_seconds=settings.retry_base_seconds,
+        max_retry_wait_seconds=settings.max_retry_wait_seconds,
+    )
+    return Switchboard(await load_gateway(), policy)

@@ -1,0 +1,95 @@
+"""Every setting. Each is read from the variable `SKILLGRID_<NAME>`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
+
+from skillgrid.connections.schemas import ConnectionCreate
+from skillgrid.problems import Invalid
+
+
+def _split(value: Any) -> Any:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return value
+
+
+_COMMAS = BeforeValidator(_split)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SKILLGRID_", env_ignore_empty=True, frozen=True)
+
+    # Storage
+    data_dir: Path = Field(default_factory=lambda: user_data_path("skillgrid", appauthor=False))
+    database_url: SecretStr | None = None
+    secret_keys: Annotated[list[SecretStr], NoDecode, _COMMAS] = []
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    # Money
+    cost_gate_usd: NonNegativeFloat = 5.0
+    default_budget_usd: PositiveFloat = 5.0
+    max_budget_usd: PositiveFloat | None = None
+
+    # Models
+    connections: list[ConnectionCreate] = []
+    judge_models: Annotated[list[str], NoDecode, _COMMAS] = [
+        "anthropic/claude-haiku-4-5",
+        "anthropic/claude-sonnet-5",
+        "gemini/gemini-3.8-flash",
+        "openai/gpt-5.4-mini",
+    ]
+    judge_max_output_tokens: PositiveInt = 4096
+    connection_concurrency: PositiveInt = 64
+    call_timeout_seconds: PositiveFloat = 300
+    max_retries: NonNegativeInt = 3
+    retry_base_seconds: PositiveFloat = 1
+    max_retry_wait_seconds: PositiveFloat = 120
+
+    # Limits on a request
+    max_body_bytes: PositiveInt = 10 * 1024 * 1024
+    max_json_depth: PositiveInt = 32
+    max_targets: PositiveInt = 5
+    max_repeats: PositiveInt = 20
+    max_trials: PositiveInt = 10_000
+    max_concurrency: PositiveInt = 64
+    max_trigger_probes: PositiveInt = 10
+    max_non_trigger_probes: PositiveInt = 6
+    max_regression_cases: PositiveInt = 25
+    max_cases: PositiveInt = 500
+
+    # Workers
+    worker_runs: Annotated[int, Field(ge=2)] = 64
+    heartbeat_timeout_seconds: PositiveFloat = 15
+    drain_seconds: NonNegativeFloat = 20
+    max_crashes: PositiveInt = 5
+
+
+def variable_for(setting: str) -> str:
+    return f"SKILLGRID_{setting.upper()}"
+
+
+def load_settings() -> Settings:
+    """Errors name the variable and never show its value, which may be a key."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (
+            f"{'.'.join([variable_for(str(e['loc'][0])), *map(str, e['loc'][1:])])}: {e['msg']}"
+            for e in error.errors()
+        )
+        raise Invalid("invalid_setting", "; ".join(faults)) from None
+    except SettingsError:
+        raise Invalid("invalid_setting", "SKILLGRID_CONNECTIONS must be a JSON list.") from None

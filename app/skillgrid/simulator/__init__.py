@@ -1,0 +1,1 @@
+"""A stand-in provider on loopback, for the demo, tests and benchmarks."""

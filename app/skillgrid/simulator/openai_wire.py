@@ -1,0 +1,63 @@
+"""OpenAI's chat completions."""
+
+import json
+import time
+from collections.abc import Mapping
+from uuid import uuid4
+
+from skillgrid.simulator.exchange import Answer, Call, Json, Refusal, ToolUse
+
+_FINISHES = {"complete": "stop", "cut_off": "length", "filtered": "content_filter"}
+
+
+def read(_path: str, headers: Mapping[str, str], body: Json) -> Call:
+    def said_by(*roles: str) -> list[str]:
+        return [_text(turn.get("content")) for turn in body["messages"] if turn["role"] in roles]
+
+    return Call(
+        wire="openai",
+        model=body["model"],
+        api_key=headers.get("authorization", "").removeprefix("Bearer ") or None,
+        system="\n".join(said_by("system", "developer")),
+        prompt=said_by("user")[0],
+        tools=[tool["function"]["name"] for tool in body.get("tools", [])],
+        tool_results=said_by("tool"),
+        max_output_tokens=body.get("max_completion_tokens") or body.get("max_tokens"),
+        reply_schema=body.get("response_format", {}).get("json_schema", {}).get("schema"),
+        body=body,
+    )
+
+
+def write(call: Call, answer: Answer) -> Json:
+    input_tokens, output_tokens = answer.usage(call)
+    message: Json = {"role": "assistant", "content": answer.text or None}
+    finish = _FINISHES[answer.finish]
+    if answer.tool_uses:
+        message["tool_calls"] = [_tool_call(use) for use in answer.tool_uses]
+        finish = "tool_calls" if answer.finish == "complete" else finish
+    return {
+        "id": f"chatcmpl-{uuid4().hex}",
+        "object": "chat.completion",
+        "created": int(time.time()),
+        "model": call.model,
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+        "usage": {
+            "prompt_tokens": input_tokens,
+            "completion_tokens": output_tokens,
+            "total_tokens": input_tokens + output_tokens,
+        },
+    }
+
+
+def refuse(refusal: Refusal) -> Json:
+    return {"error": {"message": refusal.message, "type": "simulated", "param": None, "code": None}}
+
+
+def _text(content: str | list[Json] | None) -> str:
+    return content if isinstance(content, str) else "".join(p["text"] for p in content or [])
+
+
+def _tool_call(use: ToolUse) -> Json:
+    arguments = use.arguments if isinstance(use.arguments, str) else json.dumps(use.arguments)
+    function = {"name": use.name, "arguments": arguments}
+    return {"id": f"call_{uuid4().hex[:24]}", "type": "function", "function": function}

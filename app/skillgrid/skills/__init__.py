@@ -1,0 +1,1 @@
+"""Skills and their immutable versions."""

@@ -1,0 +1,83 @@
+"""Storing and finding skills and their versions."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Select, func, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from skillgrid.formats.skill import SKILL_FILE, Skill, read_skill
+from skillgrid.problems import NotFound
+from skillgrid.skills.schemas import SkillCreate, SkillSource
+from skillgrid.skills.tables import FileRow, SkillRow, VersionRow
+from skillgrid.storage.columns import new_id
+from skillgrid.storage.database import Transaction
+
+
+@dataclass(frozen=True)
+class Saved:
+    skill: SkillRow
+    version: VersionRow
+
+
+def parse_source(source: SkillCreate | SkillSource) -> Skill:
+    files = source.files if source.files is not None else {SKILL_FILE: source.content or ""}
+    return read_skill({path: text.encode() for path, text in files.items()}, source.name)
+
+
+async def save_skill(db: Transaction, project_id: str, skill: Skill, slug: str | None) -> Saved:
+    """Makes this content the skill's current version, adding it only if it is new."""
+    identity = {"project_id": project_id, "slug": slug or skill.name}
+    new = db.upsert(SkillRow).values(
+        id=new_id("skill"), type="skill", current_version=0, **identity
+    )
+    await db.execute(new.on_conflict_do_nothing())
+    # The lock makes posts that arrive together number their versions in turn.
+    row = (await db.scalars(select(SkillRow).filter_by(**identity).with_for_update())).one()
+    versions = select(VersionRow).filter_by(skill_id=row.id)
+    version = await db.scalar(versions.filter_by(digest=skill.digest))
+    if version is None:
+        latest = await db.scalar(versions.with_only_columns(func.max(VersionRow.number)))
+        version = VersionRow(
+            id=new_id("version"),
+            skill_id=row.id,
+            number=(latest or 0) + 1,
+            digest=skill.digest,
+            name=skill.name,
+            description=skill.description,
+            warnings=skill.warnings,
+        )
+        db.add(version)
+        await db.flush()
+        db.add_all(
+            FileRow(version_id=version.id, path=p, content=c) for p, c in skill.files.items()
+        )
+    row.current_version = version.number
+    await db.flush()
+    return Saved(row, version)
+
+
+def current_versions(project_id: str) -> Select[SkillRow, VersionRow]:
+    current = (VersionRow.skill_id == SkillRow.id) & (VersionRow.number == SkillRow.current_version)
+    return (
+        select(SkillRow, VersionRow)
+        .join(VersionRow, current)
+        .where(SkillRow.project_id == project_id)
+    )
+
+
+async def find_version(
+    db: AsyncSession, project_id: str, skill_id: str, number: int | None = None
+) -> Saved:
+    skill = await db.scalar(select(SkillRow).filter_by(id=skill_id, project_id=project_id))
+    if skill is None:
+        raise NotFound("skill", skill_id)
+    number = number or skill.current_version
+    version = await db.scalar(select(VersionRow).filter_by(skill_id=skill_id, number=number))
+    if version is None:
+        raise NotFound("version", number)
+    return Saved(skill, version)
+
+
+async def load_skill(db: AsyncSession, version: VersionRow) -> Skill:
+    files = await db.scalars(select(FileRow).filter_by(version_id=version.id))
+    return read_skill({file.path: file.content for file in files}, version.name)

@@ -1,0 +1,129 @@
+"""Connections and transactions, on Postgres or on SQLite in the data folder."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from pathlib import Path
+from typing import Any, cast
+
+import asyncpg
+from sqlalchemy import URL, Connection, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, AsyncSession, create_async_engine
+
+from skillgrid.problems import Invalid
+from skillgrid.storage.columns import Table
+
+_CONNECT_TIMEOUT_SECONDS = 10
+_POSTGRES_SCHEMES = ("postgres", "postgresql", "postgresql+asyncpg")
+# SQLSTATE classes: connection lost, deadlock, out of resources, shutting down.
+_PASSING_STATES = ("08", "40", "53", "57")
+
+
+class Transaction(AsyncSession):
+    def after_commit(self, action: Callable[[], Awaitable[object]]) -> None:
+        self.info.setdefault("after_commit", []).append(action)
+
+    @property
+    def on_postgres(self) -> bool:
+        return self.get_bind().dialect.name == "postgresql"
+
+    def upsert(self, table: type[Table]) -> postgresql.Insert | sqlite.Insert:
+        """An INSERT that takes ON CONFLICT."""
+        return postgresql.insert(table) if self.on_postgres else sqlite.insert(table)
+
+
+class Database:
+    def __init__(self, url: str | None, data_dir: Path) -> None:
+        self.postgres_dsn = _postgres_dsn(url) if url else None
+        self.engine: AsyncEngine
+        self._write_turn: AbstractAsyncContextManager[Any]
+        if self.postgres_dsn:
+            self.engine = create_async_engine(
+                "postgresql+asyncpg://",
+                async_creator=self.connect_to_postgres,
+                pool_pre_ping=True,
+                pool_size=10,
+                hide_parameters=True,
+            )
+            self._write_turn = nullcontext()
+        else:
+            self.engine = _sqlite_engine(data_dir / "skillgrid.db")
+            # SQLite takes one writer. Queueing here is fair; its own busy-waiting is not.
+            self._write_turn = asyncio.Lock()
+
+    async def connect_to_postgres(self) -> "asyncpg.Connection[asyncpg.Record]":
+        # asyncpg reads the URL itself, so `sslmode` and its kin mean what they do in libpq.
+        return await asyncpg.connect(
+            self.postgres_dsn,
+            timeout=_CONNECT_TIMEOUT_SECONDS,
+            # A frozen process must not hold its locks for ever.
+            server_settings={"idle_in_transaction_session_timeout": "10s"},
+        )
+
+    def read(self) -> AsyncSession:
+        return AsyncSession(self.engine, expire_on_commit=False)
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[Transaction]:
+        async with (
+            self._write_turn,
+            Transaction(self.engine, expire_on_commit=False) as db,
+            db.begin(),
+        ):
+            yield db
+        for action in db.info.get("after_commit", ()):
+            await action()
+
+
+async def driver_connection(connection: AsyncConnection) -> "asyncpg.Connection[asyncpg.Record]":
+    raw = await connection.get_raw_connection()
+    return cast("asyncpg.Connection[asyncpg.Record]", raw.driver_connection)
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the same statement could work once the database is back."""
+    if isinstance(error, DBAPIError):
+        cause = error.orig and error.orig.__cause__
+        return error.connection_invalidated or (cause is not None and is_outage(cause))
+    if isinstance(error, asyncpg.PostgresError):
+        return str(getattr(error, "sqlstate", "")).startswith(_PASSING_STATES)
+    if isinstance(error, asyncpg.InterfaceError):
+        return not isinstance(error, ValueError)
+    return isinstance(error, OSError | PoolTimeout)
+
+
+def _postgres_dsn(url: str) -> str:
+    try:
+        scheme = make_url(url).drivername
+    except (ArgumentError, ValueError):
+        scheme = None
+    if scheme not in _POSTGRES_SCHEMES:
+        raise Invalid(
+            "invalid_setting",
+            "SKILLGRID_DATABASE_URL must look like postgresql://user:password@host/database."
+            " For SQLite leave it unset, and choose the folder with SKILLGRID_DATA_DIR.",
+        )
+    return "postgresql://" + url.partition("://")[2]
+
+
+def _sqlite_engine(path: Path) -> AsyncEngine:
+    url = URL.create("sqlite+aiosqlite", database=str(path))
+    engine = create_async_engine(url, hide_parameters=True, connect_args={"timeout": 30})
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        connection.isolation_level = None
+        cursor = connection.cursor()
+        for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+            cursor.execute(f"PRAGMA {pragma}")
+        cursor.close()
+
+    @event.listens_for(engine.sync_engine, "begin")
+    def begin(connection: Connection) -> None:
+        # Left to itself, the driver would run schema changes outside the transaction.
+        connection.exec_driver_sql("BEGIN")
+
+    return engine

@@ -1,0 +1,28 @@
+"""Waiting out a database that is restarting."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar, cast
+
+import structlog
+from tenacity import RetryCallState, retry, retry_if_exception, wait_random_exponential
+
+from skillgrid.storage.database import is_outage
+
+log = structlog.get_logger(__name__)
+
+_Function = TypeVar("_Function", bound=Callable[..., Awaitable[Any]])
+
+
+def _log_wait(state: RetryCallState) -> None:
+    if state.attempt_number % 30 == 1 and state.outcome:
+        log.warning("database.unavailable", error=type(state.outcome.exception()).__name__)
+
+
+def through_outages(function: _Function) -> _Function:
+    """Repeats a coroutine function until the database answers. It must be safe to repeat."""
+    patiently = retry(
+        retry=retry_if_exception(is_outage),
+        wait=wait_random_exponential(multiplier=0.1, max=1),
+        before_sleep=_log_wait,
+    )
+    return cast(_Function, patiently(function))

@@ -1,0 +1,72 @@
+"""The queue of work: PgQueuer on Postgres, and its in-memory form beside SQLite."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from functools import partial
+
+from pgqueuer import InMemoryDriver, InMemoryQueries, Job, Queries, QueueManager, RetryRequested
+
+from skillgrid.storage.database import Database, Transaction, driver_connection
+from skillgrid.storage.queue_driver import Disowned, PatientDriver, PatientQueries
+from skillgrid.storage.signals import Signals
+
+Handler = Callable[[str], Awaitable[timedelta | None]]
+"""Given an item's id. Returns None when it is done, or how long to wait before its next turn."""
+
+
+class Queue:
+    def __init__(self, database: Database, signals: Signals, heartbeat_timeout: timedelta) -> None:
+        self._database = database
+        self._signals = signals
+        self._heartbeat_timeout = heartbeat_timeout
+        self._in_memory = None if database.postgres_dsn else InMemoryQueries(InMemoryDriver())
+
+    async def enqueue(
+        self, db: Transaction, name: str, item_id: str, delay: timedelta | None = None
+    ) -> None:
+        """Takes effect only if `db` commits. An item that is queued already is not added again."""
+        if self._in_memory:
+            queries: Queries | InMemoryQueries = self._in_memory
+        else:
+            connection = await driver_connection(await db.connection())
+            assert connection.is_in_transaction(), "write the item before queueing it"
+            queries = Queries.from_asyncpg_connection(connection)
+
+        async def add() -> None:
+            await queries.enqueue(
+                name, item_id.encode(), execute_after=delay, dedupe_key=item_id, on_conflict="skip"
+            )
+
+        if self._in_memory:
+            db.after_commit(add)
+        else:
+            await add()
+
+    async def consume(self, name: str, handle: Handler, at_once: int, stop: asyncio.Event) -> None:
+        """Handles items until `stop` is set, then waits for those in hand.
+
+        Each name has a manager of its own, so that one kind of work cannot hold up another.
+        """
+        queries = self._in_memory or PatientQueries(PatientDriver(self._database, self._signals))
+        manager = QueueManager(queries)
+        manager.shutdown = stop
+        manager.entrypoint(name)(partial(_handle_job, handle, queries))
+        await manager.run(
+            # A dead worker's job is found only by looking.
+            dequeue_timeout=timedelta(seconds=1),
+            batch_size=1,
+            max_concurrent_tasks=at_once,
+            heartbeat_timeout=self._heartbeat_timeout,
+        )
+
+
+async def _handle_job(handle: Handler, queries: PatientQueries | InMemoryQueries, job: Job) -> None:
+    try:
+        delay = await handle((job.payload or b"").decode())
+    except Disowned:
+        if isinstance(queries, PatientQueries):
+            queries.disown(job)
+        return
+    if delay is not None:
+        raise RetryRequested(delay)

@@ -1,0 +1,77 @@
+"""PgQueuer on our own connections, made to outlast a database restart and a frozen worker."""
+
+import asyncio
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any, Self
+
+from pgqueuer import Job, Queries
+from pgqueuer.core.tm import TaskManager
+from pgqueuer.ports.driver import NotifyCallback
+
+from skillgrid.storage.database import Database, driver_connection
+from skillgrid.storage.outages import through_outages
+from skillgrid.storage.signals import Signals
+
+
+class Disowned(Exception):
+    """Another worker has taken the item over. Its job is now theirs to finish."""
+
+
+class PatientDriver:
+    """A PgQueuer driver whose statements wait for the database to come back."""
+
+    def __init__(self, database: Database, signals: Signals) -> None:
+        self._database = database
+        self._signals = signals
+        self.shutdown = asyncio.Event()
+        self.tm = TaskManager()
+
+    @through_outages
+    async def fetch(self, query: str, *args: object) -> list[dict[str, object]]:
+        async with self._database.engine.connect() as connection:
+            rows = await (await driver_connection(connection)).fetch(query, *args)
+        return [dict(row) for row in rows]
+
+    @through_outages
+    async def execute(self, query: str, *args: object) -> str:
+        async with self._database.engine.connect() as connection:
+            return await (await driver_connection(connection)).execute(query, *args)
+
+    async def notify(self, channel: str, payload: str) -> None:
+        await self.execute("SELECT pg_notify($1, $2)", channel, payload)
+
+    async def add_listener(self, channel: str, callback: NotifyCallback) -> None:
+        self._signals.queue_listeners.append(callback)
+
+    async def remove_listener(self, channel: str, callback: NotifyCallback) -> None:
+        self._signals.queue_listeners.remove(callback)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        pass
+
+
+@dataclass
+class PatientQueries(Queries):
+    _disowned: list[Job] = field(default_factory=list)
+
+    def disown(self, job: Job) -> None:
+        self._disowned.append(job)
+
+    async def dequeue(self, *args: Any, **options: Any) -> list[Job]:
+        [row] = await self.driver.fetch("SELECT now() - pg_postmaster_start_time() AS uptime")
+        # After a restart every heartbeat is stale. Live workers get time to send a new one.
+        if row["uptime"] < options["heartbeat_timeout"]:
+            options["heartbeat_timeout"] = timedelta(days=365)
+        return await super().dequeue(*args, **options)
+
+    async def log_jobs(self, job_status: list[tuple[Job, Any, Any]]) -> None:
+        """Logging a job deletes it. One left unlogged goes stale, and is handled again."""
+        ended = [job for job, _, _ in job_status]
+        done = [e for e in job_status if e[1] == "successful" and e[0] not in self._disowned]
+        if done:
+            await super().log_jobs(done)
+        self._disowned = [job for job in self._disowned if job not in ended]

@@ -1,0 +1,86 @@
+"""The closed vocabularies that tables, code and JSON share."""
+
+from enum import StrEnum
+
+
+class KindName(StrEnum):
+    """The question that a run answers."""
+
+    BEHAVIORAL = "behavioral"
+    TRIGGER = "trigger"
+    REGRESSION = "regression"
+
+
+class Arm(StrEnum):
+    """How the skill is offered: listed for the model to load, already loaded, or absent."""
+
+    DISCOVER = "discover"
+    FORCED = "forced"
+    BASELINE = "baseline"
+
+
+class ClientName(StrEnum):
+    """How skills are presented to the model. `inline` is for models without tool calls."""
+
+    GENERIC = "generic"
+    INLINE = "inline"
+
+
+class ActivationSource(StrEnum):
+    """Whether activation was seen in the model's tool calls or decided by the judge."""
+
+    OBSERVED = "observed"
+    JUDGE = "judge"
+
+
+class Ending(StrEnum):
+    """How an attempt ended."""
+
+    ANSWERED = "answered"
+    EMPTY = "empty"
+    OUT_OF_TURNS = "out_of_turns"
+    ACTIVATED = "activated"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def lacks_answer(self) -> bool:
+        """Whether the model had every chance to answer and did not."""
+        return self in (Ending.EMPTY, Ending.OUT_OF_TURNS)
+
+
+class Outcome(StrEnum):
+    """An `ungraded` outcome comes from a fault, and says nothing about the skill."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    UNGRADED = "ungraded"
+
+
+class Role(StrEnum):
+    """What a model is called for."""
+
+    TARGET = "target"
+    JUDGE = "judge"
+    ASSISTANT = "assistant"
+
+
+class TrialStatus(StrEnum):
+    RUNNING = "running"
+    ANSWERED = "answered"
+    FINISHED = "finished"
+
+
+class RunStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    BUDGET_EXHAUSTED = "budget_exhausted"
+
+    @property
+    def ended(self) -> bool:
+        return self not in ACTIVE_STATUSES
+
+
+ACTIVE_STATUSES = (RunStatus.QUEUED, RunStatus.RUNNING)
