@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import structlog
 
-from skillgrid.llm.budget import Budget
+from skillgrid.llm.budget import Budget, Reservation
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.messages import Reply, Request
 from skillgrid.llm.models import Endpoint, Model
@@ -107,14 +107,12 @@ class Caller:
         try:
             async with deadline:
                 self._deadlines.add(deadline)
-                reply = await self._call_with_retries(step, model_name, request)
+                return await self._call_with_retries(step, model_name, request)
         except TimeoutError:
             self._usable(model_name)
             raise
         finally:
             self._deadlines.discard(deadline)
-        await self._journal.record(step, model_name, request, reply)
-        return reply
 
     def _usable(self, name: str) -> Model:
         if self._interruption:
@@ -148,14 +146,21 @@ class Caller:
             await asyncio.sleep(wait)
 
     async def _call_once(self, step: Step, model: Model, request: Request, retries: int) -> Reply:
+        most_output_tokens = model.output_limit(request.max_output_tokens)
+        gateway = self._switchboard.gateway
+        worst_case_usd = gateway.cost_usd(model, request.most_input_tokens, most_output_tokens) or 0
+        # Held until the reply is stored, so that this trial's next call is first in line.
+        async with self._budget.reserve(worst_case_usd, step.trial_number) as reservation:
+            reply = await self._send(model, request, reservation, retries)
+            await self._journal.record(step, model.name, request, reply)
+            return reply
+
+    async def _send(
+        self, model: Model, request: Request, reservation: Reservation, retries: int
+    ) -> Reply:
         gateway, policy = self._switchboard.gateway, self._switchboard.policy
         throttle = self._switchboard.throttle(model.endpoint)
-        most_output_tokens = model.output_limit(request.max_output_tokens)
-        worst_case_usd = gateway.cost_usd(model, request.most_input_tokens, most_output_tokens) or 0
-        async with (
-            self._budget.reserve(worst_case_usd, step.trial_number) as reservation,
-            throttle.slot(),
-        ):
+        async with throttle.slot():
             self._usable(model.name)  # Much may have happened while this call waited.
             cost_usd: float | None = None
             try:
@@ -170,9 +175,11 @@ class Caller:
                 raise
             finally:
                 # Timed out, abandoned, or answered with no usage: assume the worst.
-                reservation.charge_usd = worst_case_usd if cost_usd is None else cost_usd
-                if cost_usd is None and worst_case_usd:
-                    self._journal.record_unconfirmed(worst_case_usd)
+                reservation.charge_usd = (
+                    reservation.worst_case_usd if cost_usd is None else cost_usd
+                )
+                if cost_usd is None and reservation.worst_case_usd:
+                    self._journal.record_unconfirmed(reservation.worst_case_usd)
 
 
 @dataclass

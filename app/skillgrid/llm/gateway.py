@@ -23,6 +23,7 @@ litellm.redact_messages_in_exceptions = True
 
 # These sign in through a browser, which would hang a server.
 _INTERACTIVE_PROVIDERS = frozenset({"github_copilot", "chatgpt"})
+_OTHER_PREFIXES = {"gemini": ["GOOGLE_"], "bedrock": ["AWS_"], "sagemaker": ["AWS_"]}
 _FINISHES = {"length": "cut_off", "content_filter": "filtered"}
 _SIMULATED_HEADER = "llm_provider-x-simulated"
 
@@ -43,16 +44,13 @@ class Gateway:
 
     def missing_variables(self, provider: str) -> list[str]:
         """What the server's environment lacks for this provider to be connected."""
-        found = litellm.validate_environment(f"{provider}/model")
-        if found["keys_in_environment"]:
-            return []
+        missing: list[str] = litellm.validate_environment(f"{provider}/model")["missing_keys"]
         usual = f"{provider.upper()}_API_KEY"
-        missing: list[str] = found["missing_keys"] or [usual]
-        return [
-            name
-            for name in ([usual] if missing == ["GOOGLE_API_KEY", usual] else missing)
-            if not os.environ.get(name)
-        ]
+        # LiteLLM misses nothing for a provider whose variables it does not know.
+        prefixes = (provider.partition("_")[0].upper(), *_OTHER_PREFIXES.get(provider, ()))
+        if not missing and any(name.startswith(prefixes) for name in os.environ):
+            return []
+        return [usual] if not missing or missing == ["GOOGLE_API_KEY", usual] else missing
 
     def listing(self, provider: str, name: str) -> Listing | None:
         """Reads the map itself: `get_model_info` may go to the network, and guesses prices."""

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import warnings
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ def _import_gateway() -> "Gateway":
     for name, value in os.environ.copy().items():
         if name.endswith("_API_KEY") and not value.strip():
             del os.environ[name]
+
+    warnings.filterwarnings("ignore", ".* on TypedDict class .* `ReadOnly` qualifier")
 
     from skillgrid.llm.gateway import Gateway
 

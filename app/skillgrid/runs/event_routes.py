@@ -47,6 +47,6 @@ async def stream_events(
 
     async def events() -> AsyncIterator[ServerSentEvent]:
         async for event in feeds.follow(run, seen):
-            yield ServerSentEvent(event.data, event=event.type, id=str(event.number))
+            yield ServerSentEvent(event.data, event=event.type, id=str(event.number), sep="\n")
 
     return EventSourceResponse(events(), sep="\n", send_timeout=_STALLED_READER_SECONDS)

@@ -1,0 +1,179 @@
+"""A provider's fault is never a result."""
+
+import time
+from email.utils import formatdate
+
+import pytest
+
+from skillgrid.simulator.exchange import Answer, Refusal
+from tests.support.samples import CLAUDE, GEMINI, GPT, KEYS, MODELS, probes
+from tests.support.scripts import (
+    ACTIVATE,
+    calls_to,
+    dormant,
+    in_turn,
+    is_model,
+    script,
+    sensible,
+    verdict,
+)
+
+
+@pytest.mark.parametrize(
+    "reply", [Refusal(500), Refusal(200, raw_body="<html>"), Refusal(200, raw_body="{}")]
+)
+def test_a_target_that_is_down_never_passes_a_non_trigger_probe(api, simulator, reply):
+    simulator.script = script(reply)
+
+    run = api.run(cases=probes(0, 1), models=MODELS)
+
+    assert [(t["outcome"], t["activated"]) for t in api.trials(run)] == [("ungraded", None)] * 3
+    assert [cell["outcome"] for cell in api.cells(run)] == ["ungraded"] * 3
+    assert all(score["value"] is None for score in run["report"]["scores"].values())
+    assert (run["status"], run["report"]["result"]) == ("completed", "inconclusive")
+    assert "Traceback" not in str(api.trials(run))
+
+
+@pytest.mark.parametrize(
+    ("model", "refusal", "code"),
+    [
+        (CLAUDE, Refusal(401, "invalid x-api-key"), "key_refused"),
+        (GEMINI, Refusal(400, "API key not valid. Please pass a valid API key."), "key_refused"),
+        (GPT, Refusal(404, "The model does not exist"), "unknown_model"),
+        (GPT, Refusal(429, "You exceeded your current quota"), "out_of_credit"),
+    ],
+)
+def test_a_lasting_fault_fails_fast_while_the_others_go_on(api, simulator, model, refusal, code):
+    simulator.script = script(lambda call: refusal if is_model(call, model) else sensible(call))
+
+    run = api.run(cases=probes(3, 2), models=MODELS, concurrency=1)
+
+    assert sum(is_model(call, model) for call in simulator.calls) == 1
+    errors = [trial["error"] for trial in api.trials(run, target=model)]
+    assert [(e["code"], refusal.message in e["detail"]) for e in errors] == [(code, True)] * 5
+    assert (run["progress"]["passed"], run["report"]["result"]) == (10, "inconclusive")
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_retries_are_bounded_and_none_is_hidden(serve, simulator, model):
+    simulator.script = script(Refusal(503))
+
+    serve(max_retries=2).run(models=[model])
+
+    assert len(simulator.calls) == 3
+
+
+def test_a_passing_fault_is_retried(api, simulator):
+    simulator.script = script(in_turn(Refusal(529), Refusal(429), sensible))
+
+    assert api.only_trial()["outcome"] == "passed"
+
+
+def test_a_refused_request_is_not_retried(api, simulator):
+    simulator.script = script(Refusal(400, "This model's maximum context length is 8 tokens"))
+
+    assert api.only_trial()["error"]["code"] == "context_exceeded"
+    assert len(simulator.calls) == 1
+
+
+def recording(times, reply_to):
+    def record(call):
+        times.append(time.monotonic())
+        return reply_to(call)
+
+    return record
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_retry_after_is_honoured(api, simulator, model):
+    times = []
+    limited = Refusal(429, headers={"Retry-After": "0.5"})
+    simulator.script = recording(times, in_turn(limited, dormant))
+
+    assert api.only_trial(cases=probes(0, 1), models=[model])["outcome"] == "passed"
+    assert times[1] - times[0] >= 0.5
+
+
+def test_a_429_pauses_the_whole_connection_for_every_run(serve, simulator):
+    api, times = serve(max_retries=0), []
+    limited = Refusal(429, headers={"Retry-After": "1.5"})
+    simulator.script = recording(times, in_turn(limited, dormant))
+
+    first = api.run(cases=probes(0, 1))
+    second = api.run(cases=probes(0, 1), models=["openai/gpt-5.4"])
+
+    assert (first["report"]["faults"], second["report"]["result"]) == (
+        {"rate_limited": 1},
+        "passed",
+    )
+    assert times[1] - times[0] >= 1.5
+
+
+def test_a_wait_that_is_too_long_ends_the_trials_without_more_calls(api, simulator):
+    tomorrow = formatdate(time.time() + 86_400, usegmt=True)
+    simulator.script = script(Refusal(429, headers={"Retry-After": tomorrow}))
+
+    run = api.run(cases=probes(3), concurrency=1)
+
+    assert (run["report"]["faults"], len(simulator.calls)) == ({"rate_limited": 3}, 1)
+
+
+def test_a_time_out_is_not_bought_again_and_counts_against_the_budget(serve, simulator):
+    simulator.script = script(delay_seconds=30)
+
+    run = serve(call_timeout_seconds=1.5).run()
+
+    assert (run["report"]["faults"], len(simulator.calls)) == ({"timeout": 1}, 1)
+    assert run["cost_usd"] == 0
+    assert run["spend"]["unconfirmed_cost_usd"] > 8192 * 30 / 1e6
+
+
+@pytest.mark.parametrize(
+    ("settings", "concurrency"),
+    [({}, 3), ({"connection_concurrency": 3}, 16)],
+    ids=["run", "connection"],
+)
+def test_concurrency_is_limited(serve, simulator, settings, concurrency):
+    simulator.script = script(delay_seconds=0.4)
+
+    serve(**settings).run(cases=probes(0, 6), concurrency=concurrency)
+
+    assert simulator.most_in_flight == 3
+
+
+def test_runs_share_a_connections_limit(serve, simulator):
+    api = serve(connection_concurrency=2)
+    simulator.script = script(delay_seconds=0.3)
+
+    for run in [api.start(cases=probes(0, 3)) for _ in range(2)]:
+        api.wait(run)
+
+    assert simulator.most_in_flight == 2
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_unstorable_characters_from_a_model_are_replaced(api, simulator, model):
+    dirty = "a\x00b\ud83dc"
+    thinks_aloud = Answer(dirty, ACTIVATE.tool_uses)
+    judged = Answer(verdict().text.replace("It gives", r"\u0000\udc00"))
+    simulator.script = script(in_turn(thinks_aloud, Answer(dirty)), judged)
+
+    trial = api.only_trial(models=[model])
+
+    assert (trial["outcome"], trial["output"]) == ("passed", "a\ufffdb\ufffdc")
+    assert trial["reasoning"].startswith("\ufffd\ufffd")
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    "echo", [lambda key: Refusal(401, f"Bad: {key}\x00"), Answer], ids=["error", "answer"]
+)
+def test_a_key_that_the_provider_echoes_is_never_stored(api, simulator, model, echo):
+    simulator.script = script(lambda call: echo(call.api_key))
+
+    run = api.run(models=[model])
+
+    assert calls_to(simulator, "target")[0].api_key in KEYS.values()
+    everything = str([run, api.trials(run), list(api.follow(run))])
+    assert "canary" not in everything
+    assert "redacted" in everything.lower()

@@ -1,0 +1,159 @@
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from skillgrid.simulator.exchange import Refusal
+from tests.support.client import eventually
+from tests.support.postgres import free_port
+from tests.support.processes import COMMAND, ROOT
+from tests.support.samples import CLAUDE, GPT
+from tests.support.scripts import diagnosis, dormant, script, sensible, theme
+
+
+@pytest.mark.parametrize(
+    ("target", "code", "shown"),
+    [
+        (sensible, 0, ["✓ fired 9.0", "✓ dormant", "Discovery fidelity", "PASSED (simulated)"]),
+        (dormant, 1, ["✗ missed", "Vague description (high impact", "FAILED"]),
+        (Refusal(401, "Bad key"), 3, ["? ungraded", "refused the key: Bad key", "INCONCLUSIVE"]),
+    ],
+)
+def test_the_result_is_the_exit_code(skillgrid, simulator, skill_dir, target, code, shown):
+    simulator.script = script(target)
+
+    ran = skillgrid("run", skill_dir, "--model", GPT, "--model", CLAUDE)
+
+    assert ran.exit_code == code, ran.output
+    assert [text for text in ["Estimated cost: $", *shown] if text not in ran.stdout] == []
+
+
+def test_json_is_all_that_standard_output_holds(skillgrid, skill_dir, api):
+    ran = skillgrid("run", skill_dir, "--model", GPT, "--json", "--server", api.base_url)
+
+    run = json.loads(ran.stdout)
+    assert run.pop("cells") == api.cells(run)
+    assert run == api.now(run)
+
+
+def test_a_command_uses_the_server_that_has_the_data_folder(skillgrid, skill_dir, api):
+    ran = skillgrid("run", skill_dir, "--model", GPT, "--json")
+
+    assert [run["id"] for run in api.items("/v1/runs")] == [json.loads(ran.stdout)["id"]]
+
+
+def test_bad_input_exits_2_and_names_the_cause(skillgrid, simulator, skill_dir, tmp_path):
+    nobody = f"http://127.0.0.1:{free_port()}"
+    for arguments, named in [
+        ([skill_dir], "--model"),
+        ([tmp_path / "absent", "--model", GPT], "No such file"),
+        ([tmp_path, "--model", GPT], "has no SKILL.md"),
+        ([skill_dir, "--model", "groq/llama"], "GROQ_API_KEY"),
+        ([skill_dir, "--model", GPT, "--repeats", 99], "SKILLGRID_MAX_REPEATS"),
+        ([skill_dir, "--model", GPT, "--server", nobody], "No Skillgrid server answers"),
+        ([skill_dir, "--model", GPT, "--server", "localhost:1"], "No Skillgrid server answers"),
+    ]:
+        ran = skillgrid("run", *arguments)
+        assert (ran.exit_code, named in ran.stderr) == (2, True), ran.output
+    assert simulator.calls == []
+
+
+def test_with_nobody_to_ask_the_gate_stays_shut(skillgrid, simulator, skill_dir, monkeypatch):
+    monkeypatch.setenv("SKILLGRID_COST_GATE_USD", "0.01")
+
+    shut = skillgrid("run", skill_dir, "--model", GPT)
+    capped = skillgrid("run", skill_dir, "--model", GPT, "--budget", 0.001, "--yes")
+
+    assert (shut.exit_code, capped.exit_code, simulator.calls) == (2, 2, [])
+    assert "To run, pass --budget 0." in shut.stderr
+    assert skillgrid("run", skill_dir, "--model", GPT, "--yes").exit_code == 0
+
+
+@pytest.mark.parametrize(("answer", "code"), [(b"y\n", 0), (b"\n", 2)])
+def test_in_a_terminal_the_gate_asks(serve, simulator, skill_dir, answer, code):
+    server = str(serve(cost_gate_usd=0.01).base_url)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer)
+
+    command = [*COMMAND, "run", skill_dir, "--model", GPT, "--server", server]
+    ran = subprocess.run(command, stdin=terminal, capture_output=True, text=True)
+
+    os.close(keyboard)
+    os.close(terminal)
+    assert "Run anyway, spending at most $" in ran.stdout
+    assert (ran.returncode, bool(simulator.calls)) == (code, code == 0)
+
+
+def test_interrupting_cancels_the_run(api, simulator, skill_dir, spawn):
+    simulator.script = script(delay_seconds=60)
+    command = spawn("run", skill_dir, "--model", GPT, "--server", str(api.base_url))
+    eventually(lambda: len(simulator.calls) == 3)
+
+    command.popen.send_signal(signal.SIGINT)
+
+    assert command.popen.wait(30) == 3, command.output
+    assert api.items("/v1/runs")[0]["status"] == "cancelled"
+
+
+def test_text_is_shown_and_not_obeyed(skillgrid, simulator, skill_dir):
+    markup = "[/red][link=x]\x1b]0;title\x07"
+    (skill_dir / "evals/triggers.json").write_text(
+        json.dumps([{"query": markup, "should_trigger": True}])
+    )
+    simulator.script = script(assistant=diagnosis(theme(markup)))
+
+    ran = skillgrid("run", skill_dir, "--model", GPT)
+
+    assert ran.stdout.count("[/red][link=x]\ufffd]0;title\ufffd") == 2
+
+
+def test_secrets_beside_a_skill_are_not_uploaded(skillgrid, skill_dir, tmp_path, api):
+    for path in (skill_dir / ".env", skill_dir / "notes.md", tmp_path / "private"):
+        path.write_text("text")
+    (skill_dir / "link.md").symlink_to(tmp_path / "private")
+
+    ran = skillgrid("run", skill_dir, "--model", GPT, "--json")
+
+    version = api.ok("GET", f"/v1/skills/{json.loads(ran.stdout)['skill_id']}/versions/1")
+    assert sorted(file["path"] for file in version["files"]) == ["SKILL.md", "notes.md"]
+    assert "link.md links outside" in ran.stderr
+
+
+def test_a_connection_is_kept_for_later_commands(skillgrid, simulator, skill_dir, monkeypatch):
+    monkeypatch.setenv("LAB", "lab-canary-key")
+    skillgrid(
+        "connection",
+        "add",
+        "lab",
+        "--base-url",
+        simulator.url,
+        "--key-from",
+        "LAB",
+        "--model",
+        "m=1,2",
+    )
+
+    ran = skillgrid("run", skill_dir, "--model", "lab/m", "--judge", "lab/m")
+
+    assert (ran.exit_code, {call.api_key for call in simulator.calls}) == (0, {"lab-canary-key"})
+    assert simulator.url in skillgrid("connection", "list").stdout
+    assert [skillgrid("connection", "remove", "lab").exit_code for _ in range(2)] == [0, 2]
+
+
+def test_the_demo_is_labelled_uses_no_key_and_follows_edits(skillgrid, simulator, tmp_path):
+    edited = shutil.copytree(ROOT / "examples/pdf-text", tmp_path / "edited")
+    (edited / "SKILL.md").write_text("---\nname: pdf-text\ndescription: Helps.\n---\n1. Help.")
+
+    shipped, worse = skillgrid("demo"), skillgrid("demo", edited, "--json")
+
+    assert (shipped.exit_code, worse.exit_code, simulator.calls) == (0, 1, [])
+    assert shipped.stdout.startswith("Simulated demo")
+    assert "PASSED (simulated)" in shipped.stdout
+    assert (
+        json.loads(worse.stdout)["report"]["scores"]["discovery_fidelity"]["recall"]["value"] == 0
+    )
+    assert not (tmp_path / "data").exists()

@@ -1,0 +1,62 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.client import eventually
+from tests.support.postgres import free_port
+
+
+def test_processes_that_start_together_migrate_once_and_share_the_work(
+    spawn, simulator, postgres_url
+):
+    urls = [postgres_url.replace("postgresql:", "postgres:"), f"{postgres_url}?sslmode=disable"]
+    first, second = [spawn("serve", "--port", "0", database_url=url) for url in urls]
+
+    with first.client() as one, second.client() as other:
+        assert one.get("/healthz").json()["status"] == "ok"
+        eventually(lambda: other.get("/readyz").is_success)
+        assert list(other.follow(one.start()))[-1]["result"] == "passed"
+
+
+def test_a_second_server_on_one_sqlite_folder_says_why_not(spawn, api):
+    second = spawn("serve", "--port", "0")
+
+    assert second.popen.wait(60) == 2
+    assert f"serving at {str(api.base_url).rstrip('/')}" in second.output
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "named"),
+    [
+        ("DATABASE_URL", "mysql://me:canary@127.0.0.1/db", "SKILLGRID_DATABASE_URL must look like"),
+        ("DATABASE_URL", "postgres://me:canary@127.0.0.1:{port}/db", "cannot be opened"),
+        ("MAX_TARGETS", "canary", "SKILLGRID_MAX_TARGETS"),
+        ("CONNECTIONS", "{{canary", "SKILLGRID_CONNECTIONS"),
+        ("SECRET_KEYS", "canary", "SKILLGRID_SECRET_KEYS"),
+    ],
+)
+def test_a_bad_setting_is_named_and_not_shown(
+    skillgrid, skill_dir, monkeypatch, variable, value, named
+):
+    monkeypatch.setenv(f"SKILLGRID_{variable}", value.format(port=free_port()))
+
+    ran = skillgrid("run", skill_dir, "--model", "openai/gpt-5.5")
+
+    assert (ran.exit_code, named in ran.stderr, "canary" in ran.output) == (2, True, False), (
+        ran.output
+    )
+
+
+def test_sslmode_is_obeyed(skillgrid, postgres_url, monkeypatch):
+    monkeypatch.setenv("SKILLGRID_DATABASE_URL", f"{postgres_url}?sslmode=require")
+
+    assert "SSL" in skillgrid("connection", "list").stderr
+
+
+def test_commands_load_no_server_code_until_they_need_it():
+    code = "import sys, skillgrid.cli.main, skillgrid.cli.running; print(*sys.modules)"
+
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+    assert not {"litellm", "fastapi", "sqlalchemy", "scipy"} & set(loaded)

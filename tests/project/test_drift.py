@@ -1,0 +1,41 @@
+"""What is written down agrees with the code."""
+
+import asyncio
+import re
+
+from alembic import command
+
+from skillgrid.llm.faults import FaultCode
+from skillgrid.server.openapi import openapi_json
+from skillgrid.server.startup import open_database
+from skillgrid.settings import Settings, variable_for
+from skillgrid.storage.migrate import alembic_config
+from tests.support.processes import ROOT
+
+
+def test_the_openapi_document_is_current():
+    assert (ROOT / "openapi/openapi.json").read_text() == openapi_json(), "run: make openapi"
+
+
+def test_the_migrations_build_the_tables(database_url, tmp_path):
+    async def check():
+        settings = Settings(database_url=database_url, data_dir=tmp_path)
+        async with open_database(settings) as database, database.engine.begin() as connection:
+            return await connection.run_sync(lambda sync: command.check(alembic_config(sync)))
+
+    # Alembic raises on any difference.
+    assert asyncio.run(check()) is None
+
+
+def test_every_setting_is_in_the_manual():
+    documented = re.findall(
+        r"^\| `(SKILLGRID_\w+)`", (ROOT / "docs/settings.md").read_text(), re.MULTILINE
+    )
+
+    assert sorted(documented) == sorted(map(variable_for, Settings.model_fields))
+
+
+def test_every_fault_is_in_the_manual():
+    manual = (ROOT / "docs/faults.md").read_text()
+
+    assert [code for code in FaultCode if f"`{code}`" not in manual] == []

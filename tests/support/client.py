@@ -1,0 +1,87 @@
+"""The API as a user's program would call it, with nothing of the server imported."""
+
+import json
+import time
+
+import httpx
+from httpx_sse import connect_sse
+
+from tests.support.samples import run_request
+
+
+def eventually(look, seconds=40):
+    deadline = time.monotonic() + seconds
+    while not (seen := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return seen
+
+
+class Client(httpx.Client):
+    def __init__(self, url, **options):
+        super().__init__(base_url=url, timeout=60, trust_env=False, verify=False, **options)
+
+    def ok(self, method, path, **options):
+        response = self.request(method, path, **options)
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
+    def items(self, path, **params):
+        page = self.ok("GET", path, params={"limit": 500, **params})
+        assert page["next_cursor"] is None
+        return page["items"]
+
+    def post_raw(self, path, body):
+        """httpx will not encode what some tests must send."""
+        return self.post(
+            path, content=json.dumps(body), headers={"Content-Type": "application/json"}
+        )
+
+    def estimate(self, **fields):
+        return self.ok("POST", "/v1/estimates", json=run_request(**fields))
+
+    def try_run(self, **fields):
+        return self.post_raw("/v1/runs", run_request(**fields))
+
+    def start(self, **fields):
+        response = self.try_run(**fields)
+        assert response.status_code == 202, response.text
+        return response.json()
+
+    def follow(self, run, after=None):
+        headers = {} if after is None else {"Last-Event-ID": str(after)}
+        with connect_sse(self, "GET", f"/v1/runs/{run['id']}/events", headers=headers) as source:
+            if source.response.status_code == 204:
+                return
+            for event in source.iter_sse():
+                if event.data:
+                    data = event.json()
+                    assert (event.id, event.event) == (str(data["number"]), data["type"])
+                    yield data
+
+    def now(self, run):
+        return self.ok("GET", f"/v1/runs/{run['id']}")
+
+    def wait(self, run, seconds=60):
+        return eventually(lambda: (seen := self.now(run))["finished_at"] and seen, seconds)
+
+    def run(self, **fields):
+        return self.wait(self.start(**fields))
+
+    def trials(self, run, **params):
+        return self.items(f"/v1/runs/{run['id']}/trials", **params)
+
+    def cells(self, run):
+        return self.items(f"/v1/runs/{run['id']}/cells")
+
+    def only_trial(self, **fields):
+        [trial] = self.trials(self.run(**fields))
+        return self.ok("GET", f"/v1/trials/{trial['id']}")
+
+
+def problem(response, status, code):
+    """Asserts that the response is this problem, and gives its detail."""
+    assert response.status_code == status, response.text
+    assert response.headers["content-type"] == "application/problem+json"
+    assert (response.json()["status"], response.json()["code"]) == (status, code), response.text
+    return response.json()["detail"]

@@ -1,0 +1,79 @@
+"""A Postgres cluster of the tests' own, on a free loopback port."""
+
+import asyncio
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+import asyncpg
+
+
+def find_binaries():
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
+    return Path(found[-1]).parent if found[-1] else None
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def query(url, sql, *args):
+    async def fetch():
+        connection = await asyncpg.connect(url)
+        try:
+            return await connection.fetch(sql, *args)
+        finally:
+            await connection.close()
+
+    return asyncio.run(fetch())
+
+
+class Cluster:
+    def __init__(self, binaries, folder):
+        self._binaries = binaries
+        self._folder = folder
+        self._port = free_port()
+        # Postgres refuses to run as root.
+        self._user = "postgres" if os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(folder, self._user)
+
+    @classmethod
+    @contextmanager
+    def running(cls, binaries):
+        with tempfile.TemporaryDirectory(prefix="skillgrid-postgres-") as folder:
+            cluster = cls(binaries, folder)
+            cluster._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync")
+            cluster.start()
+            try:
+                yield cluster
+            finally:
+                cluster.stop("immediate")
+
+    def start(self):
+        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -c fsync=off"
+        self._run("pg_ctl", "start", "-w", "-o", options, "-l", f"{self._folder}/log")
+
+    def stop(self, mode="fast"):
+        self._run("pg_ctl", "stop", "-w", "-m", mode)
+
+    def new_database(self):
+        name = f"test_{uuid4().hex}"
+        query(self._url("postgres"), f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def drop_database(self, url):
+        query(self._url("postgres"), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def _url(self, name):
+        return f"postgresql://postgres@127.0.0.1:{self._port}/{name}"
+
+    def _run(self, program, *arguments):
+        command = [self._binaries / program, "-D", f"{self._folder}/data", *arguments]
+        subprocess.run(command, user=self._user, cwd="/", check=True, capture_output=True)

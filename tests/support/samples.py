@@ -1,0 +1,42 @@
+"""The skill, probes and models that most tests use."""
+
+CLAUDE = "anthropic/claude-opus-4-7"
+GPT = "openai/gpt-5.5"
+GEMINI = "gemini/gemini-3.1-pro-preview"
+JUDGE = "anthropic/claude-haiku-4-5"
+MODELS = [CLAUDE, GPT, GEMINI]
+KEYS = {"anthropic": "sk-ant-canary-1", "openai": "sk-canary-2", "gemini": "AIza-canary-3"}
+
+DESCRIPTION = "Gives steeping times. Use for questions about brewing tea."
+BODY = "State the temperature, then the minutes."
+
+
+def skill_md(name="tea-timer", description=DESCRIPTION, body=BODY):
+    return f"---\nname: {name}\ndescription: {description}\n---\n{body}\n"
+
+
+def probes(triggers, non_triggers=0):
+    return [
+        *(
+            {"prompt": f"Brewing tea, question {n}", "should_trigger": True}
+            for n in range(triggers)
+        ),
+        *(
+            {"prompt": f"Fixing bikes, question {n}", "should_trigger": False}
+            for n in range(non_triggers)
+        ),
+    ]
+
+
+def run_request(**fields):
+    defaults = {
+        "skill": {"content": skill_md()},
+        "cases": probes(1),
+        "models": [GPT],
+        "judge": JUDGE,
+    }
+    return {name: value for name, value in (defaults | fields).items() if value is not None}
+
+
+def price(input_usd, output_usd):
+    return {"input_usd_per_million_tokens": input_usd, "output_usd_per_million_tokens": output_usd}

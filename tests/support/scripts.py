@@ -1,0 +1,83 @@
+"""Scripts for the simulator, a role at a time."""
+
+import json
+from dataclasses import replace
+
+from skillgrid.simulator.exchange import Answer, ToolUse
+from skillgrid.simulator.improvise import expectations_in, role_of
+
+ACTIVATE = Answer(tool_uses=[ToolUse("activate_skill", {"name": "tea-timer"})])
+
+
+def is_model(call, name):
+    return call.model == name.partition("/")[2]
+
+
+def fires(call):
+    wants_skill = "activate_skill" in call.tools and not call.tool_results
+    return ACTIVATE if wants_skill else Answer(f"80 °C for 2 minutes, says {call.wire}.")
+
+
+def dormant(_call):
+    return Answer("Oil the chain.")
+
+
+def sensible(call):
+    return fires(call) if "tea" in call.prompt else dormant(call)
+
+
+def verdict(adherence=9, activated=True, passed=()):
+    checks = [
+        {"index": index, "evidence": "80 °C", "passed": each, "weak": None}
+        for index, each in enumerate(passed)
+    ]
+    fields = {"activated": activated, "adherence": adherence, "checks": checks}
+    return Answer(json.dumps({"reasoning": "It gives both figures.", **fields}))
+
+
+def approves(call):
+    return verdict(
+        activated="minutes, says" in call.prompt, passed=[True] * len(expectations_in(call))
+    )
+
+
+def theme(name="Vague description", trials=("T1",), impact="high"):
+    edit = "Name the kinds of tea in the description."
+    return {
+        "name": name,
+        "impact": impact,
+        "score": "discovery_fidelity",
+        "edit": edit,
+        "trials": trials,
+    }
+
+
+def diagnosis(*themes):
+    themes = themes or (theme("Buried rule", impact="low"), theme())
+    return Answer(json.dumps({"summary": "The description is vague.", "themes": themes}))
+
+
+def script(target=sensible, judge=approves, assistant=None, **changes):
+    """Each role is a reply, or a function from the call to one. `changes` apply to every reply."""
+    roles = {"target": target, "judge": judge, "assistant": assistant or diagnosis()}
+
+    def reply_to(call):
+        role = roles[role_of(call)]
+        return replace(role(call) if callable(role) else role, **changes)
+
+    return reply_to
+
+
+def in_turn(*replies):
+    """One reply a call. The last one is repeated."""
+    remaining = list(replies)
+
+    def reply_to(call):
+        reply = remaining.pop(0) if len(remaining) > 1 else remaining[0]
+        return reply(call) if callable(reply) else reply
+
+    return reply_to
+
+
+def calls_to(simulator, role):
+    return [call for call in simulator.calls if role_of(call) == role]
