@@ -1,8 +1,12 @@
 """What is written down agrees with the code."""
 
 import asyncio
+import os
 import re
+import shutil
+import subprocess
 
+import pytest
 from alembic import command
 
 from skillgrid.llm.faults import FaultCode
@@ -39,3 +43,14 @@ def test_every_fault_is_in_the_manual():
     manual = (ROOT / "docs/faults.md").read_text()
 
     assert [code for code in FaultCode if f"`{code}`" not in manual] == []
+
+
+@pytest.mark.skipif(not (shutil.which("curl") or os.environ.get("CI")), reason="needs curl")
+def test_the_manuals_curl_commands_work(api, tmp_path):
+    commands = re.search(r"```sh\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)[1]
+    commands = commands.replace("http://127.0.0.1:8000", str(api.base_url).rstrip("/"))
+
+    shown = subprocess.check_output(["bash", "-ec", commands], cwd=tmp_path, text=True)
+
+    assert "event: run.finished" in shown
+    assert '"result":"passed"' in shown
