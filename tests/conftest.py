@@ -1,14 +1,18 @@
 import asyncio
 import os
+import socket
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
+from typer.testing import CliRunner
 
+from skillgrid.cli.main import app
 from skillgrid.llm.loading import load_gateway
 from skillgrid.logs import configure_logs
+from skillgrid.outbound.sessions import Outbound
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
 from skillgrid.simulator.server import Simulator
@@ -17,7 +21,8 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support import postgres, scripts  # noqa: E402
 from tests.support.client import Client  # noqa: E402
-from tests.support.processes import Process  # noqa: E402
+from tests.support.processes import Process, variables  # noqa: E402
+from tests.support.receiver import Receiver  # noqa: E402
 from tests.support.samples import KEYS  # noqa: E402
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -36,10 +41,27 @@ def _own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("SKILLGRID_DATA_DIR", str(tmp_path / "data"))
 
 
+@pytest.fixture(autouse=True)
+def dns(monkeypatch):
+    """A stub resolver: a name has the addresses that a test gives it here, and no others."""
+    names, resolve = {"localhost": ["127.0.0.1"]}, socket.getaddrinfo
+
+    def stub(host, port, family=0, type=0, proto=0, flags=0):  # noqa: A002
+        addresses = names.get(host, [host])
+        return [
+            found
+            for address in (addresses() if callable(addresses) else addresses)
+            for found in resolve(address, port, family, type, proto, socket.AI_NUMERICHOST)
+        ]
+
+    monkeypatch.setattr(socket, "getaddrinfo", stub)
+    return names
+
+
 @pytest.fixture(scope="session")
 def gateway():
     configure_logs("warning")
-    return asyncio.run(load_gateway())
+    return asyncio.run(load_gateway(Outbound()))
 
 
 @pytest.fixture(scope="session")
@@ -83,9 +105,11 @@ def serve(gateway, simulator, database_url):
     """Starts a server in a thread, with these settings, and gives a client of it."""
     with ExitStack() as stack:
 
-        def start(**settings):
+        def start(worker=True, **settings):
             quick = {"retry_base_seconds": 0.01, "drain_seconds": 0, "database_url": database_url}
-            url = stack.enter_context(background_server(Settings(**quick | settings)))
+            url = stack.enter_context(
+                background_server(Settings(**quick | settings), worker=worker)
+            )
             return stack.enter_context(Client(url))
 
         yield start
@@ -94,6 +118,40 @@ def serve(gateway, simulator, database_url):
 @pytest.fixture
 def api(serve):
     return serve()
+
+
+@pytest.fixture
+def operator(database_url):
+    """Runs one of the operator's commands on the test's database, and gives what it prints."""
+
+    def run(*arguments, **settings):
+        ran = CliRunner().invoke(
+            app, arguments, env=variables(database_url=database_url, **settings)
+        )
+        assert ran.exit_code == 0, ran.output
+        return ran.stdout.strip()
+
+    return run
+
+
+@pytest.fixture
+def sign_in(operator):
+    """Creates a token, which ends local mode, and gives a client that sends it."""
+    with ExitStack() as stack:
+
+        def as_member(api, project="default", scope="admin"):
+            token = operator("token", "create", "--project", project, "--scope", scope)
+            return stack.enter_context(
+                Client(api.base_url, headers={"Authorization": f"Bearer {token}"})
+            )
+
+        yield as_member
+
+
+@pytest.fixture
+def receiver():
+    with Receiver().running() as running:
+        yield running
 
 
 @pytest.fixture

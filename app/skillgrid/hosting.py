@@ -34,6 +34,15 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def allow_many_sockets() -> None:
+    """The usual soft limit of 1,024 open files is under what the settings allow in streams."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
 def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)

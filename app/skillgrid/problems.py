@@ -14,9 +14,25 @@ class Problem(Exception):
         self.detail = detail
         self.extensions = extensions
 
+    @property
+    def headers(self) -> dict[str, str]:
+        return {}
+
+
+class Unauthorized(Problem):
+    status = 401
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"WWW-Authenticate": "Bearer"}
+
 
 class PaymentRequired(Problem):
     status = 402
+
+
+class Forbidden(Problem):
+    status = 403
 
 
 class NotFound(Problem):
@@ -40,6 +56,16 @@ class UnsupportedMediaType(Problem):
 
 class Invalid(Problem):
     status = 422
+
+
+class TooMany(Problem):
+    """Needs the extension `retry_after_seconds`."""
+
+    status = 429
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Retry-After": str(self.extensions["retry_after_seconds"])}
 
 
 class Unavailable(Problem):

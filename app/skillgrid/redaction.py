@@ -27,3 +27,8 @@ class Redactor:
 
 def environment_secrets() -> list[str]:
     return [value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
+
+
+def looks_random(secret: str) -> bool:
+    """Whether no model would write this unless it had been shown it."""
+    return len(secret) >= 20 or (len(secret) >= 11 and not re.fullmatch(r"[A-Za-z_ -]+", secret))

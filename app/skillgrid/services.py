@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from skillgrid.connections.catalog import Catalog
 from skillgrid.connections.store import stored_links
 from skillgrid.llm.caller import Switchboard
+from skillgrid.outbound.addresses import Reach
+from skillgrid.outbound.sessions import Outbound
+from skillgrid.projects.access import Access
 from skillgrid.settings import Settings
 from skillgrid.storage.database import Database
 from skillgrid.storage.queue import Queue
@@ -20,6 +23,8 @@ class Services:
     signals: Signals
     queue: Queue
     vault: Vault
+    access: Access
+    outbound: Outbound
     loading: "asyncio.Task[Switchboard]"
     """Done once LiteLLM has been imported."""
     stopping: asyncio.Event
@@ -27,7 +32,17 @@ class Services:
     async def switchboard(self) -> Switchboard:
         return await asyncio.shield(self.loading)
 
+    async def reach(self) -> Reach:
+        """Where a URL that came through the API may lead."""
+        if self.settings.webhook_allow_private:
+            return Reach.ANYWHERE
+        return Reach.PUBLIC_AND_LOOPBACK if await self.access.local_mode() else Reach.PUBLIC
+
     async def catalog(self, project_id: str) -> Catalog:
-        gateway = (await self.switchboard()).gateway
+        gateway, reach = (await self.switchboard()).gateway, await self.reach()
+        server_keys = (
+            project_id in self.settings.server_key_projects or await self.access.local_mode()
+        )
         async with self.database.read() as db:
-            return Catalog(gateway, self.settings, await stored_links(db, self.vault, project_id))
+            stored = await stored_links(db, self.vault, project_id, reach)
+        return Catalog(gateway, self.settings, stored, server_keys=server_keys)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     NonNegativeFloat,
@@ -26,6 +27,10 @@ def _split(value: Any) -> Any:
     return value
 
 
+def _as_origins(urls: list[str]) -> list[str]:
+    return [url.rstrip("/").lower() for url in urls]
+
+
 _COMMAS = BeforeValidator(_split)
 
 
@@ -37,6 +42,18 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     secret_keys: Annotated[list[SecretStr], NoDecode, _COMMAS] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    # Access
+    cors_origins: Annotated[list[str], NoDecode, _COMMAS, AfterValidator(_as_origins)] = []
+    server_key_projects: Annotated[list[str], NoDecode, _COMMAS] = []
+    stream_token_seconds: PositiveFloat = 300
+
+    # Webhooks
+    webhook_allow_private: bool = False
+    webhook_timeout_seconds: PositiveFloat = 15
+    webhook_retry_seconds: Annotated[list[PositiveFloat], NoDecode, _COMMAS] = [
+        *(5, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400)
+    ]
 
     # Money
     cost_gate_usd: NonNegativeFloat = 5.0
@@ -69,6 +86,12 @@ class Settings(BaseSettings):
     max_non_trigger_probes: PositiveInt = 6
     max_regression_cases: PositiveInt = 25
     max_cases: PositiveInt = 500
+
+    # Limits on a project
+    max_requests_per_minute: PositiveInt = 60_000
+    max_queued_runs: PositiveInt = 1000
+    max_open_streams: PositiveInt = 2000
+    max_webhooks: PositiveInt = 20
 
     # Workers
     worker_runs: Annotated[int, Field(ge=2)] = 64

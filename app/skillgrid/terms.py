@@ -65,6 +65,9 @@ class Role(StrEnum):
 
 
 class TrialStatus(StrEnum):
+    """Only a trial that was copied from a parent run is ever `queued`."""
+
+    QUEUED = "queued"
     RUNNING = "running"
     ANSWERED = "answered"
     FINISHED = "finished"
@@ -84,3 +87,25 @@ class RunStatus(StrEnum):
 
 
 ACTIVE_STATUSES = (RunStatus.QUEUED, RunStatus.RUNNING)
+
+
+class Origin(StrEnum):
+    """How a child run came from its parent."""
+
+    RETRY = "retry"
+    REGRADE = "regrade"
+
+
+class Scope(StrEnum):
+    """What a token may do. Each scope includes those before it."""
+
+    READ = "read"
+    RUN = "run"
+    ADMIN = "admin"
+
+    def includes(self, other: "Scope") -> bool:
+        return list(Scope).index(self) >= list(Scope).index(other)
+
+
+DEFAULT_PROJECT = "default"
+"""The project of local mode. The first migration creates it."""

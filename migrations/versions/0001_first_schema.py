@@ -11,6 +11,7 @@ def upgrade() -> None:
     op.create_table(
         "projects",
         sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("monthly_limit_usd", sa.Double(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("projects_pkey")),
     )
@@ -31,6 +32,18 @@ def upgrade() -> None:
         sa.UniqueConstraint("project_id", "name", name=op.f("connections_project_id_name_key")),
     )
     op.create_table(
+        "idempotency_keys",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("idempotency_keys_project_id_fkey")
+        ),
+        sa.PrimaryKeyConstraint("project_id", "key", name=op.f("idempotency_keys_pkey")),
+    )
+    op.create_table(
         "skills",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("slug", sa.Text(), nullable=False),
@@ -45,10 +58,70 @@ def upgrade() -> None:
         sa.UniqueConstraint("project_id", "slug", name=op.f("skills_project_id_slug_key")),
     )
     op.create_table(
+        "tokens",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("scope", sa.String(32), nullable=False),
+        sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("tokens_project_id_fkey")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("tokens_pkey")),
+        sa.UniqueConstraint("digest", name=op.f("tokens_digest_key")),
+    )
+    op.create_table(
+        "webhooks",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("events", sa.JSON(), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("sealed_secret", sa.Text(), nullable=False),
+        sa.Column("sealed_old_secret", sa.Text(), nullable=True),
+        sa.Column("old_secret_expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("webhooks_project_id_fkey")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("webhooks_pkey")),
+    )
+    op.create_index(
+        op.f("webhooks_project_id_id_idx"), "webhooks", ["project_id", "id"], unique=False
+    )
+    op.create_table(
+        "deliveries",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("webhook_id", sa.Text(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("status", sa.String(32), nullable=False),
+        sa.Column("tries", sa.JSON(), nullable=False),
+        sa.Column("next_try_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["webhook_id"],
+            ["webhooks.id"],
+            name=op.f("deliveries_webhook_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("deliveries_pkey")),
+    )
+    op.create_index(op.f("deliveries_status_idx"), "deliveries", ["status"], unique=False)
+    op.create_index(
+        op.f("deliveries_webhook_id_id_idx"), "deliveries", ["webhook_id", "id"], unique=False
+    )
+    op.create_table(
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("skill_id", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("parent_id", sa.Text(), nullable=True),
+        sa.Column("origin", sa.String(32), nullable=True),
         sa.Column("kind", sa.String(32), nullable=False),
         sa.Column("status", sa.String(32), nullable=False),
         sa.Column("plan", sa.JSON(), nullable=False),
@@ -105,10 +178,12 @@ def upgrade() -> None:
         sa.Column("role", sa.String(32), nullable=False),
         sa.Column("turn", sa.Integer(), nullable=False),
         sa.Column("second_try", sa.Boolean(), nullable=False),
+        sa.Column("answered", sa.Boolean(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("input_tokens", sa.BigInteger(), nullable=True),
         sa.Column("output_tokens", sa.BigInteger(), nullable=True),
         sa.Column("cost_usd", sa.Double(), nullable=True),
+        sa.Column("unconfirmed_cost_usd", sa.Double(), nullable=False),
         sa.Column("reply", sa.JSON(), nullable=True),
         sa.Column("project_id", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
@@ -119,17 +194,11 @@ def upgrade() -> None:
             ["run_id"], ["runs.id"], name=op.f("calls_run_id_fkey"), ondelete="SET NULL"
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("calls_pkey")),
-        sa.UniqueConstraint(
-            "run_id",
-            "trial_number",
-            "role",
-            "turn",
-            name=op.f("calls_run_id_trial_number_role_turn_key"),
-        ),
     )
     op.create_index(
         op.f("calls_project_id_created_at_idx"), "calls", ["project_id", "created_at"], unique=False
     )
+    op.create_index(op.f("calls_run_id_idx"), "calls", ["run_id"], unique=False)
     op.create_table(
         "events",
         sa.Column("type", sa.Text(), nullable=False),
@@ -170,6 +239,7 @@ def upgrade() -> None:
         sa.Column("output_tokens", sa.BigInteger(), nullable=True),
         sa.Column("cost_usd", sa.Double(), nullable=True),
         sa.Column("judge_cost_usd", sa.Double(), nullable=True),
+        sa.Column("reused_from", sa.Text(), nullable=True),
         sa.Column("simulated", sa.Boolean(), nullable=False),
         sa.Column("error", sa.JSON(), nullable=True),
         sa.Column("checks", sa.JSON(), nullable=False),

@@ -203,3 +203,9 @@ def test_a_trigger_trial_stops_when_the_skill_fires_and_needs_no_judge(api, simu
 
     assert (run["judge"], run["report"]["result"], len(simulator.calls)) == (None, "passed", 36)
     assert [cell["fire_rate"] for cell in api.cells(run)] == [1] * 11 + [0]
+
+
+def test_silence_is_not_dormancy_in_a_trigger_run(api, simulator):
+    simulator.script = script(Answer(""))
+
+    assert api.run(kind="trigger", cases=probes(0, 1))["report"]["result"] == "failed"

@@ -54,6 +54,9 @@ REFUSALS = [
         "12,000 trials",
     ),
     ({"kind": "trigger", "arms": ["forced"]}, "arm_required", "discover"),
+    ({"arms": ["baseline"]}, "arm_required", "never sees the skill"),
+    ({"models": ["openai/"]}, "unknown_model", "openai/"),
+    ({"models": ["openai_like/m"]}, "model_not_connected", "OPENAI_LIKE_API_KEY"),
     ({"repeets": 2}, "invalid_request", "repeets: unknown field"),
 ]
 

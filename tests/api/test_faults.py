@@ -1,11 +1,13 @@
 """A provider's fault is never a result."""
 
+import json
 import time
 from email.utils import formatdate
 
 import pytest
 
 from skillgrid.simulator.exchange import Answer, Refusal
+from tests.support.postgres import free_port
 from tests.support.samples import CLAUDE, GEMINI, GPT, KEYS, MODELS, probes
 from tests.support.scripts import (
     ACTIVATE,
@@ -177,3 +179,61 @@ def test_a_key_that_the_provider_echoes_is_never_stored(api, simulator, model, e
     everything = str([run, api.trials(run), list(api.follow(run))])
     assert "canary" not in everything
     assert "redacted" in everything.lower()
+
+
+def completion(*choices):
+    usage = {"prompt_tokens": 100, "completion_tokens": 8192, "total_tokens": 8292}
+    return Refusal(200, raw_body=json.dumps({"id": "x", "choices": choices, "usage": usage}))
+
+
+@pytest.mark.parametrize("reason", ["error", "abort", "insufficient_system_resource"])
+def test_a_failure_inside_a_200_is_a_fault_and_is_paid_for(api, simulator, reason):
+    message = {"role": "assistant", "content": "Well,"}
+    simulator.script = script(completion({"index": 0, "message": message, "finish_reason": reason}))
+    api.ok("POST", "/v1/connections", json={"name": "lab", "base_url": simulator.url})
+
+    run = api.run(cases=probes(0, 1), models=[GPT, "lab/m"], allow_unpriced=True)
+
+    assert (run["report"]["faults"], run["report"]["result"]) == (
+        {"provider_error": 2},
+        "inconclusive",
+    )
+    assert run["spend"]["known_cost_usd"] > 0.24
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_an_unreadable_200_may_have_been_billed_and_is_not_bought_again(api, simulator, model):
+    simulator.script = script(Refusal(200, raw_body="<html>"))
+
+    run = api.run(models=[model])
+
+    assert (run["report"]["faults"], len(simulator.calls)) == ({"provider_error": 1}, 1)
+    assert run["spend"]["unconfirmed_cost_usd"] > 0
+
+
+def test_refusals_and_unreachable_providers_cost_nothing(api, simulator, monkeypatch):
+    simulator.script = script(Refusal(502))
+    refused = api.run(models=MODELS)
+    for provider in KEYS:
+        monkeypatch.setenv(f"{provider.upper()}_API_BASE", f"http://127.0.0.1:{free_port()}")
+
+    for run in (refused, api.run(models=MODELS)):
+        assert run["report"]["faults"] == {"provider_error": 3}
+        assert (run["cost_usd"], run["spend"]["unconfirmed_cost_usd"]) == (0, 0)
+
+
+def test_a_password_that_is_also_a_word_leaves_answers_alone(serve, simulator, monkeypatch):
+    monkeypatch.setenv("POSTGRES_PASSWORD", "tea-timer")
+
+    assert serve().only_trial()["activated"]
+
+
+def test_a_bug_fails_the_run_and_closes_its_trials(api, monkeypatch):
+    monkeypatch.setattr("skillgrid.grading.grade.Grader.grade", lambda *_: 1 / 0)
+
+    run = api.run()
+
+    assert (run["status"], run["error"]["code"]) == ("failed", "internal_error")
+    assert (run["report"]["result"], run["spend"]["calls"]) == ("inconclusive", 3)
+    ending = [event["type"] for event in api.follow(run)][-4:]
+    assert ending == ["trial.finished", "run.scored", "run.diagnosed", "run.finished"]

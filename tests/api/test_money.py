@@ -163,3 +163,9 @@ def test_no_request_passes_the_operators_ceiling(serve):
         detail = problem(api.try_run(**fields), 422, "budget_ceiling_exceeded")
         assert "SKILLGRID_MAX_BUDGET_USD" in detail
     assert api.start()["budget_usd"] == 2
+
+
+def test_a_run_that_ends_early_does_not_pass_on_its_first_repeats(api):
+    run = api.run(cases=probes(0, 1), repeats=10, max_calls=3, concurrency=1)
+
+    assert [reason["code"] for reason in run["report"]["reasons"]] == ["ended_early"]

@@ -88,12 +88,13 @@ def test_in_a_terminal_the_gate_asks(serve, simulator, skill_dir, answer, code):
     assert (ran.returncode, bool(simulator.calls)) == (code, code == 0)
 
 
-def test_interrupting_cancels_the_run(api, simulator, skill_dir, spawn):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_interrupting_cancels_the_run(api, simulator, skill_dir, spawn, number):
     simulator.script = script(delay_seconds=60)
     command = spawn("run", skill_dir, "--model", GPT, "--server", str(api.base_url))
     eventually(lambda: len(simulator.calls) == 3)
 
-    command.popen.send_signal(signal.SIGINT)
+    command.popen.send_signal(number)
 
     assert command.popen.wait(30) == 3, command.output
     assert api.items("/v1/runs")[0]["status"] == "cancelled"

@@ -105,3 +105,11 @@ def test_trigger_sets_are_read_in_their_usual_shapes(shape, encoding):
 def test_a_bad_trigger_set_is_refused_by_name(text, named):
     with pytest.raises(Invalid, match=named):
         read_triggers(text.encode(), "t.json")
+
+
+def test_yaml_aliases_are_never_expanded():
+    levels = [f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 10)}]" for n in range(30)]
+
+    skill = read("\n".join(["---", "name: x", "l0: &l0 [a]", *levels, "description: *l30", "---"]))
+
+    assert skill.description == ""

@@ -1,9 +1,17 @@
-from typing import Annotated
+"""What routes are given. A route gets its project only by naming the scope that it needs."""
 
-from fastapi import Depends, Request
+from typing import Annotated, Any
 
-from skillgrid.projects.tables import DEFAULT_PROJECT
+from fastapi import Depends, Request, Security
+from fastapi.security import HTTPBearer
+
+from skillgrid.problems import Forbidden
+from skillgrid.projects.access import Principal
 from skillgrid.services import Services
+from skillgrid.terms import Scope
+
+# Only for the OpenAPI document: the Gatekeeper has read the header by now.
+_BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="Not needed in local mode.")
 
 
 async def _services(request: Request) -> Services:
@@ -11,9 +19,20 @@ async def _services(request: Request) -> Services:
     return services
 
 
-async def _project_id() -> str:
-    return DEFAULT_PROJECT
+def _project_with(scope: Scope) -> Any:
+    async def project_id(
+        request: Request, _: Annotated[object, Security(_BEARER, scopes=[scope])]
+    ) -> str:
+        principal: Principal = request.state.principal
+        if not principal.scope.includes(scope):
+            detail = f"This needs a token with the {scope} scope, and yours has {principal.scope}."
+            raise Forbidden("scope_required", detail)
+        return principal.project_id
+
+    return Depends(project_id)
 
 
 AppServices = Annotated[Services, Depends(_services)]
-ProjectId = Annotated[str, Depends(_project_id)]
+MayRead = Annotated[str, _project_with(Scope.READ)]
+MayRun = Annotated[str, _project_with(Scope.RUN)]
+MayAdminister = Annotated[str, _project_with(Scope.ADMIN)]

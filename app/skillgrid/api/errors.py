@@ -63,7 +63,9 @@ def render(error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = _invalid_request(error)
     if isinstance(error, Problem):
-        return problem_response(error.status, error.code, error.detail, **error.extensions)
+        return problem_response(
+            error.status, error.code, error.detail, error.headers, **error.extensions
+        )
     if isinstance(error, HTTPException):
         code = HTTPStatus(error.status_code).name.lower()
         detail = f"{error.detail}. The routes are listed at /docs."

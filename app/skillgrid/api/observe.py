@@ -7,6 +7,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from skillgrid import metrics
 from skillgrid.api.errors import render
 from skillgrid.storage.columns import new_id
 
@@ -38,11 +39,17 @@ class ObserveRequests:
                 response = render(error)
                 if status is None:
                     await response(scope, receive, send_with_id)
+            seconds = time.perf_counter() - started
+            # Labelled by template, and only where one matched, so that labels stay few.
+            route = getattr(scope.get("route"), "path", None)
+            method = scope["method"] if route and status != 405 else "other"
+            metrics.REQUEST_SECONDS.labels(method, route or "other", status).observe(seconds)
+            # The query string is left out: it may hold a stream token.
             log.info(
                 "request.finished",
                 method=scope["method"],
                 path=scope["path"],
                 status=status,
-                duration_ms=round((time.perf_counter() - started) * 1000),
+                duration_ms=round(seconds * 1000),
             )
         return None

@@ -62,9 +62,9 @@ class _CheckedRoute(APIRoute):
         return check_then_handle
 
 
-def json_router(prefix: str, tag: str) -> APIRouter:
+def json_router(prefix: str, *tags: str) -> APIRouter:
     return APIRouter(
-        prefix=prefix, tags=[tag], route_class=_CheckedRoute, responses=PROBLEM_RESPONSES
+        prefix=prefix, tags=[*tags], route_class=_CheckedRoute, responses=PROBLEM_RESPONSES
     )
 
 

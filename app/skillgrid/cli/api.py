@@ -1,6 +1,7 @@
 """The HTTP API, as the command line uses it."""
 
 import json
+import os
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -26,9 +27,16 @@ class Unreachable(Problem):
 class Api:
     def __init__(self, url: str, *, local: bool = False) -> None:
         self.url = url
+        # From the environment alone, since a command's arguments are visible to all.
+        token = os.environ.get("SKILLGRID_TOKEN", "").strip()
+        if not (token.isascii() and token.isprintable()):
+            raise Problem("invalid_token", "SKILLGRID_TOKEN holds characters that no token has.")
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
         try:
             # A proxy in the environment cannot reach this machine's loopback.
-            self._http = httpx.Client(base_url=url, timeout=_TIMEOUT, trust_env=not local)
+            self._http = httpx.Client(
+                base_url=url, headers=headers, timeout=_TIMEOUT, trust_env=not local
+            )
         except httpx.InvalidURL as error:
             raise Unreachable(url, error) from None
 

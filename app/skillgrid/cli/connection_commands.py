@@ -8,7 +8,7 @@ import typer
 
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.options import Server
-from skillgrid.cli.terminal import console, plain
+from skillgrid.cli.terminal import console, print_table
 from skillgrid.problems import Invalid
 
 app = typer.Typer(no_args_is_help=True, help="Connect providers and custom endpoints.")
@@ -57,18 +57,21 @@ def add(
 @app.command("list")
 def list_connections(server: Server = None) -> None:
     """List connections, without their keys."""
-    from rich.table import Table
-
     from skillgrid.cli.session import open_session
     from skillgrid.connections.schemas import Connection
 
     with reporting_problems(), open_session(server) as session:
-        table = Table("Name", "From", "Base URL", "Key", "Models", box=None, pad_edge=False)
-        for each in session.api.items("/v1/connections", Connection):
-            models = ", ".join(model.name for model in each.models)
-            row = (each.name, each.source, each.base_url or "", "yes" * each.has_api_key, models)
-            table.add_row(*map(plain, row))
-        console().print(table if table.rows else "Nothing is connected.")
+        rows = [
+            (
+                c.name,
+                c.source,
+                c.base_url,
+                "yes" * c.has_api_key,
+                ", ".join(m.name for m in c.models),
+            )
+            for c in session.api.items("/v1/connections", Connection)
+        ]
+    print_table(("Name", "From", "Base URL", "Key", "Models"), rows, "Nothing is connected.")
 
 
 @app.command()

@@ -6,14 +6,16 @@ from typing import Annotated
 import typer
 
 from skillgrid import __version__
-from skillgrid.cli import connection_commands
+from skillgrid.cli import connection_commands, operator_commands
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.options import AsJson, Server
-from skillgrid.cli.terminal import console
+from skillgrid.cli.options import AsJson, Host, Server
 from skillgrid.terms import ClientName, KindName
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(connection_commands.app, name="connection")
+app.add_typer(operator_commands.tokens, name="token")
+app.add_typer(operator_commands.projects, name="project")
+app.add_typer(operator_commands.secrets, name="secrets")
 
 
 def _show_version(asked: bool) -> None:
@@ -96,18 +98,37 @@ def demo(
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Host = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    worker: Annotated[bool, typer.Option(help="Carry out runs in this process too.")] = True,
 ) -> None:
     """Serve the API, and carry out runs."""
-    from skillgrid.hosting import listen, url_of
+    _run_process(host, port, api=True, worker=worker)
+
+
+@app.command("worker")
+def work(
+    host: Host = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Serve /healthz, /readyz and /metrics.")
+    ] = None,
+) -> None:
+    """Carry out runs and send webhooks, for servers on the same Postgres."""
+    _run_process(host, port, api=False, worker=True)
+
+
+def _run_process(host: str, port: int | None, *, api: bool, worker: bool) -> None:
+    from skillgrid.hosting import allow_many_sockets, listen, url_of
     from skillgrid.logs import configure_logs
-    from skillgrid.server.process import run_until_signalled
+    from skillgrid.server.process import Process
     from skillgrid.settings import load_settings
 
     with reporting_problems():
         settings = load_settings()
         configure_logs(settings.log_level)
-        with listen(host, port) as listener:
-            banner = f"Skillgrid is serving at {url_of(listener)} (the API's pages are at /docs)"
-            run_until_signalled(settings, listener, lambda: console().print(banner))
+        allow_many_sockets()
+        listener = None if port is None else listen(host, port)
+        banner = (
+            f"Skillgrid is serving at {url_of(listener)}" if listener else "Skillgrid is working"
+        )
+        Process(settings, listener, api, worker).run_until_signalled(lambda: typer.echo(banner))

@@ -13,3 +13,4 @@ Server = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Host = Annotated[str, typer.Option(help="The address to listen on.")]

@@ -1,8 +1,10 @@
 """Seeing a run through: estimate, gate, live grid, scores."""
 
 import json
+import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from rich.console import Console
@@ -73,13 +75,13 @@ def _confirm(
     if budget_usd < estimate.known_cost_usd and "budget_usd" in request:
         # A budget that the user named is a cap, which --yes must not lift.
         budget_usd, yes = estimate.suggested_budget_usd, False
-    question = f"Run anyway, spending at most {dollars(budget_usd)}?"
     remedy = f"--budget {budget_usd:g}"
     if estimate.unpriced_models and not request.get("allow_unpriced"):
         unpriced = ", ".join(estimate.unpriced_models)
         warn(out, f"No price is known for {unpriced}, so the budget cannot cap what it costs.")
-        question, remedy = "Run anyway?", "--allow-unpriced"
-        budget_usd = max(budget_usd, request.get("budget_usd", estimate.budget_usd))
+        budget_usd, remedy = max(budget_usd, estimate.budget_usd), "--allow-unpriced"
+    scope = " on the priced models" if estimate.unpriced_models else ""
+    question = f"Run anyway, spending at most {dollars(budget_usd)}{scope}?"
     if not (yes or (sys.stdin.isatty() and Confirm.ask(question, console=out, default=False))):
         raise Problem("cost_confirmation_required", f"Nothing was spent. To run, pass {remedy}.")
     return {"budget_usd": budget_usd, "allow_unpriced": bool(estimate.unpriced_models)}
@@ -88,14 +90,30 @@ def _confirm(
 def _watch(out: Console, session: Session, run: Run) -> GridView:
     grid = GridView()
     most_rows = max(3, out.height - _LINES_AROUND_GRID)
-    with Live(console=out, transient=True, get_renderable=lambda: grid.live(most_rows)):
+    live = Live(console=out, transient=True, get_renderable=lambda: grid.live(most_rows))
+    with _termination_as_interrupt(), live:
         try:
             for event in session.follow(run.id):
                 grid.take(event)
         except KeyboardInterrupt:
-            out.print("Cancelling. What is done will be kept and scored.")
             with suppress(Problem):  # It may have just ended.
                 session.api.send("POST", f"/v1/runs/{run.id}/cancel")
+            out.print("Cancelling. What is done will be kept and scored.")
             for event in session.follow(run.id):
                 grid.take(event)
     return grid
+
+
+@contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """A closed terminal or a cancelled CI job must stop the spending too."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # One that is ignored, as under nohup, stays so.
+    numbers = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

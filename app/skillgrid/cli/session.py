@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from skillgrid.cli.api import Api, Unreachable
+from skillgrid.cli.terminal import console, warn
 from skillgrid.logs import configure_logs
 from skillgrid.runs.events import Event, RunFinished
+from skillgrid.runs.schemas import Run
 from skillgrid.settings import Settings, load_settings
+from skillgrid.terms import ACTIVE_STATUSES
 
 _PATIENCE_SECONDS = 60
 _PAUSE_SECONDS = 0.5
@@ -54,7 +57,8 @@ class Session:
         while True:
             try:
                 self._borrowed = False
-                return Api(self._stack.enter_context(background_server(settings)), local=True)
+                url = self._stack.enter_context(background_server(settings))
+                return _announcing_unfinished_runs(Api(url, local=True))
             except FolderInUse as in_use:
                 if in_use.url:
                     self._borrowed = True
@@ -62,6 +66,12 @@ class Session:
                 if time.monotonic() > give_up_at:
                     raise
             time.sleep(_PAUSE_SECONDS)
+
+
+def _announcing_unfinished_runs(api: Api) -> Api:
+    for run in api.items("/v1/runs", Run, status=[status.value for status in ACTIVE_STATUSES]):
+        warn(console(stderr=True), f"{run.id} is unfinished, and goes on while this command runs.")
+    return api
 
 
 @contextmanager

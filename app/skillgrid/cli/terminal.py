@@ -2,9 +2,11 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from io import TextIOWrapper
 
 from rich.console import Console
+from rich.table import Column, Table
 from rich.text import Text
 
 from skillgrid.text import one_line
@@ -28,3 +30,14 @@ def console(*, stderr: bool = False) -> Console:
 
 def warn(out: Console, warning: str) -> None:
     out.print(Text.assemble(("Warning: ", "yellow"), plain(warning)))
+
+
+def print_table(
+    headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str = ""
+) -> None:
+    table = Table(
+        *(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False
+    )
+    for row in rows:
+        table.add_row(*(plain("" if value is None else str(value)) for value in row))
+    console().print(table if rows else if_empty)

@@ -1,5 +1,6 @@
 """The models that a project can use, and how each is reached."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from skillgrid.connections.schemas import Connection, ConnectionCreate, ConnectionModel
 from skillgrid.llm.models import Endpoint, Model
+from skillgrid.outbound.addresses import Reach
 from skillgrid.problems import Invalid
 from skillgrid.settings import Settings
 
@@ -49,6 +51,7 @@ class Link:
     api_key: str | None = field(default=None, repr=False)
     models: list[ConnectionModel] = field(default_factory=list)
     concurrency: int | None = None
+    reach: Reach | None = None
     key_lost: bool = False
     from_variables: bool = False
     """A provider connected by its usual environment variables, which LiteLLM reads itself."""
@@ -72,24 +75,33 @@ class Link:
 
 
 class Catalog:
-    def __init__(self, gateway: "Gateway", settings: Settings, stored: Iterable[Link]) -> None:
+    def __init__(
+        self, gateway: "Gateway", settings: Settings, stored: Iterable[Link], *, server_keys: bool
+    ) -> None:
         self.gateway = gateway
         self._settings = settings
-        configured = (Link.of(connection, "server") for connection in settings.connections)
+        self._server_keys = server_keys
+        configured = (Link.of(each, "server") for each in settings.connections if server_keys)
         self._links = {link.name: link for link in (*configured, *stored)}
 
     def resolve(self, name: str) -> Model:
         """Raises Invalid, saying what to set, if the model cannot be called."""
-        prefix, _, remote_name = name.partition("/")
-        if not remote_name:
+        prefix, slash, remote_name = name.partition("/")
+        if not slash:
             prefix, remote_name = self.gateway.provider_of(name) or "", name
-        if prefix not in self._links and prefix not in self.gateway.providers:
+        if not remote_name or (prefix not in self._links and prefix not in self.gateway.providers):
             raise Invalid(
                 "unknown_model",
                 f"{name!r} names no provider or connection. Write it as <provider>/<model>, such"
                 " as anthropic/claude-opus-4-7, or add a connection for its endpoint.",
             )
         link = self._links.get(prefix) or self._from_variables(prefix)
+        if link is None and not self._server_keys:
+            raise Invalid(
+                "model_not_connected",
+                f"{name} has no key in this project. Add a connection named {prefix!r}, or have"
+                " the operator name the project in SKILLGRID_SERVER_KEY_PROJECTS.",
+            )
         if link is None:
             variables = " and ".join(self.gateway.missing_variables(prefix))
             raise Invalid(
@@ -103,6 +115,15 @@ class Catalog:
                 f"The key of the connection {prefix!r} was encrypted with a secret key that this"
                 " process lacks. Set SKILLGRID_SECRET_KEYS, or store the connection again.",
             )
+        if link.source == "project" and link.base_url is None and redirect_of(prefix):
+            raise Invalid(
+                "model_not_connected",
+                f"The key of the connection {prefix!r} was stored for the provider's own address,"
+                " and the server now sends that provider elsewhere. Store it with a base_url.",
+            )
+        if link.reach and remote_name.startswith("responses/"):
+            # LiteLLM takes this as a switch to another API, and another HTTP client.
+            raise Invalid("unknown_model", f"{name!r}: a connection speaks only the chat API.")
         return self._model(link, name, remote_name)
 
     def connections(self) -> list[Connection]:
@@ -137,7 +158,7 @@ class Catalog:
                     yield model
 
     def _from_variables(self, provider: str) -> Link | None:
-        if self.gateway.missing_variables(provider):
+        if not self._server_keys or self.gateway.missing_variables(provider):
             return None
         return Link(provider, "server", from_variables=True)
 
@@ -150,17 +171,20 @@ class Catalog:
         own = next((model for model in link.models if model.name == remote_name), None)
         is_provider = link.name in self.gateway.providers
         listing = self.gateway.listing(link.name, remote_name) if is_provider else None
-        native = link.base_url is None or link.name in _OWN_WIRE_FORMAT
+        maker = _maker(remote_name) if listing or self.gateway.knows(remote_name) else None
+        # LiteLLM's "openai" goes through OpenAI's SDK, which our guarded transport does not fit.
+        guarded_openai = link.reach is not None and link.name == "openai"
+        native = link.base_url is None or (link.name in _OWN_WIRE_FORMAT and not guarded_openai)
         return Model(
             name=name,
             remote_name=remote_name,
-            provider=_maker(remote_name if listing or self.gateway.knows(remote_name) else "")
-            or link.name,
+            provider=maker or ("google" if link.name == "gemini" else link.name),
             endpoint=Endpoint(
                 connection=link.name,
                 litellm_provider=link.name if native else _OPENAI_COMPATIBLE,
                 concurrency=link.concurrency or self._settings.connection_concurrency,
                 base_url=link.base_url,
+                reach=link.reach,
                 api_key=None if link.from_variables else link.api_key or _NO_KEY,
             ),
             listing=listing,
@@ -174,3 +198,10 @@ def _maker(name: str) -> str | None:
     return next(
         (maker for maker, family in _MAKERS.items() if re.search(family, name, re.IGNORECASE)), None
     )
+
+
+def redirect_of(provider: str) -> str | None:
+    """The address that the server's environment gives LiteLLM in place of the provider's own."""
+    stems = (provider.upper(), provider.upper().removesuffix("_AI"))
+    names = (f"{stem}_{ending}" for stem in stems for ending in ("BASE_URL", "API_BASE"))
+    return next(filter(None, map(os.environ.get, names)), None)

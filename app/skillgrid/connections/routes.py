@@ -1,11 +1,12 @@
 from fastapi import Response
 
-from skillgrid.api.dependencies import AppServices, ProjectId
+from skillgrid.api.dependencies import AppServices, MayAdminister, MayRead
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.connections import store
+from skillgrid.connections.catalog import redirect_of
 from skillgrid.connections.schemas import Connection, ConnectionCreate, UsableModel
-from skillgrid.problems import NotFound
+from skillgrid.problems import Invalid, NotFound
 from skillgrid.schema import Page
 from skillgrid.storage.columns import now
 
@@ -14,7 +15,7 @@ router = json_router("/v1", "Models")
 
 @router.get("/models")
 async def list_models(
-    services: AppServices, project_id: ProjectId, paging: Paging, connection: str | None = None
+    services: AppServices, project_id: MayRead, paging: Paging, connection: str | None = None
 ) -> Page[UsableModel]:
     """List the connected chat models that are not retired, with their prices."""
     catalog, today = await services.catalog(project_id), now().date()
@@ -37,9 +38,19 @@ async def list_models(
 
 @router.post("/connections", status_code=201)
 async def create_connection(
-    body: ConnectionCreate, services: AppServices, project_id: ProjectId
+    body: ConnectionCreate, services: AppServices, project_id: MayAdminister
 ) -> Connection:
     """Store a provider's key or a custom endpoint. One of the same name is replaced whole."""
+    if body.base_url is None and (redirect := redirect_of(body.name)):
+        if not await services.access.local_mode():
+            detail = (
+                f"This server sends {body.name} elsewhere by default. Give the key its base_url."
+            )
+            raise Invalid("base_url_required", detail)
+        # In local mode that address is the user's own choice. The key is now tied to it.
+        body = ConnectionCreate.model_validate({**dict(body), "base_url": redirect})
+    if body.base_url:
+        await (await services.reach()).check(str(body.base_url))
     async with services.database.write() as db:
         await store.save_connection(db, services.vault, project_id, body)
     return await get_connection(body.name, services, project_id)
@@ -47,14 +58,14 @@ async def create_connection(
 
 @router.get("/connections")
 async def list_connections(
-    services: AppServices, project_id: ProjectId, paging: Paging
+    services: AppServices, project_id: MayRead, paging: Paging
 ) -> Page[Connection]:
     """List connections, without their keys."""
     return paging.slice((await services.catalog(project_id)).connections())
 
 
 @router.get("/connections/{name}")
-async def get_connection(name: str, services: AppServices, project_id: ProjectId) -> Connection:
+async def get_connection(name: str, services: AppServices, project_id: MayRead) -> Connection:
     """Get a connection, without its key."""
     for connection in (await services.catalog(project_id)).connections():
         if connection.name == name:
@@ -63,7 +74,7 @@ async def get_connection(name: str, services: AppServices, project_id: ProjectId
 
 
 @router.delete("/connections/{name}", status_code=204, response_class=Response)
-async def delete_connection(name: str, services: AppServices, project_id: ProjectId) -> None:
+async def delete_connection(name: str, services: AppServices, project_id: MayAdminister) -> None:
     """Delete a stored connection and its key."""
     async with services.database.write() as db:
         await store.delete_connection(db, project_id, name)

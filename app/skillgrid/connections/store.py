@@ -7,6 +7,7 @@ from skillgrid.connections.catalog import Link
 from skillgrid.connections.schemas import ConnectionCreate
 from skillgrid.connections.tables import ConnectionRow
 from skillgrid.logs import log_redactor
+from skillgrid.outbound.addresses import Reach
 from skillgrid.problems import NotFound
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
@@ -36,7 +37,7 @@ async def delete_connection(db: Transaction, project_id: str, name: str) -> None
         raise NotFound("connection", name)
 
 
-async def stored_links(db: AsyncSession, vault: Vault, project_id: str) -> list[Link]:
+async def stored_links(db: AsyncSession, vault: Vault, project_id: str, reach: Reach) -> list[Link]:
     links = []
     for row in await db.scalars(select(ConnectionRow).filter_by(project_id=project_id)):
         api_key = row.sealed_api_key and vault.open(row.sealed_api_key)
@@ -49,6 +50,7 @@ async def stored_links(db: AsyncSession, vault: Vault, project_id: str) -> list[
                 api_key=api_key,
                 models=row.models,
                 concurrency=row.concurrency,
+                reach=reach if row.base_url else None,
                 key_lost=row.sealed_api_key is not None and api_key is None,
             )
         )

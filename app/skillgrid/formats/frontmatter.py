@@ -32,7 +32,7 @@ def read_document(text: str) -> Document:
         return Document(text.strip(), warnings=[warning])
     block, body = fenced[1], text[fenced.end() :].strip()
     if (fields := _load_mapping(block)) is not None:
-        return Document(body, fields, _comment_warnings(block, fields))
+        return Document(body, fields, _comment_warnings(block, fields.get("description")))
     warning = (
         "The frontmatter is not valid YAML, so it was read key by key. Strict clients will skip"
         " this skill: put quotes around values that hold ': ' or start with a symbol."
@@ -57,9 +57,8 @@ def _salvage(block: str) -> dict[str, Any]:
     return fields
 
 
-def _comment_warnings(block: str, fields: dict[str, Any]) -> list[str]:
-    for entry in _ENTRY.finditer(block):
-        written = one_line(entry[2])
-        if entry[1] == "description" and written.startswith(f"{fields.get('description')} #"):
-            return ["YAML reads ' #' as a comment, which cuts the description short. Quote it."]
+def _comment_warnings(block: str, description: object) -> list[str]:
+    written = (one_line(entry[2]) for entry in _ENTRY.finditer(block) if entry[1] == "description")
+    if isinstance(description, str) and next(written, "").startswith(f"{description} #"):
+        return ["YAML reads ' #' as a comment, which cuts the description short. Quote it."]
     return []

@@ -111,8 +111,9 @@ class Grader:
                 if activated
                 else "The skill did not fire, and should have."
             )
-        # Where only activation matters, a model seen not to fire has said all that is needed.
-        if attempt.ending.lacks_answer and (self.grades_answer or activated is None):
+        # Where only activation matters, a model that worked on without the skill has answered.
+        worked_on = attempt.ending is Ending.OUT_OF_TURNS and not self.grades_answer
+        if attempt.ending.lacks_answer and not worked_on:
             failures.append(_NO_ANSWER[attempt.ending])
         elif checks_outcome(checks, self.case.threshold) is Outcome.FAILED:
             failed = (check for check in checks if check.outcome is Outcome.FAILED)

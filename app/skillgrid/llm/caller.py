@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import structlog
 
+from skillgrid import metrics
 from skillgrid.llm.budget import Budget, Reservation
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.messages import Reply, Request
@@ -37,11 +38,17 @@ class Journal(Protocol):
     def recall(self, step: Step) -> Reply | None:
         """The reply to this step, if it was bought before."""
 
-    async def record(self, step: Step, model: str, request: Request, reply: Reply) -> None:
-        """Returns once the reply is safely stored."""
+    def record(self, call: "Call", reply: Reply | None, unconfirmed_cost_usd: float) -> None:
+        """A call that may have been billed. It has no reply if it timed out or was abandoned."""
 
-    def record_unconfirmed(self, worst_case_usd: float) -> None:
-        """A call was sent, and what it cost will never be known."""
+    async def commit(self) -> None:
+        """Returns once all that was recorded is safely stored."""
+
+
+class Call(NamedTuple):
+    step: Step
+    model: Model
+    request: Request
 
 
 @dataclass(frozen=True)
@@ -129,10 +136,11 @@ class Caller:
             if name in self._refuse_schemas or not model.supports_schema:
                 request = replace(request, reply_schema=None)
             try:
-                return await self._call_once(step, model, request, retries)
+                return await self._call_once(Call(step, model, request), retries)
             except CallFailed as failure:
                 code, wait = failure.fault.code, policy.wait_seconds(failure, retries)
                 log.info("call.failed", model=name, code=code, detail=failure.fault.detail)
+                metrics.CALL_FAULTS.labels(code).inc()
                 if code.lasting:
                     self._models[name] = failure.fault
                 if code is FaultCode.REQUEST_REFUSED and request.reply_schema:
@@ -140,46 +148,49 @@ class Caller:
                     self._refuse_schemas.add(name)
                     continue
                 may_retry = retries < policy.max_retries and wait <= policy.max_retry_wait_seconds
-                if not (code.transient and may_retry):
+                if not (failure.worth_retrying and may_retry):
                     raise
             retries += 1
             await asyncio.sleep(wait)
 
-    async def _call_once(self, step: Step, model: Model, request: Request, retries: int) -> Reply:
+    async def _call_once(self, call: Call, retries: int) -> Reply:
+        step, model, request = call
         most_output_tokens = model.output_limit(request.max_output_tokens)
         gateway = self._switchboard.gateway
         worst_case_usd = gateway.cost_usd(model, request.most_input_tokens, most_output_tokens) or 0
         # Held until the reply is stored, so that this trial's next call is first in line.
         async with self._budget.reserve(worst_case_usd, step.trial_number) as reservation:
-            reply = await self._send(model, request, reservation, retries)
-            await self._journal.record(step, model.name, request, reply)
+            reply = await self._send(call, reservation, retries)
+            await self._journal.commit()
             return reply
 
-    async def _send(
-        self, model: Model, request: Request, reservation: Reservation, retries: int
-    ) -> Reply:
+    async def _send(self, call: Call, reservation: Reservation, retries: int) -> Reply:
         gateway, policy = self._switchboard.gateway, self._switchboard.policy
-        throttle = self._switchboard.throttle(model.endpoint)
+        throttle = self._switchboard.throttle(call.model.endpoint)
         async with throttle.slot():
-            self._usable(model.name)  # Much may have happened while this call waited.
-            cost_usd: float | None = None
+            self._usable(call.model.name)  # Much may have happened while this call waited.
             try:
-                reply = await gateway.complete(model, request, policy.timeout_seconds)
-                cost_usd = reply.cost_usd
-                return reply
+                reply = await gateway.complete(call.model, call.request, policy.timeout_seconds)
             except CallFailed as failure:
                 if failure.fault.code is FaultCode.RATE_LIMITED:
                     throttle.slow_down(policy.wait_seconds(failure, retries))
-                if failure.fault.code is not FaultCode.TIMEOUT:
-                    cost_usd = 0
+                if failure.maybe_billed:
+                    self._charge(call, reservation, None)
                 raise
-            finally:
-                # Timed out, abandoned, or answered with no usage: assume the worst.
-                reservation.charge_usd = (
-                    reservation.worst_case_usd if cost_usd is None else cost_usd
-                )
-                if cost_usd is None and reservation.worst_case_usd:
-                    self._journal.record_unconfirmed(reservation.worst_case_usd)
+            except asyncio.CancelledError:
+                self._charge(call, reservation, None)
+                raise
+        self._charge(call, reservation, reply)
+        metrics.CALL_SECONDS.labels(call.step.role).observe(reply.latency_ms / 1000)
+        return reply
+
+    def _charge(self, call: Call, reservation: Reservation, reply: Reply | None) -> None:
+        """Where the provider did not say what a call cost, the worst is assumed."""
+        cost_usd = reply.cost_usd if reply else None
+        unconfirmed_usd = reservation.worst_case_usd if cost_usd is None else 0
+        reservation.charge_usd = cost_usd or unconfirmed_usd
+        self._journal.record(call, reply, unconfirmed_usd)
+        metrics.COST_USD.inc(cost_usd or 0)
 
 
 @dataclass

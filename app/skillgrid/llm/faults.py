@@ -11,6 +11,7 @@ class FaultCode(StrEnum):
     OUT_OF_CREDIT = "out_of_credit"
     UNKNOWN_MODEL = "unknown_model"
     NOT_CONNECTED = "not_connected"
+    ADDRESS_REFUSED = "address_refused"
     RATE_LIMITED = "rate_limited"
     PROVIDER_ERROR = "provider_error"
     TIMEOUT = "timeout"
@@ -25,11 +26,6 @@ class FaultCode(StrEnum):
     INTERNAL_ERROR = "internal_error"
 
     @property
-    def transient(self) -> bool:
-        """Worth another try. A time-out is not: the provider may have billed the first."""
-        return self in (FaultCode.RATE_LIMITED, FaultCode.PROVIDER_ERROR)
-
-    @property
     def lasting(self) -> bool:
         """Every later call to the same model would end the same way."""
         return self in (
@@ -37,6 +33,7 @@ class FaultCode(StrEnum):
             FaultCode.OUT_OF_CREDIT,
             FaultCode.UNKNOWN_MODEL,
             FaultCode.NOT_CONNECTED,
+            FaultCode.ADDRESS_REFUSED,
         )
 
 
@@ -52,8 +49,19 @@ class Fault(Output):
 
 class CallFailed(Exception):
     def __init__(
-        self, code: FaultCode, detail: str, retry_after_seconds: float | None = None
+        self,
+        code: FaultCode,
+        detail: str,
+        retry_after_seconds: float | None = None,
+        *,
+        maybe_billed: bool = False,
     ) -> None:
         super().__init__(detail)
         self.fault = Fault(code=code, detail=detail)
         self.retry_after_seconds = retry_after_seconds
+        self.maybe_billed = maybe_billed
+
+    @property
+    def worth_retrying(self) -> bool:
+        passing = self.fault.code in (FaultCode.RATE_LIMITED, FaultCode.PROVIDER_ERROR)
+        return passing and not self.maybe_billed

@@ -2,20 +2,25 @@
 
 import asyncio
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from typing import Any
 
+import httpx
 import litellm
+from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import Reply, Request
 from skillgrid.llm.models import Listing, Model, Price
 from skillgrid.llm.provider_errors import translate
 from skillgrid.logs import log_redactor
-from skillgrid.redaction import Redactor, environment_secrets
+from skillgrid.outbound.addresses import AddressRefused, Reach
+from skillgrid.outbound.sessions import GuardedTransport, Outbound
+from skillgrid.redaction import Redactor, environment_secrets, looks_random
 from skillgrid.text import map_strings, storable
 
 litellm.suppress_debug_info = True
@@ -23,13 +28,20 @@ litellm.redact_messages_in_exceptions = True
 
 # These sign in through a browser, which would hang a server.
 _INTERACTIVE_PROVIDERS = frozenset({"github_copilot", "chatgpt"})
-_OTHER_PREFIXES = {"gemini": ["GOOGLE_"], "bedrock": ["AWS_"], "sagemaker": ["AWS_"]}
+_WITH_OTHER_VARIABLES = (
+    *("anthropic", "azure", "bedrock", "fireworks_ai", "gemini", "ollama", "ollama_chat"),
+    *("perplexity", "sagemaker", "together_ai", "vertex_ai"),
+)
 _FINISHES = {"length": "cut_off", "content_filter": "filtered"}
+_BROKEN_FINISH = re.compile(
+    r"error|abort|cancel|fail|insufficient|malformed|other|time_?out", re.IGNORECASE
+)
 _SIMULATED_HEADER = "llm_provider-x-simulated"
 
 
 class Gateway:
-    def __init__(self) -> None:
+    def __init__(self, outbound: Outbound) -> None:
+        self._guarded_clients = {reach: _guarded_client(outbound, reach) for reach in Reach}
         names = {getattr(provider, "value", provider) for provider in litellm.provider_list}
         self.providers: frozenset[str] = frozenset(names - _INTERACTIVE_PROVIDERS)
         self._server_secrets = environment_secrets()
@@ -45,12 +57,12 @@ class Gateway:
     def missing_variables(self, provider: str) -> list[str]:
         """What the server's environment lacks for this provider to be connected."""
         missing: list[str] = litellm.validate_environment(f"{provider}/model")["missing_keys"]
-        usual = f"{provider.upper()}_API_KEY"
-        # LiteLLM misses nothing for a provider whose variables it does not know.
-        prefixes = (provider.partition("_")[0].upper(), *_OTHER_PREFIXES.get(provider, ()))
-        if not missing and any(name.startswith(prefixes) for name in os.environ):
-            return []
-        return [usual] if not missing or missing == ["GOOGLE_API_KEY", usual] else missing
+        usual = _key_variable(provider)
+        if provider not in _WITH_OTHER_VARIABLES and usual not in os.environ:
+            # LiteLLM misses nothing for a provider that it does not check, and would send it
+            # OpenAI's key.
+            return [usual]
+        return [usual] if missing == ["GOOGLE_API_KEY", usual] else missing
 
     def listing(self, provider: str, name: str) -> Listing | None:
         """Reads the map itself: `get_model_info` may go to the network, and guesses prices."""
@@ -92,46 +104,78 @@ class Gateway:
 
     async def complete(self, model: Model, request: Request, timeout_seconds: float) -> Reply:
         """One try at one call. No key and no unstorable character gets past this."""
-        redact = Redactor([*self._server_secrets, model.endpoint.api_key or ""])
-
-        def clean(text: str) -> str:
-            return storable(redact(text))
-
+        secrets = [*self._server_secrets, model.endpoint.api_key or ""]
         started = time.perf_counter()
         try:
             # LiteLLM's time-out is per read, so a trickling reply would outlast it.
             async with asyncio.timeout(timeout_seconds):
-                response = await litellm.acompletion(
-                    **_arguments(model, request), timeout=timeout_seconds + 1
-                )
-            choice, usage = response.choices[0], getattr(response, "usage", None)
-            # LiteLLM fills in zeros when the provider reports nothing.
-            usage = usage if usage and usage.prompt_tokens > 0 else None
-            return Reply(
-                message=map_strings(choice.message.model_dump(exclude_none=True), clean),
-                finish=_FINISHES.get(choice.finish_reason, "complete"),
-                input_tokens=usage.prompt_tokens if usage else None,
-                output_tokens=usage.completion_tokens if usage else None,
-                cost_usd=self._usage_cost_usd(model, usage) if usage else None,
-                latency_ms=round((time.perf_counter() - started) * 1000),
-                simulated=_SIMULATED_HEADER
-                in response._hidden_params.get("additional_headers", {}),
-            )
+                arguments = _arguments(model, request) | await self._guard(model)
+                response = await litellm.acompletion(**arguments, timeout=timeout_seconds + 1)
+            # A password such as "postgres" is also a word, and the answer must stay as it was.
+            redact = Redactor(filter(looks_random, secrets))
+            return self._reply(model, response, redact, time.perf_counter() - started)
+        except AddressRefused as refusal:
+            raise CallFailed(FaultCode.ADDRESS_REFUSED, f"{model.name}: {refusal.detail}") from None
         except TimeoutError:
             detail = f"{model.name} did not answer within {timeout_seconds:g} s."
-            raise CallFailed(FaultCode.TIMEOUT, detail) from None
+            raise CallFailed(FaultCode.TIMEOUT, detail, maybe_billed=True) from None
         except Exception as error:
-            raise translate(error, model.name, clean) from None
+            seconds = time.perf_counter() - started
+            raise translate(error, model.name, Redactor(secrets), seconds) from None
+
+    def _reply(self, model: Model, response: Any, redact: Redactor, seconds: float) -> Reply:
+        choice, usage = response.choices[0], getattr(response, "usage", None)
+        # LiteLLM fills in zeros when the provider reports nothing.
+        usage = usage if usage and usage.prompt_tokens > 0 else None
+        message = choice.message.model_dump(exclude_none=True)
+        return Reply(
+            message=map_strings(message, lambda text: storable(redact(text))),
+            finish=_finish(choice),
+            input_tokens=usage.prompt_tokens if usage else None,
+            output_tokens=usage.completion_tokens if usage else None,
+            cost_usd=self._usage_cost_usd(model, usage) if usage else None,
+            latency_ms=round(seconds * 1000),
+            simulated=_SIMULATED_HEADER in response._hidden_params.get("additional_headers", {}),
+        )
+
+    async def _guard(self, model: Model) -> dict[str, Any]:
+        if (reach := model.endpoint.reach) is None:
+            return {}
+        await reach.check(model.endpoint.base_url or "")
+        return {"client": self._guarded_clients[reach]}
+
+
+def _key_variable(provider: str) -> str:
+    return f"{provider.upper()}_API_KEY"
+
+
+def _server_key(provider: str) -> str | None:
+    return None if provider in _WITH_OTHER_VARIABLES else os.environ.get(_key_variable(provider))
+
+
+def _finish(choice: Any) -> Any:
+    # LiteLLM turns a reason that it does not know, "error" among them, into "stop".
+    said = getattr(choice, "provider_specific_fields", None) or {}
+    broken = said.get("error") or _BROKEN_FINISH.search(str(said.get("native_finish_reason")))
+    return _FINISHES.get(choice.finish_reason, "broken" if broken else "complete")
+
+
+def _guarded_client(outbound: Outbound, reach: Reach) -> Any:
+    transport = GuardedTransport(outbound, reach)
+    client = httpx.AsyncClient(transport=transport, trust_env=False)
+    return AsyncHTTPHandler(client=client, transport=transport, follow_redirects=False)
 
 
 def _arguments(model: Model, request: Request) -> dict[str, Any]:
+    # OpenAI's newer models refuse the older name, which is the only one that some servers know.
+    limit_name = "max_completion_tokens" if model.endpoint.connection == "openai" else "max_tokens"
     arguments = {
         "model": f"{model.endpoint.litellm_provider}/{model.remote_name}",
         "api_base": model.endpoint.base_url,
-        "api_key": model.endpoint.api_key,
+        "api_key": model.endpoint.api_key or _server_key(model.endpoint.litellm_provider),
         # Copies, because LiteLLM edits messages and schemas in place.
         "messages": map_strings(list(request.messages), str),
-        "max_tokens": model.output_limit(request.max_output_tokens),
+        limit_name: model.output_limit(request.max_output_tokens),
         # Retries are ours, so that they are throttled and counted.
         "num_retries": 0,
         "max_retries": 0,

@@ -6,15 +6,17 @@ import os
 import warnings
 from typing import TYPE_CHECKING
 
+from skillgrid.outbound.sessions import Outbound
+
 if TYPE_CHECKING:
     from skillgrid.llm.gateway import Gateway
 
 
-async def load_gateway() -> "Gateway":
-    return await asyncio.to_thread(_import_gateway)
+async def load_gateway(outbound: Outbound) -> "Gateway":
+    return await asyncio.to_thread(_import_gateway, outbound)
 
 
-def _import_gateway() -> "Gateway":
+def _import_gateway(outbound: Outbound) -> "Gateway":
     # Otherwise importing it downloads a price map and reads any .env file that it finds.
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
@@ -29,4 +31,4 @@ def _import_gateway() -> "Gateway":
 
     # Its own handler would print around ours, which redacts.
     logging.getLogger("LiteLLM").handlers.clear()
-    return Gateway()
+    return Gateway(outbound)

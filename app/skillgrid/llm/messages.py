@@ -71,7 +71,7 @@ class ToolCall(Output):
 class Reply(Output):
     message: Message
     """Whole, because providers want their thinking blocks and signatures back."""
-    finish: Literal["complete", "cut_off", "filtered"]
+    finish: Literal["complete", "cut_off", "filtered", "broken"]
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
@@ -96,6 +96,10 @@ class Reply(Output):
     def require_complete(self) -> None:
         if self.finish == "cut_off":
             raise CallFailed(FaultCode.CUT_OFF, "The token limit cut the reply off.")
+        if self.finish == "broken":
+            raise CallFailed(
+                FaultCode.PROVIDER_ERROR, "The provider failed partway through the reply."
+            )
         if self.finish == "filtered":
             raise CallFailed(FaultCode.CONTENT_FILTERED, "The provider's filter stopped the reply.")
 

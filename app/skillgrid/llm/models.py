@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from skillgrid.outbound.addresses import Reach
 from skillgrid.schema import Input
 
 _PerMillion = Annotated[float, Field(ge=0, le=100_000)]
@@ -45,6 +46,8 @@ class Endpoint:
     litellm_provider: str
     concurrency: int
     base_url: str | None = None
+    reach: Reach | None = None
+    """Where the base URL may lead, if it came through the API."""
     api_key: str | None = field(default=None, repr=False)
     """None leaves LiteLLM to find the server's own key."""
 

@@ -1,15 +1,13 @@
 """LiteLLM's exceptions, told apart by what Skillgrid should do about them."""
 
 import json
-import math
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.text import clip, one_line
+from skillgrid.redaction import Redactor
+from skillgrid.retry_after import retry_after_seconds
+from skillgrid.text import clip, one_line, storable
 
 _BY_STATUS = {
     401: FaultCode.KEY_REFUSED,
@@ -39,6 +37,12 @@ _SUMMARIES = {
     FaultCode.REQUEST_REFUSED: "refused the request",
     FaultCode.PROVIDER_ERROR: "failed or could not be reached",
 }
+# By name, as LiteLLM and the SDKs under it use three HTTP clients between them.
+_NEVER_SENT = {"ConnectError", "ConnectTimeout", "ClientConnectorError"}
+_LINE_BROKE = {"TransportError", "ClientError"}
+_GATEWAY_GAVE_UP = (502, 504, 524)
+# A stale connection or an overloaded proxy fails at once, before any model has worked.
+_TOO_SOON_TO_BILL_SECONDS = 5
 _WRAPPING = re.compile(
     r"\A(?:(?:litellm\.)?\w*(?:Error|Exception|Timeout)\b[ :-]*)+"
     r"|\. Handle with `litellm.*|\nTraceback \(most recent.*",
@@ -46,12 +50,32 @@ _WRAPPING = re.compile(
 )
 
 
-def translate(error: Exception, model_name: str, clean: Callable[[str], str]) -> CallFailed:
+def translate(error: Exception, model_name: str, redact: Redactor, seconds: float) -> CallFailed:
+    maybe_billed = _maybe_billed(error, seconds)
     code = _code(error)
-    # Cleaned before it is clipped, or half of an echoed key could survive.
-    said = clip(one_line(clean(_provider_message(error))), 400)
+    if maybe_billed and code is FaultCode.REQUEST_REFUSED:
+        code = FaultCode.PROVIDER_ERROR
+    # Redacted before it is clipped, or half of an echoed key could survive.
+    said = clip(one_line(storable(redact(_provider_message(error)))), 400)
     detail = f"{model_name} {_SUMMARIES[code]}" + (f": {said}" if said else ".")
-    return CallFailed(code, detail, _retry_after_seconds(error))
+    return CallFailed(code, detail, _asked_wait_seconds(error), maybe_billed=maybe_billed)
+
+
+def _maybe_billed(error: Exception, seconds: float) -> bool:
+    """Told from the HTTP client's own exception, since LiteLLM makes statuses up."""
+    cause: BaseException | None = error
+    while cause is not None:
+        kinds = {kind.__name__ for kind in type(cause).__mro__}
+        if kinds & _NEVER_SENT:
+            return False
+        if "HTTPStatusError" in kinds:
+            status = getattr(getattr(cause, "response", None), "status_code", None)
+            return status in _GATEWAY_GAVE_UP and seconds > _TOO_SOON_TO_BILL_SECONDS
+        if kinds & _LINE_BROKE:
+            return seconds > _TOO_SOON_TO_BILL_SECONDS
+        cause = cause.__cause__ or cause.__context__
+    # Either LiteLLM refused to send it, or a reply came that it could not read.
+    return getattr(error, "status_code", None) not in (400, 401, 403, 404)
 
 
 def _code(error: Exception) -> FaultCode:
@@ -59,7 +83,7 @@ def _code(error: Exception) -> FaultCode:
         if re.search(wording, str(error)):
             return code
     status = getattr(error, "status_code", None) or 500
-    refused = 400 <= status < 500
+    refused = 300 <= status < 500
     return _BY_STATUS.get(
         status, FaultCode.REQUEST_REFUSED if refused else FaultCode.PROVIDER_ERROR
     )
@@ -72,13 +96,10 @@ def _provider_message(error: Exception) -> str:
     return text
 
 
-def _retry_after_seconds(error: Exception) -> float | None:
+def _asked_wait_seconds(error: Exception) -> float | None:
     headers = getattr(error, "litellm_response_headers", None) or {}
-    if header := headers.get("retry-after"):
-        with suppress(ValueError):
-            return max(0, seconds) if math.isfinite(seconds := float(header)) else None
-        with suppress(ValueError, TypeError):
-            return max(0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
+    if (seconds := retry_after_seconds(headers.get("retry-after"))) is not None:
+        return seconds
     # Gemini puts it in the body.
     delay = re.search(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"', str(error))
     return float(delay[1]) if delay else None

@@ -5,17 +5,20 @@ from collections.abc import Sequence
 
 import structlog
 from sqlalchemy import select, update
+from sqlalchemy.orm import undefer
 
+from skillgrid import metrics
 from skillgrid.authoring.diagnose import Exhibit, diagnose, needs_diagnosis, not_needed
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.llm.caller import Caller
-from skillgrid.llm.faults import FaultCode
+from skillgrid.llm.faults import Fault, FaultCode
 from skillgrid.runs import store
 from skillgrid.runs.events import RunDiagnosed, RunFinished, RunScored
 from skillgrid.runs.kinds import KINDS
 from skillgrid.runs.plan import PlannedRun, grid_of
 from skillgrid.runs.recorder import Recorder
 from skillgrid.runs.tables import CallRow, TrialRow
+from skillgrid.runs.trials import TrialCloser
 from skillgrid.scoring.grid import Observation
 from skillgrid.scoring.report import build_report
 from skillgrid.scoring.schemas import Report
@@ -23,10 +26,14 @@ from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.storage.outages import through_outages
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm, Outcome, Role, RunStatus
+from skillgrid.tasks import alongside
+from skillgrid.terms import Arm, Outcome, Role, RunStatus, TrialStatus
+from skillgrid.webhooks.outbox import announce
+from skillgrid.webhooks.schemas import EndedRun
 
 log = structlog.get_logger(__name__)
 
+_ENDED_EARLY = Diagnosis(status="skipped", summary="There is no diagnosis: the run ended early.")
 _STATUS_AFTER = {
     FaultCode.CANCELLED: RunStatus.CANCELLED,
     FaultCode.BUDGET_EXHAUSTED: RunStatus.BUDGET_EXHAUSTED,
@@ -53,9 +60,7 @@ async def diagnose_run(
     if recorder.run.diagnosis is not None:
         return
     if recorder.run.error:
-        diagnosis = Diagnosis(
-            status="skipped", summary="There is no diagnosis: the run ended early."
-        )
+        diagnosis = _ENDED_EARLY
     elif not needs_diagnosis(report):
         diagnosis = not_needed(report)
     else:
@@ -63,11 +68,35 @@ async def diagnose_run(
         exhibits = await _load_exhibits(services, recorder.run.id, run.cases)
         line = caller.line(model, Role.ASSISTANT)
         diagnosis = await diagnose(line, model, run.skill, report, exhibits, limit)
+    _store_diagnosis(recorder, diagnosis)
+
+
+def _store_diagnosis(recorder: Recorder, diagnosis: Diagnosis) -> None:
     recorder.change_run(diagnosis=diagnosis)
     recorder.emit(RunDiagnosed(diagnosis=diagnosis))
 
 
-async def finish_run(recorder: Recorder) -> None:
+async def fail_run(services: Services, recorder: Recorder, detail: str) -> None:
+    """Ends a run that cannot go on, keeping and scoring what is done."""
+    fault = Fault(code=FaultCode.INTERNAL_ERROR, detail=detail)
+    async with alongside(recorder.write_batches()):
+        recorder.change_run(error=fault)
+        try:
+            closer = TrialCloser(recorder, *await _load_observations(services, recorder.run.id))
+            for trial in await _load_unfinished(services, recorder.run.id):
+                if trial.outcome is None:
+                    trial.outcome, trial.error, trial.reason = Outcome.UNGRADED, fault, detail
+                closer.close(trial)
+            await score_run(services, recorder)
+        except Exception:
+            # This may be the very thing that is broken, and the run must still end.
+            log.exception("run.unscorable")
+        if recorder.run.diagnosis is None:
+            _store_diagnosis(recorder, _ENDED_EARLY)
+        await finish_run(services, recorder)
+
+
+async def finish_run(services: Services, recorder: Recorder) -> None:
     run = recorder.run
     status = (
         _STATUS_AFTER.get(run.error.code, RunStatus.FAILED) if run.error else RunStatus.COMPLETED
@@ -80,7 +109,13 @@ async def finish_run(recorder: Recorder) -> None:
     recorder.also(
         lambda db: db.execute(update(CallRow).filter_by(run_id=run.id).values(reply=None))
     )
+    scores = run.report.scores if run.report else None
+    ended = EndedRun.model_validate(
+        {**dict(store.show_run(run)), "result": result, "scores": scores}
+    )
+    recorder.also(lambda db: announce(db, services.queue, run.project_id, ended))
     await recorder.commit()
+    metrics.RUNS.labels(status).inc()
     log.info("run.finished", status=status, result=result, cost_usd=run.spend.cost_usd)
 
 
@@ -91,6 +126,15 @@ async def _load_observations(
     async with services.database.read() as db:
         cases = await store.load_cases(db, run_id)
         return cases, await store.load_observations(db, run_id, cases)
+
+
+@through_outages
+async def _load_unfinished(services: Services, run_id: str) -> list[TrialRow]:
+    query = select(TrialRow).where(
+        TrialRow.run_id == run_id, TrialRow.status != TrialStatus.FINISHED
+    )
+    async with services.database.read() as db:
+        return list(await db.scalars(query.options(undefer(TrialRow.attempt))))
 
 
 @through_outages

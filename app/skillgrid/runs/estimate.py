@@ -25,7 +25,8 @@ def estimate_run(
     settings: Settings,
     today: date,
 ) -> Estimate:
-    models = {name: catalog.resolve(name) for name in run.model_names}
+    forecasts = [each for each in forecasts if each.max_calls]
+    models = {name: catalog.resolve(name) for name in dict.fromkeys(f.model for f in forecasts)}
     grouped: defaultdict[tuple[Role, str], list[Forecast]] = defaultdict(list)
     for each in sorted(forecasts, key=lambda each: list(Role).index(each.role)):
         grouped[each.role, each.model].append(each)
@@ -58,6 +59,7 @@ def estimate_run(
         expected_calls=sum(line.expected_calls for line in lines),
         max_calls=min(max_calls, spending.max_calls or max_calls),
         budget_usd=budget_usd,
+        largest_reservation_usd=round(dearest_call_usd, 8),
         suggested_budget_usd=min(_cents_up(2 * known_usd + dearest_call_usd), ceiling_usd),
         needs_confirmation=too_dear or bool(unpriced and not spending.allow_unpriced),
         judge=run.plan.judge,

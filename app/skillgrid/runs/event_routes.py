@@ -1,17 +1,20 @@
 """The stream of a run's events."""
 
 from collections.abc import AsyncIterator
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 from fastapi import Header, Query, Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from skillgrid.api.dependencies import AppServices, ProjectId
+from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.requests import json_router
-from skillgrid.problems import Invalid
+from skillgrid.problems import Invalid, TooMany
 from skillgrid.runs import store
 from skillgrid.runs.events import Event
 from skillgrid.runs.feeds import Feeds
+from skillgrid.schema import Output
+from skillgrid.storage.columns import now
 
 router = json_router("/v1", "Runs")
 
@@ -26,14 +29,34 @@ _RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
+class StreamToken(Output):
+    token: str
+    """Opens this run's events as `?token=`, and nothing else."""
+    expires_at: datetime
+    """A stream that is open by then stays open."""
+
+
+@router.post("/runs/{run_id}/stream-token", status_code=201)
+async def create_stream_token(
+    run_id: str, request: Request, services: AppServices, project_id: MayRead
+) -> StreamToken:
+    """Get a short-lived token for `EventSource`, which cannot send headers."""
+    async with services.database.read() as db:
+        await store.find_run(db, project_id, run_id)
+    expires_at = now() + timedelta(seconds=services.settings.stream_token_seconds)
+    token = services.access.stream_token(request.state.principal, run_id, expires_at.timestamp())
+    return StreamToken(token=token, expires_at=expires_at)
+
+
 @router.get("/runs/{run_id}/events", response_class=Response, responses=_RESPONSES)
 async def stream_events(
     run_id: str,
     request: Request,
     services: AppServices,
-    project_id: ProjectId,
+    project_id: MayRead,
     last_event_id: Annotated[int | None, Header(ge=0, description="Resume after this.")] = None,
     after: Annotated[int, Query(ge=0, description="The same, when the header is absent.")] = 0,
+    token: Annotated[str | None, Query(description="A stream token, for browsers.")] = None,
 ) -> Response:
     """Replay a run's events, then follow it live until it ends."""
     async with services.database.read() as db:
@@ -44,6 +67,9 @@ async def stream_events(
     if seen > run.last_event:
         raise Invalid("unknown_event", f"The run has sent only {run.last_event} events so far.")
     feeds: Feeds = request.app.state.feeds
+    if feeds.readers[project_id] >= (limit := services.settings.max_open_streams):
+        detail = f"The project has {limit:,} streams open (SKILLGRID_MAX_OPEN_STREAMS). Close some."
+        raise TooMany("too_many_streams", detail, retry_after_seconds=5)
 
     async def events() -> AsyncIterator[ServerSentEvent]:
         async for event in feeds.follow(run, seen):

@@ -5,7 +5,7 @@ are reading. Nobody holds a database connection while waiting.
 """
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -13,6 +13,7 @@ from itertools import islice
 import structlog
 from sqlalchemy import select
 
+from skillgrid import metrics
 from skillgrid.runs.store import events_topic
 from skillgrid.runs.tables import EventRow, RunRow
 from skillgrid.services import Services
@@ -42,6 +43,8 @@ class Feeds:
         self._services = services
         self._tasks = tasks
         self._feeds: dict[str, _Feed] = {}
+        self.readers: Counter[str] = Counter()
+        """By project."""
 
     async def follow(self, run: RunRow, after: int) -> AsyncIterator[EventRow]:
         """Ends after the run's last event, or when the process stops."""
@@ -50,7 +53,7 @@ class Feeds:
             if not feed.closed:
                 self._feeds[run.id] = feed
                 self._tasks.create_task(self._fill(run.id, feed))
-        feed.readers += 1
+        self._count(run, feed, +1)
         try:
             while (behind := feed.latest - after) > 0 or not feed.closed:
                 if behind <= 0:
@@ -67,7 +70,12 @@ class Feeds:
                     yield event
                 after = events[-1].number
         finally:
-            feed.readers -= 1
+            self._count(run, feed, -1)
+
+    def _count(self, run: RunRow, feed: _Feed, readers: int) -> None:
+        feed.readers += readers
+        self.readers[run.project_id] += readers
+        metrics.OPEN_STREAMS.inc(readers)
 
     async def _fill(self, run_id: str, feed: _Feed) -> None:
         stopping = self._services.stopping

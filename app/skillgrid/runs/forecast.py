@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field
 
+from skillgrid.attempts.attempt import Attempt
 from skillgrid.authoring.diagnose import Exhibit, diagnosis_request, worst_exhibits
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
@@ -74,23 +75,26 @@ async def forecast(run: PlannedRun, trials: Iterable[PlannedTrial]) -> AsyncIter
     for (key, model), times in repeats.items():
         target, judge = rehearsed[key]
         yield Forecast(model, Role.TARGET, target.calls, target.max_calls, times)
-        if judge.max_calls:
-            yield Forecast(judge.model, Role.JUDGE, judge.calls, judge.max_calls, times)
+        yield Forecast(judge.model, Role.JUDGE, judge.calls, judge.max_calls, times)
     yield _diagnosis(run)
 
 
 async def _rehearse(run: PlannedRun, trial: PlannedTrial) -> tuple[Forecast, Forecast]:
-    conversation, grader = run.conversation(trial), run.grader(trial)
+    conversation = run.conversation(trial)
     stand_in = _StandIn(conversation.likely_calls)
     attempt = await conversation.hold(stand_in)
-    verdicts = []
-    if rubric := grader.rubric(attempt):
-        request = run.judge.request(rubric, trial.case, attempt)
-        verdicts.append(ExpectedCall.of(request, _VERDICT_TOKENS))
     return (
         Forecast(trial.target.model, Role.TARGET, stand_in.calls, conversation.max_turns),
-        Forecast(run.plan.judge or "", Role.JUDGE, verdicts, int(grader.may_need_judge)),
+        forecast_verdict(run, trial, attempt),
     )
+
+
+def forecast_verdict(run: PlannedRun, trial: PlannedTrial, attempt: Attempt) -> Forecast:
+    grader, calls = run.grader(trial), []
+    if rubric := grader.rubric(attempt):
+        request = run.judge.request(rubric, trial.case, attempt)
+        calls.append(ExpectedCall.of(request, _VERDICT_TOKENS))
+    return Forecast(run.plan.judge or "", Role.JUDGE, calls, int(grader.may_need_judge))
 
 
 def _diagnosis(run: PlannedRun) -> Forecast:

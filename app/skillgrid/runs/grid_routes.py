@@ -3,7 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
-from skillgrid.api.dependencies import AppServices, ProjectId
+from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.problems import NotFound
@@ -21,7 +21,7 @@ router = json_router("/v1", "Runs")
 
 @router.get("/runs/{run_id}/cases")
 async def list_run_cases(
-    run_id: str, services: AppServices, project_id: ProjectId, paging: Paging
+    run_id: str, services: AppServices, project_id: MayRead, paging: Paging
 ) -> Page[Case]:
     """List a run's cases, as they were when it was accepted."""
     async with services.database.read() as db:
@@ -31,7 +31,7 @@ async def list_run_cases(
 
 @router.get("/runs/{run_id}/cells")
 async def list_cells(
-    run_id: str, services: AppServices, project_id: ProjectId, paging: Paging
+    run_id: str, services: AppServices, project_id: MayRead, paging: Paging
 ) -> Page[Cell]:
     """List every cell of the grid, row by row, those still waiting included."""
     async with services.database.read() as db:
@@ -52,7 +52,7 @@ async def list_cells(
 async def list_trials(
     run_id: str,
     services: AppServices,
-    project_id: ProjectId,
+    project_id: MayRead,
     paging: Paging,
     case_key: str | None = None,
     target: str | None = None,
@@ -70,7 +70,7 @@ async def list_trials(
 
 
 @router.get("/trials/{trial_id}")
-async def get_trial(trial_id: str, services: AppServices, project_id: ProjectId) -> TrialDetail:
+async def get_trial(trial_id: str, services: AppServices, project_id: MayRead) -> TrialDetail:
     """Get a trial, with its transcript."""
     query = (
         select(TrialRow)

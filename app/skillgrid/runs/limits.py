@@ -42,6 +42,8 @@ def check_sense(run: PlannedRun) -> None:
             "The skill has no description, which is all that a model sees before it loads a"
             " skill. Add `description:` to the frontmatter of SKILL.md.",
         )
+    if run.plan.arms == [Arm.BASELINE]:
+        raise Invalid("arm_required", "The baseline arm never sees the skill. Add another arm.")
     if not (discovers or run.kind.grades_answers):
         raise Invalid("arm_required", f"A {kind} run measures only the discover arm. Add it.")
     keys = Counter(case.key for case in run.cases)

@@ -37,7 +37,7 @@ class PlannedTrial:
 
 def grid_of(plan: Plan, cases: Sequence[Case]) -> Grid:
     providers = {target.label: target.provider for target in plan.targets}
-    return Grid(cases, providers, plan.arms, plan.thresholds)
+    return Grid(cases, providers, plan.arms, plan.repeats, plan.thresholds)
 
 
 @dataclass(frozen=True)

@@ -46,21 +46,22 @@ def plan_run(
     # The request's own mistakes are named before what the server lacks.
     limits.check_size(run, settings)
     limits.check_sense(run)
-    return with_models(run, catalog, today)
+    providers = [{"provider": catalog.resolve(target.model).provider} for target in targets]
+    targets = [
+        t.model_copy(update=provider) for t, provider in zip(targets, providers, strict=True)
+    ]
+    return with_judge(
+        replace(run, plan=plan.model_copy(update={"targets": targets})), catalog, today
+    )
 
 
-def with_models(run: PlannedRun, catalog: Catalog, today: date) -> PlannedRun:
-    """Settles what depends on the connections: providers, the judge and the assistant model."""
-    plan = run.plan
-    models = [catalog.resolve(target.model) for target in plan.targets]
-    judge = plan.judge
-    if judge in (AUTO, None):
-        judge = _cheapest(list(catalog.fit_judges(today)) or models).name
+def with_judge(run: PlannedRun, catalog: Catalog, today: date) -> PlannedRun:
+    """Settles `auto`, and drops the judge if nothing needs one."""
+    plan, judge = run.plan, run.plan.judge
+    if judge == AUTO:
+        own = (catalog.resolve(target.model) for target in plan.targets)
+        judge = _cheapest(list(catalog.fit_judges(today)) or own).name
     settled = {
-        "targets": [
-            target.model_copy(update={"provider": model.provider})
-            for target, model in zip(plan.targets, models, strict=True)
-        ],
         "judge": judge if _needs_judge(run) else None,
         "assistant_model": judge if plan.assistant_model == AUTO else plan.assistant_model,
     }

@@ -71,6 +71,11 @@ class Spending(Input):
     """Lowers the cap on calls that the estimate gives."""
 
 
+class RegradeRequest(Spending):
+    judge: ModelName | None = None
+    """Default: the judge that graded the run."""
+
+
 class RunRequest(Spending):
     model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
 

@@ -21,12 +21,12 @@ from skillgrid.runs.journal import RunJournal
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.recorder import Recorder
 from skillgrid.runs.tables import RunRow, TrialRow
-from skillgrid.runs.trials import TrialMaker
+from skillgrid.runs.trials import TrialCloser, TrialMaker
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import Disowned
 from skillgrid.tasks import alongside
-from skillgrid.terms import TrialStatus
+from skillgrid.terms import Origin, TrialStatus
 
 _CANCEL_GRACE_SECONDS = 2
 _LOOK_SECONDS = 3
@@ -77,7 +77,7 @@ class Runner:
         }
         budget = journal.budget()
         caller = Caller(await services.switchboard(), models, budget, journal)
-        maker = TrialMaker(run, caller, recorder, finished)
+        maker = TrialMaker(run, caller, recorder, TrialCloser(recorder, run.cases, finished))
         return cls(services, recorder, run, budget, caller, maker, dict(begun.all()))
 
     async def run(self) -> None:
@@ -94,7 +94,7 @@ class Runner:
                 raise HandedOver
             report = await score_run(self._services, self._recorder)
             await diagnose_run(self._services, self._recorder, self._run, report, self._caller)
-        await finish_run(self._recorder)
+        await finish_run(self._services, self._recorder)
 
     def _announce(self) -> None:
         plan = self._run.plan
@@ -115,14 +115,18 @@ class Runner:
                 if self._handing_over:
                     return
                 status = self._statuses.get(trial.number)
-                # After an early end no trial starts, but those that have begun are closed.
-                if status is TrialStatus.FINISHED or (status is None and self._recorder.run.error):
+                if status is TrialStatus.FINISHED or not (status or self._may_start_trials):
                     continue
                 await self._maker.make(trial, await self._load_trial(trial) if status else None)
                 if self._budget.exhausted and not self._recorder.run.error:
                     self._recorder.change_run(error=self._budget.exhausted)
                 # Trials that fail fast never wait, and would hold the event loop.
                 await asyncio.sleep(0)
+
+    @property
+    def _may_start_trials(self) -> bool:
+        """If not, the trials that are already stored are still brought to an end."""
+        return not self._recorder.run.error and self._recorder.run.origin is not Origin.REGRADE
 
     @through_outages
     async def _load_trial(self, trial: PlannedTrial) -> TrialRow:

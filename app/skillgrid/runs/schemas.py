@@ -19,6 +19,7 @@ from skillgrid.terms import (
     ClientName,
     Ending,
     KindName,
+    Origin,
     Outcome,
     Role,
     RunStatus,
@@ -80,8 +81,10 @@ class Estimate(Output):
     """The cap on calls, the diagnosis included. Retries have a separate allowance."""
     budget_usd: float
     """The cap on spend."""
+    largest_reservation_usd: float
+    """The worst case of the dearest call. The budget must have room for it."""
     suggested_budget_usd: float
-    """Leaves room for error, and for reserving the dearest call's worst case."""
+    """Leaves room for error and for that reservation."""
     needs_confirmation: bool
     """Whether posting this request to /v1/runs gives 402."""
     judge: str | None
@@ -113,6 +116,11 @@ class Spend(Output):
     def cost_usd(self) -> float | None:
         return None if self.unpriced_calls else self.known_cost_usd
 
+    @property
+    def charged_usd(self) -> float:
+        """What counts against the budget."""
+        return self.known_cost_usd + self.unconfirmed_cost_usd
+
     def plus(self, **amounts: float) -> "Spend":
         totals = {name: round(getattr(self, name) + more, 12) for name, more in amounts.items()}
         return self.model_copy(update=totals)
@@ -123,6 +131,9 @@ class _RunIdentity(Output):
     status: RunStatus
     skill_id: str
     version: int
+    parent_id: str | None
+    """The run that this one retries or regrades."""
+    origin: Origin | None
     simulated: bool
     """True once any reply has come from Skillgrid's simulator, not from a model."""
 
@@ -181,6 +192,8 @@ class Trial(TrialPlace):
     cost_usd: float | None
     """Of the target's calls and the judge's."""
     judge_cost_usd: float | None
+    reused_from: str | None
+    """The trial whose attempt this one copies, at no cost."""
     simulated: bool
 
 

@@ -8,6 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.grading.checks import checks_outcome
 from skillgrid.problems import NotFound
+from skillgrid.projects.tables import ProjectRow
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.schemas import Estimate, Progress, Run, Spend
 from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
@@ -19,6 +20,16 @@ from skillgrid.suites.cases import Case
 from skillgrid.terms import Outcome, RunStatus, TrialStatus
 
 QUEUE = "run"
+
+
+async def lock_project(db: Transaction, project_id: str) -> ProjectRow:
+    """Makes a project's runs arrive and leave in turn, so that what was checked still holds."""
+    return await db.get_one(ProjectRow, project_id, with_for_update={"key_share": True})
+
+
+def trial_id_prefix(run_id: str) -> str:
+    """A trial's id is this and its number."""
+    return f"trial_{run_id.removeprefix('run_')}_"
 
 
 async def add_run(

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, PrimaryKeyConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillgrid.attempts.attempt import Attempt
@@ -19,6 +19,7 @@ from skillgrid.terms import (
     Arm,
     Ending,
     KindName,
+    Origin,
     Outcome,
     Role,
     RunStatus,
@@ -37,6 +38,9 @@ class RunRow(InProject, Table):
     id: Mapped[str] = mapped_column(primary_key=True)
     skill_id: Mapped[str] = mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))
     version: Mapped[int]
+    # Not a foreign key: a child is whole in itself, and may outlive its parent.
+    parent_id: Mapped[str | None]
+    origin: Mapped[Origin | None]
     kind: Mapped[KindName]
     status: Mapped[RunStatus]
     plan: Mapped[Plan] = mapped_column(Typed(Plan))
@@ -98,6 +102,7 @@ class TrialRow(_OfRun, Table):
     output_tokens: Mapped[int | None] = mapped_column(BigInteger)
     cost_usd: Mapped[float | None]
     judge_cost_usd: Mapped[float | None]
+    reused_from: Mapped[str | None]
     simulated: Mapped[bool]
     error: Mapped[Fault | None] = mapped_column(Typed(Fault))
     checks: Mapped[list[CheckResult]] = mapped_column(Typed(list[CheckResult]))
@@ -114,7 +119,7 @@ class CallRow(InProject, Table):
 
     __tablename__ = "calls"
     __table_args__ = (
-        UniqueConstraint("run_id", "trial_number", "role", "turn"),
+        Index(None, "run_id"),
         Index(None, "project_id", "created_at"),
     )
 
@@ -124,9 +129,20 @@ class CallRow(InProject, Table):
     role: Mapped[Role]
     turn: Mapped[int]
     second_try: Mapped[bool]
+    answered: Mapped[bool]
     model: Mapped[str]
     input_tokens: Mapped[int | None] = mapped_column(BigInteger)
     output_tokens: Mapped[int | None] = mapped_column(BigInteger)
     cost_usd: Mapped[float | None]
+    unconfirmed_cost_usd: Mapped[float]
     # Kept until the run ends, so that a worker that takes it over need not buy this again.
     reply: Mapped[Reply | None] = mapped_column(Typed(Reply))
+
+
+class IdempotencyRow(InProject, Table):
+    __tablename__ = "idempotency_keys"
+    __table_args__ = (PrimaryKeyConstraint("project_id", "key"),)
+
+    key: Mapped[str]
+    fingerprint: Mapped[str]
+    run_id: Mapped[str]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from skillgrid import metrics
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Verdict
@@ -10,47 +11,51 @@ from skillgrid.llm.faults import CallFailed, Fault
 from skillgrid.runs.events import TrialAnswered, TrialFinished, TrialStarted
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.recorder import Recorder
-from skillgrid.runs.schemas import Cell
-from skillgrid.runs.store import observe
+from skillgrid.runs.schemas import Cell, TrialPlace
+from skillgrid.runs.store import observe, trial_id_prefix
 from skillgrid.runs.tables import TrialRow
 from skillgrid.scoring.cells import score_cell
 from skillgrid.scoring.grid import Observation, group
-from skillgrid.storage.columns import new_id
+from skillgrid.suites.cases import Case
 from skillgrid.terms import Arm, Role, TrialStatus
 
 
 class TrialMaker:
     def __init__(
-        self, run: PlannedRun, caller: Caller, recorder: Recorder, finished: Iterable[Observation]
+        self, run: PlannedRun, caller: Caller, recorder: Recorder, closer: "TrialCloser"
     ) -> None:
         self._run = run
         self._caller = caller
         self._recorder = recorder
-        self._cells = group(finished, lambda seen: (seen.case.key, seen.target, seen.arm))
+        self._closer = closer
 
-    async def make(self, trial: PlannedTrial, begun: TrialRow | None) -> None:
-        """`begun` is the trial as it was left, if it has been started before."""
+    async def make(self, trial: PlannedTrial, stored: TrialRow | None) -> None:
+        """`stored` is the trial as an earlier worker left it, or as a parent run had it."""
         grader = self._run.grader(trial)
-        row = begun or self._start(trial, grader)
-        attempt = row.attempt or await self._attempt(trial, grader, row)
-        judged = await self._judge(trial, grader, attempt, row)
-        self._finish(trial, grader, attempt, judged, row)
+        row = stored or self._new_row(trial, grader)
+        if row.status is TrialStatus.QUEUED:
+            row.status = TrialStatus.ANSWERED if row.attempt else TrialStatus.RUNNING
+            self._recorder.save_trial(row)
+            self._recorder.emit(TrialStarted(trial_id=row.id, **dict(trial.place)))
+        if row.outcome is None:
+            attempt = row.attempt or await self._attempt(trial, grader, row)
+            judged = await self._judge(trial, grader, attempt, row)
+            for name, value in vars(grader.grade(attempt, judged)).items():
+                setattr(row, name, value)
+        self._closer.close(row)
 
-    def _start(self, trial: PlannedTrial, grader: Grader) -> TrialRow:
-        row = TrialRow(
-            id=new_id("trial"),
+    def _new_row(self, trial: PlannedTrial, grader: Grader) -> TrialRow:
+        return TrialRow(
+            id=f"{trial_id_prefix(self._recorder.run.id)}{trial.number}",
             run_id=self._recorder.run.id,
             number=trial.number,
             **dict(trial.place),
-            status=TrialStatus.RUNNING,
+            status=TrialStatus.QUEUED,
             activation_source=grader.activation_source if trial.arm is Arm.DISCOVER else None,
             checks=[],
             simulated=False,
             attempt=None,
         )
-        self._recorder.save_trial(row)
-        self._recorder.emit(TrialStarted(trial_id=row.id, **dict(trial.place)))
-        return row
 
     async def _attempt(self, trial: PlannedTrial, grader: Grader, row: TrialRow) -> Attempt:
         line = self._caller.line(trial.target.model, Role.TARGET, trial.number)
@@ -92,40 +97,41 @@ class TrialMaker:
             )
             row.simulated |= any(reply.simulated for reply in line.replies)
 
-    def _finish(
-        self,
-        trial: PlannedTrial,
-        grader: Grader,
-        attempt: Attempt,
-        judged: Verdict | Fault | None,
-        row: TrialRow,
+
+class TrialCloser:
+    """Stores a graded trial, with the event that shows its cell as it now stands."""
+
+    def __init__(
+        self, recorder: Recorder, cases: Iterable[Case], finished: Iterable[Observation]
     ) -> None:
-        grade = grader.grade(attempt, judged)
-        for name, value in vars(grade).items():
-            setattr(row, name, value)
+        self._recorder = recorder
+        self._cases = {case.key: case for case in cases}
+        self._cells = group(finished, lambda seen: (seen.case.key, seen.target, seen.arm))
+
+    def close(self, row: TrialRow) -> None:
+        run, case = self._recorder.run, self._cases[row.case_key]
+        seen = self._cells[case.key, row.target, row.arm]
+        seen.append(observe(row, case))
+        cell, outcome = (
+            score_cell(case, row.target, row.arm, seen, run.plan.thresholds),
+            seen[-1].outcome,
+        )
         row.status = TrialStatus.FINISHED
-        run = self._recorder.run
         self._recorder.save_trial(row)
-        self._recorder.change_run(progress=run.progress.after(grade.outcome), fruitless_leases=0)
+        self._recorder.change_run(progress=run.progress.after(outcome), fruitless_leases=0)
         self._recorder.emit(
             TrialFinished(
                 trial_id=row.id,
-                **dict(trial.place),
-                outcome=grade.outcome,
-                reason=grade.reason,
-                activated=grade.activated,
-                adherence=grade.adherence,
-                error=grade.error,
+                **dict(TrialPlace.model_validate(row)),
+                outcome=outcome,
+                reason=row.reason or "",
+                activated=row.activated,
+                adherence=row.adherence,
+                error=row.error,
                 cost_usd=row.cost_usd,
-                cell=self._cell_with(trial, row),
+                cell=Cell(**dict(cell), model=row.model, should_trigger=case.should_trigger),
                 progress=run.progress,
                 run_cost_usd=run.spend.cost_usd,
             )
         )
-
-    def _cell_with(self, trial: PlannedTrial, row: TrialRow) -> Cell:
-        case, target = trial.case, trial.target
-        seen = self._cells[case.key, target.label, trial.arm]
-        seen.append(observe(row, case))
-        cell = score_cell(case, target.label, trial.arm, seen, self._run.plan.thresholds)
-        return Cell(**dict(cell), model=target.model, should_trigger=case.should_trigger)
+        metrics.TRIALS.labels(outcome).inc()

@@ -2,35 +2,32 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 import structlog
 from sqlalchemy import ColumnElement, select, update
-from sqlalchemy.orm import undefer
 
-from skillgrid.llm.faults import Fault, FaultCode
 from skillgrid.problems import Conflict
 from skillgrid.runs import store
-from skillgrid.runs.ending import finish_run, score_run
+from skillgrid.runs.ending import fail_run
 from skillgrid.runs.recorder import Recorder, take_lease
 from skillgrid.runs.runner import HandedOver, Runner
-from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
-from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import Disowned
 from skillgrid.tasks import alongside
-from skillgrid.terms import ACTIVE_STATUSES, Outcome, RunStatus, TrialStatus
+from skillgrid.terms import ACTIVE_STATUSES, RunStatus
 
 log = structlog.get_logger(__name__)
 
 
 async def work_on_runs(services: Services) -> None:
     """Until the process is told to stop, and its runs are handed over."""
-    await _queue_unfinished(services)
+    await services.queue.restore(
+        store.QUEUE, select(RunRow.id).where(RunRow.status.in_(ACTIVE_STATUSES))
+    )
     await services.switchboard()
-
-    async def handle(run_id: str) -> timedelta | None:
-        return await take_up(services, run_id)
-
+    handle = partial(take_up, services)
     await services.queue.consume(
         store.QUEUE, handle, services.settings.worker_runs, services.stopping
     )
@@ -45,7 +42,7 @@ async def take_up(
             return None
         if (crashes := recorder.run.fruitless_leases - 1) >= services.settings.max_crashes:
             detail = f"{crashes} workers in a row died on this run (SKILLGRID_MAX_CRASHES)."
-            await _fail(services, recorder, detail)
+            await fail_run(services, recorder, detail)
             return None
         log.info("run.taken_up", lease=recorder.run.lease)
         try:
@@ -57,7 +54,7 @@ async def take_up(
             log.exception("run.crashed")
         # A new lease drops whatever the last could not store.
         if recorder := await take_lease(services, run_id, RunRow.lease == recorder.run.lease):
-            await _fail(services, recorder, "The run met a bug. The server's log has the cause.")
+            await fail_run(services, recorder, "The run met a bug. The server's log has the cause.")
         return None
 
 
@@ -84,38 +81,3 @@ async def _run(services: Services, recorder: Recorder) -> timedelta | None:
             log.info("run.handed_over")
             return timedelta(0)
     return None
-
-
-async def _fail(services: Services, recorder: Recorder, detail: str) -> None:
-    fault = Fault(code=FaultCode.INTERNAL_ERROR, detail=detail)
-    async with alongside(recorder.write_batches()):
-        recorder.change_run(error=fault)
-        for trial in await _unfinished_trials(services, recorder.run.id):
-            trial.status, trial.outcome = TrialStatus.FINISHED, Outcome.UNGRADED
-            trial.error, trial.reason = fault, detail
-            recorder.save_trial(trial)
-            recorder.change_run(progress=recorder.run.progress.after(Outcome.UNGRADED))
-        try:
-            await score_run(services, recorder)
-        except Exception:
-            # Scoring may be the very thing that is broken, and the run must still end.
-            log.exception("run.unscorable")
-        await finish_run(recorder)
-
-
-@through_outages
-async def _unfinished_trials(services: Services, run_id: str) -> list[TrialRow]:
-    query = select(TrialRow).where(
-        TrialRow.run_id == run_id, TrialRow.status != TrialStatus.FINISHED
-    )
-    async with services.database.read() as db:
-        return list(await db.scalars(query.options(undefer(TrialRow.attempt))))
-
-
-@through_outages
-async def _queue_unfinished(services: Services) -> None:
-    """SQLite's queue is in memory, so it starts empty. On Postgres this finds nothing to add."""
-    unfinished = select(RunRow.id).where(RunRow.status.in_(ACTIVE_STATUSES)).order_by(RunRow.id)
-    async with services.database.write() as db:
-        for run_id in (await db.scalars(unfinished)).all():
-            await services.queue.enqueue(db, store.QUEUE, run_id)

@@ -60,6 +60,7 @@ class Grid:
     providers: Mapping[str, str]
     """Each target's label, and its provider."""
     arms: Sequence[Arm]
+    repeats: int
     thresholds: Thresholds
 
 

@@ -23,7 +23,7 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
 
     if reasons := list(gate(grid, binding, binding_cells)):
         result = Result.FAILED
-    elif reasons := list(_gaps(trials, binding_cells, scores)):
+    elif reasons := list(_gaps(trials, binding_cells, scores)) or list(_shortfall(grid, trials)):
         result = Result.INCONCLUSIVE
     else:
         result = Result.PASSED
@@ -56,6 +56,13 @@ def _gaps(
     ):
         detail = "The skill fired, but faults left instruction_adherence without data."
         yield Finding(code="score_without_data", detail=detail)
+
+
+def _shortfall(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:
+    planned = len(grid.cases) * len(grid.arms) * len(grid.providers) * grid.repeats
+    if len(trials) < planned:
+        detail = f"The run ended after {len(trials):,} of its {count(planned, 'trial')}."
+        yield Finding(code="ended_early", detail=detail)
 
 
 def _notes(scores: Scores) -> Iterator[Finding]:

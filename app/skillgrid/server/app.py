@@ -1,17 +1,21 @@
 """The ASGI application."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 
 from skillgrid import __version__
 from skillgrid.api.errors import PROBLEM_MEDIA_TYPE, install_error_handlers
+from skillgrid.api.gatekeeper import Gatekeeper
 from skillgrid.api.observe import ObserveRequests
 from skillgrid.connections import routes as connections
-from skillgrid.runs import event_routes, grid_routes
+from skillgrid.runs import deletion_routes, event_routes, grid_routes, usage_routes
 from skillgrid.runs import routes as runs
 from skillgrid.server import health
 from skillgrid.skills import routes as skills
+from skillgrid.webhooks import routes as webhooks
 
 
 class _App(FastAPI):
@@ -30,8 +34,8 @@ class _App(FastAPI):
         return document
 
 
-def create_app() -> FastAPI:
-    """Its routes need `state.services` and `state.feeds`."""
+def create_app(cors_origins: Sequence[str] = (), *, api: bool = True) -> FastAPI:
+    """Needs `state.services` and `state.feeds`. Without `api`, it has only health and metrics."""
     app = _App(
         title="Skillgrid",
         summary="Tests Agent Skills on real models.",
@@ -41,8 +45,29 @@ def create_app() -> FastAPI:
         separate_input_output_schemas=True,
         redoc_url=None,
     )
-    for module in (runs, grid_routes, event_routes, skills, connections, health):
+    nouns = (
+        runs,
+        grid_routes,
+        event_routes,
+        deletion_routes,
+        skills,
+        connections,
+        usage_routes,
+        webhooks,
+    )
+    for module in (*nouns, health) if api else (health,):
         app.include_router(module.router)
     install_error_handlers(app)
+    if api:
+        webhooks.describe_messages(app.webhooks)
+        app.add_middleware(Gatekeeper)
+    if cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Idempotent-Replayed", "Location", "Retry-After", "X-Request-Id"],
+        )
     app.add_middleware(ObserveRequests)
     return app

@@ -6,62 +6,89 @@ import signal
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import dataclass
 
 import structlog
 
 from skillgrid.hosting import in_thread, listen, serve_http, url_of
+from skillgrid.outbound.addresses import is_loopback
+from skillgrid.problems import Invalid
 from skillgrid.runs.feeds import Feeds
 from skillgrid.runs.worker import work_on_runs
 from skillgrid.server.app import create_app
 from skillgrid.server.startup import open_services
+from skillgrid.services import Services
 from skillgrid.settings import Settings
+from skillgrid.webhooks.sender import work_on_deliveries
 
 log = structlog.get_logger(__name__)
 
 _TIDYING_SECONDS = 8
 
 
-async def run_process(
-    settings: Settings,
-    listener: socket.socket,
-    stop: asyncio.Event,
-    on_ready: Callable[[], None],
-) -> None:
-    url = url_of(listener)
-    async with open_services(settings, stop, url) as services, asyncio.TaskGroup() as tasks:
-        app = create_app()
-        app.state.services, app.state.feeds = services, Feeds(services, tasks)
-        tasks.create_task(serve_http(app, listener, stop))
-        tasks.create_task(work_on_runs(services))
-        log.info("process.started", url=url)
-        on_ready()
-        await stop.wait()
-        services.signals.wake_all()
+@dataclass(frozen=True)
+class Process:
+    settings: Settings
+    listener: socket.socket | None
+    api: bool = True
+    """If not, the listener serves only health and metrics."""
+    worker: bool = True
 
+    async def run(self, stop: asyncio.Event, on_ready: Callable[[], None]) -> None:
+        url = url_of(self.listener) if self.listener else None
+        async with open_services(self.settings, stop, url) as services:
+            await self._refuse_open_door(services)
+            async with asyncio.TaskGroup() as tasks:
+                if self.listener:
+                    app = create_app(self.settings.cors_origins, api=self.api)
+                    app.state.services, app.state.feeds = services, Feeds(services, tasks)
+                    tasks.create_task(serve_http(app, self.listener, stop))
+                if self.worker:
+                    tasks.create_task(work_on_runs(services))
+                    tasks.create_task(work_on_deliveries(services))
+                log.info("process.started", url=url, api=self.api, worker=self.worker)
+                on_ready()
+                await stop.wait()
+                services.signals.wake_all()
 
-def run_until_signalled(
-    settings: Settings, listener: socket.socket, on_ready: Callable[[], None]
-) -> None:
-    async def main() -> None:
+    def run_until_signalled(self, on_ready: Callable[[], None]) -> None:
+        if self.settings.database_url is None and not (self.api and self.worker):
+            raise Invalid(
+                "postgres_required",
+                "The API and workers can run apart only on Postgres, which holds their queue."
+                " Set SKILLGRID_DATABASE_URL, or use plain `skillgrid serve`.",
+            )
+        asyncio.run(self._with_signals(on_ready))
+
+    async def _with_signals(self, on_ready: Callable[[], None]) -> None:
         stop, loop = asyncio.Event(), asyncio.get_running_loop()
 
         def on_signal() -> None:
             # Leaving at once is safe, as any crash is. It only wastes the calls in flight.
-            patience_seconds = 0 if stop.is_set() else settings.drain_seconds + _TIDYING_SECONDS
-            loop.call_later(patience_seconds, os._exit, 1)
+            patience = 0 if stop.is_set() else self.settings.drain_seconds + _TIDYING_SECONDS
+            loop.call_later(patience, os._exit, 1)
             log.info("process.stopping")
             stop.set()
 
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(on_signal))
-        await run_process(settings, listener, stop, on_ready)
+        await self.run(stop, on_ready)
 
-    asyncio.run(main())
+    async def _refuse_open_door(self, services: Services) -> None:
+        exposed = self.api and self.listener and not is_loopback(self.listener.getsockname()[0])
+        if exposed and await services.access.local_mode():
+            raise Invalid(
+                "token_required",
+                "With no token, anyone who can reach the server could spend your money, so it"
+                " listens only on loopback. Run `skillgrid token create` first.",
+            )
 
 
 @contextmanager
-def background_server(settings: Settings) -> Iterator[str]:
-    """A whole server in a thread, on a free loopback port. Gives its URL."""
-    with listen("127.0.0.1", 0) as listener, in_thread(partial(run_process, settings, listener)):
+def background_server(settings: Settings, *, worker: bool = True) -> Iterator[str]:
+    """A server in a thread, on a free loopback port. Gives its URL."""
+    with (
+        listen("127.0.0.1", 0) as listener,
+        in_thread(Process(settings, listener, worker=worker).run),
+    ):
         yield url_of(listener)

@@ -13,7 +13,9 @@ from skillgrid.connections.catalog import Link
 from skillgrid.llm.caller import CallPolicy, Switchboard
 from skillgrid.llm.loading import load_gateway
 from skillgrid.logs import log_redactor
+from skillgrid.outbound.sessions import Outbound
 from skillgrid.problems import Unavailable
+from skillgrid.projects.access import Access
 from skillgrid.server.folder import create_folder, own_folder
 from skillgrid.services import Services
 from skillgrid.settings import Settings
@@ -23,6 +25,13 @@ from skillgrid.storage.queue import Queue
 from skillgrid.storage.signals import Signals
 from skillgrid.storage.vault import Vault, folder_key
 from skillgrid.tasks import alongside
+
+
+def open_vault(settings: Settings) -> Vault:
+    keys = [key.get_secret_value() for key in settings.secret_keys]
+    # Still read beside the setting, so that moving to the setting loses nothing.
+    own_key = folder_key(settings.data_dir, create=not keys)
+    return Vault([*keys, own_key] if own_key else keys)
 
 
 @asynccontextmanager
@@ -51,23 +60,27 @@ async def open_services(
     async with AsyncExitStack() as stack:
         if settings.database_url is None:
             stack.enter_context(own_folder(settings.data_dir, url))
-        keys = [key.get_secret_value() for key in settings.secret_keys]
-        vault = Vault(keys or [folder_key(settings.data_dir)])
+        vault = open_vault(settings)
         database = await stack.enter_async_context(open_database(settings))
         signals = Signals(database, db_settings().channel)
         if database.postgres_dsn:
             await stack.enter_async_context(alongside(signals.listen()))
         queue = Queue(database, signals, timedelta(seconds=settings.heartbeat_timeout_seconds))
-        loading = asyncio.create_task(_load_switchboard(settings))
+        outbound = Outbound()
+        stack.push_async_callback(outbound.close)
+        loading = asyncio.create_task(_load_switchboard(settings, outbound))
         stack.callback(loading.cancel)
-        yield Services(settings, database, signals, queue, vault, loading, stopping)
+        access = Access(database, vault)
+        yield Services(
+            settings, database, signals, queue, vault, access, outbound, loading, stopping
+        )
 
 
-async def _load_switchboard(settings: Settings) -> Switchboard:
+async def _load_switchboard(settings: Settings, outbound: Outbound) -> Switchboard:
     policy = CallPolicy(
         timeout_seconds=settings.call_timeout_seconds,
         max_retries=settings.max_retries,
         retry_base_seconds=settings.retry_base_seconds,
         max_retry_wait_seconds=settings.max_retry_wait_seconds,
     )
-    return Switchboard(await load_gateway(), policy)
+    return Switchboard(await load_gateway(outbound), policy)

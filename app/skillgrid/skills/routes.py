@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import Path, Query, Request
 from sqlalchemy import select
 
-from skillgrid.api.dependencies import AppServices, ProjectId
+from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router, media_type, parse_body
 from skillgrid.formats.decoding import decode
@@ -45,7 +45,7 @@ def _version(version: VersionRow) -> Version:
 async def create_skill(
     request: Request,
     services: AppServices,
-    project_id: ProjectId,
+    project_id: MayRun,
     name: Annotated[
         Label | None, Query(description="As `name`, for a body that is a file.")
     ] = None,
@@ -71,7 +71,7 @@ async def create_skill(
 
 @router.get("")
 async def list_skills(
-    services: AppServices, project_id: ProjectId, paging: Paging, slug: str | None = None
+    services: AppServices, project_id: MayRead, paging: Paging, slug: str | None = None
 ) -> Page[StoredSkill]:
     """List skills, newest first."""
     query = store.current_versions(project_id)
@@ -82,7 +82,7 @@ async def list_skills(
 
 
 @router.get("/{skill_id}")
-async def get_skill(skill_id: str, services: AppServices, project_id: ProjectId) -> StoredSkill:
+async def get_skill(skill_id: str, services: AppServices, project_id: MayRead) -> StoredSkill:
     """Get a skill, as of its current version."""
     async with services.database.read() as db:
         saved = await store.find_version(db, project_id, skill_id)
@@ -91,7 +91,7 @@ async def get_skill(skill_id: str, services: AppServices, project_id: ProjectId)
 
 @router.get("/{skill_id}/versions")
 async def list_versions(
-    skill_id: str, services: AppServices, project_id: ProjectId, paging: Paging
+    skill_id: str, services: AppServices, project_id: MayRead, paging: Paging
 ) -> Page[Version]:
     """List a skill's versions, newest first."""
     async with services.database.read() as db:
@@ -105,7 +105,7 @@ async def get_version(
     skill_id: str,
     version: Annotated[VersionNumber, Path()],
     services: AppServices,
-    project_id: ProjectId,
+    project_id: MayRead,
 ) -> VersionDetail:
     """Get one version, with its SKILL.md and a list of its files."""
     async with services.database.read() as db:

@@ -18,8 +18,8 @@ from skillgrid.storage.columns import Table
 
 _CONNECT_TIMEOUT_SECONDS = 10
 _POSTGRES_SCHEMES = ("postgres", "postgresql", "postgresql+asyncpg")
-# SQLSTATE classes: connection lost, deadlock, out of resources, shutting down.
-_PASSING_STATES = ("08", "40", "53", "57")
+# SQLSTATE classes: connection lost or timed out, deadlock, out of resources, shutting down.
+_PASSING_STATES = ("08", "25P03", "40", "53", "57")
 
 
 class Transaction(AsyncSession):
@@ -53,6 +53,7 @@ class Database:
             self.engine = _sqlite_engine(data_dir / "skillgrid.db")
             # SQLite takes one writer. Queueing here is fair; its own busy-waiting is not.
             self._write_turn = asyncio.Lock()
+        self.writing_engine = self.engine.execution_options(writing=True)
 
     async def connect_to_postgres(self) -> "asyncpg.Connection[asyncpg.Record]":
         # asyncpg reads the URL itself, so `sslmode` and its kin mean what they do in libpq.
@@ -60,7 +61,7 @@ class Database:
             self.postgres_dsn,
             timeout=_CONNECT_TIMEOUT_SECONDS,
             # A frozen process must not hold its locks for ever.
-            server_settings={"idle_in_transaction_session_timeout": "10s"},
+            server_settings={"idle_in_transaction_session_timeout": "10s", "timezone": "UTC"},
         )
 
     def read(self) -> AsyncSession:
@@ -70,7 +71,7 @@ class Database:
     async def write(self) -> AsyncIterator[Transaction]:
         async with (
             self._write_turn,
-            Transaction(self.engine, expire_on_commit=False) as db,
+            Transaction(self.writing_engine, expire_on_commit=False) as db,
             db.begin(),
         ):
             yield db
@@ -123,7 +124,9 @@ def _sqlite_engine(path: Path) -> AsyncEngine:
 
     @event.listens_for(engine.sync_engine, "begin")
     def begin(connection: Connection) -> None:
-        # Left to itself, the driver would run schema changes outside the transaction.
-        connection.exec_driver_sql("BEGIN")
+        # Left to itself, the driver would run schema changes outside the transaction. A writer
+        # takes the lock first, as the operator's commands write from another process.
+        writing = connection.get_execution_options().get("writing")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
 
     return engine

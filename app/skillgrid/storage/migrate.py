@@ -22,14 +22,14 @@ def alembic_config(connection: Connection) -> Config:
 
 
 async def migrate(database: Database) -> None:
-    """Processes that start together on Postgres take turns. SQLite has the data folder's lock."""
+    """Processes that start together take turns: by an advisory lock, or by SQLite's own."""
     async with AsyncExitStack() as stack:
         if database.postgres_dsn:
             guard = await database.connect_to_postgres()
             stack.push_async_callback(guard.close)
             await guard.execute("SELECT pg_advisory_lock($1)", _ADVISORY_LOCK)
             await Queries.from_asyncpg_connection(guard).upgrade()
-        async with database.engine.begin() as connection:
+        async with database.writing_engine.begin() as connection:
             await connection.run_sync(_upgrade)
 
 

@@ -5,11 +5,20 @@ from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from functools import partial
 
+import structlog
 from pgqueuer import InMemoryDriver, InMemoryQueries, Job, Queries, QueueManager, RetryRequested
+from pgqueuer.domain.settings import db_settings
+from sqlalchemy import Select, func, select
+from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.storage.database import Database, Transaction, driver_connection
+from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import Disowned, PatientDriver, PatientQueries
 from skillgrid.storage.signals import Signals
+
+log = structlog.get_logger(__name__)
+
+_AFTER_A_CRASH = timedelta(seconds=10)
 
 Handler = Callable[[str], Awaitable[timedelta | None]]
 """Given an item's id. Returns None when it is done, or how long to wait before its next turn."""
@@ -22,9 +31,7 @@ class Queue:
         self._heartbeat_timeout = heartbeat_timeout
         self._in_memory = None if database.postgres_dsn else InMemoryQueries(InMemoryDriver())
 
-    async def enqueue(
-        self, db: Transaction, name: str, item_id: str, delay: timedelta | None = None
-    ) -> None:
+    async def enqueue(self, db: Transaction, name: str, item_id: str) -> None:
         """Takes effect only if `db` commits. An item that is queued already is not added again."""
         if self._in_memory:
             queries: Queries | InMemoryQueries = self._in_memory
@@ -34,14 +41,25 @@ class Queue:
             queries = Queries.from_asyncpg_connection(connection)
 
         async def add() -> None:
-            await queries.enqueue(
-                name, item_id.encode(), execute_after=delay, dedupe_key=item_id, on_conflict="skip"
-            )
+            await queries.enqueue(name, item_id.encode(), dedupe_key=item_id, on_conflict="skip")
 
         if self._in_memory:
             db.after_commit(add)
         else:
             await add()
+
+    @through_outages
+    async def restore(self, name: str, unfinished_ids: Select[str]) -> None:
+        """The queue in memory starts empty. On Postgres this should find nothing to add."""
+        async with self._database.write() as db:
+            for item_id in sorted(await db.scalars(unfinished_ids)):
+                await self.enqueue(db, name, item_id)
+
+    async def works(self, db: AsyncSession) -> bool:
+        if self._in_memory:
+            return True
+        table = await db.scalar(select(func.to_regclass(db_settings().queue_table).is_not(None)))
+        return bool(table) and self._signals.listening
 
     async def consume(self, name: str, handle: Handler, at_once: int, stop: asyncio.Event) -> None:
         """Handles items until `stop` is set, then waits for those in hand.
@@ -68,5 +86,8 @@ async def _handle_job(handle: Handler, queries: PatientQueries | InMemoryQueries
         if isinstance(queries, PatientQueries):
             queries.disown(job)
         return
+    except Exception:
+        log.exception("job.crashed", queue=job.entrypoint)
+        delay = _AFTER_A_CRASH
     if delay is not None:
         raise RetryRequested(delay)

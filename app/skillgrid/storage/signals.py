@@ -23,6 +23,7 @@ class Signals:
         self._database = database
         self._queue_channel = queue_channel
         self._watchers: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
+        self.listening = False
         self.queue_listeners: list[Callable[[str], None]] = []
         """PgQueuer's, so that they are reconnected along with ours."""
 
@@ -69,11 +70,13 @@ class Signals:
             connection.add_termination_listener(lambda _: closed.set())
             await connection.add_listener(_CHANNEL, relay)
             await connection.add_listener(self._queue_channel, relay)
+            self.listening = True
             self.wake_all()
             while True:
                 await Watch(closed).wait(_PING_SECONDS)
                 await connection.execute("SELECT 1", timeout=_PING_SECONDS)
         finally:
+            self.listening = False
             connection.terminate()
 
 

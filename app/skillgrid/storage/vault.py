@@ -27,15 +27,17 @@ class Vault:
 
     def open(self, sealed: str) -> str | None:
         """None if it was sealed with a key that this process does not have."""
-        with suppress(InvalidToken):
+        with suppress(InvalidToken, ValueError):
             return self._fernet.decrypt(sealed).decode()
         return None
 
 
-def folder_key(data_dir: Path) -> str:
-    """The data folder's own key, made on first use."""
+def folder_key(data_dir: Path, *, create: bool) -> str | None:
+    """The data folder's own key."""
     path = data_dir / "secret.key"
     if not path.exists():
+        if not create:
+            return None
         draft = path.with_suffix(f".{os.getpid()}")
         draft.touch(mode=0o600)
         draft.write_bytes(Fernet.generate_key())

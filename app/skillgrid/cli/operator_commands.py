@@ -1,0 +1,150 @@
+"""`skillgrid token`, `project` and `secrets`. They work on the database, not through the API."""
+
+import math
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.terminal import console, plain, print_table
+from skillgrid.problems import Invalid
+from skillgrid.terms import DEFAULT_PROJECT, Scope
+from skillgrid.text import count, dollars, storable
+
+if TYPE_CHECKING:
+    from skillgrid.storage.database import Transaction
+
+_Result = TypeVar("_Result")
+
+tokens = typer.Typer(no_args_is_help=True, help="Manage bearer tokens.")
+projects = typer.Typer(no_args_is_help=True, help="Manage projects. A token creates its project.")
+secrets = typer.Typer(no_args_is_help=True, help="Manage the keys that encrypt stored secrets.")
+
+
+def _on_database(work: "Callable[[Transaction], Awaitable[_Result]]") -> _Result:
+    from skillgrid.server.operator import in_transaction
+    from skillgrid.settings import load_settings
+
+    with reporting_problems():
+        return in_transaction(load_settings(), work)
+
+
+@tokens.command("create")
+def create_token(
+    project: Annotated[str, typer.Option(help="Created if it is new.")] = DEFAULT_PROJECT,
+    scope: Annotated[Scope, typer.Option(help="Each includes those before it.")] = Scope.ADMIN,
+    name: Annotated[str, typer.Option(help="What it is for.")] = "",
+) -> None:
+    """Print a new token. The first one ends local mode for good."""
+    from skillgrid.projects import store
+
+    row, token = _on_database(lambda db: store.create_token(db, project, scope, storable(name)))
+    typer.echo(token)
+    console(stderr=True).print(
+        f"That is {row.id}, with the {scope} scope on {project}. It will not be shown again."
+        " The project can use the server's own provider keys only if"
+        " SKILLGRID_SERVER_KEY_PROJECTS names it."
+    )
+
+
+@tokens.command("list")
+def list_tokens() -> None:
+    """List tokens. Only their hashes are stored."""
+    from sqlalchemy import select
+
+    from skillgrid.projects.tables import TokenRow
+
+    rows = _on_database(lambda db: db.scalars(select(TokenRow).order_by(TokenRow.id)))
+    print_table(
+        ("Id", "Project", "Scope", "Name", "Created", "Revoked"),
+        [
+            (
+                r.id,
+                r.project_id,
+                r.scope,
+                r.name,
+                r.created_at.date(),
+                r.revoked_at and r.revoked_at.date(),
+            )
+            for r in rows
+        ],
+        "There are no tokens, so the server is in local mode.",
+    )
+
+
+@tokens.command("revoke")
+def revoke_token(
+    token: Annotated[str, typer.Argument(help="Its id, or the token itself.")],
+) -> None:
+    """Revoke a token, with effect from the next request."""
+    from skillgrid.projects import store
+
+    console().print(
+        f"Revoked {_on_database(lambda db: store.revoke_token(db, storable(token))).id}."
+    )
+
+
+@projects.command("list")
+def list_projects() -> None:
+    """List projects, with what each has spent this month."""
+    from sqlalchemy import select
+
+    from skillgrid.projects.tables import ProjectRow
+    from skillgrid.runs.quotas import month_so_far
+
+    async def read(db: "Transaction") -> list[tuple[object, ...]]:
+        return [
+            (
+                row.id,
+                dollars((await month_so_far(db, row.id)).spent_usd),
+                "none" if row.monthly_limit_usd is None else dollars(row.monthly_limit_usd),
+            )
+            for row in (await db.scalars(select(ProjectRow).order_by(ProjectRow.id))).all()
+        ]
+
+    print_table(("Project", "Spent this month", "Monthly limit"), _on_database(read))
+
+
+@projects.command("limit")
+def limit_project(
+    project: str, usd: Annotated[str, typer.Argument(help="Dollars a month, or none.")]
+) -> None:
+    """Set a project's monthly spending limit."""
+    from skillgrid.projects import store
+
+    with reporting_problems():
+        limit_usd = _amount(usd)
+    _on_database(lambda db: store.set_monthly_limit(db, project, limit_usd))
+    limit = "no limit" if limit_usd is None else f"a limit of {dollars(limit_usd)} a month"
+    console().print(plain(f"{project} has {limit}."))
+
+
+@secrets.command("new-key")
+def new_key() -> None:
+    """Print a new key for SKILLGRID_SECRET_KEYS."""
+    from cryptography.fernet import Fernet
+
+    typer.echo(Fernet.generate_key().decode())
+
+
+@secrets.command("rotate")
+def rotate_secrets() -> None:
+    """Encrypt every stored secret again, with the first of SKILLGRID_SECRET_KEYS."""
+    from skillgrid.server.operator import reseal_secrets
+    from skillgrid.server.startup import open_vault
+    from skillgrid.settings import load_settings
+
+    resealed = _on_database(lambda db: reseal_secrets(db, open_vault(load_settings())))
+    console().print(f"Encrypted {count(resealed, 'secret')} again. The older keys can go.")
+
+
+def _amount(spelt: str) -> float | None:
+    if spelt == "none":
+        return None
+    try:
+        if 0 <= (amount := float(spelt.removeprefix("$"))) < math.inf:
+            return amount
+    except ValueError:
+        pass
+    raise Invalid("invalid_amount", f"{spelt!r} is neither an amount of dollars nor none.")

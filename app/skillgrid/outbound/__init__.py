@@ -1,0 +1,1 @@
+"""Requests to addresses that users chose, kept out of the server's own network."""

@@ -1,0 +1,65 @@
+"""Who is asking."""
+
+import json
+import time
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, select
+
+from skillgrid.problems import Unauthorized
+from skillgrid.projects.store import token_digest
+from skillgrid.projects.tables import TokenRow
+from skillgrid.storage.database import Database
+from skillgrid.storage.vault import Vault
+from skillgrid.terms import DEFAULT_PROJECT, Scope
+
+
+@dataclass(frozen=True)
+class Principal:
+    project_id: str
+    scope: Scope
+    token_id: str | None = None
+
+
+class Access:
+    def __init__(self, database: Database, vault: Vault) -> None:
+        self._database = database
+        self._vault = vault
+        self._has_tokens = False
+
+    async def local_mode(self) -> bool:
+        """True until the first token is created, by any process, and never again."""
+        if not self._has_tokens:
+            async with self._database.read() as db:
+                self._has_tokens |= await db.scalar(select(TokenRow.id).limit(1)) is not None
+        return not self._has_tokens
+
+    async def by_token(self, token: str | None) -> Principal:
+        return await self._find(TokenRow.digest == token_digest(token) if token else None)
+
+    def stream_token(self, principal: Principal, run_id: str, expires_at: float) -> str:
+        return self._vault.seal(json.dumps([principal.token_id, run_id, expires_at]))
+
+    async def by_stream_token(self, stream_token: str, run_id: str) -> Principal:
+        """It is good only while the token that asked for it is."""
+        token_id, for_run, expires_at = json.loads(self._vault.open(stream_token) or "[0, 0, 0]")
+        if for_run != run_id or expires_at < time.time():
+            detail = "The stream token has expired, or is not for this run. Ask for another."
+            raise Unauthorized("invalid_token", detail)
+        principal = await self._find(TokenRow.id == token_id if token_id else None)
+        return Principal(principal.project_id, Scope.READ, principal.token_id)
+
+    async def _find(self, named: ColumnElement[bool] | None) -> Principal:
+        if await self.local_mode():
+            return Principal(DEFAULT_PROJECT, Scope.ADMIN)
+        if named is None:
+            raise Unauthorized(
+                "token_required",
+                "Send a token as Authorization: Bearer, or give it to the command line as"
+                " SKILLGRID_TOKEN. `skillgrid token create` makes one.",
+            )
+        async with self._database.read() as db:
+            row = await db.scalar(select(TokenRow).where(named, TokenRow.revoked_at.is_(None)))
+        if row is None:
+            raise Unauthorized("invalid_token", "The token is unknown, or has been revoked.")
+        return Principal(row.project_id, row.scope, row.id)

@@ -1,0 +1,52 @@
+"""Projects and their tokens, as the operator manages them."""
+
+import re
+import secrets
+from hashlib import sha256
+
+from sqlalchemy import select
+
+from skillgrid.problems import Invalid, NotFound
+from skillgrid.projects.tables import ProjectRow, TokenRow
+from skillgrid.storage.columns import new_id, now
+from skillgrid.storage.database import Transaction
+from skillgrid.terms import Scope
+
+
+def token_digest(token: str) -> str:
+    """A fast hash will do: a token is 256 random bits, not a password."""
+    return sha256(token.encode()).hexdigest()
+
+
+async def create_token(
+    db: Transaction, project_id: str, scope: Scope, name: str
+) -> tuple[TokenRow, str]:
+    """Creates the project too, if it is new. The token itself is not kept."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,63}", project_id):
+        detail = "A project's name is up to 64 lowercase letters, digits, dots and hyphens."
+        raise Invalid("invalid_project", detail)
+    await db.execute(db.upsert(ProjectRow).values(id=project_id).on_conflict_do_nothing())
+    token = f"sg_{secrets.token_urlsafe(32)}"
+    row = TokenRow(
+        id=new_id("token"),
+        project_id=project_id,
+        digest=token_digest(token),
+        name=name,
+        scope=scope,
+    )
+    db.add(row)
+    return row, token
+
+
+async def revoke_token(db: Transaction, id_or_token: str) -> TokenRow:
+    named = (TokenRow.id == id_or_token) | (TokenRow.digest == token_digest(id_or_token))
+    if (row := await db.scalar(select(TokenRow).where(named))) is None:
+        raise NotFound("token", id_or_token if id_or_token.startswith("token_") else "like that")
+    row.revoked_at = row.revoked_at or now()
+    return row
+
+
+async def set_monthly_limit(db: Transaction, project_id: str, limit_usd: float | None) -> None:
+    if (project := await db.get(ProjectRow, project_id)) is None:
+        raise NotFound("project", project_id)
+    project.monthly_limit_usd = limit_usd

@@ -1,0 +1,68 @@
+"""What a project may still start: its share of the queue, and what is left of its month."""
+
+import math
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from skillgrid.problems import PaymentRequired, TooMany
+from skillgrid.projects.tables import ProjectRow
+from skillgrid.runs.schemas import Estimate
+from skillgrid.runs.tables import CallRow, RunRow
+from skillgrid.settings import Settings
+from skillgrid.storage.columns import now
+from skillgrid.terms import ACTIVE_STATUSES
+from skillgrid.text import dollars
+
+
+@dataclass(frozen=True)
+class Month:
+    spent_usd: float
+    held_usd: float
+
+
+async def month_so_far(db: AsyncSession, project_id: str) -> Month:
+    # Runs are read first: a call that lands in between is then counted twice, never missed.
+    active = select(RunRow.estimate, RunRow.spend).filter_by(project_id=project_id)
+    held_usd = sum(
+        max(0, estimate.budget_usd - spend.charged_usd)
+        for estimate, spend in await db.execute(active.where(RunRow.status.in_(ACTIVE_STATUSES)))
+    )
+    first = now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+    charged = select(func.sum(func.coalesce(CallRow.cost_usd, CallRow.unconfirmed_cost_usd)))
+    spent_usd = await db.scalar(
+        charged.where(CallRow.project_id == project_id, CallRow.created_at >= first)
+    )
+    return Month(round(spent_usd or 0, 8), round(held_usd, 8))
+
+
+async def check_queue(db: AsyncSession, project_id: str, settings: Settings) -> None:
+    active = select(func.count(RunRow.id)).filter_by(project_id=project_id)
+    unfinished = await db.scalar(active.where(RunRow.status.in_(ACTIVE_STATUSES))) or 0
+    if unfinished >= settings.max_queued_runs:
+        detail = f"The project has {unfinished:,} unfinished runs (SKILLGRID_MAX_QUEUED_RUNS)."
+        raise TooMany("queue_full", f"{detail} Wait, or cancel some.", retry_after_seconds=30)
+
+
+async def fit_to_month(db: AsyncSession, project: ProjectRow, estimate: Estimate) -> Estimate:
+    """Lowers the run's budget to what the month has left, so that no run can pass the limit."""
+    if (limit_usd := project.monthly_limit_usd) is None:
+        return estimate
+    limit = f"the project's monthly limit of {dollars(limit_usd)}"
+    if estimate.unpriced_models:
+        detail = f"{estimate.unpriced_models[0]} has no price, so it could pass {limit}. Set one."
+        raise PaymentRequired("monthly_limit_reached", detail)
+    month = await month_so_far(db, project.id)
+    left_usd = max(0, math.floor((limit_usd - month.spent_usd - month.held_usd) * 1e6) / 1e6)
+    needed_usd = min(
+        estimate.budget_usd, estimate.known_cost_usd + estimate.largest_reservation_usd
+    )
+    if needed_usd > left_usd:
+        raise PaymentRequired(
+            "monthly_limit_reached",
+            f"The run needs room for {dollars(needed_usd)}, and {dollars(left_usd)} is left of"
+            f" {limit}: {dollars(month.spent_usd)} is spent, and unfinished runs hold"
+            f" {dollars(month.held_usd)} as their budgets.",
+        )
+    return estimate.model_copy(update={"budget_usd": min(estimate.budget_usd, left_usd)})

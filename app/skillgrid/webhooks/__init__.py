@@ -1,0 +1,1 @@
+"""Webhooks: signed calls back when a run ends."""

@@ -1,0 +1,59 @@
+"""Queueing deliveries, in the transaction of whatever they report."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from sqlalchemy import select
+
+from skillgrid.storage.columns import new_id, now
+from skillgrid.storage.database import Transaction
+from skillgrid.storage.queue import Queue
+from skillgrid.webhooks.schemas import (
+    DeliveryStatus,
+    EndedRun,
+    PingMessage,
+    RunMessage,
+    WebhookEvent,
+)
+from skillgrid.webhooks.tables import DeliveryRow, WebhookRow
+
+QUEUE = "webhook"
+
+
+@dataclass(frozen=True)
+class Envelope:
+    message_id: str
+    type: str
+    run_id: str | None
+    body: str
+
+    @classmethod
+    def around(cls, message: RunMessage | PingMessage) -> Self:
+        run_id = message.data.id if isinstance(message, RunMessage) else None
+        return cls(new_id("msg"), message.type, run_id, message.model_dump_json())
+
+
+async def queue_delivery(
+    db: Transaction, queue: Queue, webhook_id: str, envelope: Envelope
+) -> DeliveryRow:
+    delivery = DeliveryRow(
+        id=new_id("delivery"),
+        webhook_id=webhook_id,
+        **vars(envelope),
+        status=DeliveryStatus.PENDING,
+        tries=[],
+        next_try_at=now(),
+    )
+    db.add(delivery)
+    await db.flush()
+    await queue.enqueue(db, QUEUE, delivery.id)
+    return delivery
+
+
+async def announce(db: Transaction, queue: Queue, project_id: str, run: EndedRun) -> None:
+    message = RunMessage(type=WebhookEvent(f"run.{run.status}"), timestamp=now(), data=run)
+    # Locked, so that deleting a webhook just now cannot fail the end of the run.
+    enabled = select(WebhookRow).filter_by(project_id=project_id, enabled=True)
+    for webhook in (await db.scalars(enabled.with_for_update(read=True, key_share=True))).all():
+        if message.type in webhook.events:
+            await queue_delivery(db, queue, webhook.id, Envelope.around(message))

@@ -1,0 +1,112 @@
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, HttpUrl
+
+from skillgrid.llm.faults import Fault
+from skillgrid.schema import Input, Output
+from skillgrid.scoring.schemas import Result, Scores
+from skillgrid.terms import KindName, RunStatus
+
+
+class WebhookEvent(StrEnum):
+    """One for each way in which a run ends."""
+
+    COMPLETED = "run.completed"
+    FAILED = "run.failed"
+    CANCELLED = "run.cancelled"
+    BUDGET_EXHAUSTED = "run.budget_exhausted"
+
+
+class DeliveryStatus(StrEnum):
+    PENDING = "pending"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+
+
+def _without_credentials(url: HttpUrl) -> HttpUrl:
+    if url.username or url.password:
+        raise ValueError("must have no credentials: verify the signature instead")
+    return url
+
+
+_Url = Annotated[HttpUrl, AfterValidator(_without_credentials)]
+_Events = Annotated[list[WebhookEvent], Field(min_length=1, max_length=20)]
+
+
+class WebhookCreate(Input):
+    url: _Url
+    events: _Events = list(WebhookEvent)
+
+
+class WebhookUpdate(Input):
+    """What is left out stays as it is."""
+
+    url: _Url | None = None
+    events: _Events | None = None
+    enabled: bool | None = None
+
+
+class SecretRotation(Input):
+    overlap_seconds: Annotated[int, Field(ge=0, le=30 * 86_400)] = 86_400
+    """How long messages are signed with the old secret as well."""
+
+
+class Webhook(Output):
+    id: str
+    url: str
+    events: list[WebhookEvent]
+    enabled: bool
+    """An endpoint that answers 410 is disabled."""
+    created_at: datetime
+
+
+class WebhookWithSecret(Webhook):
+    secret: str
+    """Shown only this once."""
+
+
+class Try(Output):
+    at: datetime
+    status_code: int | None = None
+    error: str | None = None
+
+
+class Delivery(Output):
+    id: str
+    webhook_id: str
+    message_id: str
+    """The `webhook-id` header. Retries and redeliveries keep it."""
+    type: str
+    run_id: str | None
+    status: DeliveryStatus
+    tries: list[Try]
+    next_try_at: datetime | None
+    created_at: datetime
+
+
+class EndedRun(Output):
+    id: str
+    kind: KindName
+    status: RunStatus
+    skill_id: str
+    version: int
+    result: Result | None
+    scores: Scores | None
+    cost_usd: float | None
+    error: Fault | None
+    simulated: bool
+    metadata: dict[str, Any]
+
+
+class RunMessage(Output):
+    type: WebhookEvent
+    timestamp: datetime
+    data: EndedRun
+
+
+class PingMessage(Output):
+    type: Literal["ping"] = "ping"
+    timestamp: datetime
+    data: dict[str, str]

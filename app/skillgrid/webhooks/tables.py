@@ -1,0 +1,37 @@
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from skillgrid.projects.tables import InProject
+from skillgrid.storage.columns import Table, Typed, now
+from skillgrid.webhooks.schemas import DeliveryStatus, Try, WebhookEvent
+
+
+class WebhookRow(InProject, Table):
+    __tablename__ = "webhooks"
+    __table_args__ = (Index(None, "project_id", "id"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    url: Mapped[str]
+    events: Mapped[list[WebhookEvent]] = mapped_column(Typed(list[WebhookEvent]))
+    enabled: Mapped[bool] = mapped_column(default=True)
+    sealed_secret: Mapped[str]
+    sealed_old_secret: Mapped[str | None]
+    old_secret_expires_at: Mapped[datetime | None]
+
+
+class DeliveryRow(Table):
+    __tablename__ = "deliveries"
+    __table_args__ = (Index(None, "webhook_id", "id"), Index(None, "status"))
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    webhook_id: Mapped[str] = mapped_column(ForeignKey("webhooks.id", ondelete="CASCADE"))
+    message_id: Mapped[str]
+    type: Mapped[str]
+    run_id: Mapped[str | None]
+    body: Mapped[str]
+    status: Mapped[DeliveryStatus]
+    tries: Mapped[list[Try]] = mapped_column(Typed(list[Try]))
+    next_try_at: Mapped[datetime | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
