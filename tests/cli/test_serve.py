@@ -60,3 +60,27 @@ def test_commands_load_no_server_code_until_they_need_it():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
     assert not {"litellm", "fastapi", "sqlalchemy", "scipy"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["serve", "--host", "0.0.0.0", "--port", "0"], "skillgrid token create"),
+        (["serve", "--no-worker", "--port", "0"], "only on Postgres"),
+        (["worker"], "only on Postgres"),
+    ],
+)
+def test_a_process_that_would_be_unsafe_or_idle_does_not_start(spawn, arguments, named):
+    process = spawn(*arguments)
+
+    assert (process.popen.wait(60), named in process.output) == (2, True), process.output
+
+
+def test_the_command_line_signs_in_with_a_token(skillgrid, skill_dir, monkeypatch):
+    monkeypatch.setenv("SKILLGRID_SERVER_KEY_PROJECTS", "default")
+    token = skillgrid("token", "create", "--scope", "run").stdout
+
+    assert "SKILLGRID_TOKEN" in skillgrid("run", skill_dir, "--model", "openai/gpt-5.5").stderr
+    monkeypatch.setenv("SKILLGRID_TOKEN", token)
+    assert skillgrid("run", skill_dir, "--model", "openai/gpt-5.5").exit_code == 0
+    assert "$0.0" in skillgrid("project", "list").stdout

@@ -1,0 +1,155 @@
+"""Does every accepted run end, whole, while workers are killed and the database restarts?
+
+Run it from the top of the checkout: python -m benchmarks.chaos. All the models are simulated.
+"""
+
+import argparse
+import json
+import os
+import random
+import sys
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from skillgrid.simulator.exchange import Answer, Call, Refusal
+from skillgrid.simulator.improvise import improvise
+from skillgrid.simulator.server import Simulator
+from tests.support import postgres
+from tests.support.client import Client, eventually
+from tests.support.processes import Process
+from tests.support.receiver import Receiver
+from tests.support.samples import KEYS, MODELS, probes
+
+Json = dict[str, Any]
+
+WORKERS = 2
+ERROR_RATE = 0.1
+CONCURRENCY = 4
+SETTLING_SECONDS = 300
+
+
+class Chaos:
+    def __init__(self, stack: ExitStack, seed: int) -> None:
+        self.chance = random.Random(seed)
+        self.answered = 0
+        self._stack = stack
+        self._folder = Path(stack.enter_context(TemporaryDirectory()))
+        self._numbers = count()
+        if not (binaries := postgres.find_binaries()):
+            sys.exit("This needs Postgres installed.")
+        self.cluster = stack.enter_context(postgres.Cluster.running(binaries))
+        self._database_url = self.cluster.new_database()
+        self.receiver = stack.enter_context(Receiver().running())
+        self.simulator = stack.enter_context(Simulator(self._provider).running())
+        for name in [name for name in os.environ if name.endswith(("_BASE_URL", "_API_KEY"))]:
+            del os.environ[name]
+        for provider, key in KEYS.items():
+            os.environ[f"{provider.upper()}_API_KEY"] = key
+            os.environ[f"{provider.upper()}_API_BASE"] = self.simulator.url
+        self.api: Client = stack.enter_context(
+            self.spawn("serve", "--no-worker", "--port", "0").client()
+        )
+        self.workers = [self.spawn("worker") for _ in range(WORKERS)]
+
+    def spawn(self, *arguments: str) -> Process:
+        settings = {"database_url": self._database_url, "data_dir": self._folder}
+        process = Process(arguments, self._folder / f"{next(self._numbers)}.log", settings)
+        self._stack.callback(process.kill)
+        return process
+
+    def _provider(self, call: Call) -> Answer | Refusal:
+        if self.chance.random() < ERROR_RATE:
+            return Refusal(self.chance.choice([429, 500, 503]))
+        self.answered += 1
+        return replace(improvise(call), delay_seconds=self.chance.uniform(0.2, 1))
+
+    def kill_a_busy_worker(self) -> None:
+        def busy() -> list[Process]:
+            return [
+                w
+                for w in self.workers
+                if w.output.count("run.taken_up") > w.output.count("run.finished")
+            ]
+
+        victim = self.chance.choice(eventually(busy, 90))
+        time.sleep(self.chance.uniform(0, 4))
+        victim.kill()
+        self.workers[self.workers.index(victim)] = self.spawn("worker")
+
+    def restart_database(self) -> None:
+        self.cluster.stop("immediate")
+        time.sleep(5)
+        self.cluster.start()
+
+
+def audit(chaos: Chaos, runs: list[Json], secret: str) -> Json:
+    api, deadline = chaos.api, time.monotonic() + SETTLING_SECONDS
+
+    def announced() -> set[str]:
+        return {each.verified(secret)["data"]["id"] for each in chaos.receiver.received}
+
+    with suppress(AssertionError):
+        eventually(lambda: len(announced()) == len(runs), deadline - time.monotonic())
+    runs = [api.now(run) for run in runs]
+    whole = [
+        r
+        for r in runs
+        if r["status"] == "completed" and r["progress"]["finished"] == r["progress"]["total"]
+    ]
+    doubled_trials = doubled_events = 0
+    for run in whole:
+        trials, events = api.trials(run), list(api.follow(run))
+        doubled_trials += len(trials) - len(
+            {(t["case_key"], t["target"], t["repeat"]) for t in trials}
+        )
+        doubled_events += len(events) - len({(e["type"], e.get("trial_id")) for e in events})
+    return {
+        "runs_lost": len(runs) - len(whole),
+        "trials_doubled": doubled_trials,
+        "events_doubled": doubled_events,
+        "webhooks_missed": len({run["id"] for run in runs} - announced()),
+        "statuses": Counter(run["status"] for run in runs),
+        "trials": sum(run["progress"]["finished"] for run in runs),
+        "trials_ungraded": sum(run["progress"]["ungraded"] for run in runs),
+        "calls_answered": chaos.answered,
+        "calls_bought_again": chaos.answered - sum(run["spend"]["calls"] for run in runs),
+        "provider_errors": len(chaos.simulator.calls) - chaos.answered,
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=50)
+    parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=1)
+    options, started = parser.parse_args(), time.monotonic()
+    with ExitStack() as stack:
+        chaos, runs = Chaos(stack, options.seed), []
+        secret = chaos.api.ok("POST", "/v1/webhooks", json={"url": chaos.receiver.url})["secret"]
+        for kill in range(1, options.kills + 1):
+            while len(runs) < options.runs * kill / options.kills:
+                runs.append(
+                    chaos.api.start(cases=probes(4, 3), models=MODELS, concurrency=CONCURRENCY)
+                )
+            if kill == (options.kills + 1) // 2:
+                chaos.restart_database()
+            chaos.kill_a_busy_worker()
+        found = audit(chaos, runs, secret)
+    setting = {"simulated": True, **vars(options), "workers": WORKERS, "database_restarts": 1}
+    print(json.dumps(setting | found | {"seconds": round(time.monotonic() - started)}, indent=2))
+    return int(
+        any(
+            found[name]
+            for name in ("runs_lost", "trials_doubled", "events_doubled", "webhooks_missed")
+        )
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

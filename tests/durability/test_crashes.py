@@ -1,0 +1,160 @@
+"""Workers that die, freeze or are told to stop. The one that suffers is a real process."""
+
+import json
+import signal
+from collections import Counter
+from itertools import count
+
+import pytest
+
+from skillgrid.simulator.exchange import Answer, Refusal
+from tests.support.client import eventually
+from tests.support.samples import probes
+from tests.support.scripts import script
+
+QUICK = {"heartbeat_timeout_seconds": 3}
+CALLS_IN_A_TRIAL = 3
+
+
+@pytest.fixture
+def database_url(postgres_url):
+    return postgres_url
+
+
+def stalling_after(calls, reply_to, seconds=120):
+    numbers, stalled = count(), script(delay_seconds=seconds)
+    return lambda call: reply_to(call) if next(numbers) < calls else stalled(call)
+
+
+def assert_whole(api, run, trials):
+    """Every trial and event is there once, and the bill adds up."""
+    run, events = api.wait(run), list(api.follow(run))
+    assert (run["status"], run["progress"]["passed"]) == ("completed", trials)
+    assert [event["number"] for event in events] == list(range(1, 3 * trials + 5))
+    assert set(Counter((event["type"], event.get("trial_id")) for event in events).values()) == {1}
+    assert run["spend"]["calls"] == CALLS_IN_A_TRIAL * trials
+    assert sum(trial["cost_usd"] for trial in api.trials(run)) == pytest.approx(run["cost_usd"])
+
+
+@pytest.mark.parametrize("on_postgres", [False, True], ids=["sqlite", "postgres"])
+def test_after_a_kill_only_the_calls_in_flight_are_bought_again(
+    spawn, serve, simulator, receiver, database_url, on_postgres
+):
+    settings = {"database_url": database_url if on_postgres else None, **QUICK}
+    simulator.script = stalling_after(10, script())
+    receiver.statuses = [500, 200]
+    doomed = spawn("serve", "--port", "0", webhook_retry_seconds=4, **settings)
+    with doomed.client() as api:
+        webhook = api.ok("POST", "/v1/webhooks", json={"url": receiver.url})
+        run = api.start(cases=probes(8), concurrency=4)
+        eventually(lambda: len(simulator.calls) == 10 + 4)
+        api.ok("POST", f"/v1/webhooks/{webhook['id']}/ping")
+        eventually(lambda: api.items(f"/v1/webhooks/{webhook['id']}/deliveries")[0]["tries"])
+
+    doomed.kill()
+    simulator.script = script()
+
+    assert_whole(serve(**settings), run, trials=8)
+    assert len(simulator.calls) == CALLS_IN_A_TRIAL * 8 + 4
+    receiver.wait_for(3)
+    types = Counter(each.verified(webhook["secret"])["type"] for each in receiver.received)
+    assert types == {"ping": 2, "run.completed": 1}
+
+
+def test_the_budget_carries_over(spawn, serve, simulator, database_url):
+    dear = script(Answer("Oil it."), output_tokens=8192)
+    simulator.script = stalling_after(2, dear)
+    doomed = spawn("worker", database_url=database_url, **QUICK)
+    run = serve(worker=False).start(cases=probes(0, 6), budget_usd=1.1, concurrency=1)
+    eventually(lambda: len(simulator.calls) == 3, 90)
+
+    doomed.kill()
+    simulator.script = dear
+
+    run = serve(**QUICK).wait(run)
+    assert (run["status"], run["spend"]["calls"]) == ("budget_exhausted", 4)
+    assert run["cost_usd"] <= 1.1
+
+
+def test_a_frozen_worker_that_wakes_after_its_replacement_can_write_nothing(
+    spawn, serve, simulator, database_url
+):
+    simulator.script = script(Answer("From the frozen worker."), delay_seconds=2)
+    frozen, api = spawn("worker", database_url=database_url, **QUICK), serve(worker=False)
+    run = api.start(cases=probes(2))
+    eventually(lambda: len(simulator.calls) == 2, 90)
+    frozen.popen.send_signal(signal.SIGSTOP)
+    simulator.script = script(delay_seconds=120)
+    heir = spawn("worker", database_url=database_url, **QUICK)
+    eventually(lambda: len(simulator.calls) == 4, 90)
+
+    frozen.popen.send_signal(signal.SIGCONT)
+    frozen.wait_for("run.disowned")
+
+    assert (api.now(run)["spend"]["calls"], len(simulator.calls)) == (0, 4)
+    # The job must have outlived the worker that lost it, or the run would now be stranded.
+    simulator.script = script()
+    heir.kill()
+    assert_whole(api, run, trials=2)
+
+
+def test_a_run_that_keeps_killing_workers_fails(spawn, serve, simulator, receiver, database_url):
+    simulator.script = script(delay_seconds=120)
+    api = serve(worker=False)
+    webhook = api.ok("POST", "/v1/webhooks", json={"url": receiver.url})
+    workers = [spawn("worker", database_url=database_url, **QUICK) for _ in range(2)]
+    run = api.start()
+    for calls in (1, 2):
+        eventually(lambda calls=calls: len(simulator.calls) == calls, 90)
+        holder = next(worker for worker in workers if "run.taken_up" in worker.output)
+        holder.kill()
+        workers.remove(holder)
+
+    run = serve(max_crashes=2, **QUICK).wait(run)
+
+    assert (run["status"], len(simulator.calls)) == ("failed", 2)
+    assert "2 workers in a row died" in run["error"]["detail"]
+    assert [trial["outcome"] for trial in api.trials(run)] == ["ungraded"]
+    assert receiver.wait_for(1).verified(webhook["secret"])["type"] == "run.failed"
+
+
+def test_sigterm_drains_and_hands_over_with_nothing_bought_twice(
+    spawn, serve, simulator, database_url
+):
+    simulator.script = script(delay_seconds=1.5)
+    # Far longer than the test waits, so only a handover can move the run.
+    patient = {"heartbeat_timeout_seconds": 600}
+    leaving, api = spawn("worker", database_url=database_url, **patient), serve(worker=False)
+    run = api.start(cases=probes(6), concurrency=3)
+    eventually(lambda: len(simulator.calls) == 3, 90)
+
+    leaving.popen.terminate()
+
+    assert leaving.popen.wait(30) == 0
+    assert api.now(run)["status"] == "running"
+    simulator.script = script()
+    assert_whole(serve(**patient), run, trials=6)
+    assert len(simulator.calls) == CALLS_IN_A_TRIAL * 6
+
+
+def test_another_process_can_cancel_and_the_logs_are_json_with_ids_and_no_key(
+    spawn, serve, simulator, database_url
+):
+    simulator.script = stalling_after(1, lambda call: Refusal(500, f"No: {call.api_key}"))
+    server = spawn("serve", "--port", "0", database_url=database_url, log_level="debug")
+    with server.client() as api:
+        response = api.try_run()
+    eventually(lambda: len(simulator.calls) == 2, 90)
+
+    other = serve(worker=False)
+    other.ok("POST", f"/v1/runs/{response.json()['id']}/cancel")
+
+    assert other.wait(response.json())["status"] == "cancelled"
+    server.wait_for("run.finished")
+    lines = [json.loads(line) for line in server.output.splitlines() if "serving at" not in line]
+    by_event = {line["event"]: line for line in lines}
+    assert by_event["run.accepted"]["request_id"] == response.headers["x-request-id"]
+    assert {by_event[name]["run_id"] for name in ("run.accepted", "call.failed")} == {
+        response.json()["id"]
+    }
+    assert "canary" not in server.output

@@ -1,0 +1,49 @@
+"""Generated requests get no 5xx, and no reply outside the OpenAPI document."""
+
+import subprocess
+import sys
+
+from skillgrid.server.process import background_server
+from skillgrid.settings import Settings
+from tests.support.client import Client
+
+
+def test_schemathesis_finds_nothing(gateway, serve, simulator, receiver, database_url, tmp_path):
+    with background_server(Settings(database_url=database_url)) as url, Client(url) as api:
+        webhook = api.ok("POST", "/v1/webhooks", json={"url": receiver.url})
+        run = api.run()
+        real_ids = {
+            "run_id": run["id"],
+            "skill_id": run["skill_id"],
+            "trial_id": api.trials(run)[0]["id"],
+            "webhook_id": webhook["id"],
+        }
+    # With no worker, no generated URL is ever called.
+    url = str(serve(worker=False).base_url).rstrip("/")
+    config = tmp_path / "schemathesis.toml"
+    config.write_text(
+        "".join(
+            f'[dictionaries.{name}]\nvalues = ["{value}"]\n' for name, value in real_ids.items()
+        )
+        + "[parameters]\n"
+        + "".join(
+            f'"path.{name}" = {{dictionary = "{name}", probability = 0.7}}\n' for name in real_ids
+        )
+    )
+    conformance = ("status_code", "content_type", "response_schema")
+    checks = ",".join(["not_a_server_error", *(f"{name}_conformance" for name in conformance)])
+
+    ran = subprocess.run(
+        [
+            *(sys.executable, "-m", "schemathesis.cli", "--config-file", config, "run"),
+            *(f"{url}/openapi.json", "--checks", checks, "--phases", "examples,fuzzing"),
+            *("--seed", "1", "--max-examples", "20", "--suppress-health-check", "all"),
+            # A stream stays open for as long as its run is queued.
+            *("--exclude-operation-id", "stream_events"),
+        ],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+
+    assert ran.returncode == 0, ran.stdout + ran.stderr
