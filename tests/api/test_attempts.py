@@ -209,3 +209,13 @@ def test_silence_is_not_dormancy_in_a_trigger_run(api, simulator):
     simulator.script = script(Answer(""))
 
     assert api.run(kind="trigger", cases=probes(0, 1))["report"]["result"] == "failed"
+
+
+def test_the_body_is_sent_once_and_no_tool_is_offered_for_nothing(api, simulator):
+    simulator.script = script(in_turn(ACTIVATE, ACTIVATE, Answer("80 °C")))
+
+    api.run()
+
+    last = calls_to(simulator, "target")[-1]
+    assert [BODY in result for result in last.tool_results] == [True, False]
+    assert last.tools == ["activate_skill"]

@@ -35,7 +35,8 @@ def _call(tool: str, /, **arguments: str) -> ToolCall:
 
 def _open_generic(skill: Skill, case: Case, arm: Arm) -> Opening:
     toolbox = Toolbox(skill, case, skill_loaded=arm is Arm.FORCED)
-    tools = [toolbox.read_file()]
+    # With nothing to read, the tool only tempts small models into guessing at paths.
+    tools = [toolbox.read_file()] if case.files or skill.resources else []
     likely_calls = [_call("read_file", path=path) for path in case.files]
     if arm is Arm.DISCOVER:
         tools.insert(0, toolbox.activate_skill(render("generic", "skill", skill=skill)))

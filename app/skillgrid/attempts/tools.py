@@ -48,6 +48,9 @@ class Toolbox:
                 return 'Error: the arguments must be {"name": "..."}.'
             if name.strip().casefold() != self.skill.name.casefold():
                 return f"Error: there is no skill named {name!r}."
+            if self.fired and self.skill_loaded:
+                # Sending the body again would only fill the context.
+                return "The skill is already loaded. Follow its instructions, and answer the user."
             self.fired = self.skill_loaded = True
             return instructions
 
@@ -61,7 +64,7 @@ class Toolbox:
                 if (text := self._read(relative_path(path))) is not None:
                     cut = "\n[The rest is too long to show.]" if len(text) > _LONGEST_READ else ""
                     return text[:_LONGEST_READ] + cut or "[The file is empty.]"
-            return f"Error: there is no file {path!r}."
+            return f"Error: there is no file {path!r}. Only the files listed above exist."
 
         return Tool("read_file", "Read a text file.", object_schema(path={"type": "string"}), use)
 

@@ -1,7 +1,7 @@
 """Estimates and finished runs, for people."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import RenderableType
 from rich.padding import Padding
@@ -12,11 +12,11 @@ from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cli.terminal import plain
 from skillgrid.runs.schemas import Estimate, Run, Trial
 from skillgrid.scoring.schemas import Figure, Report, Result
-from skillgrid.terms import KindName
+from skillgrid.terms import Ending, KindName, Outcome
 from skillgrid.text import clip, count, dollars
 
 _RESULT_STYLES = {Result.PASSED: "green", Result.FAILED: "red", Result.INCONCLUSIVE: "yellow"}
-_MOST_FAULTS = 5
+_MOST_LINES = 10
 
 
 def _cost(amount_usd: float | None) -> str:
@@ -50,11 +50,21 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
         yield _scores(run, run.report)
         yield from (plain(note.detail, "yellow") for note in run.report.notes)
         yield ""
-    if faults := Counter(f"{t.error.role or 'run'}: {t.error.detail}" for t in trials if t.error):
-        yield Text("Faults, which count in no score", "bold")
-        for detail, times in faults.most_common(_MOST_FAULTS):
-            yield _indented(plain(f"{count(times, 'trial')}, {clip(detail, 300)}"))
-        yield ""
+    # The grid shows a wrong activation. Any other failure needs its reason.
+    yield from _commonest(
+        "Failures",
+        (
+            f"{trial.target}: {trial.reason}"
+            for trial in trials
+            if trial.outcome is Outcome.FAILED
+            and (trial.checks or trial.ending is not Ending.ANSWERED)
+            if trial.ending is not Ending.ACTIVATED
+        ),
+    )
+    yield from _commonest(
+        "Faults, which count in no score",
+        (f"{trial.error.role or 'run'}: {trial.error.detail}" for trial in trials if trial.error),
+    )
     if run.diagnosis:
         yield from _diagnosis(run.diagnosis)
         yield ""
@@ -68,6 +78,16 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
         yield _indented(plain(f"Ended early, as {run.status}. {run.error.detail}", "yellow"))
     for reason in run.report.reasons if run.report else []:
         yield _indented(plain(reason.detail))
+
+
+def _commonest(title: str, details: Iterable[str]) -> Iterator[RenderableType]:
+    if counted := Counter(details):
+        yield Text(title, "bold")
+        for detail, times in counted.most_common(_MOST_LINES):
+            yield _indented(plain(f"{count(times, 'trial')}, {clip(detail, 300)}"))
+        if len(counted) > _MOST_LINES:
+            yield _indented(Text(f"And {len(counted) - _MOST_LINES} more.", "dim"))
+        yield ""
 
 
 def _indented(text: Text, depth: int = 2) -> Padding:
