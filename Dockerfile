@@ -17,6 +17,7 @@ ENV PATH=/opt/skillgrid/bin:$PATH SKILLGRID_DATA_DIR=/data
 USER 10001
 VOLUME /data
 EXPOSE 8000
+# A worker answers this only with --port 8000.
 HEALTHCHECK --start-period=60s CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz', timeout=5)"]
 ENTRYPOINT ["skillgrid"]
 CMD ["serve", "--host", "0.0.0.0"]

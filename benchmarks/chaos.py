@@ -69,8 +69,13 @@ class Chaos:
         self.answered += 1
         return replace(improvise(call), delay_seconds=self.chance.uniform(0.2, 1))
 
+    def supervise(self) -> None:
+        """A worker that starts while the database is down exits, and is started again."""
+        self.workers = [w if w.popen.poll() is None else self.spawn("worker") for w in self.workers]
+
     def kill_a_busy_worker(self) -> None:
         def busy() -> list[Process]:
+            self.supervise()
             return [
                 w
                 for w in self.workers
@@ -80,7 +85,7 @@ class Chaos:
         victim = self.chance.choice(eventually(busy, 90))
         time.sleep(self.chance.uniform(0, 4))
         victim.kill()
-        self.workers[self.workers.index(victim)] = self.spawn("worker")
+        self.supervise()
 
     def restart_database(self) -> None:
         self.cluster.stop("immediate")
@@ -92,6 +97,7 @@ def audit(chaos: Chaos, runs: list[Json], secret: str) -> Json:
     api, deadline = chaos.api, time.monotonic() + SETTLING_SECONDS
 
     def announced() -> set[str]:
+        chaos.supervise()
         return {each.verified(secret)["data"]["id"] for each in chaos.receiver.received}
 
     with suppress(AssertionError):

@@ -15,8 +15,9 @@ log_redactor = Redactor()
 
 
 def _redact(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
-    redacted: EventDict = map_strings(event, log_redactor)
-    return redacted
+    # Our own event names hold no secret, and a key that is a plain word must not mangle them.
+    fixed = {"level", "logger", "timestamp", *(["event"] if event.get("_from_structlog") else [])}
+    return {k: v if k in fixed else map_strings(v, log_redactor) for k, v in event.items()}
 
 
 def configure_logs(level: str, stream: TextIO | None = None) -> None:
@@ -39,9 +40,9 @@ def configure_logs(level: str, stream: TextIO | None = None) -> None:
         structlog.stdlib.ProcessorFormatter(
             foreign_pre_chain=context,
             processors=[
-                structlog.stdlib.ProcessorFormatter.remove_processors_meta,
                 structlog.processors.format_exc_info,
                 _redact,
+                structlog.stdlib.ProcessorFormatter.remove_processors_meta,
                 structlog.processors.JSONRenderer(),
             ],
         )

@@ -1,8 +1,10 @@
 """Keeping keys out of whatever is logged, stored or shown."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
+from urllib.parse import quote
 
 # Shorter values are placeholders such as "none", and replacing them would mangle ordinary text.
 _SHORTEST_SECRET = 8
@@ -15,7 +17,8 @@ class Redactor:
         self.learn(*secrets)
 
     def learn(self, *secrets: str) -> None:
-        if new := {s for s in secrets if len(s) >= _SHORTEST_SECRET} - set(self._secrets):
+        spellings = {each for s in secrets if len(s) >= _SHORTEST_SECRET for each in _spellings(s)}
+        if new := spellings - set(self._secrets):
             # Longest first, in case one secret contains another.
             self._secrets = tuple(sorted({*self._secrets, *new}, key=len, reverse=True))
 
@@ -23,6 +26,12 @@ class Redactor:
         for secret in self._secrets:
             text = text.replace(secret, "[redacted]")
         return text
+
+
+def _spellings(secret: str) -> set[str]:
+    """As it is, and as JSON and URLs escape it."""
+    escaped = json.dumps(secret)[1:-1]
+    return {secret, escaped, escaped.replace("/", "\\/"), quote(secret, safe="", errors="replace")}
 
 
 def environment_secrets() -> list[str]:

@@ -2,10 +2,12 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import cached_property
 
 from skillgrid.connections.catalog import Catalog
 from skillgrid.connections.store import stored_links
-from skillgrid.llm.caller import Switchboard
+from skillgrid.llm.caller import CallPolicy, Switchboard
+from skillgrid.llm.loading import load_gateway
 from skillgrid.outbound.addresses import Reach
 from skillgrid.outbound.sessions import Outbound
 from skillgrid.projects.access import Access
@@ -25,12 +27,24 @@ class Services:
     vault: Vault
     access: Access
     outbound: Outbound
-    loading: "asyncio.Task[Switchboard]"
-    """Done once LiteLLM has been imported."""
     stopping: asyncio.Event
+
+    @cached_property
+    def loading(self) -> "asyncio.Task[Switchboard]":
+        """Starts importing LiteLLM when first asked for. A command that only reads never asks."""
+        return asyncio.create_task(self._load_switchboard())
 
     async def switchboard(self) -> Switchboard:
         return await asyncio.shield(self.loading)
+
+    async def _load_switchboard(self) -> Switchboard:
+        policy = CallPolicy(
+            timeout_seconds=self.settings.call_timeout_seconds,
+            max_retries=self.settings.max_retries,
+            retry_base_seconds=self.settings.retry_base_seconds,
+            max_retry_wait_seconds=self.settings.max_retry_wait_seconds,
+        )
+        return Switchboard(await load_gateway(self.outbound), policy)
 
     async def reach(self) -> Reach:
         """Where a URL that came through the API may lead."""

@@ -86,6 +86,7 @@ class Settings(BaseSettings):
     max_non_trigger_probes: PositiveInt = 6
     max_regression_cases: PositiveInt = 25
     max_cases: PositiveInt = 500
+    max_suite_cases: PositiveInt = 2000
 
     # Limits on a project
     max_requests_per_minute: PositiveInt = 60_000

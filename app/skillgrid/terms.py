@@ -11,6 +11,14 @@ class KindName(StrEnum):
     REGRESSION = "regression"
 
 
+class SkillType(StrEnum):
+    """From its main file: SKILL.md, *.prompt.md or *.instructions.md."""
+
+    SKILL = "skill"
+    PROMPT = "prompt"
+    INSTRUCTION = "instruction"
+
+
 class Arm(StrEnum):
     """How the skill is offered: listed for the model to load, already loaded, or absent."""
 

@@ -47,7 +47,7 @@ def upgrade() -> None:
         "skills",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("slug", sa.Text(), nullable=False),
-        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("type", sa.String(32), nullable=False),
         sa.Column("current_version", sa.Integer(), nullable=False),
         sa.Column("project_id", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
@@ -55,7 +55,9 @@ def upgrade() -> None:
             ["project_id"], ["projects.id"], name=op.f("skills_project_id_fkey")
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("skills_pkey")),
-        sa.UniqueConstraint("project_id", "slug", name=op.f("skills_project_id_slug_key")),
+        sa.UniqueConstraint(
+            "project_id", "slug", "type", name=op.f("skills_project_id_slug_type_key")
+        ),
     )
     op.create_table(
         "tokens",
@@ -111,15 +113,55 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("deliveries_pkey")),
     )
+    op.create_index(op.f("deliveries_run_id_idx"), "deliveries", ["run_id"], unique=False)
     op.create_index(op.f("deliveries_status_idx"), "deliveries", ["status"], unique=False)
     op.create_index(
         op.f("deliveries_webhook_id_id_idx"), "deliveries", ["webhook_id", "id"], unique=False
+    )
+    op.create_table(
+        "suites",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("skill_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("pinned_run_id", sa.Text(), nullable=True),
+        sa.Column("case_count", sa.Integer(), nullable=False),
+        sa.Column("cases", sa.JSON(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("suites_project_id_fkey")
+        ),
+        sa.ForeignKeyConstraint(
+            ["skill_id"], ["skills.id"], name=op.f("suites_skill_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("suites_pkey")),
+        sa.UniqueConstraint("skill_id", "name", name=op.f("suites_skill_id_name_key")),
+    )
+    op.create_table(
+        "versions",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("skill_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("warnings", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["skill_id"], ["skills.id"], name=op.f("versions_skill_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("versions_pkey")),
+        sa.UniqueConstraint("skill_id", "digest", name=op.f("versions_skill_id_digest_key")),
+        sa.UniqueConstraint("skill_id", "number", name=op.f("versions_skill_id_number_key")),
     )
     op.create_table(
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("skill_id", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("suite_id", sa.Text(), nullable=True),
+        sa.Column("selection", sa.Text(), nullable=True),
+        sa.Column("reference_run_id", sa.Text(), nullable=True),
         sa.Column("parent_id", sa.Text(), nullable=True),
         sa.Column("origin", sa.String(32), nullable=True),
         sa.Column("kind", sa.String(32), nullable=False),
@@ -146,6 +188,9 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["skill_id"], ["skills.id"], name=op.f("runs_skill_id_fkey"), ondelete="CASCADE"
         ),
+        sa.ForeignKeyConstraint(
+            ["suite_id"], ["suites.id"], name=op.f("runs_suite_id_fkey"), ondelete="SET NULL"
+        ),
         sa.PrimaryKeyConstraint("id", name=op.f("runs_pkey")),
     )
     op.create_index(op.f("runs_project_id_id_idx"), "runs", ["project_id", "id"], unique=False)
@@ -153,22 +198,19 @@ def upgrade() -> None:
     op.create_index(
         op.f("runs_status_project_id_idx"), "runs", ["status", "project_id"], unique=False
     )
+    op.create_index(op.f("runs_suite_id_id_idx"), "runs", ["suite_id", "id"], unique=False)
     op.create_table(
-        "versions",
-        sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("skill_id", sa.Text(), nullable=False),
-        sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("description", sa.Text(), nullable=False),
-        sa.Column("warnings", sa.JSON(), nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        "version_files",
+        sa.Column("version_id", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
-            ["skill_id"], ["skills.id"], name=op.f("versions_skill_id_fkey"), ondelete="CASCADE"
+            ["version_id"],
+            ["versions.id"],
+            name=op.f("version_files_version_id_fkey"),
+            ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("id", name=op.f("versions_pkey")),
-        sa.UniqueConstraint("skill_id", "digest", name=op.f("versions_skill_id_digest_key")),
-        sa.UniqueConstraint("skill_id", "number", name=op.f("versions_skill_id_number_key")),
+        sa.PrimaryKeyConstraint("version_id", "path", name=op.f("version_files_pkey")),
     )
     op.create_table(
         "calls",
@@ -212,6 +254,9 @@ def upgrade() -> None:
     )
     op.create_table(
         "run_cases",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("outcomes", sa.JSON(), nullable=True),
         sa.Column("definition", sa.JSON(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
@@ -254,18 +299,5 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("run_id", "number", name=op.f("trials_pkey")),
         sa.UniqueConstraint("id", name=op.f("trials_id_key")),
-    )
-    op.create_table(
-        "version_files",
-        sa.Column("version_id", sa.Text(), nullable=False),
-        sa.Column("path", sa.Text(), nullable=False),
-        sa.Column("content", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["version_id"],
-            ["versions.id"],
-            name=op.f("version_files_version_id_fkey"),
-            ondelete="CASCADE",
-        ),
-        sa.PrimaryKeyConstraint("version_id", "path", name=op.f("version_files_pkey")),
     )
     op.execute("INSERT INTO projects (id, created_at) VALUES ('default', CURRENT_TIMESTAMP)")

@@ -17,6 +17,11 @@ OPERATIONS = [
     for method, operation in methods.items()
     if path.startswith("/v1/")
 ]
+BODIES = {
+    "create_suite": {"name": "s"},
+    "create_case": {"prompt": "Tea?"},
+    "reorder_cases": {"keys": []},
+}
 SCOPES = ["read", "run", "admin"]
 
 
@@ -81,7 +86,7 @@ def test_every_route_needs_a_token_with_its_scope(api, sign_in):
         for scope, member in members.items():
             refused = member.request(method, path).status_code == 403
             assert refused == (SCOPES.index(scope) < SCOPES.index(needed)), (method, path, scope)
-        harmless = method == "GET" or template.endswith(("/estimates", "/stream-token"))
+        harmless = method == "GET" or template.endswith(("/estimates", "/lint", "/stream-token"))
         assert harmless or needed != "read", (method, path)
 
 
@@ -96,7 +101,14 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, sign_in, rec
     )
     run = ours.run()
     receiver.wait_for(1)
+    suite = ours.ok(
+        "POST",
+        f"/v1/skills/{run['skill_id']}/suites",
+        json={"name": "s", "cases": [{"key": "our-case", "prompt": "Tea?"}]},
+    )
     ids = {
+        "suite_id": suite["id"],
+        "key": "our-case",
         "run_id": run["id"],
         "skill_id": run["skill_id"],
         "version": 1,
@@ -109,8 +121,10 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, sign_in, rec
 
     for method, template, operation in OPERATIONS:
         path = template.format(**ids)
-        if path != template:
-            response = theirs.request(method, path, json={} if "requestBody" in operation else None)
+        if path != template or template == "/v1/comparisons":
+            path += f"?base={run['id']}&head={run['id']}" * (path == template)
+            body = BODIES.get(operation["operationId"], {}) if "requestBody" in operation else None
+            response = theirs.request(method, path, json=body)
             assert response.status_code == 404, (method, path)
             assert method != "GET" or ours.get(path).is_success
         elif method == "GET":
@@ -123,6 +137,8 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, sign_in, rec
         0,
     )
     problem(theirs.try_run(skill={"id": run["skill_id"]}), 404, "skill_not_found")
+    problem(theirs.try_run(cases=None, suite_id=suite["id"]), 404, "suite_not_found")
+    problem(theirs.try_run(reference_run_id=run["id"]), 404, "run_not_found")
     problem(theirs.try_run(models=["our-lab/m"]), 422, "unknown_model")
     own_hook = theirs.ok(
         "POST", "/v1/webhooks", json={"url": receiver.url, "events": ["run.failed"]}

@@ -98,7 +98,7 @@ def test_the_model_reads_skill_and_case_files_but_never_evals_or_secrets(api, si
         "evals/a.json": "KEY",
         ".env": "KEY",
     }
-    paths = ["./ref/teas.md", "order.txt", "evals/a.json", ".env", "../../etc/hostname"]
+    paths = ["./ref/teas.md", "order.txt", "evals/a.json", ".env", "../outside.txt"]
     simulator.script = script(in_turn(ACTIVATE, *map(reads, paths), Answer("70 °C")))
     case = {**probes(1)[0], "files": {"order.txt": "One sencha"}}
 

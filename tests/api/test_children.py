@@ -83,7 +83,7 @@ def test_regrade_starts_no_trial_that_the_parent_never_finished(api, simulator):
 
 
 def test_children_go_through_the_gate_and_need_a_parent_that_has_ended(api, simulator):
-    ended, unjudged = api.run(), api.run(kind="trigger")
+    ended, unjudged = api.run(), api.run(cases=probes(0, 1))
     simulator.script = script(delay_seconds=60)
 
     too_little = api.post(f"/v1/runs/{ended['id']}/regrade", json={"budget_usd": 0})

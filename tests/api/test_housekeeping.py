@@ -143,3 +143,14 @@ def test_metrics_count_what_happens_and_name_nothing_of_a_projects(api):
     assert [sample(name) for name in names] == [before[0] + 1, before[1] + 3]
     assert 'route="/v1/runs/{run_id}"' in (shown := api.get("/metrics").text)
     assert run["id"] not in shown
+
+
+def test_one_projects_backlog_does_not_starve_another(serve, sign_in, simulator):
+    simulator.script = script(delay_seconds=1)
+    api = serve(worker_runs=2, server_key_projects=["busy", "quiet"])
+    busy, quiet = sign_in(api, "busy"), sign_in(api, "quiet")
+    backlog = [busy.start(cases=probes(0, 1), metadata={"n": n}) for n in range(10)]
+
+    small = quiet.run(cases=probes(0, 1))
+
+    assert busy.wait(backlog[-1])["started_at"] > small["started_at"]

@@ -3,11 +3,15 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
+from skillgrid.simulator.exchange import Answer, Refusal
 from tests.support.client import Client, problem
 from tests.support.postgres import query
-from tests.support.samples import CLAUDE
+from tests.support.samples import CLAUDE, probes
+from tests.support.scripts import in_turn, script
 
 
 def everything_stored(database_url, data_dir):
@@ -74,3 +78,15 @@ def test_openai_behind_a_connection_is_sent_its_own_name_for_the_token_limit(api
 
     assert simulator.calls[0].body["max_completion_tokens"] == 8192
     assert "max_tokens" not in simulator.calls[0].body
+
+
+@pytest.mark.parametrize("key", ["hunter2abc", "abcd/EFGH+1234/ijkl"])
+def test_a_projects_key_is_removed_however_it_is_echoed(api, simulator, key):
+    api.ok("POST", "/v1/connections", json={"name": "openai", "api_key": key})
+    escaped = Refusal(400, raw_body='{"detail": "bad %s"}' % key.replace("/", "\\/"))  # noqa: UP031
+    simulator.script = script(in_turn(Answer(key), escaped))
+
+    trials = api.trials(api.run(cases=probes(0, 2), concurrency=1))
+
+    assert str(trials).count("[redacted]") >= 2
+    assert key[:4] not in str([(trial["output"], trial["error"]) for trial in trials])

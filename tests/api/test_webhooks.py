@@ -4,6 +4,7 @@ import pytest
 from standardwebhooks import WebhookVerificationError
 
 from tests.support.client import eventually, problem
+from tests.support.receiver import Receiver
 from tests.support.samples import probes
 from tests.support.scripts import script
 
@@ -204,3 +205,18 @@ def test_the_address_that_is_connected_to_is_the_one_that_is_checked(
     assert "loopback" in trial["error"]["detail"]
     assert "loopback" in log_after(team, webhook, tries=1)["tries"][0]["error"]
     assert receiver.received == []
+
+
+def test_an_endpoint_that_hangs_does_not_hold_up_the_others(api, receiver):
+    receiver.delay_seconds = 3
+    slow = subscribe(api, receiver)
+    for _ in range(8):
+        ping(api, slow)
+
+    with Receiver().running() as healthy:
+        ping(api, subscribe(api, healthy))
+        arrived = healthy.wait_for(1).at
+
+    assert (
+        sum(each.at < min(arrived, receiver.received[0].at + 3) for each in receiver.received) <= 4
+    )

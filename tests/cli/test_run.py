@@ -20,7 +20,7 @@ from tests.support.scripts import diagnosis, dormant, script, sensible, theme
     [
         (sensible, 0, ["✓ fired 9.0", "✓ dormant", "Discovery fidelity", "PASSED (simulated)"]),
         (dormant, 1, ["✗ missed", "Vague description (high impact", "FAILED"]),
-        (Answer(""), 1, ["✗ failed", f"1 trial, {GPT}: The answer was empty."]),
+        (Answer(""), 1, ["✗ failed", f"on {GPT}: The answer was empty."]),
         (Refusal(401, "Bad key"), 3, ["? ungraded", "refused the key: Bad key", "INCONCLUSIVE"]),
     ],
 )
@@ -113,16 +113,26 @@ def test_text_is_shown_and_not_obeyed(skillgrid, simulator, skill_dir):
     assert ran.stdout.count("[/red][link=x]\ufffd]0;title\ufffd") == 2
 
 
-def test_secrets_beside_a_skill_are_not_uploaded(skillgrid, skill_dir, tmp_path, api):
-    for path in (skill_dir / ".env", skill_dir / "notes.md", tmp_path / "private"):
-        path.write_text("text")
-    (skill_dir / "link.md").symlink_to(tmp_path / "private")
+def test_a_folder_is_uploaded_whole_but_for_secrets_and_evals(skillgrid, skill_dir, api):
+    (skill_dir / ".git").mkdir()
+    for name in (".env", ".git/config", "notes.md", "logo.png"):
+        (skill_dir / name).write_bytes(b"\x89\x00" if name == "logo.png" else b"text")
 
     ran = skillgrid("run", skill_dir, "--model", GPT, "--json")
 
     version = api.ok("GET", f"/v1/skills/{json.loads(ran.stdout)['skill_id']}/versions/1")
-    assert sorted(file["path"] for file in version["files"]) == ["SKILL.md", "notes.md"]
-    assert "link.md links outside" in ran.stderr
+    assert sorted(file["path"] for file in version["files"]) == ["SKILL.md", "logo.png", "notes.md"]
+
+
+@pytest.mark.parametrize("target", ["../private", ".env", "evals/triggers.json", "..", "link.md"])
+def test_a_link_out_of_the_skill_is_refused(skillgrid, skill_dir, tmp_path, target):
+    for path in (skill_dir / ".env", tmp_path / "private"):
+        path.write_text("text")
+    (skill_dir / "link.md").symlink_to(target)
+
+    ran = skillgrid("run", skill_dir, "--model", GPT)
+
+    assert (ran.exit_code, "link.md links to something outside" in ran.stderr) == (2, True)
 
 
 def test_a_connection_is_kept_for_later_commands(skillgrid, simulator, skill_dir, monkeypatch):

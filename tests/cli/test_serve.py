@@ -55,7 +55,8 @@ def test_sslmode_is_obeyed(skillgrid, postgres_url, monkeypatch):
 
 
 def test_commands_load_no_server_code_until_they_need_it():
-    code = "import sys, skillgrid.cli.main, skillgrid.cli.running; print(*sys.modules)"
+    modules = "skillgrid.cli.main, skillgrid.cli.running, skillgrid.cli.linting"
+    code = f"import sys, {modules}; print(*sys.modules)"
 
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 

@@ -7,6 +7,8 @@ from itertools import count
 
 import pytest
 
+from skillgrid.server.process import background_server
+from skillgrid.settings import Settings
 from skillgrid.simulator.exchange import Answer, Refusal
 from tests.support.client import eventually
 from tests.support.samples import probes
@@ -158,3 +160,31 @@ def test_another_process_can_cancel_and_the_logs_are_json_with_ids_and_no_key(
         response.json()["id"]
     }
     assert "canary" not in server.output
+
+
+def test_calls_that_outlast_a_drain_cost_the_run_nothing_and_it_can_be_cancelled(
+    serve, simulator, database_url
+):
+    simulator.script = script(delay_seconds=120)
+    api = serve(worker=False)
+    with background_server(Settings(database_url=database_url, drain_seconds=0.1)):
+        run = api.start(cases=probes(10, 6))
+        eventually(lambda: len(simulator.calls) == 16)
+
+    assert (api.now(run)["status"], api.now(run)["spend"]["unconfirmed_cost_usd"]) == ("queued", 0)
+    run = api.ok("POST", f"/v1/runs/{run['id']}/cancel")
+    assert (run["status"], run["progress"]["ungraded"]) == ("cancelled", 16)
+
+
+def test_a_worker_without_the_secret_key_leaves_the_run_to_one_that_has_it(
+    serve, simulator, tmp_path, caplog
+):
+    api = serve(worker=False)
+    api.ok("POST", "/v1/connections", json={"name": "openai", "api_key": "their-canary-key"})
+    serve(data_dir=tmp_path / "another-machine", max_crashes=100)
+    run = api.start()
+    eventually(lambda: "run.secret_key_missing" in caplog.text)
+
+    serve(max_crashes=100)
+
+    assert api.wait(run)["report"]["result"] == "passed"

@@ -16,6 +16,9 @@ def test_schemathesis_finds_nothing(gateway, serve, simulator, receiver, databas
             "run_id": run["id"],
             "skill_id": run["skill_id"],
             "trial_id": api.trials(run)[0]["id"],
+            "suite_id": api.ok("POST", f"/v1/skills/{run['skill_id']}/suites", json={"name": "s"})[
+                "id"
+            ],
             "webhook_id": webhook["id"],
         }
     # With no worker, no generated URL is ever called.

@@ -1,12 +1,12 @@
-import csv
-import json
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skillgrid.formats.archive import Folder, pack, unpack
+from skillgrid.formats.lint import lint, lint_warnings
 from skillgrid.formats.skill import read_skill
-from skillgrid.formats.triggers import read_triggers
 from skillgrid.problems import Invalid
 from skillgrid.text import UNSTORABLE
 from tests.support.samples import skill_md
@@ -36,9 +36,10 @@ def test_a_skill_reads_the_same_however_it_was_saved(encoding, line_end):
         ("no", "no", None),
         ("Use when: tea\n  is hot", "Use when: tea is hot", "not valid YAML"),
         ("@tea helper", "@tea helper", "not valid YAML"),
-        ('"Quoted: fine"\nargument-hint: [a] [b]', "Quoted: fine", "not valid YAML"),
+        ('"Quoted: fine"\nlicense: [a] [b]', "Quoted: fine", "not valid YAML"),
         ("Fixes issue #12 fast", "Fixes issue", "cuts the description"),
         ('"a\\0b"', "a\ufffdb", None),
+        ('"Issue #12" # fine', "Issue #12", None),
         pytest.param("x" * 1025, "x" * 1025, "1,025 characters", id="long"),
         ("", "", "no description"),
     ],
@@ -47,69 +48,80 @@ def test_descriptions_are_read_leniently_with_a_warning(written, description, wa
     skill = read(skill_md(description=written))
 
     assert (skill.name, skill.description) == ("tea-timer", description)
-    assert [warning in each for each in skill.warnings] == ([True] if warning else [])
+    assert [warning in each for each in lint_warnings(skill)] == ([True] if warning else [])
 
 
 @given(st.text("-:#&*!|>[]{}'\"\\@ \t\n0Uxa"))
 def test_any_frontmatter_is_read(junk):
     skill = read(f"---\ndescription: {junk}\n---\nBody", "fallback")
+    assert all(finding.line >= 1 for finding in lint(skill))
 
     assert skill.name == "fallback"
     assert not UNSTORABLE.search(skill.description)
 
 
-def test_public_skills_have_their_expected_names(corpus):
-    with (corpus / "EXPECTED.tsv").open() as listing:
-        rows = [row for row in csv.DictReader(listing, delimiter="\t") if row["kind"] == "skill"]
+def test_a_file_with_no_frontmatter_is_described_by_its_first_paragraph():
+    skill = read("# Tea\n\nTimes your\ntea.\n\nBoil water.", "from-folder")
 
-    for row in rows:
-        path = corpus / row["path"]
-        assert read_skill({"SKILL.md": path.read_bytes()}, path.parent.name).name == row["name"], (
-            path
-        )
+    assert (skill.name, skill.description) == ("from-folder", "Times your tea.")
 
 
-@pytest.mark.parametrize(
-    "shape",
-    [
-        [{"query": "thé", "should_trigger": True}, {"query": "bike", "should_trigger": False}],
-        {
-            "evals": [
-                {"prompt": "thé", "should_trigger": "yes"},
-                {"prompt": "bike", "should_trigger": "FALSE"},
-            ]
-        },
-        {"should_trigger": ["thé"], "near_neighbor": [{"text": "bike"}]},
-    ],
-)
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_trigger_sets_are_read_in_their_usual_shapes(shape, encoding):
-    cases = read_triggers(json.dumps(shape, ensure_ascii=False).encode(encoding), "t.json").cases
+@pytest.mark.parametrize("depth", [10, 30])
+def test_a_yaml_alias_bomb_is_refused(depth):
+    levels = [f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 10)}]" for n in range(depth)]
 
-    assert [(case.prompt, case.should_trigger) for case in cases] == [
-        ("thé", True),
-        ("bike", False),
+    with pytest.raises(Invalid, match="aliases expand too far"):
+        read("\n".join(["---", "name: x", "l0: &l0 [a]", *levels, "---"]))
+
+
+@pytest.mark.parametrize("value", ["&a [*a]", "[" * 100 + "]" * 100])
+def test_yaml_without_end_is_refused(value):
+    with pytest.raises(Invalid, match="nested too deeply"):
+        read(skill_md(description=value))
+
+
+def test_lint_gives_each_finding_its_file_and_line():
+    text = "\n".join(
+        [
+            *("", "---", "name: Tea_Timer", f"description: {'x' * 1025}", "tags:", "- tea", "---"),
+            "See [teas](references/teas.md#green), [gone](gone.md) and [web](https://a.test/b.md).",
+            *("```", "[code](not-a-link.md)", "python scripts/brew.py", "```"),
+            "Also ![pot](<assets/a pot.png>), [folder](references/) and [x]({placeholder}.md).",
+        ]
+    )
+    files = {
+        "SKILL.md": text,
+        "references/teas.md": "[up](../SKILL.md)\n[side](black.md)",
+        "assets/a pot.png": "",
+    }
+
+    findings = lint(read_skill({path: content.encode() for path, content in files.items()}))
+
+    assert [(f.path, f.line, f.severity, f.code) for f in findings] == [
+        ("SKILL.md", 3, "error", "invalid_name"),
+        ("SKILL.md", 4, "error", "long_description"),
+        ("SKILL.md", 5, "warning", "extra_keys"),
+        ("SKILL.md", 8, "error", "dead_reference"),
+        ("SKILL.md", 11, "warning", "dead_reference"),
+        ("references/teas.md", 2, "error", "dead_reference"),
     ]
 
 
-@pytest.mark.parametrize(
-    ("text", "named"),
-    [
-        ('[\n{"query": }]', "line 2"),
-        ("[]", "expected a list"),
-        ('[{"should_trigger": true}]', 'entry 1 has no "query"'),
-        ('[{"query": "a", "should_trigger": "maybe"}]', "entry 1 needs"),
-        ('{"should_trigger": ["a"], "should_not_trigger": ["a"]}', "opposite label"),
-    ],
+@given(
+    st.dictionaries(
+        st.from_regex(r"[a-dé ]{1,3}(/[a-d]{1,3}){0,2}\.x", fullmatch=True), st.binary()
+    )
 )
-def test_a_bad_trigger_set_is_refused_by_name(text, named):
-    with pytest.raises(Invalid, match=named):
-        read_triggers(text.encode(), "t.json")
+def test_any_files_come_back_from_a_zip_as_they_went_in(files):
+    files["SKILL.md"] = b""
+
+    assert unpack(pack("tea", files)) == Folder("tea", files)
 
 
-def test_yaml_aliases_are_never_expanded():
-    levels = [f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 10)}]" for n in range(30)]
+@given(st.integers(0, 10_000), st.binary(min_size=1, max_size=4))
+def test_a_damaged_zip_is_read_or_refused_clearly(at, damage):
+    whole = pack("tea", {"SKILL.md": skill_md().encode(), "a.txt": b"a" * 100})
+    at %= len(whole)
 
-    skill = read("\n".join(["---", "name: x", "l0: &l0 [a]", *levels, "description: *l30", "---"]))
-
-    assert skill.description == ""
+    with suppress(Invalid):
+        assert len(unpack(whole[:at] + damage + whole[at + len(damage) :]).files) <= 2

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
+from itertools import count
 from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
@@ -16,6 +17,7 @@ from skillgrid.settings import Settings
 from skillgrid.text import UNSTORABLE, storable
 
 _Body = TypeVar("_Body", bound=BaseModel)
+_MOST_VALUES = 250_000
 
 
 class _CheckedRequest(Request):
@@ -86,16 +88,21 @@ def _parse_json(body: bytes, max_depth: int) -> Any:
         "body_too_deep", f"The body is nested over {max_depth} deep (SKILLGRID_MAX_JSON_DEPTH)."
     )
 
+    values = count()
+
     def check(value: Any, path: tuple[str | int, ...]) -> None:
         if len(path) > max_depth:
             raise too_deep
+        if next(values) > _MOST_VALUES:
+            raise TooLarge("body_too_large", f"The body has over {_MOST_VALUES:,} keys and values.")
         if isinstance(value, str) and UNSTORABLE.search(value):
             raise _unstorable(path, "holds a NUL or half of a surrogate pair")
         if isinstance(value, float) and not math.isfinite(value):
             raise _unstorable(path, "is not a finite number")
         if isinstance(value, dict | list):
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-                check(key, (*path, key))
+                if isinstance(key, str):
+                    check(key, (*path, key))
                 check(item, (*path, key))
 
     try:

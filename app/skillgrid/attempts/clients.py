@@ -47,7 +47,7 @@ def _open_generic(skill: Skill, case: Case, arm: Arm) -> Opening:
 
 
 def _open_inline(skill: Skill, case: Case, arm: Arm) -> Opening:
-    instructions = render("inline", "system", skill=skill, arm=arm, files=case.files)
+    instructions = render("inline", "system", skill=skill, arm=arm, files=case.readable_files)
     toolbox = Toolbox(skill, case, skill_loaded=False)
     return Opening([system(instructions), user(case.prompt)], [], toolbox, [])
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from skillgrid.formats.decoding import as_text
+from skillgrid.formats.file_map import readable, to_bytes
 from skillgrid.formats.paths import relative_path
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.messages import JsonSchema, ToolCall, object_schema
@@ -70,10 +70,9 @@ class Toolbox:
 
     def _read(self, path: str) -> str | None:
         if path in self.case.files:
-            return self.case.files[path]
+            return readable(to_bytes(self.case.files[path]))
         if not (self.skill_loaded and path in self.skill.files):
             return None
         if path in self.skill.resources and path not in self.opened_files:
             self.opened_files.append(path)
-        text = as_text(self.skill.files[path])
-        return "[The file is binary.]" if text is None else text
+        return readable(self.skill.files[path])

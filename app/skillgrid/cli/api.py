@@ -44,13 +44,16 @@ class Api:
         self._http.close()
 
     def get(self, path: str, shape: type[_Shape], **params: Any) -> _Shape:
-        return shape.model_validate_json(self.send("GET", path, params=params).content)
+        given = {name: value for name, value in params.items() if value is not None}
+        return shape.model_validate_json(self.send("GET", path, params=given).content)
 
-    def post(self, path: str, shape: type[_Shape], body: Any = None) -> _Shape:
+    def post(
+        self, path: str, shape: type[_Shape], body: Any = None, method: str = "POST"
+    ) -> _Shape:
         # Escaped to ASCII, so that the server gets to name any character that it refuses.
         content, headers = json.dumps(body), {"Content-Type": "application/json"}
         return shape.model_validate_json(
-            self.send("POST", path, content=content, headers=headers).content
+            self.send(method, path, content=content, headers=headers).content
         )
 
     def items(self, path: str, shape: type[_Shape], **params: Any) -> Iterator[_Shape]:
@@ -85,4 +88,4 @@ class Api:
         problem = json.loads(response.read())
         if response.status_code == httpx.codes.SERVICE_UNAVAILABLE:
             raise Unreachable(self.url, problem["detail"])
-        raise Problem(problem["code"], problem["detail"])
+        raise Problem(problem.pop("code"), problem.pop("detail"), **problem)

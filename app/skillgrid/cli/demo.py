@@ -6,10 +6,11 @@ from tempfile import TemporaryDirectory
 from zlib import crc32
 
 from skillgrid.bundled import bundled_folder
+from skillgrid.cli.eval_files import load_skill
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.running import run_skill
+from skillgrid.cli.running import run_skills
+from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import open_session
-from skillgrid.cli.skill_folder import read_folder
 from skillgrid.cli.terminal import console
 from skillgrid.connections.schemas import ConnectionCreate
 from skillgrid.settings import Settings
@@ -22,7 +23,7 @@ _FREE = {"input_usd_per_million_tokens": 0, "output_usd_per_million_tokens": 0}
 
 
 def run_demo(skill_dir: Path | None, *, as_json: bool) -> ExitCode:
-    folder = read_folder(skill_dir or bundled_folder("examples") / "pdf-text")
+    skill = load_skill(skill_dir or bundled_folder("examples") / "pdf-text")
     console(stderr=as_json).print(
         "Simulated demo: no model is called and nothing is spent. The stand-in models only count"
         " words that a probe shares with the skill, so these scores say nothing of real ones.",
@@ -34,9 +35,9 @@ def run_demo(skill_dir: Path | None, *, as_json: bool) -> ExitCode:
             data_dir=Path(data_dir),
             connections=[_connection(model, simulator.url) for model in _MODELS],
         )
-        with open_session(None, settings) as session:
+        with open_session(None, settings, worker=True) as session:
             options = {"models": _MODELS, "judge": _MODELS[1], "concurrency": 8}
-            return run_skill(session, folder, options, yes=False, as_json=as_json)
+            return run_skills(session, [skill], Selection(), options, yes=False, as_json=as_json)
 
 
 def _at_a_watchable_pace(call: Call) -> Answer:

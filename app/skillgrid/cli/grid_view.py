@@ -11,7 +11,7 @@ from skillgrid.runs.schemas import Cell, Progress
 from skillgrid.terms import Arm, Outcome
 from skillgrid.text import dollars
 
-_MARKS = {
+MARKS = {
     Outcome.PASSED: ("✓", "green"),
     Outcome.FAILED: ("✗", "red"),
     Outcome.UNGRADED: ("?", "yellow"),
@@ -51,7 +51,8 @@ class GridView:
             box=SIMPLE_HEAD, title="Simulated" if self._simulated else None, pad_edge=False
         )
         table.add_column("Prompt", max_width=48, min_width=16, overflow="ellipsis")
-        table.add_column("Should", no_wrap=True)
+        probes = any(case.should_trigger is not None for case in start.cases)
+        table.add_column("Should" if probes else "Case", max_width=24, no_wrap=True)
         for target in start.targets:
             table.add_column(plain(target.label), overflow="fold")
         rows = [(case, arm) for case in start.cases for arm in start.arms]
@@ -64,21 +65,24 @@ class GridView:
             prompt = plain(f"({arm}) {case.prompt}" if len(start.arms) > 1 else case.prompt)
             prompt.no_wrap = True
             cells = (self._cell(case, target.label, arm) for target in start.targets)
-            table.add_row(prompt, _EXPECTED[case.should_trigger], *cells)
+            table.add_row(
+                prompt, _EXPECTED[case.should_trigger] if probes else plain(case.key), *cells
+            )
         return table
 
     def _cell(self, case: GridRow, target: str, arm: Arm) -> Text:
         key = (case.key, target, arm)
         if (cell := self._cells.get(key)) is None or cell.outcome is None:
             return Text("…" if key in self._cells else "·", "dim")
-        mark, style = _MARKS[cell.outcome]
+        mark, style = MARKS[cell.outcome]
         return Text(" ".join([mark, *_describe(cell)]), style)
 
 
 def _describe(cell: Cell) -> list[str]:
-    words = [_state(cell)]
-    if (graded := cell.trials.passed + cell.trials.failed) + cell.trials.ungraded > 1 and graded:
-        words.append(f"{cell.trials.passed}/{graded}")
+    words, graded = [_state(cell)], cell.trials.passed + cell.trials.failed
+    if graded and graded + cell.trials.ungraded > 1:
+        probe = cell.fire_rate is not None and cell.should_trigger is not None
+        words.append(f"({cell.fire_rate:.0%} fire)" if probe else f"{cell.trials.passed}/{graded}")
     if cell.adherence is not None:
         words.append(f"{cell.adherence:.1f}")
     return words

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from skillgrid import __version__
-from skillgrid.cli import connection_commands, operator_commands
+from skillgrid.cli import connection_commands, history_commands, operator_commands
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.options import AsJson, Host, Server
 from skillgrid.terms import ClientName, KindName
@@ -38,12 +38,24 @@ def main(
 
 @app.command()
 def run(
-    skill_dir: Annotated[Path, typer.Argument(help="Holds SKILL.md and evals/triggers.json.")],
+    skills: Annotated[list[Path], typer.Argument(help="Skill folders, with eval files in evals/.")],
     model: Annotated[
         list[str], typer.Option("--model", "-m", help="As <provider>/<model>. Repeat for more.")
     ],
     judge: Annotated[str, typer.Option(help="The model that grades.")] = "auto",
-    kind: Annotated[KindName | None, typer.Option(help="Default: behavioral.")] = None,
+    kind: Annotated[KindName | None, typer.Option(help="Default: what suits each file.")] = None,
+    suite: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Run this eval file only. Repeatable.")
+    ] = None,
+    case: Annotated[
+        list[str] | None, typer.Option(metavar="KEY", help="Run this case only. Repeatable.")
+    ] = None,
+    tag: Annotated[
+        list[str] | None, typer.Option(help="Run only cases with this tag. Repeatable.")
+    ] = None,
+    reference: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Compare with this run.")
+    ] = None,
     client: Annotated[
         ClientName, typer.Option(help="inline is for models without tool calls.")
     ] = ClientName.GENERIC,
@@ -52,7 +64,8 @@ def run(
     max_output_tokens: Annotated[int | None, typer.Option(help="For each reply.")] = None,
     max_turns: Annotated[int | None, typer.Option(help="For each trial.")] = None,
     budget: Annotated[
-        float | None, typer.Option(metavar="USD", help="Never spend more than this.")
+        float | None,
+        typer.Option(metavar="USD", help="The most to spend, on all the runs together."),
     ] = None,
     allow_unpriced: Annotated[
         bool, typer.Option("--allow-unpriced", help="Accept models with no known price.")
@@ -61,13 +74,14 @@ def run(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a skill's probes on models, and score it."""
-    from skillgrid.cli.running import run_skill
+    """Run skills' eval files on models: one run for each file, under one estimate."""
+    from skillgrid.cli.eval_files import load_skill
+    from skillgrid.cli.running import run_skills
+    from skillgrid.cli.selection import Selection
     from skillgrid.cli.session import open_session
-    from skillgrid.cli.skill_folder import read_folder
 
     options = {
-        "kind": kind,
+        "reference_run_id": reference,
         "models": [{"model": name, "client": client} for name in model],
         "judge": judge,
         "repeats": repeats,
@@ -78,9 +92,9 @@ def run(
         "allow_unpriced": allow_unpriced,
     }
     with reporting_problems():
-        folder = read_folder(skill_dir)
-        with open_session(server) as session:
-            code = run_skill(session, folder, options, yes=yes, as_json=as_json)
+        loaded, selection = [load_skill(path, suite) for path in skills], Selection(kind, case, tag)
+        with open_session(server, worker=True) as session:
+            code = run_skills(session, loaded, selection, options, yes=yes, as_json=as_json)
     raise typer.Exit(code)
 
 
@@ -94,6 +108,21 @@ def demo(
 
     with reporting_problems():
         raise typer.Exit(run_demo(skill_dir, as_json=as_json))
+
+
+@app.command()
+def lint(
+    skills: Annotated[list[Path], typer.Argument(help="Skill folders, zips or Markdown files.")],
+    as_json: AsJson = False,
+) -> None:
+    """Check skills against the specification, with no model. Exits 1 on an error."""
+    from skillgrid.cli.linting import lint_paths
+
+    with reporting_problems():
+        raise typer.Exit(lint_paths(skills, as_json=as_json))
+
+
+app.add_typer(history_commands.app)
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """Estimates and finished runs, for people."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rich.console import RenderableType
 from rich.padding import Padding
@@ -11,7 +11,7 @@ from rich.text import Text
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cli.terminal import plain
 from skillgrid.runs.schemas import Estimate, Run, Trial
-from skillgrid.scoring.schemas import Figure, Report, Result
+from skillgrid.scoring.schemas import Change, ChangeSummary, Figure, Report, Result
 from skillgrid.terms import Ending, KindName, Outcome
 from skillgrid.text import clip, count, dollars
 
@@ -19,29 +19,36 @@ _RESULT_STYLES = {Result.PASSED: "green", Result.FAILED: "red", Result.INCONCLUS
 _MOST_LINES = 10
 
 
-def _cost(amount_usd: float | None) -> str:
+def cost(amount_usd: float | None) -> str:
     return "unknown" if amount_usd is None else dollars(amount_usd)
 
 
-def estimate_summary(estimate: Estimate) -> Text:
-    judge = f" Judge: {estimate.judge}." if estimate.judge else ""
+def estimate_summary(estimates: Sequence[Estimate]) -> Text:
+    priced = not any(estimate.unpriced_models for estimate in estimates)
+    cost_usd = sum(estimate.known_cost_usd for estimate in estimates) if priced else None
+    trials, calls, most = (
+        sum(getattr(estimate, name) for estimate in estimates)
+        for name in ("trials", "expected_calls", "max_calls")
+    )
+    judges = ", ".join(dict.fromkeys(estimate.judge for estimate in estimates if estimate.judge))
     return plain(
-        f"Estimated cost: {_cost(estimate.expected_cost_usd)} for"
-        f" {count(estimate.trials, 'trial')}, in about {count(estimate.expected_calls, 'call')}"
-        f" ({estimate.max_calls:,} at most).{judge}"
+        f"Estimated cost: {cost(cost_usd)} for {count(trials, 'trial')}, in about"
+        f" {count(calls, 'call')} ({most:,} at most).{f' Judge: {judges}.' if judges else ''}"
     )
 
 
-def estimate_breakdown(estimate: Estimate) -> Table:
+def estimate_breakdown(estimates: Sequence[Estimate]) -> Table:
+    grouped = defaultdict(list)
+    for line in (line for estimate in estimates for line in estimate.breakdown):
+        grouped[line.model, line.role].append(line)
     table = Table("Model", "Role", "Calls", "Tokens in", "Tokens out", "Cost", box=None)
-    for line in estimate.breakdown:
-        amounts = (line.expected_calls, line.input_tokens, line.output_tokens)
-        table.add_row(
-            plain(line.model),
-            line.role,
-            *(f"{n:,}" for n in amounts),
-            _cost(line.expected_cost_usd),
+    for (model, role), lines in grouped.items():
+        amounts = zip(
+            *((x.expected_calls, x.input_tokens, x.output_tokens) for x in lines), strict=True
         )
+        costs = [line.expected_cost_usd for line in lines if line.expected_cost_usd is not None]
+        total = cost(sum(costs) if costs else None)
+        table.add_row(plain(model), role, *(f"{sum(each):,}" for each in amounts), total)
     return table
 
 
@@ -54,7 +61,7 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
     yield from _commonest(
         "Failures",
         (
-            f"{trial.target}: {trial.reason}"
+            f"{trial.case_key} on {trial.target}: {trial.reason} {trial.reasoning or ''}"
             for trial in trials
             if trial.outcome is Outcome.FAILED
             and (trial.checks or trial.ending is not Ending.ANSWERED)
@@ -68,16 +75,37 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
     if run.diagnosis:
         yield from _diagnosis(run.diagnosis)
         yield ""
+    if run.report and run.report.comparison:
+        yield from _changes(run.report.comparison)
+        yield ""
     result = run.report.result if run.report else Result.INCONCLUSIVE
+    summary = (
+        f"{run.report.summary}; " if run.report and run.kind is not KindName.BEHAVIORAL else ""
+    )
     label = f"{result.upper()}{' (simulated)' if run.simulated else ''}"
     yield Text.assemble(
         (label, f"bold {_RESULT_STYLES[result]}"),
-        f"  {count(run.spend.calls, 'call')}, cost {_cost(run.cost_usd)}, {run.id}",
+        f"  {summary}{count(run.spend.calls, 'call')}, cost {cost(run.cost_usd)}, {run.id}",
     )
     if run.error:
         yield _indented(plain(f"Ended early, as {run.status}. {run.error.detail}", "yellow"))
     for reason in run.report.reasons if run.report else []:
         yield _indented(plain(reason.detail))
+
+
+def count_of_changes(changes: Mapping[Change, int]) -> str:
+    return ", ".join(f"{number} {change}" for change, number in changes.items() if number)
+
+
+def _changes(since: ChangeSummary) -> Iterator[RenderableType]:
+    heading = f"Since version {since.base_version} ({since.base_run_id})  "
+    yield Text.assemble((heading, "bold"), count_of_changes(since.changes))
+    for keys, words, style in (
+        (since.regressed, "stopped passing", "red"),
+        (since.fixed, "passes now", "green"),
+    ):
+        yield from (_indented(plain(f"Case {key} {words}.", style)) for key in keys)
+    yield from (_indented(plain(note.detail, "yellow")) for note in since.notes)
 
 
 def _commonest(title: str, details: Iterable[str]) -> Iterator[RenderableType]:

@@ -17,16 +17,19 @@ _PAUSE_SECONDS = 0.5
 
 
 class Session:
-    def __init__(self, stack: ExitStack, url: str | None, settings: Settings | None) -> None:
+    def __init__(
+        self, stack: ExitStack, url: str | None, settings: Settings | None, worker: bool
+    ) -> None:
         self._stack = stack
         self._settings = settings
+        self._worker = worker
         self._borrowed = False
         self.api = Api(url) if url else self._local_api()
         stack.callback(lambda: self.api.close())
 
-    def follow(self, run_id: str, after: int = 0) -> Iterator[Event]:
+    def follow(self, run_id: str) -> Iterator[Event]:
         """Every event once, across dropped connections and restarts of the server."""
-        give_up_at = time.monotonic() + _PATIENCE_SECONDS
+        after, give_up_at = 0, time.monotonic() + _PATIENCE_SECONDS
         while True:
             try:
                 for event in self.api.events(run_id, after):
@@ -57,8 +60,9 @@ class Session:
         while True:
             try:
                 self._borrowed = False
-                url = self._stack.enter_context(background_server(settings))
-                return _announcing_unfinished_runs(Api(url, local=True))
+                url = self._stack.enter_context(background_server(settings, worker=self._worker))
+                api = Api(url, local=True)
+                return _announcing_unfinished_runs(api) if self._worker else api
             except FolderInUse as in_use:
                 if in_use.url:
                     self._borrowed = True
@@ -75,6 +79,9 @@ def _announcing_unfinished_runs(api: Api) -> Api:
 
 
 @contextmanager
-def open_session(url: str | None, settings: Settings | None = None) -> Iterator[Session]:
+def open_session(
+    url: str | None, settings: Settings | None = None, *, worker: bool = False
+) -> Iterator[Session]:
+    """`worker` says whether a server of our own should carry out runs."""
     with ExitStack() as stack:
-        yield Session(stack, url, settings)
+        yield Session(stack, url, settings, worker)

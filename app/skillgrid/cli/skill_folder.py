@@ -1,62 +1,69 @@
-"""Reading a skill and its probes from disk."""
+"""Reading a skill from disk: a folder, a zip, or one Markdown file."""
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
 from pathlib import Path
 
-from skillgrid.formats.decoding import as_text, decode
-from skillgrid.formats.skill import SKILL_FILE, belongs_to_skill
-from skillgrid.formats.triggers import read_triggers
+from skillgrid.formats.archive import Folder, check_size, is_zip, unpack
+from skillgrid.formats.paths import belongs_to_skill
+from skillgrid.formats.skill import SKILL_FILE, type_of
 from skillgrid.problems import Invalid
-from skillgrid.suites.cases import Case
-
-_PROBES = "evals/triggers.json"
+from skillgrid.terms import SkillType
 
 
-@dataclass(frozen=True)
-class SkillFolder:
-    name: str
-    files: dict[str, str]
-    cases: list[Case]
-    warnings: list[str]
-
-
-def read_folder(path: Path) -> SkillFolder:
-    folder = path.parent if path.is_file() else path
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Says which file a refusal is about."""
     try:
-        return _read(folder)
+        yield
     except OSError as error:
-        raise Invalid("unreadable_file", f"{error.filename}: {error.strerror}.") from None
+        raise Invalid("unreadable_file", f"{error.filename or path}: {error.strerror}.") from None
+    except Invalid as problem:
+        raise Invalid(problem.code, f"{path}: {problem.detail}") from None
 
 
-def _read(folder: Path) -> SkillFolder:
-    if not any(entry.name.casefold() == SKILL_FILE.casefold() for entry in folder.iterdir()):
-        raise Invalid("skill_file_missing", f"{folder} has no {SKILL_FILE}.")
-    if not (folder / _PROBES).is_file():
-        raise Invalid(
-            "suite_missing",
-            f"{folder} has no {_PROBES}. Write one as"
-            ' [{"query": "...", "should_trigger": true}, ...].',
-        )
-    probes = read_triggers((folder / _PROBES).read_bytes(), _PROBES)
-    files, warnings = {}, list(probes.warnings)
-    for name in _file_names(folder):
-        if name.casefold() == SKILL_FILE.casefold():
-            files[name] = decode((folder / name).read_bytes(), name)
-        elif not (folder / name).resolve().is_relative_to(folder.resolve()):
-            warnings.append(f"{name} links outside the skill's folder, and is left out.")
-        elif (text := as_text((folder / name).read_bytes())) is None:
-            warnings.append(f"{name} is binary, and is left out.")
-        else:
-            files[name] = text
-    return SkillFolder(folder.resolve().name, files, probes.cases, warnings)
+def home_of(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
 
 
-def _file_names(folder: Path) -> Iterator[str]:
+def read_folder(path: Path) -> Folder:
+    if path.is_dir() or (type_of(path.name) is SkillType.SKILL and path.exists()):
+        return _read_directory(home_of(path))
+    check_size(1, path.stat().st_size)
+    if is_zip(data := path.read_bytes()):
+        folder = unpack(data)
+        return Folder(folder.name or path.stem, folder.files)
+    return Folder(None, {path.name if type_of(path.name) else SKILL_FILE: data})
+
+
+def _read_directory(folder: Path) -> Folder:
+    if not any(type_of(entry.name) for entry in folder.iterdir()):
+        raise Invalid("skill_file_missing", f"The folder has no {SKILL_FILE}.")
+    names, size_bytes = [], 0
+    for name in _file_names(folder, folder.resolve()):
+        names.append(name)
+        size_bytes += (folder / name).stat().st_size
+        check_size(len(names), size_bytes)
+    return Folder(folder.resolve().name, {name: (folder / name).read_bytes() for name in names})
+
+
+def _file_names(folder: Path, real_folder: Path) -> Iterator[str]:
     for parent, folders, files in os.walk(folder):
         base = Path(parent).relative_to(folder)
         folders[:] = [name for name in folders if belongs_to_skill((base / name).as_posix())]
-        for name in files:
-            if belongs_to_skill(path := (base / name).as_posix()) and (folder / path).is_file():
-                yield path
+        for name in filter(
+            belongs_to_skill, ((base / each).as_posix() for each in folders + files)
+        ):
+            real = Path(os.path.realpath(folder / name))
+            inside = real.is_relative_to(real_folder)
+            # A link could send the model something that its author never put in the skill.
+            if (folder / name).is_symlink() and not (
+                inside
+                and real.is_file()
+                and belongs_to_skill(real.relative_to(real_folder).as_posix())
+            ):
+                detail = f"{name} links to something outside the skill. Put a copy there."
+                raise Invalid("symbolic_link", detail)
+            if real.is_file():
+                yield name

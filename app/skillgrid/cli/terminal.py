@@ -16,7 +16,12 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(_CONTROLS.sub("\N{REPLACEMENT CHARACTER}", one_line(text)), style)
+    return verbatim(one_line(text), style)
+
+
+def verbatim(line: str, style: str = "") -> Text:
+    """One line, with its spacing."""
+    return Text(_CONTROLS.sub("\N{REPLACEMENT CHARACTER}", line.replace("\n", " ")), style)
 
 
 def console(*, stderr: bool = False) -> Console:

@@ -126,6 +126,10 @@ class Catalog:
             raise Invalid("unknown_model", f"{name!r}: a connection speaks only the chat API.")
         return self._model(link, name, remote_name)
 
+    def key_lost(self, model_name: str) -> bool:
+        link = self._links.get(model_name.partition("/")[0])
+        return link is not None and link.key_lost
+
     def connections(self) -> list[Connection]:
         return [
             Connection(
@@ -151,7 +155,11 @@ class Catalog:
                     yield model
 
     def fit_judges(self, today: date) -> Iterator[Model]:
-        for name in self._settings.judge_models:
+        return self.available(self._settings.judge_models, today)
+
+    def available(self, names: Iterable[str], today: date) -> Iterator[Model]:
+        """Those of them that are connected and not retired."""
+        for name in names:
             with suppress(Invalid):
                 model = self.resolve(name)
                 if not (model.listing and model.listing.retired(today)):

@@ -6,59 +6,64 @@ from typing import Any
 
 import yaml
 
-from skillgrid.text import one_line, storable
+from skillgrid.formats.plain_yaml import load_yaml
+from skillgrid.text import one_line
 
-_FENCED = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_ENTRY = re.compile(r"^([\w-]+):(.*(?:\n(?:[^\S\n].*)?$)*)", re.MULTILINE)
+_FENCED = re.compile(r"\A\s*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_ENTRY = re.compile(r"^([\w-]++):(.*(?:\n(?:[^\S\n].*|- .*)?$)*)", re.MULTILINE)
 _BLOCK_MARK = re.compile(r"\A[>|][+-]?\s")
+
+
+@dataclass(frozen=True)
+class Entry:
+    line: int
+    written: str
+    """The value as it stands in the file, on one line."""
 
 
 @dataclass(frozen=True)
 class Document:
     body: str
+    body_line: int = 1
+    has_frontmatter: bool = False
     fields: dict[str, Any] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    entries: dict[str, Entry] = field(default_factory=dict)
+    invalid_line: int | None = None
+    """Where the YAML breaks, if it had to be read key by key."""
 
     def text(self, key: str) -> str:
         """The field if it is text, else an empty string."""
         value = self.fields.get(key)
-        # YAML escapes can spell characters that the file itself could not hold.
-        return storable(value).strip() if isinstance(value, str) else ""
+        return value.strip() if isinstance(value, str) else ""
+
+    def line_of(self, key: str) -> int:
+        return self.entries[key].line if key in self.entries else 1
 
 
 def read_document(text: str) -> Document:
     if not (fenced := _FENCED.match(text)):
-        warning = "There is no frontmatter: a block between two lines of '---' at the top."
-        return Document(text.strip(), warnings=[warning])
-    block, body = fenced[1], text[fenced.end() :].strip()
-    if (fields := _load_mapping(block)) is not None:
-        return Document(body, fields, _comment_warnings(block, fields.get("description")))
-    warning = (
-        "The frontmatter is not valid YAML, so it was read key by key. Strict clients will skip"
-        " this skill: put quotes around values that hold ': ' or start with a symbol."
-    )
-    return Document(body, _salvage(block), [warning])
+        return Document(text)
+    block, first_line = fenced[1], text.count("\n", 0, fenced.start(1)) + 1
+    entries, salvaged, line, counted_to = {}, [], first_line, 0
+    for entry in _ENTRY.finditer(block):
+        line, counted_to = line + block.count("\n", counted_to, entry.start()), entry.start()
+        entries[entry[1]] = Entry(line, one_line(entry[2]))
+        salvaged.append(entry)
+    fields, invalid_line = _load_mapping(block), None
+    if fields is None:
+        fields = {}
+        for entry in salvaged:
+            if (own := _load_mapping(entry[0])) is None:
+                invalid_line = invalid_line or entries[entry[1]].line
+            fields |= own or {entry[1]: _BLOCK_MARK.sub("", entries[entry[1]].written)}
+        invalid_line = invalid_line or first_line
+    body_line = text.count("\n", 0, fenced.end()) + 1
+    return Document(text[fenced.end() :], body_line, True, fields, entries, invalid_line)
 
 
 def _load_mapping(block: str) -> dict[str, Any] | None:
     try:
-        # The base loader builds only strings, lists and maps: `name: 2024` stays text.
-        loaded = yaml.load(block, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError, ValueError):
+        loaded = load_yaml(block) or {}
+    except (yaml.YAMLError, ValueError):
         return None
     return loaded if isinstance(loaded, dict) else None
-
-
-def _salvage(block: str) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for entry in _ENTRY.finditer(block):
-        as_written = _BLOCK_MARK.sub("", one_line(entry[2]))
-        fields |= _load_mapping(entry[0]) or {entry[1]: as_written}
-    return fields
-
-
-def _comment_warnings(block: str, description: object) -> list[str]:
-    written = (one_line(entry[2]) for entry in _ENTRY.finditer(block) if entry[1] == "description")
-    if isinstance(description, str) and next(written, "").startswith(f"{description} #"):
-        return ["YAML reads ' #' as a comment, which cuts the description short. Quote it."]
-    return []

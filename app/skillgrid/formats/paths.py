@@ -1,13 +1,9 @@
 """Paths inside a skill or a case."""
 
 import re
-from collections.abc import Mapping
-from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator
-
-_Content = TypeVar("_Content")
 _LONGEST_PATH = 500
+_CLUTTER = ("__pycache__", "__MACOSX", "node_modules")
 
 
 def relative_path(path: str) -> str:
@@ -15,19 +11,17 @@ def relative_path(path: str) -> str:
     slashed = path.replace("\\", "/")
     parts = [part for part in slashed.split("/") if part not in ("", ".")]
     if not parts or ".." in parts or re.match(r"/|[A-Za-z]:", slashed):
-        raise ValueError(f"{path!r} is not a relative path inside the folder")
-    if len(path) > _LONGEST_PATH or re.search(r"[\x00-\x1f]", path):
+        raise ValueError(f"{path[:100]!r} is not a relative path inside the folder")
+    if len(path) > _LONGEST_PATH or re.search("[\x00-\x1f\ud800-\udfff]", path):
         raise ValueError(f"{path[:60]!r} is too long a path, or has a control character")
     return "/".join(parts)
 
 
-def with_relative_paths(files: Mapping[str, _Content]) -> dict[str, _Content]:
-    normal: dict[str, _Content] = {}
-    for path, content in files.items():
-        if (relative := relative_path(path)) in normal:
-            raise ValueError(f"{relative!r} is given twice")
-        normal[relative] = content
-    return normal
+def is_hidden(path: str) -> bool:
+    """Where secrets and tools' own files are kept, such as .env and .git."""
+    return any(part.startswith(".") or part in _CLUTTER for part in path.split("/"))
 
 
-FileMap = Annotated[dict[str, str], AfterValidator(with_relative_paths)]
+def belongs_to_skill(path: str) -> bool:
+    """Evals do not: they would give the model the answers."""
+    return not is_hidden(path) and path.partition("/")[0].casefold() != "evals"

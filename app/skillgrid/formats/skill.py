@@ -2,35 +2,49 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 
 from skillgrid.formats.decoding import as_text, decode
-from skillgrid.formats.frontmatter import read_document
+from skillgrid.formats.frontmatter import Document, read_document
+from skillgrid.formats.paths import belongs_to_skill
 from skillgrid.problems import Invalid
+from skillgrid.terms import SkillType
 from skillgrid.text import clip, one_line
 
 SKILL_FILE = "SKILL.md"
+_ENDINGS = {".prompt.md": SkillType.PROMPT, ".instructions.md": SkillType.INSTRUCTION}
 _LONGEST_NAME = 200
-_SPEC_NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
-_SPEC_DESCRIPTION_LENGTH = 1024
 
 
 @dataclass(frozen=True)
 class Skill:
+    type: SkillType
     name: str
-    description: str
-    body: str
+    """Empty only in a skill that was opened to be linted."""
+    main_path: str
+    document: Document
     files: Mapping[str, bytes]
-    """Every file, SKILL.md included."""
-    warnings: list[str]
+    """Every file, the main one included."""
+
+    @property
+    def body(self) -> str:
+        return self.document.body.strip()
+
+    @cached_property
+    def description(self) -> str:
+        """With no frontmatter at all, it is the first paragraph, as in Claude Code."""
+        if self.document.has_frontmatter:
+            return self.document.text("description")
+        paragraphs = re.split(r"\n\s*\n", re.sub(r"(?m)^#.*$", "", self.body).strip(), maxsplit=1)
+        return clip(one_line(paragraphs[0]), 1024)
 
     @cached_property
     def resources(self) -> dict[str, bytes]:
         """The files that the body can refer to."""
-        return {path: data for path, data in self.files.items() if path != SKILL_FILE}
+        return {path: data for path, data in self.files.items() if path != self.main_path}
 
     @cached_property
     def digest(self) -> str:
@@ -42,46 +56,49 @@ class Skill:
         return sha256(json.dumps([self.name, hashes], sort_keys=True).encode()).hexdigest()
 
 
-def belongs_to_skill(path: str) -> bool:
-    """Evals would give the model the answers, and hidden files are where secrets are kept."""
-    parts = path.split("/")
-    hidden = any(part.startswith(".") or part in ("__pycache__", "node_modules") for part in parts)
-    return not hidden and parts[0].casefold() != "evals"
+def type_of(path: str) -> SkillType | None:
+    """What a file of this name is the main file of, if anything."""
+    if path.casefold() == SKILL_FILE.casefold():
+        return SkillType.SKILL
+    endings = (kind for ending, kind in _ENDINGS.items() if path.casefold().endswith(ending))
+    return None if "/" in path else next(endings, None)
+
+
+def open_skill(files: Mapping[str, bytes], default_name: str | None = None) -> Skill:
+    kept = {path: files[path] for path in sorted(files) if belongs_to_skill(path)}
+    path, kind = _main_file(kept)
+    document = read_document(decode(kept[path], path))
+    if kind is SkillType.SKILL:
+        kept[SKILL_FILE], path = kept.pop(path), SKILL_FILE
+        name = document.text("name") or default_name or ""
+    else:
+        # Eval files refer to these by their file's name, whatever the frontmatter says.
+        name = path.rsplit(".", 2)[0]
+    return Skill(kind, one_line(name), path, document, kept)
 
 
 def read_skill(files: Mapping[str, bytes], default_name: str | None = None) -> Skill:
-    kept = {path: files[path] for path in sorted(files) if belongs_to_skill(path)}
-    main = next((path for path in kept if path.casefold() == SKILL_FILE.casefold()), None)
-    if main is None:
-        raise Invalid("skill_file_missing", f"The skill has no {SKILL_FILE} at its top level.")
-    kept[SKILL_FILE] = kept.pop(main)
-
-    document = read_document(decode(kept[SKILL_FILE], SKILL_FILE))
-    name = one_line(document.text("name") or default_name or "")
-    if not name:
+    """Refuses only a skill that has no name to be known by."""
+    skill = open_skill(files, default_name)
+    if not skill.name:
         raise Invalid(
             "skill_name_missing",
             f"{SKILL_FILE} has no name. Add `name:` to its frontmatter, or send `name` with it.",
         )
-    if len(name) > _LONGEST_NAME:
-        detail = f"The name {clip(name, 40)!r} is over {_LONGEST_NAME} characters. Shorten it."
-        raise Invalid("skill_name_too_long", detail)
-    description = document.text("description")
-    warnings = document.warnings + _spec_warnings(name, description, document.body)
-    return Skill(name, description, document.body, kept, warnings)
-
-
-def _spec_warnings(name: str, description: str, body: str) -> list[str]:
-    warnings = []
-    if not _SPEC_NAME.fullmatch(name):
-        warnings.append("The name should be 1 to 64 lowercase letters, digits and single hyphens.")
-    if not description:
-        warnings.append("There is no description, so no model can discover this skill.")
-    if len(description) > _SPEC_DESCRIPTION_LENGTH:
-        warnings.append(
-            f"The description has {len(description):,} characters;"
-            f" clients may cut it at {_SPEC_DESCRIPTION_LENGTH:,}."
+    if len(skill.name) > _LONGEST_NAME:
+        detail = (
+            f"The name {clip(skill.name, 40)!r} is over {_LONGEST_NAME} characters. Shorten it."
         )
-    if not body:
-        warnings.append("There are no instructions after the frontmatter.")
-    return warnings
+        raise Invalid("skill_name_too_long", detail)
+    return skill
+
+
+def _main_file(paths: Iterable[str]) -> tuple[str, SkillType]:
+    mains = [(path, kind) for path in paths if (kind := type_of(path))]
+    skills = [main for main in mains if main[1] is SkillType.SKILL]
+    if skills or len(mains) == 1:
+        return (skills or mains)[0]
+    raise Invalid(
+        "skill_file_missing",
+        f"The top level needs a {SKILL_FILE}, or else one *.prompt.md or *.instructions.md.",
+    )

@@ -1,11 +1,18 @@
 """The outcomes of a case's checks, one by one and together."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from skillgrid.schema import Output
 from skillgrid.terms import Outcome
 
 _ROUNDING = 1e-9
+
+
+class Mark(NamedTuple):
+    outcome: Outcome
+    evidence: str | None = None
+    weak: str | None = None
 
 
 class CheckResult(Output):

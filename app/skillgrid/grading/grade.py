@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from skillgrid.attempts.attempt import Attempt
-from skillgrid.grading.checks import CheckResult, checks_outcome
+from skillgrid.grading.checks import CheckResult, Mark, checks_outcome
 from skillgrid.grading.judge import Rubric, Verdict
-from skillgrid.llm.faults import Fault
+from skillgrid.grading.text_checks import mark_by_code
+from skillgrid.llm.faults import Fault, FaultCode
 from skillgrid.suites.cases import Case
+from skillgrid.suites.checks import Check, Expectation
 from skillgrid.terms import ActivationSource, Arm, Ending, Outcome
 from skillgrid.text import clip
 
@@ -39,6 +41,10 @@ class Grader:
     scores_adherence: bool
 
     @property
+    def _graded_checks(self) -> list[Check]:
+        return self.case.checks if self.grades_answer else []
+
+    @property
     def may_need_judge(self) -> bool:
         return bool(self._rubric(fired=self.arm is Arm.DISCOVER))
 
@@ -53,7 +59,9 @@ class Grader:
         return Rubric(
             activation=undecided,
             adherence=self.scores_adherence and may_be_loaded,
-            expectations=[check.text for check in self.case.checks if self.grades_answer],
+            expectations=[
+                check.text for check in self._graded_checks if isinstance(check, Expectation)
+            ],
         )
 
     def observed_activation(self, attempt: Attempt) -> bool | None:
@@ -62,13 +70,15 @@ class Grader:
         # An interrupted model might yet have fired.
         return attempt.fired or (None if attempt.ending is Ending.INTERRUPTED else False)
 
-    def grade(self, attempt: Attempt, judged: Verdict | Fault | None) -> Grade:
+    async def grade(self, attempt: Attempt, judged: Verdict | Fault | None) -> Grade:
         verdict = judged if isinstance(judged, Verdict) else None
         error = judged if isinstance(judged, Fault) else attempt.fault
         activated = self.observed_activation(attempt)
         if activated is None and verdict:
             activated = verdict.activated
-        checks = self._checks(attempt, verdict)
+        checks = await self._checks(attempt, verdict)
+        if not error and checks_outcome(checks, self.case.threshold) is Outcome.UNGRADED:
+            error = Fault(code=FaultCode.CHECK_TIMEOUT, detail="A check's pattern ran too long.")
 
         if failure := self._failure(attempt, activated, checks):
             outcome, reason = Outcome.FAILED, failure
@@ -86,20 +96,24 @@ class Grader:
             error=error,
         )
 
-    def _checks(self, attempt: Attempt, verdict: Verdict | None) -> list[CheckResult]:
-        results = []
-        for index, check in enumerate(self.case.checks if self.grades_answer else []):
-            outcome, evidence, weak = Outcome.UNGRADED, None, None
-            if verdict:
-                found = verdict.checks[index]
-                outcome = Outcome.PASSED if found.passed else Outcome.FAILED
-                evidence, weak = found.evidence, found.weak if isinstance(found.weak, str) else None
-            elif attempt.ending.lacks_answer:
-                outcome, evidence = Outcome.FAILED, _NO_ANSWER[attempt.ending]
-            results.append(
-                CheckResult(**dict(check), outcome=outcome, evidence=evidence, weak=weak or None)
+    async def _checks(self, attempt: Attempt, verdict: Verdict | None) -> list[CheckResult]:
+        checks, marks, unmarked = self._graded_checks, {}, Mark(Outcome.UNGRADED)
+        if attempt.ending is Ending.ANSWERED:
+            marks = await mark_by_code(checks, attempt.output)
+        elif attempt.ending.lacks_answer:
+            unmarked = Mark(Outcome.FAILED, _NO_ANSWER[attempt.ending])
+        judged = (index for index, check in enumerate(checks) if isinstance(check, Expectation))
+        for index, found in zip(judged, verdict.checks if verdict else [], strict=False):
+            weak = found.weak if found.weak and isinstance(found.weak, str) else None
+            marks[index] = Mark(
+                Outcome.PASSED if found.passed else Outcome.FAILED, found.evidence, weak
             )
-        return results
+        return [
+            CheckResult(
+                type=c.type, text=c.statement, weight=c.weight, **marks.get(i, unmarked)._asdict()
+            )
+            for i, c in enumerate(checks)
+        ]
 
     def _failure(
         self, attempt: Attempt, activated: bool | None, checks: list[CheckResult]

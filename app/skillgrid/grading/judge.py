@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field
 
 from skillgrid.attempts.attempt import Attempt
-from skillgrid.formats.decoding import as_text
+from skillgrid.formats.file_map import readable
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.faults import CallFailed
 from skillgrid.llm.messages import Ask, JsonSchema, Request, object_schema, system, user
@@ -95,7 +95,9 @@ class Judge:
         values = {
             "rubric": rubric,
             "skill": self.skill,
-            "files": {path: as_text(self.skill.files[path]) or "" for path in opened} | case.files,
+            "files": {path: readable(self.skill.files[path]) for path in opened}
+            | case.readable_files,
+            "guide": case.expected_output if case.own_checks else None,
             "prompt": case.prompt,
             "answer": attempt.output,
             "second_try": second_try,

@@ -178,7 +178,9 @@ class Caller:
                     self._charge(call, reservation, None)
                 raise
             except asyncio.CancelledError:
-                self._charge(call, reservation, None)
+                # A run that goes on elsewhere must not lose its budget to a deployment.
+                if self._interruption and isinstance(self._interruption(), CallFailed):
+                    self._charge(call, reservation, None)
                 raise
         self._charge(call, reservation, reply)
         metrics.CALL_SECONDS.labels(call.step.role).observe(reply.latency_ms / 1000)

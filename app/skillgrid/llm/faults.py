@@ -20,6 +20,7 @@ class FaultCode(StrEnum):
     REQUEST_REFUSED = "request_refused"
     CUT_OFF = "cut_off"
     UNREADABLE = "unreadable"
+    CHECK_TIMEOUT = "check_timeout"
     BUDGET_EXHAUSTED = "budget_exhausted"
     CALL_LIMIT = "call_limit"
     CANCELLED = "cancelled"

@@ -104,7 +104,8 @@ class Gateway:
 
     async def complete(self, model: Model, request: Request, timeout_seconds: float) -> Reply:
         """One try at one call. No key and no unstorable character gets past this."""
-        secrets = [*self._server_secrets, model.endpoint.api_key or ""]
+        own_key = model.endpoint.api_key or ""
+        secrets = [*self._server_secrets, own_key]
         started = time.perf_counter()
         try:
             # LiteLLM's time-out is per read, so a trickling reply would outlast it.
@@ -112,7 +113,7 @@ class Gateway:
                 arguments = _arguments(model, request) | await self._guard(model)
                 response = await litellm.acompletion(**arguments, timeout=timeout_seconds + 1)
             # A password such as "postgres" is also a word, and the answer must stay as it was.
-            redact = Redactor(filter(looks_random, secrets))
+            redact = Redactor([own_key, *filter(looks_random, secrets)])
             return self._reply(model, response, redact, time.perf_counter() - started)
         except AddressRefused as refusal:
             raise CallFailed(FaultCode.ADDRESS_REFUSED, f"{model.name}: {refusal.detail}") from None

@@ -50,3 +50,8 @@ async def set_monthly_limit(db: Transaction, project_id: str, limit_usd: float |
     if (project := await db.get(ProjectRow, project_id)) is None:
         raise NotFound("project", project_id)
     project.monthly_limit_usd = limit_usd
+
+
+async def lock_project(db: Transaction, project_id: str) -> ProjectRow:
+    """Makes a project's changes take turns, so that what one has checked still holds."""
+    return await db.get_one(ProjectRow, project_id, with_for_update={"key_share": True})

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, String, case, cast, insert, literal, null, select, true
+from sqlalchemy import JSON, ColumnElement, String, case, cast, insert, literal, null, select, true
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.problems import Conflict
@@ -31,6 +31,7 @@ _RULES: dict[Origin, tuple[ColumnElement[bool], ColumnElement[bool]]] = {
     ),
     Origin.REGRADE: (true(), _ANSWERED),
 }
+_INHERITED_COLUMNS = ("suite_id", "selection", "reference_run_id", "simulated")
 _GRADE_COLUMNS = ("outcome", "reason", "adherence", "reasoning", "error")
 
 
@@ -55,7 +56,10 @@ async def draft_child(
     fresh = [t for t in run.trials() if t.number not in kept and origin is Origin.RETRY]
     if origin is Origin.RETRY and not (fresh or attempts):
         raise Conflict("nothing_to_retry", "Every trial of the run was graded.")
-    if origin is Origin.REGRADE and not (attempts and run.plan.judge):
+    answered = [trial for trial in run.trials() if trial.number in attempts]
+    if origin is Origin.REGRADE and not any(
+        run.grader(t).rubric(attempts[t.number]) for t in answered
+    ):
         raise Conflict("nothing_to_regrade", "The run has no answer that a judge grades.")
 
     catalog, today = await services.catalog(project_id), now().date()
@@ -63,9 +67,7 @@ async def draft_child(
         request = request.model_copy(update={"allow_unpriced": True})
     run = with_judge(replace(run, plan=_child_plan(run.plan, request)), catalog, today)
     forecasts = [each async for each in forecast(run, fresh)]
-    forecasts += [
-        forecast_verdict(run, t, attempts[t.number]) for t in run.trials() if t.number in attempts
-    ]
+    forecasts += [forecast_verdict(run, trial, attempts[trial.number]) for trial in answered]
     estimate = estimate_run(run, forecasts, request, catalog, services.settings, today)
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:
@@ -89,14 +91,17 @@ async def _add_child(
     db: Transaction, parent: RunRow, origin: Origin, run: PlannedRun, estimate: Estimate
 ) -> RunRow:
     saved = await skills.find_version(db, parent.project_id, parent.skill_id, parent.version)
-    child = await store.add_run(db, saved, run, estimate, parent.labels)
-    child.parent_id, child.origin, child.simulated = parent.id, origin, parent.simulated
+    inherited = {name: getattr(parent, name) for name in _INHERITED_COLUMNS}
+    child = await store.add_run(
+        db, saved, run, estimate, parent.labels, parent_id=parent.id, origin=origin, **inherited
+    )
 
     copied, judged_again = _RULES[origin]
     columns = dict(TrialRow.__table__.columns.items())
     values = {
         **columns,
         **{name: case((judged_again, null()), else_=columns[name]) for name in _GRADE_COLUMNS},
+        "checks": case((judged_again, literal([], JSON)), else_=TrialRow.checks),
         "id": literal(store.trial_id_prefix(child.id)) + cast(TrialRow.number, String),
         "run_id": literal(child.id),
         "reused_from": TrialRow.id,

@@ -1,17 +1,21 @@
 """Deleting runs, and skills with their runs."""
 
 from fastapi import Response
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, delete, select, update
 
 from skillgrid.api.dependencies import AppServices, MayAdminister
 from skillgrid.api.requests import json_router
 from skillgrid.problems import Conflict
+from skillgrid.projects.store import lock_project
 from skillgrid.runs import store
 from skillgrid.runs.tables import RunRow
 from skillgrid.skills import store as skills
 from skillgrid.skills.tables import SkillRow
 from skillgrid.storage.database import Transaction
+from skillgrid.suites.tables import SuiteRow
 from skillgrid.terms import ACTIVE_STATUSES
+from skillgrid.webhooks.schemas import DeliveryStatus
+from skillgrid.webhooks.tables import DeliveryRow
 
 router = json_router("/v1")
 
@@ -20,22 +24,35 @@ router = json_router("/v1")
 async def delete_run(run_id: str, services: AppServices, project_id: MayAdminister) -> None:
     """Delete a run that has ended, with its trials and events. Its cost stays in the usage."""
     async with services.database.write() as db:
-        await store.lock_project(db, project_id)
+        await lock_project(db, project_id)
         await store.find_run(db, project_id, run_id)
         await _refuse_if_active(db, RunRow.id == run_id)
+        await db.execute(
+            update(SuiteRow).filter_by(pinned_run_id=run_id).values(pinned_run_id=None)
+        )
+        await _forget_deliveries(db, RunRow.id == run_id)
         await db.execute(delete(RunRow).filter_by(id=run_id))
 
 
 @router.delete("/skills/{skill_id}", status_code=204, response_class=Response, tags=["Skills"])
 async def delete_skill(skill_id: str, services: AppServices, project_id: MayAdminister) -> None:
-    """Delete a skill, with all its versions and runs."""
+    """Delete a skill, with all its versions, suites and runs."""
     async with services.database.write() as db:
-        await store.lock_project(db, project_id)
+        await lock_project(db, project_id)
         await skills.find_version(db, project_id, skill_id)
         await _refuse_if_active(db, RunRow.skill_id == skill_id)
+        await _forget_deliveries(db, RunRow.skill_id == skill_id)
         await db.execute(delete(SkillRow).filter_by(id=skill_id))
 
 
 async def _refuse_if_active(db: Transaction, runs: ColumnElement[bool]) -> None:
     if active := await db.scalar(select(RunRow.id).where(runs, RunRow.status.in_(ACTIVE_STATUSES))):
         raise Conflict("run_active", f"{active} has not ended. Wait for it, or cancel it.")
+
+
+async def _forget_deliveries(db: Transaction, runs: ColumnElement[bool]) -> None:
+    """They hold the runs' scores. Those still owed to an endpoint stay."""
+    of_runs = DeliveryRow.run_id.in_(select(RunRow.id).where(runs))
+    await db.execute(
+        delete(DeliveryRow).where(of_runs, DeliveryRow.status != DeliveryStatus.PENDING)
+    )

@@ -13,15 +13,18 @@ from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.llm.caller import Caller
 from skillgrid.llm.faults import Fault, FaultCode
 from skillgrid.runs import store
+from skillgrid.runs.comparisons import load_side, summarise
 from skillgrid.runs.events import RunDiagnosed, RunFinished, RunScored
 from skillgrid.runs.kinds import KINDS
 from skillgrid.runs.plan import PlannedRun, grid_of
 from skillgrid.runs.recorder import Recorder
-from skillgrid.runs.tables import CallRow, TrialRow
+from skillgrid.runs.tables import CallRow, RunRow, TrialRow
 from skillgrid.runs.trials import TrialCloser
+from skillgrid.scoring.cells import score_cells
+from skillgrid.scoring.comparison import Side, compare
 from skillgrid.scoring.grid import Observation
 from skillgrid.scoring.report import build_report
-from skillgrid.scoring.schemas import Report
+from skillgrid.scoring.schemas import ChangeSummary, Report
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.storage.outages import through_outages
@@ -49,7 +52,12 @@ async def score_run(services: Services, recorder: Recorder) -> Report:
     cases, observations = await _load_observations(services, run.id)
     grid = grid_of(run.plan, cases)
     report = await asyncio.to_thread(build_report, grid, observations, KINDS[run.kind].gate)
+    side = Side(cases, score_cells(grid, observations, ended=True), whole=run.selection is None)
+    report = report.model_copy(
+        update={"comparison": await _compare_with_reference(services, run, side)}
+    )
     recorder.change_run(report=report)
+    recorder.also(lambda db: store.save_outcomes(db, run.id, side))
     recorder.emit(RunScored(report=report))
     return report
 
@@ -76,24 +84,31 @@ def _store_diagnosis(recorder: Recorder, diagnosis: Diagnosis) -> None:
     recorder.emit(RunDiagnosed(diagnosis=diagnosis))
 
 
-async def fail_run(services: Services, recorder: Recorder, detail: str) -> None:
+async def fail_run(
+    services: Services, recorder: Recorder, detail: str, *, score: bool = True
+) -> None:
     """Ends a run that cannot go on, keeping and scoring what is done."""
     fault = Fault(code=FaultCode.INTERNAL_ERROR, detail=detail)
     async with alongside(recorder.write_batches()):
         recorder.change_run(error=fault)
         try:
-            closer = TrialCloser(recorder, *await _load_observations(services, recorder.run.id))
-            for trial in await _load_unfinished(services, recorder.run.id):
-                if trial.outcome is None:
-                    trial.outcome, trial.error, trial.reason = Outcome.UNGRADED, fault, detail
-                closer.close(trial)
-            await score_run(services, recorder)
+            if score:
+                await _close_trials(services, recorder, fault)
+                await score_run(services, recorder)
         except Exception:
             # This may be the very thing that is broken, and the run must still end.
             log.exception("run.unscorable")
         if recorder.run.diagnosis is None:
             _store_diagnosis(recorder, _ENDED_EARLY)
         await finish_run(services, recorder)
+
+
+async def _close_trials(services: Services, recorder: Recorder, fault: Fault) -> None:
+    closer = TrialCloser(recorder, *await _load_observations(services, recorder.run.id))
+    for trial in await _load_unfinished(services, recorder.run.id):
+        if trial.outcome is None:
+            trial.outcome, trial.error, trial.reason = Outcome.UNGRADED, fault, fault.detail
+        closer.close(trial)
 
 
 async def finish_run(services: Services, recorder: Recorder) -> None:
@@ -117,6 +132,18 @@ async def finish_run(services: Services, recorder: Recorder) -> None:
     await recorder.commit()
     metrics.RUNS.labels(status).inc()
     log.info("run.finished", status=status, result=result, cost_usd=run.spend.cost_usd)
+
+
+@through_outages
+async def _compare_with_reference(
+    services: Services, run: RunRow, side: Side
+) -> ChangeSummary | None:
+    async with services.database.read() as db:
+        if run.reference_run_id and (reference := await db.get(RunRow, run.reference_run_id)):
+            before = await load_side(db, reference)
+            if before.cases:  # Unless it is being deleted just now.
+                return summarise(reference, run, compare(before, side))
+    return None
 
 
 @through_outages

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 from skillgrid.connections.catalog import Catalog
+from skillgrid.formats.lint import lint_warnings
 from skillgrid.llm.models import Model
 from skillgrid.problems import Invalid, PaymentRequired
 from skillgrid.runs.forecast import Forecast
@@ -13,7 +14,7 @@ from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.requests import Spending
 from skillgrid.runs.schemas import Estimate, EstimateLine
 from skillgrid.settings import Settings
-from skillgrid.terms import Role
+from skillgrid.terms import Arm, Role
 from skillgrid.text import dollars
 
 
@@ -43,7 +44,7 @@ def estimate_run(
     else:
         budget_usd, too_dear = spending.budget_usd, known_usd > spending.budget_usd
 
-    warnings = [*run.skill.warnings, *_warnings(run, models, today)]
+    warnings = [*lint_warnings(run.skill), *_warnings(run, models, today)]
     if dearest_call_usd + known_usd > budget_usd >= known_usd:
         warnings.append(
             f"One call could cost {dollars(dearest_call_usd)}, and that much is set aside before it"
@@ -61,6 +62,7 @@ def estimate_run(
         budget_usd=budget_usd,
         largest_reservation_usd=round(dearest_call_usd, 8),
         suggested_budget_usd=min(_cents_up(2 * known_usd + dearest_call_usd), ceiling_usd),
+        gate_usd=settings.cost_gate_usd,
         needs_confirmation=too_dear or bool(unpriced and not spending.allow_unpriced),
         judge=run.plan.judge,
         breakdown=lines,
@@ -142,6 +144,11 @@ def _warnings(run: PlannedRun, models: Mapping[str, Model], today: date) -> Iter
     for name, model in models.items():
         if model.listing and model.listing.retired(today):
             yield f"{name} was due to be retired on {model.listing.deprecation_date}."
+    for case in run.cases:
+        if case.missing_files:
+            yield f"Case {case.key} will run without its files: {', '.join(case.missing_files)}."
+    if Arm.DISCOVER not in run.plan.arms and any(c.should_trigger is False for c in run.cases):
+        yield "Some cases should leave the skill dormant, but only the discover arm lets them."
     if not run.kind.grades_answers and any(case.checks for case in run.cases):
         yield f"A {run.plan.kind} run measures only activation, so checks are not graded."
 

@@ -1,16 +1,14 @@
 """Routes into a run's grid: its cases, cells and trials."""
 
 from sqlalchemy import select
-from sqlalchemy.orm import undefer
 
 from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
-from skillgrid.problems import NotFound
 from skillgrid.runs import store
 from skillgrid.runs.plan import grid_of
 from skillgrid.runs.schemas import Cell, Trial, TrialDetail
-from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.runs.tables import TrialRow
 from skillgrid.schema import Page
 from skillgrid.scoring.cells import score_cells
 from skillgrid.suites.cases import Case
@@ -72,14 +70,7 @@ async def list_trials(
 @router.get("/trials/{trial_id}")
 async def get_trial(trial_id: str, services: AppServices, project_id: MayRead) -> TrialDetail:
     """Get a trial, with its transcript."""
-    query = (
-        select(TrialRow)
-        .join(RunRow)
-        .where(TrialRow.id == trial_id, RunRow.project_id == project_id)
-    )
     async with services.database.read() as db:
-        row = await db.scalar(query.options(undefer(TrialRow.attempt)))
-    if row is None:
-        raise NotFound("trial", trial_id)
+        row = await store.find_trial(db, project_id, trial_id)
     transcript = row.attempt.transcript if row.attempt else []
     return TrialDetail(**dict(Trial.model_validate(row)), transcript=transcript)

@@ -3,16 +3,18 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from skillgrid.projects.store import lock_project
 from skillgrid.runs import quotas, store
 from skillgrid.runs.estimate import estimate_run, pass_gate
 from skillgrid.runs.forecast import forecast
 from skillgrid.runs.idempotency import Idempotency
-from skillgrid.runs.planning import plan_run
+from skillgrid.runs.planning import plan_run, with_judge
+from skillgrid.runs.references import default_reference, find_reference
 from skillgrid.runs.requests import RunRequest, Spending
 from skillgrid.runs.schemas import Estimate
+from skillgrid.runs.subject import find_subject
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
-from skillgrid.skills import store as skills
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 
@@ -27,24 +29,29 @@ class Draft:
 
 
 async def draft_run(services: Services, project_id: str, request: RunRequest) -> Draft:
-    source, settings, today = request.skill, services.settings, now().date()
-    number = None
-    if source.id is None:
-        skill = skills.parse_source(source)
-    else:
-        async with services.database.read() as db:
-            found = await skills.find_version(db, project_id, source.id, source.version)
-            skill, number = await skills.load_skill(db, found.version), found.version.number
-    catalog = await services.catalog(project_id)
-    run = plan_run(request, skill, catalog, settings, today)
+    settings, today = services.settings, now().date()
+    subject, catalog = (
+        await find_subject(services, project_id, request),
+        await services.catalog(project_id),
+    )
+    run, reference = plan_run(request, subject.skill, subject.cases, catalog, settings), None
+    async with services.database.read() as reading:
+        if request.reference_run_id is not None:
+            reference = await find_reference(reading, project_id, request.reference_run_id)
+        elif subject.suite:
+            reference = await default_reference(reading, subject.suite, run.plan, subject.selection)
+    run = with_judge(run, catalog, today, reference.plan.judge if reference else None)
     forecasts = [each async for each in forecast(run, run.trials())]
+    links = {
+        "suite_id": request.suite_id,
+        "selection": subject.selection,
+        "reference_run_id": reference.id if reference else None,
+    }
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:
-        if source.id is None:
-            saved = await skills.save_skill(db, project_id, skill, source.slug)
-        else:
-            saved = await skills.find_version(db, project_id, source.id, number)
-        return await store.add_run(db, saved, run, estimate, request.metadata)
+        return await store.add_run(
+            db, await subject.save(db), run, estimate, request.metadata, **links
+        )
 
     return Draft(estimate_run(run, forecasts, request, catalog, settings, today), request, add)
 
@@ -59,11 +66,11 @@ async def accept(
     draft = await make_draft()
     pass_gate(draft.estimate, draft.spending, services.settings)
     async with services.database.write() as db:
-        project = await store.lock_project(db, idempotency.project_id)
+        project = await lock_project(db, idempotency.project_id)
         if earlier := await idempotency.earlier_run(db):
             return earlier, False
-        await quotas.check_queue(db, project.id, services.settings)
+        priority = await quotas.check_queue(db, project.id, services.settings)
         row = await draft.add(db, await quotas.fit_to_month(db, project, draft.estimate))
         await idempotency.remember(db, row.id)
-        await services.queue.enqueue(db, store.QUEUE, row.id)
+        await services.queue.enqueue(db, store.QUEUE, row.id, priority)
     return row, True

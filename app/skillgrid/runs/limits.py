@@ -21,6 +21,7 @@ def within(
         f" ({variable_for(setting)}).{advice}",
         limit=limit,
         setting=variable_for(setting),
+        roomier_kind=roomier_kind,
     )
 
 
@@ -57,10 +58,12 @@ def check_sense(run: PlannedRun) -> None:
         if run.kind.probes_only and case.should_trigger is None:
             raise Invalid(
                 "probe_required",
-                f"cases.{index} needs should_trigger, as every case of a {kind} run does."
+                f"cases.{index} ({case.key}) needs should_trigger in a {kind} run."
                 ' For cases that have only checks, use "kind": "regression".',
             )
         if not (
             run.kind.probes_only or case.checks or (discovers and case.should_trigger is not None)
         ):
-            raise Invalid("check_required", f"cases.{index} has nothing to grade. Give it checks.")
+            raise Invalid(
+                "check_required", f"cases.{index} ({case.key}) has no checks. Give it some."
+            )

@@ -17,14 +17,16 @@ from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.requests import AUTO, RunRequest, TargetRequest
 from skillgrid.runs.schemas import Plan, Target
 from skillgrid.settings import Settings
+from skillgrid.suites.cases import Case
 
 # A judge's call is mostly reading.
 _TYPICAL_INPUT_TOKENS, _TYPICAL_OUTPUT_TOKENS = 2000, 300
 
 
 def plan_run(
-    request: RunRequest, skill: Skill, catalog: Catalog, settings: Settings, today: date
+    request: RunRequest, skill: Skill, cases: Sequence[Case], catalog: Catalog, settings: Settings
 ) -> PlannedRun:
+    """Leaves the judge to `with_judge`, since it may depend on the reference run."""
     limits.within(settings, "max_targets", len(request.models), "model")
     kind = KINDS[request.kind]
     targets = [
@@ -42,7 +44,7 @@ def plan_run(
             "prompts": VERSIONS,
         }
     )
-    run = PlannedRun(plan, skill, request.cases)
+    run = PlannedRun(plan, skill, cases)
     # The request's own mistakes are named before what the server lacks.
     limits.check_size(run, settings)
     limits.check_sense(run)
@@ -50,17 +52,21 @@ def plan_run(
     targets = [
         t.model_copy(update=provider) for t, provider in zip(targets, providers, strict=True)
     ]
-    return with_judge(
-        replace(run, plan=plan.model_copy(update={"targets": targets})), catalog, today
-    )
+    return replace(run, plan=plan.model_copy(update={"targets": targets}))
 
 
-def with_judge(run: PlannedRun, catalog: Catalog, today: date) -> PlannedRun:
-    """Settles `auto`, and drops the judge if nothing needs one."""
+def with_judge(
+    run: PlannedRun, catalog: Catalog, today: date, earlier: str | None = None
+) -> PlannedRun:
+    """Settles `auto`, and drops the judge if nothing needs one.
+
+    `earlier` is the reference run's judge. Another would blur what changed, so it is kept.
+    """
     plan, judge = run.plan, run.plan.judge
     if judge == AUTO:
         own = (catalog.resolve(target.model) for target in plan.targets)
-        judge = _cheapest(list(catalog.fit_judges(today)) or own).name
+        kept = list(catalog.available([earlier] if earlier else [], today))
+        judge = _cheapest(kept or list(catalog.fit_judges(today)) or own).name
     settled = {
         "judge": judge if _needs_judge(run) else None,
         "assistant_model": judge if plan.assistant_model == AUTO else plan.assistant_model,

@@ -15,6 +15,8 @@ from skillgrid.storage.columns import now
 from skillgrid.terms import ACTIVE_STATUSES
 from skillgrid.text import dollars
 
+_FEW_RUNS = 4
+
 
 @dataclass(frozen=True)
 class Month:
@@ -37,12 +39,14 @@ async def month_so_far(db: AsyncSession, project_id: str) -> Month:
     return Month(round(spent_usd or 0, 8), round(held_usd, 8))
 
 
-async def check_queue(db: AsyncSession, project_id: str, settings: Settings) -> None:
+async def check_queue(db: AsyncSession, project_id: str, settings: Settings) -> int:
+    """Gives the new run's priority: a project with few runs goes ahead of any backlog."""
     active = select(func.count(RunRow.id)).filter_by(project_id=project_id)
     unfinished = await db.scalar(active.where(RunRow.status.in_(ACTIVE_STATUSES))) or 0
     if unfinished >= settings.max_queued_runs:
         detail = f"The project has {unfinished:,} unfinished runs (SKILLGRID_MAX_QUEUED_RUNS)."
         raise TooMany("queue_full", f"{detail} Wait, or cancel some.", retry_after_seconds=30)
+    return int(unfinished < _FEW_RUNS)
 
 
 async def fit_to_month(db: AsyncSession, project: ProjectRow, estimate: Estimate) -> Estimate:

@@ -1,9 +1,9 @@
 """What a user asks for."""
 
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from skillgrid.connections.schemas import ModelName
 from skillgrid.schema import Input
@@ -80,8 +80,17 @@ class RunRequest(Spending):
     model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
 
     kind: KindName = KindName.BEHAVIORAL
-    skill: SkillSource
-    cases: Annotated[list[Case], Field(min_length=1)]
+    skill: SkillSource | None = None
+    """With `suite_id`, it defaults to the current version of the suite's skill."""
+    cases: Annotated[list[Case], Field(min_length=1)] | None = None
+    suite_id: str | None = None
+    """In place of `cases`."""
+    case_keys: list[str] | None = None
+    """Run only these cases."""
+    tags: list[str] | None = None
+    """Run only the cases that have one of these."""
+    reference_run_id: str | None = None
+    """Default: the run pinned on the suite, else its last like run that did not fail."""
     models: Annotated[list[_ModelOrTarget], Field(min_length=1)]
     judge: ModelName = AUTO
     assistant_model: ModelName | None = None
@@ -97,3 +106,11 @@ class RunRequest(Spending):
     thresholds: Thresholds = Thresholds()
     metadata: Annotated[dict[str, JsonValue], AfterValidator(_small_enough)] = {}
     """Yours. Returned with the run."""
+
+    @model_validator(mode="after")
+    def _has_a_subject(self) -> Self:
+        if (self.cases is None) == (self.suite_id is None):
+            raise ValueError("give one of cases and suite_id")
+        if self.skill is None and self.suite_id is None:
+            raise ValueError("give a skill")
+        return self

@@ -109,6 +109,7 @@ async def list_runs(
     project_id: MayRead,
     paging: Paging,
     skill_id: str | None = None,
+    suite_id: str | None = None,
     status: Annotated[list[RunStatus] | None, Query()] = None,
     kind: KindName | None = None,
     created_after: Annotated[
@@ -120,6 +121,8 @@ async def list_runs(
     query = select(RunRow).filter_by(project_id=project_id)
     if skill_id is not None:
         query = query.filter_by(skill_id=skill_id)
+    if suite_id is not None:
+        query = query.filter_by(suite_id=suite_id)
     if status:
         query = query.where(RunRow.status.in_(status))
     if kind:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Self
 
 from sqlalchemy import select
@@ -40,25 +41,18 @@ def _cancelled() -> CallFailed:
     return CallFailed(FaultCode.CANCELLED, "The run was cancelled.")
 
 
+@dataclass
 class Runner:
-    def __init__(
-        self,
-        services: Services,
-        recorder: Recorder,
-        run: PlannedRun,
-        budget: Budget,
-        caller: Caller,
-        maker: TrialMaker,
-        statuses: dict[int, TrialStatus],
-    ) -> None:
-        self._services = services
-        self._recorder = recorder
-        self._run = run
-        self._budget = budget
-        self._caller = caller
-        self._maker = maker
-        self._statuses = statuses
-        self._handing_over = False
+    _services: Services
+    _recorder: Recorder
+    _run: PlannedRun
+    _budget: Budget
+    _caller: Caller
+    _maker: TrialMaker
+    _statuses: dict[int, TrialStatus]
+    lacks_key: bool
+    """This process cannot decrypt a key that the run needs. Another may be able to."""
+    _handing_over: bool = False
 
     @classmethod
     @through_outages
@@ -78,7 +72,8 @@ class Runner:
         budget = journal.budget()
         caller = Caller(await services.switchboard(), models, budget, journal)
         maker = TrialMaker(run, caller, recorder, TrialCloser(recorder, run.cases, finished))
-        return cls(services, recorder, run, budget, caller, maker, dict(begun.all()))
+        lacks_key = not row.cancel_requested and any(map(catalog.key_lost, models))
+        return cls(services, recorder, run, budget, caller, maker, dict(begun.all()), lacks_key)
 
     async def run(self) -> None:
         if self._recorder.run.cancel_requested:
@@ -155,7 +150,8 @@ class Runner:
 
     async def _watch_for_shutdown(self) -> None:
         await self._services.stopping.wait()
-        if not self._recorder.run.error:
+        error = self._recorder.run.error
+        if not (error and error.code is FaultCode.CANCELLED):
             self._handing_over = True
             self._caller.stop(HandedOver, self._services.settings.drain_seconds)
 

@@ -85,6 +85,8 @@ class Estimate(Output):
     """The worst case of the dearest call. The budget must have room for it."""
     suggested_budget_usd: float
     """Leaves room for error and for that reservation."""
+    gate_usd: float
+    """An estimate at or over this needs confirming."""
     needs_confirmation: bool
     """Whether posting this request to /v1/runs gives 402."""
     judge: str | None
@@ -131,6 +133,9 @@ class _RunIdentity(Output):
     status: RunStatus
     skill_id: str
     version: int
+    suite_id: str | None
+    reference_run_id: str | None
+    """What the run is compared with."""
     parent_id: str | None
     """The run that this one retries or regrades."""
     origin: Origin | None

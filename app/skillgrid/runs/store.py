@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, insert, select
+from sqlalchemy import Row, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import undefer
 
 from skillgrid.grading.checks import checks_outcome
 from skillgrid.problems import NotFound
-from skillgrid.projects.tables import ProjectRow
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.schemas import Estimate, Progress, Run, Spend
 from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
+from skillgrid.scoring.comparison import Side
 from skillgrid.scoring.grid import Observation
 from skillgrid.skills import store as skills
 from skillgrid.storage.columns import new_id
@@ -20,11 +21,6 @@ from skillgrid.suites.cases import Case
 from skillgrid.terms import Outcome, RunStatus, TrialStatus
 
 QUEUE = "run"
-
-
-async def lock_project(db: Transaction, project_id: str) -> ProjectRow:
-    """Makes a project's runs arrive and leave in turn, so that what was checked still holds."""
-    return await db.get_one(ProjectRow, project_id, with_for_update={"key_share": True})
 
 
 def trial_id_prefix(run_id: str) -> str:
@@ -38,7 +34,9 @@ async def add_run(
     run: PlannedRun,
     estimate: Estimate,
     metadata: dict[str, Any],
+    **links: Any,
 ) -> RunRow:
+    """`links` are the columns that tie it to a suite and to other runs."""
     row = RunRow(
         id=new_id("run"),
         project_id=saved.skill.project_id,
@@ -51,10 +49,20 @@ async def add_run(
         labels=metadata,
         progress=Progress(total=estimate.trials),
         spend=Spend(),
+        **links,
     )
     db.add(row)
     await db.flush()
-    cases = [{"run_id": row.id, "number": n, "case": case} for n, case in enumerate(run.cases, 1)]
+    cases = [
+        {
+            "run_id": row.id,
+            "number": n,
+            "key": case.key,
+            "fingerprint": case.fingerprint,
+            "case": case,
+        }
+        for n, case in enumerate(run.cases, 1)
+    ]
     await db.execute(insert(RunCaseRow), cases)
     return row
 
@@ -66,16 +74,37 @@ async def find_run(db: AsyncSession, project_id: str, run_id: str) -> RunRow:
     return row
 
 
+async def find_trial(db: AsyncSession, project_id: str, trial_id: str) -> TrialRow:
+    query = (
+        select(TrialRow)
+        .join(RunRow)
+        .where(TrialRow.id == trial_id, RunRow.project_id == project_id)
+    )
+    if (row := await db.scalar(query.options(undefer(TrialRow.attempt)))) is None:
+        raise NotFound("trial", trial_id)
+    return row
+
+
+async def save_outcomes(db: Transaction, run_id: str, side: Side) -> None:
+    rows = [
+        {
+            "run_id": run_id,
+            "number": number,
+            "outcomes": [(*at, c.outcome) for at, c in cells.items()],
+        }
+        for number, cells in enumerate(side.by_case().values(), 1)
+    ]
+    await db.execute(update(RunCaseRow), rows)
+
+
 async def load_cases(db: AsyncSession, run_id: str) -> Sequence[Case]:
     query = select(RunCaseRow.case).where(RunCaseRow.run_id == run_id).order_by(RunCaseRow.number)
     return (await db.scalars(query)).all()
 
 
 async def load_planned(db: AsyncSession, row: RunRow) -> PlannedRun:
-    saved = await skills.find_version(db, row.project_id, row.skill_id, row.version)
-    return PlannedRun(
-        row.plan, await skills.load_skill(db, saved.version), await load_cases(db, row.id)
-    )
+    skill = await skills.load_version(db, row.project_id, row.skill_id, row.version)
+    return PlannedRun(row.plan, skill, await load_cases(db, row.id))
 
 
 async def load_observations(

@@ -26,19 +26,27 @@ from skillgrid.terms import (
     TrialStatus,
 )
 
+CellOutcome = tuple[str, Arm, Outcome]
+"""A target's label, an arm, and how that cell went."""
+
 
 class RunRow(InProject, Table):
     __tablename__ = "runs"
     __table_args__ = (
         Index(None, "project_id", "id"),
         Index(None, "skill_id", "id"),
+        Index(None, "suite_id", "id"),
         Index(None, "status", "project_id"),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
     skill_id: Mapped[str] = mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))
     version: Mapped[int]
-    # Not a foreign key: a child is whole in itself, and may outlive its parent.
+    suite_id: Mapped[str | None] = mapped_column(ForeignKey("suites.id", ondelete="SET NULL"))
+    # Identifies the cases that were picked, unless all were.
+    selection: Mapped[str | None]
+    # Not foreign keys: a run is whole in itself, and may outlive these two.
+    reference_run_id: Mapped[str | None]
     parent_id: Mapped[str | None]
     origin: Mapped[Origin | None]
     kind: Mapped[KindName]
@@ -72,6 +80,10 @@ class _OfRun:
 class RunCaseRow(_OfRun, Table):
     __tablename__ = "run_cases"
 
+    key: Mapped[str]
+    fingerprint: Mapped[str]
+    # Set when the run is scored, so that a history need not read any trials.
+    outcomes: Mapped[list[CellOutcome] | None] = mapped_column(Typed(list[CellOutcome]))
     case: Mapped[Case] = mapped_column("definition", Typed(Case))
 
 

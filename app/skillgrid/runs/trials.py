@@ -40,7 +40,7 @@ class TrialMaker:
         if row.outcome is None:
             attempt = row.attempt or await self._attempt(trial, grader, row)
             judged = await self._judge(trial, grader, attempt, row)
-            for name, value in vars(grader.grade(attempt, judged)).items():
+            for name, value in vars(await grader.grade(attempt, judged)).items():
                 setattr(row, name, value)
         self._closer.close(row)
 

@@ -20,6 +20,8 @@ from skillgrid.terms import ACTIVE_STATUSES, RunStatus
 
 log = structlog.get_logger(__name__)
 
+_ANOTHER_WORKERS_CHANCE = timedelta(seconds=1)
+
 
 async def work_on_runs(services: Services) -> None:
     """Until the process is told to stop, and its runs are handed over."""
@@ -42,7 +44,10 @@ async def take_up(
             return None
         if (crashes := recorder.run.fruitless_leases - 1) >= services.settings.max_crashes:
             detail = f"{crashes} workers in a row died on this run (SKILLGRID_MAX_CRASHES)."
-            await fail_run(services, recorder, detail)
+            # If the last worker died while ending the run, scoring it may be what kills them.
+            await fail_run(
+                services, recorder, detail, score=crashes == services.settings.max_crashes
+            )
             return None
         log.info("run.taken_up", lease=recorder.run.lease)
         try:
@@ -72,11 +77,16 @@ async def cancel(services: Services, project_id: str, run_id: str) -> None:
 
 async def _run(services: Services, recorder: Recorder) -> timedelta | None:
     runner = await Runner.load(services, recorder)
+    if runner.lacks_key and recorder.run.fruitless_leases < services.settings.max_crashes:
+        log.error(
+            "run.secret_key_missing", advice="Give every process the same SKILLGRID_SECRET_KEYS."
+        )
+        return _ANOTHER_WORKERS_CHANCE
     async with alongside(recorder.write_batches()):
         try:
             await runner.run()
         except HandedOver:
-            recorder.change_run(fruitless_leases=0)
+            recorder.change_run(status=RunStatus.QUEUED, fruitless_leases=0)
             await recorder.commit()
             log.info("run.handed_over")
             return timedelta(0)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from skillgrid.scoring.cells import score_cells, tally
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation
-from skillgrid.scoring.schemas import CellScore, Finding, Report, Result, Scores
+from skillgrid.scoring.schemas import CellScore, Finding, Report, Result, Scores, Tally
 from skillgrid.scoring.scores import pass_rate, score
 from skillgrid.terms import Arm, Outcome
 from skillgrid.text import count
@@ -31,6 +31,7 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
         reasons[_MOST_REASONS:] = [Finding(code="more", detail=f"And {more} more: see the cells.")]
     return Report(
         result=result,
+        summary=_summary(tally(cell.outcome for cell in cells if cell.arm is not Arm.BASELINE)),
         reasons=reasons,
         scores=scores,
         pass_rate=pass_rate(trials, grid.providers),
@@ -38,6 +39,11 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
         faults=Counter(trial.fault for trial in trials if trial.fault),
         notes=list(_notes(scores)),
     )
+
+
+def _summary(cells: Tally) -> str:
+    ungraded = f", {cells.ungraded} ungraded" if cells.ungraded else ""
+    return f"{cells.passed} of {cells.passed + cells.failed}{ungraded}"
 
 
 def _gaps(

@@ -18,6 +18,18 @@ class Result(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
+class Change(StrEnum):
+    """`edited` is of the case itself, and `ungraded` means that a fault hides either side."""
+
+    REGRESSED = "regressed"
+    FIXED = "fixed"
+    UNCHANGED = "unchanged"
+    ADDED = "added"
+    REMOVED = "removed"
+    EDITED = "edited"
+    UNGRADED = "ungraded"
+
+
 class Figure(Output):
     """A value with its 95% interval. With no data, `value`, `low` and `high` are null."""
 
@@ -83,8 +95,20 @@ class Finding(Output):
     detail: str
 
 
+class ChangeSummary(Output):
+    base_run_id: str
+    base_version: int
+    changes: dict[Change, int]
+    regressed: list[str]
+    fixed: list[str]
+    notes: list[Finding]
+    """What differs besides the skill."""
+
+
 class Report(Output):
     result: Result
+    summary: str
+    """The cells with the skill that passed, of those graded: "4 of 5, 1 ungraded"."""
     reasons: list[Finding]
     """Why it failed or is inconclusive."""
     scores: Scores
@@ -94,3 +118,5 @@ class Report(Output):
     faults: dict[str, int]
     """How many trials met each kind of fault."""
     notes: list[Finding]
+    comparison: ChangeSummary | None = None
+    """With the reference run, if there is one."""

@@ -11,17 +11,29 @@ from skillgrid.api.errors import PROBLEM_MEDIA_TYPE, install_error_handlers
 from skillgrid.api.gatekeeper import Gatekeeper
 from skillgrid.api.observe import ObserveRequests
 from skillgrid.connections import routes as connections
-from skillgrid.runs import deletion_routes, event_routes, grid_routes, usage_routes
+from skillgrid.runs import deletion_routes, event_routes, grid_routes, history_routes, usage_routes
 from skillgrid.runs import routes as runs
 from skillgrid.server import health
 from skillgrid.skills import routes as skills
+from skillgrid.skills.schemas import SkillCreate
+from skillgrid.suites import file_routes
+from skillgrid.suites import routes as suites
 from skillgrid.webhooks import routes as webhooks
+
+_API_MODULES = (
+    *(runs, grid_routes, event_routes, history_routes, deletion_routes),
+    *(skills, file_routes, suites, connections, usage_routes, webhooks),
+)
 
 
 class _App(FastAPI):
     def openapi(self) -> dict[str, Any]:
         """FastAPI files every declared model under JSON. This gives each its real media type."""
         document = super().openapi()
+        # Routes that take JSON among other media types refer to this themselves.
+        upload = SkillCreate.model_json_schema(ref_template="#/components/schemas/{model}")
+        schemas = document["components"]["schemas"]
+        schemas |= upload.pop("$defs") | {"SkillCreate": upload} | schemas
         for path, operations in document["paths"].items():
             for operation in operations.values():
                 for status, response in operation["responses"].items():
@@ -45,17 +57,7 @@ def create_app(cors_origins: Sequence[str] = (), *, api: bool = True) -> FastAPI
         separate_input_output_schemas=True,
         redoc_url=None,
     )
-    nouns = (
-        runs,
-        grid_routes,
-        event_routes,
-        deletion_routes,
-        skills,
-        connections,
-        usage_routes,
-        webhooks,
-    )
-    for module in (*nouns, health) if api else (health,):
+    for module in (*_API_MODULES, health) if api else (health,):
         app.include_router(module.router)
     install_error_handlers(app)
     if api:

@@ -33,6 +33,8 @@ class Process:
     api: bool = True
     """If not, the listener serves only health and metrics."""
     worker: bool = True
+    preload: bool = True
+    """Whether to load LiteLLM before anything needs it."""
 
     async def run(self, stop: asyncio.Event, on_ready: Callable[[], None]) -> None:
         url = url_of(self.listener) if self.listener else None
@@ -46,6 +48,8 @@ class Process:
                 if self.worker:
                     tasks.create_task(work_on_runs(services))
                     tasks.create_task(work_on_deliveries(services))
+                if self.preload:
+                    tasks.create_task(services.switchboard())
                 log.info("process.started", url=url, api=self.api, worker=self.worker)
                 on_ready()
                 await stop.wait()
@@ -89,6 +93,6 @@ def background_server(settings: Settings, *, worker: bool = True) -> Iterator[st
     """A server in a thread, on a free loopback port. Gives its URL."""
     with (
         listen("127.0.0.1", 0) as listener,
-        in_thread(Process(settings, listener, worker=worker).run),
+        in_thread(Process(settings, listener, worker=worker, preload=worker).run),
     ):
         yield url_of(listener)

@@ -10,8 +10,6 @@ from pgqueuer.domain.settings import db_settings
 from sqlalchemy.exc import DatabaseError
 
 from skillgrid.connections.catalog import Link
-from skillgrid.llm.caller import CallPolicy, Switchboard
-from skillgrid.llm.loading import load_gateway
 from skillgrid.logs import log_redactor
 from skillgrid.outbound.sessions import Outbound
 from skillgrid.problems import Unavailable
@@ -68,19 +66,6 @@ async def open_services(
         queue = Queue(database, signals, timedelta(seconds=settings.heartbeat_timeout_seconds))
         outbound = Outbound()
         stack.push_async_callback(outbound.close)
-        loading = asyncio.create_task(_load_switchboard(settings, outbound))
-        stack.callback(loading.cancel)
-        access = Access(database, vault)
         yield Services(
-            settings, database, signals, queue, vault, access, outbound, loading, stopping
+            settings, database, signals, queue, vault, Access(database, vault), outbound, stopping
         )
-
-
-async def _load_switchboard(settings: Settings, outbound: Outbound) -> Switchboard:
-    policy = CallPolicy(
-        timeout_seconds=settings.call_timeout_seconds,
-        max_retries=settings.max_retries,
-        retry_base_seconds=settings.retry_base_seconds,
-        max_retry_wait_seconds=settings.max_retry_wait_seconds,
-    )
-    return Switchboard(await load_gateway(outbound), policy)

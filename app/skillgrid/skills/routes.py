@@ -1,36 +1,37 @@
-from typing import Annotated
+import asyncio
+from typing import Annotated, Any
 
-from fastapi import Path, Query, Request
+from fastapi import Path, Query, Response
 from sqlalchemy import select
 
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
+from skillgrid.api.downloads import download
 from skillgrid.api.paging import Paging
-from skillgrid.api.requests import json_router, media_type, parse_body
+from skillgrid.api.requests import json_router
+from skillgrid.formats.archive import pack
 from skillgrid.formats.decoding import decode
-from skillgrid.formats.skill import SKILL_FILE
-from skillgrid.problems import UnsupportedMediaType
+from skillgrid.formats.diff import diff_files
+from skillgrid.formats.lint import lint
+from skillgrid.formats.skill import open_skill, read_skill
+from skillgrid.projects.store import lock_project
 from skillgrid.schema import Page
 from skillgrid.skills import store
 from skillgrid.skills.schemas import (
     FileEntry,
-    Label,
-    SkillCreate,
+    LintReport,
     StoredSkill,
     Version,
     VersionDetail,
+    VersionDiff,
     VersionNumber,
 )
 from skillgrid.skills.tables import SkillRow, VersionRow
+from skillgrid.skills.uploads import UPLOAD_BODY, Upload
+from skillgrid.text import slugify
 
-router = json_router("/v1/skills", "Skills")
+router = json_router("/v1", "Skills")
 
-_SKILL_BODY = {
-    "required": True,
-    "content": {
-        "application/json": {"schema": SkillCreate.model_json_schema()},
-        "text/markdown": {"schema": {"type": "string"}},
-    },
-}
+_ZIP: dict[int | str, dict[str, Any]] = {200: {"content": {"application/zip": {}}}}
 
 
 def _stored_skill(skill: SkillRow, version: VersionRow) -> StoredSkill:
@@ -41,35 +42,24 @@ def _version(version: VersionRow) -> Version:
     return Version.model_validate({**vars(version), "version": version.number})
 
 
-@router.post("", status_code=201, openapi_extra={"requestBody": _SKILL_BODY})
-async def create_skill(
-    request: Request,
-    services: AppServices,
-    project_id: MayRun,
-    name: Annotated[
-        Label | None, Query(description="As `name`, for a body that is a file.")
-    ] = None,
-    slug: Annotated[
-        Label | None, Query(description="As `slug`, for a body that is a file.")
-    ] = None,
-) -> StoredSkill:
+@router.post("/skills", status_code=201, openapi_extra=UPLOAD_BODY)
+async def create_skill(project_id: MayRun, upload: Upload, services: AppServices) -> StoredSkill:
     """Store a skill, or a new version of it. Content seen before becomes current again."""
-    match media_type(request):
-        case "application/json":
-            source = await parse_body(request, SkillCreate)
-        case "text/markdown" | "text/plain":
-            content = decode(await request.body(), SKILL_FILE)
-            source = SkillCreate(content=content, name=name, slug=slug)
-        case _:
-            detail = "Send the skill with a Content-Type of application/json or text/markdown."
-            raise UnsupportedMediaType("unsupported_media_type", detail)
-    skill = store.parse_source(source)
+    skill = await asyncio.to_thread(read_skill, upload.files, upload.default_name)
     async with services.database.write() as db:
-        saved = await store.save_skill(db, project_id, skill, source.slug)
+        await lock_project(db, project_id)
+        saved = await store.save_skill(db, project_id, skill, upload.slug)
     return _stored_skill(saved.skill, saved.version)
 
 
-@router.get("")
+@router.post("/lint", openapi_extra=UPLOAD_BODY)
+async def lint_skill(_: MayRead, upload: Upload) -> LintReport:
+    """Check a skill against the specification. This stores nothing and calls no model."""
+    findings = await asyncio.to_thread(lambda: lint(open_skill(upload.files), upload.folder_name))
+    return LintReport(errors=sum(each.severity == "error" for each in findings), findings=findings)
+
+
+@router.get("/skills")
 async def list_skills(
     services: AppServices, project_id: MayRead, paging: Paging, slug: str | None = None
 ) -> Page[StoredSkill]:
@@ -81,7 +71,7 @@ async def list_skills(
         return await paging.fetch(db, query, SkillRow.id, _stored_skill, descending=True)
 
 
-@router.get("/{skill_id}")
+@router.get("/skills/{skill_id}")
 async def get_skill(skill_id: str, services: AppServices, project_id: MayRead) -> StoredSkill:
     """Get a skill, as of its current version."""
     async with services.database.read() as db:
@@ -89,7 +79,7 @@ async def get_skill(skill_id: str, services: AppServices, project_id: MayRead) -
     return _stored_skill(saved.skill, saved.version)
 
 
-@router.get("/{skill_id}/versions")
+@router.get("/skills/{skill_id}/versions")
 async def list_versions(
     skill_id: str, services: AppServices, project_id: MayRead, paging: Paging
 ) -> Page[Version]:
@@ -100,7 +90,7 @@ async def list_versions(
         return await paging.fetch(db, query, VersionRow.number, _version, descending=True)
 
 
-@router.get("/{skill_id}/versions/{version}")
+@router.get("/skills/{skill_id}/versions/{version}")
 async def get_version(
     skill_id: str,
     version: Annotated[VersionNumber, Path()],
@@ -113,6 +103,43 @@ async def get_version(
         skill = await store.load_skill(db, saved.version)
     return VersionDetail(
         **dict(_version(saved.version)),
-        content=decode(skill.files[SKILL_FILE], SKILL_FILE),
+        content=decode(skill.files[skill.main_path], skill.main_path),
         files=[FileEntry(path=path, size_bytes=len(data)) for path, data in skill.files.items()],
     )
+
+
+@router.get(
+    "/skills/{skill_id}/versions/{version}/download", response_class=Response, responses=_ZIP
+)
+async def download_version(
+    skill_id: str,
+    version: Annotated[VersionNumber, Path()],
+    services: AppServices,
+    project_id: MayRead,
+) -> Response:
+    """Download a version as a zip, with each file as it was stored."""
+    async with services.database.read() as db:
+        skill = await store.load_version(db, project_id, skill_id, version)
+    folder = slugify(skill.name) or "skill"
+    packed = await asyncio.to_thread(pack, folder, skill.files)
+    return download(packed, f"{folder}-v{version}.zip", "application/zip")
+
+
+@router.get("/skills/{skill_id}/diff")
+async def diff_versions(
+    skill_id: str,
+    services: AppServices,
+    project_id: MayRead,
+    base: Annotated[
+        VersionNumber | None, Query(description="Default: the one before head.")
+    ] = None,
+    head: Annotated[VersionNumber | None, Query(description="Default: the current one.")] = None,
+) -> VersionDiff:
+    """Show what changed between two versions."""
+    async with services.database.read() as db:
+        head = (await store.find_version(db, project_id, skill_id, head)).version.number
+        base = base or max(1, head - 1)
+        files = [
+            (await store.load_version(db, project_id, skill_id, n)).files for n in (base, head)
+        ]
+    return VersionDiff(base=base, head=head, diff=await asyncio.to_thread(diff_files, *files))

@@ -3,22 +3,34 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from skillgrid.formats.paths import FileMap
+from skillgrid.formats.file_map import FileMap, to_bytes
+from skillgrid.formats.lint import LintFinding
+from skillgrid.formats.skill import SKILL_FILE
 from skillgrid.schema import Input, Output
+from skillgrid.terms import SkillType
 
 Label = Annotated[str, Field(min_length=1, max_length=200)]
+FileName = Annotated[str, Field(pattern=r"^[^/\\.\x00-\x1f][^/\\\x00-\x1f]*$", max_length=200)]
 VersionNumber = Annotated[int, Field(ge=1, lt=2**31)]
 
 
 class _SkillFiles(Input):
     content: str | None = None
     """The text of SKILL.md."""
+    filename: FileName | None = None
+    """With `content`, for a file named *.prompt.md or *.instructions.md."""
     files: FileMap | None = None
-    """SKILL.md and the files beside it, as path to text."""
+    """SKILL.md and the files beside it, by path."""
     name: Label | None = None
     """Used if the frontmatter has no name."""
     slug: Label | None = None
     """Posting the same slug adds to the same skill. Default: its name."""
+
+    def as_files(self) -> dict[str, bytes]:
+        files = (
+            {self.filename or SKILL_FILE: self.content or ""} if self.files is None else self.files
+        )
+        return {path: to_bytes(content) for path, content in files.items()}
 
 
 class SkillCreate(_SkillFiles):
@@ -66,17 +78,29 @@ class FileEntry(Output):
 
 class VersionDetail(Version):
     content: str
-    """The text of SKILL.md."""
+    """The text of the main file."""
     files: list[FileEntry]
 
 
 class StoredSkill(Output):
     id: str
     slug: str
-    type: str
+    type: SkillType
     version: int
     """The current version, which `name`, `description` and `warnings` are from."""
     name: str
     description: str
     warnings: list[str]
     created_at: datetime
+
+
+class VersionDiff(Output):
+    base: int
+    head: int
+    diff: str
+    """Unified."""
+
+
+class LintReport(Output):
+    errors: int
+    findings: list[LintFinding]

@@ -1,13 +1,14 @@
 """Storing and finding skills and their versions."""
 
+import asyncio
 from dataclasses import dataclass
 
 from sqlalchemy import Select, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from skillgrid.formats.skill import SKILL_FILE, Skill, read_skill
+from skillgrid.formats.lint import lint_warnings
+from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.problems import NotFound
-from skillgrid.skills.schemas import SkillCreate, SkillSource
 from skillgrid.skills.tables import FileRow, SkillRow, VersionRow
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
@@ -19,20 +20,11 @@ class Saved:
     version: VersionRow
 
 
-def parse_source(source: SkillCreate | SkillSource) -> Skill:
-    files = source.files if source.files is not None else {SKILL_FILE: source.content or ""}
-    return read_skill({path: text.encode() for path, text in files.items()}, source.name)
-
-
 async def save_skill(db: Transaction, project_id: str, skill: Skill, slug: str | None) -> Saved:
-    """Makes this content the skill's current version, adding it only if it is new."""
-    identity = {"project_id": project_id, "slug": slug or skill.name}
-    new = db.upsert(SkillRow).values(
-        id=new_id("skill"), type="skill", current_version=0, **identity
-    )
-    await db.execute(new.on_conflict_do_nothing())
-    # The lock makes posts that arrive together number their versions in turn.
-    row = (await db.scalars(select(SkillRow).filter_by(**identity).with_for_update())).one()
+    """Makes this content the current version, adding it if it is new. Lock the project first."""
+    identity = {"project_id": project_id, "slug": slug or skill.name, "type": skill.type}
+    if (row := await db.scalar(select(SkillRow).filter_by(**identity))) is None:
+        db.add(row := SkillRow(id=new_id("skill"), current_version=0, **identity))
     versions = select(VersionRow).filter_by(skill_id=row.id)
     version = await db.scalar(versions.filter_by(digest=skill.digest))
     if version is None:
@@ -44,7 +36,7 @@ async def save_skill(db: Transaction, project_id: str, skill: Skill, slug: str |
             digest=skill.digest,
             name=skill.name,
             description=skill.description,
-            warnings=skill.warnings,
+            warnings=await asyncio.to_thread(lint_warnings, skill),
         )
         db.add(version)
         await db.flush()
@@ -81,3 +73,9 @@ async def find_version(
 async def load_skill(db: AsyncSession, version: VersionRow) -> Skill:
     files = await db.scalars(select(FileRow).filter_by(version_id=version.id))
     return read_skill({file.path: file.content for file in files}, version.name)
+
+
+async def load_version(
+    db: AsyncSession, project_id: str, skill_id: str, number: int | None
+) -> Skill:
+    return await load_skill(db, (await find_version(db, project_id, skill_id, number)).version)

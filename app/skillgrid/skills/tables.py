@@ -5,15 +5,16 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from skillgrid.projects.tables import InProject
 from skillgrid.storage.columns import Table, now
+from skillgrid.terms import SkillType
 
 
 class SkillRow(InProject, Table):
     __tablename__ = "skills"
-    __table_args__ = (UniqueConstraint("project_id", "slug"),)
+    __table_args__ = (UniqueConstraint("project_id", "slug", "type"),)
 
     id: Mapped[str] = mapped_column(primary_key=True)
     slug: Mapped[str]
-    type: Mapped[str]
+    type: Mapped[SkillType]
     current_version: Mapped[int]
 
 

@@ -57,12 +57,12 @@ class Database:
 
     async def connect_to_postgres(self) -> "asyncpg.Connection[asyncpg.Record]":
         # asyncpg reads the URL itself, so `sslmode` and its kin mean what they do in libpq.
-        return await asyncpg.connect(
-            self.postgres_dsn,
-            timeout=_CONNECT_TIMEOUT_SECONDS,
-            # A frozen process must not hold its locks for ever.
-            server_settings={"idle_in_transaction_session_timeout": "10s", "timezone": "UTC"},
+        connection = await asyncpg.connect(self.postgres_dsn, timeout=_CONNECT_TIMEOUT_SECONDS)
+        # A frozen process must not hold its locks for ever. Poolers refuse these at start-up.
+        await connection.execute(
+            "SET idle_in_transaction_session_timeout = '10s'; SET timezone = 'UTC'"
         )
+        return connection
 
     def read(self) -> AsyncSession:
         return AsyncSession(self.engine, expire_on_commit=False)

@@ -31,7 +31,7 @@ class Queue:
         self._heartbeat_timeout = heartbeat_timeout
         self._in_memory = None if database.postgres_dsn else InMemoryQueries(InMemoryDriver())
 
-    async def enqueue(self, db: Transaction, name: str, item_id: str) -> None:
+    async def enqueue(self, db: Transaction, name: str, item_id: str, priority: int = 0) -> None:
         """Takes effect only if `db` commits. An item that is queued already is not added again."""
         if self._in_memory:
             queries: Queries | InMemoryQueries = self._in_memory
@@ -41,7 +41,9 @@ class Queue:
             queries = Queries.from_asyncpg_connection(connection)
 
         async def add() -> None:
-            await queries.enqueue(name, item_id.encode(), dedupe_key=item_id, on_conflict="skip")
+            await queries.enqueue(
+                name, item_id.encode(), priority, dedupe_key=item_id, on_conflict="skip"
+            )
 
         if self._in_memory:
             db.after_commit(add)

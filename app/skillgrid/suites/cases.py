@@ -1,40 +1,21 @@
 """A case: one prompt, and what should come of it."""
 
+import json
+from collections.abc import Container
 from hashlib import sha256
-from typing import Annotated, Any, Literal
+from itertools import count
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from skillgrid.formats.paths import FileMap
+from skillgrid.formats.file_map import FileMap, readable, to_bytes
 from skillgrid.schema import Input
+from skillgrid.suites.checks import Check, Expectation, Text
 from skillgrid.text import slugify
 
-
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("must not be blank")
-    return text
-
-
-_Text = Annotated[str, AfterValidator(_not_blank)]
-
-
-class Expectation(Input):
-    """A statement about the answer, which the judge grades."""
-
-    type: Literal["expectation"] = "expectation"
-    text: _Text
-    weight: Annotated[float, Field(gt=0, le=1000)] = 1
-    """Its share towards the case's `threshold`."""
-
-
-def _expand_bare_text(check: Any) -> Any:
-    return {"text": check} if isinstance(check, str) else check
-
-
-Check = Annotated[
-    Expectation, BeforeValidator(_expand_bare_text, json_schema_input_type=str | Expectation)
-]
+Key = Annotated[str, Field(max_length=200)]
+Checks = Annotated[list[Check], Field(max_length=100)]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def key_for(prompt: str) -> str:
@@ -43,26 +24,61 @@ def key_for(prompt: str) -> str:
     return f"{slugify(prompt)[:32].rstrip('-')}-{digest}".lstrip("-")
 
 
+def unused_key(key: str, taken: Container[str]) -> str:
+    candidates = (key if number == 1 else f"{key[:190]}-{number}" for number in count(1))
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
 class Case(Input):
-    key: Annotated[str, Field(max_length=200)] = ""
+    key: Key = ""
     """Names the case from run to run. By default it is derived from the prompt."""
-    prompt: _Text
+    prompt: Text
     """Reaches the model exactly as written."""
     should_trigger: bool | None = None
     """Makes the case a probe: should the skill fire?"""
-    checks: Annotated[list[Check], Field(max_length=100)] = []
+    expected_skill: str | None = None
+    """In a routing set, the skill that should win. Kept, but `should_trigger` is what is graded."""
+    checks: Checks = []
+    expected_output: Text | None = None
+    """A good answer, in prose. With no checks, it is the check. Otherwise it guides the judge."""
     files: FileMap = {}
-    """Files that the model can read, as path to text."""
+    """Files that the model can read."""
+    missing_files: list[str] = []
+    """Files that an imported case names, and that did not come with it."""
     tags: list[str] = []
     advisory: bool = False
     """An advisory case is reported, but cannot fail the run."""
-    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
+    threshold: Share | None = None
     """Pass on this weighted share of the checks, instead of on all of them."""
 
     @model_validator(mode="before")
     @classmethod
-    def _default_key(cls, data: Any) -> Any:
-        if isinstance(data, dict) and data.get("key") in (None, ""):
-            prompt = data.get("prompt")
-            return {**data, "key": key_for(prompt) if isinstance(prompt, str) else ""}
+    def _defaults(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        prompt, expected = data.get("prompt"), data.get("expected_output")
+        if data.get("key") in (None, ""):
+            data = {**data, "key": key_for(prompt) if isinstance(prompt, str) else ""}
+        if not data.get("checks") and isinstance(expected, str) and expected.strip():
+            data = {**data, "checks": [expected]}
         return data
+
+    @property
+    def own_checks(self) -> list[Check]:
+        """Without the one that stands in for `expected_output`."""
+        derived = self.expected_output and self.checks == [Expectation(text=self.expected_output)]
+        return [] if derived else self.checks
+
+    @property
+    def readable_files(self) -> dict[str, str]:
+        return {path: readable(to_bytes(content)) for path, content in self.files.items()}
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when an outcome would no longer mean the same."""
+        graded = {"prompt", "should_trigger", "checks", "expected_output", "files", "threshold"}
+        fields = self.model_dump(mode="json", include=graded, exclude_defaults=True)
+        return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
+
+    def edited(self, **changes: Any) -> "Case":
+        return Case.model_validate({**dict(self), "checks": self.own_checks, **changes})

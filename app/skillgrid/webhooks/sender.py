@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from collections import Counter
 from datetime import timedelta
 from functools import partial
 from http import HTTPStatus
@@ -25,6 +26,8 @@ from skillgrid.webhooks.tables import DeliveryRow, WebhookRow
 log = structlog.get_logger(__name__)
 
 _AT_ONCE = 100
+# So that an endpoint that hangs cannot take every slot.
+_AT_ONCE_TO_ONE_ENDPOINT = 4
 _LONGEST_ASKED_WAIT_SECONDS = 86_400
 
 
@@ -32,11 +35,13 @@ async def work_on_deliveries(services: Services) -> None:
     """Until the process is told to stop."""
     pending = select(DeliveryRow.id).filter_by(status=DeliveryStatus.PENDING)
     await services.queue.restore(QUEUE, pending)
-    await services.queue.consume(QUEUE, partial(_deliver, services), _AT_ONCE, services.stopping)
+    await services.queue.consume(
+        QUEUE, partial(_deliver, services, Counter()), _AT_ONCE, services.stopping
+    )
 
 
 @through_outages
-async def _deliver(services: Services, delivery_id: str) -> timedelta | None:
+async def _deliver(services: Services, sending: Counter[str], delivery_id: str) -> timedelta | None:
     query = select(DeliveryRow, WebhookRow).join(WebhookRow).where(DeliveryRow.id == delivery_id)
     async with services.database.read() as db:
         found = (
@@ -47,8 +52,14 @@ async def _deliver(services: Services, delivery_id: str) -> timedelta | None:
     delivery, webhook = found
     if delivery.next_try_at and (early := delivery.next_try_at - now()) > timedelta(0):
         return early
+    if sending[webhook.id] >= _AT_ONCE_TO_ONE_ENDPOINT:
+        return timedelta(seconds=random.uniform(0.5, 3))
     if webhook.enabled:
-        tried, asked_wait_seconds = await _send(services, webhook, delivery)
+        sending[webhook.id] += 1
+        try:
+            tried, asked_wait_seconds = await _send(services, webhook, delivery)
+        finally:
+            sending -= Counter([webhook.id])
     else:
         tried, asked_wait_seconds = Try(at=now(), error="The webhook is disabled."), 0
 

@@ -23,7 +23,7 @@ class WebhookRow(InProject, Table):
 
 class DeliveryRow(Table):
     __tablename__ = "deliveries"
-    __table_args__ = (Index(None, "webhook_id", "id"), Index(None, "status"))
+    __table_args__ = (Index(None, "webhook_id", "id"), Index(None, "status"), Index(None, "run_id"))
 
     id: Mapped[str] = mapped_column(primary_key=True)
     webhook_id: Mapped[str] = mapped_column(ForeignKey("webhooks.id", ondelete="CASCADE"))

@@ -1,0 +1,108 @@
+"""Finding a skill's eval files, where authors keep them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from skillgrid.cli.skill_folder import home_of, naming, read_folder
+from skillgrid.formats.archive import Folder, check_size
+from skillgrid.formats.paths import is_hidden
+from skillgrid.formats.skill import Skill, read_skill, type_of
+from skillgrid.formats.suite.reader import read_suite
+from skillgrid.problems import Invalid
+from skillgrid.suites.cases import Case
+from skillgrid.terms import SkillType
+
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".md", ".txt")
+
+
+@dataclass(frozen=True)
+class EvalFile:
+    path: Path
+    suite_name: str
+    cases: list[Case]
+
+
+@dataclass(frozen=True)
+class LocalSkill:
+    path: Path
+    skill: Skill
+    evals: list[EvalFile] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSkill:
+    with naming(path):
+        folder = read_folder(path)
+        local = LocalSkill(path, read_skill(folder.files, folder.name or path.stem))
+        paths = list(named_files or next(filter(None, map(_files_in, _usual_folders(local))), []))
+    for file in paths:
+        try:
+            with naming(file):
+                check_size(1, file.stat().st_size)
+                find = partial(_find_fixture, folder, home_of(path), file)
+                read = read_suite(file.read_bytes(), local.skill.name, find)
+        except Invalid as problem:
+            # Authors keep other things beside their evals. A broken eval file is another matter.
+            if named_files or problem.code not in ("not_a_suite", "not_text"):
+                raise
+            local.warnings.append(f"{file} is not an eval file, and is passed over.")
+            continue
+        local.warnings.extend(f"{file}: {warning}" for warning in read.warnings)
+        local.evals.append(EvalFile(file, _suite_name(file, paths), read.cases))
+    if not local.evals:
+        raise Invalid(
+            "suite_missing",
+            f"{path} has no eval files. Name one with --suite, or write evals/triggers.json as"
+            ' [{"query": "...", "should_trigger": true}, ...].',
+        )
+    return local
+
+
+def _suite_name(file: Path, among: Sequence[Path]) -> str:
+    if sum(other.stem == file.stem for other in among) == 1:
+        return file.stem
+    return file.name if sum(other.name == file.name for other in among) == 1 else file.as_posix()
+
+
+def _project_of(home: Path) -> Path | None:
+    return next((folder for folder in (home, *home.parents) if (folder / ".git").exists()), None)
+
+
+def _usual_folders(local: LocalSkill) -> Iterator[Path]:
+    home, name = home_of(local.path), local.skill.name
+    real = home.resolve()
+    # A prompt or a zip shares its folder with others, so the evals there are not all its own.
+    has_own_folder = local.path.is_dir() or type_of(local.path.name) is SkillType.SKILL
+    names = dict.fromkeys([real.name, name] if has_own_folder else [name])
+    if has_own_folder:
+        yield home / "evals"
+    project = _project_of(real)
+    for base in filter(None, (None if has_own_folder else home, real.parent.parent, project)):
+        yield from (base / "evals" / each for each in names)
+    for parent, folders, _ in os.walk(project / "evals") if project else ():
+        yield from (Path(parent, each) for each in sorted(folders) if each in names)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in (folder.iterdir() if folder.is_dir() else ())
+        if path.is_file() and path.suffix.casefold() in _SUFFIXES
+        if not is_hidden(path.name) and path.stem.casefold() != "readme"
+    )
+
+
+def _find_fixture(folder: Folder, home: Path, eval_file: Path, path: str) -> bytes | None:
+    """Never a hidden file, the eval file itself, or anything that a link leads out to."""
+    for base in filter(
+        None, (home.resolve(), eval_file.parent.resolve(), _project_of(home.resolve()))
+    ):
+        real = Path(os.path.realpath(base / path))
+        inside = real.is_relative_to(base) and not is_hidden(real.relative_to(base).as_posix())
+        if inside and real.is_file() and real != eval_file.resolve():
+            check_size(1, real.stat().st_size)
+            return real.read_bytes()
+    return folder.files.get(path)

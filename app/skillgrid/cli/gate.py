@@ -1,0 +1,51 @@
+"""The cost gate, for all of a command's runs together."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.console import Console
+from rich.prompt import Confirm
+
+from skillgrid.cli.report_view import estimate_breakdown
+from skillgrid.cli.terminal import warn
+from skillgrid.problems import Problem
+from skillgrid.runs.schemas import Estimate
+from skillgrid.text import dollars
+
+
+@dataclass(frozen=True)
+class Consent:
+    budget_usd: float | None
+    """For all the runs. None leaves each with the budget that the server gives it."""
+    allow_unpriced: bool
+
+
+def pass_gate(out: Console, estimates: Sequence[Estimate], given: Consent, *, yes: bool) -> Consent:
+    total_usd = sum(estimate.known_cost_usd for estimate in estimates)
+    unpriced = sorted({model for estimate in estimates for model in estimate.unpriced_models})
+    over_budget = given.budget_usd is not None and total_usd > given.budget_usd
+    too_dear = over_budget or (given.budget_usd is None and total_usd >= estimates[0].gate_usd)
+    needs_price = bool(unpriced) and not given.allow_unpriced
+    if not (too_dear or needs_price):
+        return given
+
+    out.print(estimate_breakdown(estimates))
+    budget_usd, remedies = given.budget_usd, []
+    if too_dear:
+        budget_usd = round(sum(estimate.suggested_budget_usd for estimate in estimates), 2)
+        remedies.append(f"--budget {budget_usd:g}")
+    if needs_price:
+        warn(out, f"No price is known for {', '.join(unpriced)}, so no budget can cap the cost.")
+        remedies.append("--allow-unpriced")
+    question = (
+        f"Run anyway, spending at most {dollars(budget_usd)}?"
+        if too_dear and budget_usd
+        else "Run anyway?"
+    )
+    # A budget that the user named is a cap, which --yes must not lift.
+    agreed = yes and not over_budget
+    if not (agreed or (sys.stdin.isatty() and Confirm.ask(question, console=out, default=False))):
+        detail = f"Nothing was spent. To run, pass {' '.join(remedies)}."
+        raise Problem("cost_confirmation_required", detail)
+    return Consent(budget_usd, bool(unpriced))

@@ -1,0 +1,154 @@
+"""`skillgrid runs`, `show`, `history` and `compare`."""
+
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
+
+import typer
+
+from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.options import AsJson, Server
+from skillgrid.cli.terminal import console, plain, print_table
+from skillgrid.problems import NotFound
+from skillgrid.terms import KindName, RunStatus
+
+if TYPE_CHECKING:
+    from skillgrid.cli.api import Api
+
+app = typer.Typer()
+
+_SKILL_HELP = "A skill's folder, name or id."
+
+
+def _skill_id(api: "Api", named: str) -> str:
+    from skillgrid.cli.skill_folder import naming, read_folder
+    from skillgrid.formats.skill import read_skill
+    from skillgrid.skills.schemas import StoredSkill
+
+    for skill in api.items("/v1/skills", StoredSkill):
+        if named in (skill.id, skill.slug):
+            return skill.id
+    if (path := Path(named)).exists():
+        with naming(path):
+            folder = read_folder(path)
+            own = read_skill(folder.files, folder.name or path.stem)
+        for skill in api.items("/v1/skills", StoredSkill, slug=own.name):
+            if skill.type is own.type:
+                return skill.id
+    raise NotFound("skill", named)
+
+
+@app.command()
+def runs(
+    skill: Annotated[str | None, typer.Argument(help=_SKILL_HELP)] = None,
+    status: Annotated[RunStatus | None, typer.Option()] = None,
+    kind: Annotated[KindName | None, typer.Option()] = None,
+    limit: Annotated[int, typer.Option(min=1)] = 20,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """List runs, newest first."""
+    from skillgrid.cli.report_view import cost
+    from skillgrid.cli.session import open_session
+    from skillgrid.runs.schemas import Run
+    from skillgrid.skills.schemas import StoredSkill
+
+    with reporting_problems(), open_session(server) as session:
+        api = session.api
+        filters = {"skill_id": skill and _skill_id(api, skill), "status": status, "kind": kind}
+        found = list(islice(api.items("/v1/runs", Run, **filters), limit))
+        names = {each.id: each.slug for each in api.items("/v1/skills", StoredSkill)}
+    if as_json:
+        for run in found:
+            typer.echo(run.model_dump_json())
+        return
+    rows = [
+        (
+            run.id,
+            f"{run.created_at.astimezone():%Y-%m-%d %H:%M}",
+            f"{names.get(run.skill_id, run.skill_id)} v{run.version}",
+            run.kind,
+            (run.report.result if run.report and run.status is RunStatus.COMPLETED else run.status)
+            + " (simulated)" * run.simulated,
+            run.report and run.report.summary,
+            cost(run.cost_usd),
+        )
+        for run in found
+    ]
+    print_table(
+        ("Run", "Started", "Skill", "Kind", "Result", "Passed", "Cost"), rows, "There are no runs."
+    )
+
+
+@app.command()
+def show(run: str, server: Server = None, as_json: AsJson = False) -> None:
+    """Show a run's grid and scores. One that is under way is followed to its end."""
+    from skillgrid.cli import watching
+    from skillgrid.cli.session import open_session
+    from skillgrid.runs.schemas import Run
+
+    out, run_id = console(stderr=as_json), quote(run, safe="")
+    # A server of our own needs a worker only if the run is still to be finished.
+    for worker in (False, True):
+        with reporting_problems(), open_session(server, worker=worker) as session:
+            if worker or session.api.get(f"/v1/runs/{run_id}", Run).status.ended:
+                grid = watching.watch(out, session, run_id)
+                watching.show(out, session, run_id, grid, as_json=as_json)
+                return
+
+
+@app.command()
+def history(
+    skill: Annotated[str, typer.Argument(help=_SKILL_HELP)],
+    suite: Annotated[str | None, typer.Option(help="Only the suite of this name or file.")] = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show each case by version, and where it stopped passing."""
+    from skillgrid.cli.history_view import history_table
+    from skillgrid.cli.session import open_session
+    from skillgrid.scoring.history import History
+    from skillgrid.suites.schemas import SuiteSummary
+
+    out = console()
+    with reporting_problems(), open_session(server) as session:
+        api = session.api
+        suites = [
+            each
+            for each in api.items(f"/v1/skills/{_skill_id(api, skill)}/suites", SuiteSummary)
+            if suite is None or each.name in (suite, Path(suite).name, Path(suite).stem)
+        ]
+        if not suites:
+            raise NotFound("suite", suite or f"of {skill}")
+        for each in suites:
+            found = api.get(f"/v1/suites/{each.id}/history", History)
+            if as_json:
+                typer.echo(found.model_dump_json())
+            else:
+                for part in (plain(f"{each.name} ({each.id})", "bold"), *history_table(found)):
+                    out.print(part)
+
+
+@app.command()
+def compare(
+    first: Annotated[
+        str, typer.Argument(metavar="RUN", help="The earlier run. Alone, the later one.")
+    ],
+    second: Annotated[str | None, typer.Argument(metavar="LATER_RUN")] = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare two runs, or one with its reference run, case by case."""
+    from skillgrid.cli.history_view import comparison_text
+    from skillgrid.cli.session import open_session
+    from skillgrid.runs.comparison_schemas import Comparison
+
+    base, head = (first, second) if second else (None, first)
+    with reporting_problems(), open_session(server) as session:
+        found = session.api.get("/v1/comparisons", Comparison, base=base, head=head)
+    if as_json:
+        typer.echo(found.model_dump_json())
+    else:
+        for part in comparison_text(found):
+            console().print(part)

@@ -1,0 +1,76 @@
+"""Histories and comparisons, for people."""
+
+from collections.abc import Iterator
+
+from rich.box import SIMPLE_HEAD
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from skillgrid.cli.grid_view import MARKS
+from skillgrid.cli.report_view import count_of_changes
+from skillgrid.cli.terminal import plain, verbatim
+from skillgrid.runs.comparison_schemas import Answer, Comparison
+from skillgrid.scoring.history import History, VersionResult
+from skillgrid.scoring.schemas import Change
+from skillgrid.text import clip
+
+_MOST_VERSIONS = 12
+_CHANGE_STYLES = {Change.REGRESSED: "bold red", Change.FIXED: "bold green"}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def history_table(history: History) -> Iterator[RenderableType]:
+    versions = history.versions[-_MOST_VERSIONS:]
+    table = Table(box=SIMPLE_HEAD, pad_edge=False, title="Simulated" if history.simulated else None)
+    table.add_column("Case", max_width=42, overflow="fold")
+    table.add_column("Prompt", max_width=40, no_wrap=True)
+    for version in versions:
+        table.add_column(f"v{version}")
+    for case in history.cases:
+        results = {result.version: result for result in case.results}
+        table.add_row(
+            plain(case.case_key), plain(case.prompt), *(_mark(results.get(v)) for v in versions)
+        )
+    yield table
+    if any(result.edited or result.flaky for case in history.cases for result in case.results):
+        yield Text("(✓) the case has been edited since; ~ runs of that version disagree", "dim")
+    for case in history.cases:
+        if case.stopped_passing_at:
+            where = f"at version {case.stopped_passing_at}, on {', '.join(case.stopped_on)}"
+            yield plain(f"Case {case.case_key} stopped passing {where}.", "red")
+
+
+def _mark(result: VersionResult | None) -> Text:
+    if result is None:
+        return Text("·", "dim")
+    mark, style = MARKS[result.outcome]
+    return Text(f"({mark})" if result.edited else mark + "~" * result.flaky, style)
+
+
+def comparison_text(comparison: Comparison) -> Iterator[RenderableType]:
+    base, head = comparison.base, comparison.head
+    label = " (simulated)" if base.simulated or head.simulated else ""
+    yield Text(
+        f"Version {base.version} ({base.id}) to version {head.version} ({head.id}){label}", "bold"
+    )
+    yield count_of_changes(comparison.changes)
+    yield from (plain(note.detail, "yellow") for note in comparison.notes)
+    for case in sorted(comparison.cases, key=lambda case: list(Change).index(case.change)):
+        if case.change is not Change.UNCHANGED:
+            yield ""
+            change = (f"{case.change} ", _CHANGE_STYLES.get(case.change, "bold"))
+            yield Text.assemble(change, plain(f"{case.case_key}: {clip(case.prompt, 200)}"))
+            yield from _answer("before", case.base)
+            yield from _answer("now", case.head)
+    if comparison.skill_diff:
+        yield ""
+        for line in comparison.skill_diff.rstrip("\n").split("\n"):
+            yield verbatim(line, _DIFF_STYLES.get(line[:1], ""))
+
+
+def _answer(when: str, answer: Answer | None) -> Iterator[Text]:
+    if answer:
+        why = f"{answer.outcome} on {answer.target}. {answer.reason} {answer.reasoning or ''}"
+        yield Text.assemble((f"  {when:7}", "dim"), plain(clip(why, 400)))
+        yield Text.assemble(" " * 9, plain(f"> {clip(answer.output or '', 400)}", "italic"))

@@ -1,0 +1,92 @@
+"""From a skill on disk to priced requests. Its version and suites are stored; nothing is spent."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from rich.console import Console
+
+from skillgrid.cli.api import Api
+from skillgrid.cli.eval_files import EvalFile, LocalSkill
+from skillgrid.cli.selection import Selection
+from skillgrid.cli.terminal import plain, warn
+from skillgrid.formats.file_map import from_bytes
+from skillgrid.problems import Problem
+from skillgrid.runs.schemas import Estimate
+from skillgrid.skills.schemas import StoredSkill
+from skillgrid.suites.schemas import Advice, Suite, SuiteSummary
+from skillgrid.text import clip, count
+
+_Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    title: str
+    request: _Json
+    estimate: Estimate
+
+
+def prepare(
+    api: Api, out: Console, local: LocalSkill, selection: Selection, options: _Json
+) -> Iterator[Prepared]:
+    for warning in local.warnings:
+        warn(out, warning)
+    files = {path: from_bytes(data) for path, data in local.skill.files.items()}
+    skill = api.post(
+        "/v1/skills", StoredSkill, to_jsonable_python({"files": files, "name": local.skill.name})
+    )
+    for file in local.evals:
+        suite = _keep_suite(api, skill, file)
+        cases, how, left_out = selection.choose(suite.cases, skill.name)
+        for warning in left_out:
+            warn(out, f"{file.path}: {warning}")
+        if not cases:
+            continue
+        for advice in api.items(f"/v1/suites/{suite.id}/advice", Advice):
+            about = f" ({clip(', '.join(advice.case_keys), 80)})" if advice.case_keys else ""
+            out.print(plain(f"Advice on {file.path.name}: {advice.detail}{about}", "dim"))
+        request = {
+            "skill": {"id": skill.id, "version": skill.version},
+            "suite_id": suite.id,
+            "case_keys": [case.key for case in cases],
+            **options,
+            **how,
+        }
+        for fitted, estimate, why in _fitted(api, request, may_change=selection.kind is None):
+            what = f"{count(len(fitted['case_keys']), 'case')} as {fitted['kind']}{why}"
+            arm = ", with the skill left to be discovered" if fitted.get("arms") else ""
+            yield Prepared(
+                f"{skill.name} v{skill.version}, {file.path.name}: {what}{arm}", fitted, estimate
+            )
+
+
+def _keep_suite(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
+    suites = f"/v1/skills/{skill.id}/suites"
+    body = {"name": file.suite_name, "cases": [c.model_dump(mode="json") for c in file.cases]}
+    for suite in api.items(suites, SuiteSummary):
+        if suite.name == file.suite_name:
+            return api.post(f"/v1/suites/{suite.id}", Suite, body, method="PATCH")
+    return api.post(suites, Suite, body)
+
+
+def _fitted(
+    api: Api, request: _Json, why: str = "", *, may_change: bool
+) -> Iterator[tuple[_Json, Estimate, str]]:
+    """The request as the server's limits let it run: as a roomier kind, or else in parts."""
+    try:
+        yield request, api.post("/v1/estimates", Estimate, request), why
+    except Problem as refusal:
+        limit = refusal.extensions
+        if not (may_change and str(limit.get("setting")).endswith(("_PROBES", "_CASES"))):
+            raise
+        if kind := limit["roomier_kind"]:
+            why = f" (too many for {request['kind']})"
+            yield from _fitted(api, request | {"kind": kind}, why, may_change=True)
+            return
+        keys, size = request["case_keys"], limit["limit"]
+        parts = [keys[start : start + size] for start in range(0, len(keys), size)]
+        for number, part in enumerate(parts, 1):
+            why = f" (part {number} of {len(parts)})"
+            yield from _fitted(api, request | {"case_keys": part}, why, may_change=False)

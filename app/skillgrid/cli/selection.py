@@ -1,0 +1,54 @@
+"""Which of a file's cases to run, and as what kind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from skillgrid.formats.suite.labels import names_skill
+from skillgrid.formats.suite.reader import SKILL_TAG
+from skillgrid.suites.cases import Case
+from skillgrid.terms import Arm, KindName
+from skillgrid.text import count
+
+
+@dataclass(frozen=True)
+class Selection:
+    kind: KindName | None = None
+    keys: Sequence[str] | None = None
+    tags: Sequence[str] | None = None
+
+    def asks_for(self, case: Case) -> bool:
+        by_tag = not self.tags or bool(set(self.tags) & set(case.tags))
+        return by_tag and (not self.keys or case.key in self.keys)
+
+    def choose(
+        self, cases: Sequence[Case], skill_name: str
+    ) -> tuple[list[Case], dict[str, Any], list[str]]:
+        """The cases that can run, the request's `kind` and `arms`, and what was left out."""
+        left_out: list[str] = []
+
+        def keep(kept: list[Case], among: Sequence[Case], why: str) -> list[Case]:
+            if len(kept) < len(among):
+                left_out.append(f"Left out: {count(len(among) - len(kept), 'case')} {why}.")
+            return kept
+
+        cases = [case for case in cases if self.asks_for(case)]
+        if any(_is_for(case, skill_name) for case in cases):
+            own = [case for case in cases if _is_for(case, skill_name) is not False]
+            cases = keep(own, cases, "for other skills")
+        has_checks = any(case.checks for case in cases)
+        kind = self.kind or (KindName.REGRESSION if has_checks else KindName.BEHAVIORAL)
+        if kind is not KindName.REGRESSION:
+            probes = [case for case in cases if case.should_trigger is not None]
+            return keep(probes, cases, "with no should_trigger"), {"kind": kind}, left_out
+        gradable = [c for c in cases if c.checks or (has_checks and c.should_trigger is not None)]
+        cases = keep(gradable, cases, "with no expectation")
+        # With the skill already loaded, a case could not show that it stays dormant, or is found.
+        discovers = any(case.should_trigger is False or not case.checks for case in cases)
+        return cases, {"kind": kind, "arms": [Arm.DISCOVER] if discovers else None}, left_out
+
+
+def _is_for(case: Case, skill_name: str) -> bool | None:
+    """None if the case names no skill."""
+    named = [tag.removeprefix(SKILL_TAG) for tag in case.tags if tag.startswith(SKILL_TAG)]
+    return any(names_skill(name, skill_name) for name in named) if named else None

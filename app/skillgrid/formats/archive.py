@@ -1,0 +1,100 @@
+"""Skills as zip files, which is also what a .skill file is."""
+
+import stat
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from io import BytesIO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from skillgrid.formats.paths import is_hidden, relative_path
+from skillgrid.formats.skill import type_of
+from skillgrid.problems import Invalid
+
+LARGEST_SKILL_BYTES = 50 * 1024 * 1024
+MOST_FILES = 2000
+_ENCRYPTED = 0x1
+
+
+@dataclass(frozen=True)
+class Folder:
+    name: str | None
+    files: dict[str, bytes]
+
+
+def is_zip(data: bytes) -> bool:
+    return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def check_size(files: int, size_bytes: int) -> None:
+    if files > MOST_FILES or size_bytes > LARGEST_SKILL_BYTES:
+        raise Invalid(
+            "skill_too_large",
+            f"The skill has over {MOST_FILES:,} files, or unpacks to over"
+            f" {LARGEST_SKILL_BYTES // 2**20} MiB. Leave out what the model does not read.",
+        )
+
+
+def unpack(data: bytes) -> Folder:
+    """The skill's own folder, wherever the archive has it. Nothing touches the disk."""
+    try:
+        with ZipFile(BytesIO(data)) as archive:
+            members = _members(archive)
+            root = _skill_root(members)
+            wanted = {
+                path.removeprefix(root): member
+                for path, member in members.items()
+                if path.startswith(root) and not is_hidden(path.removeprefix(root))
+            }
+            check_size(len(wanted), sum(member.file_size for member in wanted.values()))
+            files = {path: _read(archive, member) for path, member in wanted.items()}
+    except (
+        BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+        ValueError,
+        OverflowError,
+    ) as error:
+        raise Invalid("unreadable_zip", f"The zip cannot be read: {error}.") from None
+    return Folder(root.rstrip("/").rpartition("/")[2] or None, files)
+
+
+def pack(folder_name: str, files: Mapping[str, bytes]) -> bytes:
+    with ZipFile(packed := BytesIO(), "w") as archive:
+        for path, data in sorted(files.items()):
+            member = ZipInfo(f"{folder_name}/{path}")
+            member.external_attr = (
+                stat.S_IFREG | (0o755 if data.startswith(b"#!") else 0o644)
+            ) << 16
+            archive.writestr(member, data, ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def _members(archive: ZipFile) -> dict[str, ZipInfo]:
+    members: dict[str, ZipInfo] = {}
+    for member in archive.infolist():
+        if not member.filename.endswith(("/", "\\")):
+            if (path := relative_path(member.filename)) in members:
+                raise ValueError(f"it holds {path!r} twice")
+            members[path] = member
+    return members
+
+
+def _skill_root(members: Mapping[str, ZipInfo]) -> str:
+    split = (path.rpartition("/") for path in members if not path.startswith("__MACOSX/"))
+    roots = {folder + slash for folder, slash, name in split if type_of(name) and name[0] != "."}
+    top = min(roots, key=len, default="")
+    if others := sorted(root for root in roots if not root.startswith(top)):
+        raise ValueError(f"it holds several skills, such as {top!r} and {others[0]!r}: send one")
+    return top
+
+
+def _read(archive: ZipFile, member: ZipInfo) -> bytes:
+    if stat.S_ISLNK(member.external_attr >> 16):
+        raise ValueError(f"{member.filename!r} is a symbolic link: put the file in its place")
+    # Other methods cannot be stopped partway, so a false size would get past the check.
+    if member.flag_bits & _ENCRYPTED or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise ValueError(f"{member.filename!r} is encrypted, or not compressed with deflate")
+    with archive.open(member) as stream:
+        return stream.read(member.file_size + 1)

@@ -1,0 +1,162 @@
+"""What is wrong with a skill's files, found without a model."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+from unicodedata import normalize
+from urllib.parse import unquote
+
+from skillgrid.formats.decoding import as_text
+from skillgrid.formats.paths import belongs_to_skill
+from skillgrid.formats.skill import Skill
+from skillgrid.terms import SkillType
+from skillgrid.text import clip
+
+_SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
+_SPEC_NAME = re.compile(r"(?=.{1,64}\Z)[^\W_]+(-[^\W_]+)*")
+_LONGEST = {"description": 1024, "compatibility": 500}
+_ADVISED_LINES = 500
+_MOST_WARNINGS = 20
+_LINK = re.compile(r"\]\(\s*(?:<([^>\n]{1,500})>|([^\s()]{1,500}))")
+_MENTION = re.compile(
+    r"(?<![\w/.$}-])(?:\./)?((?:scripts|references?|assets)/[\w./-]{0,500}\.\w+)(?![\w/*{<])"
+)
+_NOT_A_FILE = re.compile(r"\A(?:[\w+.-]+:|[/#~])|[{}$*<>\[]")
+
+_Flaw = tuple[Literal["error", "warning"], str, int, str]
+
+
+@dataclass(frozen=True)
+class LintFinding:
+    path: str
+    line: int
+    severity: Literal["error", "warning"]
+    """An error breaks the specification or the skill. A warning may be what the author means."""
+    code: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}"
+
+
+def lint(skill: Skill, folder_name: str | None = None) -> list[LintFinding]:
+    flaws = list(_reading_flaws(skill))
+    if skill.type is SkillType.SKILL:
+        flaws += [*_name_flaws(skill, folder_name), *_field_flaws(skill)]
+    findings = [
+        LintFinding(skill.main_path, line, severity, code, message)
+        for severity, code, line, message in flaws
+    ]
+    if skill.type is SkillType.SKILL:
+        findings += _dead_references(skill)
+    return sorted(findings, key=lambda f: (f.path != skill.main_path, f.path, f.line))
+
+
+def lint_warnings(skill: Skill) -> list[str]:
+    findings = [str(finding) for finding in lint(skill)]
+    if (more := len(findings) - _MOST_WARNINGS) > 0:
+        findings[_MOST_WARNINGS:] = [f"And {more} more, which lint lists."]
+    return findings
+
+
+def _reading_flaws(skill: Skill) -> Iterator[_Flaw]:
+    document = skill.document
+    if not document.has_frontmatter and skill.type is SkillType.SKILL:
+        message = "There is no frontmatter, so the first paragraph serves as the description."
+        yield "error", "no_frontmatter", 1, message
+    if document.invalid_line:
+        message = (
+            "The frontmatter is not valid YAML, so it was read key by key. Strict clients will skip"
+            " it: put quotes around values that hold ': ' or start with a symbol."
+        )
+        yield "error", "invalid_yaml", document.invalid_line, message
+    if entry := document.entries.get("description"):
+        read = " ".join(document.text("description").split())
+        if f" {entry.written}".startswith(f" {read} #" if read else " #"):
+            message = "YAML reads ' #' as a comment, which cuts the description short. Quote it."
+            yield "error", "description_cut", entry.line, message
+    if skill.files[skill.main_path].startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
+        message = (
+            "The file starts with a byte-order mark, which hides the frontmatter from some clients."
+        )
+        yield "warning", "byte_order_mark", 1, message
+    if not skill.body:
+        yield "warning", "no_body", document.body_line, "There are no instructions."
+    elif (lines := skill.body.count("\n") + 1) > _ADVISED_LINES:
+        message = f"The body has {lines:,} lines. Move some into files that it refers to."
+        yield "warning", "long_body", document.body_line + _ADVISED_LINES, message
+
+
+def _name_flaws(skill: Skill, folder_name: str | None) -> Iterator[_Flaw]:
+    name, line = normalize("NFKC", skill.document.text("name")), skill.document.line_of("name")
+    if not name:
+        if skill.document.has_frontmatter:
+            yield "error", "no_name", line, "There is no name."
+    elif not _SPEC_NAME.fullmatch(name) or name != name.lower():
+        message = "The name should be 1 to 64 lowercase letters, digits and single hyphens."
+        yield "error", "invalid_name", line, message
+    elif folder_name and name != normalize("NFKC", folder_name):
+        message = f"The name should be that of the folder, {folder_name!r}."
+        yield "error", "name_not_folder", line, message
+
+
+def _field_flaws(skill: Skill) -> Iterator[_Flaw]:
+    document, fields = skill.document, skill.document.fields
+    if document.has_frontmatter and not skill.description:
+        message = "There is no description, so no model can discover this skill."
+        yield "error", "no_description", document.line_of("description"), message
+    for key, longest in _LONGEST.items():
+        if (length := len(document.text(key))) > longest:
+            message = f"The {key} has {length:,} characters, and the limit is {longest:,}."
+            yield "error", f"long_{key}", document.line_of(key), message
+    if re.search("[<>]", document.text("description")):
+        message = "The description has an angle bracket, which some validators refuse."
+        yield "warning", "angle_bracket", document.line_of("description"), message
+    for key in ("license", "compatibility", "allowed-tools"):
+        if not isinstance(fields.get(key) or "", str):
+            yield "warning", "wrong_type", document.line_of(key), f"{key} should be a string."
+    metadata = fields.get("metadata") or {}
+    if not (isinstance(metadata, dict) and all(isinstance(v, str) for v in metadata.values())):
+        message = "metadata should map strings to strings."
+        yield "warning", "wrong_type", document.line_of("metadata"), message
+    if extra := [str(key) for key in fields if key not in _SPEC_KEYS]:
+        message = f"Strict validators refuse these keys: {clip(', '.join(extra), 200)}."
+        yield "warning", "extra_keys", document.line_of(extra[0]), message
+
+
+def _dead_references(skill: Skill) -> Iterator[LintFinding]:
+    present = {
+        *skill.files,
+        ".",
+        *(path[: i.start()] for path in skill.files for i in re.finditer("/", path)),
+    }
+    for path in (path for path in skill.files if path.endswith(".md")):
+        named: set[str] = set()
+        for line, target, is_link in _references(as_text(skill.files[path]) or ""):
+            # Authors write paths from the file that they are in, or from the top of the skill.
+            places = {
+                posixpath.normpath(posixpath.join(base, target))
+                for base in ("", posixpath.dirname(path))
+            }
+            outside = not any(map(belongs_to_skill, places))
+            if not (places & present or outside or target in named):
+                named.add(target)
+                # A path in prose or in a command may be one in the user's own project.
+                severity: Literal["error", "warning"] = "error" if is_link else "warning"
+                message = f"{target} is referred to, but is not among the skill's files."
+                yield LintFinding(path, line, severity, "dead_reference", message)
+
+
+def _references(text: str) -> Iterator[tuple[int, str, bool]]:
+    in_code = False
+    for number, line in enumerate(text.split("\n"), 1):
+        in_code ^= line.lstrip().startswith(("```", "~~~"))
+        for link in _LINK.finditer("" if in_code else re.sub(r"`[^`]*`", "", line)):
+            target = unquote(re.split("[#?]", link[1] or link[2])[0])
+            if re.search(r"[./]\w|/$", target) and not _NOT_A_FILE.search(target):
+                yield number, target, True
+        yield from (
+            (number, mention[1], False) for mention in _MENTION.finditer(_LINK.sub("", line))
+        )

@@ -1,0 +1,57 @@
+"""YAML as strings, lists, maps and nulls, within bounds."""
+
+import re
+from typing import Any
+
+import yaml
+
+from skillgrid.problems import Invalid
+from skillgrid.text import map_strings, storable
+
+_DEEPEST = 32
+_MOST_REPEATED = 1_000_000
+_Base: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class _Loader(_Base):  # type: ignore[misc]
+    """Guesses no types: `name: 2024` and `answer: no` stay as they were written."""
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:null", re.compile(r"(?:~|null|)\Z"), ["~", "n", ""]
+)
+_Loader.add_constructor("tag:yaml.org,2002:null", lambda *_: None)
+
+
+def load_yaml(text: str) -> Any:
+    """Raises yaml.YAMLError if it is malformed, and Invalid if it is a bomb."""
+    _check_bounds(text)
+    # Escapes can spell characters that the file itself could not hold.
+    return map_strings(yaml.load(text, _Loader), storable)
+
+
+def _check_bounds(text: str) -> None:
+    """Adds up what the aliases would expand to, without expanding them."""
+    sizes: dict[str | None, float] = {}
+    opened: list[tuple[str | None, float]] = []
+    total = repeated = 0.0
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            sizes[event.anchor] = float("inf")  # An alias to it from inside would never end.
+            total += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = total - before
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = len(event.value) + 1
+            total += sizes[event.anchor]
+        elif isinstance(event, yaml.AliasEvent):
+            total += sizes.get(event.anchor, 0)
+            repeated += sizes.get(event.anchor, 0)
+        if len(opened) > _DEEPEST or repeated > _MOST_REPEATED:
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            detail = (
+                f"The YAML is nested too deeply, or its aliases expand too far, at line {line}."
+            )
+            raise Invalid("yaml_too_large", detail)

@@ -1,0 +1,73 @@
+"""A record's checks, from strings and from the objects that authors have made up."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from skillgrid.formats.suite import vocabulary as words
+from skillgrid.suites.checks import Check
+
+_CHECK: TypeAdapter[Check] = TypeAdapter(Check)
+_STATEMENTS = ("text", "description", "assertion", "expectation", "criterion", "check", "name")
+_PROSE_TYPES = (None, "expectation", "semantic", "llm")
+# Each type that code can grade: ours, and whether it is negated.
+_MECHANICAL = {
+    "contains": ("contains", False),
+    "contains_phrase": ("contains", False),
+    "not_contains": ("contains", True),
+    "regex": ("regex", False),
+    "contains_pattern": ("regex", False),
+    "not_contains_pattern": ("regex", True),
+}
+
+
+def read_checks(fields: dict[str, Any], note: Callable[[str], None]) -> Iterator[Check]:
+    """Takes them out of the fields. `note` is told of whatever could not be used as meant."""
+    for key in (*words.CHECKS, words.PROHIBITIONS):
+        written = fields.pop(key, None)
+        for each in written if isinstance(written, list) else [written]:
+            if each is None or not str(each).strip():
+                continue
+            try:
+                spelt = _spelt_our_way(each, note)
+                if key == words.PROHIBITIONS and spelt["type"] == "expectation":
+                    spelt["text"] = f"The answer must not do this: {spelt['text']}"
+                elif key == words.PROHIBITIONS:
+                    spelt["negate"] = not spelt["negate"]
+                yield _CHECK.validate_python(spelt)
+            except ValidationError as error:
+                flaw = error.errors()[0]
+                why = flaw["msg"].removeprefix("Value error, ")
+                note(f"A check is left out, as its {flaw['loc'][-1]} is wrong: {why}")
+            except ValueError as error:
+                note(f"A check is left out, as {error}")
+
+
+def _spelt_our_way(check: Any, note: Callable[[str], None]) -> dict[str, Any]:
+    if not isinstance(check, dict | list):
+        return {"type": "expectation", "text": str(check)}
+    fields = {words.field_name(k): v for k, v in check.items()} if isinstance(check, dict) else {}
+    kind = fields.get("type") and words.field_name(fields["type"])
+    options = {"weight": fields["weight"]} if "weight" in fields else {}
+    if kind in _MECHANICAL:
+        ours, negated = _MECHANICAL[kind]
+        keys = ("pattern", "value") if ours == "regex" else ("phrase", "substring", "value")
+        # Beside a phrase, `text` only describes the check. Alone in our own type, it is the phrase.
+        alone = fields.get("text") if kind == "contains" else None
+        if (sought := next((fields[key] for key in keys if key in fields), alone)) is not None:
+            if ours == "contains" and "case_sensitive" in fields:
+                options["case_sensitive"] = fields["case_sensitive"]
+            negate = words.as_boolean(fields.get("negate", negated))
+            return {
+                "type": ours,
+                "pattern" if ours == "regex" else "text": str(sought),
+                "negate": negate,
+                **options,
+            }
+    statement = next((fields[key] for key in _STATEMENTS if isinstance(fields.get(key), str)), None)
+    if statement is None:
+        raise ValueError(f"it has no text{f' and its type is {kind}' if kind else ''}")
+    if kind not in _PROSE_TYPES:
+        note(f"Checks of type {kind} are graded by the judge, from their text")
+    return {"type": "expectation", "text": statement, **options}

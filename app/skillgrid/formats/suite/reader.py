@@ -1,0 +1,170 @@
+"""From the bytes of an eval file to its cases. Whatever cannot be used is named in a warning."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from skillgrid.formats.archive import is_zip
+from skillgrid.formats.decoding import decode
+from skillgrid.formats.file_map import from_bytes
+from skillgrid.formats.paths import relative_path
+from skillgrid.formats.suite import structured, tables
+from skillgrid.formats.suite import vocabulary as words
+from skillgrid.formats.suite.check_reader import read_checks
+from skillgrid.formats.suite.labels import Labels
+from skillgrid.formats.suite.records import Record, Records, unreadable
+from skillgrid.problems import Invalid
+from skillgrid.suites.cases import Case, unused_key
+from skillgrid.text import clip
+
+FindFile = Callable[[str], bytes | None]
+SKILL_TAG = "skill:"
+_PLACES_NAMED = 5
+
+
+@dataclass(frozen=True)
+class SuiteFile:
+    cases: list[Case]
+    warnings: list[str]
+
+
+def read_suite(data: bytes, skill_name: str, find_file: FindFile = lambda _: None) -> SuiteFile:
+    """Raises Invalid: `not_a_suite` for some other kind of file, else because it is broken."""
+    records = _read_records(data)
+    labels = Labels.of(records.entries, skill_name)
+    notes: defaultdict[str, list[str]] = defaultdict(list)
+    cases: dict[str, Case] = {}
+    for record in records.entries:
+
+        def note(message: str, place: str = record.place) -> None:
+            notes[message].append(place)
+
+        try:
+            case = _CaseReader(record, note).read(labels, find_file)
+        except ValidationError as error:
+            flaw = error.errors()[0]
+            note(f"A case is left out, as {flaw['loc'][0]} is wrong: {flaw['msg']}")
+            continue
+        except ValueError as error:
+            note(f"A case is left out, as {error}")
+            continue
+        if (key := unused_key(case.key, cases)) != case.key:
+            note("An id or a prompt is used twice, so the later case has a number added to its key")
+        if case.should_trigger is None and not case.checks:
+            note("A case has no expectation and no should_trigger, so it cannot be graded")
+        cases[key] = case.model_copy(update={"key": key})
+    warnings = [*records.warnings, *labels.warnings, *(_gathered(*each) for each in notes.items())]
+    if records.entries and not cases:
+        raise unreadable(f"None of its entries can be used. {' '.join(warnings[:3])}")
+    return SuiteFile(list(cases.values()), warnings if cases else [*warnings, "It has no cases."])
+
+
+def _read_records(data: bytes) -> Records:
+    if is_zip(data):
+        raise Invalid("not_a_suite", "It is a zip or a workbook. Save the sheet as CSV.")
+    text = decode(data, "It")
+    records = (
+        structured.read_json(text) if structured.looks_like_json(text) else _yaml_or_table(text)
+    )
+    if records is None:
+        raise Invalid(
+            "not_a_suite",
+            "It holds no cases. A suite is JSON, JSON Lines or YAML whose entries have a prompt or"
+            " query, or a table whose header has a column of those (or input) and one of"
+            " expectation or should_trigger.",
+        )
+    return records
+
+
+def _yaml_or_table(text: str) -> Records | None:
+    """YAML comes first, since a prompt inside it may hold a table. The reverse is also possible."""
+    flaw = None
+    try:
+        if records := structured.read_yaml(text):
+            return records
+    except Invalid as error:
+        flaw = error
+    if not (records := tables.read_markdown(text) or tables.read_delimited(text)) and flaw:
+        raise flaw
+    return records
+
+
+def _gathered(message: str, places: list[str]) -> str:
+    distinct = list(dict.fromkeys(places))
+    more = len(distinct) - _PLACES_NAMED
+    return f"{message} ({', '.join(distinct[:_PLACES_NAMED])}{f' and {more} more' * (more > 0)})."
+
+
+class _CaseReader:
+    """Takes each field out as it is used, so that what is left can be reported."""
+
+    def __init__(self, record: Record, note: Callable[[str], None]) -> None:
+        self._fields = dict(record.fields)
+        self._note = note
+
+    def read(self, labels: Labels, find_file: FindFile) -> Case:
+        if not (prompt := self._text(words.PROMPTS)):
+            raise ValueError("it has no prompt")
+        if prefix := self._text(("state_prefix",)):
+            prompt = f"{prefix}\n\n{prompt}"
+        should_trigger, expected_skill = labels.read(self._fields)
+        files, missing_files = self._files(find_file)
+        options = {key: self._fields.pop(key, None) for key in ("advisory", "threshold")}
+        case = {
+            "key": clip((self._text(words.KEYS) or "").strip(), 190),
+            "prompt": prompt,
+            "should_trigger": should_trigger,
+            "expected_skill": expected_skill,
+            "checks": list(read_checks(self._fields, self._note)),
+            "expected_output": self._text((*words.REFERENCES, *words.LABEL_OR_REFERENCE)),
+            "files": files,
+            "missing_files": missing_files,
+            "tags": self._tags(),
+            **{key: value for key, value in options.items() if value is not None},
+        }
+        for key, value in self._fields.items():
+            if value and key not in (*words.KEYS, *words.NOTES) and not key.startswith("_"):
+                self._note(f"The field {clip(key, 60)} is not used")
+        return Case.model_validate(case)
+
+    def _text(self, keys: tuple[str, ...]) -> str | None:
+        for key in keys:
+            value = self._fields.get(key)
+            if isinstance(value, str | int | float) and str(value).strip():
+                return str(self._fields.pop(key))
+        return None
+
+    def _list(self, key: str) -> list[Any]:
+        value = self._fields.pop(key, None) or []
+        if isinstance(value, dict):
+            return [f"{name}:{each}" for name, each in value.items()]
+        return value if isinstance(value, list) else re.split(r"\s*[,;\n]\s*", str(value).strip())
+
+    def _tags(self) -> list[str]:
+        tags = [str(tag) for key in words.TAGS for tag in self._list(key)]
+        return list(dict.fromkeys([*tags, *(f"{SKILL_TAG}{name}" for name in self._list("skill"))]))
+
+    def _files(self, find_file: FindFile) -> tuple[dict[str, Any], list[str]]:
+        if isinstance(self._fields.get("files"), dict):
+            return self._fields.pop("files"), []
+        files: dict[str, Any] = {}
+        missing = []
+        for entry in self._list("files"):
+            inline = entry if isinstance(entry, dict) else {"path": entry}
+            written = str(inline.get("path"))
+            try:
+                path = relative_path(written)
+            except ValueError:
+                path = None
+            if path and "content" in inline:
+                files[path] = inline["content"]
+            elif path and (data := find_file(path)) is not None:
+                files[path] = from_bytes(data)
+            else:
+                missing.append(clip(written, 500))
+                self._note(f"The file {clip(written, 200)} did not come with its case")
+        return files, missing

@@ -1,0 +1,29 @@
+"""A file's entries, before they are understood as cases."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from skillgrid.formats.suite.vocabulary import field_name
+from skillgrid.problems import Invalid
+
+
+@dataclass(frozen=True)
+class Record:
+    place: str
+    """Where it is in the file, for messages."""
+    fields: dict[str, Any]
+
+
+@dataclass
+class Records:
+    entries: list[Record] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, place: str, entry: Any, **implied: Any) -> None:
+        fields = entry if isinstance(entry, dict) else {"prompt": entry}
+        self.entries.append(Record(place, {field_name(k): v for k, v in fields.items()} | implied))
+
+
+def unreadable(detail: str) -> Invalid:
+    """For a file that is a suite, and is broken."""
+    return Invalid("unreadable_suite", detail)

@@ -1,0 +1,92 @@
+"""JSON, JSON Lines and YAML, read as records."""
+
+import json
+import re
+from typing import Any
+
+import yaml
+
+from skillgrid.formats.plain_yaml import load_yaml
+from skillgrid.formats.suite import vocabulary as words
+from skillgrid.formats.suite.records import Records, unreadable
+from skillgrid.text import map_strings, storable
+
+_DECODER = json.JSONDecoder(strict=False)
+_NOT_SPACE = re.compile(r"\S")
+_ABOUT_THE_FILE = {
+    "skill_name",
+    "skill",
+    "name",
+    "version",
+    "schema",
+    "schema_version",
+    *words.NOTES,
+}
+_LOOKS_LIKE_YAML = re.compile(rf"^[ -]*+(?:{'|'.join(words.PROMPTS)}):", re.MULTILINE)
+
+
+def looks_like_json(text: str) -> bool:
+    return bool(re.match(r"""\s*+(?:\[\s*+(?:[{"'\]\[/]|\Z)|\{)""", text))
+
+
+def read_json(text: str) -> Records | None:
+    """Takes one document, or several in a row as JSON Lines has them."""
+    documents, position = [], 0
+    try:
+        while start := _NOT_SPACE.search(text, position):
+            document, position = _DECODER.raw_decode(text, start.start())
+            documents.append(map_strings(document, storable))
+    except json.JSONDecodeError as error:
+        raise unreadable(f"It is not valid JSON: {error.msg} at line {error.lineno}.") from None
+    except (RecursionError, ValueError):
+        raise unreadable("Its JSON is nested too deeply, or holds too long a number.") from None
+    return _records(documents[0] if len(documents) == 1 else documents)
+
+
+def read_yaml(text: str) -> Records | None:
+    try:
+        return _records(load_yaml(text))
+    except (yaml.YAMLError, ValueError) as error:
+        if not _LOOKS_LIKE_YAML.search(text):
+            return None
+        mark, flaw = (
+            getattr(error, "problem_mark", None),
+            getattr(error, "problem", "bad character"),
+        )
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise unreadable(
+            f"It is not valid YAML: {flaw}{where}. Quote values that hold ': '."
+        ) from None
+
+
+def _records(root: Any) -> Records | None:
+    records = Records()
+    if isinstance(root, list):
+        return _add_list(records, root) if not root or any(map(_has_prompt, root)) else None
+    if not isinstance(root, dict):
+        return None
+    fields = {words.field_name(key): value for key, value in root.items()}
+    used = [key for key in (*words.LISTS, *words.BUCKETS) if isinstance(fields.get(key), list)]
+    if not used:
+        return _add_list(records, [root]) if _has_prompt(root) else None
+    for key in used:
+        if key in words.BUCKETS:
+            for number, entry in enumerate(fields[key], 1):
+                records.add(f"{key} {number}", entry, should_trigger=words.BUCKETS[key])
+        else:
+            _add_list(records, fields[key])
+    if unused := [
+        k for k in fields if k not in (*used, *_ABOUT_THE_FILE) and not k.startswith("_")
+    ]:
+        records.warnings.append(f"These keys at the top are not used: {', '.join(unused)}.")
+    return records
+
+
+def _has_prompt(entry: Any) -> bool:
+    return isinstance(entry, dict) and any(words.field_name(key) in words.PROMPTS for key in entry)
+
+
+def _add_list(records: Records, entries: list[Any]) -> Records:
+    for number, entry in enumerate(entries, len(records.entries) + 1):
+        records.add(f"entry {number}", entry)
+    return records

@@ -1,0 +1,82 @@
+"""What a request runs: which skill, and which cases."""
+
+import asyncio
+from dataclasses import dataclass
+from hashlib import sha256
+
+from skillgrid.formats.skill import Skill, read_skill
+from skillgrid.problems import Invalid
+from skillgrid.runs.requests import RunRequest
+from skillgrid.services import Services
+from skillgrid.skills import store as skills
+from skillgrid.storage.database import Transaction
+from skillgrid.suites.cases import Case
+from skillgrid.suites.store import find_suite
+from skillgrid.suites.tables import SuiteRow
+
+
+@dataclass(frozen=True)
+class Subject:
+    project_id: str
+    skill: Skill
+    cases: list[Case]
+    suite: SuiteRow | None
+    selection: str | None
+    """Identifies the cases that were picked, unless all were."""
+    slug: str | None
+    stored: skills.Saved | None
+    """None if the skill came with the request."""
+
+    async def save(self, db: Transaction) -> skills.Saved:
+        """Looks again at what was found, which may have been deleted since."""
+        if self.suite:
+            await find_suite(db, self.project_id, self.suite.id)
+        if self.stored is None:
+            return await skills.save_skill(db, self.project_id, self.skill, self.slug)
+        return await skills.find_version(
+            db, self.project_id, self.stored.skill.id, self.stored.version.number
+        )
+
+
+async def find_subject(services: Services, project_id: str, request: RunRequest) -> Subject:
+    source, suite, stored = request.skill, None, None
+    inline = source is not None and source.id is None
+    async with services.database.read() as db:
+        if request.suite_id is not None:
+            suite = await find_suite(db, project_id, request.suite_id)
+        if skill_id := (source and source.id) or (suite and suite.skill_id):
+            stored = await skills.find_version(
+                db, project_id, skill_id, source.version if source else None
+            )
+        if source and inline:
+            skill = await asyncio.to_thread(read_skill, source.as_files(), source.name)
+        elif stored:
+            skill = await skills.load_skill(db, stored.version)
+    # Content that comes with a suite is a version of that suite's skill, even if it is renamed.
+    slug = (source and source.slug) or (stored.skill.slug if stored else None)
+    if (
+        suite
+        and stored
+        and (suite.skill_id, slug, skill.type)
+        != (stored.skill.id, stored.skill.slug, stored.skill.type)
+    ):
+        raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
+    offered = suite.cases if suite else request.cases or []
+    cases = _selected(offered, request)
+    keys = "\n".join(sorted(case.key for case in cases))
+    selection = sha256(keys.encode()).hexdigest()[:16] if len(cases) < len(offered) else None
+    return Subject(project_id, skill, cases, suite, selection, slug, None if inline else stored)
+
+
+def _selected(cases: list[Case], request: RunRequest) -> list[Case]:
+    if request.case_keys is not None:
+        if unknown := sorted(set(request.case_keys) - {case.key for case in cases}):
+            raise Invalid("unknown_case", f"No case has the key {unknown[0]!r}.")
+        cases = [case for case in cases if case.key in request.case_keys]
+    if request.tags is not None:
+        cases = [case for case in cases if set(case.tags) & set(request.tags)]
+    if not cases:
+        raise Invalid(
+            "no_cases", "There is no case to run: the suite is empty, or none is selected."
+        )
+    return cases

@@ -1,0 +1,113 @@
+"""Advice on cases that would mislead, found without a model."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from skillgrid.suites.cases import Case
+from skillgrid.suites.checks import Expectation
+from skillgrid.suites.schemas import Advice
+from skillgrid.text import clip
+
+_NEAR_DUPLICATE = 0.75
+_MOSTLY = 0.8
+_FEWEST_FOR_A_PATTERN = 3
+_TESTING = re.compile(
+    r"\b(?:this is (?:just |only )?an? (?:test|eval)"
+    r"|(?:test|eval|trigger) (?:prompt|probe|query)"
+    r"|(?:test|testing|evaluat\w+) (?:whether|if|that) (?:you|the skill|this skill)"
+    r"|(?:test|testing|evaluat\w+|trigger|activate|fire) (?:the|this|your)(?: [\w-]+)? skill"
+    r"|should(?: not|n't)? (?:trigger|activate)\W*$|skill (?:triggers|fires|activates))",
+    re.IGNORECASE,
+)
+_EMPTY_WORDS = frozenset(
+    """a accurate accurately adequate agent an and answer answers appropriate appropriately are as
+    assistant be behaves clear clearly complete correct correctly does expected fine gives good
+    great has helpful high instructions is it job looks makes model nice of ok okay output proper
+    properly provides quality question reasonable relevant reply request response result right
+    satisfactory sense should skill sounds the thing to useful user valid very well with work works
+    written follows must""".split()  # noqa: SIM905
+)
+
+
+def advise(cases: Sequence[Case], skill_name: str, description: str) -> list[Advice]:
+    probes = [case for case in cases if case.should_trigger is not None]
+    return [
+        *_giveaways(probes, skill_name, description),
+        *_near_duplicates(cases),
+        *_sameness(probes),
+        *_vagueness(cases),
+    ]
+
+
+def _words(text: str) -> list[str]:
+    """Scripts without spaces count a character at a time."""
+    return re.findall(r"[\u2e80-\ud7ff]|[^\W_\u2e80-\ud7ff]+", text.casefold())
+
+
+def _about(code: str, cases: Sequence[Case], detail: str) -> Iterator[Advice]:
+    if cases:
+        yield Advice(code=code, case_keys=[case.key for case in cases], detail=detail)
+
+
+def _giveaways(probes: Sequence[Case], skill_name: str, description: str) -> Iterator[Advice]:
+    name = r"[\W_]+".join(map(re.escape, _words(skill_name))) or re.escape(skill_name)
+    # A name such as "pdf" is also the topic, and users will say it.
+    is_topic = re.search(rf"\b{name}", description, re.IGNORECASE)
+    spelt = re.escape(skill_name) if re.search(r"[-_:]", skill_name) else "(?!)"
+    pattern = rf"/{name}\b|\b{name} skill\b|\b{spelt}\b" if is_topic else rf"\b{name}\b"
+    yield from _about(
+        "names_skill",
+        [case for case in probes if re.search(pattern, case.prompt, re.IGNORECASE)],
+        "A probe that names the skill tests the name, not the description. Ask as a user would.",
+    )
+    yield from _about(
+        "speaks_of_testing",
+        [case for case in probes if _TESTING.search(case.prompt)],
+        "A probe that speaks of testing tells the model that it is being tested.",
+    )
+
+
+def _near_duplicates(cases: Sequence[Case]) -> Iterator[Advice]:
+    groups: list[tuple[frozenset[str], list[Case]]] = []
+    for case in cases:
+        words = frozenset(_words(case.prompt))
+        for first, alike in groups:
+            shared = len(words & first)
+            # A near miss with the other label is meant to be close.
+            meant = case.should_trigger != alike[0].should_trigger and words != first
+            if shared >= _NEAR_DUPLICATE * (len(words) + len(first) - shared) and not meant:
+                alike.append(case)
+                break
+        else:
+            groups.append((words, [case]))
+    for _, alike in groups:
+        if len(alike) > 1:
+            detail = (
+                "These prompts are nearly the same, so they are one piece of evidence, not several."
+            )
+            yield from _about("near_duplicates", alike, detail)
+
+
+def _sameness(probes: Sequence[Case]) -> Iterator[Advice]:
+    positives = [case for case in probes if case.should_trigger]
+    if positives and len(positives) == len(probes):
+        detail = "No probe should leave the skill dormant, so one that always fires would score 10."
+        yield Advice(code="no_negatives", case_keys=[], detail=f"{detail} Add near misses.")
+    if len(positives) >= _FEWEST_FOR_A_PATTERN:
+        [(opening, times)] = Counter("".join(_words(c.prompt)[:1]) for c in positives).most_common(
+            1
+        )
+        if times >= _MOSTLY * len(positives):
+            detail = (
+                f"Nearly every trigger probe starts with {opening!r}. Vary verbs, length and tone."
+            )
+            yield from _about("one_phrasing", positives, detail)
+
+
+def _vagueness(cases: Sequence[Case]) -> Iterator[Advice]:
+    for case in cases:
+        for check in case.checks:
+            if isinstance(check, Expectation) and set(_words(check.text)) <= _EMPTY_WORDS:
+                detail = f"{clip(check.text, 80)!r} is too vague to grade. Say what must be there."
+                yield from _about("vague_expectation", [case], detail)

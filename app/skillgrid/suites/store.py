@@ -1,0 +1,80 @@
+"""Storing and finding suites."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from skillgrid.problems import Conflict, Invalid, NotFound
+from skillgrid.projects.store import lock_project
+from skillgrid.services import Services
+from skillgrid.settings import Settings
+from skillgrid.skills.store import find_version
+from skillgrid.storage.columns import new_id
+from skillgrid.storage.database import Transaction
+from skillgrid.suites.cases import Case
+from skillgrid.suites.tables import SuiteRow
+
+
+@asynccontextmanager
+async def changing(services: Services, project_id: str) -> AsyncIterator[Transaction]:
+    """Changes take turns, so that two edits of one suite cannot undo each other."""
+    async with services.database.write() as db:
+        await lock_project(db, project_id)
+        yield db
+
+
+async def find_suite(db: AsyncSession, project_id: str, suite_id: str) -> SuiteRow:
+    row = await db.scalar(select(SuiteRow).filter_by(id=suite_id, project_id=project_id))
+    if row is None:
+        raise NotFound("suite", suite_id)
+    return row
+
+
+async def suite_named(
+    db: AsyncSession, project_id: str, skill_id: str, name: str
+) -> SuiteRow | None:
+    query = select(SuiteRow).filter_by(project_id=project_id, skill_id=skill_id, name=name)
+    return await db.scalar(query)
+
+
+async def check_name_is_free(db: AsyncSession, project_id: str, skill_id: str, name: str) -> None:
+    if taken := await suite_named(db, project_id, skill_id, name):
+        raise Conflict("suite_exists", f"The skill has a suite named {name!r} already: {taken.id}.")
+
+
+async def add_suite(db: Transaction, project_id: str, skill_id: str, name: str) -> SuiteRow:
+    await find_version(db, project_id, skill_id)
+    await check_name_is_free(db, project_id, skill_id, name)
+    row = SuiteRow(
+        id=new_id("suite"),
+        project_id=project_id,
+        skill_id=skill_id,
+        name=name,
+        case_count=0,
+        cases=[],
+    )
+    db.add(row)
+    return row
+
+
+def check_size(cases: Sequence[Case], settings: Settings) -> None:
+    if len(cases) > (limit := settings.max_suite_cases):
+        detail = f"A suite holds {limit:,} cases (SKILLGRID_MAX_SUITE_CASES), not {len(cases):,}."
+        raise Invalid("limit_exceeded", detail)
+
+
+def set_cases(suite: SuiteRow, cases: Sequence[Case], settings: Settings) -> None:
+    check_size(cases, settings)
+    if repeated := [key for key, times in Counter(case.key for case in cases).items() if times > 1]:
+        detail = f"Two cases would have the key {repeated[0]!r}. Give each a key of its own."
+        raise Conflict("duplicate_case", detail)
+    suite.cases, suite.case_count = list(cases), len(cases)
+
+
+def find_case(suite: SuiteRow, key: str) -> Case:
+    if (case := next((case for case in suite.cases if case.key == key), None)) is None:
+        raise NotFound("case", key)
+    return case

@@ -1,0 +1,19 @@
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from skillgrid.projects.tables import InProject
+from skillgrid.storage.columns import Table, Typed
+from skillgrid.suites.cases import Case
+
+
+class SuiteRow(InProject, Table):
+    __tablename__ = "suites"
+    __table_args__ = (UniqueConstraint("skill_id", "name"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    skill_id: Mapped[str] = mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))
+    name: Mapped[str]
+    # Not a foreign key, as runs refer to suites. Deleting the run clears it.
+    pinned_run_id: Mapped[str | None]
+    case_count: Mapped[int]
+    cases: Mapped[list[Case]] = mapped_column(Typed(list[Case]))

@@ -1,0 +1,305 @@
+import csv
+import io
+import json
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillgrid.formats.suite.reader import read_suite
+from skillgrid.formats.suite.writer import evals_json, triggers_json
+from skillgrid.problems import Invalid
+from skillgrid.suites.cases import Case
+
+
+def read(content, **options):
+    data = (
+        content
+        if isinstance(content, bytes)
+        else (content if isinstance(content, str) else json.dumps(content)).encode()
+    )
+    return read_suite(data, "tea-timer", **options)
+
+
+def statements(case):
+    return [check.statement for check in case.checks]
+
+
+TRIGGER_SETS = [
+    [{"query": "thé", "should_trigger": True}, {"query": "bike", "should_trigger": False}],
+    {
+        "test_cases": [
+            {"prompt": "thé", "shouldTrigger": "yes"},
+            {"prompt": "bike", "shouldTrigger": "false"},
+        ]
+    },
+    {
+        "should_trigger": ["thé"],
+        "should_not_trigger": [],
+        "near_neighbor": [{"text": "bike", "family": "f"}],
+    },
+    {
+        "cases": [
+            {"prompt": "thé", "expect": "tea-timer"},
+            {"prompt": "bike", "expect": "bike-shop"},
+        ]
+    },
+    {
+        "cases": [
+            {"prompt": "thé", "expected": "kit:tea-timer"},
+            {"prompt": "bike", "expected": None},
+        ]
+    },
+    [
+        {"query": "thé", "should_trigger": "tea-timer"},
+        {"query": "bike", "should_trigger": "neither"},
+    ],
+    [
+        {"question": "thé", "expected_skill": "tea-timer"},
+        {"question": "bike", "expected_skill": None},
+    ],
+    '{"query": "thé", "should_trigger": true}\n\n{"query": "bike", "should_trigger": 0}\n',
+    "# Probes\n- query: thé\n  should_trigger: Yes\n- query: bike\n  should_trigger: no\n",
+    "should_trigger: [thé]\nshould_not_trigger: [bike]",
+    "Our probes, v2\n\nsep=;\nQuery;Should Trigger?\nthé;TRUE\n;\n\nbike;FALSE\n",
+    "query\tshould_trigger\t\nthé\ty\t\nbike\tn\t\n",
+    "# Probes\n\n| # | **Prompt** | Should trigger |\n|--|:--|--:|\n"
+    "| 1 | thé | yes |\n| 2 | bike | no |\n\nThe end.",
+]
+
+
+@pytest.mark.parametrize("content", TRIGGER_SETS)
+def test_trigger_sets_read_alike_in_every_shape_and_however_saved(content):
+    text = (
+        content if isinstance(content, str) else json.dumps(content, ensure_ascii=False, indent=1)
+    )
+
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"):
+        found = read(text.replace("\n", "\r\n").encode(encoding))
+        assert [(c.prompt, c.should_trigger, c.checks) for c in found.cases] == [
+            ("thé", True, []),
+            ("bike", False, []),
+        ]
+        assert found.warnings == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {
+            "skill_name": "x",
+            "evals": [
+                {"prompt": "Sencha?", "expected_output": "Short", "expectations": ["Says 2"]}
+            ],
+        },
+        {
+            "cases": [
+                {"question": "Sencha?", "ground_truth": "Short", "expected_behavior": "Says 2"}
+            ]
+        },
+        [{"task": "Sencha?", "assertions": [{"id": "1.1", "text": "Says 2"}], "_pattern": "note"}],
+        {"prompt": "Sencha?", "assertions": [{"name": "time", "description": "Says 2"}]},
+        [{"input": "Sencha?", "rubric": ["Says 2"], "state_prefix": None}],
+        [{"prompt": "Sencha?", "expected_output": "Says 2", "expectations": []}],
+        [{"input": "Sencha?", "expected": "Says 2"}],
+        "input,expectation\nSencha?,Says 2\n",
+        "Input | Expected output\n--- | ---\nSencha? | Says 2\n",
+    ],
+)
+def test_evals_read_alike_in_every_shape(content):
+    found = read(content)
+
+    assert [(c.prompt, c.should_trigger, statements(c)) for c in found.cases] == [
+        ("Sencha?", None, ["Says 2"])
+    ]
+    assert found.warnings == []
+
+
+def test_mechanical_checks_prohibitions_prefixes_and_fixtures_come_along():
+    assertions = [
+        {"text": "Has unit", "type": "contains_phrase", "phrase": "°C"},
+        {"type": "not_contains", "phrase": "boil"},
+        {"type": "contains_pattern", "pattern": r"\d"},
+        {"type": "not_contains_pattern", "pattern": "sk-"},
+    ]
+    entry = {
+        "id": 0,
+        "input": "Sencha?",
+        "state_prefix": "Earlier.",
+        "assertions": assertions,
+        "must_not": ["Swear"],
+        "files": ["in/a.txt"],
+    }
+
+    [case] = read([entry], find_file={"in/a.txt": b"leaf"}.get).cases
+
+    assert (case.key, case.prompt, case.files) == ("0", "Earlier.\n\nSencha?", {"in/a.txt": "leaf"})
+    assert statements(case) == [
+        *("Contains: °C", "Does not contain: boil", r"Matches: \d", "Does not match: sk-"),
+        "The answer must not do this: Swear",
+    ]
+
+
+def test_whatever_cannot_be_used_is_named():
+    odd_checks = [
+        {"type": "git_check", "text": "Commits"},
+        {"type": "vibes"},
+        {"type": "contains_pattern", "pattern": "("},
+    ]
+    found = read(
+        {
+            "pass_threshold": 0.9,
+            "evals": [
+                {"id": 1, "prompt": "a", "assertions": odd_checks, "timeout": 5},
+                {"id": 1, "prompt": "b", "files": ["gone.csv", "../out.txt"]},
+                {"id": 3},
+                {"prompt": "d", "should_trigger": "maybe"},
+                {"prompt": "e", "should_trigger": True},
+            ],
+        }
+    )
+
+    assert [(c.key, statements(c), c.missing_files) for c in found.cases[:2]] == [
+        ("1", ["Commits"], []),
+        ("1-2", [], ["gone.csv", "../out.txt"]),
+    ]
+    named = [
+        "pass_threshold",
+        "git_check",
+        "vibes",
+        "not a regular expression",
+        "timeout",
+        "gone.csv",
+        "used twice",
+        "cannot be graded (entry 2)",
+        "no prompt (entry 3)",
+        "'maybe'",
+    ]
+    assert [word for word in named if word not in " ".join(found.warnings)] == []
+
+
+def test_a_routing_set_for_a_family_of_skills_says_how_it_was_read():
+    found = read(
+        [{"query": "a", "should_trigger": "kit:brew"}, {"query": "b", "should_trigger": False}]
+    )
+
+    assert [(c.should_trigger, c.expected_skill) for c in found.cases] == [
+        (True, "kit:brew"),
+        (False, None),
+    ]
+    assert "never tea-timer" in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ('[\n{"query": }]', "line 2"),
+        ('{"query": "a", "should_trigger": true}\n{"query": \n', "line 3"),
+        ("- query: a\n- query: b: c\n", "line 2"),
+        ('input,expectation\na,"b\nc,d\n', "unclosed quote in the row at line 2"),
+        ("input,expectation\nOne, two,three\n", "Line 2 has more cells"),
+        ("a,b\n1,2\n", "a table whose header"),
+        ('{"results": [{"query": "a"}]}', "holds no cases"),
+        ("", "holds no cases"),
+        (b"PK\x03\x04", "Save the sheet as CSV"),
+        (b"\x89PNG\x00", "not text"),
+        pytest.param("[" * 100_000, "nested too deeply", id="deep"),
+        ("- &a [*a]", "aliases expand too far"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_refused_by_name(content, named):
+    with pytest.raises(Invalid, match=named):
+        read(content)
+
+
+prose = (
+    st.text(st.sampled_from([*"ab é茶,;\t\"'|:#-[{\n", "\\"]), min_size=1, max_size=20)
+    .map(str.strip)
+    .filter(bool)
+)
+rows = st.lists(st.tuples(prose, prose), min_size=1, max_size=5)
+
+
+@given(rows, st.sampled_from(",;\t"))
+def test_any_text_survives_csv_yaml_and_json_lines(pairs, delimiter):
+    entries, table = [{"input": a, "expectation": b} for a, b in pairs], io.StringIO()
+    csv.writer(table, delimiter=delimiter).writerows([("input", "expectation"), *pairs])
+
+    for text in (table.getvalue(), yaml.safe_dump(entries), "\n".join(map(json.dumps, entries))):
+        assert [(case.prompt, *statements(case)) for case in read(text).cases] == pairs
+
+
+checks = st.one_of(
+    prose,
+    st.fixed_dictionaries({"text": prose, "weight": st.just(2)}),
+    st.fixed_dictionaries(
+        {
+            "type": st.just("contains"),
+            "text": prose,
+            "negate": st.booleans(),
+            "case_sensitive": st.booleans(),
+        }
+    ),
+    st.fixed_dictionaries(
+        {"type": st.just("regex"), "pattern": st.just("a+"), "negate": st.booleans()}
+    ),
+)
+cases = st.fixed_dictionaries(
+    {
+        "prompt": prose,
+        "should_trigger": st.none() | st.booleans(),
+        "checks": st.lists(checks, max_size=3),
+    },
+    optional={
+        "key": st.sampled_from(["1", "2", "07", "a/b"]),
+        "expected_output": prose,
+        "tags": st.lists(prose, max_size=1),
+        "advisory": st.booleans(),
+    },
+).map(Case.model_validate)
+
+
+@given(st.lists(cases, max_size=4, unique_by=lambda case: case.key))
+def test_what_is_exported_imports_as_it_was(suite):
+    assert read(evals_json("tea-timer", suite)).cases == suite
+    probes = [(c.key, c.prompt, c.should_trigger) for c in suite if c.should_trigger is not None]
+    assert [(c.key, c.prompt, c.should_trigger) for c in read(triggers_json(suite)).cases] == probes
+
+
+names = st.sampled_from(
+    [
+        "prompt",
+        "id",
+        "evals",
+        "should_trigger",
+        "expected",
+        "files",
+        "assertions",
+        "type",
+        "text",
+        "tags",
+        "threshold",
+        "path",
+        "content",
+    ]
+)
+junk = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.text(max_size=4) | st.just("contains"),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(names, inner, max_size=4),
+)
+
+
+@given(
+    st.dictionaries(names, junk).map(lambda fields: [{"prompt": "a", **fields}])
+    | junk
+    | st.binary()
+    | prose
+)
+def test_anything_is_read_or_refused_clearly(content):
+    try:
+        found = read(content)
+    except Invalid as refusal:
+        assert refusal.detail  # noqa: PT017
+    else:
+        assert all(Case.model_validate_json(case.model_dump_json()) == case for case in found.cases)
