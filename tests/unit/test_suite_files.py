@@ -61,6 +61,7 @@ TRIGGER_SETS = [
     ],
     '{"query": "thé", "should_trigger": true}\n\n{"query": "bike", "should_trigger": 0}\n',
     "# Probes\n- query: thé\n  should_trigger: Yes\n- query: bike\n  should_trigger: no\n",
+    '```json\n// Probes\n{"should_trigger": ["thé"], "should_not_trigger": ["bike"]}\n```\n',
     "should_trigger: [thé]\nshould_not_trigger: [bike]",
     "Our probes, v2\n\nsep=;\nQuery;Should Trigger?\nthé;TRUE\n;\n\nbike;FALSE\n",
     "query\tshould_trigger\t\nthé\ty\t\nbike\tn\t\n",

@@ -66,7 +66,7 @@ def read_suite(data: bytes, skill_name: str, find_file: FindFile = lambda _: Non
 def _read_records(data: bytes) -> Records:
     if is_zip(data):
         raise Invalid("not_a_suite", "It is a zip or a workbook. Save the sheet as CSV.")
-    text = decode(data, "It")
+    text = _unwrapped(decode(data, "It"))
     records = (
         structured.read_json(text) if structured.looks_like_json(text) else _yaml_or_table(text)
     )
@@ -78,6 +78,14 @@ def _read_records(data: bytes) -> Records:
             " expectation or should_trigger.",
         )
     return records
+
+
+def _unwrapped(text: str) -> str:
+    """Without a code fence around it, or comments above its JSON. Line numbers are kept."""
+    if fenced := re.fullmatch(r"(\s*+)```\w*(\n.*\n)```\s*+", text, re.DOTALL):
+        text = fenced[1] + fenced[2]
+    comments = re.match(r"(?:(?://|#).*\n|\n)*+(?=[\[{])", text)
+    return "\n" * comments[0].count("\n") + text[comments.end() :] if comments else text
 
 
 def _yaml_or_table(text: str) -> Records | None:
@@ -115,7 +123,9 @@ class _CaseReader:
         files, missing_files = self._files(find_file)
         options = {key: self._fields.pop(key, None) for key in ("advisory", "threshold")}
         case = {
-            "key": clip((self._text(words.KEYS) or "").strip(), 190),
+            "key": re.sub(
+                r"\A(\d+)\.0\Z", r"\1", clip((self._text(words.KEYS) or "").strip(), 190)
+            ),
             "prompt": prompt,
             "should_trigger": should_trigger,
             "expected_skill": expected_skill,
