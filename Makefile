@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header
 
-.PHONY: run demo install test check lint format chaos openapi migration lock
+.PHONY: run demo install test check lint format chaos error-rates openapi migration lock
 
 run: install  ## Serve the API on http://127.0.0.1:8000
 	$(BIN)/skillgrid serve
@@ -37,6 +37,9 @@ format: install
 
 chaos: install  ## Kill workers and restart Postgres under 50 simulated runs
 	$(BIN)/python -m benchmarks.chaos
+
+error-rates: install  ## Measure the statistics against a known truth
+	$(BIN)/python -m benchmarks.error_rates
 
 openapi: install  ## Rewrite openapi/openapi.json from the code
 	$(BIN)/python -m skillgrid.server.openapi > openapi/openapi.json

@@ -59,6 +59,7 @@ class Settings(BaseSettings):
     cost_gate_usd: NonNegativeFloat = 5.0
     default_budget_usd: PositiveFloat = 5.0
     max_budget_usd: PositiveFloat | None = None
+    reuse_max_age_hours: Annotated[float, Field(gt=0, le=1e6)] = 168
 
     # Models
     connections: list[ConnectionCreate] = []

@@ -9,6 +9,7 @@ class KindName(StrEnum):
     BEHAVIORAL = "behavioral"
     TRIGGER = "trigger"
     REGRESSION = "regression"
+    LIFT = "lift"
 
 
 class SkillType(StrEnum):
@@ -73,7 +74,7 @@ class Role(StrEnum):
 
 
 class TrialStatus(StrEnum):
-    """Only a trial that was copied from a parent run is ever `queued`."""
+    """Only a trial that was copied from an earlier run is ever `queued`."""
 
     QUEUED = "queued"
     RUNNING = "running"
@@ -102,6 +103,31 @@ class Origin(StrEnum):
 
     RETRY = "retry"
     REGRADE = "regrade"
+
+
+class FailOn(StrEnum):
+    """What fails a run: whatever its kind says, or only new failures and confirmed regressions."""
+
+    FAILURE = "failure"
+    REGRESSION = "regression"
+
+
+class Side(StrEnum):
+    """Which version a trial re-samples."""
+
+    BASE = "base"
+    HEAD = "head"
+
+
+class JobType(StrEnum):
+    CONFIRM = "confirm"
+    JUDGE_CHECK = "judge_check"
+
+
+class ExportFormat(StrEnum):
+    MARKDOWN = "markdown"
+    TABLE = "table"
+    BENCHMARK = "benchmark"
 
 
 class Scope(StrEnum):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from typing import Any
+from unicodedata import normalize
 
 # Postgres refuses NUL, and UTF-8 cannot encode half of a surrogate pair.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -43,3 +44,14 @@ def count(number: int, noun: str) -> str:
 def dollars(amount_usd: float) -> str:
     """Cents, or four places where cents would read as free."""
     return f"${amount_usd:.4f}" if 0 < amount_usd < 0.1 else f"${amount_usd:,.2f}"
+
+
+def points(change: float | None) -> str:
+    """A change in a rate, as percentage points."""
+    return "" if change is None else f"{change * 100:+.0f}"
+
+
+def words_of(text: str) -> list[str]:
+    """Without case or punctuation. Scripts without spaces count a character at a time."""
+    pattern = r"[\u3040-\ud7ff]|[^\W_\u3040-\ud7ff]+"
+    return re.findall(pattern, normalize("NFKC", text).casefold())

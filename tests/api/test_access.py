@@ -18,6 +18,7 @@ OPERATIONS = [
     if path.startswith("/v1/")
 ]
 BODIES = {
+    "review_trial": {"outcome": "failed"},
     "create_suite": {"name": "s"},
     "create_case": {"prompt": "Tea?"},
     "reorder_cases": {"keys": []},
@@ -109,6 +110,7 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, sign_in, rec
     ids = {
         "suite_id": suite["id"],
         "key": "our-case",
+        "job_id": ours.ok("POST", "/v1/judges/check", json={"model": GPT, "max_calls": 1})["id"],
         "run_id": run["id"],
         "skill_id": run["skill_id"],
         "version": 1,
@@ -138,6 +140,7 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, sign_in, rec
     )
     problem(theirs.try_run(skill={"id": run["skill_id"]}), 404, "skill_not_found")
     problem(theirs.try_run(cases=None, suite_id=suite["id"]), 404, "suite_not_found")
+    problem(theirs.post("/v1/comparisons/confirm", json={"head": run["id"]}), 404, "run_not_found")
     problem(theirs.try_run(reference_run_id=run["id"]), 404, "run_not_found")
     problem(theirs.try_run(models=["our-lab/m"]), 422, "unknown_model")
     own_hook = theirs.ok(

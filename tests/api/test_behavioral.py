@@ -1,7 +1,6 @@
 """A behavioral run, from request to result."""
 
 import re
-from dataclasses import replace
 
 import pytest
 
@@ -48,6 +47,7 @@ def test_scores_over_all_three_wire_formats(api, simulator):
         "passed": 19,
         "failed": 2,
         "ungraded": 0,
+        "skipped": 0,
     }
     scores = run["report"]["scores"]
     assert {name: (score["value"], score["n"]) for name, score in scores.items()} == {
@@ -133,19 +133,6 @@ def test_repeats_share_a_cell_and_do_not_count_as_new_cases(api):
     assert (second["n"], second["cases"], second["low"]) == (20, 2, first["low"])
     assert [cell["trials"]["passed"] for cell in api.cells(often)] == [10, 10]
     assert sorted({trial["repeat"] for trial in api.trials(often)}) == list(range(1, 11))
-
-
-def test_cached_tokens_are_priced_as_cached(api, simulator, monkeypatch):
-    from skillgrid.simulator import openai_wire
-
-    def with_cache_hit(call, answer, write=openai_wire.write):
-        reply = write(call, replace(answer, input_tokens=1000, output_tokens=0))
-        reply["usage"]["prompt_tokens_details"] = {"cached_tokens": 800}
-        return reply
-
-    monkeypatch.setattr(openai_wire, "write", with_cache_hit)
-
-    assert api.run(cases=probes(0, 1))["cost_usd"] == pytest.approx((200 * 5 + 800 * 0.5) / 1e6)
 
 
 def test_a_run_keeps_its_cases_metadata_and_prompt_versions(api):

@@ -201,3 +201,11 @@ def test_runs_of_one_version_that_disagree_are_marked(author, simulator):
     [result] = author.history()["a"]["results"]
 
     assert (result["outcome"], result["flaky"]) == ("failed", True)
+
+
+def test_a_repair_is_reported_though_the_reference_never_had_the_fault(author):
+    _, broken, repaired = (author.run(body) for body in ("<a> <b> <c>", "<a> <b>", "<c> <a> <b>"))
+
+    since = repaired["report"]["since_previous"]
+
+    assert (since["base_run_id"], since["fixed"]) == (broken["id"], ["c"])

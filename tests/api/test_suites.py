@@ -64,7 +64,7 @@ def test_keys_survive_reordering_and_rewording_in_the_file(api, suites):
         )
 
     first = imported(SENCHA, "Assam?", "Rooibos?", "Chai?")
-    again = imported("Matcha?", "Assam?", "Chai?", SENCHA.replace("my", "this"))
+    again = imported("Matcha?", "Assam?", "Chai?", SENCHA.replace("my", "this").upper())
 
     assert again["id"] == first["id"]
     assert [key in keys(first) and keys(first).index(key) for key in keys(again)] == [

@@ -55,7 +55,7 @@ def test_each_file_runs_as_the_kind_that_suits_it_under_one_estimate(skillgrid, 
     assert "big.json: 11 cases as trigger" in ran.stderr
     assert "not an eval file" in " ".join(ran.stderr.split())
     suites = api.items(f"/v1/skills/{runs_of(ran)[0]['skill_id']}/suites")
-    assert [suite["name"] for suite in suites] == ["big", "long", "mixed", "triggers"]
+    assert [suite["name"] for suite in suites] == ["big", "long.csv", "mixed.yaml", "triggers"]
 
 
 def test_several_skills_share_one_gate_and_one_budget(
@@ -170,3 +170,55 @@ def test_lint_needs_no_server(skillgrid, skill_dir, tmp_path):
     assert f"{skill_dir}/SKILL.md:6: error: gone.md" in broken.stdout
     assert json.loads(skillgrid("lint", skill_dir / "SKILL.md", "--json").stdout)["errors"] == 1
     assert not (tmp_path / "data").exists()
+
+
+def test_a_case_added_from_a_trial_outlives_the_next_run_of_its_file(skillgrid, skill_dir, api):
+    [run] = runs_of(skillgrid("run", skill_dir, "--model", GPT, "--json"))
+    api.ok(
+        "POST",
+        f"/v1/trials/{api.trials(run)[0]['id']}/case",
+        json={"key": "mine", "checks": ["Says 2"]},
+    )
+
+    [again] = runs_of(skillgrid("run", skill_dir, "--model", GPT, "--json"))
+
+    assert (again["kind"], again["cells"][-1]["case_key"]) == ("behavioral", "mine")
+
+
+def test_a_long_file_keeps_its_comparison_when_a_case_is_added(skillgrid, skill_dir, simulator):
+    simulator.script = script(lambda call: Answer(call.system))
+    answers = skill_dir / "tests/cases.json"
+    for keys, body in ((range(1, 28), "x y"), (range(28), "x")):
+        checks = (
+            [{"type": "contains_phrase", "phrase": "x y"}],
+            [{"type": "contains_phrase", "phrase": "x"}],
+        )
+        write(answers, [{"id": n, "prompt": f"Tea {n}", "checks": checks[n != 27]} for n in keys])
+        write(skill_dir / "SKILL.md", skill_md(body=body))
+        runs = runs_of(skillgrid("run", skill_dir, "--suite", answers, "--model", GPT, "--json"))
+
+    assert [run["report"]["comparison"]["regressed"] for run in runs] == [[], ["27"]]
+    assert not any("cases.json" in call.system for call in simulator.calls)
+
+
+def test_lift_confirm_export_and_judge_check_from_the_command_line(skillgrid, skill_dir, simulator):
+    simulator.script = script(lambda call: Answer(call.system))
+    write(skill_dir / "evals/evals.json", EVALS)
+    for body in ("<1> <2> <3>", "<1> <2>"):
+        write(skill_dir / "SKILL.md", skill_md(body=body))
+        ran = skillgrid("run", skill_dir, "--model", GPT, "--kind", "lift", "--reuse")
+    head = runs_of(skillgrid("runs", "--json"))[0]["id"]
+
+    confirmed = skillgrid("confirm", head)
+
+    assert [
+        t
+        for t in ("9 trials reused", "Lift  helps, +67 points", "Fails with the skill too.")
+        if t not in ran.stdout
+    ] == []
+    assert (confirmed.exit_code, f"Case 3 regressed on {GPT}: confirmed." in confirmed.stdout) == (
+        1,
+        True,
+    )
+    assert "| 0/3 | 3/3 |" in skillgrid("export", head, "--format", "table").stdout
+    assert "False passes: 16" in skillgrid("judge", "check", GPT, "--half", "held_out").stdout

@@ -42,7 +42,7 @@ def test_schemathesis_finds_nothing(gateway, serve, simulator, receiver, databas
             *(f"{url}/openapi.json", "--checks", checks, "--phases", "examples,fuzzing"),
             *("--seed", "1", "--max-examples", "20", "--suppress-health-check", "all"),
             # A stream stays open for as long as its run is queued.
-            *("--exclude-operation-id", "stream_events"),
+            *("--exclude-path-regex", "/events$"),
         ],
         cwd=tmp_path,
         capture_output=True,

@@ -27,6 +27,14 @@ def statements(case):
 
 
 TRIGGER_SETS = [
+    "query;should_trigger\nthé;WAHR\nbike;FALSCH",
+    "query,should_trigger\nthé,**positive**\nbike,`negative`",
+    {
+        "trigger_evals": [
+            {"query": "thé", "should_trigger": "T"},
+            {"query": "bike", "should_trigger": "F"},
+        ]
+    },
     [{"query": "thé", "should_trigger": True}, {"query": "bike", "should_trigger": False}],
     {
         "test_cases": [
@@ -304,3 +312,38 @@ def test_anything_is_read_or_refused_clearly(content):
         assert refusal.detail  # noqa: PT017
     else:
         assert all(Case.model_validate_json(case.model_dump_json()) == case for case in found.cases)
+
+
+@pytest.mark.parametrize(
+    ("content", "read_as", "warned"),
+    [
+        ([{"prompt": "a", "expected_skill": "coffee"}], [(False, [])], "No label names"),
+        ([{"prompt": "a", "should_trigger": None, "expected_output": ["b"]}], [(None, ["b"])], ""),
+        (
+            [{"prompt": "a", "checks": [{"type": "not_contains", "text": "b"}]}],
+            [(None, ["Does not contain: b"])],
+            "text itself",
+        ),
+        (
+            [{"prompt": "a", "checks": [{"name": "n", "criteria": "b", "type": []}]}],
+            [(None, ["b"])],
+            "",
+        ),
+        ("- prompt: a\n  checks:\n  - Names issue #7", [(None, ["Names issue"])], "(line 3)"),
+        ("input,expectation\na,你好".encode("gbk"), [(None, ["ÄãºÃ"])], "not UTF-8"),
+    ],
+)
+def test_what_could_be_misread_is_read_right_or_warned_of(content, read_as, warned):
+    found = read(content)
+
+    assert [(case.should_trigger, statements(case)) for case in found.cases] == read_as
+    assert [warned in warning for warning in found.warnings] == [True] * bool(warned)
+
+
+def test_labels_that_are_not_understood_are_never_taken_for_yes():
+    with pytest.raises(Invalid, match="is not true, false"):
+        read("query,should_trigger\na,oui\nb,non")
+
+
+def test_tables_that_touch_are_read_once_each():
+    assert len(read("|input|expectation|\n|-|-|\n|a|b|\n" * 300).cases) == 300

@@ -15,7 +15,7 @@ from skillgrid.problems import Forbidden, TooMany, Unauthorized
 from skillgrid.projects.access import Principal
 from skillgrid.services import Services
 
-_EVENTS_PATH = re.compile(r"/v1/runs/([^/]+)/events")
+_EVENTS_PATH = re.compile(r"/v1/(?:runs|jobs)/([^/]+)/events")
 
 
 class Gatekeeper:

@@ -35,7 +35,7 @@ class Conversation:
     def max_turns(self) -> int:
         return self._rules.max_turns if self._tools else 1
 
-    def _next_request(self) -> Request:
+    def next_request(self) -> Request:
         return Request(
             messages=list(self._messages),
             tools=[tool.definition for tool in self._tools.values()],
@@ -46,7 +46,7 @@ class Conversation:
     async def hold(self, ask: Ask) -> Attempt:
         try:
             for _ in range(self.max_turns):
-                if ending := self._take(await ask(self._next_request())):
+                if ending := self._take(await ask(self.next_request())):
                     return self._attempt(ending)
         except CallFailed as failure:
             return self._attempt(Ending.INTERRUPTED, failure.fault.of(Role.TARGET))

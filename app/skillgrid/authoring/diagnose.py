@@ -13,7 +13,8 @@ from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import Ask, JsonSchema, Request, object_schema, system, user
 from skillgrid.llm.structured import read_reply
 from skillgrid.prompts import render
-from skillgrid.scoring.schemas import Report, Result, ScoreName
+from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.schemas import Conclusion, Result, ScoreName
 from skillgrid.terms import Role
 
 STRONG_SCORE = 8.5
@@ -41,6 +42,7 @@ class _DraftTheme(BaseModel):
     name: _Words
     impact: Annotated[Impact, _ANY_CASE]
     score: Annotated[ScoreName, _ANY_CASE]
+    section: str | None = None
     edit: _Words
     trials: list[str | int]
 
@@ -51,6 +53,10 @@ class _Draft(BaseModel):
 
 
 def needs_diagnosis(report: Report) -> bool:
+    if (lift := report.lift) and any(
+        row.with_skill.passed < row.with_skill.graded for row in lift.rows
+    ):
+        return True
     known = [value for value in report.scores.values().values() if value is not None]
     return report.result is Result.FAILED or any(value < STRONG_SCORE for value in known)
 
@@ -59,6 +65,11 @@ def not_needed(report: Report) -> Diagnosis:
     summary = f"No diagnosis was needed: the run passed, and no score is under {STRONG_SCORE}."
     if report.result is Result.INCONCLUSIVE:
         summary = "No diagnosis was made: the run is inconclusive, and shows no weakness so far."
+    if report.lift and report.lift.n and report.lift.conclusion is Conclusion.INCONCLUSIVE:
+        summary = (
+            "No trial failed with the skill, so there is nothing in it to mend. To show that it"
+            " helps, add repeats, or tasks that a model fails without it."
+        )
     return Diagnosis(status="not_needed", summary=summary)
 
 
@@ -82,14 +93,20 @@ def diagnosis_request(
     exhibits: Mapping[str, Exhibit],
     max_output_tokens: int,
 ) -> Request:
-    values = {"skill": skill, "scores": scores, "reasons": reasons, "exhibits": exhibits}
+    values = {
+        "skill": skill,
+        "scores": scores,
+        "reasons": reasons,
+        "exhibits": exhibits,
+        "sections": skill.sections,
+    }
     return Request(
         [
             system(render("diagnose", "system", **values)),
             user(render("diagnose", "user", **values)),
         ],
         max_output_tokens=max_output_tokens,
-        reply_schema=_schema(list(exhibits)),
+        reply_schema=_schema(list(exhibits), skill.sections),
     )
 
 
@@ -103,9 +120,18 @@ async def diagnose(
 ) -> Diagnosis:
     exhibits = worst_exhibits(trials)
     reasons = [reason.detail for reason in report.reasons if report.result is Result.FAILED]
+    rows = report.lift.rows if report.lift else []
+    reasons += [
+        f"Task {row.case_key} on {row.target} passes {row.without_skill} without the skill"
+        f" and {row.with_skill} with it."
+        for row in rows
+        if row.with_skill.passed < row.with_skill.graded
+    ][:_MOST_EXHIBITS]
     request = diagnosis_request(skill, report.scores.values(), reasons, exhibits, max_output_tokens)
     try:
-        summary, themes = read_reply(await ask(request), lambda found: _parse(found, exhibits))
+        summary, themes = read_reply(
+            await ask(request), lambda found: _parse(found, exhibits, skill.sections)
+        )
     except CallFailed as failure:
         unasked = failure.fault.code in (
             FaultCode.BUDGET_EXHAUSTED,
@@ -121,11 +147,12 @@ async def diagnose(
     return Diagnosis(status="completed", summary=summary, themes=themes, model=model)
 
 
-def _schema(labels: list[str]) -> JsonSchema:
+def _schema(labels: list[str], sections: list[str]) -> JsonSchema:
     theme = object_schema(
         name={"type": "string"},
         impact={"type": "string", "enum": list(get_args(Impact))},
         score={"type": "string", "enum": [name.value for name in ScoreName]},
+        section={"type": "string", "enum": sections},
         edit={"type": "string"},
         trials={
             "type": "array",
@@ -138,14 +165,19 @@ def _schema(labels: list[str]) -> JsonSchema:
     return object_schema(summary={"type": "string"}, themes=themes)
 
 
-def _parse(found: dict[str, Any], exhibits: Mapping[str, Exhibit]) -> tuple[str, list[Theme]]:
+def _parse(
+    found: dict[str, Any], exhibits: Mapping[str, Exhibit], sections: list[str]
+) -> tuple[str, list[Theme]]:
     draft = _Draft.model_validate(found)
     themes = []
     for theme in draft.themes:
         labels = dict.fromkeys(f"T{str(label).strip().lstrip('Tt')}" for label in theme.trials)
         # A theme that no real trial shows is the model's invention.
         if trial_ids := [exhibits[label].trial_id for label in labels if label in exhibits]:
-            themes.append(Theme(**theme.model_dump(exclude={"trials"}), trial_ids=trial_ids))
+            named = (theme.section or "").strip("# ").casefold()
+            section = next((each for each in sections if each.casefold() == named), None)
+            fields = theme.model_dump(exclude={"trials", "section"})
+            themes.append(Theme(**fields, section=section, trial_ids=trial_ids))
     if not themes:
         raise ValueError("no theme cites a trial of this run")
     themes.sort(key=lambda theme: get_args(Impact).index(theme.impact))

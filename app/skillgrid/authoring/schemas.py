@@ -14,6 +14,8 @@ class Theme(Output):
     impact: Impact
     score: ScoreName
     """The score that it bears on."""
+    section: str | None = None
+    """Where to edit: a heading of SKILL.md, `description` or `body`. Null if none was named."""
     edit: str
     """A concrete change to SKILL.md."""
     trial_ids: list[str]

@@ -19,6 +19,10 @@ _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 _TIMEOUT = httpx.Timeout(60, connect=5)
 
 
+def path_of(work_id: str) -> str:
+    return f"/v1/{'jobs' if work_id.startswith('job_') else 'runs'}/{work_id}"
+
+
 class Unreachable(Problem):
     def __init__(self, url: str, cause: object) -> None:
         super().__init__("server_unreachable", f"No Skillgrid server answers at {url}: {cause}")
@@ -65,7 +69,7 @@ class Api:
 
     def events(self, run_id: str, after: int) -> Iterator[Event]:
         """Ends when the connection does, which may be before the run has."""
-        path, headers = f"/v1/runs/{run_id}/events", {"Last-Event-ID": str(after)}
+        path, headers = f"{path_of(run_id)}/events", {"Last-Event-ID": str(after)}
         try:
             with connect_sse(self._http, "GET", path, headers=headers) as source:
                 if self._checked(source.response).status_code == httpx.codes.OK:

@@ -38,6 +38,16 @@ def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSk
         folder = read_folder(path)
         local = LocalSkill(path, read_skill(folder.files, folder.name or path.stem))
         paths = list(named_files or next(filter(None, map(_files_in, _usual_folders(local))), []))
+    # Wherever in the skill's folder they are kept, the answers are no part of the skill.
+    answers = {file.resolve() for file in paths}
+    files = {
+        name: data
+        for name, data in folder.files.items()
+        if (home_of(path) / name).resolve() not in answers
+    }
+    if len(files) < len(folder.files):
+        with naming(path):
+            local = LocalSkill(path, read_skill(files, local.skill.name))
     for file in paths:
         try:
             with naming(file):
@@ -46,12 +56,15 @@ def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSk
                 read = read_suite(file.read_bytes(), local.skill.name, find)
         except Invalid as problem:
             # Authors keep other things beside their evals. A broken eval file is another matter.
-            if named_files or problem.code not in ("not_a_suite", "not_text"):
+            prose = file.suffix in (".md", ".txt") and "YAML" in problem.detail
+            if named_files or not (prose or problem.code in ("not_a_suite", "not_text")):
                 raise
-            local.warnings.append(f"{file} is not an eval file, and is passed over.")
+            local.warnings.append(
+                f"{file} is not an eval file, and is passed over. --suite would say why."
+            )
             continue
         local.warnings.extend(f"{file}: {warning}" for warning in read.warnings)
-        local.evals.append(EvalFile(file, _suite_name(file, paths), read.cases))
+        local.evals.append(EvalFile(file, _suite_name(file), read.cases))
     if not local.evals:
         raise Invalid(
             "suite_missing",
@@ -61,10 +74,9 @@ def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSk
     return local
 
 
-def _suite_name(file: Path, among: Sequence[Path]) -> str:
-    if sum(other.stem == file.stem for other in among) == 1:
-        return file.stem
-    return file.name if sum(other.name == file.name for other in among) == 1 else file.as_posix()
+def _suite_name(file: Path) -> str:
+    """From the file alone, so that a new file beside it cannot take its history."""
+    return file.stem if file.suffix == ".json" else file.name
 
 
 def _project_of(home: Path) -> Path | None:

@@ -32,10 +32,11 @@ class GridView:
         match event:
             case RunStarted():
                 self._start, self._progress = event, event.progress
-            case TrialStarted():
+            case TrialStarted() if event.side is None:
                 self._cells.setdefault((event.case_key, event.target, event.arm), None)
             case TrialFinished():
-                self._cells[event.case_key, event.target, event.arm] = event.cell
+                if event.side is None:
+                    self._cells[event.case_key, event.target, event.arm] = event.cell
                 self._progress, self._cost_usd = event.progress, event.run_cost_usd
 
     def live(self, most_rows: int) -> RenderableType:

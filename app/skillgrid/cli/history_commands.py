@@ -1,4 +1,4 @@
-"""`skillgrid runs`, `show`, `history` and `compare`."""
+"""`skillgrid runs`, `show`, `export`, `history` and `compare`."""
 
 from itertools import islice
 from pathlib import Path
@@ -11,7 +11,7 @@ from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.options import AsJson, Server
 from skillgrid.cli.terminal import console, plain, print_table
 from skillgrid.problems import NotFound
-from skillgrid.terms import KindName, RunStatus
+from skillgrid.terms import ExportFormat, KindName, RunStatus
 
 if TYPE_CHECKING:
     from skillgrid.cli.api import Api
@@ -96,6 +96,20 @@ def show(run: str, server: Server = None, as_json: AsJson = False) -> None:
                 grid = watching.watch(out, session, run_id)
                 watching.show(out, session, run_id, grid, as_json=as_json)
                 return
+
+
+@app.command()
+def export(
+    run: str,
+    file_format: Annotated[ExportFormat, typer.Option("--format")] = ExportFormat.MARKDOWN,
+    server: Server = None,
+) -> None:
+    """Print a run as a report, a table for a README, or skill-creator's benchmark.json."""
+    from skillgrid.cli.session import open_session
+
+    with reporting_problems(), open_session(server) as session:
+        path = f"/v1/runs/{quote(run, safe='')}/export"
+        typer.echo(session.api.send("GET", path, params={"format": file_format}).content, nl=False)
 
 
 @app.command()

@@ -54,7 +54,7 @@ def comparison_text(comparison: Comparison) -> Iterator[RenderableType]:
     yield Text(
         f"Version {base.version} ({base.id}) to version {head.version} ({head.id}){label}", "bold"
     )
-    yield count_of_changes(comparison.changes)
+    yield f"{count_of_changes(comparison.changes)}. Overall: {comparison.in_words}."
     yield from (plain(note.detail, "yellow") for note in comparison.notes)
     for case in sorted(comparison.cases, key=lambda case: list(Change).index(case.change)):
         if case.change is not Change.UNCHANGED:

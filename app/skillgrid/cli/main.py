@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from skillgrid import __version__
-from skillgrid.cli import connection_commands, history_commands, operator_commands
+from skillgrid.cli import connection_commands, history_commands, job_commands, operator_commands
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.options import AsJson, Host, Server
-from skillgrid.terms import ClientName, KindName
+from skillgrid.cli.options import AllowUnpriced, AsJson, Budget, Host, Server
+from skillgrid.terms import Arm, ClientName, FailOn, KindName
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(connection_commands.app, name="connection")
@@ -60,16 +60,24 @@ def run(
         ClientName, typer.Option(help="inline is for models without tool calls.")
     ] = ClientName.GENERIC,
     repeats: Annotated[int | None, typer.Option(help="Trials in each cell.")] = None,
+    arm: Annotated[list[Arm] | None, typer.Option(help="Default: the kind's. Repeatable.")] = None,
+    fail_on: Annotated[
+        FailOn | None, typer.Option(help="regression: only what is new or confirmed.")
+    ] = None,
+    reuse: Annotated[
+        bool, typer.Option("--reuse", help="Take earlier trials with the same inputs.")
+    ] = False,
+    stop_early: Annotated[
+        bool, typer.Option("--stop-early", help="Skip repeats that cannot change a trigger cell.")
+    ] = False,
+    detect_change: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Say how many repeats this change needs.")
+    ] = None,
     concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
     max_output_tokens: Annotated[int | None, typer.Option(help="For each reply.")] = None,
     max_turns: Annotated[int | None, typer.Option(help="For each trial.")] = None,
-    budget: Annotated[
-        float | None,
-        typer.Option(metavar="USD", help="The most to spend, on all the runs together."),
-    ] = None,
-    allow_unpriced: Annotated[
-        bool, typer.Option("--allow-unpriced", help="Accept models with no known price.")
-    ] = False,
+    budget: Budget = None,
+    allow_unpriced: AllowUnpriced = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Agree at the cost gate.")] = False,
     server: Server = None,
     as_json: AsJson = False,
@@ -85,6 +93,11 @@ def run(
         "models": [{"model": name, "client": client} for name in model],
         "judge": judge,
         "repeats": repeats,
+        "arms": arm,
+        "fail_on": fail_on,
+        "reuse": reuse,
+        "stop_early": stop_early,
+        "detect_change": detect_change,
         "concurrency": concurrency,
         "max_output_tokens": max_output_tokens,
         "max_turns": max_turns,
@@ -123,6 +136,7 @@ def lint(
 
 
 app.add_typer(history_commands.app)
+app.add_typer(job_commands.app)
 
 
 @app.command()

@@ -14,3 +14,7 @@ Server = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Budget = Annotated[float | None, typer.Option(metavar="USD", help="The most to spend, in all.")]
+AllowUnpriced = Annotated[
+    bool, typer.Option("--allow-unpriced", help="Accept models with no known price.")
+]

@@ -16,6 +16,7 @@ from skillgrid.problems import Problem
 from skillgrid.runs.schemas import Estimate
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.suites.schemas import Advice, Suite, SuiteSummary
+from skillgrid.terms import Arm, KindName
 from skillgrid.text import clip, count
 
 _Json = dict[str, Any]
@@ -51,12 +52,16 @@ def prepare(
             "skill": {"id": skill.id, "version": skill.version},
             "suite_id": suite.id,
             "case_keys": [case.key for case in cases],
-            **options,
             **how,
+            **options,
         }
         for fitted, estimate, why in _fitted(api, request, may_change=selection.kind is None):
             what = f"{count(len(fitted['case_keys']), 'case')} as {fitted['kind']}{why}"
-            arm = ", with the skill left to be discovered" if fitted.get("arms") else ""
+            arm = (
+                ", with the skill left to be discovered"
+                if fitted.get("arms") == [Arm.DISCOVER]
+                else ""
+            )
             yield Prepared(
                 f"{skill.name} v{skill.version}, {file.path.name}: {what}{arm}", fitted, estimate
             )
@@ -64,19 +69,21 @@ def prepare(
 
 def _keep_suite(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
     suites = f"/v1/skills/{skill.id}/suites"
-    body = {"name": file.suite_name, "cases": [c.model_dump(mode="json") for c in file.cases]}
-    for suite in api.items(suites, SuiteSummary):
-        if suite.name == file.suite_name:
-            return api.post(f"/v1/suites/{suite.id}", Suite, body, method="PATCH")
-    return api.post(suites, Suite, body)
+    named = (suite for suite in api.items(suites, SuiteSummary) if suite.name == file.suite_name)
+    suite = next(named, None) or api.post(suites, SuiteSummary, {"name": file.suite_name})
+    body = {"cases": [case.model_dump(mode="json") for case in file.cases], "from_file": True}
+    return api.post(f"/v1/suites/{suite.id}", Suite, body, method="PATCH")
 
 
 def _fitted(
     api: Api, request: _Json, why: str = "", *, may_change: bool
 ) -> Iterator[tuple[_Json, Estimate, str]]:
     """The request as the server's limits let it run: as a roomier kind, or else in parts."""
+    sent = request | {
+        "stop_early": request.get("stop_early", False) and request["kind"] == KindName.TRIGGER
+    }
     try:
-        yield request, api.post("/v1/estimates", Estimate, request), why
+        yield sent, api.post("/v1/estimates", Estimate, sent), why
     except Problem as refusal:
         limit = refusal.extensions
         if not (may_change and str(limit.get("setting")).endswith(("_PROBES", "_CASES"))):

@@ -9,10 +9,12 @@ from rich.table import Table
 from rich.text import Text
 
 from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.cli.lift_view import flip_text, lift_text
 from skillgrid.cli.terminal import plain
 from skillgrid.runs.schemas import Estimate, Run, Trial
-from skillgrid.scoring.schemas import Change, ChangeSummary, Figure, Report, Result
-from skillgrid.terms import Ending, KindName, Outcome
+from skillgrid.scoring.report_schema import ChangeSummary, Report
+from skillgrid.scoring.schemas import Change, Figure, Result
+from skillgrid.terms import Arm, Ending, KindName, Outcome
 from skillgrid.text import clip, count, dollars
 
 _RESULT_STYLES = {Result.PASSED: "green", Result.FAILED: "red", Result.INCONCLUSIVE: "yellow"}
@@ -37,6 +39,20 @@ def estimate_summary(estimates: Sequence[Estimate]) -> Text:
     )
 
 
+def estimate_remarks(estimate: Estimate, kind: KindName) -> str:
+    remarks = [f"{count(estimate.reused_trials, 'trial')} reused"] * bool(estimate.reused_trials)
+    if (found := estimate.sensitivity) and (kind is KindName.LIFT or found.repeats_needed):
+        least = found.detectable_change
+        remarks.append(
+            f"can detect a change of {least * 100:.0f} points"
+            if least
+            else "too small to detect a change"
+        )
+        if found.repeats_needed:
+            remarks.append(f"the change you named needs {count(found.repeats_needed, 'repeat')}")
+    return "".join(f"; {remark}" for remark in remarks)
+
+
 def estimate_breakdown(estimates: Sequence[Estimate]) -> Table:
     grouped = defaultdict(list)
     for line in (line for estimate in estimates for line in estimate.breakdown):
@@ -54,18 +70,20 @@ def estimate_breakdown(estimates: Sequence[Estimate]) -> Table:
 
 def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
     if run.report:
-        yield _scores(run, run.report)
+        yield from lift_text(run.report.lift) if run.report.lift else [_scores(run, run.report)]
         yield from (plain(note.detail, "yellow") for note in run.report.notes)
         yield ""
     # The grid shows a wrong activation. Any other failure needs its reason.
     yield from _commonest(
         "Failures",
         (
-            f"{trial.case_key} on {trial.target}: {trial.reason} {trial.reasoning or ''}"
+            f"case {trial.case_key} on {trial.target}: {trial.reason} {trial.reasoning or ''}"
             for trial in trials
             if trial.outcome is Outcome.FAILED
             and (trial.checks or trial.ending is not Ending.ANSWERED)
-            if trial.ending is not Ending.ACTIVATED
+            if trial.ending not in (Ending.ACTIVATED, Ending.INTERRUPTED)
+            and trial.arm is not Arm.BASELINE
+            and not trial.side
         ),
     )
     yield from _commonest(
@@ -75,8 +93,11 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
     if run.diagnosis:
         yield from _diagnosis(run.diagnosis)
         yield ""
+    if run.report and run.report.since_previous:
+        yield from _changes(run.report.since_previous)
     if run.report and run.report.comparison:
         yield from _changes(run.report.comparison)
+        yield from (_indented(flip_text(flip)) for flip in run.report.confirmation or [])
         yield ""
     result = run.report.result if run.report else Result.INCONCLUSIVE
     summary = (
@@ -100,6 +121,7 @@ def count_of_changes(changes: Mapping[Change, int]) -> str:
 def _changes(since: ChangeSummary) -> Iterator[RenderableType]:
     heading = f"Since version {since.base_version} ({since.base_run_id})  "
     yield Text.assemble((heading, "bold"), count_of_changes(since.changes))
+    yield _indented(Text(f"Overall: {since.in_words}."))
     for keys, words, style in (
         (since.regressed, "stopped passing", "red"),
         (since.fixed, "passes now", "green"),
@@ -154,4 +176,4 @@ def _diagnosis(diagnosis: Diagnosis) -> Iterator[RenderableType]:
     for theme in diagnosis.themes:
         about = f" ({theme.impact} impact on {theme.score}, {count(len(theme.trial_ids), 'trial')})"
         yield _indented(Text.assemble(plain(theme.name, "bold"), (about, "dim")))
-        yield _indented(plain(theme.edit), 4)
+        yield _indented(plain(f"{theme.section}: {theme.edit}" if theme.section else theme.edit), 4)

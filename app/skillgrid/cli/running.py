@@ -1,5 +1,6 @@
 """`skillgrid run`: one estimate and one gate, then each run in turn."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from skillgrid.cli.eval_files import LocalSkill
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
 from skillgrid.cli.preparing import Prepared, prepare
-from skillgrid.cli.report_view import estimate_summary
+from skillgrid.cli.report_view import estimate_remarks, estimate_summary
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import console, plain, warn
@@ -32,19 +33,25 @@ def run_skills(
     out = console(stderr=as_json)
     options = {name: value for name, value in options.items() if value is not None}
     given = Consent(options.get("budget_usd"), options.get("allow_unpriced", False))
+    suites = Counter((each.skill.name, file.suite_name) for each in skills for file in each.evals)
+    if clashes := [names for names, times in suites.items() if times > 1]:
+        detail = "Two files would be the suite {1!r} of the skill {0!r}. Rename one.".format(
+            *clashes[0]
+        )
+        raise Invalid("duplicate_suite", detail)
     prepared = [
         each for skill in skills for each in prepare(session.api, out, skill, selection, options)
     ]
     keys = {key for each in prepared for key in each.request["case_keys"]}
     if not prepared or set(selection.keys or ()) - keys:
-        raise Invalid("no_cases", "No case can run as asked. Check --case, --tag and --kind.")
+        raise Invalid("no_cases", "The eval files have no case that can run as asked.")
     estimates = [each.estimate for each in prepared]
     for warning in dict.fromkeys(
         warning for estimate in estimates for warning in estimate.warnings
     ):
         warn(out, warning)
     for each in prepared:
-        out.print(plain(each.title))
+        out.print(plain(each.title + estimate_remarks(each.estimate, each.request["kind"])))
     out.print(estimate_summary(estimates))
     consent = pass_gate(out, estimates, given, yes=yes)
 

@@ -37,7 +37,22 @@ class Selection:
             own = [case for case in cases if _is_for(case, skill_name) is not False]
             cases = keep(own, cases, "for other skills")
         has_checks = any(case.checks for case in cases)
-        kind = self.kind or (KindName.REGRESSION if has_checks else KindName.BEHAVIORAL)
+        # A trigger set stays one though it says, here and there, what the answer should be.
+        labelled = all(
+            case.should_trigger is not None and not case.expected_skill for case in cases
+        )
+        probes_only = not has_checks or (
+            labelled
+            and any(not case.should_trigger for case in cases)
+            and any(case.should_trigger for case in cases)
+        )
+        kind = self.kind or (KindName.BEHAVIORAL if probes_only else KindName.REGRESSION)
+        if kind is KindName.LIFT:
+            return (
+                keep([c for c in cases if c.checks], cases, "with no expectation"),
+                {"kind": kind},
+                left_out,
+            )
         if kind is not KindName.REGRESSION:
             probes = [case for case in cases if case.should_trigger is not None]
             return keep(probes, cases, "with no should_trigger"), {"kind": kind}, left_out

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from rich.console import Console
 from rich.live import Live
 
+from skillgrid.cli.api import path_of
 from skillgrid.cli.grid_view import GridView
 from skillgrid.cli.report_view import run_summary
 from skillgrid.cli.session import Session
@@ -31,7 +32,7 @@ def watch_or_cancel(out: Console, session: Session, run_id: str) -> GridView:
             return watch(out, session, run_id)
     except KeyboardInterrupt:
         with suppress(Problem):  # It may have just ended.
-            session.api.send("POST", f"/v1/runs/{run_id}/cancel")
+            session.api.send("POST", f"{path_of(run_id)}/cancel")
         out.print("Cancelling. What is done will be kept and scored.")
         return watch(out, session, run_id)
 

@@ -126,6 +126,15 @@ class Catalog:
             raise Invalid("unknown_model", f"{name!r}: a connection speaks only the chat API.")
         return self._model(link, name, remote_name)
 
+    def addresses(self, model_names: Iterable[str]) -> dict[str, str]:
+        """Where each model is. The same name at another address is another model."""
+        found = {}
+        for name in model_names:
+            with suppress(Invalid):
+                endpoint = self.resolve(name).endpoint
+                found[name] = endpoint.base_url or redirect_of(endpoint.connection) or ""
+        return found
+
     def key_lost(self, model_name: str) -> bool:
         link = self._links.get(model_name.partition("/")[0])
         return link is not None and link.key_lost

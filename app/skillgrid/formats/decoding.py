@@ -1,6 +1,7 @@
 """Bytes as people save them, read as text."""
 
 import codecs
+import re
 
 from skillgrid.problems import Invalid
 
@@ -37,6 +38,12 @@ def as_text(data: bytes) -> str | None:
         if "\x00" not in text:
             return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     return None
+
+
+def is_legacy(data: bytes) -> bool:
+    """Whether it was read as Windows-1252 and looks as if it was written in something else."""
+    not_utf8 = "\ufffd" in data.decode(errors="replace") and "cp1252" in _likely_encodings(data)
+    return not_utf8 and bool(re.search(rb"[\xc2-\xdf][\x80-\xbf]|[\x80-\xff]{4}", data))
 
 
 def decode(data: bytes, name: str) -> str:

@@ -32,8 +32,10 @@ class Document:
     """Where the YAML breaks, if it had to be read key by key."""
 
     def text(self, key: str) -> str:
-        """The field if it is text, else an empty string."""
+        """The field as text. One that YAML took for a list or a map is given as it was written."""
         value = self.fields.get(key)
+        if isinstance(value, list | dict) and key in self.entries:
+            return self.entries[key].written
         return value.strip() if isinstance(value, str) else ""
 
     def line_of(self, key: str) -> int:

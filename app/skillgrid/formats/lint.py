@@ -23,7 +23,7 @@ _LINK = re.compile(r"\]\(\s*(?:<([^>\n]{1,500})>|([^\s()]{1,500}))")
 _MENTION = re.compile(
     r"(?<![\w/.$}-])(?:\./)?((?:scripts|references?|assets)/[\w./-]{0,500}\.\w+)(?![\w/*{<])"
 )
-_NOT_A_FILE = re.compile(r"\A(?:[\w+.-]+:|[/#~])|[{}$*<>\[]")
+_NOT_A_FILE = re.compile(r"\A(?:[\w+.-]+:|[/#~]|www\.)|[{}$*<>\[]")
 
 _Flaw = tuple[Literal["error", "warning"], str, int, str]
 
@@ -64,7 +64,7 @@ def lint_warnings(skill: Skill) -> list[str]:
 def _reading_flaws(skill: Skill) -> Iterator[_Flaw]:
     document = skill.document
     if not document.has_frontmatter and skill.type is SkillType.SKILL:
-        message = "There is no frontmatter, so the first paragraph serves as the description."
+        message = "There is no frontmatter between two lines of '---' at the very top."
         yield "error", "no_frontmatter", 1, message
     if document.invalid_line:
         message = (
@@ -150,9 +150,11 @@ def _dead_references(skill: Skill) -> Iterator[LintFinding]:
 
 
 def _references(text: str) -> Iterator[tuple[int, str, bool]]:
-    in_code = False
+    fence = ""
     for number, line in enumerate(text.split("\n"), 1):
-        in_code ^= line.lstrip().startswith(("```", "~~~"))
+        if (mark := re.match(r"\s*(```+|~~~+)", line)) and mark[1].startswith(fence):
+            fence = "" if fence else mark[1]
+        in_code = bool(fence) or bool(re.match(r"(?: {4}|\t)\s*[^\s*+\d-]", line))
         for link in _LINK.finditer("" if in_code else re.sub(r"`[^`]*`", "", line)):
             target = unquote(re.split("[#?]", link[1] or link[2])[0])
             if re.search(r"[./]\w|/$", target) and not _NOT_A_FILE.search(target):

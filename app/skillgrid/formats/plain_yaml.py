@@ -55,3 +55,18 @@ def _check_bounds(text: str) -> None:
                 f"The YAML is nested too deeply, or its aliases expand too far, at line {line}."
             )
             raise Invalid("yaml_too_large", detail)
+
+
+def cut_by_comments(text: str) -> list[int]:
+    """The lines on which an unquoted value runs into what looks like `#42`, not like a comment."""
+    lines = text.split("\n")
+    ends = (
+        e.end_mark
+        for e in yaml.parse(text, _Loader)
+        if isinstance(e, yaml.ScalarEvent) and not e.style
+    )
+    return [
+        end.line + 1
+        for end in ends
+        if end and end.line < len(lines) and re.match(r" #\S", lines[end.line][end.column :])
+    ]

@@ -42,6 +42,13 @@ class Skill:
         return clip(one_line(paragraphs[0]), 1024)
 
     @cached_property
+    def sections(self) -> list[str]:
+        """The parts that an edit can be said to belong in."""
+        prose = re.sub(r"(?ms)^```.*?(?:^```|\Z)", "", self.body)
+        headings = [clip(one_line(h), 100) for h in re.findall(r"(?m)^#{1,4} +(\S.*)", prose)]
+        return list(dict.fromkeys(["description", *(headings[:100] or ["body"])]))
+
+    @cached_property
     def resources(self) -> dict[str, bytes]:
         """The files that the body can refer to."""
         return {path: data for path, data in self.files.items() if path != self.main_path}

@@ -14,7 +14,7 @@ import litellm
 from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.llm.messages import Reply, Request
+from skillgrid.llm.messages import Reply, Request, likely_tokens
 from skillgrid.llm.models import Listing, Model, Price
 from skillgrid.llm.provider_errors import translate
 from skillgrid.logs import log_redactor
@@ -32,6 +32,7 @@ _WITH_OTHER_VARIABLES = (
     *("anthropic", "azure", "bedrock", "fireworks_ai", "gemini", "ollama", "ollama_chat"),
     *("perplexity", "sagemaker", "together_ai", "vertex_ai"),
 )
+_SHORTEST_CACHED_TOKENS = 1024
 _FINISHES = {"length": "cut_off", "content_filter": "filtered"}
 _BROKEN_FINISH = re.compile(
     r"error|abort|cancel|fail|insufficient|malformed|other|time_?out", re.IGNORECASE
@@ -100,7 +101,9 @@ class Gateway:
                 )
                 if total := sum(costs):
                     return total
-        return model.price.cost_usd(usage.prompt_tokens, usage.completion_tokens)
+        return model.price.cost_usd(
+            usage.prompt_tokens, usage.completion_tokens, _cached_tokens(usage)
+        )
 
     async def complete(self, model: Model, request: Request, timeout_seconds: float) -> Reply:
         """One try at one call. No key and no unstorable character gets past this."""
@@ -133,6 +136,7 @@ class Gateway:
             message=map_strings(message, lambda text: storable(redact(text))),
             finish=_finish(choice),
             input_tokens=usage.prompt_tokens if usage else None,
+            cached_input_tokens=_cached_tokens(usage),
             output_tokens=usage.completion_tokens if usage else None,
             cost_usd=self._usage_cost_usd(model, usage) if usage else None,
             latency_ms=round(seconds * 1000),
@@ -144,6 +148,11 @@ class Gateway:
             return {}
         await reach.check(model.endpoint.base_url or "")
         return {"client": self._guarded_clients[reach]}
+
+
+def _cached_tokens(usage: Any) -> int:
+    cached = getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", None)
+    return int(min(cached, usage.prompt_tokens)) if cached else 0
 
 
 def _key_variable(provider: str) -> str:
@@ -182,6 +191,11 @@ def _arguments(model: Model, request: Request) -> dict[str, Any]:
         "max_retries": 0,
         **request.parameters,
     }
+    # Other providers cache a repeated prefix by themselves.
+    first = arguments["messages"][0]
+    if model.needs_cache_mark and likely_tokens(first["content"]) >= _SHORTEST_CACHED_TOKENS:
+        mark = {"cache_control": {"type": "ephemeral"}}
+        first["content"] = [{"type": "text", "text": first["content"], **mark}]
     if request.tools:
         arguments["tools"] = [
             {"type": "function", "function": map_strings(tool, str)} for tool in request.tools

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from typing import Any, Literal, Protocol
 
 from skillgrid.llm.faults import CallFailed, FaultCode
@@ -14,6 +15,7 @@ JsonSchema = dict[str, Any]
 _BYTES_PER_TOKEN = 4
 # Providers wrap messages and tools in text of their own; Anthropic's is several hundred tokens.
 _WRAPPING_TOKENS = 1000
+_CACHE_WRITE_SURCHARGE = 1.25
 
 
 def system(text: str) -> Message:
@@ -55,7 +57,7 @@ class Request:
     @property
     def most_input_tokens(self) -> int:
         """A bound for any tokenizer, since no token is shorter than a byte."""
-        return len(self._serialised().encode()) + _WRAPPING_TOKENS
+        return ceil((len(self._serialised().encode()) + _WRAPPING_TOKENS) * _CACHE_WRITE_SURCHARGE)
 
     def _serialised(self) -> str:
         return json.dumps([self.messages, self.tools, self.reply_schema], ensure_ascii=False)
@@ -73,6 +75,7 @@ class Reply(Output):
     """Whole, because providers want their thinking blocks and signatures back."""
     finish: Literal["complete", "cut_off", "filtered", "broken"]
     input_tokens: int | None = None
+    cached_input_tokens: int = 0
     output_tokens: int | None = None
     cost_usd: float | None = None
     latency_ms: int = 0

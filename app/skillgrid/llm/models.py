@@ -15,10 +15,16 @@ _PerMillion = Annotated[float, Field(ge=0, le=100_000)]
 class Price(Input):
     input_usd_per_million_tokens: _PerMillion
     output_usd_per_million_tokens: _PerMillion
+    cached_input_usd_per_million_tokens: Annotated[
+        _PerMillion | None, Field(exclude_if=lambda rate: rate is None)
+    ] = None
+    """For input that the provider reads from its cache. Default: as other input."""
 
-    def cost_usd(self, input_tokens: int, output_tokens: int) -> float:
+    def cost_usd(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> float:
+        full, cached = self.input_usd_per_million_tokens, self.cached_input_usd_per_million_tokens
         return (
-            input_tokens * self.input_usd_per_million_tokens
+            (input_tokens - cached_tokens) * full
+            + cached_tokens * (full if cached is None else cached)
             + output_tokens * self.output_usd_per_million_tokens
         ) / 1e6
 
@@ -73,6 +79,11 @@ class Model:
     def supports_schema(self) -> bool:
         """Assumed of an unlisted model, until it refuses one."""
         return self.listing is None or self.listing.supports_schema
+
+    @property
+    def needs_cache_mark(self) -> bool:
+        """Claude caches only what is marked. A custom endpoint may not take the mark."""
+        return self.provider == "anthropic" and self.endpoint.litellm_provider != "hosted_vllm"
 
     def output_limit(self, wanted_tokens: int) -> int:
         return min(wanted_tokens, self.max_output_tokens or wanted_tokens)

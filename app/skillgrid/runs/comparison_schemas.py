@@ -4,7 +4,7 @@ from datetime import datetime
 
 from skillgrid.grading.checks import CheckResult
 from skillgrid.schema import Output
-from skillgrid.scoring.schemas import CellScore, Change, Finding
+from skillgrid.scoring.schemas import CellScore, Change, Effect, Finding
 from skillgrid.terms import Outcome
 
 
@@ -44,7 +44,9 @@ class CaseChange(Output):
     cells: list[CellChange]
 
 
-class Comparison(Output):
+class Comparison(Effect):
+    """`helps` means that the head passes more often than the base."""
+
     base: ComparedRun
     head: ComparedRun
     changes: dict[Change, int]

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.formats.diff import diff_files
+from skillgrid.problems import Invalid
 from skillgrid.runs import store
 from skillgrid.runs.comparison_schemas import (
     Answer,
@@ -16,42 +17,69 @@ from skillgrid.runs.comparison_schemas import (
     Comparison,
 )
 from skillgrid.runs.plan import grid_of
+from skillgrid.runs.references import find_reference
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.cells import score_cells
-from skillgrid.scoring.comparison import CasePair, Side, compare, count_changes
-from skillgrid.scoring.schemas import CellScore, Change, ChangeSummary, Finding
+from skillgrid.scoring.comparison import (
+    CasePair,
+    Results,
+    compare,
+    count_changes,
+    measure_change,
+    shared_attempts,
+)
+from skillgrid.scoring.report_schema import ChangeSummary
+from skillgrid.scoring.schemas import CellScore, Change, Effect, Finding
 from skillgrid.skills import store as skills
+from skillgrid.text import count
 
 
-async def load_side(db: AsyncSession, run: RunRow) -> Side:
+async def load_side(db: AsyncSession, run: RunRow) -> Results:
     cases = await store.load_cases(db, run.id)
     trials = await store.load_observations(db, run.id, cases)
-    return Side(
-        cases, score_cells(grid_of(run.plan, cases), trials, ended=True), run.selection is None
+    return Results(
+        cases,
+        score_cells(grid_of(run.plan, cases), trials, ended=True),
+        trials,
+        run.whole_suite,
     )
 
 
-def summarise(base: RunRow, head: RunRow, pairs: Sequence[CasePair]) -> ChangeSummary:
+async def find_pair(
+    db: AsyncSession, project_id: str, base_id: str | None, head_id: str
+) -> tuple[RunRow, RunRow]:
+    head = await find_reference(db, project_id, head_id)
+    if (base_id := base_id or head.reference_run_id) is None:
+        raise Invalid("no_reference_run", f"{head_id} has no reference run. Name a base.")
+    return await find_reference(db, project_id, base_id), head
+
+
+def summarise(base: RunRow, head: RunRow, before: Results, after: Results) -> ChangeSummary:
+    pairs, notes = compare(before, after), []
+    if shared := len(shared_attempts(before, after)):
+        detail = f"The runs have {count(shared, 'attempt')} in common, which the test leaves out."
+        notes.append(Finding(code="shared_attempts", detail=detail))
     return ChangeSummary(
+        **dict(measure_change(before, after, pairs)),
         base_run_id=base.id,
-        base_version=base.version,
+        base_version=base.skill_version[1],
         changes=count_changes(pairs),
         regressed=[pair.case.key for pair in pairs if pair.change is Change.REGRESSED],
         fixed=[pair.case.key for pair in pairs if pair.change is Change.FIXED],
-        notes=list(_notes(base, head, pairs)),
+        notes=[*_notes(base, head, pairs), *notes],
     )
 
 
 async def compare_runs(db: AsyncSession, base: RunRow, head: RunRow) -> Comparison:
-    pairs = compare(await load_side(db, base), await load_side(db, head))
-    summary = summarise(base, head, pairs)
+    sides = await load_side(db, base), await load_side(db, head)
+    pairs, summary = compare(*sides), summarise(base, head, *sides)
     before = await _answers(db, base, [pair.cells[0].base for pair in pairs])
     after = await _answers(db, head, [pair.cells[0].head for pair in pairs])
     files = [
-        (await skills.load_version(db, r.project_id, r.skill_id, r.version)).files
-        for r in (base, head)
+        (await skills.load_version(db, r.project_id, *r.skill_version)).files for r in (base, head)
     ]
     return Comparison(
+        **summary.model_dump(include=set(Effect.model_fields)),
         base=ComparedRun.model_validate(base),
         head=ComparedRun.model_validate(head),
         changes=summary.changes,
@@ -79,7 +107,9 @@ async def _answers(
     places = select(
         TrialRow.number, TrialRow.case_key, TrialRow.target, TrialRow.arm, TrialRow.outcome
     )
-    rows = await db.execute(places.filter_by(run_id=run.id).order_by(TrialRow.number.desc()))
+    rows = await db.execute(
+        places.filter_by(run_id=run.id, side=None).order_by(TrialRow.number.desc())
+    )
     numbers: dict[str, int] = {}
     for number, key, target, arm, outcome in rows:
         if (key, target, arm) in wanted and (

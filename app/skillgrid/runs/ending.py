@@ -1,6 +1,5 @@
-"""The end of a run: its report, its diagnosis, and its last event."""
+"""The end of a run: its diagnosis, and its last event."""
 
-import asyncio
 from collections.abc import Sequence
 
 import structlog
@@ -13,18 +12,13 @@ from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.llm.caller import Caller
 from skillgrid.llm.faults import Fault, FaultCode
 from skillgrid.runs import store
-from skillgrid.runs.comparisons import load_side, summarise
-from skillgrid.runs.events import RunDiagnosed, RunFinished, RunScored
-from skillgrid.runs.kinds import KINDS
-from skillgrid.runs.plan import PlannedRun, grid_of
+from skillgrid.runs.events import RunDiagnosed, RunFinished
+from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.recorder import Recorder
-from skillgrid.runs.tables import CallRow, RunRow, TrialRow
+from skillgrid.runs.reporting import conclude_job, load_results, score_run
+from skillgrid.runs.tables import CallRow, TrialRow
 from skillgrid.runs.trials import TrialCloser
-from skillgrid.scoring.cells import score_cells
-from skillgrid.scoring.comparison import Side, compare
-from skillgrid.scoring.grid import Observation
-from skillgrid.scoring.report import build_report
-from skillgrid.scoring.schemas import ChangeSummary, Report
+from skillgrid.scoring.report_schema import Report
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.storage.outages import through_outages
@@ -42,24 +36,6 @@ _STATUS_AFTER = {
     FaultCode.BUDGET_EXHAUSTED: RunStatus.BUDGET_EXHAUSTED,
     FaultCode.CALL_LIMIT: RunStatus.BUDGET_EXHAUSTED,
 }
-
-
-async def score_run(services: Services, recorder: Recorder) -> Report:
-    run = recorder.run
-    if run.report is not None:
-        return run.report
-    await recorder.commit()
-    cases, observations = await _load_observations(services, run.id)
-    grid = grid_of(run.plan, cases)
-    report = await asyncio.to_thread(build_report, grid, observations, KINDS[run.kind].gate)
-    side = Side(cases, score_cells(grid, observations, ended=True), whole=run.selection is None)
-    report = report.model_copy(
-        update={"comparison": await _compare_with_reference(services, run, side)}
-    )
-    recorder.change_run(report=report)
-    recorder.also(lambda db: store.save_outcomes(db, run.id, side))
-    recorder.emit(RunScored(report=report))
-    return report
 
 
 async def diagnose_run(
@@ -94,17 +70,18 @@ async def fail_run(
         try:
             if score:
                 await _close_trials(services, recorder, fault)
-                await score_run(services, recorder)
+                await (conclude_job if recorder.run.job_type else score_run)(services, recorder)
         except Exception:
             # This may be the very thing that is broken, and the run must still end.
             log.exception("run.unscorable")
-        if recorder.run.diagnosis is None:
+        if recorder.run.diagnosis is None and not recorder.run.job_type:
             _store_diagnosis(recorder, _ENDED_EARLY)
         await finish_run(services, recorder)
 
 
 async def _close_trials(services: Services, recorder: Recorder, fault: Fault) -> None:
-    closer = TrialCloser(recorder, *await _load_observations(services, recorder.run.id))
+    results = await load_results(services, recorder.run)
+    closer = TrialCloser(recorder, results.cases, results.trials)
     for trial in await _load_unfinished(services, recorder.run.id):
         if trial.outcome is None:
             trial.outcome, trial.error, trial.reason = Outcome.UNGRADED, fault, fault.detail
@@ -124,35 +101,15 @@ async def finish_run(services: Services, recorder: Recorder) -> None:
     recorder.also(
         lambda db: db.execute(update(CallRow).filter_by(run_id=run.id).values(reply=None))
     )
-    scores = run.report.scores if run.report else None
-    ended = EndedRun.model_validate(
-        {**dict(store.show_run(run)), "result": result, "scores": scores}
-    )
-    recorder.also(lambda db: announce(db, services.queue, run.project_id, ended))
+    if not run.job_type:
+        scores = run.report.scores if run.report else None
+        ended = EndedRun.model_validate(
+            {**dict(store.show_run(run)), "result": result, "scores": scores}
+        )
+        recorder.also(lambda db: announce(db, services.queue, run.project_id, ended))
     await recorder.commit()
     metrics.RUNS.labels(status).inc()
     log.info("run.finished", status=status, result=result, cost_usd=run.spend.cost_usd)
-
-
-@through_outages
-async def _compare_with_reference(
-    services: Services, run: RunRow, side: Side
-) -> ChangeSummary | None:
-    async with services.database.read() as db:
-        if run.reference_run_id and (reference := await db.get(RunRow, run.reference_run_id)):
-            before = await load_side(db, reference)
-            if before.cases:  # Unless it is being deleted just now.
-                return summarise(reference, run, compare(before, side))
-    return None
-
-
-@through_outages
-async def _load_observations(
-    services: Services, run_id: str
-) -> tuple[Sequence[Case], list[Observation]]:
-    async with services.database.read() as db:
-        cases = await store.load_cases(db, run_id)
-        return cases, await store.load_observations(db, run_id, cases)
 
 
 @through_outages
@@ -177,7 +134,7 @@ async def _load_exhibits(services: Services, run_id: str, cases: Sequence[Case])
             TrialRow.adherence,
             TrialRow.reasoning,
         )
-        .where(TrialRow.run_id == run_id, TrialRow.arm != Arm.BASELINE)
+        .where(TrialRow.run_id == run_id, TrialRow.arm != Arm.BASELINE, TrialRow.side.is_(None))
         .order_by(TrialRow.number)
     )
     async with services.database.read() as db:

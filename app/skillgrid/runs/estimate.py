@@ -12,7 +12,8 @@ from skillgrid.problems import Invalid, PaymentRequired
 from skillgrid.runs.forecast import Forecast
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.requests import Spending
-from skillgrid.runs.schemas import Estimate, EstimateLine
+from skillgrid.runs.schemas import Estimate, EstimateLine, Sensitivity
+from skillgrid.scoring.effects import detectable_change, repeats_needed
 from skillgrid.settings import Settings
 from skillgrid.terms import Arm, Role
 from skillgrid.text import dollars
@@ -67,6 +68,14 @@ def estimate_run(
         judge=run.plan.judge,
         breakdown=lines,
         warnings=warnings,
+    )
+
+
+def sensitivity(run: PlannedRun, change: float | None) -> Sensitivity:
+    strata = len(run.cases) * len(run.plan.targets)
+    needed = max(repeats_needed(change, strata), run.kind.fewest_repeats) if change else None
+    return Sensitivity(
+        detectable_change=detectable_change(strata * run.plan.repeats), repeats_needed=needed
     )
 
 

@@ -36,18 +36,22 @@ class StreamToken(Output):
     """A stream that is open by then stays open."""
 
 
+@router.post("/jobs/{run_id}/stream-token", status_code=201, name="create_job_stream_token")
 @router.post("/runs/{run_id}/stream-token", status_code=201)
 async def create_stream_token(
     run_id: str, request: Request, services: AppServices, project_id: MayRead
 ) -> StreamToken:
     """Get a short-lived token for `EventSource`, which cannot send headers."""
     async with services.database.read() as db:
-        await store.find_run(db, project_id, run_id)
+        await store.find_work(db, project_id, run_id)
     expires_at = now() + timedelta(seconds=services.settings.stream_token_seconds)
     token = services.access.stream_token(request.state.principal, run_id, expires_at.timestamp())
     return StreamToken(token=token, expires_at=expires_at)
 
 
+@router.get(
+    "/jobs/{run_id}/events", response_class=Response, responses=_RESPONSES, name="stream_job_events"
+)
 @router.get("/runs/{run_id}/events", response_class=Response, responses=_RESPONSES)
 async def stream_events(
     run_id: str,
@@ -60,7 +64,7 @@ async def stream_events(
 ) -> Response:
     """Replay a run's events, then follow it live until it ends."""
     async with services.database.read() as db:
-        run = await store.find_run(db, project_id, run_id)
+        run = await store.find_work(db, project_id, run_id)
     seen = after if last_event_id is None else last_event_id
     if run.status.ended and seen >= run.last_event:
         return Response(status_code=204)

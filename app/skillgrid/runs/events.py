@@ -8,7 +8,8 @@ from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.schemas import Cell, Progress, Target, TrialPlace
 from skillgrid.schema import Output
-from skillgrid.scoring.schemas import Report, Result
+from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.schemas import Result
 from skillgrid.terms import Arm, Ending, Outcome, RunStatus
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.authoring.diagnose import Exhibit, diagnosis_request, worst_exhibits
@@ -44,6 +44,10 @@ class Forecast:
     max_calls: int
     times: int = 1
 
+    def only_if_needed(self) -> "Forecast":
+        """Counts towards the cap on calls, but not towards the expected cost."""
+        return replace(self, calls=[])
+
 
 @dataclass
 class _StandIn:
@@ -67,7 +71,7 @@ async def forecast(run: PlannedRun, trials: Iterable[PlannedTrial]) -> AsyncIter
     repeats: Counter[tuple[object, str]] = Counter()
     for trial in trials:
         # Targets with the same client are sent the same prompts.
-        script = (trial.case.key, trial.arm, trial.target.client)
+        script = (trial.case.key, trial.arm, trial.target.client, trial.side)
         if script not in rehearsed:
             rehearsed[script] = await _rehearse(run, trial)
             await asyncio.sleep(0)
@@ -92,7 +96,7 @@ async def _rehearse(run: PlannedRun, trial: PlannedTrial) -> tuple[Forecast, For
 def forecast_verdict(run: PlannedRun, trial: PlannedTrial, attempt: Attempt) -> Forecast:
     grader, calls = run.grader(trial), []
     if rubric := grader.rubric(attempt):
-        request = run.judge.request(rubric, trial.case, attempt)
+        request = run.judge(trial).request(rubric, trial.case, attempt)
         calls.append(ExpectedCall.of(request, _VERDICT_TOKENS))
     return Forecast(run.plan.judge or "", Role.JUDGE, calls, int(grader.may_need_judge))
 

@@ -46,6 +46,7 @@ async def list_cells(
     )
 
 
+@router.get("/jobs/{run_id}/trials", name="list_job_trials")
 @router.get("/runs/{run_id}/trials")
 async def list_trials(
     run_id: str,
@@ -63,7 +64,7 @@ async def list_trials(
         run_id=run_id, **{name: value for name, value in filters.items() if value is not None}
     )
     async with services.database.read() as db:
-        await store.find_run(db, project_id, run_id)
+        await store.find_work(db, project_id, run_id)
         return await paging.fetch(db, query, TrialRow.number, Trial.model_validate)
 
 

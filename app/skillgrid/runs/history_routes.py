@@ -8,11 +8,9 @@ from sqlalchemy import select
 
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.requests import json_router
-from skillgrid.problems import Invalid
 from skillgrid.runs import store
 from skillgrid.runs.comparison_schemas import Comparison
-from skillgrid.runs.comparisons import compare_runs
-from skillgrid.runs.references import find_reference
+from skillgrid.runs.comparisons import compare_runs, find_pair
 from skillgrid.runs.tables import RunCaseRow, RunRow
 from skillgrid.scoring.history import History, PastCell, case_histories
 from skillgrid.skills.store import find_version
@@ -35,10 +33,7 @@ async def get_comparison(
 ) -> Comparison:
     """Compare two runs that have ended, case by case."""
     async with services.database.read() as db:
-        later = await find_reference(db, project_id, head)
-        if (base := base or later.reference_run_id) is None:
-            raise Invalid("no_reference_run", f"{head} has no reference run. Name a base.")
-        return await compare_runs(db, await find_reference(db, project_id, base), later)
+        return await compare_runs(db, *await find_pair(db, project_id, base, head))
 
 
 @router.get("/suites/{suite_id}/history", tags=["Suites"])
@@ -94,7 +89,7 @@ async def create_case_from_trial(
         if suite_id := body.suite_id or run.suite_id:
             suite = await suites.find_suite(db, project_id, suite_id)
         else:
-            place = (db, project_id, run.skill_id, _CATCH_ALL_SUITE)
+            place = (db, project_id, run.skill_version[0], _CATCH_ALL_SUITE)
             suite = await suites.suite_named(*place) or await suites.add_suite(*place)
         ran = select(RunCaseRow.case).where(
             RunCaseRow.run_id == run.id, RunCaseRow.key == trial.case_key

@@ -1,22 +1,28 @@
 """Accepting a run: plan it, estimate it, put it through the gate, and queue it."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from skillgrid.projects.store import lock_project
 from skillgrid.runs import quotas, store
-from skillgrid.runs.estimate import estimate_run, pass_gate
-from skillgrid.runs.forecast import forecast
+from skillgrid.runs.estimate import estimate_run, pass_gate, sensitivity
 from skillgrid.runs.idempotency import Idempotency
+from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.planning import plan_run, with_judge
 from skillgrid.runs.references import default_reference, find_reference
 from skillgrid.runs.requests import RunRequest, Spending
+from skillgrid.runs.resampling import resampling_against
+from skillgrid.runs.reuse import find_reusable
 from skillgrid.runs.schemas import Estimate
-from skillgrid.runs.subject import find_subject
+from skillgrid.runs.seeds import forecast_with_seeds, plant
+from skillgrid.runs.subject import Subject, find_subject
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
+from skillgrid.skills import store as skills
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
+from skillgrid.terms import FailOn
 
 
 @dataclass(frozen=True)
@@ -39,21 +45,48 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
         if request.reference_run_id is not None:
             reference = await find_reference(reading, project_id, request.reference_run_id)
         elif subject.suite:
-            reference = await default_reference(reading, subject.suite, run.plan, subject.selection)
+            reference = await default_reference(reading, subject.suite, run.plan, run.cases)
     run = with_judge(run, catalog, today, reference.plan.judge if reference else None)
-    forecasts = [each async for each in forecast(run, run.trials())]
+    if reference and request.fail_on is FailOn.REGRESSION:
+        run = await _with_resampling(services, run, reference, subject)
+    async with services.database.read() as reading:
+        seeds, max_age = [], timedelta(hours=settings.reuse_max_age_hours)
+        if request.reuse:
+            addresses = catalog.addresses(run.model_names)
+            seeds = await find_reusable(reading, project_id, run, addresses, max_age)
+        seeded = {seed.trial.number for seed in seeds}
+        fresh = [trial for trial in run.trials() if trial.number not in seeded]
+        forecasts = await forecast_with_seeds(reading, run, seeds, fresh)
+    estimate = estimate_run(run, forecasts, request, catalog, settings, today).model_copy(
+        update={"reused_trials": len(seeds), "sensitivity": sensitivity(run, request.detect_change)}
+    )
     links = {
         "suite_id": request.suite_id,
-        "selection": subject.selection,
+        "whole_suite": subject.whole_suite,
         "reference_run_id": reference.id if reference else None,
     }
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:
-        return await store.add_run(
-            db, await subject.save(db), run, estimate, request.metadata, **links
-        )
+        saved = await subject.save(db)
+        row = await store.add_run(db, project_id, saved, run, estimate, request.metadata, **links)
+        await plant(db, row, seeds)
+        return row
 
-    return Draft(estimate_run(run, forecasts, request, catalog, settings, today), request, add)
+    return Draft(estimate, request, add)
+
+
+async def _with_resampling(
+    services: Services, run: PlannedRun, reference: RunRow, subject: Subject
+) -> PlannedRun:
+    async with services.database.read() as db:
+        earlier = await skills.find_version(db, subject.project_id, *reference.skill_version)
+        base_skill = await skills.load_skill(db, earlier.version)
+    same_skill = (earlier.skill.slug, earlier.skill.type) == (
+        subject.slug or run.skill.name,
+        run.skill.type,
+    )
+    resampling = resampling_against(reference, earlier.skill.id if same_skill else None, run.plan)
+    return replace(run, resampling=resampling, base_skill=base_skill)
 
 
 async def accept(

@@ -65,12 +65,15 @@ class RunJournal:
             calls=reply is not None,
             unpriced_calls=reply is not None and cost_usd is None,
             input_tokens=input_tokens or 0,
+            cached_input_tokens=reply.cached_input_tokens if reply else 0,
             output_tokens=output_tokens or 0,
             known_cost_usd=cost_usd or 0,
             unconfirmed_cost_usd=unconfirmed_cost_usd,
         )
         self._recorder.change_run(
-            spend=spend, simulated=run.simulated or bool(reply and reply.simulated)
+            fruitless_leases=0,
+            spend=spend,
+            simulated=run.simulated or bool(reply and reply.simulated),
         )
 
     async def commit(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from skillgrid.scoring.gates import Gate, cells_gate, scores_gate
+from skillgrid.scoring.gates import Gate, cells_gate, lift_gate, scores_gate
 from skillgrid.suites.cases import Case
 from skillgrid.terms import Arm, KindName
 
@@ -22,6 +22,7 @@ class Kind:
     repeats: int
     limits: tuple[CaseLimit, ...]
     gate: Gate
+    fewest_repeats: int = 1
     probes_only: bool = False
     grades_answers: bool = True
     """If not, a trial stops as soon as the skill fires."""
@@ -63,5 +64,12 @@ KINDS: Mapping[KindName, Kind] = {
         repeats=1,
         limits=(CaseLimit("max_regression_cases", "case"),),
         gate=cells_gate,
+    ),
+    KindName.LIFT: Kind(
+        arms=(Arm.BASELINE, Arm.FORCED),
+        repeats=3,
+        fewest_repeats=3,
+        limits=(CaseLimit("max_cases", "case"),),
+        gate=lift_gate,
     ),
 }

@@ -47,6 +47,18 @@ def check_sense(run: PlannedRun) -> None:
         raise Invalid("arm_required", "The baseline arm never sees the skill. Add another arm.")
     if not (discovers or run.kind.grades_answers):
         raise Invalid("arm_required", f"A {kind} run measures only the discover arm. Add it.")
+    if run.plan.repeats < run.kind.fewest_repeats:
+        raise Invalid(
+            "too_few_repeats",
+            f"A {kind} run needs at least {run.kind.fewest_repeats} repeats. A model's answers vary"
+            " from one try to the next, and with fewer that noise would be read as a difference.",
+        )
+    if kind is KindName.LIFT and Arm.BASELINE not in run.plan.arms:
+        raise Invalid("arm_required", "A lift is measured against the baseline arm. Add it.")
+    if run.plan.stop_early and run.kind.grades_answers:
+        raise Invalid("invalid_request", 'stop_early is only for "kind": "trigger".')
+    # Activation is left out of a lift, so there a label alone is nothing to grade.
+    grades_labels = discovers and kind is not KindName.LIFT
     keys = Counter(case.key for case in run.cases)
     for index, case in enumerate(run.cases):
         if keys[case.key] > 1:
@@ -62,7 +74,9 @@ def check_sense(run: PlannedRun) -> None:
                 ' For cases that have only checks, use "kind": "regression".',
             )
         if not (
-            run.kind.probes_only or case.checks or (discovers and case.should_trigger is not None)
+            run.kind.probes_only
+            or case.checks
+            or (grades_labels and case.should_trigger is not None)
         ):
             raise Invalid(
                 "check_required", f"cases.{index} ({case.key}) has no checks. Give it some."

@@ -1,7 +1,9 @@
 """A plan with its skill and cases: all that is needed to make any of the run's trials."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from hashlib import sha256
 from itertools import product
 
 from skillgrid.attempts.clients import CLIENTS
@@ -10,10 +12,10 @@ from skillgrid.formats.skill import Skill
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judge
 from skillgrid.runs.kinds import KINDS, Kind
-from skillgrid.runs.schemas import Plan, Target, TrialPlace
+from skillgrid.runs.schemas import Plan, Resampling, Target, TrialPlace
 from skillgrid.scoring.grid import Grid
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm
+from skillgrid.terms import Arm, Side
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,11 @@ class PlannedTrial:
     case: Case
     arm: Arm
     target: Target
+    side: Side | None = None
+
+    @property
+    def cell(self) -> tuple[str, str, Arm, Side | None]:
+        return self.case.key, self.target.label, self.arm, self.side
 
     @property
     def place(self) -> TrialPlace:
@@ -32,12 +39,13 @@ class PlannedTrial:
             model=self.target.model,
             arm=self.arm,
             repeat=self.repeat,
+            side=self.side,
         )
 
 
-def grid_of(plan: Plan, cases: Sequence[Case]) -> Grid:
+def grid_of(plan: Plan, cases: Sequence[Case], trials: int = 0) -> Grid:
     providers = {target.label: target.provider for target in plan.targets}
-    return Grid(cases, providers, plan.arms, plan.repeats, plan.thresholds)
+    return Grid(cases, providers, plan.arms, trials, plan.thresholds)
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,9 @@ class PlannedRun:
     plan: Plan
     skill: Skill
     cases: Sequence[Case]
+    resampling: Resampling | None = None
+    base_skill: Skill | None = None
+    """The version that flips are re-sampled against."""
 
     @property
     def kind(self) -> Kind:
@@ -55,13 +66,13 @@ class PlannedRun:
         return len(self.cases) * len(self.plan.arms) * len(self.plan.targets)
 
     @property
-    def judge(self) -> Judge:
-        return Judge(self.skill, self.plan.judge_max_output_tokens)
-
-    @property
     def model_names(self) -> list[str]:
-        plan = self.plan
-        names = [*(target.model for target in plan.targets), plan.judge, plan.assistant_model]
+        plan, earlier = self.plan, self.resampling.base_targets if self.resampling else []
+        names = [
+            *(target.model for target in (*plan.targets, *earlier)),
+            plan.judge,
+            plan.assistant_model,
+        ]
         return [name for name in dict.fromkeys(names) if name]
 
     def trials(self) -> Iterator[PlannedTrial]:
@@ -70,9 +81,49 @@ class PlannedRun:
         places = product(repeats, self.cases, self.plan.arms, self.plan.targets)
         return (PlannedTrial(number, *place) for number, place in enumerate(places, 1))
 
+    def resampled_trials(self, resampling: Resampling) -> Iterator[PlannedTrial]:
+        """Numbered after the run's own. The two versions alternate."""
+        cases = {case.key: case for case in self.cases}
+        targets = {Side.BASE: resampling.base_targets, Side.HEAD: self.plan.targets}
+        places = product(range(1, resampling.repeats + 1), resampling.flips or [], Side)
+        for number, (repeat, flip, side) in enumerate(places, self.cells * self.plan.repeats + 1):
+            target = next(each for each in targets[side] if each.label == flip.target)
+            yield PlannedTrial(number, repeat, cases[flip.case_key], flip.arm, target, side)
+
+    def skill_of(self, trial: PlannedTrial) -> Skill:
+        return self.base_skill if self.base_skill and trial.side is Side.BASE else self.skill
+
+    def judge(self, trial: PlannedTrial) -> Judge:
+        return Judge(self.skill_of(trial), self.plan.judge_max_output_tokens)
+
+    def attempt_key(self, trial: PlannedTrial, addresses: Mapping[str, str]) -> str:
+        """A digest of everything that the target could be sent, and of where it goes."""
+        conversation, model = self.conversation(trial), trial.target.model
+        # Only a conversation that goes on after activation can see what is not in its opening.
+        sees_skill = trial.arm is not Arm.BASELINE and self.kind.grades_answers
+        skill = self.skill_of(trial)
+        return _digest(
+            [
+                model,
+                addresses.get(model),
+                trial.target.client,
+                self.plan.prompts.get(trial.target.client),
+            ],
+            [asdict(conversation.next_request()), conversation.max_turns, self.kind.grades_answers],
+            [trial.arm, trial.case.readable_files, sees_skill and skill.digest],
+        )
+
+    def grade_key(self, trial: PlannedTrial, addresses: Mapping[str, str]) -> str:
+        """A digest of everything, besides the attempt, that the grade depends on."""
+        judge = self.plan.judge if self.grader(trial).may_need_judge else None
+        return _digest(
+            [trial.case.fingerprint, self.kind.scores_adherence],
+            judge and [judge, addresses.get(judge), self.plan.prompts.get("judge")],
+        )
+
     def conversation(self, trial: PlannedTrial) -> Conversation:
         return Conversation(
-            CLIENTS[trial.target.client].open(self.skill, trial.case, trial.arm),
+            CLIENTS[trial.target.client].open(self.skill_of(trial), trial.case, trial.arm),
             Rules(
                 max_turns=self.plan.max_turns,
                 max_output_tokens=self.plan.max_output_tokens,
@@ -89,3 +140,7 @@ class PlannedRun:
             grades_answer=self.kind.grades_answers,
             scores_adherence=self.kind.scores_adherence,
         )
+
+
+def _digest(*parts: object) -> str:
+    return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -1,15 +1,17 @@
 """The reference run: what a run is compared with."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.problems import Conflict, Invalid
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.store import find_run
-from skillgrid.runs.tables import RunRow
+from skillgrid.runs.tables import RunCaseRow, RunRow
 from skillgrid.scoring.schemas import Result
+from skillgrid.suites.cases import Case
 from skillgrid.suites.tables import SuiteRow
 from skillgrid.terms import RunStatus
 
@@ -29,33 +31,39 @@ async def find_reference(
 
 
 async def default_reference(
-    db: AsyncSession, suite: SuiteRow, plan: Plan, selection: str | None
+    db: AsyncSession, suite: SuiteRow, plan: Plan, cases: Sequence[Case]
 ) -> RunRow | None:
-    if suite.pinned_run_id:
-        return await db.get(RunRow, suite.pinned_run_id)
-    query = (
-        select(RunRow)
-        .filter_by(suite_id=suite.id, kind=plan.kind, status=RunStatus.COMPLETED)
-        .where(RunRow.selection.is_(None) | (RunRow.selection == selection))
-        .order_by(RunRow.id.desc())
-    )
-    return _last_like((await db.scalars(query.limit(_LOOK_BACK))).all(), plan)
-
-
-def _last_like(runs: Sequence[RunRow], plan: Plan) -> RunRow | None:
-    """The last that did not fail, on the same targets if there is one.
+    """The pinned run, else the last like run that did not fail.
 
     A suite with one stubborn case always fails, and its author still needs to hear what changed.
     So a failed run serves when there is no other.
     """
-    labels = {target.label for target in plan.targets}
+    if suite.pinned_run_id:
+        return await db.get(RunRow, suite.pinned_run_id)
+    runs = await like_runs(db, suite.id, plan, cases)
+    unfailed = (run for run in runs if run.report and run.report.result is not Result.FAILED)
+    return next(unfailed, runs[0] if runs else None)
 
-    def unlikeness(run: RunRow) -> tuple[bool, bool, bool]:
-        own = {target.label for target in run.plan.targets}
-        failed = run.report is not None and run.report.result is Result.FAILED
-        return not own & labels, not own >= labels, failed
 
-    usable = (
-        run for run in runs if run.plan.arms == plan.arms and run.report and run.report.pass_rate.n
+async def like_runs(
+    db: AsyncSession, suite_id: str, plan: Plan, cases: Sequence[Case]
+) -> list[RunRow]:
+    """Newest first. If some have all the plan's targets, or else any of them, only those."""
+    keys, labels = [case.key for case in cases], {target.label for target in plan.targets}
+    shared = (
+        select(func.count())
+        .where(RunCaseRow.run_id == RunRow.id, RunCaseRow.key.in_(keys))
+        .scalar_subquery()
     )
-    return min(usable, key=unlikeness, default=None)
+    query = (
+        select(RunRow)
+        .filter_by(suite_id=suite_id, kind=plan.kind, status=RunStatus.COMPLETED)
+        .where(RunRow.whole_suite | (shared > len(keys) // 2))
+        .order_by(RunRow.id.desc())
+    )
+    by_unlikeness = defaultdict(list)
+    for run in await db.scalars(query.limit(_LOOK_BACK)):
+        if run.plan.arms == plan.arms and run.report and run.report.pass_rate.n:
+            own = {target.label for target in run.plan.targets}
+            by_unlikeness[not own & labels, not own >= labels].append(run)
+    return by_unlikeness[min(by_unlikeness, default=(False, False))]

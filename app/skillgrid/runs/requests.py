@@ -10,7 +10,7 @@ from skillgrid.schema import Input
 from skillgrid.scoring.grid import Thresholds
 from skillgrid.skills.schemas import Label, SkillSource
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm, ClientName, KindName
+from skillgrid.terms import Arm, ClientName, FailOn, KindName
 
 AUTO = "auto"
 _LARGEST_METADATA = 8192
@@ -70,10 +70,25 @@ class Spending(Input):
     max_calls: Annotated[int, Field(ge=1)] | None = None
     """Lowers the cap on calls that the estimate gives."""
 
+    def inheriting(self, allow_unpriced: bool) -> Self:
+        """Consent that was given for an earlier run holds, unless this request says otherwise."""
+        said = "allow_unpriced" in self.model_fields_set
+        return self if said else self.model_copy(update={"allow_unpriced": allow_unpriced})
+
 
 class RegradeRequest(Spending):
     judge: ModelName | None = None
     """Default: the judge that graded the run."""
+    apply_reviews: bool = False
+    """A trial that has been reviewed takes the review's outcome, with no call."""
+    judge_again: bool = True
+    """Turn it off to apply the reviews and nothing else."""
+
+
+class ReviewRequest(Input):
+    outcome: Literal["passed", "failed"]
+    comment: Annotated[str, Field(max_length=5000)] | None = None
+    reviewer: Label | None = None
 
 
 class RunRequest(Spending):
@@ -104,6 +119,14 @@ class RunRequest(Spending):
     max_output_tokens: Annotated[int, Field(ge=1, le=1_000_000)] = 8192
     max_turns: Annotated[int, Field(ge=1, le=200)] = 6
     thresholds: Thresholds = Thresholds()
+    fail_on: FailOn = FailOn.FAILURE
+    """With `regression` and a reference run, regressions are re-sampled before they count."""
+    reuse: bool = False
+    """Take earlier trials whose inputs are the same, at no cost."""
+    stop_early: bool = False
+    """In a trigger run, skip the repeats that cannot change a cell's verdict."""
+    detect_change: Annotated[float, Field(ge=0.01, le=1)] | None = None
+    """A change in pass rate, such as 0.2. The estimate then gives the repeats that it needs."""
     metadata: Annotated[dict[str, JsonValue], AfterValidator(_small_enough)] = {}
     """Yours. Returned with the run."""
 

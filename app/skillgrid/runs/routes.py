@@ -20,7 +20,7 @@ from skillgrid.runs.schemas import Estimate, Run
 from skillgrid.runs.tables import RunRow
 from skillgrid.schema import Page
 from skillgrid.services import Services
-from skillgrid.terms import KindName, Origin, RunStatus
+from skillgrid.terms import KindName, RunStatus
 
 log = structlog.get_logger(__name__)
 router = json_router("/v1", "Runs")
@@ -41,23 +41,23 @@ def _in_utc(moment: datetime) -> datetime:
 
 
 _Moment = Annotated[datetime, AfterValidator(_in_utc)]
-_GATE: dict[int | str, dict[str, Any]] = {
+GATE: dict[int | str, dict[str, Any]] = {
     402: {"model": CostProblem, "description": "The cost needs confirming. Nothing was spent."}
 }
 
 
-async def _start(
+async def start(
     services: Services,
     idempotency: Idempotency,
     response: Response,
     make_draft: Callable[[], Awaitable[intake.Draft]],
-) -> Run:
+) -> RunRow:
     row, new = await intake.accept(services, idempotency, make_draft)
-    response.headers["Location"] = f"/v1/runs/{row.id}"
+    response.headers["Location"] = f"/v1/{'jobs' if row.job_type else 'runs'}/{row.id}"
     if not new:
         response.headers["Idempotent-Replayed"] = "true"
     log.info("run.accepted" if new else "run.replayed", run_id=row.id, project_id=row.project_id)
-    return store.show_run(row)
+    return row
 
 
 @router.post("/estimates")
@@ -66,16 +66,16 @@ async def create_estimate(body: RunRequest, services: AppServices, project_id: M
     return (await intake.draft_run(services, project_id, body)).estimate
 
 
-@router.post("/runs", status_code=202, responses=_GATE)
+@router.post("/runs", status_code=202, responses=GATE)
 async def create_run(
     body: RunRequest, response: Response, services: AppServices, key: IdempotencyKey
 ) -> Run:
     """Start a run."""
     draft = partial(intake.draft_run, services, key.project_id, body)
-    return await _start(services, key, response, draft)
+    return store.show_run(await start(services, key, response, draft))
 
 
-@router.post("/runs/{run_id}/retry", status_code=202, responses=_GATE)
+@router.post("/runs/{run_id}/retry", status_code=202, responses=GATE)
 async def retry_run(
     run_id: str,
     response: Response,
@@ -84,11 +84,11 @@ async def retry_run(
     body: Spending | None = None,
 ) -> Run:
     """Start a child run that redoes only what is ungraded or unfinished."""
-    draft = partial(draft_child, services, key.project_id, run_id, Origin.RETRY, body or Spending())
-    return await _start(services, key, response, draft)
+    draft = partial(draft_child, services, key.project_id, run_id, body or Spending())
+    return store.show_run(await start(services, key, response, draft))
 
 
-@router.post("/runs/{run_id}/regrade", status_code=202, responses=_GATE)
+@router.post("/runs/{run_id}/regrade", status_code=202, responses=GATE)
 async def regrade_run(
     run_id: str,
     response: Response,
@@ -97,10 +97,8 @@ async def regrade_run(
     body: RegradeRequest | None = None,
 ) -> Run:
     """Start a child run that judges the stored answers again, and calls no target."""
-    draft = partial(
-        draft_child, services, key.project_id, run_id, Origin.REGRADE, body or Spending()
-    )
-    return await _start(services, key, response, draft)
+    draft = partial(draft_child, services, key.project_id, run_id, body or RegradeRequest())
+    return store.show_run(await start(services, key, response, draft))
 
 
 @router.get("/runs")
@@ -118,7 +116,7 @@ async def list_runs(
     created_before: Annotated[_Moment | None, Query(description="Exclusive.")] = None,
 ) -> Page[Run]:
     """List runs, newest first."""
-    query = select(RunRow).filter_by(project_id=project_id)
+    query = select(RunRow).filter_by(project_id=project_id, job_type=None)
     if skill_id is not None:
         query = query.filter_by(skill_id=skill_id)
     if suite_id is not None:
@@ -145,5 +143,6 @@ async def get_run(run_id: str, services: AppServices, project_id: MayRead) -> Ru
 @router.post("/runs/{run_id}/cancel", status_code=202)
 async def cancel_run(run_id: str, services: AppServices, project_id: MayRun) -> Run:
     """Stop a run. What is done is kept and scored."""
+    await get_run(run_id, services, project_id)
     await worker.cancel(services, project_id, run_id)
     return await get_run(run_id, services, project_id)

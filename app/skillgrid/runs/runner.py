@@ -16,11 +16,13 @@ from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.models import Model
 from skillgrid.problems import Invalid
 from skillgrid.runs import store
-from skillgrid.runs.ending import diagnose_run, finish_run, score_run
+from skillgrid.runs.early_stop import EarlyStop
+from skillgrid.runs.ending import diagnose_run, finish_run
 from skillgrid.runs.events import GridRow, RunStarted
 from skillgrid.runs.journal import RunJournal
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.recorder import Recorder
+from skillgrid.runs.reporting import conclude_job, plan_resampling, score_run
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.runs.trials import TrialCloser, TrialMaker
 from skillgrid.services import Services
@@ -49,10 +51,12 @@ class Runner:
     _budget: Budget
     _caller: Caller
     _maker: TrialMaker
+    _early_stop: EarlyStop
     _statuses: dict[int, TrialStatus]
     lacks_key: bool
     """This process cannot decrypt a key that the run needs. Another may be able to."""
     _handing_over: bool = False
+    _skipped: int = 0
 
     @classmethod
     @through_outages
@@ -71,9 +75,13 @@ class Runner:
         }
         budget = journal.budget()
         caller = Caller(await services.switchboard(), models, budget, journal)
-        maker = TrialMaker(run, caller, recorder, TrialCloser(recorder, run.cases, finished))
+        closer = TrialCloser(recorder, run.cases, finished)
+        maker = TrialMaker(run, caller, recorder, closer, catalog.addresses(run.model_names))
+        early_stop = EarlyStop(run.plan, closer.finished_in_cell)
         lacks_key = not row.cancel_requested and any(map(catalog.key_lost, models))
-        return cls(services, recorder, run, budget, caller, maker, dict(begun.all()), lacks_key)
+        return cls(
+            services, recorder, run, budget, caller, maker, early_stop, dict(begun.all()), lacks_key
+        )
 
     async def run(self) -> None:
         if self._recorder.run.cancel_requested:
@@ -81,14 +89,14 @@ class Runner:
         if self._recorder.run.last_event == 0:
             self._announce()
         async with alongside(self._watch_for_cancel(), self._watch_for_shutdown()):
-            trials = self._run.trials()
-            async with asyncio.TaskGroup() as lanes:
-                for _ in range(self._run.plan.concurrency):
-                    lanes.create_task(self._make_trials(trials))
-            if self._handing_over:
-                raise HandedOver
-            report = await score_run(self._services, self._recorder)
-            await diagnose_run(self._services, self._recorder, self._run, report, self._caller)
+            await self._make_all(self._run.trials())
+            if resampling := await plan_resampling(self._services, self._recorder):
+                await self._make_all(self._run.resampled_trials(resampling))
+            if self._recorder.run.job_type:
+                await conclude_job(self._services, self._recorder)
+            else:
+                report = await score_run(self._services, self._recorder)
+                await diagnose_run(self._services, self._recorder, self._run, report, self._caller)
         await finish_run(self._services, self._recorder)
 
     def _announce(self) -> None:
@@ -103,6 +111,13 @@ class Runner:
             )
         )
 
+    async def _make_all(self, trials: Iterator[PlannedTrial]) -> None:
+        async with asyncio.TaskGroup() as lanes:
+            for _ in range(self._run.plan.concurrency):
+                lanes.create_task(self._make_trials(trials))
+        if self._handing_over:
+            raise HandedOver
+
     async def _make_trials(self, trials: Iterator[PlannedTrial]) -> None:
         """A trial has one call in flight at a time, so these lanes are the run's concurrency."""
         with suppress(HandedOver):
@@ -112,7 +127,16 @@ class Runner:
                 status = self._statuses.get(trial.number)
                 if status is TrialStatus.FINISHED or not (status or self._may_start_trials):
                     continue
-                await self._maker.make(trial, await self._load_trial(trial) if status else None)
+                if status or await self._early_stop.needs(trial):
+                    with self._early_stop.in_flight(trial):
+                        await self._maker.make(
+                            trial, await self._load_trial(trial) if status else None
+                        )
+                else:
+                    # Counted afresh by each worker, as each passes over the same trials.
+                    self._skipped += 1
+                    progress = self._recorder.run.progress.skipping(self._skipped)
+                    self._recorder.change_run(progress=progress)
                 if self._budget.exhausted and not self._recorder.run.error:
                     self._recorder.change_run(error=self._budget.exhausted)
                 # Trials that fail fast never wait, and would hold the event loop.

@@ -12,17 +12,20 @@ from skillgrid.llm.faults import Fault
 from skillgrid.runs.requests import Parameters
 from skillgrid.schema import Output
 from skillgrid.scoring.grid import Thresholds
-from skillgrid.scoring.schemas import CellScore, Report, Tally
+from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.schemas import Agreement, CellScore, Flip, Tally
 from skillgrid.terms import (
     ActivationSource,
     Arm,
     ClientName,
     Ending,
+    FailOn,
     KindName,
     Origin,
     Outcome,
     Role,
     RunStatus,
+    Side,
     TrialStatus,
 )
 
@@ -53,9 +56,39 @@ class Plan(Output):
     judge_max_output_tokens: int
     max_turns: int
     thresholds: Thresholds
+    fail_on: FailOn
+    reuse: bool
+    stop_early: bool
     allow_unpriced: bool
     prompts: dict[str, int]
     """The version of each prompt that the run uses."""
+
+
+class Resampling(Output):
+    """Fresh trials of the cells that flipped, on the earlier version and on this one."""
+
+    base_version: int
+    base_targets: list[Target]
+    """Each under the label of the target that it is set against."""
+    flips: list[Flip] | None = None
+    """Null until the run's own trials have shown which."""
+    repeats: int = 0
+
+    @property
+    def trials(self) -> int:
+        return len(self.flips or []) * self.repeats * len(Side)
+
+    def not_begun(self) -> "Resampling":
+        return Resampling(base_version=self.base_version, base_targets=self.base_targets)
+
+
+class Sensitivity(Output):
+    """Of a lift, or of a comparison with a run like this. A change is found 4 times in 5."""
+
+    detectable_change: float | None
+    """The least change in pass rate. Null if the run is too small to find any."""
+    repeats_needed: int | None
+    """For the request's `detect_change`."""
 
 
 class EstimateLine(Output):
@@ -76,6 +109,9 @@ class Estimate(Output):
     unpriced_models: list[str]
     cells: int
     trials: int
+    reused_trials: int = 0
+    """Those of them whose attempt is taken from an earlier run."""
+    sensitivity: Sensitivity | None = None
     expected_calls: int
     max_calls: int
     """The cap on calls, the diagnosis included. Retries have a separate allowance."""
@@ -97,6 +133,12 @@ class Estimate(Output):
 class Progress(Tally):
     total: int
     finished: int = 0
+    skipped: int = 0
+    """By `stop_early`. They are not in `total`."""
+
+    def skipping(self, skipped: int) -> "Progress":
+        more = max(0, skipped - self.skipped)
+        return self.model_copy(update={"total": self.total - more, "skipped": self.skipped + more})
 
     def after(self, outcome: Outcome) -> "Progress":
         counts = {"finished": self.finished + 1, outcome.value: getattr(self, outcome) + 1}
@@ -108,6 +150,8 @@ class Spend(Output):
     """Calls that were answered."""
     unpriced_calls: int = 0
     input_tokens: int = 0
+    cached_input_tokens: int = 0
+    """Those of them that the provider read from its cache."""
     output_tokens: int = 0
     known_cost_usd: float = 0
     unconfirmed_cost_usd: float = 0
@@ -172,6 +216,22 @@ class TrialPlace(Output):
     arm: Arm
     repeat: int
     """From 1."""
+    side: Side | None = None
+    """Set on a trial that re-samples a flip. It is in no cell and no score."""
+
+
+class Review(Output):
+    outcome: Outcome
+    comment: str | None
+    reviewer: str | None
+    created_at: datetime
+
+
+class JudgeRecord(Agreement):
+    """A judge against the reviews of its verdicts."""
+
+    judge: str
+    simulated: bool
 
 
 class Trial(TrialPlace):
@@ -190,6 +250,8 @@ class Trial(TrialPlace):
     """The judge's."""
     checks: list[CheckResult]
     error: Fault | None
+    review: Review | None
+    tool_calls: int | None
     latency_ms: int | None
     """Of the target's calls, as are the token counts."""
     input_tokens: int | None

@@ -1,6 +1,8 @@
 """Adding and reading runs. Once a run is queued, only its Recorder changes it."""
 
+import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Row, insert, select, update
@@ -8,29 +10,30 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import undefer
 
 from skillgrid.grading.checks import checks_outcome
+from skillgrid.grading.specimens import NO_SKILL
 from skillgrid.problems import NotFound
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.schemas import Estimate, Progress, Run, Spend
 from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
-from skillgrid.scoring.comparison import Side
+from skillgrid.scoring.comparison import Results
 from skillgrid.scoring.grid import Observation
 from skillgrid.skills import store as skills
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Outcome, RunStatus, TrialStatus
+from skillgrid.terms import Outcome, RunStatus, Side, TrialStatus
 
 QUEUE = "run"
 
 
-def trial_id_prefix(run_id: str) -> str:
-    """A trial's id is this and its number."""
-    return f"trial_{run_id.removeprefix('run_')}_"
+def trial_id(run_id: str, number: int) -> str:
+    return f"trial_{run_id.partition('_')[2]}_{number}"
 
 
 async def add_run(
     db: Transaction,
-    saved: skills.Saved,
+    project_id: str,
+    saved: skills.Saved | None,
     run: PlannedRun,
     estimate: Estimate,
     metadata: dict[str, Any],
@@ -38,10 +41,11 @@ async def add_run(
 ) -> RunRow:
     """`links` are the columns that tie it to a suite and to other runs."""
     row = RunRow(
-        id=new_id("run"),
-        project_id=saved.skill.project_id,
-        skill_id=saved.skill.id,
-        version=saved.version.number,
+        id=new_id("job" if "job_type" in links else "run"),
+        project_id=project_id,
+        skill_id=saved.skill.id if saved else None,
+        version=saved.version.number if saved else None,
+        resampling=run.resampling,
         kind=run.plan.kind,
         status=RunStatus.QUEUED,
         plan=run.plan,
@@ -67,11 +71,18 @@ async def add_run(
     return row
 
 
-async def find_run(db: AsyncSession, project_id: str, run_id: str) -> RunRow:
-    row = await db.scalar(select(RunRow).filter_by(id=run_id, project_id=project_id))
-    if row is None:
-        raise NotFound("run", run_id)
+async def find_work(
+    db: AsyncSession, project_id: str, work_id: str, noun: str | None = None
+) -> RunRow:
+    """A run or a job. `noun` says which, if it must be one of them."""
+    row = await db.scalar(select(RunRow).filter_by(id=work_id, project_id=project_id))
+    if row is None or noun not in (None, "job" if row.job_type else "run"):
+        raise NotFound(noun or "run", work_id)
     return row
+
+
+find_run = partial(find_work, noun="run")
+find_job = partial(find_work, noun="job")
 
 
 async def find_trial(db: AsyncSession, project_id: str, trial_id: str) -> TrialRow:
@@ -85,7 +96,7 @@ async def find_trial(db: AsyncSession, project_id: str, trial_id: str) -> TrialR
     return row
 
 
-async def save_outcomes(db: Transaction, run_id: str, side: Side) -> None:
+async def save_outcomes(db: Transaction, run_id: str, side: Results) -> None:
     rows = [
         {
             "run_id": run_id,
@@ -103,14 +114,22 @@ async def load_cases(db: AsyncSession, run_id: str) -> Sequence[Case]:
 
 
 async def load_planned(db: AsyncSession, row: RunRow) -> PlannedRun:
-    skill = await skills.load_version(db, row.project_id, row.skill_id, row.version)
-    return PlannedRun(row.plan, skill, await load_cases(db, row.id))
+    skill, base_skill = NO_SKILL, None
+    if row.skill_id:
+        skill = await skills.load_version(db, row.project_id, row.skill_id, row.version)
+    if row.skill_id and row.resampling:
+        base_skill = await skills.load_version(
+            db, row.project_id, row.skill_id, row.resampling.base_version
+        )
+    return PlannedRun(row.plan, skill, await load_cases(db, row.id), row.resampling, base_skill)
 
 
 async def load_observations(
-    db: AsyncSession, run_id: str, cases: Sequence[Case]
+    db: AsyncSession, run_id: str, cases: Sequence[Case], side: Side | None = None
 ) -> list[Observation]:
     query = select(
+        *(TrialRow.id, TrialRow.reused_from, TrialRow.attempt_cost_usd),
+        *(TrialRow.input_tokens, TrialRow.output_tokens, TrialRow.latency_ms),
         TrialRow.case_key,
         TrialRow.target,
         TrialRow.arm,
@@ -121,7 +140,7 @@ async def load_observations(
         TrialRow.adherence,
         TrialRow.checks,
         TrialRow.error,
-    ).filter_by(run_id=run_id, status=TrialStatus.FINISHED)
+    ).filter_by(run_id=run_id, status=TrialStatus.FINISHED, side=side)
     by_key = {case.key: case for case in cases}
     rows = await db.execute(query.order_by(TrialRow.number))
     return [observe(row, by_key[row.case_key]) for row in rows]
@@ -136,10 +155,19 @@ def observe(trial: TrialRow | Row[*tuple[Any, ...]], case: Case) -> Observation:
         activated=trial.activated,
         activation_source=trial.activation_source,
         adherence=trial.adherence,
-        checks_outcome=checks_outcome(trial.checks, case.threshold),
+        checks_outcome=checks_outcome(trial.checks, case.threshold)
+        if trial.ending
+        else Outcome.UNGRADED,
         lacks_answer=trial.outcome is Outcome.FAILED
         and bool(trial.ending and trial.ending.lacks_answer),
         fault=trial.error.code if trial.error else None,
+        trial_id=trial.id,
+        attempt_id=trial.reused_from or trial.id,
+        checks=tuple((sys.intern(check.text), check.outcome) for check in trial.checks),
+        input_tokens=trial.input_tokens,
+        output_tokens=trial.output_tokens,
+        latency_ms=trial.latency_ms,
+        attempt_cost_usd=trial.attempt_cost_usd,
     )
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass
-from hashlib import sha256
 
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.problems import Invalid
@@ -21,8 +20,7 @@ class Subject:
     skill: Skill
     cases: list[Case]
     suite: SuiteRow | None
-    selection: str | None
-    """Identifies the cases that were picked, unless all were."""
+    whole_suite: bool
     slug: str | None
     stored: skills.Saved | None
     """None if the skill came with the request."""
@@ -63,9 +61,8 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
         raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
     offered = suite.cases if suite else request.cases or []
     cases = _selected(offered, request)
-    keys = "\n".join(sorted(case.key for case in cases))
-    selection = sha256(keys.encode()).hexdigest()[:16] if len(cases) < len(offered) else None
-    return Subject(project_id, skill, cases, suite, selection, slug, None if inline else stored)
+    whole = len(cases) == len(offered)
+    return Subject(project_id, skill, cases, suite, whole, slug, None if inline else stored)
 
 
 def _selected(cases: list[Case], request: RunRequest) -> list[Case]:

@@ -10,19 +10,22 @@ from skillgrid.grading.checks import CheckResult
 from skillgrid.llm.faults import Fault
 from skillgrid.llm.messages import Reply
 from skillgrid.projects.tables import InProject
-from skillgrid.runs.schemas import Estimate, Plan, Progress, Spend
-from skillgrid.scoring.schemas import Report
+from skillgrid.runs.job_schemas import Confirmation, JudgeCheck
+from skillgrid.runs.schemas import Estimate, Plan, Progress, Resampling, Review, Spend
+from skillgrid.scoring.report_schema import Report
 from skillgrid.storage.columns import Table, Typed
 from skillgrid.suites.cases import Case
 from skillgrid.terms import (
     ActivationSource,
     Arm,
     Ending,
+    JobType,
     KindName,
     Origin,
     Outcome,
     Role,
     RunStatus,
+    Side,
     TrialStatus,
 )
 
@@ -31,6 +34,8 @@ CellOutcome = tuple[str, Arm, Outcome]
 
 
 class RunRow(InProject, Table):
+    """A run, or a job: they share the queue, the lease, the budget and the events."""
+
     __tablename__ = "runs"
     __table_args__ = (
         Index(None, "project_id", "id"),
@@ -40,11 +45,16 @@ class RunRow(InProject, Table):
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
-    skill_id: Mapped[str] = mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))
-    version: Mapped[int]
+    job_type: Mapped[JobType | None]
+    job_result: Mapped[Confirmation | JudgeCheck | None] = mapped_column(
+        Typed(Confirmation | JudgeCheck)
+    )
+    # Only a job can be about no skill.
+    skill_id: Mapped[str | None] = mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))
+    version: Mapped[int | None]
+    resampling: Mapped[Resampling | None] = mapped_column(Typed(Resampling))
     suite_id: Mapped[str | None] = mapped_column(ForeignKey("suites.id", ondelete="SET NULL"))
-    # Identifies the cases that were picked, unless all were.
-    selection: Mapped[str | None]
+    whole_suite: Mapped[bool] = mapped_column(default=True)
     # Not foreign keys: a run is whole in itself, and may outlive these two.
     reference_run_id: Mapped[str | None]
     parent_id: Mapped[str | None]
@@ -68,8 +78,14 @@ class RunRow(InProject, Table):
     lease: Mapped[int] = mapped_column(default=0)
     # Goes up with each write, so that a writer can tell whether an interrupted commit landed.
     revision: Mapped[int] = mapped_column(default=0)
-    # Leases since a trial last finished or a worker last handed the run over in good order.
+    # Leases since the run last made progress, or was handed over in good order.
     fruitless_leases: Mapped[int] = mapped_column(default=0)
+
+    @property
+    def skill_version(self) -> tuple[str, int]:
+        assert self.skill_id is not None
+        assert self.version is not None
+        return self.skill_id, self.version
 
 
 class _OfRun:
@@ -103,6 +119,14 @@ class TrialRow(_OfRun, Table):
     model: Mapped[str]
     arm: Mapped[Arm]
     repeat: Mapped[int]
+    side: Mapped[Side | None]
+    # Digests of all that went into the attempt and into its grade, for finding it to reuse.
+    attempt_key: Mapped[str | None] = mapped_column(index=True)
+    grade_key: Mapped[str | None]
+    attempted_at: Mapped[datetime | None]
+    attempt_cost_usd: Mapped[float | None]
+    tool_calls: Mapped[int | None]
+    review: Mapped[Review | None] = mapped_column(Typed(Review))
     status: Mapped[TrialStatus]
     outcome: Mapped[Outcome | None]
     ending: Mapped[Ending | None]

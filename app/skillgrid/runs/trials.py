@@ -1,6 +1,7 @@
 """One trial: attempt, grade, and store each step with its event."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from skillgrid import metrics
 from skillgrid.attempts.attempt import Attempt
@@ -12,27 +13,48 @@ from skillgrid.runs.events import TrialAnswered, TrialFinished, TrialStarted
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.recorder import Recorder
 from skillgrid.runs.schemas import Cell, TrialPlace
-from skillgrid.runs.store import observe, trial_id_prefix
+from skillgrid.runs.store import observe, trial_id
 from skillgrid.runs.tables import TrialRow
 from skillgrid.scoring.cells import score_cell
 from skillgrid.scoring.grid import Observation, group
+from skillgrid.storage.columns import now
 from skillgrid.suites.cases import Case
 from skillgrid.terms import Arm, Role, TrialStatus
 
 
+def new_trial(run_id: str, trial: PlannedTrial, grader: Grader) -> TrialRow:
+    return TrialRow(
+        id=trial_id(run_id, trial.number),
+        run_id=run_id,
+        number=trial.number,
+        **dict(trial.place),
+        status=TrialStatus.QUEUED,
+        activation_source=grader.activation_source if trial.arm is Arm.DISCOVER else None,
+        checks=[],
+        simulated=False,
+        attempt=None,
+    )
+
+
 class TrialMaker:
     def __init__(
-        self, run: PlannedRun, caller: Caller, recorder: Recorder, closer: "TrialCloser"
+        self,
+        run: PlannedRun,
+        caller: Caller,
+        recorder: Recorder,
+        closer: "TrialCloser",
+        addresses: Mapping[str, str],
     ) -> None:
         self._run = run
         self._caller = caller
         self._recorder = recorder
         self._closer = closer
+        self._addresses = addresses
 
     async def make(self, trial: PlannedTrial, stored: TrialRow | None) -> None:
         """`stored` is the trial as an earlier worker left it, or as a parent run had it."""
         grader = self._run.grader(trial)
-        row = stored or self._new_row(trial, grader)
+        row = stored or new_trial(self._recorder.run.id, trial, grader)
         if row.status is TrialStatus.QUEUED:
             row.status = TrialStatus.ANSWERED if row.attempt else TrialStatus.RUNNING
             self._recorder.save_trial(row)
@@ -42,20 +64,8 @@ class TrialMaker:
             judged = await self._judge(trial, grader, attempt, row)
             for name, value in vars(await grader.grade(attempt, judged)).items():
                 setattr(row, name, value)
+            row.grade_key = self._run.grade_key(trial, self._addresses)
         self._closer.close(row)
-
-    def _new_row(self, trial: PlannedTrial, grader: Grader) -> TrialRow:
-        return TrialRow(
-            id=f"{trial_id_prefix(self._recorder.run.id)}{trial.number}",
-            run_id=self._recorder.run.id,
-            number=trial.number,
-            **dict(trial.place),
-            status=TrialStatus.QUEUED,
-            activation_source=grader.activation_source if trial.arm is Arm.DISCOVER else None,
-            checks=[],
-            simulated=False,
-            attempt=None,
-        )
 
     async def _attempt(self, trial: PlannedTrial, grader: Grader, row: TrialRow) -> Attempt:
         line = self._caller.line(trial.target.model, Role.TARGET, trial.number)
@@ -65,7 +75,9 @@ class TrialMaker:
         row.latency_ms = line.total(lambda reply: reply.latency_ms)
         row.input_tokens = line.total(lambda reply: reply.input_tokens)
         row.output_tokens = line.total(lambda reply: reply.output_tokens)
-        row.cost_usd = line.total(lambda reply: reply.cost_usd)
+        row.tool_calls = line.total(lambda reply: len(reply.tool_calls))
+        row.cost_usd = row.attempt_cost_usd = line.total(lambda reply: reply.cost_usd)
+        row.attempt_key, row.attempted_at = self._run.attempt_key(trial, self._addresses), now()
         row.simulated = any(reply.simulated for reply in line.replies)
         if attempt.fault is None:
             self._recorder.save_trial(row)
@@ -87,7 +99,7 @@ class TrialMaker:
             return None
         line = self._caller.line(self._run.plan.judge, Role.JUDGE, trial.number)
         try:
-            return await self._run.judge.verdict(line, rubric, trial.case, attempt)
+            return await self._run.judge(trial).verdict(line, rubric, trial.case, attempt)
         except CallFailed as failure:
             return failure.fault.of(Role.JUDGE)
         finally:
@@ -106,11 +118,16 @@ class TrialCloser:
     ) -> None:
         self._recorder = recorder
         self._cases = {case.key: case for case in cases}
-        self._cells = group(finished, lambda seen: (seen.case.key, seen.target, seen.arm))
+        self._cells: defaultdict[object, list[Observation]] = group(
+            finished, lambda seen: (seen.case.key, seen.target, seen.arm, None)
+        )
+
+    def finished_in_cell(self, trial: PlannedTrial) -> Sequence[Observation]:
+        return self._cells[trial.cell]
 
     def close(self, row: TrialRow) -> None:
         run, case = self._recorder.run, self._cases[row.case_key]
-        seen = self._cells[case.key, row.target, row.arm]
+        seen = self._cells[case.key, row.target, row.arm, row.side]
         seen.append(observe(row, case))
         cell, outcome = (
             score_cell(case, row.target, row.arm, seen, run.plan.thresholds),

@@ -1,5 +1,7 @@
 """Taking runs from the queue, so that every run that was accepted ends."""
 
+import asyncio
+import random
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -14,12 +16,14 @@ from skillgrid.runs.recorder import Recorder, take_lease
 from skillgrid.runs.runner import HandedOver, Runner
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
+from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import Disowned
 from skillgrid.tasks import alongside
 from skillgrid.terms import ACTIVE_STATUSES, RunStatus
 
 log = structlog.get_logger(__name__)
 
+_LONGEST_STAGGER_SECONDS = 10
 _ANOTHER_WORKERS_CHANCE = timedelta(seconds=1)
 
 
@@ -29,10 +33,26 @@ async def work_on_runs(services: Services) -> None:
         store.QUEUE, select(RunRow.id).where(RunRow.status.in_(ACTIVE_STATUSES))
     )
     await services.switchboard()
-    handle = partial(take_up, services)
+    handle = partial(_handle, services)
     await services.queue.consume(
         store.QUEUE, handle, services.settings.worker_runs, services.stopping
     )
+
+
+async def _handle(services: Services, run_id: str) -> timedelta | None:
+    # A worker's death counts against every run that it held. Starting the suspects at different
+    # times lets the innocent make progress, and so clear themselves.
+    if (crashes := await _fruitless_leases(services, run_id)) > 1:
+        with suppress(TimeoutError):
+            delay_seconds = random.uniform(0, min(4 * (crashes - 1), _LONGEST_STAGGER_SECONDS))
+            await asyncio.wait_for(services.stopping.wait(), delay_seconds)
+    return await take_up(services, run_id)
+
+
+@through_outages
+async def _fruitless_leases(services: Services, run_id: str) -> int:
+    async with services.database.read() as db:
+        return await db.scalar(select(RunRow.fruitless_leases).filter_by(id=run_id)) or 0
 
 
 async def take_up(
@@ -65,9 +85,9 @@ async def take_up(
 
 async def cancel(services: Services, project_id: str, run_id: str) -> None:
     async with services.database.write() as db:
-        run = await store.find_run(db, project_id, run_id)
+        run = await store.find_work(db, project_id, run_id)
         if run.status.ended and run.status is not RunStatus.CANCELLED:
-            raise Conflict("run_ended", f"The run has already ended, as {run.status}.")
+            raise Conflict("run_ended", f"It has already ended, as {run.status}.")
         await db.execute(update(RunRow).filter_by(id=run_id).values(cancel_requested=True))
         await services.signals.send(db, store.cancel_topic(run_id))
     # No worker may be free to end a queued run, and ending it takes no call.

@@ -1,10 +1,12 @@
 """Two runs, case by case."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from skillgrid.scoring.schemas import CellScore, Change
+from skillgrid.scoring.effects import Stratum, count_passes, measure_effect
+from skillgrid.scoring.grid import Observation, group
+from skillgrid.scoring.schemas import CellScore, Change, Effect
 from skillgrid.suites.cases import Case
 from skillgrid.terms import Arm, Outcome
 
@@ -14,9 +16,10 @@ _PRECEDENCE = (Change.REGRESSED, Change.FIXED, Change.UNGRADED, Change.UNCHANGED
 
 
 @dataclass(frozen=True)
-class Side:
+class Results:
     cases: Sequence[Case]
     cells: Sequence[CellScore]
+    trials: Sequence[Observation]
     whole: bool = True
     """False if the run took only some of its suite's cases."""
 
@@ -43,9 +46,9 @@ class CasePair:
     """The most telling first."""
 
 
-def compare(base: Side, head: Side) -> list[CasePair]:
+def compare(base: Results, head: Results) -> list[CasePair]:
     before, after = base.by_case(), head.by_case()
-    columns = _pair_columns(*(next(iter(side.values()), {}) for side in (before, after)))
+    columns = pair_columns(*(next(iter(side.values()), {}) for side in (before, after)))
     earlier = {case.key: case for case in base.cases}
     pairs = []
     for case in head.cases:
@@ -60,14 +63,39 @@ def compare(base: Side, head: Side) -> list[CasePair]:
     return pairs + [_alone(case, Change.REMOVED, before[case.key].values()) for case in removed]
 
 
+def shared_attempts(base: Results, head: Results) -> set[str]:
+    return {trial.attempt_id for trial in base.trials} & {trial.attempt_id for trial in head.trials}
+
+
+def measure_change(base: Results, head: Results, pairs: Iterable[CasePair]) -> Effect:
+    """Over the cells that can be compared. An attempt that is on both sides counts on neither."""
+    shared = shared_attempts(base, head)
+    before, after = (
+        group(
+            (t for t in side.trials if t.attempt_id not in shared),
+            lambda t: (t.case.key, t.target, t.arm),
+        )
+        for side in (base, head)
+    )
+    return measure_effect(
+        Stratum(
+            *(
+                count_passes(trial.passed for trial in side[cell.case_key, cell.target, cell.arm])
+                for side, cell in ((before, each.base), (after, each.head))
+            )
+        )
+        for pair in pairs
+        for each in pair.cells
+        if each.base and each.head and each.change is not Change.EDITED
+    )
+
+
 def count_changes(pairs: Iterable[CasePair]) -> dict[Change, int]:
     counted = Counter(pair.change for pair in pairs)
     return {change: counted[change] for change in Change}
 
 
-def _pair_columns(
-    base: Mapping[Column, object], head: Mapping[Column, object]
-) -> list[tuple[Column, Column]]:
+def pair_columns(base: Collection[Column], head: Collection[Column]) -> list[tuple[Column, Column]]:
     """The same with the same. With nothing in common, such as after a change of model, in order."""
     same = [(column, column) for column in head if column in base]
     same_target = [(old, new) for old in base for new in head if old[0] == new[0]]

@@ -1,12 +1,22 @@
-"""What fails a run. A gate sees only the binding trials and cells, and gives its reasons."""
+"""What fails a run. A gate sees no advisory case and no baseline cell, and gives its reasons."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 from skillgrid.scoring.cells import known_mean
+from skillgrid.scoring.comparison import CasePair
 from skillgrid.scoring.grid import Grid, Observation, group
-from skillgrid.scoring.schemas import CellScore, Finding
+from skillgrid.scoring.lift import measure_lift
+from skillgrid.scoring.schemas import (
+    CellScore,
+    Change,
+    Conclusion,
+    ConfirmedFlip,
+    Doubt,
+    Finding,
+    FlipStatus,
+)
 from skillgrid.scoring.scores import score
-from skillgrid.terms import Outcome
+from skillgrid.terms import Arm, Outcome
 from skillgrid.text import count
 
 Gate = Callable[[Grid, Sequence[Observation], Sequence[CellScore]], Iterator[Finding]]
@@ -15,6 +25,7 @@ Gate = Callable[[Grid, Sequence[Observation], Sequence[CellScore]], Iterator[Fin
 def scores_gate(
     grid: Grid, trials: Sequence[Observation], _cells: Sequence[CellScore]
 ) -> Iterator[Finding]:
+    trials = [trial for trial in trials if trial.arm is not Arm.BASELINE]
     for name, value in score(trials, grid.providers).values().items():
         if value is not None and value < (least := getattr(grid.thresholds, name)):
             detail = f"{name} is {value:.2f}, under {least:g}."
@@ -28,7 +39,57 @@ def cells_gate(
 ) -> Iterator[Finding]:
     for cell in cells:
         if cell.outcome is Outcome.FAILED:
-            yield Finding(code="case_failed", detail=f"{cell.case_key} fails on {cell.target}.")
+            yield Finding(
+                code="case_failed", detail=f"Case {cell.case_key} fails on {cell.target}."
+            )
+
+
+def lift_gate(
+    grid: Grid, trials: Sequence[Observation], _cells: Sequence[CellScore]
+) -> Iterator[Finding]:
+    lift = measure_lift(grid, trials)
+    if lift and lift.conclusion is Conclusion.HURTS:
+        yield Finding(
+            code="skill_hurts", detail="Tasks pass less often with the skill than without."
+        )
+    elif not lift or lift.conclusion is Conclusion.INCONCLUSIVE:
+        detail = (
+            "Any difference that the skill makes is within noise. Add repeats, or harder tasks."
+        )
+        yield Doubt(code="no_clear_lift", detail=detail)
+
+
+def regression_gate(pairs: Sequence[CasePair], flips: Sequence[ConfirmedFlip]) -> Gate:
+    """Forgives a cell only if it failed before, or if fresh samples suggest noise."""
+    statuses = {(flip.case_key, flip.target, flip.arm): flip.status for flip in flips}
+    changes = {
+        (cell.head.case_key, cell.head.target, cell.head.arm): cell.change
+        for pair in pairs
+        for cell in pair.cells
+        if cell.head
+    }
+
+    def gate(
+        _grid: Grid, _trials: Sequence[Observation], cells: Sequence[CellScore]
+    ) -> Iterator[Finding]:
+        for cell in (cell for cell in cells if cell.outcome is Outcome.FAILED):
+            place, where = (
+                (cell.case_key, cell.target, cell.arm),
+                f"{cell.case_key} on {cell.target}",
+            )
+            if changes.get(place) not in (Change.UNCHANGED, Change.REGRESSED):
+                yield Finding(
+                    code="new_failure", detail=f"{where} fails, and has no earlier result."
+                )
+            elif statuses.get(place) is FlipStatus.CONFIRMED:
+                yield Finding(code="confirmed_regression", detail=f"{where} has regressed.")
+            elif (
+                changes[place] is Change.REGRESSED
+                and statuses.get(place) is not FlipStatus.UNCONFIRMED
+            ):
+                yield Doubt(code="regression_untested", detail=f"{where} could not be re-sampled.")
+
+    return gate
 
 
 def _weak_targets(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:

@@ -42,6 +42,20 @@ class Observation:
     checks_outcome: Outcome = Outcome.PASSED
     lacks_answer: bool = False
     fault: str | None = None
+    trial_id: str = ""
+    attempt_id: str = ""
+    """The same for a trial and for every copy of it."""
+    checks: tuple[tuple[str, Outcome], ...] = ()
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    latency_ms: int | None = None
+    attempt_cost_usd: float | None = None
+
+    @property
+    def checks_passed(self) -> bool | None:
+        """As `passed`, with activation left out."""
+        ungraded = self.checks_outcome is Outcome.UNGRADED
+        return None if ungraded else self.checks_outcome is Outcome.PASSED
 
     @property
     def activation_right(self) -> bool | None:
@@ -60,7 +74,8 @@ class Grid:
     providers: Mapping[str, str]
     """Each target's label, and its provider."""
     arms: Sequence[Arm]
-    repeats: int
+    trials: int
+    """How many were to be made."""
     thresholds: Thresholds
 
 

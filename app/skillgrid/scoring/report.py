@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from skillgrid.scoring.cells import score_cells, tally
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation
-from skillgrid.scoring.schemas import CellScore, Finding, Report, Result, Scores, Tally
+from skillgrid.scoring.lift import measure_lift
+from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.schemas import CellScore, Doubt, Finding, Result, Scores, Tally
 from skillgrid.scoring.scores import pass_rate, score
 from skillgrid.terms import Arm, Outcome
 from skillgrid.text import count
@@ -19,11 +21,12 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
     scores = score(trials, grid.providers)
     binding_keys = {case.key for case in grid.cases if not case.advisory}
     binding_cells = [c for c in cells if c.case_key in binding_keys and c.arm is not Arm.BASELINE]
-    binding = [t for t in trials if t.case.key in binding_keys and t.arm is not Arm.BASELINE]
+    found = list(gate(grid, [t for t in trials if t.case.key in binding_keys], binding_cells))
+    gaps = list(_gaps(trials, binding_cells, scores)) or list(_shortfall(grid, trials))
 
-    if reasons := list(gate(grid, binding, binding_cells)):
+    if reasons := [finding for finding in found if not isinstance(finding, Doubt)]:
         result = Result.FAILED
-    elif reasons := list(_gaps(trials, binding_cells, scores)) or list(_shortfall(grid, trials)):
+    elif reasons := found + gaps:
         result = Result.INCONCLUSIVE
     else:
         result = Result.PASSED
@@ -37,6 +40,7 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
         pass_rate=pass_rate(trials, grid.providers),
         cells=tally(cell.outcome for cell in cells),
         faults=Counter(trial.fault for trial in trials if trial.fault),
+        lift=measure_lift(grid, trials),
         notes=list(_notes(scores)),
     )
 
@@ -65,9 +69,8 @@ def _gaps(
 
 
 def _shortfall(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:
-    planned = len(grid.cases) * len(grid.arms) * len(grid.providers) * grid.repeats
-    if len(trials) < planned:
-        detail = f"The run ended after {len(trials):,} of its {count(planned, 'trial')}."
+    if len(trials) < grid.trials:
+        detail = f"The run ended after {len(trials):,} of its {count(grid.trials, 'trial')}."
         yield Finding(code="ended_early", detail=detail)
 
 

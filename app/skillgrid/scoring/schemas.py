@@ -1,9 +1,10 @@
-"""The shapes of cells and reports."""
+"""The shapes of cells, scores and effects."""
 
 from enum import StrEnum
 
 from skillgrid.schema import Output
 from skillgrid.terms import Arm, Outcome
+from skillgrid.text import points
 
 
 class ScoreName(StrEnum):
@@ -95,28 +96,75 @@ class Finding(Output):
     detail: str
 
 
-class ChangeSummary(Output):
-    base_run_id: str
-    base_version: int
-    changes: dict[Change, int]
-    regressed: list[str]
-    fixed: list[str]
-    notes: list[Finding]
-    """What differs besides the skill."""
+class Doubt(Finding):
+    """A reason for a run to be inconclusive, not to fail."""
 
 
-class Report(Output):
-    result: Result
-    summary: str
-    """The cells with the skill that passed, of those graded: "4 of 5, 1 ungraded"."""
-    reasons: list[Finding]
-    """Why it failed or is inconclusive."""
-    scores: Scores
-    pass_rate: Score
-    """0 to 1, over the graded trials with the skill."""
-    cells: Tally
-    faults: dict[str, int]
-    """How many trials met each kind of fault."""
-    notes: list[Finding]
-    comparison: ChangeSummary | None = None
-    """With the reference run, if there is one."""
+class Conclusion(StrEnum):
+    HELPS = "helps"
+    HURTS = "hurts"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Count(Output):
+    passed: int
+    graded: int
+
+    def __str__(self) -> str:
+        return f"{self.passed}/{self.graded}"
+
+
+class Effect(Output):
+    """A change in pass rate, from -1 to 1, on these cases and targets."""
+
+    delta: float | None = None
+    low: float | None = None
+    high: float | None = None
+    """The 95% interval leaves out 0 just when `p_value` is under 0.05."""
+    p_value: float | None = None
+    conclusion: Conclusion = Conclusion.INCONCLUSIVE
+    n: int = 0
+    """The trials behind it, on both sides."""
+
+    @property
+    def in_words(self) -> str:
+        if self.delta is None or self.low is None or self.high is None:
+            return f"{self.conclusion}, with no data"
+        return (
+            f"{self.conclusion}, {points(self.delta)} points (95% interval {points(self.low)} to"
+            f" {points(self.high)}, p = {self.p_value:.2g}, n = {self.n})"
+        )
+
+
+class Flip(Output):
+    case_key: str
+    target: str
+    arm: Arm
+    change: Change
+
+
+class FlipStatus(StrEnum):
+    CONFIRMED = "confirmed"
+    UNCONFIRMED = "unconfirmed"
+    UNGRADED = "ungraded"
+
+
+class ConfirmedFlip(Flip):
+    status: FlipStatus
+    """`ungraded` if faults or the budget left under 5 fresh trials on a version."""
+    base: Count
+    head: Count
+    p_value: float
+    """After allowing for how many flips were tested."""
+
+
+class Agreement(Output):
+    agreement: Figure
+    kappa: Figure
+    """Cohen's: 1 is perfect and 0 is chance. Null if both sides have said only one thing."""
+    false_passes: int
+    false_fails: int
+    false_pass_rate: Figure
+    """Of the answers that are wrong."""
+    false_fail_rate: Figure
+    """Of the answers that are right."""

@@ -11,8 +11,17 @@ from skillgrid.api.errors import PROBLEM_MEDIA_TYPE, install_error_handlers
 from skillgrid.api.gatekeeper import Gatekeeper
 from skillgrid.api.observe import ObserveRequests
 from skillgrid.connections import routes as connections
-from skillgrid.runs import deletion_routes, event_routes, grid_routes, history_routes, usage_routes
+from skillgrid.runs import (
+    deletion_routes,
+    event_routes,
+    grid_routes,
+    history_routes,
+    job_routes,
+    review_routes,
+    usage_routes,
+)
 from skillgrid.runs import routes as runs
+from skillgrid.runs.exports import routes as exports
 from skillgrid.server import health
 from skillgrid.skills import routes as skills
 from skillgrid.skills.schemas import SkillCreate
@@ -21,7 +30,8 @@ from skillgrid.suites import routes as suites
 from skillgrid.webhooks import routes as webhooks
 
 _API_MODULES = (
-    *(runs, grid_routes, event_routes, history_routes, deletion_routes),
+    *(runs, grid_routes, event_routes, history_routes, exports, deletion_routes),
+    *(job_routes, review_routes),
     *(skills, file_routes, suites, connections, usage_routes, webhooks),
 )
 

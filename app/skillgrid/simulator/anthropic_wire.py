@@ -45,7 +45,11 @@ def write(call: Call, answer: Answer) -> Json:
         "content": content,
         "stop_reason": "tool_use" if uses_tools else _FINISHES[answer.finish],
         "stop_sequence": None,
-        "usage": {"input_tokens": input_tokens, "output_tokens": output_tokens},
+        "usage": {
+            "input_tokens": input_tokens - answer.cached_tokens,
+            "cache_read_input_tokens": answer.cached_tokens,
+            "output_tokens": output_tokens,
+        },
     }
 
 

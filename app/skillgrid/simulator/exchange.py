@@ -39,6 +39,8 @@ class Answer:
     """Signed thinking, which Anthropic and Gemini expect to be sent back."""
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cached_tokens: int = 0
+    """Of the input, how many were read from the cache."""
     delay_seconds: float = 0
 
     def usage(self, call: Call) -> tuple[int, int]:

@@ -41,6 +41,7 @@ def write(call: Call, answer: Answer) -> Json:
         "candidates": [{"index": 0, "content": content, "finishReason": _FINISHES[answer.finish]}],
         "usageMetadata": {
             "promptTokenCount": input_tokens,
+            "cachedContentTokenCount": answer.cached_tokens,
             "candidatesTokenCount": output_tokens,
             "totalTokenCount": input_tokens + output_tokens,
         },

@@ -78,7 +78,7 @@ def _attempt(call: Call) -> Answer:
 
 def _verdict(call: Call) -> Json:
     answer = fenced("answer", call.prompt)[-1]
-    rules = _rules("".join(fenced("instructions", call.prompt)))
+    rules = _rules("".join(fenced("instructions", call.system)))
     skipped = [rule for rule in rules if rule not in answer]
     reasoning = f"{_LABEL} The answer follows {len(rules) - len(skipped)} of {len(rules)} rules."
     checks = []

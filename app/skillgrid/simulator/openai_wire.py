@@ -43,6 +43,7 @@ def write(call: Call, answer: Answer) -> Json:
         "choices": [{"index": 0, "message": message, "finish_reason": finish}],
         "usage": {
             "prompt_tokens": input_tokens,
+            "prompt_tokens_details": {"cached_tokens": answer.cached_tokens},
             "completion_tokens": output_tokens,
             "total_tokens": input_tokens + output_tokens,
         },

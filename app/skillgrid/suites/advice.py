@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from skillgrid.suites.cases import Case
 from skillgrid.suites.checks import Expectation
 from skillgrid.suites.schemas import Advice
-from skillgrid.text import clip
+from skillgrid.text import clip, words_of
 
 _NEAR_DUPLICATE = 0.75
 _MOSTLY = 0.8
@@ -40,18 +40,13 @@ def advise(cases: Sequence[Case], skill_name: str, description: str) -> list[Adv
     ]
 
 
-def _words(text: str) -> list[str]:
-    """Scripts without spaces count a character at a time."""
-    return re.findall(r"[\u2e80-\ud7ff]|[^\W_\u2e80-\ud7ff]+", text.casefold())
-
-
 def _about(code: str, cases: Sequence[Case], detail: str) -> Iterator[Advice]:
     if cases:
         yield Advice(code=code, case_keys=[case.key for case in cases], detail=detail)
 
 
 def _giveaways(probes: Sequence[Case], skill_name: str, description: str) -> Iterator[Advice]:
-    name = r"[\W_]+".join(map(re.escape, _words(skill_name))) or re.escape(skill_name)
+    name = r"[\W_]+".join(map(re.escape, words_of(skill_name))) or re.escape(skill_name)
     # A name such as "pdf" is also the topic, and users will say it.
     is_topic = re.search(rf"\b{name}", description, re.IGNORECASE)
     spelt = re.escape(skill_name) if re.search(r"[-_:]", skill_name) else "(?!)"
@@ -71,7 +66,7 @@ def _giveaways(probes: Sequence[Case], skill_name: str, description: str) -> Ite
 def _near_duplicates(cases: Sequence[Case]) -> Iterator[Advice]:
     groups: list[tuple[frozenset[str], list[Case]]] = []
     for case in cases:
-        words = frozenset(_words(case.prompt))
+        words = frozenset(words_of(case.prompt))
         for first, alike in groups:
             shared = len(words & first)
             # A near miss with the other label is meant to be close.
@@ -95,9 +90,9 @@ def _sameness(probes: Sequence[Case]) -> Iterator[Advice]:
         detail = "No probe should leave the skill dormant, so one that always fires would score 10."
         yield Advice(code="no_negatives", case_keys=[], detail=f"{detail} Add near misses.")
     if len(positives) >= _FEWEST_FOR_A_PATTERN:
-        [(opening, times)] = Counter("".join(_words(c.prompt)[:1]) for c in positives).most_common(
-            1
-        )
+        [(opening, times)] = Counter(
+            "".join(words_of(c.prompt)[:1]) for c in positives
+        ).most_common(1)
         if times >= _MOSTLY * len(positives):
             detail = (
                 f"Nearly every trigger probe starts with {opening!r}. Vary verbs, length and tone."
@@ -108,6 +103,6 @@ def _sameness(probes: Sequence[Case]) -> Iterator[Advice]:
 def _vagueness(cases: Sequence[Case]) -> Iterator[Advice]:
     for case in cases:
         for check in case.checks:
-            if isinstance(check, Expectation) and set(_words(check.text)) <= _EMPTY_WORDS:
+            if isinstance(check, Expectation) and set(words_of(check.text)) <= _EMPTY_WORDS:
                 detail = f"{clip(check.text, 80)!r} is too vague to grade. Say what must be there."
                 yield from _about("vague_expectation", [case], detail)

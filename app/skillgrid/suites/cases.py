@@ -1,7 +1,8 @@
 """A case: one prompt, and what should come of it."""
 
 import json
-from collections.abc import Container
+import re
+from collections.abc import Container, Sequence
 from hashlib import sha256
 from itertools import count
 from typing import Annotated, Any
@@ -82,3 +83,9 @@ class Case(Input):
 
     def edited(self, **changes: Any) -> "Case":
         return Case.model_validate({**dict(self), "checks": self.own_checks, **changes})
+
+
+def numeric_ids(cases: Sequence[Case]) -> dict[str, int]:
+    """For formats whose ids are whole numbers: the keys if they all are, else the positions."""
+    numbered = all(re.fullmatch(r"0|[1-9][0-9]*", case.key) for case in cases)
+    return {case.key: int(case.key) if numbered else at for at, case in enumerate(cases, 1)}

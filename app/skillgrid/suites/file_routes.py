@@ -20,7 +20,6 @@ from skillgrid.storage.database import Transaction
 from skillgrid.suites import store
 from skillgrid.suites.advice import advise
 from skillgrid.suites.cases import Case, unused_key
-from skillgrid.suites.keys import carry_over
 from skillgrid.suites.schemas import ImportedSuite, Suite
 from skillgrid.suites.tables import SuiteRow
 
@@ -58,15 +57,12 @@ async def import_suite(
         name = name or await _name_for(db, skill_id, read.cases)
         suite = await store.suite_named(db, project_id, skill_id, name)
         suite = suite or await store.add_suite(db, project_id, skill_id, name)
-        store.check_size(read.cases, services.settings)
-        cases = await asyncio.to_thread(carry_over, suite.cases, read.cases)
-        dropped = sorted({case.key for case in suite.cases} - {case.key for case in cases})
-        store.set_cases(suite, cases, services.settings)
+        dropped = await store.take_file(suite, read.cases, services.settings)
     removed = [f"The file does not have these cases, so they left the suite: {', '.join(dropped)}."]
     return ImportedSuite(
         **dict(Suite.model_validate(suite)),
         warnings=read.warnings + removed * bool(dropped),
-        advice=await asyncio.to_thread(advise, cases, skill.name, skill.description),
+        advice=await asyncio.to_thread(advise, suite.cases, skill.name, skill.description),
     )
 
 

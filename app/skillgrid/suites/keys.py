@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from skillgrid.suites.cases import Case, key_for, unused_key
+from skillgrid.text import words_of
 
 _SAME_CASE = 0.75
 # Past this many pairs it is another file, not an edit of this one.
@@ -49,7 +50,9 @@ def _pairs(
 
 
 def _likeness(one: Case, other: Case) -> float:
-    matcher = SequenceMatcher(None, one.prompt.split()[:300], other.prompt.split()[:300], False)
+    matcher = SequenceMatcher(
+        None, words_of(one.prompt[:1500]), words_of(other.prompt[:1500]), False
+    )
     return matcher.ratio() if matcher.quick_ratio() >= _SAME_CASE else 0
 
 

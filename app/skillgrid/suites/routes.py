@@ -70,7 +70,9 @@ async def update_suite(
         if body.name not in (None, suite.name):
             await store.check_name_is_free(db, project_id, suite.skill_id, body.name)
             suite.name = body.name
-        if body.cases is not None:
+        if body.cases is not None and body.from_file:
+            await store.take_file(suite, body.cases, services.settings)
+        elif body.cases is not None:
             store.check_size(body.cases, services.settings)
             cases = await asyncio.to_thread(carry_over, suite.cases, body.cases)
             store.set_cases(suite, cases, services.settings)

@@ -19,6 +19,8 @@ class SuiteUpdate(Input):
     name: Label | None = None
     cases: list[Case] | None = None
     """Replaces them all. One without a key of its own keeps that of the case that it plainly is."""
+    from_file: bool = False
+    """Take `cases` as an import does, keeping the cases that were added by hand."""
     pinned_run_id: str | None = None
     """The run that later ones are compared with. Null unpins."""
 

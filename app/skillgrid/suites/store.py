@@ -1,5 +1,6 @@
 """Storing and finding suites."""
 
+import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -15,6 +16,7 @@ from skillgrid.skills.store import find_version
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
 from skillgrid.suites.cases import Case
+from skillgrid.suites.keys import carry_over
 from skillgrid.suites.tables import SuiteRow
 
 
@@ -53,6 +55,7 @@ async def add_suite(db: Transaction, project_id: str, skill_id: str, name: str) 
         project_id=project_id,
         skill_id=skill_id,
         name=name,
+        file_keys=[],
         case_count=0,
         cases=[],
     )
@@ -72,6 +75,17 @@ def set_cases(suite: SuiteRow, cases: Sequence[Case], settings: Settings) -> Non
         detail = f"Two cases would have the key {repeated[0]!r}. Give each a key of its own."
         raise Conflict("duplicate_case", detail)
     suite.cases, suite.case_count = list(cases), len(cases)
+
+
+async def take_file(suite: SuiteRow, cases: Sequence[Case], settings: Settings) -> list[str]:
+    """Replaces the cases that came from a file, and gives the keys of those that are gone."""
+    check_size(cases, settings)
+    taken = await asyncio.to_thread(carry_over, suite.cases, cases)
+    keys, from_file = {case.key for case in taken}, set(suite.file_keys)
+    absent = [case for case in suite.cases if case.key not in keys]
+    set_cases(suite, [*taken, *(case for case in absent if case.key not in from_file)], settings)
+    suite.file_keys = sorted(keys)
+    return [case.key for case in absent if case.key in from_file]
 
 
 def find_case(suite: SuiteRow, key: str) -> Case:

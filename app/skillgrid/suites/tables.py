@@ -1,4 +1,4 @@
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillgrid.projects.tables import InProject
@@ -15,5 +15,7 @@ class SuiteRow(InProject, Table):
     name: Mapped[str]
     # Not a foreign key, as runs refer to suites. Deleting the run clears it.
     pinned_run_id: Mapped[str | None]
+    # The cases that the last import brought. The next may remove only these.
+    file_keys: Mapped[list[str]] = mapped_column(JSON, default=list)
     case_count: Mapped[int]
     cases: Mapped[list[Case]] = mapped_column(Typed(list[Case]))

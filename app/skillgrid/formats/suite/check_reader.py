@@ -9,7 +9,16 @@ from skillgrid.formats.suite import vocabulary as words
 from skillgrid.suites.checks import Check
 
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
-_STATEMENTS = ("text", "description", "assertion", "expectation", "criterion", "check", "name")
+_STATEMENTS = (
+    "text",
+    "description",
+    "assertion",
+    "expectation",
+    "criterion",
+    "criteria",
+    "check",
+    "name",
+)
 _PROSE_TYPES = (None, "expectation", "semantic", "llm")
 # Each type that code can grade: ours, and whether it is negated.
 _MECHANICAL = {
@@ -48,14 +57,18 @@ def _spelt_our_way(check: Any, note: Callable[[str], None]) -> dict[str, Any]:
     if not isinstance(check, dict | list):
         return {"type": "expectation", "text": str(check)}
     fields = {words.field_name(k): v for k, v in check.items()} if isinstance(check, dict) else {}
-    kind = fields.get("type") and words.field_name(fields["type"])
+    kind = words.field_name(fields["type"]) if fields.get("type") else None
     options = {"weight": fields["weight"]} if "weight" in fields else {}
     if kind in _MECHANICAL:
         ours, negated = _MECHANICAL[kind]
         keys = ("pattern", "value") if ours == "regex" else ("phrase", "substring", "value")
-        # Beside a phrase, `text` only describes the check. Alone in our own type, it is the phrase.
-        alone = fields.get("text") if kind == "contains" else None
+        # Beside a phrase, `text` only describes the check. Alone, it may be the phrase.
+        alone = fields.get("text") if kind in ("contains", "not_contains", "regex") else None
         if (sought := next((fields[key] for key in keys if key in fields), alone)) is not None:
+            if isinstance(sought, list | dict):
+                raise ValueError(f"a check of type {kind} takes one string, not several")
+            if sought is alone:
+                note(f"Checks of type {kind} look for their text itself")
             if ours == "contains" and "case_sensitive" in fields:
                 options["case_sensitive"] = fields["case_sensitive"]
             negate = words.as_boolean(fields.get("negate", negated))
@@ -68,6 +81,18 @@ def _spelt_our_way(check: Any, note: Callable[[str], None]) -> dict[str, Any]:
     statement = next((fields[key] for key in _STATEMENTS if isinstance(fields.get(key), str)), None)
     if statement is None:
         raise ValueError(f"it has no text{f' and its type is {kind}' if kind else ''}")
+    if fields.get("expected") is False or fields.get("negate") is True:
+        statement = f"This is not so: {statement}"
+    for key in fields.keys() - {
+        *_STATEMENTS,
+        *words.NOTES,
+        "id",
+        "type",
+        "weight",
+        "expected",
+        "negate",
+    }:
+        note(f"The field {key[:60]} of a check is not used")
     if kind not in _PROSE_TYPES:
         note(f"Checks of type {kind} are graded by the judge, from their text")
     return {"type": "expectation", "text": statement, **options}

@@ -33,6 +33,7 @@ class Labels:
     routing: bool
     """Whether a word other than yes or no can be a skill's name."""
     any_skill_counts: bool
+    named_any: bool
     warnings: list[str]
 
     @classmethod
@@ -52,16 +53,31 @@ class Labels:
         # An odd word in a column of yeses and noes is a slip, not a skill.
         yeses = any(words.as_boolean(label) for label in labels)
         routing = not (foreign and yeses) or any("expected_skill" in r.fields for r in records)
-        if foreign and not yeses:
+        # Only a set that also says when no skill should fire can be about a family that we are in.
+        family = foreign and not yeses and not all(map(_names, labels))
+        routing &= (
+            family
+            or not foreign
+            or len(named) > 2
+            or any("expected_skill" in r.fields for r in records)
+        )
+        if foreign and not family and routing:
+            warnings.append(
+                f"No label names {skill_name}, so no case that names a skill should trigger it."
+            )
+        if family:
             warnings.append(
                 f"The labels name {', '.join(sorted(named)[:5])}, and never {skill_name}. So every"
                 " case that names a skill is taken as one that should trigger this one."
             )
-        return cls(tuple(keys), skill_name, routing, foreign and not yeses, warnings)
+        return cls(tuple(keys), skill_name, routing, family, bool(named), warnings)
 
     def read(self, fields: dict[str, Any]) -> tuple[bool | None, str | None]:
         """Takes the label out of the fields: should it fire, and which skill is named?"""
         values = {key: fields.pop(key) for key in self.keys if key in fields}
+        # A null says that no skill should fire only where labels are the names of skills.
+        if not self.named_any and values.get("should_trigger", True) is None:
+            del values["should_trigger"]
         if not values:
             return None, None
         named = [name for value in values.values() for name in _names(value)]

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from skillgrid.formats.archive import is_zip
-from skillgrid.formats.decoding import decode
+from skillgrid.formats.decoding import decode, is_legacy
 from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.paths import relative_path
 from skillgrid.formats.suite import structured, tables
@@ -24,6 +24,7 @@ from skillgrid.text import clip
 FindFile = Callable[[str], bytes | None]
 SKILL_TAG = "skill:"
 _PLACES_NAMED = 5
+_MOST_ENTRIES = 5000
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class SuiteFile:
 def read_suite(data: bytes, skill_name: str, find_file: FindFile = lambda _: None) -> SuiteFile:
     """Raises Invalid: `not_a_suite` for some other kind of file, else because it is broken."""
     records = _read_records(data)
+    if len(records.entries) > _MOST_ENTRIES:
+        raise unreadable(f"It has over {_MOST_ENTRIES:,} entries. Split it.")
     labels = Labels.of(records.entries, skill_name)
     notes: defaultdict[str, list[str]] = defaultdict(list)
     cases: dict[str, Case] = {}
@@ -77,6 +80,8 @@ def _read_records(data: bytes) -> Records:
             " query, or a table whose header has a column of those (or input) and one of"
             " expectation or should_trigger.",
         )
+    if is_legacy(data):
+        records.warnings.append("It is not UTF-8, and was read as Windows-1252. Check its accents.")
     return records
 
 
@@ -119,6 +124,9 @@ class _CaseReader:
             raise ValueError("it has no prompt")
         if prefix := self._text(("state_prefix",)):
             prompt = f"{prefix}\n\n{prompt}"
+        for key in (*words.REFERENCES, *words.LABEL_OR_REFERENCE):
+            if isinstance(self._fields.get(key), list) and key not in labels.keys:
+                self._fields.setdefault("expectation", self._fields.pop(key))
         should_trigger, expected_skill = labels.read(self._fields)
         files, missing_files = self._files(find_file)
         options = {key: self._fields.pop(key, None) for key in ("advisory", "threshold")}
@@ -165,7 +173,7 @@ class _CaseReader:
         missing = []
         for entry in self._list("files"):
             inline = entry if isinstance(entry, dict) else {"path": entry}
-            written = str(inline.get("path"))
+            written = str(inline.get("path") or inline.get("src") or entry)
             try:
                 path = relative_path(written)
             except ValueError:

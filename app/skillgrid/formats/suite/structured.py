@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from skillgrid.formats.plain_yaml import load_yaml
+from skillgrid.formats.plain_yaml import cut_by_comments, load_yaml
 from skillgrid.formats.suite import vocabulary as words
 from skillgrid.formats.suite.records import Records, unreadable
 from skillgrid.text import map_strings, storable
@@ -45,7 +45,7 @@ def read_json(text: str) -> Records | None:
 
 def read_yaml(text: str) -> Records | None:
     try:
-        return _records(load_yaml(text))
+        records = _records(load_yaml(text))
     except (yaml.YAMLError, ValueError) as error:
         if not _LOOKS_LIKE_YAML.search(text):
             return None
@@ -57,6 +57,12 @@ def read_yaml(text: str) -> Records | None:
         raise unreadable(
             f"It is not valid YAML: {flaw}{where}. Quote values that hold ': '."
         ) from None
+    if records and (lines := cut_by_comments(text)):
+        places = ", ".join(map(str, lines[:5]))
+        records.warnings.append(
+            f"YAML reads ' #' as a comment, which cuts a value short (line {places}). Quote it."
+        )
+    return records
 
 
 def _records(root: Any) -> Records | None:
@@ -66,7 +72,16 @@ def _records(root: Any) -> Records | None:
     if not isinstance(root, dict):
         return None
     fields = {words.field_name(key): value for key, value in root.items()}
-    used = [key for key in (*words.LISTS, *words.BUCKETS) if isinstance(fields.get(key), list)]
+    lists = {key: value for key, value in fields.items() if isinstance(value, list)}
+    used = [key for key in lists if key in words.BUCKETS or (key in words.LISTS and not lists[key])]
+    # A list of results has prompts too, and is no suite.
+    used += [
+        k
+        for k in lists
+        if k not in (*used, "results", "runs")
+        and any(map(_has_prompt, lists[k]))
+        and not _has_prompt(root)
+    ]
     if not used:
         return _add_list(records, [root]) if _has_prompt(root) else None
     for key in used:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from io import StringIO
-from itertools import islice
+from itertools import islice, pairwise, takewhile
 
 from skillgrid.formats.suite import vocabulary as words
 from skillgrid.formats.suite.records import Records, unreadable
@@ -25,15 +25,13 @@ _OTHER_COLUMNS = {
 def read_markdown(text: str) -> Records | None:
     """Every table that has a column of prompts."""
     records, lines = Records(), text.split("\n")
-    for at in range(1, len(lines)):
-        if "|" in lines[at] and _RULE.fullmatch(lines[at]):
-            if not _is_header(header := _markdown_cells(lines[at - 1])):
-                records.warnings.append(f"The table at line {at} has no prompts with expectations.")
-                continue
-            end = next((i for i in range(at, len(lines)) if "|" not in lines[i]), len(lines))
-            _add_rows(
-                records, header, [(i + 1, _markdown_cells(lines[i])) for i in range(at + 1, end)]
-            )
+    rules = [at for at, line in enumerate(lines) if at and "|" in line and _RULE.fullmatch(line)]
+    for at, next_rule in pairwise([*rules, len(lines) + 1]):
+        if not _is_header(header := _markdown_cells(lines[at - 1])):
+            records.warnings.append(f"The table at line {at} has no prompts with expectations.")
+            continue
+        rows = takewhile(lambda i: "|" in lines[i], range(at + 1, next_rule - 1))
+        _add_rows(records, header, [(i + 1, _markdown_cells(lines[i])) for i in rows])
     return records if records.entries else None
 
 

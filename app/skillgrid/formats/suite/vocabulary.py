@@ -4,24 +4,46 @@ import re
 from typing import Any
 
 LISTS = ("evals", "cases", "test_cases", "tests", "queries")
-BUCKETS = {"should_trigger": True, "should_not_trigger": False, "near_neighbor": False}
+BUCKETS = {
+    "should_trigger": True,
+    "should_not_trigger": False,
+    "near_neighbor": False,
+    "positive": True,
+    "negative": False,
+}
 KEYS = ("key", "id", "name")
-PROMPTS = ("prompt", "query", "question", "task", "input", "text", "user_input", "request", "probe")
-REFERENCES = ("expected_output", "ground_truth", "expected_answer")
+PROMPTS = (
+    "prompt",
+    "query",
+    "question",
+    "task",
+    "input",
+    "text",
+    "user_input",
+    "test_input",
+    "request",
+    "probe",
+)
+REFERENCES = (
+    "expected_output",
+    "ground_truth",
+    "expected_answer",
+    "expected_response",
+    "expected_result",
+)
 CHECKS = (
     *("expectations", "assertions", "expected_behavior", "expected_behaviour", "rubric", "checks"),
     *("expectation", "assertion"),
 )
 PROHIBITIONS = "must_not"
-LABELS = ("should_trigger", "expected_skill", "should_fire", "trigger")
+LABELS = ("should_trigger", "expected_skill", "should_fire")
 LABEL_OR_REFERENCE = ("expected", "expect")
 TAGS = ("tags", "category", "family", "scenario_type")
 NOTES = ("notes", "note", "description", "rationale", "comment", "reason")
 
-_BOOLEANS = {
-    **dict.fromkeys(("true", "yes", "y", "1", "1.0"), True),
-    **dict.fromkeys(("false", "no", "n", "0", "0.0"), False),
-}
+_YES = "true yes y t 1 1.0 positive trigger should_trigger fire wahr vrai verdadero ✅ ✓ ✔"
+_NO = "false no n f 0 0.0 negative no_trigger should_not_trigger falsch faux falso ❌ ✗ ✘"
+_BOOLEANS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 
 
 def field_name(written: object) -> str:
@@ -32,4 +54,4 @@ def field_name(written: object) -> str:
 
 
 def as_boolean(value: Any) -> bool | None:
-    return _BOOLEANS.get(str(value).strip().casefold())
+    return _BOOLEANS.get(re.sub("[ -]", "_", str(value).strip(" *`\t\n\ufe0f").casefold()))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from skillgrid.suites.cases import Case, key_for
+from skillgrid.suites.cases import Case, key_for, numeric_ids
 from skillgrid.suites.checks import Check, Contains, Regex
 
 _Json = dict[str, Any]
@@ -20,11 +20,11 @@ def triggers_json(cases: Sequence[Case]) -> list[_Json]:
 
 def evals_json(skill_name: str, cases: Sequence[Case]) -> _Json:
     """The format wants whole numbers as ids, so any other key goes beside the id."""
-    numbered = all(c.key.isascii() and c.key.isdigit() and str(int(c.key)) == c.key for c in cases)
+    ids = numeric_ids(cases)
     evals = [
         {
-            "id": int(case.key) if numbered else number,
-            **({} if numbered else {"key": case.key}),
+            "id": ids[case.key],
+            **({} if str(ids[case.key]) == case.key else {"key": case.key}),
             "prompt": case.prompt,
             "expected_output": case.expected_output or "",
             "files": [*case.files, *case.missing_files],
@@ -32,7 +32,7 @@ def evals_json(skill_name: str, cases: Sequence[Case]) -> _Json:
             **({} if case.should_trigger is None else {"should_trigger": case.should_trigger}),
             **_extras(case, None),
         }
-        for number, case in enumerate(cases, 1)
+        for case in cases
     ]
     return {"skill_name": skill_name, "evals": evals}
 

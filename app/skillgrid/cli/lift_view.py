@@ -1,0 +1,73 @@
+"""Lift, confirmations and judge checks, for people."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from skillgrid.cli.terminal import plain
+from skillgrid.runs.job_schemas import JudgeCheck
+from skillgrid.scoring.lift_schemas import Lift
+from skillgrid.scoring.schemas import ConfirmedFlip, Figure
+from skillgrid.text import clip, dollars, points
+
+
+def lift_text(lift: Lift) -> Iterator[RenderableType]:
+    names = (Column(heading, overflow="fold") for heading in ("Task", "Model"))
+    table = Table(*names, "Without", "With", "Change", "", box=None, pad_edge=False)
+    for row in lift.rows:
+        cells = (
+            row.case_key,
+            row.target,
+            row.without_skill,
+            row.with_skill,
+            points(row.delta),
+            row.conclusion,
+        )
+        table.add_row(*(plain(str(cell)) for cell in cells))
+    yield from (table, "", Text.assemble(("Lift  ", "bold"), lift.in_words))
+    overhead, added = lift.overhead, []
+    for words, each in (
+        ("tokens in", overhead.input_tokens),
+        ("tokens out", overhead.output_tokens),
+        ("ms", overhead.latency_ms),
+    ):
+        added += [] if each.delta is None else [f"{each.delta:+,.0f} {words}"]
+    if (cost_usd := overhead.cost_usd.delta) is not None:
+        added.append(f"{'-' if cost_usd < 0 else '+'}{dollars(abs(cost_usd))}")
+    if added:
+        yield f"  With the skill, a trial takes {', '.join(added)}."
+    if lost := lift.lost:
+        yield f"  When it has to be found: {lost.discovered.in_words}."
+        yield f"  Failed, never loaded (fix the description): {_share(lost.never_loaded)}."
+        yield f"  Failed though loaded (fix the body): {_share(lost.loaded_no_help)}."
+    for check in lift.idle_checks:
+        yield plain(
+            f"Case {check.case_key}: {clip(check.text, 80)!r} always {check.always}, in both arms.",
+            "dim",
+        )
+
+
+def flip_text(flip: ConfirmedFlip) -> Text:
+    return plain(
+        f"Case {flip.case_key} {flip.change} on {flip.target}: {flip.status}. Fresh trials passed"
+        f" {flip.base} before and {flip.head} now (p = {flip.p_value:.2g})."
+    )
+
+
+def judge_check_text(check: JudgeCheck) -> Iterator[RenderableType]:
+    yield f"False passes: {check.false_passes}, which is {_share(check.false_pass_rate)}"
+    yield f"False fails:  {check.false_fails}, which is {_share(check.false_fail_rate)}"
+    yield f"Agreement:    {_share(check.agreement)}"
+    if (kappa := check.kappa).value is not None:
+        yield f"Kappa:        {kappa.value:.2f} ({kappa.low:.2f} to {kappa.high:.2f})"
+    yield f"Ungraded:     {check.ungraded}"
+    if check.misjudged:
+        yield plain(f"Misjudged: {', '.join(check.misjudged)}", "dim")
+
+
+def _share(figure: Figure) -> str:
+    if figure.value is None:
+        return "no data"
+    return f"{figure.value:.0%} of {figure.n} (95% interval {figure.low:.0%} to {figure.high:.0%})"

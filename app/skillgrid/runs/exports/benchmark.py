@@ -1,0 +1,112 @@
+"""skill-creator's benchmark.json."""
+
+from collections.abc import Sequence
+from statistics import fmean, stdev
+from typing import Any
+
+from skillgrid.runs.schemas import Run, Trial
+from skillgrid.scoring.lift_schemas import Lift
+from skillgrid.suites.cases import Case, numeric_ids
+from skillgrid.terms import Arm, Outcome
+
+_Json = dict[str, Any]
+_DECIMALS = {"pass_rate": 2, "time_seconds": 1, "tokens": 0}
+
+
+def benchmark_json(
+    run: Run, lift: Lift, name: str, cases: Sequence[Case], trials: Sequence[Trial]
+) -> _Json:
+    ids, labels = numeric_ids(cases), [target.label for target in run.targets]
+    configurations = {lift.arm: "with_skill", Arm.BASELINE: "without_skill"}
+    counted = [
+        trial for trial in trials if trial.arm in configurations and trial.checks and not trial.side
+    ]
+    # The format has no way to say ungraded, and a 0 would count a fault as a result.
+    graded = [
+        t for t in counted if all(check.outcome is not Outcome.UNGRADED for check in t.checks)
+    ]
+    runs = [
+        {
+            "eval_id": ids[trial.case_key],
+            "eval_name": trial.case_key,
+            "configuration": configurations[trial.arm],
+            "run_number": labels.index(trial.target) * run.repeats + trial.repeat,
+            **_result(trial),
+        }
+        for trial in graded
+    ]
+    summary = {
+        each: _summary([r for r in runs if r["configuration"] == each])
+        for each in configurations.values()
+    }
+    after, before = summary.values()
+    delta = {
+        key: f"{after[key]['mean'] - before[key]['mean']:+.{places}f}"
+        for key, places in _DECIMALS.items()
+        if all(key in each for each in summary.values())
+    }
+    notes = [
+        "Simulated: these figures come from a stand-in, not from real models." * run.simulated,
+        f"Skillgrid's test, on whole trials: {lift.in_words}.",
+        f"{len(counted) - len(graded)} ungraded trials are left out."
+        * (len(graded) < len(counted)),
+    ]
+    return {
+        "metadata": {
+            "skill_name": name,
+            "skill_path": name,
+            "executor_model": ", ".join(labels),
+            "analyzer_model": run.judge or "",
+            "timestamp": run.created_at,
+            "evals_run": list(ids.values()),
+            "runs_per_configuration": run.repeats * len(labels),
+        },
+        "runs": runs,
+        "run_summary": {**summary, "delta": delta},
+        "notes": list(filter(None, notes)),
+    }
+
+
+def _result(trial: Trial) -> _Json:
+    passed, total = (
+        sum(check.outcome is Outcome.PASSED for check in trial.checks),
+        len(trial.checks),
+    )
+    known = trial.input_tokens is not None and trial.output_tokens is not None
+    return {
+        "result": {
+            "pass_rate": round(passed / total, 4),
+            "passed": passed,
+            "failed": total - passed,
+            "total": total,
+            "time_seconds": (trial.latency_ms or 0) / 1000,
+            "tokens": (trial.input_tokens or 0) + (trial.output_tokens or 0) if known else None,
+            "tool_calls": trial.tool_calls,
+            "errors": 0,
+        },
+        "expectations": [
+            {
+                "text": check.text,
+                "passed": check.outcome is Outcome.PASSED,
+                "evidence": check.evidence or "",
+            }
+            for check in trial.checks
+        ],
+        "notes": [trial.target],
+    }
+
+
+def _summary(runs: Sequence[_Json]) -> _Json:
+    columns = {
+        key: [v for run in runs if (v := run["result"][key]) is not None] for key in _DECIMALS
+    }
+    return {
+        key: {
+            "mean": round(fmean(values), 4),
+            "stddev": round(stdev(values), 4) if len(values) > 1 else 0,
+            "min": min(values),
+            "max": max(values),
+        }
+        for key, values in columns.items()
+        if values
+    }

@@ -1,0 +1,159 @@
+"""Reports in Markdown. Text from users and models stays text."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from skillgrid.runs.schemas import Run, Trial
+from skillgrid.scoring.lift_schemas import Lift
+from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.schemas import CellScore, Figure
+from skillgrid.suites.cases import Case
+from skillgrid.text import clip, one_line, points
+
+_SIMULATED = "**Simulated: these figures come from a stand-in, not from real models.**"
+_SCORES = ("discovery_fidelity", "instruction_adherence", "cross_provider_consistency")
+
+
+def escape(text: object) -> str:
+    """Safe in a table's cell too. Nothing in it can become markup, a link or a mention."""
+    printable = "".join(c if c.isprintable() else " " for c in str(text))
+    escaped = re.sub(r"[\\`*_\[\]<>|#~&!$]", r"\\\g<0>", one_line(printable))
+    return re.sub(r"(@|://|\bwww\.)", "\\1\N{WORD JOINER}", escaped)
+
+
+def results_table(
+    run: Run, report: Report, name: str, cases: Sequence[Case], cells: Sequence[CellScore]
+) -> str:
+    """Short enough to paste into the skill's README."""
+    prompts = {case.key: clip(one_line(case.prompt), 80) for case in cases}
+    if lift := report.lift:
+        headings = ["Task", "Model", "Without the skill", "With the skill", "Change", "Conclusion"]
+        rows: list[Sequence[object]] = [
+            (
+                prompts[r.case_key],
+                r.target,
+                r.without_skill,
+                r.with_skill,
+                points(r.delta),
+                r.conclusion,
+            )
+            for r in lift.rows
+        ]
+        summary = f"Lift: {lift.in_words}."
+    else:
+        headings = ["Case", "Model", "Arm", "Outcome", "Trials passed"]
+        rows = [
+            (
+                prompts[c.case_key],
+                c.target,
+                c.arm,
+                c.outcome,
+                f"{c.trials.passed}/{c.trials.passed + c.trials.failed}",
+            )
+            for c in cells
+        ]
+        summary = f"Passed: {report.summary}."
+    judge = f", judged by {escape(run.judge)}" if run.judge else ""
+    day = run.created_at.date()
+    source = f"Skillgrid measured {escape(name)} version {run.version} on {day}{judge}."
+    return _paragraphs([_SIMULATED * run.simulated, _table(headings, rows), f"{summary} {source}"])
+
+
+def full_report(
+    run: Run,
+    report: Report,
+    name: str,
+    cases: Sequence[Case],
+    cells: Sequence[CellScore],
+    trials: Mapping[str, Trial],
+) -> str:
+    parts = [
+        f"# {escape(name)}: {report.result}",
+        _list(r.detail for r in (*report.reasons, *report.notes)),
+    ]
+    parts.append(results_table(run, report, name, cases, cells).strip())
+    figures = [(key, getattr(report.scores, key)) for key in _SCORES] + [
+        ("pass_rate", report.pass_rate)
+    ]
+    known = [
+        (key.replace("_", " "), *_figure(figure))
+        for key, figure in figures
+        if figure.n and figure.value is not None
+    ]
+    parts += ["## Scores", _table(["Score", "Value", "95% interval", "n"], known)]
+    if since := report.comparison:
+        changed = [f"{key} regressed" for key in since.regressed] + [
+            f"{key} is fixed" for key in since.fixed
+        ]
+        parts += [f"## Since version {since.base_version}", f"Change: {since.in_words}."]
+        parts.append(_list([*changed, *(note.detail for note in since.notes)]))
+        parts.append(
+            _list(f"{f.case_key} on {f.target}: {f.status}" for f in report.confirmation or [])
+        )
+    if report.lift:
+        parts += _lift_sections(report.lift, trials)
+    if diagnosis := run.diagnosis:
+        themes = (
+            f"{t.name} ({t.impact}; in {t.section or 'SKILL.md'}): {t.edit}"
+            for t in diagnosis.themes
+        )
+        parts += ["## Diagnosis", _list([diagnosis.summary, *themes])]
+    return _paragraphs(parts)
+
+
+def _lift_sections(lift: Lift, trials: Mapping[str, Trial]) -> Iterator[str]:
+    added = (
+        (
+            name.replace("_", " "),
+            *(f"{x:,.6g}" for x in (each.without_skill, each.with_skill, each.delta)),
+        )
+        for name, each in lift.overhead
+        if each.n
+    )
+    yield from (
+        "## What the skill adds to a trial",
+        _table(["", "Without", "With", "Added"], added),
+    )
+    if lost := lift.lost:
+        yield from ("## When it has to be found", f"Lift: {lost.discovered.in_words}.")
+        shares = {
+            "Never loaded: fix the description": lost.never_loaded,
+            "Loaded, but no help: fix the body": lost.loaded_no_help,
+        }
+        yield _table(
+            ["Failures", "Share", "95% interval", "n"],
+            ((k, *_figure(v)) for k, v in shares.items()),
+        )
+    if lift.idle_checks:
+        yield "## Checks that show nothing"
+        yield _list(f"{c.case_key}: {c.text} ({c.always} in both arms)" for c in lift.idle_checks)
+    yield "## Typical answers"
+    for row in lift.rows:
+        shown = (
+            trials[key]
+            for key in (row.typical_pass_trial_id, row.typical_fail_trial_id)
+            if key and key in trials
+        )
+        yield f"### {escape(row.case_key)} on {escape(row.target)}"
+        yield _list(
+            f"{t.outcome} ({t.arm}). {t.reason} Answer: {clip(t.output or '', 400)}" for t in shown
+        )
+
+
+def _figure(figure: Figure) -> tuple[object, ...]:
+    if figure.value is None:
+        return "no data", "", figure.n
+    return f"{figure.value:.2f}", f"{figure.low:.2f} to {figure.high:.2f}", figure.n
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [headings, ["---"] * len(headings), *([escape(cell) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _list(items: Iterable[str]) -> str:
+    return "\n".join(f"- {escape(item)}" for item in items)
+
+
+def _paragraphs(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts)) + "\n"

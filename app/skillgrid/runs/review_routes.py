@@ -1,0 +1,59 @@
+"""Reviews of trials, and how far each judge agrees with them."""
+
+from collections import defaultdict
+
+from sqlalchemy import select
+
+from skillgrid.api.dependencies import AppServices, MayRead, MayRun
+from skillgrid.api.paging import Paging
+from skillgrid.api.requests import json_router
+from skillgrid.problems import Conflict
+from skillgrid.runs import store
+from skillgrid.runs.requests import ReviewRequest
+from skillgrid.runs.schemas import JudgeRecord, Review, Trial
+from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.schema import Page
+from skillgrid.scoring.agreement import measure_agreement
+from skillgrid.storage.columns import now
+from skillgrid.terms import Outcome, TrialStatus
+
+router = json_router("/v1", "Judges")
+
+
+@router.post("/trials/{trial_id}/review")
+async def review_trial(
+    trial_id: str, body: ReviewRequest, services: AppServices, project_id: MayRun
+) -> Trial:
+    """Say how a trial should have been graded. Its own outcome stays."""
+    async with services.database.write() as db:
+        trial = await store.find_trial(db, project_id, trial_id)
+        if trial.status is not TrialStatus.FINISHED or trial.attempt is None or trial.attempt.fault:
+            raise Conflict(
+                "nothing_to_review", "The trial has not finished, or a fault cut it short."
+            )
+        trial.review = Review.model_validate({**dict(body), "created_at": now()})
+    return Trial.model_validate(trial)
+
+
+@router.get("/judges")
+async def list_judges(
+    services: AppServices, project_id: MayRead, paging: Paging
+) -> Page[JudgeRecord]:
+    """List the judges whose verdicts have been reviewed, and how far the reviews agree."""
+    query = (
+        select(RunRow.plan, RunRow.simulated, TrialRow.outcome, TrialRow.review)
+        .join(RunRow)
+        .where(RunRow.project_id == project_id, TrialRow.review.is_not(None))
+        .where(TrialRow.reasoning.is_not(None), TrialRow.outcome != Outcome.UNGRADED)
+    )
+    verdicts = defaultdict(list)
+    async with services.database.read() as db:
+        for row in await db.execute(query):
+            pair = (row.outcome is Outcome.PASSED, row.review.outcome is Outcome.PASSED)
+            verdicts[row.plan.judge, row.simulated].append(pair)
+    return paging.slice(
+        [
+            JudgeRecord(judge=judge, simulated=simulated, **dict(measure_agreement(pairs)))
+            for (judge, simulated), pairs in sorted(verdicts.items())
+        ]
+    )

@@ -1,0 +1,65 @@
+"""The shape of `report.lift`."""
+
+from skillgrid.schema import Output
+from skillgrid.scoring.schemas import Count, Effect, Figure
+from skillgrid.terms import Arm, Outcome
+
+
+class LiftRow(Output):
+    case_key: str
+    target: str
+    without_skill: Count
+    with_skill: Count
+    delta: float | None
+    conclusion: str
+    """In plain words."""
+    typical_pass_trial_id: str | None
+    typical_fail_trial_id: str | None
+
+
+class Added(Output):
+    """Means for one trial's calls to its target, with a 95% interval for `delta`."""
+
+    without_skill: float | None = None
+    with_skill: float | None = None
+    delta: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+    """The rows behind it."""
+
+
+class Overhead(Output):
+    input_tokens: Added
+    output_tokens: Added
+    latency_ms: Added
+    cost_usd: Added
+
+
+class IdleCheck(Output):
+    """A check that went the same way in every trial of both arms, and so shows nothing."""
+
+    case_key: str
+    text: str
+    always: Outcome
+
+
+class LostLift(Output):
+    """The discover arm's failures, as shares of its trials. They add up to all that it lost."""
+
+    discovered: Effect
+    """The lift when the model has to find the skill."""
+    never_loaded: Figure
+    """Fix the description."""
+    loaded_no_help: Figure
+    """Fix the body."""
+
+
+class Lift(Effect):
+    arm: Arm
+    """The arm that counts as with the skill: `forced`, if the run has it."""
+    rows: list[LiftRow]
+    overhead: Overhead
+    idle_checks: list[IdleCheck]
+    lost: LostLift | None
+    """Needs the discover arm."""
