@@ -280,6 +280,7 @@ def upgrade() -> None:
         sa.Column("side", sa.String(32), nullable=True),
         sa.Column("attempt_key", sa.Text(), nullable=True),
         sa.Column("grade_key", sa.Text(), nullable=True),
+        sa.Column("judge", sa.Text(), nullable=True),
         sa.Column("attempted_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("attempt_cost_usd", sa.Double(), nullable=True),
         sa.Column("tool_calls", sa.Integer(), nullable=True),

@@ -152,3 +152,14 @@ def test_a_lift_exports_as_a_report_a_table_and_a_benchmark(api, simulator):
         "max": 1,
     }
     problem(api.get(f"/v1/runs/{api.run()['id']}/export?format=benchmark"), 409, "no_lift")
+
+
+def test_failures_that_need_no_judge_do_not_make_its_outage_look_like_harm(api, simulator):
+    simulator.script = script(Answer("right"))
+    cases = [task(key, "Is kind") for key in "abcd"]
+    lift_run(api, cases)
+    simulator.script = script(Answer("wrong"), judge=Refusal(401))
+
+    run = lift_run(api, cases, reuse=True, skill={"content": skill_md(body="Boil.")})
+
+    assert (run["report"]["lift"]["n"], run["report"]["result"]) == (0, "inconclusive")

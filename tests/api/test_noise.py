@@ -184,3 +184,41 @@ def test_a_judge_check_counts_false_passes_and_false_fails(api, simulator, judge
         [],
     )
     assert not any("wrong-" in call.prompt for call in simulator.calls)
+
+
+def test_noise_that_was_forgiven_does_not_excuse_a_real_break_later(api, base, simulator):
+    simulator.script = recites(slips="b")
+    forgiven = run_of(api, "<a> <b> <c>.", fail_on="regression", reference_run_id=base["id"])
+
+    broken = run_of(api, "<a> <c>", fail_on="regression", reference_run_id=forgiven["id"])
+
+    assert (forgiven["report"]["result"], broken["report"]["result"]) == ("passed", "failed")
+
+
+def test_a_model_that_now_fails_on_both_versions_is_not_a_pass(api, base, simulator):
+    simulator.script = script(Answer("No."))
+
+    report = run_of(api, "<a>", fail_on="regression", reference_run_id=base["id"])["report"]
+
+    assert (report["result"], report["reasons"][0]["code"]) == (
+        "inconclusive",
+        "fails_on_both_versions",
+    )
+
+
+def test_an_applied_review_keeps_adherence_and_outlasts_another_regrade(api):
+    run = api.run(cases=[{"prompt": "Brewing tea?", "should_trigger": True, "checks": ["Says 2"]}])
+    api.ok("POST", f"/v1/trials/{api.trials(run)[0]['id']}/review", json={"outcome": "failed"})
+
+    for _ in range(2):
+        run = api.wait(
+            api.ok("POST", f"/v1/runs/{run['id']}/regrade", json={"apply_reviews": True})
+        )
+
+    [trial] = api.trials(run)
+    assert (trial["adherence"], trial["checks"][0]["outcome"], run["report"]["result"]) == (
+        9,
+        "failed",
+        "failed",
+    )
+    assert api.items("/v1/judges")[0]["agreement"]["n"] == 1

@@ -59,6 +59,7 @@ def test_a_flip_must_be_clearer_the_more_of_them_are_tested():
         "unconfirmed",
         "ungraded",
     )
+    assert first_of(13, stratum(5, 0)) == "ungraded"
     assert [repeats_for(n) for n in (1, 2, 3, 25)] == [5, 5, 6, 8]
 
 

@@ -20,7 +20,7 @@ from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
-from skillgrid.terms import Ending, FailOn, Origin, Outcome, Role, RunStatus
+from skillgrid.terms import Ending, Origin, Outcome, Role, RunStatus
 
 _INHERITED_COLUMNS = ("suite_id", "whole_suite", "reference_run_id")
 
@@ -37,7 +37,10 @@ async def draft_child(
             raise Conflict("run_active", "The run has not ended. Wait for it, or cancel it.")
         request = request.inheriting(parent.plan.allow_unpriced)
         run = await store.load_planned(db, parent)
-        resampling = None if regrade or not run.resampling else run.resampling.not_begun()
+        resampling = run.resampling and run.resampling.not_begun()
+        if resampling and regrade:
+            # Confirming a regression would call the targets, so any that remain are untested.
+            resampling = resampling.model_copy(update={"flips": []})
         run = replace(run, plan=_child_plan(run.plan, request), resampling=resampling)
         run = with_judge(run, catalog, today)
         query = select(
@@ -114,12 +117,8 @@ def _regraded(trial: PlannedTrial, row: Row[*tuple[Any, ...]], request: RegradeR
 
 def _child_plan(plan: Plan, request: Spending) -> Plan:
     changes = {"allow_unpriced": request.allow_unpriced, "prompts": VERSIONS}
-    if isinstance(request, RegradeRequest):
-        # Confirming a regression would call the targets.
-        changes["fail_on"] = FailOn.FAILURE
-        if request.judge:
-            changes["judge"] = request.judge
-            changes["assistant_model"] = (
-                request.judge if plan.assistant_model == plan.judge else plan.assistant_model
-            )
+    if isinstance(request, RegradeRequest) and request.judge:
+        changes["judge"] = request.judge
+        if plan.assistant_model == plan.judge:
+            changes["assistant_model"] = request.judge
     return plan.model_copy(update=changes)

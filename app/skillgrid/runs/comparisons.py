@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -29,8 +30,9 @@ from skillgrid.scoring.comparison import (
     shared_attempts,
 )
 from skillgrid.scoring.report_schema import ChangeSummary
-from skillgrid.scoring.schemas import CellScore, Change, Effect, Finding
+from skillgrid.scoring.schemas import CellScore, Change, Effect, Finding, FlipStatus
 from skillgrid.skills import store as skills
+from skillgrid.terms import Outcome
 from skillgrid.text import count
 
 
@@ -43,6 +45,22 @@ async def load_side(db: AsyncSession, run: RunRow) -> Results:
         trials,
         run.whole_suite,
     )
+
+
+async def load_reference(db: AsyncSession, run: RunRow) -> Results:
+    """A failure that the run put down to noise, or could not test, does not excuse a later one."""
+    results = await load_side(db, run)
+    flips = (run.report and run.report.confirmation) or []
+    unproven = {
+        (f.case_key, f.target, f.arm) for f in flips if f.status is not FlipStatus.CONFIRMED
+    }
+    cells = [
+        cell.model_copy(update={"outcome": Outcome.PASSED})
+        if (cell.case_key, cell.target, cell.arm) in unproven
+        else cell
+        for cell in results.cells
+    ]
+    return replace(results, cells=cells)
 
 
 async def find_pair(

@@ -72,7 +72,7 @@ def estimate_run(
 
 
 def sensitivity(run: PlannedRun, change: float | None) -> Sensitivity:
-    strata = len(run.cases) * len(run.plan.targets)
+    strata = max(1, sum(not case.advisory for case in run.cases)) * len(run.plan.targets)
     needed = max(repeats_needed(change, strata), run.kind.fewest_repeats) if change else None
     return Sensitivity(
         detectable_change=detectable_change(strata * run.plan.repeats), repeats_needed=needed

@@ -20,7 +20,7 @@ class ConfirmRequest(Spending):
     base: str | None = None
     """Default: the head's reference run."""
     repeats: Annotated[int, Field(ge=5)] | None = None
-    """On each version. Default: 5, or more if many cells flipped."""
+    """The least on each version. More are made if many cells flipped."""
 
 
 class JudgeCheckRequest(Spending):

@@ -3,7 +3,7 @@
 import asyncio
 
 from skillgrid.runs import store
-from skillgrid.runs.comparisons import load_side, summarise
+from skillgrid.runs.comparisons import load_reference, load_side, summarise
 from skillgrid.runs.events import RunScored
 from skillgrid.runs.jobs import job_result
 from skillgrid.runs.kinds import KINDS
@@ -20,6 +20,7 @@ from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Change, Finding
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
+from skillgrid.terms import Side
 
 _ROUGH_RATES = Finding(
     code="stopped_early",
@@ -38,7 +39,7 @@ async def load_results(services: Services, run: RunRow) -> Results:
 async def _load_reference(services: Services, run: RunRow) -> tuple[RunRow, Results] | None:
     async with services.database.read() as db:
         if run.reference_run_id and (reference := await db.get(RunRow, run.reference_run_id)):
-            results = await load_side(db, reference)
+            results = await (load_reference if run.resampling else load_side)(db, reference)
             if results.cases:  # Unless it is being deleted just now.
                 return reference, results
     return None
@@ -55,6 +56,9 @@ async def plan_resampling(services: Services, recorder: Recorder) -> Resampling 
     pairs = compare(reference[1], await load_results(services, run))
     binding = [pair for pair in pairs if not pair.case.advisory]
     resampling = with_flips(run.resampling, binding, [Change.REGRESSED])
+    # Flips that do not fit under the limit on trials stay untested.
+    room = (services.settings.max_trials - run.progress.total) // (len(Side) * resampling.repeats)
+    resampling = resampling.model_copy(update={"flips": (resampling.flips or [])[: max(0, room)]})
     total = run.progress.total + resampling.trials
     recorder.change_run(
         resampling=resampling, progress=run.progress.model_copy(update={"total": total})

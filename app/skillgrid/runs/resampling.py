@@ -48,7 +48,7 @@ def with_flips(
         if cell.head and cell.change in changes
     ]
     return resampling.model_copy(
-        update={"flips": flips, "repeats": repeats or repeats_for(len(flips))}
+        update={"flips": flips, "repeats": max(repeats or 0, repeats_for(len(flips)))}
     )
 
 
@@ -66,7 +66,7 @@ async def confirm_flips(
     samples = [
         Stratum(
             *(
-                count_passes(t.passed for t in side[f.case_key, f.target, f.arm])
+                count_passes(t.whole_passed for t in side[f.case_key, f.target, f.arm])
                 for side in (before, after)
             )
         )

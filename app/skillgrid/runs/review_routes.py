@@ -41,19 +41,30 @@ async def list_judges(
 ) -> Page[JudgeRecord]:
     """List the judges whose verdicts have been reviewed, and how far the reviews agree."""
     query = (
-        select(RunRow.plan, RunRow.simulated, TrialRow.outcome, TrialRow.review)
+        select(TrialRow)
         .join(RunRow)
-        .where(RunRow.project_id == project_id, TrialRow.review.is_not(None))
-        .where(TrialRow.reasoning.is_not(None), TrialRow.outcome != Outcome.UNGRADED)
+        .where(
+            RunRow.project_id == project_id,
+            TrialRow.review.is_not(None),
+            TrialRow.judge.is_not(None),
+        )
     )
     verdicts = defaultdict(list)
     async with services.database.read() as db:
-        for row in await db.execute(query):
-            pair = (row.outcome is Outcome.PASSED, row.review.outcome is Outcome.PASSED)
-            verdicts[row.plan.judge, row.simulated].append(pair)
+        for trial in await db.scalars(query):
+            if trial.judge and trial.review and _decided_by_judge(trial):
+                pair = (trial.outcome is Outcome.PASSED, trial.review.outcome is Outcome.PASSED)
+                verdicts[trial.judge, trial.simulated].append(pair)
     return paging.slice(
         [
             JudgeRecord(judge=judge, simulated=simulated, **dict(measure_agreement(pairs)))
             for (judge, simulated), pairs in sorted(verdicts.items())
         ]
     )
+
+
+def _decided_by_judge(trial: TrialRow) -> bool:
+    judged = {check.outcome for check in trial.checks if check.type == "expectation"}
+    if trial.outcome is Outcome.FAILED:
+        return Outcome.FAILED in judged
+    return trial.outcome is Outcome.PASSED and bool(judged)

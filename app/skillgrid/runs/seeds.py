@@ -8,7 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import undefer
 
 from skillgrid.attempts.attempt import Attempt
-from skillgrid.grading.checks import CheckResult
+from skillgrid.grading.checks import checks_outcome
 from skillgrid.runs.forecast import Forecast, forecast, forecast_verdict
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.schemas import Review
@@ -21,7 +21,7 @@ from skillgrid.terms import Arm, Ending, Role, TrialStatus
 
 _BATCH = 200
 _UNGRADED: dict[str, object] = {
-    **dict.fromkeys(("outcome", "reason", "adherence", "reasoning", "error", "grade_key")),
+    **dict.fromkeys(("outcome", "reason", "adherence", "reasoning", "error", "grade_key", "judge")),
     "checks": [],
 }
 
@@ -45,7 +45,7 @@ async def forecast_with_seeds(
     db: AsyncSession, run: PlannedRun, seeds: Sequence[Seed], fresh: Sequence[PlannedTrial]
 ) -> list[Forecast]:
     forecasts = [each async for each in forecast(run, fresh)]
-    if run.resampling:
+    if run.resampling and run.resampling.flips is None:
         # At worst every cell regresses.
         labels = {target.label for target in run.resampling.base_targets}
         firsts = (
@@ -90,7 +90,7 @@ async def plant(db: Transaction, run: RunRow, seeds: Sequence[Seed]) -> None:
                 {column: getattr(source, column) for column in columns}
                 | dict(seed.trial.place)
                 | (_UNGRADED if seed.grade_again else {})
-                | (_as_reviewed(seed.review) if seed.review else {})
+                | (_as_reviewed(source, seed.review) if seed.review else {})
                 | {
                     "id": trial_id(run.id, seed.trial.number),
                     "run_id": run.id,
@@ -99,17 +99,27 @@ async def plant(db: Transaction, run: RunRow, seeds: Sequence[Seed]) -> None:
                     "reused_from": source.reused_from or source.id,
                     "cost_usd": 0,
                     "judge_cost_usd": 0,
-                    "review": None,
+                    "review": seed.review,
                 }
             )
         if rows:
             await (await db.connection()).execute(insert(TrialRow), rows)
 
 
-def _as_reviewed(review: Review) -> dict[str, object]:
-    text = "A review of the answer"
-    check = CheckResult(
-        type="review", text=text, weight=1, outcome=review.outcome, evidence=review.comment
-    )
-    graded = {"outcome": review.outcome, "reason": f"A review says that it {review.outcome}."}
-    return _UNGRADED | graded | {"checks": [check]}
+def _as_reviewed(source: TrialRow, review: Review) -> dict[str, object]:
+    """The review decides the checks. Adherence and activation stay as they were."""
+    checks = source.checks
+    if checks and checks_outcome(checks, None) is not review.outcome:
+        overruled = {
+            "outcome": review.outcome,
+            "evidence": f"By review. {review.comment or ''}".strip(),
+        }
+        checks = [
+            c if c.outcome is review.outcome else c.model_copy(update=overruled) for c in checks
+        ]
+    return {
+        "outcome": review.outcome,
+        "reason": f"A review says that it {review.outcome}.",
+        "checks": checks,
+        **dict.fromkeys(("error", "grade_key", "judge")),
+    }

@@ -123,6 +123,8 @@ class TrialRow(_OfRun, Table):
     # Digests of all that went into the attempt and into its grade, for finding it to reuse.
     attempt_key: Mapped[str | None] = mapped_column(index=True)
     grade_key: Mapped[str | None]
+    # The model whose verdict it has, which for a copy need not be its run's judge.
+    judge: Mapped[str | None]
     attempted_at: Mapped[datetime | None]
     attempt_cost_usd: Mapped[float | None]
     tool_calls: Mapped[int | None]

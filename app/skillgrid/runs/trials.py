@@ -64,6 +64,7 @@ class TrialMaker:
             judged = await self._judge(trial, grader, attempt, row)
             for name, value in vars(await grader.grade(attempt, judged)).items():
                 setattr(row, name, value)
+            row.judge = self._run.plan.judge if isinstance(judged, Verdict) else None
             row.grade_key = self._run.grade_key(trial, self._addresses)
         self._closer.close(row)
 

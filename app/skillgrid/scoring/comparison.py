@@ -80,7 +80,9 @@ def measure_change(base: Results, head: Results, pairs: Iterable[CasePair]) -> E
     return measure_effect(
         Stratum(
             *(
-                count_passes(trial.passed for trial in side[cell.case_key, cell.target, cell.arm])
+                count_passes(
+                    trial.whole_passed for trial in side[cell.case_key, cell.target, cell.arm]
+                )
                 for side, cell in ((before, each.base), (after, each.head))
             )
         )

@@ -30,7 +30,7 @@ def confirm(flips: Sequence[Flip], samples: Sequence[Stratum]) -> list[Confirmed
     return [
         ConfirmedFlip(
             **dict(flip),
-            status=_status(sample, p_value),
+            status=_status(sample, p_value, len(flips)),
             base=sample.before,
             head=sample.after,
             p_value=float(f"{p_value:.4g}"),
@@ -39,8 +39,11 @@ def confirm(flips: Sequence[Flip], samples: Sequence[Stratum]) -> list[Confirmed
     ]
 
 
-def _status(sample: Stratum, p_value: float) -> FlipStatus:
+def _status(sample: Stratum, p_value: float, flips: int) -> FlipStatus:
+    """A flip is unconfirmed only if its samples were enough to have confirmed it."""
     if p_value < ALPHA:
         return FlipStatus.CONFIRMED
-    enough = min(sample.before.graded, sample.after.graded) >= FEWEST_REPEATS
+    before, after = sample.before.graded, sample.after.graded
+    clearest = Stratum(Count(passed=before, graded=before), Count(passed=0, graded=after))
+    enough = min(before, after) >= FEWEST_REPEATS and tails([clearest])[0] * flips < ALPHA
     return FlipStatus.UNCONFIRMED if enough else FlipStatus.UNGRADED

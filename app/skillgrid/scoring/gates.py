@@ -52,7 +52,11 @@ def lift_gate(
         yield Finding(
             code="skill_hurts", detail="Tasks pass less often with the skill than without."
         )
-    elif not lift or lift.conclusion is Conclusion.INCONCLUSIVE:
+    elif not (lift and lift.n):
+        yield Doubt(
+            code="no_lift_data", detail="No task was graded both with the skill and without."
+        )
+    elif lift.conclusion is Conclusion.INCONCLUSIVE:
         detail = (
             "Any difference that the skill makes is within noise. Add repeats, or harder tasks."
         )
@@ -61,7 +65,7 @@ def lift_gate(
 
 def regression_gate(pairs: Sequence[CasePair], flips: Sequence[ConfirmedFlip]) -> Gate:
     """Forgives a cell only if it failed before, or if fresh samples suggest noise."""
-    statuses = {(flip.case_key, flip.target, flip.arm): flip.status for flip in flips}
+    tested = {(flip.case_key, flip.target, flip.arm): flip for flip in flips}
     changes = {
         (cell.head.case_key, cell.head.target, cell.head.arm): cell.change
         for pair in pairs
@@ -73,21 +77,21 @@ def regression_gate(pairs: Sequence[CasePair], flips: Sequence[ConfirmedFlip]) -
         _grid: Grid, _trials: Sequence[Observation], cells: Sequence[CellScore]
     ) -> Iterator[Finding]:
         for cell in (cell for cell in cells if cell.outcome is Outcome.FAILED):
-            place, where = (
-                (cell.case_key, cell.target, cell.arm),
-                f"{cell.case_key} on {cell.target}",
-            )
-            if changes.get(place) not in (Change.UNCHANGED, Change.REGRESSED):
+            place = (cell.case_key, cell.target, cell.arm)
+            where, flip = f"Case {cell.case_key} on {cell.target}", tested.get(place)
+            if changes.get(place) is Change.UNCHANGED:
+                continue
+            if changes.get(place) is not Change.REGRESSED:
                 yield Finding(
                     code="new_failure", detail=f"{where} fails, and has no earlier result."
                 )
-            elif statuses.get(place) is FlipStatus.CONFIRMED:
-                yield Finding(code="confirmed_regression", detail=f"{where} has regressed.")
-            elif (
-                changes[place] is Change.REGRESSED
-                and statuses.get(place) is not FlipStatus.UNCONFIRMED
-            ):
+            elif flip is None or flip.status is FlipStatus.UNGRADED:
                 yield Doubt(code="regression_untested", detail=f"{where} could not be re-sampled.")
+            elif flip.status is FlipStatus.CONFIRMED:
+                yield Finding(code="confirmed_regression", detail=f"{where} has regressed.")
+            elif not (flip.base.passed or flip.head.passed):
+                detail = f"{where} now fails on both versions. Has the model or the judge changed?"
+                yield Doubt(code="fails_on_both_versions", detail=detail)
 
     return gate
 

@@ -52,9 +52,15 @@ class Observation:
     attempt_cost_usd: float | None = None
 
     @property
+    def whole_passed(self) -> bool | None:
+        """For tests of change. Some trials can fail without a judge, and none can pass without
+        one, so counting the failures that met a fault would let an outage look like harm."""
+        return None if self.fault else self.passed
+
+    @property
     def checks_passed(self) -> bool | None:
-        """As `passed`, with activation left out."""
-        ungraded = self.checks_outcome is Outcome.UNGRADED
+        """As `whole_passed`, with activation left out."""
+        ungraded = self.fault or self.checks_outcome is Outcome.UNGRADED
         return None if ungraded else self.checks_outcome is Outcome.PASSED
 
     @property

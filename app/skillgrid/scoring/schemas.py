@@ -151,7 +151,7 @@ class FlipStatus(StrEnum):
 
 class ConfirmedFlip(Flip):
     status: FlipStatus
-    """`ungraded` if faults or the budget left under 5 fresh trials on a version."""
+    """`ungraded` if there were too few fresh trials to have confirmed it."""
     base: Count
     head: Count
     p_value: float
