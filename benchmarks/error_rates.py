@@ -16,6 +16,7 @@ from statistics import fmean
 from skillgrid.scoring.cells import score_cell
 from skillgrid.scoring.confirmation import confirm, repeats_for
 from skillgrid.scoring.effects import Stratum, count_passes, measure_effect
+from skillgrid.scoring.gain import paired_effect
 from skillgrid.scoring.grid import Observation, Thresholds
 from skillgrid.scoring.schemas import Change, Conclusion, Count, Flip, FlipStatus
 from skillgrid.scoring.scores import figure
@@ -99,6 +100,16 @@ def lift_found(chance: Chance) -> bool:
     return measure_effect(strata(chance, before, after, 5)).conclusion is Conclusion.HELPS
 
 
+def gain_found(level: str, probes: int, mended: int, chance: Chance) -> bool:
+    """Rewording draws each probe's rate afresh, but for those that it mends: from 0.1 to 0.9."""
+    changes = []
+    for probe in range(probes):
+        rates = (0.1, 0.9) if probe < mended else (DIFFICULTIES[level](chance) for _ in range(2))
+        before, after = (fmean(chance.random() < rate for _ in range(3)) for rate in rates)
+        changes.append(after - before)
+    return paired_effect(changes).conclusion is Conclusion.HELPS
+
+
 def early_stop(measure: str, chance: Chance) -> float:
     fires = [chance.random() < 0.9 for _ in range(3)]
     made = next(n for n in (1, 2, 3) if settled(sum(fires[:n]), n - sum(fires[:n]), 3 - n, 0.5))
@@ -137,6 +148,12 @@ def settings() -> Iterator[Setting]:
                     covered = partial(score_covered, score, level, cases, repeats)
                     name = f"{level}, {cases} cases x {repeats}"
                     yield Setting(f"Coverage of {score}", name, covered, least=0.93)
+        for probes in (6, 12):
+            false_gain = partial(gain_found, level, probes, 0)
+            yield Setting("False gain", f"{level}, {probes} final probes", false_gain, most=0.05)
+    for probes in (10, 20):
+        found = partial(gain_found, "near 1", probes, probes // 2)
+        yield Setting(f"Power when half of {probes} final probes are mended", "3 repeats", found)
     yield Setting("Power for a 30-point lift", "10 tasks x 5", lift_found, least=0.8)
     yield Setting(
         "Calls saved by stopping early", "3 repeats", partial(early_stop, "saved"), 0.22, 0.3

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import signal
 import socket
 from contextlib import ExitStack
 from itertools import count
@@ -27,6 +28,9 @@ from tests.support.samples import KEYS  # noqa: E402
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+# A shell's background jobs ignore SIGINT, and so would the processes that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _OUTSIDE = ("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN")
 _OUTSIDE_PREFIXES = ("SKILLGRID_", "AWS_", "AZURE_", "VERTEXAI_")

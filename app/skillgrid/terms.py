@@ -33,6 +33,9 @@ class ClientName(StrEnum):
 
     GENERIC = "generic"
     INLINE = "inline"
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    GEMINI_CLI = "gemini-cli"
 
 
 class ActivationSource(StrEnum):
@@ -103,6 +106,7 @@ class Origin(StrEnum):
 
     RETRY = "retry"
     REGRADE = "regrade"
+    VERIFY = "verify"
 
 
 class FailOn(StrEnum):
@@ -122,6 +126,9 @@ class Side(StrEnum):
 class JobType(StrEnum):
     CONFIRM = "confirm"
     JUDGE_CHECK = "judge_check"
+    GENERATE = "generate"
+    IMPROVE = "improve"
+    OPTIMIZE = "optimize"
 
 
 class ExportFormat(StrEnum):

@@ -159,7 +159,10 @@ def upgrade() -> None:
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("job_type", sa.String(32), nullable=True),
+        sa.Column("job_request", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("job_result", sa.JSON(), nullable=True),
+        sa.Column("job_id", sa.Text(), nullable=True),
+        sa.Column("steps_done", sa.Integer(), nullable=False),
         sa.Column("skill_id", sa.Text(), nullable=True),
         sa.Column("version", sa.Integer(), nullable=True),
         sa.Column("resampling", sa.JSON(), nullable=True),
@@ -168,6 +171,7 @@ def upgrade() -> None:
         sa.Column("reference_run_id", sa.Text(), nullable=True),
         sa.Column("parent_id", sa.Text(), nullable=True),
         sa.Column("origin", sa.String(32), nullable=True),
+        sa.Column("symptoms", sa.JSON(), nullable=True),
         sa.Column("kind", sa.String(32), nullable=False),
         sa.Column("status", sa.String(32), nullable=False),
         sa.Column("plan", sa.JSON(), nullable=False),
@@ -188,6 +192,9 @@ def upgrade() -> None:
         sa.Column("fruitless_leases", sa.Integer(), nullable=False),
         sa.Column("project_id", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["runs.id"], name=op.f("runs_job_id_fkey"), ondelete="CASCADE"
+        ),
         sa.ForeignKeyConstraint(["project_id"], ["projects.id"], name=op.f("runs_project_id_fkey")),
         sa.ForeignKeyConstraint(
             ["skill_id"], ["skills.id"], name=op.f("runs_skill_id_fkey"), ondelete="CASCADE"
@@ -197,6 +204,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("runs_pkey")),
     )
+    op.create_index(op.f("runs_job_id_idx"), "runs", ["job_id"], unique=False)
     op.create_index(op.f("runs_project_id_id_idx"), "runs", ["project_id", "id"], unique=False)
     op.create_index(op.f("runs_skill_id_id_idx"), "runs", ["skill_id", "id"], unique=False)
     op.create_index(
@@ -290,6 +298,7 @@ def upgrade() -> None:
         sa.Column("ending", sa.String(32), nullable=True),
         sa.Column("activated", sa.Boolean(), nullable=True),
         sa.Column("activation_source", sa.String(32), nullable=True),
+        sa.Column("taken_by", sa.Text(), nullable=True),
         sa.Column("adherence", sa.Double(), nullable=True),
         sa.Column("latency_ms", sa.Integer(), nullable=True),
         sa.Column("input_tokens", sa.BigInteger(), nullable=True),

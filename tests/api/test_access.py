@@ -21,6 +21,7 @@ BODIES = {
     "review_trial": {"outcome": "failed"},
     "create_suite": {"name": "s"},
     "create_case": {"prompt": "Tea?"},
+    "optimize_description": {"models": [GPT]},
     "reorder_cases": {"keys": []},
 }
 SCOPES = ["read", "run", "admin"]
@@ -87,7 +88,9 @@ def test_every_route_needs_a_token_with_its_scope(api, sign_in):
         for scope, member in members.items():
             refused = member.request(method, path).status_code == 403
             assert refused == (SCOPES.index(scope) < SCOPES.index(needed)), (method, path, scope)
-        harmless = method == "GET" or template.endswith(("/estimates", "/lint", "/stream-token"))
+        harmless = method == "GET" or template.endswith(
+            ("/estimates", "/lint", "/previews", "/stream-token")
+        )
         assert harmless or needed != "read", (method, path)
 
 

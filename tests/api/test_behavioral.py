@@ -150,3 +150,9 @@ def test_a_case_keeps_its_key_wherever_it_stands(api):
     assert [c["case_key"] for c in api.cells(forwards)] == [
         c["case_key"] for c in reversed(api.cells(backwards))
     ]
+
+
+def test_a_simulated_reply_is_labelled_whichever_wire_carried_it(api):
+    run = api.run(kind="trigger", repeats=1, models=MODELS)
+
+    assert [trial["simulated"] for trial in api.trials(run)] == [True] * 3

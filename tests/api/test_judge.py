@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from skillgrid.simulator.exchange import Answer, Refusal
-from skillgrid.simulator.improvise import fenced
+from skillgrid.simulator.reading import fenced
 from tests.support.samples import CLAUDE, GEMINI, GPT, JUDGE, MODELS, probes
 from tests.support.scripts import ACTIVATE, approves, calls_to, in_turn, script, verdict
 

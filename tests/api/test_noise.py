@@ -4,7 +4,7 @@ import pytest
 
 from skillgrid.grading.specimens import SPECIMENS
 from skillgrid.simulator.exchange import Answer, Refusal
-from skillgrid.simulator.improvise import fenced
+from skillgrid.simulator.reading import fenced
 from tests.support.client import eventually, problem
 from tests.support.samples import JUDGE, skill_md
 from tests.support.scripts import calls_to, script, verdict

@@ -10,9 +10,10 @@ import pytest
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
 from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.improvise import improvise
 from tests.support.client import eventually
-from tests.support.samples import probes
-from tests.support.scripts import script
+from tests.support.samples import GPT, probes, skill_md, varied_probes
+from tests.support.scripts import calls_to, script
 
 QUICK = {"heartbeat_timeout_seconds": 3}
 CALLS_IN_A_TRIAL = 3
@@ -133,7 +134,7 @@ def test_sigterm_drains_and_hands_over_with_nothing_bought_twice(
     leaving.popen.terminate()
 
     assert leaving.popen.wait(30) == 0
-    assert api.now(run)["status"] == "running"
+    assert api.now(run)["status"] == "queued"
     simulator.script = script()
     assert_whole(serve(**patient), run, trials=6)
     assert len(simulator.calls) == CALLS_IN_A_TRIAL * 6
@@ -188,3 +189,24 @@ def test_a_worker_without_the_secret_key_leaves_the_run_to_one_that_has_it(
     serve(max_crashes=100)
 
     assert api.wait(run)["report"]["result"] == "passed"
+
+
+@pytest.mark.parametrize("how", ["kill", "terminate"])
+def test_a_job_of_many_runs_goes_on_where_it_was_left(spawn, serve, simulator, database_url, how):
+    simulator.script = stalling_after(12, improvise)
+    doomed = spawn("worker", database_url=database_url, drain_seconds=0.1, **QUICK)
+    api = serve(worker=False)
+    suite = api.suite(api.skill(skill_md(description="Helps.")), varied_probes())
+    request = {"models": [GPT], "repeats": 1, "concurrency": 1}
+    job = api.ok("POST", f"/v1/suites/{suite['id']}/optimize", json=request)
+    eventually(lambda: len(simulator.calls) == 13, 90)
+
+    getattr(doomed.popen, how)()
+    doomed.popen.wait(30)
+    simulator.script = improvise
+
+    job = serve(**QUICK).wait_for_job(job)
+    assert (job["status"], job["result"]["verdict"]) == ("completed", "improved")
+    assert job["spend"]["calls"] == len(simulator.calls) - 1
+    assert len(calls_to(simulator, "assistant")) == 1
+    assert [step["status"] for step in api.items("/v1/runs", job_id=job["id"])] == ["completed"] * 7

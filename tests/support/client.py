@@ -68,6 +68,25 @@ class Client(httpx.Client):
     def run(self, **fields):
         return self.wait(self.start(**fields))
 
+    def job(self, path, **body):
+        started = self.ok("POST", path, json=body)
+        return self.wait_for_job(started)
+
+    def wait_for_job(self, job):
+        path = f"/v1/jobs/{job['id']}"
+        return eventually(lambda: (seen := self.ok("GET", path))["finished_at"] and seen, 90)
+
+    def skill(self, content, **files):
+        return self.ok("POST", "/v1/skills", json={"files": {"SKILL.md": content, **files}})
+
+    def suite(self, skill, cases=(), name="probes"):
+        path = f"/v1/skills/{skill['id']}/suites"
+        return self.ok("POST", path, json={"name": name, "cases": list(cases)})
+
+    def text_of(self, skill):
+        path = f"/v1/skills/{skill['id']}"
+        return self.ok("GET", f"{path}/versions/{self.ok('GET', path)['version']}")["content"]
+
     def trials(self, run, **params):
         return self.items(f"/v1/runs/{run['id']}/trials", **params)
 

@@ -40,3 +40,19 @@ def run_request(**fields):
 
 def price(input_usd, output_usd):
     return {"input_usd_per_million_tokens": input_usd, "output_usd_per_million_tokens": output_usd}
+
+
+def varied_probes(each=10):
+    """No two alike, as an optimisation needs."""
+    teas = "sencha oolong assam matcha darjeeling rooibos puerh ceylon jasmine chai keemun gyokuro"
+    jobs = "chain brake saddle spoke tyre pedal fork gear bell lamp rack pump"
+    return [
+        *(
+            {"prompt": f"Steeping minutes for {t}?", "should_trigger": True}
+            for t in teas.split()[:each]
+        ),
+        *(
+            {"prompt": f"Repair a bicycle {j}", "should_trigger": False}
+            for j in jobs.split()[:each]
+        ),
+    ]

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from skillgrid.simulator.exchange import Answer, ToolUse
-from skillgrid.simulator.improvise import expectations_in, role_of
+from skillgrid.simulator.reading import expectations_in, role_of
 
 ACTIVATE = Answer(tool_uses=[ToolUse("activate_skill", {"name": "tea-timer"})])
 
@@ -55,6 +55,14 @@ def theme(name="Vague description", trials=("T1",), impact="high"):
 def diagnosis(*themes):
     themes = themes or (theme("Buried rule", impact="low"), theme())
     return Answer(json.dumps({"summary": "The description is vague.", "themes": themes}))
+
+
+def says(**fields):
+    return Answer(json.dumps(fields))
+
+
+def uses(tool, **arguments):
+    return Answer(tool_uses=[ToolUse(tool, arguments)])
 
 
 def script(target=sensible, judge=approves, assistant=None, **changes):

@@ -9,7 +9,7 @@ from skillgrid.terms import Ending
 
 
 class Turn(Output):
-    role: Literal["system", "user", "assistant", "tool"]
+    role: Literal["system", "developer", "user", "assistant", "tool"]
     content: str
     tool_calls: list[ToolCall] = []
     tool_call_id: str | None = None
@@ -19,6 +19,8 @@ class Attempt(Output):
     ending: Ending
     fired: bool
     """Whether the model was seen to ask for the skill."""
+    taken_by: str | None = None
+    """The first skill of the catalog that it asked for."""
     output: str
     transcript: list[Turn]
     opened_files: list[str] = []

@@ -10,14 +10,19 @@ from pydantic import BaseModel, BeforeValidator, StringConstraints
 from skillgrid.authoring.schemas import Diagnosis, Impact, Theme
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.llm.messages import Ask, JsonSchema, Request, object_schema, system, user
-from skillgrid.llm.structured import read_reply
-from skillgrid.prompts import render
+from skillgrid.llm.messages import (
+    Ask,
+    JsonSchema,
+    Request,
+    list_schema,
+    object_schema,
+)
+from skillgrid.llm.structured import read_reply, structured_request
 from skillgrid.scoring.report_schema import Report
-from skillgrid.scoring.schemas import Conclusion, Result, ScoreName
+from skillgrid.scoring.schemas import STRONG_SCORE, Conclusion, Result, ScoreName
+from skillgrid.suites.cases import unused_key
 from skillgrid.terms import Role
 
-STRONG_SCORE = 8.5
 _MOST_EXHIBITS = 20
 _FEWEST_THEMES, _MOST_THEMES = 2, 4
 
@@ -36,6 +41,7 @@ class Exhibit:
     reason: str
     adherence: float | None
     reasoning: str | None
+    answer: str = ""
 
 
 class _DraftTheme(BaseModel):
@@ -100,14 +106,8 @@ def diagnosis_request(
         "exhibits": exhibits,
         "sections": skill.sections,
     }
-    return Request(
-        [
-            system(render("diagnose", "system", **values)),
-            user(render("diagnose", "user", **values)),
-        ],
-        max_output_tokens=max_output_tokens,
-        reply_schema=_schema(list(exhibits), skill.sections),
-    )
+    schema = _schema(list(exhibits), skill.sections)
+    return structured_request("diagnose", values, schema, max_output_tokens)
 
 
 async def diagnose(
@@ -154,14 +154,9 @@ def _schema(labels: list[str], sections: list[str]) -> JsonSchema:
         score={"type": "string", "enum": [name.value for name in ScoreName]},
         section={"type": "string", "enum": sections},
         edit={"type": "string"},
-        trials={
-            "type": "array",
-            "items": {"type": "string", "enum": labels},
-            "minItems": 1,
-            "maxItems": len(labels),
-        },
+        trials=list_schema({"type": "string", "enum": labels}, 1, len(labels)),
     )
-    themes = {"type": "array", "items": theme, "minItems": _FEWEST_THEMES, "maxItems": _MOST_THEMES}
+    themes = list_schema(theme, _FEWEST_THEMES, _MOST_THEMES)
     return object_schema(summary={"type": "string"}, themes=themes)
 
 
@@ -169,7 +164,7 @@ def _parse(
     found: dict[str, Any], exhibits: Mapping[str, Exhibit], sections: list[str]
 ) -> tuple[str, list[Theme]]:
     draft = _Draft.model_validate(found)
-    themes = []
+    themes: list[Theme] = []
     for theme in draft.themes:
         labels = dict.fromkeys(f"T{str(label).strip().lstrip('Tt')}" for label in theme.trials)
         # A theme that no real trial shows is the model's invention.
@@ -177,6 +172,7 @@ def _parse(
             named = (theme.section or "").strip("# ").casefold()
             section = next((each for each in sections if each.casefold() == named), None)
             fields = theme.model_dump(exclude={"trials", "section"})
+            fields["name"] = unused_key(theme.name, {each.name for each in themes})
             themes.append(Theme(**fields, section=section, trial_ids=trial_ids))
     if not themes:
         raise ValueError("no theme cites a trial of this run")

@@ -1,7 +1,9 @@
-"""The shape of a diagnosis."""
+"""The shapes of what the assistant model writes."""
 
+from enum import StrEnum
 from typing import Literal
 
+from skillgrid.formats.edits import Edit
 from skillgrid.llm.faults import Fault
 from skillgrid.schema import Output
 from skillgrid.scoring.schemas import ScoreName
@@ -29,3 +31,36 @@ class Diagnosis(Output):
     themes: list[Theme] = []
     model: str | None = None
     error: Fault | None = None
+
+
+class Suggestion(Output):
+    id: int
+    """From 1, within its job."""
+    type: Literal["edit", "move", "compatibility"]
+    theme: str | None
+    """The name of the theme that it addresses."""
+    reason: str
+    diff: str
+    """Unified, against the job's version."""
+    conflicts_with: list[int]
+    """The suggestions that change the same text."""
+    edits: list[Edit]
+
+
+class Part(StrEnum):
+    """What a share of the probes is for, in the search for a description."""
+
+    WRITE = "write"
+    CHOOSE = "choose"
+    FINAL = "final"
+
+
+class Candidate(Output):
+    description: str
+    round: int
+    """0 for the skill's own."""
+    accuracy: float
+    """On the probes that choose. The winner's is flattered by having won."""
+    by_target: dict[str, float]
+    run_id: str
+    """The run that has its trials and intervals."""

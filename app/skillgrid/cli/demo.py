@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from zlib import crc32
 
 from skillgrid.bundled import bundled_folder
-from skillgrid.cli.eval_files import load_skill
+from skillgrid.cli.eval_files import load_skill, no_eval_files
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.running import run_skills
 from skillgrid.cli.selection import Selection
@@ -24,6 +24,8 @@ _FREE = {"input_usd_per_million_tokens": 0, "output_usd_per_million_tokens": 0}
 
 def run_demo(skill_dir: Path | None, *, as_json: bool) -> ExitCode:
     skill = load_skill(skill_dir or bundled_folder("examples") / "pdf-text")
+    if not skill.evals:
+        raise no_eval_files(skill)
     console(stderr=as_json).print(
         "Simulated demo: no model is called and nothing is spent. The stand-in models only count"
         " words that a probe shares with the skill, so these scores say nothing of real ones.",

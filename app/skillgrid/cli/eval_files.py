@@ -64,17 +64,24 @@ def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSk
             )
             continue
         local.warnings.extend(f"{file}: {warning}" for warning in read.warnings)
-        local.evals.append(EvalFile(file, _suite_name(file), read.cases))
-    if not local.evals:
-        raise Invalid(
-            "suite_missing",
-            f"{path} has no eval files. Name one with --suite, or write evals/triggers.json as"
-            ' [{"query": "...", "should_trigger": true}, ...].',
-        )
+        local.evals.append(EvalFile(file, suite_name(file), read.cases))
     return local
 
 
-def _suite_name(file: Path) -> str:
+def no_eval_files(local: LocalSkill) -> Invalid:
+    return Invalid(
+        "suite_missing",
+        f"{local.path} has no eval files. Pass --generate to have a model write probes, name a file"
+        ' with --suite, or write evals/triggers.json: [{"query": "...", "should_trigger": true}].',
+    )
+
+
+def evals_folder(local: LocalSkill) -> Path:
+    """Where a new eval file will be found."""
+    return local.evals[0].path.parent if local.evals else next(_usual_folders(local))
+
+
+def suite_name(file: Path) -> str:
     """From the file alone, so that a new file beside it cannot take its history."""
     return file.stem if file.suffix == ".json" else file.name
 

@@ -4,12 +4,16 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import typer
 
 from skillgrid.cli.terminal import console, plain
 from skillgrid.problems import Problem
 from skillgrid.redaction import Redactor, environment_secrets
+
+if TYPE_CHECKING:
+    from skillgrid.runs.jobs.schemas import Job
 
 
 class ExitCode(IntEnum):
@@ -32,3 +36,10 @@ def reporting_problems() -> Iterator[None]:
         # Python's own exit code for a crash is 1, which CI would read as a failing skill.
         typer.echo(Redactor(environment_secrets())(traceback.format_exc()), err=True)
         raise typer.Exit(ExitCode.INCONCLUSIVE) from None
+
+
+def finish(job: "Job", as_json: bool, *, failed: bool = False, gaps: bool = False) -> None:
+    if as_json:
+        typer.echo(job.model_dump_json())
+    if failed or gaps or job.error:
+        raise typer.Exit(ExitCode.FAILED if failed else ExitCode.INCONCLUSIVE)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from rich.console import Console
 from rich.prompt import Confirm
@@ -10,7 +11,7 @@ from rich.prompt import Confirm
 from skillgrid.cli.report_view import estimate_breakdown
 from skillgrid.cli.terminal import warn
 from skillgrid.problems import Problem
-from skillgrid.runs.schemas import Estimate
+from skillgrid.runs.schemas import Estimate, Spend
 from skillgrid.text import dollars
 
 
@@ -19,6 +20,18 @@ class Consent:
     budget_usd: float | None
     """For all the runs. None leaves each with the budget that the server gives it."""
     allow_unpriced: bool
+
+    def fields(self) -> dict[str, Any]:
+        """What is not said is left to the server, which may have it from an earlier run."""
+        return {
+            name: said
+            for name, said in vars(self).items()
+            if said is not None and said is not False
+        }
+
+    def after(self, spend: Spend) -> "Consent":
+        left_usd = self.budget_usd and max(0, self.budget_usd - spend.charged_usd)
+        return Consent(left_usd, self.allow_unpriced)
 
 
 def pass_gate(out: Console, estimates: Sequence[Estimate], given: Consent, *, yes: bool) -> Consent:

@@ -6,7 +6,14 @@ from rich.table import Table
 from rich.text import Text
 
 from skillgrid.cli.terminal import plain
-from skillgrid.runs.events import Event, GridRow, RunStarted, TrialFinished, TrialStarted
+from skillgrid.runs.events import (
+    Event,
+    GridRow,
+    RunStarted,
+    StepFinished,
+    TrialFinished,
+    TrialStarted,
+)
 from skillgrid.runs.schemas import Cell, Progress
 from skillgrid.terms import Arm, Outcome
 from skillgrid.text import dollars
@@ -32,6 +39,8 @@ class GridView:
         match event:
             case RunStarted():
                 self._start, self._progress = event, event.progress
+            case StepFinished():
+                self._progress, self._cost_usd = event.progress, event.run_cost_usd
             case TrialStarted() if event.side is None:
                 self._cells.setdefault((event.case_key, event.target, event.arm), None)
             case TrialFinished():
@@ -43,6 +52,8 @@ class GridView:
         progress = self._progress
         spent = "cost unknown" if self._cost_usd is None else f"{dollars(self._cost_usd)} spent"
         status = Text(f"{progress.finished} of {progress.total} trials, {spent}", "dim")
+        if self._start and not self._start.repeats:
+            return status if progress.total else Text("Writing…", "dim")
         return Group(self.table(most_rows), status) if self._start else Text("Queued…", "dim")
 
     def table(self, most_rows: int | None = None) -> RenderableType:
@@ -76,7 +87,7 @@ class GridView:
         if (cell := self._cells.get(key)) is None or cell.outcome is None:
             return Text("…" if key in self._cells else "·", "dim")
         mark, style = MARKS[cell.outcome]
-        return Text(" ".join([mark, *_describe(cell)]), style)
+        return plain(" ".join([mark, *_describe(cell)]), style)
 
 
 def _describe(cell: Cell) -> list[str]:
@@ -84,6 +95,8 @@ def _describe(cell: Cell) -> list[str]:
     if graded and graded + cell.trials.ungraded > 1:
         probe = cell.fire_rate is not None and cell.should_trigger is not None
         words.append(f"({cell.fire_rate:.0%} fire)" if probe else f"{cell.trials.passed}/{graded}")
+    if rivals := [name for name in cell.taken_by if cell.fire_rate == 0]:
+        words.append(f"(to {', '.join(rivals)})")
     if cell.adherence is not None:
         words.append(f"{cell.adherence:.1f}")
     return words

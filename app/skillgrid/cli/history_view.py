@@ -9,7 +9,7 @@ from rich.text import Text
 
 from skillgrid.cli.grid_view import MARKS
 from skillgrid.cli.report_view import count_of_changes
-from skillgrid.cli.terminal import plain, verbatim
+from skillgrid.cli.terminal import diff_text, plain
 from skillgrid.runs.comparison_schemas import Answer, Comparison
 from skillgrid.scoring.history import History, VersionResult
 from skillgrid.scoring.schemas import Change
@@ -17,7 +17,6 @@ from skillgrid.text import clip
 
 _MOST_VERSIONS = 12
 _CHANGE_STYLES = {Change.REGRESSED: "bold red", Change.FIXED: "bold green"}
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def history_table(history: History) -> Iterator[RenderableType]:
@@ -65,8 +64,7 @@ def comparison_text(comparison: Comparison) -> Iterator[RenderableType]:
             yield from _answer("now", case.head)
     if comparison.skill_diff:
         yield ""
-        for line in comparison.skill_diff.rstrip("\n").split("\n"):
-            yield verbatim(line, _DIFF_STYLES.get(line[:1], ""))
+        yield from diff_text(comparison.skill_diff)
 
 
 def _answer(when: str, answer: Answer | None) -> Iterator[Text]:

@@ -1,12 +1,11 @@
 """`skillgrid confirm` and `skillgrid judge check`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from skillgrid.cli.exits import ExitCode, reporting_problems
-from skillgrid.cli.options import AllowUnpriced, AsJson, Budget, Server
-from skillgrid.cli.terminal import console, plain
+from skillgrid.cli.exits import finish
+from skillgrid.cli.options import AllowUnpriced, AsJson, Budget, Server, Yes
 
 app = typer.Typer()
 judges = typer.Typer(no_args_is_help=True, help="Find out whether a judge can be trusted.")
@@ -22,17 +21,28 @@ def confirm(
     repeats: Annotated[int | None, typer.Option(help="On each version; at least 5.")] = None,
     budget: Budget = None,
     allow_unpriced: AllowUnpriced = False,
+    yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Re-sample the cases that flipped between two runs. Exits 1 on a confirmed regression."""
-    body = {
-        "base": second and first,
-        "head": second or first,
-        "repeats": repeats,
-        "budget_usd": budget,
-    }
-    _run_job("/v1/comparisons/confirm", body, allow_unpriced, server, as_json)
+    from skillgrid.cli.lift_view import flip_text
+    from skillgrid.cli.paying import paying
+    from skillgrid.runs.jobs.schemas import Confirmation
+    from skillgrid.scoring.schemas import Change, FlipStatus
+
+    body = {"base": second and first, "head": second or first, "repeats": repeats}
+    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
+        job = payer.job("/v1/comparisons/confirm", body)
+    flips = job.result.flips if isinstance(job.result, Confirmation) else []
+    for flip in flips:
+        payer.out.print(flip_text(flip))
+    finish(
+        job,
+        as_json,
+        failed=any((f.status, f.change) == (FlipStatus.CONFIRMED, Change.REGRESSED) for f in flips),
+        gaps=any(flip.status is FlipStatus.UNGRADED for flip in flips),
+    )
 
 
 @judges.command()
@@ -43,45 +53,18 @@ def check(
     ] = None,
     budget: Budget = None,
     allow_unpriced: AllowUnpriced = False,
+    yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Have a model grade 48 answers that are right or wrong by construction."""
-    body = {"model": model, "half": half, "budget_usd": budget}
-    _run_job("/v1/judges/check", body, allow_unpriced, server, as_json)
+    from skillgrid.cli.lift_view import judge_check_text
+    from skillgrid.cli.paying import paying
+    from skillgrid.runs.jobs.schemas import JudgeCheck
 
-
-def _run_job(
-    path: str, body: dict[str, Any], allow_unpriced: bool, server: str | None, as_json: bool
-) -> None:
-    from skillgrid.cli.lift_view import flip_text, judge_check_text
-    from skillgrid.cli.report_view import cost, estimate_summary
-    from skillgrid.cli.session import open_session
-    from skillgrid.cli.watching import watch_or_cancel
-    from skillgrid.runs.job_schemas import Confirmation, Job, JudgeCheck
-    from skillgrid.scoring.schemas import Change, FlipStatus
-
-    out = console(stderr=as_json)
-    with reporting_problems(), open_session(server, worker=True) as session:
-        job = session.api.post(
-            path, Job, body | ({"allow_unpriced": True} if allow_unpriced else {})
-        )
-        out.print(estimate_summary([job.estimate]))
-        watch_or_cancel(out, session, job.id)
-        job = session.api.get(f"/v1/jobs/{job.id}", Job)
-    if as_json:
-        typer.echo(job.model_dump_json())
-    regressed, gaps = False, job.error is not None
-    if isinstance(job.result, JudgeCheck):
-        gaps |= not job.result.agreement.n
-        for line in judge_check_text(job.result):
-            out.print(line)
-    for flip in job.result.flips if isinstance(job.result, Confirmation) else []:
-        regressed |= flip.status is FlipStatus.CONFIRMED and flip.change is Change.REGRESSED
-        gaps |= flip.status is FlipStatus.UNGRADED
-        out.print(flip_text(flip))
-    ending = f"{job.status}{' (simulated)' * job.simulated}, cost {cost(job.cost_usd)}, {job.id}."
-    out.print(plain(f"{ending} {job.error.detail if job.error else ''}"))
-    raise typer.Exit(
-        ExitCode.FAILED if regressed else ExitCode.INCONCLUSIVE if gaps else ExitCode.PASSED
-    )
+    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
+        job = payer.job("/v1/judges/check", {"model": model, "half": half})
+    check = job.result if isinstance(job.result, JudgeCheck) else None
+    for line in judge_check_text(check) if check else []:
+        payer.out.print(line)
+    finish(job, as_json, gaps=not (check and check.agreement.n))

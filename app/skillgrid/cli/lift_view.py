@@ -7,7 +7,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from skillgrid.cli.terminal import plain
-from skillgrid.runs.job_schemas import JudgeCheck
+from skillgrid.runs.jobs.schemas import JudgeCheck
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.schemas import ConfirmedFlip, Figure
 from skillgrid.text import clip, dollars, points
@@ -40,8 +40,8 @@ def lift_text(lift: Lift) -> Iterator[RenderableType]:
         yield f"  With the skill, a trial takes {', '.join(added)}."
     if lost := lift.lost:
         yield f"  When it has to be found: {lost.discovered.in_words}."
-        yield f"  Failed, never loaded (fix the description): {_share(lost.never_loaded)}."
-        yield f"  Failed though loaded (fix the body): {_share(lost.loaded_no_help)}."
+        yield f"  Failed, never loaded (fix the description): {share(lost.never_loaded)}."
+        yield f"  Failed though loaded (fix the body): {share(lost.loaded_no_help)}."
     for check in lift.idle_checks:
         yield plain(
             f"Case {check.case_key}: {clip(check.text, 80)!r} always {check.always}, in both arms.",
@@ -57,9 +57,9 @@ def flip_text(flip: ConfirmedFlip) -> Text:
 
 
 def judge_check_text(check: JudgeCheck) -> Iterator[RenderableType]:
-    yield f"False passes: {check.false_passes}, which is {_share(check.false_pass_rate)}"
-    yield f"False fails:  {check.false_fails}, which is {_share(check.false_fail_rate)}"
-    yield f"Agreement:    {_share(check.agreement)}"
+    yield f"False passes: {check.false_passes}, which is {share(check.false_pass_rate)}"
+    yield f"False fails:  {check.false_fails}, which is {share(check.false_fail_rate)}"
+    yield f"Agreement:    {share(check.agreement)}"
     if (kappa := check.kappa).value is not None:
         yield f"Kappa:        {kappa.value:.2f} ({kappa.low:.2f} to {kappa.high:.2f})"
     yield f"Ungraded:     {check.ungraded}"
@@ -67,7 +67,7 @@ def judge_check_text(check: JudgeCheck) -> Iterator[RenderableType]:
         yield plain(f"Misjudged: {', '.join(check.misjudged)}", "dim")
 
 
-def _share(figure: Figure) -> str:
+def share(figure: Figure) -> str:
     if figure.value is None:
         return "no data"
     return f"{figure.value:.0%} of {figure.n} (95% interval {figure.low:.0%} to {figure.high:.0%})"

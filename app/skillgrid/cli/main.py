@@ -6,10 +6,28 @@ from typing import Annotated
 import typer
 
 from skillgrid import __version__
-from skillgrid.cli import connection_commands, history_commands, job_commands, operator_commands
+from skillgrid.cli import (
+    authoring_commands,
+    connection_commands,
+    history_commands,
+    job_commands,
+    operator_commands,
+)
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.options import AllowUnpriced, AsJson, Budget, Host, Server
-from skillgrid.terms import Arm, ClientName, FailOn, KindName
+from skillgrid.cli.options import (
+    AllowUnpriced,
+    AsJson,
+    AssistantModel,
+    Budget,
+    Clients,
+    Competitors,
+    Host,
+    Models,
+    Server,
+    Yes,
+    targets,
+)
+from skillgrid.terms import Arm, FailOn, KindName
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(connection_commands.app, name="connection")
@@ -39,9 +57,7 @@ def main(
 @app.command()
 def run(
     skills: Annotated[list[Path], typer.Argument(help="Skill folders, with eval files in evals/.")],
-    model: Annotated[
-        list[str], typer.Option("--model", "-m", help="As <provider>/<model>. Repeat for more.")
-    ],
+    model: Models,
     judge: Annotated[str, typer.Option(help="The model that grades.")] = "auto",
     kind: Annotated[KindName | None, typer.Option(help="Default: what suits each file.")] = None,
     suite: Annotated[
@@ -56,9 +72,12 @@ def run(
     reference: Annotated[
         str | None, typer.Option(metavar="RUN", help="Compare with this run.")
     ] = None,
-    client: Annotated[
-        ClientName, typer.Option(help="inline is for models without tool calls.")
-    ] = ClientName.GENERIC,
+    client: Clients = None,
+    competitor: Competitors = None,
+    generate: Annotated[
+        bool, typer.Option("--generate", help="Write probes for a skill that has no eval files.")
+    ] = False,
+    assistant_model: AssistantModel = None,
     repeats: Annotated[int | None, typer.Option(help="Trials in each cell.")] = None,
     arm: Annotated[list[Arm] | None, typer.Option(help="Default: the kind's. Repeatable.")] = None,
     fail_on: Annotated[
@@ -78,19 +97,22 @@ def run(
     max_turns: Annotated[int | None, typer.Option(help="For each trial.")] = None,
     budget: Budget = None,
     allow_unpriced: AllowUnpriced = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Agree at the cost gate.")] = False,
+    yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Run skills' eval files on models: one run for each file, under one estimate."""
     from skillgrid.cli.eval_files import load_skill
+    from skillgrid.cli.generating import agree_to_generate
     from skillgrid.cli.running import run_skills
     from skillgrid.cli.selection import Selection
     from skillgrid.cli.session import open_session
 
     options = {
         "reference_run_id": reference,
-        "models": [{"model": name, "client": client} for name in model],
+        "models": targets(model, client),
+        "competitors": competitor,
+        "assistant_model": assistant_model,
         "judge": judge,
         "repeats": repeats,
         "arms": arm,
@@ -106,6 +128,7 @@ def run(
     }
     with reporting_problems():
         loaded, selection = [load_skill(path, suite) for path in skills], Selection(kind, case, tag)
+        agree_to_generate([each for each in loaded if not each.evals], agreed=generate)
         with open_session(server, worker=True) as session:
             code = run_skills(session, loaded, selection, options, yes=yes, as_json=as_json)
     raise typer.Exit(code)
@@ -136,6 +159,7 @@ def lint(
 
 
 app.add_typer(history_commands.app)
+app.add_typer(authoring_commands.app)
 app.add_typer(job_commands.app)
 
 

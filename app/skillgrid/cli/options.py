@@ -1,8 +1,11 @@
 """Options that several commands take."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
+
+from skillgrid.terms import ClientName
 
 Server = Annotated[
     str | None,
@@ -18,3 +21,24 @@ Budget = Annotated[float | None, typer.Option(metavar="USD", help="The most to s
 AllowUnpriced = Annotated[
     bool, typer.Option("--allow-unpriced", help="Accept models with no known price.")
 ]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree at the cost gate.")]
+Models = Annotated[
+    list[str], typer.Option("--model", "-m", help="As <provider>/<model>. Repeat for more.")
+]
+AssistantModel = Annotated[str | None, typer.Option(help="The model that writes. Default: auto.")]
+Competitors = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SKILL", help="A folder or stored skill in the same catalog. Repeatable."),
+]
+
+ClientChoice = StrEnum("ClientChoice", {name: name for name in (*ClientName, "native")})  # type: ignore[misc]
+Clients = Annotated[
+    list[ClientChoice] | None,
+    typer.Option(
+        help="How skills are presented. Default: generic. Repeat to try each model in several."
+    ),
+]
+
+
+def targets(models: list[str], clients: list[ClientChoice] | None) -> list[dict[str, str]]:
+    return [{"model": m, "client": c} for m in models for c in clients or [ClientChoice("generic")]]

@@ -4,18 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic_core import to_jsonable_python
 from rich.console import Console
 
 from skillgrid.cli.api import Api
-from skillgrid.cli.eval_files import EvalFile, LocalSkill
+from skillgrid.cli.eval_files import LocalSkill
 from skillgrid.cli.selection import Selection
+from skillgrid.cli.storing import keep_suite, store_competitors, store_skill
 from skillgrid.cli.terminal import plain, warn
-from skillgrid.formats.file_map import from_bytes
 from skillgrid.problems import Problem
 from skillgrid.runs.schemas import Estimate
-from skillgrid.skills.schemas import StoredSkill
-from skillgrid.suites.schemas import Advice, Suite, SuiteSummary
+from skillgrid.suites.schemas import Advice
 from skillgrid.terms import Arm, KindName
 from skillgrid.text import clip, count
 
@@ -34,12 +32,10 @@ def prepare(
 ) -> Iterator[Prepared]:
     for warning in local.warnings:
         warn(out, warning)
-    files = {path: from_bytes(data) for path, data in local.skill.files.items()}
-    skill = api.post(
-        "/v1/skills", StoredSkill, to_jsonable_python({"files": files, "name": local.skill.name})
-    )
+    skill = store_skill(api, local.skill)
+    competitors = store_competitors(api, options.get("competitors"), local.skill)
     for file in local.evals:
-        suite = _keep_suite(api, skill, file)
+        suite = keep_suite(api, skill, file)
         cases, how, left_out = selection.choose(suite.cases, skill.name)
         for warning in left_out:
             warn(out, f"{file.path}: {warning}")
@@ -54,6 +50,7 @@ def prepare(
             "case_keys": [case.key for case in cases],
             **how,
             **options,
+            "competitors": competitors,
         }
         for fitted, estimate, why in _fitted(api, request, may_change=selection.kind is None):
             what = f"{count(len(fitted['case_keys']), 'case')} as {fitted['kind']}{why}"
@@ -65,14 +62,6 @@ def prepare(
             yield Prepared(
                 f"{skill.name} v{skill.version}, {file.path.name}: {what}{arm}", fitted, estimate
             )
-
-
-def _keep_suite(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
-    suites = f"/v1/skills/{skill.id}/suites"
-    named = (suite for suite in api.items(suites, SuiteSummary) if suite.name == file.suite_name)
-    suite = next(named, None) or api.post(suites, SuiteSummary, {"name": file.suite_name})
-    body = {"cases": [case.model_dump(mode="json") for case in file.cases], "from_file": True}
-    return api.post(f"/v1/suites/{suite.id}", Suite, body, method="PATCH")
 
 
 def _fitted(

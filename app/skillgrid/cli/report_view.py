@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.cli.authoring_view import routing_text, themes_text
 from skillgrid.cli.lift_view import flip_text, lift_text
 from skillgrid.cli.terminal import plain
 from skillgrid.runs.schemas import Estimate, Run, Trial
@@ -71,6 +72,7 @@ def estimate_breakdown(estimates: Sequence[Estimate]) -> Table:
 def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
     if run.report:
         yield from lift_text(run.report.lift) if run.report.lift else [_scores(run, run.report)]
+        yield from routing_text(run.report.routing, run.skill_name) if run.report.routing else []
         yield from (plain(note.detail, "yellow") for note in run.report.notes)
         yield ""
     # The grid shows a wrong activation. Any other failure needs its reason.
@@ -93,6 +95,8 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
     if run.diagnosis:
         yield from _diagnosis(run.diagnosis)
         yield ""
+    if run.report and run.report.themes:
+        yield from themes_text(run.report.themes, run.id)
     if run.report and run.report.since_previous:
         yield from _changes(run.report.since_previous)
     if run.report and run.report.comparison:

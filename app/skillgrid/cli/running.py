@@ -9,6 +9,8 @@ from rich.console import Console
 from skillgrid.cli.eval_files import LocalSkill
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
+from skillgrid.cli.generating import with_probes
+from skillgrid.cli.paying import Payer
 from skillgrid.cli.preparing import Prepared, prepare
 from skillgrid.cli.report_view import estimate_remarks, estimate_summary
 from skillgrid.cli.selection import Selection
@@ -33,6 +35,11 @@ def run_skills(
     out = console(stderr=as_json)
     options = {name: value for name, value in options.items() if value is not None}
     given = Consent(options.get("budget_usd"), options.get("allow_unpriced", False))
+    if not all(each.evals for each in skills):
+        payer = Payer(out, session, given, yes)
+        skills = [each if each.evals else with_probes(payer, each, options) for each in skills]
+        given = payer.consent
+        options |= given.fields()
     suites = Counter((each.skill.name, file.suite_name) for each in skills for file in each.evals)
     if clashes := [names for names, times in suites.items() if times > 1]:
         detail = "Two files would be the suite {1!r} of the skill {0!r}. Rename one.".format(
@@ -64,14 +71,12 @@ def _run_in_turn(
     out: Console, session: Session, prepared: Sequence[Prepared], consent: Consent, *, as_json: bool
 ) -> list[ExitCode]:
     codes: list[ExitCode] = []
-    left_usd = consent.budget_usd
     for each in prepared:
         if len(prepared) > 1:
             out.rule(plain(each.title), align="left")
-        spending = {"budget_usd": left_usd, "allow_unpriced": consent.allow_unpriced}
         run = None
         try:
-            run = session.api.post("/v1/runs", Run, each.request | spending)
+            run = session.api.post("/v1/runs", Run, each.request | consent.fields())
             run = show(out, session, run.id, watch_or_cancel(out, session, run.id), as_json=as_json)
         except Problem as problem:
             if not (run or codes):
@@ -79,15 +84,14 @@ def _run_in_turn(
             rest = f"The run is {run.id}." if run else "The remaining runs were not started."
             console(stderr=True).print(plain(f"{problem.detail} {rest}", "red"))
             return [*codes, ExitCode.INCONCLUSIVE]
-        codes.append(_exit_code(run))
+        codes.append(exit_code(run))
         if run.status is RunStatus.CANCELLED:
             return [*codes, ExitCode.INCONCLUSIVE]
-        if left_usd is not None:
-            left_usd = max(0, left_usd - run.spend.charged_usd)
+        consent = consent.after(run.spend)
     return codes
 
 
-def _exit_code(run: Run) -> ExitCode:
+def exit_code(run: Run) -> ExitCode:
     if run.report is None or run.status is RunStatus.FAILED:
         return ExitCode.INCONCLUSIVE
     codes = {Result.PASSED: ExitCode.PASSED, Result.FAILED: ExitCode.FAILED}

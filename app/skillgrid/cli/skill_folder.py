@@ -27,6 +27,16 @@ def home_of(path: Path) -> Path:
     return path if path.is_dir() else path.parent
 
 
+def main_file_of(path: Path) -> Path:
+    """The file that edits are written to."""
+    if path.is_dir():
+        mains = sorted(entry for entry in path.iterdir() if type_of(entry.name))
+        return min(mains, key=lambda entry: type_of(entry.name) is not SkillType.SKILL)
+    if is_zip(path.read_bytes()):
+        raise Invalid("not_writable", f"{path} is a zip. Unpack it, so that it can be edited.")
+    return path
+
+
 def read_folder(path: Path) -> Folder:
     if path.is_dir() or (type_of(path.name) is SkillType.SKILL and path.exists()):
         return _read_directory(home_of(path))

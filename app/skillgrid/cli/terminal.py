@@ -13,6 +13,7 @@ from skillgrid.text import one_line
 
 # Control characters, and the marks that reorder the text around them.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -22,6 +23,11 @@ def plain(text: str, style: str = "") -> Text:
 def verbatim(line: str, style: str = "") -> Text:
     """One line, with its spacing."""
     return Text(_CONTROLS.sub("\N{REPLACEMENT CHARACTER}", line.replace("\n", " ")), style)
+
+
+def diff_text(diff: str) -> list[Text]:
+    lines = diff.rstrip("\n").split("\n")
+    return [verbatim(line, _DIFF_STYLES.get(line[:1], "")) for line in lines]
 
 
 def console(*, stderr: bool = False) -> Console:

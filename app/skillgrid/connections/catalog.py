@@ -206,6 +206,8 @@ class Catalog:
             ),
             listing=listing,
             own_price=own.price if own else None,
+            context_tokens=(own.context_tokens if own else None)
+            or (listing.context_tokens if listing else None),
             max_output_tokens=(own.max_output_tokens if own else None)
             or (listing.max_output_tokens if listing else None),
         )

@@ -8,6 +8,7 @@ from skillgrid.llm.models import Price
 from skillgrid.schema import Input, Output
 
 ModelName = Annotated[str, Field(pattern=r"^[^\s?#]+$", max_length=200)]
+ContextTokens = Annotated[int, Field(ge=1, le=100_000_000)]
 
 
 def _plain_base_url(url: HttpUrl) -> HttpUrl:
@@ -30,6 +31,8 @@ class ConnectionModel(Input):
     """Zeros for a model that costs nothing. Without a price, its cost is unknown."""
     max_output_tokens: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
     """The most that the endpoint lets a call ask for."""
+    context_tokens: ContextTokens | None = None
+    """Some clients size their catalog by it."""
 
 
 class ConnectionCreate(Input):

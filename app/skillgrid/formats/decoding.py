@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 from skillgrid.problems import Invalid
 
@@ -52,3 +53,17 @@ def decode(data: bytes, name: str) -> str:
             "not_text", f"{name} is not text, or holds a NUL character. Save it as UTF-8."
         )
     return text
+
+
+def encode_like(original: bytes, text: str) -> bytes:
+    """With the original's line ends, encoding and mark, or as UTF-8 if that falls short."""
+    for encoding in _likely_encodings(original):
+        with suppress(UnicodeError):
+            # Named by byte order, these keep the mark as a character instead of adding their own.
+            if encoding in ("utf-16", "utf-32"):
+                encoding += "-le" if original.startswith(codecs.BOM_UTF16_LE) else "-be"
+            was = original.decode(encoding)
+            line_end = "\r\n" if 2 * was.count("\r\n") > was.count("\n") else "\n"
+            text = "\ufeff" * was.startswith("\ufeff") + text.replace("\n", line_end)
+            return text.encode(encoding)
+    return text.encode()

@@ -10,7 +10,7 @@ from skillgrid.formats.plain_yaml import load_yaml
 from skillgrid.text import one_line
 
 _FENCED = re.compile(r"\A\s*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_ENTRY = re.compile(r"^([\w-]++):(.*(?:\n(?:[^\S\n].*|- .*)?$)*)", re.MULTILINE)
+_ENTRY = re.compile(r"""^["']?([\w-]++)["']? *+:(.*(?:\n(?:[^\S\n].*|- .*)?$)*)""", re.MULTILINE)
 _BLOCK_MARK = re.compile(r"\A[>|][+-]?\s")
 
 
@@ -19,6 +19,8 @@ class Entry:
     line: int
     written: str
     """The value as it stands in the file, on one line."""
+    span: tuple[int, int]
+    """Of the key and its value, in the text."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ def read_document(text: str) -> Document:
     entries, salvaged, line, counted_to = {}, [], first_line, 0
     for entry in _ENTRY.finditer(block):
         line, counted_to = line + block.count("\n", counted_to, entry.start()), entry.start()
-        entries[entry[1]] = Entry(line, one_line(entry[2]))
+        start = fenced.start(1) + entry.start()
+        entries[entry[1]] = Entry(line, one_line(entry[2]), (start, start + len(entry[0].rstrip())))
         salvaged.append(entry)
     fields, invalid_line = _load_mapping(block), None
     if fields is None:

@@ -12,11 +12,12 @@ from skillgrid.formats.frontmatter import Document, read_document
 from skillgrid.formats.paths import belongs_to_skill
 from skillgrid.problems import Invalid
 from skillgrid.terms import SkillType
-from skillgrid.text import clip, one_line
+from skillgrid.text import clip, one_line, slugify
 
 SKILL_FILE = "SKILL.md"
 _ENDINGS = {".prompt.md": SkillType.PROMPT, ".instructions.md": SkillType.INSTRUCTION}
 _LONGEST_NAME = 200
+_CODE_OR_HEADING = re.compile(r"(?m)^```(?s:.*?)(?:^```|\Z)|^(#{1,4}) +(\S.*)")
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,18 @@ class Skill:
     files: Mapping[str, bytes]
     """Every file, the main one included."""
 
+    @cached_property
+    def text(self) -> str:
+        """The main file, frontmatter and all."""
+        return decode(self.files[self.main_path], self.main_path)
+
     @property
     def body(self) -> str:
         return self.document.body.strip()
+
+    @cached_property
+    def folder_name(self) -> str:
+        return slugify(self.name) or "skill"
 
     @cached_property
     def description(self) -> str:
@@ -41,11 +51,20 @@ class Skill:
         paragraphs = re.split(r"\n\s*\n", re.sub(r"(?m)^#.*$", "", self.body).strip(), maxsplit=1)
         return clip(one_line(paragraphs[0]), 1024)
 
+    @property
+    def body_start(self) -> int:
+        return len(self.text) - len(self.document.body)
+
+    @cached_property
+    def headings(self) -> list[re.Match[str]]:
+        """In `text`. Each has its marks and its words."""
+        found = _CODE_OR_HEADING.finditer(self.text, self.body_start)
+        return [each for each in found if each[1]]
+
     @cached_property
     def sections(self) -> list[str]:
         """The parts that an edit can be said to belong in."""
-        prose = re.sub(r"(?ms)^```.*?(?:^```|\Z)", "", self.body)
-        headings = [clip(one_line(h), 100) for h in re.findall(r"(?m)^#{1,4} +(\S.*)", prose)]
+        headings = [clip(one_line(heading[2]), 100) for heading in self.headings]
         return list(dict.fromkeys(["description", *(headings[:100] or ["body"])]))
 
     @cached_property
@@ -55,12 +74,16 @@ class Skill:
 
     @cached_property
     def digest(self) -> str:
-        """The same for the same content, whatever its line ends and encoding."""
-        hashes = {
-            path: sha256(data if (text := as_text(data)) is None else text.encode()).hexdigest()
-            for path, data in self.files.items()
-        }
-        return sha256(json.dumps([self.name, hashes], sort_keys=True).encode()).hexdigest()
+        return digest_of(self.files, self.name)
+
+
+def digest_of(files: Mapping[str, bytes], name: str = "") -> str:
+    """The same for the same content, whatever its line ends and encoding."""
+    hashes = {
+        path: sha256(data if (text := as_text(data)) is None else text.encode()).hexdigest()
+        for path, data in files.items()
+    }
+    return sha256(json.dumps([name, hashes], sort_keys=True).encode()).hexdigest()
 
 
 def type_of(path: str) -> SkillType | None:

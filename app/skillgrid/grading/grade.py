@@ -125,6 +125,8 @@ class Grader:
                 if activated
                 else "The skill did not fire, and should have."
             )
+            if attempt.taken_by and not activated:
+                failures.append(f"{attempt.taken_by} took the request.")
         # Where only activation matters, a model that worked on without the skill has answered.
         worked_on = attempt.ending is Ending.OUT_OF_TURNS and not self.grades_answer
         if attempt.ending.lacks_answer and not worked_on:

@@ -8,9 +8,14 @@ from pydantic import BaseModel, BeforeValidator, Field
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.formats.file_map import readable
 from skillgrid.formats.skill import Skill
-from skillgrid.llm.faults import CallFailed
-from skillgrid.llm.messages import Ask, JsonSchema, Request, object_schema, system, user
-from skillgrid.llm.structured import read_reply
+from skillgrid.llm.messages import (
+    Ask,
+    JsonSchema,
+    Request,
+    list_schema,
+    object_schema,
+)
+from skillgrid.llm.structured import ask_for, structured_request
 from skillgrid.prompts import render
 from skillgrid.suites.cases import Case
 
@@ -58,7 +63,7 @@ class Rubric:
             reasoning={"type": "string"},
             activated={"type": "boolean" if self.activation else ["boolean", "null"]},
             adherence={"type": "number" if self.adherence else ["number", "null"]},
-            checks={"type": "array", "items": check, "minItems": wanted, "maxItems": wanted},
+            checks=list_schema(check, wanted, wanted),
         )
 
     def parse(self, found: dict[str, Any]) -> Verdict:
@@ -87,9 +92,7 @@ class Judge:
     skill: Skill
     max_output_tokens: int
 
-    def request(
-        self, rubric: Rubric, case: Case, attempt: Attempt, *, second_try: bool = False
-    ) -> Request:
+    def request(self, rubric: Rubric, case: Case, attempt: Attempt) -> Request:
         # Judging expectations alone, it must not be able to tell one arm from another.
         opened = attempt.opened_files if rubric.adherence else []
         values = {
@@ -100,20 +103,10 @@ class Judge:
             "guide": case.expected_output if case.own_checks else None,
             "prompt": case.prompt,
             "answer": attempt.output,
-            "second_try": second_try,
         }
-        return Request(
-            [system(render("judge", "system", **values)), user(render("judge", "user", **values))],
-            max_output_tokens=self.max_output_tokens,
-            reply_schema=rubric.schema(),
-            second_try=second_try,
-        )
+        return structured_request("judge", values, rubric.schema(), self.max_output_tokens)
 
     async def verdict(self, ask: Ask, rubric: Rubric, case: Case, attempt: Attempt) -> Verdict:
-        """Asks once more if the first reply is unreadable. Raises CallFailed."""
-        reply = await ask(self.request(rubric, case, attempt))
-        try:
-            return read_reply(reply, rubric.parse)
-        except CallFailed:
-            reply = await ask(self.request(rubric, case, attempt, second_try=True))
-            return read_reply(reply, rubric.parse)
+        """Raises CallFailed."""
+        request = self.request(rubric, case, attempt)
+        return await ask_for(ask, request, rubric.parse, render("judge", "again"))

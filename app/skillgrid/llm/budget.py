@@ -31,6 +31,19 @@ class Budget:
         self.exhausted: Fault | None = None
         """Why a call was first turned away."""
 
+    @property
+    def left_usd(self) -> float:
+        return max(0, self._limit_usd - self._spent_usd)
+
+    @property
+    def calls_left(self) -> int:
+        return max(0, self._max_calls - self._calls)
+
+    def charge(self, amount_usd: float, calls: int) -> None:
+        """For what was spent out of this budget elsewhere."""
+        self._spent_usd += amount_usd
+        self._calls += calls
+
     def count_call(self) -> None:
         if self._calls >= self._max_calls:
             detail = f"The run reached its cap of {count(self._max_calls, 'call')}."
@@ -54,7 +67,7 @@ class Budget:
         self._waiting.append(reservation)
         try:
             while True:
-                left_usd = self._limit_usd - self._spent_usd
+                left_usd = self.left_usd
                 if reservation is min(self._waiting, key=lambda waiter: waiter.priority):
                     held_usd = sum(held.worst_case_usd for held in self._held)
                     if reservation.worst_case_usd <= max(0, left_usd - held_usd):
@@ -63,7 +76,7 @@ class Budget:
                         raise self._refusal(
                             FaultCode.BUDGET_EXHAUSTED,
                             f"The next call could cost {dollars(reservation.worst_case_usd)}, and"
-                            f" {dollars(max(0, left_usd))} of the budget was left.",
+                            f" {dollars(left_usd)} of the budget was left.",
                         )
                 await self._changed.wait()
         finally:

@@ -140,7 +140,7 @@ class Gateway:
             output_tokens=usage.completion_tokens if usage else None,
             cost_usd=self._usage_cost_usd(model, usage) if usage else None,
             latency_ms=round(seconds * 1000),
-            simulated=_SIMULATED_HEADER in response._hidden_params.get("additional_headers", {}),
+            simulated=_is_simulated(response),
         )
 
     async def _guard(self, model: Model) -> dict[str, Any]:
@@ -148,6 +148,12 @@ class Gateway:
             return {}
         await reach.check(model.endpoint.base_url or "")
         return {"client": self._guarded_clients[reach]}
+
+
+def _is_simulated(response: Any) -> bool:
+    # LiteLLM drops Gemini's headers, so there the simulator says it in the id.
+    headers = response._hidden_params.get("additional_headers", {})
+    return _SIMULATED_HEADER in headers or str(response.id).startswith("simulated-")
 
 
 def _cached_tokens(usage: Any) -> int:
@@ -222,6 +228,7 @@ def _listing(key: str, provider: str, row: dict[str, Any]) -> Listing:
         price=Price(input_usd_per_million_tokens=rates[0], output_usd_per_million_tokens=rates[1])
         if any(rates)
         else None,
+        context_tokens=row.get("max_input_tokens"),
         max_output_tokens=row.get("max_output_tokens"),
         supports_schema=bool(row.get("supports_response_schema")),
         deprecation_date=date.fromisoformat(deprecated) if deprecated else None,

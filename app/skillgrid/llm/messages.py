@@ -22,8 +22,15 @@ def system(text: str) -> Message:
     return {"role": "system", "content": text}
 
 
-def user(text: str) -> Message:
-    return {"role": "user", "content": text}
+def user(*texts: str) -> Message:
+    """Several texts stay apart, as blocks of one turn."""
+    blocks = [{"type": "text", "text": text} for text in texts]
+    return {"role": "user", "content": blocks if len(texts) > 1 else texts[0]}
+
+
+def text_of(message: Message) -> str:
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "\n\n".join(b["text"] for b in content)
 
 
 def object_schema(**properties: JsonSchema) -> JsonSchema:
@@ -34,6 +41,10 @@ def object_schema(**properties: JsonSchema) -> JsonSchema:
         "required": list(properties),
         "additionalProperties": False,
     }
+
+
+def list_schema(items: JsonSchema, fewest: int, most: int) -> JsonSchema:
+    return {"type": "array", "items": items, "minItems": fewest, "maxItems": most}
 
 
 def likely_tokens(text: str) -> int:

@@ -36,6 +36,7 @@ class Listing:
     key: str
     litellm_provider: str
     price: Price | None
+    context_tokens: int | None
     max_output_tokens: int | None
     supports_schema: bool
     deprecation_date: date | None
@@ -69,6 +70,7 @@ class Model:
     listing: Listing | None = None
     own_price: Price | None = None
     """Set on the connection, and preferred to the listed price."""
+    context_tokens: int | None = None
     max_output_tokens: int | None = None
 
     @property

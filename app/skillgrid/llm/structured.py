@@ -1,19 +1,29 @@
-"""Finding the JSON that a model was asked for, in whatever it wrapped around it."""
+"""Asking a model for JSON, and finding it in whatever the model wrapped around it."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.llm.messages import Reply
+from skillgrid.llm.messages import Ask, JsonSchema, Reply, Request, system, text_of, user
+from skillgrid.prompts import render
 from skillgrid.text import clip, map_strings, one_line, storable
 
 _Parsed = TypeVar("_Parsed")
 _DECODER = json.JSONDecoder(strict=False)
 # Each false start can cost a pass over the text.
 _MOST_STARTS = 200
+
+
+def structured_request(
+    prompt: str, values: Mapping[str, Any], schema: JsonSchema, max_output_tokens: int
+) -> Request:
+    """From the `system` and `user` parts of a prompt file."""
+    messages = [system(render(prompt, "system", **values)), user(render(prompt, "user", **values))]
+    return Request(messages, max_output_tokens, reply_schema=schema)
 
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:
@@ -47,3 +57,20 @@ def read_reply(reply: Reply, parse: Callable[[dict[str, Any]], _Parsed]) -> _Par
     flaw = "it holds conflicting objects" if accepted else next(iter(flaws), "it holds no JSON")
     said = clip(one_line(reply.text), 200)
     raise CallFailed(FaultCode.UNREADABLE, f"The reply is unreadable ({flaw}): {said!r}")
+
+
+async def ask_for(
+    ask: Ask, request: Request, parse: Callable[[dict[str, Any]], _Parsed], then_say: str = ""
+) -> _Parsed:
+    """Asks once more if the first reply is of no use. Raises CallFailed.
+
+    The second request ends with `then_say`, or else with what was wrong.
+    """
+    reply = await ask(request)
+    try:
+        return read_reply(reply, parse)
+    except CallFailed as failure:
+        *earlier, last = request.messages
+        advice = then_say or f"Your first reply could not be used. {failure.fault.detail}"
+        messages = [*earlier, user(f"{text_of(last)}\n{advice}")]
+        return read_reply(await ask(replace(request, messages=messages, second_try=True)), parse)

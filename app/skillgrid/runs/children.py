@@ -22,7 +22,7 @@ from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.terms import Ending, Origin, Outcome, Role, RunStatus
 
-_INHERITED_COLUMNS = ("suite_id", "whole_suite", "reference_run_id")
+_INHERITED_COLUMNS = ("suite_id", "whole_suite", "reference_run_id", "symptoms")
 
 
 async def draft_child(
@@ -35,6 +35,8 @@ async def draft_child(
         parent = await store.find_run(db, project_id, parent_id)
         if not parent.status.ended:
             raise Conflict("run_active", "The run has not ended. Wait for it, or cancel it.")
+        if parent.job_id:
+            raise Conflict("job_step", f"The run is a step of {parent.job_id}. Start another job.")
         request = request.inheriting(parent.plan.allow_unpriced)
         run = await store.load_planned(db, parent)
         resampling = run.resampling and run.resampling.not_begun()

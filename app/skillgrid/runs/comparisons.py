@@ -158,6 +158,9 @@ def _notes(base: RunRow, head: RunRow, pairs: Sequence[CasePair]) -> Iterator[Fi
     if old.judge != new.judge:
         detail = f"The judge differs: {old.judge or 'none'} before, and {new.judge or 'none'} now."
         yield Finding(code="judge_differs", detail=detail)
+    if set(old.competitors) != set(new.competitors):
+        detail = "The competitors, or their versions, differ."
+        yield Finding(code="competitors_differ", detail=detail)
     if reworded:
         detail = f"Skillgrid's own prompts differ: {', '.join(reworded)}."
         yield Finding(code="prompts_differ", detail=detail)

@@ -25,8 +25,8 @@ async def delete_run(run_id: str, services: AppServices, project_id: MayAdminist
     """Delete a run that has ended, with its trials and events. Its cost stays in the usage."""
     async with services.database.write() as db:
         await lock_project(db, project_id)
-        await store.find_run(db, project_id, run_id)
-        await _refuse_if_active(db, RunRow.id == run_id)
+        run = await store.find_run(db, project_id, run_id)
+        await _refuse_if_active(db, RunRow.id.in_([run_id, run.job_id]))
         await db.execute(
             update(SuiteRow).filter_by(pinned_run_id=run_id).values(pinned_run_id=None)
         )
@@ -41,6 +41,7 @@ async def delete_skill(skill_id: str, services: AppServices, project_id: MayAdmi
         await lock_project(db, project_id)
         await skills.find_version(db, project_id, skill_id)
         await _refuse_if_active(db, RunRow.skill_id == skill_id)
+        await _refuse_if_competing(db, project_id, skill_id)
         await _forget_deliveries(db, RunRow.skill_id == skill_id)
         await db.execute(delete(SkillRow).filter_by(id=skill_id))
 
@@ -48,6 +49,14 @@ async def delete_skill(skill_id: str, services: AppServices, project_id: MayAdmi
 async def _refuse_if_active(db: Transaction, runs: ColumnElement[bool]) -> None:
     if active := await db.scalar(select(RunRow.id).where(runs, RunRow.status.in_(ACTIVE_STATUSES))):
         raise Conflict("run_active", f"{active} has not ended. Wait for it, or cancel it.")
+
+
+async def _refuse_if_competing(db: Transaction, project_id: str, skill_id: str) -> None:
+    active = select(RunRow.id, RunRow.plan).filter_by(project_id=project_id)
+    for run_id, plan in await db.execute(active.where(RunRow.status.in_(ACTIVE_STATUSES))):
+        if any(competitor.skill_id == skill_id for competitor in plan.competitors):
+            detail = f"The skill is a competitor in {run_id}. Wait for that, or cancel it."
+            raise Conflict("run_active", detail)
 
 
 async def _forget_deliveries(db: Transaction, runs: ColumnElement[bool]) -> None:

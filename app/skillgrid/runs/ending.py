@@ -1,63 +1,34 @@
-"""The end of a run: its diagnosis, and its last event."""
-
-from collections.abc import Sequence
+"""The end of a run: its last event, and its webhook."""
 
 import structlog
 from sqlalchemy import select, update
 from sqlalchemy.orm import undefer
 
 from skillgrid import metrics
-from skillgrid.authoring.diagnose import Exhibit, diagnose, needs_diagnosis, not_needed
-from skillgrid.authoring.schemas import Diagnosis
-from skillgrid.llm.caller import Caller
 from skillgrid.llm.faults import Fault, FaultCode
 from skillgrid.runs import store
-from skillgrid.runs.events import RunDiagnosed, RunFinished
-from skillgrid.runs.plan import PlannedRun
-from skillgrid.runs.recorder import Recorder
-from skillgrid.runs.reporting import conclude_job, load_results, score_run
+from skillgrid.runs.diagnosis import ENDED_EARLY, store_diagnosis
+from skillgrid.runs.events import RunFinished
+from skillgrid.runs.jobs.steps import count_step, steps_of
+from skillgrid.runs.recorder import Recorder, take_lease
+from skillgrid.runs.reporting import load_results, score_run
 from skillgrid.runs.tables import CallRow, TrialRow
 from skillgrid.runs.trials import TrialCloser
-from skillgrid.scoring.report_schema import Report
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.storage.outages import through_outages
-from skillgrid.suites.cases import Case
 from skillgrid.tasks import alongside
-from skillgrid.terms import Arm, Outcome, Role, RunStatus, TrialStatus
+from skillgrid.terms import Outcome, RunStatus, TrialStatus
 from skillgrid.webhooks.outbox import announce
 from skillgrid.webhooks.schemas import EndedRun
 
 log = structlog.get_logger(__name__)
 
-_ENDED_EARLY = Diagnosis(status="skipped", summary="There is no diagnosis: the run ended early.")
 _STATUS_AFTER = {
     FaultCode.CANCELLED: RunStatus.CANCELLED,
     FaultCode.BUDGET_EXHAUSTED: RunStatus.BUDGET_EXHAUSTED,
     FaultCode.CALL_LIMIT: RunStatus.BUDGET_EXHAUSTED,
 }
-
-
-async def diagnose_run(
-    services: Services, recorder: Recorder, run: PlannedRun, report: Report, caller: Caller
-) -> None:
-    if recorder.run.diagnosis is not None:
-        return
-    if recorder.run.error:
-        diagnosis = _ENDED_EARLY
-    elif not needs_diagnosis(report):
-        diagnosis = not_needed(report)
-    else:
-        model, limit = run.plan.assistant_model, run.plan.judge_max_output_tokens
-        exhibits = await _load_exhibits(services, recorder.run.id, run.cases)
-        line = caller.line(model, Role.ASSISTANT)
-        diagnosis = await diagnose(line, model, run.skill, report, exhibits, limit)
-    _store_diagnosis(recorder, diagnosis)
-
-
-def _store_diagnosis(recorder: Recorder, diagnosis: Diagnosis) -> None:
-    recorder.change_run(diagnosis=diagnosis)
-    recorder.emit(RunDiagnosed(diagnosis=diagnosis))
 
 
 async def fail_run(
@@ -67,15 +38,20 @@ async def fail_run(
     fault = Fault(code=FaultCode.INTERNAL_ERROR, detail=detail)
     async with alongside(recorder.write_batches()):
         recorder.change_run(error=fault)
+        for step in (await steps_of(services, recorder.run))[recorder.run.steps_done :]:
+            if step_recorder := await take_lease(services, step.id):
+                await fail_run(services, step_recorder, detail, score=score)
+            count_step(recorder, step)
         try:
             if score:
                 await _close_trials(services, recorder, fault)
-                await (conclude_job if recorder.run.job_type else score_run)(services, recorder)
+            if score and not recorder.run.job_type:
+                await score_run(services, recorder)
         except Exception:
             # This may be the very thing that is broken, and the run must still end.
             log.exception("run.unscorable")
         if recorder.run.diagnosis is None and not recorder.run.job_type:
-            _store_diagnosis(recorder, _ENDED_EARLY)
+            store_diagnosis(recorder, ENDED_EARLY)
         await finish_run(services, recorder)
 
 
@@ -101,7 +77,7 @@ async def finish_run(services: Services, recorder: Recorder) -> None:
     recorder.also(
         lambda db: db.execute(update(CallRow).filter_by(run_id=run.id).values(reply=None))
     )
-    if not run.job_type:
+    if not (run.job_type or run.job_id):
         scores = run.report.scores if run.report else None
         ended = EndedRun.model_validate(
             {**dict(store.show_run(run)), "result": result, "scores": scores}
@@ -119,34 +95,3 @@ async def _load_unfinished(services: Services, run_id: str) -> list[TrialRow]:
     )
     async with services.database.read() as db:
         return list(await db.scalars(query.options(undefer(TrialRow.attempt))))
-
-
-@through_outages
-async def _load_exhibits(services: Services, run_id: str, cases: Sequence[Case]) -> list[Exhibit]:
-    prompts = {case.key: case.prompt for case in cases}
-    query = (
-        select(
-            TrialRow.id,
-            TrialRow.target,
-            TrialRow.case_key,
-            TrialRow.outcome,
-            TrialRow.reason,
-            TrialRow.adherence,
-            TrialRow.reasoning,
-        )
-        .where(TrialRow.run_id == run_id, TrialRow.arm != Arm.BASELINE, TrialRow.side.is_(None))
-        .order_by(TrialRow.number)
-    )
-    async with services.database.read() as db:
-        return [
-            Exhibit(
-                trial_id=row.id,
-                target=row.target,
-                prompt=prompts[row.case_key],
-                failed=row.outcome is Outcome.FAILED,
-                reason=row.reason,
-                adherence=row.adherence,
-                reasoning=row.reasoning,
-            )
-            for row in await db.execute(query)
-        ]

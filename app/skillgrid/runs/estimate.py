@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
+from skillgrid.attempts.preview import preview
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.lint import lint_warnings
 from skillgrid.llm.models import Model
@@ -14,6 +15,7 @@ from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.requests import Spending
 from skillgrid.runs.schemas import Estimate, EstimateLine, Sensitivity
 from skillgrid.scoring.effects import detectable_change, repeats_needed
+from skillgrid.scoring.routing import winner
 from skillgrid.settings import Settings
 from skillgrid.terms import Arm, Role
 from skillgrid.text import dollars
@@ -36,7 +38,7 @@ def estimate_run(
     lines = [line for line, _ in priced]
 
     known_usd = round(sum(line.expected_cost_usd or 0 for line in lines), 8)
-    dearest_call_usd = max(worst_case_usd for _, worst_case_usd in priced)
+    dearest_call_usd = max((worst_case_usd for _, worst_case_usd in priced), default=0)
     unpriced = [name for name, model in models.items() if model.price is None]
     ceiling_usd = settings.max_budget_usd or math.inf
     if spending.budget_usd is None:
@@ -45,7 +47,7 @@ def estimate_run(
     else:
         budget_usd, too_dear = spending.budget_usd, known_usd > spending.budget_usd
 
-    warnings = [*lint_warnings(run.skill), *_warnings(run, models, today)]
+    warnings = [*lint_warnings(run.skill), *_warnings(run, forecasts, models, today)]
     if dearest_call_usd + known_usd > budget_usd >= known_usd:
         warnings.append(
             f"One call could cost {dollars(dearest_call_usd)}, and that much is set aside before it"
@@ -149,17 +151,34 @@ def _line(
     return line, worst_case_usd or 0
 
 
-def _warnings(run: PlannedRun, models: Mapping[str, Model], today: date) -> Iterator[str]:
+def _warnings(
+    run: PlannedRun, forecasts: Sequence[Forecast], models: Mapping[str, Model], today: date
+) -> Iterator[str]:
     for name, model in models.items():
         if model.listing and model.listing.retired(today):
             yield f"{name} was due to be retired on {model.listing.deprecation_date}."
+    if not any(each.role is Role.TARGET for each in forecasts):
+        return
     for case in run.cases:
         if case.missing_files:
             yield f"Case {case.key} will run without its files: {', '.join(case.missing_files)}."
     if Arm.DISCOVER not in run.plan.arms and any(c.should_trigger is False for c in run.cases):
         yield "Some cases should leave the skill dormant, but only the discover arm lets them."
+    if Arm.DISCOVER in run.plan.arms:
+        yield from _catalog_warnings(run)
     if not run.kind.grades_answers and any(case.checks for case in run.cases):
         yield f"A {run.plan.kind} run measures only activation, so checks are not graded."
+
+
+def _catalog_warnings(run: PlannedRun) -> Iterator[str]:
+    for target in run.plan.targets:
+        shown = preview(target.client, run.skill, run.competitors, target.context_tokens)
+        if shown.status != "whole":
+            yield f"On {target.label}: {shown.detail}"
+    names = [run.skill.name, *(competitor.name for competitor in run.competitors)]
+    winners = {winner(case, run.skill.name, names) for case in run.cases}
+    if absent := sorted(filter(None, winners - set(names))):
+        yield f"Some cases should go to skills that are not competitors: {', '.join(absent[:10])}."
 
 
 def _cents_up(amount_usd: float) -> float:

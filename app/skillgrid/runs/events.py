@@ -1,6 +1,6 @@
 """The events of a run. Each is stored in the transaction of the change that it reports."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -52,6 +52,7 @@ class TrialAnswered(_TrialEvent):
 
     type: Literal["trial.answered"] = "trial.answered"
     activated: bool | None
+    taken_by: str | None
     ending: Ending
 
 
@@ -65,6 +66,17 @@ class TrialFinished(_TrialEvent):
     cost_usd: float | None
     cell: Cell
     """The trial's cell, as it now stands."""
+    progress: Progress
+    run_cost_usd: float | None
+
+
+class StepFinished(_Event):
+    """In a job that is made of runs: one of them has ended."""
+
+    type: Literal["step.finished"] = "step.finished"
+    step_run_id: str
+    metadata: dict[str, Any]
+    """That run's. It says what the step was for."""
     progress: Progress
     run_cost_usd: float | None
 
@@ -96,6 +108,7 @@ Event = Annotated[
     | TrialStarted
     | TrialAnswered
     | TrialFinished
+    | StepFinished
     | RunScored
     | RunDiagnosed
     | RunFinished,

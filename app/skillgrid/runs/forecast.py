@@ -80,7 +80,6 @@ async def forecast(run: PlannedRun, trials: Iterable[PlannedTrial]) -> AsyncIter
         target, judge = rehearsed[key]
         yield Forecast(model, Role.TARGET, target.calls, target.max_calls, times)
         yield Forecast(judge.model, Role.JUDGE, judge.calls, judge.max_calls, times)
-    yield _diagnosis(run)
 
 
 async def _rehearse(run: PlannedRun, trial: PlannedTrial) -> tuple[Forecast, Forecast]:
@@ -101,10 +100,14 @@ def forecast_verdict(run: PlannedRun, trial: PlannedTrial, attempt: Attempt) -> 
     return Forecast(run.plan.judge or "", Role.JUDGE, calls, int(grader.may_need_judge))
 
 
-def _diagnosis(run: PlannedRun) -> Forecast:
+def forecast_diagnosis(run: PlannedRun) -> Forecast:
     exhibits = worst_exhibits(
         Exhibit("", "", case.prompt, True, "", None, _FILLER) for case in run.cases
     )
     request = diagnosis_request(run.skill, {}, [], exhibits, run.plan.judge_max_output_tokens)
-    call = ExpectedCall.of(request, _DIAGNOSIS_TOKENS)
+    return forecast_assistant(run, request, _DIAGNOSIS_TOKENS)
+
+
+def forecast_assistant(run: PlannedRun, request: Request, output_tokens: int) -> Forecast:
+    call = ExpectedCall.of(request, output_tokens)
     return Forecast(run.plan.assistant_model, Role.ASSISTANT, [call], max_calls=1)

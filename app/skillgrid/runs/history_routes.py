@@ -44,7 +44,9 @@ async def get_history(
     target: Annotated[str | None, Query(description="Only this target's results.")] = None,
 ) -> History:
     """Get a suite's cases by version, from its last 200 runs."""
-    latest = select(RunRow.id).filter_by(suite_id=suite_id).order_by(RunRow.id.desc())
+    latest = (
+        select(RunRow.id).filter_by(suite_id=suite_id, job_type=None).order_by(RunRow.id.desc())
+    )
     query = (
         select(
             RunRow.id,

@@ -40,7 +40,8 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
         await find_subject(services, project_id, request),
         await services.catalog(project_id),
     )
-    run, reference = plan_run(request, subject.skill, subject.cases, catalog, settings), None
+    run = plan_run(request, subject.skill, subject.cases, catalog, settings, subject.competitors)
+    reference = None
     async with services.database.read() as reading:
         if request.reference_run_id is not None:
             reference = await find_reference(reading, project_id, request.reference_run_id)

@@ -3,9 +3,10 @@
 from collections import Counter
 
 from skillgrid.problems import Invalid
+from skillgrid.runs.competitors import check_names
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.settings import Settings, variable_for
-from skillgrid.terms import Arm, KindName
+from skillgrid.terms import Arm, ClientName, KindName
 from skillgrid.text import count
 
 
@@ -43,6 +44,10 @@ def check_sense(run: PlannedRun) -> None:
             "The skill has no description, which is all that a model sees before it loads a"
             " skill. Add `description:` to the frontmatter of SKILL.md.",
         )
+    check_names(run.skill, run.competitors)
+    if run.competitors and any(t.client is ClientName.INLINE for t in run.plan.targets):
+        detail = "The inline client has no catalog for competitors to share. Use another client."
+        raise Invalid("client_without_catalog", detail)
     if run.plan.arms == [Arm.BASELINE]:
         raise Invalid("arm_required", "The baseline arm never sees the skill. Add another arm.")
     if not (discovers or run.kind.grades_answers):

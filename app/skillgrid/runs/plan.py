@@ -8,7 +8,8 @@ from itertools import product
 
 from skillgrid.attempts.clients import CLIENTS
 from skillgrid.attempts.loop import Conversation, Rules
-from skillgrid.formats.skill import Skill
+from skillgrid.attempts.offer import Offer
+from skillgrid.formats.skill import Skill, digest_of
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judge
 from skillgrid.runs.kinds import KINDS, Kind
@@ -45,7 +46,8 @@ class PlannedTrial:
 
 def grid_of(plan: Plan, cases: Sequence[Case], trials: int = 0) -> Grid:
     providers = {target.label: target.provider for target in plan.targets}
-    return Grid(cases, providers, plan.arms, trials, plan.thresholds)
+    rivals = [competitor.name for competitor in plan.competitors]
+    return Grid(cases, providers, plan.arms, trials, plan.thresholds, plan.skill_name, rivals)
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class PlannedRun:
     resampling: Resampling | None = None
     base_skill: Skill | None = None
     """The version that flips are re-sampled against."""
+    competitors: Sequence[Skill] = ()
 
     @property
     def kind(self) -> Kind:
@@ -99,18 +102,16 @@ class PlannedRun:
     def attempt_key(self, trial: PlannedTrial, addresses: Mapping[str, str]) -> str:
         """A digest of everything that the target could be sent, and of where it goes."""
         conversation, model = self.conversation(trial), trial.target.model
-        # Only a conversation that goes on after activation can see what is not in its opening.
-        sees_skill = trial.arm is not Arm.BASELINE and self.kind.grades_answers
-        skill = self.skill_of(trial)
+        skill, client, seen = self.skill_of(trial), trial.target.client, None
+        if trial.arm is not Arm.BASELINE:
+            # A conversation that ends on activation sees at most the files beside SKILL.md.
+            beside = skill.resources if CLIENTS[client].shelf.open else {}
+            seen = skill.digest if self.kind.grades_answers else digest_of(beside)
         return _digest(
-            [
-                model,
-                addresses.get(model),
-                trial.target.client,
-                self.plan.prompts.get(trial.target.client),
-            ],
+            [model, addresses.get(model), client, self.plan.prompts.get(client)],
             [asdict(conversation.next_request()), conversation.max_turns, self.kind.grades_answers],
-            [trial.arm, trial.case.readable_files, sees_skill and skill.digest],
+            [trial.arm, trial.case.readable_files, seen],
+            sorted(competitor.digest for competitor in self.competitors),
         )
 
     def grade_key(self, trial: PlannedTrial, addresses: Mapping[str, str]) -> str:
@@ -122,8 +123,13 @@ class PlannedRun:
         )
 
     def conversation(self, trial: PlannedTrial) -> Conversation:
+        # The same in every arm, target and run, so that order is no part of any difference.
+        seed = f"{trial.case.key}/{trial.repeat}"
+        offer = Offer(
+            self.skill_of(trial), trial.arm, self.competitors, seed, trial.target.context_tokens
+        )
         return Conversation(
-            CLIENTS[trial.target.client].open(self.skill_of(trial), trial.case, trial.arm),
+            CLIENTS[trial.target.client].open(offer, trial.case),
             Rules(
                 max_turns=self.plan.max_turns,
                 max_output_tokens=self.plan.max_output_tokens,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import islice
 
+from skillgrid.attempts.clients import native_client
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.models import Model
@@ -14,8 +15,8 @@ from skillgrid.prompts import VERSIONS
 from skillgrid.runs import limits
 from skillgrid.runs.kinds import KINDS
 from skillgrid.runs.plan import PlannedRun
-from skillgrid.runs.requests import AUTO, RunRequest, TargetRequest
-from skillgrid.runs.schemas import Plan, Target
+from skillgrid.runs.requests import AUTO, NATIVE, RunOptions, RunRequest, TargetRequest
+from skillgrid.runs.schemas import Competitor, Plan, Target
 from skillgrid.settings import Settings
 from skillgrid.suites.cases import Case
 
@@ -24,18 +25,35 @@ _TYPICAL_INPUT_TOKENS, _TYPICAL_OUTPUT_TOKENS = 2000, 300
 
 
 def plan_run(
-    request: RunRequest, skill: Skill, cases: Sequence[Case], catalog: Catalog, settings: Settings
+    request: RunRequest,
+    skill: Skill,
+    cases: Sequence[Case],
+    catalog: Catalog,
+    settings: Settings,
+    competitors: Sequence[tuple[Competitor, Skill]] = (),
 ) -> PlannedRun:
     """Leaves the judge to `with_judge`, since it may depend on the reference run."""
     limits.within(settings, "max_targets", len(request.models), "model")
+    # The request's own mistakes are named before what the server lacks.
+    unresolved = [_target(target, None) for target in request.models]
+    plan = plan_of(request, skill, unresolved, settings)
+    plan = plan.model_copy(update={"competitors": [stored for stored, _ in competitors]})
+    run = PlannedRun(plan, skill, cases, competitors=[loaded for _, loaded in competitors])
+    limits.check_size(run, settings)
+    limits.check_sense(run)
+    targets = _labelled([_target(each, catalog.resolve(each.model)) for each in request.models])
+    return replace(run, plan=plan.model_copy(update={"targets": targets}))
+
+
+def plan_of(
+    request: RunOptions, skill: Skill, targets: Sequence[Target], settings: Settings
+) -> Plan:
     kind = KINDS[request.kind]
-    targets = [
-        Target.model_validate({**dict(target), "label": label, "provider": ""})
-        for target, label in zip(request.models, _labels(request.models), strict=True)
-    ]
-    plan = Plan.model_validate(
+    return Plan.model_validate(
         {
             **dict(request),
+            "skill_name": skill.name,
+            "competitors": [],
             "targets": targets,
             "arms": list(dict.fromkeys(request.arms or kind.arms)),
             "repeats": request.repeats or kind.repeats,
@@ -44,15 +62,17 @@ def plan_run(
             "prompts": VERSIONS,
         }
     )
-    run = PlannedRun(plan, skill, cases)
-    # The request's own mistakes are named before what the server lacks.
-    limits.check_size(run, settings)
-    limits.check_sense(run)
-    providers = [{"provider": catalog.resolve(target.model).provider} for target in targets]
-    targets = [
-        t.model_copy(update=provider) for t, provider in zip(targets, providers, strict=True)
-    ]
-    return replace(run, plan=plan.model_copy(update={"targets": targets}))
+
+
+def _target(request: TargetRequest, model: Model | None) -> Target:
+    provider = model.provider if model else ""
+    settled = {
+        "label": request.label or "",
+        "provider": provider,
+        "client": native_client(provider) if request.client == NATIVE else request.client,
+        "context_tokens": model and model.context_tokens,
+    }
+    return Target.model_validate({**dict(request), **settled})
 
 
 def with_judge(
@@ -74,6 +94,23 @@ def with_judge(
     return replace(run, plan=plan.model_copy(update=settled))
 
 
+def pick_assistant(named: str, catalog: Catalog, today: date, own: Iterable[str] = ()) -> str:
+    """As the judge is picked. `own` are the models that the request has named for other ends."""
+    if named != AUTO:
+        return named
+    models = (
+        list(catalog.fit_judges(today))
+        or [catalog.resolve(name) for name in own]
+        or [model for model in catalog.usable_models(today) if model.listing is None]
+    )
+    if not models:
+        raise Invalid(
+            "model_not_connected",
+            "No connected model is known to be fit for this. Name one as assistant_model.",
+        )
+    return _cheapest(models).name
+
+
 def _needs_judge(run: PlannedRun) -> bool:
     return any(run.grader(trial).may_need_judge for trial in islice(run.trials(), run.cells))
 
@@ -87,8 +124,8 @@ def _cheapest(models: Iterable[Model]) -> Model:
     return min(models, key=typical_cost_usd)
 
 
-def _labels(targets: Sequence[TargetRequest]) -> list[str]:
-    unlabelled = Counter(target.model for target in targets if target.label is None)
+def _labelled(targets: Sequence[Target]) -> list[Target]:
+    unlabelled = Counter(target.model for target in targets if not target.label)
     labels = [
         t.label or (t.model if unlabelled[t.model] == 1 else f"{t.model} ({t.client})")
         for t in targets
@@ -98,4 +135,4 @@ def _labels(targets: Sequence[TargetRequest]) -> list[str]:
             "duplicate_target",
             f"Two of the models are labelled {repeated[0]!r}. Remove one, or give each a label.",
         )
-    return labels
+    return [t.model_copy(update={"label": label}) for t, label in zip(targets, labels, strict=True)]

@@ -26,7 +26,7 @@ class Month:
 
 async def month_so_far(db: AsyncSession, project_id: str) -> Month:
     # Runs are read first: a call that lands in between is then counted twice, never missed.
-    active = select(RunRow.estimate, RunRow.spend).filter_by(project_id=project_id)
+    active = select(RunRow.estimate, RunRow.spend).filter_by(project_id=project_id, job_id=None)
     held_usd = sum(
         max(0, estimate.budget_usd - spend.charged_usd)
         for estimate, spend in await db.execute(active.where(RunRow.status.in_(ACTIVE_STATUSES)))
@@ -41,7 +41,7 @@ async def month_so_far(db: AsyncSession, project_id: str) -> Month:
 
 async def check_queue(db: AsyncSession, project_id: str, settings: Settings) -> int:
     """Gives the new run's priority: a project with few runs goes ahead of any backlog."""
-    active = select(func.count(RunRow.id)).filter_by(project_id=project_id)
+    active = select(func.count(RunRow.id)).filter_by(project_id=project_id, job_id=None)
     unfinished = await db.scalar(active.where(RunRow.status.in_(ACTIVE_STATUSES))) or 0
     if unfinished >= settings.max_queued_runs:
         detail = f"The project has {unfinished:,} unfinished runs (SKILLGRID_MAX_QUEUED_RUNS)."

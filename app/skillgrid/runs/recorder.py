@@ -24,6 +24,10 @@ from skillgrid.terms import ACTIVE_STATUSES, RunStatus
 _TRIAL_COLUMNS = TrialRow.__table__.columns.keys()
 
 
+class HandedOver(Exception):
+    """The process is stopping, and has left the run for another to finish."""
+
+
 @dataclass
 class _Batch:
     run: dict[str, Any] = field(default_factory=dict)
@@ -121,6 +125,10 @@ class Recorder:
                     raise Disowned
                 return  # An earlier try committed just as the connection broke.
             connection = await db.connection()
+            if run.job_id and batch.calls:
+                # A step's progress is its job's too.
+                job = update(RunRow).where(RunRow.id == run.job_id, RunRow.fruitless_leases > 0)
+                await connection.execute(job.values(fruitless_leases=0))
             if batch.calls:
                 await connection.execute(insert(CallRow), batch.calls)
             if batch.trials:

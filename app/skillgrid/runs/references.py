@@ -57,13 +57,18 @@ async def like_runs(
     )
     query = (
         select(RunRow)
-        .filter_by(suite_id=suite_id, kind=plan.kind, status=RunStatus.COMPLETED)
+        .filter_by(suite_id=suite_id, job_type=None, kind=plan.kind, status=RunStatus.COMPLETED)
         .where(RunRow.whole_suite | (shared > len(keys) // 2))
         .order_by(RunRow.id.desc())
     )
     by_unlikeness = defaultdict(list)
     for run in await db.scalars(query.limit(_LOOK_BACK)):
-        if run.plan.arms == plan.arms and run.report and run.report.pass_rate.n:
+        if _alike(run.plan, plan) and run.report and run.report.pass_rate.n:
             own = {target.label for target in run.plan.targets}
             by_unlikeness[not own & labels, not own >= labels].append(run)
     return by_unlikeness[min(by_unlikeness, default=(False, False))]
+
+
+def _alike(one: Plan, other: Plan) -> bool:
+    """A skill that competes for requests is not to be set against one that had them to itself."""
+    return one.arms == other.arms and bool(one.competitors) == bool(other.competitors)

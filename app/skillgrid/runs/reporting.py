@@ -1,11 +1,11 @@
 """From a run's stored trials to its report, by way of its reference run."""
 
 import asyncio
+from collections.abc import Iterable
 
 from skillgrid.runs import store
 from skillgrid.runs.comparisons import load_reference, load_side, summarise
 from skillgrid.runs.events import RunScored
-from skillgrid.runs.jobs import job_result
 from skillgrid.runs.kinds import KINDS
 from skillgrid.runs.plan import grid_of
 from skillgrid.runs.recorder import Recorder
@@ -14,9 +14,10 @@ from skillgrid.runs.resampling import confirm_flips, with_flips
 from skillgrid.runs.schemas import Resampling
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import Results, compare
+from skillgrid.scoring.follow_up import check_themes, lasting_gaps
 from skillgrid.scoring.gates import regression_gate
 from skillgrid.scoring.report import build_report
-from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.report_schema import ProviderGap, Report
 from skillgrid.scoring.schemas import Change, Finding
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
@@ -102,19 +103,33 @@ async def _report(services: Services, run: RunRow, results: Results) -> Report:
     grid = grid_of(run.plan, results.cases, own_trials)
     report = await asyncio.to_thread(build_report, grid, results.trials, gate)
     notes = report.notes + [_ROUGH_RATES] * run.plan.stop_early
+    themes = None
+    if reference and run.symptoms is not None:
+        themes = list(check_themes(run.symptoms, reference[1].trials, results.trials))
+    gaps = _gaps_since_edit(run, report, [previous, reference[0] if reference else None])
     return report.model_copy(
         update={
             "comparison": comparison,
             "since_previous": since_previous,
             "confirmation": confirmation,
-            "notes": notes,
+            "notes": notes + [_gap_note(gap) for gap in gaps],
+            "themes": themes,
+            "provider_gaps": gaps,
         }
     )
 
 
-@through_outages
-async def conclude_job(services: Services, recorder: Recorder) -> None:
-    await recorder.commit()
-    async with services.database.read() as db:
-        result = await job_result(db, recorder.run, await store.load_cases(db, recorder.run.id))
-    recorder.change_run(job_result=result)
+def _gaps_since_edit(
+    run: RunRow, report: Report, earlier: Iterable[RunRow | None]
+) -> list[ProviderGap]:
+    for each in earlier:
+        if each and each.report and each.skill_id == run.skill_id and each.version != run.version:
+            return lasting_gaps(each.report.scores, report.scores)
+    return []
+
+
+def _gap_note(gap: ProviderGap) -> Finding:
+    return Finding(
+        code="provider_gap",
+        detail=f"As before the last edit, {gap}. Consider saying so under `compatibility`.",
+    )

@@ -13,6 +13,7 @@ from skillgrid.suites.cases import Case
 from skillgrid.terms import Arm, ClientName, FailOn, KindName
 
 AUTO = "auto"
+NATIVE = "native"
 _LARGEST_METADATA = 8192
 
 
@@ -30,7 +31,8 @@ class Parameters(Input):
 
 class TargetRequest(Parameters):
     model: ModelName
-    client: ClientName = ClientName.GENERIC
+    client: ClientName | Literal["native"] = ClientName.GENERIC
+    """`native` is the client of the model's maker, or else `generic`."""
     label: Label | None = None
     """Unique in the run. Default: the model's name, plus the client's if it is used twice."""
 
@@ -49,6 +51,11 @@ _ModelOrTarget = Annotated[
     TargetRequest,
     BeforeValidator(_expand_bare_model, json_schema_input_type=ModelName | TargetRequest),
 ]
+Targets = Annotated[list[_ModelOrTarget], Field(min_length=1)]
+Competitors = Annotated[list[Label], Field(max_length=500)]
+Concurrency = Annotated[int, Field(ge=1)]
+OutputTokens = Annotated[int, Field(ge=1, le=1_000_000)]
+Turns = Annotated[int, Field(ge=1, le=200)]
 _EXAMPLE: JsonValue = {
     "skill": {
         "content": "---\nname: tea-timer\ndescription: Steeping times for tea.\n---\n"
@@ -91,22 +98,10 @@ class ReviewRequest(Input):
     reviewer: Label | None = None
 
 
-class RunRequest(Spending):
-    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+class RunOptions(Spending):
+    """How a run is made, whatever it is of."""
 
     kind: KindName = KindName.BEHAVIORAL
-    skill: SkillSource | None = None
-    """With `suite_id`, it defaults to the current version of the suite's skill."""
-    cases: Annotated[list[Case], Field(min_length=1)] | None = None
-    suite_id: str | None = None
-    """In place of `cases`."""
-    case_keys: list[str] | None = None
-    """Run only these cases."""
-    tags: list[str] | None = None
-    """Run only the cases that have one of these."""
-    reference_run_id: str | None = None
-    """Default: the run pinned on the suite, else its last like run that did not fail."""
-    models: Annotated[list[_ModelOrTarget], Field(min_length=1)]
     judge: ModelName = AUTO
     assistant_model: ModelName | None = None
     """Writes the diagnosis. Default: the judge."""
@@ -114,10 +109,10 @@ class RunRequest(Spending):
     """Default: the kind's."""
     repeats: Annotated[int, Field(ge=1)] | None = None
     """Default: the kind's."""
-    concurrency: Annotated[int, Field(ge=1)] = 16
+    concurrency: Concurrency = 16
     """Calls at once in this run."""
-    max_output_tokens: Annotated[int, Field(ge=1, le=1_000_000)] = 8192
-    max_turns: Annotated[int, Field(ge=1, le=200)] = 6
+    max_output_tokens: OutputTokens = 8192
+    max_turns: Turns = 6
     thresholds: Thresholds = Thresholds()
     fail_on: FailOn = FailOn.FAILURE
     """With `regression` and a reference run, regressions are re-sampled before they count."""
@@ -129,6 +124,25 @@ class RunRequest(Spending):
     """A change in pass rate, such as 0.2. The estimate then gives the repeats that it needs."""
     metadata: Annotated[dict[str, JsonValue], AfterValidator(_small_enough)] = {}
     """Yours. Returned with the run."""
+
+
+class RunRequest(RunOptions):
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+
+    skill: SkillSource | None = None
+    """With `suite_id`, it defaults to the current version of the suite's skill."""
+    cases: Annotated[list[Case], Field(min_length=1)] | None = None
+    suite_id: str | None = None
+    """In place of `cases`."""
+    case_keys: list[str] | None = None
+    """Run only these cases."""
+    tags: list[str] | None = None
+    """Run only the cases that have one of these."""
+    reference_run_id: str | None = None
+    """Default: the run pinned on the suite, else its last like run that did not fail."""
+    models: Targets
+    competitors: Competitors = []
+    """Other stored skills that share the catalog, by id or slug."""
 
     @model_validator(mode="after")
     def _has_a_subject(self) -> Self:

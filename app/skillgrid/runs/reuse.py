@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Row, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from skillgrid.runs.plan import PlannedRun
+from skillgrid.runs.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.seeds import Seed
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.storage.columns import now
@@ -25,13 +25,18 @@ async def find_reusable(
     addresses: Mapping[str, str],
     max_age: timedelta,
 ) -> list[Seed]:
-    def keys_by_cell() -> dict[object, tuple[str, str]]:
-        firsts = (trial for trial in run.trials() if trial.repeat == 1)
+    def script(trial: PlannedTrial) -> object:
+        # A catalog's order changes with each repeat.
+        return trial.cell, trial.repeat if run.competitors else 1
+
+    def keys_by_script() -> dict[object, tuple[str, str]]:
+        distinct = {script(trial): trial for trial in run.trials()}
         return {
-            t.cell: (run.attempt_key(t, addresses), run.grade_key(t, addresses)) for t in firsts
+            key: (run.attempt_key(trial, addresses), run.grade_key(trial, addresses))
+            for key, trial in distinct.items()
         }
 
-    keys = await asyncio.to_thread(keys_by_cell)
+    keys = await asyncio.to_thread(keys_by_script)
     wanted = sorted({attempt_key for attempt_key, _ in keys.values()})
     query = (
         select(TrialRow.id, TrialRow.reused_from, TrialRow.attempt_key, TrialRow.grade_key)
@@ -53,7 +58,7 @@ async def find_reusable(
 
     seeds = []
     for trial in run.trials():
-        attempt_key, grade_key = keys[trial.cell]
+        attempt_key, grade_key = keys[script(trial)]
         if attempts := found[attempt_key]:
             copies = attempts.pop(next(iter(attempts)))
             source = next((copy for copy in copies if copy.grade_key == grade_key), copies[0])

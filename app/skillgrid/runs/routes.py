@@ -108,6 +108,9 @@ async def list_runs(
     paging: Paging,
     skill_id: str | None = None,
     suite_id: str | None = None,
+    job_id: Annotated[
+        str | None, Query(description="A job's steps are listed only by this.")
+    ] = None,
     status: Annotated[list[RunStatus] | None, Query()] = None,
     kind: KindName | None = None,
     created_after: Annotated[
@@ -116,7 +119,7 @@ async def list_runs(
     created_before: Annotated[_Moment | None, Query(description="Exclusive.")] = None,
 ) -> Page[Run]:
     """List runs, newest first."""
-    query = select(RunRow).filter_by(project_id=project_id, job_type=None)
+    query = select(RunRow).filter_by(project_id=project_id, job_type=None, job_id=job_id)
     if skill_id is not None:
         query = query.filter_by(skill_id=skill_id)
     if suite_id is not None:

@@ -16,13 +16,16 @@ from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.models import Model
 from skillgrid.problems import Invalid
 from skillgrid.runs import store
+from skillgrid.runs.diagnosis import diagnose_run
 from skillgrid.runs.early_stop import EarlyStop
-from skillgrid.runs.ending import diagnose_run, finish_run
+from skillgrid.runs.ending import finish_run
 from skillgrid.runs.events import GridRow, RunStarted
+from skillgrid.runs.jobs.conclusion import conclude_job
+from skillgrid.runs.jobs.work import TakeUp, Work
 from skillgrid.runs.journal import RunJournal
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
-from skillgrid.runs.recorder import Recorder
-from skillgrid.runs.reporting import conclude_job, plan_resampling, score_run
+from skillgrid.runs.recorder import HandedOver, Recorder
+from skillgrid.runs.reporting import plan_resampling, score_run
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.runs.trials import TrialCloser, TrialMaker
 from skillgrid.services import Services
@@ -33,10 +36,6 @@ from skillgrid.terms import Origin, TrialStatus
 
 _CANCEL_GRACE_SECONDS = 2
 _LOOK_SECONDS = 3
-
-
-class HandedOver(Exception):
-    """The process is stopping, and has left the run for another to finish."""
 
 
 def _cancelled() -> CallFailed:
@@ -83,7 +82,7 @@ class Runner:
             services, recorder, run, budget, caller, maker, early_stop, dict(begun.all()), lacks_key
         )
 
-    async def run(self) -> None:
+    async def run(self, take_up: TakeUp) -> None:
         if self._recorder.run.cancel_requested:
             self._cancel()
         if self._recorder.run.last_event == 0:
@@ -92,8 +91,9 @@ class Runner:
             await self._make_all(self._run.trials())
             if resampling := await plan_resampling(self._services, self._recorder):
                 await self._make_all(self._run.resampled_trials(resampling))
-            if self._recorder.run.job_type:
-                await conclude_job(self._services, self._recorder)
+            if job_type := self._recorder.run.job_type:
+                parts = (self._services, self._recorder, self._run, self._caller, self._budget)
+                await conclude_job(Work(*parts, take_up), job_type)
             else:
                 report = await score_run(self._services, self._recorder)
                 await diagnose_run(self._services, self._recorder, self._run, report, self._caller)
@@ -158,7 +158,8 @@ class Runner:
         self._recorder.change_run(error=_cancelled().fault)
 
     async def _watch_for_cancel(self) -> None:
-        with self._services.signals.watch(store.cancel_topic(self._recorder.run.id)) as watch:
+        run = self._recorder.run
+        with self._services.signals.watch(store.cancel_topic(run.job_id or run.id)) as watch:
             while not await asyncio.shield(self._cancel_requested()):
                 await watch.wait(_LOOK_SECONDS)
         self._cancel()
@@ -170,6 +171,10 @@ class Runner:
             query = select(RunRow.cancel_requested).filter_by(id=run.id, lease=run.lease)
             if (requested := await db.scalar(query)) is None:
                 raise Disowned
+            if run.job_id:
+                return bool(
+                    await db.scalar(select(RunRow.cancel_requested).filter_by(id=run.job_id))
+                )
         return requested
 
     async def _watch_for_shutdown(self) -> None:

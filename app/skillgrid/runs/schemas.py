@@ -39,12 +39,23 @@ class Target(Parameters):
     model: str
     provider: str
     client: ClientName
+    context_tokens: int | None = None
+
+
+class Competitor(Output):
+    skill_id: str
+    version: int
+    name: str
 
 
 class Plan(Output):
     """A request with every default filled in."""
 
     kind: KindName
+    skill_name: str
+    description: str | None = None
+    """In a run that an optimisation made, the candidate that stands in for the skill's own."""
+    competitors: list[Competitor] = []
     targets: list[Target]
     arms: list[Arm]
     repeats: int
@@ -181,8 +192,10 @@ class _RunIdentity(Output):
     reference_run_id: str | None
     """What the run is compared with."""
     parent_id: str | None
-    """The run that this one retries or regrades."""
+    """The run that this one retries, regrades or verifies an edit against."""
     origin: Origin | None
+    job_id: str | None
+    """The job that made this run as one of its steps."""
     simulated: bool
     """True once any reply has come from Skillgrid's simulator, not from a model."""
 
@@ -244,6 +257,8 @@ class Trial(TrialPlace):
     ending: Ending | None
     activated: bool | None
     activation_source: ActivationSource | None
+    taken_by: str | None
+    """The first skill of the catalog that the model asked for."""
     adherence: float | None
     output: str | None
     reasoning: str | None

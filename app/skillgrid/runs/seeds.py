@@ -9,7 +9,7 @@ from sqlalchemy.orm import undefer
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.grading.checks import checks_outcome
-from skillgrid.runs.forecast import Forecast, forecast, forecast_verdict
+from skillgrid.runs.forecast import Forecast, forecast, forecast_diagnosis, forecast_verdict
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.schemas import Review
 from skillgrid.runs.store import trial_id
@@ -17,7 +17,7 @@ from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.confirmation import repeats_for
 from skillgrid.scoring.schemas import Change, Flip
 from skillgrid.storage.database import Transaction
-from skillgrid.terms import Arm, Ending, Role, TrialStatus
+from skillgrid.terms import Arm, Ending, TrialStatus
 
 _BATCH = 200
 _UNGRADED: dict[str, object] = {
@@ -44,7 +44,7 @@ def _batches(seeds: Sequence[Seed]) -> list[dict[str, Seed]]:
 async def forecast_with_seeds(
     db: AsyncSession, run: PlannedRun, seeds: Sequence[Seed], fresh: Sequence[PlannedTrial]
 ) -> list[Forecast]:
-    forecasts = [each async for each in forecast(run, fresh)]
+    forecasts = [each async for each in forecast(run, fresh)] + [forecast_diagnosis(run)]
     if run.resampling and run.resampling.flips is None:
         # At worst every cell regresses.
         labels = {target.label for target in run.resampling.base_targets}
@@ -60,11 +60,7 @@ async def forecast_with_seeds(
         worst = run.resampled_trials(
             run.resampling.model_copy(update={"flips": flips, "repeats": repeats_for(len(flips))})
         )
-        forecasts += [
-            each.only_if_needed()
-            async for each in forecast(run, worst)
-            if each.role is not Role.ASSISTANT
-        ]
+        forecasts += [each.only_if_needed() async for each in forecast(run, worst)]
     answers = select(TrialRow.id, TrialRow.activated, TrialRow.output).filter_by(
         ending=Ending.ANSWERED
     )

@@ -9,9 +9,11 @@ from sqlalchemy import Row, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import undefer
 
+from skillgrid.formats.edits import with_description
 from skillgrid.grading.checks import checks_outcome
 from skillgrid.grading.specimens import NO_SKILL
 from skillgrid.problems import NotFound
+from skillgrid.runs.competitors import load_competitors
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.schemas import Estimate, Progress, Run, Spend
 from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
@@ -41,7 +43,7 @@ async def add_run(
 ) -> RunRow:
     """`links` are the columns that tie it to a suite and to other runs."""
     row = RunRow(
-        id=new_id("job" if "job_type" in links else "run"),
+        id=links.pop("id", None) or new_id("job" if "job_type" in links else "run"),
         project_id=project_id,
         skill_id=saved.skill.id if saved else None,
         version=saved.version.number if saved else None,
@@ -67,7 +69,8 @@ async def add_run(
         }
         for n, case in enumerate(run.cases, 1)
     ]
-    await db.execute(insert(RunCaseRow), cases)
+    if cases:
+        await db.execute(insert(RunCaseRow), cases)
     return row
 
 
@@ -121,7 +124,11 @@ async def load_planned(db: AsyncSession, row: RunRow) -> PlannedRun:
         base_skill = await skills.load_version(
             db, row.project_id, row.skill_id, row.resampling.base_version
         )
-    return PlannedRun(row.plan, skill, await load_cases(db, row.id), row.resampling, base_skill)
+    if row.plan.description is not None:
+        skill = with_description(skill, row.plan.description)
+    competitors = await load_competitors(db, row.project_id, row.plan.competitors)
+    cases = await load_cases(db, row.id)
+    return PlannedRun(row.plan, skill, cases, row.resampling, base_skill, competitors)
 
 
 async def load_observations(
@@ -137,6 +144,7 @@ async def load_observations(
         TrialRow.ending,
         TrialRow.activated,
         TrialRow.activation_source,
+        TrialRow.taken_by,
         TrialRow.adherence,
         TrialRow.checks,
         TrialRow.error,
@@ -154,6 +162,7 @@ def observe(trial: TrialRow | Row[*tuple[Any, ...]], case: Case) -> Observation:
         outcome=trial.outcome or Outcome.UNGRADED,
         activated=trial.activated,
         activation_source=trial.activation_source,
+        taken_by=trial.taken_by,
         adherence=trial.adherence,
         checks_outcome=checks_outcome(trial.checks, case.threshold)
         if trial.ending

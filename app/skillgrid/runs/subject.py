@@ -4,8 +4,11 @@ import asyncio
 from dataclasses import dataclass
 
 from skillgrid.formats.skill import Skill, read_skill
+from skillgrid.formats.suite.labels import names_skill
 from skillgrid.problems import Invalid
+from skillgrid.runs.competitors import find_competitors
 from skillgrid.runs.requests import RunRequest
+from skillgrid.runs.schemas import Competitor
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.storage.database import Transaction
@@ -24,11 +27,14 @@ class Subject:
     slug: str | None
     stored: skills.Saved | None
     """None if the skill came with the request."""
+    competitors: list[tuple[Competitor, Skill]]
 
     async def save(self, db: Transaction) -> skills.Saved:
         """Looks again at what was found, which may have been deleted since."""
         if self.suite:
             await find_suite(db, self.project_id, self.suite.id)
+        for competitor, _ in self.competitors:
+            await skills.find_version(db, self.project_id, competitor.skill_id)
         if self.stored is None:
             return await skills.save_skill(db, self.project_id, self.skill, self.slug)
         return await skills.find_version(
@@ -50,6 +56,7 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
             skill = await asyncio.to_thread(read_skill, source.as_files(), source.name)
         elif stored:
             skill = await skills.load_skill(db, stored.version)
+        competitors = await find_competitors(db, project_id, request.competitors)
     # Content that comes with a suite is a version of that suite's skill, even if it is renamed.
     slug = (source and source.slug) or (stored.skill.slug if stored else None)
     if (
@@ -60,9 +67,17 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
     ):
         raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
     offered = suite.cases if suite else request.cases or []
-    cases = _selected(offered, request)
+    cases = [_labelled(case, skill) for case in _selected(offered, request)]
     whole = len(cases) == len(offered)
-    return Subject(project_id, skill, cases, suite, whole, slug, None if inline else stored)
+    return Subject(
+        project_id, skill, cases, suite, whole, slug, None if inline else stored, competitors
+    )
+
+
+def _labelled(case: Case, skill: Skill) -> Case:
+    if case.should_trigger is None and case.expected_skill:
+        return case.edited(should_trigger=names_skill(case.expected_skill, skill.name))
+    return case
 
 
 def _selected(cases: list[Case], request: RunRequest) -> list[Case]:

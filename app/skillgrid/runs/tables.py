@@ -10,8 +10,9 @@ from skillgrid.grading.checks import CheckResult
 from skillgrid.llm.faults import Fault
 from skillgrid.llm.messages import Reply
 from skillgrid.projects.tables import InProject
-from skillgrid.runs.job_schemas import Confirmation, JudgeCheck
+from skillgrid.runs.jobs.schemas import JobResult
 from skillgrid.runs.schemas import Estimate, Plan, Progress, Resampling, Review, Spend
+from skillgrid.scoring.follow_up import Symptom
 from skillgrid.scoring.report_schema import Report
 from skillgrid.storage.columns import Table, Typed
 from skillgrid.suites.cases import Case
@@ -41,14 +42,17 @@ class RunRow(InProject, Table):
         Index(None, "project_id", "id"),
         Index(None, "skill_id", "id"),
         Index(None, "suite_id", "id"),
+        Index(None, "job_id"),
         Index(None, "status", "project_id"),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
     job_type: Mapped[JobType | None]
-    job_result: Mapped[Confirmation | JudgeCheck | None] = mapped_column(
-        Typed(Confirmation | JudgeCheck)
-    )
+    job_request: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    job_result: Mapped[JobResult | None] = mapped_column(Typed(JobResult))
+    # A step is a run that its job carries out, and that is never queued by itself.
+    job_id: Mapped[str | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
+    steps_done: Mapped[int] = mapped_column(default=0)
     # Only a job can be about no skill.
     skill_id: Mapped[str | None] = mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))
     version: Mapped[int | None]
@@ -59,6 +63,8 @@ class RunRow(InProject, Table):
     reference_run_id: Mapped[str | None]
     parent_id: Mapped[str | None]
     origin: Mapped[Origin | None]
+    # Where the parent's themes showed, in a run that verifies an edit.
+    symptoms: Mapped[list[Symptom] | None] = mapped_column(Typed(list[Symptom]))
     kind: Mapped[KindName]
     status: Mapped[RunStatus]
     plan: Mapped[Plan] = mapped_column(Typed(Plan))
@@ -134,6 +140,7 @@ class TrialRow(_OfRun, Table):
     ending: Mapped[Ending | None]
     activated: Mapped[bool | None]
     activation_source: Mapped[ActivationSource | None]
+    taken_by: Mapped[str | None]
     adherence: Mapped[float | None]
     latency_ms: Mapped[int | None]
     input_tokens: Mapped[int | None] = mapped_column(BigInteger)

@@ -72,7 +72,7 @@ class TrialMaker:
         line = self._caller.line(trial.target.model, Role.TARGET, trial.number)
         row.attempt = attempt = await self._run.conversation(trial).hold(line)
         row.status, row.ending, row.output = TrialStatus.ANSWERED, attempt.ending, attempt.output
-        row.activated = grader.observed_activation(attempt)
+        row.activated, row.taken_by = grader.observed_activation(attempt), attempt.taken_by
         row.latency_ms = line.total(lambda reply: reply.latency_ms)
         row.input_tokens = line.total(lambda reply: reply.input_tokens)
         row.output_tokens = line.total(lambda reply: reply.output_tokens)
@@ -87,6 +87,7 @@ class TrialMaker:
                     trial_id=row.id,
                     **dict(trial.place),
                     activated=row.activated,
+                    taken_by=row.taken_by,
                     ending=attempt.ending,
                 )
             )

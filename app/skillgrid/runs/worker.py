@@ -12,8 +12,8 @@ from sqlalchemy import ColumnElement, select, update
 from skillgrid.problems import Conflict
 from skillgrid.runs import store
 from skillgrid.runs.ending import fail_run
-from skillgrid.runs.recorder import Recorder, take_lease
-from skillgrid.runs.runner import HandedOver, Runner
+from skillgrid.runs.recorder import HandedOver, Recorder, take_lease
+from skillgrid.runs.runner import Runner
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
@@ -29,9 +29,8 @@ _ANOTHER_WORKERS_CHANCE = timedelta(seconds=1)
 
 async def work_on_runs(services: Services) -> None:
     """Until the process is told to stop, and its runs are handed over."""
-    await services.queue.restore(
-        store.QUEUE, select(RunRow.id).where(RunRow.status.in_(ACTIVE_STATUSES))
-    )
+    unfinished = select(RunRow.id).filter_by(job_id=None).where(RunRow.status.in_(ACTIVE_STATUSES))
+    await services.queue.restore(store.QUEUE, unfinished)
     await services.switchboard()
     handle = partial(_handle, services)
     await services.queue.consume(
@@ -88,7 +87,10 @@ async def cancel(services: Services, project_id: str, run_id: str) -> None:
         run = await store.find_work(db, project_id, run_id)
         if run.status.ended and run.status is not RunStatus.CANCELLED:
             raise Conflict("run_ended", f"It has already ended, as {run.status}.")
-        await db.execute(update(RunRow).filter_by(id=run_id).values(cancel_requested=True))
+        run_id = run.job_id or run_id  # A job cannot go on without one of its steps.
+        # Steps first, which is the order in which their recorder takes the two locks.
+        for which in (RunRow.job_id, RunRow.id):
+            await db.execute(update(RunRow).where(which == run_id).values(cancel_requested=True))
         await services.signals.send(db, store.cancel_topic(run_id))
     # No worker may be free to end a queued run, and ending it takes no call.
     with suppress(Disowned):
@@ -104,7 +106,7 @@ async def _run(services: Services, recorder: Recorder) -> timedelta | None:
         return _ANOTHER_WORKERS_CHANCE
     async with alongside(recorder.write_batches()):
         try:
-            await runner.run()
+            await runner.run(take_up)
         except HandedOver:
             recorder.change_run(status=RunStatus.QUEUED, fruitless_leases=0)
             await recorder.commit()

@@ -47,6 +47,7 @@ def score_cell(
         arm=arm,
         outcome=_outcome(case, trials, thresholds) if trials or ended else None,
         fire_rate=_rounded(known_mean(trial.activated for trial in trials), 4),
+        taken_by=Counter(trial.taken_by for trial in trials if trial.taken_by),
         pass_rate=_rounded(known_mean(trial.passed for trial in trials), 4),
         adherence=_rounded(known_mean(trial.adherence for trial in trials), 2),
         trials=tally(trial.outcome for trial in trials),

@@ -38,6 +38,7 @@ class Observation:
     outcome: Outcome
     activated: bool | None = None
     activation_source: ActivationSource | None = None
+    taken_by: str | None = None
     adherence: float | None = None
     checks_outcome: Outcome = Outcome.PASSED
     lacks_answer: bool = False
@@ -83,6 +84,8 @@ class Grid:
     trials: int
     """How many were to be made."""
     thresholds: Thresholds
+    skill_name: str = ""
+    competitors: Sequence[str] = ()
 
 
 def group(

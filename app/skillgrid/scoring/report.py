@@ -8,6 +8,7 @@ from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation
 from skillgrid.scoring.lift import measure_lift
 from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.routing import measure_routing
 from skillgrid.scoring.schemas import CellScore, Doubt, Finding, Result, Scores, Tally
 from skillgrid.scoring.scores import pass_rate, score
 from skillgrid.terms import Arm, Outcome
@@ -41,6 +42,7 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
         cells=tally(cell.outcome for cell in cells),
         faults=Counter(trial.fault for trial in trials if trial.fault),
         lift=measure_lift(grid, trials),
+        routing=measure_routing(grid, trials),
         notes=list(_notes(scores)),
     )
 

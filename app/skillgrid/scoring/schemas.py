@@ -6,6 +6,9 @@ from skillgrid.schema import Output
 from skillgrid.terms import Arm, Outcome
 from skillgrid.text import points
 
+STRONG_SCORE = 8.5
+"""Out of 10. Anything under it calls for a diagnosis."""
+
 
 class ScoreName(StrEnum):
     DISCOVERY_FIDELITY = "discovery_fidelity"
@@ -86,6 +89,8 @@ class CellScore(Output):
     outcome: Outcome | None
     """Null while the run has yet to finish any of the cell's trials."""
     fire_rate: float | None
+    taken_by: dict[str, int]
+    """How many trials each skill of the catalog took."""
     pass_rate: float | None
     adherence: float | None
     trials: Tally
@@ -134,6 +139,18 @@ class Effect(Output):
             f"{self.conclusion}, {points(self.delta)} points (95% interval {points(self.low)} to"
             f" {points(self.high)}, p = {self.p_value:.2g}, n = {self.n})"
         )
+
+
+class Gain(Effect):
+    """A change in the share of right activations. `n` counts probes, and the test is one-sided."""
+
+    before: Figure
+    after: Figure
+    improved: int
+    worsened: int
+    """Probes."""
+    by_target: dict[str, float]
+    """The change on each."""
 
 
 class Flip(Output):

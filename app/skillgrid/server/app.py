@@ -16,12 +16,13 @@ from skillgrid.runs import (
     event_routes,
     grid_routes,
     history_routes,
-    job_routes,
+    preview_routes,
     review_routes,
     usage_routes,
 )
 from skillgrid.runs import routes as runs
 from skillgrid.runs.exports import routes as exports
+from skillgrid.runs.jobs import routes as jobs
 from skillgrid.server import health
 from skillgrid.skills import routes as skills
 from skillgrid.skills.schemas import SkillCreate
@@ -31,7 +32,7 @@ from skillgrid.webhooks import routes as webhooks
 
 _API_MODULES = (
     *(runs, grid_routes, event_routes, history_routes, exports, deletion_routes),
-    *(job_routes, review_routes),
+    *(jobs, review_routes, preview_routes),
     *(skills, file_routes, suites, connections, usage_routes, webhooks),
 )
 

@@ -17,6 +17,9 @@ def read(_path: str, headers: Mapping[str, str], body: Json) -> Call:
         api_key=headers.get("x-api-key"),
         system=_text({"content": body.get("system", "")}),
         prompt=_text(body["messages"][0]),
+        later_prompts=[
+            t for turn in body["messages"][1:] if turn["role"] == "user" and (t := _text(turn))
+        ],
         tools=[tool["name"] for tool in body.get("tools", [])],
         tool_results=[_text(block) for block in blocks if block["type"] == "tool_result"],
         max_output_tokens=body["max_tokens"],

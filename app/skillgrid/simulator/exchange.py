@@ -16,6 +16,7 @@ class Call:
     system: str
     prompt: str
     """The first thing that the user said."""
+    later_prompts: Sequence[str]
     tools: Sequence[str]
     tool_results: Sequence[str]
     max_output_tokens: int | None

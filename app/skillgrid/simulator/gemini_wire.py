@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from uuid import uuid4
 
 from pydantic.alias_generators import to_camel
 
@@ -22,6 +23,11 @@ def read(path: str, headers: Mapping[str, str], body: Json) -> Call:
         api_key=headers.get("x-goog-api-key"),
         system=_text(request.get("systemInstruction", {})),
         prompt=_text(request["contents"][0]),
+        later_prompts=[
+            t
+            for turn in request["contents"][1:]
+            if turn.get("role") == "user" and (t := _text(turn))
+        ],
         tools=[function["name"] for tool in tools for function in tool["functionDeclarations"]],
         tool_results=[result.get("content") or json.dumps(result) for result in results],
         max_output_tokens=config.get("maxOutputTokens"),
@@ -45,6 +51,7 @@ def write(call: Call, answer: Answer) -> Json:
             "candidatesTokenCount": output_tokens,
             "totalTokenCount": input_tokens + output_tokens,
         },
+        "responseId": f"simulated-{uuid4().hex}",
         "modelVersion": call.model,
     }
 

@@ -20,6 +20,7 @@ def read(_path: str, headers: Mapping[str, str], body: Json) -> Call:
         api_key=headers.get("authorization", "").removeprefix("Bearer ") or None,
         system="\n".join(said_by("system", "developer")),
         prompt=said_by("user")[0],
+        later_prompts=said_by("user")[1:],
         tools=[tool["function"]["name"] for tool in body.get("tools", [])],
         tool_results=said_by("tool"),
         max_output_tokens=body.get("max_completion_tokens") or body.get("max_tokens"),

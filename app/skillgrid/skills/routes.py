@@ -9,7 +9,6 @@ from skillgrid.api.downloads import download
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.formats.archive import pack
-from skillgrid.formats.decoding import decode
 from skillgrid.formats.diff import diff_files
 from skillgrid.formats.lint import lint
 from skillgrid.formats.skill import open_skill, read_skill
@@ -27,15 +26,10 @@ from skillgrid.skills.schemas import (
 )
 from skillgrid.skills.tables import SkillRow, VersionRow
 from skillgrid.skills.uploads import UPLOAD_BODY, Upload
-from skillgrid.text import slugify
 
 router = json_router("/v1", "Skills")
 
 _ZIP: dict[int | str, dict[str, Any]] = {200: {"content": {"application/zip": {}}}}
-
-
-def _stored_skill(skill: SkillRow, version: VersionRow) -> StoredSkill:
-    return StoredSkill.model_validate({**vars(version), **vars(skill), "version": version.number})
 
 
 def _version(version: VersionRow) -> Version:
@@ -49,7 +43,7 @@ async def create_skill(project_id: MayRun, upload: Upload, services: AppServices
     async with services.database.write() as db:
         await lock_project(db, project_id)
         saved = await store.save_skill(db, project_id, skill, upload.slug)
-    return _stored_skill(saved.skill, saved.version)
+    return store.show_skill(saved.skill, saved.version)
 
 
 @router.post("/lint", openapi_extra=UPLOAD_BODY)
@@ -68,7 +62,7 @@ async def list_skills(
     if slug is not None:
         query = query.where(SkillRow.slug == slug)
     async with services.database.read() as db:
-        return await paging.fetch(db, query, SkillRow.id, _stored_skill, descending=True)
+        return await paging.fetch(db, query, SkillRow.id, store.show_skill, descending=True)
 
 
 @router.get("/skills/{skill_id}")
@@ -76,7 +70,7 @@ async def get_skill(skill_id: str, services: AppServices, project_id: MayRead) -
     """Get a skill, as of its current version."""
     async with services.database.read() as db:
         saved = await store.find_version(db, project_id, skill_id)
-    return _stored_skill(saved.skill, saved.version)
+    return store.show_skill(saved.skill, saved.version)
 
 
 @router.get("/skills/{skill_id}/versions")
@@ -103,7 +97,7 @@ async def get_version(
         skill = await store.load_skill(db, saved.version)
     return VersionDetail(
         **dict(_version(saved.version)),
-        content=decode(skill.files[skill.main_path], skill.main_path),
+        content=skill.text,
         files=[FileEntry(path=path, size_bytes=len(data)) for path, data in skill.files.items()],
     )
 
@@ -120,9 +114,8 @@ async def download_version(
     """Download a version as a zip, with each file as it was stored."""
     async with services.database.read() as db:
         skill = await store.load_version(db, project_id, skill_id, version)
-    folder = slugify(skill.name) or "skill"
-    packed = await asyncio.to_thread(pack, folder, skill.files)
-    return download(packed, f"{folder}-v{version}.zip", "application/zip")
+    packed = await asyncio.to_thread(pack, skill.folder_name, skill.files)
+    return download(packed, f"{skill.folder_name}-v{version}.zip", "application/zip")
 
 
 @router.get("/skills/{skill_id}/diff")

@@ -8,10 +8,12 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.formats.lint import lint_warnings
 from skillgrid.formats.skill import Skill, read_skill
-from skillgrid.problems import NotFound
+from skillgrid.problems import Conflict, NotFound
+from skillgrid.skills.schemas import StoredSkill
 from skillgrid.skills.tables import FileRow, SkillRow, VersionRow
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
+from skillgrid.terms import SkillType
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,17 @@ async def find_version(
     return Saved(skill, version)
 
 
+def check_is_current(saved: Saved, advice: str) -> None:
+    if (current := saved.skill.current_version) != saved.version.number:
+        detail = f"The skill has moved on from version {saved.version.number} to {current}."
+        raise Conflict("skill_changed", f"{detail} {advice}")
+
+
+async def find_by_id_or_slug(db: AsyncSession, project_id: str, name: str) -> Saved:
+    by_slug = select(SkillRow.id).filter_by(project_id=project_id, slug=name, type=SkillType.SKILL)
+    return await find_version(db, project_id, await db.scalar(by_slug) or name)
+
+
 async def load_skill(db: AsyncSession, version: VersionRow) -> Skill:
     files = await db.scalars(select(FileRow).filter_by(version_id=version.id))
     return read_skill({file.path: file.content for file in files}, version.name)
@@ -79,3 +92,7 @@ async def load_version(
     db: AsyncSession, project_id: str, skill_id: str, number: int | None
 ) -> Skill:
     return await load_skill(db, (await find_version(db, project_id, skill_id, number)).version)
+
+
+def show_skill(skill: SkillRow, version: VersionRow) -> StoredSkill:
+    return StoredSkill.model_validate({**vars(version), **vars(skill), "version": version.number})

@@ -45,20 +45,37 @@ def _about(code: str, cases: Sequence[Case], detail: str) -> Iterator[Advice]:
         yield Advice(code=code, case_keys=[case.key for case in cases], detail=detail)
 
 
-def _giveaways(probes: Sequence[Case], skill_name: str, description: str) -> Iterator[Advice]:
+def names_the_skill(prompt: str, skill_name: str, description: str) -> bool:
     name = r"[\W_]+".join(map(re.escape, words_of(skill_name))) or re.escape(skill_name)
     # A name such as "pdf" is also the topic, and users will say it.
     is_topic = re.search(rf"\b{name}", description, re.IGNORECASE)
     spelt = re.escape(skill_name) if re.search(r"[-_:]", skill_name) else "(?!)"
     pattern = rf"/{name}\b|\b{name} skill\b|\b{spelt}\b" if is_topic else rf"\b{name}\b"
+    return bool(re.search(pattern, prompt, re.IGNORECASE))
+
+
+def speaks_of_testing(prompt: str) -> bool:
+    return bool(_TESTING.search(prompt))
+
+
+def nearly_the_same(words: frozenset[str], other: frozenset[str]) -> bool:
+    shared = len(words & other)
+    return shared >= _NEAR_DUPLICATE * (len(words) + len(other) - shared)
+
+
+def too_vague(expectation: str) -> bool:
+    return set(words_of(expectation)) <= _EMPTY_WORDS
+
+
+def _giveaways(probes: Sequence[Case], skill_name: str, description: str) -> Iterator[Advice]:
     yield from _about(
         "names_skill",
-        [case for case in probes if re.search(pattern, case.prompt, re.IGNORECASE)],
+        [case for case in probes if names_the_skill(case.prompt, skill_name, description)],
         "A probe that names the skill tests the name, not the description. Ask as a user would.",
     )
     yield from _about(
         "speaks_of_testing",
-        [case for case in probes if _TESTING.search(case.prompt)],
+        [case for case in probes if speaks_of_testing(case.prompt)],
         "A probe that speaks of testing tells the model that it is being tested.",
     )
 
@@ -68,10 +85,9 @@ def _near_duplicates(cases: Sequence[Case]) -> Iterator[Advice]:
     for case in cases:
         words = frozenset(words_of(case.prompt))
         for first, alike in groups:
-            shared = len(words & first)
             # A near miss with the other label is meant to be close.
             meant = case.should_trigger != alike[0].should_trigger and words != first
-            if shared >= _NEAR_DUPLICATE * (len(words) + len(first) - shared) and not meant:
+            if nearly_the_same(words, first) and not meant:
                 alike.append(case)
                 break
         else:
@@ -103,6 +119,6 @@ def _sameness(probes: Sequence[Case]) -> Iterator[Advice]:
 def _vagueness(cases: Sequence[Case]) -> Iterator[Advice]:
     for case in cases:
         for check in case.checks:
-            if isinstance(check, Expectation) and set(words_of(check.text)) <= _EMPTY_WORDS:
+            if isinstance(check, Expectation) and too_vague(check.text):
                 detail = f"{clip(check.text, 80)!r} is too vague to grade. Say what must be there."
                 yield from _about("vague_expectation", [case], detail)

@@ -38,7 +38,7 @@ class Case(Input):
     should_trigger: bool | None = None
     """Makes the case a probe: should the skill fire?"""
     expected_skill: str | None = None
-    """In a routing set, the skill that should win. Kept, but `should_trigger` is what is graded."""
+    """In a routing set, the skill that should win. It implies `should_trigger`."""
     checks: Checks = []
     expected_output: Text | None = None
     """A good answer, in prose. With no checks, it is the check. Otherwise it guides the judge."""

@@ -73,7 +73,7 @@ async def update_suite(
         if body.cases is not None and body.from_file:
             await store.take_file(suite, body.cases, services.settings)
         elif body.cases is not None:
-            store.check_size(body.cases, services.settings)
+            store.check_size(len(body.cases), services.settings)
             cases = await asyncio.to_thread(carry_over, suite.cases, body.cases)
             store.set_cases(suite, cases, services.settings)
         if "pinned_run_id" in body.model_fields_set:

@@ -63,14 +63,14 @@ async def add_suite(db: Transaction, project_id: str, skill_id: str, name: str) 
     return row
 
 
-def check_size(cases: Sequence[Case], settings: Settings) -> None:
-    if len(cases) > (limit := settings.max_suite_cases):
-        detail = f"A suite holds {limit:,} cases (SKILLGRID_MAX_SUITE_CASES), not {len(cases):,}."
+def check_size(cases: int, settings: Settings) -> None:
+    if cases > (limit := settings.max_suite_cases):
+        detail = f"A suite holds {limit:,} cases (SKILLGRID_MAX_SUITE_CASES), not {cases:,}."
         raise Invalid("limit_exceeded", detail)
 
 
 def set_cases(suite: SuiteRow, cases: Sequence[Case], settings: Settings) -> None:
-    check_size(cases, settings)
+    check_size(len(cases), settings)
     if repeated := [key for key, times in Counter(case.key for case in cases).items() if times > 1]:
         detail = f"Two cases would have the key {repeated[0]!r}. Give each a key of its own."
         raise Conflict("duplicate_case", detail)
@@ -79,7 +79,7 @@ def set_cases(suite: SuiteRow, cases: Sequence[Case], settings: Settings) -> Non
 
 async def take_file(suite: SuiteRow, cases: Sequence[Case], settings: Settings) -> list[str]:
     """Replaces the cases that came from a file, and gives the keys of those that are gone."""
-    check_size(cases, settings)
+    check_size(len(cases), settings)
     taken = await asyncio.to_thread(carry_over, suite.cases, cases)
     keys, from_file = {case.key for case in taken}, set(suite.file_keys)
     absent = [case for case in suite.cases if case.key not in keys]

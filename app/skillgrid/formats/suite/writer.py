@@ -1,8 +1,11 @@
 """Cases, written back as the eval files that other tools read."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
+from skillgrid.formats.suite.vocabulary import LISTS
+from skillgrid.problems import Invalid
 from skillgrid.suites.cases import Case, key_for, numeric_ids
 from skillgrid.suites.checks import Check, Contains, Regex
 
@@ -35,6 +38,24 @@ def evals_json(skill_name: str, cases: Sequence[Case]) -> _Json:
         for case in cases
     ]
     return {"skill_name": skill_name, "evals": evals}
+
+
+def appended(text: str, cases: Sequence[Case]) -> str:
+    """A JSON eval file with more cases at its end, and all else as it was."""
+    try:
+        root = json.loads(text)
+    except ValueError:
+        root = None
+    named = (root.get(key) for key in LISTS) if isinstance(root, dict) else [root]
+    if (entries := next((each for each in named if isinstance(each, list)), None)) is None:
+        raise Invalid("not_appendable", "It is not a plain JSON list of cases. Name another file.")
+    ids = [each.get("id") for each in entries if isinstance(each, dict)]
+    if any(ids) or any(case.checks for case in cases):
+        last = max((each for each in ids if isinstance(each, int)), default=len(entries))
+        entries += [each | {"id": last + each["id"]} for each in evals_json("", cases)["evals"]]
+    else:
+        entries += triggers_json(cases)
+    return json.dumps(root, indent=2, ensure_ascii=False) + "\n"
 
 
 def _extras(case: Case, key: str | None) -> _Json:

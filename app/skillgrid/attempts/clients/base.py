@@ -1,0 +1,80 @@
+"""What every client is made of."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from skillgrid.attempts.offer import Offer
+from skillgrid.attempts.toolbox import Shelf, Toolbox
+from skillgrid.attempts.tools import Tool
+from skillgrid.formats.skill import Skill
+from skillgrid.llm.messages import Message, ToolCall
+from skillgrid.suites.cases import Case
+from skillgrid.terms import ActivationSource
+from skillgrid.text import clip
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A skill, as a catalog shows it."""
+
+    skill: Skill
+    description: str
+
+
+@dataclass(frozen=True)
+class Opening:
+    """How a conversation starts."""
+
+    messages: list[Message]
+    tools: list[Tool]
+    toolbox: Toolbox
+    likely_calls: list[ToolCall]
+    """The tool calls of a model that does as the case expects, for the estimate."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a client does to a catalog. By default, nothing."""
+
+    text_of: Callable[[Skill], str] = lambda skill: skill.description
+    hidden_by: Callable[[Skill], str | None] = lambda _: None
+    """The setting that keeps a skill out of the catalog, if one does."""
+    cap: int | None = None
+    """On one description, in characters."""
+    budget: Callable[[int | None], int | None] = lambda _: None
+    """For the whole catalog, given the model's context in tokens."""
+    squeeze: Callable[[list[Entry], int], list[Entry]] = lambda entries, _: entries
+    """Makes a catalog fit its budget."""
+
+    def entry(self, skill: Skill) -> Entry:
+        text = self.text_of(skill)
+        return Entry(skill, clip(text, self.cap) if self.cap else text)
+
+    def catalog(self, skills: Sequence[Skill], context_tokens: int | None) -> list[Entry]:
+        entries = [self.entry(skill) for skill in skills if not self.hidden_by(skill)]
+        budget = self.budget(context_tokens)
+        return entries if budget is None else self.squeeze(entries, budget)
+
+
+@dataclass(frozen=True)
+class Client:
+    begin: Callable[[Toolbox, list[Entry]], Opening]
+    shelf: Shelf = field(default_factory=Shelf)
+    limits: Limits = Limits()
+    activation_source: ActivationSource = ActivationSource.OBSERVED
+
+    def open(self, offer: Offer, case: Case) -> Opening:
+        catalog = self.limits.catalog(offer.listed, offer.context_tokens)
+        return self.begin(Toolbox(offer, case, self.shelf), catalog)
+
+
+def call(tool: str, /, **arguments: str) -> ToolCall:
+    return ToolCall(id="call", name=tool, arguments=json.dumps(arguments))
+
+
+def likely_choices(toolbox: Toolbox, catalog: Sequence[Entry]) -> list[Skill]:
+    """The skill that a model would load if it did as the case expects, if there is one."""
+    case = toolbox.case
+    wanted = case.expected_skill if case.should_trigger is False else toolbox.offer.skill.name
+    return [entry.skill for entry in catalog if entry.skill.name == wanted]

@@ -1,0 +1,64 @@
+"""As Claude Code: a reminder inside the user's turn, and a `Skill` tool."""
+
+from functools import partial
+
+from skillgrid.attempts.clients.base import Client, Entry, Limits, Opening, call, likely_choices
+from skillgrid.attempts.toolbox import Shelf, Toolbox
+from skillgrid.attempts.tools import TEXT, Result
+from skillgrid.formats.skill import Skill
+from skillgrid.llm.messages import system, user
+from skillgrid.prompts import render
+from skillgrid.text import one_line
+
+_SHELF = Shelf(".claude/skills", open=True)
+_HIDING_KEY = "disable-model-invocation"
+_render = partial(render, "claude-code", shelf=_SHELF)
+
+
+def _text_of(skill: Skill) -> str:
+    return one_line(f"{skill.description} {skill.document.text('when_to_use')}")
+
+
+def _hidden_by(skill: Skill) -> str | None:
+    return f"{_HIDING_KEY}: true" if skill.document.text(_HIDING_KEY).lower() == "true" else None
+
+
+def _budget(context_tokens: int | None) -> int:
+    return context_tokens * 4 // 100 if context_tokens else 8000
+
+
+def _squeeze(entries: list[Entry], budget: int) -> list[Entry]:
+    """Every name stays. The least used lose their descriptions; here, the last listed do."""
+    spare = budget - sum(len(f"- {entry.skill.name}\n") for entry in entries)
+    kept = []
+    for entry in entries:
+        spare -= len(f": {entry.description}")
+        kept.append(entry if spare >= 0 else Entry(entry.skill, ""))
+    return kept
+
+
+def _instructions(skill: Skill) -> Result:
+    return Result(f"Starting the skill {skill.name}.", _render("skill", skill=skill))
+
+
+def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
+    case, forced = toolbox.case, toolbox.offer.forced
+    tools = [toolbox.read_tool("Read", "file_path"), toolbox.shell_tool("Bash")]
+    reminders = [_render("loaded", skill=forced)] if forced else []
+    if catalog:
+        parameters = {
+            "type": "object",
+            "properties": {"skill": TEXT, "args": TEXT},
+            "required": ["skill"],
+        }
+        tools.insert(0, toolbox.load_tool("Skill", "skill", parameters, _instructions))
+        reminders.insert(0, _render("catalog", catalog=catalog))
+    likely_calls = [
+        *(call("Read", file_path=path) for path in case.files),
+        *(call("Skill", skill=skill.name) for skill in likely_choices(toolbox, catalog)),
+    ]
+    messages = [system(_render("system", files=case.files)), user(*reminders, case.prompt)]
+    return Opening(messages, tools, toolbox, likely_calls)
+
+
+CLIENT = Client(_begin, _SHELF, Limits(_text_of, _hidden_by, 1536, _budget, _squeeze))

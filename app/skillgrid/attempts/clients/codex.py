@@ -1,0 +1,65 @@
+"""As Codex: a developer message with each skill's path, and no tool but the shell."""
+
+import shlex
+from bisect import bisect_right
+from contextlib import suppress
+from functools import partial
+from itertools import accumulate
+
+import yaml
+
+from skillgrid.attempts.clients.base import Client, Entry, Limits, Opening, call, likely_choices
+from skillgrid.attempts.toolbox import Shelf, Toolbox
+from skillgrid.formats.file_map import readable
+from skillgrid.formats.plain_yaml import load_yaml
+from skillgrid.formats.skill import Skill
+from skillgrid.llm.messages import system, user
+from skillgrid.problems import Invalid
+from skillgrid.prompts import render
+from skillgrid.text import one_line
+
+_SHELF = Shelf(".agents/skills", open=True)
+_POLICY_FILE = "agents/openai.yaml"
+_CAP = 1024
+_render = partial(render, "codex", shelf=_SHELF)
+
+
+def _hidden_by(skill: Skill) -> str | None:
+    with suppress(yaml.YAMLError, ValueError, Invalid):
+        match load_yaml(readable(skill.files.get(_POLICY_FILE, b""))):
+            case {"policy": {"allow_implicit_invocation": "false" | "False" | "FALSE"}}:
+                return f"policy.allow_implicit_invocation: false in {_POLICY_FILE}"
+    return None
+
+
+def _budget(context_tokens: int | None) -> int:
+    return context_tokens * 4 * 2 // 100 if context_tokens else 8000
+
+
+def _bytes(entry: Entry, length: int) -> int:
+    name, location = entry.skill.name, _SHELF.location(entry.skill)
+    return len(f"- {name}: {entry.description[:length]} (file: {location})\n".encode())
+
+
+def _squeeze(entries: list[Entry], budget: int) -> list[Entry]:
+    """Characters are dealt out in turn, so long descriptions lose their tails. Then entries go."""
+    kept = entries[: bisect_right(list(accumulate(_bytes(e, 0) for e in entries)), budget)]
+    length = bisect_right(range(1, _CAP + 1), budget, key=lambda n: sum(_bytes(e, n) for e in kept))
+    return [Entry(entry.skill, entry.description[:length]) for entry in kept]
+
+
+def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
+    case, forced = toolbox.case, toolbox.offer.forced
+    messages = [system(_render("system", files=case.files))]
+    if catalog:
+        messages.append({"role": "developer", "content": _render("catalog", catalog=catalog)})
+    loaded = [_render("loaded", skill=forced)] if forced else []
+    paths = [*case.files, *map(_SHELF.location, likely_choices(toolbox, catalog))]
+    likely_calls = [call("shell", command=shlex.join(["cat", path])) for path in paths]
+    messages.append(user(*loaded, case.prompt))
+    return Opening(messages, [toolbox.shell_tool("shell")], toolbox, likely_calls)
+
+
+CLIENT = Client(
+    _begin, _SHELF, Limits(lambda s: one_line(s.description), _hidden_by, _CAP, _budget, _squeeze)
+)

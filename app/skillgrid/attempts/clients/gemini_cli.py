@@ -1,0 +1,34 @@
+"""As Gemini CLI: XML after the core rules, and a tool whose argument is one of the names."""
+
+from functools import partial
+
+from skillgrid.attempts.clients.base import Client, Entry, Opening, call, likely_choices
+from skillgrid.attempts.toolbox import Shelf, Toolbox
+from skillgrid.attempts.tools import Result
+from skillgrid.formats.skill import Skill
+from skillgrid.llm.messages import object_schema, system, user
+from skillgrid.prompts import render
+
+_SHELF = Shelf(".gemini/skills")
+_render = partial(render, "gemini-cli", shelf=_SHELF)
+
+
+def _instructions(skill: Skill) -> Result:
+    return Result(_render("skill", skill=skill))
+
+
+def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
+    case = toolbox.case
+    tools = [toolbox.read_tool("read_file", "file_path"), toolbox.shell_tool("run_shell_command")]
+    if catalog:
+        names = object_schema(name={"type": "string", "enum": [e.skill.name for e in catalog]})
+        tools.insert(0, toolbox.load_tool("activate_skill", "name", names, _instructions))
+    likely_calls = [
+        *(call("read_file", file_path=path) for path in case.files),
+        *(call("activate_skill", name=skill.name) for skill in likely_choices(toolbox, catalog)),
+    ]
+    text = _render("system", catalog=catalog, skill=toolbox.offer.forced, files=case.files)
+    return Opening([system(text), user(case.prompt)], tools, toolbox, likely_calls)
+
+
+CLIENT = Client(_begin, _SHELF)

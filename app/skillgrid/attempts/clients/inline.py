@@ -1,0 +1,16 @@
+"""The whole skill in the system prompt, for models without tool calls."""
+
+from skillgrid.attempts.clients.base import Client, Entry, Opening
+from skillgrid.attempts.toolbox import Toolbox
+from skillgrid.llm.messages import system, user
+from skillgrid.prompts import render
+from skillgrid.terms import ActivationSource
+
+
+def _begin(toolbox: Toolbox, _catalog: list[Entry]) -> Opening:
+    offer, case = toolbox.offer, toolbox.case
+    text = render("inline", "system", skill=offer.skill, arm=offer.arm, files=case.readable_files)
+    return Opening([system(text), user(case.prompt)], [], toolbox, [])
+
+
+CLIENT = Client(_begin, activation_source=ActivationSource.JUDGE)

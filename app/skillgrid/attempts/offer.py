@@ -1,0 +1,29 @@
+"""The skills that one trial's model is offered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+
+from skillgrid.formats.skill import Skill
+from skillgrid.terms import Arm
+
+
+@dataclass(frozen=True)
+class Offer:
+    skill: Skill
+    arm: Arm
+    competitors: Sequence[Skill] = ()
+    seed: str = ""
+    """Sets the catalog's order."""
+    context_tokens: int | None = None
+
+    @cached_property
+    def listed(self) -> list[Skill]:
+        """Competitors are listed in every arm, so that arms differ in the skill alone."""
+        skills = [*self.competitors, *([self.skill] if self.arm is Arm.DISCOVER else [])]
+        return sorted(skills, key=lambda each: sha256(f"{self.seed}/{each.name}".encode()).digest())
+
+    @property
+    def forced(self) -> Skill | None:
+        return self.skill if self.arm is Arm.FORCED else None

@@ -1,0 +1,30 @@
+"""The shape of a preview."""
+
+from typing import Literal
+
+from skillgrid.schema import Output
+from skillgrid.terms import ClientName
+
+Status = Literal["whole", "capped", "squeezed", "name_only", "dropped", "hidden"]
+
+
+class ClientPreview(Output):
+    client: ClientName
+    status: Status
+    """With the skill listed last, which is the worst place."""
+    detail: str
+    shown: str | None
+    """What the model reads. Null if the skill is not in the catalog."""
+    lost: str
+    """The rest."""
+    depends_on_order: bool
+    """Whether more is shown when the skill is listed first."""
+    cap: int | None
+    """On one description, in characters."""
+    budget: int | None
+    """For the whole catalog: characters, or bytes for `codex`."""
+
+
+class Preview(Output):
+    name: str
+    clients: list[ClientPreview]

@@ -1,0 +1,141 @@
+"""What one trial's model can reach, and what it has reached for. Trials share none of it."""
+
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from skillgrid.attempts.commands import HOME, commands_in, inside_home
+from skillgrid.attempts.offer import Offer
+from skillgrid.attempts.reading_shell import pretend_to_run
+from skillgrid.attempts.tools import TEXT, Result, Tool, argument, shortened, text_argument
+from skillgrid.formats.file_map import readable, to_bytes
+from skillgrid.formats.skill import Skill
+from skillgrid.llm.messages import JsonSchema, ToolCall, object_schema
+from skillgrid.suites.cases import Case
+
+_ALREADY_LOADED = "The skill is already loaded. Follow its instructions, and answer the user."
+
+
+class Shelf(NamedTuple):
+    """Where a client keeps skills."""
+
+    folder: str | None = None
+    """With none, a skill's files go by their own paths."""
+    open: bool = False
+    """Whether the files can be read before the skill is loaded. Reading SKILL.md then loads it."""
+
+    def path(self, skill: Skill, file: str) -> str:
+        return f"{self.folder}/{skill.folder_name}/{file}" if self.folder else file
+
+    def home(self, skill: Skill) -> str:
+        return f"{HOME}/{self.path(skill, '')}".rstrip("/")
+
+    def location(self, skill: Skill) -> str:
+        return f"{self.home(skill)}/{skill.main_path}"
+
+
+@dataclass
+class Toolbox:
+    offer: Offer
+    case: Case
+    shelf: Shelf
+    asked_for: list[str] = field(default_factory=list)
+    """The listed skills that the model has asked for, in order, whether or not it got them."""
+    opened_files: list[str] = field(default_factory=list)
+    _loaded: list[Skill] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._loaded += filter(None, [self.offer.forced])
+
+    @property
+    def fired(self) -> bool:
+        return self.offer.skill.name in self.asked_for
+
+    def load_tool(
+        self,
+        name: str,
+        key: str,
+        parameters: JsonSchema,
+        instructions: Callable[[Skill], Result],
+    ) -> Tool:
+        """The argument `key` names a skill."""
+
+        async def use(call: ToolCall) -> Result:
+            return self._load(call, key, instructions)
+
+        return Tool(name, "Load a skill's instructions.", parameters, use)
+
+    def read_tool(self, name: str, key: str) -> Tool:
+        async def use(call: ToolCall) -> Result:
+            written = text_argument(call, key)
+            self._note_attempts(written or call.arguments)
+            if (data := self._files().get(path := inside_home(written or "."))) is None:
+                return Result(f"Error: there is no file {written or ''!r}.")
+            self._note_reading(path)
+            return shortened(readable(data), "[The file is empty.]")
+
+        return Tool(name, "Read a text file.", object_schema(**{key: TEXT}), use)
+
+    def shell_tool(self, name: str) -> Tool:
+        async def use(call: ToolCall) -> Result:
+            given = argument(call, "command")
+            line = shlex.join(map(str, given)) if isinstance(given, list) else given
+            if not isinstance(line, str):
+                self._note_attempts(call.arguments)
+                return Result('Error: the arguments must be {"command": "..."}.')
+            files = self._files()
+            for command in (each for each in commands_in(line) if each.sees_contents):
+                self._note_attempts(" ".join(command.arguments))
+                for path in command.files_among(files):
+                    self._note_reading(path)
+            return shortened(pretend_to_run(line, files), "[No output.]")
+
+        return Tool(name, f"Run a shell command in {HOME}.", object_schema(command=TEXT), use)
+
+    def _load(self, call: ToolCall, key: str, instructions: Callable[[Skill], Result]) -> Result:
+        if (name := text_argument(call, key)) is None:
+            # Asking is firing, even if the arguments are too garbled to carry the call out.
+            for skill in self.offer.listed:
+                if re.search(rf"(?i)(?<![\w-]){re.escape(skill.name)}(?![\w-])", call.arguments):
+                    self._ask_for(skill)
+            return Result(f'Error: the arguments must be {{"{key}": "..."}}.')
+        wanted = name.strip().removeprefix("/").casefold()
+        for skill in (*self._loaded, *self.offer.listed):
+            if skill.name.casefold() == wanted:
+                self._ask_for(skill)
+                if skill in self._loaded:
+                    # Sending the body again would only fill the context.
+                    return Result(_ALREADY_LOADED)
+                self._loaded.append(skill)
+                return instructions(skill)
+        return Result(f"Error: there is no skill named {name!r}.")
+
+    def _ask_for(self, skill: Skill) -> None:
+        if skill in self.offer.listed and skill.name not in self.asked_for:
+            self.asked_for.append(skill.name)
+
+    def _note_attempts(self, text: str) -> None:
+        """Reading a skill's main file is asking for it, even with the folder wrong."""
+        for skill in self.offer.listed if self.shelf.open else []:
+            ending = re.escape(f"{skill.folder_name}/{skill.main_path}")
+            if re.search(rf"(?i)(?<![\w-]){ending}", text):
+                self._ask_for(skill)
+
+    def _note_reading(self, path: str) -> None:
+        for skill in self.offer.listed if self.shelf.open else []:
+            if path == self.shelf.path(skill, skill.main_path):
+                self._ask_for(skill)
+        own = self.offer.skill
+        for file in own.resources if path not in self.case.files else []:
+            if path == self.shelf.path(own, file) and file not in self.opened_files:
+                self.opened_files.append(file)
+
+    def _files(self) -> dict[str, bytes]:
+        skills = [*(self.offer.listed if self.shelf.open else []), *self._loaded]
+        return {
+            self.shelf.path(skill, file): data
+            for skill in skills
+            for file, data in skill.files.items()
+        } | {path: to_bytes(content) for path, content in self.case.files.items()}

@@ -1,0 +1,145 @@
+"""One call that writes cases for a skill. Code decides which of them are fit to keep."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from math import ceil
+from typing import Any
+
+from pydantic import BaseModel
+
+from skillgrid.formats.skill import Skill
+from skillgrid.llm.messages import Ask, Request, list_schema, object_schema
+from skillgrid.llm.structured import ask_for, structured_request
+from skillgrid.suites.advice import names_the_skill, nearly_the_same, speaks_of_testing, too_vague
+from skillgrid.suites.cases import Case
+from skillgrid.text import clip, count, words_of
+
+TOKENS_A_CASE = 120
+# Of what is wanted. It makes the default 6 and 3 probes at least 4 and 2.
+_ENOUGH = 2 / 3
+_MOST_SHOWN = 60
+_TEXT = {"type": "string"}
+
+
+class _Task(BaseModel):
+    prompt: str
+    expectations: list[str]
+
+
+class _Draft(BaseModel):
+    short_requests: list[str] = []
+    long_requests: list[str] = []
+    near_misses: list[str] = []
+    off_topic: list[str] = []
+    tasks: list[_Task] = []
+
+
+@dataclass(frozen=True)
+class Written:
+    cases: list[Case]
+    warnings: list[str]
+
+
+@dataclass
+class Generator:
+    skill: Skill
+    existing: Sequence[Case]
+    """The cases that the new ones will stand beside."""
+    triggers: int
+    non_triggers: int
+    tasks: int
+    guidance: str | None = None
+    _pools: dict[str, list[Case]] = field(default_factory=dict)
+    _dropped: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def asked(self) -> dict[str, int]:
+        """With one to spare of each sort, as some will be dropped."""
+        shares = {
+            "short_requests": self.triggers / 2,
+            "long_requests": self.triggers / 2,
+            "near_misses": self.non_triggers * 2 / 3,
+            "off_topic": self.non_triggers / 3,
+            "tasks": self.tasks,
+        }
+        return {sort: ceil(share) + 1 for sort, share in shares.items() if share}
+
+    def request(self, max_output_tokens: int) -> Request:
+        task = object_schema(prompt=_TEXT, expectations=list_schema(_TEXT, 1, 5))
+        lists = {
+            sort: list_schema(task if sort == "tasks" else _TEXT, number, number)
+            for sort, number in self.asked.items()
+        }
+        values = {
+            "skill": self.skill,
+            "asked": self.asked,
+            "existing": [clip(case.prompt, 200) for case in self.existing[-_MOST_SHOWN:]],
+            "guidance": self.guidance,
+        }
+        room = max_output_tokens + TOKENS_A_CASE * sum(self.asked.values())
+        return structured_request("generate", values, object_schema(**lists), room)
+
+    async def write(self, ask: Ask, max_output_tokens: int) -> Written:
+        """Raises CallFailed if too few of the cases are fit to keep, after a second try."""
+        return await ask_for(ask, self.request(max_output_tokens), self._take)
+
+    def _take(self, found: dict[str, Any]) -> Written:
+        """What was fit in a first reply is kept, so a second need only make up the rest."""
+        draft = _Draft.model_validate({k: v for k, v in found.items() if k in self.asked})
+        for sort in self.asked:
+            for each in getattr(draft, sort):
+                if case := self._fit(sort, each):
+                    self._pools.setdefault(sort, []).append(case)
+        chosen = {
+            "trigger probe": (self._deal("short_requests", "long_requests"), self.triggers),
+            "non-trigger probe": (self._deal("near_misses", "off_topic"), self.non_triggers),
+            "regression case": (self._deal("tasks"), self.tasks),
+        }
+        dropped = [f"dropped {number} that {why}" for why, number in self._dropped.items()]
+        if self.non_triggers and "near_misses" not in self._pools:
+            raise ValueError("; ".join(["it has no usable near miss", *dropped]))
+        warnings = []
+        for noun, (cases, wanted) in chosen.items():
+            shortfall = f"{len(cases)} of {count(wanted, noun)} could be used"
+            if len(cases) < ceil(round(_ENOUGH * wanted, 6)):
+                raise ValueError("; ".join([f"only {shortfall}", *dropped]))
+            warnings += [f"Only {shortfall}."] * (len(cases) < wanted)
+        kept = [case for cases, wanted in chosen.values() for case in cases[:wanted]]
+        return Written(kept, warnings + [f"{each.capitalize()}." for each in dropped])
+
+    def _deal(self, *sorts: str) -> list[Case]:
+        pools = (self._pools.get(sort, []) for sort in sorts)
+        return list(filter(None, chain(*zip_longest(*pools))))
+
+    def _fit(self, sort: str, written: str | _Task) -> Case | None:
+        fields: dict[str, Any] = {"tags": ["generated"]}
+        if isinstance(written, _Task):
+            fields["checks"] = [e.strip() for e in written.expectations[:20] if not too_vague(e)]
+            prompt = written.prompt.strip()
+        else:
+            fields["should_trigger"] = sort.endswith("_requests")
+            fields["tags"] += {"near_misses": ["near-miss"], "off_topic": ["off-topic"]}.get(
+                sort, []
+            )
+            prompt = written.strip()
+        if why := self._flaw(prompt, lacks_checks=fields.get("checks") == []):
+            self._dropped[why] += 1
+            return None
+        return Case(prompt=prompt, **fields)
+
+    def _flaw(self, prompt: str, *, lacks_checks: bool) -> str | None:
+        words = frozenset(words_of(prompt))
+        others = (case.prompt for case in chain(self.existing, *self._pools.values()))
+        if len(words) < 2:
+            return "said too little"
+        if names_the_skill(prompt, self.skill.name, self.skill.description):
+            return "named the skill"
+        if speaks_of_testing(prompt):
+            return "spoke of testing"
+        if nearly_the_same(words, frozenset(words_of(self.skill.description))):
+            return "repeated the description"
+        if any(nearly_the_same(words, frozenset(words_of(other))) for other in others):
+            return "repeated another"
+        return "had only vague expectations" if lacks_checks else None

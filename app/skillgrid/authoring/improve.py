@@ -1,0 +1,111 @@
+"""One call that turns a diagnosis into edits. The model writes the words; code places them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from skillgrid.authoring.diagnose import Exhibit
+from skillgrid.authoring.schemas import Theme
+from skillgrid.authoring.suggestions import Proposal, check_edits, describe
+from skillgrid.formats.edits import Edit, add_passage, move_section, replace_passage
+from skillgrid.formats.skill import Skill
+from skillgrid.llm.messages import Ask, Request, list_schema, object_schema
+from skillgrid.llm.structured import ask_for, structured_request
+from skillgrid.suites.cases import unused_key
+from skillgrid.terms import SkillType
+from skillgrid.text import one_line, slugify
+
+_MOST_SUGGESTIONS = 6
+_Action = Literal["describe", "replace", "add", "move"]
+
+
+class _Draft(BaseModel):
+    theme: int
+    reason: str = ""
+    action: _Action
+    section: str | None = None
+    old: str | None = None
+    new: str
+
+
+@dataclass(frozen=True)
+class Proposed:
+    proposals: list[Proposal]
+    rejected: list[str]
+
+
+@dataclass(frozen=True)
+class Improver:
+    skill: Skill
+    themes: Sequence[Theme]
+    exhibits: Mapping[str, Exhibit]
+
+    def request(self, max_output_tokens: int) -> Request:
+        text = {"type": "string"}
+        suggestion = object_schema(
+            theme={"type": "integer"},
+            reason=text,
+            action={"type": "string", "enum": list(get_args(_Action))},
+            section={"type": "string", "enum": self.skill.sections},
+            old=text,
+            new=text,
+        )
+        schema = object_schema(suggestions=list_schema(suggestion, 1, _MOST_SUGGESTIONS))
+        return structured_request("improve", vars(self), schema, max_output_tokens)
+
+    async def propose(self, ask: Ask, max_output_tokens: int) -> Proposed:
+        """Raises CallFailed if no suggestion applies, after a second try."""
+        return await ask_for(ask, self.request(max_output_tokens), self._take)
+
+    def _take(self, found: dict[str, Any]) -> Proposed:
+        if not isinstance(drafts := found.get("suggestions"), list):
+            raise ValueError("it has no list of suggestions")
+        proposals: list[Proposal] = []
+        rejected = []
+        for draft in drafts[: 2 * _MOST_SUGGESTIONS]:
+            try:
+                proposal = self._proposal(_Draft.model_validate(draft))
+            except ValidationError:
+                rejected.append("it is not in the form that was asked for")
+            except ValueError as flaw:
+                rejected.append(str(flaw))
+            else:
+                proposals += [proposal] * all(proposal.edits != each.edits for each in proposals)
+        if not proposals:
+            raise ValueError(
+                f"no suggestion applies: {'; '.join(dict.fromkeys(rejected)) or 'none'}"
+            )
+        return Proposed(proposals, [f"A suggestion was dropped, as {why}." for why in rejected])
+
+    def _proposal(self, draft: _Draft) -> Proposal:
+        if not 1 <= draft.theme <= len(self.themes):
+            raise ValueError("it addresses no theme of the diagnosis")
+        theme, edits = self.themes[draft.theme - 1], self._edits(draft)
+        check_edits(self.skill, edits)
+        reason = one_line(draft.reason) or theme.edit
+        return Proposal("move" if draft.action == "move" else "edit", theme.name, reason, edits)
+
+    def _edits(self, draft: _Draft) -> list[Edit]:
+        skill, section, old = self.skill, (draft.section or "").strip("# "), draft.old or ""
+        description = None
+        if draft.action == "describe":
+            description = draft.new
+        elif section == "description" and draft.action == "add":
+            description = f"{skill.description} {draft.new}"
+        elif section == "description" and old.strip() and old.strip() in skill.description:
+            description = skill.description.replace(old.strip(), draft.new.strip(), 1)
+        if description is not None:
+            return [describe(skill, description, [each.prompt for each in self.exhibits.values()])]
+        if draft.action == "replace":
+            return [replace_passage(skill, old, draft.new)]
+        if not draft.new.strip():
+            raise ValueError("it has no new text")
+        if draft.action == "add":
+            return [add_passage(skill, None if section in ("", "body") else section, draft.new)]
+        if skill.type is not SkillType.SKILL:
+            raise ValueError("only a skill can have reference files")
+        taken = {path.casefold().removesuffix(".md") for path in skill.files}
+        path = unused_key(f"references/{slugify(section)[:60] or 'notes'}", taken) + ".md"
+        return move_section(skill, section, path, f"{one_line(draft.new)} See [{path}]({path}).")

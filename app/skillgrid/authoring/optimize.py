@@ -1,0 +1,174 @@
+"""The search for a better description.
+
+Candidates are written from one part of the probes and chosen on a second. The gain is measured on
+a third, since a winner picked from noise always looks good on the probes that picked it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from itertools import chain, cycle
+from statistics import fmean
+from typing import Any, Protocol
+
+from skillgrid.authoring.schemas import Candidate, Part
+from skillgrid.authoring.suggestions import describe, quotes
+from skillgrid.formats.skill import Skill
+from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.llm.messages import Ask, Request, list_schema, object_schema
+from skillgrid.llm.structured import ask_for, structured_request
+from skillgrid.scoring.cells import known_mean
+from skillgrid.scoring.gain import measure_gain
+from skillgrid.scoring.grid import Observation, group
+from skillgrid.scoring.schemas import Gain
+from skillgrid.suites.cases import Case
+from skillgrid.text import one_line, words_of
+
+# Half go to the final part, whose size decides whether any gain can be told from noise.
+_DEAL = (Part.FINAL, Part.WRITE, Part.CHOOSE, Part.FINAL)
+_MOST_EXAMPLES = 40
+
+
+def split_probes(probes: Sequence[Case], skill: Skill) -> dict[Part, list[Case]]:
+    """The same probes always fall the same way, and each label is dealt out by itself."""
+    turns = {label: cycle(_DEAL) for label in (True, False)}
+    parts: dict[Part, list[Case]] = {part: [] for part in Part}
+    for family in _families(probes):
+        # The writer is shown the skill, and with it any probe that the skill quotes.
+        shown = any(quotes(skill.text, case.prompt) for case in family)
+        parts[Part.WRITE if shown else next(turns[bool(family[0].should_trigger)])] += family
+    return parts
+
+
+def _families(probes: Sequence[Case]) -> list[list[Case]]:
+    """A probe goes with any that it stands in, as showing the one would show the other."""
+    spelt = {case.key: f" {' '.join(words_of(case.prompt))} " for case in probes}
+    families: list[list[Case]] = []
+    for case in sorted(probes, key=lambda case: sha256(case.key.encode()).digest()):
+        own = spelt[case.key]
+        kin = [f for f in families if any(own in spelt[c.key] or spelt[c.key] in own for c in f)]
+        families = [f for f in families if f not in kin] + [[*chain(*kin), case]]
+    return families
+
+
+class Measure(Protocol):
+    """Runs one part of the probes with a description, or else the skill's own."""
+
+    async def __call__(
+        self, part: Part, description: str | None, /
+    ) -> tuple[str, Sequence[Observation]]:
+        """Gives the run's id, and its trials. Raises CallFailed."""
+
+
+@dataclass(frozen=True)
+class Writer:
+    skill: Skill
+    candidates: int
+    max_length: int
+    max_output_tokens: int
+
+    def request(
+        self, description: str, results: Mapping[str, tuple[Case, float]], tried: Sequence[str]
+    ) -> Request:
+        worst_first = sorted(results.values(), key=lambda each: each[1])[:_MOST_EXAMPLES]
+        values = {**vars(self), "description": description, "results": worst_first, "tried": tried}
+        texts = list_schema({"type": "string"}, self.candidates, self.candidates)
+        schema = object_schema(descriptions=texts)
+        return structured_request("optimize", values, schema, self.max_output_tokens)
+
+    async def write(
+        self, ask: Ask, description: str, trials: Sequence[Observation], tried: Sequence[str]
+    ) -> list[str]:
+        results = {
+            key: (own[0].case, accuracy)
+            for key, own in group(trials, lambda trial: trial.case.key).items()
+            if (accuracy := known_mean(trial.activation_right for trial in own)) is not None
+        }
+        prompts = [case.prompt for case, _ in results.values()]
+
+        def take(found: dict[str, Any]) -> list[str]:
+            if not isinstance(written := found.get("descriptions"), list):
+                raise ValueError("it has no list of descriptions")
+            fit, flaw = [], "none is new"
+            for text in dict.fromkeys(one_line(each) for each in written if isinstance(each, str)):
+                try:
+                    describe(self.skill, text, prompts, self.max_length)
+                    fit += [text] * (text not in tried)
+                except ValueError as error:
+                    flaw = str(error)
+            if not fit:
+                raise ValueError(f"no candidate can be used: {flaw}")
+            return fit[: self.candidates]
+
+        return await ask_for(ask, self.request(description, results, tried), take)
+
+
+@dataclass
+class Search:
+    """Its fields hold what is known so far, should the budget end it early."""
+
+    writer: Writer
+    ask: Ask
+    measure: Measure
+    tried: list[Candidate] = field(default_factory=list)
+    """The skill's own description comes first."""
+    gain: Gain | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def best(self) -> Candidate:
+        """Of equals, the one whose weakest target does best, and then the earliest."""
+        leader = max(self.tried, key=lambda each: (each.accuracy, min(each.by_target.values())))
+        return leader if leader.accuracy > self.tried[0].accuracy else self.tried[0]
+
+    async def run(self, rounds: int) -> None:
+        await self._try(None, 0)
+        studied: dict[str, Sequence[Observation]] = {}
+        for number in range(1, rounds + 1):
+            if (best := self.best).accuracy == 1:
+                break
+            if best.description not in studied:
+                _, studied[best.description] = await self.measure(Part.WRITE, _override(best))
+            earlier = [each.description for each in self.tried]
+            try:
+                written = await self.writer.write(
+                    self.ask, best.description, studied[best.description], earlier
+                )
+            except CallFailed as failure:
+                if number == 1 or failure.fault.code is not FaultCode.UNREADABLE:
+                    raise
+                self.notes.append(f"Round {number} wrote no candidate. {failure.fault.detail}")
+                break
+            for description in written:
+                await self._try(description, number)
+        if challenger := _override(self.best):
+            (_, before), (_, after) = [
+                await self.measure(Part.FINAL, d) for d in (None, challenger)
+            ]
+            self.gain = measure_gain(before, after)
+
+    async def _try(self, description: str | None, round_number: int) -> None:
+        run_id, trials = await self.measure(Part.CHOOSE, description)
+        by_target = {
+            target: round(_accuracy(own), 4)
+            for target, own in group(trials, lambda trial: trial.target).items()
+        }
+        self.tried.append(
+            Candidate(
+                description=description or self.writer.skill.description,
+                round=round_number,
+                accuracy=round(fmean(by_target.values()), 4),
+                by_target=by_target,
+                run_id=run_id,
+            )
+        )
+
+
+def _override(candidate: Candidate) -> str | None:
+    return candidate.description if candidate.round else None
+
+
+def _accuracy(trials: Sequence[Observation]) -> float:
+    """Each probe counts once, however many of its trials were graded."""
+    probes = group(trials, lambda trial: trial.case.key).values()
+    return known_mean(known_mean(trial.activation_right for trial in own) for own in probes) or 0

@@ -1,0 +1,217 @@
+"""`skillgrid generate`, `preview`, `improve`, `optimize` and `apply`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+import typer
+
+from skillgrid.cli.exits import finish, reporting_problems
+from skillgrid.cli.options import (
+    AllowUnpriced,
+    AsJson,
+    AssistantModel,
+    Budget,
+    Clients,
+    Competitors,
+    Models,
+    Server,
+    Yes,
+    targets,
+)
+from skillgrid.cli.terminal import console
+from skillgrid.problems import Invalid
+
+app = typer.Typer()
+
+_Skill = Annotated[Path, typer.Argument(help="The skill's folder.")]
+_Write = Annotated[bool, typer.Option("--write", help="Write the edits to the skill's files.")]
+_Verify = Annotated[bool, typer.Option("--verify", help="Then run again, to see what they mended.")]
+
+
+@app.command()
+def generate(
+    skill: _Skill,
+    suite: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: triggers.json or evals.json.")
+    ] = None,
+    mode: Annotated[
+        Literal["replace", "append"] | None, typer.Option(help="Needed if the file exists.")
+    ] = None,
+    trigger_probes: Annotated[int | None, typer.Option(help="Default: 6.")] = None,
+    non_trigger_probes: Annotated[int | None, typer.Option(help="Default: 3.")] = None,
+    regression_cases: Annotated[
+        int, typer.Option(help="Cases with expectations, in place of the default probes.")
+    ] = 0,
+    guidance: Annotated[str | None, typer.Option(help="Who the users are, what to cover.")] = None,
+    assistant_model: AssistantModel = None,
+    budget: Budget = None,
+    allow_unpriced: AllowUnpriced = False,
+    yes: Yes = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Have a model write probes or regression cases, and save them under evals/."""
+    from skillgrid.cli.eval_files import evals_folder, load_skill
+    from skillgrid.cli.generating import generate_file
+    from skillgrid.cli.paying import paying
+
+    probes = {"trigger_probes": trigger_probes, "non_trigger_probes": non_trigger_probes}
+    body = {
+        **({name: number or 0 for name, number in probes.items()} if regression_cases else probes),
+        "regression_cases": regression_cases,
+        "mode": mode,
+        "guidance": guidance,
+        "assistant_model": assistant_model,
+    }
+    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
+        local = load_skill(skill)
+        usual = evals_folder(local) / ("evals.json" if regression_cases else "triggers.json")
+        finish(generate_file(payer, local, suite or usual, body), as_json)
+
+
+@app.command()
+def preview(
+    skill: _Skill,
+    competitor: Competitors = None,
+    context_tokens: Annotated[int | None, typer.Option(help="The model's context.")] = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what each client leaves of the description. Calls no model."""
+    from skillgrid.attempts.preview_schemas import Preview
+    from skillgrid.cli.authoring_view import preview_text
+    from skillgrid.cli.eval_files import load_skill
+    from skillgrid.cli.session import open_session
+    from skillgrid.cli.storing import as_source, find_competitors
+
+    with reporting_problems(), open_session(server) as session:
+        own = load_skill(skill).skill
+        rivals = [
+            s if isinstance(s, str) else as_source(s) for s in find_competitors(competitor, own)
+        ]
+        body = {"skill": as_source(own), "competitors": rivals, "context_tokens": context_tokens}
+        found = session.api.post("/v1/previews", Preview, body)
+    if as_json:
+        typer.echo(found.model_dump_json())
+    else:
+        for part in preview_text(found.clients):
+            console().print(part)
+
+
+@app.command()
+def improve(
+    skill: _Skill,
+    run: Annotated[str | None, typer.Option(help="Default: its latest weak run.")] = None,
+    write: _Write = False,
+    verify: _Verify = False,
+    assistant_model: AssistantModel = None,
+    budget: Budget = None,
+    allow_unpriced: AllowUnpriced = False,
+    yes: Yes = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Turn a run's diagnosis into diffs. Writes nothing without --write."""
+    from skillgrid.cli import improving
+    from skillgrid.cli.eval_files import load_skill
+    from skillgrid.cli.paying import paying
+
+    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
+        if verify and not write:
+            raise Invalid("invalid_request", "--verify runs the edited skill, so it needs --write.")
+        local = load_skill(skill)
+        run_id = quote(run or improving.weakest_run(payer.session.api, local), safe="")
+        job = payer.job(f"/v1/runs/{run_id}/improve", {"assistant_model": assistant_model})
+        written = improving.offer(payer, job, local, write=write)
+        finish(job, as_json)
+        if written and verify:
+            raise typer.Exit(improving.verify(payer, job, as_json=as_json))
+
+
+@app.command()
+def optimize(
+    skill: _Skill,
+    model: Models,
+    suite: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: the one with the most probes.")
+    ] = None,
+    client: Clients = None,
+    competitor: Competitors = None,
+    rounds: Annotated[int | None, typer.Option(help="Default: 2.")] = None,
+    candidates: Annotated[int | None, typer.Option(help="In each round. Default: 3.")] = None,
+    max_length: Annotated[int | None, typer.Option(help="Characters. Default: 1,024.")] = None,
+    repeats: Annotated[int | None, typer.Option(help="Default: 3.")] = None,
+    concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
+    max_output_tokens: Annotated[int | None, typer.Option(help="For each reply.")] = None,
+    write: _Write = False,
+    assistant_model: AssistantModel = None,
+    budget: Budget = None,
+    allow_unpriced: AllowUnpriced = False,
+    yes: Yes = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search for a better description, on all the models. Writes nothing without --write."""
+    from skillgrid.cli.authoring_view import optimization_text
+    from skillgrid.cli.eval_files import load_skill
+    from skillgrid.cli.improving import offer
+    from skillgrid.cli.paying import paying
+    from skillgrid.cli.storing import keep_suite, store_competitors, store_skill
+    from skillgrid.runs.jobs.schemas import Optimization
+
+    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
+        api, local = payer.session.api, load_skill(skill, [suite] if suite else None)
+        if not local.evals:
+            raise Invalid(
+                "suite_missing", f"{skill} has no probes. `skillgrid generate` writes some."
+            )
+        file = max(local.evals, key=lambda f: sum(c.should_trigger is not None for c in f.cases))
+        kept = keep_suite(api, store_skill(api, local.skill), file)
+        body = {
+            "models": targets(model, client),
+            "competitors": store_competitors(api, competitor, local.skill),
+            "rounds": rounds,
+            "candidates": candidates,
+            "max_length": max_length,
+            "repeats": repeats,
+            "concurrency": concurrency,
+            "max_output_tokens": max_output_tokens,
+            "assistant_model": assistant_model,
+        }
+        job = payer.job(f"/v1/suites/{kept.id}/optimize", body)
+        for part in optimization_text(job.result) if isinstance(job.result, Optimization) else []:
+            payer.out.print(part)
+        offer(payer, job, local, write=write)
+        finish(job, as_json)
+
+
+@app.command()
+def apply(
+    job: Annotated[str, typer.Argument(help="Of improve or optimize.")],
+    skill: _Skill,
+    only: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="This suggestion only. Repeatable.")
+    ] = None,
+    verify: _Verify = False,
+    budget: Budget = None,
+    allow_unpriced: AllowUnpriced = False,
+    yes: Yes = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a job's suggestions to the skill's files."""
+    from skillgrid.cli import improving
+    from skillgrid.cli.eval_files import load_skill
+    from skillgrid.cli.paying import paying
+    from skillgrid.runs.jobs.schemas import Job
+
+    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
+        path = f"/v1/jobs/{quote(job, safe='')}"
+        improving.write_suggestions(
+            payer, payer.session.api.get(path, Job), load_skill(skill), only
+        )
+        applied = payer.session.api.get(path, Job)
+        finish(applied, as_json)
+        if verify:
+            raise typer.Exit(improving.verify(payer, applied, as_json=as_json))

@@ -1,0 +1,91 @@
+"""Previews, routing, suggestions and optimisations, for people."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from skillgrid.attempts.preview_schemas import ClientPreview
+from skillgrid.authoring.schemas import Part, Suggestion
+from skillgrid.cli.lift_view import share
+from skillgrid.cli.terminal import diff_text, plain
+from skillgrid.runs.jobs.schemas import Optimization
+from skillgrid.scoring.report_schema import Routing, ThemeCheck
+from skillgrid.text import count, points
+
+_THEME_STYLES = {"resolved": "green", "unresolved": "red"}
+
+
+def preview_text(previews: Sequence[ClientPreview]) -> Iterator[RenderableType]:
+    for each in previews:
+        whole = each.status == "whole"
+        yield Text.assemble(
+            (f"{each.client:<12}", "bold"), plain(each.detail, "" if whole else "yellow")
+        )
+        if each.shown and not whole:
+            yield plain(f"Shown: {each.shown}")
+            yield plain(f"Lost: {each.lost}", "dim")
+
+
+def routing_text(routing: Routing, skill_name: str) -> Iterator[RenderableType]:
+    yield ""
+    if not routing.confusion:
+        taken = sum((Counter(case.taken_by) for case in routing.cases), Counter[str]())
+        shares = [f"{name} {trials}" for name, trials in taken.most_common()]
+        untaken = sum(case.untaken for case in routing.cases)
+        yield plain(f"Trials taken: {', '.join([*shares, f'no skill {untaken}'])}.")
+        return
+    trials = {(cell.expected, cell.taken_by): cell.trials for cell in routing.confusion}
+    rows, columns = (
+        sorted(set(names), key=lambda name: (name is None, name != skill_name, name))
+        for names in zip(*trials, strict=True)
+    )
+    headings = (Column(plain(name or "no skill"), overflow="fold") for name in columns)
+    table = Table("Should go to \\ Went to", *headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(plain(row or "no skill"), *(str(trials.get((row, c), "·")) for c in columns))
+    yield from (table, f"Routed rightly: {share(routing.accuracy)}")
+
+
+def themes_text(themes: Sequence[ThemeCheck], run_id: str) -> Iterator[RenderableType]:
+    yield Text("The earlier run's themes", "bold")
+    for theme in themes:
+        yield Text.assemble(
+            (f"  {theme.status:<11}", _THEME_STYLES.get(theme.status, "yellow")),
+            plain(f"{theme.name} (free of it: {theme.before} before, {theme.after} now)"),
+        )
+    yield Text(
+        f"  One run can be luck. `skillgrid confirm {run_id}` re-samples what flipped.", "dim"
+    )
+    yield ""
+
+
+def suggestions_text(suggestions: Sequence[Suggestion]) -> Iterator[RenderableType]:
+    for each in suggestions:
+        yield ""
+        yield plain(f"{each.id}. {each.theme or each.type.capitalize()}", "bold")
+        yield plain(each.reason)
+        if each.conflicts_with:
+            yield Text(f"Not together with {', '.join(map(str, each.conflicts_with))}.", "yellow")
+        yield from diff_text(each.diff)
+
+
+def optimization_text(found: Optimization) -> Iterator[RenderableType]:
+    sizes = ", ".join(
+        f"{len(keys)} to {part}" for part, keys in found.parts.items() if part != "final"
+    )
+    yield f"Probes: {sizes}, and {count(len(found.parts[Part.FINAL]), 'final one')}."
+    table = Table(
+        "Round", "Right", Column("Description", overflow="fold"), box=None, pad_edge=False
+    )
+    for each in found.candidates:
+        table.add_row(str(each.round or "own"), f"{each.accuracy:.0%}", plain(each.description))
+    yield from (table, "")
+    if (gain := found.gain) and gain.delta is not None:
+        yield f"On the final probes, its own is right in {share(gain.before)},"
+        yield f"and the best candidate in {share(gain.after)}."
+        yield f"Gain: {gain.in_words}."
+        yield from (plain(f"{target}: {points(d)} points") for target, d in gain.by_target.items())
+    yield plain(found.summary, "bold")

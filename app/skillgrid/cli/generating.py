@@ -1,0 +1,88 @@
+"""Having a model write an eval file."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import typer
+from rich.prompt import Confirm
+
+from skillgrid.cli.eval_files import (
+    LocalSkill,
+    evals_folder,
+    load_skill,
+    no_eval_files,
+    suite_name,
+)
+from skillgrid.cli.exits import ExitCode
+from skillgrid.cli.paying import Payer
+from skillgrid.cli.skill_folder import naming
+from skillgrid.cli.storing import keep_suite, store_skill, suite_named
+from skillgrid.cli.terminal import console, plain, warn
+from skillgrid.formats.decoding import as_text, encode_like
+from skillgrid.formats.suite.writer import appended, evals_json, triggers_json
+from skillgrid.problems import Conflict, Invalid
+from skillgrid.runs.jobs.schemas import Generation, Job
+from skillgrid.suites.cases import Case
+from skillgrid.text import count
+
+_SHOULD = {True: "fire", False: "stay off", None: "task"}
+
+
+def agree_to_generate(bare: Sequence[LocalSkill], *, agreed: bool) -> None:
+    for local in bare:
+        question = plain(
+            f"{local.path} has no eval files. Have a model write probes into {evals_folder(local)}?"
+        )
+        asks = sys.stdin.isatty()
+        if not (agreed or (asks and Confirm.ask(question, console=console(stderr=True)))):
+            raise no_eval_files(local)
+
+
+def with_probes(payer: Payer, local: LocalSkill, run_options: dict[str, Any]) -> LocalSkill:
+    body = {"assistant_model": run_options.get("assistant_model") or run_options.get("judge")}
+    if generate_file(payer, local, evals_folder(local) / "triggers.json", body).error:
+        raise typer.Exit(ExitCode.INCONCLUSIVE)
+    return load_skill(local.path)
+
+
+def generate_file(payer: Payer, local: LocalSkill, path: Path, body: dict[str, Any]) -> Job:
+    api, mode, name = payer.session.api, body.get("mode"), local.skill.name
+    with naming(path):
+        before = path.read_bytes() if path.exists() else b""
+    if path.suffix != ".json":
+        raise Invalid("invalid_request", f"{path} must end in .json.")
+    if before and mode is None:
+        raise Conflict("suite_has_cases", f"{path} exists. Pass --mode replace or --mode append.")
+    skill, appends = store_skill(api, local.skill), bool(before) and mode == "append"
+    if appends:
+        with naming(path):
+            appended(as_text(before) or "", [])  # Refuses now, before anything is spent.
+        keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
+    suite = suite_named(api, skill, suite_name(path))
+    # Importing the file afterwards does any replacing, and spares cases added by hand.
+    job = payer.job(f"/v1/suites/{suite.id}/generate", body | {"mode": "append"})
+    if not isinstance(job.result, Generation):
+        return job
+    cases = job.result.cases
+    text = appended(as_text(before) or "", cases) if appends else _new_file(name, cases)
+    with naming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(encode_like(before, text))
+    keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
+    for warning in job.result.warnings:
+        warn(payer.out, warning)
+    for case in cases:
+        payer.out.print(plain(f"{_SHOULD[case.should_trigger]}: {case.prompt}"))
+    payer.out.print(
+        plain(f"Wrote {count(len(cases), 'case')} to {path}. They are model-labelled: check them.")
+    )
+    return job
+
+
+def _new_file(skill_name: str, cases: Sequence[Case]) -> str:
+    has_checks = any(case.checks for case in cases)
+    written = evals_json(skill_name, cases) if has_checks else triggers_json(cases)
+    return json.dumps(written, indent=2, ensure_ascii=False) + "\n"

@@ -1,0 +1,64 @@
+"""Starting paid work that has no estimate of its own, and seeing it to its end."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from rich.console import Console
+
+from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.gate import Consent, pass_gate
+from skillgrid.cli.report_view import cost, estimate_summary
+from skillgrid.cli.session import Session, open_session
+from skillgrid.cli.terminal import console, plain, warn
+from skillgrid.cli.watching import watch_or_cancel
+from skillgrid.problems import Problem
+from skillgrid.runs.jobs.schemas import Job
+from skillgrid.runs.schemas import Estimate, Run
+
+_Work = TypeVar("_Work", Job, Run)
+
+
+@dataclass
+class Payer:
+    """Whatever one command starts comes out of one budget."""
+
+    out: Console
+    session: Session
+    consent: Consent
+    yes: bool
+
+    def start(self, path: str, shape: type[_Work], body: dict[str, Any]) -> _Work:
+        body = {name: value for name, value in body.items() if value is not None}
+        try:
+            work = self.session.api.post(path, shape, body | self.consent.fields())
+        except Problem as refusal:
+            if refusal.code != "cost_confirmation_required":
+                raise
+            estimate = Estimate.model_validate(refusal.extensions["estimate"])
+            agreed = pass_gate(self.out, [estimate], self.consent, yes=self.yes)
+            work = self.session.api.post(path, shape, body | agreed.fields())
+        for warning in work.estimate.warnings:
+            warn(self.out, warning)
+        self.out.print(estimate_summary([work.estimate]))
+        return work
+
+    def job(self, path: str, body: dict[str, Any]) -> Job:
+        job = self.start(path, Job, body)
+        watch_or_cancel(self.out, self.session, job.id)
+        job = self.session.api.get(f"/v1/jobs/{job.id}", Job)
+        self.consent = self.consent.after(job.spend)
+        ending = f"{job.status}{' (simulated)' * job.simulated}, cost {cost(job.cost_usd)}"
+        self.out.print(plain(f"{job.id}: {ending}.", "dim"))
+        if job.error:
+            self.out.print(plain(job.error.detail, "red"))
+        return job
+
+
+@contextmanager
+def paying(
+    server: str | None, budget_usd: float | None, allow_unpriced: bool, yes: bool, as_json: bool
+) -> Iterator[Payer]:
+    with reporting_problems(), open_session(server, worker=True) as session:
+        yield Payer(console(stderr=as_json), session, Consent(budget_usd, allow_unpriced), yes)

@@ -1,0 +1,169 @@
+"""What jobs are asked, and what they give."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from skillgrid.authoring.schemas import Candidate, Part, Suggestion, Theme
+from skillgrid.connections.schemas import ModelName
+from skillgrid.llm.faults import Fault
+from skillgrid.runs.requests import (
+    AUTO,
+    Competitors,
+    Concurrency,
+    OutputTokens,
+    Spending,
+    Targets,
+    Turns,
+)
+from skillgrid.runs.schemas import Estimate, Progress, Spend
+from skillgrid.schema import Input, Output
+from skillgrid.scoring.schemas import Agreement, ConfirmedFlip, Gain
+from skillgrid.suites.cases import Case
+from skillgrid.terms import JobType, RunStatus
+
+
+class ConfirmRequest(Spending):
+    head: str
+    """The later run."""
+    base: str | None = None
+    """Default: the head's reference run."""
+    repeats: Annotated[int, Field(ge=5)] | None = None
+    """The least on each version. More are made if many cells flipped."""
+
+
+class JudgeCheckRequest(Spending):
+    model: ModelName
+    half: Literal["tuning", "held_out"] | None = None
+    """Skillgrid's judge prompt was tuned on the first. Default: both."""
+    concurrency: Annotated[int, Field(ge=1, le=16)] = 8
+
+
+_Probes = Annotated[int, Field(ge=0, le=50)]
+
+
+class GenerateRequest(Spending):
+    mode: Literal["replace", "append"] | None = None
+    """Needed if the suite has cases."""
+    trigger_probes: _Probes = 6
+    non_trigger_probes: _Probes = 3
+    regression_cases: _Probes = 0
+    """Each of the three is a most. With under two thirds of it fit to keep, the job fails."""
+    guidance: Annotated[str, Field(max_length=2000)] | None = None
+    """For the model: who the users are, their language, what to cover."""
+    assistant_model: ModelName = AUTO
+
+    @property
+    def cases(self) -> int:
+        return self.trigger_probes + self.non_trigger_probes + self.regression_cases
+
+    @model_validator(mode="after")
+    def _asks_for_something(self) -> Self:
+        if not self.cases:
+            raise ValueError("ask for at least one case")
+        return self
+
+
+class ImproveRequest(Spending):
+    assistant_model: ModelName | None = None
+    """Default: the run's."""
+
+
+class OptimizeRequest(Spending):
+    models: Targets
+    competitors: Competitors = []
+    assistant_model: ModelName = AUTO
+    """Writes the candidates."""
+    rounds: Annotated[int, Field(ge=1, le=10)] = 2
+    candidates: Annotated[int, Field(ge=1, le=10)] = 3
+    """In each round."""
+    max_length: Annotated[int, Field(ge=40, le=1024)] = 1024
+    """Of a candidate, in characters."""
+    repeats: Annotated[int, Field(ge=1)] = 3
+    concurrency: Concurrency = 16
+    max_output_tokens: OutputTokens = 8192
+    max_turns: Turns = 6
+
+
+class ApplyRequest(Input):
+    suggestion_ids: Annotated[list[int], Field(min_length=1)] | None = None
+    """Default: all."""
+
+
+class Confirmation(Output):
+    type: Literal[JobType.CONFIRM] = JobType.CONFIRM
+    base_run_id: str | None
+    head_run_id: str | None
+    flips: list[ConfirmedFlip]
+
+
+class JudgeCheck(Agreement):
+    type: Literal[JobType.JUDGE_CHECK] = JobType.JUDGE_CHECK
+    ungraded: int
+    misjudged: list[str]
+    """The keys of the answers that it got wrong. Each starts with the kind of answer."""
+
+
+class Generation(Output):
+    type: Literal[JobType.GENERATE] = JobType.GENERATE
+    cases: list[Case]
+    """The new ones. They are in the suite."""
+    warnings: list[str]
+
+
+class Applied(Output):
+    version: int
+    suggestion_ids: list[int]
+
+
+class Suggested(Output):
+    suggestions: list[Suggestion]
+    applied: Applied | None = None
+    warnings: list[str]
+
+
+class Improvement(Suggested):
+    type: Literal[JobType.IMPROVE] = JobType.IMPROVE
+    themes: list[Theme]
+
+
+class Optimization(Suggested):
+    type: Literal[JobType.OPTIMIZE] = JobType.OPTIMIZE
+    verdict: Literal["improved", "no measurable gain", "unfinished"]
+    summary: str
+    description: str
+    """The one to keep: the skill's own, unless the verdict is `improved`."""
+    gain: Gain | None
+    """Of the best candidate, on the final probes. Null if none got that far."""
+    candidates: list[Candidate]
+    parts: dict[Part, list[str]]
+    """The keys of each part's probes."""
+
+
+JobResult = Annotated[
+    Confirmation | JudgeCheck | Generation | Improvement | Optimization,
+    Field(discriminator="type"),
+]
+
+
+class Job(Output):
+    id: str
+    type: JobType
+    status: RunStatus
+    skill_id: str | None
+    version: int | None
+    suite_id: str | None
+    run_id: str | None
+    """The run that it is about."""
+    judge: str | None
+    assistant_model: str
+    simulated: bool
+    progress: Progress
+    estimate: Estimate
+    cost_usd: float | None
+    spend: Spend
+    result: JobResult | None
+    error: Fault | None
+    created_at: datetime
+    finished_at: datetime | None

@@ -1,0 +1,113 @@
+"""The default script's assistant model. It rearranges the words that it is sent."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from itertools import cycle, product
+
+from skillgrid.simulator.exchange import Call, Json
+from skillgrid.simulator.reading import LABEL, fenced, rules_in, telling_words
+
+_OPENINGS = ("Sort out", "Need", "Anyone know about", "Explain", "Got trouble with", "Handle")
+_OCCASIONS = ("today", "before Monday", "at work", "back home", "right now", "again", "in Oslo")
+_ELSEWHERE = ("bicycle chains", "Roman history", "house plants", "jazz chords", "knitting")
+
+
+def ghostwrite(call: Call) -> Json:
+    if '"descriptions"' in call.system:
+        return _descriptions(call)
+    if '"suggestions"' in call.system:
+        return _suggestions(call)
+    return _diagnosis(call) if '"themes"' in call.system else _cases(call)
+
+
+def _trials_showing(call: Call, sign: str) -> dict[str, str]:
+    """Each one's label, and its request."""
+    trials = re.findall(r"(?ms)^Trial (T\d+), (.*?)(?=^Trial T|^Theme \d|\Z)", call.prompt)
+    return {label: "".join(fenced("request", text)) for label, text in trials if sign in text}
+
+
+def _widened(call: Call, requests: list[str], more_words: int) -> str:
+    """The description, with the commonest words that it lacks."""
+    description = fenced("description", call.prompt)[0]
+    known = telling_words(description)
+    words = Counter(
+        w for r in requests for stem, w in telling_words(r).items() if stem not in known
+    )
+    return f"{description} Use for: {', '.join(word for word, _ in words.most_common(more_words))}."
+
+
+def _descriptions(call: Call) -> Json:
+    wanted = re.findall(r"(?ms)^Models should load.*?</request-\w+>", call.prompt)
+    requests = fenced("request", "\n".join(wanted))
+    return {"descriptions": [_widened(call, requests, more) for more in (2, 4, 8)]}
+
+
+def _suggestions(call: Call) -> Json:
+    missed = list(_trials_showing(call, "did not fire").values())
+    rule = rules_in("".join(fenced("instructions", call.prompt)))[-1]
+    edits = {
+        "discovery_fidelity": {"action": "describe", "new": _widened(call, missed, 12)},
+        "instruction_adherence": {"action": "add", "new": f"Above all: {rule}"},
+    }
+    themes = re.findall(r"(?m)^Theme (\d+), which bears on (\w+)", call.prompt)
+    return {
+        "suggestions": [
+            {"theme": int(number), "reason": f"{LABEL} It repeats what was missed.", **edits[score]}
+            for number, score in themes
+            if score in edits
+        ]
+    }
+
+
+def _cases(call: Call) -> Json:
+    words = list(telling_words(fenced("description", call.prompt)[0]).values()) or ["this"]
+    topic, elsewhere = cycle(words), cycle(_ELSEWHERE)
+    frames = cycle((o, when) for when, o in product(_OCCASIONS, _OPENINGS))
+    numbers = iter(range(len(call.prompt), 10**9))
+
+    def request(*subjects: str) -> str:
+        opening, occasion = next(frames)
+        return f"{opening} {' '.join(subjects)} {occasion}, ticket {next(numbers)}"
+
+    rule = rules_in("".join(fenced("instructions", call.prompt)) or "Answers")[0]
+    writers: dict[str, Callable[[], object]] = {
+        "short_requests": lambda: request(next(topic), next(topic), next(topic)),
+        "long_requests": lambda: (
+            "My manager keeps asking. " + request(*(next(topic) for _ in range(4)))
+        ),
+        "near_misses": lambda: request("the origin of the word", next(topic)),
+        "off_topic": lambda: request(next(elsewhere)),
+        "tasks": lambda: {"prompt": request(next(topic), next(topic)), "expectations": [rule]},
+    }
+    asked = re.findall(r'(?m)^- "(\w+)": (\d+) ', call.system)
+    return {sort: [writers[sort]() for _ in range(int(number))] for sort, number in asked}
+
+
+def _diagnosis(call: Call) -> Json:
+    described = telling_words("".join(fenced("description", call.prompt)))
+    showing = partial(_trials_showing, call)
+
+    def quoted(requests: dict[str, str], *, in_description: bool) -> str:
+        words = telling_words(" ".join(requests.values()))
+        chosen = [word for stem, word in words.items() if (stem in described) == in_description]
+        return ", ".join(f'"{word}"' for word in chosen[:3])
+
+    missed, wrong = showing("did not fire"), showing("should not have")
+    add = f"Add the users' own words to the description: {quoted(missed, in_description=False)}."
+    narrow = f"Say in the description when {quoted(wrong, in_description=True)} is not enough."
+    shorten = "Shorten the list of rules, or move those that matter most to its top."
+    candidates = [
+        ("Wording the description lacks", "high", "discovery_fidelity", add, missed),
+        ("Fires on a near miss", "medium", "discovery_fidelity", narrow, wrong),
+        ("Late rules are skipped", "medium", "instruction_adherence", shorten, showing("It skips")),
+        ("Expectations not met", "high", "instruction_adherence", shorten, showing("Not met")),
+    ]
+    themes = [
+        {"name": name, "impact": impact, "score": score, "edit": edit, "trials": list(shown)}
+        for name, impact, score, edit, shown in candidates
+        if shown
+    ]
+    names = "; ".join(str(theme["name"]).lower() for theme in themes)
+    return {"summary": f"{LABEL} The weak trials show this: {names}.", "themes": themes}

@@ -1,0 +1,177 @@
+"""The search for a better description."""
+
+import json
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.improvise import improvise
+from skillgrid.simulator.reading import catalog_in, role_of
+from tests.support.client import eventually, problem
+from tests.support.samples import CLAUDE, GPT, probes, skill_md, varied_probes
+from tests.support.scripts import ACTIVATE, calls_to, dormant, says, script
+
+VAGUE = skill_md(description="Helps with things.")
+QUICK = {"models": [GPT], "repeats": 1}
+
+
+@pytest.fixture
+def suite(api, simulator):
+    simulator.script = improvise
+    return api.suite(api.skill(VAGUE), varied_probes())
+
+
+def path(suite):
+    return f"/v1/suites/{suite['id']}/optimize"
+
+
+def steps_of(api, job):
+    return api.items("/v1/runs", job_id=job["id"])[::-1]
+
+
+def test_it_mends_a_vague_description_on_all_the_models_at_once(api, simulator, suite, receiver):
+    skill = {"id": suite["skill_id"]}
+    api.ok("POST", "/v1/webhooks", json={"url": receiver.url})
+    models = [{"model": model, "client": "native"} for model in (CLAUDE, GPT)]
+
+    job = api.job(path(suite), models=models, repeats=1)
+
+    found, gain = job["result"], job["result"]["gain"]
+    assert (job["status"], found["verdict"]) == ("completed", "improved")
+    assert "steeping" in found["description"]
+    assert (gain["before"]["value"], gain["after"]["value"], gain["n"]) == (0.5, 1, 10)
+    assert 0 < gain["low"] < gain["delta"] == 0.5
+    assert gain["by_target"] == {CLAUDE: 0.5, GPT: 0.5}
+
+    steps = steps_of(api, job)
+    parts = [step["metadata"]["part"] for step in steps]
+    assert parts == ["choose", "write", "choose", "choose", "choose", "final", "final"]
+    assert {(step["kind"], step["status"]) for step in steps} == {("trigger", "completed")}
+    for step, part in zip(steps, parts, strict=True):
+        assert sorted({t["case_key"] for t in api.trials(step)}) == sorted(found["parts"][part])
+    assert sorted(key for keys in found["parts"].values() for key in keys) == sorted(
+        case["key"] for case in suite["cases"]
+    )
+    assert job["spend"]["calls"] == len(simulator.calls) <= job["estimate"]["max_calls"]
+    assert job["cost_usd"] == pytest.approx(sum(row["cost_usd"] for row in api.items("/v1/usage")))
+    assert job["progress"]["finished"] == job["progress"]["total"]
+
+    # The search leaves no mark on the skill, its history or its webhooks.
+    assert (api.text_of(skill), api.items("/v1/runs"), receiver.received) == (VAGUE, [], [])
+    assert api.ok("GET", f"/v1/suites/{suite['id']}/history")["versions"] == []
+    assert api.ok("POST", f"/v1/jobs/{job['id']}/apply")["description"] == found["description"]
+
+
+@pytest.mark.parametrize("noise", ["by trial", "by wording"])
+def test_random_firing_gives_no_gain_and_the_writer_sees_only_its_own_probes(
+    api, simulator, suite, noise
+):
+    chance, written = Random(1), iter(range(100))
+
+    def target(call):
+        # A model that always answers alike, but that any rewording tips, is noise too.
+        coin = (
+            chance if noise == "by trial" else Random(call.prompt + catalog_in(call)[0].description)
+        )
+        return ACTIVATE if coin.random() < 0.5 else dormant(call)
+
+    simulator.script = script(
+        target,
+        assistant=lambda _: says(descriptions=[f"Notion {next(written)}." for _ in range(3)]),
+    )
+
+    job = api.job(path(suite), models=[GPT], repeats=2, concurrency=1)
+
+    found = job["result"]
+    assert (
+        max(each["accuracy"] for each in found["candidates"]) > found["candidates"][0]["accuracy"]
+    )
+    assert (found["verdict"], found["gain"]["conclusion"]) == ("no measurable gain", "inconclusive")
+    assert (found["description"], found["suggestions"]) == ("Helps with things.", [])
+    problem(api.post(f"/v1/jobs/{job['id']}/apply"), 409, "no_suggestions")
+    sent = json.dumps([call.body for call in calls_to(simulator, "assistant")])
+    shown = {case["key"] for case in suite["cases"] if case["prompt"] in sent}
+    assert shown == set(found["parts"]["write"])
+
+
+def test_a_description_that_is_always_right_is_kept_at_little_cost(api, simulator):
+    simulator.script = improvise
+    suite = api.suite(api.skill(skill_md(description="Steeping minutes.")), varied_probes())
+
+    job = api.job(path(suite), **QUICK)
+
+    assert (job["result"]["verdict"], job["result"]["gain"]) == ("no measurable gain", None)
+    assert len(simulator.calls) == len(job["result"]["parts"]["choose"])
+
+
+def test_candidates_keep_to_the_length_limit(api, simulator, suite):
+    fitting = "Steeping minutes."
+
+    def writes(*descriptions):
+        simulator.script = lambda call: (
+            says(descriptions=descriptions) if role_of(call) == "assistant" else improvise(call)
+        )
+        return api.job(path(suite), **QUICK, max_length=40)
+
+    job = writes(f"{fitting} {'x' * 23}", "Steeping <minutes>", fitting)
+    assert [each["description"] for each in job["result"]["candidates"][1:]] == [fitting]
+
+    job = writes("x" * 41)
+    assert (job["status"], job["result"]["verdict"]) == ("failed", "unfinished")
+    assert "41 characters, over 40" in job["error"]["detail"]
+
+
+def test_its_runs_share_one_budget_and_one_cap_on_calls(api, simulator, suite):
+    simulator.script = lambda call: replace(improvise(call), input_tokens=2000, output_tokens=100)
+    request = QUICK | {"max_output_tokens": 100, "rounds": 1, "candidates": 1}
+    estimate = api.post(path(suite), json=request | {"budget_usd": 0}).json()["estimate"]
+    budget_usd = estimate["expected_cost_usd"] * 1.1
+
+    job = api.job(path(suite), **request, budget_usd=budget_usd)
+
+    assert (job["status"], job["result"]["verdict"]) == ("budget_exhausted", "unfinished")
+    assert len(steps_of(api, job)) > 1
+    assert budget_usd / 2 < job["cost_usd"] <= budget_usd
+
+    simulator.calls.clear()
+    job = api.job(path(suite), **QUICK, max_calls=13)
+    assert (job["error"]["code"], len(simulator.calls)) == ("call_limit", 13)
+
+
+def test_faults_end_the_search_and_pick_no_winner(api, simulator, suite):
+    def breaks_on_candidates(call):
+        rewritten = role_of(call) == "target" and "Use for" in catalog_in(call)[0].description
+        return Refusal(400) if rewritten and "bicycle" in call.prompt else improvise(call)
+
+    simulator.script = breaks_on_candidates
+
+    job = api.job(path(suite), **QUICK)
+
+    assert (job["status"], job["error"]["code"]) == ("failed", "request_refused")
+    assert (job["result"]["verdict"], job["result"]["suggestions"]) == ("unfinished", [])
+
+
+@pytest.mark.parametrize("through", ["job", "step"])
+def test_cancelling_stops_the_step_under_way(api, simulator, suite, through):
+    simulator.script = script(target=Answer("Hm.", delay_seconds=30))
+    job = api.ok("POST", path(suite), json=QUICK)
+    eventually(lambda: simulator.calls)
+    [step] = steps_of(api, job)
+
+    api.ok(
+        "POST",
+        f"/v1/jobs/{job['id']}/cancel" if through == "job" else f"/v1/runs/{step['id']}/cancel",
+    )
+
+    assert api.wait_for_job(job)["status"] == "cancelled"
+    assert [each["status"] for each in steps_of(api, job)] == ["cancelled"]
+
+
+def test_too_few_probes_are_refused_before_anything_is_spent(api, simulator):
+    skill = api.skill(VAGUE)
+    for name, cases in (("few", probes(6, 3)), ("one-sided", probes(20))):
+        refusal = api.post(path(api.suite(skill, cases, name)), json=QUICK)
+        assert "20 or more" in problem(refusal, 422, "too_few_probes")
+    assert simulator.calls == []
