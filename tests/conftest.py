@@ -1,5 +1,7 @@
 import asyncio
+import gc
 import os
+import shutil
 import signal
 import socket
 from contextlib import ExitStack
@@ -15,6 +17,7 @@ from skillgrid.llm.loading import load_gateway
 from skillgrid.logs import configure_logs
 from skillgrid.outbound.sessions import Outbound
 from skillgrid.server.process import background_server
+from skillgrid.server.startup import open_database
 from skillgrid.settings import Settings
 from skillgrid.simulator.server import Simulator
 
@@ -29,6 +32,8 @@ from tests.support.samples import KEYS  # noqa: E402
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
+# Walking LiteLLM's objects again and again would take a third of the tests' time.
+gc.set_threshold(100_000, 10, 10)
 # A shell's background jobs ignore SIGINT, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -65,7 +70,9 @@ def dns(monkeypatch):
 @pytest.fixture(scope="session")
 def gateway():
     configure_logs("warning")
-    return asyncio.run(load_gateway(Outbound()))
+    loaded = asyncio.run(load_gateway(Outbound()))
+    gc.freeze()
+    return loaded
 
 
 @pytest.fixture(scope="session")
@@ -89,9 +96,36 @@ def postgres_url(cluster):
     cluster.drop_database(url)
 
 
+def _migrate(**settings):
+    async def open_and_close():
+        async with open_database(Settings(**settings)):
+            pass
+
+    asyncio.run(open_and_close())
+
+
+@pytest.fixture(scope="session")
+def migrated_folder(tmp_path_factory):
+    _migrate(data_dir=(folder := tmp_path_factory.mktemp("migrated")), database_url=None)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def migrated_database(cluster):
+    _migrate(database_url=(url := cluster.new_database()))
+    return url
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
-def database_url(request):
-    return request.getfixturevalue("postgres_url") if request.param == "postgres" else None
+def database_url(request, tmp_path):
+    """A copy of a migrated database, which is quicker than migrating for each test."""
+    if request.param == "sqlite":
+        shutil.copytree(request.getfixturevalue("migrated_folder"), tmp_path / "data")
+        yield None
+    else:
+        cluster = request.getfixturevalue("cluster")
+        yield (url := cluster.new_database(like=request.getfixturevalue("migrated_database")))
+        cluster.drop_database(url)
 
 
 @pytest.fixture

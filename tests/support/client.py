@@ -10,10 +10,10 @@ from tests.support.samples import run_request
 
 
 def eventually(look, seconds=40):
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (seen := look()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(pause := min(0.25, pause * 1.2))
     return seen
 
 

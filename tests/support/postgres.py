@@ -63,9 +63,9 @@ class Cluster:
     def stop(self, mode="fast"):
         self._run("pg_ctl", "stop", "-w", "-m", mode)
 
-    def new_database(self):
+    def new_database(self, like="template1"):
         name = f"test_{uuid4().hex}"
-        query(self._url("postgres"), f"CREATE DATABASE {name}")
+        query(self._url("postgres"), f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
         return self._url(name)
 
     def drop_database(self, url):
