@@ -11,6 +11,8 @@ RUN /opt/tools/bin/uv pip install --python /opt/skillgrid --compile-bytecode --n
     --build-constraints requirements/dev.txt .
 
 FROM python:3.12-slim
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --system --uid 10001 skillgrid && install -d -o skillgrid -m 700 /data
 COPY --from=build /opt/skillgrid /opt/skillgrid
 ENV PATH=/opt/skillgrid/bin:$PATH SKILLGRID_DATA_DIR=/data

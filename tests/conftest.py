@@ -212,3 +212,9 @@ def corpus():
     if not folder.is_dir():
         pytest.skip("set CORPUS_DIR to a folder of public skills")
     return folder
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    if shutil.which("bwrap") is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("bubblewrap is not installed")

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from functools import cached_property
 
+from skillgrid.attempts.workspace.sandbox import Sandbox
 from skillgrid.connections.catalog import Catalog
 from skillgrid.connections.store import stored_links
 from skillgrid.llm.caller import CallPolicy, Switchboard
@@ -27,6 +28,7 @@ class Services:
     vault: Vault
     access: Access
     outbound: Outbound
+    sandbox: Sandbox
     stopping: asyncio.Event
 
     @cached_property

@@ -70,6 +70,7 @@ class Settings(BaseSettings):
         "openai/gpt-5.4-mini",
     ]
     judge_max_output_tokens: PositiveInt = 4096
+    judge_max_material_chars: Annotated[int, Field(ge=2000)] = 120_000
     connection_concurrency: PositiveInt = 64
     call_timeout_seconds: PositiveFloat = 300
     max_retries: NonNegativeInt = 3
@@ -88,6 +89,17 @@ class Settings(BaseSettings):
     max_regression_cases: PositiveInt = 25
     max_cases: PositiveInt = 500
     max_suite_cases: PositiveInt = 2000
+
+    # Workspaces
+    workspace_max_files: PositiveInt = 2000
+    workspace_max_bytes: PositiveInt = 20 * 2**20
+    shell: bool = True
+    shell_folders: Annotated[list[Path], NoDecode, _COMMAS] = []
+    shell_concurrency: PositiveInt = 8
+    shell_max_output_bytes: PositiveInt = 30_000
+    shell_max_memory_bytes: PositiveInt = 2**30
+    shell_max_processes: PositiveInt = 128
+    max_trial_seconds: PositiveFloat = 3600
 
     # Limits on a project
     max_requests_per_minute: PositiveInt = 60_000

@@ -10,6 +10,7 @@ class KindName(StrEnum):
     TRIGGER = "trigger"
     REGRESSION = "regression"
     LIFT = "lift"
+    ARTIFACT = "artifact"
 
 
 class SkillType(StrEnum):
@@ -58,6 +59,19 @@ class Ending(StrEnum):
     def lacks_answer(self) -> bool:
         """Whether the model had every chance to answer and did not."""
         return self in (Ending.EMPTY, Ending.OUT_OF_TURNS)
+
+
+class Limit(StrEnum):
+    """What a trial can run into. `time` is the trial's, and `command_time` one command's."""
+
+    TURNS = "turns"
+    TIME = "time"
+    COMMAND_TIME = "command_time"
+    OUTPUT = "output"
+    FILES = "files"
+    BYTES = "bytes"
+    MEMORY = "memory"
+    PROCESSES = "processes"
 
 
 class Outcome(StrEnum):
@@ -135,6 +149,7 @@ class ExportFormat(StrEnum):
     MARKDOWN = "markdown"
     TABLE = "table"
     BENCHMARK = "benchmark"
+    BUNDLE = "bundle"
 
 
 class Scope(StrEnum):

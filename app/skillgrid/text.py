@@ -55,3 +55,8 @@ def words_of(text: str) -> list[str]:
     """Without case or punctuation. Scripts without spaces count a character at a time."""
     pattern = r"[\u3040-\ud7ff]|[^\W_\u3040-\ud7ff]+"
     return re.findall(pattern, normalize("NFKC", text).casefold())
+
+
+def spelt_out(text: str) -> str:
+    """Its words alone, so that `in` finds one text in another whatever the punctuation."""
+    return f" {' '.join(words_of(text))} "

@@ -16,6 +16,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("projects_pkey")),
     )
     op.create_table(
+        "blobs",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("blobs_project_id_fkey")
+        ),
+        sa.PrimaryKeyConstraint("project_id", "digest", name=op.f("blobs_pkey")),
+    )
+    op.create_table(
         "connections",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -127,6 +138,7 @@ def upgrade() -> None:
         sa.Column("file_keys", sa.JSON(), nullable=False),
         sa.Column("case_count", sa.Integer(), nullable=False),
         sa.Column("cases", sa.JSON(), nullable=False),
+        sa.Column("setup", sa.JSON(), nullable=False),
         sa.Column("project_id", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
@@ -225,6 +237,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("version_id", "path", name=op.f("version_files_pkey")),
     )
     op.create_table(
+        "blob_uses",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("blob_uses_run_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "digest", name=op.f("blob_uses_pkey")),
+    )
+    op.create_index(op.f("blob_uses_digest_idx"), "blob_uses", ["digest"], unique=False)
+    op.create_table(
         "calls",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=True),
@@ -254,6 +276,17 @@ def upgrade() -> None:
     )
     op.create_index(op.f("calls_run_id_idx"), "calls", ["run_id"], unique=False)
     op.create_table(
+        "commands",
+        sa.Column("turn", sa.Integer(), nullable=False),
+        sa.Column("result", sa.JSON(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("commands_run_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("turn", "run_id", "number", name=op.f("commands_pkey")),
+    )
+    op.create_table(
         "events",
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("data", sa.Text(), nullable=False),
@@ -276,6 +309,15 @@ def upgrade() -> None:
             ["run_id"], ["runs.id"], name=op.f("run_cases_run_id_fkey"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("run_id", "number", name=op.f("run_cases_pkey")),
+    )
+    op.create_table(
+        "run_setups",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("files", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("run_setups_run_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", name=op.f("run_setups_pkey")),
     )
     op.create_table(
         "trials",
@@ -301,6 +343,7 @@ def upgrade() -> None:
         sa.Column("taken_by", sa.Text(), nullable=True),
         sa.Column("adherence", sa.Double(), nullable=True),
         sa.Column("latency_ms", sa.Integer(), nullable=True),
+        sa.Column("shell_ms", sa.Integer(), nullable=True),
         sa.Column("input_tokens", sa.BigInteger(), nullable=True),
         sa.Column("output_tokens", sa.BigInteger(), nullable=True),
         sa.Column("cost_usd", sa.Double(), nullable=True),
@@ -309,6 +352,8 @@ def upgrade() -> None:
         sa.Column("simulated", sa.Boolean(), nullable=False),
         sa.Column("error", sa.JSON(), nullable=True),
         sa.Column("checks", sa.JSON(), nullable=False),
+        sa.Column("left_out", sa.JSON(), nullable=False),
+        sa.Column("limits_hit", sa.JSON(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("reasoning", sa.Text(), nullable=True),
         sa.Column("output", sa.Text(), nullable=True),

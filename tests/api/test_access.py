@@ -8,7 +8,7 @@ import pytest
 from tests.support.client import Client, eventually, problem
 from tests.support.processes import ROOT
 from tests.support.samples import GPT, run_request, skill_md
-from tests.support.scripts import script
+from tests.support.scripts import agent, script, writes
 
 PATHS = json.loads((ROOT / "openapi/openapi.json").read_text())["paths"]
 OPERATIONS = [
@@ -94,7 +94,7 @@ def test_every_route_needs_a_token_with_its_scope(api, sign_in):
         assert harmless or needed != "read", (method, path)
 
 
-def test_no_route_shows_or_touches_another_projects_anything(serve, sign_in, receiver):
+def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, sign_in, receiver):
     api = serve(server_key_projects=["ours", "theirs"], webhook_allow_private=True)
     ours, theirs = sign_in(api, "ours"), sign_in(api, "theirs")
     webhook = ours.ok("POST", "/v1/webhooks", json={"url": receiver.url})
@@ -103,7 +103,8 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, sign_in, rec
         "/v1/connections",
         json={"name": "our-lab", "base_url": receiver.url, "models": [{"name": "m"}]},
     )
-    run = ours.run()
+    simulator.script = script(target=agent(writes("our-file", "Ours")))
+    run = ours.run(workspace=True)
     receiver.wait_for(1)
     suite = ours.ok(
         "POST",
@@ -113,6 +114,7 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, sign_in, rec
     ids = {
         "suite_id": suite["id"],
         "key": "our-case",
+        "path": "our-file",
         "job_id": ours.ok("POST", "/v1/judges/check", json={"model": GPT, "max_calls": 1})["id"],
         "run_id": run["id"],
         "skill_id": run["skill_id"],

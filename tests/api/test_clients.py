@@ -14,6 +14,24 @@ from tests.support.scripts import calls_to, in_turn, script, uses
 CLIENTS = ["claude-code", "codex", "gemini-cli"]
 PROMPT = probes(1)[0]["prompt"]
 DONE = Answer("80 °C for 2 minutes.")
+READING = [
+    "find P -exec cat {} +",
+    "find .agents -name SKILL.md | xargs cat",
+    'echo "$(cat P)"',
+    "F=P; cat $F",
+    "cat<P",
+    "if [ -f P ]; then cat P; fi",
+    "for f in .agents/skills/*/SKILL.md; do head -50 $f; done",
+    "rg -n . P",
+    "# read the skill's file\ncat P",
+]
+LOOKING = [
+    "if [ -f P ]; then echo yes; fi",
+    "for f in .agents/skills/*/SKILL.md; do echo $f; done",
+    "git status P",
+    "grep -l TODO .agents/skills/*/*",
+    "ls P | head -5",
+]
 WITH_FILE = {"files": {"SKILL.md": skill_md(), "references/teas.md": "Sencha: 70 °C"}}
 
 
@@ -108,6 +126,14 @@ def test_what_counts_as_activation_under_each_client(api, simulator):
         ("codex", uses("shell", command=f"ls -la {codex}/SKILL.md; wc -l {codex}/SKILL.md"), False),
         ("codex", uses("shell", command="find . -name SKILL.md; rg --files; cat *.md"), False),
         ("codex", uses("activate_skill", name="tea-timer"), False),
+        *(
+            ("codex", uses("shell", command=line.replace("P", f"{codex}/SKILL.md")), True)
+            for line in READING
+        ),
+        *(
+            ("codex", uses("shell", command=line.replace("P", f"{codex}/SKILL.md")), False)
+            for line in LOOKING
+        ),
         ("gemini-cli", uses("run_shell_command", command="cat .gemini/skills/*/SKILL.md"), False),
     ]
 
@@ -125,6 +151,11 @@ def test_what_counts_as_activation_under_each_client(api, simulator):
     assert found == [fired for _, _, fired in moves]
     # Whatever did not count as firing did not get the instructions either.
     assert not any(BODY in "".join(call.tool_results) for call in calls_to(simulator, "target"))
+
+    simulator.calls.clear()
+    first_reading = moves.index(("codex", uses("activate_skill", name="tea-timer"), False)) + 1
+    api.run(cases=cases[first_reading:][: len(READING)], models=under("codex"))
+    assert sum(BODY in "".join(call.tool_results) for call in simulator.calls) == len(READING)
 
 
 def test_a_model_may_look_around_before_it_loads_the_skill(api, simulator):

@@ -10,8 +10,8 @@ from skillgrid.simulator.exchange import Answer, Refusal
 from skillgrid.simulator.improvise import improvise
 from skillgrid.simulator.reading import catalog_in, role_of
 from tests.support.client import eventually, problem
-from tests.support.samples import CLAUDE, GPT, probes, skill_md, varied_probes
-from tests.support.scripts import ACTIVATE, calls_to, dormant, says, script
+from tests.support.samples import CLAUDE, GPT, MODELS, probes, skill_md, varied_probes
+from tests.support.scripts import ACTIVATE, calls_to, dormant, is_model, says, script
 
 VAGUE = skill_md(description="Helps with things.")
 QUICK = {"models": [GPT], "repeats": 1}
@@ -175,3 +175,38 @@ def test_too_few_probes_are_refused_before_anything_is_spent(api, simulator):
         refusal = api.post(path(api.suite(skill, cases, name)), json=QUICK)
         assert "20 or more" in problem(refusal, 422, "too_few_probes")
     assert simulator.calls == []
+
+
+def test_near_duplicates_are_one_piece_of_evidence(api, simulator):
+    alike = [f"Steeping minutes for my green sencha tea leaves please, cup {n}?" for n in range(10)]
+    cases = [{"prompt": prompt, "should_trigger": True} for prompt in alike] + varied_probes()[10:]
+
+    refusal = api.post(path(api.suite(api.skill(VAGUE), cases)), json=QUICK)
+
+    assert "nearly the same as another: 9 probes" in problem(refusal, 422, "too_few_probes")
+
+
+def test_a_gain_that_ruins_one_model_is_no_gain(api, simulator, suite):
+    def target(call):
+        rewritten = "Use for" in catalog_in(call)[0].description
+        return (
+            ACTIVATE
+            if "Steeping" in call.prompt and rewritten != is_model(call, GPT)
+            else dormant(call)
+        )
+
+    simulator.script = script(target, assistant=improvise)
+
+    job = api.job(path(suite), models=MODELS, repeats=1, rounds=1, candidates=1)
+
+    own, candidate = job["result"]["candidates"]
+    assert candidate["accuracy"] > own["accuracy"]
+    assert (job["result"]["verdict"], job["result"]["suggestions"]) == ("no measurable gain", [])
+
+
+def test_frontmatter_that_cannot_be_edited_safely_is_refused(api):
+    skill = api.skill("---\n  name: tea-timer\n  description: Helps.\n---\nBody")
+
+    problem(
+        api.post(path(api.suite(skill, varied_probes())), json=QUICK), 422, "skill_not_editable"
+    )

@@ -52,6 +52,12 @@ def test_generate_never_loses_what_a_file_holds(skillgrid, simulator, skill_dir)
         10,
     )
 
+    assert all("query" in entry for entry in grown["queries"])
+    simulator.script = script(assistant=improvise(simulator.calls[-1]))
+    assert skillgrid("generate", skill_dir, "--mode", "replace").exit_code == 0
+    assert json.loads(file.read_text()) == grown["queries"][1:]
+
+    simulator.script = improvise
     assert skillgrid("generate", skill_dir, "--regression-cases", 2).exit_code == 0
     assert len(json.loads((skill_dir / "evals/evals.json").read_text())["evals"]) == 2
 

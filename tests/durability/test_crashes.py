@@ -1,6 +1,7 @@
 """Workers that die, freeze or are told to stop. The one that suffers is a real process."""
 
 import json
+import os
 import signal
 from collections import Counter
 from itertools import count
@@ -12,8 +13,9 @@ from skillgrid.settings import Settings
 from skillgrid.simulator.exchange import Answer, Refusal
 from skillgrid.simulator.improvise import improvise
 from tests.support.client import eventually
+from tests.support.processes import running_with
 from tests.support.samples import GPT, probes, skill_md, varied_probes
-from tests.support.scripts import calls_to, script
+from tests.support.scripts import agent, calls_to, script, shell
 
 QUICK = {"heartbeat_timeout_seconds": 3}
 CALLS_IN_A_TRIAL = 3
@@ -210,3 +212,24 @@ def test_a_job_of_many_runs_goes_on_where_it_was_left(spawn, serve, simulator, d
     assert job["spend"]["calls"] == len(simulator.calls) - 1
     assert len(calls_to(simulator, "assistant")) == 1
     assert [step["status"] for step in api.items("/v1/runs", job_id=job["id"])] == ["completed"] * 7
+
+
+def test_a_trial_resumes_with_the_files_that_its_model_saw(
+    spawn, serve, simulator, database_url, bubblewrap
+):
+    mark = f"600.{os.getpid()}"
+    moves = [shell("echo $RANDOM$RANDOM | tee -a dice"), shell(f"echo more >> log; sleep {mark}")]
+    simulator.script = script(target=agent(*moves, shell("cat dice log")))
+    doomed = spawn("worker", database_url=database_url, **QUICK)
+    case = {"prompt": "Roll", "checks": [{"type": "file_exists", "path": "dice"}]}
+    run = serve(worker=False).start(kind="artifact", cases=[case], workspace={"command_seconds": 4})
+    eventually(lambda: running_with(mark), 90)
+
+    doomed.kill()
+    eventually(lambda: not running_with(mark), 3)
+
+    api = serve(**QUICK)
+    [trial] = api.trials(api.wait(run))
+    [rolled], (*_, seen) = simulator.calls[1].tool_results, simulator.calls[-1].tool_results
+    assert (trial["outcome"], len(simulator.calls)) == ("passed", 4)
+    assert seen.split()[:3] == [rolled.split()[0], "more", "[Exit"]

@@ -93,6 +93,11 @@ class Client(httpx.Client):
     def cells(self, run):
         return self.items(f"/v1/runs/{run['id']}/cells")
 
+    def work(self, *checks, case=None, **fields):
+        """The one trial of an artifact run."""
+        only = {"prompt": "Write it up.", "checks": checks or ["It is done"], **(case or {})}
+        return self.only_trial(kind="artifact", cases=[only], **fields)
+
     def only_trial(self, **fields):
         [trial] = self.trials(self.run(**fields))
         return self.ok("GET", f"/v1/trials/{trial['id']}")
@@ -104,3 +109,11 @@ def problem(response, status, code):
     assert response.headers["content-type"] == "application/problem+json"
     assert (response.json()["status"], response.json()["code"]) == (status, code), response.text
     return response.json()["detail"]
+
+
+def tool_results(trial):
+    return [turn["content"] for turn in trial["transcript"] if turn["role"] == "tool"]
+
+
+def outcomes(trial):
+    return [check["outcome"] for check in trial["checks"]]

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from tests.support.client import Client, eventually
@@ -47,3 +48,14 @@ class Process:
     def kill(self):
         self.popen.kill()
         self.popen.wait()
+
+
+def running_with(argument):
+    """The ids of the processes on this machine that were given the argument."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            found += [process.name] * (
+                argument.encode() in (process / "cmdline").read_bytes().split(b"\0")
+            )
+    return found

@@ -56,3 +56,7 @@ def varied_probes(each=10):
             for j in jobs.split()[:each]
         ),
     ]
+
+
+def check(kind, path=None, **fields):
+    return {"type": kind, **({"path": path} if path else {}), **fields}

@@ -87,5 +87,24 @@ def in_turn(*replies):
     return reply_to
 
 
+def agent(*moves, answer="Done."):
+    """Makes one move a turn in every conversation, and then answers."""
+
+    def reply_to(call):
+        turn = len(call.tool_results)
+        move = moves[turn] if turn < len(moves) else Answer(answer)
+        return move(call) if callable(move) else move
+
+    return reply_to
+
+
+def writes(path, content):
+    return uses("write_file", path=path, content=content)
+
+
+def shell(command):
+    return uses("shell", command=command)
+
+
 def calls_to(simulator, role):
     return [call for call in simulator.calls if role_of(call) == role]

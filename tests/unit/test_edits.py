@@ -57,7 +57,10 @@ def test_an_edit_keeps_the_files_encoding_and_line_ends(encoding, line_end):
 def test_a_skill_with_no_frontmatter_or_no_body_can_be_edited():
     bare, hollow = skill_of("# Tea\n\nSteep it.\n"), skill_of("---\nname: a\n---")
 
-    assert with_description(bare, "New").text == "---\ndescription: New\n---\n# Tea\n\nSteep it.\n"
+    assert (
+        with_description(bare, "New").text
+        == "---\nname: a\ndescription: New\n---\n# Tea\n\nSteep it.\n"
+    )
     edits = [set_field(hollow, "description", "New"), add_passage(hollow, None, "Do it.")]
     assert apply_edits(hollow, edits).text == "---\nname: a\ndescription: New\n---\n\nDo it."
 
@@ -74,16 +77,37 @@ def test_a_comment_in_code_does_not_end_a_section():
     )
 
 
+def test_an_edit_never_converts_a_file_whose_encoding_is_a_guess():
+    skill = read_skill({"SKILL.md": skill_md(body="Привет").encode("cp1251")})
+
+    assert with_description(skill, "Tea").files["SKILL.md"].decode("cp1251").endswith("Привет\n")
+    with pytest.raises(ValueError, match="save it as UTF-8"):
+        with_description(skill, "Чай")
+
+
+def test_a_moved_section_keeps_its_links_and_its_file_to_itself():
+    links = "[a](refs/a.md#x) [b](#end) [c](#run) [d](https://example.com/a.md) [e](b.py)"
+    text = skill_md(body=f"## Run\n\n{links}\n\n## End\n\nBye")
+    skill = read_skill({"SKILL.md": text.encode(), "refs/a.md": b"", "b.py": b""})
+
+    edits = move_section(skill, "Run", "refs/run.md", "See it.")
+
+    assert edits[1].text.endswith(
+        "[a](a.md#x) [b](../SKILL.md#end) [c](#run) [d](https://example.com/a.md) [e](../b.py)\n"
+    )
+    assert edits[1].overlaps(move_section(skill, "End", "refs/run.md", "See it.")[1])
+
+
 def test_a_probe_that_the_writer_would_see_anyway_is_never_held_back():
     cases = [Case(**each) for each in varied_probes()]
-    longer = [Case(prompt=f"Hi. {case.prompt}", should_trigger=True) for case in cases]
+    longer = [Case(prompt=f"Hello there, good day. {c.prompt}", should_trigger=True) for c in cases]
     skill = skill_of(skill_md(body="Examples: " + " ".join(case.prompt for case in cases[:4])))
 
     parts = split_probes(cases + longer, skill)
 
-    where = {case.key: part for part, own in parts.items() for case in own}
-    assert [where[case.key] for case in cases] == [where[case.key] for case in longer]
-    assert {where[case.key] for case in cases[:4]} == {"write"}
+    shown = skill.body + " ".join(case.prompt for case in parts["write"])
+    assert len(parts["final"]) > 5
+    assert [case for case in parts["choose"] + parts["final"] if case.prompt in shown] == []
 
 
 @pytest.mark.parametrize(

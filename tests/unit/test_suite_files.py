@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgrid.formats.suite.reader import read_suite
+from skillgrid.formats.suite.surroundings import InMemory
 from skillgrid.formats.suite.writer import evals_json, triggers_json
 from skillgrid.problems import Invalid
 from skillgrid.suites.cases import Case
@@ -141,7 +142,7 @@ def test_mechanical_checks_prohibitions_prefixes_and_fixtures_come_along():
         "files": ["in/a.txt"],
     }
 
-    [case] = read([entry], find_file={"in/a.txt": b"leaf"}.get).cases
+    [case] = read([entry], around=InMemory({"in/a.txt": b"leaf"})).cases
 
     assert (case.key, case.prompt, case.files) == ("0", "Earlier.\n\nSencha?", {"in/a.txt": "leaf"})
     assert statements(case) == [
@@ -160,7 +161,7 @@ def test_whatever_cannot_be_used_is_named():
         {
             "pass_threshold": 0.9,
             "evals": [
-                {"id": 1, "prompt": "a", "assertions": odd_checks, "timeout": 5},
+                {"id": 1, "prompt": "a", "assertions": odd_checks, "isolation": 5},
                 {"id": 1, "prompt": "b", "files": ["gone.csv", "../out.txt"]},
                 {"id": 3},
                 {"prompt": "d", "should_trigger": "maybe"},
@@ -178,7 +179,7 @@ def test_whatever_cannot_be_used_is_named():
         "git_check",
         "vibes",
         "not a regular expression",
-        "timeout",
+        "isolation",
         "gone.csv",
         "used twice",
         "cannot be graded (entry 2)",

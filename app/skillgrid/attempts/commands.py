@@ -4,17 +4,22 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import dropwhile, pairwise
 from pathlib import PurePosixPath
 
 HOME = "/workspace"
 """The working folder, as a model is told it."""
 
 _SHELLS = ("bash", "sh", "zsh")
-_SEE_ONLY_NAMES = frozenset(
-    """[ basename chmod cp dirname du echo fd file find ls mkdir mv printf readlink realpath rm
-    stat test touch tree wc""".split()  # noqa: SIM905
+_READERS = frozenset(
+    """awk bat cat cut Get-Content grep head less more nl node perl python python3 rg ruby sed
+    strings tac tail""".split()  # noqa: SIM905
 )
+_NAMES_ONLY = {"-l", "-L", "-c", "-q", "-rl", "-Rl", "--files", "--files-with-matches"}
+_KEYWORD = re.compile(r"if|then|elif|else|fi|do|done|while|until|time|sudo|[!{}]")
+_SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
+_NOISE = re.compile(r"(?m)(?:^|\s)#.*$|\d?>(?:&\d| */dev/null)|<")
 _LONGEST_PARSED = 20_000
 
 
@@ -27,14 +32,21 @@ class Command:
     """Whether it is fed by the command before it."""
 
     @property
-    def sees_contents(self) -> bool:
-        return self.program not in _SEE_ONLY_NAMES and "--files" not in self.arguments
+    def reads(self) -> bool:
+        """Whether it sees what is in the files that it names."""
+        if self.program in ("find", "xargs"):
+            return not _READERS.isdisjoint(self.arguments)
+        names_only = self.program in ("grep", "rg") and not _NAMES_ONLY.isdisjoint(self.arguments)
+        return self.program in _READERS and not names_only
 
     def files_among(self, paths: Iterable[str]) -> list[str]:
-        """Those that it names, outright, by a pattern, or inside a script."""
+        """Those that it names: outright, by a pattern, or inside a script."""
         words = {w for each in self.arguments for w in (each, *re.findall(r"[\w./*~-]+", each))}
         named = {inside_home(word, self.folder) for word in words}
         patterns = [f"/{each}" for each in named if re.search(r"[*?]", each)]
+        patterns += [
+            name for flag, name in pairwise(self.arguments) if flag == "-name" and name.strip("./")
+        ]
         return [
             path
             for path in paths
@@ -48,11 +60,31 @@ def inside_home(path: str, folder: str = "") -> str:
     return posixpath.relpath(posixpath.join(HOME, folder, written), HOME)
 
 
-def commands_in(line: str, folder: str = "") -> Iterator[Command]:
-    for words, piped in _split(line[:_LONGEST_PARSED]):
-        program, arguments = posixpath.basename(words[0]), words[1:]
+def commands_in(line: str) -> list[Command]:
+    """A reader that gets its names from a variable or a pipe is given those that came before."""
+    commands: list[Command] = []
+    for command in _parse(line[:_LONGEST_PARSED], ""):
+        indirect = command.program == "xargs" or any(
+            re.match(r"\$[{\w]", a) for a in command.arguments
+        )
+        earlier = [word for each in commands[-3:] for word in (each.program, *each.arguments)]
+        if command.reads and indirect:
+            command = replace(command, arguments=[*command.arguments, *earlier][:500], piped=False)
+        commands.append(command)
+    return commands
+
+
+def _parse(line: str, folder: str) -> Iterator[Command]:
+    line = _NOISE.sub(" ", line)
+    for inner in _SUBSTITUTION.finditer(line):
+        yield from _parse(inner[1] or inner[2] or "", folder)
+    for words, piped in _split(_SUBSTITUTION.sub("$OUTPUT", line)):
+        program, *arguments = [*dropwhile(_KEYWORD.fullmatch, words)] or ["true"]
+        if "=" in program:
+            program, arguments = "export", [program.partition("=")[2], *arguments]
+        program = posixpath.basename(program)
         if program in _SHELLS and len(arguments) > 1 and re.fullmatch(r"-\w*c", arguments[0]):
-            yield from commands_in(arguments[1], folder)
+            yield from _parse(arguments[1], folder)
         elif program == "cd":
             folder = inside_home(arguments[0], folder) if arguments else ""
         else:
@@ -60,9 +92,7 @@ def commands_in(line: str, folder: str = "") -> Iterator[Command]:
 
 
 def _split(line: str) -> Iterator[tuple[list[str], bool]]:
-    lexer = shlex.shlex(
-        re.sub(r"\d?>(?:&\d| */dev/null)", "", line), posix=True, punctuation_chars="();|&\n"
-    )
+    lexer = shlex.shlex(line, posix=True, punctuation_chars="();|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     try:
         tokens = list(lexer)

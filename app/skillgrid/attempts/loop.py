@@ -2,94 +2,176 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from skillgrid.attempts.attempt import Attempt, Turn
-from skillgrid.attempts.clients.base import Opening
-from skillgrid.attempts.tools import Result
+from skillgrid.attempts.clients.base import Client, Opening
+from skillgrid.attempts.toolbox import Toolbox
+from skillgrid.attempts.tools import TEXT, Result, Tool, text_argument
 from skillgrid.llm.faults import CallFailed, Fault
-from skillgrid.llm.messages import Ask, Message, Reply, Request, ToolCall, text_of, user
-from skillgrid.terms import Ending, Role
+from skillgrid.llm.messages import (
+    Ask,
+    Message,
+    Reply,
+    Request,
+    ToolCall,
+    object_schema,
+    text_of,
+    user,
+)
+from skillgrid.terms import Ending, Limit, Role
 
 
 @dataclass(frozen=True)
 class Rules:
     max_turns: int
+    """For each thing that the user says. Sub-tasks draw on it too."""
     max_output_tokens: int
     stop_when_fired: bool
     parameters: Mapping[str, Any]
 
 
+class _Thread:
+    """What one model has been told: the trial's own, or one that was handed a sub-task."""
+
+    def __init__(self, opening: Opening, transcript: list[Turn], subtask: int | None) -> None:
+        self.toolbox = opening.toolbox
+        self.tools = {tool.name: tool for tool in opening.tools}
+        self.messages: list[Message] = []
+        self.output = ""
+        self._transcript = transcript
+        self._subtask = subtask
+        for message in opening.messages:
+            self.tell(message)
+
+    def tell(self, message: Message) -> None:
+        self.messages.append(message)
+        turn = message | {"content": text_of(message), "subtask": self._subtask}
+        self._transcript.append(Turn.model_validate(turn))
+
+    def hear(self, reply: Reply) -> None:
+        self.output = reply.text
+        self.messages.append(reply.message)
+        self._transcript.append(
+            Turn(
+                role="assistant",
+                content=reply.text,
+                tool_calls=reply.tool_calls,
+                subtask=self._subtask,
+            )
+        )
+
+
 class Conversation:
     """One trial's exchange with its target."""
 
-    def __init__(self, opening: Opening, rules: Rules) -> None:
+    _ask: Ask
+
+    def __init__(self, client: Client, toolbox: Toolbox, rules: Rules) -> None:
+        opening = client.open(toolbox)
         self.likely_calls = opening.likely_calls
+        self.workspace = toolbox.workspace
+        self._client = client
+        self._toolbox = toolbox
         self._rules = rules
-        self._toolbox = opening.toolbox
-        self._tools = {tool.name: tool for tool in opening.tools}
-        self._messages: list[Message] = []
         self._transcript: list[Turn] = []
-        self._output = ""
-        for message in opening.messages:
-            self._say(message)
+        self._limits_hit: set[Limit] = set()
+        self._subtasks = count(1)
+        self._main = _Thread(opening, self._transcript, None)
+        if self.workspace:
+            about = (
+                "Hand a task to a helper, who has your files and tools but not this conversation."
+            )
+            self._main.tools["delegate"] = Tool(
+                "delegate", about, object_schema(task=TEXT), self._delegate
+            )
+        self._turns_each = self._turns_left = rules.max_turns if self._main.tools else 1
 
     @property
     def max_turns(self) -> int:
-        return self._rules.max_turns if self._tools else 1
+        return self._turns_each * (1 + len(self._toolbox.case.follow_ups))
 
-    def next_request(self) -> Request:
+    def first_request(self) -> Request:
+        return self._request(self._main)
+
+    async def hold(self, ask: Ask) -> Attempt:
+        self._ask = ask
+        try:
+            ending = await self._carry_on(self._main)
+            for follow_up in self._toolbox.case.follow_ups:
+                if ending is Ending.ANSWERED:
+                    self._turns_left = self._turns_each
+                    self._main.tell(user(follow_up))
+                    ending = await self._carry_on(self._main)
+        except CallFailed as failure:
+            return self._attempt(Ending.INTERRUPTED, failure.fault.of(Role.TARGET))
+        return self._attempt(ending)
+
+    def _request(self, thread: _Thread) -> Request:
         return Request(
-            messages=list(self._messages),
-            tools=[tool.definition for tool in self._tools.values()],
+            messages=list(thread.messages),
+            tools=[tool.definition for tool in thread.tools.values()],
             max_output_tokens=self._rules.max_output_tokens,
             parameters=self._rules.parameters,
         )
 
-    async def hold(self, ask: Ask) -> Attempt:
-        try:
-            for _ in range(self.max_turns):
-                if ending := await self._take(await ask(self.next_request())):
-                    return self._attempt(ending)
-        except CallFailed as failure:
-            return self._attempt(Ending.INTERRUPTED, failure.fault.of(Role.TARGET))
-        return self._attempt(Ending.OUT_OF_TURNS)
+    async def _carry_on(self, thread: _Thread) -> Ending:
+        while self._turns_left > 0:
+            self._turns_left -= 1
+            reply = await self._next_reply(thread)
+            # Tools come before the check for a cut-off, as asking for the skill counts regardless.
+            await self._use_tools(thread, reply.tool_calls)
+            if self._toolbox.fired and self._rules.stop_when_fired:
+                return Ending.ACTIVATED
+            reply.require_complete()
+            if not reply.tool_calls:
+                wrote = self.workspace and self.workspace.tree.changes()
+                return Ending.ANSWERED if reply.text.strip() or wrote else Ending.EMPTY
+        self._limits_hit.add(Limit.TURNS)
+        return Ending.OUT_OF_TURNS
 
-    def _say(self, message: Message) -> None:
-        self._messages.append(message)
-        self._transcript.append(Turn.model_validate(message | {"content": text_of(message)}))
+    async def _next_reply(self, thread: _Thread) -> Reply:
+        if self.workspace:
+            self.workspace.check_time()
+        thread.hear(reply := await self._ask(self._request(thread)))
+        if self.workspace:
+            self.workspace.seconds_left -= reply.latency_ms / 1000
+        return reply
 
-    async def _take(self, reply: Reply) -> Ending | None:
-        calls = reply.tool_calls
-        self._output = reply.text
-        self._messages.append(reply.message)
-        self._transcript.append(Turn(role="assistant", content=reply.text, tool_calls=calls))
-        # Tools come before the check for a cut-off, as asking for the skill counts regardless.
-        results = [await self._use(call) for call in calls]
-        for call, result in zip(calls, results, strict=True):
-            self._say({"role": "tool", "tool_call_id": call.id, "content": result.text})
+    async def _use_tools(self, thread: _Thread, calls: list[ToolCall]) -> None:
+        follow_ups: list[str] = []
+        for call in calls:
+            result = Result(f"Error: there is no tool named {call.name!r}.")
+            if tool := thread.tools.get(call.name):
+                result = await tool.use(call)
+            thread.toolbox.note_result(result.text)
+            thread.tell({"role": "tool", "tool_call_id": call.id, "content": result.text})
+            follow_ups += filter(None, [result.then_user_says])
+            self._limits_hit.update([Limit.OUTPUT] * result.cut)
         # Providers want every result before anything else is said.
-        if follow_ups := [result.then_user_says for result in results if result.then_user_says]:
-            self._say(user(*follow_ups))
-        if self._toolbox.fired and self._rules.stop_when_fired:
-            return Ending.ACTIVATED
-        reply.require_complete()
-        if calls:
-            return None
-        return Ending.ANSWERED if reply.text.strip() else Ending.EMPTY
+        if follow_ups:
+            thread.tell(user(*follow_ups))
 
-    async def _use(self, call: ToolCall) -> Result:
-        if tool := self._tools.get(call.name):
-            return await tool.use(call)
-        return Result(f"Error: there is no tool named {call.name!r}.")
+    async def _delegate(self, call: ToolCall) -> Result:
+        if not (task := (text_argument(call, "task") or "").strip()):
+            return Result('Error: the arguments must be {"task": "..."}.')
+        opening = self._client.open(self._toolbox.for_subtask(task))
+        helper = _Thread(opening, self._transcript, next(self._subtasks))
+        if await self._carry_on(helper) is Ending.OUT_OF_TURNS:
+            return Result("Error: the helper ran out of turns.")
+        return Result(helper.output or "[The helper said nothing.]")
 
     def _attempt(self, ending: Ending, fault: Fault | None = None) -> Attempt:
+        workspace = self.workspace
         return Attempt(
             ending=ending,
             fired=self._toolbox.fired,
             taken_by=next(iter(self._toolbox.asked_for), None),
-            output=self._output,
+            output=self._main.output,
             transcript=self._transcript,
             opened_files=self._toolbox.opened_files,
+            files=workspace.tree.changes() if workspace else [],
+            limits_hit=sorted(self._limits_hit | (workspace.limits_hit if workspace else set())),
             fault=fault,
         )

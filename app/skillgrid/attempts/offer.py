@@ -23,7 +23,3 @@ class Offer:
         """Competitors are listed in every arm, so that arms differ in the skill alone."""
         skills = [*self.competitors, *([self.skill] if self.arm is Arm.DISCOVER else [])]
         return sorted(skills, key=lambda each: sha256(f"{self.seed}/{each.name}".encode()).digest())
-
-    @property
-    def forced(self) -> Skill | None:
-        return self.skill if self.arm is Arm.FORCED else None

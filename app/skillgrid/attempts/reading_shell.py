@@ -6,25 +6,25 @@ from collections.abc import Mapping
 from skillgrid.attempts.commands import HOME, Command, commands_in, inside_home
 from skillgrid.formats.file_map import readable
 
-_PRINTERS = ("awk", "bat", "cat", "head", "less", "more", "nl", "sed", "tail", "Get-Content")
 _LISTERS = ("fd", "find", "ls", "rg", "tree")
+_SILENT = ("[", "[[", "echo", "export", "for", "printf", "set", "test", "true")
 
 
 def pretend_to_run(line: str, files: Mapping[str, bytes]) -> str:
-    """A file is printed whole, whatever range was asked for, and a pipe changes nothing."""
-    outputs = (_output(command, files) for command in commands_in(line) if not command.piped)
-    return "\n".join(filter(None, outputs))
+    """Whatever reads a file prints it whole, and a pipe changes nothing."""
+    return "\n".join(filter(None, (_output(command, files) for command in commands_in(line))))
 
 
 def _output(command: Command, files: Mapping[str, bytes]) -> str:
+    if command.reads and (named := command.files_among(files)):
+        return "\n".join(readable(files[path]) for path in named)
+    if command.piped or command.program in _SILENT:
+        return ""
     if command.program == "pwd":
         return HOME
-    if command.program in _LISTERS and not command.sees_contents:
+    if command.program in _LISTERS and not command.reads:
         return _listing(command, files)
-    if command.program not in _PRINTERS:
-        return f"{command.program}: not available. This shell can only list and print files."
-    printed = [readable(files[path]) for path in command.files_among(files)]
-    return "\n".join(printed) if printed else f"{command.program}: No such file or directory"
+    return f"{command.program}: no such file, or not available. This shell only reads files."
 
 
 def _listing(command: Command, files: Mapping[str, bytes]) -> str:

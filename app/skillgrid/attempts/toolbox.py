@@ -3,37 +3,25 @@
 import re
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from skillgrid.attempts.commands import HOME, commands_in, inside_home
 from skillgrid.attempts.offer import Offer
 from skillgrid.attempts.reading_shell import pretend_to_run
+from skillgrid.attempts.shelf import Shelf
 from skillgrid.attempts.tools import TEXT, Result, Tool, argument, shortened, text_argument
-from skillgrid.formats.file_map import readable, to_bytes
+from skillgrid.attempts.workspace.schemas import CommandResult, Shell
+from skillgrid.attempts.workspace.tree import Refused
+from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.formats.file_map import as_bytes, readable
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.messages import JsonSchema, ToolCall, object_schema
 from skillgrid.suites.cases import Case
+from skillgrid.terms import Arm
+from skillgrid.text import one_line
 
+_TELLING_CHARACTERS = 200
 _ALREADY_LOADED = "The skill is already loaded. Follow its instructions, and answer the user."
-
-
-class Shelf(NamedTuple):
-    """Where a client keeps skills."""
-
-    folder: str | None = None
-    """With none, a skill's files go by their own paths."""
-    open: bool = False
-    """Whether the files can be read before the skill is loaded. Reading SKILL.md then loads it."""
-
-    def path(self, skill: Skill, file: str) -> str:
-        return f"{self.folder}/{skill.folder_name}/{file}" if self.folder else file
-
-    def home(self, skill: Skill) -> str:
-        return f"{HOME}/{self.path(skill, '')}".rstrip("/")
-
-    def location(self, skill: Skill) -> str:
-        return f"{self.home(skill)}/{skill.main_path}"
 
 
 @dataclass
@@ -41,13 +29,23 @@ class Toolbox:
     offer: Offer
     case: Case
     shelf: Shelf
+    workspace: Workspace | None = None
+    shell: Shell | None = None
     asked_for: list[str] = field(default_factory=list)
     """The listed skills that the model has asked for, in order, whether or not it got them."""
     opened_files: list[str] = field(default_factory=list)
-    _loaded: list[Skill] = field(default_factory=list)
+    hidden: list[Skill] = field(default_factory=list)
+    """Those that the client keeps out of its catalog."""
 
     def __post_init__(self) -> None:
-        self._loaded += filter(None, [self.offer.forced])
+        self.forced = self.offer.skill if self.offer.arm is Arm.FORCED else None
+        self._loaded = [self.forced] if self.forced else []
+
+    def for_subtask(self, task: str) -> "Toolbox":
+        """On the same files, with no skill loaded. What it asks for, the trial has asked for."""
+        fresh = replace(self, case=self.case.model_copy(update={"prompt": task}))
+        fresh.forced, fresh._loaded = None, []
+        return fresh
 
     @property
     def fired(self) -> bool:
@@ -69,9 +67,15 @@ class Toolbox:
 
     def read_tool(self, name: str, key: str) -> Tool:
         async def use(call: ToolCall) -> Result:
-            written = text_argument(call, key)
+            written = text_argument(call, "path") or text_argument(call, "file_path")
             self._note_attempts(written or call.arguments)
-            if (data := self._files().get(path := inside_home(written or "."))) is None:
+            try:
+                path = (self.workspace.tree.resolve if self.workspace else inside_home)(
+                    written or "."
+                )
+            except Refused as refusal:
+                return Result(f"Error: {refusal}")
+            if (data := self._files().get(path)) is None:
                 return Result(f"Error: there is no file {written or ''!r}.")
             self._note_reading(path)
             return shortened(readable(data), "[The file is empty.]")
@@ -86,13 +90,24 @@ class Toolbox:
                 self._note_attempts(call.arguments)
                 return Result('Error: the arguments must be {"command": "..."}.')
             files = self._files()
-            for command in (each for each in commands_in(line) if each.sees_contents):
+            for command in (each for each in commands_in(line) if each.reads):
                 self._note_attempts(" ".join(command.arguments))
                 for path in command.files_among(files):
                     self._note_reading(path)
+            if self.workspace and self.shell:
+                return Result(_report(await self.workspace.run(self.shell, line)))
             return shortened(pretend_to_run(line, files), "[No output.]")
 
         return Tool(name, f"Run a shell command in {HOME}.", object_schema(command=TEXT), use)
+
+    def note_result(self, text: str) -> None:
+        """A real shell has more ways to print a skill than reading the command could find."""
+        shown = one_line(text) if self.workspace else ""
+        for skill in self.offer.listed if shown else []:
+            opening = one_line(skill.body)[:_TELLING_CHARACTERS]
+            others = (each.body for each in self._loaded if each is not skill)
+            if opening and opening in shown and not any(opening in one_line(b) for b in others):
+                self._ask_for(skill)
 
     def _load(self, call: ToolCall, key: str, instructions: Callable[[Skill], Result]) -> Result:
         if (name := text_argument(call, key)) is None:
@@ -105,6 +120,8 @@ class Toolbox:
         for skill in (*self._loaded, *self.offer.listed):
             if skill.name.casefold() == wanted:
                 self._ask_for(skill)
+                if skill in self.hidden:
+                    return Result(f"Error: only the user can start {skill.name}.")
                 if skill in self._loaded:
                     # Sending the body again would only fill the context.
                     return Result(_ALREADY_LOADED)
@@ -133,9 +150,17 @@ class Toolbox:
                 self.opened_files.append(file)
 
     def _files(self) -> dict[str, bytes]:
+        if self.workspace:
+            return self.workspace.tree.files
         skills = [*(self.offer.listed if self.shelf.open else []), *self._loaded]
         return {
             self.shelf.path(skill, file): data
             for skill in skills
             for file, data in skill.files.items()
-        } | {path: to_bytes(content) for path, content in self.case.files.items()}
+        } | as_bytes(self.case.files)
+
+
+def _report(result: CommandResult) -> str:
+    ending = "It was stopped." if result.exit_code is None else f"Exit code {result.exit_code}."
+    limits = "".join(f" It reached the limit on {limit}." for limit in result.limits_hit)
+    return f"{result.output}\n[{ending}{limits}]".lstrip()

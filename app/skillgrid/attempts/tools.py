@@ -11,9 +11,28 @@ TEXT: JsonSchema = {"type": "string"}
 _LONGEST_RESULT = 100_000
 
 
+_USUAL_NAMES = {
+    "skill": "activate_skill",
+    "read": "read_file",
+    "write": "write_file",
+    "edit": "edit_file",
+    "glob": "list_files",
+    "grep": "search",
+    "task": "delegate",
+    "bash": "shell",
+    "run_shell_command": "shell",
+}
+
+
+def usual_name(tool: str) -> str:
+    """A tool's name under the `generic` client, so that one check serves every client."""
+    return _USUAL_NAMES.get(tool.casefold(), tool.casefold())
+
+
 class Result(NamedTuple):
     text: str
     then_user_says: str | None = None
+    cut: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,5 +56,6 @@ def text_argument(call: ToolCall, name: str) -> str | None:
 
 
 def shortened(text: str, if_empty: str) -> Result:
-    cut = "\n[The rest is too long to show.]" if len(text) > _LONGEST_RESULT else ""
-    return Result(text[:_LONGEST_RESULT] + cut or if_empty)
+    if len(text) > _LONGEST_RESULT:
+        return Result(f"{text[:_LONGEST_RESULT]}\n[The rest is too long to show.]", cut=True)
+    return Result(text or if_empty)

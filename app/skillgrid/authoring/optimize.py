@@ -7,12 +7,12 @@ a third, since a winner picked from noise always looks good on the probes that p
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
-from itertools import chain, cycle
+from itertools import cycle
 from statistics import fmean
 from typing import Any, Protocol
 
 from skillgrid.authoring.schemas import Candidate, Part
-from skillgrid.authoring.suggestions import describe, quotes
+from skillgrid.authoring.suggestions import describe
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import Ask, Request, list_schema, object_schema
@@ -21,34 +21,34 @@ from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.gain import measure_gain
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Gain
+from skillgrid.suites.advice import families
 from skillgrid.suites.cases import Case
-from skillgrid.text import one_line, words_of
+from skillgrid.text import one_line, spelt_out
 
 # Half go to the final part, whose size decides whether any gain can be told from noise.
 _DEAL = (Part.FINAL, Part.WRITE, Part.CHOOSE, Part.FINAL)
 _MOST_EXAMPLES = 40
+_BEARABLE_LOSS = 0.2
 
 
 def split_probes(probes: Sequence[Case], skill: Skill) -> dict[Part, list[Case]]:
-    """The same probes always fall the same way, and each label is dealt out by itself."""
+    """The same probes always fall the same way, and each label is dealt out by itself.
+
+    Of probes that are nearly the same, one is used: they are one piece of evidence.
+    """
+    shuffled = sorted(probes, key=lambda case: sha256(case.key.encode()).digest())
     turns = {label: cycle(_DEAL) for label in (True, False)}
     parts: dict[Part, list[Case]] = {part: [] for part in Part}
-    for family in _families(probes):
-        # The writer is shown the skill, and with it any probe that the skill quotes.
-        shown = any(quotes(skill.text, case.prompt) for case in family)
-        parts[Part.WRITE if shown else next(turns[bool(family[0].should_trigger)])] += family
+    shown = spelt_out(skill.text)
+    # Longest first, so that any probe which the writer would see inside another is known to be.
+    for case in sorted(
+        (alike[0] for alike in families(shuffled)), key=lambda c: -len(spelt_out(c.prompt))
+    ):
+        own = spelt_out(case.prompt)
+        part = Part.WRITE if own in shown else next(turns[bool(case.should_trigger)])
+        parts[part].append(case)
+        shown += own if part is Part.WRITE else ""
     return parts
-
-
-def _families(probes: Sequence[Case]) -> list[list[Case]]:
-    """A probe goes with any that it stands in, as showing the one would show the other."""
-    spelt = {case.key: f" {' '.join(words_of(case.prompt))} " for case in probes}
-    families: list[list[Case]] = []
-    for case in sorted(probes, key=lambda case: sha256(case.key.encode()).digest()):
-        own = spelt[case.key]
-        kin = [f for f in families if any(own in spelt[c.key] or spelt[c.key] in own for c in f)]
-        families = [f for f in families if f not in kin] + [[*chain(*kin), case]]
-    return families
 
 
 class Measure(Protocol):
@@ -118,8 +118,14 @@ class Search:
     @property
     def best(self) -> Candidate:
         """Of equals, the one whose weakest target does best, and then the earliest."""
-        leader = max(self.tried, key=lambda each: (each.accuracy, min(each.by_target.values())))
-        return leader if leader.accuracy > self.tried[0].accuracy else self.tried[0]
+        own = self.tried[0]
+        better = [
+            each
+            for each in self.tried
+            if each.accuracy > own.accuracy
+            and not harmed({t: right - own.by_target[t] for t, right in each.by_target.items()})
+        ]
+        return max(better, key=lambda e: (e.accuracy, min(e.by_target.values())), default=own)
 
     async def run(self, rounds: int) -> None:
         await self._try(None, 0)
@@ -162,6 +168,11 @@ class Search:
                 run_id=run_id,
             )
         )
+
+
+def harmed(changes: Mapping[str, float]) -> list[str]:
+    """The targets on which a description does so much worse that no gain elsewhere is worth it."""
+    return [target for target, change in changes.items() if round(change, 4) < -_BEARABLE_LOSS]
 
 
 def _override(candidate: Candidate) -> str | None:

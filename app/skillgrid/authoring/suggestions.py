@@ -13,7 +13,7 @@ from skillgrid.formats.lint import lint
 from skillgrid.formats.skill import Skill
 from skillgrid.problems import Invalid
 from skillgrid.scoring.report_schema import ProviderGap
-from skillgrid.text import one_line, words_of
+from skillgrid.text import one_line, spelt_out, words_of
 
 _WORDS_IN_A_QUOTATION = 5
 
@@ -49,13 +49,12 @@ def describe(skill: Skill, description: str, prompts: Sequence[str], longest: in
     if {"<", ">"} & set(text) - set(skill.description):
         raise ValueError("the description has an angle bracket, which some validators refuse")
     for prompt in (p for p in prompts if len(words_of(p)) >= _WORDS_IN_A_QUOTATION):
-        if quotes(text, prompt) and not quotes(skill.description, prompt):
+        if spelt_out(prompt) in spelt_out(text) and spelt_out(prompt) not in spelt_out(
+            skill.description
+        ):
             raise ValueError("the description quotes a probe, which would prove nothing")
-    return set_field(skill, "description", text)
-
-
-def quotes(text: str, passage: str) -> bool:
-    return f" {' '.join(words_of(passage))} " in f" {' '.join(words_of(text))} "
+    check_edits(skill, [edit := set_field(skill, "description", text)])
+    return edit
 
 
 def compatibility_note(skill: Skill, gaps: Sequence[ProviderGap]) -> Proposal | None:

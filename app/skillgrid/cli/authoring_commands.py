@@ -21,11 +21,16 @@ from skillgrid.cli.options import (
 )
 from skillgrid.cli.terminal import console
 from skillgrid.problems import Invalid
+from skillgrid.terms import JobType
 
 app = typer.Typer()
 
 _Skill = Annotated[Path, typer.Argument(help="The skill's folder.")]
 _Write = Annotated[bool, typer.Option("--write", help="Write the edits to the skill's files.")]
+_Suites = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="An eval file that is no part of the skill."),
+]
 _Verify = Annotated[bool, typer.Option("--verify", help="Then run again, to see what they mended.")]
 
 
@@ -103,6 +108,7 @@ def preview(
 def improve(
     skill: _Skill,
     run: Annotated[str | None, typer.Option(help="Default: its latest weak run.")] = None,
+    suite: _Suites = None,
     write: _Write = False,
     verify: _Verify = False,
     assistant_model: AssistantModel = None,
@@ -120,7 +126,7 @@ def improve(
     with paying(server, budget, allow_unpriced, yes, as_json) as payer:
         if verify and not write:
             raise Invalid("invalid_request", "--verify runs the edited skill, so it needs --write.")
-        local = load_skill(skill)
+        local = load_skill(skill, suite)
         run_id = quote(run or improving.weakest_run(payer.session.api, local), safe="")
         job = payer.job(f"/v1/runs/{run_id}/improve", {"assistant_model": assistant_model})
         written = improving.offer(payer, job, local, write=write)
@@ -193,6 +199,7 @@ def apply(
     only: Annotated[
         list[int] | None, typer.Option(metavar="N", help="This suggestion only. Repeatable.")
     ] = None,
+    suite: _Suites = None,
     verify: _Verify = False,
     budget: Budget = None,
     allow_unpriced: AllowUnpriced = False,
@@ -208,9 +215,10 @@ def apply(
 
     with paying(server, budget, allow_unpriced, yes, as_json) as payer:
         path = f"/v1/jobs/{quote(job, safe='')}"
-        improving.write_suggestions(
-            payer, payer.session.api.get(path, Job), load_skill(skill), only
-        )
+        found = payer.session.api.get(path, Job)
+        if verify and found.type is not JobType.IMPROVE:
+            raise Invalid("invalid_request", "--verify is for the suggestions of improve.")
+        improving.write_suggestions(payer, found, load_skill(skill, suite), only)
         applied = payer.session.api.get(path, Job)
         finish(applied, as_json)
         if verify:

@@ -3,19 +3,18 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
+from skillgrid.cli.on_disk import OnDisk, project_of
 from skillgrid.cli.skill_folder import home_of, naming, read_folder
-from skillgrid.formats.archive import Folder, check_size
+from skillgrid.formats.archive import check_size
+from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import Skill, read_skill, type_of
-from skillgrid.formats.suite.reader import read_suite
+from skillgrid.formats.suite.reader import SUFFIXES, read_suite
 from skillgrid.problems import Invalid
 from skillgrid.suites.cases import Case
 from skillgrid.terms import SkillType
-
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".md", ".txt")
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,7 @@ class EvalFile:
     path: Path
     suite_name: str
     cases: list[Case]
+    setup: FileMap = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSk
         try:
             with naming(file):
                 check_size(1, file.stat().st_size)
-                find = partial(_find_fixture, folder, home_of(path), file)
-                read = read_suite(file.read_bytes(), local.skill.name, find)
+                around = OnDisk(file.resolve(), home_of(path).resolve(), folder.files)
+                read = read_suite(file.read_bytes(), local.skill.name, around)
         except Invalid as problem:
             # Authors keep other things beside their evals. A broken eval file is another matter.
             prose = file.suffix in (".md", ".txt") and "YAML" in problem.detail
@@ -64,7 +64,7 @@ def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSk
             )
             continue
         local.warnings.extend(f"{file}: {warning}" for warning in read.warnings)
-        local.evals.append(EvalFile(file, suite_name(file), read.cases))
+        local.evals.append(EvalFile(file, suite_name(file), read.cases, read.setup))
     return local
 
 
@@ -86,10 +86,6 @@ def suite_name(file: Path) -> str:
     return file.stem if file.suffix == ".json" else file.name
 
 
-def _project_of(home: Path) -> Path | None:
-    return next((folder for folder in (home, *home.parents) if (folder / ".git").exists()), None)
-
-
 def _usual_folders(local: LocalSkill) -> Iterator[Path]:
     home, name = home_of(local.path), local.skill.name
     real = home.resolve()
@@ -98,7 +94,7 @@ def _usual_folders(local: LocalSkill) -> Iterator[Path]:
     names = dict.fromkeys([real.name, name] if has_own_folder else [name])
     if has_own_folder:
         yield home / "evals"
-    project = _project_of(real)
+    project = project_of(real)
     for base in filter(None, (None if has_own_folder else home, real.parent.parent, project)):
         yield from (base / "evals" / each for each in names)
     for parent, folders, _ in os.walk(project / "evals") if project else ():
@@ -109,19 +105,6 @@ def _files_in(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in (folder.iterdir() if folder.is_dir() else ())
-        if path.is_file() and path.suffix.casefold() in _SUFFIXES
+        if path.is_file() and path.suffix.casefold() in SUFFIXES
         if not is_hidden(path.name) and path.stem.casefold() != "readme"
     )
-
-
-def _find_fixture(folder: Folder, home: Path, eval_file: Path, path: str) -> bytes | None:
-    """Never a hidden file, the eval file itself, or anything that a link leads out to."""
-    for base in filter(
-        None, (home.resolve(), eval_file.parent.resolve(), _project_of(home.resolve()))
-    ):
-        real = Path(os.path.realpath(base / path))
-        inside = real.is_relative_to(base) and not is_hidden(real.relative_to(base).as_posix())
-        if inside and real.is_file() and real != eval_file.resolve():
-            check_size(1, real.stat().st_size)
-            return real.read_bytes()
-    return folder.files.get(path)

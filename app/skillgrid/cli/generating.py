@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import typer
 from rich.prompt import Confirm
 
 from skillgrid.cli.eval_files import (
+    EvalFile,
     LocalSkill,
     evals_folder,
     load_skill,
@@ -19,9 +21,9 @@ from skillgrid.cli.eval_files import (
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.paying import Payer
 from skillgrid.cli.skill_folder import naming
-from skillgrid.cli.storing import keep_suite, store_skill, suite_named
+from skillgrid.cli.storing import keep_suite, store_skill
 from skillgrid.cli.terminal import console, plain, warn
-from skillgrid.formats.decoding import as_text, encode_like
+from skillgrid.formats.decoding import as_text
 from skillgrid.formats.suite.writer import appended, evals_json, triggers_json
 from skillgrid.problems import Conflict, Invalid
 from skillgrid.runs.jobs.schemas import Generation, Job
@@ -60,17 +62,21 @@ def generate_file(payer: Payer, local: LocalSkill, path: Path, body: dict[str, A
     if appends:
         with naming(path):
             appended(as_text(before) or "", [])  # Refuses now, before anything is spent.
-        keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
-    suite = suite_named(api, skill, suite_name(path))
-    # Importing the file afterwards does any replacing, and spares cases added by hand.
+    # The suite first loses the cases that the file is to lose, and keeps those added by hand.
+    staying = (
+        load_skill(local.path, [path]).evals[0] if appends else EvalFile(path, suite_name(path), [])
+    )
+    suite = keep_suite(api, skill, staying)
     job = payer.job(f"/v1/suites/{suite.id}/generate", body | {"mode": "append"})
     if not isinstance(job.result, Generation):
+        with suppress(Invalid):
+            keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
         return job
     cases = job.result.cases
     text = appended(as_text(before) or "", cases) if appends else _new_file(name, cases)
     with naming(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encode_like(before, text))
+        path.write_bytes(text.encode())
     keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
     for warning in job.result.warnings:
         warn(payer.out, warning)

@@ -104,7 +104,7 @@ def export(
     file_format: Annotated[ExportFormat, typer.Option("--format")] = ExportFormat.MARKDOWN,
     server: Server = None,
 ) -> None:
-    """Print a run as a report, a table for a README, or skill-creator's benchmark.json."""
+    """Print a run as a report, a table for a README, benchmark.json, or a zip of its trials."""
     from skillgrid.cli.session import open_session
 
     with reporting_problems(), open_session(server) as session:

@@ -11,25 +11,29 @@ from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.paying import Payer
 from skillgrid.cli.running import exit_code
 from skillgrid.cli.skill_folder import home_of, main_file_of, naming
-from skillgrid.cli.storing import store_skill
+from skillgrid.cli.storing import make_current
 from skillgrid.cli.terminal import plain, warn
 from skillgrid.cli.watching import show, watch_or_cancel
 from skillgrid.formats.edits import apply_edits
-from skillgrid.problems import Conflict
+from skillgrid.problems import Conflict, Invalid
 from skillgrid.runs.jobs.schemas import Job, Suggested
 from skillgrid.runs.schemas import Run
 from skillgrid.skills.schemas import StoredSkill
 
+_SAME_SUITE = "If you named an eval file in its folder with --suite, name it again."
+
 
 def weakest_run(api: Api, local: LocalSkill) -> str:
     """Of each suite's latest run on these very files, the newest that has a diagnosis."""
-    skill = store_skill(api, local.skill)
+    skill = make_current(api, local.skill)
     latest: dict[str | None, Run] = {}
-    for run in api.items("/v1/runs", Run, skill_id=skill.id):
-        if run.version == skill.version and run.report:
+    for run in api.items("/v1/runs", Run, skill_id=skill.id) if skill else []:
+        if skill and run.version == skill.version and run.report:
             latest.setdefault(run.suite_id, run)
     if not latest:
-        raise Conflict("no_run", f"{local.path} has not been run as it is now. Run it first.")
+        raise Conflict(
+            "no_run", f"{local.path} has not been run as it is now. Run it first. {_SAME_SUITE}"
+        )
     weak = (r for r in latest.values() if r.diagnosis and r.diagnosis.status != "not_needed")
     return next(weak, next(iter(latest.values()))).id
 
@@ -56,17 +60,20 @@ def offer(payer: Payer, job: Job, local: LocalSkill, *, write: bool) -> bool:
 
 def write_suggestions(payer: Payer, job: Job, local: LocalSkill, ids: Sequence[int] | None) -> None:
     api, main_file = payer.session.api, main_file_of(local.path)
-    stored = store_skill(api, local.skill)
-    if (stored.id, stored.version) != (job.skill_id, job.version):
+    stored = make_current(api, local.skill)
+    if stored is None or (stored.id, stored.version) != (job.skill_id, job.version):
         detail = (
             f"{local.path} is not as it was when these suggestions were made. Nothing was written."
         )
-        raise Conflict("skill_changed", detail)
+        raise Conflict("skill_changed", f"{detail} {_SAME_SUITE}")
     offered = job.result.suggestions if isinstance(job.result, Suggested) else []
     ids = list(ids or _compatible(offered))
-    saved = api.post(f"/v1/jobs/{job.id}/apply", StoredSkill, {"suggestion_ids": ids or None})
     edits = [edit for each in offered if each.id in ids for edit in each.edits]
-    files = apply_edits(local.skill, edits).files
+    try:
+        files = apply_edits(local.skill, edits).files
+    except ValueError as flaw:
+        raise Invalid("not_writable", f"Nothing was written, as {flaw}.") from None
+    saved = api.post(f"/v1/jobs/{job.id}/apply", StoredSkill, {"suggestion_ids": ids or None})
     # New files first: should a write fail, no text has yet left the main one.
     for name in sorted({edit.path for edit in edits}, key=local.skill.main_path.__eq__):
         path: Path = main_file if name == local.skill.main_path else home_of(local.path) / name

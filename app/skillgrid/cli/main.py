@@ -95,6 +95,16 @@ def run(
     concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
     max_output_tokens: Annotated[int | None, typer.Option(help="For each reply.")] = None,
     max_turns: Annotated[int | None, typer.Option(help="For each trial.")] = None,
+    workspace: Annotated[
+        bool | None,
+        typer.Option(help="Give each trial files to work on. Default: if a case needs it."),
+    ] = None,
+    shell: Annotated[bool, typer.Option(help="Offer a sandboxed shell in a workspace.")] = True,
+    max_seconds: Annotated[float, typer.Option(help="For each trial in a workspace.")] = 600,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Save each trial's transcript and files here."),
+    ] = None,
     budget: Budget = None,
     allow_unpriced: AllowUnpriced = False,
     yes: Yes = False,
@@ -127,10 +137,15 @@ def run(
         "allow_unpriced": allow_unpriced,
     }
     with reporting_problems():
-        loaded, selection = [load_skill(path, suite) for path in skills], Selection(kind, case, tag)
+        loaded = [load_skill(path, suite) for path in skills]
+        selection = Selection(
+            kind, case, tag, workspace, {"shell": shell, "max_seconds": max_seconds}
+        )
         agree_to_generate([each for each in loaded if not each.evals], agreed=generate)
         with open_session(server, worker=True) as session:
-            code = run_skills(session, loaded, selection, options, yes=yes, as_json=as_json)
+            code = run_skills(
+                session, loaded, selection, options, yes=yes, as_json=as_json, save_in=out
+            )
     raise typer.Exit(code)
 
 

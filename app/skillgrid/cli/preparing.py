@@ -36,7 +36,9 @@ def prepare(
     competitors = store_competitors(api, options.get("competitors"), local.skill)
     for file in local.evals:
         suite = keep_suite(api, skill, file)
-        cases, how, left_out = selection.choose(suite.cases, skill.name)
+        cases, how, left_out = selection.choose(
+            suite.cases, skill.name, has_overlay=bool(suite.setup)
+        )
         for warning in left_out:
             warn(out, f"{file.path}: {warning}")
         if not cases:
@@ -52,6 +54,8 @@ def prepare(
             **options,
             "competitors": competitors,
         }
+        if request["workspace"] or request["kind"] == KindName.ARTIFACT:
+            request["workspace"] = selection.workspace is not False and selection.limits
         for fitted, estimate, why in _fitted(api, request, may_change=selection.kind is None):
             what = f"{count(len(fitted['case_keys']), 'case')} as {fitted['kind']}{why}"
             arm = (

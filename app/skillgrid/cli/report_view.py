@@ -74,6 +74,7 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
         yield from lift_text(run.report.lift) if run.report.lift else [_scores(run, run.report)]
         yield from routing_text(run.report.routing, run.skill_name) if run.report.routing else []
         yield from (plain(note.detail, "yellow") for note in run.report.notes)
+        yield from _cautions(run.report)
         yield ""
     # The grid shows a wrong activation. Any other failure needs its reason.
     yield from _commonest(
@@ -116,6 +117,14 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
         yield _indented(plain(f"Ended early, as {run.status}. {run.error.detail}", "yellow"))
     for reason in run.report.reasons if run.report else []:
         yield _indented(plain(reason.detail))
+
+
+def _cautions(report: Report) -> Iterator[Text]:
+    for limit, trials in report.limits_hit.items():
+        yield Text(f"{count(trials, 'trial')} reached the limit on {limit}.", "yellow")
+    for weak in report.weak_checks[:_MOST_LINES]:
+        about = f"Case {weak.case_key}: the judge calls {clip(weak.text, 80)!r} weak."
+        yield plain(f"{about} {clip(weak.why, 200)}", "dim")
 
 
 def count_of_changes(changes: Mapping[Change, int]) -> str:

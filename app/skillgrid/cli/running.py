@@ -2,7 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from io import BytesIO
+from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from rich.console import Console
 
@@ -15,6 +18,7 @@ from skillgrid.cli.preparing import Prepared, prepare
 from skillgrid.cli.report_view import estimate_remarks, estimate_summary
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session
+from skillgrid.cli.skill_folder import naming
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.cli.watching import show, watch_or_cancel
 from skillgrid.problems import Invalid, Problem
@@ -31,7 +35,11 @@ def run_skills(
     *,
     yes: bool,
     as_json: bool,
+    save_in: Path | None = None,
 ) -> ExitCode:
+    if save_in:
+        with naming(save_in):
+            save_in.mkdir(parents=True, exist_ok=True)
     out = console(stderr=as_json)
     options = {name: value for name, value in options.items() if value is not None}
     given = Consent(options.get("budget_usd"), options.get("allow_unpriced", False))
@@ -62,13 +70,19 @@ def run_skills(
     out.print(estimate_summary(estimates))
     consent = pass_gate(out, estimates, given, yes=yes)
 
-    codes = _run_in_turn(out, session, prepared, consent, as_json=as_json)
+    codes = _run_in_turn(out, session, prepared, consent, save_in, as_json=as_json)
     worst_first = (ExitCode.FAILED, ExitCode.INCONCLUSIVE)
     return next((code for code in worst_first if code in codes), ExitCode.PASSED)
 
 
 def _run_in_turn(
-    out: Console, session: Session, prepared: Sequence[Prepared], consent: Consent, *, as_json: bool
+    out: Console,
+    session: Session,
+    prepared: Sequence[Prepared],
+    consent: Consent,
+    save_in: Path | None,
+    *,
+    as_json: bool,
 ) -> list[ExitCode]:
     codes: list[ExitCode] = []
     for each in prepared:
@@ -78,6 +92,8 @@ def _run_in_turn(
         try:
             run = session.api.post("/v1/runs", Run, each.request | consent.fields())
             run = show(out, session, run.id, watch_or_cancel(out, session, run.id), as_json=as_json)
+            if save_in and run.report:
+                out.print(plain(f"Saved in {_save_bundle(session, run.id, save_in)}."))
         except Problem as problem:
             if not (run or codes):
                 raise
@@ -96,3 +112,10 @@ def exit_code(run: Run) -> ExitCode:
         return ExitCode.INCONCLUSIVE
     codes = {Result.PASSED: ExitCode.PASSED, Result.FAILED: ExitCode.FAILED}
     return codes.get(run.report.result, ExitCode.INCONCLUSIVE)
+
+
+def _save_bundle(session: Session, run_id: str, folder: Path) -> Path:
+    reply = session.api.send("GET", f"/v1/runs/{run_id}/export", params={"format": "bundle"})
+    with naming(folder), ZipFile(BytesIO(reply.content)) as bundle:
+        bundle.extractall(folder)
+    return folder / run_id

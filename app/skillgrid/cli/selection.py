@@ -1,7 +1,7 @@
 """Which of a file's cases to run, and as what kind."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from skillgrid.formats.suite.labels import names_skill
@@ -16,15 +16,18 @@ class Selection:
     kind: KindName | None = None
     keys: Sequence[str] | None = None
     tags: Sequence[str] | None = None
+    workspace: bool | None = None
+    limits: Mapping[str, Any] = field(default_factory=dict)
+    """Of the workspace, wherever there is one."""
 
     def asks_for(self, case: Case) -> bool:
         by_tag = not self.tags or bool(set(self.tags) & set(case.tags))
         return by_tag and (not self.keys or case.key in self.keys)
 
     def choose(
-        self, cases: Sequence[Case], skill_name: str
+        self, cases: Sequence[Case], skill_name: str, *, has_overlay: bool
     ) -> tuple[list[Case], dict[str, Any], list[str]]:
-        """The cases that can run, the request's `kind` and `arms`, and what was left out."""
+        """The cases that can run, the fields that the request needs, and what was left out."""
         left_out: list[str] = []
 
         def keep(kept: list[Case], among: Sequence[Case], why: str) -> list[Case]:
@@ -46,21 +49,21 @@ class Selection:
             and any(not case.should_trigger for case in cases)
             and any(case.should_trigger for case in cases)
         )
-        kind = self.kind or (KindName.BEHAVIORAL if probes_only else KindName.REGRESSION)
+        needs = has_overlay or any(case.needs_workspace for case in cases)
+        workspace = needs if self.workspace is None else self.workspace
+        of_answers = KindName.ARTIFACT if workspace else KindName.REGRESSION
+        kind = self.kind or (KindName.BEHAVIORAL if probes_only else of_answers)
+        how = {"kind": kind, "workspace": workspace or self.workspace}
         if kind is KindName.LIFT:
-            return (
-                keep([c for c in cases if c.checks], cases, "with no expectation"),
-                {"kind": kind},
-                left_out,
-            )
-        if kind is not KindName.REGRESSION:
+            return keep([c for c in cases if c.checks], cases, "with no expectation"), how, left_out
+        if kind in (KindName.BEHAVIORAL, KindName.TRIGGER):
             probes = [case for case in cases if case.should_trigger is not None]
-            return keep(probes, cases, "with no should_trigger"), {"kind": kind}, left_out
+            return keep(probes, cases, "with no should_trigger"), how, left_out
         gradable = [c for c in cases if c.checks or (has_checks and c.should_trigger is not None)]
         cases = keep(gradable, cases, "with no expectation")
         # With the skill already loaded, a case could not show that it stays dormant, or is found.
         discovers = any(case.should_trigger is False or not case.checks for case in cases)
-        return cases, {"kind": kind, "arms": [Arm.DISCOVER] if discovers else None}, left_out
+        return cases, {**how, "arms": [Arm.DISCOVER] if discovers else None}, left_out
 
 
 def _is_for(case: Case, skill_name: str) -> bool | None:

@@ -10,7 +10,7 @@ from skillgrid.cli.api import Api
 from skillgrid.cli.eval_files import EvalFile, load_skill
 from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.skill import Skill
-from skillgrid.skills.schemas import StoredSkill
+from skillgrid.skills.schemas import StoredSkill, Version
 from skillgrid.suites.schemas import Suite, SuiteSummary
 
 
@@ -21,6 +21,15 @@ def as_source(skill: Skill) -> Any:
 
 def store_skill(api: Api, skill: Skill) -> StoredSkill:
     return api.post("/v1/skills", StoredSkill, as_source(skill))
+
+
+def make_current(api: Api, skill: Skill) -> StoredSkill | None:
+    """If the server has these very files as a version. Otherwise nothing is stored."""
+    for stored in api.items("/v1/skills", StoredSkill, slug=skill.name):
+        versions = api.items(f"/v1/skills/{stored.id}/versions", Version)
+        if any(version.digest == skill.digest for version in versions):
+            return store_skill(api, skill)
+    return None
 
 
 def find_competitors(named: Sequence[str] | None, own: Skill) -> list[Skill | str]:
@@ -34,13 +43,9 @@ def store_competitors(api: Api, named: Sequence[str] | None, own: Skill) -> list
     return [each if isinstance(each, str) else store_skill(api, each).id for each in found]
 
 
-def suite_named(api: Api, skill: StoredSkill, name: str) -> SuiteSummary:
-    suites = f"/v1/skills/{skill.id}/suites"
-    named = (suite for suite in api.items(suites, SuiteSummary) if suite.name == name)
-    return next(named, None) or api.post(suites, SuiteSummary, {"name": name})
-
-
 def keep_suite(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
-    suite = suite_named(api, skill, file.suite_name)
-    body = {"cases": [case.model_dump(mode="json") for case in file.cases], "from_file": True}
+    suites = f"/v1/skills/{skill.id}/suites"
+    named = (suite for suite in api.items(suites, SuiteSummary) if suite.name == file.suite_name)
+    suite = next(named, None) or api.post(suites, SuiteSummary, {"name": file.suite_name})
+    body = to_jsonable_python({"cases": file.cases, "setup": file.setup, "from_file": True})
     return api.post(f"/v1/suites/{suite.id}", Suite, body, method="PATCH")

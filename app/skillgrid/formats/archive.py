@@ -2,12 +2,13 @@
 
 import stat
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from skillgrid.formats.paths import is_hidden, relative_path
+from skillgrid.formats.paths import is_hidden, is_private, relative_path
 from skillgrid.formats.skill import type_of
 from skillgrid.problems import Invalid
 
@@ -36,18 +37,25 @@ def check_size(files: int, size_bytes: int) -> None:
 
 
 def unpack(data: bytes) -> Folder:
-    """The skill's own folder, wherever the archive has it. Nothing touches the disk."""
+    """The skill's own folder, wherever the archive has it."""
+    with _opened(data) as (archive, members):
+        root = _skill_root(members)
+        inside = {p.removeprefix(root): m for p, m in members.items() if p.startswith(root)}
+        files = _read_all(archive, {p: m for p, m in inside.items() if not is_hidden(p)})
+    return Folder(root.rstrip("/").rpartition("/")[2] or None, files)
+
+
+def unpack_all(data: bytes) -> dict[str, bytes]:
+    with _opened(data) as (archive, members):
+        return _read_all(archive, {p: m for p, m in members.items() if not is_private(p)})
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[tuple[ZipFile, dict[str, ZipInfo]]]:
+    """Nothing touches the disk."""
     try:
         with ZipFile(BytesIO(data)) as archive:
-            members = _members(archive)
-            root = _skill_root(members)
-            wanted = {
-                path.removeprefix(root): member
-                for path, member in members.items()
-                if path.startswith(root) and not is_hidden(path.removeprefix(root))
-            }
-            check_size(len(wanted), sum(member.file_size for member in wanted.values()))
-            files = {path: _read(archive, member) for path, member in wanted.items()}
+            yield archive, _members(archive)
     except (
         BadZipFile,
         zlib.error,
@@ -57,7 +65,11 @@ def unpack(data: bytes) -> Folder:
         OverflowError,
     ) as error:
         raise Invalid("unreadable_zip", f"The zip cannot be read: {error}.") from None
-    return Folder(root.rstrip("/").rpartition("/")[2] or None, files)
+
+
+def _read_all(archive: ZipFile, members: Mapping[str, ZipInfo]) -> dict[str, bytes]:
+    check_size(len(members), sum(member.file_size for member in members.values()))
+    return {path: _read(archive, member) for path, member in members.items()}
 
 
 def pack(folder_name: str, files: Mapping[str, bytes]) -> bytes:

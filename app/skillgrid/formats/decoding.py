@@ -56,14 +56,16 @@ def decode(data: bytes, name: str) -> str:
 
 
 def encode_like(original: bytes, text: str) -> bytes:
-    """With the original's line ends, encoding and mark, or as UTF-8 if that falls short."""
+    """With the original's line ends, encoding and mark. Raises ValueError if that falls short."""
     for encoding in _likely_encodings(original):
+        # Named by byte order, these keep the mark as a character instead of adding their own.
+        if encoding in ("utf-16", "utf-32"):
+            encoding += "-le" if original.startswith(codecs.BOM_UTF16_LE) else "-be"
         with suppress(UnicodeError):
-            # Named by byte order, these keep the mark as a character instead of adding their own.
-            if encoding in ("utf-16", "utf-32"):
-                encoding += "-le" if original.startswith(codecs.BOM_UTF16_LE) else "-be"
             was = original.decode(encoding)
             line_end = "\r\n" if 2 * was.count("\r\n") > was.count("\n") else "\n"
-            text = "\ufeff" * was.startswith("\ufeff") + text.replace("\n", line_end)
-            return text.encode(encoding)
-    return text.encode()
+            return ("\ufeff" * was.startswith("\ufeff") + text.replace("\n", line_end)).encode(
+                encoding
+            )
+    # Its real encoding is a guess, so converting it could garble what was not edited.
+    raise ValueError("the file is not UTF-8 and cannot hold the new text: save it as UTF-8")

@@ -1,5 +1,6 @@
 """Edits to a skill's files. Whatever an edit does not touch stays as it was."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from itertools import combinations
@@ -7,8 +8,10 @@ from itertools import combinations
 import yaml
 
 from skillgrid.formats.decoding import as_text, encode_like
+from skillgrid.formats.frontmatter import read_document
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.schema import Output
+from skillgrid.text import slugify
 
 
 class Edit(Output):
@@ -21,11 +24,11 @@ class Edit(Output):
 
     def overlaps(self, other: "Edit") -> bool:
         crossing = self.start < other.end and other.start < self.end
-        return self.path == other.path and (crossing or self == other)
+        return self.path == other.path and (crossing or self == other or self.end == other.end == 0)
 
 
 def apply_edits(skill: Skill, edits: Iterable[Edit]) -> Skill:
-    """Raises ValueError if two of them overlap."""
+    """Raises ValueError if two of them overlap, or a file cannot hold its new text."""
     edits = sorted(edits, key=lambda edit: (edit.start, edit.end))
     if any(one.overlaps(other) for one, other in combinations(edits, 2)):
         raise ValueError("the edits overlap")
@@ -40,15 +43,21 @@ def apply_edits(skill: Skill, edits: Iterable[Edit]) -> Skill:
 
 
 def set_field(skill: Skill, key: str, value: str) -> Edit:
-    written = yaml.safe_dump({key: value}, allow_unicode=True, width=float("inf")).rstrip()
-    entries = skill.document.entries
-    if key in entries:
-        start, end = entries[key].span
-    elif skill.document.has_frontmatter:
-        closing = skill.text.rindex("\n", 0, skill.body_start - 1) + 1
-        start, end, written = closing, closing, f"{written}\n"
+    """Raises ValueError unless the frontmatter then reads as before, but for this field."""
+    document, start, end = skill.document, 0, 0
+    fields = {key: value} if document.has_frontmatter else {"name": skill.name, key: value}
+    written = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=float("inf"))
+    if key in document.entries:
+        (start, end), written = document.entries[key].span, written.rstrip()
+    elif document.has_frontmatter:
+        start = end = skill.text.rindex("\n", 0, skill.body_start - 1) + 1
     else:
-        start, end, written = 0, 0, f"---\n{written}\n---\n"
+        written = f"---\n{written}---\n"
+    after = read_document(skill.text[:start] + written + skill.text[end:])
+    if after.fields != document.fields | fields or (
+        after.invalid_line and not document.invalid_line
+    ):
+        raise ValueError("the frontmatter cannot be edited: write each key at the start of a line")
     return Edit(path=skill.main_path, start=start, end=end, text=written)
 
 
@@ -76,15 +85,30 @@ def add_passage(skill: Skill, heading: str | None, new: str) -> Edit:
 
 
 def move_section(skill: Skill, heading: str, path: str, pointer: str) -> list[Edit]:
-    """The section's text goes to a new file, word for word. Its heading stays, over `pointer`."""
+    """The section's text goes to a new file. Its heading stays, over `pointer`."""
     start, text_start, end = _section(skill, heading, with_subsections=True)
     end = len(skill.text[:end].rstrip())
     if end <= text_start:
         raise ValueError("the section is empty")
     return [
         Edit(path=skill.main_path, start=text_start, end=end, text=f"\n\n{pointer}"),
-        Edit(path=path, start=0, end=0, text=f"{skill.text[start:end]}\n"),
+        Edit(path=path, start=0, end=0, text=f"{_relinked(skill, skill.text[start:end], path)}\n"),
     ]
+
+
+def _relinked(skill: Skill, text: str, new_path: str) -> str:
+    """With its links to the skill's files, and to other sections, written from their new place."""
+    own = {slugify(heading) for heading in re.findall(r"(?m)^#+ +(.*)", text)}
+
+    def relink(link: re.Match[str]) -> str:
+        file, anchor = link[1], link[2] or ""
+        if not file and anchor and anchor[1:] not in own:
+            file = skill.main_path
+        if posixpath.normpath(file) not in skill.files:
+            return link[0]
+        return f"]({posixpath.relpath(file, posixpath.dirname(new_path) or '.')}{anchor})"
+
+    return re.sub(r"\]\(([^\s()#]*)(#[^\s()]*)?\)", relink, text)
 
 
 def _section(skill: Skill, heading: str, *, with_subsections: bool) -> tuple[int, int, int]:

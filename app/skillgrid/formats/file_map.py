@@ -1,6 +1,7 @@
 """Files inside JSON: a map from path to text, or to base64 for what is not text."""
 
 from base64 import b64decode, b64encode
+from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -21,6 +22,10 @@ class Binary(Input):
 
 def to_bytes(content: str | Binary) -> bytes:
     return content.encode() if isinstance(content, str) else b64decode(content.base64)
+
+
+def as_bytes(files: Mapping[str, str | Binary]) -> dict[str, bytes]:
+    return {path: to_bytes(content) for path, content in files.items()}
 
 
 def from_bytes(data: bytes) -> str | Binary:

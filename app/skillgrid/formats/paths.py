@@ -4,6 +4,7 @@ import re
 
 _LONGEST_PATH = 500
 _CLUTTER = ("__pycache__", "__MACOSX", "node_modules")
+_PRIVATE = re.compile(r"\.(?:git|DS_Store|env(?:\..*)?|envrc|netrc|ssh|aws|credentials\.json)")
 
 
 def relative_path(path: str) -> str:
@@ -20,6 +21,11 @@ def relative_path(path: str) -> str:
 def is_hidden(path: str) -> bool:
     """Where secrets and tools' own files are kept, such as .env and .git."""
     return any(part.startswith(".") or part in _CLUTTER for part in path.split("/"))
+
+
+def is_private(path: str) -> bool:
+    """Left out even of an overlay, which may hold other hidden folders, such as .claude."""
+    return any(part in _CLUTTER or _PRIVATE.fullmatch(part) for part in path.split("/"))
 
 
 def belongs_to_skill(path: str) -> bool:

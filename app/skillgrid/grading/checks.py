@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from skillgrid.llm.faults import Fault
 from skillgrid.schema import Output
 from skillgrid.terms import Outcome
 
@@ -13,6 +14,10 @@ class Mark(NamedTuple):
     outcome: Outcome
     evidence: str | None = None
     weak: str | None = None
+    quote: str | None = None
+    quote_found: bool | None = None
+    fault: Fault | None = None
+    """Why code could not grade it."""
 
 
 class CheckResult(Output):
@@ -21,6 +26,10 @@ class CheckResult(Output):
     weight: float
     outcome: Outcome
     evidence: str | None = None
+    quote: str | None = None
+    """The words that the judge cites."""
+    quote_found: bool | None = None
+    """False if they are nowhere in what the judge was shown."""
     weak: str | None = None
     """Why a wrong answer would pass this check too, if the judge thinks that one would."""
 

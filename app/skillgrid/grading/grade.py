@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from skillgrid.attempts.attempt import Attempt
+from skillgrid.grading.by_code import Scene
 from skillgrid.grading.checks import CheckResult, Mark, checks_outcome
-from skillgrid.grading.judge import Rubric, Verdict
-from skillgrid.grading.text_checks import mark_by_code
-from skillgrid.llm.faults import Fault, FaultCode
+from skillgrid.grading.judge import Judgement, Rubric
+from skillgrid.llm.faults import Fault
 from skillgrid.suites.cases import Case
 from skillgrid.suites.checks import Check, Expectation
 from skillgrid.terms import ActivationSource, Arm, Ending, Outcome
@@ -26,6 +26,7 @@ class Grade:
     adherence: float | None
     reasoning: str | None
     checks: list[CheckResult]
+    left_out: list[str]
     error: Fault | None
 
 
@@ -70,15 +71,22 @@ class Grader:
         # An interrupted model might yet have fired.
         return attempt.fired or (None if attempt.ending is Ending.INTERRUPTED else False)
 
-    async def grade(self, attempt: Attempt, judged: Verdict | Fault | None) -> Grade:
-        verdict = judged if isinstance(judged, Verdict) else None
+    async def grade(self, scene: Scene, judged: Judgement | Fault | None) -> Grade:
+        attempt, judgement = scene.attempt, judged if isinstance(judged, Judgement) else None
+        verdict = judgement.verdict if judgement else None
         error = judged if isinstance(judged, Fault) else attempt.fault
         activated = self.observed_activation(attempt)
         if activated is None and verdict:
             activated = verdict.activated
-        checks = await self._checks(attempt, verdict)
+        marks = await self._marks(scene, judgement.marks if judgement else [])
+        checks = [
+            CheckResult(
+                type=check.type, text=check.statement, weight=check.weight, **mark._asdict()
+            )
+            for check, mark in zip(self._graded_checks, marks, strict=True)
+        ]
         if not error and checks_outcome(checks, self.case.threshold) is Outcome.UNGRADED:
-            error = Fault(code=FaultCode.CHECK_TIMEOUT, detail="A check's pattern ran too long.")
+            error = next(mark.fault for mark in marks if mark.fault)
 
         if failure := self._failure(attempt, activated, checks):
             outcome, reason = Outcome.FAILED, failure
@@ -93,27 +101,17 @@ class Grader:
             adherence=verdict.adherence if verdict else None,
             reasoning=verdict.reasoning if verdict else None,
             checks=checks,
+            left_out=judgement.left_out if judgement else [],
             error=error,
         )
 
-    async def _checks(self, attempt: Attempt, verdict: Verdict | None) -> list[CheckResult]:
-        checks, marks, unmarked = self._graded_checks, {}, Mark(Outcome.UNGRADED)
-        if attempt.ending is Ending.ANSWERED:
-            marks = await mark_by_code(checks, attempt.output)
-        elif attempt.ending.lacks_answer:
-            unmarked = Mark(Outcome.FAILED, _NO_ANSWER[attempt.ending])
-        judged = (index for index, check in enumerate(checks) if isinstance(check, Expectation))
-        for index, found in zip(judged, verdict.checks if verdict else [], strict=False):
-            weak = found.weak if found.weak and isinstance(found.weak, str) else None
-            marks[index] = Mark(
-                Outcome.PASSED if found.passed else Outcome.FAILED, found.evidence, weak
-            )
-        return [
-            CheckResult(
-                type=c.type, text=c.statement, weight=c.weight, **marks.get(i, unmarked)._asdict()
-            )
-            for i, c in enumerate(checks)
-        ]
+    async def _marks(self, scene: Scene, by_judge: list[Mark]) -> list[Mark]:
+        ending, judged, unmarked = scene.attempt.ending, iter(by_judge), Mark(Outcome.UNGRADED)
+        if ending is Ending.ANSWERED:
+            return [await scene.mark(c) or next(judged, unmarked) for c in self._graded_checks]
+        if ending.lacks_answer:
+            unmarked = Mark(Outcome.FAILED, _NO_ANSWER[ending])
+        return [unmarked] * len(self._graded_checks)
 
     def _failure(
         self, attempt: Attempt, activated: bool | None, checks: list[CheckResult]

@@ -1,13 +1,18 @@
 """The judge: one call that reads an answer and gives a verdict."""
 
+import asyncio
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.formats.file_map import readable
 from skillgrid.formats.skill import Skill
+from skillgrid.grading.checks import Mark
+from skillgrid.grading.material import Material, fitted, texts_of
 from skillgrid.llm.messages import (
     Ask,
     JsonSchema,
@@ -18,6 +23,8 @@ from skillgrid.llm.messages import (
 from skillgrid.llm.structured import ask_for, structured_request
 from skillgrid.prompts import render
 from skillgrid.suites.cases import Case
+from skillgrid.terms import Outcome
+from skillgrid.text import words_of
 
 
 def _not_boolean(value: Any) -> Any:
@@ -28,9 +35,24 @@ def _not_boolean(value: Any) -> Any:
 
 class CheckVerdict(BaseModel):
     index: int
+    quote: str | None = None
     evidence: str | None = None
     passed: bool
     weak: str | bool | None = None
+
+    def mark(self, material: Material, answer: str) -> Mark:
+        quote = self.quote
+        if self.passed and "quote" not in self.model_fields_set:
+            quoted = re.search(r'["“]([^"“”]+)["”]', self.evidence or "")
+            quote = quoted[1] if quoted else None
+        quote = quote if quote and words_of(quote) else None
+        return Mark(
+            Outcome.PASSED if self.passed else Outcome.FAILED,
+            self.evidence,
+            weak=self.weak if self.weak and isinstance(self.weak, str) else None,
+            quote=quote,
+            quote_found=material.holds(quote, answer) if quote else None,
+        )
 
 
 class Verdict(BaseModel):
@@ -38,6 +60,13 @@ class Verdict(BaseModel):
     activated: bool | None = None
     adherence: Annotated[float, Field(ge=0, le=10), BeforeValidator(_not_boolean)] | None = None
     checks: list[CheckVerdict] = []
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    marks: list[Mark]
+    """One for each expectation."""
+    left_out: list[str]
 
 
 @dataclass(frozen=True)
@@ -54,6 +83,7 @@ class Rubric:
     def schema(self) -> JsonSchema:
         check = object_schema(
             index={"type": "integer"},
+            quote={"type": ["string", "null"]},
             evidence={"type": "string"},
             passed={"type": "boolean"},
             weak={"type": ["string", "null"]},
@@ -91,22 +121,42 @@ class Rubric:
 class Judge:
     skill: Skill
     max_output_tokens: int
+    material_chars: int
+    in_workspace: bool
 
-    def request(self, rubric: Rubric, case: Case, attempt: Attempt) -> Request:
+    def material(
+        self, rubric: Rubric, case: Case, attempt: Attempt, files: Mapping[str, bytes] | None
+    ) -> Material:
+        """`files` are the workspace's."""
+        texts = texts_of(case, attempt, files)
         # Judging expectations alone, it must not be able to tell one arm from another.
-        opened = attempt.opened_files if rubric.adherence else []
+        for path in attempt.opened_files if rubric.adherence else []:
+            texts[f"The skill's file {path}"] = readable(self.skill.files[path])
+        return fitted(texts, rubric.expectations or [case.prompt], self.material_chars)
+
+    def request(self, rubric: Rubric, case: Case, attempt: Attempt, material: Material) -> Request:
         values = {
             "rubric": rubric,
             "skill": self.skill,
-            "files": {path: readable(self.skill.files[path]) for path in opened}
-            | case.readable_files,
+            "material": material,
+            "in_workspace": self.in_workspace,
             "guide": case.expected_output if case.own_checks else None,
             "prompt": case.prompt,
             "answer": attempt.output,
         }
         return structured_request("judge", values, rubric.schema(), self.max_output_tokens)
 
-    async def verdict(self, ask: Ask, rubric: Rubric, case: Case, attempt: Attempt) -> Verdict:
+    async def verdict(
+        self,
+        ask: Ask,
+        rubric: Rubric,
+        case: Case,
+        attempt: Attempt,
+        files: Mapping[str, bytes] | None,
+    ) -> Judgement:
         """Raises CallFailed."""
-        request = self.request(rubric, case, attempt)
-        return await ask_for(ask, request, rubric.parse, render("judge", "again"))
+        material = await asyncio.to_thread(self.material, rubric, case, attempt, files)
+        request = self.request(rubric, case, attempt, material)
+        verdict = await ask_for(ask, request, rubric.parse, render("judge", "again"))
+        marks = [check.mark(material, attempt.output) for check in verdict.checks]
+        return Judgement(verdict, marks, material.left_out)

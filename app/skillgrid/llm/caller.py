@@ -2,7 +2,8 @@
 
 import asyncio
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
@@ -110,20 +111,30 @@ class Caller:
         self._usable(model_name)
         if not request.second_try:
             self._budget.count_call()
+        async with self.interruptible():
+            return await self._call_with_retries(step, model_name, request)
+
+    @asynccontextmanager
+    async def interruptible(self) -> AsyncIterator[None]:
+        """For work that `stop` must be able to end."""
+        self._raise_if_stopped()
         deadline = asyncio.timeout(None)
         try:
             async with deadline:
                 self._deadlines.add(deadline)
-                return await self._call_with_retries(step, model_name, request)
+                yield
         except TimeoutError:
-            self._usable(model_name)
+            self._raise_if_stopped()
             raise
         finally:
             self._deadlines.discard(deadline)
 
-    def _usable(self, name: str) -> Model:
+    def _raise_if_stopped(self) -> None:
         if self._interruption:
             raise self._interruption()
+
+    def _usable(self, name: str) -> Model:
+        self._raise_if_stopped()
         if isinstance(model := self._models[name], Fault):
             raise CallFailed(model.code, model.detail)
         return model

@@ -141,7 +141,9 @@ async def _answers(
 def _notes(base: RunRow, head: RunRow, pairs: Sequence[CasePair]) -> Iterator[Finding]:
     """Whatever, apart from the skill, could account for a change."""
     old, new = base.plan, head.plan
-    used = {target.client.value for target in new.targets} | ({"judge"} if new.judge else set())
+    used = {target.client.value for target in new.targets} | {
+        name for name in ("judge", "workspace") if getattr(new, name)
+    }
     reworded = sorted(name for name in used if old.prompts.get(name) != new.prompts.get(name))
     models = [
         sorted(
@@ -164,7 +166,15 @@ def _notes(base: RunRow, head: RunRow, pairs: Sequence[CasePair]) -> Iterator[Fi
     if reworded:
         detail = f"Skillgrid's own prompts differ: {', '.join(reworded)}."
         yield Finding(code="prompts_differ", detail=detail)
-    settings = ("kind", "arms", "repeats", "max_turns", "max_output_tokens", "thresholds")
+    settings = (
+        "kind",
+        "arms",
+        "repeats",
+        "max_turns",
+        "max_output_tokens",
+        "thresholds",
+        "workspace",
+    )
     if changed := [name for name in settings if getattr(old, name) != getattr(new, name)]:
         yield Finding(
             code="settings_differ", detail=f"These settings differ: {', '.join(changed)}."

@@ -8,6 +8,7 @@ from skillgrid.api.requests import json_router
 from skillgrid.problems import Conflict
 from skillgrid.projects.store import lock_project
 from skillgrid.runs import store
+from skillgrid.runs.blobs import sweep_blobs
 from skillgrid.runs.tables import RunRow
 from skillgrid.skills import store as skills
 from skillgrid.skills.tables import SkillRow
@@ -32,6 +33,7 @@ async def delete_run(run_id: str, services: AppServices, project_id: MayAdminist
         )
         await _forget_deliveries(db, RunRow.id == run_id)
         await db.execute(delete(RunRow).filter_by(id=run_id))
+        await sweep_blobs(db, project_id)
 
 
 @router.delete("/skills/{skill_id}", status_code=204, response_class=Response, tags=["Skills"])
@@ -44,6 +46,7 @@ async def delete_skill(skill_id: str, services: AppServices, project_id: MayAdmi
         await _refuse_if_competing(db, project_id, skill_id)
         await _forget_deliveries(db, RunRow.skill_id == skill_id)
         await db.execute(delete(SkillRow).filter_by(id=skill_id))
+        await sweep_blobs(db, project_id)
 
 
 async def _refuse_if_active(db: Transaction, runs: ColumnElement[bool]) -> None:

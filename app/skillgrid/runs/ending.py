@@ -1,7 +1,7 @@
 """The end of a run: its last event, and its webhook."""
 
 import structlog
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import undefer
 
 from skillgrid import metrics
@@ -12,7 +12,7 @@ from skillgrid.runs.events import RunFinished
 from skillgrid.runs.jobs.steps import count_step, steps_of
 from skillgrid.runs.recorder import Recorder, take_lease
 from skillgrid.runs.reporting import load_results, score_run
-from skillgrid.runs.tables import CallRow, TrialRow
+from skillgrid.runs.tables import CallRow, CommandRow, TrialRow
 from skillgrid.runs.trials import TrialCloser
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
@@ -77,6 +77,7 @@ async def finish_run(services: Services, recorder: Recorder) -> None:
     recorder.also(
         lambda db: db.execute(update(CallRow).filter_by(run_id=run.id).values(reply=None))
     )
+    recorder.also(lambda db: db.execute(delete(CommandRow).filter_by(run_id=run.id)))
     if not (run.job_type or run.job_id):
         scores = run.report.scores if run.report else None
         ended = EndedRun.model_validate(

@@ -160,10 +160,14 @@ def _warnings(
     if not any(each.role is Role.TARGET for each in forecasts):
         return
     for case in run.cases:
-        if case.missing_files:
+        if case.missing_files and not run.plan.workspace:
             yield f"Case {case.key} will run without its files: {', '.join(case.missing_files)}."
     if Arm.DISCOVER not in run.plan.arms and any(c.should_trigger is False for c in run.cases):
         yield "Some cases should leave the skill dormant, but only the discover arm lets them."
+    if run.setup and not run.plan.workspace:
+        yield 'The overlay is not used, as the run has no workspace. Send "workspace": true.'
+    if (workspace := run.plan.workspace) and workspace.shell and workspace.shell_off:
+        yield f"The shell is off, so checks that need it may go ungraded: {workspace.shell_off}."
     if Arm.DISCOVER in run.plan.arms:
         yield from _catalog_warnings(run)
     if not run.kind.grades_answers and any(case.checks for case in run.cases):

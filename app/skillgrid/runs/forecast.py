@@ -1,11 +1,13 @@
 """The calls that a run is expected to make, found by rehearsing it with no model."""
 
 import asyncio
+import json
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field, replace
 
 from skillgrid.attempts.attempt import Attempt
+from skillgrid.attempts.clients.base import call
 from skillgrid.authoring.diagnose import Exhibit, diagnosis_request, worst_exhibits
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
@@ -17,6 +19,11 @@ _TOOL_CALL_TOKENS = 80
 _VERDICT_TOKENS = 300
 _DIAGNOSIS_TOKENS = 700
 _FILLER = "word" * _ANSWER_TOKENS
+_WORK = [
+    [call("list_files", path=".")],
+    *([call("write_file", path=name, content=_FILLER)] for name in ("first", "second")),
+    [call("read_file", path="first")],
+]
 
 
 @dataclass(frozen=True)
@@ -51,17 +58,18 @@ class Forecast:
 
 @dataclass
 class _StandIn:
-    """Makes the given tool calls, then answers."""
+    """Makes the given rounds of tool calls, then answers."""
 
-    tool_calls: list[ToolCall]
+    rounds: list[list[ToolCall]]
     calls: list[ExpectedCall] = field(default_factory=list)
 
     async def __call__(self, request: Request, /) -> Reply:
         message: Message = {"role": "assistant", "content": _FILLER}
         tokens = likely_tokens(_FILLER)
-        if self.tool_calls and not self.calls:
-            calls = [{"id": call.id, "function": dict(call)} for call in self.tool_calls]
-            message, tokens = {"role": "assistant", "tool_calls": calls}, _TOOL_CALL_TOKENS
+        if self.rounds:
+            calls = [{"id": call.id, "function": dict(call)} for call in self.rounds.pop(0)]
+            message = {"role": "assistant", "tool_calls": calls}
+            tokens = max(_TOOL_CALL_TOKENS, likely_tokens(json.dumps(calls)))
         self.calls.append(ExpectedCall.of(request, tokens))
         return Reply(message=message, finish="complete")
 
@@ -84,7 +92,8 @@ async def forecast(run: PlannedRun, trials: Iterable[PlannedTrial]) -> AsyncIter
 
 async def _rehearse(run: PlannedRun, trial: PlannedTrial) -> tuple[Forecast, Forecast]:
     conversation = run.conversation(trial)
-    stand_in = _StandIn(conversation.likely_calls)
+    work = _WORK if conversation.workspace else []
+    stand_in = _StandIn([calls for calls in (conversation.likely_calls, *work) if calls])
     attempt = await conversation.hold(stand_in)
     return (
         Forecast(trial.target.model, Role.TARGET, stand_in.calls, conversation.max_turns),
@@ -95,7 +104,13 @@ async def _rehearse(run: PlannedRun, trial: PlannedTrial) -> tuple[Forecast, For
 def forecast_verdict(run: PlannedRun, trial: PlannedTrial, attempt: Attempt) -> Forecast:
     grader, calls = run.grader(trial), []
     if rubric := grader.rubric(attempt):
-        request = run.judge(trial).request(rubric, trial.case, attempt)
+        judge = run.judge(trial)
+        # Only their size matters here.
+        files = {f.path: b"x" * min(f.size_bytes, judge.material_chars) for f in attempt.files}
+        material = judge.material(
+            rubric, trial.case, attempt, files if judge.in_workspace else None
+        )
+        request = judge.request(rubric, trial.case, attempt, material)
         calls.append(ExpectedCall.of(request, _VERDICT_TOKENS))
     return Forecast(run.plan.judge or "", Role.JUDGE, calls, int(grader.may_need_judge))
 
@@ -109,5 +124,5 @@ def forecast_diagnosis(run: PlannedRun) -> Forecast:
 
 
 def forecast_assistant(run: PlannedRun, request: Request, output_tokens: int) -> Forecast:
-    call = ExpectedCall.of(request, output_tokens)
-    return Forecast(run.plan.assistant_model, Role.ASSISTANT, [call], max_calls=1)
+    calls = [ExpectedCall.of(request, output_tokens)]
+    return Forecast(run.plan.assistant_model, Role.ASSISTANT, calls, max_calls=1)

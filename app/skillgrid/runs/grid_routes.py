@@ -1,11 +1,15 @@
 """Routes into a run's grid: its cases, cells and trials."""
 
+from fastapi import Response
 from sqlalchemy import select
 
 from skillgrid.api.dependencies import AppServices, MayRead
+from skillgrid.api.downloads import download
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
+from skillgrid.problems import NotFound
 from skillgrid.runs import store
+from skillgrid.runs.blobs import load_blobs
 from skillgrid.runs.plan import grid_of
 from skillgrid.runs.schemas import Cell, Trial, TrialDetail
 from skillgrid.runs.tables import TrialRow
@@ -15,6 +19,9 @@ from skillgrid.suites.cases import Case
 from skillgrid.terms import Arm, Outcome
 
 router = json_router("/v1", "Runs")
+
+# Whatever a model wrote, a browser must not run it.
+_BYTES = "application/octet-stream"
 
 
 @router.get("/runs/{run_id}/cases")
@@ -70,8 +77,29 @@ async def list_trials(
 
 @router.get("/trials/{trial_id}")
 async def get_trial(trial_id: str, services: AppServices, project_id: MayRead) -> TrialDetail:
-    """Get a trial, with its transcript."""
+    """Get a trial, with its transcript and a list of the files that it wrote."""
     async with services.database.read() as db:
         row = await store.find_trial(db, project_id, trial_id)
-    transcript = row.attempt.transcript if row.attempt else []
-    return TrialDetail(**dict(Trial.model_validate(row)), transcript=transcript)
+    transcript, files = (row.attempt.transcript, row.attempt.files) if row.attempt else ([], [])
+    return TrialDetail(
+        **dict(Trial.model_validate(row)),
+        transcript=transcript,
+        files=[file for file in files if file.kind != "folder"],
+    )
+
+
+@router.get(
+    "/trials/{trial_id}/files/{path:path}",
+    response_class=Response,
+    responses={200: {"content": {_BYTES: {}}}},
+)
+async def download_trial_file(
+    trial_id: str, path: str, services: AppServices, project_id: MayRead
+) -> Response:
+    """Download a file as the trial left it."""
+    files = (await get_trial(trial_id, services, project_id)).files
+    wanted = [file for file in files if file.path == path and file.kind == "file"]
+    async with services.database.read() as db:
+        for content in (await load_blobs(db, project_id, wanted)).values():
+            return download(content, path.rpartition("/")[2], _BYTES)
+    raise NotFound("file", path)

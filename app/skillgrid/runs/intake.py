@@ -18,6 +18,7 @@ from skillgrid.runs.schemas import Estimate
 from skillgrid.runs.seeds import forecast_with_seeds, plant
 from skillgrid.runs.subject import Subject, find_subject
 from skillgrid.runs.tables import RunRow
+from skillgrid.runs.workspaces import with_shell
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.storage.columns import now
@@ -40,8 +41,8 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
         await find_subject(services, project_id, request),
         await services.catalog(project_id),
     )
-    run = plan_run(request, subject.skill, subject.cases, catalog, settings, subject.competitors)
-    reference = None
+    parts = (subject.skill, subject.cases, catalog, settings, subject.competitors, subject.setup)
+    run, reference = await with_shell(plan_run(request, *parts), services.sandbox), None
     async with services.database.read() as reading:
         if request.reference_run_id is not None:
             reference = await find_reference(reading, project_id, request.reference_run_id)

@@ -1,21 +1,31 @@
 """A run's paid calls: each is stored as it returns, so that none is bought twice."""
 
+from collections.abc import Mapping
+from itertools import count
 from typing import Self
 
-from sqlalchemy import func, select
+from sqlalchemy import func, insert, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from skillgrid.attempts.workspace.schemas import CommandResult, Node, Shell
 from skillgrid.llm.budget import Budget
 from skillgrid.llm.caller import Call, Step
 from skillgrid.llm.messages import Reply
 from skillgrid.runs.recorder import Recorder
-from skillgrid.runs.tables import CallRow, TrialRow
+from skillgrid.runs.tables import CallRow, CommandRow, TrialRow
 from skillgrid.storage.columns import new_id
 from skillgrid.terms import TrialStatus
 
 
 class RunJournal:
-    def __init__(self, recorder: Recorder, replies: dict[Step, Reply], first_tries: int) -> None:
+    def __init__(
+        self,
+        recorder: Recorder,
+        replies: dict[Step, Reply],
+        commands: dict[tuple[int, int], CommandResult],
+        first_tries: int,
+    ) -> None:
+        self._commands = commands
         self._recorder = recorder
         self._replies = replies
         self._first_tries = first_tries
@@ -30,7 +40,9 @@ class RunJournal:
         first_tries = of_run.filter_by(second_try=False, answered=True).with_only_columns(
             func.count(CallRow.id)
         )
-        return cls(recorder, replies, await db.scalar(first_tries) or 0)
+        ran = select(CommandRow).filter_by(run_id=run_id).where(CommandRow.number.not_in(finished))
+        commands = {(row.number, row.turn): row.result for row in await db.scalars(ran)}
+        return cls(recorder, replies, commands, await db.scalar(first_tries) or 0)
 
     def budget(self) -> Budget:
         """What is left after the calls that earlier workers made."""
@@ -39,6 +51,22 @@ class RunJournal:
 
     def recall(self, step: Step) -> Reply | None:
         return self._replies.pop(step, None)
+
+    def remembering(self, shell: Shell, trial_number: int) -> Shell:
+        """A command need not do the same twice, and the replies that followed it are kept."""
+        turns = count()
+
+        async def run(command: str, nodes: Mapping[str, Node], seconds: float) -> CommandResult:
+            if result := self._commands.pop((trial_number, turn := next(turns)), None):
+                return result
+            result = await shell(command, nodes, seconds)
+            row = {"run_id": self._recorder.run.id, "number": trial_number, "turn": turn}
+            self._recorder.also(
+                lambda db: db.execute(insert(CommandRow).values(**row, result=result))
+            )
+            return result
+
+        return run
 
     def record(self, call: Call, reply: Reply | None, unconfirmed_cost_usd: float) -> None:
         run = self._recorder.run

@@ -27,6 +27,7 @@ class Kind:
     grades_answers: bool = True
     """If not, a trial stops as soon as the skill fires."""
     scores_adherence: bool = False
+    workspace: bool = False
 
 
 KINDS: Mapping[KindName, Kind] = {
@@ -71,5 +72,12 @@ KINDS: Mapping[KindName, Kind] = {
         fewest_repeats=3,
         limits=(CaseLimit("max_cases", "case"),),
         gate=lift_gate,
+    ),
+    KindName.ARTIFACT: Kind(
+        arms=(Arm.FORCED,),
+        repeats=1,
+        limits=(CaseLimit("max_cases", "case"),),
+        gate=cells_gate,
+        workspace=True,
     ),
 }

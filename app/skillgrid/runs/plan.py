@@ -2,13 +2,18 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from hashlib import sha256
 from itertools import product
+from typing import Self
 
 from skillgrid.attempts.clients import CLIENTS
 from skillgrid.attempts.loop import Conversation, Rules
 from skillgrid.attempts.offer import Offer
+from skillgrid.attempts.toolbox import Toolbox
+from skillgrid.attempts.workspace.layers import lay_out
+from skillgrid.attempts.workspace.schemas import CommandResult, Shell
+from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.formats.skill import Skill, digest_of
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judge
@@ -44,6 +49,10 @@ class PlannedTrial:
         )
 
 
+async def _rehearsal_shell(*_: object) -> CommandResult:
+    return CommandResult(exit_code=0, output="", seconds=0, limits_hit=[], written={})
+
+
 def grid_of(plan: Plan, cases: Sequence[Case], trials: int = 0) -> Grid:
     providers = {target.label: target.provider for target in plan.targets}
     rivals = [competitor.name for competitor in plan.competitors]
@@ -59,6 +68,10 @@ class PlannedRun:
     base_skill: Skill | None = None
     """The version that flips are re-sampled against."""
     competitors: Sequence[Skill] = ()
+    setup: Mapping[str, bytes] = field(default_factory=dict)
+
+    def with_plan(self, **changes: object) -> Self:
+        return replace(self, plan=self.plan.model_copy(update=changes))
 
     @property
     def kind(self) -> Kind:
@@ -97,21 +110,32 @@ class PlannedRun:
         return self.base_skill if self.base_skill and trial.side is Side.BASE else self.skill
 
     def judge(self, trial: PlannedTrial) -> Judge:
-        return Judge(self.skill_of(trial), self.plan.judge_max_output_tokens)
+        plan = self.plan
+        return Judge(
+            self.skill_of(trial),
+            plan.judge_max_output_tokens,
+            plan.judge_material_chars,
+            bool(plan.workspace),
+        )
 
     def attempt_key(self, trial: PlannedTrial, addresses: Mapping[str, str]) -> str:
         """A digest of everything that the target could be sent, and of where it goes."""
-        conversation, model = self.conversation(trial), trial.target.model
-        skill, client, seen = self.skill_of(trial), trial.target.client, None
+        conversation, model, case = self.conversation(trial), trial.target.model, trial.case
+        skill, client, plan, seen = self.skill_of(trial), trial.target.client, self.plan, None
         if trial.arm is not Arm.BASELINE:
             # A conversation that ends on activation sees at most the files beside SKILL.md.
             beside = skill.resources if CLIENTS[client].shelf.open else {}
-            seen = skill.digest if self.kind.grades_answers else digest_of(beside)
+            seen = skill.digest if self.kind.grades_answers or plan.workspace else digest_of(beside)
         return _digest(
-            [model, addresses.get(model), client, self.plan.prompts.get(client)],
-            [asdict(conversation.next_request()), conversation.max_turns, self.kind.grades_answers],
-            [trial.arm, trial.case.readable_files, seen],
-            sorted(competitor.digest for competitor in self.competitors),
+            [model, addresses.get(model), client, plan.prompts.get(client)],
+            [
+                asdict(conversation.first_request()),
+                conversation.max_turns,
+                self.kind.grades_answers,
+            ],
+            [trial.arm, seen, sorted(competitor.digest for competitor in self.competitors)],
+            case.model_dump(include={"follow_ups", "files", "setup", "max_seconds"}),
+            plan.workspace and plan.workspace.model_dump(),
         )
 
     def grade_key(self, trial: PlannedTrial, addresses: Mapping[str, str]) -> str:
@@ -122,20 +146,28 @@ class PlannedRun:
             judge and [judge, addresses.get(judge), self.plan.prompts.get("judge")],
         )
 
-    def conversation(self, trial: PlannedTrial) -> Conversation:
+    def conversation(self, trial: PlannedTrial, shell: Shell = _rehearsal_shell) -> Conversation:
+        rules = Rules(
+            max_turns=self.plan.max_turns,
+            max_output_tokens=self.plan.max_output_tokens,
+            stop_when_fired=not self.kind.grades_answers,
+            parameters=trial.target.parameters(),
+        )
+        return Conversation(CLIENTS[trial.target.client], self.toolbox(trial, shell), rules)
+
+    def toolbox(self, trial: PlannedTrial, shell: Shell | None = None) -> Toolbox:
+        case, shelf = trial.case, CLIENTS[trial.target.client].shelf
         # The same in every arm, target and run, so that order is no part of any difference.
-        seed = f"{trial.case.key}/{trial.repeat}"
+        seed = f"{case.key}/{trial.repeat}"
         offer = Offer(
             self.skill_of(trial), trial.arm, self.competitors, seed, trial.target.context_tokens
         )
-        return Conversation(
-            CLIENTS[trial.target.client].open(offer, trial.case),
-            Rules(
-                max_turns=self.plan.max_turns,
-                max_output_tokens=self.plan.max_output_tokens,
-                stop_when_fired=not self.kind.grades_answers,
-                parameters=trial.target.parameters(),
-            ),
+        if (plan := self.plan.workspace) is None:
+            return Toolbox(offer, case, shelf)
+        tree, offer = lay_out(offer, case, self.setup, shelf.in_workspace)
+        workspace = Workspace(tree, plan, case.max_seconds or plan.max_seconds)
+        return Toolbox(
+            offer, case, shelf.in_workspace, workspace, None if plan.shell_off else shell
         )
 
     def grader(self, trial: PlannedTrial) -> Grader:

@@ -1,13 +1,13 @@
 """From a request to a plan."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from itertools import islice
 
 from skillgrid.attempts.clients import native_client
 from skillgrid.connections.catalog import Catalog
+from skillgrid.formats.file_map import FileMap, as_bytes
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.models import Model
 from skillgrid.problems import Invalid
@@ -17,6 +17,7 @@ from skillgrid.runs.kinds import KINDS
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.requests import AUTO, NATIVE, RunOptions, RunRequest, TargetRequest
 from skillgrid.runs.schemas import Competitor, Plan, Target
+from skillgrid.runs.workspaces import check_workspaces, plan_workspace
 from skillgrid.settings import Settings
 from skillgrid.suites.cases import Case
 
@@ -31,24 +32,38 @@ def plan_run(
     catalog: Catalog,
     settings: Settings,
     competitors: Sequence[tuple[Competitor, Skill]] = (),
+    setup: FileMap | None = None,
 ) -> PlannedRun:
     """Leaves the judge to `with_judge`, since it may depend on the reference run."""
     limits.within(settings, "max_targets", len(request.models), "model")
     # The request's own mistakes are named before what the server lacks.
     unresolved = [_target(target, None) for target in request.models]
-    plan = plan_of(request, skill, unresolved, settings)
-    plan = plan.model_copy(update={"competitors": [stored for stored, _ in competitors]})
-    run = PlannedRun(plan, skill, cases, competitors=[loaded for _, loaded in competitors])
+    overlay = as_bytes(setup or {})
+    plan = plan_of(request, skill, unresolved, settings, overlay)
+    run = PlannedRun(
+        plan.model_copy(update={"competitors": [stored for stored, _ in competitors]}),
+        skill,
+        cases,
+        competitors=[loaded for _, loaded in competitors],
+        setup=overlay,
+    )
     limits.check_size(run, settings)
     limits.check_sense(run)
+    check_workspaces(run, settings)
     targets = _labelled([_target(each, catalog.resolve(each.model)) for each in request.models])
-    return replace(run, plan=plan.model_copy(update={"targets": targets}))
+    return run.with_plan(targets=targets)
 
 
 def plan_of(
-    request: RunOptions, skill: Skill, targets: Sequence[Target], settings: Settings
+    request: RunOptions,
+    skill: Skill,
+    targets: Sequence[Target],
+    settings: Settings,
+    setup: Mapping[str, bytes] | None = None,
 ) -> Plan:
     kind = KINDS[request.kind]
+    asked = kind.workspace if request.workspace is None else request.workspace
+    workspace = plan_workspace(asked, settings, setup or {}) if asked is not False else None
     return Plan.model_validate(
         {
             **dict(request),
@@ -59,6 +74,9 @@ def plan_of(
             "repeats": request.repeats or kind.repeats,
             "assistant_model": request.assistant_model or AUTO,
             "judge_max_output_tokens": settings.judge_max_output_tokens,
+            "judge_material_chars": settings.judge_max_material_chars,
+            "max_turns": request.max_turns or (30 if workspace else 6),
+            "workspace": workspace,
             "prompts": VERSIONS,
         }
     )
@@ -87,11 +105,15 @@ def with_judge(
         own = (catalog.resolve(target.model) for target in plan.targets)
         kept = list(catalog.available([earlier] if earlier else [], today))
         judge = _cheapest(kept or list(catalog.fit_judges(today)) or own).name
+    needed, room = _needs_judge(run), plan.judge_material_chars
+    context_tokens = catalog.resolve(judge).context_tokens if judge and needed else None
     settled = {
-        "judge": judge if _needs_judge(run) else None,
+        "judge": judge if needed else None,
+        # A character for each token of the context leaves most of it for everything else.
+        "judge_material_chars": min(room, context_tokens or room),
         "assistant_model": judge if plan.assistant_model == AUTO else plan.assistant_model,
     }
-    return replace(run, plan=plan.model_copy(update=settled))
+    return run.with_plan(**settled)
 
 
 def pick_assistant(named: str, catalog: Catalog, today: date, own: Iterable[str] = ()) -> str:

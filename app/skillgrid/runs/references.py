@@ -70,5 +70,5 @@ async def like_runs(
 
 
 def _alike(one: Plan, other: Plan) -> bool:
-    """A skill that competes for requests is not to be set against one that had them to itself."""
-    return one.arms == other.arms and bool(one.competitors) == bool(other.competitors)
+    old, new = ((plan.arms, bool(plan.competitors), bool(plan.workspace)) for plan in (one, other))
+    return old == new

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 
+from skillgrid.attempts.workspace.sandbox import shell_is_off
 from skillgrid.runs import store
 from skillgrid.runs.comparisons import load_reference, load_side, summarise
 from skillgrid.runs.events import RunScored
@@ -103,6 +104,10 @@ async def _report(services: Services, run: RunRow, results: Results) -> Report:
     grid = grid_of(run.plan, results.cases, own_trials)
     report = await asyncio.to_thread(build_report, grid, results.trials, gate)
     notes = report.notes + [_ROUGH_RATES] * run.plan.stop_early
+    if (workspace := run.plan.workspace) and workspace.shell_off:
+        notes.append(
+            Finding(code="shell_off", detail=shell_is_off(workspace.shell_off).fault.detail)
+        )
     themes = None
     if reference and run.symptoms is not None:
         themes = list(check_themes(run.symptoms, reference[1].trials, results.trials))

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from skillgrid.connections.schemas import ModelName
+from skillgrid.formats.file_map import FileMap
 from skillgrid.schema import Input
 from skillgrid.scoring.grid import Thresholds
 from skillgrid.skills.schemas import Label, SkillSource
-from skillgrid.suites.cases import Case
+from skillgrid.suites.cases import Case, Seconds
 from skillgrid.terms import Arm, ClientName, FailOn, KindName
 
 AUTO = "auto"
@@ -98,6 +99,13 @@ class ReviewRequest(Input):
     reviewer: Label | None = None
 
 
+class WorkspaceRequest(Input):
+    shell: bool = True
+    max_seconds: Seconds = 600
+    """For a trial's calls and commands together."""
+    command_seconds: Seconds = 60
+
+
 class RunOptions(Spending):
     """How a run is made, whatever it is of."""
 
@@ -112,7 +120,10 @@ class RunOptions(Spending):
     concurrency: Concurrency = 16
     """Calls at once in this run."""
     max_output_tokens: OutputTokens = 8192
-    max_turns: Turns = 6
+    max_turns: Turns | None = None
+    """The model's replies to each thing that the user says. Default: 6, or 30 with a workspace."""
+    workspace: bool | WorkspaceRequest | None = None
+    """Give each trial files of its own to work on. Default: only in an `artifact` run."""
     thresholds: Thresholds = Thresholds()
     fail_on: FailOn = FailOn.FAILURE
     """With `regression` and a reference run, regressions are re-sampled before they count."""
@@ -134,6 +145,8 @@ class RunRequest(RunOptions):
     cases: Annotated[list[Case], Field(min_length=1)] | None = None
     suite_id: str | None = None
     """In place of `cases`."""
+    setup: FileMap | None = None
+    """The overlay that every workspace starts from. Default: the suite's."""
     case_keys: list[str] | None = None
     """Run only these cases."""
     tags: list[str] | None = None

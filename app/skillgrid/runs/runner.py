@@ -28,6 +28,7 @@ from skillgrid.runs.recorder import HandedOver, Recorder
 from skillgrid.runs.reporting import plan_resampling, score_run
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.runs.trials import TrialCloser, TrialMaker
+from skillgrid.runs.workspaces import with_shell
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import Disowned
@@ -69,13 +70,18 @@ class Runner:
             begun = await db.execute(
                 select(TrialRow.number, TrialRow.status).filter_by(run_id=row.id)
             )
+        if row.last_event == 0:
+            # Settled once, by the first worker, so that every trial has the same tools.
+            run = await with_shell(run, services.sandbox)
         models = {
             name: _resolve(catalog, name, row.plan.allow_unpriced) for name in run.model_names
         }
         budget = journal.budget()
         caller = Caller(await services.switchboard(), models, budget, journal)
         closer = TrialCloser(recorder, run.cases, finished)
-        maker = TrialMaker(run, caller, recorder, closer, catalog.addresses(run.model_names))
+        maker = TrialMaker(
+            services, run, caller, journal, recorder, closer, catalog.addresses(run.model_names)
+        )
         early_stop = EarlyStop(run.plan, closer.finished_in_cell)
         lacks_key = not row.cancel_requested and any(map(catalog.key_lost, models))
         return cls(
@@ -101,6 +107,7 @@ class Runner:
 
     def _announce(self) -> None:
         plan = self._run.plan
+        self._recorder.change_run(plan=plan)
         self._recorder.emit(
             RunStarted(
                 cases=[GridRow.model_validate(case) for case in self._run.cases],

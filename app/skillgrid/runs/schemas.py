@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ConfigDict
 
 from skillgrid.attempts.attempt import Turn
+from skillgrid.attempts.workspace.schemas import TrialFile, WorkspacePlan
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.grading.checks import CheckResult
 from skillgrid.llm.faults import Fault
@@ -21,6 +22,7 @@ from skillgrid.terms import (
     Ending,
     FailOn,
     KindName,
+    Limit,
     Origin,
     Outcome,
     Role,
@@ -65,7 +67,9 @@ class Plan(Output):
     concurrency: int
     max_output_tokens: int
     judge_max_output_tokens: int
+    judge_material_chars: int
     max_turns: int
+    workspace: WorkspacePlan | None
     thresholds: Thresholds
     fail_on: FailOn
     reuse: bool
@@ -264,11 +268,16 @@ class Trial(TrialPlace):
     reasoning: str | None
     """The judge's."""
     checks: list[CheckResult]
+    left_out: list[str]
+    """What the judge had no room to read."""
+    limits_hit: list[Limit]
     error: Fault | None
     review: Review | None
     tool_calls: int | None
     latency_ms: int | None
     """Of the target's calls, as are the token counts."""
+    shell_ms: int | None
+    """Of its commands."""
     input_tokens: int | None
     output_tokens: int | None
     cost_usd: float | None
@@ -281,3 +290,5 @@ class Trial(TrialPlace):
 
 class TrialDetail(Trial):
     transcript: list[Turn]
+    files: list[TrialFile]
+    """What it wrote. Each downloads from `files/{path}` under the trial."""

@@ -7,8 +7,8 @@ from sqlalchemy import insert, select
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import undefer
 
-from skillgrid.attempts.attempt import Attempt
 from skillgrid.grading.checks import checks_outcome
+from skillgrid.runs.blobs import claim_blobs, digests_of
 from skillgrid.runs.forecast import Forecast, forecast, forecast_diagnosis, forecast_verdict
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.schemas import Review
@@ -23,6 +23,7 @@ _BATCH = 200
 _UNGRADED: dict[str, object] = {
     **dict.fromkeys(("outcome", "reason", "adherence", "reasoning", "error", "grade_key", "judge")),
     "checks": [],
+    "left_out": [],
 }
 
 
@@ -61,15 +62,10 @@ async def forecast_with_seeds(
             run.resampling.model_copy(update={"flips": flips, "repeats": repeats_for(len(flips))})
         )
         forecasts += [each.only_if_needed() async for each in forecast(run, worst)]
-    answers = select(TrialRow.id, TrialRow.activated, TrialRow.output).filter_by(
-        ending=Ending.ANSWERED
-    )
+    answers = select(TrialRow.id, TrialRow.attempt).filter_by(ending=Ending.ANSWERED)
     for batch in _batches([seed for seed in seeds if seed.grade_again]):
-        for source_id, fired, output in await db.execute(answers.where(TrialRow.id.in_(batch))):
-            attempt = Attempt(
-                ending=Ending.ANSWERED, fired=bool(fired), output=output or "", transcript=[]
-            )
-            forecasts.append(forecast_verdict(run, batch[source_id].trial, attempt))
+        for source_id, attempt in await db.execute(answers.where(TrialRow.id.in_(batch))):
+            forecasts += [forecast_verdict(run, batch[source_id].trial, attempt)] if attempt else []
     return forecasts
 
 
@@ -82,6 +78,9 @@ async def plant(db: Transaction, run: RunRow, seeds: Sequence[Seed]) -> None:
         for source in await db.scalars(sources.where(TrialRow.id.in_(batch))):
             seed = batch[source.id]
             run.simulated |= source.simulated
+            await claim_blobs(
+                db, run.id, digests_of(source.attempt.files if source.attempt else [])
+            )
             rows.append(
                 {column: getattr(source, column) for column in columns}
                 | dict(seed.trial.place)

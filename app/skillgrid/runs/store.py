@@ -10,13 +10,14 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import undefer
 
 from skillgrid.formats.edits import with_description
+from skillgrid.formats.file_map import as_bytes, from_bytes
 from skillgrid.grading.checks import checks_outcome
 from skillgrid.grading.specimens import NO_SKILL
 from skillgrid.problems import NotFound
 from skillgrid.runs.competitors import load_competitors
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.schemas import Estimate, Progress, Run, Spend
-from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
+from skillgrid.runs.tables import RunCaseRow, RunRow, SetupRow, TrialRow
 from skillgrid.scoring.comparison import Results
 from skillgrid.scoring.grid import Observation
 from skillgrid.skills import store as skills
@@ -69,6 +70,8 @@ async def add_run(
         }
         for n, case in enumerate(run.cases, 1)
     ]
+    if run.setup and run.plan.workspace:
+        db.add(SetupRow(run_id=row.id, files={p: from_bytes(d) for p, d in run.setup.items()}))
     if cases:
         await db.execute(insert(RunCaseRow), cases)
     return row
@@ -128,7 +131,8 @@ async def load_planned(db: AsyncSession, row: RunRow) -> PlannedRun:
         skill = with_description(skill, row.plan.description)
     competitors = await load_competitors(db, row.project_id, row.plan.competitors)
     cases = await load_cases(db, row.id)
-    return PlannedRun(row.plan, skill, cases, row.resampling, base_skill, competitors)
+    setup = as_bytes(await db.scalar(select(SetupRow.files).filter_by(run_id=row.id)) or {})
+    return PlannedRun(row.plan, skill, cases, row.resampling, base_skill, competitors, setup)
 
 
 async def load_observations(
@@ -147,6 +151,7 @@ async def load_observations(
         TrialRow.taken_by,
         TrialRow.adherence,
         TrialRow.checks,
+        TrialRow.limits_hit,
         TrialRow.error,
     ).filter_by(run_id=run_id, status=TrialStatus.FINISHED, side=side)
     by_key = {case.key: case for case in cases}
@@ -173,6 +178,9 @@ def observe(trial: TrialRow | Row[*tuple[Any, ...]], case: Case) -> Observation:
         trial_id=trial.id,
         attempt_id=trial.reused_from or trial.id,
         checks=tuple((sys.intern(check.text), check.outcome) for check in trial.checks),
+        weak_checks=tuple((check.text, check.weak) for check in trial.checks if check.weak),
+        misquotes=sum(check.quote_found is False for check in trial.checks),
+        limits_hit=tuple(trial.limits_hit),
         input_tokens=trial.input_tokens,
         output_tokens=trial.output_tokens,
         latency_ms=trial.latency_ms,

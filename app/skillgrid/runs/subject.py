@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
+from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.formats.suite.labels import names_skill
 from skillgrid.problems import Invalid
@@ -28,6 +29,7 @@ class Subject:
     stored: skills.Saved | None
     """None if the skill came with the request."""
     competitors: list[tuple[Competitor, Skill]]
+    setup: FileMap
 
     async def save(self, db: Transaction) -> skills.Saved:
         """Looks again at what was found, which may have been deleted since."""
@@ -68,9 +70,10 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
         raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
     offered = suite.cases if suite else request.cases or []
     cases = [_labelled(case, skill) for case in _selected(offered, request)]
+    setup = (suite.setup if suite else {}) if request.setup is None else request.setup
     whole = len(cases) == len(offered)
     return Subject(
-        project_id, skill, cases, suite, whole, slug, None if inline else stored, competitors
+        project_id, skill, cases, suite, whole, slug, None if inline else stored, competitors, setup
     )
 
 

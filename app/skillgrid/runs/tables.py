@@ -5,7 +5,9 @@ from sqlalchemy import JSON, BigInteger, ForeignKey, Index, PrimaryKeyConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillgrid.attempts.attempt import Attempt
+from skillgrid.attempts.workspace.schemas import CommandResult
 from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.formats.file_map import FileMap
 from skillgrid.grading.checks import CheckResult
 from skillgrid.llm.faults import Fault
 from skillgrid.llm.messages import Reply
@@ -22,6 +24,7 @@ from skillgrid.terms import (
     Ending,
     JobType,
     KindName,
+    Limit,
     Origin,
     Outcome,
     Role,
@@ -143,6 +146,7 @@ class TrialRow(_OfRun, Table):
     taken_by: Mapped[str | None]
     adherence: Mapped[float | None]
     latency_ms: Mapped[int | None]
+    shell_ms: Mapped[int | None]
     input_tokens: Mapped[int | None] = mapped_column(BigInteger)
     output_tokens: Mapped[int | None] = mapped_column(BigInteger)
     cost_usd: Mapped[float | None]
@@ -151,12 +155,49 @@ class TrialRow(_OfRun, Table):
     simulated: Mapped[bool]
     error: Mapped[Fault | None] = mapped_column(Typed(Fault))
     checks: Mapped[list[CheckResult]] = mapped_column(Typed(list[CheckResult]))
+    left_out: Mapped[list[str]] = mapped_column(JSON)
+    limits_hit: Mapped[list[Limit]] = mapped_column(Typed(list[Limit]))
     reason: Mapped[str | None]
     reasoning: Mapped[str | None]
     output: Mapped[str | None]
     attempt: Mapped[Attempt | None] = mapped_column(
         Typed(Attempt), deferred=True, deferred_raiseload=True
     )
+
+
+class SetupRow(Table):
+    """A run's frozen copy of its suite's overlay."""
+
+    __tablename__ = "run_setups"
+
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    files: Mapped[FileMap] = mapped_column(Typed(FileMap))
+
+
+class CommandRow(_OfRun, Table):
+    """Kept until the run ends, so that a resumed trial sees what its model saw."""
+
+    __tablename__ = "commands"
+
+    turn: Mapped[int] = mapped_column(primary_key=True)
+    result: Mapped[CommandResult] = mapped_column(Typed(CommandResult))
+
+
+class BlobRow(InProject, Table):
+    """The content of files that trials wrote, stored once."""
+
+    __tablename__ = "blobs"
+    __table_args__ = (PrimaryKeyConstraint("project_id", "digest"),)
+
+    digest: Mapped[str]
+    content: Mapped[bytes]
+
+
+class BlobUseRow(Table):
+    __tablename__ = "blob_uses"
+
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True, index=True)
 
 
 class CallRow(InProject, Table):

@@ -2,14 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 from skillgrid import metrics
 from skillgrid.attempts.attempt import Attempt
+from skillgrid.attempts.workspace.schemas import CommandResult, Node
+from skillgrid.grading.by_code import Scene
 from skillgrid.grading.grade import Grader
-from skillgrid.grading.judge import Verdict
+from skillgrid.grading.judge import Judgement
 from skillgrid.llm.caller import Caller
 from skillgrid.llm.faults import CallFailed, Fault
+from skillgrid.runs.blobs import load_blobs, save_blobs
 from skillgrid.runs.events import TrialAnswered, TrialFinished, TrialStarted
+from skillgrid.runs.journal import RunJournal
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.recorder import Recorder
 from skillgrid.runs.schemas import Cell, TrialPlace
@@ -17,7 +23,9 @@ from skillgrid.runs.store import observe, trial_id
 from skillgrid.runs.tables import TrialRow
 from skillgrid.scoring.cells import score_cell
 from skillgrid.scoring.grid import Observation, group
+from skillgrid.services import Services
 from skillgrid.storage.columns import now
+from skillgrid.storage.outages import through_outages
 from skillgrid.suites.cases import Case
 from skillgrid.terms import Arm, Role, TrialStatus
 
@@ -31,25 +39,22 @@ def new_trial(run_id: str, trial: PlannedTrial, grader: Grader) -> TrialRow:
         status=TrialStatus.QUEUED,
         activation_source=grader.activation_source if trial.arm is Arm.DISCOVER else None,
         checks=[],
+        left_out=[],
+        limits_hit=[],
         simulated=False,
         attempt=None,
     )
 
 
+@dataclass(frozen=True)
 class TrialMaker:
-    def __init__(
-        self,
-        run: PlannedRun,
-        caller: Caller,
-        recorder: Recorder,
-        closer: "TrialCloser",
-        addresses: Mapping[str, str],
-    ) -> None:
-        self._run = run
-        self._caller = caller
-        self._recorder = recorder
-        self._closer = closer
-        self._addresses = addresses
+    _services: Services
+    _run: PlannedRun
+    _caller: Caller
+    _journal: RunJournal
+    _recorder: Recorder
+    _closer: "TrialCloser"
+    _addresses: Mapping[str, str]
 
     async def make(self, trial: PlannedTrial, stored: TrialRow | None) -> None:
         """`stored` is the trial as an earlier worker left it, or as a parent run had it."""
@@ -60,17 +65,46 @@ class TrialMaker:
             self._recorder.save_trial(row)
             self._recorder.emit(TrialStarted(trial_id=row.id, **dict(trial.place)))
         if row.outcome is None:
-            attempt = row.attempt or await self._attempt(trial, grader, row)
-            judged = await self._judge(trial, grader, attempt, row)
-            for name, value in vars(await grader.grade(attempt, judged)).items():
+            attempted = (
+                self._restore(trial, row.attempt)
+                if row.attempt
+                else self._attempt(trial, grader, row)
+            )
+            judged = await self._judge(trial, grader, scene := await attempted, row)
+            for name, value in vars(await grader.grade(scene, judged)).items():
                 setattr(row, name, value)
-            row.judge = self._run.plan.judge if isinstance(judged, Verdict) else None
+            row.judge = self._run.plan.judge if isinstance(judged, Judgement) else None
             row.grade_key = self._run.grade_key(trial, self._addresses)
         self._closer.close(row)
 
-    async def _attempt(self, trial: PlannedTrial, grader: Grader, row: TrialRow) -> Attempt:
+    async def _shell(
+        self, command: str, nodes: Mapping[str, Node], seconds: float
+    ) -> CommandResult:
+        assert self._run.plan.workspace is not None
+        async with self._caller.interruptible():
+            return await self._services.sandbox.run(
+                self._run.plan.workspace, command, nodes, seconds
+            )
+
+    @through_outages
+    async def _restore(self, trial: PlannedTrial, attempt: Attempt) -> Scene:
+        if workspace := self._run.toolbox(trial).workspace:
+            async with self._services.database.read() as db:
+                contents = await load_blobs(db, self._recorder.run.project_id, attempt.files)
+            workspace.tree.restore(attempt.files, contents)
+        return Scene(attempt, workspace, self._shell)
+
+    async def _attempt(self, trial: PlannedTrial, grader: Grader, row: TrialRow) -> Scene:
         line = self._caller.line(trial.target.model, Role.TARGET, trial.number)
-        row.attempt = attempt = await self._run.conversation(trial).hold(line)
+        conversation = self._run.conversation(
+            trial, self._journal.remembering(self._shell, trial.number)
+        )
+        row.attempt = attempt = await conversation.hold(line)
+        if workspace := conversation.workspace:
+            nodes, row.shell_ms = workspace.tree.nodes, round(workspace.shell_seconds * 1000)
+            if contents := {f.digest: nodes[f.path].data for f in attempt.files if f.digest}:
+                self._recorder.also(partial(save_blobs, self._recorder.run, contents))
+        row.limits_hit = attempt.limits_hit
         row.status, row.ending, row.output = TrialStatus.ANSWERED, attempt.ending, attempt.output
         row.activated, row.taken_by = grader.observed_activation(attempt), attempt.taken_by
         row.latency_ms = line.total(lambda reply: reply.latency_ms)
@@ -91,17 +125,18 @@ class TrialMaker:
                     ending=attempt.ending,
                 )
             )
-        return attempt
+        return Scene(attempt, workspace, self._shell)
 
     async def _judge(
-        self, trial: PlannedTrial, grader: Grader, attempt: Attempt, row: TrialRow
-    ) -> Verdict | Fault | None:
+        self, trial: PlannedTrial, grader: Grader, scene: Scene, row: TrialRow
+    ) -> Judgement | Fault | None:
+        attempt, files = scene.attempt, scene.workspace.tree.files if scene.workspace else None
         row.judge_cost_usd = 0
         if not (self._run.plan.judge and (rubric := grader.rubric(attempt))):
             return None
         line = self._caller.line(self._run.plan.judge, Role.JUDGE, trial.number)
         try:
-            return await self._run.judge(trial).verdict(line, rubric, trial.case, attempt)
+            return await self._run.judge(trial).verdict(line, rubric, trial.case, attempt, files)
         except CallFailed as failure:
             return failure.fault.of(Role.JUDGE)
         finally:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from skillgrid.schema import Input
 from skillgrid.suites.cases import Case
-from skillgrid.terms import ActivationSource, Arm, Outcome
+from skillgrid.terms import ActivationSource, Arm, Limit, Outcome
 
 _Key = TypeVar("_Key", bound=Hashable)
 _OutOfTen = Annotated[float, Field(ge=0, le=10)]
@@ -47,6 +47,10 @@ class Observation:
     attempt_id: str = ""
     """The same for a trial and for every copy of it."""
     checks: tuple[tuple[str, Outcome], ...] = ()
+    weak_checks: tuple[tuple[str, str], ...] = ()
+    """Each one's text, and why the judge calls it weak."""
+    misquotes: int = 0
+    limits_hit: tuple[Limit, ...] = ()
     input_tokens: int | None = None
     output_tokens: int | None = None
     latency_ms: int | None = None

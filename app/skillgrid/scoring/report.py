@@ -1,13 +1,13 @@
 """A run's report: its scores, and whether it passed."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from skillgrid.scoring.cells import score_cells, tally
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation
 from skillgrid.scoring.lift import measure_lift
-from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.report_schema import Report, WeakCheck
 from skillgrid.scoring.routing import measure_routing
 from skillgrid.scoring.schemas import CellScore, Doubt, Finding, Result, Scores, Tally
 from skillgrid.scoring.scores import pass_rate, score
@@ -43,7 +43,9 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
         faults=Counter(trial.fault for trial in trials if trial.fault),
         lift=measure_lift(grid, trials),
         routing=measure_routing(grid, trials),
-        notes=list(_notes(scores)),
+        limits_hit=Counter(limit for trial in trials for limit in trial.limits_hit),
+        weak_checks=_weak_checks(trials),
+        notes=list(_notes(scores, trials)),
     )
 
 
@@ -76,7 +78,24 @@ def _shortfall(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:
         yield Finding(code="ended_early", detail=detail)
 
 
-def _notes(scores: Scores) -> Iterator[Finding]:
+def _weak_checks(trials: Sequence[Observation]) -> list[WeakCheck]:
+    reasons = defaultdict(list)
+    for trial in trials:
+        for text, why in trial.weak_checks:
+            reasons[trial.case.key, text].append(why)
+    return [
+        WeakCheck(case_key=key, text=text, why=whys[0], trials=len(whys))
+        for (key, text), whys in reasons.items()
+    ]
+
+
+def _notes(scores: Scores, trials: Sequence[Observation]) -> Iterator[Finding]:
+    if misquotes := sum(trial.misquotes for trial in trials):
+        yield Finding(
+            code="quotes_not_found",
+            detail=f"For {count(misquotes, 'check')}, the judge quoted words that are not there."
+            " Review those with quote_found: false, or regrade with another judge.",
+        )
     if sum(own.n > 0 for own in scores.discovery_fidelity.by_activation_source.values()) > 1:
         yield Finding(
             code="mixed_activation_sources",

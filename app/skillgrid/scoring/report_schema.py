@@ -16,6 +16,7 @@ from skillgrid.scoring.schemas import (
     Scores,
     Tally,
 )
+from skillgrid.terms import Limit
 
 
 class ChangeSummary(Effect):
@@ -76,6 +77,15 @@ class ProviderGap(Output):
         )
 
 
+class WeakCheck(Output):
+    """The judge thinks that a wrong answer would pass it too."""
+
+    case_key: str
+    text: str
+    why: str
+    trials: int
+
+
 class Report(Output):
     result: Result
     summary: str
@@ -88,6 +98,9 @@ class Report(Output):
     cells: Tally
     faults: dict[str, int]
     """How many trials met each kind of fault."""
+    limits_hit: dict[Limit, int]
+    """How many trials ran into each limit."""
+    weak_checks: list[WeakCheck]
     notes: list[Finding]
     comparison: ChangeSummary | None = None
     """With the reference run, if there is one."""

@@ -1,14 +1,18 @@
 """Opening and closing what a process needs."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
+from pathlib import Path
 
 import asyncpg
 from pgqueuer.domain.settings import db_settings
 from sqlalchemy.exc import DatabaseError
 
+from skillgrid.attempts.workspace.bubblewrap import Walls
+from skillgrid.attempts.workspace.sandbox import Sandbox
 from skillgrid.connections.catalog import Link
 from skillgrid.logs import log_redactor
 from skillgrid.outbound.sessions import Outbound
@@ -66,6 +70,18 @@ async def open_services(
         queue = Queue(database, signals, timedelta(seconds=settings.heartbeat_timeout_seconds))
         outbound = Outbound()
         stack.push_async_callback(outbound.close)
+        stack.callback((sandbox := _sandbox(settings)).close)
+        access = Access(database, vault)
         yield Services(
-            settings, database, signals, queue, vault, Access(database, vault), outbound, stopping
+            settings, database, signals, queue, vault, access, outbound, sandbox, stopping
         )
+
+
+def _sandbox(settings: Settings) -> Sandbox:
+    walls = Walls(
+        memory_bytes=settings.shell_max_memory_bytes,
+        processes=settings.shell_max_processes,
+        folders=settings.shell_folders,
+        hidden=[settings.data_dir, Path(os.path.expanduser("~")), Path()],  # noqa: PTH111
+    )
+    return Sandbox(walls, settings.shell_concurrency, enabled=settings.shell)

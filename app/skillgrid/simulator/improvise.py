@@ -74,7 +74,7 @@ def _body(loaded: str) -> str:
 
 
 def _verdict(call: Call) -> Json:
-    answer = fenced("answer", call.prompt)[-1]
+    answer = "\n".join([*fenced("material", call.prompt), fenced("answer", call.prompt)[-1]])
     rules = rules_in("".join(fenced("instructions", call.system)))
     skipped = [rule for rule in rules if rule not in answer]
     reasoning = f"{LABEL} The answer follows {len(rules) - len(skipped)} of {len(rules)} rules."

@@ -31,8 +31,8 @@ def fenced(label: str, text: str) -> list[str]:
 
 
 def expectations_in(call: Call) -> list[str]:
-    after_answer = call.prompt.rpartition("</answer-")[2]
-    return re.findall(r"^\d+\. (.*)", after_answer, re.MULTILINE)
+    unfenced = re.sub(r"(?ms)^<(\w+-\w{12})>$.*?^</\1>$", "", call.prompt)
+    return re.findall(r"^\d+\. (.*)", unfenced, re.MULTILINE)
 
 
 def telling_words(text: str) -> dict[str, str]:

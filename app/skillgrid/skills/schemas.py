@@ -3,7 +3,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from skillgrid.formats.file_map import FileMap, to_bytes
+from skillgrid.formats.file_map import FileMap, as_bytes
 from skillgrid.formats.lint import LintFinding
 from skillgrid.formats.skill import SKILL_FILE
 from skillgrid.schema import Input, Output
@@ -30,7 +30,7 @@ class _SkillFiles(Input):
         files = (
             {self.filename or SKILL_FILE: self.content or ""} if self.files is None else self.files
         )
-        return {path: to_bytes(content) for path, content in files.items()}
+        return as_bytes(files)
 
 
 class SkillCreate(_SkillFiles):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from skillgrid.suites.cases import Case
 from skillgrid.suites.checks import Expectation
@@ -50,8 +50,14 @@ def names_the_skill(prompt: str, skill_name: str, description: str) -> bool:
     # A name such as "pdf" is also the topic, and users will say it.
     is_topic = re.search(rf"\b{name}", description, re.IGNORECASE)
     spelt = re.escape(skill_name) if re.search(r"[-_:]", skill_name) else "(?!)"
-    pattern = rf"/{name}\b|\b{name} skill\b|\b{spelt}\b" if is_topic else rf"\b{name}\b"
-    return bool(re.search(pattern, prompt, re.IGNORECASE))
+    pattern = (
+        rf"[/$]{name}\b|\b{name} skill\b|\bskill {name}\b|\b{spelt}\b"
+        if is_topic
+        else rf"\b{name}\b"
+    )
+    as_a_title = " ".join(words_of(skill_name)).title()
+    titled = " " in as_a_title and as_a_title in prompt
+    return titled or bool(re.search(pattern, prompt, re.IGNORECASE))
 
 
 def speaks_of_testing(prompt: str) -> bool:
@@ -80,7 +86,8 @@ def _giveaways(probes: Sequence[Case], skill_name: str, description: str) -> Ite
     )
 
 
-def _near_duplicates(cases: Sequence[Case]) -> Iterator[Advice]:
+def families(cases: Iterable[Case]) -> list[list[Case]]:
+    """Each case is in one, with those that are nearly the same as it."""
     groups: list[tuple[frozenset[str], list[Case]]] = []
     for case in cases:
         words = frozenset(words_of(case.prompt))
@@ -92,7 +99,11 @@ def _near_duplicates(cases: Sequence[Case]) -> Iterator[Advice]:
                 break
         else:
             groups.append((words, [case]))
-    for _, alike in groups:
+    return [alike for _, alike in groups]
+
+
+def _near_duplicates(cases: Sequence[Case]) -> Iterator[Advice]:
+    for alike in families(cases):
         if len(alike) > 1:
             detail = (
                 "These prompts are nearly the same, so they are one piece of evidence, not several."

@@ -16,6 +16,8 @@ from skillgrid.text import slugify
 
 Key = Annotated[str, Field(max_length=200)]
 Checks = Annotated[list[Check], Field(max_length=100)]
+FollowUps = Annotated[list[Text], Field(max_length=20)]
+Seconds = Annotated[float, Field(gt=0, le=1e6)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -35,6 +37,8 @@ class Case(Input):
     """Names the case from run to run. By default it is derived from the prompt."""
     prompt: Text
     """Reaches the model exactly as written."""
+    follow_ups: FollowUps = []
+    """What the user says next, each once the model has answered."""
     should_trigger: bool | None = None
     """Makes the case a probe: should the skill fire?"""
     expected_skill: str | None = None
@@ -44,6 +48,10 @@ class Case(Input):
     """A good answer, in prose. With no checks, it is the check. Otherwise it guides the judge."""
     files: FileMap = {}
     """Files that the model can read."""
+    setup: FileMap = {}
+    """An overlay for the workspace, which the model is not told of."""
+    max_seconds: Seconds | None = None
+    """In a workspace, in place of the run's limit on a trial's time."""
     missing_files: list[str] = []
     """Files that an imported case names, and that did not come with it."""
     tags: list[str] = []
@@ -71,6 +79,10 @@ class Case(Input):
         return [] if derived else self.checks
 
     @property
+    def needs_workspace(self) -> bool:
+        return bool(self.setup) or any(check.needs_workspace for check in self.checks)
+
+    @property
     def readable_files(self) -> dict[str, str]:
         return {path: readable(to_bytes(content)) for path, content in self.files.items()}
 
@@ -78,6 +90,7 @@ class Case(Input):
     def fingerprint(self) -> str:
         """Changes when an outcome would no longer mean the same."""
         graded = {"prompt", "should_trigger", "checks", "expected_output", "files", "threshold"}
+        graded |= {"follow_ups", "setup"}
         fields = self.model_dump(mode="json", include=graded, exclude_defaults=True)
         return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
 

@@ -1,15 +1,13 @@
-"""Checks: what an answer is held to."""
+"""Checks: what an answer, its files and its transcript are held to."""
 
-import math
-from typing import Annotated, Any, Literal
+import re
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-import regex
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
+from skillgrid.formats.paths import relative_path
 from skillgrid.schema import Input
-
-# The engine unrolls counted repeats when it compiles, so nested ones multiply.
-_MOST_UNROLLED = 100_000
+from skillgrid.suites.patterns import check_pattern
 
 
 def _not_blank(text: str) -> str:
@@ -18,63 +16,211 @@ def _not_blank(text: str) -> str:
     return text
 
 
-def _compiles(pattern: str) -> str:
-    counts = regex.findall(r"(\)?)\s*\{\s*(\d+)", pattern)
-    of_groups = math.prod(max(1, int(times)) for group, times in counts if group)
-    if (
-        of_groups * max((int(times) for group, times in counts if not group), default=1)
-        > _MOST_UNROLLED
-    ):
-        raise ValueError("repeats too many times")
+def _few_wildcards(path: str) -> str:
+    # Matching takes time in the power of their number.
+    if len(re.findall(r"\*+", path)) > 4:
+        raise ValueError("has over four wildcards")
+    return relative_path(path.removeprefix("/workspace/"))
+
+
+def _valid_schema(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    import jsonschema  # Slow to load, and seldom needed.
+
     try:
-        regex.compile(pattern)
-    except (regex.error, RecursionError, OverflowError, KeyError) as error:
-        raise ValueError(f"is not a regular expression: {error}") from None
-    return pattern
+        jsonschema.validators.validator_for(schema).check_schema(schema)
+    except (jsonschema.SchemaError, TypeError, ValueError, AttributeError) as error:
+        raise ValueError(f"is not a JSON Schema: {getattr(error, 'message', error)}") from None
+    return schema
 
 
 Text = Annotated[str, AfterValidator(_not_blank)]
+_Phrase = Annotated[str, Field(min_length=1)]
+_Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(check_pattern)]
+_Path = Annotated[
+    str, AfterValidator(_few_wildcards), Field(description="In the workspace. It may be a glob.")
+]
+_Names = Annotated[list[Text], Field(min_length=1, max_length=100)]
 
 
 class _Check(Input):
     weight: Annotated[float, Field(gt=0, le=1000)] = 1
     """Its share towards the case's `threshold`."""
+    _words: ClassVar[str]
+
+    @property
+    def statement(self) -> str:
+        fields = {k: ", ".join(v) if isinstance(v, list) else v for k, v in self}
+        return self._words.format(**fields, subject=fields.get("path") or "The answer")
+
+    @property
+    def needs_workspace(self) -> bool:
+        return getattr(self, "path", None) is not None
 
 
 class Expectation(_Check):
-    """A statement about the answer, which the judge grades."""
+    """A statement about the answer, the files or the transcript, which the judge grades."""
 
     type: Literal["expectation"] = "expectation"
     text: Text
+    _words = "{text}"
+
+
+class _Search(_Check):
+    negate: bool = False
+    _verbs: ClassVar[tuple[str, str]]
 
     @property
     def statement(self) -> str:
-        return self.text
+        verb, path = self._verbs[self.negate], getattr(self, "path", None)
+        return f"{f'{path} {verb}' if path else verb.capitalize()}: {super().statement}"
 
 
-class Contains(_Check):
+class _PhraseSearch(_Search):
+    text: _Phrase
+    case_sensitive: bool = True
+    _words, _verbs = "{text}", ("contains", "does not contain")
+
+
+class _PatternSearch(_Search):
+    pattern: _Pattern
+    _words, _verbs = "{pattern}", ("matches", "does not match")
+
+
+class Contains(_PhraseSearch):
     """The answer holds this text."""
 
     type: Literal["contains"]
-    text: Annotated[str, Field(min_length=1)]
-    case_sensitive: bool = True
-    negate: bool = False
-
-    @property
-    def statement(self) -> str:
-        return f"{'Does not contain' if self.negate else 'Contains'}: {self.text}"
 
 
-class Regex(_Check):
+class Regex(_PatternSearch):
     """The pattern matches somewhere in the answer."""
 
     type: Literal["regex"]
-    pattern: Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_compiles)]
-    negate: bool = False
+
+
+class FileContains(_PhraseSearch):
+    """A file holds this text. Negated, the file must still exist."""
+
+    type: Literal["file_contains"]
+    path: _Path
+
+
+class FileMatches(_PatternSearch):
+    """The pattern matches somewhere in a file. Negated, the file must still exist."""
+
+    type: Literal["file_matches"]
+    path: _Path
+
+
+class FileExists(_Check):
+    type: Literal["file_exists"]
+    path: _Path
+    _words = "{path} exists"
+
+
+class FileAbsent(_Check):
+    type: Literal["file_absent"]
+    path: _Path
+    _words = "{path} does not exist"
+
+
+class FileUnchanged(_Check):
+    """A file that was there at the start has the same bytes, and was never written to."""
+
+    type: Literal["file_unchanged"]
+    path: _Path
+    _words = "{path} is left alone"
+
+
+class WordCount(_Check):
+    """Of a file, or else of the answer."""
+
+    type: Literal["word_count"]
+    path: _Path | None = None
+    min: Annotated[int, Field(ge=0)] = 0
+    max: Annotated[int, Field(ge=0)] | None = None
+
+    @model_validator(mode="after")
+    def _can_fail_and_pass(self) -> Self:
+        if not self.min if self.max is None else self.min > self.max:
+            raise ValueError("give a min, a max, or both in order")
+        return self
 
     @property
     def statement(self) -> str:
-        return f"{'Does not match' if self.negate else 'Matches'}: {self.pattern}"
+        bounds = f"{self.min} or more" if self.max is None else f"{self.min} to {self.max}"
+        return f"{self.path or 'The answer'} has {bounds} words"
+
+
+class FrontmatterKeys(_Check):
+    """A file, or else the answer, has YAML frontmatter with these keys."""
+
+    type: Literal["frontmatter_keys"]
+    path: _Path | None = None
+    keys: _Names
+    _words = "{subject} has the frontmatter keys {keys}"
+
+
+class JsonSchemaCheck(_Check):
+    """A file, or else the answer, is JSON that fits the schema."""
+
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    type: Literal["json_schema"]
+    path: _Path | None = None
+    json_schema: Annotated[
+        dict[str, JsonValue], AfterValidator(_valid_schema), Field(alias="schema")
+    ]
+    _words = "{subject} fits the JSON Schema"
+
+
+class _ToolUse(_Check):
+    tool: Text
+    pattern: _Pattern | None = None
+    """Count only the calls with an argument that it matches."""
+
+    @property
+    def statement(self) -> str:
+        return super().statement + (f" with: {self.pattern}" if self.pattern else "")
+
+
+class ToolCalled(_ToolUse):
+    type: Literal["tool_called"]
+    _words = "{tool} is called"
+
+
+class ToolNotCalled(_ToolUse):
+    """A call counts even if it failed."""
+
+    type: Literal["tool_not_called"]
+    _words = "{tool} is not called"
+
+
+class ToolOrder(_Check):
+    """Each tool is called, and their first calls come in this order."""
+
+    type: Literal["tool_order"]
+    tools: _Names
+    _words = "Tools are first called in the order {tools}"
+
+
+class Command(_Check):
+    """Run in the sandbox after the attempt, on a copy of the workspace."""
+
+    type: Literal["command"]
+    command: Text
+    exit_code: Annotated[int, Field(ge=0, le=255)] = 0
+    pattern: _Pattern | None = None
+    """Must match its output."""
+
+    @property
+    def statement(self) -> str:
+        printing = f" and prints {self.pattern}" if self.pattern else ""
+        return f"Exits with {self.exit_code}{printing}: {self.command}"
+
+    @property
+    def needs_workspace(self) -> bool:
+        return True
 
 
 def _expand_bare_text(check: Any) -> Any:
@@ -83,7 +229,24 @@ def _expand_bare_text(check: Any) -> Any:
     return {"type": "expectation", "text": check} if isinstance(check, str) else check
 
 
+AnyCheck = (
+    Expectation
+    | Contains
+    | Regex
+    | WordCount
+    | FrontmatterKeys
+    | JsonSchemaCheck
+    | FileExists
+    | FileAbsent
+    | FileContains
+    | FileMatches
+    | FileUnchanged
+    | ToolCalled
+    | ToolNotCalled
+    | ToolOrder
+    | Command
+)
 Check = Annotated[
-    Annotated[Expectation | Contains | Regex, Field(discriminator="type")],
-    BeforeValidator(_expand_bare_text, json_schema_input_type=str | Expectation | Contains | Regex),
+    Annotated[AnyCheck, Field(discriminator="type")],
+    BeforeValidator(_expand_bare_text, json_schema_input_type=str | AnyCheck),
 ]

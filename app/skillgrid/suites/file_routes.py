@@ -11,8 +11,11 @@ from sqlalchemy import select
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.downloads import download
 from skillgrid.api.requests import json_router
+from skillgrid.formats.archive import is_zip
 from skillgrid.formats.suite.reader import read_suite
+from skillgrid.formats.suite.surroundings import InMemory
 from skillgrid.formats.suite.writer import evals_json, triggers_json
+from skillgrid.formats.suite.zipped import read_zipped_suite
 from skillgrid.problems import Invalid
 from skillgrid.skills.schemas import Label
 from skillgrid.skills.store import find_version, load_version
@@ -42,22 +45,37 @@ _Name = Annotated[
     "/skills/{skill_id}/suites/import", status_code=201, openapi_extra={"requestBody": _FILE_BODY}
 )
 async def import_suite(
-    skill_id: str, request: Request, services: AppServices, project_id: MayRun, name: _Name = None
+    skill_id: str,
+    request: Request,
+    services: AppServices,
+    project_id: MayRun,
+    name: _Name = None,
+    file: Annotated[
+        str | None, Query(description="Which eval file, in a zip that has several.")
+    ] = None,
 ) -> ImportedSuite:
-    """Make a suite of an eval file. Imported again, its cases keep their keys."""
+    """Make a suite of an eval file, or of a zip with its fixtures. Cases keep their keys."""
     async with services.database.read() as reading:
         skill = await load_version(reading, project_id, skill_id, None)
     try:
-        read = await asyncio.to_thread(
-            read_suite, await request.body(), skill.name, skill.files.get
-        )
+        if is_zip(body := await request.body()):
+            read = await asyncio.to_thread(read_zipped_suite, body, skill.name, skill.files, file)
+        else:
+            read = await asyncio.to_thread(read_suite, body, skill.name, InMemory(skill.files))
     except Invalid as problem:
         raise Invalid(problem.code, f"The file cannot be imported. {problem.detail}") from None
     async with store.changing(services, project_id) as db:
         name = name or await _name_for(db, skill_id, read.cases)
         suite = await store.suite_named(db, project_id, skill_id, name)
         suite = suite or await store.add_suite(db, project_id, skill_id, name)
+        overlays = {case.key: case.setup for case in suite.cases}
         dropped = await store.take_file(suite, read.cases, services.settings)
+        if is_zip(body):
+            suite.setup = read.setup
+        else:  # A bare file can say nothing of the overlays.
+            suite.cases = [
+                c.model_copy(update={"setup": overlays.get(c.key, {})}) for c in suite.cases
+            ]
     removed = [f"The file does not have these cases, so they left the suite: {', '.join(dropped)}."]
     return ImportedSuite(
         **dict(Suite.model_validate(suite)),

@@ -39,6 +39,7 @@ async def create_suite(
     async with store.changing(services, project_id) as db:
         suite = await store.add_suite(db, project_id, skill_id, body.name)
         store.set_cases(suite, body.cases, services.settings)
+        suite.setup = body.setup
     return Suite.model_validate(suite)
 
 
@@ -47,7 +48,11 @@ async def list_suites(
     skill_id: str, services: AppServices, project_id: MayRead, paging: Paging
 ) -> Page[SuiteSummary]:
     """List a skill's suites, oldest first, without their cases."""
-    query = select(SuiteRow).filter_by(skill_id=skill_id).options(defer(SuiteRow.cases))
+    query = (
+        select(SuiteRow)
+        .filter_by(skill_id=skill_id)
+        .options(defer(SuiteRow.cases), defer(SuiteRow.setup))
+    )
     async with services.database.read() as db:
         await find_version(db, project_id, skill_id)
         return await paging.fetch(db, query, SuiteRow.id, SuiteSummary.model_validate)
@@ -76,6 +81,8 @@ async def update_suite(
             store.check_size(len(body.cases), services.settings)
             cases = await asyncio.to_thread(carry_over, suite.cases, body.cases)
             store.set_cases(suite, cases, services.settings)
+        if body.setup is not None:
+            suite.setup = body.setup
         if "pinned_run_id" in body.model_fields_set:
             if body.pinned_run_id is not None:
                 await find_reference(db, project_id, body.pinned_run_id, suite.skill_id)

@@ -3,7 +3,7 @@ from datetime import datetime
 from skillgrid.formats.file_map import FileMap
 from skillgrid.schema import Input, Output
 from skillgrid.skills.schemas import Label
-from skillgrid.suites.cases import Case, Checks, Key, Share
+from skillgrid.suites.cases import Case, Checks, FollowUps, Key, Seconds, Share
 from skillgrid.suites.checks import Text
 
 
@@ -11,6 +11,8 @@ class SuiteCreate(Input):
     name: Label
     """Unique within the skill."""
     cases: list[Case] = []
+    setup: FileMap = {}
+    """The overlay that every workspace starts from."""
 
 
 class SuiteUpdate(Input):
@@ -19,6 +21,7 @@ class SuiteUpdate(Input):
     name: Label | None = None
     cases: list[Case] | None = None
     """Replaces them all. One without a key of its own keeps that of the case that it plainly is."""
+    setup: FileMap | None = None
     from_file: bool = False
     """Take `cases` as an import does, keeping the cases that were added by hand."""
     pinned_run_id: str | None = None
@@ -32,7 +35,10 @@ class CaseUpdate(Input):
     should_trigger: bool | None = None
     checks: Checks = []
     expected_output: Text | None = None
+    follow_ups: FollowUps = []
     files: FileMap = {}
+    setup: FileMap = {}
+    max_seconds: Seconds | None = None
     tags: list[str] = []
     advisory: bool = False
     threshold: Share | None = None
@@ -70,6 +76,7 @@ class SuiteSummary(Output):
 
 class Suite(SuiteSummary):
     cases: list[Case]
+    setup: FileMap
 
 
 class Advice(Output):

@@ -58,6 +58,7 @@ async def add_suite(db: Transaction, project_id: str, skill_id: str, name: str) 
         file_keys=[],
         case_count=0,
         cases=[],
+        setup={},
     )
     db.add(row)
     return row

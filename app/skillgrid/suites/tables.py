@@ -1,6 +1,7 @@
 from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
+from skillgrid.formats.file_map import FileMap
 from skillgrid.projects.tables import InProject
 from skillgrid.storage.columns import Table, Typed
 from skillgrid.suites.cases import Case
@@ -19,3 +20,4 @@ class SuiteRow(InProject, Table):
     file_keys: Mapped[list[str]] = mapped_column(JSON, default=list)
     case_count: Mapped[int]
     cases: Mapped[list[Case]] = mapped_column(Typed(list[Case]))
+    setup: Mapped[FileMap] = mapped_column(Typed(FileMap))

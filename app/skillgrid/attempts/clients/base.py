@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from skillgrid.attempts.offer import Offer
-from skillgrid.attempts.toolbox import Shelf, Toolbox
+from skillgrid.attempts.shelf import Shelf
+from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import Tool
+from skillgrid.attempts.workspace.file_tools import FileTools
 from skillgrid.formats.skill import Skill
-from skillgrid.llm.messages import Message, ToolCall
-from skillgrid.suites.cases import Case
+from skillgrid.llm.messages import Message, ToolCall, system
+from skillgrid.prompts import render
 from skillgrid.terms import ActivationSource
 from skillgrid.text import clip
 
@@ -64,9 +65,19 @@ class Client:
     limits: Limits = Limits()
     activation_source: ActivationSource = ActivationSource.OBSERVED
 
-    def open(self, offer: Offer, case: Case) -> Opening:
-        catalog = self.limits.catalog(offer.listed, offer.context_tokens)
-        return self.begin(Toolbox(offer, case, self.shelf), catalog)
+    def open(self, toolbox: Toolbox) -> Opening:
+        offer = toolbox.offer
+        toolbox.hidden = [skill for skill in offer.listed if self.limits.hidden_by(skill)]
+        opening = self.begin(toolbox, self.limits.catalog(offer.listed, offer.context_tokens))
+        if toolbox.workspace is None:
+            return opening
+        first, *rest = opening.messages
+        about = render("workspace", "system", shell=toolbox.shell is not None)
+        return replace(
+            opening,
+            messages=[system(f"{first['content']}\n\n{about}"), *rest],
+            tools=[*opening.tools, *FileTools(toolbox.workspace).tools()],
+        )
 
 
 def call(tool: str, /, **arguments: str) -> ToolCall:

@@ -3,7 +3,8 @@
 from functools import partial
 
 from skillgrid.attempts.clients.base import Client, Entry, Limits, Opening, call, likely_choices
-from skillgrid.attempts.toolbox import Shelf, Toolbox
+from skillgrid.attempts.shelf import Shelf
+from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import TEXT, Result
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.messages import system, user
@@ -42,7 +43,7 @@ def _instructions(skill: Skill) -> Result:
 
 
 def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
-    case, forced = toolbox.case, toolbox.offer.forced
+    case, forced = toolbox.case, toolbox.forced
     tools = [toolbox.read_tool("Read", "file_path"), toolbox.shell_tool("Bash")]
     reminders = [_render("loaded", skill=forced)] if forced else []
     if catalog:

@@ -9,7 +9,8 @@ from itertools import accumulate
 import yaml
 
 from skillgrid.attempts.clients.base import Client, Entry, Limits, Opening, call, likely_choices
-from skillgrid.attempts.toolbox import Shelf, Toolbox
+from skillgrid.attempts.shelf import Shelf
+from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.formats.file_map import readable
 from skillgrid.formats.plain_yaml import load_yaml
 from skillgrid.formats.skill import Skill
@@ -49,7 +50,7 @@ def _squeeze(entries: list[Entry], budget: int) -> list[Entry]:
 
 
 def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
-    case, forced = toolbox.case, toolbox.offer.forced
+    case, forced = toolbox.case, toolbox.forced
     messages = [system(_render("system", files=case.files))]
     if catalog:
         messages.append({"role": "developer", "content": _render("catalog", catalog=catalog)})
@@ -57,7 +58,10 @@ def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
     paths = [*case.files, *map(_SHELF.location, likely_choices(toolbox, catalog))]
     likely_calls = [call("shell", command=shlex.join(["cat", path])) for path in paths]
     messages.append(user(*loaded, case.prompt))
-    return Opening(messages, [toolbox.shell_tool("shell")], toolbox, likely_calls)
+    tools = [toolbox.shell_tool("shell")]
+    if toolbox.workspace:
+        tools.append(toolbox.read_tool("read_file", "path"))
+    return Opening(messages, tools, toolbox, likely_calls)
 
 
 CLIENT = Client(

@@ -3,7 +3,8 @@
 from functools import partial
 
 from skillgrid.attempts.clients.base import Client, Entry, Opening, call, likely_choices
-from skillgrid.attempts.toolbox import Shelf, Toolbox
+from skillgrid.attempts.shelf import Shelf
+from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import Result
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.messages import object_schema, system, user
@@ -27,7 +28,7 @@ def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
         *(call("read_file", file_path=path) for path in case.files),
         *(call("activate_skill", name=skill.name) for skill in likely_choices(toolbox, catalog)),
     ]
-    text = _render("system", catalog=catalog, skill=toolbox.offer.forced, files=case.files)
+    text = _render("system", catalog=catalog, skill=toolbox.forced, files=case.files)
     return Opening([system(text), user(case.prompt)], tools, toolbox, likely_calls)
 
 

@@ -1,5 +1,7 @@
 """A catalog in the system prompt, and a tool that loads a skill."""
 
+from functools import partial
+
 from skillgrid.attempts.clients.base import Client, Entry, Opening, call, likely_choices
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import Result
@@ -8,23 +10,27 @@ from skillgrid.llm.messages import object_schema, system, user
 from skillgrid.prompts import render
 
 
-def _instructions(skill: Skill) -> Result:
-    return Result(render("generic", "skill", skill=skill))
-
-
 def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
     offer, case, tools = toolbox.offer, toolbox.case, []
+    show = partial(render, "generic", shelf=toolbox.shelf)
+
+    def instructions(skill: Skill) -> Result:
+        return Result(show("skill", skill=skill))
+
     if catalog:
         names = object_schema(name={"type": "string", "enum": [e.skill.name for e in catalog]})
-        tools.append(toolbox.load_tool("activate_skill", "name", names, _instructions))
+        tools.append(toolbox.load_tool("activate_skill", "name", names, instructions))
     # With nothing to read, the tool only tempts small models into guessing at paths.
-    if case.files or any(skill.resources for skill in (offer.skill, *offer.competitors)):
+    skills = (offer.skill, *offer.competitors)
+    if toolbox.workspace or case.files or any(skill.resources for skill in skills):
         tools.append(toolbox.read_tool("read_file", "path"))
+    if toolbox.shell:
+        tools.append(toolbox.shell_tool("shell"))
     likely_calls = [
         *(call("read_file", path=path) for path in case.files),
         *(call("activate_skill", name=skill.name) for skill in likely_choices(toolbox, catalog)),
     ]
-    text = render("generic", "system", catalog=catalog, skill=offer.forced, files=case.files)
+    text = show("system", catalog=catalog, skill=toolbox.forced, files=case.files)
     return Opening([system(text), user(case.prompt)], tools, toolbox, likely_calls)
 
 

@@ -1,12 +1,12 @@
 """A record's checks, from strings and from the objects that authors have made up."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, get_args
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from skillgrid.formats.suite import vocabulary as words
-from skillgrid.suites.checks import Check
+from skillgrid.suites.checks import AnyCheck, Check
 
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
 _STATEMENTS = (
@@ -29,6 +29,12 @@ _MECHANICAL = {
     "contains_pattern": ("regex", False),
     "not_contains_pattern": ("regex", True),
 }
+_OUR_OTHERS = {
+    kind: shape
+    for shape in get_args(AnyCheck)
+    for kind in get_args(shape.model_fields["type"].annotation)
+    if kind not in (*_MECHANICAL, *_PROSE_TYPES)
+}
 
 
 def read_checks(fields: dict[str, Any], note: Callable[[str], None]) -> Iterator[Check]:
@@ -43,6 +49,8 @@ def read_checks(fields: dict[str, Any], note: Callable[[str], None]) -> Iterator
                 if key == words.PROHIBITIONS and spelt["type"] == "expectation":
                     spelt["text"] = f"The answer must not do this: {spelt['text']}"
                 elif key == words.PROHIBITIONS:
+                    if "negate" not in spelt:
+                        raise ValueError(f"{key} cannot hold a check of type {spelt['type']}")
                     spelt["negate"] = not spelt["negate"]
                 yield _CHECK.validate_python(spelt)
             except ValidationError as error:
@@ -59,6 +67,8 @@ def _spelt_our_way(check: Any, note: Callable[[str], None]) -> dict[str, Any]:
     fields = {words.field_name(k): v for k, v in check.items()} if isinstance(check, dict) else {}
     kind = words.field_name(fields["type"]) if fields.get("type") else None
     options = {"weight": fields["weight"]} if "weight" in fields else {}
+    if (shape := _OUR_OTHERS.get(kind or "")) and (own := _as_ours(shape, fields | {"type": kind})):
+        return own
     if kind in _MECHANICAL:
         ours, negated = _MECHANICAL[kind]
         keys = ("pattern", "value") if ours == "regex" else ("phrase", "substring", "value")
@@ -96,3 +106,13 @@ def _spelt_our_way(check: Any, note: Callable[[str], None]) -> dict[str, Any]:
     if kind not in _PROSE_TYPES:
         note(f"Checks of type {kind} are graded by the judge, from their text")
     return {"type": "expectation", "text": statement, **options}
+
+
+def _as_ours(shape: type[BaseModel], fields: dict[str, Any]) -> dict[str, Any] | None:
+    """None if only its type's name is ours, as where a file_exists has a text and no path."""
+    known = {field.alias or name: field for name, field in shape.model_fields.items()}
+    own = {name: value for name, value in fields.items() if name in known}
+    described = "text" in fields and own.keys() <= {"type", "text", "weight"}
+    if described or any(field.is_required() and name not in own for name, field in known.items()):
+        return None
+    return ({"negate": False} if "negate" in known else {}) | own

@@ -10,18 +10,19 @@ from pydantic import ValidationError
 
 from skillgrid.formats.archive import is_zip
 from skillgrid.formats.decoding import decode, is_legacy
-from skillgrid.formats.file_map import from_bytes
+from skillgrid.formats.file_map import FileMap, from_bytes
 from skillgrid.formats.paths import relative_path
 from skillgrid.formats.suite import structured, tables
 from skillgrid.formats.suite import vocabulary as words
 from skillgrid.formats.suite.check_reader import read_checks
 from skillgrid.formats.suite.labels import Labels
 from skillgrid.formats.suite.records import Record, Records, unreadable
+from skillgrid.formats.suite.surroundings import InMemory, Surroundings
 from skillgrid.problems import Invalid
 from skillgrid.suites.cases import Case, unused_key
 from skillgrid.text import clip
 
-FindFile = Callable[[str], bytes | None]
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".md", ".txt")
 SKILL_TAG = "skill:"
 _PLACES_NAMED = 5
 _MOST_ENTRIES = 5000
@@ -31,11 +32,12 @@ _MOST_ENTRIES = 5000
 class SuiteFile:
     cases: list[Case]
     warnings: list[str]
+    setup: FileMap
 
 
-def read_suite(data: bytes, skill_name: str, find_file: FindFile = lambda _: None) -> SuiteFile:
+def read_suite(data: bytes, skill_name: str, around: Surroundings | None = None) -> SuiteFile:
     """Raises Invalid: `not_a_suite` for some other kind of file, else because it is broken."""
-    records = _read_records(data)
+    records, around = _read_records(data), around or InMemory()
     if len(records.entries) > _MOST_ENTRIES:
         raise unreadable(f"It has over {_MOST_ENTRIES:,} entries. Split it.")
     labels = Labels.of(records.entries, skill_name)
@@ -47,7 +49,7 @@ def read_suite(data: bytes, skill_name: str, find_file: FindFile = lambda _: Non
             notes[message].append(place)
 
         try:
-            case = _CaseReader(record, note).read(labels, find_file)
+            case = _CaseReader(record, note).read(labels, around)
         except ValidationError as error:
             flaw = error.errors()[0]
             note(f"A case is left out, as {flaw['loc'][0]} is wrong: {flaw['msg']}")
@@ -63,7 +65,13 @@ def read_suite(data: bytes, skill_name: str, find_file: FindFile = lambda _: Non
     warnings = [*records.warnings, *labels.warnings, *(_gathered(*each) for each in notes.items())]
     if records.entries and not cases:
         raise unreadable(f"None of its entries can be used. {' '.join(warnings[:3])}")
-    return SuiteFile(list(cases.values()), warnings if cases else [*warnings, "It has no cases."])
+    # A trigger set that shares its folder has no use for the overlay.
+    setup = _overlay(around, "setup") if any(case.checks for case in cases.values()) else {}
+    return SuiteFile(list(cases.values()), warnings + ["It has no cases."] * (not cases), setup)
+
+
+def _overlay(around: Surroundings, folder: str) -> FileMap:
+    return {path: from_bytes(data) for path, data in around.overlay(folder).items()}
 
 
 def _read_records(data: bytes) -> Records:
@@ -119,8 +127,9 @@ class _CaseReader:
         self._fields = dict(record.fields)
         self._note = note
 
-    def read(self, labels: Labels, find_file: FindFile) -> Case:
-        if not (prompt := self._text(words.PROMPTS)):
+    def read(self, labels: Labels, around: Surroundings) -> Case:
+        turns = self._turns()
+        if not (prompt := self._text(words.PROMPTS) or (turns and turns.pop(0))):
             raise ValueError("it has no prompt")
         if prefix := self._text(("state_prefix",)):
             prompt = f"{prefix}\n\n{prompt}"
@@ -128,13 +137,15 @@ class _CaseReader:
             if isinstance(self._fields.get(key), list) and key not in labels.keys:
                 self._fields.setdefault("expectation", self._fields.pop(key))
         should_trigger, expected_skill = labels.read(self._fields)
-        files, missing_files = self._files(find_file)
+        files, missing_files = self._files(around)
         options = {key: self._fields.pop(key, None) for key in ("advisory", "threshold")}
+        key = re.sub(r"\A(\d+)\.0\Z", r"\1", clip((self._text(words.KEYS) or "").strip(), 190))
         case = {
-            "key": re.sub(
-                r"\A(\d+)\.0\Z", r"\1", clip((self._text(words.KEYS) or "").strip(), 190)
-            ),
+            "key": key,
             "prompt": prompt,
+            "follow_ups": turns,
+            "setup": _overlay(around, f"{key}/setup") if re.fullmatch(r"\w[\w .-]*", key) else {},
+            "max_seconds": self._seconds(),
             "should_trigger": should_trigger,
             "expected_skill": expected_skill,
             "checks": list(read_checks(self._fields, self._note)),
@@ -156,6 +167,20 @@ class _CaseReader:
                 return str(self._fields.pop(key))
         return None
 
+    def _turns(self) -> list[str]:
+        for key in words.TURNS:
+            turns = self._fields.get(key)
+            if isinstance(turns, list) and all(isinstance(turn, str) for turn in turns):
+                return list(self._fields.pop(key))
+        return []
+
+    def _seconds(self) -> float | None:
+        for key in ("max_seconds", "timeout"):
+            if found := re.fullmatch(r"([1-9][\d.]{0,5}) ?(s|m)?", str(self._fields.get(key))):
+                del self._fields[key]
+                return float(found[1]) * (60 if found[2] == "m" else 1)
+        return None
+
     def _list(self, key: str) -> list[Any]:
         value = self._fields.pop(key, None) or []
         if isinstance(value, dict):
@@ -166,7 +191,7 @@ class _CaseReader:
         tags = [str(tag) for key in words.TAGS for tag in self._list(key)]
         return list(dict.fromkeys([*tags, *(f"{SKILL_TAG}{name}" for name in self._list("skill"))]))
 
-    def _files(self, find_file: FindFile) -> tuple[dict[str, Any], list[str]]:
+    def _files(self, around: Surroundings) -> tuple[dict[str, Any], list[str]]:
         if isinstance(self._fields.get("files"), dict):
             return self._fields.pop("files"), []
         files: dict[str, Any] = {}
@@ -180,8 +205,8 @@ class _CaseReader:
                 path = None
             if path and "content" in inline:
                 files[path] = inline["content"]
-            elif path and (data := find_file(path)) is not None:
-                files[path] = from_bytes(data)
+            elif path and (found := around.fixture(path)):
+                files |= {name: from_bytes(data) for name, data in found.items()}
             else:
                 missing.append(clip(written, 500))
                 self._note(f"The file {clip(written, 200)} did not come with its case")

@@ -98,7 +98,9 @@ def _records(root: Any) -> Records | None:
 
 
 def _has_prompt(entry: Any) -> bool:
-    return isinstance(entry, dict) and any(words.field_name(key) in words.PROMPTS for key in entry)
+    return isinstance(entry, dict) and any(
+        words.field_name(key) in (*words.PROMPTS, "turns") for key in entry
+    )
 
 
 def _add_list(records: Records, entries: list[Any]) -> Records:

@@ -24,6 +24,7 @@ PROMPTS = (
     "request",
     "probe",
 )
+TURNS = ("follow_ups", "turns")
 REFERENCES = (
     "expected_output",
     "ground_truth",

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from skillgrid.formats.suite.vocabulary import LISTS
+from skillgrid.formats.suite.vocabulary import CHECKS, LISTS, PROMPTS
 from skillgrid.problems import Invalid
 from skillgrid.suites.cases import Case, key_for, numeric_ids
 from skillgrid.suites.checks import Check, Contains, Regex
@@ -49,18 +49,24 @@ def appended(text: str, cases: Sequence[Case]) -> str:
     named = (root.get(key) for key in LISTS) if isinstance(root, dict) else [root]
     if (entries := next((each for each in named if isinstance(each, list)), None)) is None:
         raise Invalid("not_appendable", "It is not a plain JSON list of cases. Name another file.")
-    ids = [each.get("id") for each in entries if isinstance(each, dict)]
-    if any(ids) or any(case.checks for case in cases):
-        last = max((each for each in ids if isinstance(each, int)), default=len(entries))
-        entries += [each | {"id": last + each["id"]} for each in evals_json("", cases)["evals"]]
-    else:
-        entries += triggers_json(cases)
+    earlier = [each for each in entries if isinstance(each, dict)]
+    ids, has_checks = [each.get("id") for each in earlier], any(case.checks for case in cases)
+    last = max((each for each in ids if isinstance(each, int)), default=len(entries))
+    # The file's own words, or the other tools that read it would not find the new cases.
+    prompt_key = next((key for key in PROMPTS if any(key in each for each in earlier)), "prompt")
+    checks_key = next((key for key in CHECKS if any(key in each for each in earlier)), CHECKS[0])
+    renamed = {"query": prompt_key, "prompt": prompt_key, "expectations": checks_key}
+    new = evals_json("", cases)["evals"] if has_checks else triggers_json(cases)
+    for number, entry in enumerate(new, last + 1):
+        fields = {renamed.get(key, key): value for key, value in entry.items() if key != "id"}
+        entries.append({"id": number, **fields} if any(ids) else fields)
     return json.dumps(root, indent=2, ensure_ascii=False) + "\n"
 
 
 def _extras(case: Case, key: str | None) -> _Json:
     extras = case.model_dump(
-        include={"expected_skill", "tags", "advisory", "threshold"}, exclude_defaults=True
+        include={"follow_ups", "expected_skill", "tags", "advisory", "threshold", "max_seconds"},
+        exclude_defaults=True,
     )
     return extras if key in (None, key_for(case.prompt)) else {"key": key, **extras}
 
@@ -72,7 +78,9 @@ def _check(check: Check) -> str | _Json:
             "type": "not_contains" if check.negate else "contains_phrase",
             "phrase": check.text,
         }
-    if isinstance(check, Regex):
+    elif isinstance(check, Regex):
         written |= {"type": f"{'not_' * check.negate}contains_pattern", "pattern": check.pattern}
+    else:
+        written |= check.model_dump(exclude_defaults=True)
     written |= check.model_dump(include={"weight", "case_sensitive"}, exclude_defaults=True)
     return written if len(written) > 1 else check.statement

@@ -13,9 +13,7 @@ _Json = dict[str, Any]
 _DECIMALS = {"pass_rate": 2, "time_seconds": 1, "tokens": 0}
 
 
-def benchmark_json(
-    run: Run, lift: Lift, name: str, cases: Sequence[Case], trials: Sequence[Trial]
-) -> _Json:
+def benchmark_json(run: Run, lift: Lift, cases: Sequence[Case], trials: Sequence[Trial]) -> _Json:
     ids, labels = numeric_ids(cases), [target.label for target in run.targets]
     configurations = {lift.arm: "with_skill", Arm.BASELINE: "without_skill"}
     counted = [
@@ -53,8 +51,8 @@ def benchmark_json(
     ]
     return {
         "metadata": {
-            "skill_name": name,
-            "skill_path": name,
+            "skill_name": run.skill_name,
+            "skill_path": run.skill_name,
             "executor_model": ", ".join(labels),
             "analyzer_model": run.judge or "",
             "timestamp": run.created_at,

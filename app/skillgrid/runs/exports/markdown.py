@@ -22,7 +22,7 @@ def escape(text: object) -> str:
 
 
 def results_table(
-    run: Run, report: Report, name: str, cases: Sequence[Case], cells: Sequence[CellScore]
+    run: Run, report: Report, cases: Sequence[Case], cells: Sequence[CellScore]
 ) -> str:
     """Short enough to paste into the skill's README."""
     prompts = {case.key: clip(one_line(case.prompt), 80) for case in cases}
@@ -55,23 +55,22 @@ def results_table(
         summary = f"Passed: {report.summary}."
     judge = f", judged by {escape(run.judge)}" if run.judge else ""
     day = run.created_at.date()
-    source = f"Skillgrid measured {escape(name)} version {run.version} on {day}{judge}."
+    source = f"Skillgrid measured {escape(run.skill_name)} version {run.version} on {day}{judge}."
     return _paragraphs([_SIMULATED * run.simulated, _table(headings, rows), f"{summary} {source}"])
 
 
 def full_report(
     run: Run,
     report: Report,
-    name: str,
     cases: Sequence[Case],
     cells: Sequence[CellScore],
     trials: Mapping[str, Trial],
 ) -> str:
     parts = [
-        f"# {escape(name)}: {report.result}",
+        f"# {escape(run.skill_name)}: {report.result}",
         _list(r.detail for r in (*report.reasons, *report.notes)),
     ]
-    parts.append(results_table(run, report, name, cases, cells).strip())
+    parts.append(results_table(run, report, cases, cells).strip())
     figures = [(key, getattr(report.scores, key)) for key in _SCORES] + [
         ("pass_rate", report.pass_rate)
     ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from skillgrid.authoring.diagnose import diagnose, needs_diagnosis, worst_exhibits
 from skillgrid.authoring.improve import Improver
@@ -55,7 +54,7 @@ async def draft_improve(
     model = pick_assistant(
         request.assistant_model or run.plan.assistant_model, catalog, now().date()
     )
-    run = replace(run, plan=run.plan.model_copy(update={"assistant_model": model}))
+    run = run.with_plan(assistant_model=model)
     themes = _themes(parent)
     call = Improver(run.skill, themes, exhibits).request(run.plan.judge_max_output_tokens)
     forecasts = [forecast_assistant(run, call, _SUGGESTIONS_TOKENS)] if weak else []

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from skillgrid.authoring.optimize import Search, Writer, split_probes
+from skillgrid.authoring.optimize import Search, Writer, harmed, split_probes
 from skillgrid.authoring.schemas import Part
 from skillgrid.authoring.suggestions import Proposal, as_suggestions
 from skillgrid.formats.edits import set_field, with_description
@@ -44,15 +44,17 @@ async def draft_optimize(
     assert subject.stored is not None
     probes = [case for case in subject.cases if case.should_trigger is not None]
     parts = await asyncio.to_thread(split_probes, probes, subject.skill)
-    warnings = _check_parts(parts)
+    warnings = _check_parts(parts, len(probes))
+    try:
+        set_field(subject.skill, "description", "Any.")
+    except ValueError as flaw:
+        raise Invalid("skill_not_editable", f"No description can be tried, as {flaw}.") from None
     catalog = await services.catalog(project_id)
     run = plan_run(as_a_run, subject.skill, probes, catalog, services.settings, subject.competitors)
     model = pick_assistant(
         request.assistant_model, catalog, today, (target.model for target in request.models)
     )
-    run = with_judge(
-        replace(run, plan=run.plan.model_copy(update={"assistant_model": model})), catalog, today
-    )
+    run = with_judge(run.with_plan(assistant_model=model), catalog, today)
     # At most: the search ends sooner if nothing is left to mend, or nothing beats the original.
     steps = {
         Part.WRITE: request.rounds,
@@ -79,20 +81,25 @@ async def draft_optimize(
     return replace(draft, estimate=draft.estimate.model_copy(update=sized))
 
 
-def _check_parts(parts: Mapping[Part, Sequence[Case]]) -> list[str]:
+def _check_parts(parts: Mapping[Part, Sequence[Case]], probes: int) -> list[str]:
+    repeated = probes - sum(map(len, parts.values()))
+    left_out = [f"Left out as nearly the same as another: {count(repeated, 'probe')}."] * bool(
+        repeated
+    )
     labels = {part: Counter(case.should_trigger for case in cases) for part, cases in parts.items()}
     if len(parts[Part.FINAL]) < FEWEST_PROBES or any(len(own) < 2 for own in labels.values()):
         raise Invalid(
             "too_few_probes",
             "The probes are split three ways, and each part needs both kinds. The last needs"
-            f" {FEWEST_PROBES} for any gain to be told from noise. {_ADVICE}",
+            f" {FEWEST_PROBES} for a gain to be told from noise. {' '.join([*left_out, _ADVICE])}",
         )
     if max(labels[Part.FINAL].values()) < FEWEST_PROBES:
         return [
+            *left_out,
             f"A gain counts only if {FEWEST_PROBES} or more of the {len(parts[Part.FINAL])} final"
-            f" probes improve, which is unlikely with so few. {_ADVICE}"
+            f" probes improve, which is unlikely with so few. {_ADVICE}",
         ]
-    return []
+    return left_out
 
 
 def _writer(run: PlannedRun, request: OptimizeRequest) -> Writer:
@@ -139,12 +146,13 @@ def _check_graded(trials: Sequence[Observation], run_id: str) -> None:
 
 def _result(work: Work, search: Search, parts: Mapping[Part, Sequence[Case]]) -> Optimization:
     skill, gain, best = work.run.skill, search.gain, search.best
-    improved = bool(gain and gain.conclusion is Conclusion.HELPS)
+    losers = harmed(gain.by_target) if gain else []
+    improved = bool(gain and gain.conclusion is Conclusion.HELPS and not losers)
     if gain:
         found = (
             f"of {count(gain.n, 'final probe')}, {gain.improved} did better with the best candidate"
             f" and {gain.worsened} did worse"
-        )
+        ) + "".join(f", but it is much worse on {target}" for target in losers)
     elif best.accuracy == 1 and not best.round:
         found = "the description is right on every probe that chooses, so none could beat it"
     else:
@@ -153,7 +161,7 @@ def _result(work: Work, search: Search, parts: Mapping[Part, Sequence[Case]]) ->
     if work.job.error and not gain:
         verdict, found = "unfinished", "the search ended before any gain could be measured"
     summary = f"{verdict.capitalize()}: {found}."
-    edits = [set_field(skill, "description", best.description)]
+    edits = [set_field(skill, "description", best.description)] if improved else []
     return Optimization(
         verdict=verdict,
         summary=summary,

@@ -1,0 +1,95 @@
+"""The tools that only a workspace has."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import regex
+
+from skillgrid.attempts.tools import TEXT, Result, Tool, shortened, text_argument
+from skillgrid.attempts.workspace.tree import Refused
+from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.formats.decoding import as_text, encode_like
+from skillgrid.llm.messages import ToolCall, object_schema
+from skillgrid.suites.patterns import check_pattern
+from skillgrid.text import clip, count
+
+_SEARCH_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class FileTools:
+    workspace: Workspace
+
+    def tools(self) -> list[Tool]:
+        return [
+            _tool("write_file", "Create or replace a text file.", self._write, "path", "content"),
+            _tool(
+                "edit_file",
+                "Replace old_text, which must be in the file once, with new_text.",
+                self._edit,
+                *("path", "old_text", "new_text"),
+            ),
+            _tool("list_files", 'List the files under a folder, such as ".".', self._list, "path"),
+            _tool(
+                "search",
+                'Find the lines that match a regular expression, under a path such as ".".',
+                self._search,
+                *("pattern", "path"),
+            ),
+        ]
+
+    def _write(self, path: str, content: str) -> str:
+        self.workspace.write(path, content.encode())
+        return f"Wrote {count(len(content), 'character')} to {path}."
+
+    def _edit(self, path: str, old_text: str, new_text: str) -> str:
+        text = as_text(data := self.workspace.tree.read(path)) or ""
+        if (times := text.count(old_text) if old_text else 0) != 1:
+            raise Refused(f"old_text is in the file {times} times, and must be there once.")
+        self.workspace.write(path, encode_like(data, text.replace(old_text, new_text)))
+        return f"Edited {path}."
+
+    def _under(self, path: str) -> dict[str, bytes]:
+        tree = self.workspace.tree
+        if (top := tree.resolve(path)) and top not in tree.nodes:
+            raise Refused(f"There is no folder {path!r}.")
+        files = sorted(tree.files.items())
+        return {p: data for p, data in files if not top or f"{p}/".startswith(f"{top}/")}
+
+    def _list(self, path: str) -> str:
+        return "\n".join(self._under(path))
+
+    def _search(self, pattern: str, path: str) -> str:
+        deadline, found = time.monotonic() + _SEARCH_SECONDS, []
+        try:
+            compiled = regex.compile(check_pattern(pattern))
+            for name, data in self._under(path).items():
+                for number, line in enumerate((as_text(data) or "").split("\n"), 1):
+                    left = max(deadline - time.monotonic(), 1e-6)
+                    if compiled.search(line, timeout=left, concurrent=True):
+                        found.append(f"{name}:{number}:{clip(line, 500)}")
+        except ValueError as flaw:
+            raise Refused(f"The pattern {flaw}.") from None
+        except TimeoutError:
+            raise Refused("The search took too long. Use a simpler pattern.") from None
+        return "\n".join(found)
+
+
+def _tool(name: str, description: str, act: Callable[..., str], *keys: str) -> Tool:
+    async def use(call: ToolCall) -> Result:
+        given = {key: text_argument(call, key) for key in keys}
+        if given["path"] is None:
+            given["path"] = text_argument(call, "file_path") or (
+                "." if keys[-1] == "path" else None
+            )
+        if None in given.values():
+            return Result(f"Error: the arguments must be the strings {', '.join(keys)}.")
+        try:
+            return shortened(await asyncio.to_thread(partial(act, **given)), "[Nothing found.]")
+        except (Refused, ValueError) as refusal:
+            return Result(f"Error: {refusal}")
+
+    return Tool(name, description, object_schema(**dict.fromkeys(keys, TEXT)), use)

@@ -1,0 +1,66 @@
+"""What is stored of a workspace."""
+
+from collections.abc import Mapping
+from typing import Literal, Protocol
+
+from pydantic import ConfigDict
+
+from skillgrid.schema import Output
+from skillgrid.terms import Limit
+
+NodeKind = Literal["file", "link", "folder"]
+
+
+class WorkspacePlan(Output):
+    shell: bool
+    """As asked for."""
+    shell_off: str | None
+    """Why there is no shell, if there is none."""
+    max_seconds: float
+    command_seconds: float
+    max_files: int
+    max_bytes: int
+    max_output_bytes: int
+    setup_digest: str
+    """Of the suite's overlay."""
+
+
+class Node(Output):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    kind: NodeKind = "file"
+    data: bytes = b""
+    """A file's content, or where a link leads."""
+    mode: int = 0o644
+    mtime: float = 0
+
+
+class TrialFile(Output):
+    """Something that a trial wrote."""
+
+    path: str
+    change: Literal["created", "modified", "rewritten", "deleted"]
+    """`rewritten` is written to, and left as it was."""
+    kind: NodeKind
+    mode: int
+    size_bytes: int
+    digest: str | None
+    """The SHA-256 of its content. Null once it is deleted."""
+
+
+class CommandResult(Output):
+    exit_code: int | None
+    """Null if a limit stopped it."""
+    output: str
+    seconds: float
+    limits_hit: list[Limit]
+    written: dict[str, Node | None]
+    """Each path that it wrote to, and what is there now."""
+
+
+class Shell(Protocol):
+    """Raises CallFailed."""
+
+    async def __call__(
+        self, command: str, nodes: Mapping[str, Node], seconds: float, /
+    ) -> CommandResult: ...

@@ -1,0 +1,119 @@
+"""A workspace's files. They are never on the host's disk, so no path or link can lead there."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping
+from hashlib import sha256
+from typing import Literal
+
+from skillgrid.attempts.commands import HOME, inside_home
+from skillgrid.attempts.workspace.schemas import Node, TrialFile
+from skillgrid.formats.paths import relative_path
+
+_MOST_LINKS = 16
+FOLDER = Node(kind="folder", mode=0o755)
+
+
+class Refused(Exception):
+    """Said to the model."""
+
+
+def file_node(data: bytes, mtime: float = 0) -> Node:
+    return Node(data=data, mode=0o755 if data.startswith(b"#!") else 0o644, mtime=mtime)
+
+
+def parents_of(path: str) -> Iterator[str]:
+    while path := posixpath.dirname(path):
+        yield path
+
+
+class Tree:
+    def __init__(self, layers: Iterable[Mapping[str, bytes]]) -> None:
+        """A later layer wins, even where it has a file and an earlier one a folder."""
+        self.nodes: dict[str, Node] = {}
+        for layer in layers:
+            for path, data in layer.items():
+                if self.nodes.get(path) == FOLDER:
+                    self.nodes = {
+                        p: n for p, n in self.nodes.items() if not p.startswith(f"{path}/")
+                    }
+                self.nodes |= dict.fromkeys(parents_of(path), FOLDER) | {path: file_node(data)}
+        self.initial = dict(self.nodes)
+        self.written: set[str] = set()
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        return {path: node.data for path, node in self.nodes.items() if node.kind == "file"}
+
+    def resolve(self, written: str) -> str:
+        """The path with its links followed. The workspace itself is ''."""
+        path = inside_home(written)
+        for _ in range(_MOST_LINKS):
+            if path.partition("/")[0] == "..":
+                raise Refused(f"{written!r} is outside {HOME}.")
+            steps = reversed([path, *parents_of(path)])
+            link = next(
+                (p for p in steps if p in self.nodes and self.nodes[p].kind == "link"), None
+            )
+            if link is None:
+                return "" if path == "." else path
+            target = self.nodes[link].data.decode(errors="replace") + path.removeprefix(link)
+            path = inside_home(target, posixpath.dirname(link))
+        raise Refused(f"{written!r} goes through too many links.")
+
+    def read(self, written: str) -> bytes:
+        node = self.nodes.get(self.resolve(written))
+        if node is None or node.kind != "file":
+            raise Refused(f"There is no file {written!r}.")
+        return node.data
+
+    def writing(self, written: str, data: bytes, mtime: float) -> dict[str, Node]:
+        """What writing a file would put in place, its folders included."""
+        try:
+            path = relative_path(self.resolve(written))
+        except ValueError as flaw:
+            raise Refused(f"{flaw}.") from None
+        parents = {parent: self.nodes.get(parent) for parent in parents_of(path)}
+        earlier = self.nodes.get(path, file_node(data))
+        if earlier.kind != "file" or any(n and n.kind != "folder" for n in parents.values()):
+            raise Refused(f"{written!r} is a folder, or lies inside a file.")
+        if any(len(part.encode()) > 255 for part in path.split("/")):
+            raise Refused("The name is too long.")
+        new = {parent: FOLDER for parent, node in parents.items() if node is None}
+        return new | {path: Node(data=data, mode=earlier.mode, mtime=mtime)}
+
+    def take(self, written: Mapping[str, Node | None]) -> None:
+        self.written.update(written)
+        self.nodes = {path: node for path, node in {**self.nodes, **written}.items() if node}
+
+    def changes(self) -> list[TrialFile]:
+        found = []
+        for path in sorted(self.written):
+            before, after = self.initial.get(path), self.nodes.get(path)
+            if not (node := after or before):
+                continue
+            change: Literal["created", "modified", "rewritten", "deleted"] = "deleted"
+            if after:
+                same = before and (before.kind, before.data) == (after.kind, after.data)
+                change = "rewritten" if same else "modified" if before else "created"
+            found.append(
+                TrialFile(
+                    path=path,
+                    change=change,
+                    kind=node.kind,
+                    mode=node.mode,
+                    size_bytes=len(after.data) if after else 0,
+                    digest=after and sha256(after.data).hexdigest(),
+                )
+            )
+        return found
+
+    def restore(self, changes: Iterable[TrialFile], contents: Mapping[str, bytes]) -> None:
+        """To the state in which a trial left it. `contents` are by digest."""
+        self.take(
+            {
+                file.path: Node(kind=file.kind, data=contents[file.digest], mode=file.mode)
+                if file.digest
+                else None
+                for file in changes
+            }
+        )

@@ -1,0 +1,48 @@
+"""A trial's workspace: its files, its shell and its limits."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from skillgrid.attempts.workspace.schemas import CommandResult, Node, Shell, WorkspacePlan
+from skillgrid.attempts.workspace.tree import Refused, Tree
+from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.terms import Limit
+
+
+def limit_passed(nodes: Mapping[str, Node], plan: WorkspacePlan) -> Limit | None:
+    if len(nodes) > plan.max_files:
+        return Limit.FILES
+    return Limit.BYTES if sum(len(node.data) for node in nodes.values()) > plan.max_bytes else None
+
+
+@dataclass
+class Workspace:
+    tree: Tree
+    plan: WorkspacePlan
+    seconds_left: float
+    """Only the model's calls and the commands use it up, so a busy server takes none."""
+    shell_seconds: float = 0
+    limits_hit: set[Limit] = field(default_factory=set)
+
+    def write(self, path: str, data: bytes) -> None:
+        written = self.tree.writing(path, data, time.time())
+        if limit := limit_passed(self.tree.nodes | written, self.plan):
+            self.limits_hit.add(limit)
+            raise Refused(f"The workspace is at its limit on {limit}. Nothing was written.")
+        self.tree.take(written)
+
+    async def run(self, shell: Shell, command: str) -> CommandResult:
+        self.check_time()
+        seconds = min(self.plan.command_seconds, self.seconds_left)
+        result = await shell(command, self.tree.nodes, seconds)
+        self.tree.take(result.written)
+        self.seconds_left -= result.seconds
+        self.shell_seconds += result.seconds
+        self.limits_hit.update(result.limits_hit)
+        return result
+
+    def check_time(self) -> None:
+        if self.seconds_left <= 0:
+            self.limits_hit.add(Limit.TIME)
+            raise CallFailed(FaultCode.TIME_LIMIT, "The trial reached its limit on time.")

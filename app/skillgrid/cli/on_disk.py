@@ -1,0 +1,71 @@
+"""An eval file's fixtures and overlays, on disk."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillgrid.formats.archive import check_size
+from skillgrid.formats.paths import is_hidden, is_private
+from skillgrid.problems import Invalid
+
+
+def project_of(home: Path) -> Path | None:
+    return next((folder for folder in (home, *home.parents) if (folder / ".git").exists()), None)
+
+
+@dataclass(frozen=True)
+class OnDisk:
+    eval_file: Path
+    home: Path
+    """The skill's folder."""
+    skill_files: Mapping[str, bytes]
+
+    def fixture(self, path: str) -> Mapping[str, bytes]:
+        """Never a hidden file, the eval file itself, or anything that a link leads out to."""
+        for base in filter(None, (self.home, self.eval_file.parent, project_of(self.home))):
+            real = Path(os.path.realpath(base / path))
+            inside = real.is_relative_to(base) and not is_hidden(real.relative_to(base).as_posix())
+            if not inside or self.eval_file.is_relative_to(real):
+                continue
+            if real.is_file():
+                check_size(1, real.stat().st_size)
+                return {path: real.read_bytes()}
+            if real.is_dir():
+                return {f"{path}/{name}": data for name, data in _read(real, is_hidden).items()}
+        return {path: self.skill_files[path]} if path in self.skill_files else {}
+
+    def overlay(self, folder: str) -> Mapping[str, bytes]:
+        # Beside SKILL.md, a folder named setup is the skill's own.
+        top = self.eval_file.parent / folder
+        if self.eval_file.parent == self.home or not top.is_dir():
+            return {}
+        if top.resolve() != top:
+            raise _leads_out(top)
+        return _read(top, is_private)
+
+
+def _leads_out(link: Path) -> Invalid:
+    return Invalid("symbolic_link", f"{link} links to something outside. Put a copy there.")
+
+
+def _read(top: Path, left_out: Callable[[str], bool]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    size_bytes = 0
+    for path in _files_under(top, left_out):
+        size_bytes += path.stat().st_size
+        check_size(len(files) + 1, size_bytes)
+        files[path.relative_to(top).as_posix()] = path.read_bytes()
+    return files
+
+
+def _files_under(top: Path, left_out: Callable[[str], bool]) -> Iterator[Path]:
+    for parent, folders, names in os.walk(top):
+        folders[:] = sorted(name for name in folders if not left_out(name))
+        for path in (Path(parent, name) for name in folders + sorted(names) if not left_out(name)):
+            real = Path(os.path.realpath(path))
+            safe = real.is_relative_to(top) and not left_out(real.relative_to(top).as_posix())
+            if path.is_symlink() and not (safe and real.is_file()):
+                raise _leads_out(path)
+            if real.is_file():
+                yield path

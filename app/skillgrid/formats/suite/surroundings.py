@@ -1,0 +1,44 @@
+"""The files that an eval file refers to, and those that lie beside it."""
+
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from skillgrid.formats.paths import is_hidden
+
+
+class Surroundings(Protocol):
+    def fixture(self, path: str) -> Mapping[str, bytes]:
+        """The file, or all that is in the folder, by where each is to be put."""
+
+    def overlay(self, folder: str) -> Mapping[str, bytes]:
+        """All that is in a folder beside the eval file, by its path in there."""
+
+
+@dataclass(frozen=True)
+class InMemory:
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    eval_path: str | None = None
+
+    def fixture(self, path: str) -> Mapping[str, bytes]:
+        home, parts = posixpath.dirname(self.eval_path or ""), path.split("/")
+        places = [posixpath.join(base, path) for base in (posixpath.dirname(home), home, "")]
+        # The path may start at the top of a project, of which only the evals were sent.
+        places += [posixpath.join(home, *parts[start:]) for start in range(1, len(parts) - 1)]
+        for place in places:
+            found = {f"{path}/{inner}": data for inner, data in self._under(place).items()}
+            if place in self.files:
+                found = {path: self.files[place]}
+            if found and not f"{self.eval_path}/".startswith(f"{place}/"):
+                return {name: data for name, data in found.items() if not is_hidden(name)}
+        return {}
+
+    def overlay(self, folder: str) -> Mapping[str, bytes]:
+        if self.eval_path is None:
+            return {}
+        return self._under(posixpath.join(posixpath.dirname(self.eval_path), folder))
+
+    def _under(self, folder: str) -> dict[str, bytes]:
+        top = f"{folder}/"
+        return {p.removeprefix(top): data for p, data in self.files.items() if p.startswith(top)}

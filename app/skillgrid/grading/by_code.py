@@ -1,0 +1,220 @@
+"""The checks that code grades."""
+
+import asyncio
+import json
+import re
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import assert_never
+
+import regex
+
+from skillgrid.attempts.attempt import Attempt
+from skillgrid.attempts.tools import usual_name
+from skillgrid.attempts.workspace.sandbox import shell_is_off
+from skillgrid.attempts.workspace.schemas import Shell
+from skillgrid.attempts.workspace.tree import Tree
+from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.formats.decoding import as_text
+from skillgrid.formats.frontmatter import read_document
+from skillgrid.grading.checks import Mark
+from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.llm.messages import ToolCall
+from skillgrid.llm.structured import json_objects
+from skillgrid.problems import Invalid
+from skillgrid.suites import checks
+from skillgrid.suites.patterns import paths_matching
+from skillgrid.terms import Outcome
+from skillgrid.text import clip, count, one_line, storable
+
+MATCH_SECONDS = 2
+_SCHEMA_SECONDS = 20
+_SCHEMA_CHECKER = Path(__file__).with_name("schema_check.py")
+_OfText = (
+    checks.Contains
+    | checks.Regex
+    | checks.FileContains
+    | checks.FileMatches
+    | checks.WordCount
+    | checks.FrontmatterKeys
+    | checks.JsonSchemaCheck
+)
+
+
+def _mark(passed: object, evidence: str) -> Mark:
+    return Mark(Outcome.PASSED if passed else Outcome.FAILED, clip(storable(evidence), 1000))
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What an attempt left behind."""
+
+    attempt: Attempt
+    workspace: Workspace | None = None
+    shell: Shell | None = None
+
+    @property
+    def _tree(self) -> Tree:
+        return self.workspace.tree if self.workspace else Tree([])
+
+    async def mark(self, check: checks.AnyCheck) -> Mark | None:
+        """None if it is for the judge."""
+        try:
+            return await self._mark(check)
+        except CallFailed as failure:
+            return Mark(Outcome.UNGRADED, failure.fault.detail, fault=failure.fault)
+
+    async def _mark(self, check: checks.AnyCheck) -> Mark | None:
+        match check:
+            case checks.Expectation():
+                return None
+            case checks.FileExists() | checks.FileAbsent():
+                # A link that leads nowhere is not the file that was asked for, nor is it nothing.
+                wanted, nodes = isinstance(check, checks.FileExists), self._tree.nodes
+                found = paths_matching(check.path, self._tree.files if wanted else nodes)
+                return _mark(
+                    bool(found) == wanted, f"Found: {', '.join(found)}" if found else "Not found."
+                )
+            case checks.FileUnchanged():
+                return self._unchanged(check)
+            case checks.ToolCalled() | checks.ToolNotCalled():
+                calls = [
+                    c for c in self._calls_to(check.tool) if await _has_argument(c, check.pattern)
+                ]
+                seen = f"{count(len(calls), 'call')}{f': {calls[0].arguments}' if calls else '.'}"
+                return _mark(bool(calls) == isinstance(check, checks.ToolCalled), seen)
+            case checks.ToolOrder():
+                self._require(*check.tools)
+                wanted_order = list(dict.fromkeys(map(usual_name, check.tools)))
+                order = list(
+                    dict.fromkeys(usual_name(call.name) for call in self.attempt.tool_calls)
+                )
+                in_order = [name for name in order if name in wanted_order] == wanted_order
+                return _mark(in_order, f"First calls: {', '.join(order) or 'none'}.")
+            case checks.Command():
+                return await self._command(check)
+            case _:
+                return await self._of_texts(check)
+
+    def _unchanged(self, check: checks.FileUnchanged) -> Mark:
+        fixtures = [path for path, node in self._tree.initial.items() if node.kind == "file"]
+        guarded = paths_matching(check.path, fixtures)
+        touched = [f"{f.path} was {f.change}." for f in self.attempt.files if f.path in guarded]
+        return _mark(not touched, " ".join(touched) or f"{count(len(guarded), 'file')} untouched.")
+
+    def _calls_to(self, tool: str) -> list[ToolCall]:
+        self._require(tool)
+        return [c for c in self.attempt.tool_calls if usual_name(c.name) == usual_name(tool)]
+
+    def _require(self, *tools: str) -> None:
+        if "shell" in map(usual_name, tools) and self.workspace and self.workspace.plan.shell_off:
+            raise shell_is_off(self.workspace.plan.shell_off)
+
+    async def _command(self, check: checks.Command) -> Mark:
+        self._require("shell")
+        assert self.workspace is not None
+        assert self.shell is not None
+        result = await self.shell(
+            check.command, self._tree.nodes, self.workspace.plan.command_seconds
+        )
+        if result.exit_code is None:
+            detail = f"A check's command reached the limit on {result.limits_hit[0]}."
+            raise CallFailed(FaultCode.CHECK_TIMEOUT, detail)
+        if check.exit_code != 127 and (
+            lack := re.search(r"(?m)^/run/command: .* (\S+: command not found)", result.output)
+        ):
+            raise CallFailed(FaultCode.CHECK_UNRUNNABLE, f"A check cannot run: {lack[1]}.")
+        printed = check.pattern is None or await _search(check.pattern, result.output)
+        ending = result.output[-900:].strip()
+        return _mark(
+            result.exit_code == check.exit_code and printed,
+            f"Exit code {result.exit_code}. {ending}",
+        )
+
+    async def _of_texts(self, check: _OfText) -> Mark:
+        """Of several files, one that meets the check will do, but all must lack what is negated."""
+        if (pattern := getattr(check, "path", None)) is None:
+            return await _of_text(check, self.attempt.output)
+        files, marks = self._tree.files, []
+        for path in paths_matching(pattern, files):
+            text = as_text(files[path])
+            mark = await _of_text(check, files[path].decode("latin-1") if text is None else text)
+            marks.append(mark._replace(evidence=f"{path}: {mark.evidence}"))
+        deciding = Outcome.FAILED if getattr(check, "negate", False) else Outcome.PASSED
+        marks.sort(key=lambda mark: mark.outcome is not deciding)
+        return marks[0] if marks else _mark(False, f"There is no file {pattern}.")
+
+
+async def _of_text(check: _OfText, text: str) -> Mark:
+    match check:
+        case checks.Contains() | checks.FileContains():
+            pattern = ("" if check.case_sensitive else "(?i)") + regex.escape(check.text)
+        case checks.Regex() | checks.FileMatches():
+            pattern = check.pattern
+        case checks.WordCount():
+            words = sum(any(map(str.isalnum, each)) for each in text.split())
+            fits = check.min <= words <= (words if check.max is None else check.max)
+            return _mark(fits, f"{count(words, 'word')}.")
+        case checks.FrontmatterKeys():
+            return _frontmatter(check, text)
+        case checks.JsonSchemaCheck():
+            return await _against_schema(check, text)
+        case _:
+            assert_never(check)
+    found = await _search(pattern, text)
+    return _mark(
+        bool(found) != check.negate, f"Found: {clip(found[0], 200)}" if found else "Not found."
+    )
+
+
+async def _search(pattern: str, text: str) -> "regex.Match[str] | None":
+    """Off the event loop, where a pattern that runs away stalls nothing."""
+    try:
+        return await asyncio.to_thread(
+            regex.search, pattern, text, timeout=MATCH_SECONDS, concurrent=True
+        )
+    except (TimeoutError, MemoryError):
+        detail = f"A check's pattern was stopped after {MATCH_SECONDS} s."
+        raise CallFailed(FaultCode.CHECK_TIMEOUT, detail) from None
+
+
+async def _has_argument(call: ToolCall, pattern: str | None) -> bool:
+    values = next(json_objects(call.arguments), {"": call.arguments}).values()
+    return pattern is None or any([await _search(pattern, str(value)) for value in values])
+
+
+def _frontmatter(check: checks.FrontmatterKeys, text: str) -> Mark:
+    with suppress(Invalid):
+        document = read_document(text)
+        if document.has_frontmatter and not document.invalid_line:
+            missing = [key for key in check.keys if key not in document.fields]
+            return _mark(
+                not missing, f"Missing: {', '.join(missing)}." if missing else "All there."
+            )
+    return _mark(False, "There is no valid frontmatter.")
+
+
+async def _against_schema(check: checks.JsonSchemaCheck, text: str) -> Mark:
+    if check.path is None and (fenced := re.fullmatch(r"(?s)\s*```\w*\n(.*)```\s*", text)):
+        text = fenced[1]
+    try:
+        asked = json.dumps([check.json_schema, json.loads(text)], allow_nan=False).encode()
+    except (ValueError, RecursionError) as error:
+        return _mark(False, f"It is not JSON: {error}.")
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-P", str(_SCHEMA_CHECKER), stdin=pipe, stdout=pipe, stderr=pipe
+    )
+    try:
+        said, complaint = await asyncio.wait_for(process.communicate(asked), _SCHEMA_SECONDS)
+    except TimeoutError:
+        raise CallFailed(FaultCode.CHECK_TIMEOUT, "A check's schema ran too long.") from None
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+    if process.returncode:
+        cause = clip(one_line(complaint.decode(errors="replace").strip().rpartition("\n")[2]), 200)
+        raise CallFailed(FaultCode.CHECK_UNRUNNABLE, f"A check's schema cannot be used: {cause}")
+    return _mark((flaw := json.loads(said)) is None, flaw or "It fits.")

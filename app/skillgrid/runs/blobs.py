@@ -1,0 +1,47 @@
+"""The files that trials wrote, by the hash of their content."""
+
+from collections.abc import Iterable, Mapping
+
+from sqlalchemy import delete, exists, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from skillgrid.attempts.workspace.schemas import TrialFile
+from skillgrid.projects.store import lock_project
+from skillgrid.runs.tables import BlobRow, BlobUseRow, RunRow
+from skillgrid.storage.database import Transaction
+
+
+def digests_of(files: Iterable[TrialFile]) -> set[str]:
+    return {file.digest for file in files if file.digest}
+
+
+async def save_blobs(run: RunRow, contents: Mapping[str, bytes], db: Transaction) -> None:
+    # Or a deletion could sweep away a blob between our finding it and our claiming it.
+    await lock_project(db, run.project_id)
+    rows = [{"project_id": run.project_id, "digest": d, "content": c} for d, c in contents.items()]
+    await (await db.connection()).execute(db.upsert(BlobRow).on_conflict_do_nothing(), rows)
+    await claim_blobs(db, run.id, contents)
+
+
+async def claim_blobs(db: Transaction, run_id: str, digests: Iterable[str]) -> None:
+    if rows := [{"run_id": run_id, "digest": digest} for digest in digests]:
+        await (await db.connection()).execute(db.upsert(BlobUseRow).on_conflict_do_nothing(), rows)
+
+
+async def load_blobs(
+    db: AsyncSession, project_id: str, files: Iterable[TrialFile]
+) -> dict[str, bytes]:
+    if not (digests := digests_of(files)):
+        return {}
+    query = select(BlobRow.digest, BlobRow.content).filter_by(project_id=project_id)
+    return dict((await db.execute(query.where(BlobRow.digest.in_(digests)))).all())
+
+
+async def sweep_blobs(db: Transaction, project_id: str) -> None:
+    """Deletes those that no run uses. Lock the project first."""
+    used = exists().where(
+        BlobUseRow.digest == BlobRow.digest,
+        BlobUseRow.run_id == RunRow.id,
+        RunRow.project_id == project_id,
+    )
+    await db.execute(delete(BlobRow).where(BlobRow.project_id == project_id, ~used))

@@ -1,0 +1,45 @@
+import json
+import shutil
+
+from tests.support.processes import ROOT
+from tests.support.samples import GPT
+from tests.support.scripts import agent, script, uses, writes
+
+EXAMPLE = ROOT / "examples/decision-brief"
+BRIEF = "---\ntitle: Exports\nstatus: draft\n---\n## Problem\n## Decision\n## Open questions\n"
+
+
+def test_the_example_passes_with_an_agent_that_follows_it(
+    skillgrid, simulator, tmp_path, bubblewrap
+):
+    writer = agent(
+        uses("activate_skill", name="house-style"),
+        uses("read_file", path="files/notes.md"),
+        writes("brief.md", BRIEF + "customer " * 30),
+        writes("decisions.json", json.dumps([{"decision": "a", "reason": "b"}] * 2)),
+    )
+    checker = agent(uses("read_file", path="brief.md"))
+    simulator.script = script(
+        target=lambda call: (checker if "ready" in call.prompt else writer)(call)
+    )
+
+    ran = skillgrid("run", EXAMPLE, "-m", GPT, "--out", tmp_path / "out")
+
+    assert (ran.exit_code, "2 cases as artifact" in ran.stdout) == (0, True), ran.output
+    [saved] = (tmp_path / "out").iterdir()
+    assert (saved / "write/artifacts/brief.md").read_text().startswith(BRIEF)
+    assert "Faster search" in (saved / "check/transcript.jsonl").read_text()
+    assert list((saved / "check/artifacts").iterdir()) == []
+    assert skillgrid("run", EXAMPLE, "-m", GPT, "--no-shell").exit_code == 3
+
+
+def test_a_missing_fixture_or_a_link_out_of_an_overlay_stops_the_run(
+    skillgrid, simulator, tmp_path
+):
+    folder = shutil.copytree(EXAMPLE, tmp_path / "decision-brief")
+    (folder / "evals/files/notes.md").rename(tmp_path / "notes.md")
+
+    assert "came without files/notes.md" in skillgrid("run", folder, "-m", GPT).stderr
+    (folder / "evals/setup/notes.md").symlink_to(tmp_path / "notes.md")
+    assert "links to something outside" in skillgrid("run", folder, "-m", GPT).stderr
+    assert simulator.calls == []
