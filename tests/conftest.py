@@ -38,7 +38,7 @@ gc.set_threshold(100_000, 10, 10)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _OUTSIDE = ("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN")
-_OUTSIDE_PREFIXES = ("SKILLGRID_", "AWS_", "AZURE_", "VERTEXAI_")
+_OUTSIDE_PREFIXES = ("SKILLGRID_", "AWS_", "AZURE_", "VERTEXAI_", "GITHUB_", "CI_", "GIT_")
 
 
 @pytest.fixture(autouse=True)
@@ -214,7 +214,22 @@ def corpus():
     return folder
 
 
+def _program(name):
+    if (found := shutil.which(name)) is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return found
+
+
 @pytest.fixture(scope="session")
 def bubblewrap():
-    if shutil.which("bwrap") is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("bubblewrap is not installed")
+    return _program("bwrap")
+
+
+@pytest.fixture(scope="session")
+def node():
+    return _program("node")
+
+
+@pytest.fixture(scope="session")
+def actionlint():
+    return _program("actionlint")

@@ -101,6 +101,13 @@ class Settings(BaseSettings):
     shell_max_processes: PositiveInt = 128
     max_trial_seconds: PositiveFloat = 3600
 
+    # Graduation
+    graduation_min_runs: PositiveInt = 30
+    graduation_max_false_positive_rate: Annotated[float, Field(ge=0, le=1)] = 0.05
+    graduation_window_days: Annotated[float, Field(gt=0, le=3650)] = 7
+    graduation_max_cases: PositiveInt = 3
+    graduation_watch_days: Annotated[float, Field(gt=0, le=3650)] = 14
+
     # Limits on a project
     max_requests_per_minute: PositiveInt = 60_000
     max_queued_runs: PositiveInt = 1000

@@ -11,6 +11,7 @@ class KindName(StrEnum):
     REGRESSION = "regression"
     LIFT = "lift"
     ARTIFACT = "artifact"
+    CONFORMANCE = "conformance"
 
 
 class SkillType(StrEnum):
@@ -145,11 +146,19 @@ class JobType(StrEnum):
     OPTIMIZE = "optimize"
 
 
+class Decision(StrEnum):
+    GRADUATE = "graduate"
+    ROLLBACK = "rollback"
+
+
 class ExportFormat(StrEnum):
     MARKDOWN = "markdown"
     TABLE = "table"
     BENCHMARK = "benchmark"
     BUNDLE = "bundle"
+    JUNIT = "junit"
+    CSV = "csv"
+    JSONL = "jsonl"
 
 
 class Scope(StrEnum):

@@ -16,6 +16,34 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("projects_pkey")),
     )
     op.create_table(
+        "audit_entries",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("action", sa.String(32), nullable=False),
+        sa.Column("suite_id", sa.Text(), nullable=False),
+        sa.Column("suite_name", sa.Text(), nullable=False),
+        sa.Column("skill_name", sa.Text(), nullable=False),
+        sa.Column("case_key", sa.Text(), nullable=False),
+        sa.Column("approver", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("advisory_runs", sa.Integer(), nullable=False),
+        sa.Column("sample_size", sa.Integer(), nullable=False),
+        sa.Column("false_positives", sa.Integer(), nullable=False),
+        sa.Column("false_positive_rate", sa.Double(), nullable=True),
+        sa.Column("simulated", sa.Boolean(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("audit_entries_project_id_fkey")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("audit_entries_pkey")),
+    )
+    op.create_index(
+        op.f("audit_entries_project_id_suite_id_idx"),
+        "audit_entries",
+        ["project_id", "suite_id"],
+        unique=False,
+    )
+    op.create_table(
         "blobs",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),
@@ -139,6 +167,8 @@ def upgrade() -> None:
         sa.Column("case_count", sa.Integer(), nullable=False),
         sa.Column("cases", sa.JSON(), nullable=False),
         sa.Column("setup", sa.JSON(), nullable=False),
+        sa.Column("repeats", sa.Integer(), nullable=True),
+        sa.Column("source", sa.JSON(), nullable=True),
         sa.Column("project_id", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
@@ -184,6 +214,7 @@ def upgrade() -> None:
         sa.Column("parent_id", sa.Text(), nullable=True),
         sa.Column("origin", sa.String(32), nullable=True),
         sa.Column("symptoms", sa.JSON(), nullable=True),
+        sa.Column("git", sa.JSON(), nullable=True),
         sa.Column("kind", sa.String(32), nullable=False),
         sa.Column("status", sa.String(32), nullable=False),
         sa.Column("plan", sa.JSON(), nullable=False),
@@ -301,6 +332,7 @@ def upgrade() -> None:
         "run_cases",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("advisory", sa.Boolean(), nullable=False),
         sa.Column("outcomes", sa.JSON(), nullable=True),
         sa.Column("definition", sa.JSON(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False),
@@ -340,6 +372,7 @@ def upgrade() -> None:
         sa.Column("ending", sa.String(32), nullable=True),
         sa.Column("activated", sa.Boolean(), nullable=True),
         sa.Column("activation_source", sa.String(32), nullable=True),
+        sa.Column("applied", sa.Boolean(), nullable=True),
         sa.Column("taken_by", sa.Text(), nullable=True),
         sa.Column("adherence", sa.Double(), nullable=True),
         sa.Column("latency_ms", sa.Integer(), nullable=True),

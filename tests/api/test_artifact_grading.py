@@ -2,6 +2,7 @@
 
 import pytest
 
+from skillgrid.simulator.exchange import Refusal
 from skillgrid.simulator.reading import fenced
 from tests.support.client import outcomes
 from tests.support.samples import BODY, GPT, check
@@ -142,3 +143,28 @@ def test_too_much_material_is_chosen_by_relevance_and_the_rest_is_named(serve, s
         f"The file {name}.md" for name in ("a", "report", "z")
     ]
     assert fenced("omitted", judged.prompt) == ["\n".join(trial["left_out"])]
+
+
+def test_in_a_lift_the_judge_sees_the_same_in_both_arms(api, simulator):
+    looks = (
+        uses("read_file", path=".claude/skills/tea-timer/SKILL.md"),
+        uses("list_files", path="."),
+    )
+    edit = uses("edit_file", path="doc.md", old_text="Old", new_text="New " * 1000 + "End")
+    simulator.script = script(target=agent(*looks, edit))
+    setup = {"doc.md": "Old", "spec.md": "The spec", "other.md": "Unrelated"}
+    case = {"prompt": "Go", "checks": ["It agrees with spec.md"], "setup": setup}
+
+    api.run(kind="lift", workspace=True, cases=[case])
+
+    [shown] = {call.prompt for call in calls_to(simulator, "judge")}
+    assert {"Old", "The spec"} <= set(fenced("material", shown))
+    assert ("Unrelated" in shown, "tea-timer" in shown, "New End)" in shown) == (False, False, True)
+
+
+def test_a_ban_that_was_broken_fails_even_if_a_fault_follows(api, simulator):
+    simulator.script = script(target=agent(writes("notes.md", "x"), Refusal(400)))
+
+    trial = api.work(check("file_unchanged", "{notes,a}.md"), check("file_exists", "x"), case=NOTES)
+
+    assert (trial["outcome"], outcomes(trial)) == ("failed", ["failed", "ungraded"])

@@ -1,8 +1,13 @@
 """Public files, as their authors wrote them. EXPECTED.tsv lists what each should give."""
 
 import csv
+import re
 
 import pytest
+
+from skillgrid.formats.suite.reader import read_suite
+from tests.support.javascript import compare_with_node
+from tests.support.samples import skill_md
 
 
 @pytest.fixture
@@ -34,7 +39,7 @@ def test_public_skills_prompts_and_instructions_have_their_names(api, rows):
 
 def test_public_eval_files_have_their_counts(api, rows):
     found, expected = [], []
-    for row in (row for row in rows if row["kind"] in ("evals", "triggers")):
+    for row in (row for row in rows if row["kind"] in ("evals", "triggers", "vally")):
         home = row["path"].parents[1]
         if (home / "SKILL.md").exists():
             skill = upload(api, home / "SKILL.md")
@@ -47,8 +52,41 @@ def test_public_eval_files_have_their_counts(api, rows):
         found.append((home.name, len(cases), str(positives) if row["positives"] else ""))
         expected.append((home.name, int(row["count"]), row["positives"]))
         assert all(
-            case["checks"] if row["kind"] == "evals" else case["should_trigger"] is not None
+            case["checks"] if row["kind"] != "triggers" else case["should_trigger"] is not None
             for case in cases
         ), home
 
     assert found == expected
+
+
+def test_public_patterns_agree_with_node(corpus, node):
+    cases = [
+        c for path in corpus.glob("vally/*/*.yaml") for c in read_suite(path.read_bytes(), "").cases
+    ]
+    patterns = [check.pattern for case in cases for check in case.checks if check.type == "regex"]
+    # Answers made of the patterns' own words, so that many match.
+    words = [re.sub(r"\\s[+*]?|\\[a-zA-Z]|[\\()|?:+*^$]", " ", each) for each in patterns]
+    texts = [
+        "",
+        "Café 😀\r\n",
+        *(c.prompt for c in cases[::20]),
+        *("\n".join(words[n::40]) for n in range(40)),
+    ]
+
+    differing, matches = compare_with_node(node, patterns, texts)
+
+    assert (len(patterns), differing) == (728, [])
+    assert matches > 5000
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_the_largest_public_file_runs(api, corpus, simulator):
+    file = next(corpus.glob("vally/*/skill-behavior.eval.yaml")).read_bytes()
+    suite = api.ok("POST", f"/v1/skills/{api.skill(skill_md())['id']}/suites/import", content=file)
+
+    run = api.run(kind="conformance", suite_id=suite["id"], cases=None, repeats=1)
+
+    report = run["report"]
+    assert (report["result"], run["progress"]["finished"], report["faults"]) == ("passed", 197, {})
+    assert report["advisory"]["failed"] > 100
+    assert sum(shape["pass_rate"]["n"] for shape in report["shapes"].values()) == 197

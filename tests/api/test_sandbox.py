@@ -140,7 +140,7 @@ def test_nothing_of_the_host_can_be_reached(serve, simulator, open_folder, monke
             listener.accept()
     tool, variables, _, network, writing, _, *by_link = tool_results(trial)
     assert tool.startswith("A tool")
-    assert variables.split("\n")[0] == "PWD SHLVL _"
+    assert variables.split("\n")[0] == "HOME PATH PWD SHLVL _"
     assert ("Connection refused" in network, writing) == (True, "[Exit code 0.]")
     assert [result[:6] for result in by_link] == ["Error:"] * 6
     assert not any(each in str(trial) for each in (secret, *KEYS.values()))
@@ -209,3 +209,35 @@ def test_odd_files_do_not_break_a_trial(api, simulator):
 
     assert [file["path"] for file in trial["files"]] == ["d/e/f"]
     assert tool_results(trial)[1] == "x\n\n[Exit code 0.]"
+
+
+def test_a_command_check_tells_a_fault_from_a_failure(api, simulator):
+    commands = {
+        "sh -c 'command -v ls' && ln -s lib.sh l && test l -nt in": "passed",
+        "nolinter x || true": "passed",
+        "source lib.sh; slugify a": "failed",
+        "./build": "failed",
+        "cd . && nolinter x 2>/dev/null": "ungraded",
+        "head -c 50M /dev/zero > /tmp/big": "ungraded",
+    }
+    checks = [check("command", command=command) for command in commands]
+    checks += [check("file_contains", "link", text="x"), check("file_exists", "out")]
+    checks += [check("file_contains", "bin", text="TODO", negate=True), "It is done"]
+    work = "echo '# x' > lib.sh; ln -s lib.sh link; mkdir out; printf '\\0' > bin"
+
+    trial = run(api, simulator, work, checks=checks, case={"files": {"in": "x"}})
+
+    assert outcomes(trial) == [*commands.values(), "passed", "passed", "ungraded", "passed"]
+    regraded = api.wait(api.ok("POST", f"/v1/runs/{trial['run_id']}/regrade"))
+    assert outcomes(api.trials(regraded)[0]) == outcomes(trial)
+
+
+def test_a_retry_gives_the_shell_to_a_model_that_lacked_it(api, simulator, monkeypatch):
+    with monkeypatch.context() as without:
+        without.setenv("PATH", "")
+        simulator.script = script(target=lambda c: agent(*[shell("ls")] * ("shell" in c.tools))(c))
+        trial = api.work(check("tool_called", tool="shell"))
+
+    retried = api.wait(api.ok("POST", f"/v1/runs/{trial['run_id']}/retry"))
+
+    assert (trial["outcome"], retried["report"]["result"]) == ("ungraded", "passed")

@@ -209,6 +209,7 @@ def test_what_cannot_work_is_refused_before_money_is_spent(serve, simulator):
     for bad in (
         check("file_exists", "../x"),
         check("word_count"),
+        check("tool_not_called", tool="shel"),
         check("word_count", min=5, max=4),
         check("json_schema", schema={"type": "teapot"}),
     ):

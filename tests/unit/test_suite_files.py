@@ -155,7 +155,6 @@ def test_whatever_cannot_be_used_is_named():
     odd_checks = [
         {"type": "git_check", "text": "Commits"},
         {"type": "vibes"},
-        {"type": "contains_pattern", "pattern": "("},
     ]
     found = read(
         {
@@ -178,7 +177,6 @@ def test_whatever_cannot_be_used_is_named():
         "pass_threshold",
         "git_check",
         "vibes",
-        "not a regular expression",
         "isolation",
         "gone.csv",
         "used twice",

@@ -28,6 +28,12 @@ class Attempt(Output):
     transcript: list[Turn]
     opened_files: list[str] = []
     """The skill's own files that the model read."""
+    applied: bool | None = None
+    """For an instruction: whether its `applyTo` let it in."""
+    turn_seconds: list[float] = []
+    """The time of the calls and commands that answered each of the user's turns."""
+    shell_off: str | None = None
+    """Why its workspace had no shell."""
     files: list[TrialFile] = []
     limits_hit: list[Limit] = []
     fault: Fault | None = None
@@ -35,3 +41,9 @@ class Attempt(Output):
     @property
     def tool_calls(self) -> list[ToolCall]:
         return [call for turn in self.transcript for call in turn.tool_calls]
+
+    def answer_to(self, user_turn: int | None) -> str:
+        if user_turn is None:
+            return self.output
+        replies = (t for t in self.transcript if t.role == "assistant" and t.subtask is None)
+        return [reply.content for reply in replies if not reply.tool_calls][user_turn]

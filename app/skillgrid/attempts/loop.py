@@ -78,6 +78,9 @@ class Conversation:
         self._transcript: list[Turn] = []
         self._limits_hit: set[Limit] = set()
         self._subtasks = count(1)
+        self._call_seconds = 0.0
+        self._turn_seconds: list[float] = []
+        self._applied = opening.applied
         self._main = _Thread(opening, self._transcript, None)
         if self.workspace:
             about = (
@@ -90,20 +93,20 @@ class Conversation:
 
     @property
     def max_turns(self) -> int:
-        return self._turns_each * (1 + len(self._toolbox.case.follow_ups))
+        case = self._toolbox.case
+        return self._turns_each * (1 + len(case.follow_ups)) if case.needs_answer else 0
 
     def first_request(self) -> Request:
         return self._request(self._main)
 
     async def hold(self, ask: Ask) -> Attempt:
-        self._ask = ask
+        self._ask, case, ending = ask, self._toolbox.case, Ending.ANSWERED
         try:
-            ending = await self._carry_on(self._main)
-            for follow_up in self._toolbox.case.follow_ups:
-                if ending is Ending.ANSWERED:
-                    self._turns_left = self._turns_each
+            for follow_up in [None, *case.follow_ups] if case.needs_answer else []:
+                if follow_up:
                     self._main.tell(user(follow_up))
-                    ending = await self._carry_on(self._main)
+                if (ending := await self._answer()) is not Ending.ANSWERED:
+                    break
         except CallFailed as failure:
             return self._attempt(Ending.INTERRUPTED, failure.fault.of(Role.TARGET))
         return self._attempt(ending)
@@ -115,6 +118,16 @@ class Conversation:
             max_output_tokens=self._rules.max_output_tokens,
             parameters=self._rules.parameters,
         )
+
+    async def _answer(self) -> Ending:
+        self._turns_left, before = self._turns_each, self._seconds
+        ending = await self._carry_on(self._main)
+        self._turn_seconds.append(round(self._seconds - before, 3))
+        return ending
+
+    @property
+    def _seconds(self) -> float:
+        return self._call_seconds + (self.workspace.shell_seconds if self.workspace else 0)
 
     async def _carry_on(self, thread: _Thread) -> Ending:
         while self._turns_left > 0:
@@ -135,6 +148,7 @@ class Conversation:
         if self.workspace:
             self.workspace.check_time()
         thread.hear(reply := await self._ask(self._request(thread)))
+        self._call_seconds += reply.latency_ms / 1000
         if self.workspace:
             self.workspace.seconds_left -= reply.latency_ms / 1000
         return reply
@@ -171,6 +185,9 @@ class Conversation:
             output=self._main.output,
             transcript=self._transcript,
             opened_files=self._toolbox.opened_files,
+            applied=self._applied,
+            turn_seconds=self._turn_seconds,
+            shell_off=workspace.plan.shell_off if workspace else None,
             files=workspace.tree.changes() if workspace else [],
             limits_hit=sorted(self._limits_hit | (workspace.limits_hit if workspace else set())),
             fault=fault,

@@ -17,7 +17,7 @@ from skillgrid.formats.file_map import as_bytes, readable
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.messages import JsonSchema, ToolCall, object_schema
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm
+from skillgrid.terms import Arm, SkillType
 from skillgrid.text import one_line
 
 _TELLING_CHARACTERS = 200
@@ -38,13 +38,16 @@ class Toolbox:
     """Those that the client keeps out of its catalog."""
 
     def __post_init__(self) -> None:
-        self.forced = self.offer.skill if self.offer.arm is Arm.FORCED else None
+        given = self.offer.skill if self.offer.arm is Arm.FORCED else None
+        is_skill = self.offer.skill.type is SkillType.SKILL
+        self.forced = given if is_skill else None
+        self.attached = None if is_skill else given
         self._loaded = [self.forced] if self.forced else []
 
     def for_subtask(self, task: str) -> "Toolbox":
         """On the same files, with no skill loaded. What it asks for, the trial has asked for."""
         fresh = replace(self, case=self.case.model_copy(update={"prompt": task}))
-        fresh.forced, fresh._loaded = None, []
+        fresh.forced, fresh.attached, fresh._loaded = None, None, []
         return fresh
 
     @property

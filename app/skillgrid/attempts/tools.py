@@ -11,24 +11,6 @@ TEXT: JsonSchema = {"type": "string"}
 _LONGEST_RESULT = 100_000
 
 
-_USUAL_NAMES = {
-    "skill": "activate_skill",
-    "read": "read_file",
-    "write": "write_file",
-    "edit": "edit_file",
-    "glob": "list_files",
-    "grep": "search",
-    "task": "delegate",
-    "bash": "shell",
-    "run_shell_command": "shell",
-}
-
-
-def usual_name(tool: str) -> str:
-    """A tool's name under the `generic` client, so that one check serves every client."""
-    return _USUAL_NAMES.get(tool.casefold(), tool.casefold())
-
-
 class Result(NamedTuple):
     text: str
     then_user_says: str | None = None

@@ -63,6 +63,8 @@ def needs_diagnosis(report: Report) -> bool:
         row.with_skill.passed < row.with_skill.graded for row in lift.rows
     ):
         return True
+    if report.advisory.failed:
+        return True
     known = [value for value in report.scores.values().values() if value is not None]
     return report.result is Result.FAILED or any(value < STRONG_SCORE for value in known)
 

@@ -172,7 +172,9 @@ def optimize(
             raise Invalid(
                 "suite_missing", f"{skill} has no probes. `skillgrid generate` writes some."
             )
-        file = max(local.evals, key=lambda f: sum(c.should_trigger is not None for c in f.cases))
+        file = max(
+            local.evals, key=lambda f: sum(c.should_trigger is not None for c in f.read.cases)
+        )
         kept = keep_suite(api, store_skill(api, local.skill), file)
         body = {
             "models": targets(model, client),

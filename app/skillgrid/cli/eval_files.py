@@ -1,19 +1,19 @@
 """Finding a skill's eval files, where authors keep them."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skillgrid.cli.on_disk import OnDisk, project_of
 from skillgrid.cli.skill_folder import home_of, naming, read_folder
 from skillgrid.formats.archive import check_size
-from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import Skill, read_skill, type_of
-from skillgrid.formats.suite.reader import SUFFIXES, read_suite
+from skillgrid.formats.suite.reader import SUFFIXES, SuiteFile, read_suite
+from skillgrid.formats.suite.sharing import own_cases
 from skillgrid.problems import Invalid
-from skillgrid.suites.cases import Case
+from skillgrid.suites.schemas import SuiteSource
 from skillgrid.terms import SkillType
 
 
@@ -21,38 +21,61 @@ from skillgrid.terms import SkillType
 class EvalFile:
     path: Path
     suite_name: str
-    cases: list[Case]
-    setup: FileMap = field(default_factory=dict)
+    read: SuiteFile
+    """With only this skill's cases."""
+
+    @property
+    def source(self) -> SuiteSource:
+        real = self.path.resolve()
+        project = project_of(real.parent) or real.parent
+        return SuiteSource(path=real.relative_to(project).as_posix(), text=self.read.text)
 
 
 @dataclass(frozen=True)
 class LocalSkill:
     path: Path
     skill: Skill
+    files: Mapping[str, bytes]
+    """All that was read, which for a zip includes its evals."""
     evals: list[EvalFile] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def names(self) -> list[str]:
+        """That eval files may know it by."""
+        return [self.skill.name, *[self.path.resolve().name] * self.path.is_dir()]
 
-def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSkill:
+
+def open_local(path: Path) -> LocalSkill:
+    """Without its eval files."""
     with naming(path):
         folder = read_folder(path)
-        local = LocalSkill(path, read_skill(folder.files, folder.name or path.stem))
-        paths = list(named_files or next(filter(None, map(_files_in, _usual_folders(local))), []))
+        return LocalSkill(path, read_skill(folder.files, folder.name or path.stem), folder.files)
+
+
+def eval_files_of(local: LocalSkill) -> list[Path]:
+    with naming(local.path):
+        return next(filter(None, map(_files_in, _usual_folders(local))), [])
+
+
+def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSkill:
+    local = open_local(path)
+    paths, all_files = named_files or eval_files_of(local), local.files
     # Wherever in the skill's folder they are kept, the answers are no part of the skill.
     answers = {file.resolve() for file in paths}
     files = {
         name: data
-        for name, data in folder.files.items()
+        for name, data in all_files.items()
         if (home_of(path) / name).resolve() not in answers
     }
-    if len(files) < len(folder.files):
+    if len(files) < len(all_files):
         with naming(path):
-            local = LocalSkill(path, read_skill(files, local.skill.name))
+            local = replace(local, skill=read_skill(files, local.skill.name))
     for file in paths:
         try:
             with naming(file):
                 check_size(1, file.stat().st_size)
-                around = OnDisk(file.resolve(), home_of(path).resolve(), folder.files)
+                around = OnDisk(file.resolve(), home_of(path).resolve(), all_files)
                 read = read_suite(file.read_bytes(), local.skill.name, around)
         except Invalid as problem:
             # Authors keep other things beside their evals. A broken eval file is another matter.
@@ -63,8 +86,9 @@ def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSk
                 f"{file} is not an eval file, and is passed over. --suite would say why."
             )
             continue
-        local.warnings.extend(f"{file}: {warning}" for warning in read.warnings)
-        local.evals.append(EvalFile(file, suite_name(file), read.cases, read.setup))
+        cases, left_out = own_cases(read.cases, local.skill.type, *local.names)
+        local.warnings.extend(f"{file}: {warning}" for warning in read.warnings + left_out)
+        local.evals.append(EvalFile(file, suite_name(file), replace(read, cases=cases)))
     return local
 
 

@@ -34,7 +34,9 @@ class Consent:
         return Consent(left_usd, self.allow_unpriced)
 
 
-def pass_gate(out: Console, estimates: Sequence[Estimate], given: Consent, *, yes: bool) -> Consent:
+def pass_gate(
+    out: Console, estimates: Sequence[Estimate], given: Consent, *, yes: bool, ask: bool = True
+) -> Consent:
     total_usd = sum(estimate.known_cost_usd for estimate in estimates)
     unpriced = sorted({model for estimate in estimates for model in estimate.unpriced_models})
     over_budget = given.budget_usd is not None and total_usd > given.budget_usd
@@ -58,7 +60,9 @@ def pass_gate(out: Console, estimates: Sequence[Estimate], given: Consent, *, ye
     )
     # A budget that the user named is a cap, which --yes must not lift.
     agreed = yes and not over_budget
-    if not (agreed or (sys.stdin.isatty() and Confirm.ask(question, console=out, default=False))):
+    if not (
+        agreed or (ask and sys.stdin.isatty() and Confirm.ask(question, console=out, default=False))
+    ):
         detail = f"Nothing was spent. To run, pass {' '.join(remedies)}."
         raise Problem("cost_confirmation_required", detail)
     return Consent(budget_usd, bool(unpriced))

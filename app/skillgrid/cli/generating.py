@@ -11,7 +11,6 @@ import typer
 from rich.prompt import Confirm
 
 from skillgrid.cli.eval_files import (
-    EvalFile,
     LocalSkill,
     evals_folder,
     load_skill,
@@ -21,13 +20,14 @@ from skillgrid.cli.eval_files import (
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.paying import Payer
 from skillgrid.cli.skill_folder import naming
-from skillgrid.cli.storing import keep_suite, store_skill
+from skillgrid.cli.storing import keep_suite, store_skill, suite_named
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.formats.decoding import as_text
 from skillgrid.formats.suite.writer import appended, evals_json, triggers_json
 from skillgrid.problems import Conflict, Invalid
 from skillgrid.runs.jobs.schemas import Generation, Job
 from skillgrid.suites.cases import Case
+from skillgrid.suites.schemas import Suite
 from skillgrid.text import count
 
 _SHOULD = {True: "fire", False: "stay off", None: "task"}
@@ -62,11 +62,11 @@ def generate_file(payer: Payer, local: LocalSkill, path: Path, body: dict[str, A
     if appends:
         with naming(path):
             appended(as_text(before) or "", [])  # Refuses now, before anything is spent.
-    # The suite first loses the cases that the file is to lose, and keeps those added by hand.
-    staying = (
-        load_skill(local.path, [path]).evals[0] if appends else EvalFile(path, suite_name(path), [])
-    )
-    suite = keep_suite(api, skill, staying)
+        suite = keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
+    else:
+        # It first loses the cases that the file is to lose, and keeps those added by hand.
+        route = f"/v1/suites/{suite_named(api, skill, suite_name(path)).id}"
+        suite = api.post(route, Suite, {"cases": [], "from_file": True}, method="PATCH")
     job = payer.job(f"/v1/suites/{suite.id}/generate", body | {"mode": "append"})
     if not isinstance(job.result, Generation):
         with suppress(Invalid):

@@ -1,47 +1,22 @@
 """`skillgrid runs`, `show`, `export`, `history` and `compare`."""
 
 from itertools import islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from urllib.parse import quote
 
 import typer
 
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.options import AsJson, Server
+from skillgrid.cli.options import SKILL_HELP, AsJson, Server
 from skillgrid.cli.terminal import console, plain, print_table
-from skillgrid.problems import NotFound
 from skillgrid.terms import ExportFormat, KindName, RunStatus
 
-if TYPE_CHECKING:
-    from skillgrid.cli.api import Api
-
 app = typer.Typer()
-
-_SKILL_HELP = "A skill's folder, name or id."
-
-
-def _skill_id(api: "Api", named: str) -> str:
-    from skillgrid.cli.skill_folder import naming, read_folder
-    from skillgrid.formats.skill import read_skill
-    from skillgrid.skills.schemas import StoredSkill
-
-    for skill in api.items("/v1/skills", StoredSkill):
-        if named in (skill.id, skill.slug):
-            return skill.id
-    if (path := Path(named)).exists():
-        with naming(path):
-            folder = read_folder(path)
-            own = read_skill(folder.files, folder.name or path.stem)
-        for skill in api.items("/v1/skills", StoredSkill, slug=own.name):
-            if skill.type is own.type:
-                return skill.id
-    raise NotFound("skill", named)
 
 
 @app.command()
 def runs(
-    skill: Annotated[str | None, typer.Argument(help=_SKILL_HELP)] = None,
+    skill: Annotated[str | None, typer.Argument(help=SKILL_HELP)] = None,
     status: Annotated[RunStatus | None, typer.Option()] = None,
     kind: Annotated[KindName | None, typer.Option()] = None,
     limit: Annotated[int, typer.Option(min=1)] = 20,
@@ -49,6 +24,7 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List runs, newest first."""
+    from skillgrid.cli.finding import skill_id
     from skillgrid.cli.report_view import cost
     from skillgrid.cli.session import open_session
     from skillgrid.runs.schemas import Run
@@ -56,7 +32,7 @@ def runs(
 
     with reporting_problems(), open_session(server) as session:
         api = session.api
-        filters = {"skill_id": skill and _skill_id(api, skill), "status": status, "kind": kind}
+        filters = {"skill_id": skill and skill_id(api, skill), "status": status, "kind": kind}
         found = list(islice(api.items("/v1/runs", Run, **filters), limit))
         names = {each.id: each.slug for each in api.items("/v1/skills", StoredSkill)}
     if as_json:
@@ -104,7 +80,7 @@ def export(
     file_format: Annotated[ExportFormat, typer.Option("--format")] = ExportFormat.MARKDOWN,
     server: Server = None,
 ) -> None:
-    """Print a run as a report, a table for a README, benchmark.json, or a zip of its trials."""
+    """Print a run as a report, or its trials for other programs."""
     from skillgrid.cli.session import open_session
 
     with reporting_problems(), open_session(server) as session:
@@ -114,28 +90,21 @@ def export(
 
 @app.command()
 def history(
-    skill: Annotated[str, typer.Argument(help=_SKILL_HELP)],
+    skill: Annotated[str, typer.Argument(help=SKILL_HELP)],
     suite: Annotated[str | None, typer.Option(help="Only the suite of this name or file.")] = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Show each case by version, and where it stopped passing."""
+    from skillgrid.cli.finding import suites_of
     from skillgrid.cli.history_view import history_table
     from skillgrid.cli.session import open_session
     from skillgrid.scoring.history import History
-    from skillgrid.suites.schemas import SuiteSummary
 
     out = console()
     with reporting_problems(), open_session(server) as session:
         api = session.api
-        suites = [
-            each
-            for each in api.items(f"/v1/skills/{_skill_id(api, skill)}/suites", SuiteSummary)
-            if suite is None or each.name in (suite, Path(suite).name, Path(suite).stem)
-        ]
-        if not suites:
-            raise NotFound("suite", suite or f"of {skill}")
-        for each in suites:
+        for each in suites_of(api, skill, suite):
             found = api.get(f"/v1/suites/{each.id}/history", History)
             if as_json:
                 typer.echo(found.model_dump_json())

@@ -8,6 +8,7 @@ import typer
 from skillgrid import __version__
 from skillgrid.cli import (
     authoring_commands,
+    ci_commands,
     connection_commands,
     history_commands,
     job_commands,
@@ -176,6 +177,7 @@ def lint(
 app.add_typer(history_commands.app)
 app.add_typer(authoring_commands.app)
 app.add_typer(job_commands.app)
+app.add_typer(ci_commands.app)
 
 
 @app.command()

@@ -22,17 +22,19 @@ class OnDisk:
     skill_files: Mapping[str, bytes]
 
     def fixture(self, path: str) -> Mapping[str, bytes]:
-        """Never a hidden file, the eval file itself, or anything that a link leads out to."""
+        """Never the eval file, what a link leads out to, or a hidden file from further away."""
         for base in filter(None, (self.home, self.eval_file.parent, project_of(self.home))):
             real = Path(os.path.realpath(base / path))
-            inside = real.is_relative_to(base) and not is_hidden(real.relative_to(base).as_posix())
+            nearby = "evals" in self.eval_file.parts and real.is_relative_to(self.eval_file.parent)
+            left_out = is_private if nearby else is_hidden
+            inside = real.is_relative_to(base) and not left_out(real.relative_to(base).as_posix())
             if not inside or self.eval_file.is_relative_to(real):
                 continue
             if real.is_file():
                 check_size(1, real.stat().st_size)
                 return {path: real.read_bytes()}
             if real.is_dir():
-                return {f"{path}/{name}": data for name, data in _read(real, is_hidden).items()}
+                return {f"{path}/{name}": data for name, data in _read(real, left_out).items()}
         return {path: self.skill_files[path]} if path in self.skill_files else {}
 
     def overlay(self, folder: str) -> Mapping[str, bytes]:

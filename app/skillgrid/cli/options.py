@@ -7,6 +7,8 @@ import typer
 
 from skillgrid.terms import ClientName
 
+SKILL_HELP = "A skill's folder, name or id."
+
 Server = Annotated[
     str | None,
     typer.Option(

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic_core import to_jsonable_python
 from rich.console import Console
 
 from skillgrid.cli.api import Api
-from skillgrid.cli.eval_files import LocalSkill
+from skillgrid.cli.eval_files import EvalFile, LocalSkill
 from skillgrid.cli.selection import Selection
-from skillgrid.cli.storing import keep_suite, store_competitors, store_skill
+from skillgrid.cli.storing import as_if_kept, keep_suite, store_competitors, store_skill
 from skillgrid.cli.terminal import plain, warn
 from skillgrid.problems import Problem
 from skillgrid.runs.schemas import Estimate
-from skillgrid.suites.schemas import Advice
+from skillgrid.suites.schemas import Advice, Suite
 from skillgrid.terms import Arm, KindName
 from skillgrid.text import clip, count
 
@@ -22,6 +23,8 @@ _Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Prepared:
+    local: LocalSkill
+    file: EvalFile
     title: str
     request: _Json
     estimate: Estimate
@@ -35,10 +38,10 @@ def prepare(
     skill = store_skill(api, local.skill)
     competitors = store_competitors(api, options.get("competitors"), local.skill)
     for file in local.evals:
-        suite = keep_suite(api, skill, file)
-        cases, how, left_out = selection.choose(
-            suite.cases, skill.name, has_overlay=bool(suite.setup)
-        )
+        # One branch must not change the suite under another's feet.
+        on_branch = (git := options.get("git")) and not git["on_default_branch"]
+        suite = (as_if_kept if on_branch else keep_suite)(api, skill, file)
+        cases, how, left_out = selection.choose(suite.cases, local.skill, file.read)
         for warning in left_out:
             warn(out, f"{file.path}: {warning}")
         if not cases:
@@ -50,6 +53,7 @@ def prepare(
             "skill": {"id": skill.id, "version": skill.version},
             "suite_id": suite.id,
             "case_keys": [case.key for case in cases],
+            **(_own_copy(suite) if git else {}),
             **how,
             **options,
             "competitors": competitors,
@@ -64,8 +68,19 @@ def prepare(
                 else ""
             )
             yield Prepared(
-                f"{skill.name} v{skill.version}, {file.path.name}: {what}{arm}", fitted, estimate
+                local,
+                file,
+                f"{skill.name} v{skill.version}, {file.path.name}: {what}{arm}",
+                fitted,
+                estimate,
             )
+
+
+def _own_copy(suite: Suite) -> Any:
+    """Other CI jobs may be importing their own files meanwhile."""
+    return to_jsonable_python(
+        {"cases": suite.cases, "setup": suite.setup, "repeats": suite.repeats}
+    )
 
 
 def _fitted(
@@ -81,7 +96,8 @@ def _fitted(
         limit = refusal.extensions
         if not (may_change and str(limit.get("setting")).endswith(("_PROBES", "_CASES"))):
             raise
-        if kind := limit["roomier_kind"]:
+        # In a conformance run, cases that now can fail the run would turn advisory.
+        if (kind := limit["roomier_kind"]) and kind != KindName.CONFORMANCE:
             why = f" (too many for {request['kind']})"
             yield from _fitted(api, request | {"kind": kind}, why, may_change=True)
             return

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cli.authoring_view import routing_text, themes_text
-from skillgrid.cli.lift_view import flip_text, lift_text
+from skillgrid.cli.lift_view import flip_text, lift_text, share
 from skillgrid.cli.terminal import plain
 from skillgrid.runs.schemas import Estimate, Run, Trial
 from skillgrid.scoring.report_schema import ChangeSummary, Report
@@ -34,8 +34,9 @@ def estimate_summary(estimates: Sequence[Estimate]) -> Text:
         for name in ("trials", "expected_calls", "max_calls")
     )
     judges = ", ".join(dict.fromkeys(estimate.judge for estimate in estimates if estimate.judge))
+    work = f" for {count(trials, 'trial')}" if trials else ""
     return plain(
-        f"Estimated cost: {cost(cost_usd)} for {count(trials, 'trial')}, in about"
+        f"Estimated cost: {cost(cost_usd)}{work}, in about"
         f" {count(calls, 'call')} ({most:,} at most).{f' Judge: {judges}.' if judges else ''}"
     )
 
@@ -120,6 +121,10 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
 
 
 def _cautions(report: Report) -> Iterator[Text]:
+    for name, shape in report.shapes.items():
+        yield plain(f"Shape {name}: passes in {share(shape.pass_rate)}.")
+    if failed := report.advisory.failed:
+        yield Text(f"{count(failed, 'advisory cell')} failed, which cannot fail the run.", "yellow")
     for limit, trials in report.limits_hit.items():
         yield Text(f"{count(trials, 'trial')} reached the limit on {limit}.", "yellow")
     for weak in report.weak_checks[:_MOST_LINES]:

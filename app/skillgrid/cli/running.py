@@ -48,43 +48,50 @@ def run_skills(
         skills = [each if each.evals else with_probes(payer, each, options) for each in skills]
         given = payer.consent
         options |= given.fields()
-    suites = Counter((each.skill.name, file.suite_name) for each in skills for file in each.evals)
-    if clashes := [names for names, times in suites.items() if times > 1]:
-        detail = "Two files would be the suite {1!r} of the skill {0!r}. Rename one.".format(
-            *clashes[0]
-        )
-        raise Invalid("duplicate_suite", detail)
-    prepared = [
-        each for skill in skills for each in prepare(session.api, out, skill, selection, options)
-    ]
+    prepared = prepare_all(out, session, skills, selection, options)
     keys = {key for each in prepared for key in each.request["case_keys"]}
     if not prepared or set(selection.keys or ()) - keys:
         raise Invalid("no_cases", "The eval files have no case that can run as asked.")
-    estimates = [each.estimate for each in prepared]
-    for warning in dict.fromkeys(
-        warning for estimate in estimates for warning in estimate.warnings
-    ):
+    consent = pass_gate(out, [each.estimate for each in prepared], given, yes=yes)
+    runs = run_in_turn(out, session, prepared, consent, as_json=as_json)
+    for run in runs:
+        if save_in and run.report:
+            out.print(plain(f"Saved in {_save_bundle(session, run.id, save_in)}."))
+    return worst_code(runs, len(prepared))
+
+
+def prepare_all(
+    out: Console,
+    session: Session,
+    skills: Sequence[LocalSkill],
+    selection: Selection,
+    options: dict[str, Any],
+) -> list[Prepared]:
+    """Says what will run, and at what cost."""
+    suites = Counter(
+        (s.skill.type, s.skill.name, file.suite_name) for s in skills for file in s.evals
+    )
+    for (_, name, suite), times in suites.items():
+        if times > 1:
+            detail = f"Two files would be the suite {suite!r} of the skill {name!r}. Rename one."
+            raise Invalid("duplicate_suite", detail)
+    prepared = [
+        each for skill in skills for each in prepare(session.api, out, skill, selection, options)
+    ]
+    for warning in dict.fromkeys(w for each in prepared for w in each.estimate.warnings):
         warn(out, warning)
     for each in prepared:
         out.print(plain(each.title + estimate_remarks(each.estimate, each.request["kind"])))
-    out.print(estimate_summary(estimates))
-    consent = pass_gate(out, estimates, given, yes=yes)
-
-    codes = _run_in_turn(out, session, prepared, consent, save_in, as_json=as_json)
-    worst_first = (ExitCode.FAILED, ExitCode.INCONCLUSIVE)
-    return next((code for code in worst_first if code in codes), ExitCode.PASSED)
+    if prepared:
+        out.print(estimate_summary([each.estimate for each in prepared]))
+    return prepared
 
 
-def _run_in_turn(
-    out: Console,
-    session: Session,
-    prepared: Sequence[Prepared],
-    consent: Consent,
-    save_in: Path | None,
-    *,
-    as_json: bool,
-) -> list[ExitCode]:
-    codes: list[ExitCode] = []
+def run_in_turn(
+    out: Console, session: Session, prepared: Sequence[Prepared], consent: Consent, *, as_json: bool
+) -> list[Run]:
+    """Those that ended, in order. The rest were not started, or were lost sight of."""
+    runs: list[Run] = []
     for each in prepared:
         if len(prepared) > 1:
             out.rule(plain(each.title), align="left")
@@ -92,19 +99,27 @@ def _run_in_turn(
         try:
             run = session.api.post("/v1/runs", Run, each.request | consent.fields())
             run = show(out, session, run.id, watch_or_cancel(out, session, run.id), as_json=as_json)
-            if save_in and run.report:
-                out.print(plain(f"Saved in {_save_bundle(session, run.id, save_in)}."))
         except Problem as problem:
-            if not (run or codes):
+            if not (run or runs):
                 raise
             rest = f"The run is {run.id}." if run else "The remaining runs were not started."
             console(stderr=True).print(plain(f"{problem.detail} {rest}", "red"))
-            return [*codes, ExitCode.INCONCLUSIVE]
-        codes.append(exit_code(run))
+            break
+        runs.append(run)
         if run.status is RunStatus.CANCELLED:
-            return [*codes, ExitCode.INCONCLUSIVE]
+            break
         consent = consent.after(run.spend)
-    return codes
+    return runs
+
+
+def worst_code(runs: Sequence[Run], planned: int) -> ExitCode:
+    codes = {exit_code(run) for run in runs}
+    if ExitCode.FAILED in codes:
+        return ExitCode.FAILED
+    whole = len(runs) == planned and all(run.status is not RunStatus.CANCELLED for run in runs)
+    return (
+        ExitCode.PASSED if whole and ExitCode.INCONCLUSIVE not in codes else ExitCode.INCONCLUSIVE
+    )
 
 
 def exit_code(run: Run) -> ExitCode:

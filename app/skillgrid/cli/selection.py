@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from skillgrid.formats.suite.labels import names_skill
-from skillgrid.formats.suite.reader import SKILL_TAG
+from skillgrid.formats.skill import Skill
+from skillgrid.formats.suite.reader import SuiteFile
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm, KindName
+from skillgrid.suites.checks import ToolCalled, ToolNotCalled
+from skillgrid.suites.patterns import read_pattern
+from skillgrid.suites.tool_names import usual_name
+from skillgrid.terms import Arm, KindName, SkillType
 from skillgrid.text import count
 
 
@@ -19,13 +22,15 @@ class Selection:
     workspace: bool | None = None
     limits: Mapping[str, Any] = field(default_factory=dict)
     """Of the workspace, wherever there is one."""
+    of_answers: KindName | None = None
+    """The kind for a file whose cases have checks."""
 
     def asks_for(self, case: Case) -> bool:
         by_tag = not self.tags or bool(set(self.tags) & set(case.tags))
         return by_tag and (not self.keys or case.key in self.keys)
 
     def choose(
-        self, cases: Sequence[Case], skill_name: str, *, has_overlay: bool
+        self, cases: Sequence[Case], skill: Skill, file: SuiteFile
     ) -> tuple[list[Case], dict[str, Any], list[str]]:
         """The cases that can run, the fields that the request needs, and what was left out."""
         left_out: list[str] = []
@@ -36,9 +41,6 @@ class Selection:
             return kept
 
         cases = [case for case in cases if self.asks_for(case)]
-        if any(_is_for(case, skill_name) for case in cases):
-            own = [case for case in cases if _is_for(case, skill_name) is not False]
-            cases = keep(own, cases, "for other skills")
         has_checks = any(case.checks for case in cases)
         # A trigger set stays one though it says, here and there, what the answer should be.
         labelled = all(
@@ -49,9 +51,13 @@ class Selection:
             and any(not case.should_trigger for case in cases)
             and any(case.should_trigger for case in cases)
         )
-        needs = has_overlay or any(case.needs_workspace for case in cases)
+        needs = bool(file.setup) or any(case.needs_workspace for case in cases)
         workspace = needs if self.workspace is None else self.workspace
-        of_answers = KindName.ARTIFACT if workspace else KindName.REGRESSION
+        of_answers = (
+            file.kind
+            or self.of_answers
+            or (KindName.ARTIFACT if workspace else KindName.REGRESSION)
+        )
         kind = self.kind or (KindName.BEHAVIORAL if probes_only else of_answers)
         how = {"kind": kind, "workspace": workspace or self.workspace}
         if kind is KindName.LIFT:
@@ -63,10 +69,16 @@ class Selection:
         cases = keep(gradable, cases, "with no expectation")
         # With the skill already loaded, a case could not show that it stays dormant, or is found.
         discovers = any(case.should_trigger is False or not case.checks for case in cases)
+        discovers = (
+            discovers or any(_asks_for_loading(c, skill) for c in cases)
+        ) and skill.type is SkillType.SKILL
         return cases, {**how, "arms": [Arm.DISCOVER] if discovers else None}, left_out
 
 
-def _is_for(case: Case, skill_name: str) -> bool | None:
-    """None if the case names no skill."""
-    named = [tag.removeprefix(SKILL_TAG) for tag in case.tags if tag.startswith(SKILL_TAG)]
-    return any(names_skill(name, skill_name) for name in named) if named else None
+def _asks_for_loading(case: Case, skill: Skill) -> bool:
+    return any(
+        isinstance(check, ToolCalled | ToolNotCalled)
+        and usual_name(check.tool) == "activate_skill"
+        and read_pattern(check.pattern or "(?!)").search(skill.name, 1) is not None
+        for check in case.checks
+    )

@@ -7,10 +7,11 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from skillgrid.cli.api import Api
-from skillgrid.cli.eval_files import EvalFile, load_skill
+from skillgrid.cli.eval_files import EvalFile, open_local
 from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.skill import Skill
 from skillgrid.skills.schemas import StoredSkill, Version
+from skillgrid.suites.keys import merge_file
 from skillgrid.suites.schemas import Suite, SuiteSummary
 
 
@@ -34,7 +35,7 @@ def make_current(api: Api, skill: Skill) -> StoredSkill | None:
 
 def find_competitors(named: Sequence[str] | None, own: Skill) -> list[Skill | str]:
     """Each is a skill on disk, or the name of a stored one. `skills/*` may take in `own` too."""
-    found = [load_skill(Path(each)).skill if Path(each).exists() else each for each in named or []]
+    found = [open_local(Path(each)).skill if Path(each).exists() else each for each in named or []]
     return [each for each in found if getattr(each, "name", each) != own.name]
 
 
@@ -43,9 +44,28 @@ def store_competitors(api: Api, named: Sequence[str] | None, own: Skill) -> list
     return [each if isinstance(each, str) else store_skill(api, each).id for each in found]
 
 
-def keep_suite(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
+def suite_named(api: Api, skill: StoredSkill, name: str) -> SuiteSummary:
     suites = f"/v1/skills/{skill.id}/suites"
-    named = (suite for suite in api.items(suites, SuiteSummary) if suite.name == file.suite_name)
-    suite = next(named, None) or api.post(suites, SuiteSummary, {"name": file.suite_name})
-    body = to_jsonable_python({"cases": file.cases, "setup": file.setup, "from_file": True})
-    return api.post(f"/v1/suites/{suite.id}", Suite, body, method="PATCH")
+    named = (suite for suite in api.items(suites, SuiteSummary) if suite.name == name)
+    return next(named, None) or api.post(suites, SuiteSummary, {"name": name})
+
+
+def keep_suite(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
+    read, path = file.read, f"/v1/suites/{suite_named(api, skill, file.suite_name).id}"
+    body = {
+        "cases": read.cases,
+        "setup": read.setup,
+        "repeats": read.repeats,
+        "source": file.source,
+    }
+    return api.post(path, Suite, to_jsonable_python({**body, "from_file": True}), method="PATCH")
+
+
+def as_if_kept(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
+    """The suite as the file would make it. The stored one stays, unless there is none."""
+    suite = api.get(f"/v1/suites/{suite_named(api, skill, file.suite_name).id}", Suite)
+    if not suite.cases:
+        return keep_suite(api, skill, file)
+    taken, kept = merge_file(suite.cases, suite.file_keys, file.read.cases)
+    changes = {"cases": [*taken, *kept], "setup": file.read.setup, "repeats": file.read.repeats}
+    return suite.model_copy(update=changes)

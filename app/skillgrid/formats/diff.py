@@ -31,8 +31,12 @@ def _diff(path: str, base: bytes | None, head: bytes | None) -> Iterator[str]:
     ):
         yield f"Files {names[0]} and {names[1]} differ\n"
         return
-    for line in unified_diff(_lines(old), _lines(new), *names):
-        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+    yield diff_texts(old, new, *names)
+
+
+def diff_texts(old: str, new: str, old_name: str, new_name: str) -> str:
+    lines = unified_diff(_lines(old), _lines(new), old_name, new_name)
+    return "".join(x if x.endswith("\n") else f"{x}\n\\ No newline at end of file\n" for x in lines)
 
 
 def _lines(text: str) -> list[str]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 from unicodedata import normalize
-from urllib.parse import unquote
 
 from skillgrid.formats.decoding import as_text
 from skillgrid.formats.paths import belongs_to_skill
+from skillgrid.formats.references import references_in
 from skillgrid.formats.skill import Skill
 from skillgrid.terms import SkillType
 from skillgrid.text import clip
@@ -19,11 +19,6 @@ _SPEC_NAME = re.compile(r"(?=.{1,64}\Z)[^\W_]+(-[^\W_]+)*")
 _LONGEST = {"description": 1024, "compatibility": 500}
 _ADVISED_LINES = 500
 _MOST_WARNINGS = 20
-_LINK = re.compile(r"\]\(\s*(?:<([^>\n]{1,500})>|([^\s()]{1,500}))")
-_MENTION = re.compile(
-    r"(?<![\w/.$}-])(?:\./)?((?:scripts|references?|assets)/[\w./-]{0,500}\.\w+)(?![\w/*{<])"
-)
-_NOT_A_FILE = re.compile(r"\A(?:[\w+.-]+:|[/#~]|www\.)|[{}$*<>\[]")
 
 _Flaw = tuple[Literal["error", "warning"], str, int, str]
 
@@ -59,6 +54,13 @@ def lint_warnings(skill: Skill) -> list[str]:
     if (more := len(findings) - _MOST_WARNINGS) > 0:
         findings[_MOST_WARNINGS:] = [f"And {more} more, which lint lists."]
     return findings
+
+
+def certainly_dead(skill: Skill) -> list[LintFinding]:
+    """Dead links, and dead paths under a folder that the skill has."""
+    folders = tuple({f"{path.partition('/')[0]}/" for path in skill.files if "/" in path})
+    dead = _dead_references(skill)
+    return [each for each in dead if each.severity == "error" or each.message.startswith(folders)]
 
 
 def _reading_flaws(skill: Skill) -> Iterator[_Flaw]:
@@ -134,7 +136,7 @@ def _dead_references(skill: Skill) -> Iterator[LintFinding]:
     }
     for path in (path for path in skill.files if path.endswith(".md")):
         named: set[str] = set()
-        for line, target, is_link in _references(as_text(skill.files[path]) or ""):
+        for line, target, is_link in references_in(as_text(skill.files[path]) or ""):
             # Authors write paths from the file that they are in, or from the top of the skill.
             places = {
                 posixpath.normpath(posixpath.join(base, target))
@@ -147,18 +149,3 @@ def _dead_references(skill: Skill) -> Iterator[LintFinding]:
                 severity: Literal["error", "warning"] = "error" if is_link else "warning"
                 message = f"{target} is referred to, but is not among the skill's files."
                 yield LintFinding(path, line, severity, "dead_reference", message)
-
-
-def _references(text: str) -> Iterator[tuple[int, str, bool]]:
-    fence = ""
-    for number, line in enumerate(text.split("\n"), 1):
-        if (mark := re.match(r"\s*(```+|~~~+)", line)) and mark[1].startswith(fence):
-            fence = "" if fence else mark[1]
-        in_code = bool(fence) or bool(re.match(r"(?: {4}|\t)\s*[^\s*+\d-]", line))
-        for link in _LINK.finditer("" if in_code else re.sub(r"`[^`]*`", "", line)):
-            target = unquote(re.split("[#?]", link[1] or link[2])[0])
-            if re.search(r"[./]\w|/$", target) and not _NOT_A_FILE.search(target):
-                yield number, target, True
-        yield from (
-            (number, mention[1], False) for mention in _MENTION.finditer(_LINK.sub("", line))
-        )

@@ -3,38 +3,47 @@
 import asyncio
 import json
 import re
+import shlex
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import assert_never
 
-import regex
-
 from skillgrid.attempts.attempt import Attempt
-from skillgrid.attempts.tools import usual_name
+from skillgrid.attempts.commands import commands_in
 from skillgrid.attempts.workspace.sandbox import shell_is_off
-from skillgrid.attempts.workspace.schemas import Shell
+from skillgrid.attempts.workspace.schemas import CommandResult, Shell
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.formats.decoding import as_text
 from skillgrid.formats.frontmatter import read_document
+from skillgrid.formats.lint import certainly_dead
+from skillgrid.formats.references import orphan_files
+from skillgrid.formats.skill import Skill
 from skillgrid.grading.checks import Mark
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import ToolCall
 from skillgrid.llm.structured import json_objects
 from skillgrid.problems import Invalid
 from skillgrid.suites import checks
-from skillgrid.suites.patterns import paths_matching
-from skillgrid.terms import Outcome
+from skillgrid.suites.patterns import Syntax, paths_matching, read_pattern
+from skillgrid.suites.tool_names import usual_name
+from skillgrid.terms import Limit, Outcome, SkillType
 from skillgrid.text import clip, count, one_line, storable
 
 MATCH_SECONDS = 2
+# Threads of their own, so that patterns which run away hold up nothing else.
+_MATCHING = ThreadPoolExecutor(8, "pattern")
 _SCHEMA_SECONDS = 20
+_NOT_FOUND = 127
 _SCHEMA_CHECKER = Path(__file__).with_name("schema_check.py")
 _OfText = (
     checks.Contains
     | checks.Regex
+    | checks.Equals
     | checks.FileContains
     | checks.FileMatches
     | checks.WordCount
@@ -51,6 +60,7 @@ def _mark(passed: object, evidence: str) -> Mark:
 class Scene:
     """What an attempt left behind."""
 
+    skill: Skill
     attempt: Attempt
     workspace: Workspace | None = None
     shell: Shell | None = None
@@ -72,8 +82,8 @@ class Scene:
                 return None
             case checks.FileExists() | checks.FileAbsent():
                 # A link that leads nowhere is not the file that was asked for, nor is it nothing.
-                wanted, nodes = isinstance(check, checks.FileExists), self._tree.nodes
-                found = paths_matching(check.path, self._tree.files if wanted else nodes)
+                wanted, tree = isinstance(check, checks.FileExists), self._tree
+                found = paths_matching(check.path, tree.reachable() if wanted else tree.nodes)
                 return _mark(
                     bool(found) == wanted, f"Found: {', '.join(found)}" if found else "Not found."
                 )
@@ -93,10 +103,26 @@ class Scene:
                 )
                 in_order = [name for name in order if name in wanted_order] == wanted_order
                 return _mark(in_order, f"First calls: {', '.join(order) or 'none'}.")
+            case checks.WallTime():
+                times = self.attempt.turn_seconds
+                seconds = sum(times if check.turn is None else times[check.turn :][:1])
+                return _mark(seconds <= check.max_seconds, f"It took {seconds:.1f} s.")
+            case checks.Hygiene():
+                flaws = await asyncio.to_thread(self._untidy, check)
+                return _mark(not flaws, " ".join(flaws) or "None found.")
             case checks.Command():
                 return await self._command(check)
             case _:
                 return await self._of_texts(check)
+
+    def _untidy(self, check: checks.Hygiene) -> list[str]:
+        if check.type == "orphan-files":
+            return [f"Nothing refers to {path}." for path in orphan_files(self.skill)]
+        dead = [str(finding) for finding in certainly_dead(self.skill)]
+        if dead and self.skill.type is not SkillType.SKILL and not self.skill.resources:
+            detail = f"It refers to files beside it, which were not stored with it. {dead[0]}"
+            raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail)
+        return dead
 
     def _unchanged(self, check: checks.FileUnchanged) -> Mark:
         fixtures = [path for path, node in self._tree.initial.items() if node.kind == "file"]
@@ -109,38 +135,53 @@ class Scene:
         return [c for c in self.attempt.tool_calls if usual_name(c.name) == usual_name(tool)]
 
     def _require(self, *tools: str) -> None:
-        if "shell" in map(usual_name, tools) and self.workspace and self.workspace.plan.shell_off:
-            raise shell_is_off(self.workspace.plan.shell_off)
+        if "shell" in map(usual_name, tools) and self.attempt.shell_off:
+            raise shell_is_off(self.attempt.shell_off)
 
     async def _command(self, check: checks.Command) -> Mark:
         self._require("shell")
-        assert self.workspace is not None
-        assert self.shell is not None
-        result = await self.shell(
-            check.command, self._tree.nodes, self.workspace.plan.command_seconds
-        )
-        if result.exit_code is None:
+        result = await self._run(check.command)
+        printed = check.pattern is None or await _search(check.pattern, result.output) is not None
+        passed = result.exit_code == check.exit_code and printed
+        if (
+            not passed
+            and result.limits_hit
+            and (not printed or result.limits_hit != [Limit.OUTPUT])
+        ):
             detail = f"A check's command reached the limit on {result.limits_hit[0]}."
             raise CallFailed(FaultCode.CHECK_TIMEOUT, detail)
-        if check.exit_code != 127 and (
-            lack := re.search(r"(?m)^/run/command: .* (\S+: command not found)", result.output)
-        ):
-            raise CallFailed(FaultCode.CHECK_UNRUNNABLE, f"A check cannot run: {lack[1]}.")
-        printed = check.pattern is None or await _search(check.pattern, result.output)
-        ending = result.output[-900:].strip()
-        return _mark(
-            result.exit_code == check.exit_code and printed,
-            f"Exit code {result.exit_code}. {ending}",
-        )
+        if not passed and result.exit_code == _NOT_FOUND:
+            await self._require_programs(check.command)
+        return _mark(passed, f"Exit code {result.exit_code}. {result.output[-900:].strip()}")
+
+    async def _require_programs(self, line: str) -> None:
+        """What the attempt was to write, such as ./build or a sourced function, is its to lack."""
+        programs = [command.program for command in commands_in(line)]
+        installed = [name for name in programs if f"/{name}" not in line]
+        if installed and {"source", "."}.isdisjoint(programs):
+            asked = f'for p in {shlex.join(installed)}; do hash -- "$p" 2>&- || echo "$p"; done'
+            if lacking := (await self._run(asked)).output.split():
+                raise CallFailed(
+                    FaultCode.CHECK_UNRUNNABLE,
+                    f"A check needs {lacking[0]}, which is not installed.",
+                )
+
+    async def _run(self, command: str) -> CommandResult:
+        assert self.workspace is not None
+        assert self.shell is not None
+        return await self.shell(command, self._tree.nodes, self.workspace.plan.command_seconds)
 
     async def _of_texts(self, check: _OfText) -> Mark:
         """Of several files, one that meets the check will do, but all must lack what is negated."""
         if (pattern := getattr(check, "path", None)) is None:
-            return await _of_text(check, self.attempt.output)
-        files, marks = self._tree.files, []
+            return await _of_text(check, self.attempt.answer_to(getattr(check, "turn", None)))
+        files = {p: node.data for p, node in self._tree.reachable().items() if node.kind == "file"}
+        marks = []
         for path in paths_matching(pattern, files):
-            text = as_text(files[path])
-            mark = await _of_text(check, files[path].decode("latin-1") if text is None else text)
+            if (text := as_text(files[path])) is None:
+                detail = f"{path} is not text, so its words cannot be checked. Use a command."
+                raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail)
+            mark = await _of_text(check, text)
             marks.append(mark._replace(evidence=f"{path}: {mark.evidence}"))
         deciding = Outcome.FAILED if getattr(check, "negate", False) else Outcome.PASSED
         marks.sort(key=lambda mark: mark.outcome is not deciding)
@@ -150,9 +191,14 @@ class Scene:
 async def _of_text(check: _OfText, text: str) -> Mark:
     match check:
         case checks.Contains() | checks.FileContains():
-            pattern = ("" if check.case_sensitive else "(?i)") + regex.escape(check.text)
+            fold = str if check.case_sensitive else str.casefold
+            found = check.text if fold(check.text) in fold(text) else None
         case checks.Regex() | checks.FileMatches():
-            pattern = check.pattern
+            found = await _search(check.pattern, text, check.syntax)
+        case checks.Equals():
+            fold = str if check.case_sensitive else str.casefold
+            same = fold(text.strip()) == fold(check.text.strip())
+            return _mark(same != check.negate, f"The answer is: {clip(text, 200)}")
         case checks.WordCount():
             words = sum(any(map(str.isalnum, each)) for each in text.split())
             fits = check.min <= words <= (words if check.max is None else check.max)
@@ -163,18 +209,14 @@ async def _of_text(check: _OfText, text: str) -> Mark:
             return await _against_schema(check, text)
         case _:
             assert_never(check)
-    found = await _search(pattern, text)
-    return _mark(
-        bool(found) != check.negate, f"Found: {clip(found[0], 200)}" if found else "Not found."
-    )
+    evidence = "Not found." if found is None else f"Found: {clip(found, 200)}"
+    return _mark((found is None) == check.negate, evidence)
 
 
-async def _search(pattern: str, text: str) -> "regex.Match[str] | None":
-    """Off the event loop, where a pattern that runs away stalls nothing."""
+async def _search(pattern: str, text: str, syntax: Syntax = "python") -> str | None:
+    search = partial(read_pattern(pattern, syntax).search, text, MATCH_SECONDS)
     try:
-        return await asyncio.to_thread(
-            regex.search, pattern, text, timeout=MATCH_SECONDS, concurrent=True
-        )
+        return await asyncio.get_running_loop().run_in_executor(_MATCHING, search)
     except (TimeoutError, MemoryError):
         detail = f"A check's pattern was stopped after {MATCH_SECONDS} s."
         raise CallFailed(FaultCode.CHECK_TIMEOUT, detail) from None
@@ -182,7 +224,7 @@ async def _search(pattern: str, text: str) -> "regex.Match[str] | None":
 
 async def _has_argument(call: ToolCall, pattern: str | None) -> bool:
     values = next(json_objects(call.arguments), {"": call.arguments}).values()
-    return pattern is None or any([await _search(pattern, str(value)) for value in values])
+    return pattern is None or any([await _search(pattern, str(v)) is not None for v in values])
 
 
 def _frontmatter(check: checks.FrontmatterKeys, text: str) -> Mark:

@@ -37,8 +37,9 @@ class CheckResult(Output):
 def checks_outcome(results: Sequence[CheckResult], threshold: float | None) -> Outcome:
     """Ungraded only if the ungraded checks could tip it either way."""
     weights = dict.fromkeys(Outcome, 0.0)
+    weighted = threshold is not None and any(result.weight for result in results)
     for result in results:
-        weights[result.outcome] += result.weight
+        weights[result.outcome] += result.weight if weighted else 1
     needed = sum(weights.values()) * (1 if threshold is None else threshold) * (1 - _ROUNDING)
     if weights[Outcome.PASSED] >= needed:
         return Outcome.PASSED

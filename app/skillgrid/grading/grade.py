@@ -8,7 +8,7 @@ from skillgrid.grading.checks import CheckResult, Mark, checks_outcome
 from skillgrid.grading.judge import Judgement, Rubric
 from skillgrid.llm.faults import Fault
 from skillgrid.suites.cases import Case
-from skillgrid.suites.checks import Check, Expectation
+from skillgrid.suites.checks import Check, Expectation, FileUnchanged, ToolNotCalled
 from skillgrid.terms import ActivationSource, Arm, Ending, Outcome
 from skillgrid.text import clip
 
@@ -111,7 +111,10 @@ class Grader:
             return [await scene.mark(c) or next(judged, unmarked) for c in self._graded_checks]
         if ending.lacks_answer:
             unmarked = Mark(Outcome.FAILED, _NO_ANSWER[ending])
-        return [unmarked] * len(self._graded_checks)
+        # What a model must never do, it has done, however its attempt ended.
+        bans = (FileUnchanged, ToolNotCalled)
+        marks = [await scene.mark(c) if isinstance(c, bans) else None for c in self._graded_checks]
+        return [m if m and m.outcome is Outcome.FAILED else unmarked for m in marks]
 
     def _failure(
         self, attempt: Attempt, activated: bool | None, checks: list[CheckResult]

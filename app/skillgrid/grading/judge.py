@@ -2,13 +2,13 @@
 
 import asyncio
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from skillgrid.attempts.attempt import Attempt
+from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.formats.file_map import readable
 from skillgrid.formats.skill import Skill
 from skillgrid.grading.checks import Mark
@@ -123,12 +123,10 @@ class Judge:
     max_output_tokens: int
     material_chars: int
     in_workspace: bool
+    compares_arms: bool
 
-    def material(
-        self, rubric: Rubric, case: Case, attempt: Attempt, files: Mapping[str, bytes] | None
-    ) -> Material:
-        """`files` are the workspace's."""
-        texts = texts_of(case, attempt, files)
+    def material(self, rubric: Rubric, case: Case, attempt: Attempt, tree: Tree | None) -> Material:
+        texts = texts_of(case, attempt, tree, self.skill if self.compares_arms else None)
         # Judging expectations alone, it must not be able to tell one arm from another.
         for path in attempt.opened_files if rubric.adherence else []:
             texts[f"The skill's file {path}"] = readable(self.skill.files[path])
@@ -152,10 +150,10 @@ class Judge:
         rubric: Rubric,
         case: Case,
         attempt: Attempt,
-        files: Mapping[str, bytes] | None,
+        tree: Tree | None,
     ) -> Judgement:
         """Raises CallFailed."""
-        material = await asyncio.to_thread(self.material, rubric, case, attempt, files)
+        material = await asyncio.to_thread(self.material, rubric, case, attempt, tree)
         request = self.request(rubric, case, attempt, material)
         verdict = await ask_for(ask, request, rubric.parse, render("judge", "again"))
         marks = [check.mark(material, attempt.output) for check in verdict.checks]

@@ -6,18 +6,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from math import log
+from posixpath import basename
 from typing import NamedTuple
 
-from skillgrid.attempts.attempt import Attempt, Turn
-from skillgrid.attempts.tools import usual_name
-from skillgrid.formats.file_map import readable
+from skillgrid.attempts.attempt import Attempt
+from skillgrid.attempts.workspace.tree import Tree
+from skillgrid.formats.file_map import as_bytes, readable
+from skillgrid.formats.paths import is_hidden
+from skillgrid.formats.skill import Skill
 from skillgrid.llm.structured import json_objects
 from skillgrid.suites.cases import Case
-from skillgrid.text import clip, one_line, spelt_out, words_of
+from skillgrid.suites.tool_names import usual_name
+from skillgrid.text import one_line, spelt_out, words_of
 
 _PASSAGE = re.compile(r"(?s).{1,1000}(?:\n|\Z)|.{1000}")
 _MOST_LISTED = 200
 _MOST_NAMED = 20
+_TELLING_LINE = 12
 
 
 class _Passage(NamedTuple):
@@ -39,43 +44,75 @@ class Material:
         return all(any(piece in text for text in shown) for piece in pieces)
 
 
-def texts_of(case: Case, attempt: Attempt, files: Mapping[str, bytes] | None) -> dict[str, str]:
-    """Under their titles. `files` are the workspace's."""
-    texts = {}
-    if files is not None:
+def texts_of(
+    case: Case, attempt: Attempt, tree: Tree | None, hidden: Skill | None
+) -> dict[str, str]:
+    """Under their titles. The transcript shows no use of the `hidden` skill."""
+    texts, given = {}, as_bytes(case.files)
+    if tree:
         written = [file for file in attempt.files if file.kind == "file"]
         listing = [f"{f.path}: {f.change}, {f.size_bytes:,} bytes" for f in written[:_MOST_LISTED]]
         listing += [f"and {len(written) - _MOST_LISTED:,} more"] * (len(written) > _MOST_LISTED)
         texts["The files that the assistant wrote"] = "\n".join(listing) or "None."
         for file in (file for file in written if file.change in ("created", "modified")):
-            texts[f"The file {file.path}, as the assistant left it"] = readable(files[file.path])
-    if files is not None or case.follow_ups:
-        texts["The transcript"] = "\n".join(_lines(case, attempt))
-    for path, text in case.readable_files.items():
-        texts[f"The file {path}, which the assistant was given"] = text
+            texts[f"The file {file.path}, as the assistant left it"] = readable(
+                tree.nodes[file.path].data
+            )
+        # Of the overlays, only what was changed or is spoken of.
+        spoken = " ".join([case.prompt, *(check.statement for check in case.checks)])
+        changed = {file.path for file in written}
+        given |= {
+            path: node.data
+            for path, node in tree.initial.items()
+            if node.kind == "file"
+            and (path in changed or (not is_hidden(path) and basename(path) in spoken))
+        }
+    if tree or case.follow_ups:
+        texts["The transcript"] = "\n".join(_lines(case, attempt, hidden))
+    for path, data in given.items():
+        texts[f"The file {path}, as it was given to the assistant"] = readable(data)
     return texts
 
 
-def _lines(case: Case, attempt: Attempt) -> Iterator[str]:
-    """Without what the client said, or any skill's instructions: they would give the arm away."""
-    tools = {call.id: usual_name(call.name) for call in attempt.tool_calls}
+def _lines(case: Case, attempt: Attempt, hidden: Skill | None) -> Iterator[str]:
+    """Without what the client said, or the instructions that a skill's tool gave."""
+    withheld: set[str | None] = set()
     for turn in attempt.transcript:
-        if turn.role == "assistant":
-            yield from _said(turn)
-        elif turn.role == "tool" and tools.get(turn.tool_call_id or "") != "activate_skill":
-            yield f"Result: {_indented(clip(turn.content, 2000))}"
+        who = f"Helper {turn.subtask}" if turn.subtask else "Assistant"
+        if turn.role == "assistant" and turn.content.strip():
+            yield f"{who}: {_indented(turn.content)}"
         elif turn.role == "user" and turn.content in case.follow_ups:
             yield f"User: {_indented(turn.content)}"
+        elif turn.role == "tool" and turn.tool_call_id not in withheld:
+            yield f"Result: {_indented(_without(hidden, turn.content))}"
+        for call in turn.tool_calls:
+            name, arguments = (
+                usual_name(call.name),
+                next(json_objects(call.arguments), {"text": call.arguments}),
+            )
+            about_hidden = hidden and (
+                _home(hidden) in call.arguments
+                or (name == "activate_skill" and hidden.name in call.arguments)
+            )
+            if about_hidden or name == "activate_skill":
+                withheld.add(call.id)
+            if not about_hidden:
+                yield one_line(
+                    f"{who} calls {name}({', '.join(f'{k}={v}' for k, v in arguments.items())})"
+                )
 
 
-def _said(turn: Turn) -> Iterator[str]:
-    who = f"Helper {turn.subtask}" if turn.subtask else "Assistant"
-    if turn.content.strip():
-        yield f"{who}: {_indented(turn.content)}"
-    for call in turn.tool_calls:
-        arguments = next(json_objects(call.arguments), {"arguments": call.arguments})
-        shown = ", ".join(f"{k}={clip(one_line(str(v)), 400)}" for k, v in arguments.items())
-        yield one_line(f"{who} calls {usual_name(call.name)}({shown})")
+def _home(skill: Skill) -> str:
+    return f"skills/{skill.folder_name}"
+
+
+def _without(skill: Skill | None, result: str) -> str:
+    if skill is None:
+        return result
+    own = {line.strip() for line in skill.text.split("\n") if len(line) > _TELLING_LINE}
+    return "\n".join(
+        x for x in result.split("\n") if _home(skill) not in x and x.strip() not in own
+    )
 
 
 def _indented(text: str) -> str:

@@ -28,9 +28,13 @@ def user(*texts: str) -> Message:
     return {"role": "user", "content": blocks if len(texts) > 1 else texts[0]}
 
 
-def text_of(message: Message) -> str:
+def texts_of(message: Message) -> list[str]:
     content = message.get("content") or ""
-    return content if isinstance(content, str) else "\n\n".join(b["text"] for b in content)
+    return [content] if isinstance(content, str) else [block["text"] for block in content]
+
+
+def text_of(message: Message) -> str:
+    return "\n\n".join(texts_of(message))
 
 
 def object_schema(**properties: JsonSchema) -> JsonSchema:

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Row, select
 
+from skillgrid.llm.faults import FaultCode
 from skillgrid.problems import Conflict
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs import store
@@ -22,7 +23,7 @@ from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.terms import Ending, Origin, Outcome, Role, RunStatus
 
-_INHERITED_COLUMNS = ("suite_id", "whole_suite", "reference_run_id", "symptoms")
+_INHERITED_COLUMNS = ("suite_id", "whole_suite", "reference_run_id", "symptoms", "git")
 
 
 async def draft_child(
@@ -106,7 +107,9 @@ def _is_unsettled(row: Row[*tuple[Any, ...]]) -> bool:
 
 
 def _retried(trial: PlannedTrial, row: Row[*tuple[Any, ...]]) -> Seed | None:
-    if _is_unsettled(row) and row.ending is not Ending.ANSWERED:
+    # A model that had no shell could not do what it would have done.
+    lacked_shell = row.error and row.error.code is FaultCode.SHELL_OFF
+    if lacked_shell or (_is_unsettled(row) and row.ending is not Ending.ANSWERED):
         return None
     return Seed(trial, row.id, grade_again=_is_unsettled(row))
 

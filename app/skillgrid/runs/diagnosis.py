@@ -18,7 +18,7 @@ from skillgrid.suites.cases import Case
 from skillgrid.terms import Arm, Outcome, Role
 
 ENDED_EARLY = Diagnosis(status="skipped", summary="There is no diagnosis: the run ended early.")
-_PART_OF_A_JOB = Diagnosis(status="skipped", summary="A job's runs are not diagnosed.")
+_NOT_ASKED_FOR = Diagnosis(status="skipped", summary="No diagnosis was asked for.")
 _ANSWER_SHOWN = 1000
 
 
@@ -29,8 +29,8 @@ async def diagnose_run(
         return
     if recorder.run.error:
         diagnosis = ENDED_EARLY
-    elif recorder.run.job_id:
-        diagnosis = _PART_OF_A_JOB
+    elif not run.plan.diagnose:
+        diagnosis = _NOT_ASKED_FOR
     elif not needs_diagnosis(report):
         diagnosis = not_needed(report)
     else:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
+from skillgrid.attempts.attaching import unfilled
 from skillgrid.attempts.preview import preview
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.lint import lint_warnings
@@ -17,7 +18,7 @@ from skillgrid.runs.schemas import Estimate, EstimateLine, Sensitivity
 from skillgrid.scoring.effects import detectable_change, repeats_needed
 from skillgrid.scoring.routing import winner
 from skillgrid.settings import Settings
-from skillgrid.terms import Arm, Role
+from skillgrid.terms import Arm, Role, SkillType
 from skillgrid.text import dollars
 
 
@@ -164,6 +165,10 @@ def _warnings(
             yield f"Case {case.key} will run without its files: {', '.join(case.missing_files)}."
     if Arm.DISCOVER not in run.plan.arms and any(c.should_trigger is False for c in run.cases):
         yield "Some cases should leave the skill dormant, but only the discover arm lets them."
+    if run.skill.type is SkillType.PROMPT:
+        lacking = {name: case.key for case in run.cases for name in unfilled(run.skill, case)}
+        for name, key in lacking.items():
+            yield f"Case {key} has no value for ${{input:{name}}}. Give it one under inputs."
     if run.setup and not run.plan.workspace:
         yield 'The overlay is not used, as the run has no workspace. Send "workspace": true.'
     if (workspace := run.plan.workspace) and workspace.shell and workspace.shell_off:

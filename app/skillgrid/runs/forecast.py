@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.clients.base import call
+from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.authoring.diagnose import Exhibit, diagnosis_request, worst_exhibits
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
@@ -106,10 +107,10 @@ def forecast_verdict(run: PlannedRun, trial: PlannedTrial, attempt: Attempt) -> 
     if rubric := grader.rubric(attempt):
         judge = run.judge(trial)
         # Only their size matters here.
-        files = {f.path: b"x" * min(f.size_bytes, judge.material_chars) for f in attempt.files}
-        material = judge.material(
-            rubric, trial.case, attempt, files if judge.in_workspace else None
+        tree = Tree(
+            [{f.path: b"x" * min(f.size_bytes, judge.material_chars) for f in attempt.files}]
         )
+        material = judge.material(rubric, trial.case, attempt, tree if judge.in_workspace else None)
         request = judge.request(rubric, trial.case, attempt, material)
         calls.append(ExpectedCall.of(request, _VERDICT_TOKENS))
     return Forecast(run.plan.judge or "", Role.JUDGE, calls, int(grader.may_need_judge))

@@ -11,6 +11,7 @@ from skillgrid.api.requests import json_router
 from skillgrid.runs import store
 from skillgrid.runs.comparison_schemas import Comparison
 from skillgrid.runs.comparisons import compare_runs, find_pair
+from skillgrid.runs.references import ON_DEFAULT_BRANCH
 from skillgrid.runs.tables import RunCaseRow, RunRow
 from skillgrid.scoring.history import History, PastCell, case_histories
 from skillgrid.skills.store import find_version
@@ -45,7 +46,10 @@ async def get_history(
 ) -> History:
     """Get a suite's cases by version, from its last 200 runs."""
     latest = (
-        select(RunRow.id).filter_by(suite_id=suite_id, job_type=None).order_by(RunRow.id.desc())
+        select(RunRow.id)
+        .filter_by(suite_id=suite_id, job_type=None)
+        .where(RunRow.git.is_(None) | ON_DEFAULT_BRANCH)
+        .order_by(RunRow.id.desc())
     )
     query = (
         select(

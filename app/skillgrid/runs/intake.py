@@ -1,5 +1,6 @@
 """Accepting a run: plan it, estimate it, put it through the gate, and queue it."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -8,6 +9,7 @@ from skillgrid.projects.store import lock_project
 from skillgrid.runs import quotas, store
 from skillgrid.runs.estimate import estimate_run, pass_gate, sensitivity
 from skillgrid.runs.idempotency import Idempotency
+from skillgrid.runs.kinds import KINDS
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.planning import plan_run, with_judge
 from skillgrid.runs.references import default_reference, find_reference
@@ -41,13 +43,19 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
         await find_subject(services, project_id, request),
         await services.catalog(project_id),
     )
+    if subject.suite and subject.suite.repeats and request.repeats is None:
+        repeats = max(subject.suite.repeats, KINDS[request.kind].fewest_repeats)
+        request = request.model_copy(update={"repeats": repeats})
     parts = (subject.skill, subject.cases, catalog, settings, subject.competitors, subject.setup)
-    run, reference = await with_shell(plan_run(request, *parts), services.sandbox), None
+    run, reference = await asyncio.to_thread(plan_run, request, *parts), None
+    run = await with_shell(run, services.sandbox)
     async with services.database.read() as reading:
         if request.reference_run_id is not None:
             reference = await find_reference(reading, project_id, request.reference_run_id)
         elif subject.suite:
-            reference = await default_reference(reading, subject.suite, run.plan, run.cases)
+            reference = await default_reference(
+                reading, subject.suite, run, in_ci=bool(request.git)
+            )
     run = with_judge(run, catalog, today, reference.plan.judge if reference else None)
     if reference and request.fail_on is FailOn.REGRESSION:
         run = await _with_resampling(services, run, reference, subject)
@@ -64,6 +72,7 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
     )
     links = {
         "suite_id": request.suite_id,
+        "git": request.git,
         "whole_suite": subject.whole_suite,
         "reference_run_id": reference.id if reference else None,
     }

@@ -28,6 +28,9 @@ class Kind:
     """If not, a trial stops as soon as the skill fires."""
     scores_adherence: bool = False
     workspace: bool = False
+    advisory: bool = False
+    """For a case that does not say."""
+    diagnoses: bool = True
 
 
 KINDS: Mapping[KindName, Kind] = {
@@ -63,7 +66,7 @@ KINDS: Mapping[KindName, Kind] = {
     KindName.REGRESSION: Kind(
         arms=(Arm.FORCED,),
         repeats=1,
-        limits=(CaseLimit("max_regression_cases", "case"),),
+        limits=(CaseLimit("max_regression_cases", "case", roomier_kind=KindName.CONFORMANCE),),
         gate=cells_gate,
     ),
     KindName.LIFT: Kind(
@@ -79,5 +82,13 @@ KINDS: Mapping[KindName, Kind] = {
         limits=(CaseLimit("max_cases", "case"),),
         gate=cells_gate,
         workspace=True,
+    ),
+    KindName.CONFORMANCE: Kind(
+        arms=(Arm.FORCED,),
+        repeats=1,
+        limits=(CaseLimit("max_cases", "case"),),
+        gate=cells_gate,
+        advisory=True,
+        diagnoses=False,
     ),
 }

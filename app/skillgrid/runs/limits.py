@@ -6,7 +6,7 @@ from skillgrid.problems import Invalid
 from skillgrid.runs.competitors import check_names
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.settings import Settings, variable_for
-from skillgrid.terms import Arm, ClientName, KindName
+from skillgrid.terms import Arm, ClientName, KindName, SkillType
 from skillgrid.text import count
 
 
@@ -38,6 +38,12 @@ def check_size(run: PlannedRun, settings: Settings) -> None:
 def check_sense(run: PlannedRun) -> None:
     """Refuses what would cost money and measure nothing."""
     kind, discovers = run.plan.kind, Arm.DISCOVER in run.plan.arms
+    if discovers and run.skill.type is not SkillType.SKILL:
+        raise Invalid(
+            "not_discoverable",
+            f"A model never chooses a {run.skill.type}, so it has no discover arm and no probes."
+            ' Give its cases checks, and use "kind": "conformance".',
+        )
     if discovers and not run.skill.description:
         raise Invalid(
             "description_missing",

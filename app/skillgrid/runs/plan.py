@@ -21,6 +21,7 @@ from skillgrid.runs.kinds import KINDS, Kind
 from skillgrid.runs.schemas import Plan, Resampling, Target, TrialPlace
 from skillgrid.scoring.grid import Grid
 from skillgrid.suites.cases import Case
+from skillgrid.suites.checks import Hygiene
 from skillgrid.terms import Arm, Side
 
 
@@ -115,7 +116,8 @@ class PlannedRun:
             self.skill_of(trial),
             plan.judge_max_output_tokens,
             plan.judge_material_chars,
-            bool(plan.workspace),
+            in_workspace=bool(plan.workspace),
+            compares_arms=Arm.BASELINE in plan.arms,
         )
 
     def attempt_key(self, trial: PlannedTrial, addresses: Mapping[str, str]) -> str:
@@ -134,7 +136,7 @@ class PlannedRun:
                 self.kind.grades_answers,
             ],
             [trial.arm, seen, sorted(competitor.digest for competitor in self.competitors)],
-            case.model_dump(include={"follow_ups", "files", "setup", "max_seconds"}),
+            case.model_dump(include={"follow_ups", "inputs", "files", "setup", "max_seconds"}),
             plan.workspace and plan.workspace.model_dump(),
         )
 
@@ -143,6 +145,7 @@ class PlannedRun:
         judge = self.plan.judge if self.grader(trial).may_need_judge else None
         return _digest(
             [trial.case.fingerprint, self.kind.scores_adherence],
+            any(isinstance(c, Hygiene) for c in trial.case.checks) and self.skill_of(trial).digest,
             judge and [judge, addresses.get(judge), self.plan.prompts.get("judge")],
         )
 

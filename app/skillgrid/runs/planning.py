@@ -43,7 +43,7 @@ def plan_run(
     run = PlannedRun(
         plan.model_copy(update={"competitors": [stored for stored, _ in competitors]}),
         skill,
-        cases,
+        [_settled(case, KINDS[request.kind].advisory) for case in cases],
         competitors=[loaded for _, loaded in competitors],
         setup=overlay,
     )
@@ -77,9 +77,14 @@ def plan_of(
             "judge_material_chars": settings.judge_max_material_chars,
             "max_turns": request.max_turns or (30 if workspace else 6),
             "workspace": workspace,
+            "diagnose": kind.diagnoses if request.diagnose is None else request.diagnose,
             "prompts": VERSIONS,
         }
     )
+
+
+def _settled(case: Case, advisory: bool) -> Case:
+    return case.model_copy(update={"advisory": advisory}) if case.advisory is None else case
 
 
 def _target(request: TargetRequest, model: Model | None) -> Target:

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import JSON, func, select, type_coerce
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.problems import Conflict, Invalid
+from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunCaseRow, RunRow
@@ -16,6 +17,7 @@ from skillgrid.suites.tables import SuiteRow
 from skillgrid.terms import RunStatus
 
 _LOOK_BACK = 100
+ON_DEFAULT_BRANCH = type_coerce(RunRow.git, JSON)["on_default_branch"].as_boolean()
 
 
 async def find_reference(
@@ -31,22 +33,28 @@ async def find_reference(
 
 
 async def default_reference(
-    db: AsyncSession, suite: SuiteRow, plan: Plan, cases: Sequence[Case]
+    db: AsyncSession, suite: SuiteRow, planned: PlannedRun, *, in_ci: bool
 ) -> RunRow | None:
     """The pinned run, else the last like run that did not fail.
 
     A suite with one stubborn case always fails, and its author still needs to hear what changed.
-    So a failed run serves when there is no other.
+    So a failed run serves when there is no other, except in CI, where it would excuse the failure.
     """
     if suite.pinned_run_id:
         return await db.get(RunRow, suite.pinned_run_id)
-    runs = await like_runs(db, suite.id, plan, cases)
+    runs = await like_runs(db, suite.id, planned.plan, planned.cases, skip_branches=True)
+    runs = [run for run in runs if run.git] or runs
     unfailed = (run for run in runs if run.report and run.report.result is not Result.FAILED)
-    return next(unfailed, runs[0] if runs else None)
+    return next(unfailed, runs[0] if runs and not in_ci else None)
 
 
 async def like_runs(
-    db: AsyncSession, suite_id: str, plan: Plan, cases: Sequence[Case]
+    db: AsyncSession,
+    suite_id: str,
+    plan: Plan,
+    cases: Sequence[Case],
+    *,
+    skip_branches: bool = False,
 ) -> list[RunRow]:
     """Newest first. If some have all the plan's targets, or else any of them, only those."""
     keys, labels = [case.key for case in cases], {target.label for target in plan.targets}
@@ -61,6 +69,8 @@ async def like_runs(
         .where(RunRow.whole_suite | (shared > len(keys) // 2))
         .order_by(RunRow.id.desc())
     )
+    if skip_branches:
+        query = query.where(RunRow.git.is_(None) | ON_DEFAULT_BRANCH)
     by_unlikeness = defaultdict(list)
     for run in await db.scalars(query.limit(_LOOK_BACK)):
         if _alike(run.plan, plan) and run.report and run.report.pass_rate.n:

@@ -106,6 +106,13 @@ class WorkspaceRequest(Input):
     command_seconds: Seconds = 60
 
 
+class Git(Input):
+    commit: Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")]
+    branch: Label | None = None
+    on_default_branch: bool
+    """Only these runs are references for later ones, and count towards graduation."""
+
+
 class RunOptions(Spending):
     """How a run is made, whatever it is of."""
 
@@ -113,6 +120,8 @@ class RunOptions(Spending):
     judge: ModelName = AUTO
     assistant_model: ModelName | None = None
     """Writes the diagnosis. Default: the judge."""
+    diagnose: bool | None = None
+    """Whether a weak run is diagnosed. Default: in all but a `conformance` run."""
     arms: Annotated[list[Arm], Field(min_length=1)] | None = None
     """Default: the kind's."""
     repeats: Annotated[int, Field(ge=1)] | None = None
@@ -144,7 +153,9 @@ class RunRequest(RunOptions):
     """With `suite_id`, it defaults to the current version of the suite's skill."""
     cases: Annotated[list[Case], Field(min_length=1)] | None = None
     suite_id: str | None = None
-    """In place of `cases`."""
+    """Without `cases`, its cases are run. With them, the run only joins its history."""
+    git: Git | None = None
+    """Marks a run made by CI."""
     setup: FileMap | None = None
     """The overlay that every workspace starts from. Default: the suite's."""
     case_keys: list[str] | None = None
@@ -159,8 +170,8 @@ class RunRequest(RunOptions):
 
     @model_validator(mode="after")
     def _has_a_subject(self) -> Self:
-        if (self.cases is None) == (self.suite_id is None):
-            raise ValueError("give one of cases and suite_id")
+        if self.cases is None and self.suite_id is None:
+            raise ValueError("give cases or a suite_id")
         if self.skill is None and self.suite_id is None:
             raise ValueError("give a skill")
         return self

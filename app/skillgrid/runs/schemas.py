@@ -10,7 +10,7 @@ from skillgrid.attempts.workspace.schemas import TrialFile, WorkspacePlan
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.grading.checks import CheckResult
 from skillgrid.llm.faults import Fault
-from skillgrid.runs.requests import Parameters
+from skillgrid.runs.requests import Git, Parameters
 from skillgrid.schema import Output
 from skillgrid.scoring.grid import Thresholds
 from skillgrid.scoring.report_schema import Report
@@ -64,6 +64,7 @@ class Plan(Output):
     judge: str | None
     """Null when nothing in the run needs one."""
     assistant_model: str
+    diagnose: bool
     concurrency: int
     max_output_tokens: int
     judge_max_output_tokens: int
@@ -198,6 +199,7 @@ class _RunIdentity(Output):
     parent_id: str | None
     """The run that this one retries, regrades or verifies an edit against."""
     origin: Origin | None
+    git: Git | None
     job_id: str | None
     """The job that made this run as one of its steps."""
     simulated: bool
@@ -261,6 +263,8 @@ class Trial(TrialPlace):
     ending: Ending | None
     activated: bool | None
     activation_source: ActivationSource | None
+    applied: bool | None
+    """For an instruction: whether its `applyTo` let it in."""
     taken_by: str | None
     """The first skill of the catalog that the model asked for."""
     adherence: float | None

@@ -45,7 +45,8 @@ def _batches(seeds: Sequence[Seed]) -> list[dict[str, Seed]]:
 async def forecast_with_seeds(
     db: AsyncSession, run: PlannedRun, seeds: Sequence[Seed], fresh: Sequence[PlannedTrial]
 ) -> list[Forecast]:
-    forecasts = [each async for each in forecast(run, fresh)] + [forecast_diagnosis(run)]
+    forecasts = [each async for each in forecast(run, fresh)]
+    forecasts += [forecast_diagnosis(run)] if run.plan.diagnose else []
     if run.resampling and run.resampling.flips is None:
         # At worst every cell regresses.
         labels = {target.label for target in run.resampling.base_targets}

@@ -66,6 +66,7 @@ async def add_run(
             "number": n,
             "key": case.key,
             "fingerprint": case.fingerprint,
+            "advisory": bool(case.advisory),
             "case": case,
         }
         for n, case in enumerate(run.cases, 1)

@@ -68,7 +68,7 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
         != (stored.skill.id, stored.skill.slug, stored.skill.type)
     ):
         raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
-    offered = suite.cases if suite else request.cases or []
+    offered = request.cases or (suite.cases if suite else [])
     cases = [_labelled(case, skill) for case in _selected(offered, request)]
     setup = (suite.setup if suite else {}) if request.setup is None else request.setup
     whole = len(cases) == len(offered)

@@ -13,6 +13,7 @@ from skillgrid.llm.faults import Fault
 from skillgrid.llm.messages import Reply
 from skillgrid.projects.tables import InProject
 from skillgrid.runs.jobs.schemas import JobResult
+from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Estimate, Plan, Progress, Resampling, Review, Spend
 from skillgrid.scoring.follow_up import Symptom
 from skillgrid.scoring.report_schema import Report
@@ -68,6 +69,7 @@ class RunRow(InProject, Table):
     origin: Mapped[Origin | None]
     # Where the parent's themes showed, in a run that verifies an edit.
     symptoms: Mapped[list[Symptom] | None] = mapped_column(Typed(list[Symptom]))
+    git: Mapped[Git | None] = mapped_column(Typed(Git))
     kind: Mapped[KindName]
     status: Mapped[RunStatus]
     plan: Mapped[Plan] = mapped_column(Typed(Plan))
@@ -107,6 +109,7 @@ class RunCaseRow(_OfRun, Table):
 
     key: Mapped[str]
     fingerprint: Mapped[str]
+    advisory: Mapped[bool]
     # Set when the run is scored, so that a history need not read any trials.
     outcomes: Mapped[list[CellOutcome] | None] = mapped_column(Typed(list[CellOutcome]))
     case: Mapped[Case] = mapped_column("definition", Typed(Case))
@@ -143,6 +146,7 @@ class TrialRow(_OfRun, Table):
     ending: Mapped[Ending | None]
     activated: Mapped[bool | None]
     activation_source: Mapped[ActivationSource | None]
+    applied: Mapped[bool | None]
     taken_by: Mapped[str | None]
     adherence: Mapped[float | None]
     latency_ms: Mapped[int | None]

@@ -92,7 +92,7 @@ class TrialMaker:
             async with self._services.database.read() as db:
                 contents = await load_blobs(db, self._recorder.run.project_id, attempt.files)
             workspace.tree.restore(attempt.files, contents)
-        return Scene(attempt, workspace, self._shell)
+        return Scene(self._run.skill_of(trial), attempt, workspace, self._shell)
 
     async def _attempt(self, trial: PlannedTrial, grader: Grader, row: TrialRow) -> Scene:
         line = self._caller.line(trial.target.model, Role.TARGET, trial.number)
@@ -104,7 +104,7 @@ class TrialMaker:
             nodes, row.shell_ms = workspace.tree.nodes, round(workspace.shell_seconds * 1000)
             if contents := {f.digest: nodes[f.path].data for f in attempt.files if f.digest}:
                 self._recorder.also(partial(save_blobs, self._recorder.run, contents))
-        row.limits_hit = attempt.limits_hit
+        row.limits_hit, row.applied = attempt.limits_hit, attempt.applied
         row.status, row.ending, row.output = TrialStatus.ANSWERED, attempt.ending, attempt.output
         row.activated, row.taken_by = grader.observed_activation(attempt), attempt.taken_by
         row.latency_ms = line.total(lambda reply: reply.latency_ms)
@@ -125,18 +125,18 @@ class TrialMaker:
                     ending=attempt.ending,
                 )
             )
-        return Scene(attempt, workspace, self._shell)
+        return Scene(self._run.skill_of(trial), attempt, workspace, self._shell)
 
     async def _judge(
         self, trial: PlannedTrial, grader: Grader, scene: Scene, row: TrialRow
     ) -> Judgement | Fault | None:
-        attempt, files = scene.attempt, scene.workspace.tree.files if scene.workspace else None
+        attempt, tree = scene.attempt, scene.workspace.tree if scene.workspace else None
         row.judge_cost_usd = 0
         if not (self._run.plan.judge and (rubric := grader.rubric(attempt))):
             return None
         line = self._caller.line(self._run.plan.judge, Role.JUDGE, trial.number)
         try:
-            return await self._run.judge(trial).verdict(line, rubric, trial.case, attempt, files)
+            return await self._run.judge(trial).verdict(line, rubric, trial.case, attempt, tree)
         except CallFailed as failure:
             return failure.fault.of(Role.JUDGE)
         finally:

@@ -44,6 +44,7 @@ class CasePair:
     change: Change
     cells: list[CellPair]
     """The most telling first."""
+    was_advisory: bool = False
 
 
 def compare(base: Results, head: Results) -> list[CasePair]:
@@ -58,7 +59,7 @@ def compare(base: Results, head: Results) -> list[CasePair]:
         edited = case.fingerprint != earlier[case.key].fingerprint
         cells = [_pair(before[case.key][old], after[case.key][new], edited) for old, new in columns]
         cells.sort(key=lambda pair: 0 if edited else _PRECEDENCE.index(pair.change))
-        pairs.append(CasePair(case, cells[0].change, cells))
+        pairs.append(CasePair(case, cells[0].change, cells, bool(earlier[case.key].advisory)))
     removed = (case for case in base.cases if case.key not in after and head.whole)
     return pairs + [_alone(case, Change.REMOVED, before[case.key].values()) for case in removed]
 

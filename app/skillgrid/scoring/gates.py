@@ -70,7 +70,8 @@ def regression_gate(pairs: Sequence[CasePair], flips: Sequence[ConfirmedFlip]) -
         (cell.head.case_key, cell.head.target, cell.head.arm): cell.change
         for pair in pairs
         for cell in pair.cells
-        if cell.head
+        # A failure that was only ever advisory excuses nothing.
+        if cell.head and not (pair.was_advisory and cell.change is Change.UNCHANGED)
     }
 
     def gate(
@@ -83,7 +84,7 @@ def regression_gate(pairs: Sequence[CasePair], flips: Sequence[ConfirmedFlip]) -
                 continue
             if changes.get(place) is not Change.REGRESSED:
                 yield Finding(
-                    code="new_failure", detail=f"{where} fails, and has no earlier result."
+                    code="new_failure", detail=f"{where} fails, and has no earlier binding result."
                 )
             elif flip is None or flip.status is FlipStatus.UNGRADED:
                 yield Doubt(code="regression_untested", detail=f"{where} could not be re-sampled.")

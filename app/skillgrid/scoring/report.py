@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from skillgrid.scoring.cells import score_cells, tally
 from skillgrid.scoring.gates import Gate
-from skillgrid.scoring.grid import Grid, Observation
+from skillgrid.scoring.grid import Grid, Observation, group
 from skillgrid.scoring.lift import measure_lift
-from skillgrid.scoring.report_schema import Report, WeakCheck
+from skillgrid.scoring.report_schema import Report, ShapeScore, WeakCheck
 from skillgrid.scoring.routing import measure_routing
 from skillgrid.scoring.schemas import CellScore, Doubt, Finding, Result, Scores, Tally
-from skillgrid.scoring.scores import pass_rate, score
+from skillgrid.scoring.scores import figure, pass_rate, score
 from skillgrid.terms import Arm, Outcome
 from skillgrid.text import count
 
@@ -21,7 +21,8 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
     cells = score_cells(grid, trials, ended=True)
     scores = score(trials, grid.providers)
     binding_keys = {case.key for case in grid.cases if not case.advisory}
-    binding_cells = [c for c in cells if c.case_key in binding_keys and c.arm is not Arm.BASELINE]
+    with_skill = [cell for cell in cells if cell.arm is not Arm.BASELINE]
+    binding_cells = [cell for cell in with_skill if cell.case_key in binding_keys]
     found = list(gate(grid, [t for t in trials if t.case.key in binding_keys], binding_cells))
     gaps = list(_gaps(trials, binding_cells, scores)) or list(_shortfall(grid, trials))
 
@@ -35,11 +36,13 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
         reasons[_MOST_REASONS:] = [Finding(code="more", detail=f"And {more} more: see the cells.")]
     return Report(
         result=result,
-        summary=_summary(tally(cell.outcome for cell in cells if cell.arm is not Arm.BASELINE)),
+        summary=_summary(tally(cell.outcome for cell in with_skill)),
         reasons=reasons,
         scores=scores,
         pass_rate=pass_rate(trials, grid.providers),
         cells=tally(cell.outcome for cell in cells),
+        advisory=tally(c.outcome for c in with_skill if c.case_key not in binding_keys),
+        shapes=_shapes(grid, trials, with_skill),
         faults=Counter(trial.fault for trial in trials if trial.fault),
         lift=measure_lift(grid, trials),
         routing=measure_routing(grid, trials),
@@ -76,6 +79,20 @@ def _shortfall(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:
     if len(trials) < grid.trials:
         detail = f"The run ended after {len(trials):,} of its {count(grid.trials, 'trial')}."
         yield Finding(code="ended_early", detail=detail)
+
+
+def _shapes(
+    grid: Grid, trials: Sequence[Observation], cells: Sequence[CellScore]
+) -> dict[str, ShapeScore]:
+    shapes = {case.key: case.shape for case in grid.cases}
+    by_shape = group((t for t in trials if t.arm is not Arm.BASELINE), lambda t: shapes[t.case.key])
+    return {
+        shape: ShapeScore(
+            cells=tally(cell.outcome for cell in cells if shapes[cell.case_key] == shape),
+            pass_rate=figure(by_shape[shape], lambda trial: trial.passed),
+        )
+        for shape in dict.fromkeys(filter(None, shapes.values()))
+    }
 
 
 def _weak_checks(trials: Sequence[Observation]) -> list[WeakCheck]:

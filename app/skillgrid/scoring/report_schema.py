@@ -86,6 +86,11 @@ class WeakCheck(Output):
     trials: int
 
 
+class ShapeScore(Output):
+    cells: Tally
+    pass_rate: Figure
+
+
 class Report(Output):
     result: Result
     summary: str
@@ -96,6 +101,10 @@ class Report(Output):
     pass_rate: Score
     """0 to 1, over the graded trials with the skill."""
     cells: Tally
+    advisory: Tally
+    """The cells of advisory cases, which play no part in the result."""
+    shapes: dict[str, ShapeScore]
+    """By the cases' shape tags."""
     faults: dict[str, int]
     """How many trials met each kind of fault."""
     limits_hit: dict[Limit, int]

@@ -11,6 +11,7 @@ from skillgrid.api.errors import PROBLEM_MEDIA_TYPE, install_error_handlers
 from skillgrid.api.gatekeeper import Gatekeeper
 from skillgrid.api.observe import ObserveRequests
 from skillgrid.connections import routes as connections
+from skillgrid.graduation import routes as graduation
 from skillgrid.runs import (
     deletion_routes,
     event_routes,
@@ -32,7 +33,7 @@ from skillgrid.webhooks import routes as webhooks
 
 _API_MODULES = (
     *(runs, grid_routes, event_routes, history_routes, exports, deletion_routes),
-    *(jobs, review_routes, preview_routes),
+    *(jobs, graduation, review_routes, preview_routes),
     *(skills, file_routes, suites, connections, usage_routes, webhooks),
 )
 

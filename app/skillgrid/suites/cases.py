@@ -5,15 +5,16 @@ import re
 from collections.abc import Container, Sequence
 from hashlib import sha256
 from itertools import count
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from skillgrid.formats.file_map import FileMap, readable, to_bytes
 from skillgrid.schema import Input
-from skillgrid.suites.checks import Check, Expectation, Text
+from skillgrid.suites.checks import Check, Expectation, Hygiene, Text
 from skillgrid.text import slugify
 
+_SHAPES = ("knowledge", "tool-trigger", "bleed-detection")
 Key = Annotated[str, Field(max_length=200)]
 Checks = Annotated[list[Check], Field(max_length=100)]
 FollowUps = Annotated[list[Text], Field(max_length=20)]
@@ -39,6 +40,8 @@ class Case(Input):
     """Reaches the model exactly as written."""
     follow_ups: FollowUps = []
     """What the user says next, each once the model has answered."""
+    inputs: dict[str, str] = {}
+    """For a prompt's `${input:...}` variables."""
     should_trigger: bool | None = None
     """Makes the case a probe: should the skill fire?"""
     expected_skill: str | None = None
@@ -55,8 +58,8 @@ class Case(Input):
     missing_files: list[str] = []
     """Files that an imported case names, and that did not come with it."""
     tags: list[str] = []
-    advisory: bool = False
-    """An advisory case is reported, but cannot fail the run."""
+    advisory: bool | None = None
+    """Reported, but cannot fail the run. Default: true in a `conformance` run, else false."""
     threshold: Share | None = None
     """Pass on this weighted share of the checks, instead of on all of them."""
 
@@ -71,6 +74,23 @@ class Case(Input):
         if not data.get("checks") and isinstance(expected, str) and expected.strip():
             data = {**data, "checks": [expected]}
         return data
+
+    @model_validator(mode="after")
+    def _turns_exist(self) -> Self:
+        if any((getattr(check, "turn", 0) or 0) > len(self.follow_ups) for check in self.checks):
+            raise ValueError("a check is for a turn that the case does not have")
+        return self
+
+    @property
+    def shape(self) -> str | None:
+        """From a tag such as `shape:knowledge`. The three usual ones need no prefix."""
+        tags = (tag for tag in self.tags if tag.startswith("shape:") or tag in _SHAPES)
+        return next((tag.removeprefix("shape:") for tag in tags), None)
+
+    @property
+    def needs_answer(self) -> bool:
+        only_hygiene = self.checks and all(isinstance(check, Hygiene) for check in self.checks)
+        return self.should_trigger is not None or not only_hygiene
 
     @property
     def own_checks(self) -> list[Check]:
@@ -90,7 +110,7 @@ class Case(Input):
     def fingerprint(self) -> str:
         """Changes when an outcome would no longer mean the same."""
         graded = {"prompt", "should_trigger", "checks", "expected_output", "files", "threshold"}
-        graded |= {"follow_ups", "setup"}
+        graded |= {"follow_ups", "inputs", "setup"}
         fields = self.model_dump(mode="json", include=graded, exclude_defaults=True)
         return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
 

@@ -3,11 +3,20 @@
 import re
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationInfo,
+    model_validator,
+)
 
 from skillgrid.formats.paths import relative_path
 from skillgrid.schema import Input
-from skillgrid.suites.patterns import check_pattern
+from skillgrid.suites.patterns import Syntax, read_pattern
+from skillgrid.suites.tool_names import TOOLS, usual_name
 
 
 def _not_blank(text: str) -> str:
@@ -16,11 +25,22 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _compiles(pattern: str, info: ValidationInfo) -> str:
+    read_pattern(pattern, info.data.get("syntax", "python"))
+    return pattern
+
+
 def _few_wildcards(path: str) -> str:
     # Matching takes time in the power of their number.
-    if len(re.findall(r"\*+", path)) > 4:
-        raise ValueError("has over four wildcards")
+    if len(re.findall(r"\*+", path)) > 4 or path.count(",") > 12 or re.search(r"\{[^}]*\.\.", path):
+        raise ValueError("has too many wildcards or alternatives")
     return relative_path(path.removeprefix("/workspace/"))
+
+
+def _known_tool(name: str) -> str:
+    if usual_name(name) not in TOOLS:
+        raise ValueError(f"is no tool that a model is offered: they are {', '.join(TOOLS)}")
+    return name
 
 
 def _valid_schema(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
@@ -35,15 +55,20 @@ def _valid_schema(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 Text = Annotated[str, AfterValidator(_not_blank)]
 _Phrase = Annotated[str, Field(min_length=1)]
-_Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(check_pattern)]
+_Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_compiles)]
 _Path = Annotated[
     str, AfterValidator(_few_wildcards), Field(description="In the workspace. It may be a glob.")
 ]
+_Turn = Annotated[
+    Annotated[int, Field(ge=0)] | None,
+    Field(description="Of the replies to the user's turns, from 0. Default: the last."),
+]
+_Tool = Annotated[str, AfterValidator(_known_tool)]
 _Names = Annotated[list[Text], Field(min_length=1, max_length=100)]
 
 
 class _Check(Input):
-    weight: Annotated[float, Field(gt=0, le=1000)] = 1
+    weight: Annotated[float, Field(ge=0, le=1000)] = 1
     """Its share towards the case's `threshold`."""
     _words: ClassVar[str]
 
@@ -82,6 +107,7 @@ class _PhraseSearch(_Search):
 
 
 class _PatternSearch(_Search):
+    syntax: Syntax = "python"
     pattern: _Pattern
     _words, _verbs = "{pattern}", ("matches", "does not match")
 
@@ -90,12 +116,41 @@ class Contains(_PhraseSearch):
     """The answer holds this text."""
 
     type: Literal["contains"]
+    turn: _Turn = None
 
 
 class Regex(_PatternSearch):
     """The pattern matches somewhere in the answer."""
 
     type: Literal["regex"]
+    turn: _Turn = None
+
+
+class Equals(_PhraseSearch):
+    """The answer is this text, but for the space around it."""
+
+    type: Literal["equals"]
+    turn: _Turn = None
+    _verbs = ("equals", "does not equal")
+
+
+class WallTime(_Check):
+    """The model's calls and commands take no longer than this."""
+
+    type: Literal["wall_time"]
+    max_seconds: Annotated[float, Field(gt=0)]
+    turn: _Turn = None
+    _words = "Takes at most {max_seconds:g} s"
+
+
+class Hygiene(_Check):
+    """Of the skill's own files: every reference leads somewhere, or every file is referred to."""
+
+    type: Literal["valid-refs", "orphan-files"]
+
+    @property
+    def statement(self) -> str:
+        return "No reference is dead" if self.type == "valid-refs" else "No file is an orphan"
 
 
 class FileContains(_PhraseSearch):
@@ -175,7 +230,7 @@ class JsonSchemaCheck(_Check):
 
 
 class _ToolUse(_Check):
-    tool: Text
+    tool: _Tool
     pattern: _Pattern | None = None
     """Count only the calls with an argument that it matches."""
 
@@ -200,7 +255,7 @@ class ToolOrder(_Check):
     """Each tool is called, and their first calls come in this order."""
 
     type: Literal["tool_order"]
-    tools: _Names
+    tools: Annotated[list[_Tool], Field(min_length=1, max_length=100)]
     _words = "Tools are first called in the order {tools}"
 
 
@@ -233,6 +288,9 @@ AnyCheck = (
     Expectation
     | Contains
     | Regex
+    | Equals
+    | WallTime
+    | Hygiene
     | WordCount
     | FrontmatterKeys
     | JsonSchemaCheck

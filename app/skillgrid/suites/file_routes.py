@@ -1,10 +1,13 @@
 """Routes that take suites in and out as files."""
 
 import asyncio
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Request, Response
+from pydantic import AfterValidator
 from pydantic_core import to_json
 from sqlalchemy import select
 
@@ -12,18 +15,22 @@ from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.downloads import download
 from skillgrid.api.requests import json_router
 from skillgrid.formats.archive import is_zip
-from skillgrid.formats.suite.reader import read_suite
+from skillgrid.formats.paths import relative_path
+from skillgrid.formats.suite.reader import SuiteFile, read_suite
+from skillgrid.formats.suite.sharing import assets_named, cases_naming, own_cases
 from skillgrid.formats.suite.surroundings import InMemory
 from skillgrid.formats.suite.writer import evals_json, triggers_json
 from skillgrid.formats.suite.zipped import read_zipped_suite
 from skillgrid.problems import Invalid
+from skillgrid.settings import Settings
 from skillgrid.skills.schemas import Label
 from skillgrid.skills.store import find_version, load_version
+from skillgrid.skills.tables import SkillRow
 from skillgrid.storage.database import Transaction
 from skillgrid.suites import store
 from skillgrid.suites.advice import advise
 from skillgrid.suites.cases import Case, unused_key
-from skillgrid.suites.schemas import ImportedSuite, Suite
+from skillgrid.suites.schemas import ImportedSuite, SharedImport, Suite, SuiteSource, SuiteSummary
 from skillgrid.suites.tables import SuiteRow
 
 router = json_router("/v1", "Suites")
@@ -33,6 +40,11 @@ _FILE_BODY: dict[str, Any] = {
     "description": "The file's bytes. It is recognised by its content, whatever the media type.",
     "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
 }
+_File = Annotated[str | None, Query(description="Which eval file, in a zip that has several.")]
+_Path = Annotated[
+    Annotated[str, AfterValidator(relative_path)] | None,
+    Query(description="The file's path in its repository, for the patches that graduation gives."),
+]
 _Name = Annotated[
     Label | None,
     Query(
@@ -50,38 +62,81 @@ async def import_suite(
     services: AppServices,
     project_id: MayRun,
     name: _Name = None,
-    file: Annotated[
-        str | None, Query(description="Which eval file, in a zip that has several.")
-    ] = None,
+    file: _File = None,
+    path: _Path = None,
 ) -> ImportedSuite:
     """Make a suite of an eval file, or of a zip with its fixtures. Cases keep their keys."""
     async with services.database.read() as reading:
         skill = await load_version(reading, project_id, skill_id, None)
-    try:
-        if is_zip(body := await request.body()):
-            read = await asyncio.to_thread(read_zipped_suite, body, skill.name, skill.files, file)
-        else:
-            read = await asyncio.to_thread(read_suite, body, skill.name, InMemory(skill.files))
-    except Invalid as problem:
-        raise Invalid(problem.code, f"The file cannot be imported. {problem.detail}") from None
+    body = await request.body()
+    read = await _read(body, skill.name, skill.files, file)
+    cases, left_out = own_cases(read.cases, skill.type, skill.name)
     async with store.changing(services, project_id) as db:
-        name = name or await _name_for(db, skill_id, read.cases)
+        name = name or await _name_for(db, skill_id, cases)
         suite = await store.suite_named(db, project_id, skill_id, name)
         suite = suite or await store.add_suite(db, project_id, skill_id, name)
-        overlays = {case.key: case.setup for case in suite.cases}
-        dropped = await store.take_file(suite, read.cases, services.settings)
-        if is_zip(body):
-            suite.setup = read.setup
-        else:  # A bare file can say nothing of the overlays.
-            suite.cases = [
-                c.model_copy(update={"setup": overlays.get(c.key, {})}) for c in suite.cases
-            ]
-    removed = [f"The file does not have these cases, so they left the suite: {', '.join(dropped)}."]
+        removed = await _take(suite, replace(read, cases=cases), body, path, services.settings)
     return ImportedSuite(
         **dict(Suite.model_validate(suite)),
-        warnings=read.warnings + removed * bool(dropped),
+        warnings=[*read.warnings, *left_out, *removed],
         advice=await asyncio.to_thread(advise, suite.cases, skill.name, skill.description),
     )
+
+
+@router.post("/suites/import", status_code=201, openapi_extra={"requestBody": _FILE_BODY})
+async def import_shared_file(
+    request: Request,
+    services: AppServices,
+    project_id: MayRun,
+    name: Annotated[Label, Query(description="Of the suite that each asset gets.")] = "conformance",
+    file: _File = None,
+    path: _Path = None,
+) -> SharedImport:
+    """Give each case of an eval file to the stored asset that its tags name."""
+    read = await _read(body := await request.body(), "", {}, file)
+    suites, warnings, placed = [], list(read.warnings), set[str]()
+    async with store.changing(services, project_id) as db:
+        for skill in (await db.scalars(select(SkillRow).filter_by(project_id=project_id))).all():
+            if cases := cases_naming(read.cases, skill.type, skill.slug):
+                suite = await store.suite_named(db, project_id, skill.id, name)
+                suites.append(
+                    suite := suite or await store.add_suite(db, project_id, skill.id, name)
+                )
+                warnings += await _take(
+                    suite, replace(read, cases=cases), body, path, services.settings
+                )
+                placed.update(case.key for case in cases)
+    unplaced = defaultdict(list)
+    for case in (case for case in read.cases if case.key not in placed):
+        unplaced[next(iter(assets_named(case)), "untagged")].append(case.key)
+    return SharedImport(
+        suites=list(map(SuiteSummary.model_validate, suites)), unplaced=unplaced, warnings=warnings
+    )
+
+
+async def _read(body: bytes, name: str, files: Mapping[str, bytes], named: str | None) -> SuiteFile:
+    try:
+        if is_zip(body):
+            return await asyncio.to_thread(read_zipped_suite, body, name, files, named)
+        return await asyncio.to_thread(read_suite, body, name, InMemory(files))
+    except Invalid as problem:
+        raise Invalid(problem.code, f"The file cannot be imported. {problem.detail}") from None
+
+
+async def _take(
+    suite: SuiteRow, read: SuiteFile, body: bytes, path: str | None, settings: Settings
+) -> list[str]:
+    """Gives a warning if cases left the suite."""
+    overlays = {case.key: case.setup for case in suite.cases}
+    dropped = await store.take_file(suite, read.cases, settings)
+    if is_zip(body):
+        suite.setup = read.setup
+    else:  # A bare file can say nothing of the overlays.
+        suite.cases = [c.model_copy(update={"setup": overlays.get(c.key, {})}) for c in suite.cases]
+    suite.repeats = read.repeats
+    suite.source = SuiteSource(path=path or read.likely_name, text=read.text)
+    warning = f"The file does not have these cases, so they left the suite: {', '.join(dropped)}."
+    return [warning] * bool(dropped)
 
 
 @router.get(

@@ -29,6 +29,15 @@ def carry_over(existing: Sequence[Case], incoming: Sequence[Case]) -> list[Case]
     return carried
 
 
+def merge_file(
+    existing: Sequence[Case], file_keys: Sequence[str], incoming: Sequence[Case]
+) -> tuple[list[Case], list[Case]]:
+    """The file's cases under their keys, and the existing ones that were added by hand."""
+    taken = carry_over(existing, incoming)
+    of_file = {*file_keys, *(case.key for case in taken)}
+    return taken, [case for case in existing if case.key not in of_file]
+
+
 def _has_own_key(case: Case) -> bool:
     return not case.key.startswith(key_for(case.prompt))
 

@@ -2,16 +2,39 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, get_args
 
 import regex
 from wcmatch import glob
+
+from skillgrid.suites.javascript import code_units, respell
 
 # The engine unrolls counted repeats when it compiles, so nested ones multiply.
 _MOST_UNROLLED = 100_000
 
 
-def check_pattern(pattern: str) -> str:
-    """Raises ValueError."""
+Syntax = Literal["python", "javascript"]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    compiled: "regex.Pattern[str]"
+    syntax: Syntax
+
+    def search(self, text: str, seconds: float) -> str | None:
+        """What it matched. Raises TimeoutError."""
+        units = code_units(text) if self.syntax == "javascript" else text
+        found = self.compiled.search(units, timeout=seconds, concurrent=True)
+        if found is None:
+            return None
+        return found[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+@lru_cache(maxsize=4096)
+def read_pattern(pattern: str, syntax: Syntax = "python") -> Pattern:
+    """Raises ValueError. What Python's syntax cannot read is tried as JavaScript's."""
     counts = regex.findall(r"(\)?)\s*\{\s*(\d+)", pattern)
     of_groups = math.prod(max(1, int(times)) for group, times in counts if group)
     if (
@@ -19,15 +42,21 @@ def check_pattern(pattern: str) -> str:
         > _MOST_UNROLLED
     ):
         raise ValueError("repeats too many times")
-    try:
-        regex.compile(pattern)
-    except (regex.error, RecursionError, OverflowError, KeyError) as error:
-        raise ValueError(f"is not a regular expression: {error}") from None
-    return pattern
+    flaws = []
+    for each in get_args(Syntax)[get_args(Syntax).index(syntax) :]:
+        try:
+            return Pattern(
+                regex.compile(respell(pattern) if each == "javascript" else pattern), each
+            )
+        except (regex.error, RecursionError, OverflowError, KeyError) as error:
+            flaws.append(getattr(error, "msg", error))
+    raise ValueError(f"is not a regular expression: {flaws[0]}")
 
 
 def paths_matching(pattern: str, paths: Collection[str]) -> list[str]:
     """As in a shell, a wildcard passes over hidden names, and so over the skills' own folders."""
     if pattern in paths:
         return [pattern]
-    return sorted(glob.globfilter(list(paths), pattern, flags=glob.GLOBSTAR | glob.FORCEUNIX))
+    return sorted(
+        glob.globfilter(list(paths), pattern, flags=glob.GLOBSTAR | glob.BRACE | glob.FORCEUNIX)
+    )

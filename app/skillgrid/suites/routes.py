@@ -51,7 +51,7 @@ async def list_suites(
     query = (
         select(SuiteRow)
         .filter_by(skill_id=skill_id)
-        .options(defer(SuiteRow.cases), defer(SuiteRow.setup))
+        .options(*map(defer, (SuiteRow.cases, SuiteRow.setup, SuiteRow.source)))
     )
     async with services.database.read() as db:
         await find_version(db, project_id, skill_id)
@@ -83,6 +83,8 @@ async def update_suite(
             store.set_cases(suite, cases, services.settings)
         if body.setup is not None:
             suite.setup = body.setup
+        for name in body.model_fields_set & {"repeats", "source"}:
+            setattr(suite, name, getattr(body, name))
         if "pinned_run_id" in body.model_fields_set:
             if body.pinned_run_id is not None:
                 await find_reference(db, project_id, body.pinned_run_id, suite.skill_id)

@@ -1,10 +1,26 @@
 from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, ValidationError
 
 from skillgrid.formats.file_map import FileMap
+from skillgrid.formats.paths import relative_path
+from skillgrid.problems import Invalid
 from skillgrid.schema import Input, Output
 from skillgrid.skills.schemas import Label
 from skillgrid.suites.cases import Case, Checks, FollowUps, Key, Seconds, Share
 from skillgrid.suites.checks import Text
+
+Repeats = Annotated[int, Field(ge=1, le=1000)]
+
+
+class SuiteSource(Input):
+    """The eval file that a suite was read from, for the patches that graduation gives."""
+
+    path: Annotated[str, AfterValidator(relative_path)]
+    """In its repository."""
+    text: str | None = None
+    """As it is, line ends and all. Null if it is not UTF-8."""
 
 
 class SuiteCreate(Input):
@@ -22,6 +38,9 @@ class SuiteUpdate(Input):
     cases: list[Case] | None = None
     """Replaces them all. One without a key of its own keeps that of the case that it plainly is."""
     setup: FileMap | None = None
+    repeats: Repeats | None = None
+    """The default for its runs."""
+    source: SuiteSource | None = None
     from_file: bool = False
     """Take `cases` as an import does, keeping the cases that were added by hand."""
     pinned_run_id: str | None = None
@@ -40,7 +59,8 @@ class CaseUpdate(Input):
     setup: FileMap = {}
     max_seconds: Seconds | None = None
     tags: list[str] = []
-    advisory: bool = False
+    inputs: dict[str, str] = {}
+    advisory: bool | None = None
     threshold: Share | None = None
 
     def applied_to(self, case: Case) -> Case:
@@ -49,7 +69,10 @@ class CaseUpdate(Input):
             for name in self.model_fields_set & CaseUpdate.model_fields.keys()
         }
         missing = [path for path in case.missing_files if path not in self.files]
-        return case.edited(**changes, missing_files=missing)
+        try:
+            return case.edited(**changes, missing_files=missing)
+        except ValidationError as error:
+            raise Invalid("invalid_request", f"{error.errors()[0]['msg']}.") from None
 
 
 class CaseOrder(Input):
@@ -77,6 +100,9 @@ class SuiteSummary(Output):
 class Suite(SuiteSummary):
     cases: list[Case]
     setup: FileMap
+    repeats: int | None
+    file_keys: list[str]
+    """The cases that an eval file owns."""
 
 
 class Advice(Output):
@@ -89,6 +115,13 @@ class ImportedSuite(Suite):
     warnings: list[str]
     """What in the file could not be used as it was meant."""
     advice: list[Advice]
+
+
+class SharedImport(Output):
+    suites: list[SuiteSummary]
+    unplaced: dict[str, list[str]]
+    """The keys of the cases that found no stored asset, by the tag that names it, or `untagged`."""
+    warnings: list[str]
 
 
 class AddedCase(Output):

@@ -16,7 +16,7 @@ from skillgrid.skills.store import find_version
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
 from skillgrid.suites.cases import Case
-from skillgrid.suites.keys import carry_over
+from skillgrid.suites.keys import merge_file
 from skillgrid.suites.tables import SuiteRow
 
 
@@ -81,12 +81,11 @@ def set_cases(suite: SuiteRow, cases: Sequence[Case], settings: Settings) -> Non
 async def take_file(suite: SuiteRow, cases: Sequence[Case], settings: Settings) -> list[str]:
     """Replaces the cases that came from a file, and gives the keys of those that are gone."""
     check_size(len(cases), settings)
-    taken = await asyncio.to_thread(carry_over, suite.cases, cases)
-    keys, from_file = {case.key for case in taken}, set(suite.file_keys)
-    absent = [case for case in suite.cases if case.key not in keys]
-    set_cases(suite, [*taken, *(case for case in absent if case.key not in from_file)], settings)
-    suite.file_keys = sorted(keys)
-    return [case.key for case in absent if case.key in from_file]
+    before = suite.cases
+    taken, kept = await asyncio.to_thread(merge_file, before, suite.file_keys, cases)
+    set_cases(suite, [*taken, *kept], settings)
+    suite.file_keys = sorted(case.key for case in taken)
+    return sorted({case.key for case in before} - {case.key for case in suite.cases})
 
 
 def find_case(suite: SuiteRow, key: str) -> Case:

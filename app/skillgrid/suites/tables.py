@@ -5,6 +5,7 @@ from skillgrid.formats.file_map import FileMap
 from skillgrid.projects.tables import InProject
 from skillgrid.storage.columns import Table, Typed
 from skillgrid.suites.cases import Case
+from skillgrid.suites.schemas import SuiteSource
 
 
 class SuiteRow(InProject, Table):
@@ -21,3 +22,5 @@ class SuiteRow(InProject, Table):
     case_count: Mapped[int]
     cases: Mapped[list[Case]] = mapped_column(Typed(list[Case]))
     setup: Mapped[FileMap] = mapped_column(Typed(FileMap))
+    repeats: Mapped[int | None]
+    source: Mapped[SuiteSource | None] = mapped_column(Typed(SuiteSource))

@@ -3,15 +3,17 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
+from skillgrid.attempts.attaching import applies, filled
 from skillgrid.attempts.shelf import Shelf
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import Tool
 from skillgrid.attempts.workspace.file_tools import FileTools
 from skillgrid.formats.skill import Skill
-from skillgrid.llm.messages import Message, ToolCall, system
+from skillgrid.llm.messages import Message, ToolCall, system, texts_of, user
 from skillgrid.prompts import render
-from skillgrid.terms import ActivationSource
+from skillgrid.terms import ActivationSource, SkillType
 from skillgrid.text import clip
 
 
@@ -32,6 +34,23 @@ class Opening:
     toolbox: Toolbox
     likely_calls: list[ToolCall]
     """The tool calls of a model that does as the case expects, for the estimate."""
+    applied: bool | None = None
+
+    def with_system(self, more: str) -> Self:
+        first, *rest = self.messages
+        return replace(self, messages=[system(f"{first['content']}\n\n{more}"), *rest])
+
+    def with_attachment(self, asset: Skill) -> Self:
+        """A prompt goes before the user's own words, and an instruction after the system's."""
+        case = self.toolbox.case
+        if asset.type is SkillType.PROMPT:
+            *earlier, last = self.messages
+            *reminders, said = texts_of(last)
+            blocks = filter(None, [*reminders, filled(asset, case), said])
+            return replace(self, messages=[*earlier, user(*blocks)])
+        if not applies(asset, case):
+            return replace(self, applied=False)
+        return replace(self.with_system(render("instruction", "system", asset=asset)), applied=True)
 
 
 @dataclass(frozen=True)
@@ -69,15 +88,11 @@ class Client:
         offer = toolbox.offer
         toolbox.hidden = [skill for skill in offer.listed if self.limits.hidden_by(skill)]
         opening = self.begin(toolbox, self.limits.catalog(offer.listed, offer.context_tokens))
-        if toolbox.workspace is None:
-            return opening
-        first, *rest = opening.messages
-        about = render("workspace", "system", shell=toolbox.shell is not None)
-        return replace(
-            opening,
-            messages=[system(f"{first['content']}\n\n{about}"), *rest],
-            tools=[*opening.tools, *FileTools(toolbox.workspace).tools()],
-        )
+        if toolbox.workspace:
+            tools = [*opening.tools, *FileTools(toolbox.workspace).tools()]
+            about = render("workspace", "system", shell=toolbox.shell is not None)
+            opening = replace(opening.with_system(about), tools=tools)
+        return opening.with_attachment(toolbox.attached) if toolbox.attached else opening
 
 
 def call(tool: str, /, **arguments: str) -> ToolCall:

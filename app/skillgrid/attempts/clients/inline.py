@@ -4,12 +4,13 @@ from skillgrid.attempts.clients.base import Client, Entry, Opening
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.llm.messages import system, user
 from skillgrid.prompts import render
-from skillgrid.terms import ActivationSource
+from skillgrid.terms import ActivationSource, Arm
 
 
 def _begin(toolbox: Toolbox, _catalog: list[Entry]) -> Opening:
     offer, case = toolbox.offer, toolbox.case
-    text = render("inline", "system", skill=offer.skill, arm=offer.arm, files=case.readable_files)
+    arm = Arm.BASELINE if toolbox.attached else offer.arm
+    text = render("inline", "system", skill=offer.skill, arm=arm, files=case.readable_files)
     return Opening([system(text), user(case.prompt)], [], toolbox, [])
 
 

@@ -31,6 +31,7 @@ tar -xpf - <&{archive} || exit
 exec {archive}<&-
 ulimit -u {processes} -d {memory_kib} -f {file_kib} -c 0 || exit
 echo 1000 >/proc/self/oom_score_adj
+export PATH=/usr/local/bin:/usr/bin:/bin HOME=/tmp
 echo ready
 read -r && exec nice bash /run/command </dev/null
 """
@@ -60,7 +61,8 @@ class Jail:
     output: int
     root: Path
     workspace: int
-    """An open folder, which outlives the sandbox."""
+    scratch: int
+    """Open folders, which outlive the sandbox."""
     init: int
     """A handle on the process that all the others die with."""
 
@@ -150,8 +152,11 @@ def jailed(
         pid = json.load(info)["child-pid"]
         root = Path(f"/proc/{pid}/root")
         stack.callback(os.close, init := os.pidfd_open(pid))
-        stack.callback(os.close, folder := os.open(f"{root}{HOME}", os.O_RDONLY | os.O_DIRECTORY))
-        jail = Jail(process, process.stdout.fileno(), root, folder, init)
+        folders = []
+        for path in (HOME, _SCRATCH[0]):
+            folders.append(os.open(f"{root}{path}", os.O_RDONLY | os.O_DIRECTORY))
+            stack.callback(os.close, folders[-1])
+        jail = Jail(process, process.stdout.fileno(), root, folders[0], folders[1], init)
         stack.callback(jail.end)
         yield jail
 

@@ -6,14 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import regex
-
 from skillgrid.attempts.tools import TEXT, Result, Tool, shortened, text_argument
 from skillgrid.attempts.workspace.tree import Refused
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.formats.decoding import as_text, encode_like
 from skillgrid.llm.messages import ToolCall, object_schema
-from skillgrid.suites.patterns import check_pattern
+from skillgrid.suites.patterns import read_pattern
 from skillgrid.text import clip, count
 
 _SEARCH_SECONDS = 2
@@ -65,11 +63,11 @@ class FileTools:
     def _search(self, pattern: str, path: str) -> str:
         deadline, found = time.monotonic() + _SEARCH_SECONDS, []
         try:
-            compiled = regex.compile(check_pattern(pattern))
+            compiled = read_pattern(pattern)
             for name, data in self._under(path).items():
                 for number, line in enumerate((as_text(data) or "").split("\n"), 1):
                     left = max(deadline - time.monotonic(), 1e-6)
-                    if compiled.search(line, timeout=left, concurrent=True):
+                    if compiled.search(line, left) is not None:
                         found.append(f"{name}:{number}:{clip(line, 500)}")
         except ValueError as flaw:
             raise Refused(f"The pattern {flaw}.") from None

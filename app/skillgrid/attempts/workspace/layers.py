@@ -12,7 +12,7 @@ from skillgrid.formats.file_map import as_bytes
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.problems import Invalid
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm
+from skillgrid.terms import Arm, SkillType
 
 _SKILL_FOLDER = re.compile(r"(?:\.(?:claude|agents|gemini|github)/)?skills/([^/]+)/")
 
@@ -45,7 +45,8 @@ def lay_out(
     stale = tuple(folder for folder, skill in found.items() if skill.folder_name in taken)
     dependencies = {s.folder_name: s for s in found.values() if s.folder_name not in taken}
     offer = replace(offer, competitors=[*offer.competitors, *dependencies.values()])
-    skills = [*offer.competitors, *([] if offer.arm is Arm.BASELINE else [offer.skill])]
+    shelved = offer.arm is not Arm.BASELINE and offer.skill.type is SkillType.SKILL
+    skills = [*offer.competitors, *[offer.skill] * shelved]
     layers = [
         {path: data for path, data in overlay.items() if not path.startswith(stale)},
         {shelf.path(skill, file): data for skill in skills for file, data in skill.files.items()},

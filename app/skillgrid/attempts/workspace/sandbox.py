@@ -84,7 +84,7 @@ class Sandbox:
                 output += rest
             os.fchmod(jail.workspace, 0o755)
             written, overflow = collect(jail.workspace, nodes, stamps, plan)
-            full = not os.statvfs(jail.workspace).f_bavail
+            full = not all(os.statvfs(each).f_bavail for each in (jail.workspace, jail.scratch))
             exit_code = None if stopped_by else jail.process.wait()
         limits = [stopped_by, overflow, Limit.BYTES if full else None]
         if (cut := len(output) - plan.max_output_bytes) > 0:

@@ -43,6 +43,7 @@ class TrialFile(Output):
     """`rewritten` is written to, and left as it was."""
     kind: NodeKind
     mode: int
+    mtime: float
     size_bytes: int
     digest: str | None
     """The SHA-256 of its content. Null once it is deleted."""

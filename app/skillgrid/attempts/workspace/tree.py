@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from hashlib import sha256
 from typing import Literal
 
@@ -43,6 +44,14 @@ class Tree:
     @property
     def files(self) -> dict[str, bytes]:
         return {path: node.data for path, node in self.nodes.items() if node.kind == "file"}
+
+    def reachable(self) -> dict[str, Node]:
+        """Each link that stays inside stands for what it leads to, and the others are left out."""
+        found = {}
+        for path, node in self.nodes.items():
+            with suppress(Refused, KeyError):
+                found[path] = self.nodes[self.resolve(path)] if node.kind == "link" else node
+        return found
 
     def resolve(self, written: str) -> str:
         """The path with its links followed. The workspace itself is ''."""
@@ -101,6 +110,7 @@ class Tree:
                     change=change,
                     kind=node.kind,
                     mode=node.mode,
+                    mtime=node.mtime,
                     size_bytes=len(after.data) if after else 0,
                     digest=after and sha256(after.data).hexdigest(),
                 )
@@ -111,7 +121,9 @@ class Tree:
         """To the state in which a trial left it. `contents` are by digest."""
         self.take(
             {
-                file.path: Node(kind=file.kind, data=contents[file.digest], mode=file.mode)
+                file.path: Node(
+                    kind=file.kind, data=contents[file.digest], mode=file.mode, mtime=file.mtime
+                )
                 if file.digest
                 else None
                 for file in changes

@@ -6,7 +6,9 @@ from typing import Any, get_args
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from skillgrid.formats.suite import vocabulary as words
-from skillgrid.suites.checks import AnyCheck, Check
+from skillgrid.formats.suite.records import Spelt
+from skillgrid.suites.checks import AnyCheck, Check, Hygiene
+from skillgrid.text import clip
 
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
 _STATEMENTS = (
@@ -30,11 +32,15 @@ _MECHANICAL = {
     "not_contains_pattern": ("regex", True),
 }
 _OUR_OTHERS = {
-    kind: shape
+    words.field_name(kind): (kind, shape)
     for shape in get_args(AnyCheck)
     for kind in get_args(shape.model_fields["type"].annotation)
     if kind not in (*_MECHANICAL, *_PROSE_TYPES)
 }
+
+
+class BadPattern(Exception):
+    pass
 
 
 def read_checks(fields: dict[str, Any], note: Callable[[str], None]) -> Iterator[Check]:
@@ -45,7 +51,7 @@ def read_checks(fields: dict[str, Any], note: Callable[[str], None]) -> Iterator
             if each is None or not str(each).strip():
                 continue
             try:
-                spelt = _spelt_our_way(each, note)
+                spelt = dict(each) if isinstance(each, Spelt) else _spelt_our_way(each, note)
                 if key == words.PROHIBITIONS and spelt["type"] == "expectation":
                     spelt["text"] = f"The answer must not do this: {spelt['text']}"
                 elif key == words.PROHIBITIONS:
@@ -56,6 +62,10 @@ def read_checks(fields: dict[str, Any], note: Callable[[str], None]) -> Iterator
             except ValidationError as error:
                 flaw = error.errors()[0]
                 why = flaw["msg"].removeprefix("Value error, ")
+                if flaw["loc"][-1] == "pattern":
+                    raise BadPattern(
+                        f"the pattern {clip(repr(flaw['input']), 100)} {why}"
+                    ) from None
                 note(f"A check is left out, as its {flaw['loc'][-1]} is wrong: {why}")
             except ValueError as error:
                 note(f"A check is left out, as {error}")
@@ -67,7 +77,8 @@ def _spelt_our_way(check: Any, note: Callable[[str], None]) -> dict[str, Any]:
     fields = {words.field_name(k): v for k, v in check.items()} if isinstance(check, dict) else {}
     kind = words.field_name(fields["type"]) if fields.get("type") else None
     options = {"weight": fields["weight"]} if "weight" in fields else {}
-    if (shape := _OUR_OTHERS.get(kind or "")) and (own := _as_ours(shape, fields | {"type": kind})):
+    name, shape = _OUR_OTHERS.get(kind or "", (None, None))
+    if shape and (own := _as_ours(shape, fields | {"type": name}, note)):
         return own
     if kind in _MECHANICAL:
         ours, negated = _MECHANICAL[kind]
@@ -79,8 +90,8 @@ def _spelt_our_way(check: Any, note: Callable[[str], None]) -> dict[str, Any]:
                 raise ValueError(f"a check of type {kind} takes one string, not several")
             if sought is alone:
                 note(f"Checks of type {kind} look for their text itself")
-            if ours == "contains" and "case_sensitive" in fields:
-                options["case_sensitive"] = fields["case_sensitive"]
+            passed_on = ("turn", "syntax" if ours == "regex" else "case_sensitive")
+            options |= {key: fields[key] for key in passed_on if key in fields}
             negate = words.as_boolean(fields.get("negate", negated))
             return {
                 "type": ours,
@@ -108,11 +119,15 @@ def _spelt_our_way(check: Any, note: Callable[[str], None]) -> dict[str, Any]:
     return {"type": "expectation", "text": statement, **options}
 
 
-def _as_ours(shape: type[BaseModel], fields: dict[str, Any]) -> dict[str, Any] | None:
+def _as_ours(
+    shape: type[BaseModel], fields: dict[str, Any], note: Callable[[str], None]
+) -> dict[str, Any] | None:
     """None if only its type's name is ours, as where a file_exists has a text and no path."""
     known = {field.alias or name: field for name, field in shape.model_fields.items()}
     own = {name: value for name, value in fields.items() if name in known}
-    described = "text" in fields and own.keys() <= {"type", "text", "weight"}
+    described = "text" in fields and own.keys() <= {"type", "weight"} and shape is not Hygiene
     if described or any(field.is_required() and name not in own for name, field in known.items()):
         return None
+    for key in fields.keys() - {*known, *_STATEMENTS, *words.NOTES, "id"}:
+        note(f"The field {key[:60]} of a {fields['type']} check is not used")
     return ({"negate": False} if "negate" in known else {}) | own

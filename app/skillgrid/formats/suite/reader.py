@@ -14,16 +14,16 @@ from skillgrid.formats.file_map import FileMap, from_bytes
 from skillgrid.formats.paths import relative_path
 from skillgrid.formats.suite import structured, tables
 from skillgrid.formats.suite import vocabulary as words
-from skillgrid.formats.suite.check_reader import read_checks
+from skillgrid.formats.suite.check_reader import BadPattern, read_checks
 from skillgrid.formats.suite.labels import Labels
 from skillgrid.formats.suite.records import Record, Records, unreadable
 from skillgrid.formats.suite.surroundings import InMemory, Surroundings
 from skillgrid.problems import Invalid
 from skillgrid.suites.cases import Case, unused_key
+from skillgrid.terms import KindName
 from skillgrid.text import clip
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".md", ".txt")
-SKILL_TAG = "skill:"
 _PLACES_NAMED = 5
 _MOST_ENTRIES = 5000
 
@@ -33,6 +33,14 @@ class SuiteFile:
     cases: list[Case]
     warnings: list[str]
     setup: FileMap
+    kind: KindName | None
+    repeats: int | None
+    text: str | None
+    """As it is, if it is UTF-8."""
+
+    @property
+    def likely_name(self) -> str:
+        return "eval.yaml" if self.kind else "evals.json"
 
 
 def read_suite(data: bytes, skill_name: str, around: Surroundings | None = None) -> SuiteFile:
@@ -50,9 +58,16 @@ def read_suite(data: bytes, skill_name: str, around: Surroundings | None = None)
 
         try:
             case = _CaseReader(record, note).read(labels, around)
+        except BadPattern as error:
+            # Leaving the check out would let the case pass without it.
+            name = next((record.fields[key] for key in words.KEYS if key in record.fields), None)
+            where = (
+                record.place if name is None else f"Case {clip(str(name), 200)} ({record.place})"
+            )
+            raise Invalid("invalid_pattern", f"{where}: {error}.") from None
         except ValidationError as error:
             flaw = error.errors()[0]
-            note(f"A case is left out, as {flaw['loc'][0]} is wrong: {flaw['msg']}")
+            note(f"A case is left out, as {next(iter(flaw['loc']), 'it')} is wrong: {flaw['msg']}")
             continue
         except ValueError as error:
             note(f"A case is left out, as {error}")
@@ -67,7 +82,14 @@ def read_suite(data: bytes, skill_name: str, around: Surroundings | None = None)
         raise unreadable(f"None of its entries can be used. {' '.join(warnings[:3])}")
     # A trigger set that shares its folder has no use for the overlay.
     setup = _overlay(around, "setup") if any(case.checks for case in cases.values()) else {}
-    return SuiteFile(list(cases.values()), warnings + ["It has no cases."] * (not cases), setup)
+    return SuiteFile(
+        list(cases.values()),
+        warnings + ["It has no cases."] * (not cases),
+        setup,
+        records.kind,
+        records.repeats,
+        text if isinstance(text := from_bytes(data), str) else None,
+    )
 
 
 def _overlay(around: Surroundings, folder: str) -> FileMap:
@@ -138,7 +160,7 @@ class _CaseReader:
                 self._fields.setdefault("expectation", self._fields.pop(key))
         should_trigger, expected_skill = labels.read(self._fields)
         files, missing_files = self._files(around)
-        options = {key: self._fields.pop(key, None) for key in ("advisory", "threshold")}
+        options = {key: self._fields.pop(key, None) for key in ("advisory", "threshold", "inputs")}
         key = re.sub(r"\A(\d+)\.0\Z", r"\1", clip((self._text(words.KEYS) or "").strip(), 190))
         case = {
             "key": key,
@@ -176,9 +198,9 @@ class _CaseReader:
 
     def _seconds(self) -> float | None:
         for key in ("max_seconds", "timeout"):
-            if found := re.fullmatch(r"([1-9][\d.]{0,5}) ?(s|m)?", str(self._fields.get(key))):
+            if seconds := words.as_seconds(self._fields.get(key)):
                 del self._fields[key]
-                return float(found[1]) * (60 if found[2] == "m" else 1)
+                return seconds
         return None
 
     def _list(self, key: str) -> list[Any]:
@@ -189,7 +211,7 @@ class _CaseReader:
 
     def _tags(self) -> list[str]:
         tags = [str(tag) for key in words.TAGS for tag in self._list(key)]
-        return list(dict.fromkeys([*tags, *(f"{SKILL_TAG}{name}" for name in self._list("skill"))]))
+        return list(dict.fromkeys([*tags, *(f"skill:{name}" for name in self._list("skill"))]))
 
     def _files(self, around: Surroundings) -> tuple[dict[str, Any], list[str]]:
         if isinstance(self._fields.get("files"), dict):
@@ -200,13 +222,18 @@ class _CaseReader:
             inline = entry if isinstance(entry, dict) else {"path": entry}
             written = str(inline.get("path") or inline.get("src") or entry)
             try:
-                path = relative_path(written)
+                path, dest = (
+                    relative_path(written),
+                    relative_path(str(inline.get("dest") or written)),
+                )
             except ValueError:
-                path = None
+                path = dest = ""
             if path and "content" in inline:
                 files[path] = inline["content"]
             elif path and (found := around.fixture(path)):
-                files |= {name: from_bytes(data) for name, data in found.items()}
+                files |= {
+                    dest + name.removeprefix(path): from_bytes(d) for name, d in found.items()
+                }
             else:
                 missing.append(clip(written, 500))
                 self._note(f"The file {clip(written, 200)} did not come with its case")

@@ -5,6 +5,7 @@ from typing import Any
 
 from skillgrid.formats.suite.vocabulary import field_name
 from skillgrid.problems import Invalid
+from skillgrid.terms import KindName
 
 
 @dataclass(frozen=True)
@@ -14,10 +15,17 @@ class Record:
     fields: dict[str, Any]
 
 
+class Spelt(dict[str, Any]):
+    """A check that is spelt our way already."""
+
+
 @dataclass
 class Records:
     entries: list[Record] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    kind: KindName | None = None
+    repeats: int | None = None
+    """Where the format says how it is to be run."""
 
     def add(self, place: str, entry: Any, **implied: Any) -> None:
         fields = entry if isinstance(entry, dict) else {"prompt": entry}

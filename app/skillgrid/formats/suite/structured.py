@@ -9,6 +9,7 @@ import yaml
 from skillgrid.formats.plain_yaml import cut_by_comments, load_yaml
 from skillgrid.formats.suite import vocabulary as words
 from skillgrid.formats.suite.records import Records, unreadable
+from skillgrid.formats.suite.vally import is_vally, read_vally
 from skillgrid.text import map_strings, storable
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -66,6 +67,8 @@ def read_yaml(text: str) -> Records | None:
 
 
 def _records(root: Any) -> Records | None:
+    if is_vally(root):
+        return read_vally(root)
     records = Records()
     if isinstance(root, list):
         return _add_list(records, root) if not root or any(map(_has_prompt, root)) else None

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from skillgrid.formats.paths import is_hidden
-
 
 class Surroundings(Protocol):
     def fixture(self, path: str) -> Mapping[str, bytes]:
@@ -31,7 +29,7 @@ class InMemory:
             if place in self.files:
                 found = {path: self.files[place]}
             if found and not f"{self.eval_path}/".startswith(f"{place}/"):
-                return {name: data for name, data in found.items() if not is_hidden(name)}
+                return found
         return {}
 
     def overlay(self, folder: str) -> Mapping[str, bytes]:

@@ -56,3 +56,8 @@ def field_name(written: object) -> str:
 
 def as_boolean(value: Any) -> bool | None:
     return _BOOLEANS.get(re.sub("[ -]", "_", str(value).strip(" *`\t\n\ufe0f").casefold()))
+
+
+def as_seconds(value: Any) -> float | None:
+    found = re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?(ms|s|m|h)?", str(value))
+    return float(found[1]) * {"ms": 0.001, "m": 60, "h": 3600}.get(found[2], 1) if found else None

@@ -65,7 +65,15 @@ def appended(text: str, cases: Sequence[Case]) -> str:
 
 def _extras(case: Case, key: str | None) -> _Json:
     extras = case.model_dump(
-        include={"follow_ups", "expected_skill", "tags", "advisory", "threshold", "max_seconds"},
+        include={
+            "follow_ups",
+            "inputs",
+            "expected_skill",
+            "tags",
+            "advisory",
+            "threshold",
+            "max_seconds",
+        },
         exclude_defaults=True,
     )
     return extras if key in (None, key_for(case.prompt)) else {"key": key, **extras}
@@ -82,5 +90,7 @@ def _check(check: Check) -> str | _Json:
         written |= {"type": f"{'not_' * check.negate}contains_pattern", "pattern": check.pattern}
     else:
         written |= check.model_dump(exclude_defaults=True)
-    written |= check.model_dump(include={"weight", "case_sensitive"}, exclude_defaults=True)
+    written |= check.model_dump(
+        include={"weight", "case_sensitive", "syntax", "turn"}, exclude_defaults=True
+    )
     return written if len(written) > 1 else check.statement

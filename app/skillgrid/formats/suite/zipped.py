@@ -38,7 +38,7 @@ def read_zipped_suite(
 
 
 def _candidates(files: Mapping[str, bytes], named: str | None) -> list[str]:
-    paths = [PurePosixPath(path) for path in files if not is_hidden(path)]
+    paths = [PurePosixPath(path) for path in files if not is_hidden(path.rpartition("evals/")[2])]
     if named:
         return sorted((str(p) for p in paths if f"/{p}".endswith(f"/{named}")), key=len)[:1]
     paths = [

@@ -85,6 +85,8 @@ class Bundle:
         begun = {
             "skill_name": run.skill_name,
             "skill_path": run.skill_name,
+            "project_root": None,
+            "evals_file": None,
             "isolation": isolation,
             "started_at": run.started_at,
             "eval_count": len(self._cases),

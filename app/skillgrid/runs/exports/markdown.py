@@ -1,8 +1,8 @@
-"""Reports in Markdown. Text from users and models stays text."""
+"""Reports in Markdown."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from skillgrid.formats.markdown import bullets, escape, paragraphs, table
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.report_schema import Report
@@ -12,13 +12,6 @@ from skillgrid.text import clip, one_line, points
 
 _SIMULATED = "**Simulated: these figures come from a stand-in, not from real models.**"
 _SCORES = ("discovery_fidelity", "instruction_adherence", "cross_provider_consistency")
-
-
-def escape(text: object) -> str:
-    """Safe in a table's cell too. Nothing in it can become markup, a link or a mention."""
-    printable = "".join(c if c.isprintable() else " " for c in str(text))
-    escaped = re.sub(r"[\\`*_\[\]<>|#~&!$]", r"\\\g<0>", one_line(printable))
-    return re.sub(r"(@|://|\bwww\.)", "\\1\N{WORD JOINER}", escaped)
 
 
 def results_table(
@@ -56,7 +49,7 @@ def results_table(
     judge = f", judged by {escape(run.judge)}" if run.judge else ""
     day = run.created_at.date()
     source = f"Skillgrid measured {escape(run.skill_name)} version {run.version} on {day}{judge}."
-    return _paragraphs([_SIMULATED * run.simulated, _table(headings, rows), f"{summary} {source}"])
+    return paragraphs([_SIMULATED * run.simulated, table(headings, rows), f"{summary} {source}"])
 
 
 def full_report(
@@ -68,7 +61,7 @@ def full_report(
 ) -> str:
     parts = [
         f"# {escape(run.skill_name)}: {report.result}",
-        _list(r.detail for r in (*report.reasons, *report.notes)),
+        bullets(r.detail for r in (*report.reasons, *report.notes)),
     ]
     parts.append(results_table(run, report, cases, cells).strip())
     figures = [(key, getattr(report.scores, key)) for key in _SCORES] + [
@@ -79,15 +72,18 @@ def full_report(
         for key, figure in figures
         if figure.n and figure.value is not None
     ]
-    parts += ["## Scores", _table(["Score", "Value", "95% interval", "n"], known)]
+    parts += ["## Scores", table(["Score", "Value", "95% interval", "n"], known)]
+    if report.shapes:
+        by_shape = ((name, *_figure(shape.pass_rate)) for name, shape in report.shapes.items())
+        parts += ["## By shape", table(["Shape", "Pass rate", "95% interval", "n"], by_shape)]
     if since := report.comparison:
         changed = [f"{key} regressed" for key in since.regressed] + [
             f"{key} is fixed" for key in since.fixed
         ]
         parts += [f"## Since version {since.base_version}", f"Change: {since.in_words}."]
-        parts.append(_list([*changed, *(note.detail for note in since.notes)]))
+        parts.append(bullets([*changed, *(note.detail for note in since.notes)]))
         parts.append(
-            _list(f"{f.case_key} on {f.target}: {f.status}" for f in report.confirmation or [])
+            bullets(f"{f.case_key} on {f.target}: {f.status}" for f in report.confirmation or [])
         )
     if report.lift:
         parts += _lift_sections(report.lift, trials)
@@ -96,8 +92,8 @@ def full_report(
             f"{t.name} ({t.impact}; in {t.section or 'SKILL.md'}): {t.edit}"
             for t in diagnosis.themes
         )
-        parts += ["## Diagnosis", _list([diagnosis.summary, *themes])]
-    return _paragraphs(parts)
+        parts += ["## Diagnosis", bullets([diagnosis.summary, *themes])]
+    return paragraphs(parts)
 
 
 def _lift_sections(lift: Lift, trials: Mapping[str, Trial]) -> Iterator[str]:
@@ -111,7 +107,7 @@ def _lift_sections(lift: Lift, trials: Mapping[str, Trial]) -> Iterator[str]:
     )
     yield from (
         "## What the skill adds to a trial",
-        _table(["", "Without", "With", "Added"], added),
+        table(["", "Without", "With", "Added"], added),
     )
     if lost := lift.lost:
         yield from ("## When it has to be found", f"Lift: {lost.discovered.in_words}.")
@@ -119,13 +115,13 @@ def _lift_sections(lift: Lift, trials: Mapping[str, Trial]) -> Iterator[str]:
             "Never loaded: fix the description": lost.never_loaded,
             "Loaded, but no help: fix the body": lost.loaded_no_help,
         }
-        yield _table(
+        yield table(
             ["Failures", "Share", "95% interval", "n"],
             ((k, *_figure(v)) for k, v in shares.items()),
         )
     if lift.idle_checks:
         yield "## Checks that show nothing"
-        yield _list(f"{c.case_key}: {c.text} ({c.always} in both arms)" for c in lift.idle_checks)
+        yield bullets(f"{c.case_key}: {c.text} ({c.always} in both arms)" for c in lift.idle_checks)
     yield "## Typical answers"
     for row in lift.rows:
         shown = (
@@ -134,7 +130,7 @@ def _lift_sections(lift: Lift, trials: Mapping[str, Trial]) -> Iterator[str]:
             if key and key in trials
         )
         yield f"### {escape(row.case_key)} on {escape(row.target)}"
-        yield _list(
+        yield bullets(
             f"{t.outcome} ({t.arm}). {t.reason} Answer: {clip(t.output or '', 400)}" for t in shown
         )
 
@@ -143,16 +139,3 @@ def _figure(figure: Figure) -> tuple[object, ...]:
     if figure.value is None:
         return "no data", "", figure.n
     return f"{figure.value:.2f}", f"{figure.low:.2f} to {figure.high:.2f}", figure.n
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [headings, ["---"] * len(headings), *([escape(cell) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _list(items: Iterable[str]) -> str:
-    return "\n".join(f"- {escape(item)}" for item in items)
-
-
-def _paragraphs(parts: Iterable[str]) -> str:
-    return "\n\n".join(filter(None, parts)) + "\n"

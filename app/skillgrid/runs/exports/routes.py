@@ -20,8 +20,11 @@ from skillgrid.runs.comparisons import load_side
 from skillgrid.runs.exports.benchmark import benchmark_json
 from skillgrid.runs.exports.bundle import Bundle
 from skillgrid.runs.exports.markdown import full_report, results_table
-from skillgrid.runs.schemas import Trial
+from skillgrid.runs.exports.rows import json_lines, junit, spreadsheet
+from skillgrid.runs.schemas import Run, Trial
 from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.scoring.comparison import Results
+from skillgrid.scoring.report_schema import Report
 from skillgrid.skills.store import find_version
 from skillgrid.terms import ExportFormat
 
@@ -29,9 +32,12 @@ router = json_router("/v1", "Runs")
 
 _IN_MEMORY_BYTES = 2**22
 _TRIALS_AT_ONCE = 50
-_FILES: dict[int | str, dict[str, Any]] = {
-    200: {"content": {"text/markdown": {}, "application/json": {}, "application/zip": {}}}
-}
+_MEDIA_TYPES = (
+    "text/markdown",
+    "text/csv",
+    *(f"application/{x}" for x in ("json", "jsonl", "xml", "zip")),
+)
+_FILES: dict[int | str, dict[str, Any]] = {200: {"content": {each: {} for each in _MEDIA_TYPES}}}
 
 
 @router.get("/runs/{run_id}/export", response_class=Response, responses=_FILES)
@@ -41,7 +47,7 @@ async def export_run(
     project_id: MayRead,
     file_format: Annotated[ExportFormat, Query(alias="format")] = ExportFormat.MARKDOWN,
 ) -> Response:
-    """Download a report, a table for a README, a lift as benchmark.json, or a zip of the trials."""
+    """Download a run as a report, or its trials for other programs."""
     async with services.database.read() as db:
         row = await store.find_run(db, project_id, run_id)
         if (report := row.report) is None:
@@ -52,19 +58,35 @@ async def export_run(
             zipped = await _zip(db, row, Bundle(run, side, version.description))
             return download_file(zipped, f"{run_id}.zip", "application/zip")
         rows = await db.scalars(select(TrialRow).filter_by(run_id=run_id).order_by(TrialRow.number))
-        trials = {trial.id: Trial.model_validate(trial) for trial in rows}
-    if file_format is ExportFormat.BENCHMARK:
-        if report.lift is None:
-            raise Conflict(
-                "no_lift", "benchmark.json needs a run with the baseline arm and checks."
-            )
-        written = benchmark_json(run, report.lift, side.cases, list(trials.values()))
-        return download(to_json(written, indent=2) + b"\n", "benchmark.json", "application/json")
-    if file_format is ExportFormat.TABLE:
-        text = results_table(run, report, side.cases, side.cells)
-    else:
-        text = full_report(run, report, side.cases, side.cells, trials)
-    return download(text.encode(), f"{run_id}.md", "text/markdown")
+        trials = [Trial.model_validate(trial) for trial in rows]
+    content, name, media_type = await asyncio.to_thread(
+        _write, file_format, run, report, side, trials
+    )
+    return download(content, name, media_type)
+
+
+def _write(
+    file_format: ExportFormat, run: Run, report: Report, side: Results, trials: list[Trial]
+) -> tuple[bytes, str, str]:
+    """The file, its name and its media type."""
+    match file_format:
+        case ExportFormat.JUNIT:
+            return junit(run, side, trials), f"{run.id}.xml", "application/xml"
+        case ExportFormat.CSV:
+            return spreadsheet(side, trials), f"{run.id}.csv", "text/csv"
+        case ExportFormat.JSONL:
+            return json_lines(run, side, trials), f"{run.id}.jsonl", "application/jsonl"
+        case ExportFormat.BENCHMARK:
+            if report.lift is None:
+                detail = "benchmark.json needs a run with the baseline arm and checks."
+                raise Conflict("no_lift", detail)
+            written = benchmark_json(run, report.lift, side.cases, trials)
+            return to_json(written, indent=2) + b"\n", "benchmark.json", "application/json"
+        case ExportFormat.TABLE:
+            text = results_table(run, report, side.cases, side.cells)
+        case _:
+            text = full_report(run, report, side.cases, side.cells, {t.id: t for t in trials})
+    return text.encode(), f"{run.id}.md", "text/markdown"
 
 
 async def _zip(db: AsyncSession, run: RunRow, bundle: Bundle) -> IO[bytes]:

@@ -54,7 +54,7 @@ async def draft_improve(
     model = pick_assistant(
         request.assistant_model or run.plan.assistant_model, catalog, now().date()
     )
-    run = run.with_plan(assistant_model=model)
+    run = run.with_plan(assistant_model=model, judge=None)
     themes = _themes(parent)
     call = Improver(run.skill, themes, exhibits).request(run.plan.judge_max_output_tokens)
     forecasts = [forecast_assistant(run, call, _SUGGESTIONS_TOKENS)] if weak else []

@@ -39,7 +39,9 @@ async def draft_optimize(
     services: Services, project_id: str, suite_id: str, request: OptimizeRequest
 ) -> Draft:
     shared = {name: value for name, value in request if name in RunRequest.model_fields}
-    as_a_run = RunRequest.model_validate(shared | {"kind": KindName.TRIGGER, "suite_id": suite_id})
+    as_a_run = RunRequest.model_validate(
+        shared | {"kind": KindName.TRIGGER, "suite_id": suite_id, "diagnose": False}
+    )
     subject, today = await find_subject(services, project_id, as_a_run), now().date()
     assert subject.stored is not None
     probes = [case for case in subject.cases if case.should_trigger is not None]

@@ -1,0 +1,1 @@
+"""`skillgrid ci`: running what a change in a repository touches."""

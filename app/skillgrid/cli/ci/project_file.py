@@ -1,0 +1,50 @@
+"""skillgrid.toml."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, ValidationError
+
+from skillgrid.cli.skill_folder import naming
+from skillgrid.formats.decoding import decode
+from skillgrid.problems import Invalid
+from skillgrid.runs.requests import AUTO, Concurrency, OutputTokens, Targets
+from skillgrid.schema import Input
+from skillgrid.terms import FailOn
+
+
+class ProjectFile(Input):
+    models: Targets
+    budget_usd: Annotated[float, Field(ge=0)] = 5
+    allow_unpriced: bool = False
+    judge: str = AUTO
+    repeats: int | None = None
+    concurrency: Concurrency | None = None
+    max_output_tokens: OutputTokens | None = None
+    fail_on: FailOn = FailOn.REGRESSION
+    assets: list[str] = ["**"]
+    evals: list[str] = ["**/*.eval.yaml", "**/eval.yaml"]
+    out: str = "skillgrid-results"
+    default_branch: str | None = None
+
+    def run_options(self) -> dict[str, object]:
+        return self.model_dump(
+            mode="json", exclude={"assets", "evals", "out", "default_branch"}, exclude_none=True
+        )
+
+
+def load_project_file(path: Path) -> ProjectFile:
+    if not path.is_file():
+        raise Invalid(
+            "project_file_missing",
+            f'There is no {path}. Write one with: models = ["<provider>/<model>"]',
+        )
+    with naming(path):
+        try:
+            return ProjectFile.model_validate(tomllib.loads(decode(path.read_bytes(), "It")))
+        except tomllib.TOMLDecodeError as error:
+            raise Invalid("invalid_project_file", f"It is not valid TOML: {error}.") from None
+        except ValidationError as error:
+            flaws = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
+            raise Invalid("invalid_project_file", " ".join(flaws)) from None

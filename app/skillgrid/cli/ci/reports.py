@@ -1,0 +1,152 @@
+"""The files that a CI job keeps."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
+
+from pydantic_core import to_json
+
+from skillgrid.cli.api import Api
+from skillgrid.cli.exits import ExitCode
+from skillgrid.cli.report_view import cost
+from skillgrid.cli.running import exit_code
+from skillgrid.cli.skill_folder import naming
+from skillgrid.formats.markdown import bullets, paragraphs, table
+from skillgrid.runs.requests import Git
+from skillgrid.runs.schemas import Cell, Run, Trial
+from skillgrid.suites.cases import Case
+from skillgrid.terms import Arm, Outcome
+from skillgrid.text import clip, count
+
+# GitHub takes a comment of up to 65,536 characters.
+_MOST_LINES = 40
+
+
+@dataclass(frozen=True)
+class Entry:
+    asset: str
+    suite: str
+    run: Run | None
+    """None if it was never started."""
+
+    @property
+    def result(self) -> str:
+        return exit_code(self.run).name.lower() if self.run else "not run"
+
+
+@dataclass(frozen=True)
+class Reports:
+    api: Api
+    git: Git
+    code: ExitCode
+    entries: Sequence[Entry]
+    without_cases: Sequence[str]
+    warnings: Sequence[str]
+
+    @property
+    def _runs(self) -> list[Run]:
+        return [entry.run for entry in self.entries if entry.run]
+
+    @property
+    def _cost_usd(self) -> float | None:
+        known = [run.cost_usd for run in self._runs if run.cost_usd is not None]
+        return round(sum(known), 8) if len(known) == len(self._runs) else None
+
+    def write(self, folder: Path) -> None:
+        files = {
+            "junit.xml": self._junit(),
+            "trials.jsonl": b"".join(
+                self._export(run, "jsonl") for run in self._runs if run.report
+            ),
+            "summary.md": paragraphs(self._markdown()).encode(),
+            "summary.json": to_json(self._summary(), indent=2) + b"\n",
+        }
+        with naming(folder):
+            for name, content in files.items():
+                (folder / name).write_bytes(content)
+
+    def _export(self, run: Run, name: str) -> bytes:
+        return self.api.send("GET", f"/v1/runs/{run.id}/export", params={"format": name}).content
+
+    def _junit(self) -> bytes:
+        root = Element("testsuites")
+        for entry in self.entries:
+            place = f"{entry.asset}: {entry.suite}".encode("unicode_escape").decode()
+            if entry.run and entry.run.report:
+                root.extend(suites := fromstring(self._export(entry.run, "junit")))
+                for testcase in suites.iter("testcase"):
+                    testcase.set("classname", place)
+            else:
+                suite = SubElement(root, "testsuite", name=place, tests="1", errors="1")
+                testcase = SubElement(suite, "testcase", classname=place, name="run")
+                SubElement(testcase, "error", message="The run was not started, or has no report.")
+        for name in ("tests", "failures", "errors", "skipped"):
+            root.set(name, str(sum(int(suite.get(name, 0)) for suite in root)))
+        return bytes(tostring(root, "utf-8", xml_declaration=True))
+
+    def _summary(self) -> dict[str, object]:
+        shown = {"id", "kind", "status", "version", "reference_run_id", "cost_usd", "report"}
+        return {
+            "result": self.code.name.lower(),
+            "exit_code": self.code,
+            "git": self.git,
+            "simulated": any(run.simulated for run in self._runs),
+            "cost_usd": self._cost_usd,
+            "runs": [
+                {"asset": e.asset, "suite": e.suite, "result": e.result}
+                | (e.run.model_dump(mode="json", include=shown) if e.run else {})
+                for e in self.entries
+            ],
+            "assets_without_cases": self.without_cases,
+            "warnings": self.warnings,
+        }
+
+    def _markdown(self) -> Iterator[str]:
+        simulated = " (simulated)" * any(run.simulated for run in self._runs)
+        yield f"## Skillgrid: {self.code.name.lower()}{simulated}"
+        runs = count(len(self._runs), "run")
+        yield f"{runs} at {self.git.commit[:12]}. Cost: {cost(self._cost_usd)}."
+        worst_first = sorted(self.entries, key=lambda entry: entry.result == "passed")
+        if rows := [_row(entry) for entry in worst_first[:_MOST_LINES]]:
+            yield table(["Asset", "Suite", "Result", "Passed", "Advisory failures"], rows)
+        if more := len(self.entries) - len(rows):
+            yield f"And {more} more."
+        sections = {
+            "Why it did not pass": [
+                f"{e.asset}: {reason.detail}"
+                for e in self.entries
+                for reason in (e.run.report.reasons if e.run and e.run.report else [])
+            ],
+            "Failed cases": [line for entry in worst_first for line in self._failures(entry)],
+            "Changed, and without cases": self.without_cases,
+            "Warnings": self.warnings,
+        }
+        for title, lines in sections.items():
+            more_lines = [f"And {len(lines) - _MOST_LINES} more."] * (len(lines) > _MOST_LINES)
+            if lines:
+                yield from (
+                    f"### {title}",
+                    bullets([*(clip(x, 280) for x in lines[:_MOST_LINES]), *more_lines]),
+                )
+
+    def _failures(self, entry: Entry) -> Iterator[str]:
+        if not (entry.run and entry.run.report and entry.run.report.cells.failed):
+            return
+        path = f"/v1/runs/{entry.run.id}"
+        advisory = {case.key for case in self.api.items(f"{path}/cases", Case) if case.advisory}
+        trials = self.api.items(f"{path}/trials", Trial, outcome=Outcome.FAILED.value)
+        shown = {
+            (trial.case_key, trial.target, trial.arm): trial for trial in trials if not trial.side
+        }
+        for cell in self.api.items(f"{path}/cells", Cell):
+            trial = shown.get((cell.case_key, cell.target, cell.arm))
+            if trial and cell.outcome is Outcome.FAILED and cell.arm is not Arm.BASELINE:
+                standing = "advisory" if cell.case_key in advisory else "binding"
+                yield f"{entry.asset}, {cell.case_key} ({standing}, {trial.id}): {trial.reason}"
+
+
+def _row(entry: Entry) -> list[object]:
+    report = entry.run.report if entry.run else None
+    figures = [report.summary, report.advisory.failed] if report else ["", ""]
+    return [entry.asset, entry.suite, entry.result, *figures]

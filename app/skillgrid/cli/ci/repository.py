@@ -1,0 +1,82 @@
+"""What Git knows."""
+
+import os
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from skillgrid.problems import Invalid
+from skillgrid.runs.requests import Git
+
+# CI checks out a commit, and names its branch only in these. The first two mark a pull request.
+_PULL_REQUEST_BRANCHES = ("GITHUB_HEAD_REF", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")
+_BRANCHES = ("GITHUB_REF_NAME", "CI_COMMIT_BRANCH")
+
+
+def _git(folder: Path, *arguments: str) -> bytes:
+    try:
+        ran = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=False)
+    except OSError as error:
+        raise Invalid("git_failed", f"Git cannot be run: {error.strerror}.") from None
+    if ran.returncode:
+        raise Invalid("git_failed", ran.stderr.decode(errors="replace").strip() or "Git failed.")
+    return ran.stdout
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+
+    @classmethod
+    def around(cls, folder: Path) -> Self:
+        return cls(
+            Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel").strip())).resolve()
+        )
+
+    def files(self) -> list[str]:
+        listed = self._paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return sorted(path for path in listed if (self.root / path).is_file())
+
+    def fork_point(self, ref: str) -> str:
+        try:
+            return self._text("merge-base", "--end-of-options", ref, "HEAD")
+        except Invalid:
+            detail = f"{ref!r} is unknown, or shares no history with HEAD. Fetch all of it."
+            raise Invalid("unknown_ref", detail) from None
+
+    def changed_since(self, commit: str) -> set[str]:
+        """Whether or not the change is committed."""
+        tracked = self._paths("diff", "-z", "--name-only", "--no-renames", commit, "--")
+        return tracked | self._paths("ls-files", "-z", "--others", "--exclude-standard")
+
+    def content_at(self, commit: str, path: str) -> bytes | None:
+        with suppress(Invalid):
+            return _git(self.root, "show", f"{commit}:{path}")
+        return None
+
+    def head(self, default_branch: str | None) -> Git:
+        proposed = next(filter(None, map(os.environ.get, _PULL_REQUEST_BRANCHES)), None)
+        named = next(filter(None, map(os.environ.get, _BRANCHES)), None)
+        branch = proposed or self._text("branch", "--show-current") or named
+        edited = self._text("status", "--porcelain", "--untracked-files=no")
+        is_default = branch in ([default_branch] if default_branch else self._default_branches())
+        return Git(
+            commit=self._text("rev-parse", "--verify", "HEAD"),
+            branch=branch and branch[:200],
+            on_default_branch=is_default and not (proposed or edited),
+        )
+
+    def _default_branches(self) -> list[str]:
+        with suppress(Invalid):
+            return [
+                self._text("symbolic-ref", "--short", "refs/remotes/origin/HEAD").partition("/")[2]
+            ]
+        return ["main", "master"]
+
+    def _text(self, *arguments: str) -> str:
+        return _git(self.root, *arguments).decode(errors="replace").strip()
+
+    def _paths(self, *arguments: str) -> set[str]:
+        return {os.fsdecode(path) for path in _git(self.root, *arguments).split(b"\0") if path}

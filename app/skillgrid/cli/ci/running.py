@@ -1,0 +1,81 @@
+"""From a repository to its runs, its reports and an exit code."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from skillgrid.cli.api import Api
+from skillgrid.cli.ci.assets import Finder
+from skillgrid.cli.ci.project_file import load_project_file
+from skillgrid.cli.ci.reports import Entry, Reports
+from skillgrid.cli.ci.repository import Repository
+from skillgrid.cli.exits import ExitCode
+from skillgrid.cli.gate import Consent, pass_gate
+from skillgrid.cli.running import prepare_all, run_in_turn, worst_code
+from skillgrid.cli.selection import Selection
+from skillgrid.cli.session import open_session
+from skillgrid.cli.skill_folder import naming
+from skillgrid.cli.terminal import console, plain, warn
+from skillgrid.scoring.graduation_schemas import Standing
+from skillgrid.terms import KindName
+
+
+def run_ci(
+    since: str | None,
+    config: Path | None,
+    out_folder: Path | None,
+    budget_usd: float | None,
+    server: str | None,
+) -> ExitCode:
+    out, repository = console(), Repository.around(Path.cwd())
+    project = load_project_file(config or repository.root / "skillgrid.toml")
+    git = repository.head(project.default_branch)
+    found = Finder(repository, project, repository.fork_point(since) if since else None).find()
+    with naming(folder := out_folder or repository.root / project.out):
+        folder.mkdir(parents=True, exist_ok=True)
+    given = Consent(
+        project.budget_usd if budget_usd is None else budget_usd, project.allow_unpriced
+    )
+    options = project.run_options() | given.fields() | {"git": git.model_dump()}
+    paths = {local.path: path for path, local in found.assets.items()}
+
+    with open_session(server, worker=bool(found.assets)) as session:
+        selection = Selection(of_answers=KindName.CONFORMANCE)
+        prepared = prepare_all(out, session, list(found.assets.values()), selection, options)
+        if prepared:
+            pass_gate(out, [each.estimate for each in prepared], given, yes=False, ask=False)
+        runs = run_in_turn(out, session, prepared, given, as_json=False)
+        entries = [
+            Entry(paths[each.local.path], each.file.suite_name, run)
+            for each, run in zip(prepared, [*runs, *[None] * len(prepared)], strict=False)
+        ]
+        idle = [path for path in found.assets if all(entry.asset != path for entry in entries)]
+        without_cases = sorted([*found.without_cases, *idle])
+        warnings = [*found.warnings, *_warnings(session.api, entries)]
+        code = worst_code(runs, len(prepared))
+        if not (since or prepared):
+            warnings.append("No asset here has cases, so nothing was tested.")
+            code = ExitCode.INCONCLUSIVE
+        Reports(session.api, git, code, entries, without_cases, warnings).write(folder)
+
+    for warning in [*(f"{path} has no cases." for path in without_cases), *warnings]:
+        warn(out, warning)
+    nothing = " No changed asset has cases." * bool(since and not prepared)
+    out.print(plain(f"{code.name}.{nothing} The reports are in {folder}.", "bold"))
+    return code
+
+
+def _warnings(api: Api, entries: Sequence[Entry]) -> Iterator[str]:
+    ran = [(entry.asset, entry.run) for entry in entries if entry.run]
+    if new := list(dict.fromkeys(asset for asset, run in ran if run.reference_run_id is None)):
+        yield (
+            "No history to compare with, so any binding failure fails. Use a server or keep the"
+            f" data folder, and run on the default branch too: {', '.join(new)}."
+        )
+    for asset, run in ran:
+        for standing in api.items(f"/v1/suites/{run.suite_id}/graduation", Standing):
+            if standing.rollback_due:
+                window = standing.window
+                yield (
+                    f"{asset}: roll back case {standing.case_key}. Since it graduated, it was a"
+                    f" false positive in {window.false_positives} of {window.graded_runs} runs."
+                )

@@ -1,0 +1,165 @@
+"""`skillgrid ci`, `review` and `graduation`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+import typer
+
+from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.options import SKILL_HELP, AsJson, Budget, Server
+from skillgrid.cli.terminal import console, plain, print_table
+from skillgrid.problems import Invalid, NotFound
+from skillgrid.terms import Decision
+
+app = typer.Typer()
+graduation = typer.Typer(no_args_is_help=True, help="Make proven cases binding, or take that back.")
+app.add_typer(graduation, name="graduation")
+
+_Skill = Annotated[str, typer.Argument(help=SKILL_HELP)]
+_Keys = Annotated[list[str], typer.Argument(metavar="CASE...")]
+_Approver = Annotated[str, typer.Option(help="Who answers for it.")]
+_Reason = Annotated[str | None, typer.Option()]
+_Suite = Annotated[str | None, typer.Option(help="Only the suite of this name or file.")]
+
+
+@app.command()
+def ci(
+    changed_since: Annotated[
+        str | None, typer.Option(metavar="REF", help="Run only the assets changed since this.")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="Default: skillgrid.toml, at the top.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For the reports.")] = None,
+    budget: Budget = None,
+    server: Server = None,
+) -> None:
+    """Run a Git repository's assets under one budget, and write reports. It never asks."""
+    from skillgrid.cli.ci.running import run_ci
+
+    with reporting_problems():
+        raise typer.Exit(run_ci(changed_since, config, out, budget, server))
+
+
+@app.command()
+def review(
+    trial: str,
+    outcome: Annotated[
+        Literal["passed", "failed"], typer.Argument(help="What it should have been.")
+    ],
+    comment: Annotated[str | None, typer.Option()] = None,
+    reviewer: Annotated[str | None, typer.Option()] = None,
+    server: Server = None,
+) -> None:
+    """Say how a trial should have been graded. A failure reviewed as passed is a false positive."""
+    from skillgrid.cli.session import open_session
+    from skillgrid.runs.schemas import Trial
+
+    body = {"outcome": outcome, "comment": comment, "reviewer": reviewer}
+    with reporting_problems(), open_session(server) as session:
+        seen = session.api.post(f"/v1/trials/{quote(trial, safe='')}/review", Trial, body)
+    console().print(
+        plain(f"Case {seen.case_key} was graded {seen.outcome}, and is reviewed as {outcome}.")
+    )
+
+
+@graduation.command("list")
+def list_standings(
+    skill: _Skill, suite: _Suite = None, server: Server = None, as_json: AsJson = False
+) -> None:
+    """Show how close each case is."""
+    from skillgrid.cli.finding import suites_of
+    from skillgrid.cli.session import open_session
+    from skillgrid.scoring.graduation_schemas import Standing
+
+    with reporting_problems(), open_session(server) as session:
+        found = [
+            (each.name, standing)
+            for each in suites_of(session.api, skill, suite)
+            for standing in session.api.items(f"/v1/suites/{each.id}/graduation", Standing)
+        ]
+    if as_json:
+        for _, standing in found:
+            typer.echo(standing.model_dump_json())
+        return
+    rows = [
+        (
+            name,
+            s.case_key,
+            f"{s.advisory_runs}{' (simulated)' * s.simulated}",
+            f"{s.window.false_positives} of {s.window.graded_runs}",
+            "Roll it back." if s.rollback_due else " ".join(f.detail for f in s.unmet) or "Ready.",
+        )
+        for name, s in found
+    ]
+    print_table(
+        ("Suite", "Case", "Advisory runs", "False positives", "Standing"), rows, "No cases."
+    )
+
+
+@graduation.command()
+def approve(
+    skill: _Skill,
+    keys: _Keys,
+    approver: _Approver,
+    reason: _Reason = None,
+    suite: _Suite = None,
+    server: Server = None,
+) -> None:
+    """Graduate cases. If a file owns them, this prints a patch for `git apply`."""
+    _decide(Decision.GRADUATE, skill, suite, keys, approver, reason, server)
+
+
+@graduation.command()
+def rollback(
+    skill: _Skill,
+    keys: _Keys,
+    approver: _Approver,
+    reason: _Reason = None,
+    suite: _Suite = None,
+    server: Server = None,
+) -> None:
+    """Make cases advisory again. If a file owns them, this prints a patch for `git apply`."""
+    _decide(Decision.ROLLBACK, skill, suite, keys, approver, reason, server)
+
+
+@graduation.command()
+def log(server: Server = None) -> None:
+    """Print the audit log as Markdown."""
+    from skillgrid.cli.session import open_session
+
+    with reporting_problems(), open_session(server) as session:
+        typer.echo(session.api.send("GET", "/v1/audit/export").content, nl=False)
+
+
+def _decide(
+    action: Decision,
+    skill: str,
+    suite: str | None,
+    keys: list[str],
+    approver: str,
+    reason: str | None,
+    server: str | None,
+) -> None:
+    from skillgrid.cli.finding import suites_of
+    from skillgrid.cli.session import open_session
+    from skillgrid.graduation.schemas import Decided
+    from skillgrid.suites.schemas import Suite
+
+    with reporting_problems(), open_session(server) as session:
+        api = session.api
+        suites = (api.get(f"/v1/suites/{each.id}", Suite) for each in suites_of(api, skill, suite))
+        holders = [each for each in suites if any(case.key == keys[0] for case in each.cases)]
+        if not holders:
+            raise NotFound("case", keys[0])
+        if len(holders) > 1:
+            raise Invalid(
+                "invalid_request", f"Several suites have a case {keys[0]!r}. Pass --suite."
+            )
+        body = {"case_keys": keys, "approver": approver, "reason": reason}
+        decided = api.post(f"/v1/suites/{holders[0].id}/{action}", Decided, body)
+    typer.echo((decided.patch or "").encode(), nl=False)
+    then = "It takes effect once the patch is committed." if decided.patch else ""
+    for line in (f"Logged: {action} {', '.join(keys)}. {then}", *decided.by_hand):
+        console(stderr=True).print(plain(line))

@@ -1,0 +1,38 @@
+"""One eval file for many assets: each case goes to the asset that its tags name."""
+
+from collections.abc import Iterable, Sequence
+
+from skillgrid.formats.suite.labels import names_skill
+from skillgrid.suites.cases import Case
+from skillgrid.terms import SkillType
+from skillgrid.text import count
+
+_ASSET_TAGS = tuple(f"{kind}:" for kind in (*SkillType, "agent"))
+
+
+def assets_named(case: Case) -> list[str]:
+    return [tag for tag in case.tags if tag.startswith(_ASSET_TAGS)]
+
+
+def cases_naming(cases: Iterable[Case], asset_type: SkillType, *names: str) -> list[Case]:
+    def is_ours(tag: str) -> bool:
+        kind, _, label = tag.partition(":")
+        return kind == asset_type and any(names_skill(label, name) for name in names)
+
+    return [case for case in cases if any(map(is_ours, assets_named(case)))]
+
+
+def own_cases(
+    cases: Sequence[Case], asset_type: SkillType, *names: str
+) -> tuple[list[Case], list[str]]:
+    """Of a file that was given for this asset, all but the cases for others. Also warnings."""
+    ours = {case.key for case in cases_naming(cases, asset_type, *names)}
+    others = {case.key for case in cases if assets_named(case)} - ours
+    if not others:
+        return list(cases), []
+    if not ours:
+        return list(cases), [
+            f"Its tags name other assets, and never {names[0]}. All its cases are taken."
+        ]
+    kept = [case for case in cases if case.key not in others]
+    return kept, [f"Left out: {count(len(others), 'case')} for other assets."]

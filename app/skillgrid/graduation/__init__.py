@@ -1,0 +1,1 @@
+"""From advisory to binding and back, with an audit log."""

@@ -1,0 +1,94 @@
+"""Graduating cases, and rolling them back."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from skillgrid.formats.diff import diff_texts
+from skillgrid.formats.suite.advisory_patch import with_advisory
+from skillgrid.graduation.schemas import AuditEntry, Decided, DecisionRequest
+from skillgrid.graduation.standings import standings
+from skillgrid.graduation.tables import AuditRow
+from skillgrid.problems import Conflict, Invalid
+from skillgrid.scoring.graduation_schemas import Standing
+from skillgrid.services import Services
+from skillgrid.skills.store import find_version
+from skillgrid.storage.columns import new_id
+from skillgrid.suites import store as suites
+from skillgrid.suites.cases import Case
+from skillgrid.suites.schemas import SuiteSource
+from skillgrid.terms import Decision
+
+
+async def decide(
+    services: Services, project_id: str, suite_id: str, action: Decision, request: DecisionRequest
+) -> Decided:
+    keys, advisory = list(dict.fromkeys(request.case_keys)), action is Decision.ROLLBACK
+    async with suites.changing(services, project_id) as db:
+        suite = await suites.find_suite(db, project_id, suite_id)
+        cases = [suites.find_case(suite, key) for key in keys]
+        stood = [s for s in await standings(db, suite, services.settings) if s.case_key in keys]
+        if advisory:
+            _check_rollback(stood)
+        else:
+            _check_graduation(stood, services.settings.graduation_max_cases)
+        name = (await find_version(db, project_id, suite.skill_id)).version.name
+        rows = [
+            AuditRow(
+                id=new_id("audit"),
+                project_id=project_id,
+                action=action,
+                suite_id=suite.id,
+                suite_name=suite.name,
+                skill_name=name,
+                case_key=each.case_key,
+                approver=request.approver.strip(),
+                reason=request.reason,
+                advisory_runs=each.advisory_runs,
+                sample_size=each.window.graded_runs,
+                false_positives=each.window.false_positives,
+                false_positive_rate=each.window.false_positive_rate.value,
+                simulated=each.simulated,
+            )
+            for each in stood
+        ]
+        db.add_all(rows)
+        ours = set(keys) - set(suite.file_keys)
+        suite.cases = [c.edited(advisory=advisory) if c.key in ours else c for c in suite.cases]
+    in_file = [case for case in cases if case.key not in ours]
+    patch, by_hand = await asyncio.to_thread(_patch, suite.source, name, in_file, advisory)
+    return Decided(entries=list(map(AuditEntry.model_validate, rows)), patch=patch, by_hand=by_hand)
+
+
+def _check_graduation(stood: Sequence[Standing], most: int) -> None:
+    if len(stood) > most:
+        detail = f"At most {most} cases graduate at a time (SKILLGRID_GRADUATION_MAX_CASES)."
+        raise Invalid("too_many_cases", detail)
+    if unmet := {each.case_key: each.unmet for each in stood if each.unmet}:
+        reasons = (f"Case {key}: {' '.join(f.detail for f in own)}" for key, own in unmet.items())
+        raise Conflict("not_ready", " ".join(reasons), unmet=unmet)
+
+
+def _check_rollback(stood: Sequence[Standing]) -> None:
+    for each in stood:
+        if each.advisory and not each.graduated_at:
+            raise Conflict("already_advisory", f"Case {each.case_key} is advisory already.")
+
+
+def _patch(
+    source: SuiteSource | None, skill_name: str, cases: Sequence[Case], advisory: bool
+) -> tuple[str | None, list[str]]:
+    path, before = (source.path, source.text or "") if source else ("its eval file", "")
+    text, by_hand = before, []
+    for case in cases:
+        edited = None
+        with suppress(Invalid):
+            edited = with_advisory(text, skill_name, case, advisory)
+        if edited is None:
+            by_hand.append(
+                f"In {path}, set advisory to {str(advisory).lower()} for case {case.key}."
+            )
+        text = edited or text
+    # Git ends a name that has a space in it with a tab.
+    names = (f"{side}/{path}" + "\t" * (" " in path) for side in "ab")
+    return diff_texts(before, text, *names) or None, by_hand

@@ -1,0 +1,207 @@
+"""`skillgrid ci`, in a scratch repository."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree.ElementTree import parse
+
+import pytest
+import yaml
+
+from skillgrid.simulator.exchange import Answer
+from tests.support.processes import ROOT
+from tests.support.samples import GPT, skill_md
+from tests.support.scripts import script
+
+SHARED = """stimuli:
+  - name: review-oils
+    prompt: Ask review
+    tags: {prompt: review, advisory: "true"}
+    graders: [{type: output-contains, config: {substring: oil}}]
+  - name: style-oils
+    prompt: Ask style
+    tags: {instruction: style}
+    graders: [{type: output-contains, config: {substring: oil}}]
+"""
+FILES = {
+    "skillgrid.toml": f'models = ["{GPT}"]\nbudget_usd = 3\n',
+    ".github/skills/tea-timer/SKILL.md": skill_md(),
+    ".github/skills/tea-timer/evals/evals.json": json.dumps(
+        [{"prompt": "Ask skill", "checks": [{"type": "contains", "text": "Oil"}]}]
+    ),
+    ".github/prompts/review.prompt.md": "Review it.",
+    ".github/prompts/bare.prompt.md": "No cases.",
+    ".github/instructions/style.instructions.md": "Be brief.",
+    "evals/all of it.eval.yaml": SHARED,
+}
+
+
+def git(*arguments, **options):
+    identity = [
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@localhost",
+        "-c",
+        "commit.gpgsign=false",
+    ]
+    return subprocess.run(
+        ["git", *identity, *arguments], check=True, capture_output=True, text=True, **options
+    ).stdout.strip()
+
+
+def commit(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    git("add", *files)
+    git("commit", "-m", "Change")
+
+
+def summary():
+    return json.loads(Path("skillgrid-results/summary.json").read_text())
+
+
+@pytest.fixture
+def repository(tmp_path, monkeypatch, simulator):
+    (tmp_path / "repo").mkdir()
+    monkeypatch.chdir(tmp_path / "repo")
+    git("init", "-b", "main")
+    commit(FILES)
+    simulator.script = script(
+        target=lambda call: Answer("No" if "BROKEN" in str(call.body) else "Oil")
+    )
+
+
+@pytest.fixture
+def ci(skillgrid, simulator, repository, api):
+    def run(*arguments):
+        simulator.calls.clear()
+        ran = skillgrid("ci", *arguments)
+        return ran.exit_code, sorted(
+            {re.search(r"Ask (\w+)", call.prompt)[1] for call in simulator.calls}
+        )
+
+    return run
+
+
+def test_a_change_runs_only_its_own_cases_and_only_a_binding_failure_blocks(ci):
+    assert ci() == (0, ["review", "skill", "style"])
+    assert summary()["git"] == {
+        "commit": git("rev-parse", "HEAD"),
+        "branch": "main",
+        "on_default_branch": True,
+    }
+    assert "No history to compare with" in summary()["warnings"][0]
+
+    git("switch", "-c", "edit")
+    assert ci("--changed-since", "main") == (0, [])
+
+    commit(
+        {
+            ".github/prompts/review.prompt.md": "BROKEN",
+            ".github/prompts/bare.prompt.md": "Still none.",
+        }
+    )
+    assert ci("--changed-since", "main") == (0, ["review"])
+    assert (summary()["assets_without_cases"], summary()["warnings"]) == (
+        [".github/prompts/bare.prompt.md"],
+        [],
+    )
+    assert [case[0].tag for case in parse("skillgrid-results/junit.xml").iter("testcase")] == [
+        "skipped"
+    ]
+    assert "review-oils (advisory" in Path("skillgrid-results/summary.md").read_text()
+
+    Path(".github/instructions/style.instructions.md").write_text("BROKEN")
+    for _ in range(2):
+        assert ci("--changed-since", "main") == (1, ["review", "style"])
+    assert summary()["runs"][0]["report"]["reasons"][0]["code"] == "confirmed_regression"
+    assert parse("skillgrid-results/junit.xml").getroot().get("failures") == "1"
+    trials = [
+        json.loads(line) for line in Path("skillgrid-results/trials.jsonl").read_text().splitlines()
+    ]
+    assert {trial["git"]["branch"] for trial in trials} == {"edit"}
+
+
+def test_a_change_to_an_eval_file_runs_the_assets_whose_cases_it_changes(ci, api):
+    ci()
+    git("switch", "-c", "edit")
+    commit({"evals/all of it.eval.yaml": SHARED.replace("Ask style", "Ask style again")})
+
+    assert ci("--changed-since", "main") == (0, ["style"])
+
+    commit({".github/skills/tea-timer/evals/notes.txt": "x"})
+    assert ci("--changed-since", "HEAD~1") == (0, ["skill"])
+    [style] = api.items("/v1/skills", slug="style")
+    [suite] = api.items(f"/v1/skills/{style['id']}/suites")
+    assert api.items(f"/v1/suites/{suite['id']}/cases")[0]["prompt"] == "Ask style"
+
+
+def test_a_case_graduates_by_a_patch_and_then_blocks(serve, skillgrid, repository):
+    serve(graduation_min_runs=2)
+    skillgrid("ci")
+    commit({".github/prompts/review.prompt.md": "BROKEN"})
+    assert skillgrid("ci").exit_code == 0
+    approve = ("graduation", "approve", "review", "review-oils", "--approver", "maintainers")
+    assert "1 unreviewed failure" in skillgrid(*approve).stderr
+    trial = re.search(r"trial\S+(?=\))", Path("skillgrid-results/summary.md").read_text())[
+        0
+    ].replace("\\", "")
+    skillgrid("review", trial, "failed")
+    assert "Ready." in skillgrid("graduation", "list", "review").stdout
+
+    git("apply", input=skillgrid(*approve).stdout)
+    git("commit", "-am", "Graduate")
+
+    assert [skillgrid("ci").exit_code for _ in range(2)] == [1, 1]
+    assert "| maintainers |" in skillgrid("graduation", "log").stdout
+
+
+def test_bad_input_and_the_budget_stop_it_before_anything_is_spent(ci, skillgrid):
+    assert ci("--budget", "0.001") == ci("--changed-since", "nowhere") == (2, [])
+    assert ci("--changed-since=--output=x") == (2, [])
+    Path("skillgrid.toml").write_text('modles = ["x"]')
+    assert "modles" in skillgrid("ci").stderr
+
+
+def test_the_action_and_its_workflow_pass_actionlint(actionlint, tmp_path):
+    workflows = tmp_path / ".github/workflows"
+    workflows.mkdir(parents=True)
+    git("init", cwd=tmp_path)
+    shutil.copy(ROOT / "action.yml", tmp_path)
+    example = (ROOT / "examples/ci/workflow.yml").read_text()
+    (workflows / "example.yml").write_text(example.replace("YOUR-ORG/skillgrid@main", "./"))
+    # It does not look into a composite action's steps, so they are also given as a workflow's.
+    action = yaml.safe_load((ROOT / "action.yml").read_text())
+    inputs = {name: {"type": "string"} for name in action["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"]}
+    (workflows / "steps.yml").write_text(
+        yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": job}})
+    )
+
+    linted = subprocess.run([actionlint], cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    assert (linted.returncode, linted.stdout) == (0, "")
+
+
+def test_the_actions_step_runs_the_example_project_file(repository, tmp_path):
+    steps = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+    [step] = (each for each in steps if each.get("name") == "Run")
+    (tmp_path / "skillgrid").symlink_to(Path(sys.executable).parents[1])
+    commit({".github/instructions/style.instructions.md": "BROKEN"})
+    variables = dict.fromkeys(step["env"], "") | {
+        "CONFIG": str(ROOT / "examples/ci/skillgrid.toml"),
+        "RUNNER_TEMP": str(tmp_path),
+        "SKILLGRID_DATA_DIR": str(tmp_path / "data"),
+        "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"),
+    }
+
+    ran = subprocess.run(["bash", "-e", "-c", step["run"]], env=os.environ | variables, check=False)
+
+    assert ran.returncode == 1
+    assert (tmp_path / "summary").read_text().startswith("## Skillgrid: failed (simulated)")
