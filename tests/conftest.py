@@ -233,3 +233,8 @@ def node():
 @pytest.fixture(scope="session")
 def actionlint():
     return _program("actionlint")
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return _program("chromium")

@@ -13,6 +13,7 @@ from skillgrid.outbound.addresses import Reach
 from skillgrid.outbound.sessions import Outbound
 from skillgrid.projects.access import Access
 from skillgrid.settings import Settings
+from skillgrid.simulator.built_in import BuiltIn
 from skillgrid.storage.database import Database
 from skillgrid.storage.queue import Queue
 from skillgrid.storage.signals import Signals
@@ -29,6 +30,7 @@ class Services:
     access: Access
     outbound: Outbound
     sandbox: Sandbox
+    simulated: BuiltIn
     stopping: asyncio.Event
 
     @cached_property
@@ -61,4 +63,6 @@ class Services:
         )
         async with self.database.read() as db:
             stored = await stored_links(db, self.vault, project_id, reach)
-        return Catalog(gateway, self.settings, stored, server_keys=server_keys)
+        return Catalog(
+            gateway, self.settings, stored, self.simulated.url_for, server_keys=server_keys
+        )

@@ -83,6 +83,19 @@ class Outcome(StrEnum):
     UNGRADED = "ungraded"
 
 
+class CellState(StrEnum):
+    """A cell's outcome, told apart as a grid shows it."""
+
+    WAITING = "waiting"
+    UNGRADED = "ungraded"
+    FIRED = "fired"
+    DORMANT = "dormant"
+    MISSED = "missed"
+    FALSE_FIRE = "false_fire"
+    PASSED = "passed"
+    FAILED = "failed"
+
+
 class Role(StrEnum):
     """What a model is called for."""
 
@@ -159,6 +172,7 @@ class ExportFormat(StrEnum):
     JUNIT = "junit"
     CSV = "csv"
     JSONL = "jsonl"
+    HTML = "html"
 
 
 class Scope(StrEnum):

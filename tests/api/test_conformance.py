@@ -97,6 +97,7 @@ def test_an_instruction_applies_only_where_its_globs_match(api, simulator):
         "Add a page under `src/pages/`": True,
         "Shrink the Dockerfile": True,
         "Is Node.js, e.g. 20.1, good and/or fast? See https://example.com/a.py or /help.": True,
+        "Use os.path, `df.head()` or `try/except`?": True,
         "Fix lib/main.ts": False,
         "Why does setup.py fail?": False,
         "Tidy `tools/`": False,

@@ -12,10 +12,10 @@ from xml.etree.ElementTree import parse
 import pytest
 import yaml
 
-from skillgrid.simulator.exchange import Answer
+from skillgrid.simulator.exchange import Answer, Refusal
 from tests.support.processes import ROOT
 from tests.support.samples import GPT, skill_md
-from tests.support.scripts import script
+from tests.support.scripts import in_turn, script
 
 SHARED = """stimuli:
   - name: review-oils
@@ -63,7 +63,7 @@ def commit(files):
 
 
 def summary():
-    return json.loads(Path("skillgrid-results/summary.json").read_text())
+    return json.loads(Path(".skillgrid/summary.json").read_text())
 
 
 @pytest.fixture
@@ -112,19 +112,15 @@ def test_a_change_runs_only_its_own_cases_and_only_a_binding_failure_blocks(ci):
         [".github/prompts/bare.prompt.md"],
         [],
     )
-    assert [case[0].tag for case in parse("skillgrid-results/junit.xml").iter("testcase")] == [
-        "skipped"
-    ]
-    assert "review-oils (advisory" in Path("skillgrid-results/summary.md").read_text()
+    assert [case[0].tag for case in parse(".skillgrid/junit.xml").iter("testcase")] == ["skipped"]
+    assert "review-oils (advisory" in Path(".skillgrid/summary.md").read_text()
 
     Path(".github/instructions/style.instructions.md").write_text("BROKEN")
     for _ in range(2):
         assert ci("--changed-since", "main") == (1, ["review", "style"])
     assert summary()["runs"][0]["report"]["reasons"][0]["code"] == "confirmed_regression"
-    assert parse("skillgrid-results/junit.xml").getroot().get("failures") == "1"
-    trials = [
-        json.loads(line) for line in Path("skillgrid-results/trials.jsonl").read_text().splitlines()
-    ]
+    assert parse(".skillgrid/junit.xml").getroot().get("failures") == "1"
+    trials = [json.loads(line) for line in Path(".skillgrid/trials.jsonl").read_text().splitlines()]
     assert {trial["git"]["branch"] for trial in trials} == {"edit"}
 
 
@@ -142,6 +138,40 @@ def test_a_change_to_an_eval_file_runs_the_assets_whose_cases_it_changes(ci, api
     assert api.items(f"/v1/suites/{suite['id']}/cases")[0]["prompt"] == "Ask style"
 
 
+def test_a_change_is_found_however_it_reaches_an_asset(ci):
+    with_fixture = "    environment: {files: [{src: a.txt, dest: in.txt}]}\n"
+    bare = SHARED.replace("style", "bare").replace("instruction:", "prompt:")
+    Path(".github/instructions/style.instructions.md").unlink()
+    Path(".github/instructions/style.instructions.md").symlink_to("../../style.md")
+    files = {"evals/all of it.eval.yaml": SHARED + with_fixture, "evals/review/x.eval.yaml": bare}
+    commit(files | {"style.md": "A", "evals/a.txt": "A", "ml/eval.yaml": "batch_size: 4"})
+    git("commit", "-am", "Link")
+
+    for changed, asked in (
+        ("evals/a.txt", "style"),
+        ("style.md", "style"),
+        (".github/prompts/bare.prompt.md", "bare"),
+    ):
+        commit({changed: "B"})
+        assert ci("--changed-since", "HEAD~1") == (0, [asked]), changed
+    Path("skillgrid.toml").write_text(FILES["skillgrid.toml"] + 'assets = ["typo"]')
+    assert ci("--changed-since", "HEAD") == (2, [])
+
+
+def test_an_outage_neither_blocks_advisory_cases_nor_excuses_a_regression(ci, simulator):
+    ci()
+    healthy, simulator.script = simulator.script, script(target=Refusal(401))
+    commit({".github/prompts/review.prompt.md": "Edited."})
+    assert ci("--changed-since", "HEAD~1") == (0, ["review"])
+    assert "could not be graded" in summary()["warnings"][0]
+
+    simulator.script = script(target=in_turn(Answer("No"), Refusal(401)))
+    commit({".github/instructions/style.instructions.md": "BROKEN"})
+    assert ci("--changed-since", "HEAD~1")[0] == 3
+    simulator.script = healthy
+    assert ci("--changed-since", "HEAD~1")[0] == 1
+
+
 def test_a_case_graduates_by_a_patch_and_then_blocks(serve, skillgrid, repository):
     serve(graduation_min_runs=2)
     skillgrid("ci")
@@ -149,17 +179,19 @@ def test_a_case_graduates_by_a_patch_and_then_blocks(serve, skillgrid, repositor
     assert skillgrid("ci").exit_code == 0
     approve = ("graduation", "approve", "review", "review-oils", "--approver", "maintainers")
     assert "1 unreviewed failure" in skillgrid(*approve).stderr
-    trial = re.search(r"trial\S+(?=\))", Path("skillgrid-results/summary.md").read_text())[
-        0
-    ].replace("\\", "")
+    trial = re.search(r"trial\S+(?=\))", Path(".skillgrid/summary.md").read_text())[0].replace(
+        "\\", ""
+    )
     skillgrid("review", trial, "failed")
     assert "Ready." in skillgrid("graduation", "list", "review").stdout
 
+    skillgrid(*approve)
+    commit({"evals/all of it.eval.yaml": SHARED.replace("style-oils", "renamed")})
     git("apply", input=skillgrid(*approve).stdout)
     git("commit", "-am", "Graduate")
 
     assert [skillgrid("ci").exit_code for _ in range(2)] == [1, 1]
-    assert "| maintainers |" in skillgrid("graduation", "log").stdout
+    assert skillgrid("graduation", "log").stdout.count("| maintainers |") == 1
 
 
 def test_bad_input_and_the_budget_stop_it_before_anything_is_spent(ci, skillgrid):

@@ -169,3 +169,12 @@ def test_the_demo_is_labelled_uses_no_key_and_follows_edits(skillgrid, simulator
         json.loads(worse.stdout)["report"]["scores"]["discovery_fidelity"]["recall"]["value"] == 0
     )
     assert not (tmp_path / "data").exists()
+
+
+def test_the_runs_address_is_printed_only_if_the_server_stays_up(skillgrid, skill_dir, serve):
+    assert "/ui/runs/" not in skillgrid("run", skill_dir, "--model", GPT).stdout
+    api = serve()
+
+    for command in (("run", skill_dir, "--model", GPT), ("demo", "--server", api.base_url)):
+        shown = skillgrid(*command).stdout
+        assert str(api.base_url.join(f"/ui/runs/{api.items('/v1/runs')[0]['id']}")) in shown

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from wcmatch import glob
@@ -12,12 +12,16 @@ from skillgrid.suites.cases import Case
 
 _VARIABLE = re.compile(r"\$\{input:([\w.-]+)(?::([^}\n]*))?\}")
 _NOT_GIVEN = "(not given)"
-_WORD = re.compile(r"(`?)((?:[\w.~@-]*[/\\])*[\w.@-]*)")
+_WORD = re.compile(r"(?:[\w.~@-]*[/\\])*[\w.@-]*")
 _URL = re.compile(r"\b\w+://\S+|\S+@\S+\.\w+")
-_FILE_NAME = re.compile(
-    r"(?:[\w-]{2,}|\b[\w-](?=\.\w\w)|^)(?:\.[\w-]+)*\.[a-z]\w{0,9}|\w*[a-z]file"
+# Without a folder, only these endings tell a file from code such as os.path.
+_ENDINGS = frozenset(
+    """bash bicep c cc cfg conf cpp cs csproj css csv dart docx ex go gradle graphql h hpp html ini
+    ipynb java jpg js json jsonl jsx kt lock lua md mdx mjs pdf php png pptx proto ps1 psm1 py rb rs
+    rst scala scss sh sql svelte svg swift tf toml ts tsx txt vue xlsx xml yaml yml""".split()  # noqa: SIM905
 )
-_NOT_A_FILE = re.compile(r"[A-Z]\w*\.js|.*\.(?:com|org|net|io|dev|ai)|[a-z]*file|Profile")
+_PRODUCT = re.compile(r"(?:Node|Next|Nuxt|Vue|React|Three|Express|D3|Chart)\.js")
+_BARE_FILES = ("Dockerfile", "Gemfile", "Jenkinsfile", "Makefile")
 _GLOBS = re.compile(r"(?:\{[^{}]*\}|[^,])+")
 _FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
 _MOST_WILDCARDS = 5
@@ -49,27 +53,24 @@ def _value(prompt: Skill, case: Case, name: str) -> str | None:
 
 def applies(instruction: Skill, case: Case) -> bool:
     """Always, if it has no `applyTo` or the case has no path."""
-    paths = [
-        *case.files,
-        *case.missing_files,
-        *paths_named("\n".join([case.prompt, *case.follow_ups])),
-    ]
-    globs = _globs(instruction)
+    globs, said = _globs(instruction), "\n".join([case.prompt, *case.follow_ups])
+    paths = [*case.files, *case.missing_files, *_paths_named(said, globs)]
     return not (paths and globs) or any(_matches(g, path) for g in globs for path in paths)
 
 
-def paths_named(text: str) -> Iterator[str]:
+def _paths_named(text: str, globs: Sequence[str]) -> Iterator[str]:
     """A folder's ends with a slash."""
     for word in _URL.sub(" ", text[:100_000]).split():
-        for quoted, written in _WORD.findall(word[:500]):
+        for written in _WORD.findall(word[:500]):
             path = written.replace("\\", "/").rstrip(".").removeprefix("./")
-            name, in_folder = posixpath.basename(path), "/" in path
-            if _FILE_NAME.fullmatch(name) and (
-                in_folder or quoted or not _NOT_A_FILE.fullmatch(name)
-            ):
+            name = posixpath.basename(path)
+            ending = name.rpartition(".")[2] if "." in name else ""
+            telling = ending in _ENDINGS or any(each.endswith(f".{ending}") for each in globs)
+            is_file = (
+                ending[:1].isalpha() and ("/" in path or telling) and not _PRODUCT.fullmatch(path)
+            )
+            if is_file or name in _BARE_FILES or (path.endswith("/") and path.strip("/")):
                 yield path
-            elif in_folder and path.strip("/") and (not name or (quoted and path[0] != "/")):
-                yield f"{path.rstrip('/')}/"
 
 
 def _globs(instruction: Skill) -> list[str]:

@@ -89,7 +89,10 @@ def list_standings(
             s.case_key,
             f"{s.advisory_runs}{' (simulated)' * s.simulated}",
             f"{s.window.false_positives} of {s.window.graded_runs}",
-            "Roll it back." if s.rollback_due else " ".join(f.detail for f in s.unmet) or "Ready.",
+            "Roll it back."
+            if s.rollback_due
+            else " ".join(f.detail for f in s.unmet)
+            or ("Approved: commit the patch." if s.graduated_at else "Ready."),
         )
         for name, s in found
     ]
@@ -144,6 +147,7 @@ def _decide(
 ) -> None:
     from skillgrid.cli.finding import suites_of
     from skillgrid.cli.session import open_session
+    from skillgrid.cli.storing import refresh_source
     from skillgrid.graduation.schemas import Decided
     from skillgrid.suites.schemas import Suite
 
@@ -157,6 +161,7 @@ def _decide(
             raise Invalid(
                 "invalid_request", f"Several suites have a case {keys[0]!r}. Pass --suite."
             )
+        refresh_source(api, holders[0])
         body = {"case_keys": keys, "approver": approver, "reason": reason}
         decided = api.post(f"/v1/suites/{holders[0].id}/{action}", Decided, body)
     typer.echo((decided.patch or "").encode(), nl=False)

@@ -38,6 +38,7 @@ class LocalSkill:
     files: Mapping[str, bytes]
     """All that was read, which for a zip includes its evals."""
     evals: list[EvalFile] = field(default_factory=list)
+    fixtures: list[Path] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -53,14 +54,14 @@ def open_local(path: Path) -> LocalSkill:
         return LocalSkill(path, read_skill(folder.files, folder.name or path.stem), folder.files)
 
 
-def eval_files_of(local: LocalSkill) -> list[Path]:
+def _eval_files_of(local: LocalSkill) -> list[Path]:
     with naming(local.path):
         return next(filter(None, map(_files_in, _usual_folders(local))), [])
 
 
 def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSkill:
     local = open_local(path)
-    paths, all_files = named_files or eval_files_of(local), local.files
+    paths, all_files = named_files or _eval_files_of(local), local.files
     # Wherever in the skill's folder they are kept, the answers are no part of the skill.
     answers = {file.resolve() for file in paths}
     files = {
@@ -86,6 +87,7 @@ def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSk
                 f"{file} is not an eval file, and is passed over. --suite would say why."
             )
             continue
+        local.fixtures.extend(around.taken)
         cases, left_out = own_cases(read.cases, local.skill.type, *local.names)
         local.warnings.extend(f"{file}: {warning}" for warning in read.warnings + left_out)
         local.evals.append(EvalFile(file, suite_name(file), replace(read, cases=cases)))

@@ -105,10 +105,4 @@ def _describe(cell: Cell) -> list[str]:
 def _state(cell: Cell) -> str:
     if cell.outcome is Outcome.UNGRADED:
         return "fired, ungraded" if cell.fire_rate else "ungraded"
-    if cell.fire_rate is None or cell.should_trigger is None:
-        return str(cell.outcome)
-    if cell.outcome is Outcome.PASSED:
-        return "fired" if cell.should_trigger else "dormant"
-    if cell.fire_rate == cell.should_trigger:
-        return "failed"
-    return "missed" if cell.should_trigger else "false fire"
+    return cell.state.replace("_", " ")

@@ -153,13 +153,19 @@ def run(
 @app.command()
 def demo(
     skill_dir: Annotated[Path | None, typer.Argument(help="Default: a bundled example.")] = None,
+    stay: Annotated[
+        bool, typer.Option("--serve", help="Stay up, to be seen in a browser.")
+    ] = False,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Make and keep the run on this server.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """See a run on simulated models. Needs no key."""
     from skillgrid.cli.demo import run_demo
 
     with reporting_problems():
-        raise typer.Exit(run_demo(skill_dir, as_json=as_json))
+        raise typer.Exit(run_demo(skill_dir, server, stay=stay, as_json=as_json))
 
 
 @app.command()

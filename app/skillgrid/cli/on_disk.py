@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillgrid.formats.archive import check_size
@@ -20,6 +20,8 @@ class OnDisk:
     home: Path
     """The skill's folder."""
     skill_files: Mapping[str, bytes]
+    taken: list[Path] = field(default_factory=list)
+    """The files and folders that it has read."""
 
     def fixture(self, path: str) -> Mapping[str, bytes]:
         """Never the eval file, what a link leads out to, or a hidden file from further away."""
@@ -30,6 +32,7 @@ class OnDisk:
             inside = real.is_relative_to(base) and not left_out(real.relative_to(base).as_posix())
             if not inside or self.eval_file.is_relative_to(real):
                 continue
+            self.taken.extend([real] * real.exists())
             if real.is_file():
                 check_size(1, real.stat().st_size)
                 return {path: real.read_bytes()}
@@ -44,6 +47,7 @@ class OnDisk:
             return {}
         if top.resolve() != top:
             raise _leads_out(top)
+        self.taken.append(top)
         return _read(top, is_private)
 
 

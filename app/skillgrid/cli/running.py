@@ -1,6 +1,5 @@
 """`skillgrid run`: one estimate and one gate, then each run in turn."""
 
-from collections import Counter
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
@@ -68,13 +67,17 @@ def prepare_all(
     options: dict[str, Any],
 ) -> list[Prepared]:
     """Says what will run, and at what cost."""
-    suites = Counter(
-        (s.skill.type, s.skill.name, file.suite_name) for s in skills for file in s.evals
-    )
-    for (_, name, suite), times in suites.items():
-        if times > 1:
-            detail = f"Two files would be the suite {suite!r} of the skill {name!r}. Rename one."
-            raise Invalid("duplicate_suite", detail)
+    places: dict[tuple[object, ...], str] = {}
+    for local in skills:
+        for file in local.evals:
+            suite = (local.skill.type, local.skill.name, file.suite_name)
+            place = f"{file.path} of {local.path}"
+            if suite in places:
+                detail = (
+                    f"{places[suite]} and {place} would be one suite of one {local.skill.type}."
+                )
+                raise Invalid("duplicate_suite", f"{detail} Rename one.")
+            places[suite] = place
     prepared = [
         each for skill in skills for each in prepare(session.api, out, skill, selection, options)
     ]
@@ -125,6 +128,8 @@ def worst_code(runs: Sequence[Run], planned: int) -> ExitCode:
 def exit_code(run: Run) -> ExitCode:
     if run.report is None or run.status is RunStatus.FAILED:
         return ExitCode.INCONCLUSIVE
+    if run.report.advisory == run.report.cells and run.status is not RunStatus.CANCELLED:
+        return ExitCode.PASSED  # Not even a fault lets advisory cases block.
     codes = {Result.PASSED: ExitCode.PASSED, Result.FAILED: ExitCode.FAILED}
     return codes.get(run.report.result, ExitCode.INCONCLUSIVE)
 

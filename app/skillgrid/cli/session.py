@@ -25,6 +25,7 @@ class Session:
         self._worker = worker
         self._borrowed = False
         self.api = Api(url) if url else self._local_api()
+        self.stays_up = bool(url) or self._borrowed
         stack.callback(lambda: self.api.close())
 
     def follow(self, run_id: str) -> Iterator[Event]:

@@ -1,6 +1,7 @@
 """Putting what is on disk on the server."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,11 @@ from pydantic_core import to_jsonable_python
 
 from skillgrid.cli.api import Api
 from skillgrid.cli.eval_files import EvalFile, open_local
+from skillgrid.cli.on_disk import project_of
 from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.skill import Skill
+from skillgrid.formats.suite.reader import read_suite
+from skillgrid.problems import Invalid
 from skillgrid.skills.schemas import StoredSkill, Version
 from skillgrid.suites.keys import merge_file
 from skillgrid.suites.schemas import Suite, SuiteSummary
@@ -69,3 +73,12 @@ def as_if_kept(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
     taken, kept = merge_file(suite.cases, suite.file_keys, file.read.cases)
     changes = {"cases": [*taken, *kept], "setup": file.read.setup, "repeats": file.read.repeats}
     return suite.model_copy(update=changes)
+
+
+def refresh_source(api: Api, suite: Suite) -> None:
+    """A patch must fit the eval file as it is here, which may have changed since it was run."""
+    project = project_of(Path.cwd())
+    if project and suite.source_path and (file := project / suite.source_path).is_file():
+        with suppress(Invalid):
+            source = {"path": suite.source_path, "text": read_suite(file.read_bytes(), "").text}
+            api.post(f"/v1/suites/{suite.id}", Suite, {"source": source}, method="PATCH")

@@ -12,6 +12,7 @@ from skillgrid.cli.api import path_of
 from skillgrid.cli.grid_view import GridView
 from skillgrid.cli.report_view import run_summary
 from skillgrid.cli.session import Session
+from skillgrid.cli.terminal import plain
 from skillgrid.problems import Problem
 from skillgrid.runs.schemas import Cell, Run, Trial
 
@@ -27,6 +28,8 @@ def watch(out: Console, session: Session, run_id: str) -> GridView:
 
 
 def watch_or_cancel(out: Console, session: Session, run_id: str) -> GridView:
+    if session.stays_up and not run_id.startswith("job_"):
+        out.print(plain(f"{session.api.url.rstrip('/')}/ui/runs/{run_id}"), soft_wrap=True)
     try:
         with _termination_as_interrupt():
             return watch(out, session, run_id)

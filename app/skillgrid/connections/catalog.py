@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING, Literal, Self
 
 from skillgrid.connections.schemas import Connection, ConnectionCreate, ConnectionModel
-from skillgrid.llm.models import Endpoint, Model
+from skillgrid.llm.models import Endpoint, Model, Price
 from skillgrid.outbound.addresses import Reach
 from skillgrid.problems import Invalid
 from skillgrid.settings import Settings
@@ -29,6 +29,7 @@ _KEY_ONLY = (
 _LISTED_FROM_ENVIRONMENT = (*_KEY_ONLY, "azure", "bedrock", "ollama", "vertex_ai")
 # Sent when a connection has no key, or LiteLLM would send the server's to that address.
 _NO_KEY = "none"
+_FREE = Price(input_usd_per_million_tokens=0, output_usd_per_million_tokens=0)
 _MAKERS = {
     "anthropic": r"claude",
     "openai": r"gpt-|codex|\bo\d\b",
@@ -76,10 +77,17 @@ class Link:
 
 class Catalog:
     def __init__(
-        self, gateway: "Gateway", settings: Settings, stored: Iterable[Link], *, server_keys: bool
+        self,
+        gateway: "Gateway",
+        settings: Settings,
+        stored: Iterable[Link],
+        simulated_at: Callable[[str], str | None],
+        *,
+        server_keys: bool,
     ) -> None:
         self.gateway = gateway
         self._settings = settings
+        self._simulated_at = simulated_at
         self._server_keys = server_keys
         configured = (Link.of(each, "server") for each in settings.connections if server_keys)
         self._links = {link.name: link for link in (*configured, *stored)}
@@ -87,6 +95,9 @@ class Catalog:
     def resolve(self, name: str) -> Model:
         """Raises Invalid, saying what to set, if the model cannot be called."""
         prefix, slash, remote_name = name.partition("/")
+        if prefix not in self._links and (url := self._simulated_at(name)):
+            free = [ConnectionModel(name=remote_name, price=_FREE)]
+            return self._model(Link(prefix, "server", url, models=free), name, remote_name)
         if not slash:
             prefix, remote_name = self.gateway.provider_of(name) or "", name
         if not remote_name or (prefix not in self._links and prefix not in self.gateway.providers):

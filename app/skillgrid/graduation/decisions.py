@@ -51,6 +51,8 @@ async def decide(
                 simulated=each.simulated,
             )
             for each in stood
+            # Asking again for a patch that is still to be merged is no second graduation.
+            if advisory or not (each.graduated_at and each.case_key in suite.file_keys)
         ]
         db.add_all(rows)
         ours = set(keys) - set(suite.file_keys)

@@ -11,6 +11,7 @@ from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunCaseRow, RunRow
+from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Result
 from skillgrid.suites.cases import Case
 from skillgrid.suites.tables import SuiteRow
@@ -45,6 +46,9 @@ async def default_reference(
     runs = await like_runs(db, suite.id, planned.plan, planned.cases, skip_branches=True)
     runs = [run for run in runs if run.git] or runs
     unfailed = (run for run in runs if run.report and run.report.result is not Result.FAILED)
+    if in_ci:
+        # An inconclusive run may hold a failure that nobody has ruled on.
+        unfailed = (run for run in unfailed if run.report and _settled(run.report))
     return next(unfailed, runs[0] if runs and not in_ci else None)
 
 
@@ -77,6 +81,10 @@ async def like_runs(
             own = {target.label for target in run.plan.targets}
             by_unlikeness[not own & labels, not own >= labels].append(run)
     return by_unlikeness[min(by_unlikeness, default=(False, False))]
+
+
+def _settled(report: Report) -> bool:
+    return report.result is Result.PASSED or report.cells.failed == report.advisory.failed
 
 
 def _alike(one: Plan, other: Plan) -> bool:

@@ -8,7 +8,7 @@ from statistics import fmean
 from skillgrid.scoring.grid import Grid, Observation, Thresholds, group
 from skillgrid.scoring.schemas import CellScore, Tally
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm, Outcome
+from skillgrid.terms import Arm, CellState, Outcome
 
 
 def tally(outcomes: Iterable[Outcome | None]) -> Tally:
@@ -41,17 +41,35 @@ def score_cell(
     *,
     ended: bool = False,
 ) -> CellScore:
+    outcome = _outcome(case, trials, thresholds) if trials or ended else None
+    fire_rate = known_mean(trial.activated for trial in trials)
     return CellScore(
         case_key=case.key,
         target=target,
         arm=arm,
-        outcome=_outcome(case, trials, thresholds) if trials or ended else None,
-        fire_rate=_rounded(known_mean(trial.activated for trial in trials), 4),
+        outcome=outcome,
+        state=_state(
+            case, outcome, None if fire_rate is None else fire_rate >= thresholds.fire_rate
+        ),
+        fire_rate=_rounded(fire_rate, 4),
         taken_by=Counter(trial.taken_by for trial in trials if trial.taken_by),
         pass_rate=_rounded(known_mean(trial.passed for trial in trials), 4),
         adherence=_rounded(known_mean(trial.adherence for trial in trials), 2),
         trials=tally(trial.outcome for trial in trials),
     )
+
+
+def _state(case: Case, outcome: Outcome | None, fired: bool | None) -> CellState:
+    match outcome, case.should_trigger, fired:
+        case Outcome.PASSED, True, True:
+            return CellState.FIRED
+        case Outcome.PASSED, False, False:
+            return CellState.DORMANT
+        case Outcome.FAILED, True, False:
+            return CellState.MISSED
+        case Outcome.FAILED, False, True:
+            return CellState.FALSE_FIRE
+    return CellState(outcome) if outcome else CellState.WAITING
 
 
 def _outcome(case: Case, trials: Sequence[Observation], thresholds: Thresholds) -> Outcome:

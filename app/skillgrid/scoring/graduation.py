@@ -53,12 +53,10 @@ def standing(
     recent = [each for each in earned if each.at >= now - rules.window]
     if not advisory:
         # Once it blocks, its false positives are on pull requests too.
+        # Where a file owns it, that is only once the patch has been merged.
+        began = graduated_at and max([graduated_at, *(each.at for each in earned)])
         binding = (each for each in seen if not each.advisory)
-        recent = [
-            e
-            for e in binding
-            if graduated_at and timedelta(0) <= e.at - graduated_at <= rules.watch
-        ]
+        recent = [e for e in binding if began and timedelta(0) <= e.at - began <= rules.watch]
     window = _window(recent)
     unmet = list(_unmet(len(earned), window, rules)) if advisory else [_ALREADY]
     return Standing(

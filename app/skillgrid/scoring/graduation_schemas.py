@@ -26,5 +26,6 @@ class Standing(Output):
     unmet: list[Finding]
     ready: bool
     graduated_at: datetime | None
+    """Set on an advisory case, it means that the patch has yet to be merged."""
     rollback_due: bool
     simulated: bool

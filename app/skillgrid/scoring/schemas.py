@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from skillgrid.schema import Output
-from skillgrid.terms import Arm, Outcome
+from skillgrid.terms import Arm, CellState, Outcome
 from skillgrid.text import points
 
 STRONG_SCORE = 8.5
@@ -88,6 +88,7 @@ class CellScore(Output):
     arm: Arm
     outcome: Outcome | None
     """Null while the run has yet to finish any of the cell's trials."""
+    state: CellState
     fire_rate: float | None
     taken_by: dict[str, int]
     """How many trials each skill of the catalog took."""

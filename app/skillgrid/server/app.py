@@ -14,6 +14,7 @@ from skillgrid.connections import routes as connections
 from skillgrid.graduation import routes as graduation
 from skillgrid.runs import (
     deletion_routes,
+    demo_routes,
     event_routes,
     grid_routes,
     history_routes,
@@ -29,11 +30,12 @@ from skillgrid.skills import routes as skills
 from skillgrid.skills.schemas import SkillCreate
 from skillgrid.suites import file_routes
 from skillgrid.suites import routes as suites
+from skillgrid.viewer import routes as viewer
 from skillgrid.webhooks import routes as webhooks
 
 _API_MODULES = (
     *(runs, grid_routes, event_routes, history_routes, exports, deletion_routes),
-    *(jobs, graduation, review_routes, preview_routes),
+    *(jobs, graduation, review_routes, preview_routes, demo_routes),
     *(skills, file_routes, suites, connections, usage_routes, webhooks),
 )
 
@@ -69,7 +71,7 @@ def create_app(cors_origins: Sequence[str] = (), *, api: bool = True) -> FastAPI
         separate_input_output_schemas=True,
         redoc_url=None,
     )
-    for module in (*_API_MODULES, health) if api else (health,):
+    for module in (*_API_MODULES, health, viewer) if api else (health,):
         app.include_router(module.router)
     install_error_handlers(app)
     if api:

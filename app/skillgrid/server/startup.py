@@ -21,6 +21,7 @@ from skillgrid.projects.access import Access
 from skillgrid.server.folder import create_folder, own_folder
 from skillgrid.services import Services
 from skillgrid.settings import Settings
+from skillgrid.simulator.built_in import BuiltIn
 from skillgrid.storage.database import Database
 from skillgrid.storage.migrate import migrate
 from skillgrid.storage.queue import Queue
@@ -71,9 +72,18 @@ async def open_services(
         outbound = Outbound()
         stack.push_async_callback(outbound.close)
         stack.callback((sandbox := _sandbox(settings)).close)
-        access = Access(database, vault)
+        access, simulated = Access(database, vault), stack.enter_context(BuiltIn())
         yield Services(
-            settings, database, signals, queue, vault, access, outbound, sandbox, stopping
+            settings,
+            database,
+            signals,
+            queue,
+            vault,
+            access,
+            outbound,
+            sandbox,
+            simulated,
+            stopping,
         )
 
 

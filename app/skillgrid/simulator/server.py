@@ -25,7 +25,8 @@ _LABEL = {"X-Simulated": "true"}
 
 
 class Simulator:
-    def __init__(self, script: Script = improvise) -> None:
+    def __init__(self, script: Script = improvise, *, keep_calls: bool = True) -> None:
+        self._keep_calls = keep_calls
         self.script = script
         self.url = ""
         self.calls: list[Call] = []
@@ -54,7 +55,8 @@ class Simulator:
             call = wire.read(path, request.headers, await request.json())
         except ClientDisconnect:
             return Response(status_code=400)
-        self.calls.append(call)
+        if self._keep_calls:
+            self.calls.append(call)
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:

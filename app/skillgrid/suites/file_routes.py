@@ -30,7 +30,14 @@ from skillgrid.storage.database import Transaction
 from skillgrid.suites import store
 from skillgrid.suites.advice import advise
 from skillgrid.suites.cases import Case, unused_key
-from skillgrid.suites.schemas import ImportedSuite, SharedImport, Suite, SuiteSource, SuiteSummary
+from skillgrid.suites.schemas import (
+    ImportedSuite,
+    ReadSuite,
+    SharedImport,
+    Suite,
+    SuiteSource,
+    SuiteSummary,
+)
 from skillgrid.suites.tables import SuiteRow
 
 router = json_router("/v1", "Suites")
@@ -112,6 +119,17 @@ async def import_shared_file(
     return SharedImport(
         suites=list(map(SuiteSummary.model_validate, suites)), unplaced=unplaced, warnings=warnings
     )
+
+
+@router.post("/suites/read", openapi_extra={"requestBody": _FILE_BODY})
+async def read_eval_file(
+    request: Request,
+    _: MayRead,
+    skill_name: Annotated[str, Query(description="For a file whose labels name skills.")] = "",
+    file: _File = None,
+) -> ReadSuite:
+    """Read an eval file's cases. This stores nothing."""
+    return ReadSuite.model_validate(await _read(await request.body(), skill_name, {}, file))
 
 
 async def _read(body: bytes, name: str, files: Mapping[str, bytes], named: str | None) -> SuiteFile:

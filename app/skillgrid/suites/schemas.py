@@ -101,6 +101,7 @@ class Suite(SuiteSummary):
     cases: list[Case]
     setup: FileMap
     repeats: int | None
+    source_path: str | None
     file_keys: list[str]
     """The cases that an eval file owns."""
 
@@ -115,6 +116,12 @@ class ImportedSuite(Suite):
     warnings: list[str]
     """What in the file could not be used as it was meant."""
     advice: list[Advice]
+
+
+class ReadSuite(Output):
+    cases: list[Case]
+    setup: FileMap
+    warnings: list[str]
 
 
 class SharedImport(Output):

@@ -24,3 +24,7 @@ class SuiteRow(InProject, Table):
     setup: Mapped[FileMap] = mapped_column(Typed(FileMap))
     repeats: Mapped[int | None]
     source: Mapped[SuiteSource | None] = mapped_column(Typed(SuiteSource))
+
+    @property
+    def source_path(self) -> str | None:
+        return self.source.path if self.source else None

@@ -1,7 +1,7 @@
 """A repository's assets, their cases, and which of them a change touches."""
 
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -10,7 +10,7 @@ from wcmatch import glob
 
 from skillgrid.cli.ci.project_file import ProjectFile
 from skillgrid.cli.ci.repository import Repository
-from skillgrid.cli.eval_files import EvalFile, LocalSkill, eval_files_of, load_skill, open_local
+from skillgrid.cli.eval_files import EvalFile, LocalSkill, load_skill
 from skillgrid.cli.on_disk import OnDisk
 from skillgrid.cli.skill_folder import naming
 from skillgrid.formats.skill import type_of
@@ -32,96 +32,132 @@ class Found:
     warnings: list[str] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(frozen=True)
+class _Shared:
+    path: str
+    read: SuiteFile
+    earlier_cases: list[Case]
+    fixture_changed: bool
+
+
 class Finder:
-    repository: Repository
-    project: ProjectFile
-    since: str | None
-    """A commit. Without one, everything counts as changed."""
+    def __init__(self, repository: Repository, project: ProjectFile, since: str | None) -> None:
+        """`since` is a commit. Without one, everything counts as changed."""
+        self._repository = repository
+        self._project = project
+        self._since = since
+        self._files = repository.files()
+        self._changed = repository.changed_since(since) if since else set(self._files)
+        self._found = Found()
 
     def find(self) -> Found:
-        files, found = self.repository.files(), Found()
-        self._changed = self.repository.changed_since(self.since) if self.since else set(files)
-        paths = _asset_paths(
-            glob.globfilter(files, _with_contents(self.project.assets), flags=_FLAGS)
-        )
-        opened = self._open(paths, found.warnings)
-        own = {
-            path: [self._inside(f) for f in eval_files_of(local)] for path, local in opened.items()
-        }
-        listed = set(glob.globfilter(files, self.project.evals, flags=_FLAGS))
-        shared = {path: self._read(path) for path in sorted(listed.difference(*own.values()))}
-        earlier = {path: self._earlier_cases(path) for path in shared if path in self._changed}
+        found, assets = self._found, dict(self._load_assets())
+        shared = list(self._load_shared())
         placed: set[tuple[str, str]] = set()
-        for path, local in opened.items():
-            shares = {
-                file: cases
-                for file, read in shared.items()
-                if (cases := cases_naming(read.cases, local.skill.type, *local.names))
-            }
-            placed |= {(file, case.key) for file, cases in shares.items() for case in cases}
-            places = [path, *map(posixpath.dirname, own[path])]
-            if self._touches(places) or self._cases_changed(local, shares, earlier):
-                evals = [
-                    EvalFile(self.repository.root / f, f, replace(shared[f], cases=c))
-                    for f, c in shares.items()
-                ]
-                loaded = load_skill(local.path)
-                if any(file.read.cases for file in loaded.evals + evals):
-                    found.assets[path] = replace(loaded, evals=loaded.evals + evals)
-                else:
-                    found.without_cases.append(path)
-        for file in (file for file in shared if file in self._changed):
-            found.warnings.extend(f"{file}: {each}" for each in shared[file].warnings)
+        for path, local in assets.items():
+            own = [self._inside(file.path) for file in local.evals]
+            shares = {each.path: (each, _share(each.read.cases, local)) for each in shared}
+            placed |= {(file, case.key) for file, (_, cases) in shares.items() for case in cases}
+            places = [
+                path,
+                *map(posixpath.dirname, own),
+                *map(self._inside, (local.path, *local.fixtures)),
+            ]
+            if self._touches(places) or any(self._share_changed(each, local) for each in shared):
+                self._add(path, local, [share for file, share in shares.items() if file not in own])
+        owned = {self._inside(file.path) for local in assets.values() for file in local.evals}
+        for each in (each for each in shared if each.path in self._changed):
+            lost = [case for case in each.read.cases if (each.path, case.key) not in placed]
             found.warnings.extend(
-                _unplaced(file, [c for c in shared[file].cases if (file, c.key) not in placed])
+                _unplaced(each.path, [c for c in lost if assets_named(c) or each.path not in owned])
             )
+        found.warnings[:] = dict.fromkeys(found.warnings)
         return found
 
-    def _open(self, paths: Iterable[str], warnings: list[str]) -> dict[str, LocalSkill]:
-        opened = {}
-        for path in paths:
+    def _add(
+        self, path: str, local: LocalSkill, shares: Sequence[tuple[_Shared, list[Case]]]
+    ) -> None:
+        evals, warnings = list(local.evals), list(local.warnings)
+        for each, cases in (share for share in shares if share[1]):
+            file = self._repository.root / each.path
+            evals.append(EvalFile(file, each.path, replace(each.read, cases=cases)))
+            warnings += [f"{each.path}: {warning}" for warning in each.read.warnings]
+        self._found.warnings.extend(warnings)
+        if any(file.read.cases for file in evals):
+            self._found.assets[path] = replace(local, evals=evals, warnings=[])
+        else:
+            self._found.without_cases.append(path)
+
+    def _load_assets(self) -> Iterator[tuple[str, LocalSkill]]:
+        paths: set[str] = set()
+        for pattern in self._project.assets:
+            if not (
+                matched := _asset_paths(self._matching([pattern, f"{pattern.rstrip('/')}/**"]))
+            ):
+                self._found.warnings.append(
+                    f"assets: {pattern!r} matches no skill, prompt or instruction."
+                )
+            paths.update(matched)
+        if not paths:
+            raise Invalid("no_assets", " ".join(self._found.warnings) or "assets is empty.")
+        for path in sorted(paths):
             try:
-                opened[path] = open_local(self.repository.root / path)
+                yield path, load_skill(self._repository.root / path)
             except Invalid as problem:
                 # Someone else's broken asset is not this change's to answer for.
-                if self._touches([path]):
+                if self._touches([path]) or any(
+                    changed in problem.detail for changed in self._changed
+                ):
                     raise
-                warnings.append(problem.detail)
-        return opened
+                self._found.warnings.append(problem.detail)
+
+    def _load_shared(self) -> Iterator[_Shared]:
+        for path in self._matching(self._project.evals):
+            around = OnDisk(file := self._repository.root / path, self._repository.root, {})
+            try:
+                with naming(file):
+                    read = read_suite(file.read_bytes(), "", around)
+            except Invalid as problem:
+                if problem.code not in ("not_a_suite", "not_text"):
+                    raise
+                self._found.warnings.extend(
+                    [f"{path} is not an eval file."] * (path in self._changed)
+                )
+                continue
+            fixture_changed = self._touches(map(self._inside, around.taken))
+            yield _Shared(path, read, self._earlier_cases(path, around, read), fixture_changed)
+
+    def _matching(self, patterns: Iterable[str]) -> list[str]:
+        tidy = [posixpath.normpath(pattern) for pattern in patterns]
+        return glob.globfilter(self._files, tidy, flags=_FLAGS)
 
     def _inside(self, file: Path) -> str:
-        real, root = file.resolve(), self.repository.root
+        real, root = file.resolve(), self._repository.root
         return real.relative_to(root).as_posix() if real.is_relative_to(root) else str(real)
-
-    def _read(self, path: str) -> SuiteFile:
-        with naming(file := self.repository.root / path):
-            return read_suite(file.read_bytes(), "", OnDisk(file, self.repository.root, {}))
 
     def _touches(self, places: Iterable[str]) -> bool:
         tops = tuple("" if place == "." else f"{place}/" for place in places)
         return any(f"{path}/".startswith(tops) for path in self._changed)
 
-    def _earlier_cases(self, path: str) -> list[Case]:
+    def _earlier_cases(self, path: str, around: OnDisk, read: SuiteFile) -> list[Case]:
+        if path not in self._changed:
+            return read.cases
         with suppress(Invalid):
-            if data := self.since and self.repository.content_at(self.since, path):
-                root = self.repository.root
-                return read_suite(data, "", OnDisk(root / path, root, {})).cases
+            if data := self._since and self._repository.content_at(self._since, path):
+                return read_suite(data, "", around).cases
         return []
 
-    def _cases_changed(
-        self, local: LocalSkill, shares: Mapping[str, list[Case]], earlier: Mapping[str, list[Case]]
-    ) -> bool:
+    def _share_changed(self, shared: _Shared, local: LocalSkill) -> bool:
         """A shared file's change is only that of the assets whose cases it changes."""
-        return any(
-            cases != cases_naming(earlier[file], local.skill.type, *local.names)
-            for file, cases in shares.items()
-            if file in earlier
+        cases = _share(shared.read.cases, local)
+        has_files = any(case.files or case.setup or shared.read.setup for case in cases)
+        return cases != _share(shared.earlier_cases, local) or (
+            shared.fixture_changed and has_files
         )
 
 
-def _with_contents(patterns: Sequence[str]) -> list[str]:
-    return [each for pattern in patterns for each in (pattern, f"{pattern.rstrip('/')}/**")]
+def _share(cases: Sequence[Case], local: LocalSkill) -> list[Case]:
+    return cases_naming(cases, local.skill.type, *local.names)
 
 
 def _asset_paths(files: Iterable[str]) -> list[str]:

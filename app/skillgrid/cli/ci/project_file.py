@@ -25,7 +25,7 @@ class ProjectFile(Input):
     fail_on: FailOn = FailOn.REGRESSION
     assets: list[str] = ["**"]
     evals: list[str] = ["**/*.eval.yaml", "**/eval.yaml"]
-    out: str = "skillgrid-results"
+    out: str = ".skillgrid"
     default_branch: str | None = None
 
     def run_options(self) -> dict[str, object]:

@@ -10,7 +10,6 @@ from pydantic_core import to_json
 from skillgrid.cli.api import Api
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.report_view import cost
-from skillgrid.cli.running import exit_code
 from skillgrid.cli.skill_folder import naming
 from skillgrid.formats.markdown import bullets, paragraphs, table
 from skillgrid.runs.requests import Git
@@ -32,7 +31,7 @@ class Entry:
 
     @property
     def result(self) -> str:
-        return exit_code(self.run).name.lower() if self.run else "not run"
+        return self.run.report.result if self.run and self.run.report else "not run"
 
 
 @dataclass(frozen=True)

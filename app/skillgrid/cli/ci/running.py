@@ -17,6 +17,7 @@ from skillgrid.cli.skill_folder import naming
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.scoring.graduation_schemas import Standing
 from skillgrid.terms import KindName
+from skillgrid.text import count
 
 
 def run_ci(
@@ -29,9 +30,13 @@ def run_ci(
     out, repository = console(), Repository.around(Path.cwd())
     project = load_project_file(config or repository.root / "skillgrid.toml")
     git = repository.head(project.default_branch)
+    # GitHub gives a commit of all zeros for a branch's first push.
+    since = since if since and since.strip("0") else None
     found = Finder(repository, project, repository.fork_point(since) if since else None).find()
     with naming(folder := out_folder or repository.root / project.out):
-        folder.mkdir(parents=True, exist_ok=True)
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            (folder / ".gitignore").write_text("*\n")
     given = Consent(
         project.budget_usd if budget_usd is None else budget_usd, project.allow_unpriced
     )
@@ -72,6 +77,8 @@ def _warnings(api: Api, entries: Sequence[Entry]) -> Iterator[str]:
             f" data folder, and run on the default branch too: {', '.join(new)}."
         )
     for asset, run in ran:
+        if run.report and (ungraded := run.report.advisory.ungraded):
+            yield f"{asset}: {count(ungraded, 'advisory cell')} could not be graded."
         for standing in api.items(f"/v1/suites/{run.suite_id}/graduation", Standing):
             if standing.rollback_due:
                 window = standing.window

@@ -32,8 +32,11 @@ def read_vally(root: _Json) -> Records:
 
     for number, stimulus in enumerate(map(_map, root["stimuli"]), 1):
         tags = _map(root.get("tags")) | _map(stimulus.get("tags"))
+        said = next(iter(_list(tags.pop("advisory", stimulus.get("advisory", False)))), False)
+        if words.as_boolean(said) is None or isinstance(stimulus.get("tags"), list):
+            warn("Tags must be a map, and advisory true or false. Such a stimulus is binding.")
         entry = {key: value for key, value in stimulus.items() if key not in _RESPELT} | {
-            "advisory": bool(words.as_boolean(tags.pop("advisory", False))),
+            "advisory": bool(words.as_boolean(said)),
             "tags": [f"{key}:{each}" for key, value in tags.items() for each in _list(value)],
             "checks": _checks(stimulus, _map(scoring.get("weights")), warn),
             "files": [file for each in (root, stimulus) for file in _files(each, warn)],

@@ -20,6 +20,7 @@ from skillgrid.runs.comparisons import load_side
 from skillgrid.runs.exports.benchmark import benchmark_json
 from skillgrid.runs.exports.bundle import Bundle
 from skillgrid.runs.exports.markdown import full_report, results_table
+from skillgrid.runs.exports.page import html_page
 from skillgrid.runs.exports.rows import json_lines, junit, spreadsheet
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.runs.tables import RunRow, TrialRow
@@ -35,6 +36,7 @@ _TRIALS_AT_ONCE = 50
 _MEDIA_TYPES = (
     "text/markdown",
     "text/csv",
+    "text/html",
     *(f"application/{x}" for x in ("json", "jsonl", "xml", "zip")),
 )
 _FILES: dict[int | str, dict[str, Any]] = {200: {"content": {each: {} for each in _MEDIA_TYPES}}}
@@ -72,6 +74,8 @@ def _write(
     match file_format:
         case ExportFormat.JUNIT:
             return junit(run, side, trials), f"{run.id}.xml", "application/xml"
+        case ExportFormat.HTML:
+            return html_page(run, side, trials), f"{run.id}.html", "text/html"
         case ExportFormat.CSV:
             return spreadsheet(side, trials), f"{run.id}.csv", "text/csv"
         case ExportFormat.JSONL:

@@ -1,0 +1,36 @@
+"""Three simulated models that every Skillgrid has, so that it can be tried with no key."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from threading import Lock
+from zlib import crc32
+
+from skillgrid.simulator.exchange import Answer, Call
+from skillgrid.simulator.improvise import improvise
+from skillgrid.simulator.server import Simulator
+
+MODELS = ("sim-a/eager", "sim-b/steady", "sim-c/wary")
+JUDGE = MODELS[1]
+
+
+def _at_a_watchable_pace(call: Call) -> Answer:
+    spread = crc32((call.model + call.prompt).encode()) % 100 / 100
+    return replace(improvise(call), delay_seconds=0.1 + 0.4 * spread)
+
+
+class BuiltIn(ExitStack):
+    """Starts when one of the models is first named."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._starting = Lock()
+        self._url = ""
+
+    def url_for(self, model: str) -> str | None:
+        if model not in MODELS:
+            return None
+        with self._starting:
+            if not self._url:
+                simulator = Simulator(_at_a_watchable_pace, keep_calls=False)
+                self._url = self.enter_context(simulator.running()).url
+        return self._url

@@ -1,0 +1,1 @@
+"""The pages at /ui. They are static files, and use only the public API."""

@@ -1,0 +1,50 @@
+from functools import cache
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
+
+from skillgrid.problems import NotFound
+
+router = APIRouter(include_in_schema=False)
+
+STATIC = Path(__file__).with_name("static")
+# Not guessed, as Windows' registry can call a script plain text.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self';"
+    " img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none';"
+    " frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-cache",
+}
+
+
+@cache
+def _files() -> dict[str, bytes]:
+    found = (path for path in STATIC.rglob("*") if path.suffix in _MEDIA_TYPES)
+    return {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in found}
+
+
+@router.get("/")
+async def lead_to_viewer() -> Response:
+    return RedirectResponse("/ui")
+
+
+@router.get("/ui/static/{name:path}")
+async def get_file(name: str) -> Response:
+    if name not in _files():
+        raise NotFound("file", name)
+    return Response(_files()[name], headers=_HEADERS, media_type=_MEDIA_TYPES[Path(name).suffix])
+
+
+@router.get("/ui")
+@router.get("/ui/{_page:path}")
+async def get_page() -> Response:
+    return await get_file("index.html")

@@ -1,0 +1,38 @@
+// A run's or a job's events. Unlike EventSource, fetch can send the token, and can outlast a 503.
+
+import { send } from "./api.js";
+
+// The server sends something every 15 seconds.
+const SILENCE_MS = 40_000;
+
+/** Yields every event once, across dropped connections. */
+export async function* follow(path, signal, onConnection = () => {}) {
+  let after = 0;
+  for (let failures = 0; ; failures++) {
+    try {
+      for await (const event of connect(path, after, signal, onConnection)) {
+        yield event;
+        if (event.type === "run.finished") return;
+        [after, failures] = [event.number, 0];
+      }
+    } catch (error) {
+      if (signal.aborted || [401, 403, 404, 422].includes(error.status)) throw error;
+    }
+    onConnection(false);
+    await new Promise((wake) => setTimeout(wake, Math.min(5000, 250 * 2 ** failures)));
+  }
+}
+
+async function* connect(path, after, signal, onConnection) {
+  const response = await send("GET", `${path}/events`, { headers: { "Last-Event-ID": after }, signal });
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  onConnection(true);
+  for (let rest = ""; ; ) {
+    const timer = setTimeout(() => reader.cancel(), SILENCE_MS);
+    const { done, value } = await reader.read().finally(() => clearTimeout(timer));
+    if (done) return;
+    const lines = (rest + value).split("\n");
+    rest = lines.pop();
+    for (const line of lines) if (line.startsWith("data:")) yield JSON.parse(line.slice(5));
+  }
+}

@@ -1,0 +1,63 @@
+// Values with their intervals, drawn and in words.
+
+import { h, svg } from "../lib/dom.js";
+import { percent, points } from "../lib/format.js";
+import { badge } from "./basics.js";
+
+/** The words beside it say the same, so a screen reader passes over it. */
+export function bar({ value, low, high }, from, to) {
+  const x = (at) => `${(100 * (at - from)) / (to - from)}%`;
+  const level = { y1: "50%", y2: "50%" };
+  return svg(
+    "svg",
+    { class: "bar", "aria-hidden": "true" },
+    svg("line", { x1: 0, x2: "100%", ...level }),
+    from < 0 && svg("line", { class: "zero", x1: x(0), x2: x(0), y1: 0, y2: "100%" }),
+    low != null && svg("line", { class: "span", x1: x(low), x2: x(high), ...level }),
+    value != null && svg("circle", { cx: x(value), cy: "50%", r: 5 }),
+  );
+}
+
+/** `top` is 10 for a score and 1 for a share. */
+export function scoreCard(name, figure, top) {
+  const say = top === 1 ? percent : (value) => value.toFixed(1);
+  const known = figure.value != null;
+  return h(
+    "div.card.score",
+    null,
+    h("h3", null, name),
+    h("p.value", null, known ? [say(figure.value), top > 1 && h("small", null, " of 10")] : h("small", null, "No data")),
+    bar(figure, 0, top),
+    h("p.muted", null, known && `95% interval ${say(figure.low)} to ${say(figure.high)}, `, `n = ${figure.n}`),
+  );
+}
+
+export function effectCard(name, { delta, low, high, p_value, conclusion, n }) {
+  const body = delta != null && [
+    h("p.value", null, points(delta), h("small", null, " points")),
+    bar({ value: delta, low, high }, -1, 1),
+    h("div.axis", { "aria-hidden": "true" }, ["−100", "0", "+100"].map((end) => h("span", null, end))),
+    h("p.muted", null, `95% interval ${points(low)} to ${points(high)}, p = ${+p_value.toPrecision(2)}, n = ${n}`),
+  ];
+  return h("div.card.score", null, h("h3", null, `${name} `, badge(conclusion)), body || h("p", null, "No data"));
+}
+
+/** Each step is {label, figure}. */
+export function chart(name, steps, top) {
+  const x = (at) => `${12 + (84 * (at + 0.5)) / steps.length}%`;
+  const y = (value) => `${84 - (78 * value) / top}%`;
+  const say = top === 1 ? percent : (value) => +value.toFixed(1);
+  const rules = [0, top / 2, top].map((level) => [
+    svg("line", { x1: "12%", x2: "100%", y1: y(level), y2: y(level) }),
+    svg("text", { x: "5%", y: y(level), dy: 4 }, say(level)),
+  ]);
+  const marks = steps.map(({ label, figure }, at) => [
+    at > 0 && svg("line", { class: "trend", x1: x(at - 1), x2: x(at), y1: y(steps[at - 1].figure.value), y2: y(figure.value) }),
+    svg("line", { class: "span", x1: x(at), x2: x(at), y1: y(figure.low), y2: y(figure.high) }),
+    svg("circle", { cx: x(at), cy: y(figure.value), r: 5 }),
+    svg("text", { x: x(at), y: "99%" }, label),
+  ]);
+  const told = steps.map(({ label, figure: f }) => `${label}: ${say(f.value)} (${say(f.low)} to ${say(f.high)})`);
+  const drawing = svg("svg", { class: "chart", role: "img", "aria-label": told.join(", ") }, rules, marks);
+  return h("div.card.score", null, h("h3", null, name), drawing);
+}

@@ -1,0 +1,87 @@
+// Cases down, targets across. The grid is one tab stop, and the arrow keys move within it.
+
+import { h, show } from "../lib/dom.js";
+import { words } from "../lib/format.js";
+import { badge, table } from "../parts/basics.js";
+import { openCell } from "./trial.js";
+
+const MOVES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0], PageUp: [-10, 0], PageDown: [10, 0] };
+const ARMS = { baseline: "without the skill", forced: "with it loaded", discover: "with it listed" };
+const placeOf = ({ case_key, target, arm }) => JSON.stringify([case_key, target, arm]);
+
+export function caseLabel(each, ...remarks) {
+  const should = { true: "should fire", false: "should stay dormant" }[each.should_trigger];
+  const small = [should, each.advisory && "advisory", ...remarks].filter(Boolean).join(" · ");
+  return [h("span.clamp", { title: each.prompt.slice(0, 1000) }, each.prompt), small && h("small", null, small)];
+}
+
+export class Grid {
+  #buttons = new Map();
+  #rows = [];
+  #current;
+
+  constructor(run, cases) {
+    const rows = cases.flatMap((each) =>
+      run.arms.map((arm) => [caseLabel(each, run.arms.length > 1 && ARMS[arm]), ...this.#addRow(run, each, arm)]),
+    );
+    this.#focusable(this.#rows[0][0]);
+    const probes = run.arms.includes("discover") && cases.some((each) => each.should_trigger != null);
+    const states = [...(probes ? ["fired", "dormant", "missed", "false_fire"] : ["passed", "failed"]), "ungraded", "waiting"];
+    const headings = [probes ? "Probe" : "Case", ...run.targets.map((target) => target.label)];
+    this.element = h(
+      "section",
+      null,
+      h("div.heading", null, h("h2", null, "Grid"), h("div.row", { "aria-hidden": "true" }, states.map((state) => badge(state)))),
+      table("Grid", headings, rows, { class: "grid" }),
+      run.kind === "behavioral" && h("p.muted", null, "A cell's number is its adherence, from 0 to 10. Open it to see why."),
+    );
+  }
+
+  begin(place) {
+    const button = this.#buttons.get(placeOf(place));
+    if (button.classList.contains("waiting")) this.#paint(button, "running");
+  }
+
+  set(cell) {
+    const { passed, failed, ungraded } = cell.trials;
+    this.#paint(this.#buttons.get(placeOf(cell)), cell.state, [
+      passed + failed > 0 && passed + failed + ungraded > 1 && h("small", null, ` ${passed}/${passed + failed}`),
+      cell.adherence != null && h("b", null, ` ${cell.adherence.toFixed(1)}`),
+    ]);
+  }
+
+  #addRow(run, each, arm) {
+    const row = this.#rows.length;
+    const buttons = run.targets.map(({ label: target }, column) => {
+      const place = { case_key: each.key, target, arm };
+      const button = h("button", {
+        tabindex: -1,
+        onclick: () => openCell(run, each, place),
+        onfocus: () => this.#focusable(button),
+        onkeydown: (event) => this.#move(event, row, column),
+      });
+      this.#paint(button, "waiting");
+      this.#buttons.set(placeOf(place), button);
+      return button;
+    });
+    this.#rows.push(buttons);
+    return buttons;
+  }
+
+  #paint(button, state, more) {
+    button.className = `cell state ${state}`;
+    show(button, words(state), more);
+  }
+
+  #focusable(button) {
+    if (this.#current) this.#current.tabIndex = -1;
+    (this.#current = button).tabIndex = 0;
+  }
+
+  #move(event, row, column) {
+    if (!Object.hasOwn(MOVES, event.key) || event.altKey) return;
+    event.preventDefault();
+    const [down, right] = MOVES[event.key];
+    this.#rows[Math.max(0, Math.min(this.#rows.length - 1, row + down))][column + right]?.focus();
+  }
+}

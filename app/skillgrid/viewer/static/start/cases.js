@@ -1,0 +1,94 @@
+// Writing, importing and generating a run's cases.
+
+import { all, call, url } from "../lib/api.js";
+import { h, show } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { action, attempt, choose, filePicker } from "../parts/actions.js";
+import { bullets, select } from "../parts/basics.js";
+import { awaitJob, startPaid } from "../parts/gate.js";
+
+const LABELS = [["true", "Should fire"], ["false", "Should stay dormant"], ["null", "Either way"]];
+const WITH_CHECKS = ["regression", "lift", "artifact", "conformance"];
+
+export async function casesSection(draft, signal) {
+  const [rows, said] = [h("div"), h("div", { role: "status" })];
+  const blank = () => ({ prompt: "", should_trigger: WITH_CHECKS.includes(draft.now.kind) ? null : true, checks: [] });
+  let drawn = {};
+  function draw() {
+    const { cases, kind } = draft.now;
+    if (drawn.cases === cases && drawn.kind === kind) return;
+    drawn = { cases, kind };
+    show(rows, cases.length ? cases.map((each, at) => row(draft, each, at + 1)) : h("p.muted", null, "What would a user type? Add some that should fire the skill, and near misses that should not."));
+  }
+  draft.addEventListener("change", draw);
+  draw();
+
+  function add() {
+    draft.set({ cases: [...draft.now.cases, blank()] });
+    rows.lastChild.querySelector("textarea").focus();
+  }
+  async function importFile([file]) {
+    const name = /^name:\s*(\S+)/m.exec(draft.now.content)?.[1] ?? "";
+    const read = await call("POST", url`/v1/suites/read?skill_name=${name}`, { body: file });
+    const mode = await replaceOrAppend(draft);
+    if (!mode) return;
+    const kept = mode === "append" ? draft.cases : [];
+    const fresh = read.cases.filter((each) => !kept.some((own) => own.prompt === each.prompt));
+    const keyed = fresh.map((each) => (kept.some((own) => own.key === each.key) ? { ...each, key: "" } : each));
+    draft.set({ cases: [...kept, ...keyed], setup: { ...(mode === "append" && draft.now.setup), ...read.setup } });
+    show(said, h("p.muted", null, `Imported ${count(fresh.length, "case")}.`), bullets(read.warnings));
+  }
+  async function generate() {
+    const mode = await replaceOrAppend(draft);
+    if (!mode) return;
+    await draft.save();
+    const { suite_id, judge, kind } = draft.now;
+    const tasks = WITH_CHECKS.includes(kind) && { regression_cases: 5, trigger_probes: 0, non_trigger_probes: 0 };
+    const started = await startPaid(url`/v1/suites/${suite_id}/generate`, { mode, assistant_model: judge || "auto", ...tasks });
+    if (!started) return;
+    show(said, h("p.muted", null, `${started.assistant_model} is writing…`));
+    const job = await awaitJob(started, signal).finally(() => show(said));
+    if (job.error) throw new Error(`Nothing was changed. ${job.error.detail}`);
+    await draft.useSuite(suite_id);
+    const by = job.simulated ? "A simulated model" : "A model";
+    show(said, h("p.muted", null, `${by} wrote and labelled ${count(job.result.cases.length, "case")}. Check that you agree.`), bullets(job.result.warnings));
+  }
+  const tools = h("div.row", null, await suitePicker(draft), filePicker("Import", importFile), action("Generate", generate));
+  return h("section.card", null, h("div.heading", null, h("h2", null, "2. Probes"), tools), rows, said, h("div.row", null, action("Add a probe", add)));
+}
+
+async function suitePicker(draft) {
+  const { stored, suite_id } = draft.now;
+  const suites = stored ? await all(url`/v1/skills/${stored.id}/suites`) : [];
+  const options = [["", "A new suite"], ...suites.map((suite) => [suite.id, `${suite.name} (${suite.case_count})`])];
+  const pick = () => (picker.value ? draft.useSuite(picker.value) : draft.set({ suite_id: null }));
+  const picker = select(options, { "aria-label": "Suite", value: suite_id ?? "", onchange: () => attempt(picker, pick) });
+  return suites.length > 0 && picker;
+}
+
+async function replaceOrAppend(draft) {
+  if (!draft.cases.length) return "append";
+  const question = h("p", null, `You have ${count(draft.cases.length, "case")} already.`);
+  return (await choose("Keep what is there?", question, ["Replace", "Append"]))?.toLowerCase();
+}
+
+function row(draft, each, number) {
+  const edit = (changes) => (Object.assign(each, changes), draft.set({}));
+  const remove = () => draft.set({ cases: draft.now.cases.filter((other) => other !== each) });
+  // Only plain expectations are edited here. The other checks of an imported case stay as they are.
+  const isPlain = (check) => check.type === "expectation" && (check.weight ?? 1) === 1 && !check.text.includes("\n");
+  const [plain, others] = [each.checks.filter(isPlain), each.checks.filter((check) => !isPlain(check))];
+  const expectations = (text) => text.split("\n").filter((line) => line.trim()).map((text) => ({ type: "expectation", text }));
+  const box = (name, placeholder, value, change) =>
+    h("textarea", { rows: 1, "aria-label": `${name} ${number}`, placeholder, value, oninput: (event) => edit(change(event.target.value)) });
+  return h(
+    "div.probe",
+    null,
+    box("Prompt", "What the user says", each.prompt, (prompt) => ({ prompt })),
+    (WITH_CHECKS.includes(draft.now.kind) || plain.length > 0) &&
+      box("Expectations", "What the answer must hold, one to a line", plain.map((check) => check.text).join("\n"), (text) => ({ checks: [...others, ...expectations(text)] })),
+    others.length > 0 && h("small", null, `and ${count(others.length, "more check")}`),
+    select(LABELS, { "aria-label": `Label ${number}`, value: String(each.should_trigger), onchange: (event) => edit({ should_trigger: JSON.parse(event.target.value) }) }),
+    action("✕", remove, { class: "quiet", "aria-label": `Remove probe ${number}` }),
+  );
+}

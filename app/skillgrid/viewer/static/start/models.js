@@ -1,0 +1,49 @@
+// The kind of run, its models and its judge.
+
+import { h, show } from "../lib/dom.js";
+import { action, form } from "../parts/actions.js";
+import { field, select } from "../parts/basics.js";
+
+const KINDS = [
+  ["behavioral", "Behavioral: does it fire, and is it followed?"],
+  ["trigger", "Trigger: how often does each probe fire it?"],
+  ["regression", "Regression: does each answer hold what it should?"],
+  ["lift", "Lift: is it better than no skill?"],
+  ["artifact", "Artifact: did it write the right files?"],
+  ["conformance", "Conformance: does it keep its contract?"],
+];
+const CLIENTS = ["generic", "native", "claude-code", "codex", "gemini-cli", "inline"];
+
+export function modelsSection(draft, usable) {
+  const bound = (name) => ({ value: draft.now[name], oninput: (event) => draft.set({ [name]: event.target.value }) });
+  const chips = h("div.row");
+  const repeats = h("input", { type: "number", min: 1, placeholder: "The kind's own", ...bound("repeats") });
+  function setModels(models) {
+    draft.set({ models });
+    const chip = (target) => {
+      const name = target.client === "generic" ? target.model : `${target.model} (${target.client})`;
+      const remove = () => setModels(models.filter((other) => other !== target));
+      return h("span.chip", null, name, action("✕", remove, { class: "quiet", "aria-label": `Remove ${name}` }));
+    };
+    show(chips, models.map(chip));
+  }
+  setModels(draft.now.models);
+  const name = h("input", { name: "model", list: "models", required: true, autocomplete: "off", placeholder: "provider/model" });
+  function add({ model, client }) {
+    const others = draft.now.models.filter((each) => each.model !== model.trim() || each.client !== client);
+    setModels([...others, { model: model.trim(), client }]);
+    name.value = "";
+  }
+  const adding = form("Add model", [field("Model", name), field("Client", select(CLIENTS.map((each) => [each, each]), { name: "client" }))], add);
+  adding.querySelector("button").className = "";
+  return h(
+    "section.card",
+    null,
+    h("h2", null, "3. Models"),
+    h("datalist", { id: "models" }, usable.map((model) => h("option", { value: model.name }))),
+    adding,
+    chips,
+    h("div.row", null, field("Kind of run", select(KINDS, { ...bound("kind"), onchange: () => draft.set({ repeats: (repeats.value = "") }) }))),
+    h("div.row", null, field("Judge", h("input", { list: "models", placeholder: "auto", autocomplete: "off", ...bound("judge") })), field("Repeats", repeats)),
+  );
+}

@@ -1,0 +1,59 @@
+import os
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from skillgrid.simulator.improvise import improvise
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def database_url():
+    """The pages do not care which database is behind the API."""
+
+
+# Not for the session: while Playwright runs, no other test here could start an event loop.
+@pytest.fixture(scope="module")
+def browser(chromium, gateway):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser, api, simulator):
+    """The test fails if a script breaks, the policy is broken, or anything is fetched from afar."""
+    simulator.script, home, trouble = improvise, str(api.base_url).rstrip("/"), []
+    with browser.new_context(base_url=home, viewport={"width": 1200, "height": 800}) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: trouble.append(str(error)))
+        page.on("console", lambda said: "Policy" in said.text and trouble.append(said.text))
+        page.on(
+            "request", lambda r: r.url.startswith((home, "blob:", "file:")) or trouble.append(r.url)
+        )
+        yield page
+    assert trouble == []
+
+
+@pytest.fixture
+def look(page):
+    """Checks the page with axe, and on a phone. SCREENSHOTS names a folder to save it in."""
+
+    def at(name, scheme="light"):
+        page.emulate_media(color_scheme=scheme)
+        found = Axe().run(page).response["violations"]
+        serious = [
+            (v["id"], v["nodes"][0]["html"])
+            for v in found
+            if v["impact"] in ("serious", "critical")
+        ]
+        assert serious == [], name
+        for width in (375, 1200):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+            if folder := os.environ.get("SCREENSHOTS"):
+                page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
+
+    return at
