@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header
 
-.PHONY: run demo install test check lint format chaos error-rates openapi migration lock
+.PHONY: run demo install test check lint format bench chaos error-rates openapi migration lock
 
 run: install  ## Serve the API on http://127.0.0.1:8000
 	$(BIN)/skillgrid serve
@@ -34,6 +34,9 @@ lint: install  ## Format, lint, types and import rules
 format: install
 	$(BIN)/ruff check --fix-only --quiet
 	$(BIN)/ruff format --quiet
+
+bench: install  ## Measure speed on simulated models, beside any peers that are on the PATH
+	$(BIN)/python -m benchmarks.speed $(PARTS)
 
 chaos: install  ## Kill workers and restart Postgres under 50 simulated runs
 	$(BIN)/python -m benchmarks.chaos

@@ -26,7 +26,7 @@ BODIES = {
         name: {"case_keys": ["k"], "approver": "a"}
         for name in ("graduate_cases", "roll_back_cases")
     },
-    "reorder_cases": {"keys": []},
+    "reorder_cases": {"case_keys": []},
 }
 SCOPES = ["read", "run", "admin"]
 

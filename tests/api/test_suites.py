@@ -34,8 +34,11 @@ def test_a_suite_and_its_cases_can_be_made_edited_reordered_and_deleted(api, sui
     api.ok("PATCH", f"{path}/cases/{first}", json={"prompt": "Quite another"})
 
     assert [check["text"] for check in edited["checks"]] == ["5 minutes"]
-    assert keys(api.ok("PUT", f"{path}/order", json={"keys": ["a/b", first]})) == ["a/b", first]
-    problem(api.put(f"{path}/order", json={"keys": [first]}), 422, "invalid_order")
+    assert keys(api.ok("PUT", f"{path}/order", json={"case_keys": ["a/b", first]})) == [
+        "a/b",
+        first,
+    ]
+    problem(api.put(f"{path}/order", json={"case_keys": [first]}), 422, "invalid_order")
     problem(api.post(f"{path}/cases", json={"key": "a/b", "prompt": "x"}), 409, "duplicate_case")
     problem(api.post(suites, json={"name": "main"}), 409, "suite_exists")
     api.ok("DELETE", f"{path}/cases/a/b")
@@ -43,7 +46,7 @@ def test_a_suite_and_its_cases_can_be_made_edited_reordered_and_deleted(api, sui
     api.ok("PATCH", path, json={"name": "renamed"})
     assert [(s["name"], s["case_count"]) for s in api.items(suites)] == [("renamed", 1)]
     api.ok("DELETE", path)
-    assert api.items(f"/v1/runs/{run['id']}/cases") == suite["cases"]
+    assert api.items(f"/v1/runs/{run['id']}/cases") == [suite["cases"][0] | {"advisory": False}]
 
 
 def test_edits_that_arrive_together_are_all_kept(api, suites):
@@ -174,7 +177,7 @@ def test_a_trigger_run_gives_fire_rates_precision_and_recall(api, simulator):
 def test_mechanical_checks_need_no_judge_and_a_runaway_pattern_is_ungraded(
     api, simulator, monkeypatch
 ):
-    monkeypatch.setattr("skillgrid.grading.text_checks.MATCH_SECONDS", 0.2)
+    monkeypatch.setattr("skillgrid.grading.by_code.MATCH_SECONDS", 0.2)
     simulator.script = script(Answer(f"Steep {'a' * 60}!"))
     checks = [
         {"type": "contains", "text": "steep", "case_sensitive": False},

@@ -1,6 +1,7 @@
 """What is written down agrees with the code."""
 
 import asyncio
+import json
 import os
 import re
 import shutil
@@ -10,7 +11,7 @@ import pytest
 from alembic import command
 
 from skillgrid.llm.faults import FaultCode
-from skillgrid.server.openapi import openapi_json
+from skillgrid.server.app import create_app
 from skillgrid.server.startup import open_database
 from skillgrid.settings import Settings, variable_for
 from skillgrid.storage.migrate import alembic_config
@@ -18,7 +19,9 @@ from tests.support.processes import ROOT
 
 
 def test_the_openapi_document_is_current():
-    assert (ROOT / "openapi/openapi.json").read_text() == openapi_json(), "run: make openapi"
+    stored = json.loads((ROOT / "openapi/openapi.json").read_text())
+
+    assert stored == create_app().openapi(), "run: make openapi"
 
 
 def test_the_migrations_build_the_tables(database_url, tmp_path):

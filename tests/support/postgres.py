@@ -35,7 +35,8 @@ def query(url, sql, *args):
 
 
 class Cluster:
-    def __init__(self, binaries, folder):
+    def __init__(self, binaries, folder, fsync):
+        self._fsync = fsync
         self._binaries = binaries
         self._folder = folder
         self._port = free_port()
@@ -46,9 +47,9 @@ class Cluster:
 
     @classmethod
     @contextmanager
-    def running(cls, binaries):
+    def running(cls, binaries, fsync=False):
         with tempfile.TemporaryDirectory(prefix="skillgrid-postgres-") as folder:
-            cluster = cls(binaries, folder)
+            cluster = cls(binaries, folder, fsync)
             cluster._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync")
             cluster.start()
             try:
@@ -57,7 +58,7 @@ class Cluster:
                 cluster.stop("immediate")
 
     def start(self):
-        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -c fsync=off"
+        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "-w", "-o", options, "-l", f"{self._folder}/log")
 
     def stop(self, mode="fast"):

@@ -3,10 +3,12 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from playwright.sync_api import expect
 
 from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.improvise import improvise
 from tests.support.client import eventually
 from tests.support.samples import CLAUDE, GPT, KEYS, check, probes, skill_md
 from tests.support.scripts import (
@@ -112,6 +114,8 @@ def test_a_first_run_from_a_pasted_skill(page, look, api, tmp_path):
     expect(page.get_by_text("Reviewed as failed. Too slow")).to_be_visible()
     page.keyboard.press("Escape")
     expect(page.locator(".cell").nth(1)).to_be_focused()
+    page.reload()
+    expect(page.locator(".cell").nth(1)).to_contain_text("reviewed")
     [run] = api.items("/v1/runs")
     assert api.trials(run)[1]["review"]["outcome"] == "failed"
 
@@ -119,6 +123,42 @@ def test_a_first_run_from_a_pasted_skill(page, look, api, tmp_path):
     page.get_by_label("Paste SKILL.md").fill(skill_md(name="Tea Timer", body="Edited."))
     press(page, "Start the run")
     expect(page.get_by_role("heading", name="Since version 1")).to_be_visible()
+
+
+def test_nothing_stored_is_changed_unasked(page, api):
+    suite = api.suite(skill := api.skill(skill_md()), probes(2))
+    cases = f"/v1/suites/{suite['id']}/cases"
+    run = api.run(skill=None, cases=None, suite_id=suite["id"], max_turns=2)
+    page.goto(f"/ui/new?from={run['id']}")
+    expect(page.get_by_text("As in the earlier run")).to_contain_text("max turns")
+    api.ok("POST", cases, json={"prompt": "Added elsewhere", "should_trigger": False})
+
+    press(page, "Start the run")
+    expect(page.get_by_role("dialog")).to_contain_text("would remove 1 case")
+    press(page, "Save as a new suite")
+    expect(page.get_by_role("heading", name="Diagnosis")).to_be_visible()
+    assert api.items("/v1/runs")[0]["max_turns"] == 2
+
+    visit(page, "New run")
+    page.get_by_label("Paste SKILL.md").fill(skill_md("another"))
+    press(page, "Use the defaults")
+    press(page, "Start the run")
+    expect(page.get_by_role("heading", name="another v1")).to_be_visible()
+    assert api.items("/v1/runs")[0]["max_turns"] == 6
+    assert (len(api.items(cases)), api.text_of(skill)) == (3, skill_md())
+
+
+def test_probes_that_are_being_written_outlast_a_reload(page, simulator):
+    simulator.script = lambda call: replace(improvise(call), delay_seconds=2)
+    fill_in(page)
+    press(page, "Generate")
+    press(page, "Append")
+    expect(page.get_by_text("is writing")).to_be_visible()
+
+    page.reload()
+
+    expect(page.locator(".probe")).to_have_count(10)
+    expect(page.get_by_label("Prompt 1", exact=True)).to_have_value("Steeping times for my tea?")
 
 
 def test_a_skill_can_be_dropped_or_picked_as_a_folder(page, api, tmp_path):
@@ -156,6 +196,8 @@ def test_at_the_gate_nothing_is_spent_until_run_anyway(page, look, api, simulato
     look("gate", "dark")
     press(page, "Cancel")
     assert (api.items("/v1/runs"), simulator.calls) == ([], [])
+    [skill] = api.items("/v1/skills")
+    assert [s["case_count"] for s in api.items(f"/v1/skills/{skill['id']}/suites")] == [0]
 
     press(page, "Start the run")
     press(page, "Run anyway")

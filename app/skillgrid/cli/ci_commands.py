@@ -7,7 +7,7 @@ from urllib.parse import quote
 import typer
 
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.options import SKILL_HELP, AsJson, Budget, Server
+from skillgrid.cli.options import AsJson, Budget, OnlySuite, Server, Skill
 from skillgrid.cli.terminal import console, plain, print_table
 from skillgrid.problems import Invalid, NotFound
 from skillgrid.terms import Decision
@@ -16,11 +16,9 @@ app = typer.Typer()
 graduation = typer.Typer(no_args_is_help=True, help="Make proven cases binding, or take that back.")
 app.add_typer(graduation, name="graduation")
 
-_Skill = Annotated[str, typer.Argument(help=SKILL_HELP)]
-_Keys = Annotated[list[str], typer.Argument(metavar="CASE...")]
+_Keys = Annotated[list[str], typer.Argument(metavar="CASE...", help="Their keys.")]
 _Approver = Annotated[str, typer.Option(help="Who answers for it.")]
-_Reason = Annotated[str | None, typer.Option()]
-_Suite = Annotated[str | None, typer.Option(help="Only the suite of this name or file.")]
+_Reason = Annotated[str | None, typer.Option(help="For the audit log.")]
 
 
 @app.command()
@@ -44,13 +42,14 @@ def ci(
 
 @app.command()
 def review(
-    trial: str,
+    trial: Annotated[str, typer.Argument(help="A trial's id.")],
     outcome: Annotated[
         Literal["passed", "failed"], typer.Argument(help="What it should have been.")
     ],
-    comment: Annotated[str | None, typer.Option()] = None,
-    reviewer: Annotated[str | None, typer.Option()] = None,
+    comment: Annotated[str | None, typer.Option(help="Why.")] = None,
+    reviewer: Annotated[str | None, typer.Option(help="Who says so.")] = None,
     server: Server = None,
+    as_json: AsJson = False,
 ) -> None:
     """Say how a trial should have been graded. A failure reviewed as passed is a false positive."""
     from skillgrid.cli.session import open_session
@@ -59,14 +58,16 @@ def review(
     body = {"outcome": outcome, "comment": comment, "reviewer": reviewer}
     with reporting_problems(), open_session(server) as session:
         seen = session.api.post(f"/v1/trials/{quote(trial, safe='')}/review", Trial, body)
-    console().print(
+    if as_json:
+        typer.echo(seen.model_dump_json())
+    console(stderr=as_json).print(
         plain(f"Case {seen.case_key} was graded {seen.outcome}, and is reviewed as {outcome}.")
     )
 
 
 @graduation.command("list")
 def list_standings(
-    skill: _Skill, suite: _Suite = None, server: Server = None, as_json: AsJson = False
+    skill: Skill, suite: OnlySuite = None, server: Server = None, as_json: AsJson = False
 ) -> None:
     """Show how close each case is."""
     from skillgrid.cli.finding import suites_of
@@ -103,11 +104,11 @@ def list_standings(
 
 @graduation.command()
 def approve(
-    skill: _Skill,
+    skill: Skill,
     keys: _Keys,
     approver: _Approver,
     reason: _Reason = None,
-    suite: _Suite = None,
+    suite: OnlySuite = None,
     server: Server = None,
 ) -> None:
     """Graduate cases. If a file owns them, this prints a patch for `git apply`."""
@@ -116,11 +117,11 @@ def approve(
 
 @graduation.command()
 def rollback(
-    skill: _Skill,
+    skill: Skill,
     keys: _Keys,
     approver: _Approver,
     reason: _Reason = None,
-    suite: _Suite = None,
+    suite: OnlySuite = None,
     server: Server = None,
 ) -> None:
     """Make cases advisory again. If a file owns them, this prints a patch for `git apply`."""

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import typer
 
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.options import Server
+from skillgrid.cli.options import AsJson, Server
 from skillgrid.cli.terminal import console, print_table
 from skillgrid.problems import Invalid
 
@@ -55,27 +55,28 @@ def add(
 
 
 @app.command("list")
-def list_connections(server: Server = None) -> None:
+def list_connections(server: Server = None, as_json: AsJson = False) -> None:
     """List connections, without their keys."""
     from skillgrid.cli.session import open_session
     from skillgrid.connections.schemas import Connection
 
     with reporting_problems(), open_session(server) as session:
-        rows = [
-            (
-                c.name,
-                c.source,
-                c.base_url,
-                "yes" * c.has_api_key,
-                ", ".join(m.name for m in c.models),
-            )
-            for c in session.api.items("/v1/connections", Connection)
-        ]
+        found = list(session.api.items("/v1/connections", Connection))
+    if as_json:
+        for connection in found:
+            typer.echo(connection.model_dump_json())
+        return
+    rows = [
+        (c.name, c.source, c.base_url, "yes" * c.has_api_key, ", ".join(m.name for m in c.models))
+        for c in found
+    ]
     print_table(("Name", "From", "Base URL", "Key", "Models"), rows, "Nothing is connected.")
 
 
 @app.command()
-def remove(name: str, server: Server = None) -> None:
+def remove(
+    name: Annotated[str, typer.Argument(help="The connection's.")], server: Server = None
+) -> None:
     """Delete a stored connection and its key."""
     from skillgrid.cli.session import open_session
 

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from skillgrid.cli.api import Api
 from skillgrid.cli.eval_files import open_local
+from skillgrid.client import Client
 from skillgrid.problems import NotFound
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.suites.schemas import SuiteSummary
 
 
-def skill_id(api: Api, named: str) -> str:
+def skill_id(api: Client, named: str) -> str:
     for skill in api.items("/v1/skills", StoredSkill):
         if named in (skill.id, skill.slug):
             return skill.id
@@ -21,7 +21,7 @@ def skill_id(api: Api, named: str) -> str:
     raise NotFound("skill", named)
 
 
-def suites_of(api: Api, skill: str, named: str | None) -> list[SuiteSummary]:
+def suites_of(api: Client, skill: str, named: str | None) -> list[SuiteSummary]:
     suites = [
         each
         for each in api.items(f"/v1/skills/{skill_id(api, skill)}/suites", SuiteSummary)

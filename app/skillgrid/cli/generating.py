@@ -66,7 +66,7 @@ def generate_file(payer: Payer, local: LocalSkill, path: Path, body: dict[str, A
     else:
         # It first loses the cases that the file is to lose, and keeps those added by hand.
         route = f"/v1/suites/{suite_named(api, skill, suite_name(path)).id}"
-        suite = api.post(route, Suite, {"cases": [], "from_file": True}, method="PATCH")
+        suite = api.patch(route, Suite, {"cases": [], "from_file": True})
     job = payer.job(f"/v1/suites/{suite.id}/generate", body | {"mode": "append"})
     if not isinstance(job.result, Generation):
         with suppress(Invalid):

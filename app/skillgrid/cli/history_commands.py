@@ -2,12 +2,20 @@
 
 from itertools import islice
 from typing import Annotated
-from urllib.parse import quote
 
 import typer
 
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.options import SKILL_HELP, AsJson, Server
+from skillgrid.cli.options import (
+    SKILL_HELP,
+    AsJson,
+    EarlierRun,
+    LaterRun,
+    OnlySuite,
+    RunId,
+    Server,
+    Skill,
+)
 from skillgrid.cli.terminal import console, plain, print_table
 from skillgrid.terms import ExportFormat, KindName, RunStatus
 
@@ -17,9 +25,9 @@ app = typer.Typer()
 @app.command()
 def runs(
     skill: Annotated[str | None, typer.Argument(help=SKILL_HELP)] = None,
-    status: Annotated[RunStatus | None, typer.Option()] = None,
-    kind: Annotated[KindName | None, typer.Option()] = None,
-    limit: Annotated[int, typer.Option(min=1)] = 20,
+    status: Annotated[RunStatus | None, typer.Option(help="Only these.")] = None,
+    kind: Annotated[KindName | None, typer.Option(help="Only these.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most to list.")] = 20,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
@@ -58,40 +66,40 @@ def runs(
 
 
 @app.command()
-def show(run: str, server: Server = None, as_json: AsJson = False) -> None:
+def show(run: RunId, server: Server = None, as_json: AsJson = False) -> None:
     """Show a run's grid and scores. One that is under way is followed to its end."""
     from skillgrid.cli import watching
     from skillgrid.cli.session import open_session
-    from skillgrid.runs.schemas import Run
 
-    out, run_id = console(stderr=as_json), quote(run, safe="")
+    out = console(stderr=as_json)
     # A server of our own needs a worker only if the run is still to be finished.
     for worker in (False, True):
         with reporting_problems(), open_session(server, worker=worker) as session:
-            if worker or session.api.get(f"/v1/runs/{run_id}", Run).status.ended:
-                grid = watching.watch(out, session, run_id)
-                watching.show(out, session, run_id, grid, as_json=as_json)
+            if worker or session.api.get_run(run).status.ended:
+                grid = watching.watch(out, session, run)
+                watching.show(out, session, run, grid, as_json=as_json)
                 return
 
 
 @app.command()
 def export(
-    run: str,
-    file_format: Annotated[ExportFormat, typer.Option("--format")] = ExportFormat.MARKDOWN,
+    run: RunId,
+    file_format: Annotated[
+        ExportFormat, typer.Option("--format", help="A bundle is a zip.")
+    ] = ExportFormat.MARKDOWN,
     server: Server = None,
 ) -> None:
     """Print a run as a report, or its trials for other programs."""
     from skillgrid.cli.session import open_session
 
     with reporting_problems(), open_session(server) as session:
-        path = f"/v1/runs/{quote(run, safe='')}/export"
-        typer.echo(session.api.send("GET", path, params={"format": file_format}).content, nl=False)
+        typer.echo(session.api.export_run(run, file_format), nl=False)
 
 
 @app.command()
 def history(
-    skill: Annotated[str, typer.Argument(help=SKILL_HELP)],
-    suite: Annotated[str | None, typer.Option(help="Only the suite of this name or file.")] = None,
+    skill: Skill,
+    suite: OnlySuite = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
@@ -115,21 +123,18 @@ def history(
 
 @app.command()
 def compare(
-    first: Annotated[
-        str, typer.Argument(metavar="RUN", help="The earlier run. Alone, the later one.")
-    ],
-    second: Annotated[str | None, typer.Argument(metavar="LATER_RUN")] = None,
+    first: EarlierRun,
+    second: LaterRun = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare two runs, or one with its reference run, case by case."""
     from skillgrid.cli.history_view import comparison_text
     from skillgrid.cli.session import open_session
-    from skillgrid.runs.comparison_schemas import Comparison
 
     base, head = (first, second) if second else (None, first)
     with reporting_problems(), open_session(server) as session:
-        found = session.api.get("/v1/comparisons", Comparison, base=base, head=head)
+        found = session.api.compare_runs(base=base, head=head)
     if as_json:
         typer.echo(found.model_dump_json())
     else:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillgrid.authoring.schemas import Suggestion
-from skillgrid.cli.api import Api
 from skillgrid.cli.authoring_view import suggestions_text
 from skillgrid.cli.eval_files import LocalSkill
 from skillgrid.cli.exits import ExitCode
@@ -14,6 +13,7 @@ from skillgrid.cli.skill_folder import home_of, main_file_of, naming
 from skillgrid.cli.storing import make_current
 from skillgrid.cli.terminal import plain, warn
 from skillgrid.cli.watching import show, watch_or_cancel
+from skillgrid.client import Client
 from skillgrid.formats.edits import apply_edits
 from skillgrid.problems import Conflict, Invalid
 from skillgrid.runs.jobs.schemas import Job, Suggested
@@ -23,7 +23,7 @@ from skillgrid.skills.schemas import StoredSkill
 _SAME_SUITE = "If you named an eval file in its folder with --suite, name it again."
 
 
-def weakest_run(api: Api, local: LocalSkill) -> str:
+def weakest_run(api: Client, local: LocalSkill) -> str:
     """Of each suite's latest run on these very files, the newest that has a diagnosis."""
     skill = make_current(api, local.skill)
     latest: dict[str | None, Run] = {}

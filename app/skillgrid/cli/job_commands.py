@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from skillgrid.cli.exits import finish
-from skillgrid.cli.options import AllowUnpriced, AsJson, Budget, Server, Yes
+from skillgrid.cli.options import AllowUnpriced, AsJson, Budget, EarlierRun, LaterRun, Server, Yes
 
 app = typer.Typer()
 judges = typer.Typer(no_args_is_help=True, help="Find out whether a judge can be trusted.")
@@ -14,10 +14,8 @@ app.add_typer(judges, name="judge")
 
 @app.command()
 def confirm(
-    first: Annotated[
-        str, typer.Argument(metavar="RUN", help="The earlier run. Alone, the later one.")
-    ],
-    second: Annotated[str | None, typer.Argument(metavar="LATER_RUN")] = None,
+    first: EarlierRun,
+    second: LaterRun = None,
     repeats: Annotated[int | None, typer.Option(help="On each version; at least 5.")] = None,
     budget: Budget = None,
     allow_unpriced: AllowUnpriced = False,
@@ -47,7 +45,7 @@ def confirm(
 
 @judges.command()
 def check(
-    model: str,
+    model: Annotated[str, typer.Argument(help="As <provider>/<model>.")],
     half: Annotated[
         Literal["tuning", "held_out"] | None, typer.Option(help="Only one half of the answers.")
     ] = None,

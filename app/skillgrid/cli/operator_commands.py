@@ -108,7 +108,8 @@ def list_projects() -> None:
 
 @projects.command("limit")
 def limit_project(
-    project: str, usd: Annotated[str, typer.Argument(help="Dollars a month, or none.")]
+    project: Annotated[str, typer.Argument(help="Its name.")],
+    usd: Annotated[str, typer.Argument(help="Dollars a month, or none.")],
 ) -> None:
     """Set a project's monthly spending limit."""
     from skillgrid.projects import store

@@ -17,6 +17,13 @@ Server = Annotated[
         help="A running Skillgrid. Without it, the command starts its own on the data folder.",
     ),
 ]
+Skill = Annotated[str, typer.Argument(help=SKILL_HELP)]
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id.")]
+EarlierRun = Annotated[
+    str, typer.Argument(metavar="RUN", help="The earlier run. Alone, the later one.")
+]
+LaterRun = Annotated[str | None, typer.Argument(metavar="LATER_RUN", help="The later run.")]
+OnlySuite = Annotated[str | None, typer.Option(help="Only the suite of this name or file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Budget = Annotated[float | None, typer.Option(metavar="USD", help="The most to spend, in all.")]

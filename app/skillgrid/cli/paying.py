@@ -13,9 +13,9 @@ from skillgrid.cli.report_view import cost, estimate_summary
 from skillgrid.cli.session import Session, open_session
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.cli.watching import watch_or_cancel
-from skillgrid.problems import Problem
+from skillgrid.client import CostConfirmationRequired
 from skillgrid.runs.jobs.schemas import Job
-from skillgrid.runs.schemas import Estimate, Run
+from skillgrid.runs.schemas import Run
 
 _Work = TypeVar("_Work", Job, Run)
 
@@ -33,11 +33,8 @@ class Payer:
         body = {name: value for name, value in body.items() if value is not None}
         try:
             work = self.session.api.post(path, shape, body | self.consent.fields())
-        except Problem as refusal:
-            if refusal.code != "cost_confirmation_required":
-                raise
-            estimate = Estimate.model_validate(refusal.extensions["estimate"])
-            agreed = pass_gate(self.out, [estimate], self.consent, yes=self.yes)
+        except CostConfirmationRequired as refusal:
+            agreed = pass_gate(self.out, [refusal.estimate], self.consent, yes=self.yes)
             work = self.session.api.post(path, shape, body | agreed.fields())
         for warning in work.estimate.warnings:
             warn(self.out, warning)

@@ -7,11 +7,11 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 from rich.console import Console
 
-from skillgrid.cli.api import Api
 from skillgrid.cli.eval_files import EvalFile, LocalSkill
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.storing import as_if_kept, keep_suite, store_competitors, store_skill
 from skillgrid.cli.terminal import plain, warn
+from skillgrid.client import Client
 from skillgrid.problems import Problem
 from skillgrid.runs.schemas import Estimate
 from skillgrid.suites.schemas import Advice, Suite
@@ -31,7 +31,7 @@ class Prepared:
 
 
 def prepare(
-    api: Api, out: Console, local: LocalSkill, selection: Selection, options: _Json
+    api: Client, out: Console, local: LocalSkill, selection: Selection, options: _Json
 ) -> Iterator[Prepared]:
     for warning in local.warnings:
         warn(out, warning)
@@ -84,14 +84,14 @@ def _own_copy(suite: Suite) -> Any:
 
 
 def _fitted(
-    api: Api, request: _Json, why: str = "", *, may_change: bool
+    api: Client, request: _Json, why: str = "", *, may_change: bool
 ) -> Iterator[tuple[_Json, Estimate, str]]:
     """The request as the server's limits let it run: as a roomier kind, or else in parts."""
     sent = request | {
         "stop_early": request.get("stop_early", False) and request["kind"] == KindName.TRIGGER
     }
     try:
-        yield sent, api.post("/v1/estimates", Estimate, sent), why
+        yield sent, api.create_estimate(sent), why
     except Problem as refusal:
         limit = refusal.extensions
         if not (may_change and str(limit.get("setting")).endswith(("_PROBES", "_CASES"))):

@@ -100,7 +100,7 @@ def run_in_turn(
             out.rule(plain(each.title), align="left")
         run = None
         try:
-            run = session.api.post("/v1/runs", Run, each.request | consent.fields())
+            run = session.api.create_run(each.request | consent.fields())
             run = show(out, session, run.id, watch_or_cancel(out, session, run.id), as_json=as_json)
         except Problem as problem:
             if not (run or runs):
@@ -135,7 +135,7 @@ def exit_code(run: Run) -> ExitCode:
 
 
 def _save_bundle(session: Session, run_id: str, folder: Path) -> Path:
-    reply = session.api.send("GET", f"/v1/runs/{run_id}/export", params={"format": "bundle"})
-    with naming(folder), ZipFile(BytesIO(reply.content)) as bundle:
+    zipped = session.api.export_run(run_id, "bundle")
+    with naming(folder), ZipFile(BytesIO(zipped)) as bundle:
         bundle.extractall(folder)
     return folder / run_id

@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from skillgrid.cli.api import Api, Unreachable
 from skillgrid.cli.terminal import console, warn
+from skillgrid.client import Client, Unreachable
 from skillgrid.logs import configure_logs
-from skillgrid.runs.events import Event, RunFinished
+from skillgrid.runs.events import Event
 from skillgrid.runs.schemas import Run
 from skillgrid.settings import Settings, load_settings
 from skillgrid.terms import ACTIVE_STATUSES
@@ -24,31 +24,29 @@ class Session:
         self._settings = settings
         self._worker = worker
         self._borrowed = False
-        self.api = Api(url) if url else self._local_api()
+        self.api = Client(url) if url else self._local_api()
         self.stays_up = bool(url) or self._borrowed
         stack.callback(lambda: self.api.close())
 
     def follow(self, run_id: str) -> Iterator[Event]:
         """Every event once, across dropped connections and restarts of the server."""
         after, give_up_at = 0, time.monotonic() + _PATIENCE_SECONDS
-        while True:
+        while self._borrowed:
             try:
-                for event in self.api.events(run_id, after):
+                for event in self.api.follow(run_id, after=after, patience_seconds=0):
                     yield event
-                    if isinstance(event, RunFinished):
-                        return
                     after, give_up_at = event.number, time.monotonic() + _PATIENCE_SECONDS
-                give_up_at = time.monotonic() + _PATIENCE_SECONDS
+                return
             except Unreachable:
                 if time.monotonic() > give_up_at:
                     raise
-                if self._borrowed:
-                    # The folder's owner has left. Whoever has the folder next resumes the run.
-                    self.api.close()
-                    self.api = self._local_api()
-            time.sleep(_PAUSE_SECONDS)
+                # The folder's owner has left. Whoever has the folder next resumes the run.
+                time.sleep(_PAUSE_SECONDS)
+                self.api.close()
+                self.api = self._local_api()
+        yield from self.api.follow(run_id, after=after)
 
-    def _local_api(self) -> Api:
+    def _local_api(self) -> Client:
         # Imported here, so that a command with --server loads no server code.
         from skillgrid.server.folder import FolderInUse, create_folder
         from skillgrid.server.process import background_server
@@ -62,18 +60,18 @@ class Session:
             try:
                 self._borrowed = False
                 url = self._stack.enter_context(background_server(settings, worker=self._worker))
-                api = Api(url, local=True)
+                api = Client(url)
                 return _announcing_unfinished_runs(api) if self._worker else api
             except FolderInUse as in_use:
                 if in_use.url:
                     self._borrowed = True
-                    return Api(in_use.url, local=True)
+                    return Client(in_use.url)
                 if time.monotonic() > give_up_at:
                     raise
             time.sleep(_PAUSE_SECONDS)
 
 
-def _announcing_unfinished_runs(api: Api) -> Api:
+def _announcing_unfinished_runs(api: Client) -> Client:
     for run in api.items("/v1/runs", Run, status=[status.value for status in ACTIVE_STATUSES]):
         warn(console(stderr=True), f"{run.id} is unfinished, and goes on while this command runs.")
     return api

@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from skillgrid.cli.api import Api
 from skillgrid.cli.eval_files import EvalFile, open_local
 from skillgrid.cli.on_disk import project_of
+from skillgrid.client import Client
 from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.skill import Skill
 from skillgrid.formats.suite.reader import read_suite
@@ -24,11 +24,11 @@ def as_source(skill: Skill) -> Any:
     return to_jsonable_python({"files": files, "name": skill.name})
 
 
-def store_skill(api: Api, skill: Skill) -> StoredSkill:
+def store_skill(api: Client, skill: Skill) -> StoredSkill:
     return api.post("/v1/skills", StoredSkill, as_source(skill))
 
 
-def make_current(api: Api, skill: Skill) -> StoredSkill | None:
+def make_current(api: Client, skill: Skill) -> StoredSkill | None:
     """If the server has these very files as a version. Otherwise nothing is stored."""
     for stored in api.items("/v1/skills", StoredSkill, slug=skill.name):
         versions = api.items(f"/v1/skills/{stored.id}/versions", Version)
@@ -43,18 +43,18 @@ def find_competitors(named: Sequence[str] | None, own: Skill) -> list[Skill | st
     return [each for each in found if getattr(each, "name", each) != own.name]
 
 
-def store_competitors(api: Api, named: Sequence[str] | None, own: Skill) -> list[str]:
+def store_competitors(api: Client, named: Sequence[str] | None, own: Skill) -> list[str]:
     found = find_competitors(named, own)
     return [each if isinstance(each, str) else store_skill(api, each).id for each in found]
 
 
-def suite_named(api: Api, skill: StoredSkill, name: str) -> SuiteSummary:
+def suite_named(api: Client, skill: StoredSkill, name: str) -> SuiteSummary:
     suites = f"/v1/skills/{skill.id}/suites"
     named = (suite for suite in api.items(suites, SuiteSummary) if suite.name == name)
     return next(named, None) or api.post(suites, SuiteSummary, {"name": name})
 
 
-def keep_suite(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
+def keep_suite(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
     read, path = file.read, f"/v1/suites/{suite_named(api, skill, file.suite_name).id}"
     body = {
         "cases": read.cases,
@@ -62,10 +62,10 @@ def keep_suite(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
         "repeats": read.repeats,
         "source": file.source,
     }
-    return api.post(path, Suite, to_jsonable_python({**body, "from_file": True}), method="PATCH")
+    return api.patch(path, Suite, {**body, "from_file": True})
 
 
-def as_if_kept(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
+def as_if_kept(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
     """The suite as the file would make it. The stored one stays, unless there is none."""
     suite = api.get(f"/v1/suites/{suite_named(api, skill, file.suite_name).id}", Suite)
     if not suite.cases:
@@ -75,10 +75,10 @@ def as_if_kept(api: Api, skill: StoredSkill, file: EvalFile) -> Suite:
     return suite.model_copy(update=changes)
 
 
-def refresh_source(api: Api, suite: Suite) -> None:
+def refresh_source(api: Client, suite: Suite) -> None:
     """A patch must fit the eval file as it is here, which may have changed since it was run."""
     project = project_of(Path.cwd())
     if project and suite.source_path and (file := project / suite.source_path).is_file():
         with suppress(Invalid):
             source = {"path": suite.source_path, "text": read_suite(file.read_bytes(), "").text}
-            api.post(f"/v1/suites/{suite.id}", Suite, {"source": source}, method="PATCH")
+            api.patch(f"/v1/suites/{suite.id}", Suite, {"source": source})

@@ -8,13 +8,13 @@ from contextlib import contextmanager, suppress
 from rich.console import Console
 from rich.live import Live
 
-from skillgrid.cli.api import path_of
 from skillgrid.cli.grid_view import GridView
 from skillgrid.cli.report_view import run_summary
 from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import plain
+from skillgrid.client.asynchronous import path_of
 from skillgrid.problems import Problem
-from skillgrid.runs.schemas import Cell, Run, Trial
+from skillgrid.runs.schemas import Run
 
 _LINES_AROUND_GRID = 9
 
@@ -29,7 +29,7 @@ def watch(out: Console, session: Session, run_id: str) -> GridView:
 
 def watch_or_cancel(out: Console, session: Session, run_id: str) -> GridView:
     if session.stays_up and not run_id.startswith("job_"):
-        out.print(plain(f"{session.api.url.rstrip('/')}/ui/runs/{run_id}"), soft_wrap=True)
+        out.print(plain(f"{session.api.url}/ui/runs/{run_id}"), soft_wrap=True)
     try:
         with _termination_as_interrupt():
             return watch(out, session, run_id)
@@ -41,15 +41,14 @@ def watch_or_cancel(out: Console, session: Session, run_id: str) -> GridView:
 
 
 def show(out: Console, session: Session, run_id: str, grid: GridView, *, as_json: bool) -> Run:
-    path = f"/v1/runs/{run_id}"
-    run = session.api.get(path, Run)
+    run = session.api.get_run(run_id)
     if as_json:
-        cells = [cell.model_dump(mode="json") for cell in session.api.items(f"{path}/cells", Cell)]
+        cells = [cell.model_dump(mode="json") for cell in session.api.list_cells(run_id)]
         print(json.dumps(run.model_dump(mode="json") | {"cells": cells}))
     else:
         for part in (
             grid.table(),
-            *run_summary(run, list(session.api.items(f"{path}/trials", Trial))),
+            *run_summary(run, session.api.list_trials(run_id)),
         ):
             out.print(part)
     return run

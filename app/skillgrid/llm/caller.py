@@ -42,8 +42,8 @@ class Journal(Protocol):
     def record(self, call: "Call", reply: Reply | None, unconfirmed_cost_usd: float) -> None:
         """A call that may have been billed. It has no reply if it timed out or was abandoned."""
 
-    async def commit(self) -> None:
-        """Returns once all that was recorded is safely stored."""
+    def checkpoint(self) -> asyncio.Event:
+        """Set once all that was recorded until now is safely stored."""
 
 
 class Call(NamedTuple):
@@ -169,10 +169,12 @@ class Caller:
         most_output_tokens = model.output_limit(request.max_output_tokens)
         gateway = self._switchboard.gateway
         worst_case_usd = gateway.cost_usd(model, request.most_input_tokens, most_output_tokens) or 0
-        # Held until the reply is stored, so that this trial's next call is first in line.
         async with self._budget.reserve(worst_case_usd, step.trial_number) as reservation:
+            # Earlier replies are stored while this call is in flight, so storage is not on the
+            # path between calls. If it stalls, a trial gets no more than one call ahead of it.
+            earlier_replies = self._journal.checkpoint()
             reply = await self._send(call, reservation, retries)
-            await self._journal.commit()
+            await earlier_replies.wait()
             return reply
 
     async def _send(self, call: Call, reservation: Reservation, retries: int) -> Reply:

@@ -4,13 +4,13 @@ from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
 from typing import Annotated, Any
 
-from fastapi import Header, Query, Request, Response
+from fastapi import Depends, Header, Query, Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from skillgrid.api.dependencies import AppServices, MayRead
+from skillgrid.api.dependencies import AppServices
 from skillgrid.api.requests import json_router
 from skillgrid.problems import Invalid, TooMany
-from skillgrid.runs import store
+from skillgrid.runs.dependencies import ReadJob, ReadRun
 from skillgrid.runs.events import Event
 from skillgrid.runs.feeds import Feeds
 from skillgrid.schema import Output
@@ -36,42 +36,52 @@ class StreamToken(Output):
     """A stream that is open by then stays open."""
 
 
-@router.post("/jobs/{run_id}/stream-token", status_code=201, name="create_job_stream_token")
-@router.post("/runs/{run_id}/stream-token", status_code=201)
-async def create_stream_token(
-    run_id: str, request: Request, services: AppServices, project_id: MayRead
-) -> StreamToken:
-    """Get a short-lived token for `EventSource`, which cannot send headers."""
-    async with services.database.read() as db:
-        await store.find_work(db, project_id, run_id)
-    expires_at = now() + timedelta(seconds=services.settings.stream_token_seconds)
-    token = services.access.stream_token(request.state.principal, run_id, expires_at.timestamp())
-    return StreamToken(token=token, expires_at=expires_at)
-
-
-@router.get(
-    "/jobs/{run_id}/events", response_class=Response, responses=_RESPONSES, name="stream_job_events"
-)
-@router.get("/runs/{run_id}/events", response_class=Response, responses=_RESPONSES)
-async def stream_events(
-    run_id: str,
-    request: Request,
-    services: AppServices,
-    project_id: MayRead,
+async def _last_seen(
     last_event_id: Annotated[int | None, Header(ge=0, description="Resume after this.")] = None,
     after: Annotated[int, Query(ge=0, description="The same, when the header is absent.")] = 0,
     token: Annotated[str | None, Query(description="A stream token, for browsers.")] = None,
+) -> int:
+    return after if last_event_id is None else last_event_id
+
+
+_LastSeen = Annotated[int, Depends(_last_seen)]
+
+
+@router.post("/runs/{run_id}/stream-token", status_code=201)
+async def create_stream_token(run: ReadRun, request: Request, services: AppServices) -> StreamToken:
+    """Get a short-lived token for `EventSource`, which cannot send headers."""
+    expires_at = now() + timedelta(seconds=services.settings.stream_token_seconds)
+    token = services.access.stream_token(request.state.principal, run.id, expires_at.timestamp())
+    return StreamToken(token=token, expires_at=expires_at)
+
+
+@router.post("/jobs/{job_id}/stream-token", status_code=201)
+async def create_job_stream_token(
+    job: ReadJob, request: Request, services: AppServices
+) -> StreamToken:
+    """Get a short-lived token for a job's events."""
+    return await create_stream_token(job, request, services)
+
+
+@router.get("/jobs/{job_id}/events", response_class=Response, responses=_RESPONSES)
+async def stream_job_events(
+    job: ReadJob, seen: _LastSeen, request: Request, services: AppServices
+) -> Response:
+    """Replay a job's events, then follow it live until it ends."""
+    return await stream_events(job, seen, request, services)
+
+
+@router.get("/runs/{run_id}/events", response_class=Response, responses=_RESPONSES)
+async def stream_events(
+    run: ReadRun, seen: _LastSeen, request: Request, services: AppServices
 ) -> Response:
     """Replay a run's events, then follow it live until it ends."""
-    async with services.database.read() as db:
-        run = await store.find_work(db, project_id, run_id)
-    seen = after if last_event_id is None else last_event_id
     if run.status.ended and seen >= run.last_event:
         return Response(status_code=204)
     if seen > run.last_event:
         raise Invalid("unknown_event", f"The run has sent only {run.last_event} events so far.")
     feeds: Feeds = request.app.state.feeds
-    if feeds.readers[project_id] >= (limit := services.settings.max_open_streams):
+    if feeds.readers[run.project_id] >= (limit := services.settings.max_open_streams):
         detail = f"The project has {limit:,} streams open (SKILLGRID_MAX_OPEN_STREAMS). Close some."
         raise TooMany("too_many_streams", detail, retry_after_seconds=5)
 

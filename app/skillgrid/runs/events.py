@@ -1,6 +1,6 @@
 """The events of a run. Each is stored in the transaction of the change that it reports."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
@@ -10,6 +10,7 @@ from skillgrid.runs.schemas import Cell, Progress, Target, TrialPlace
 from skillgrid.schema import Output
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Result
+from skillgrid.suites.cases import Case
 from skillgrid.terms import Arm, Ending, Outcome, RunStatus
 
 
@@ -26,6 +27,11 @@ class GridRow(Output):
     prompt: str
     should_trigger: bool | None
     advisory: bool
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        # A job's cases come straight from a suite, where `advisory` may be unsaid.
+        return cls.model_validate({**dict(case), "advisory": bool(case.advisory)})
 
 
 class RunStarted(_Event):
@@ -114,3 +120,4 @@ Event = Annotated[
     | RunFinished,
     Field(discriminator="type"),
 ]
+EVENT_TYPES = frozenset(each.model_fields["type"].default for each in get_args(get_args(Event)[0]))

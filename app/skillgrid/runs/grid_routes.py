@@ -1,7 +1,10 @@
 """Routes into a run's grid: its cases, cells and trials."""
 
-from fastapi import Response
-from sqlalchemy import select
+from collections import Counter
+from typing import Annotated
+
+from fastapi import Depends, Response
+from sqlalchemy import Select, select
 
 from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.downloads import download
@@ -10,6 +13,7 @@ from skillgrid.api.requests import json_router
 from skillgrid.problems import NotFound
 from skillgrid.runs import store
 from skillgrid.runs.blobs import load_blobs
+from skillgrid.runs.dependencies import ReadJob, ReadRun
 from skillgrid.runs.plan import grid_of
 from skillgrid.runs.schemas import Cell, Trial, TrialDetail
 from skillgrid.runs.tables import TrialRow
@@ -25,54 +29,66 @@ _BYTES = "application/octet-stream"
 
 
 @router.get("/runs/{run_id}/cases")
-async def list_run_cases(
-    run_id: str, services: AppServices, project_id: MayRead, paging: Paging
-) -> Page[Case]:
+async def list_run_cases(run: ReadRun, services: AppServices, paging: Paging) -> Page[Case]:
     """List a run's cases, as they were when it was accepted."""
     async with services.database.read() as db:
-        await store.find_run(db, project_id, run_id)
-        return paging.slice(await store.load_cases(db, run_id))
+        return paging.slice(await store.load_cases(db, run.id))
 
 
 @router.get("/runs/{run_id}/cells")
-async def list_cells(
-    run_id: str, services: AppServices, project_id: MayRead, paging: Paging
-) -> Page[Cell]:
+async def list_cells(run: ReadRun, services: AppServices, paging: Paging) -> Page[Cell]:
     """List every cell of the grid, row by row, those still waiting included."""
     async with services.database.read() as db:
-        run = await store.find_run(db, project_id, run_id)
-        cases = await store.load_cases(db, run_id)
-        observations = await store.load_observations(db, run_id, cases)
+        cases = await store.load_cases(db, run.id)
+        observations = await store.load_observations(db, run.id, cases)
+        reviewed = select(TrialRow.case_key, TrialRow.target, TrialRow.arm).where(
+            TrialRow.run_id == run.id, TrialRow.review.is_not(None)
+        )
+        reviews = Counter(map(tuple, await db.execute(reviewed)))
     models = {target.label: target.model for target in run.plan.targets}
     labels = {case.key: case.should_trigger for case in cases}
     return paging.slice(
         [
-            Cell(**dict(cell), model=models[cell.target], should_trigger=labels[cell.case_key])
+            Cell(
+                **dict(cell),
+                model=models[cell.target],
+                should_trigger=labels[cell.case_key],
+                reviews=reviews[cell.case_key, cell.target, cell.arm],
+            )
             for cell in score_cells(grid_of(run.plan, cases), observations, ended=run.status.ended)
         ]
     )
 
 
-@router.get("/jobs/{run_id}/trials", name="list_job_trials")
-@router.get("/runs/{run_id}/trials")
-async def list_trials(
-    run_id: str,
-    services: AppServices,
-    project_id: MayRead,
-    paging: Paging,
+async def _trial_filters(
     case_key: str | None = None,
     target: str | None = None,
     arm: Arm | None = None,
     outcome: Outcome | None = None,
+) -> Select[TrialRow]:
+    filters = {"case_key": case_key, "target": target, "arm": arm, "outcome": outcome}
+    return select(TrialRow).filter_by(**{k: v for k, v in filters.items() if v is not None})
+
+
+_Trials = Annotated[Select[TrialRow], Depends(_trial_filters)]
+
+
+@router.get("/runs/{run_id}/trials")
+async def list_trials(
+    run: ReadRun, trials: _Trials, services: AppServices, paging: Paging
 ) -> Page[Trial]:
     """List the trials that have started, in the order in which they were planned."""
-    filters = {"case_key": case_key, "target": target, "arm": arm, "outcome": outcome}
-    query = select(TrialRow).filter_by(
-        run_id=run_id, **{name: value for name, value in filters.items() if value is not None}
-    )
     async with services.database.read() as db:
-        await store.find_work(db, project_id, run_id)
+        query = trials.filter_by(run_id=run.id)
         return await paging.fetch(db, query, TrialRow.number, Trial.model_validate)
+
+
+@router.get("/jobs/{job_id}/trials")
+async def list_job_trials(
+    job: ReadJob, trials: _Trials, services: AppServices, paging: Paging
+) -> Page[Trial]:
+    """List the trials that a job made itself. Those of its steps are under their runs."""
+    return await list_trials(job, trials, services, paging)
 
 
 @router.get("/trials/{trial_id}")

@@ -8,9 +8,8 @@ from sqlalchemy import select
 
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.requests import json_router
-from skillgrid.runs import store
+from skillgrid.runs import comparisons, store
 from skillgrid.runs.comparison_schemas import Comparison
-from skillgrid.runs.comparisons import compare_runs, find_pair
 from skillgrid.runs.references import ON_DEFAULT_BRANCH
 from skillgrid.runs.tables import RunCaseRow, RunRow
 from skillgrid.scoring.history import History, PastCell, case_histories
@@ -26,7 +25,7 @@ _CATCH_ALL_SUITE = "regressions"
 
 
 @router.get("/comparisons", tags=["Runs"])
-async def get_comparison(
+async def compare_runs(
     services: AppServices,
     project_id: MayRead,
     head: Annotated[str, Query(description="The later run.")],
@@ -34,7 +33,8 @@ async def get_comparison(
 ) -> Comparison:
     """Compare two runs that have ended, case by case."""
     async with services.database.read() as db:
-        return await compare_runs(db, *await find_pair(db, project_id, base, head))
+        pair = await comparisons.find_pair(db, project_id, base, head)
+        return await comparisons.compare_runs(db, *pair)
 
 
 @router.get("/suites/{suite_id}/history", tags=["Suites"])

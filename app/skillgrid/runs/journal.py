@@ -1,5 +1,6 @@
 """A run's paid calls: each is stored as it returns, so that none is bought twice."""
 
+import asyncio
 from collections.abc import Mapping
 from itertools import count
 from typing import Self
@@ -104,5 +105,5 @@ class RunJournal:
             simulated=run.simulated or bool(reply and reply.simulated),
         )
 
-    async def commit(self) -> None:
-        await self._recorder.commit()
+    def checkpoint(self) -> asyncio.Event:
+        return self._recorder.checkpoint()

@@ -90,9 +90,12 @@ class Recorder:
         """Runs `write` in the transaction of what has just been handed over."""
         self._open_batch().extras.append(write)
 
+    def checkpoint(self) -> asyncio.Event:
+        """Set when all that was handed over is stored. Needs `write_batches` running."""
+        return self._open_batch().committed
+
     async def commit(self) -> None:
-        """Returns when all that was handed over is stored. Needs `write_batches` running."""
-        await self._open_batch().committed.wait()
+        await self.checkpoint().wait()
 
     async def write_batches(self) -> None:
         """Until cancelled. Raises Disowned once the lease is lost."""

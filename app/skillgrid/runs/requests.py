@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from skillgrid.connections.schemas import ModelName
 from skillgrid.formats.file_map import FileMap
@@ -57,17 +57,6 @@ Competitors = Annotated[list[Label], Field(max_length=500)]
 Concurrency = Annotated[int, Field(ge=1)]
 OutputTokens = Annotated[int, Field(ge=1, le=1_000_000)]
 Turns = Annotated[int, Field(ge=1, le=200)]
-_EXAMPLE: JsonValue = {
-    "skill": {
-        "content": "---\nname: tea-timer\ndescription: Steeping times for tea.\n---\n"
-        "State the temperature, then the minutes.\n"
-    },
-    "cases": [
-        {"prompt": "How long do I steep sencha?", "should_trigger": True},
-        {"prompt": "How do I descale a kettle?", "should_trigger": False},
-    ],
-    "models": ["anthropic/claude-opus-4-7", {"model": "openai/gpt-5.5", "client": "inline"}],
-}
 
 
 class Spending(Input):
@@ -147,8 +136,6 @@ class RunOptions(Spending):
 
 
 class RunRequest(RunOptions):
-    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
-
     skill: SkillSource | None = None
     """With `suite_id`, it defaults to the current version of the suite's skill."""
     cases: Annotated[list[Case], Field(min_length=1)] | None = None

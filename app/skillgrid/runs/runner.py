@@ -110,7 +110,7 @@ class Runner:
         self._recorder.change_run(plan=plan)
         self._recorder.emit(
             RunStarted(
-                cases=[GridRow.model_validate(case) for case in self._run.cases],
+                cases=[GridRow.of(case) for case in self._run.cases],
                 targets=plan.targets,
                 arms=plan.arms,
                 repeats=plan.repeats,

@@ -226,6 +226,8 @@ class Run(Plan, _RunIdentity):
 class Cell(CellScore):
     model: str
     should_trigger: bool | None
+    reviews: int = 0
+    """How many of its trials have one. They do not change its outcome."""
 
 
 class TrialPlace(Output):

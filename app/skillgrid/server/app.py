@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
 from skillgrid import __version__
-from skillgrid.api.errors import PROBLEM_MEDIA_TYPE, install_error_handlers
+from skillgrid.api.errors import install_error_handlers
 from skillgrid.api.gatekeeper import Gatekeeper
 from skillgrid.api.observe import ObserveRequests
 from skillgrid.connections import routes as connections
@@ -26,8 +26,8 @@ from skillgrid.runs import routes as runs
 from skillgrid.runs.exports import routes as exports
 from skillgrid.runs.jobs import routes as jobs
 from skillgrid.server import health
+from skillgrid.server.openapi.polish import polish
 from skillgrid.skills import routes as skills
-from skillgrid.skills.schemas import SkillCreate
 from skillgrid.suites import file_routes
 from skillgrid.suites import routes as suites
 from skillgrid.viewer import routes as viewer
@@ -42,22 +42,9 @@ _API_MODULES = (
 
 class _App(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """FastAPI files every declared model under JSON. This gives each its real media type."""
-        document = super().openapi()
-        # Routes that take JSON among other media types refer to this themselves.
-        upload = SkillCreate.model_json_schema(ref_template="#/components/schemas/{model}")
-        schemas = document["components"]["schemas"]
-        schemas |= upload.pop("$defs") | {"SkillCreate": upload} | schemas
-        for path, operations in document["paths"].items():
-            for operation in operations.values():
-                for status, response in operation["responses"].items():
-                    content = response.get("content", {})
-                    real = PROBLEM_MEDIA_TYPE if status[0] in "45" else None
-                    if path.endswith("/events") and status == "200":
-                        real = "text/event-stream"
-                    if real and "application/json" in content:
-                        content[real] = content.pop("application/json")
-        return document
+        if self.openapi_schema is None:
+            self.openapi_schema = polish(super().openapi())
+        return self.openapi_schema
 
 
 def create_app(cors_origins: Sequence[str] = (), *, api: bool = True) -> FastAPI:

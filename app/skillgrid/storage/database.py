@@ -93,7 +93,8 @@ def is_outage(error: BaseException) -> bool:
         return str(getattr(error, "sqlstate", "")).startswith(_PASSING_STATES)
     if isinstance(error, asyncpg.InterfaceError):
         return not isinstance(error, ValueError)
-    return isinstance(error, OSError | PoolTimeout)
+    # asyncpg raises the first if a shutdown notice comes between two steps of a statement.
+    return isinstance(error, asyncpg.InternalClientError | OSError | PoolTimeout)
 
 
 def _postgres_dsn(url: str) -> str:

@@ -120,9 +120,9 @@ async def reorder_cases(
     async with store.changing(services, project_id) as db:
         suite = await store.find_suite(db, project_id, suite_id)
         cases = {case.key: case for case in suite.cases}
-        if sorted(body.keys) != sorted(cases):
-            raise Invalid("invalid_order", "keys must hold every key of the suite, once.")
-        suite.cases = [cases[key] for key in body.keys]
+        if sorted(body.case_keys) != sorted(cases):
+            raise Invalid("invalid_order", "case_keys must hold every key of the suite, once.")
+        suite.cases = [cases[key] for key in body.case_keys]
     return Suite.model_validate(suite)
 
 
@@ -143,24 +143,26 @@ async def create_case(suite_id: str, body: Case, services: AppServices, project_
     return body
 
 
-@router.patch("/suites/{suite_id}/cases/{key:path}")
+@router.patch("/suites/{suite_id}/cases/{case_key:path}")
 async def update_case(
-    suite_id: str, key: str, body: CaseUpdate, services: AppServices, project_id: MayRun
+    suite_id: str, case_key: str, body: CaseUpdate, services: AppServices, project_id: MayRun
 ) -> Case:
     """Edit a case. It keeps its key, and past runs keep the case as they ran it."""
     async with store.changing(services, project_id) as db:
         suite = await store.find_suite(db, project_id, suite_id)
-        edited = body.applied_to(store.find_case(suite, key))
-        suite.cases = [edited if case.key == key else case for case in suite.cases]
+        edited = body.applied_to(store.find_case(suite, case_key))
+        suite.cases = [edited if case.key == case_key else case for case in suite.cases]
     return edited
 
 
-@router.delete("/suites/{suite_id}/cases/{key:path}", status_code=204, response_class=Response)
-async def delete_case(suite_id: str, key: str, services: AppServices, project_id: MayRun) -> None:
+@router.delete("/suites/{suite_id}/cases/{case_key:path}", status_code=204, response_class=Response)
+async def delete_case(
+    suite_id: str, case_key: str, services: AppServices, project_id: MayRun
+) -> None:
     """Take a case out of a suite."""
     async with store.changing(services, project_id) as db:
         suite = await store.find_suite(db, project_id, suite_id)
-        gone = store.find_case(suite, key)
+        gone = store.find_case(suite, case_key)
         store.set_cases(
             suite, [case for case in suite.cases if case is not gone], services.settings
         )

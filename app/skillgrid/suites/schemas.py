@@ -76,7 +76,7 @@ class CaseUpdate(Input):
 
 
 class CaseOrder(Input):
-    keys: list[str]
+    case_keys: list[str]
     """Every key of the suite, once."""
 
 

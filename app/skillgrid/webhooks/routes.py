@@ -161,7 +161,7 @@ async def list_deliveries(
 
 
 @router.post("/{webhook_id}/deliveries/{delivery_id}/redeliver", status_code=202)
-async def redeliver(
+async def redeliver_message(
     webhook_id: str, delivery_id: str, services: AppServices, project_id: MayAdminister
 ) -> Delivery:
     """Send the same message again, as a new delivery."""

@@ -7,13 +7,13 @@ from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 from pydantic_core import to_json
 
-from skillgrid.cli.api import Api
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.report_view import cost
 from skillgrid.cli.skill_folder import naming
+from skillgrid.client import Client
 from skillgrid.formats.markdown import bullets, paragraphs, table
 from skillgrid.runs.requests import Git
-from skillgrid.runs.schemas import Cell, Run, Trial
+from skillgrid.runs.schemas import Run
 from skillgrid.suites.cases import Case
 from skillgrid.terms import Arm, Outcome
 from skillgrid.text import clip, count
@@ -36,7 +36,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Reports:
-    api: Api
+    api: Client
     git: Git
     code: ExitCode
     entries: Sequence[Entry]
@@ -66,7 +66,7 @@ class Reports:
                 (folder / name).write_bytes(content)
 
     def _export(self, run: Run, name: str) -> bytes:
-        return self.api.send("GET", f"/v1/runs/{run.id}/export", params={"format": name}).content
+        return self.api.export_run(run.id, name)
 
     def _junit(self) -> bytes:
         root = Element("testsuites")
@@ -132,13 +132,14 @@ class Reports:
     def _failures(self, entry: Entry) -> Iterator[str]:
         if not (entry.run and entry.run.report and entry.run.report.cells.failed):
             return
-        path = f"/v1/runs/{entry.run.id}"
-        advisory = {case.key for case in self.api.items(f"{path}/cases", Case) if case.advisory}
-        trials = self.api.items(f"{path}/trials", Trial, outcome=Outcome.FAILED.value)
+        run = entry.run
+        cases = self.api.items(f"/v1/runs/{run.id}/cases", Case)
+        advisory = {case.key for case in cases if case.advisory}
+        trials = self.api.list_trials(run.id, outcome=Outcome.FAILED.value)
         shown = {
             (trial.case_key, trial.target, trial.arm): trial for trial in trials if not trial.side
         }
-        for cell in self.api.items(f"{path}/cells", Cell):
+        for cell in self.api.list_cells(run.id):
             trial = shown.get((cell.case_key, cell.target, cell.arm))
             if trial and cell.outcome is Outcome.FAILED and cell.arm is not Arm.BASELINE:
                 standing = "advisory" if cell.case_key in advisory else "binding"

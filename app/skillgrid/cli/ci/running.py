@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from skillgrid.cli.api import Api
 from skillgrid.cli.ci.assets import Finder
 from skillgrid.cli.ci.project_file import load_project_file
 from skillgrid.cli.ci.reports import Entry, Reports
@@ -15,6 +14,7 @@ from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import open_session
 from skillgrid.cli.skill_folder import naming
 from skillgrid.cli.terminal import console, plain, warn
+from skillgrid.client import Client
 from skillgrid.scoring.graduation_schemas import Standing
 from skillgrid.terms import KindName
 from skillgrid.text import count
@@ -69,7 +69,7 @@ def run_ci(
     return code
 
 
-def _warnings(api: Api, entries: Sequence[Entry]) -> Iterator[str]:
+def _warnings(api: Client, entries: Sequence[Entry]) -> Iterator[str]:
     ran = [(entry.asset, entry.run) for entry in entries if entry.run]
     if new := list(dict.fromkeys(asset for asset, run in ran if run.reference_run_id is None)):
         yield (

@@ -1,7 +1,7 @@
 // From an address to a view. A view is given its address's parts and a signal that it has been left.
 
 import { show } from "./lib/dom.js";
-import { go } from "./lib/navigation.js";
+import { go, retitle } from "./lib/navigation.js";
 import { empty, failure, heading, link, loading } from "./parts/basics.js";
 import { action } from "./parts/actions.js";
 import { comparison } from "./run/comparison.js";
@@ -35,6 +35,7 @@ const notFound = () => [heading("Not found"), empty("There is no such page. ", l
 let leaving = new AbortController();
 
 async function render() {
+  const focused = document.activeElement.id;
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   const [section = "", id, part] = location.pathname.split("/").filter(Boolean).slice(1);
@@ -53,8 +54,9 @@ async function render() {
   clearTimeout(slow);
   if (signal.aborted) return;
   show(main, content);
-  document.title = `${main.querySelector("h1").textContent} · Skillgrid`;
-  main.querySelector("h1").focus();
+  retitle();
+  // A control that redraws its own page keeps the focus.
+  (document.getElementById(focused) ?? main.querySelector("h1")).focus();
 }
 
 document.addEventListener("click", (event) => {

@@ -18,8 +18,12 @@ export async function* follow(path, signal, onConnection = () => {}) {
     } catch (error) {
       if (signal.aborted || [401, 403, 404, 422].includes(error.status)) throw error;
     }
-    onConnection(false);
-    await new Promise((wake) => setTimeout(wake, Math.min(5000, 250 * 2 ** failures)));
+    if (document.hidden) {
+      await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
+    } else {
+      onConnection(false);
+      await new Promise((wake) => setTimeout(wake, Math.min(5000, 250 * 2 ** failures)));
+    }
   }
 }
 
@@ -27,12 +31,16 @@ async function* connect(path, after, signal, onConnection) {
   const response = await send("GET", `${path}/events`, { headers: { "Last-Event-ID": after }, signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   onConnection(true);
-  for (let rest = ""; ; ) {
-    const timer = setTimeout(() => reader.cancel(), SILENCE_MS);
+  // A browser allows six connections to a server, so a tab that is out of sight gives its own up.
+  const hangUp = () => reader.cancel().catch(() => {});
+  document.addEventListener("visibilitychange", hangUp, { once: true, signal });
+  for (let rest = ""; !document.hidden; ) {
+    const timer = setTimeout(hangUp, SILENCE_MS);
     const { done, value } = await reader.read().finally(() => clearTimeout(timer));
     if (done) return;
     const lines = (rest + value).split("\n");
     rest = lines.pop();
     for (const line of lines) if (line.startsWith("data:")) yield JSON.parse(line.slice(5));
   }
+  await hangUp();
 }

@@ -4,3 +4,4 @@ export function go(path) {
 }
 
 export const refresh = () => dispatchEvent(new PopStateEvent("popstate"));
+export const retitle = () => (document.title = `${document.querySelector("main h1").textContent} · Skillgrid`);

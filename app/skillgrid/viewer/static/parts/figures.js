@@ -28,7 +28,7 @@ export function scoreCard(name, figure, top) {
     h("h3", null, name),
     h("p.value", null, known ? [say(figure.value), top > 1 && h("small", null, " of 10")] : h("small", null, "No data")),
     bar(figure, 0, top),
-    h("p.muted", null, known && `95% interval ${say(figure.low)} to ${say(figure.high)}, `, `n = ${figure.n}`),
+    h("p.muted", null, known && `95% interval ${say(figure.low)} to ${say(figure.high)}, `, `n\u00a0=\u00a0${figure.n}`),
   );
 }
 
@@ -37,7 +37,7 @@ export function effectCard(name, { delta, low, high, p_value, conclusion, n }) {
     h("p.value", null, points(delta), h("small", null, " points")),
     bar({ value: delta, low, high }, -1, 1),
     h("div.axis", { "aria-hidden": "true" }, ["−100", "0", "+100"].map((end) => h("span", null, end))),
-    h("p.muted", null, `95% interval ${points(low)} to ${points(high)}, p = ${+p_value.toPrecision(2)}, n = ${n}`),
+    h("p.muted", null, `95% interval ${points(low)} to ${points(high)}, p\u00a0=\u00a0${+p_value.toPrecision(2)}, n\u00a0=\u00a0${n}`),
   ];
   return h("div.card.score", null, h("h3", null, `${name} `, badge(conclusion)), body || h("p", null, "No data"));
 }

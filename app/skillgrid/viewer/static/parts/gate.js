@@ -37,8 +37,9 @@ function breakdown(estimate, budget) {
   ]);
   const unpriced = estimate.unpriced_models.join(", ");
   return [
-    h("p", null, "The estimate is ", h("b", null, dollars(estimate.known_cost_usd)), `, and it will stop at ${dollars(budget)}.`),
-    unpriced && h("p.notice", null, `No price is known for ${unpriced}, so no budget can cap that part.`),
+    unpriced && h("p.notice", null, `The cost is unknown. No price is known for ${unpriced}, so no budget can cap that part.`),
+    (!unpriced || estimate.known_cost_usd > 0) &&
+      h("p", null, unpriced ? "The rest comes to " : "The estimate is ", h("b", null, dollars(estimate.known_cost_usd)), `, and it will stop at ${dollars(budget)}.`),
     table("Cost by model", ["Model", "Role", "Calls", "Cost"], rows),
   ];
 }

@@ -17,7 +17,7 @@ const FORMATS = {
 };
 
 export const isActive = (run) => ["queued", "running"].includes(run.status);
-export const standing = (run) => badge(run.status === "completed" ? (run.report?.result ?? run.status) : run.status);
+export const standing = (run) => (run.status === "completed" ? (run.report?.result ?? run.status) : run.status);
 
 export function frame(run) {
   const here = url`/ui/runs/${run.id}`;
@@ -25,7 +25,7 @@ export function frame(run) {
   if (!isActive(run)) about.push(`cost ${dollars(run.cost_usd)}`);
   return [
     heading(
-      [`${run.skill_name} `, h("span.muted", null, `v${run.version} `), standing(run)],
+      [`${run.skill_name} `, h("span.muted", null, `v${run.version} `), badge(standing(run))],
       about.filter(Boolean).join(" · "),
       isActive(run) ? action("Cancel", () => cancel(run)) : afterwards(run),
     ),

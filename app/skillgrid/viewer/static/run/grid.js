@@ -7,6 +7,7 @@ import { openCell } from "./trial.js";
 
 const MOVES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0], PageUp: [-10, 0], PageDown: [10, 0] };
 const ARMS = { baseline: "without the skill", forced: "with it loaded", discover: "with it listed" };
+const reviewedMark = () => h("small.reviewed", null, " reviewed");
 const placeOf = ({ case_key, target, arm }) => JSON.stringify([case_key, target, arm]);
 
 export function caseLabel(each, ...remarks) {
@@ -46,6 +47,7 @@ export class Grid {
     const { passed, failed, ungraded } = cell.trials;
     this.#paint(this.#buttons.get(placeOf(cell)), cell.state, [
       passed + failed > 0 && passed + failed + ungraded > 1 && h("small", null, ` ${passed}/${passed + failed}`),
+      cell.reviews > 0 && reviewedMark(),
       cell.adherence != null && h("b", null, ` ${cell.adherence.toFixed(1)}`),
     ]);
   }
@@ -56,7 +58,7 @@ export class Grid {
       const place = { case_key: each.key, target, arm };
       const button = h("button", {
         tabindex: -1,
-        onclick: () => openCell(run, each, place),
+        onclick: () => openCell(run, each, place, () => button.querySelector(".reviewed") || button.firstChild.after(reviewedMark())),
         onfocus: () => this.#focusable(button),
         onkeydown: (event) => this.#move(event, row, column),
       });

@@ -3,11 +3,12 @@
 import { all, get, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { follow } from "../lib/events.js";
-import { count, dollars, outOf } from "../lib/format.js";
+import { count, dollars, outOf, words } from "../lib/format.js";
+import { retitle } from "../lib/navigation.js";
 import { action } from "../parts/actions.js";
 import { badge, bullets, failure, link } from "../parts/basics.js";
 import { effectCard, scoreCard } from "../parts/figures.js";
-import { frame, isActive } from "./frame.js";
+import { frame, isActive, standing } from "./frame.js";
 import { Grid } from "./grid.js";
 import { improve } from "./suggestions.js";
 
@@ -42,15 +43,23 @@ async function watch(path, run, { grid, top, live, signal }) {
     }
     if (event.type === "run.started" || event.type === "run.scored" || event.simulated !== run.simulated) {
       run = { ...run, status: "running", simulated: event.simulated, report: event.report ?? run.report };
-      show(top, frame(run), findings(run));
+      redraw(top, run);
     }
   }
   // Cells that were never reached have no event.
   const [ended, cells] = await Promise.all([get(path), all(`${path}/cells`)]);
   for (const cell of cells) grid.set(cell);
-  show(top, frame(ended), findings(ended));
+  redraw(top, ended);
   for (const part of [offline, meter, said]) part.remove();
-  announcement.textContent = `The run has ended: ${ended.report?.result ?? ended.status}.`;
+  announcement.textContent = `The run has ended: ${words(standing(ended))}.`;
+}
+
+function redraw(top, run) {
+  const hadFocus = top.contains(document.activeElement);
+  show(top, frame(run), findings(run));
+  if (!top.isConnected) return;
+  retitle();
+  if (hadFocus) top.querySelector("h1").focus();
 }
 
 function findings(run) {

@@ -6,12 +6,12 @@ import { count, dollars } from "../lib/format.js";
 import { action, form, openDialog } from "../parts/actions.js";
 import { badge, bullets, empty, facts, failure, field, loading, select } from "../parts/basics.js";
 
-export async function openCell(run, each, { case_key, target, arm }) {
+export async function openCell(run, each, { case_key, target, arm }, onReview) {
   const [picker, body] = [h("div.row"), h("div", null, loading())];
   openDialog(target, [h("pre", null, each.prompt), picker, body], { class: "wide" });
   async function pick(id) {
     for (const button of picker.children) button.ariaPressed = button.value === id;
-    show(body, details(await get(url`/v1/trials/${id}`)));
+    show(body, details(await get(url`/v1/trials/${id}`), onReview));
   }
   try {
     const found = await all(url`/v1/runs/${run.id}/trials?case_key=${case_key}&target=${target}&arm=${arm}`);
@@ -25,7 +25,7 @@ export async function openCell(run, each, { case_key, target, arm }) {
   }
 }
 
-function details(trial) {
+function details(trial, onReview) {
   const section = (title, content) => content && [h("h3", null, title), content];
   const files = trial.files.map((file) => fileRow(trial, file));
   return [
@@ -46,7 +46,7 @@ function details(trial) {
     section("Not shown to the judge", bullets(trial.left_out)),
     section("Files", files.length > 0 && h("ul.plain", null, files)),
     h("details.card", null, h("summary", null, `Transcript, ${count(trial.transcript.length, "turn")}`), trial.transcript.map(turn)),
-    section("Review", trial.outcome && trial.ending !== "interrupted" && review(trial)),
+    section("Review", trial.outcome && trial.ending !== "interrupted" && review(trial, onReview)),
   ];
 }
 
@@ -73,14 +73,15 @@ function turn({ role, content, tool_calls, subtask }) {
   return h("div", { class: subtask && "subtask" }, who, h("pre", null, said.join("\n")));
 }
 
-function review(trial) {
+function review(trial, onReview) {
   const say = (given) => (given ? `Reviewed as ${given.outcome}. ${given.comment ?? ""}` : "Both verdicts are kept.");
   const said = h("p.muted", { role: "status" }, say(trial.review));
   const outcomes = [["passed", "Passed"], ["failed", "Failed"]];
   const value = trial.review?.outcome ?? (trial.outcome === "passed" ? "failed" : "passed");
-  const controls = [field("It should have", select(outcomes, { name: "outcome", value })), field("Why", h("input", { name: "comment" }))];
+  const controls = [field("It should have", select(outcomes, { name: "outcome", value })), field("Why", h("input", { name: "comment", value: trial.review?.comment }))];
   async function save({ outcome, comment }) {
     said.textContent = say((await post(url`/v1/trials/${trial.id}/review`, { outcome, comment: comment || null })).review);
+    onReview();
   }
   return [form("Save review", controls, save), said];
 }

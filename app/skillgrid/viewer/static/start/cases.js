@@ -4,8 +4,10 @@ import { all, call, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { action, attempt, choose, filePicker } from "../parts/actions.js";
-import { bullets, select } from "../parts/basics.js";
+import { bullets, failure, select } from "../parts/basics.js";
 import { awaitJob, startPaid } from "../parts/gate.js";
+import { nameIn } from "./draft.js";
+import { prepareSuite, saveCases } from "./saving.js";
 
 const LABELS = [["true", "Should fire"], ["false", "Should stay dormant"], ["null", "Either way"]];
 const WITH_CHECKS = ["regression", "lift", "artifact", "conformance"];
@@ -13,12 +15,13 @@ const WITH_CHECKS = ["regression", "lift", "artifact", "conformance"];
 export async function casesSection(draft, signal) {
   const [rows, said] = [h("div"), h("div", { role: "status" })];
   const blank = () => ({ prompt: "", should_trigger: WITH_CHECKS.includes(draft.now.kind) ? null : true, checks: [] });
+  const adder = action("Add a probe", add);
   let drawn = {};
   function draw() {
     const { cases, kind } = draft.now;
     if (drawn.cases === cases && drawn.kind === kind) return;
     drawn = { cases, kind };
-    show(rows, cases.length ? cases.map((each, at) => row(draft, each, at + 1)) : h("p.muted", null, "What would a user type? Add some that should fire the skill, and near misses that should not."));
+    show(rows, cases.length ? cases.map((each, at) => row(draft, each, at + 1, () => adder.focus())) : h("p.muted", null, "What would a user type? Add some that should fire the skill, and near misses that should not."));
   }
   draft.addEventListener("change", draw);
   draw();
@@ -28,7 +31,7 @@ export async function casesSection(draft, signal) {
     rows.lastChild.querySelector("textarea").focus();
   }
   async function importFile([file]) {
-    const name = /^name:\s*(\S+)/m.exec(draft.now.content)?.[1] ?? "";
+    const name = nameIn(draft.now.content);
     const read = await call("POST", url`/v1/suites/read?skill_name=${name}`, { body: file });
     const mode = await replaceOrAppend(draft);
     if (!mode) return;
@@ -40,28 +43,49 @@ export async function casesSection(draft, signal) {
   }
   async function generate() {
     const mode = await replaceOrAppend(draft);
-    if (!mode) return;
-    await draft.save();
-    const { suite_id, judge, kind } = draft.now;
+    if (!mode || !(await prepareSuite(draft))) return;
+    await saveCases(draft);
+    const { suite_id, judge, kind, models } = draft.now;
     const tasks = WITH_CHECKS.includes(kind) && { regression_cases: 5, trigger_probes: 0, non_trigger_probes: 0 };
-    const started = await startPaid(url`/v1/suites/${suite_id}/generate`, { mode, assistant_model: judge || "auto", ...tasks });
+    const ask = (assistant_model) => startPaid(url`/v1/suites/${suite_id}/generate`, { mode, assistant_model, ...tasks });
+    // With no model fit to judge, `auto` is refused, and one of the run's own can write.
+    const started = await ask(judge || "auto").catch((error) => (error.status === 422 && !judge && models.length ? ask(models[0].model) : Promise.reject(error)));
     if (!started) return;
-    show(said, h("p.muted", null, `${started.assistant_model} is writing…`));
-    const job = await awaitJob(started, signal).finally(() => show(said));
-    if (job.error) throw new Error(`Nothing was changed. ${job.error.detail}`);
-    await draft.useSuite(suite_id);
-    const by = job.simulated ? "A simulated model" : "A model";
-    show(said, h("p.muted", null, `${by} wrote and labelled ${count(job.result.cases.length, "case")}. Check that you agree.`), bullets(job.result.warnings));
+    draft.set({ generating: { id: started.id, assistant_model: started.assistant_model } });
+    await takeGenerated();
+  }
+  async function takeGenerated() {
+    show(said, h("p.muted", null, `${draft.now.generating.assistant_model} is writing…`));
+    const setBusy = (busy) => [rows, tools, adder].forEach((part) => (part.inert = busy));
+    setBusy(true);
+    try {
+      const job = await awaitJob(draft.now.generating, signal);
+      if (job.error) throw new Error(`Nothing was changed. ${job.error.detail}`);
+      if (job.suite_id === draft.now.suite_id) await draft.useSuite(job.suite_id);
+      const by = job.simulated ? "A simulated model" : "A model";
+      show(said, h("p.muted", null, `${by} wrote and labelled ${count(job.result.cases.length, "case")}. Check that you agree.`), bullets(job.result.warnings));
+    } catch (error) {
+      if (signal.aborted) return; // It is taken up again when the user comes back.
+      show(said, failure(error));
+    }
+    setBusy(false);
+    draft.set({ generating: null });
   }
   const tools = h("div.row", null, await suitePicker(draft), filePicker("Import", importFile), action("Generate", generate));
-  return h("section.card", null, h("div.heading", null, h("h2", null, "2. Probes"), tools), rows, said, h("div.row", null, action("Add a probe", add)));
+  if (draft.now.generating) takeGenerated();
+  return h("section.card", null, h("div.heading", null, h("h2", null, "2. Probes"), tools), rows, said, h("div.row", null, adder));
 }
 
 async function suitePicker(draft) {
   const { stored, suite_id } = draft.now;
   const suites = stored ? await all(url`/v1/skills/${stored.id}/suites`) : [];
   const options = [["", "A new suite"], ...suites.map((suite) => [suite.id, `${suite.name} (${suite.case_count})`])];
-  const pick = () => (picker.value ? draft.useSuite(picker.value) : draft.set({ suite_id: null }));
+  async function pick() {
+    if (!picker.value) return draft.set({ suite_id: null });
+    const question = h("p", null, "The probes below have changes that were never run.");
+    if (!draft.hasUnsavedCases || (await choose("Replace them?", question, ["Replace"]))) return draft.useSuite(picker.value);
+    picker.value = draft.now.suite_id ?? "";
+  }
   const picker = select(options, { "aria-label": "Suite", value: suite_id ?? "", onchange: () => attempt(picker, pick) });
   return suites.length > 0 && picker;
 }
@@ -72,9 +96,9 @@ async function replaceOrAppend(draft) {
   return (await choose("Keep what is there?", question, ["Replace", "Append"]))?.toLowerCase();
 }
 
-function row(draft, each, number) {
+function row(draft, each, number, onRemove) {
   const edit = (changes) => (Object.assign(each, changes), draft.set({}));
-  const remove = () => draft.set({ cases: draft.now.cases.filter((other) => other !== each) });
+  const remove = () => (draft.set({ cases: draft.now.cases.filter((other) => other !== each) }), onRemove());
   // Only plain expectations are edited here. The other checks of an imported case stay as they are.
   const isPlain = (check) => check.type === "expectation" && (check.weight ?? 1) === 1 && !check.text.includes("\n");
   const [plain, others] = [each.checks.filter(isPlain), each.checks.filter((check) => !isPlain(check))];

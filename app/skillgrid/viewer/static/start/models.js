@@ -1,6 +1,7 @@
 // The kind of run, its models and its judge.
 
 import { h, show } from "../lib/dom.js";
+import { words } from "../lib/format.js";
 import { action, form } from "../parts/actions.js";
 import { field, select } from "../parts/basics.js";
 
@@ -28,6 +29,18 @@ export function modelsSection(draft, usable) {
     show(chips, models.map(chip));
   }
   setModels(draft.now.models);
+  const carried = h("div");
+  function setInherited(inherited) {
+    draft.set({ inherited });
+    const names = Object.keys(inherited).map(words).join(", ");
+    show(carried, names && h("p.muted", null, `As in the earlier run: ${names}. `, action("Use the defaults", () => setInherited({}))));
+  }
+  setInherited(draft.now.inherited);
+  function changeKind() {
+    const { arms, max_turns, workspace, ...others } = draft.now.inherited;
+    setInherited(others);
+    draft.set({ repeats: (repeats.value = "") });
+  }
   const name = h("input", { name: "model", list: "models", required: true, autocomplete: "off", placeholder: "provider/model" });
   function add({ model, client }) {
     const others = draft.now.models.filter((each) => each.model !== model.trim() || each.client !== client);
@@ -43,7 +56,8 @@ export function modelsSection(draft, usable) {
     h("datalist", { id: "models" }, usable.map((model) => h("option", { value: model.name }))),
     adding,
     chips,
-    h("div.row", null, field("Kind of run", select(KINDS, { ...bound("kind"), onchange: () => draft.set({ repeats: (repeats.value = "") }) }))),
+    h("div.row", null, field("Kind of run", select(KINDS, { ...bound("kind"), onchange: changeKind }))),
     h("div.row", null, field("Judge", h("input", { list: "models", placeholder: "auto", autocomplete: "off", ...bound("judge") })), field("Repeats", repeats)),
+    carried,
   );
 }

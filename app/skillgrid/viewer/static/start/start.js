@@ -1,14 +1,17 @@
 // Starting a run.
 
-import { all, call, get, post } from "../lib/api.js";
+import { all, call, get, post, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { count, dollars } from "../lib/format.js";
-import { action } from "../parts/actions.js";
+import { go } from "../lib/navigation.js";
+import { action, choose } from "../parts/actions.js";
 import { bullets, facts, heading, link } from "../parts/basics.js";
+import { startPaid } from "../parts/gate.js";
 import { startAndShow } from "../run/frame.js";
 import { casesSection } from "./cases.js";
-import { Draft, suiteFor, whenSettled } from "./draft.js";
+import { Draft, whenSettled } from "./draft.js";
 import { modelsSection } from "./models.js";
+import { prepareSuite, saveCases, suiteFor } from "./saving.js";
 import { skillSection } from "./skill.js";
 
 export async function start({ query, signal }) {
@@ -16,8 +19,13 @@ export async function start({ query, signal }) {
   const [skills, usable, connections] = await Promise.all(["skills", "models", "connections"].map((name) => all(`/v1/${name}`)));
   if (!skills.some((skill) => skill.id === draft.now.stored?.id)) draft.set({ stored: null, suite_id: null });
   if (query.has("from")) {
-    await draft.useRun(query.get("from"));
+    const unsaved = draft.hasUnsavedText || draft.hasUnsavedCases;
+    const question = h("p", null, "It has changes that were never run.");
+    if (!unsaved || (await choose("Replace your draft?", question, ["Replace"], "Keep it"))) await draft.useRun(query.get("from"));
     history.replaceState(null, "", "/ui/new");
+  } else if (draft.now.suite_id && !draft.hasUnsavedCases) {
+    // It may have been changed or deleted since.
+    await draft.useSuite(draft.now.suite_id).catch(() => draft.set({ suite_id: null }));
   }
   const steps = [skillSection(draft, skills), await casesSection(draft, signal), modelsSection(draft, usable)];
   return [
@@ -51,6 +59,8 @@ async function demo() {
   await startAndShow("/v1/runs", { ...request, suite_id });
 }
 
+const inOurWords = (detail) => detail.replace(/\bcases\.(\d+)/g, (_, index) => `Probe ${+index + 1}`);
+
 function lacking(draft) {
   if (!draft.now.content.trim()) return "Paste or pick a skill.";
   if (!draft.cases.length) return "Add a probe.";
@@ -71,15 +81,20 @@ function estimateSection(draft) {
         bullets(estimate.warnings.filter((warning) => !/^\S+:\d+: /.test(warning))),
       );
     } catch (error) {
-      if (!signal.aborted) show(figures, h("p.notice", null, error.message));
+      if (!signal.aborted) show(figures, h("p.notice", null, inOurWords(error.message)));
     }
   });
   async function run() {
     if (lacking(draft)) throw new Error(lacking(draft));
-    // Whatever would be refused is refused before the suite is changed.
-    await post("/v1/estimates", draft.request);
-    await draft.save();
-    await startAndShow("/v1/runs", draft.request);
+    if (draft.now.generating) throw new Error("The probes are still being written.");
+    // Whatever would be refused is refused before anything is stored.
+    await post("/v1/estimates", draft.request).catch((error) => Promise.reject(Object.assign(error, { message: inOurWords(error.message) })));
+    const started = (await prepareSuite(draft)) && (await startPaid("/v1/runs", draft.request));
+    if (!started) return;
+    const asRun = await all(url`/v1/runs/${started.id}/cases`);
+    draft.set({ cases: draft.cases.map((each, at) => ({ ...each, key: asRun[at].key })) });
+    await saveCases(draft);
+    go(url`/ui/runs/${started.id}`);
   }
   return h("section.card", null, h("h2", null, "Estimate"), figures, h("div.row", null, action("Start the run", run, { class: "primary" })));
 }

@@ -30,7 +30,7 @@ export async function graduation({ id }) {
 function row(id, each) {
   const { graded_runs, false_positives, false_positive_rate: rate, unreviewed_run_ids } = each.window;
   const needed = each.advisory_runs + each.runs_needed;
-  const reviews = unreviewed_run_ids.map((run, at) => [link(url`/ui/runs/${run}`, `Review failure ${at + 1}`), " "]);
+  const reviews = unreviewed_run_ids.length > 0 && link(url`/ui/runs/${unreviewed_run_ids[0]}`, "Review the next failure");
   const decision = (verb, route) => action(verb, () => decide(url`/v1/suites/${id}/${route}`, verb, each.case_key), { "aria-label": `${verb} ${each.case_key}` });
   return [
     each.case_key,

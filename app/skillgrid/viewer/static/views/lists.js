@@ -1,12 +1,12 @@
 // Runs and skills.
 
 import { all, get, url } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { h, show } from "../lib/dom.js";
 import { count, dollars, when } from "../lib/format.js";
 import { go } from "../lib/navigation.js";
 import { action } from "../parts/actions.js";
-import { empty, heading, link, table, tableRow } from "../parts/basics.js";
-import { standing } from "../run/frame.js";
+import { badge, empty, heading, link, table, tableRow } from "../parts/basics.js";
+import { isActive, standing } from "../run/frame.js";
 import { start } from "../start/start.js";
 
 const newRun = () => action("New run", () => go("/ui/new"), { class: "primary" });
@@ -15,10 +15,11 @@ export async function home(context) {
   return (await get("/v1/runs?limit=1")).items.length ? runs(context) : start(context);
 }
 
-export async function runs() {
+export async function runs({ signal }) {
   let page = await get("/v1/runs?limit=30");
   if (!page.items.length) return [heading("Runs"), empty("There are no runs yet. ", link("/ui/new", "Start one."))];
   const list = table("Runs", ["Skill", "Result", "Passed", "Cost", "Started"], page.items.map(runRow));
+  keepCurrent(page.items, list.querySelector("tbody").rows, signal);
   async function older() {
     page = await get(url`/v1/runs?limit=30&cursor=${page.next_cursor}`);
     list.querySelector("tbody").append(...page.items.map(runRow).map(tableRow));
@@ -28,11 +29,22 @@ export async function runs() {
   return [heading("Runs", null, newRun()), list, more];
 }
 
+/** Asks again until every run has ended. A stream for each would use up the browser's connections. */
+async function keepCurrent(shown, rows, signal) {
+  while (shown.some(isActive) && !signal.aborted) {
+    await new Promise((wake) => setTimeout(wake, 2000));
+    const { items } = await get("/v1/runs?limit=100").catch(() => ({ items: [] }));
+    shown = shown.map((run) => items.find(({ id }) => id === run.id) ?? run);
+    // The first cell has the link, which may have the focus.
+    shown.forEach((run, at) => runRow(run).forEach((content, column) => column && show(rows[at].cells[column], content)));
+  }
+}
+
 function runRow(run) {
   const about = [run.kind, count(run.targets.length, "model"), run.git?.branch].filter(Boolean).join(" · ");
   return [
     [link(url`/ui/runs/${run.id}`, `${run.skill_name} v${run.version}`), h("small", null, about)],
-    [standing(run), " ", run.simulated && h("span.badge.simulated", null, "simulated")],
+    [badge(standing(run)), " ", run.simulated && h("span.badge.simulated", null, "simulated")],
     run.report?.summary,
     dollars(run.cost_usd),
     when(run.created_at),

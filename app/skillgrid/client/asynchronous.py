@@ -1,0 +1,213 @@
+"""The client itself. `Client` runs this one in a thread."""
+
+import asyncio
+import json
+import os
+import time
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
+from functools import partial
+from http import HTTPStatus
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+from httpx_sse import EventSource
+from pydantic import BaseModel, TypeAdapter
+from pydantic_core import to_jsonable_python
+
+from skillgrid.client.errors import Unreachable, raise_for_problem
+from skillgrid.outbound.addresses import is_loopback
+from skillgrid.problems import Problem
+from skillgrid.runs.comparison_schemas import Comparison
+from skillgrid.runs.events import EVENT_TYPES, Event, RunFinished
+from skillgrid.runs.requests import RunRequest
+from skillgrid.runs.schemas import Cell, Estimate, Run, Trial, TrialDetail
+from skillgrid.schema import Page
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+# The server pings an idle stream every 15 seconds.
+_TIMEOUT = httpx.Timeout(60, connect=5)
+_PAUSE_SECONDS = 0.5
+_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+_Shape = TypeVar("_Shape", bound=BaseModel)
+_segment = partial(quote, safe="")
+
+
+def path_of(work_id: str) -> str:
+    """Of a run or a job."""
+    return f"/v1/{'jobs' if work_id.startswith('job_') else 'runs'}/{_segment(work_id)}"
+
+
+class AsyncClient:
+    """Methods are named as the operations are in the OpenAPI document."""
+
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        """The defaults are `SKILLGRID_SERVER`, or else the local server, and `SKILLGRID_TOKEN`."""
+        self.url = (url or os.environ.get("SKILLGRID_SERVER") or DEFAULT_URL).rstrip("/")
+        token = (os.environ.get("SKILLGRID_TOKEN", "") if token is None else token).strip()
+        if not (token.isascii() and token.isprintable()):
+            raise Problem("invalid_token", "The token holds characters that no token has.")
+        try:
+            self._http = httpx.AsyncClient(
+                base_url=self.url,
+                headers={"Authorization": f"Bearer {token}"} if token else {},
+                timeout=_TIMEOUT,
+                # A stream holds its connection, so a limit would leave further requests waiting.
+                limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+                # A proxy in the environment cannot reach this machine's loopback.
+                trust_env=not is_loopback(httpx.URL(self.url).host),
+            )
+        except httpx.InvalidURL as error:
+            raise Unreachable(self.url, error) from None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def create_estimate(self, request: RunRequest | Mapping[str, Any]) -> Estimate:
+        """Prices a run, and spends nothing."""
+        return await self.post("/v1/estimates", Estimate, request)
+
+    async def create_run(
+        self, request: RunRequest | Mapping[str, Any], *, idempotency_key: str | None = None
+    ) -> Run:
+        """Starts a run, or raises CostConfirmationRequired. With a key, it is safe to repeat."""
+        return await self.post("/v1/runs", Run, request, idempotency_key=idempotency_key)
+
+    async def get_run(self, run_id: str) -> Run:
+        return await self.get(path_of(run_id), Run)
+
+    async def cancel_run(self, run_id: str) -> Run:
+        return await self.post(f"{path_of(run_id)}/cancel", Run)
+
+    async def list_cells(self, run_id: str) -> list[Cell]:
+        return [cell async for cell in self.items(f"{path_of(run_id)}/cells", Cell)]
+
+    async def list_trials(self, /, run_id: str, **filters: str) -> list[Trial]:
+        """Filters are `case_key`, `target`, `arm` and `outcome`."""
+        return [trial async for trial in self.items(f"{path_of(run_id)}/trials", Trial, **filters)]
+
+    async def get_trial(self, trial_id: str) -> TrialDetail:
+        return await self.get(f"/v1/trials/{_segment(trial_id)}", TrialDetail)
+
+    async def export_run(self, run_id: str, format: str) -> bytes:  # noqa: A002
+        return (await self.send("GET", f"{path_of(run_id)}/export", format=format)).content
+
+    async def compare_runs(self, *, head: str, base: str | None = None) -> Comparison:
+        """`base` defaults to the reference run of `head`."""
+        return await self.get("/v1/comparisons", Comparison, base=base, head=head)
+
+    async def wait(self, run_id: str, *, timeout_seconds: float | None = None) -> Run:
+        """The run, once it has ended. After a TimeoutError, it goes on."""
+        async with asyncio.timeout(timeout_seconds):
+            async for _ in self.follow(run_id):
+                pass
+            return await self.get_run(run_id)
+
+    async def follow(
+        self, work_id: str, *, after: int = 0, patience_seconds: float = 60
+    ) -> AsyncGenerator[Event, None]:
+        """Each event of a run or a job, once and in order, until it ends.
+
+        Reconnects by itself, and raises Unreachable once the server has been away for too long.
+        """
+        away_since = None
+        while True:
+            try:
+                async with aclosing(await self._open_stream(work_id, after)) as response:
+                    if response.status_code == HTTPStatus.NO_CONTENT:
+                        return
+                    away_since = None
+                    async for sent in EventSource(response).aiter_sse():
+                        after = int(sent.id or after)
+                        # A later server may send types that this client does not know.
+                        if sent.event in EVENT_TYPES:
+                            yield (event := _EVENT.validate_json(sent.data))
+                            if isinstance(event, RunFinished):
+                                return
+            except (Unreachable, httpx.TransportError) as error:
+                away_since = away_since or time.monotonic()
+                if time.monotonic() - away_since >= patience_seconds:
+                    raise self._unreachable(error) from None
+            await asyncio.sleep(_PAUSE_SECONDS)
+
+    async def get(self, /, path: str, shape: type[_Shape], **query: Any) -> _Shape:
+        return shape.model_validate_json((await self.send("GET", path, **query)).content)
+
+    async def items(
+        self, /, path: str, shape: type[_Shape], **query: Any
+    ) -> AsyncGenerator[_Shape, None]:
+        """Every item of a list, a page at a time."""
+        cursor = None
+        while True:
+            page = await self.get(path, Page[Any], **query, limit=500, cursor=cursor)
+            for item in page.items:
+                yield shape.model_validate(item)
+            if (cursor := page.next_cursor) is None:
+                return
+
+    async def post(
+        self,
+        path: str,
+        shape: type[_Shape],
+        body: object = None,
+        *,
+        idempotency_key: str | None = None,
+    ) -> _Shape:
+        headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
+        return shape.model_validate_json((await self.send("POST", path, body, headers)).content)
+
+    async def patch(self, path: str, shape: type[_Shape], body: object) -> _Shape:
+        return shape.model_validate_json((await self.send("PATCH", path, body)).content)
+
+    async def send(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        headers: Mapping[str, str] | None = None,
+        /,
+        **query: Any,
+    ) -> httpx.Response:
+        """Any request. A body of bytes goes as it is, and any other as JSON."""
+        if not (body is None or isinstance(body, bytes)):
+            # Escaped to ASCII, so that the server gets to name any character that it refuses.
+            body = json.dumps(body, default=_as_json).encode()
+            headers = {"Content-Type": "application/json", **(headers or {})}
+        given = {name: value for name, value in query.items() if value is not None}
+        return await self._exchange(
+            self._http.build_request(
+                method, path, content=body, headers=headers, params=given or None
+            )
+        )
+
+    async def _open_stream(self, work_id: str, after: int) -> httpx.Response:
+        path, headers = f"{path_of(work_id)}/events", {"Last-Event-ID": str(after)}
+        return await self._exchange(self._http.build_request("GET", path, headers=headers), True)
+
+    async def _exchange(self, request: httpx.Request, stream: bool = False) -> httpx.Response:
+        try:
+            response = await self._http.send(request, stream=stream)
+            try:
+                await raise_for_problem(response, self.url)
+            except BaseException:
+                await response.aclose()
+                raise
+        except httpx.TransportError as error:
+            raise self._unreachable(error) from None
+        return response
+
+    def _unreachable(self, error: Exception) -> Unreachable:
+        if isinstance(error, Unreachable):
+            return error
+        return Unreachable(self.url, str(error) or type(error).__name__)
+
+
+def _as_json(value: object) -> Any:
+    return dict(value) if isinstance(value, Mapping) else to_jsonable_python(value, by_alias=True)

@@ -1,0 +1,92 @@
+"""The client, for code that is not async."""
+
+import asyncio
+import threading
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from skillgrid.client.asynchronous import AsyncClient
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+def _blocking(
+    method: Callable[Concatenate[AsyncClient, _P], Awaitable[_T]],
+) -> Callable[Concatenate["Client", _P], _T]:
+    @wraps(method)
+    def call(client: "Client", /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        return client._run(method(client._client, *args, **kwargs))
+
+    return call
+
+
+def _iterating(
+    method: Callable[Concatenate[AsyncClient, _P], AsyncGenerator[_T, None]],
+) -> Callable[Concatenate["Client", _P], Generator[_T, None, None]]:
+    @wraps(method)
+    def call(client: "Client", /, *args: _P.args, **kwargs: _P.kwargs) -> Generator[_T, None, None]:
+        # If it is left unfinished, the loop closes it.
+        items = method(client._client, *args, **kwargs)
+        while (item := client._run(anext(items, None))) is not None:
+            yield item
+
+    return call
+
+
+class Client:
+    """Has the methods of AsyncClient. It may be shared by threads, and used in a notebook."""
+
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        """The defaults are `SKILLGRID_SERVER`, or else the local server, and `SKILLGRID_TOKEN`."""
+        self._client = AsyncClient(url, token)
+        self.url = self._client.url
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._serve, name="skillgrid-client", daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._thread.is_alive():
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+
+    create_estimate = _blocking(AsyncClient.create_estimate)
+    create_run = _blocking(AsyncClient.create_run)
+    get_run = _blocking(AsyncClient.get_run)
+    cancel_run = _blocking(AsyncClient.cancel_run)
+    list_cells = _blocking(AsyncClient.list_cells)
+    list_trials = _blocking(AsyncClient.list_trials)
+    get_trial = _blocking(AsyncClient.get_trial)
+    export_run = _blocking(AsyncClient.export_run)
+    compare_runs = _blocking(AsyncClient.compare_runs)
+    wait = _blocking(AsyncClient.wait)
+    follow = _iterating(AsyncClient.follow)
+    get = _blocking(AsyncClient.get)
+    items = _iterating(AsyncClient.items)
+    post = _blocking(AsyncClient.post)
+    patch = _blocking(AsyncClient.patch)
+    send = _blocking(AsyncClient.send)
+
+    def _serve(self) -> None:
+        # On its way out, the runner cancels what is left and closes unfinished generators.
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.get_loop().run_forever()
+            runner.run(self._client.close())
+
+    def _run(self, work: Awaitable[_T]) -> _T:
+        async def do() -> Any:
+            return await work
+
+        future = asyncio.run_coroutine_threadsafe(do(), self._loop)
+        try:
+            result: _T = future.result()
+        finally:
+            future.cancel()  # After Ctrl-C, nobody is waiting for it.
+        return result

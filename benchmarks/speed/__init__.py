@@ -1,0 +1,1 @@
+"""How fast Skillgrid is, beside its peers. Every model is simulated."""

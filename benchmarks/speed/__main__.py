@@ -1,0 +1,43 @@
+"""Measures Skillgrid's speed. Run it from the top of the checkout: python -m benchmarks.speed."""
+
+import argparse
+
+from benchmarks.speed import calls, requests, scale, startup, streams
+from benchmarks.speed.rig import Figure, Rig
+
+PARTS = {
+    "calls": calls,
+    "streams": streams,
+    "requests": requests,
+    "scale": scale,
+    "startup": startup,
+}
+
+
+def row(figure: Figure) -> str:
+    def amount(value: float) -> str:
+        return f"{value:,.{0 if value >= 20 else 2}f} {figure.unit}"
+
+    target = ""
+    if (bar := figure.at_most or figure.at_least) is not None:
+        side = "at most" if figure.at_most else "at least"
+        target = f"{side} {amount(bar)}: {'met' if figure.met else '**missed**'}"
+    return f"| {figure.measure} | {figure.subject} | {amount(figure.value)} | {target} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"Of {', '.join(PARTS)}. Default: all.")
+    parser.add_argument("--repeats", type=int, default=3, help="Turns for each tool in `calls`.")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()!r}")
+    print("| Measure, on simulated models | Of | Result | Target |\n|---|---|---|---|")
+    with Rig(options.repeats) as rig:
+        for part in options.parts or PARTS:
+            for figure in PARTS[part].measure(rig):
+                print(row(figure), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""How soon the command and the server answer."""
+
+import subprocess
+import time
+from collections.abc import Iterator
+from statistics import median
+
+from benchmarks.speed.rig import Figure, Rig, percentile
+from tests.support.processes import COMMAND, ROOT
+
+_TRIES = 11
+
+
+def measure(rig: Rig) -> Iterator[Figure]:
+    for arguments in (["--help"], ["lint", "examples/pdf-text"]):
+        seconds = median(_time_command(arguments) for _ in range(_TRIES))
+        yield Figure("Command", f"skillgrid {arguments[0]}", seconds, "s", at_most=0.5)
+
+    started, waits = time.perf_counter(), []
+    with rig.process(rig.new_database("SQLite"), "serve") as process, process.client() as http:
+        while not waits or not http.get("/readyz").is_success:
+            asked = time.perf_counter()
+            http.get("/healthz").raise_for_status()
+            waits.append((answered := time.perf_counter()) - asked)
+            if len(waits) == 1:
+                yield Figure("From `serve`", "/healthz answers", answered - started, "s")
+            time.sleep(0.05)
+        yield Figure("From `serve`", "/readyz answers", time.perf_counter() - started, "s")
+    yield Figure("While LiteLLM loads", "/healthz, median", 1000 * percentile(waits, 50), "ms")
+    yield Figure("While LiteLLM loads", "/healthz, slowest", 1000 * max(waits), "ms", at_most=1000)
+
+
+def _time_command(arguments: list[str]) -> float:
+    started = time.perf_counter()
+    subprocess.run([*COMMAND, *arguments], cwd=ROOT, check=True, capture_output=True)
+    return time.perf_counter() - started
