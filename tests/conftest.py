@@ -70,9 +70,7 @@ def dns(monkeypatch):
 @pytest.fixture(scope="session")
 def gateway():
     configure_logs("warning")
-    loaded = asyncio.run(load_gateway(Outbound()))
-    gc.freeze()
-    return loaded
+    return asyncio.run(load_gateway(Outbound()))
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Measures Skillgrid's speed. Run it from the top of the checkout: python -m benchmarks.speed."""
 
 import argparse
+import logging
 
 from benchmarks.speed import calls, requests, scale, startup, streams
 from benchmarks.speed.rig import Figure, Rig
@@ -32,6 +33,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}")
+    logging.getLogger("uvicorn").setLevel("ERROR")
     print("| Measure, on simulated models | Of | Result | Target |\n|---|---|---|---|")
     with Rig(options.repeats) as rig:
         for part in options.parts or PARTS:

@@ -16,6 +16,7 @@ from pathlib import Path
 from benchmarks.speed.rig import EXPECTATION, INSTRUCTIONS, JUDGE, TARGET, Rig, Workload
 
 BARE_LOOP, PROMPTFOO, INSPECT = "Bare LiteLLM loop", "promptfoo", "Inspect AI"
+_SAME_HANDLER = "Bare loop, with the handler that Skillgrid picks"
 
 _INSPECT_TASK = """
 from inspect_ai import Task, task
@@ -37,7 +38,8 @@ def installed(rig: Rig, stack: ExitStack) -> dict[str, Callable[[Workload], obje
     # One process for every turn, so that it is as warm as a server.
     loop = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
     found: dict[str, Callable[[Workload], object]] = {
-        BARE_LOOP: lambda workload: loop.submit(_bare_loop, workload).result()
+        BARE_LOOP: lambda workload: loop.submit(_bare_loop, workload, False).result(),
+        _SAME_HANDLER: lambda workload: loop.submit(_bare_loop, workload, True).result(),
     }
     for name, program, run in (
         (PROMPTFOO, "promptfoo", _promptfoo),
@@ -50,7 +52,8 @@ def installed(rig: Rig, stack: ExitStack) -> dict[str, Callable[[Workload], obje
     return found
 
 
-def _bare_loop(workload: Workload) -> None:
+def _bare_loop(workload: Workload, own_handler: bool) -> None:
+    os.environ["EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER"] = str(own_handler)
     os.environ["LITELLM_OFFLINE_MODE"] = "true"
     import litellm
 

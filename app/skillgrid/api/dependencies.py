@@ -15,7 +15,7 @@ _BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="Not nee
 
 
 async def _services(request: Request) -> Services:
-    services: Services = request.app.state.services
+    services: Services = request.state.services
     return services
 
 

@@ -18,11 +18,25 @@ from skillgrid.services import Services
 _EVENTS_PATH = re.compile(r"/v1/(?:runs|jobs)/([^/]+)/events")
 
 
+class RateLimit:
+    def __init__(self, per_minute: int) -> None:
+        self._limit = per_minute
+        self._minute = 0
+        self._requests: Counter[object] = Counter()
+
+    def count(self, who: object) -> None:
+        minute, second = divmod(int(time.time()), 60)
+        if minute != self._minute:
+            self._minute, self._requests = minute, Counter()
+        self._requests[who] += 1
+        if self._requests[who] > self._limit:
+            detail = f"Over {self._limit:,} requests a minute (SKILLGRID_MAX_REQUESTS_PER_MINUTE)."
+            raise TooMany("rate_limited", detail, retry_after_seconds=60 - second)
+
+
 class Gatekeeper:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._minute = 0
-        self._requests: Counter[object] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -34,28 +48,19 @@ class Gatekeeper:
             await self._app(scope, receive, send)
 
     async def _admit(self, request: Request) -> None:
-        services: Services = request.app.state.services
+        services: Services = request.state.services
         refusal = _foreign(request, services.settings.cors_origins)
         if refusal and await services.access.local_mode():
             raise refusal
         if not request.scope["path"].startswith("/v1/"):
             return
-        limit = services.settings.max_requests_per_minute
+        rate_limit: RateLimit = request.state.rate_limit
         try:
             request.state.principal = principal = await _authenticate(request, services)
         except Unauthorized:
-            self._count(("address", request.client and request.client.host), limit)
+            rate_limit.count(("address", request.client and request.client.host))
             raise
-        self._count(principal.project_id, limit)
-
-    def _count(self, who: object, limit: int) -> None:
-        minute, second = divmod(int(time.time()), 60)
-        if minute != self._minute:
-            self._minute, self._requests = minute, Counter()
-        self._requests[who] += 1
-        if self._requests[who] > limit:
-            detail = f"Over {limit:,} requests a minute (SKILLGRID_MAX_REQUESTS_PER_MINUTE)."
-            raise TooMany("rate_limited", detail, retry_after_seconds=60 - second)
+        rate_limit.count(principal.project_id)
 
 
 async def _authenticate(request: Request, services: Services) -> Principal:

@@ -23,7 +23,7 @@ _MOST_VALUES = 250_000
 class _CheckedRequest(Request):
     @property
     def _settings(self) -> Settings:
-        settings: Settings = self.app.state.services.settings
+        settings: Settings = self.state.services.settings
         return settings
 
     async def stream(self) -> AsyncGenerator[bytes, None]:

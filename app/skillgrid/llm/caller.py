@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -42,8 +42,8 @@ class Journal(Protocol):
     def record(self, call: "Call", reply: Reply | None, unconfirmed_cost_usd: float) -> None:
         """A call that may have been billed. It has no reply if it timed out or was abandoned."""
 
-    def checkpoint(self) -> asyncio.Event:
-        """Set once all that was recorded until now is safely stored."""
+    def checkpoint(self) -> Callable[[], Awaitable[None]]:
+        """Gives a way to wait until all that was recorded so far is safely stored."""
 
 
 class Call(NamedTuple):
@@ -172,9 +172,9 @@ class Caller:
         async with self._budget.reserve(worst_case_usd, step.trial_number) as reservation:
             # Earlier replies are stored while this call is in flight, so storage is not on the
             # path between calls. If it stalls, a trial gets no more than one call ahead of it.
-            earlier_replies = self._journal.checkpoint()
+            earlier_replies_stored = self._journal.checkpoint()
             reply = await self._send(call, reservation, retries)
-            await earlier_replies.wait()
+            await earlier_replies_stored()
             return reply
 
     async def _send(self, call: Call, reservation: Reservation, retries: int) -> Reply:

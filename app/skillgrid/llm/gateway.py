@@ -1,5 +1,6 @@
 """The one module that imports LiteLLM. That takes seconds, so get here through `loading`."""
 
+import gc
 import asyncio
 import os
 import re
@@ -7,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 import httpx
@@ -25,6 +27,8 @@ from skillgrid.text import map_strings, storable
 
 litellm.suppress_debug_info = True
 litellm.redact_messages_in_exceptions = True
+# What has been imported is never garbage, and walking it would pause every call for 0.3 s.
+gc.freeze()
 
 # These sign in through a browser, which would hang a server.
 _INTERACTIVE_PROVIDERS = frozenset({"github_copilot", "chatgpt"})
@@ -81,29 +85,17 @@ class Gateway:
     def knows(self, name: str) -> bool:
         return any(key in litellm.model_cost for key in (name, f"openrouter/{name}"))
 
-    def cost_usd(self, model: Model, input_tokens: int, output_tokens: int) -> float | None:
-        usage = litellm.Usage(prompt_tokens=input_tokens, completion_tokens=output_tokens)
-        return self._usage_cost_usd(model, usage)
-
-    def _usage_cost_usd(self, model: Model, usage: Any) -> float | None:
+    def cost_usd(
+        self, model: Model, input_tokens: int, output_tokens: int, usage: Any = None
+    ) -> float | None:
+        """`usage` is a reply's, which says how much was cached."""
         if model.price is None:
             return None
         if model.listing and not model.own_price:
-            # LiteLLM knows the rates for cached tokens and long contexts. Where it cannot
-            # apply them, the flat price below still keeps the call on the bill.
-            with suppress(Exception):
-                costs: tuple[float, float] = litellm.cost_per_token(
-                    model=model.listing.key,
-                    custom_llm_provider=model.listing.litellm_provider,
-                    prompt_tokens=usage.prompt_tokens,
-                    completion_tokens=usage.completion_tokens,
-                    usage_object=usage,
-                )
-                if total := sum(costs):
-                    return total
-        return model.price.cost_usd(
-            usage.prompt_tokens, usage.completion_tokens, _cached_tokens(usage)
-        )
+            price = _planned_cost_usd if usage is None else _listed_cost_usd
+            if total := price(model.listing, input_tokens, output_tokens, usage):
+                return total
+        return model.price.cost_usd(input_tokens, output_tokens, _cached_tokens(usage))
 
     async def complete(self, model: Model, request: Request, timeout_seconds: float) -> Reply:
         """One try at one call. No key and no unstorable character gets past this."""
@@ -138,7 +130,9 @@ class Gateway:
             input_tokens=usage.prompt_tokens if usage else None,
             cached_input_tokens=_cached_tokens(usage),
             output_tokens=usage.completion_tokens if usage else None,
-            cost_usd=self._usage_cost_usd(model, usage) if usage else None,
+            cost_usd=self.cost_usd(model, usage.prompt_tokens, usage.completion_tokens, usage)
+            if usage
+            else None,
             latency_ms=round(seconds * 1000),
             simulated=_is_simulated(response),
         )
@@ -148,6 +142,25 @@ class Gateway:
             return {}
         await reach.check(model.endpoint.base_url or "")
         return {"client": self._guarded_clients[reach]}
+
+
+def _listed_cost_usd(listing: Listing, input_tokens: int, output_tokens: int, usage: Any) -> float:
+    """LiteLLM knows the rates for cached tokens and long contexts. 0 if it cannot apply them."""
+    with suppress(Exception):
+        costs: tuple[float, float] = litellm.cost_per_token(
+            model=listing.key,
+            custom_llm_provider=listing.litellm_provider,
+            prompt_tokens=input_tokens,
+            completion_tokens=output_tokens,
+            usage_object=usage
+            or litellm.Usage(prompt_tokens=input_tokens, completion_tokens=output_tokens),
+        )
+        return sum(costs)
+    return 0
+
+
+# Every call is priced beforehand, and a run's calls come in few sizes.
+_planned_cost_usd = lru_cache(maxsize=1024)(_listed_cost_usd)
 
 
 def _is_simulated(response: Any) -> bool:

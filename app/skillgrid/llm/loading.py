@@ -20,6 +20,9 @@ def _import_gateway(outbound: Outbound) -> "Gateway":
     # Otherwise importing it downloads a price map and reads any .env file that it finds.
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    # OpenAI's format then goes through LiteLLM's own HTTP handler, as the other formats do.
+    # OpenAI's SDK takes a quarter of a call's CPU.
+    os.environ.setdefault("EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER", "true")
     # CI turns a missing secret into an empty variable, which LiteLLM would take for a key.
     for name, value in os.environ.copy().items():
         if name.endswith("_API_KEY") and not value.strip():

@@ -80,7 +80,7 @@ async def stream_events(
         return Response(status_code=204)
     if seen > run.last_event:
         raise Invalid("unknown_event", f"The run has sent only {run.last_event} events so far.")
-    feeds: Feeds = request.app.state.feeds
+    feeds: Feeds = request.state.feeds
     if feeds.readers[run.project_id] >= (limit := services.settings.max_open_streams):
         detail = f"The project has {limit:,} streams open (SKILLGRID_MAX_OPEN_STREAMS). Close some."
         raise TooMany("too_many_streams", detail, retry_after_seconds=5)

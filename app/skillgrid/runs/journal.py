@@ -1,7 +1,6 @@
 """A run's paid calls: each is stored as it returns, so that none is bought twice."""
 
-import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from itertools import count
 from typing import Self
 
@@ -105,5 +104,5 @@ class RunJournal:
             simulated=run.simulated or bool(reply and reply.simulated),
         )
 
-    def checkpoint(self) -> asyncio.Event:
+    def checkpoint(self) -> Callable[[], Awaitable[None]]:
         return self._recorder.checkpoint()

@@ -19,9 +19,12 @@ from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import Disowned
+from skillgrid.storage.signals import Watch
 from skillgrid.terms import ACTIVE_STATUSES, RunStatus
 
 _TRIAL_COLUMNS = TrialRow.__table__.columns.keys()
+# Between commits, unless one is waited for. A commit costs about as much CPU as a call.
+_REST_SECONDS = 0.05
 
 
 class HandedOver(Exception):
@@ -66,6 +69,7 @@ class Recorder:
         self._services = services
         self._batch = _Batch()
         self._pending = asyncio.Event()
+        self._awaited = asyncio.Event()
 
     def change_run(self, **values: Any) -> None:
         for name, value in values.items():
@@ -90,12 +94,20 @@ class Recorder:
         """Runs `write` in the transaction of what has just been handed over."""
         self._open_batch().extras.append(write)
 
-    def checkpoint(self) -> asyncio.Event:
-        """Set when all that was handed over is stored. Needs `write_batches` running."""
-        return self._open_batch().committed
+    def checkpoint(self) -> Callable[[], Awaitable[None]]:
+        """Gives a way to wait until all that was handed over so far is stored."""
+        batch = self._open_batch()
+
+        async def stored() -> None:
+            if not batch.committed.is_set():
+                self._awaited.set()
+                await batch.committed.wait()
+
+        return stored
 
     async def commit(self) -> None:
-        await self.checkpoint().wait()
+        """Needs `write_batches` running."""
+        await self.checkpoint()()
 
     async def write_batches(self) -> None:
         """Until cancelled. Raises Disowned once the lease is lost."""
@@ -106,6 +118,7 @@ class Recorder:
             await self._write(batch)
             self.run.revision += 1
             batch.committed.set()
+            await Watch(self._awaited).wait(_REST_SECONDS)
 
     def _open_batch(self) -> _Batch:
         self._pending.set()

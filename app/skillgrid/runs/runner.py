@@ -37,6 +37,8 @@ from skillgrid.terms import Origin, TrialStatus
 
 _CANCEL_GRACE_SECONDS = 2
 _LOOK_SECONDS = 3
+# About a call's CPU. Lanes that start together stay together, each waiting on all the others' CPU.
+_STAGGER_SECONDS = 0.018
 
 
 def _cancelled() -> CallFailed:
@@ -120,8 +122,9 @@ class Runner:
 
     async def _make_all(self, trials: Iterator[PlannedTrial]) -> None:
         async with asyncio.TaskGroup() as lanes:
-            for _ in range(self._run.plan.concurrency):
+            for _ in range(min(self._run.plan.concurrency, self._recorder.run.progress.total)):
                 lanes.create_task(self._make_trials(trials))
+                await asyncio.sleep(_STAGGER_SECONDS)
         if self._handing_over:
             raise HandedOver
 

@@ -1,14 +1,15 @@
 """The ASGI application."""
 
-from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from skillgrid import __version__
 from skillgrid.api.errors import install_error_handlers
-from skillgrid.api.gatekeeper import Gatekeeper
+from skillgrid.api.gatekeeper import Gatekeeper, RateLimit
 from skillgrid.api.observe import ObserveRequests
 from skillgrid.connections import routes as connections
 from skillgrid.graduation import routes as graduation
@@ -24,9 +25,11 @@ from skillgrid.runs import (
 )
 from skillgrid.runs import routes as runs
 from skillgrid.runs.exports import routes as exports
+from skillgrid.runs.feeds import Feeds
 from skillgrid.runs.jobs import routes as jobs
 from skillgrid.server import health
 from skillgrid.server.openapi.polish import polish
+from skillgrid.services import Services
 from skillgrid.skills import routes as skills
 from skillgrid.suites import file_routes
 from skillgrid.suites import routes as suites
@@ -47,8 +50,21 @@ class _App(FastAPI):
         return self.openapi_schema
 
 
-def create_app(cors_origins: Sequence[str] = (), *, api: bool = True) -> FastAPI:
-    """Needs `state.services` and `state.feeds`. Without `api`, it has only health and metrics."""
+def app_for(services: Services, feeds: Feeds, *, api: bool) -> ASGIApp:
+    """Without `api`, it has only health and metrics."""
+    app = create_app(tuple(services.settings.cors_origins), api=api)
+    rate_limit = RateLimit(services.settings.max_requests_per_minute)
+
+    async def with_state(scope: Scope, receive: Receive, send: Send) -> None:
+        scope["state"] = {"services": services, "feeds": feeds, "rate_limit": rate_limit}
+        await app(scope, receive, send)
+
+    return with_state
+
+
+# It holds no state, and its routes are slow to build, so the servers of one process share it.
+@cache
+def create_app(cors_origins: tuple[str, ...] = (), *, api: bool = True) -> FastAPI:
     app = _App(
         title="Skillgrid",
         summary="Tests Agent Skills on real models.",

@@ -15,7 +15,7 @@ from skillgrid.outbound.addresses import is_loopback
 from skillgrid.problems import Invalid
 from skillgrid.runs.feeds import Feeds
 from skillgrid.runs.worker import work_on_runs
-from skillgrid.server.app import create_app
+from skillgrid.server.app import app_for
 from skillgrid.server.startup import open_services
 from skillgrid.services import Services
 from skillgrid.settings import Settings
@@ -42,8 +42,7 @@ class Process:
             await self._refuse_open_door(services)
             async with asyncio.TaskGroup() as tasks:
                 if self.listener:
-                    app = create_app(self.settings.cors_origins, api=self.api)
-                    app.state.services, app.state.feeds = services, Feeds(services, tasks)
+                    app = app_for(services, Feeds(services, tasks), api=self.api)
                     tasks.create_task(serve_http(app, self.listener, stop))
                 if self.worker:
                     tasks.create_task(work_on_runs(services))
