@@ -104,8 +104,8 @@ def gain_found(level: str, probes: int, mended: int, chance: Chance) -> bool:
     """Rewording draws each probe's rate afresh, but for those that it mends: from 0.1 to 0.9."""
     changes = []
     for probe in range(probes):
-        rates = (0.1, 0.9) if probe < mended else (DIFFICULTIES[level](chance) for _ in range(2))
-        before, after = (fmean(chance.random() < rate for _ in range(3)) for rate in rates)
+        both = (0.1, 0.9) if probe < mended else rates(chance, level, 2)
+        before, after = (fmean(chance.random() < rate for _ in range(3)) for rate in both)
         changes.append(after - before)
     return paired_effect(changes).conclusion is Conclusion.HELPS
 

@@ -25,7 +25,7 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support import postgres, scripts  # noqa: E402
 from tests.support.client import Client  # noqa: E402
-from tests.support.processes import Process, variables  # noqa: E402
+from tests.support.processes import ForkedProcess, variables  # noqa: E402
 from tests.support.receiver import Receiver  # noqa: E402
 from tests.support.samples import KEYS  # noqa: E402
 
@@ -191,13 +191,13 @@ def receiver():
 
 
 @pytest.fixture
-def spawn(tmp_path):
+def spawn(tmp_path, gateway):
     """Starts a `skillgrid` process, with these settings."""
     numbers = count()
     with ExitStack() as stack:
 
         def start(*arguments, **settings):
-            process = Process(arguments, tmp_path / f"process-{next(numbers)}.log", settings)
+            process = ForkedProcess(arguments, tmp_path / f"process-{next(numbers)}.log", settings)
             stack.callback(process.kill)
             return process
 
@@ -226,6 +226,16 @@ def bubblewrap():
 @pytest.fixture(scope="session")
 def node():
     return _program("node")
+
+
+@pytest.fixture(scope="session")
+def npm():
+    return _program("npm")
+
+
+@pytest.fixture(scope="session")
+def curl():
+    return _program("curl")
 
 
 @pytest.fixture(scope="session")

@@ -1,18 +1,22 @@
 """Refusals. The API renders them as RFC 9457 problems, and the command line as messages."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 
 class Problem(Exception):
     """`code` is stable for programs; `detail` tells a person what to do."""
 
-    status: ClassVar[int] = 400
+    status: int = 400
 
     def __init__(self, code: str, detail: str, **extensions: Any) -> None:
         super().__init__(detail)
         self.code = code
         self.detail = detail
         self.extensions = extensions
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # For process pools. The usual way calls the class with `args`, which fit few of these.
+        return Exception.__new__, (type(self), *self.args), vars(self)
 
     @property
     def headers(self) -> dict[str, str]:

@@ -52,17 +52,18 @@ class Services:
 
     async def reach(self) -> Reach:
         """Where a URL that came through the API may lead."""
+        return self._reach(await self.access.local_mode())
+
+    def _reach(self, local_mode: bool) -> Reach:
         if self.settings.webhook_allow_private:
             return Reach.ANYWHERE
-        return Reach.PUBLIC_AND_LOOPBACK if await self.access.local_mode() else Reach.PUBLIC
+        return Reach.PUBLIC_AND_LOOPBACK if local_mode else Reach.PUBLIC
 
     async def catalog(self, project_id: str) -> Catalog:
-        gateway, reach = (await self.switchboard()).gateway, await self.reach()
-        server_keys = (
-            project_id in self.settings.server_key_projects or await self.access.local_mode()
-        )
+        gateway, local_mode = (await self.switchboard()).gateway, await self.access.local_mode()
+        server_keys = local_mode or project_id in self.settings.server_key_projects
         async with self.database.read() as db:
-            stored = await stored_links(db, self.vault, project_id, reach)
+            stored = await stored_links(db, self.vault, project_id, self._reach(local_mode))
         return Catalog(
             gateway, self.settings, stored, self.simulated.url_for, server_keys=server_keys
         )

@@ -34,7 +34,7 @@ def measure(rig: Rig) -> Iterator[Figure]:
 
         seconds = _time(rig, others | ours, SLOW)
         rivals = [seconds[name] for name in (peers.PROMPTFOO, peers.INSPECT) if name in seconds]
-        bar = min([1.15 * _LIMIT_SECONDS, *rivals])
+        bar = min([1.15 * _LIMIT_SECONDS, *rivals])  # A peer that is missing has been named.
         for name, value in seconds.items():
             title = "80 cases, 0.5 s a call, 16 at once"
             yield Figure(title, name, value, "s", at_most=bar if name in ours else None)
@@ -45,6 +45,11 @@ def measure(rig: Rig) -> Iterator[Figure]:
         for name, rate in rates.items():
             title = "1,000 cases, no latency, 64 at once"
             yield Figure(title, name, rate, "calls/s", at_least=bars.get(name))
+        for name in ours:
+            share = rates[name] / rates[peers.SAME_HANDLER]
+            yield Figure(
+                "The same, over the loop with that handler", name, share, "x", at_least=0.9
+            )
 
 
 def _time(rig: Rig, tools: dict[str, Tool], workload: Workload) -> dict[str, float]:

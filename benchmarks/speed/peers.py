@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.speed.rig import EXPECTATION, INSTRUCTIONS, JUDGE, TARGET, Rig, Workload
 
 BARE_LOOP, PROMPTFOO, INSPECT = "Bare LiteLLM loop", "promptfoo", "Inspect AI"
-_SAME_HANDLER = "Bare loop, with the handler that Skillgrid picks"
+SAME_HANDLER = "Bare loop, with the handler that Skillgrid picks"
 
 _INSPECT_TASK = """
 from inspect_ai import Task, task
@@ -39,7 +39,7 @@ def installed(rig: Rig, stack: ExitStack) -> dict[str, Callable[[Workload], obje
     loop = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
     found: dict[str, Callable[[Workload], object]] = {
         BARE_LOOP: lambda workload: loop.submit(_bare_loop, workload, False).result(),
-        _SAME_HANDLER: lambda workload: loop.submit(_bare_loop, workload, True).result(),
+        SAME_HANDLER: lambda workload: loop.submit(_bare_loop, workload, True).result(),
     }
     for name, program, run in (
         (PROMPTFOO, "promptfoo", _promptfoo),
@@ -48,7 +48,10 @@ def installed(rig: Rig, stack: ExitStack) -> dict[str, Callable[[Workload], obje
         if shutil.which(program):
             found[name] = partial(run, rig)
         else:
-            print(f"{name} is left out: `{program}` is not on the PATH.", file=sys.stderr)
+            print(
+                f"{name} is left out, of the targets too: `{program}` is not on the PATH.",
+                file=sys.stderr,
+            )
     return found
 
 

@@ -6,19 +6,16 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from sqlalchemy import insert, select, text
+from sqlalchemy import text
 
 from benchmarks.speed.rig import DATABASES, Figure, Rig, Server, Workload, percentile
-from skillgrid.runs.store import trial_id
 from skillgrid.runs.tables import CallRow, RunCaseRow, RunRow, TrialRow
 from skillgrid.server.startup import open_database
 from skillgrid.settings import Settings
-from skillgrid.storage.columns import new_id
 from tests.support.client import Client
 
 RUNS, TRIALS_IN_EACH = 10_000, 30
-_REQUESTS = 200
-_RUNS_AT_A_TIME = 100
+_REQUESTS = 100
 _SMALL = Workload(cases=16)
 
 
@@ -26,15 +23,22 @@ def measure(rig: Rig) -> Iterator[Figure]:
     rig.provider.expect(0)
     for database in DATABASES:
         with rig.server(settings := rig.new_database(database)) as server:
-            model = server.carry_out(Workload(TRIALS_IN_EACH).request())
+            request = Workload(TRIALS_IN_EACH).request()
+            skill = server.client.send("POST", "/v1/skills", body=request["skill"]).json()
+            suites = f"/v1/skills/{skill['id']}/suites"
+            suite = server.client.send("POST", suites, body={"name": "all"}).json()
+            model = server.carry_out(request | {"suite_id": suite["id"]})
             run_ids = asyncio.run(_multiply(Settings(**settings), model.id))
-            for name, milliseconds in _time_requests(server, run_ids):
+            for name, milliseconds in _time_requests(server, run_ids, suite["id"]):
                 title = f"{name} among 10,000 runs, 95th percentile"
                 yield Figure(title, database, percentile(milliseconds, 95), "ms", at_most=50)
 
 
-def _time_requests(server: Server, run_ids: list[str]) -> Iterator[tuple[str, list[float]]]:
-    chance, body = random.Random(1), _SMALL.request()
+def _time_requests(
+    server: Server, run_ids: list[str], suite_id: str
+) -> Iterator[tuple[str, list[float]]]:
+    # Every stored run is of this suite, so each request has a reference run to find among them.
+    chance, body = random.Random(1), _SMALL.request(suite_id=suite_id)
     with Client(server.client.url) as http:
         requests: dict[str, Callable[[], Any]] = {
             "Estimate": lambda: http.post("/v1/estimates", json=body),
@@ -55,25 +59,18 @@ def _time_requests(server: Server, run_ids: list[str]) -> Iterator[tuple[str, li
 
 async def _multiply(settings: Settings, run_id: str) -> list[str]:
     """Copies a real run's rows, as making 600,000 calls would take an hour."""
-    run_ids = [new_id("run") for _ in range(RUNS - 1)]
-    renames: dict[Any, Callable[[str, Any], dict[str, str]]] = {
-        RunRow: lambda new, _: {"id": new},
-        RunCaseRow: lambda new, _: {"run_id": new},
-        TrialRow: lambda new, row: {"run_id": new, "id": trial_id(new, row["number"])},
-        CallRow: lambda new, _: {"run_id": new, "id": new_id("call")},
-    }
-    async with open_database(settings) as database:
-        for table, rename in renames.items():
-            owner = RunRow.id if table is RunRow else table.run_id
-            async with database.read() as db:
-                found = await db.execute(select(table.__table__).where(owner == run_id))
-                rows = found.mappings().all()
-            for start in range(0, len(run_ids), _RUNS_AT_A_TIME):
-                some = run_ids[start : start + _RUNS_AT_A_TIME]
-                copies = [{**row, **rename(new, row)} for new in some for row in rows]
-                async with database.write() as db:
-                    await db.execute(insert(table.__table__), copies)
+    async with open_database(settings) as database, database.write() as db:
+        for table in (RunRow, RunCaseRow, TrialRow, CallRow):
+            name = table.__tablename__
+            columns = [f'"{column.name}"' for column in table.__table__.columns]
+            copied = [f"{c} || '-' || n" if c in ('"id"', '"run_id"') else c for c in columns]
+            copy = (
+                "WITH RECURSIVE copies(n) AS"
+                f" (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < {RUNS - 1})"
+                f" INSERT INTO {name} ({', '.join(columns)}) SELECT {', '.join(copied)}"
+                f" FROM copies, (SELECT * FROM {name}) AS original"
+            )
+            await db.execute(text(copy))
         if database.postgres_dsn:
-            async with database.write() as db:
-                await db.execute(text("ANALYZE"))  # As autovacuum would have by then.
-    return run_ids
+            await db.execute(text("ANALYZE"))  # As autovacuum would have by then.
+    return [f"{run_id}-{number}" for number in range(1, RUNS)]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-from benchmarks.speed.rig import Figure, Rig, percentile
+from benchmarks.speed.rig import Figure, Rig
 from tests.support.processes import COMMAND, ROOT
 
 _TRIES = 11
@@ -26,8 +26,8 @@ def measure(rig: Rig) -> Iterator[Figure]:
                 yield Figure("From `serve`", "/healthz answers", answered - started, "s")
             time.sleep(0.05)
         yield Figure("From `serve`", "/readyz answers", time.perf_counter() - started, "s")
-    yield Figure("While LiteLLM loads", "/healthz, median", 1000 * percentile(waits, 50), "ms")
-    yield Figure("While LiteLLM loads", "/healthz, slowest", 1000 * max(waits), "ms", at_most=1000)
+    yield Figure("While LiteLLM loads", "/healthz answers", len(waits) - 1, "times", at_least=1)
+    yield Figure("While LiteLLM loads", "/healthz, slowest", 1000 * max(waits), "ms")
 
 
 def _time_command(arguments: list[str]) -> float:

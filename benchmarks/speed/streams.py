@@ -11,8 +11,8 @@ from benchmarks.speed.rig import DATABASES, Figure, Rig, Server, Workload, perce
 from skillgrid.hosting import allow_many_sockets
 
 READERS = 1000
-# A trial makes three events and two calls, so this is ten events a second for 30 seconds.
-_WORKLOAD = Workload(cases=100, concurrency=1, delay_seconds=0.15)
+# A trial makes three events and two calls, so this is about ten events a second for 30 seconds.
+_WORKLOAD = Workload(cases=100, concurrency=1, delay_seconds=0.13)
 _EVENT_NUMBER = re.compile(rb"^id: (\d+)\n", re.MULTILINE)
 
 

@@ -117,7 +117,7 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, s
     )
     ids = {
         "suite_id": suite["id"],
-        "key": "our-case",
+        "case_key": "our-case",
         "path": "our-file",
         "job_id": ours.ok("POST", "/v1/judges/check", json={"model": GPT, "max_calls": 1})["id"],
         "run_id": run["id"],

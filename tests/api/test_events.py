@@ -1,7 +1,11 @@
 """The event stream, and cancelling."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from threading import Event
+
+import sqlalchemy
 
 from skillgrid.simulator.exchange import Answer
 from tests.support.client import eventually, problem
@@ -112,3 +116,24 @@ def test_a_finished_run_cannot_be_cancelled(api):
 
     problem(api.post(f"/v1/runs/{run['id']}/cancel"), 409, "run_ended")
     assert api.now(run) == run
+
+
+def test_more_readers_cost_no_more_queries(api, simulator):
+    go, queries = Event(), []
+    simulator.script = lambda call: go.wait(60) and script(delay_seconds=0.02)(call)
+    run = api.start(cases=probes(5), concurrency=1)
+
+    def note(_connection, _cursor, statement, *_):
+        queries.extend([statement] * ("FROM events" in statement))
+
+    with ThreadPoolExecutor(50) as pool:
+        readers = [pool.submit(lambda: list(api.follow(run))) for _ in range(50)]
+        eventually(lambda: "skillgrid_open_streams 50.0" in api.get("/metrics").text)
+        time.sleep(0.5)  # For the last of them to catch up on what was stored before.
+        sqlalchemy.event.listen(sqlalchemy.Engine, "before_cursor_execute", note)
+        go.set()
+        lengths = {len(reader.result()) for reader in readers}
+    sqlalchemy.event.remove(sqlalchemy.Engine, "before_cursor_execute", note)
+
+    assert lengths == {19}
+    assert 0 < len(queries) < 50

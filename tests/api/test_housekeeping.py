@@ -154,3 +154,10 @@ def test_one_projects_backlog_does_not_starve_another(serve, sign_in, simulator)
     small = quiet.run(cases=probes(0, 1))
 
     assert busy.wait(backlog[-1])["started_at"] > small["started_at"]
+
+
+def test_a_misspelt_filter_is_refused(api):
+    assert problem(api.get("/v1/runs?staus=failed"), 422, "invalid_request").startswith(
+        "staus: unk"
+    )
+    assert api.get("/v1/jobs?status=running&limit=1&_=1").json()["items"] == []

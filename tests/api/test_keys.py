@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from skillgrid.llm.loading import may_skip_sdk
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
 from skillgrid.simulator.exchange import Answer, Refusal
@@ -90,3 +91,8 @@ def test_a_projects_key_is_removed_however_it_is_echoed(api, simulator, key):
 
     assert str(trials).count("[redacted]") >= 2
     assert key[:4] not in str([(trial["output"], trial["error"]) for trial in trials])
+
+
+def test_openais_sdk_is_kept_where_its_own_variables_are_set():
+    assert may_skip_sdk(["PATH", "OPENAI_API_KEY", "OPENAI_BASE_URL"])
+    assert not may_skip_sdk(["OPENAI_API_KEY", "OPENAI_PROJECT_ID"])

@@ -39,7 +39,7 @@ def test_it_mends_a_vague_description_on_all_the_models_at_once(api, simulator, 
     job = api.job(path(suite), models=models, repeats=1)
 
     found, gain = job["result"], job["result"]["gain"]
-    assert (job["status"], found["verdict"]) == ("completed", "improved")
+    assert (job["status"], found["conclusion"]) == ("completed", "improved")
     assert "steeping" in found["description"]
     assert (gain["before"]["value"], gain["after"]["value"], gain["n"]) == (0.5, 1, 10)
     assert 0 < gain["low"] < gain["delta"] == 0.5
@@ -88,7 +88,10 @@ def test_random_firing_gives_no_gain_and_the_writer_sees_only_its_own_probes(
     assert (
         max(each["accuracy"] for each in found["candidates"]) > found["candidates"][0]["accuracy"]
     )
-    assert (found["verdict"], found["gain"]["conclusion"]) == ("no measurable gain", "inconclusive")
+    assert (found["conclusion"], found["gain"]["conclusion"]) == (
+        "no_measurable_gain",
+        "inconclusive",
+    )
     assert (found["description"], found["suggestions"]) == ("Helps with things.", [])
     problem(api.post(f"/v1/jobs/{job['id']}/apply"), 409, "no_suggestions")
     sent = json.dumps([call.body for call in calls_to(simulator, "assistant")])
@@ -102,7 +105,7 @@ def test_a_description_that_is_always_right_is_kept_at_little_cost(api, simulato
 
     job = api.job(path(suite), **QUICK)
 
-    assert (job["result"]["verdict"], job["result"]["gain"]) == ("no measurable gain", None)
+    assert (job["result"]["conclusion"], job["result"]["gain"]) == ("no_measurable_gain", None)
     assert len(simulator.calls) == len(job["result"]["parts"]["choose"])
 
 
@@ -113,13 +116,13 @@ def test_candidates_keep_to_the_length_limit(api, simulator, suite):
         simulator.script = lambda call: (
             says(descriptions=descriptions) if role_of(call) == "assistant" else improvise(call)
         )
-        return api.job(path(suite), **QUICK, max_length=40)
+        return api.job(path(suite), **QUICK, max_chars=40)
 
     job = writes(f"{fitting} {'x' * 23}", "Steeping <minutes>", fitting)
     assert [each["description"] for each in job["result"]["candidates"][1:]] == [fitting]
 
     job = writes("x" * 41)
-    assert (job["status"], job["result"]["verdict"]) == ("failed", "unfinished")
+    assert (job["status"], job["result"]["conclusion"]) == ("failed", "unfinished")
     assert "41 characters, over 40" in job["error"]["detail"]
 
 
@@ -131,7 +134,7 @@ def test_its_runs_share_one_budget_and_one_cap_on_calls(api, simulator, suite):
 
     job = api.job(path(suite), **request, budget_usd=budget_usd)
 
-    assert (job["status"], job["result"]["verdict"]) == ("budget_exhausted", "unfinished")
+    assert (job["status"], job["result"]["conclusion"]) == ("budget_exhausted", "unfinished")
     assert len(steps_of(api, job)) > 1
     assert budget_usd / 2 < job["cost_usd"] <= budget_usd
 
@@ -150,7 +153,7 @@ def test_faults_end_the_search_and_pick_no_winner(api, simulator, suite):
     job = api.job(path(suite), **QUICK)
 
     assert (job["status"], job["error"]["code"]) == ("failed", "request_refused")
-    assert (job["result"]["verdict"], job["result"]["suggestions"]) == ("unfinished", [])
+    assert (job["result"]["conclusion"], job["result"]["suggestions"]) == ("unfinished", [])
 
 
 @pytest.mark.parametrize("through", ["job", "step"])
@@ -201,7 +204,7 @@ def test_a_gain_that_ruins_one_model_is_no_gain(api, simulator, suite):
 
     own, candidate = job["result"]["candidates"]
     assert candidate["accuracy"] > own["accuracy"]
-    assert (job["result"]["verdict"], job["result"]["suggestions"]) == ("no measurable gain", [])
+    assert (job["result"]["conclusion"], job["result"]["suggestions"]) == ("no_measurable_gain", [])
 
 
 def test_frontmatter_that_cannot_be_edited_safely_is_refused(api):

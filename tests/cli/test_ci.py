@@ -96,7 +96,7 @@ def test_a_change_runs_only_its_own_cases_and_only_a_binding_failure_blocks(ci):
         "branch": "main",
         "on_default_branch": True,
     }
-    assert "No history to compare with" in summary()["warnings"][0]
+    assert any("No history to compare with" in each for each in summary()["warnings"])
 
     git("switch", "-c", "edit")
     assert ci("--changed-since", "main") == (0, [])

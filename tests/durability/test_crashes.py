@@ -208,7 +208,7 @@ def test_a_job_of_many_runs_goes_on_where_it_was_left(spawn, serve, simulator, d
     simulator.script = improvise
 
     job = serve(**QUICK).wait_for_job(job)
-    assert (job["status"], job["result"]["verdict"]) == ("completed", "improved")
+    assert (job["status"], job["result"]["conclusion"]) == ("completed", "improved")
     assert job["spend"]["calls"] == len(simulator.calls) - 1
     assert len(calls_to(simulator, "assistant")) == 1
     assert [step["status"] for step in api.items("/v1/runs", job_id=job["id"])] == ["completed"] * 7

@@ -1,8 +1,10 @@
 """A database that restarts, or whose queue is broken."""
 
+import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import asyncpg
 import pytest
 
 from tests.support import postgres
@@ -70,3 +72,23 @@ def test_a_job_is_not_queued_without_its_run(serve, database_url):
 
     assert api.try_run().is_server_error
     assert postgres.query(database_url, "SELECT id FROM pgqueuer") == []
+
+
+def test_a_stalled_database_lets_each_lane_get_one_call_ahead(api, simulator, database_url):
+    simulator.script = script(delay_seconds=0.2)
+    run = api.start(cases=probes(10), concurrency=2)
+    eventually(lambda: simulator.calls)
+
+    async def stall():
+        connection = await asyncpg.connect(database_url)
+        async with connection.transaction():
+            await connection.execute("LOCK calls IN EXCLUSIVE MODE")
+            await asyncio.sleep(3)
+            unstored = len(simulator.calls) - await connection.fetchval(
+                "SELECT count(*) FROM calls"
+            )
+        await connection.close()
+        return unstored
+
+    assert 0 < asyncio.run(stall()) <= 4
+    assert (api.wait(run)["progress"]["passed"], len(simulator.calls)) == (10, 30)

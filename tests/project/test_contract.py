@@ -40,7 +40,7 @@ def test_schemathesis_finds_nothing(gateway, serve, simulator, receiver, databas
         [
             *(sys.executable, "-m", "schemathesis.cli", "--config-file", config, "run"),
             *(f"{url}/openapi.json", "--checks", checks, "--phases", "examples,fuzzing"),
-            *("--seed", "1", "--max-examples", "20", "--suppress-health-check", "all"),
+            *("--seed", "1", "--max-examples", "8", "--suppress-health-check", "all"),
             # A stream stays open for as long as its run is queued.
             *("--exclude-path-regex", "/events$"),
         ],

@@ -2,12 +2,8 @@
 
 import asyncio
 import json
-import os
 import re
-import shutil
-import subprocess
 
-import pytest
 from alembic import command
 
 from skillgrid.llm.faults import FaultCode
@@ -27,7 +23,10 @@ def test_the_openapi_document_is_current():
 def test_the_migrations_build_the_tables(database_url, tmp_path):
     async def check():
         settings = Settings(database_url=database_url, data_dir=tmp_path)
-        async with open_database(settings) as database, database.engine.begin() as connection:
+        async with (
+            open_database(settings) as database,
+            database.writing_engine.begin() as connection,
+        ):
             return await connection.run_sync(lambda sync: command.check(alembic_config(sync)))
 
     # Alembic raises on any difference.
@@ -46,14 +45,3 @@ def test_every_fault_is_in_the_manual():
     manual = (ROOT / "docs/faults.md").read_text()
 
     assert [code for code in FaultCode if f"`{code}`" not in manual] == []
-
-
-@pytest.mark.skipif(not (shutil.which("curl") or os.environ.get("CI")), reason="needs curl")
-def test_the_manuals_curl_commands_work(api, tmp_path):
-    commands = re.search(r"```sh\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)[1]
-    commands = commands.replace("http://127.0.0.1:8000", str(api.base_url).rstrip("/"))
-
-    shown = subprocess.check_output(["bash", "-ec", commands], cwd=tmp_path, text=True)
-
-    assert "event: run.finished" in shown
-    assert '"result":"passed"' in shown

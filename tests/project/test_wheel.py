@@ -24,6 +24,9 @@ def test_the_wheel_carries_all_that_the_demo_needs(tmp_path):
     run = json.loads(subprocess.check_output([*COMMAND, "demo", "--json"], **outside))
 
     assert str(tmp_path) in where
+    source = ROOT / "app"
+    tracked = [f for f in source.rglob("*.*") if f.is_file() and "__pycache__" not in f.parts]
+    assert [f for f in tracked if not (tmp_path / "site" / f.relative_to(source)).exists()] == []
     assert (run["simulated"], len(run["cells"]), run["diagnosis"]["status"]) == (
         True,
         21,

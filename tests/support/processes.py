@@ -1,5 +1,6 @@
 """Skillgrid as real processes."""
 
+import multiprocessing
 import os
 import re
 import subprocess
@@ -7,10 +8,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from skillgrid.cli.main import app
 from tests.support.client import Client, eventually
 
 COMMAND = [sys.executable, "-m", "skillgrid"]
 ROOT = Path(__file__).parents[2]
+_FORKS = multiprocessing.get_context("forkserver")
 
 
 def variables(**settings):
@@ -20,14 +23,13 @@ def variables(**settings):
 class Process:
     def __init__(self, arguments, log, settings):
         self._log = log
-        with log.open("w") as output:
-            self.popen = subprocess.Popen(
-                [*COMMAND, *arguments],
-                env=os.environ | variables(**settings),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-            )
+        log.touch()
+        self.popen = self._start(list(map(str, arguments)), os.environ | variables(**settings))
+
+    def _start(self, arguments, environment):
+        with self._log.open("w") as output:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            return subprocess.Popen([*COMMAND, *arguments], env=environment, **streams)
 
     @property
     def output(self):
@@ -48,6 +50,41 @@ class Process:
     def kill(self):
         self.popen.kill()
         self.popen.wait()
+
+
+class ForkedProcess(Process):
+    """Spares each process ten seconds of imports, by forking one that has made them."""
+
+    def _start(self, arguments, environment):
+        _FORKS.set_forkserver_preload(
+            ["skillgrid.cli.main", "skillgrid.server.process", "skillgrid.llm.gateway"]
+        )
+        fork = _Fork(target=_run_command, args=(arguments, dict(environment), self._log))
+        fork.start()
+        return fork
+
+
+class _Fork(_FORKS.Process):
+    """With the methods of Popen."""
+
+    def poll(self):
+        return self.exitcode
+
+    def wait(self, seconds=None):
+        self.join(seconds)
+        return self.exitcode
+
+    def send_signal(self, number):
+        os.kill(self.pid, number)
+
+
+def _run_command(arguments, environment, log):
+    os.environ.clear()
+    os.environ.update(environment)
+    with log.open("w") as output:
+        for descriptor in (1, 2):
+            os.dup2(output.fileno(), descriptor)
+    app(arguments, prog_name="skillgrid")
 
 
 def running_with(argument):

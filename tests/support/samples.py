@@ -6,6 +6,8 @@ GEMINI = "gemini/gemini-3.1-pro-preview"
 JUDGE = "anthropic/claude-haiku-4-5"
 MODELS = [CLAUDE, GPT, GEMINI]
 KEYS = {"anthropic": "sk-ant-canary-1", "openai": "sk-canary-2", "gemini": "AIza-canary-3"}
+# It seals the secrets in tests/stored, none of which is real.
+SECRET_KEY = "A" * 43 + "="
 
 DESCRIPTION = "Gives steeping times. Use for questions about brewing tea."
 BODY = "State the temperature, then the minutes."

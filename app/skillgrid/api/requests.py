@@ -2,11 +2,12 @@
 
 import json
 import math
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator
 from itertools import count
 from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
+from fastapi.dependencies.models import Dependant
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
@@ -48,11 +49,16 @@ class _CheckedRequest(Request):
 class _CheckedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
+        known = set(_query_names(self.dependant))
 
         async def check_then_handle(raw: Request) -> Response:
             request = _CheckedRequest(raw.scope, raw.receive)
             if "\x00" in request.scope["path"] or b"%00" in request.scope["query_string"]:
                 raise Invalid("unstorable_text", "The address holds a NUL character. Remove it.")
+            # A misspelt filter would otherwise match everything. `_` is the usual cache-buster.
+            if unknown := sorted(request.query_params.keys() - known - {"_"}):
+                error = {"type": "extra_forbidden", "loc": ("query", unknown[0]), "msg": ""}
+                raise RequestValidationError([error])
             # Read here, because FastAPI would turn these refusals into a bare 400.
             if self.body_field and await request.body():
                 if media_type(request) != "application/json":
@@ -62,6 +68,12 @@ class _CheckedRoute(APIRoute):
             return await handle(request)
 
         return check_then_handle
+
+
+def _query_names(dependant: Dependant) -> Iterator[str]:
+    yield from (parameter.alias for parameter in dependant.query_params)
+    for each in dependant.dependencies:
+        yield from _query_names(each)
 
 
 def json_router(prefix: str, *tags: str) -> APIRouter:

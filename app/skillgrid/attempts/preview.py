@@ -29,8 +29,8 @@ def preview(
         shown=shown,
         lost=whole[kept:],
         depends_on_order=depends_on_order,
-        cap=limits.cap,
-        budget=limits.budget(context_tokens),
+        max_description_chars=limits.cap,
+        max_catalog_size=limits.budget(context_tokens),
     )
 
 

@@ -19,10 +19,9 @@ class ClientPreview(Output):
     """The rest."""
     depends_on_order: bool
     """Whether more is shown when the skill is listed first."""
-    cap: int | None
-    """On one description, in characters."""
-    budget: int | None
-    """For the whole catalog: characters, or bytes for `codex`."""
+    max_description_chars: int | None
+    max_catalog_size: int | None
+    """In characters, or bytes for `codex`."""
 
 
 class Preview(Output):

@@ -37,7 +37,7 @@ def check_edits(skill: Skill, edits: Sequence[Edit]) -> None:
     errors = [[f for f in lint(each) if f.severity == "error"] for each in (skill, edited)]
     added = Counter(f.code for f in errors[1]) - Counter(f.code for f in errors[0])
     if broken := next((finding for finding in reversed(errors[1]) if finding.code in added), None):
-        raise ValueError(f"it would break the skill: {broken.message}")
+        raise ValueError(f"it would break the skill: {broken.detail}")
 
 
 def describe(skill: Skill, description: str, prompts: Sequence[str], longest: int = 1024) -> Edit:

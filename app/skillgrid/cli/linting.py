@@ -26,7 +26,7 @@ def lint_paths(paths: Sequence[Path], *, as_json: bool) -> ExitCode:
         out = console()
         for each in findings:
             severity = (f" {each.severity}: ", _STYLES[each.severity])
-            place, what = plain(f"{each.path}:{each.line}:"), plain(f"{each.message} [{each.code}]")
+            place, what = plain(f"{each.path}:{each.line}:"), plain(f"{each.detail} [{each.code}]")
             out.print(Text.assemble(place, severity, what), soft_wrap=True)
         out.print(f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}.")
     return ExitCode.FAILED if errors else ExitCode.PASSED

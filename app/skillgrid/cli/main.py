@@ -210,7 +210,7 @@ def work(
 
 def _run_process(host: str, port: int | None, *, api: bool, worker: bool) -> None:
     # Python's default is about one call's objects, so those in flight are walked again and again.
-    gc.set_threshold(10_000, 10, 10)
+    gc.set_threshold(30_000, 10, 10)
 
     from skillgrid.hosting import allow_many_sockets, listen, url_of
     from skillgrid.logs import configure_logs

@@ -5,9 +5,23 @@ from skillgrid.client.blocking import Client
 from skillgrid.client.errors import CostConfirmationRequired, Unreachable
 from skillgrid.problems import Problem
 from skillgrid.runs.comparison_schemas import Comparison
-from skillgrid.runs.events import Event
+from skillgrid.runs.events import (
+    Event,
+    RunDiagnosed,
+    RunFinished,
+    RunScored,
+    RunStarted,
+    StepFinished,
+    TrialAnswered,
+    TrialFinished,
+    TrialStarted,
+)
+from skillgrid.runs.jobs.schemas import Job
 from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Cell, Estimate, Run, Trial, TrialDetail
+from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.schemas import Result
+from skillgrid.terms import Outcome, RunStatus
 
 __all__ = [
     "AsyncClient",
@@ -17,10 +31,23 @@ __all__ = [
     "CostConfirmationRequired",
     "Estimate",
     "Event",
+    "Job",
+    "Outcome",
     "Problem",
+    "Report",
+    "Result",
     "Run",
+    "RunDiagnosed",
+    "RunFinished",
     "RunRequest",
+    "RunScored",
+    "RunStarted",
+    "RunStatus",
+    "StepFinished",
     "Trial",
+    "TrialAnswered",
     "TrialDetail",
+    "TrialFinished",
+    "TrialStarted",
     "Unreachable",
 ]

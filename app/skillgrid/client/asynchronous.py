@@ -29,6 +29,7 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 # The server pings an idle stream every 15 seconds.
 _TIMEOUT = httpx.Timeout(60, connect=5)
 _PAUSE_SECONDS = 0.5
+_PATIENCE_SECONDS = 60
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 _Shape = TypeVar("_Shape", bound=BaseModel)
 _segment = partial(quote, safe="")
@@ -39,6 +40,10 @@ def path_of(work_id: str) -> str:
     return f"/v1/{'jobs' if work_id.startswith('job_') else 'runs'}/{_segment(work_id)}"
 
 
+def _run_path(run_id: str) -> str:
+    return f"/v1/runs/{_segment(run_id)}"
+
+
 class AsyncClient:
     """Methods are named as the operations are in the OpenAPI document."""
 
@@ -46,7 +51,7 @@ class AsyncClient:
         """The defaults are `SKILLGRID_SERVER`, or else the local server, and `SKILLGRID_TOKEN`."""
         self.url = (url or os.environ.get("SKILLGRID_SERVER") or DEFAULT_URL).rstrip("/")
         token = (os.environ.get("SKILLGRID_TOKEN", "") if token is None else token).strip()
-        if not (token.isascii() and token.isprintable()):
+        if not _fits_a_header(token):
             raise Problem("invalid_token", "The token holds characters that no token has.")
         try:
             self._http = httpx.AsyncClient(
@@ -81,23 +86,33 @@ class AsyncClient:
         return await self.post("/v1/runs", Run, request, idempotency_key=idempotency_key)
 
     async def get_run(self, run_id: str) -> Run:
-        return await self.get(path_of(run_id), Run)
+        return await self.get(_run_path(run_id), Run)
 
     async def cancel_run(self, run_id: str) -> Run:
-        return await self.post(f"{path_of(run_id)}/cancel", Run)
+        return await self.post(f"{_run_path(run_id)}/cancel", Run)
 
     async def list_cells(self, run_id: str) -> list[Cell]:
-        return [cell async for cell in self.items(f"{path_of(run_id)}/cells", Cell)]
+        return [cell async for cell in self.items(f"{_run_path(run_id)}/cells", Cell)]
 
-    async def list_trials(self, /, run_id: str, **filters: str) -> list[Trial]:
-        """Filters are `case_key`, `target`, `arm` and `outcome`."""
-        return [trial async for trial in self.items(f"{path_of(run_id)}/trials", Trial, **filters)]
+    async def list_trials(
+        self,
+        run_id: str,
+        *,
+        case_key: str | None = None,
+        target: str | None = None,
+        arm: str | None = None,
+        outcome: str | None = None,
+    ) -> list[Trial]:
+        filters = {"case_key": case_key, "target": target, "arm": arm, "outcome": outcome}
+        return [each async for each in self.items(f"{_run_path(run_id)}/trials", Trial, **filters)]
 
     async def get_trial(self, trial_id: str) -> TrialDetail:
         return await self.get(f"/v1/trials/{_segment(trial_id)}", TrialDetail)
 
     async def export_run(self, run_id: str, format: str) -> bytes:  # noqa: A002
-        return (await self.send("GET", f"{path_of(run_id)}/export", format=format)).content
+        return (
+            await self.send("GET", f"{_run_path(run_id)}/export", query={"format": format})
+        ).content
 
     async def compare_runs(self, *, head: str, base: str | None = None) -> Comparison:
         """`base` defaults to the reference run of `head`."""
@@ -106,21 +121,26 @@ class AsyncClient:
     async def wait(self, run_id: str, *, timeout_seconds: float | None = None) -> Run:
         """The run, once it has ended. After a TimeoutError, it goes on."""
         async with asyncio.timeout(timeout_seconds):
-            async for _ in self.follow(run_id):
+            async for _ in self._follow(_run_path(run_id), 0, _PATIENCE_SECONDS):
                 pass
             return await self.get_run(run_id)
 
-    async def follow(
-        self, work_id: str, *, after: int = 0, patience_seconds: float = 60
+    def follow(
+        self, run_or_job_id: str, /, *, after: int = 0, patience_seconds: float = _PATIENCE_SECONDS
     ) -> AsyncGenerator[Event, None]:
-        """Each event of a run or a job, once and in order, until it ends.
+        """Each event, once and in order, until the last.
 
         Reconnects by itself, and raises Unreachable once the server has been away for too long.
         """
+        return self._follow(path_of(run_or_job_id), after, patience_seconds)
+
+    async def _follow(
+        self, path: str, after: int, patience_seconds: float
+    ) -> AsyncGenerator[Event, None]:
         away_since = None
         while True:
             try:
-                async with aclosing(await self._open_stream(work_id, after)) as response:
+                async with aclosing(await self._open_stream(path, after)) as response:
                     if response.status_code == HTTPStatus.NO_CONTENT:
                         return
                     away_since = None
@@ -128,7 +148,7 @@ class AsyncClient:
                         after = int(sent.id or after)
                         # A later server may send types that this client does not know.
                         if sent.event in EVENT_TYPES:
-                            yield (event := _EVENT.validate_json(sent.data))
+                            yield (event := _EVENT.validate_json(sent.data, extra="ignore"))
                             if isinstance(event, RunFinished):
                                 return
             except (Unreachable, httpx.TransportError) as error:
@@ -137,20 +157,21 @@ class AsyncClient:
                     raise self._unreachable(error) from None
             await asyncio.sleep(_PAUSE_SECONDS)
 
-    async def get(self, /, path: str, shape: type[_Shape], **query: Any) -> _Shape:
-        return shape.model_validate_json((await self.send("GET", path, **query)).content)
+    async def get(self, path: str, shape: type[_Shape], /, **query: Any) -> _Shape:
+        return _read(await self.send("GET", path, query=query), shape)
 
     async def items(
-        self, /, path: str, shape: type[_Shape], **query: Any
+        self, path: str, shape: type[_Shape], /, **query: Any
     ) -> AsyncGenerator[_Shape, None]:
         """Every item of a list, a page at a time."""
-        cursor = None
+        query = {"limit": 500, **query}
         while True:
-            page = await self.get(path, Page[Any], **query, limit=500, cursor=cursor)
+            page = await self.get(path, Page[Any], **query)
             for item in page.items:
-                yield shape.model_validate(item)
-            if (cursor := page.next_cursor) is None:
+                yield shape.model_validate(item, extra="ignore")
+            if page.next_cursor is None:
                 return
+            query["cursor"] = page.next_cursor
 
     async def post(
         self,
@@ -160,38 +181,40 @@ class AsyncClient:
         *,
         idempotency_key: str | None = None,
     ) -> _Shape:
+        if idempotency_key and not _fits_a_header(idempotency_key):
+            raise Problem("invalid_request", "An idempotency key must be printable ASCII.")
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
-        return shape.model_validate_json((await self.send("POST", path, body, headers)).content)
+        return _read(await self.send("POST", path, body=body, headers=headers), shape)
 
     async def patch(self, path: str, shape: type[_Shape], body: object) -> _Shape:
-        return shape.model_validate_json((await self.send("PATCH", path, body)).content)
+        return _read(await self.send("PATCH", path, body=body), shape)
 
     async def send(
         self,
         method: str,
         path: str,
+        *,
         body: object = None,
         headers: Mapping[str, str] | None = None,
-        /,
-        **query: Any,
+        query: Mapping[str, Any] | None = None,
     ) -> httpx.Response:
         """Any request. A body of bytes goes as it is, and any other as JSON."""
         if not (body is None or isinstance(body, bytes)):
             # Escaped to ASCII, so that the server gets to name any character that it refuses.
             body = json.dumps(body, default=_as_json).encode()
             headers = {"Content-Type": "application/json", **(headers or {})}
-        given = {name: value for name, value in query.items() if value is not None}
-        return await self._exchange(
-            self._http.build_request(
-                method, path, content=body, headers=headers, params=given or None
-            )
+        params = {name: value for name, value in (query or {}).items() if value is not None} or None
+        request = self._http.build_request(
+            method, path, content=body, headers=headers, params=params
         )
+        return await self._exchange(request, stream=False)
 
-    async def _open_stream(self, work_id: str, after: int) -> httpx.Response:
-        path, headers = f"{path_of(work_id)}/events", {"Last-Event-ID": str(after)}
-        return await self._exchange(self._http.build_request("GET", path, headers=headers), True)
+    async def _open_stream(self, path: str, after: int) -> httpx.Response:
+        headers = {"Last-Event-ID": str(after)}
+        request = self._http.build_request("GET", f"{path}/events", headers=headers)
+        return await self._exchange(request, stream=True)
 
-    async def _exchange(self, request: httpx.Request, stream: bool = False) -> httpx.Response:
+    async def _exchange(self, request: httpx.Request, *, stream: bool) -> httpx.Response:
         try:
             response = await self._http.send(request, stream=stream)
             try:
@@ -207,6 +230,15 @@ class AsyncClient:
         if isinstance(error, Unreachable):
             return error
         return Unreachable(self.url, str(error) or type(error).__name__)
+
+
+def _read(response: httpx.Response, shape: type[_Shape]) -> _Shape:
+    # Shapes that requests share are strict, and a later server may have added to them.
+    return shape.model_validate_json(response.content, extra="ignore")
+
+
+def _fits_a_header(text: str) -> bool:
+    return text.isascii() and text.isprintable()
 
 
 def _as_json(value: object) -> Any:

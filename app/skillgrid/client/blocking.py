@@ -1,10 +1,13 @@
 """The client, for code that is not async."""
 
 import asyncio
+import os
 import threading
+import weakref
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from concurrent.futures import CancelledError
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from skillgrid.client.asynchronous import AsyncClient
 
@@ -17,7 +20,7 @@ def _blocking(
 ) -> Callable[Concatenate["Client", _P], _T]:
     @wraps(method)
     def call(client: "Client", /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
-        return client._run(method(client._client, *args, **kwargs))
+        return client._run(lambda: method(client._client, *args, **kwargs))
 
     return call
 
@@ -29,7 +32,7 @@ def _iterating(
     def call(client: "Client", /, *args: _P.args, **kwargs: _P.kwargs) -> Generator[_T, None, None]:
         # If it is left unfinished, the loop closes it.
         items = method(client._client, *args, **kwargs)
-        while (item := client._run(anext(items, None))) is not None:
+        while (item := client._run(lambda: anext(items, None))) is not None:
             yield item
 
     return call
@@ -43,8 +46,13 @@ class Client:
         self._client = AsyncClient(url, token)
         self.url = self._client.url
         self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._serve, name="skillgrid-client", daemon=True)
+        self._process_id = os.getpid()
+        self._thread = threading.Thread(
+            target=_serve, args=(self._loop, self._client), name="skillgrid-client", daemon=True
+        )
         self._thread.start()
+        self._stop = weakref.finalize(self, self._loop.call_soon_threadsafe, self._loop.stop)
+        self._stop.atexit = False
 
     def __enter__(self) -> Self:
         return self
@@ -53,9 +61,8 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        if self._thread.is_alive():
-            self._loop.call_soon_threadsafe(self._loop.stop)
-            self._thread.join()
+        self._stop()
+        self._thread.join()
 
     create_estimate = _blocking(AsyncClient.create_estimate)
     create_run = _blocking(AsyncClient.create_run)
@@ -74,19 +81,29 @@ class Client:
     patch = _blocking(AsyncClient.patch)
     send = _blocking(AsyncClient.send)
 
-    def _serve(self) -> None:
-        # On its way out, the runner cancels what is left and closes unfinished generators.
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.get_loop().run_forever()
-            runner.run(self._client.close())
+    def _run(self, start: Callable[[], Awaitable[_T]]) -> _T:
+        async def work() -> _T:
+            return await start()
 
-    def _run(self, work: Awaitable[_T]) -> _T:
-        async def do() -> Any:
-            return await work
-
-        future = asyncio.run_coroutine_threadsafe(do(), self._loop)
+        if os.getpid() != self._process_id:
+            raise RuntimeError("A client cannot cross a fork. Make one in each process.")
+        if not self._stop.alive:
+            raise RuntimeError("The client is closed.")
+        future = asyncio.run_coroutine_threadsafe(work(), self._loop)
         try:
-            result: _T = future.result()
+            return future.result()
+        except CancelledError:
+            raise RuntimeError("The client is closed.") from None
         finally:
             future.cancel()  # After Ctrl-C, nobody is waiting for it.
-        return result
+
+
+def _serve(loop: asyncio.AbstractEventLoop, client: AsyncClient) -> None:
+    # On its way out, the runner closes unfinished generators.
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        runner.get_loop().run_forever()
+        if tasks := asyncio.all_tasks(loop):
+            for task in tasks:
+                task.cancel()
+            runner.run(asyncio.wait(tasks))
+        runner.run(client.close())

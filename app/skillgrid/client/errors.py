@@ -11,6 +11,8 @@ from skillgrid.runs.schemas import Estimate
 class Unreachable(Problem):
     """The same request may work later."""
 
+    status = 503
+
     def __init__(self, url: str, cause: object) -> None:
         super().__init__("server_unreachable", f"No Skillgrid server answers at {url}: {cause}")
 
@@ -20,7 +22,7 @@ class CostConfirmationRequired(Problem):
 
     @property
     def estimate(self) -> Estimate:
-        return Estimate.model_validate(self.extensions["estimate"])
+        return Estimate.model_validate(self.extensions["estimate"], extra="ignore")
 
 
 async def raise_for_problem(response: httpx.Response, url: str) -> None:
@@ -36,4 +38,6 @@ async def raise_for_problem(response: httpx.Response, url: str) -> None:
     if response.status_code == HTTPStatus.SERVICE_UNAVAILABLE:
         raise Unreachable(url, detail)
     kind = CostConfirmationRequired if code == "cost_confirmation_required" else Problem
-    raise kind(code, detail, **fields)
+    problem = kind(code, detail, **fields)
+    problem.status = response.status_code
+    raise problem

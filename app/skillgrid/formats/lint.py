@@ -30,10 +30,10 @@ class LintFinding:
     severity: Literal["error", "warning"]
     """An error breaks the specification or the skill. A warning may be what the author means."""
     code: str
-    message: str
+    detail: str
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}: {self.message}"
+        return f"{self.path}:{self.line}: {self.detail}"
 
 
 def lint(skill: Skill, folder_name: str | None = None) -> list[LintFinding]:
@@ -60,7 +60,7 @@ def certainly_dead(skill: Skill) -> list[LintFinding]:
     """Dead links, and dead paths under a folder that the skill has."""
     folders = tuple({f"{path.partition('/')[0]}/" for path in skill.files if "/" in path})
     dead = _dead_references(skill)
-    return [each for each in dead if each.severity == "error" or each.message.startswith(folders)]
+    return [each for each in dead if each.severity == "error" or each.detail.startswith(folders)]
 
 
 def _reading_flaws(skill: Skill) -> Iterator[_Flaw]:

@@ -1,7 +1,7 @@
 """The one module that imports LiteLLM. That takes seconds, so get here through `loading`."""
 
-import gc
 import asyncio
+import gc
 import os
 import re
 import time

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import warnings
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from skillgrid.outbound.sessions import Outbound
@@ -16,13 +17,18 @@ async def load_gateway(outbound: Outbound) -> "Gateway":
     return await asyncio.to_thread(_import_gateway, outbound)
 
 
+def may_skip_sdk(variables: Iterable[str]) -> bool:
+    """OpenAI's SDK takes much of a call's CPU, but only it reads OPENAI_PROJECT_ID and such."""
+    plain = ("OPENAI_API_KEY", "OPENAI_API_BASE", "OPENAI_BASE_URL")
+    return all(name in plain for name in variables if name.startswith("OPENAI_"))
+
+
 def _import_gateway(outbound: Outbound) -> "Gateway":
     # Otherwise importing it downloads a price map and reads any .env file that it finds.
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-    # OpenAI's format then goes through LiteLLM's own HTTP handler, as the other formats do.
-    # OpenAI's SDK takes a quarter of a call's CPU.
-    os.environ.setdefault("EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER", "true")
+    if may_skip_sdk(os.environ):
+        os.environ.setdefault("EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER", "true")
     # CI turns a missing secret into an empty variable, which LiteLLM would take for a key.
     for name, value in os.environ.copy().items():
         if name.endswith("_API_KEY") and not value.strip():

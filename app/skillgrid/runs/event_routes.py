@@ -85,8 +85,14 @@ async def stream_events(
         detail = f"The project has {limit:,} streams open (SKILLGRID_MAX_OPEN_STREAMS). Close some."
         raise TooMany("too_many_streams", detail, retry_after_seconds=5)
 
-    async def events() -> AsyncIterator[ServerSentEvent]:
-        async for event in feeds.follow(run, seen):
-            yield ServerSentEvent(event.data, event=event.type, id=str(event.number), sep="\n")
+    async def chunks() -> AsyncIterator[bytes]:
+        # A write costs far more than an event, so those that come together go together.
+        async for events in feeds.follow(run, seen):
+            yield b"".join(
+                ServerSentEvent(
+                    event.data, event=event.type, id=str(event.number), sep="\n"
+                ).encode()
+                for event in events
+            )
 
-    return EventSourceResponse(events(), sep="\n", send_timeout=_STALLED_READER_SECONDS)
+    return EventSourceResponse(chunks(), sep="\n", send_timeout=_STALLED_READER_SECONDS)

@@ -46,8 +46,8 @@ class Feeds:
         self.readers: Counter[str] = Counter()
         """By project."""
 
-    async def follow(self, run: RunRow, after: int) -> AsyncIterator[EventRow]:
-        """Ends after the run's last event, or when the process stops."""
+    async def follow(self, run: RunRow, after: int) -> AsyncIterator[Sequence[EventRow]]:
+        """In batches. Ends after the run's last event, or when the process stops."""
         if not (feed := self._feeds.get(run.id)):
             feed = _Feed(run.last_event, closed=run.status.ended)
             if not feed.closed:
@@ -66,8 +66,7 @@ class Feeds:
                 # Shielded: a reader that leaves mid-query would take the connection with it.
                 elif not (events := await asyncio.shield(self._read(run.id, after))):
                     return  # The run was deleted.
-                for event in events:
-                    yield event
+                yield events
                 after = events[-1].number
         finally:
             self._count(run, feed, -1)

@@ -1,4 +1,4 @@
-"""A run's paid calls: each is stored as it returns, so that none is bought twice."""
+"""A run's paid calls: each is handed to storage as it returns, so that none is bought twice."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from itertools import count

@@ -115,7 +115,7 @@ class PlannedRun:
         return Judge(
             self.skill_of(trial),
             plan.judge_max_output_tokens,
-            plan.judge_material_chars,
+            plan.judge_max_material_chars,
             in_workspace=bool(plan.workspace),
             compares_arms=Arm.BASELINE in plan.arms,
         )

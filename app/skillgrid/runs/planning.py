@@ -74,7 +74,7 @@ def plan_of(
             "repeats": request.repeats or kind.repeats,
             "assistant_model": request.assistant_model or AUTO,
             "judge_max_output_tokens": settings.judge_max_output_tokens,
-            "judge_material_chars": settings.judge_max_material_chars,
+            "judge_max_material_chars": settings.judge_max_material_chars,
             "max_turns": request.max_turns or (30 if workspace else 6),
             "workspace": workspace,
             "diagnose": kind.diagnoses if request.diagnose is None else request.diagnose,
@@ -110,12 +110,12 @@ def with_judge(
         own = (catalog.resolve(target.model) for target in plan.targets)
         kept = list(catalog.available([earlier] if earlier else [], today))
         judge = _cheapest(kept or list(catalog.fit_judges(today)) or own).name
-    needed, room = _needs_judge(run), plan.judge_material_chars
+    needed, room = _needs_judge(run), plan.judge_max_material_chars
     context_tokens = catalog.resolve(judge).context_tokens if judge and needed else None
     settled = {
         "judge": judge if needed else None,
         # A character for each token of the context leaves most of it for everything else.
-        "judge_material_chars": min(room, context_tokens or room),
+        "judge_max_material_chars": min(room, context_tokens or room),
         "assistant_model": judge if plan.assistant_model == AUTO else plan.assistant_model,
     }
     return run.with_plan(**settled)

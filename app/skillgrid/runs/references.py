@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlalchemy import JSON, func, select, type_coerce
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -11,7 +12,6 @@ from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunCaseRow, RunRow
-from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Result
 from skillgrid.suites.cases import Case
 from skillgrid.suites.tables import SuiteRow
@@ -19,6 +19,17 @@ from skillgrid.terms import RunStatus
 
 _LOOK_BACK = 100
 ON_DEFAULT_BRANCH = type_coerce(RunRow.git, JSON)["on_default_branch"].as_boolean()
+_REPORT = type_coerce(RunRow.report, JSON)
+
+
+class LikeRun(NamedTuple):
+    """All that the choice of a reference turns on. Whole runs would be slow to read."""
+
+    id: str
+    plan: Plan
+    in_ci: bool
+    result: str
+    binding_failures: int
 
 
 async def find_reference(
@@ -44,12 +55,13 @@ async def default_reference(
     if suite.pinned_run_id:
         return await db.get(RunRow, suite.pinned_run_id)
     runs = await like_runs(db, suite.id, planned.plan, planned.cases, skip_branches=True)
-    runs = [run for run in runs if run.git] or runs
-    unfailed = (run for run in runs if run.report and run.report.result is not Result.FAILED)
+    runs = [run for run in runs if run.in_ci] or runs
+    unfailed = (run for run in runs if run.result != Result.FAILED)
     if in_ci:
         # An inconclusive run may hold a failure that nobody has ruled on.
-        unfailed = (run for run in unfailed if run.report and _settled(run.report))
-    return next(unfailed, runs[0] if runs and not in_ci else None)
+        unfailed = (r for r in unfailed if r.result == Result.PASSED or not r.binding_failures)
+    chosen = next(unfailed, runs[0] if runs and not in_ci else None)
+    return await db.get(RunRow, chosen.id) if chosen else None
 
 
 async def like_runs(
@@ -59,7 +71,7 @@ async def like_runs(
     cases: Sequence[Case],
     *,
     skip_branches: bool = False,
-) -> list[RunRow]:
+) -> list[LikeRun]:
     """Newest first. If some have all the plan's targets, or else any of them, only those."""
     keys, labels = [case.key for case in cases], {target.label for target in plan.targets}
     shared = (
@@ -68,23 +80,23 @@ async def like_runs(
         .scalar_subquery()
     )
     query = (
-        select(RunRow)
+        select(
+            *(RunRow.id, RunRow.plan, RunRow.git.is_not(None), _REPORT["result"].as_string()),
+            _REPORT["cells", "failed"].as_integer() - _REPORT["advisory", "failed"].as_integer(),
+        )
         .filter_by(suite_id=suite_id, job_type=None, kind=plan.kind, status=RunStatus.COMPLETED)
         .where(RunRow.whole_suite | (shared > len(keys) // 2))
+        .where(_REPORT["pass_rate", "n"].as_integer() > 0)
         .order_by(RunRow.id.desc())
     )
     if skip_branches:
         query = query.where(RunRow.git.is_(None) | ON_DEFAULT_BRANCH)
     by_unlikeness = defaultdict(list)
-    for run in await db.scalars(query.limit(_LOOK_BACK)):
-        if _alike(run.plan, plan) and run.report and run.report.pass_rate.n:
+    for run in map(LikeRun._make, await db.execute(query.limit(_LOOK_BACK))):
+        if _alike(run.plan, plan):
             own = {target.label for target in run.plan.targets}
             by_unlikeness[not own & labels, not own >= labels].append(run)
     return by_unlikeness[min(by_unlikeness, default=(False, False))]
-
-
-def _settled(report: Report) -> bool:
-    return report.result is Result.PASSED or report.cells.failed == report.advisory.failed
 
 
 def _alike(one: Plan, other: Plan) -> bool:

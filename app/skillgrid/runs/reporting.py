@@ -92,7 +92,8 @@ async def _report(services: Services, run: RunRow, results: Results) -> Report:
             gate = regression_gate(compare(reference[1], results), confirmation)
     async with services.database.read() as db:
         earlier = await like_runs(db, run.suite_id, run.plan, results.cases) if run.suite_id else []
-        previous = next((each for each in earlier if each.id < run.id), None)
+        previous_id = next((each.id for each in earlier if each.id < run.id), None)
+        previous = await db.get(RunRow, previous_id) if previous_id else None
         since_previous = None
         if (
             previous

@@ -122,9 +122,10 @@ class Runner:
 
     async def _make_all(self, trials: Iterator[PlannedTrial]) -> None:
         async with asyncio.TaskGroup() as lanes:
-            for _ in range(min(self._run.plan.concurrency, self._recorder.run.progress.total)):
-                lanes.create_task(self._make_trials(trials))
-                await asyncio.sleep(_STAGGER_SECONDS)
+            for _ in range(self._run.plan.concurrency):
+                lane = lanes.create_task(self._make_trials(trials))
+                if (await asyncio.wait([lane], timeout=_STAGGER_SECONDS))[0]:
+                    break  # It found nothing left to do.
         if self._handing_over:
             raise HandedOver
 

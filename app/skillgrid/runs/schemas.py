@@ -68,7 +68,7 @@ class Plan(Output):
     concurrency: int
     max_output_tokens: int
     judge_max_output_tokens: int
-    judge_material_chars: int
+    judge_max_material_chars: int
     max_turns: int
     workspace: WorkspacePlan | None
     thresholds: Thresholds

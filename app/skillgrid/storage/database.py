@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import asyncpg
+from pydantic_core import from_json
 from sqlalchemy import URL, Connection, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -20,6 +21,7 @@ _CONNECT_TIMEOUT_SECONDS = 10
 _POSTGRES_SCHEMES = ("postgres", "postgresql", "postgresql+asyncpg")
 # SQLSTATE classes: connection lost or timed out, deadlock, out of resources, shutting down.
 _PASSING_STATES = ("08", "25P03", "40", "53", "57")
+_OPTIONS = {"hide_parameters": True, "json_deserializer": from_json}
 
 
 class Transaction(AsyncSession):
@@ -46,14 +48,17 @@ class Database:
                 async_creator=self.connect_to_postgres,
                 pool_pre_ping=True,
                 pool_size=10,
-                hide_parameters=True,
+                # A read gains nothing from a transaction, and saves two round trips without one.
+                isolation_level="AUTOCOMMIT",
+                **_OPTIONS,
             )
+            self.writing_engine = self.engine.execution_options(isolation_level="READ COMMITTED")
             self._write_turn = nullcontext()
         else:
             self.engine = _sqlite_engine(data_dir / "skillgrid.db")
             # SQLite takes one writer. Queueing here is fair; its own busy-waiting is not.
             self._write_turn = asyncio.Lock()
-        self.writing_engine = self.engine.execution_options(writing=True)
+            self.writing_engine = self.engine.execution_options(writing=True)
 
     async def connect_to_postgres(self) -> "asyncpg.Connection[asyncpg.Record]":
         # asyncpg reads the URL itself, so `sslmode` and its kin mean what they do in libpq.
@@ -113,7 +118,7 @@ def _postgres_dsn(url: str) -> str:
 
 def _sqlite_engine(path: Path) -> AsyncEngine:
     url = URL.create("sqlite+aiosqlite", database=str(path))
-    engine = create_async_engine(url, hide_parameters=True, connect_args={"timeout": 30})
+    engine = create_async_engine(url, connect_args={"timeout": 30}, **_OPTIONS)
 
     @event.listens_for(engine.sync_engine, "connect")
     def configure(connection: Any, _record: Any) -> None:
@@ -127,7 +132,7 @@ def _sqlite_engine(path: Path) -> AsyncEngine:
     def begin(connection: Connection) -> None:
         # Left to itself, the driver would run schema changes outside the transaction. A writer
         # takes the lock first, as the operator's commands write from another process.
-        writing = connection.get_execution_options().get("writing")
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+        if connection.get_execution_options().get("writing"):
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     return engine

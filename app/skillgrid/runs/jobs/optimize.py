@@ -106,7 +106,7 @@ def _check_parts(parts: Mapping[Part, Sequence[Case]], probes: int) -> list[str]
 
 def _writer(run: PlannedRun, request: OptimizeRequest) -> Writer:
     room = run.plan.judge_max_output_tokens + _TOKENS_A_CANDIDATE * request.candidates
-    return Writer(run.skill, request.candidates, request.max_length, room)
+    return Writer(run.skill, request.candidates, request.max_chars, room)
 
 
 async def conclude_optimize(work: Work) -> Optimization:
@@ -159,13 +159,13 @@ def _result(work: Work, search: Search, parts: Mapping[Part, Sequence[Case]]) ->
         found = "the description is right on every probe that chooses, so none could beat it"
     else:
         found = "no candidate beat the description on the probes that choose"
-    verdict = "improved" if improved else "no measurable gain"
+    conclusion = "improved" if improved else "no_measurable_gain"
     if work.job.error and not gain:
-        verdict, found = "unfinished", "the search ended before any gain could be measured"
-    summary = f"{verdict.capitalize()}: {found}."
+        conclusion, found = "unfinished", "the search ended before any gain could be measured"
+    summary = f"{conclusion.replace('_', ' ').capitalize()}: {found}."
     edits = [set_field(skill, "description", best.description)] if improved else []
     return Optimization(
-        verdict=verdict,
+        conclusion=conclusion,
         summary=summary,
         description=best.description if improved else skill.description,
         gain=gain,

@@ -36,7 +36,7 @@ from skillgrid.schema import Page
 from skillgrid.services import Services
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.skills.store import show_skill
-from skillgrid.terms import JobType
+from skillgrid.terms import JobType, RunStatus
 
 router = json_router("/v1", "Jobs")
 
@@ -152,11 +152,14 @@ async def list_jobs(
     job_type: Annotated[JobType | None, Query(alias="type")] = None,
     skill_id: str | None = None,
     run_id: str | None = None,
+    status: Annotated[list[RunStatus] | None, Query()] = None,
 ) -> Page[Job]:
     """List jobs, newest first."""
     query = select(RunRow).where(RunRow.project_id == project_id, RunRow.job_type.is_not(None))
     filters = {"job_type": job_type, "skill_id": skill_id, "parent_id": run_id}
     query = query.filter_by(**{name: value for name, value in filters.items() if value is not None})
+    if status:
+        query = query.where(RunRow.status.in_(status))
     async with services.database.read() as db:
         return await paging.fetch(db, query, RunRow.id, _show, descending=True)
 

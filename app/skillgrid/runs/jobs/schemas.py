@@ -78,8 +78,8 @@ class OptimizeRequest(Spending):
     rounds: Annotated[int, Field(ge=1, le=10)] = 2
     candidates: Annotated[int, Field(ge=1, le=10)] = 3
     """In each round."""
-    max_length: Annotated[int, Field(ge=40, le=1024)] = 1024
-    """Of a candidate, in characters."""
+    max_chars: Annotated[int, Field(ge=40, le=1024)] = 1024
+    """Of a candidate."""
     repeats: Annotated[int, Field(ge=1)] = 3
     concurrency: Concurrency = 16
     max_output_tokens: OutputTokens = 8192
@@ -130,10 +130,10 @@ class Improvement(Suggested):
 
 class Optimization(Suggested):
     type: Literal[JobType.OPTIMIZE] = JobType.OPTIMIZE
-    verdict: Literal["improved", "no measurable gain", "unfinished"]
+    conclusion: Literal["improved", "no_measurable_gain", "unfinished"]
     summary: str
     description: str
-    """The one to keep: the skill's own, unless the verdict is `improved`."""
+    """The one to keep: the skill's own, unless the conclusion is `improved`."""
     gain: Gain | None
     """Of the best candidate, on the final probes. Null if none got that far."""
     candidates: list[Candidate]

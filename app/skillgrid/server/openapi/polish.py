@@ -30,7 +30,18 @@ def polish(generated: Json) -> Json:
     for operations in document.get("webhooks", {}).values():
         _summarise(operations["post"])
         operations["post"]["responses"] = {"2XX": {"description": "Anything else is tried again."}}
+    replies = [each["responses"] for path in document["paths"].values() for each in path.values()]
+    _open_up(replies, document["components"]["schemas"], set())
     return document
+
+
+def _open_up(replies: object, schemas: Json, seen: set[str]) -> None:
+    """A shape that is closed in a request may still gain fields in a reply."""
+    for name in set(_REFERENCE.findall(json.dumps(replies))) - seen:
+        seen.add(name)
+        if schemas[name].get("additionalProperties") is False:
+            del schemas[name]["additionalProperties"]
+        _open_up(schemas[name], schemas, seen)
 
 
 def _name(generated: str) -> str:

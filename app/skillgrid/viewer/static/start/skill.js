@@ -72,7 +72,7 @@ async function lint(draft, into, signal) {
   try {
     const found = source.id
       ? (await call("GET", url`/v1/skills/${source.id}/versions/${source.version}`, { signal })).warnings.map((text) => ["warning", text])
-      : (await call("POST", "/v1/lint", { body: source, signal })).findings.map((each) => [each.severity, `Line ${each.line}: ${each.message}`]);
+      : (await call("POST", "/v1/lint", { body: source, signal })).findings.map((each) => [each.severity, `Line ${each.line}: ${each.detail}`]);
     const item = ([severity, text]) => h("li", null, badge(severity === "error" ? "failed" : "ungraded", severity), ` ${text}`);
     show(into, found.length ? h("ul.plain", null, found.map(item)) : h("p", null, badge("passed", "no warnings")));
   } catch (error) {

@@ -1,0 +1,38 @@
+"""A bad network between a client and a server on loopback."""
+
+import asyncio
+from contextlib import contextmanager
+
+from skillgrid.hosting import in_thread, listen, url_of
+
+
+class Relay:
+    """Breaks each connection once it has carried this much of the reply."""
+
+    def __init__(self, port, most_bytes):
+        self._port, self._most_bytes = port, most_bytes
+        self.connections = 0
+
+    @contextmanager
+    def running(self):
+        async def main(stop, on_ready):
+            async with await asyncio.start_server(self._relay, sock=listener):
+                on_ready()
+                await stop.wait()
+
+        with listen("127.0.0.1", 0) as listener, in_thread(main):
+            self.url = url_of(listener)
+            yield self
+
+    async def _relay(self, from_client, to_client):
+        self.connections += 1
+        from_server, to_server = await asyncio.open_connection("127.0.0.1", self._port)
+        try:
+            to_server.write(await from_client.readuntil(b"\r\n\r\n"))
+            left = self._most_bytes
+            while left and (chunk := await from_server.read(left)):
+                to_client.write(chunk)
+                left -= len(chunk)
+        finally:
+            to_server.close()
+            to_client.close()
