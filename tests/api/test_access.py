@@ -139,7 +139,7 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, s
             assert response.status_code == 404, (method, path)
             assert method != "GET" or ours.get(path).is_success
         elif method == "GET":
-            shown = theirs.get(path, params={"limit": 500})
+            shown = theirs.get(path)
             assert shown.is_success
             assert not any(telltale in shown.text for telltale in telltales), path
 

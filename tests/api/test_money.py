@@ -9,7 +9,8 @@ from tests.support.client import problem
 from tests.support.samples import CLAUDE, GEMINI, GPT, MODELS, probes, skill_md
 from tests.support.scripts import script, verdict
 
-DEAR = {"cases": probes(10, 6), "models": [CLAUDE, GPT], "repeats": 7}
+LONG_SKILL = {"content": skill_md(body="Warm the pot first.\n" * 4000)}
+DEAR = {"skill": LONG_SKILL, "cases": probes(10, 6), "models": [CLAUDE, GPT], "repeats": 2}
 UNLISTED = "openai/gpt-not-listed"
 
 

@@ -22,7 +22,7 @@ SHOWN = {
     "ci.md": "| graduate |",
     "clients.md": "claude-code",
     "deployment.md": "docker compose up",
-    "improving.md": "final probes",
+    "improving.md": "No measurable gain",
     "judges.md": "Kappa",
     "lift.md": "Lift",
     "models.md": "local/qwen3",

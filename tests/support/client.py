@@ -9,11 +9,11 @@ from httpx_sse import connect_sse
 from tests.support.samples import run_request
 
 
-def eventually(look, seconds=40):
-    deadline, pause = time.monotonic() + seconds, 0.02
+def eventually(look, seconds=40, pause=0.02):
+    deadline = time.monotonic() + seconds
     while not (seen := look()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(pause := min(0.25, pause * 1.2))
+        time.sleep(pause := min(0.4, pause * 1.2))
     return seen
 
 
@@ -63,7 +63,7 @@ class Client(httpx.Client):
         return self.ok("GET", f"/v1/runs/{run['id']}")
 
     def wait(self, run, seconds=60):
-        return eventually(lambda: (seen := self.now(run))["finished_at"] and seen, seconds)
+        return self._finished(f"/v1/runs/{run['id']}", seconds)
 
     def run(self, **fields):
         return self.wait(self.start(**fields))
@@ -73,8 +73,11 @@ class Client(httpx.Client):
         return self.wait_for_job(started)
 
     def wait_for_job(self, job):
-        path = f"/v1/jobs/{job['id']}"
-        return eventually(lambda: (seen := self.ok("GET", path))["finished_at"] and seen, 90)
+        return self._finished(f"/v1/jobs/{job['id']}", 90)
+
+    def _finished(self, path, seconds):
+        # Asking more often would take the processor from the work that is awaited.
+        return eventually(lambda: (it := self.ok("GET", path))["finished_at"] and it, seconds, 0.2)
 
     def skill(self, content, **files):
         return self.ok("POST", "/v1/skills", json={"files": {"SKILL.md": content, **files}})

@@ -23,8 +23,11 @@ def compare_with_node(node, patterns, texts):
     )
     differing, matches = [], 0
     for pattern, theirs in zip(patterns, json.loads(ran.stdout), strict=True):
-        for text, matched in zip(texts, theirs, strict=True) if theirs else []:
+        if theirs is None:
+            continue
+        ours = read_pattern(pattern, "javascript")
+        for text, matched in zip(texts, theirs, strict=True):
             matches += matched
-            if (read_pattern(pattern, "javascript").search(text, 5) is not None) != matched:
+            if (ours.search(text, 5) is not None) != matched:
                 differing.append((pattern, text))
     return differing, matches

@@ -60,7 +60,7 @@ class Candidate(Output):
     round: int
     """0 for the skill's own."""
     accuracy: float
-    """On the probes that choose. The winner's is flattered by having won."""
+    """On the `choose` probes. The winner's is flattered by having won."""
     by_target: dict[str, float]
     run_id: str
     """The run that has its trials and intervals."""

@@ -156,9 +156,9 @@ def _result(work: Work, search: Search, parts: Mapping[Part, Sequence[Case]]) ->
             f" and {gain.worsened} did worse"
         ) + "".join(f", but it is much worse on {target}" for target in losers)
     elif best.accuracy == 1 and not best.round:
-        found = "the description is right on every probe that chooses, so none could beat it"
+        found = "the description gets every `choose` probe right, so none could beat it"
     else:
-        found = "no candidate beat the description on the probes that choose"
+        found = "no candidate beat the description on the `choose` probes"
     conclusion = "improved" if improved else "no_measurable_gain"
     if work.job.error and not gain:
         conclusion, found = "unfinished", "the search ended before any gain could be measured"
