@@ -15,6 +15,8 @@ from skillgrid.tasks import alongside
 
 _CLOSING_SECONDS = 5
 _BACKLOG = 2048
+# Longer than clients and proxies keep an idle connection, or it may close under their next request.
+_KEEP_ALIVE_SECONDS = 125
 
 Main = Callable[[asyncio.Event, Callable[[], None]], Awaitable[None]]
 """Runs until the event is set. It calls the function once it is ready."""
@@ -65,6 +67,7 @@ async def serve_http(app: ASGIApp, listener: socket.socket, stop: asyncio.Event)
             log_config=None,
             access_log=False,
             server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_CLOSING_SECONDS,
         )
     )

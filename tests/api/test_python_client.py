@@ -76,10 +76,23 @@ def test_following_outlasts_dropped_connections(api, simulator):
     simulator.script = script(delay_seconds=0.1)
     run = api.start(cases=probes(4), concurrency=1)
 
-    with Relay(api.base_url.port, most_bytes=6000).running() as relay, Client(relay.url) as client:
+    with Relay(api.base_url.port, 6000).running() as relay, Client(relay.url) as client:
         numbers = [event.number for event in client.follow(run["id"])]
 
     assert (numbers, relay.connections > 1) == (list(range(1, 17)), True)
+
+
+def test_a_request_whose_connection_breaks_is_repeated_only_if_that_is_safe(api):
+    def breaking_once(send):
+        with Relay(api.base_url.port, 1, 10**6).running() as relay, Client(relay.url) as client:
+            return send(client)
+
+    run = breaking_once(lambda client: client.create_run(run_request(), idempotency_key="once"))
+    assert breaking_once(lambda client: client.get_run(run.id)).id == run.id
+    with pytest.raises(Unreachable):
+        breaking_once(lambda client: client.create_run(run_request()))
+
+    assert len(api.get("/v1/runs").json()["items"]) == 2
 
 
 def test_a_time_out_leaves_the_run_going_and_closing_leaves_nothing_behind(api, simulator):

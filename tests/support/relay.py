@@ -2,15 +2,16 @@
 
 import asyncio
 from contextlib import contextmanager
+from itertools import chain, repeat
 
 from skillgrid.hosting import in_thread, listen, url_of
 
 
 class Relay:
-    """Breaks each connection once it has carried this much of the reply."""
+    """Breaks each connection once it has carried so much of the reply. The last figure repeats."""
 
-    def __init__(self, port, most_bytes):
-        self._port, self._most_bytes = port, most_bytes
+    def __init__(self, port, *most_bytes):
+        self._port, self._most_bytes = port, chain(most_bytes, repeat(most_bytes[-1]))
         self.connections = 0
 
     @contextmanager
@@ -27,12 +28,18 @@ class Relay:
     async def _relay(self, from_client, to_client):
         self.connections += 1
         from_server, to_server = await asyncio.open_connection("127.0.0.1", self._port)
+        sending = asyncio.create_task(_copy(from_client, to_server))
         try:
-            to_server.write(await from_client.readuntil(b"\r\n\r\n"))
-            left = self._most_bytes
+            left = next(self._most_bytes)
             while left and (chunk := await from_server.read(left)):
                 to_client.write(chunk)
                 left -= len(chunk)
         finally:
+            sending.cancel()
             to_server.close()
             to_client.close()
+
+
+async def _copy(reader, writer):
+    while chunk := await reader.read(2**16):
+        writer.write(chunk)

@@ -5,7 +5,7 @@ import json
 import os
 import time
 from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import partial
 from http import HTTPStatus
 from typing import Any, Self, TypeVar
@@ -216,7 +216,7 @@ class AsyncClient:
 
     async def _exchange(self, request: httpx.Request, *, stream: bool) -> httpx.Response:
         try:
-            response = await self._http.send(request, stream=stream)
+            response = await self._transmit(request, stream=stream)
             try:
                 await raise_for_problem(response, self.url)
             except BaseException:
@@ -225,6 +225,13 @@ class AsyncClient:
         except httpx.TransportError as error:
             raise self._unreachable(error) from None
         return response
+
+    async def _transmit(self, request: httpx.Request, *, stream: bool) -> httpx.Response:
+        if request.method == "GET" or "Idempotency-Key" in request.headers:
+            # A proxy may close an idle connection just as it is used again.
+            with suppress(httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+                return await self._http.send(request, stream=stream)
+        return await self._http.send(request, stream=stream)
 
     def _unreachable(self, error: Exception) -> Unreachable:
         if isinstance(error, Unreachable):
