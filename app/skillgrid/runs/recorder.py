@@ -148,12 +148,7 @@ class Recorder:
             if batch.calls:
                 await connection.execute(insert(CallRow), batch.calls)
             if batch.trials:
-                new = db.upsert(TrialRow)
-                replace = new.on_conflict_do_update(
-                    index_elements=["run_id", "number"],
-                    set_={column: new.excluded[column] for column in _TRIAL_COLUMNS},
-                )
-                await connection.execute(replace, list(batch.trials.values()))
+                await connection.execute(db.replace(TrialRow), list(batch.trials.values()))
             if batch.events:
                 await connection.execute(insert(EventRow), batch.events)
                 await self._services.signals.send(db, events_topic(run.id))

@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
 import asyncpg
 from pydantic_core import from_json
-from sqlalchemy import URL, Connection, event, make_url
+from sqlalchemy import URL, Connection, Insert, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -35,6 +36,16 @@ class Transaction(AsyncSession):
     def upsert(self, table: type[Table]) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that takes ON CONFLICT."""
         return postgresql.insert(table) if self.on_postgres else sqlite.insert(table)
+
+    def replace(self, table: type[Table]) -> Insert:
+        """An INSERT that overwrites any row with the same primary key."""
+        return _replacing(table, self.on_postgres)
+
+
+@cache  # Building it takes longer than running it.
+def _replacing(table: type[Table], on_postgres: bool) -> Insert:
+    new = postgresql.insert(table) if on_postgres else sqlite.insert(table)
+    return new.on_conflict_do_update(index_elements=new.table.primary_key, set_=dict(new.excluded))
 
 
 class Database:

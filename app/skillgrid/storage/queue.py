@@ -71,6 +71,8 @@ class Queue:
         queries = self._in_memory or PatientQueries(PatientDriver(self._database, self._signals))
         manager = QueueManager(queries)
         manager.shutdown = stop
+        if isinstance(queries, PatientQueries):
+            queries.jobs_in_hand = manager.job_context
         manager.entrypoint(name)(partial(_handle_job, handle, queries))
         await manager.run(
             # A dead worker's job is found only by looking.

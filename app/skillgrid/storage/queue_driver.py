@@ -1,6 +1,7 @@
 """PgQueuer on our own connections, made to outlast a database restart and a frozen worker."""
 
 import asyncio
+from collections.abc import Sized
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, Self
@@ -12,6 +13,8 @@ from pgqueuer.ports.driver import NotifyCallback
 from skillgrid.storage.database import Database, driver_connection
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.signals import Signals
+
+_PAUSE_SECONDS_PER_JOB, _LONGEST_PAUSE_SECONDS = 0.012, 0.08
 
 
 class Disowned(Exception):
@@ -56,12 +59,16 @@ class PatientDriver:
 
 @dataclass
 class PatientQueries(Queries):
+    jobs_in_hand: Sized = ()
     _disowned: list[Job] = field(default_factory=list)
 
     def disown(self, job: Job) -> None:
         self._disowned.append(job)
 
     async def dequeue(self, *args: Any, **options: Any) -> list[Job]:
+        # Every worker hears of a job at once. The one that holds the fewest should get it.
+        pause_seconds = len(self.jobs_in_hand) * _PAUSE_SECONDS_PER_JOB
+        await asyncio.sleep(min(pause_seconds, _LONGEST_PAUSE_SECONDS))
         [row] = await self.driver.fetch("SELECT now() - pg_postmaster_start_time() AS uptime")
         # After a restart every heartbeat is stale. Live workers get time to send a new one.
         if row["uptime"] < options["heartbeat_timeout"]:
