@@ -247,7 +247,13 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("runs_pkey")),
     )
-    op.create_index(op.f("runs_job_id_idx"), "runs", ["job_id"], unique=False)
+    op.create_index(
+        op.f("runs_job_id_idx"),
+        "runs",
+        ["job_id"],
+        unique=False,
+        sqlite_where=sa.text("job_id IS NOT NULL"),
+    )
     op.create_index(op.f("runs_project_id_id_idx"), "runs", ["project_id", "id"], unique=False)
     op.create_index(op.f("runs_skill_id_id_idx"), "runs", ["skill_id", "id"], unique=False)
     op.create_index(

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, PrimaryKeyConstraint
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, PrimaryKeyConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillgrid.attempts.attempt import Attempt
@@ -46,7 +46,8 @@ class RunRow(InProject, Table):
         Index(None, "project_id", "id"),
         Index(None, "skill_id", "id"),
         Index(None, "suite_id", "id"),
-        Index(None, "job_id"),
+        # Partial, or SQLite would use it for `job_id IS NULL`, and so read every run.
+        Index(None, "job_id", sqlite_where=text("job_id IS NOT NULL")),
         Index(None, "status", "project_id"),
     )
 
