@@ -339,6 +339,28 @@ def test_what_could_be_misread_is_read_right_or_warned_of(content, read_as, warn
     assert [warned in warning for warning in found.warnings] == [True] * bool(warned)
 
 
+def test_yaml_indented_with_no_break_spaces_reads_like_a_clean_file():
+    clean = "cases:\n  - prompt: a\n    expected: b\n  - prompt: c\n    expected: d\n"
+
+    assert [case.prompt for case in read(clean).cases] == ["a", "c"]
+    assert read(clean.replace("  ", "\xa0\xa0")).cases == read(clean).cases
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("cases:\n\t- prompt: a\n", "line 2 is indented with a tab"),
+        ("- prompt: a\r\n\texpected: b\r\n", "line 2 is indented with a tab"),
+        ("- prompt: a: b\n", "at line 1. Quote values"),
+        ("- prompt: 'a\n", "end of stream at line 2"),
+        ("- prompt: a\x07\n", "a character that YAML does not allow"),
+    ],
+)
+def test_broken_yaml_is_refused_with_its_cause(content, cause):
+    with pytest.raises(Invalid, match=cause):
+        read(content)
+
+
 def test_labels_that_are_not_understood_are_never_taken_for_yes():
     with pytest.raises(Invalid, match="is not true, false"):
         read("query,should_trigger\na,oui\nb,non")

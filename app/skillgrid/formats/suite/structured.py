@@ -23,7 +23,8 @@ _ABOUT_THE_FILE = {
     "schema_version",
     *words.NOTES,
 }
-_LOOKS_LIKE_YAML = re.compile(rf"^[ -]*+(?:{'|'.join(words.PROMPTS)}):", re.MULTILINE)
+_LOOKS_LIKE_YAML = re.compile(rf"^[ \t-]*+(?:{'|'.join(words.PROMPTS)}):", re.MULTILINE)
+_INDENT = re.compile(r"^[ \N{NO-BREAK SPACE}]+", re.MULTILINE)
 
 
 def looks_like_json(text: str) -> bool:
@@ -45,25 +46,29 @@ def read_json(text: str) -> Records | None:
 
 
 def read_yaml(text: str) -> Records | None:
+    # Copied from a web page, an indent is no-break spaces, which YAML takes for part of the key.
+    text = _INDENT.sub(lambda indent: " " * len(indent[0]), text)
     try:
         records = _records(load_yaml(text))
     except (yaml.YAMLError, ValueError) as error:
         if not _LOOKS_LIKE_YAML.search(text):
             return None
-        mark, flaw = (
-            getattr(error, "problem_mark", None),
-            getattr(error, "problem", "bad character"),
-        )
-        where = f" at line {mark.line + 1}" if mark else ""
-        raise unreadable(
-            f"It is not valid YAML: {flaw}{where}. Quote values that hold ': '."
-        ) from None
+        raise unreadable(f"It is not valid YAML: {_flaw(text, error)}") from None
     if records and (lines := cut_by_comments(text)):
         places = ", ".join(map(str, lines[:5]))
         records.warnings.append(
             f"YAML reads ' #' as a comment, which cuts a value short (line {places}). Quote it."
         )
     return records
+
+
+def _flaw(text: str, error: Exception) -> str:
+    if not isinstance(error, yaml.MarkedYAMLError) or not error.problem_mark:
+        return "it holds a character that YAML does not allow."
+    number = error.problem_mark.line + 1
+    if re.match(r" *\t", "".join(text.split("\n")[number - 1 : number])):
+        return f"line {number} is indented with a tab. Use spaces."
+    return f"{error.problem} at line {number}. Quote values that hold ': '."
 
 
 def _records(root: Any) -> Records | None:
