@@ -339,11 +339,13 @@ def test_what_could_be_misread_is_read_right_or_warned_of(content, read_as, warn
     assert [warned in warning for warning in found.warnings] == [True] * bool(warned)
 
 
-def test_yaml_indented_with_no_break_spaces_reads_like_a_clean_file():
-    clean = "cases:\n  - prompt: a\n    expected: b\n  - prompt: c\n    expected: d\n"
+@pytest.mark.parametrize("spaced", ["  ", ": ", "- ", " "])
+def test_yaml_laid_out_with_no_break_spaces_reads_like_a_clean_file(spaced):
+    clean = "cases:\n  - prompt: a\n    expected: b\n  - prompt: 5\xa0kg\n    expected: d\n"
+    copied = clean.replace(spaced, spaced.replace(" ", "\xa0"))
 
-    assert [case.prompt for case in read(clean).cases] == ["a", "c"]
-    assert read(clean.replace("  ", "\xa0\xa0")).cases == read(clean).cases
+    assert [case.prompt for case in read(clean).cases] == ["a", "5\xa0kg"]
+    assert read(copied).cases == read(clean).cases
 
 
 @pytest.mark.parametrize(

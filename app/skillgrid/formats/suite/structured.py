@@ -24,7 +24,7 @@ _ABOUT_THE_FILE = {
     *words.NOTES,
 }
 _LOOKS_LIKE_YAML = re.compile(rf"^[ \t-]*+(?:{'|'.join(words.PROMPTS)}):", re.MULTILINE)
-_INDENT = re.compile(r"^[ \N{NO-BREAK SPACE}]+", re.MULTILINE)
+_BEFORE_THE_VALUE = re.compile(r"^[ \xa0-]*+(?:\w++:[ \xa0]++)?", re.MULTILINE)
 
 
 def looks_like_json(text: str) -> bool:
@@ -46,8 +46,8 @@ def read_json(text: str) -> Records | None:
 
 
 def read_yaml(text: str) -> Records | None:
-    # Copied from a web page, an indent is no-break spaces, which YAML takes for part of the key.
-    text = _INDENT.sub(lambda indent: " " * len(indent[0]), text)
+    # Text copied from a web page has no-break spaces, which YAML takes for part of the key.
+    text = _BEFORE_THE_VALUE.sub(lambda lead: lead[0].replace("\xa0", " "), text)
     try:
         records = _records(load_yaml(text))
     except (yaml.YAMLError, ValueError) as error:
