@@ -349,6 +349,20 @@ def test_yaml_laid_out_with_no_break_spaces_reads_like_a_clean_file(spaced):
 
 
 @pytest.mark.parametrize(
+    ("written", "prompt"),
+    [
+        ("|-\n    Prix:\xa05\n    \xa0\xa0a\n    -\xa0b", "Prix:\xa05\n\xa0\xa0a\n-\xa0b"),
+        ('"a\n    Prix:\xa05"', "a Prix:\xa05"),
+        ("|-\n\xa0\xa0\xa0\xa0a\n\xa0\xa0\xa0\xa0b", "a\nb"),
+    ],
+)
+def test_no_break_spaces_stay_in_a_yaml_value_and_go_from_its_indent(written, prompt):
+    [case] = read(f"- prompt: {written}\n  expected: b\n").cases
+
+    assert case.prompt == prompt
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("cases:\n\t- prompt: a\n", "line 2 is indented with a tab"),

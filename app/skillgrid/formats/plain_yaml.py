@@ -1,6 +1,7 @@
 """YAML as strings, lists, maps and nulls, within bounds."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -10,6 +11,7 @@ from skillgrid.text import map_strings, storable
 
 _DEEPEST = 32
 _MOST_REPEATED = 1_000_000
+_BEFORE_THE_VALUE = re.compile(r"^[ \xa0-]*+(?:\w++:[ \xa0]++)?")
 _Base: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -55,6 +57,25 @@ def _check_bounds(text: str) -> None:
                 f"The YAML is nested too deeply, or its aliases expand too far, at line {line}."
             )
             raise Invalid("yaml_too_large", detail)
+
+
+def plainly_spaced(text: str) -> str:
+    """Text copied from a web page has no-break spaces, which YAML takes for part of the key."""
+    if "\xa0" not in text:
+        return text
+    inside_values: set[int] = set()
+    with suppress(yaml.YAMLError, ValueError):
+        _check_bounds(text)
+        for event in yaml.parse(text, _Loader):
+            start, end = event.start_mark, event.end_mark
+            if isinstance(event, yaml.ScalarEvent) and event.style and start and end:
+                inside_values.update(range(start.line + 1, end.line + bool(end.column)))
+    return "\n".join(
+        line
+        if number in inside_values
+        else _BEFORE_THE_VALUE.sub(lambda lead: lead[0].replace("\xa0", " "), line)
+        for number, line in enumerate(text.split("\n"))
+    )
 
 
 def cut_by_comments(text: str) -> list[int]:

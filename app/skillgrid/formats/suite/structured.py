@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from skillgrid.formats.plain_yaml import cut_by_comments, load_yaml
+from skillgrid.formats.plain_yaml import cut_by_comments, load_yaml, plainly_spaced
 from skillgrid.formats.suite import vocabulary as words
 from skillgrid.formats.suite.records import Records, unreadable
 from skillgrid.formats.suite.vally import is_vally, read_vally
@@ -24,7 +24,6 @@ _ABOUT_THE_FILE = {
     *words.NOTES,
 }
 _LOOKS_LIKE_YAML = re.compile(rf"^[ \t-]*+(?:{'|'.join(words.PROMPTS)}):", re.MULTILINE)
-_BEFORE_THE_VALUE = re.compile(r"^[ \xa0-]*+(?:\w++:[ \xa0]++)?", re.MULTILINE)
 
 
 def looks_like_json(text: str) -> bool:
@@ -46,8 +45,7 @@ def read_json(text: str) -> Records | None:
 
 
 def read_yaml(text: str) -> Records | None:
-    # Text copied from a web page has no-break spaces, which YAML takes for part of the key.
-    text = _BEFORE_THE_VALUE.sub(lambda lead: lead[0].replace("\xa0", " "), text)
+    text = plainly_spaced(text)
     try:
         records = _records(load_yaml(text))
     except (yaml.YAMLError, ValueError) as error:
