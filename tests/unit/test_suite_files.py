@@ -329,6 +329,9 @@ def test_anything_is_read_or_refused_clearly(content):
             "",
         ),
         ("- prompt: a\n  checks:\n  - Names issue #7", [(None, ["Names issue"])], "(line 3)"),
+        ("- prompt: a\n  checks: [b]\n  checks: [c]", [(None, ["c"])], "is read: checks."),
+        ('[{"prompt": "a", "checks": ["b"], "checks": ["c"]}]', [(None, ["c"])], "read: checks."),
+        ("- prompt: prompt\n  checks:\n  - Format:\xa0JSON", [(None, ["Format:\xa0JSON"])], ""),
         ("input,expectation\na,你好".encode("gbk"), [(None, ["ÄãºÃ"])], "not UTF-8"),
     ],
 )
@@ -352,12 +355,31 @@ def test_yaml_laid_out_with_no_break_spaces_reads_like_a_clean_file(spaced):
     ("written", "prompt"),
     [
         ("|-\n    Prix:\xa05\n    \xa0\xa0a\n    -\xa0b", "Prix:\xa05\n\xa0\xa0a\n-\xa0b"),
+        ("a \xa0# note", "a"),
+        ("issue\xa0#7", "issue\xa0#7"),
+        ('"a \xa0# b"\xa0 # note', "a \xa0# b"),
+        ("|-\xa0\n    a\xa0\n    b", "a\xa0\nb"),
         ('"a\n    Prix:\xa05"', "a Prix:\xa05"),
         ("|-\n\xa0\xa0\xa0\xa0a\n\xa0\xa0\xa0\xa0b", "a\nb"),
     ],
 )
-def test_no_break_spaces_stay_in_a_yaml_value_and_go_from_its_indent(written, prompt):
-    [case] = read(f"- prompt: {written}\n  expected: b\n").cases
+@pytest.mark.parametrize("rest", ["  expected: b", "  expected:\xa0b", "\xa0\xa0expected: b"])
+def test_no_break_spaces_stay_in_a_yaml_value_and_go_from_its_layout(written, prompt, rest):
+    [case] = read(f"- prompt: {written}\n{rest}\n").cases
+
+    assert case.prompt == prompt
+
+
+@pytest.mark.parametrize(
+    ("written", "prompt"),
+    [
+        ("prompt: Quel est le\n    Prix:\xa05", "Quel est le Prix:\xa05"),
+        ("turns:\n    - Note:\xa0be brief\n    - Hi", "Note:\xa0be brief"),
+        ("prompt: a\n  should-trigger:\xa0true", "a"),
+    ],
+)
+def test_a_colon_and_a_no_break_space_make_a_key_only_where_the_file_needs_one(written, prompt):
+    [case] = read(f"- {written}\n  expected: b\n").cases
 
     assert case.prompt == prompt
 
@@ -367,6 +389,8 @@ def test_no_break_spaces_stay_in_a_yaml_value_and_go_from_its_indent(written, pr
     [
         ("cases:\n\t- prompt: a\n", "line 2 is indented with a tab"),
         ("- prompt: a\r\n\texpected: b\r\n", "line 2 is indented with a tab"),
+        ("- prompt: a\n---\n- prompt: b\n", "a second document starts at line 2"),
+        ("- prompt: a\n expected: b\n", r"at line 2\.$"),
         ("- prompt: a: b\n", "at line 1. Quote values"),
         ("- prompt: 'a\n", "end of stream at line 2"),
         ("- prompt: a\x07\n", "a character that YAML does not allow"),

@@ -1,7 +1,7 @@
 """YAML as strings, lists, maps and nulls, within bounds."""
 
 import re
-from contextlib import suppress
+from collections import Counter
 from typing import Any
 
 import yaml
@@ -11,7 +11,6 @@ from skillgrid.text import map_strings, storable
 
 _DEEPEST = 32
 _MOST_REPEATED = 1_000_000
-_BEFORE_THE_VALUE = re.compile(r"^[ \xa0-]*+(?:\w++:[ \xa0]++)?")
 _Base: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -59,33 +58,32 @@ def _check_bounds(text: str) -> None:
             raise Invalid("yaml_too_large", detail)
 
 
-def plainly_spaced(text: str) -> str:
-    """Text copied from a web page has no-break spaces, which YAML takes for part of the key."""
-    if "\xa0" not in text:
-        return text
-    inside_values: set[int] = set()
-    with suppress(yaml.YAMLError, ValueError):
-        _check_bounds(text)
-        for event in yaml.parse(text, _Loader):
-            start, end = event.start_mark, event.end_mark
-            if isinstance(event, yaml.ScalarEvent) and event.style and start and end:
-                inside_values.update(range(start.line + 1, end.line + bool(end.column)))
-    return "\n".join(
-        line
-        if number in inside_values
-        else _BEFORE_THE_VALUE.sub(lambda lead: lead[0].replace("\xa0", " "), line)
-        for number, line in enumerate(text.split("\n"))
-    )
+def scalars(text: str) -> list[yaml.ScalarEvent]:
+    """Every key and value, with its place and style. Raises as `load_yaml` does."""
+    _check_bounds(text)
+    return [event for event in yaml.parse(text, _Loader) if isinstance(event, yaml.ScalarEvent)]
+
+
+def repeated_keys(text: str) -> list[str]:
+    """The keys that stand twice in one map, where the later value hides the earlier."""
+    repeated: list[str] = []
+    # The keys and values so far of each open map. A list has none.
+    opened: list[list[str | None] | None] = [None]
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.NodeEvent) and opened[-1] is not None:
+            opened[-1].append(event.value if isinstance(event, yaml.ScalarEvent) else None)
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append([] if isinstance(event, yaml.MappingStartEvent) else None)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            keys = Counter((opened.pop() or [])[::2])
+            repeated += [storable(key) for key, count in keys.items() if key and count > 1]
+    return repeated
 
 
 def cut_by_comments(text: str) -> list[int]:
     """The lines on which an unquoted value runs into what looks like `#42`, not like a comment."""
     lines = text.split("\n")
-    ends = (
-        e.end_mark
-        for e in yaml.parse(text, _Loader)
-        if isinstance(e, yaml.ScalarEvent) and not e.style
-    )
+    ends = (scalar.end_mark for scalar in scalars(text) if not scalar.style)
     return [
         end.line + 1
         for end in ends

@@ -2,17 +2,18 @@
 
 import json
 import re
+from collections import Counter
 from typing import Any
 
 import yaml
 
-from skillgrid.formats.plain_yaml import cut_by_comments, load_yaml, plainly_spaced
+from skillgrid.formats.plain_yaml import cut_by_comments, load_yaml, repeated_keys
 from skillgrid.formats.suite import vocabulary as words
+from skillgrid.formats.suite.no_break_spaces import plainly_spaced
 from skillgrid.formats.suite.records import Records, unreadable
 from skillgrid.formats.suite.vally import is_vally, read_vally
 from skillgrid.text import map_strings, storable
 
-_DECODER = json.JSONDecoder(strict=False)
 _NOT_SPACE = re.compile(r"\S")
 _ABOUT_THE_FILE = {
     "skill_name",
@@ -32,16 +33,26 @@ def looks_like_json(text: str) -> bool:
 
 def read_json(text: str) -> Records | None:
     """Takes one document, or several in a row as JSON Lines has them."""
+    repeated: list[str] = []
+
+    def as_map(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        keys = Counter(key for key, _ in pairs)
+        repeated.extend(storable(key) for key, count in keys.items() if count > 1)
+        return dict(pairs)
+
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=as_map)
     documents, position = [], 0
     try:
         while start := _NOT_SPACE.search(text, position):
-            document, position = _DECODER.raw_decode(text, start.start())
+            document, position = decoder.raw_decode(text, start.start())
             documents.append(map_strings(document, storable))
     except json.JSONDecodeError as error:
         raise unreadable(f"It is not valid JSON: {error.msg} at line {error.lineno}.") from None
     except (RecursionError, ValueError):
         raise unreadable("Its JSON is nested too deeply, or holds too long a number.") from None
-    return _records(documents[0] if len(documents) == 1 else documents)
+    if records := _records(documents[0] if len(documents) == 1 else documents):
+        _warn_of_repeats(records, repeated)
+    return records
 
 
 def read_yaml(text: str) -> Records | None:
@@ -52,12 +63,22 @@ def read_yaml(text: str) -> Records | None:
         if not _LOOKS_LIKE_YAML.search(text):
             return None
         raise unreadable(f"It is not valid YAML: {_flaw(text, error)}") from None
-    if records and (lines := cut_by_comments(text)):
+    if not records:
+        return None
+    _warn_of_repeats(records, repeated_keys(text))
+    if lines := cut_by_comments(text):
         places = ", ".join(map(str, lines[:5]))
         records.warnings.append(
             f"YAML reads ' #' as a comment, which cuts a value short (line {places}). Quote it."
         )
     return records
+
+
+def _warn_of_repeats(records: Records, keys: list[str]) -> None:
+    if names := ", ".join(list(dict.fromkeys(keys))[:5]):
+        records.warnings.append(
+            f"These keys stand twice in one entry, and only the last value is read: {names}."
+        )
 
 
 def _flaw(text: str, error: Exception) -> str:
@@ -66,7 +87,11 @@ def _flaw(text: str, error: Exception) -> str:
     number = error.problem_mark.line + 1
     if re.match(r" *\t", "".join(text.split("\n")[number - 1 : number])):
         return f"line {number} is indented with a tab. Use spaces."
-    return f"{error.problem} at line {number}. Quote values that hold ': '."
+    if error.problem == "but found another document":
+        return f"a second document starts at line {number}. Put all cases in one."
+    colon = "mapping values" in str(error.problem)
+    advice = " Quote values that hold ': ', and check the indent." if colon else ""
+    return f"{error.problem} at line {number}.{advice}"
 
 
 def _records(root: Any) -> Records | None:
