@@ -1,7 +1,8 @@
 """Text from users and models, made fit to store and to quote."""
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import Any
 from unicodedata import normalize
 
@@ -31,6 +32,11 @@ def clip(text: str, length: int) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def duplicates(names: Iterable[str]) -> list[str]:
+    """Those that come more than once, in the order of their first coming."""
+    return [name for name, times in Counter(names).items() if times > 1]
 
 
 def slugify(text: str) -> str:

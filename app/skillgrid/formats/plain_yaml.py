@@ -1,13 +1,14 @@
 """YAML as strings, lists, maps and nulls, within bounds."""
 
 import re
-from collections import Counter
+from collections import deque
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
 from skillgrid.problems import Invalid
-from skillgrid.text import map_strings, storable
+from skillgrid.text import duplicates, map_strings, storable
 
 _DEEPEST = 32
 _MOST_REPEATED = 1_000_000
@@ -26,12 +27,12 @@ _Loader.add_constructor("tag:yaml.org,2002:null", lambda *_: None)
 
 def load_yaml(text: str) -> Any:
     """Raises yaml.YAMLError if it is malformed, and Invalid if it is a bomb."""
-    _check_bounds(text)
+    deque(_bounded_events(text), maxlen=0)  # Checks the bounds before anything is built.
     # Escapes can spell characters that the file itself could not hold.
     return map_strings(yaml.load(text, _Loader), storable)
 
 
-def _check_bounds(text: str) -> None:
+def _bounded_events(text: str) -> Iterator[yaml.Event]:
     """Adds up what the aliases would expand to, without expanding them."""
     sizes: dict[str | None, float] = {}
     opened: list[tuple[str | None, float]] = []
@@ -56,12 +57,12 @@ def _check_bounds(text: str) -> None:
                 f"The YAML is nested too deeply, or its aliases expand too far, at line {line}."
             )
             raise Invalid("yaml_too_large", detail)
+        yield event
 
 
 def scalars(text: str) -> list[yaml.ScalarEvent]:
     """Every key and value, with its place and style. Raises as `load_yaml` does."""
-    _check_bounds(text)
-    return [event for event in yaml.parse(text, _Loader) if isinstance(event, yaml.ScalarEvent)]
+    return [event for event in _bounded_events(text) if isinstance(event, yaml.ScalarEvent)]
 
 
 def repeated_keys(text: str) -> list[str]:
@@ -75,8 +76,7 @@ def repeated_keys(text: str) -> list[str]:
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append([] if isinstance(event, yaml.MappingStartEvent) else None)
         elif isinstance(event, yaml.CollectionEndEvent):
-            keys = Counter((opened.pop() or [])[::2])
-            repeated += [storable(key) for key, count in keys.items() if key and count > 1]
+            repeated += duplicates(key for key in (opened.pop() or [])[::2] if key)
     return repeated
 
 

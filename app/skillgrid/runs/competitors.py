@@ -1,6 +1,5 @@
 """Competitors: other stored skills that share a run's catalog."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -9,6 +8,7 @@ from skillgrid.formats.skill import Skill
 from skillgrid.problems import Conflict, Invalid, NotFound
 from skillgrid.runs.schemas import Competitor
 from skillgrid.skills import store as skills
+from skillgrid.text import duplicates
 
 
 async def find_competitors(
@@ -40,8 +40,7 @@ async def load_competitors(
 
 
 def check_names(skill: Skill, competitors: Sequence[Skill]) -> None:
-    folders = Counter(each.folder_name for each in (skill, *competitors))
-    if shared := [name for name, times in folders.items() if times > 1]:
+    if shared := duplicates(each.folder_name for each in (skill, *competitors)):
         raise Invalid(
             "duplicate_skill",
             f"Two skills in the catalog would be named {shared[0]!r}. The competitors must differ"

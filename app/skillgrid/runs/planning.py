@@ -20,6 +20,7 @@ from skillgrid.runs.schemas import Competitor, Plan, Target
 from skillgrid.runs.workspaces import check_workspaces, plan_workspace
 from skillgrid.settings import Settings
 from skillgrid.suites.cases import Case
+from skillgrid.text import duplicates
 
 # A judge's call is mostly reading.
 _TYPICAL_INPUT_TOKENS, _TYPICAL_OUTPUT_TOKENS = 2000, 300
@@ -157,7 +158,7 @@ def _labelled(targets: Sequence[Target]) -> list[Target]:
         t.label or (t.model if unlabelled[t.model] == 1 else f"{t.model} ({t.client})")
         for t in targets
     ]
-    if repeated := [label for label, times in Counter(labels).items() if times > 1]:
+    if repeated := duplicates(labels):
         raise Invalid(
             "duplicate_target",
             f"Two of the models are labelled {repeated[0]!r}. Remove one, or give each a label.",

@@ -1,7 +1,6 @@
 """Storing and finding suites."""
 
 import asyncio
-from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
@@ -18,6 +17,7 @@ from skillgrid.storage.database import Transaction
 from skillgrid.suites.cases import Case
 from skillgrid.suites.keys import merge_file
 from skillgrid.suites.tables import SuiteRow
+from skillgrid.text import duplicates
 
 
 @asynccontextmanager
@@ -72,7 +72,7 @@ def check_size(cases: int, settings: Settings) -> None:
 
 def set_cases(suite: SuiteRow, cases: Sequence[Case], settings: Settings) -> None:
     check_size(len(cases), settings)
-    if repeated := [key for key, times in Counter(case.key for case in cases).items() if times > 1]:
+    if repeated := duplicates(case.key for case in cases):
         detail = f"Two cases would have the key {repeated[0]!r}. Give each a key of its own."
         raise Conflict("duplicate_case", detail)
     suite.cases, suite.case_count = list(cases), len(cases)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from typing import Any
 
 import yaml
@@ -12,7 +11,7 @@ from skillgrid.formats.suite import vocabulary as words
 from skillgrid.formats.suite.no_break_spaces import plainly_spaced
 from skillgrid.formats.suite.records import Records, unreadable
 from skillgrid.formats.suite.vally import is_vally, read_vally
-from skillgrid.text import map_strings, storable
+from skillgrid.text import duplicates, map_strings, storable
 
 _NOT_SPACE = re.compile(r"\S")
 _ABOUT_THE_FILE = {
@@ -36,8 +35,7 @@ def read_json(text: str) -> Records | None:
     repeated: list[str] = []
 
     def as_map(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        keys = Counter(key for key, _ in pairs)
-        repeated.extend(storable(key) for key, count in keys.items() if count > 1)
+        repeated.extend(duplicates(key for key, _ in pairs))
         return dict(pairs)
 
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=as_map)
@@ -75,7 +73,7 @@ def read_yaml(text: str) -> Records | None:
 
 
 def _warn_of_repeats(records: Records, keys: list[str]) -> None:
-    if names := ", ".join(list(dict.fromkeys(keys))[:5]):
+    if names := storable(", ".join(list(dict.fromkeys(keys))[:5])):
         records.warnings.append(
             f"These keys stand twice in one entry, and only the last value is read: {names}."
         )
