@@ -228,7 +228,9 @@ def test_a_password_that_is_also_a_word_leaves_answers_alone(serve, simulator, m
     assert serve().only_trial()["activated"]
 
 
-def test_a_bug_fails_the_run_and_closes_its_trials(api, monkeypatch):
+def test_a_bug_fails_the_run_closes_its_trials_and_counts_its_calls(api, simulator, monkeypatch):
+    # Storage catches up during each call, so the bug strikes before the last one is stored.
+    simulator.script = script(delay_seconds=0.3)
     monkeypatch.setattr("skillgrid.grading.grade.Grader.grade", lambda *_: 1 / 0)
 
     run = api.run()
@@ -237,3 +239,13 @@ def test_a_bug_fails_the_run_and_closes_its_trials(api, monkeypatch):
     assert (run["report"]["result"], run["spend"]["calls"]) == ("inconclusive", 3)
     ending = [event["type"] for event in api.follow(run)][-4:]
     assert ending == ["trial.finished", "run.scored", "run.diagnosed", "run.finished"]
+
+
+def test_a_run_ends_even_if_the_bug_is_in_storing_it(api, monkeypatch):
+    monkeypatch.setattr("skillgrid.runs.journal.new_id", lambda _: None)
+
+    run = api.run()
+
+    assert (run["status"], run["error"]["code"]) == ("failed", "internal_error")
+    numbers = [event["number"] for event in api.follow(run)]
+    assert numbers == list(range(1, len(numbers) + 1))

@@ -5,6 +5,7 @@ order. Every commit checks the lease, so a worker that has been replaced writes 
 """
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -68,6 +69,7 @@ class Recorder:
         """As it will be once everything handed over is committed."""
         self._services = services
         self._batch = _Batch()
+        self._closed: deque[_Batch] = deque()
         self._pending = asyncio.Event()
         self._awaited = asyncio.Event()
 
@@ -113,12 +115,18 @@ class Recorder:
         """Until cancelled. Raises Disowned once the lease is lost."""
         while True:
             await self._pending.wait()
-            self._pending.clear()
-            batch, self._batch = self._batch, _Batch()
-            await self._write(batch)
-            self.run.revision += 1
-            batch.committed.set()
+            await self.flush()
             await Watch(self._awaited).wait(_REST_SECONDS)
+
+    async def flush(self) -> None:
+        """Not while `write_batches` is running. Finishes any write that was cut short."""
+        self._pending.clear()
+        self._closed.append(self._batch)
+        self._batch = _Batch()
+        while self._closed:
+            await self._write(self._closed[0])
+            self.run.revision += 1
+            self._closed.popleft().committed.set()
 
     def _open_batch(self) -> _Batch:
         self._pending.set()

@@ -76,6 +76,11 @@ async def take_up(
             raise
         except Exception:
             log.exception("run.crashed")
+        # What is still unstored may have been paid for, or may be the very thing that is broken.
+        try:
+            await recorder.flush()
+        except Exception:
+            log.exception("run.unstorable")
         # A new lease drops whatever the last could not store.
         if recorder := await take_lease(services, run_id, RunRow.lease == recorder.run.lease):
             await fail_run(services, recorder, "The run met a bug. The server's log has the cause.")
