@@ -202,3 +202,12 @@ def test_mechanical_checks_need_no_judge_and_a_runaway_pattern_is_ungraded(
         {"check_timeout": 1},
         [],
     )
+
+
+def test_a_long_answer_that_lacks_one_of_several_words_fails_rather_than_timing_out(api, simulator):
+    simulator.script = script(Answer("Steep the sencha gently. " * 1200))
+    check = {"type": "regex", "syntax": "javascript", "pattern": r"(?is)(?=.*steep)(?=.*\bpour\b)"}
+
+    trial = api.only_trial(kind="regression", cases=[{"prompt": "Tea?", "checks": [check]}])
+
+    assert (trial["outcome"], trial["error"]) == ("failed", None)

@@ -1,3 +1,4 @@
+from itertools import product
 from random import Random
 
 from tests.support.javascript import compare_with_node
@@ -20,6 +21,20 @@ def test_random_patterns_agree_with_node(node):
     ]
 
     differing, matches = compare_with_node(node, patterns, TEXTS)
+
+    assert differing[:10] == []
+    assert matches > 2000
+
+
+def test_rows_of_lookaheads_agree_with_node(node):
+    pieces = r"(?=.*a) (?=.*\bb) (?=.*x|b) (?=.*(?:x|b)) (?=.*?(.)) (?=.*\1$) (?!.*a) (?=b) ? | b"
+    patterns = [
+        flags + "".join(row)
+        for flags in ("(?s)", "(?i)")
+        for row in product(pieces.split(), repeat=3)
+    ]
+
+    differing, matches = compare_with_node(node, patterns, ["", "ab", "ba", "a b", "x\nab", "cab"])
 
     assert differing[:10] == []
     assert matches > 2000

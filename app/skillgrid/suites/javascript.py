@@ -7,6 +7,7 @@ _ESCAPE = r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|c[A-Za-z]|k<\w+>|\d{1,3}|.)"
 _TOKEN = re.compile(rf"(?s){_ESCAPE}|\[(?:\\.|[^\]\\])*\]|\{{\d+(?:,\d*)?\}}|.")
 _IN_CLASS = re.compile(rf"(?s){_ESCAPE}|.")
 _GROUP = re.compile(r"(?s)\\.|\[(?:\\.|[^\]\\])*\]|(\((?!\?)|\(\?<(?![=!]))")
+_SCAN = re.compile(r"\(\?=\.\*(?!\?)")
 _LINE_ENDS = r"\n\r\u2028\u2029"
 _CONTROLS = {"f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "b": "\b"}
 _SETS = {
@@ -45,7 +46,23 @@ def respell(pattern: str) -> str:
         **{f"\\{name}": f"(?-i:[{members}])" for name, members in _SETS.items()},
     }
     tokens = _TOKEN.findall(code_units(source))
-    return "(?i)" * ("i" in flags) + "".join(symbols.get(t) or _other(t, groups) for t in tokens)
+    spelt = "".join(symbols.get(token) or _other(token, groups) for token in tokens)
+    if "s" in flags and _only_scans_ahead(tokens):
+        # It matches at the start or nowhere. Trying every place would time out on a long text.
+        spelt = rf"\A{spelt}"
+    return "(?i)" * ("i" in flags) + spelt
+
+
+def _only_scans_ahead(tokens: list[str]) -> bool:
+    """Whether it is `(?=.*A)(?=.*B)...`, the usual way to ask for things in any order."""
+    depth = 0
+    for index, token in enumerate(tokens):
+        if depth == 0 and not _SCAN.match("".join(tokens[index : index + 6])):
+            return False
+        if depth == 1 and token == "|":
+            return False
+        depth += (token == "(") - (token == ")")
+    return True
 
 
 def _other(token: str, groups: int) -> str:
