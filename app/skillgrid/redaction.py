@@ -35,7 +35,8 @@ def _spellings(secret: str) -> set[str]:
 
 
 def environment_secrets() -> list[str]:
-    return [value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
+    # Unlike `items`, this survives another thread's removing a variable.
+    return [os.getenv(name, "").strip() for name in os.environ if _SECRET_VARIABLE.search(name)]
 
 
 def looks_random(secret: str) -> bool:

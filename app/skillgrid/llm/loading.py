@@ -30,9 +30,9 @@ def _import_gateway(outbound: Outbound) -> "Gateway":
     if may_skip_sdk(os.environ):
         os.environ.setdefault("EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER", "true")
     # CI turns a missing secret into an empty variable, which LiteLLM would take for a key.
-    for name, value in os.environ.copy().items():
-        if name.endswith("_API_KEY") and not value.strip():
-            del os.environ[name]
+    for name in list(os.environ):
+        if name.endswith("_API_KEY") and not os.getenv(name, "").strip():
+            os.environ.pop(name, None)
 
     warnings.filterwarnings("ignore", ".* on TypedDict class .* `ReadOnly` qualifier")
 
