@@ -3,6 +3,7 @@
 import json
 import time
 from email.utils import formatdate
+from pkgutil import resolve_name
 
 import pytest
 
@@ -241,11 +242,17 @@ def test_a_bug_fails_the_run_closes_its_trials_and_counts_its_calls(api, simulat
     assert ending == ["trial.finished", "run.scored", "run.diagnosed", "run.finished"]
 
 
-def test_a_run_ends_even_if_the_bug_is_in_storing_it(api, monkeypatch):
-    monkeypatch.setattr("skillgrid.runs.journal.new_id", lambda _: None)
+@pytest.mark.parametrize("broken", ["journal.new_id", "trials.TrialAnswered", "ending.RunFinished"])
+def test_a_bug_in_storing_a_run_leaves_its_events_whole(api, monkeypatch, broken):
+    def give_nothing_once(*_, **__):
+        monkeypatch.setattr(name, original)
+
+    original = resolve_name(name := f"skillgrid.runs.{broken}")
+    monkeypatch.setattr(name, give_nothing_once)
 
     run = api.run()
 
     assert (run["status"], run["error"]["code"]) == ("failed", "internal_error")
-    numbers = [event["number"] for event in api.follow(run)]
-    assert numbers == list(range(1, len(numbers) + 1))
+    events = list(api.follow(run))
+    assert [event["number"] for event in events] == list(range(1, len(events) + 1))
+    assert events[-1]["type"] == "run.finished"

@@ -5,6 +5,7 @@ import logging
 import os
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from skillgrid.outbound.sessions import Outbound
@@ -32,7 +33,8 @@ def _import_gateway(outbound: Outbound) -> "Gateway":
     # CI turns a missing secret into an empty variable, which LiteLLM would take for a key.
     for name in list(os.environ):
         if name.endswith("_API_KEY") and not os.getenv(name, "").strip():
-            os.environ.pop(name, None)
+            with suppress(KeyError):  # Another thread may have removed it.
+                del os.environ[name]
 
     warnings.filterwarnings("ignore", ".* on TypedDict class .* `ReadOnly` qualifier")
 

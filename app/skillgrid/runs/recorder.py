@@ -115,11 +115,17 @@ class Recorder:
         """Until cancelled. Raises Disowned once the lease is lost."""
         while True:
             await self._pending.wait()
-            await self.flush()
+            await self._flush()
             await Watch(self._awaited).wait(_REST_SECONDS)
 
-    async def flush(self) -> None:
-        """Not while `write_batches` is running. Finishes any write that was cut short."""
+    async def salvage_calls(self) -> None:
+        """After a crash, stores what was paid for. The rest of the open batch may be half made."""
+        paid = {"spend": self.run.spend, "simulated": self.run.simulated}
+        self._batch = _Batch(run=paid, calls=self._batch.calls)
+        await self._flush()
+
+    async def _flush(self) -> None:
+        """A write that was cut short is made again first."""
         self._pending.clear()
         self._closed.append(self._batch)
         self._batch = _Batch()

@@ -76,10 +76,10 @@ async def take_up(
             raise
         except Exception:
             log.exception("run.crashed")
-        # What is still unstored may have been paid for, or may be the very thing that is broken.
         try:
-            await recorder.flush()
+            await recorder.salvage_calls()
         except Exception:
+            # Storing may be the very thing that is broken, and the run must still end.
             log.exception("run.unstorable")
         # A new lease drops whatever the last could not store.
         if recorder := await take_lease(services, run_id, RunRow.lease == recorder.run.lease):
