@@ -13,6 +13,7 @@ from functools import partial
 from math import sqrt
 from statistics import fmean
 
+from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.cells import score_cell
 from skillgrid.scoring.confirmation import confirm, repeats_for
 from skillgrid.scoring.effects import Stratum, count_passes, measure_effect
@@ -22,7 +23,6 @@ from skillgrid.scoring.schemas import Change, Conclusion, Count, Flip, FlipStatu
 from skillgrid.scoring.scores import figure
 from skillgrid.scoring.stopping import settled
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm, Outcome
 
 Chance = random.Random
 CASES = [Case(prompt=f"Case {number}", should_trigger=True) for number in range(25)]

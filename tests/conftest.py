@@ -13,8 +13,8 @@ from hypothesis import settings as hypothesis_settings
 from typer.testing import CliRunner
 
 from skillgrid.cli.main import app
+from skillgrid.kit.logs import configure_logs
 from skillgrid.llm.loading import load_gateway
-from skillgrid.logs import configure_logs
 from skillgrid.outbound.sessions import Outbound
 from skillgrid.server.process import background_server
 from skillgrid.server.startup import open_database

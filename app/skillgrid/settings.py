@@ -18,7 +18,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from skillgrid.connections.schemas import ConnectionCreate
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 
 
 def _split(value: Any) -> Any:

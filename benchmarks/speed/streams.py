@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from benchmarks.speed.calls import WARM_UP
 from benchmarks.speed.rig import DATABASES, Figure, Rig, Server, Workload, percentile
-from skillgrid.hosting import allow_many_sockets
+from skillgrid.kit.hosting import allow_many_sockets
 
 READERS = 1000
 # A trial makes three events and two calls, so this is about ten events a second for 30 seconds.

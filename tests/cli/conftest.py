@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from skillgrid.cli.main import app
-from skillgrid.logs import configure_logs
+from skillgrid.kit.logs import configure_logs
 from tests.support.samples import probes, skill_md
 
 

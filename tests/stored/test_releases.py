@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from skillgrid.terms import JobType, KindName, RunStatus
+from skillgrid.kit.terms import JobType, KindName, RunStatus
 from tests.stored.names import public_names
 from tests.support.samples import SECRET_KEY
 

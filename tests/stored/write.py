@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from skillgrid import __version__
 from skillgrid.cli.main import app
-from skillgrid.logs import configure_logs
+from skillgrid.kit.logs import configure_logs
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
 from skillgrid.simulator.exchange import Answer, Refusal

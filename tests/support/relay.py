@@ -4,7 +4,7 @@ import asyncio
 from contextlib import contextmanager
 from itertools import chain, repeat
 
-from skillgrid.hosting import in_thread, listen, url_of
+from skillgrid.kit.hosting import in_thread, listen, url_of
 
 
 class Relay:

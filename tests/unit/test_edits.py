@@ -11,9 +11,9 @@ from skillgrid.formats.edits import (
     with_description,
 )
 from skillgrid.formats.skill import read_skill
+from skillgrid.kit.text import one_line
 from skillgrid.scoring.gain import paired_effect
 from skillgrid.suites.cases import Case
-from skillgrid.text import one_line
 from tests.support.samples import skill_md, varied_probes
 
 SHAPES = [

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from skillgrid.formats.archive import Folder, pack, unpack
 from skillgrid.formats.lint import lint, lint_warnings
 from skillgrid.formats.skill import read_skill
-from skillgrid.problems import Invalid
-from skillgrid.text import UNSTORABLE
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import UNSTORABLE
 from tests.support.samples import skill_md
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from skillgrid.formats.suite.reader import read_suite
 from skillgrid.formats.suite.surroundings import InMemory
 from skillgrid.formats.suite.writer import evals_json, triggers_json
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 from skillgrid.suites.cases import Case
 
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from fastapi import Depends, Request, Security
 from fastapi.security import HTTPBearer
 
-from skillgrid.problems import Forbidden
+from skillgrid.kit.problems import Forbidden
+from skillgrid.kit.terms import Scope
 from skillgrid.projects.access import Principal
 from skillgrid.services import Services
-from skillgrid.terms import Scope
 
 # Only for the OpenAPI document: the Gatekeeper has read the header by now.
 _BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="Not needed in local mode.")

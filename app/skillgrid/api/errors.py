@@ -11,10 +11,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from skillgrid.problems import Invalid, Problem
-from skillgrid.schema import Output
+from skillgrid.kit.problems import Invalid, Problem
+from skillgrid.kit.schema import Output
+from skillgrid.kit.text import clip, map_strings, storable
 from skillgrid.storage.database import is_outage
-from skillgrid.text import clip, map_strings, storable
 
 log = structlog.get_logger(__name__)
 

@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from skillgrid.api.errors import render
+from skillgrid.kit.problems import Forbidden, TooMany, Unauthorized
 from skillgrid.outbound.addresses import is_loopback
-from skillgrid.problems import Forbidden, TooMany, Unauthorized
 from skillgrid.projects.access import Principal
 from skillgrid.services import Services
 

@@ -7,8 +7,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from skillgrid import metrics
 from skillgrid.api.errors import render
+from skillgrid.kit import metrics
 from skillgrid.storage.columns import new_id
 
 log = structlog.get_logger(__name__)

@@ -12,9 +12,9 @@ from sqlalchemy import Select
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import InstrumentedAttribute
 
-from skillgrid.problems import Invalid
-from skillgrid.schema import Page
-from skillgrid.text import UNSTORABLE
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.schema import Page
+from skillgrid.kit.text import UNSTORABLE
 
 _Item = TypeVar("_Item")
 _LARGEST_PAGE = 500

@@ -13,9 +13,9 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 
 from skillgrid.api.errors import PROBLEM_RESPONSES
-from skillgrid.problems import Invalid, Problem, TooLarge, UnsupportedMediaType
+from skillgrid.kit.problems import Invalid, Problem, TooLarge, UnsupportedMediaType
+from skillgrid.kit.text import UNSTORABLE, storable
 from skillgrid.settings import Settings
-from skillgrid.text import UNSTORABLE, storable
 
 _Body = TypeVar("_Body", bound=BaseModel)
 _MOST_VALUES = 250_000

@@ -3,10 +3,10 @@
 from typing import Literal
 
 from skillgrid.attempts.workspace.schemas import TrialFile
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import Ending, Limit
 from skillgrid.llm.faults import Fault
 from skillgrid.llm.messages import ToolCall
-from skillgrid.schema import Output
-from skillgrid.terms import Ending, Limit
 
 
 class Turn(Output):

@@ -9,6 +9,7 @@ from skillgrid.attempts.attempt import Attempt, Turn
 from skillgrid.attempts.clients.base import Client, Opening
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import TEXT, Result, Tool, text_argument
+from skillgrid.kit.terms import Ending, Limit, Role
 from skillgrid.llm.faults import CallFailed, Fault
 from skillgrid.llm.messages import (
     Ask,
@@ -20,7 +21,6 @@ from skillgrid.llm.messages import (
     text_of,
     user,
 )
-from skillgrid.terms import Ending, Limit, Role
 
 
 @dataclass(frozen=True)

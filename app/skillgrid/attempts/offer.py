@@ -6,7 +6,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from skillgrid.formats.skill import Skill
-from skillgrid.terms import Arm
+from skillgrid.kit.terms import Arm
 
 
 @dataclass(frozen=True)

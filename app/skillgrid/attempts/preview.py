@@ -6,7 +6,7 @@ from skillgrid.attempts.clients import CLIENTS
 from skillgrid.attempts.clients.base import Limits
 from skillgrid.attempts.preview_schemas import ClientPreview, Status
 from skillgrid.formats.skill import Skill
-from skillgrid.terms import ClientName
+from skillgrid.kit.terms import ClientName
 
 
 def preview(

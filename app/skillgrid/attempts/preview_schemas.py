@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from skillgrid.schema import Output
-from skillgrid.terms import ClientName
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import ClientName
 
 Status = Literal["whole", "capped", "squeezed", "name_only", "dropped", "hidden"]
 

@@ -15,10 +15,10 @@ from skillgrid.attempts.workspace.tree import Refused
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.formats.file_map import as_bytes, readable
 from skillgrid.formats.skill import Skill
+from skillgrid.kit.terms import Arm, SkillType
+from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import JsonSchema, ToolCall, object_schema
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm, SkillType
-from skillgrid.text import one_line
 
 _TELLING_CHARACTERS = 200
 _ALREADY_LOADED = "The skill is already loaded. Follow its instructions, and answer the user."

@@ -14,6 +14,7 @@ from typing import Any, Protocol
 from skillgrid.authoring.schemas import Candidate, Part
 from skillgrid.authoring.suggestions import describe
 from skillgrid.formats.skill import Skill
+from skillgrid.kit.text import one_line, spelt_out
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import Ask, Request, list_schema, object_schema
 from skillgrid.llm.structured import ask_for, structured_request
@@ -23,7 +24,6 @@ from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Gain
 from skillgrid.suites.advice import families
 from skillgrid.suites.cases import Case
-from skillgrid.text import one_line, spelt_out
 
 # Half go to the final part, whose size decides whether any gain can be told from noise.
 _DEAL = (Part.FINAL, Part.WRITE, Part.CHOOSE, Part.FINAL)

@@ -4,8 +4,8 @@ from enum import StrEnum
 from typing import Literal
 
 from skillgrid.formats.edits import Edit
+from skillgrid.kit.schema import Output
 from skillgrid.llm.faults import Fault
-from skillgrid.schema import Output
 from skillgrid.scoring.schemas import ScoreName
 
 Impact = Literal["high", "medium", "low"]

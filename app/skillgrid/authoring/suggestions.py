@@ -11,9 +11,9 @@ from skillgrid.formats.diff import diff_files
 from skillgrid.formats.edits import Edit, apply_edits, set_field
 from skillgrid.formats.lint import lint
 from skillgrid.formats.skill import Skill
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import one_line, spelt_out, words_of
 from skillgrid.scoring.report_schema import ProviderGap
-from skillgrid.text import one_line, spelt_out, words_of
 
 _WORDS_IN_A_QUOTATION = 5
 

@@ -20,8 +20,8 @@ from skillgrid.cli.options import (
     targets,
 )
 from skillgrid.cli.terminal import console
-from skillgrid.problems import Invalid
-from skillgrid.terms import JobType
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import JobType
 
 app = typer.Typer()
 

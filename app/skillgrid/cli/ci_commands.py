@@ -9,8 +9,8 @@ import typer
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.options import AsJson, Budget, OnlySuite, Server, Skill
 from skillgrid.cli.terminal import console, plain, print_table
-from skillgrid.problems import Invalid, NotFound
-from skillgrid.terms import Decision
+from skillgrid.kit.problems import Invalid, NotFound
+from skillgrid.kit.terms import Decision
 
 app = typer.Typer()
 graduation = typer.Typer(no_args_is_help=True, help="Make proven cases binding, or take that back.")

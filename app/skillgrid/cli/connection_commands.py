@@ -9,7 +9,7 @@ import typer
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.options import AsJson, Server
 from skillgrid.cli.terminal import console, print_table
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 
 app = typer.Typer(no_args_is_help=True, help="Connect providers and custom endpoints.")
 

@@ -12,9 +12,9 @@ from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import Skill, read_skill, type_of
 from skillgrid.formats.suite.reader import SUFFIXES, SuiteFile, read_suite
 from skillgrid.formats.suite.sharing import own_cases
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import SkillType
 from skillgrid.suites.schemas import SuiteSource
-from skillgrid.terms import SkillType
 
 
 @dataclass(frozen=True)

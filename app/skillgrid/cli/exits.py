@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from skillgrid.cli.terminal import console, plain
-from skillgrid.problems import Problem
-from skillgrid.redaction import Redactor, environment_secrets
+from skillgrid.kit.problems import Problem
+from skillgrid.kit.redaction import Redactor, environment_secrets
 
 if TYPE_CHECKING:
     from skillgrid.runs.jobs.schemas import Job

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from skillgrid.cli.eval_files import open_local
 from skillgrid.client import Client
-from skillgrid.problems import NotFound
+from skillgrid.kit.problems import NotFound
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.suites.schemas import SuiteSummary
 

@@ -10,9 +10,9 @@ from rich.prompt import Confirm
 
 from skillgrid.cli.report_view import estimate_breakdown
 from skillgrid.cli.terminal import warn
-from skillgrid.problems import Problem
+from skillgrid.kit.problems import Problem
+from skillgrid.kit.text import dollars
 from skillgrid.runs.schemas import Estimate, Spend
-from skillgrid.text import dollars
 
 
 @dataclass(frozen=True)

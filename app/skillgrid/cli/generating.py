@@ -24,11 +24,11 @@ from skillgrid.cli.storing import keep_suite, store_skill, suite_named
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.formats.decoding import as_text
 from skillgrid.formats.suite.writer import appended, evals_json, triggers_json
-from skillgrid.problems import Conflict, Invalid
+from skillgrid.kit.problems import Conflict, Invalid
+from skillgrid.kit.text import count
 from skillgrid.runs.jobs.schemas import Generation, Job
 from skillgrid.suites.cases import Case
 from skillgrid.suites.schemas import Suite
-from skillgrid.text import count
 
 _SHOULD = {True: "fire", False: "stay off", None: "task"}
 

@@ -6,6 +6,8 @@ from rich.table import Table
 from rich.text import Text
 
 from skillgrid.cli.terminal import plain
+from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.kit.text import dollars
 from skillgrid.runs.events import (
     Event,
     GridRow,
@@ -15,8 +17,6 @@ from skillgrid.runs.events import (
     TrialStarted,
 )
 from skillgrid.runs.schemas import Cell, Progress
-from skillgrid.terms import Arm, Outcome
-from skillgrid.text import dollars
 
 MARKS = {
     Outcome.PASSED: ("✓", "green"),

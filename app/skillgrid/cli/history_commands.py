@@ -17,7 +17,7 @@ from skillgrid.cli.options import (
     Skill,
 )
 from skillgrid.cli.terminal import console, plain, print_table
-from skillgrid.terms import ExportFormat, KindName, RunStatus
+from skillgrid.kit.terms import ExportFormat, KindName, RunStatus
 
 app = typer.Typer()
 

@@ -10,10 +10,10 @@ from rich.text import Text
 from skillgrid.cli.grid_view import MARKS
 from skillgrid.cli.report_view import count_of_changes
 from skillgrid.cli.terminal import diff_text, plain
+from skillgrid.kit.text import clip
 from skillgrid.runs.comparison_schemas import Answer, Comparison
 from skillgrid.scoring.history import History, VersionResult
 from skillgrid.scoring.schemas import Change
-from skillgrid.text import clip
 
 _MOST_VERSIONS = 12
 _CHANGE_STYLES = {Change.REGRESSED: "bold red", Change.FIXED: "bold green"}

@@ -7,10 +7,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from skillgrid.cli.terminal import plain
+from skillgrid.kit.text import clip, dollars, points
 from skillgrid.runs.jobs.schemas import JudgeCheck
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.schemas import ConfirmedFlip, Figure
-from skillgrid.text import clip, dollars, points
 
 
 def lift_text(lift: Lift) -> Iterator[RenderableType]:

@@ -12,7 +12,7 @@ from skillgrid.cli.skill_folder import home_of, naming, read_folder
 from skillgrid.cli.terminal import console, plain
 from skillgrid.formats.lint import LintFinding, lint
 from skillgrid.formats.skill import open_skill
-from skillgrid.text import count
+from skillgrid.kit.text import count
 
 _STYLES = {"error": "red", "warning": "yellow"}
 

@@ -29,7 +29,7 @@ from skillgrid.cli.options import (
     Yes,
     targets,
 )
-from skillgrid.terms import Arm, FailOn, KindName
+from skillgrid.kit.terms import Arm, FailOn, KindName
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(connection_commands.app, name="connection")
@@ -212,8 +212,8 @@ def _run_process(host: str, port: int | None, *, api: bool, worker: bool) -> Non
     # Python's default is about one call's objects, so those in flight are walked again and again.
     gc.set_threshold(30_000, 10, 10)
 
-    from skillgrid.hosting import allow_many_sockets, listen, url_of
-    from skillgrid.logs import configure_logs
+    from skillgrid.kit.hosting import allow_many_sockets, listen, url_of
+    from skillgrid.kit.logs import configure_logs
     from skillgrid.server.process import Process
     from skillgrid.settings import load_settings
 

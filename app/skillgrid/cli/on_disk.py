@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skillgrid.formats.archive import check_size
 from skillgrid.formats.paths import is_hidden, is_private
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 
 
 def project_of(home: Path) -> Path | None:

@@ -8,9 +8,9 @@ import typer
 
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.terminal import console, plain, print_table
-from skillgrid.problems import Invalid
-from skillgrid.terms import DEFAULT_PROJECT, Scope
-from skillgrid.text import count, dollars, storable
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import DEFAULT_PROJECT, Scope
+from skillgrid.kit.text import count, dollars, storable
 
 if TYPE_CHECKING:
     from skillgrid.storage.database import Transaction

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skillgrid.terms import ClientName
+from skillgrid.kit.terms import ClientName
 
 SKILL_HELP = "A skill's folder, name or id."
 

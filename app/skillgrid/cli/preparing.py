@@ -12,11 +12,11 @@ from skillgrid.cli.selection import Selection
 from skillgrid.cli.storing import as_if_kept, keep_suite, store_competitors, store_skill
 from skillgrid.cli.terminal import plain, warn
 from skillgrid.client import Client
-from skillgrid.problems import Problem
+from skillgrid.kit.problems import Problem
+from skillgrid.kit.terms import Arm, KindName
+from skillgrid.kit.text import clip, count
 from skillgrid.runs.schemas import Estimate
 from skillgrid.suites.schemas import Advice, Suite
-from skillgrid.terms import Arm, KindName
-from skillgrid.text import clip, count
 
 _Json = dict[str, Any]
 

@@ -12,11 +12,11 @@ from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cli.authoring_view import routing_text, themes_text
 from skillgrid.cli.lift_view import flip_text, lift_text, share
 from skillgrid.cli.terminal import plain
+from skillgrid.kit.terms import Arm, Ending, KindName, Outcome
+from skillgrid.kit.text import clip, count, dollars
 from skillgrid.runs.schemas import Estimate, Run, Trial
 from skillgrid.scoring.report_schema import ChangeSummary, Report
 from skillgrid.scoring.schemas import Change, Figure, Result
-from skillgrid.terms import Arm, Ending, KindName, Outcome
-from skillgrid.text import clip, count, dollars
 
 _RESULT_STYLES = {Result.PASSED: "green", Result.FAILED: "red", Result.INCONCLUSIVE: "yellow"}
 _MOST_LINES = 10

@@ -20,10 +20,10 @@ from skillgrid.cli.session import Session
 from skillgrid.cli.skill_folder import naming
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.cli.watching import show, watch_or_cancel
-from skillgrid.problems import Invalid, Problem
+from skillgrid.kit.problems import Invalid, Problem
+from skillgrid.kit.terms import RunStatus
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.schemas import Result
-from skillgrid.terms import RunStatus
 
 
 def run_skills(

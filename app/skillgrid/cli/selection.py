@@ -6,12 +6,12 @@ from typing import Any
 
 from skillgrid.formats.skill import Skill
 from skillgrid.formats.suite.reader import SuiteFile
+from skillgrid.kit.terms import Arm, KindName, SkillType
+from skillgrid.kit.text import count
 from skillgrid.suites.cases import Case
 from skillgrid.suites.checks import ToolCalled, ToolNotCalled
 from skillgrid.suites.patterns import read_pattern
 from skillgrid.suites.tool_names import usual_name
-from skillgrid.terms import Arm, KindName, SkillType
-from skillgrid.text import count
 
 
 @dataclass(frozen=True)

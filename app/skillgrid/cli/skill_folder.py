@@ -8,8 +8,8 @@ from pathlib import Path
 from skillgrid.formats.archive import Folder, check_size, is_zip, unpack
 from skillgrid.formats.paths import belongs_to_skill
 from skillgrid.formats.skill import SKILL_FILE, type_of
-from skillgrid.problems import Invalid
-from skillgrid.terms import SkillType
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import SkillType
 
 
 @contextmanager

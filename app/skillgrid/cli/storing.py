@@ -13,7 +13,7 @@ from skillgrid.client import Client
 from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.skill import Skill
 from skillgrid.formats.suite.reader import read_suite
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 from skillgrid.skills.schemas import StoredSkill, Version
 from skillgrid.suites.keys import merge_file
 from skillgrid.suites.schemas import Suite, SuiteSummary

@@ -13,7 +13,7 @@ from skillgrid.cli.report_view import run_summary
 from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import plain
 from skillgrid.client.asynchronous import path_of
-from skillgrid.problems import Problem
+from skillgrid.kit.problems import Problem
 from skillgrid.runs.schemas import Run
 
 _LINES_AROUND_GRID = 9

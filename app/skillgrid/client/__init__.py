@@ -3,7 +3,8 @@
 from skillgrid.client.asynchronous import AsyncClient
 from skillgrid.client.blocking import Client
 from skillgrid.client.errors import CostConfirmationRequired, Unreachable
-from skillgrid.problems import Problem
+from skillgrid.kit.problems import Problem
+from skillgrid.kit.terms import Outcome, RunStatus
 from skillgrid.runs.comparison_schemas import Comparison
 from skillgrid.runs.events import (
     Event,
@@ -21,7 +22,6 @@ from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Cell, Estimate, Run, Trial, TrialDetail
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Result
-from skillgrid.terms import Outcome, RunStatus
 
 __all__ = [
     "AsyncClient",

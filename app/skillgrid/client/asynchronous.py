@@ -17,13 +17,13 @@ from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from skillgrid.client.errors import Unreachable, raise_for_problem
+from skillgrid.kit.problems import Problem
+from skillgrid.kit.schema import Page
 from skillgrid.outbound.addresses import is_loopback
-from skillgrid.problems import Problem
 from skillgrid.runs.comparison_schemas import Comparison
 from skillgrid.runs.events import EVENT_TYPES, Event, RunFinished
 from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Cell, Estimate, Run, Trial, TrialDetail
-from skillgrid.schema import Page
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 # The server pings an idle stream every 15 seconds.

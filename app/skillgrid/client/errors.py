@@ -4,7 +4,7 @@ from http import HTTPStatus
 
 import httpx
 
-from skillgrid.problems import Problem
+from skillgrid.kit.problems import Problem
 from skillgrid.runs.schemas import Estimate
 
 

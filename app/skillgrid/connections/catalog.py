@@ -9,9 +9,9 @@ from datetime import date
 from typing import TYPE_CHECKING, Literal, Self
 
 from skillgrid.connections.schemas import Connection, ConnectionCreate, ConnectionModel
+from skillgrid.kit.problems import Invalid
 from skillgrid.llm.models import Endpoint, Model, Price
 from skillgrid.outbound.addresses import Reach
-from skillgrid.problems import Invalid
 from skillgrid.settings import Settings
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from skillgrid.api.requests import json_router
 from skillgrid.connections import store
 from skillgrid.connections.catalog import redirect_of
 from skillgrid.connections.schemas import Connection, ConnectionCreate, UsableModel
-from skillgrid.problems import Invalid, NotFound
-from skillgrid.schema import Page
+from skillgrid.kit.problems import Invalid, NotFound
+from skillgrid.kit.schema import Page
 from skillgrid.storage.columns import now
 
 router = json_router("/v1", "Models")

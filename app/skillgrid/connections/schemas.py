@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, HttpUrl, SecretStr, model_validator
 
+from skillgrid.kit.schema import Input, Output
 from skillgrid.llm.models import Price
-from skillgrid.schema import Input, Output
 
 ModelName = Annotated[str, Field(pattern=r"^[^\s?#]+$", max_length=200)]
 ContextTokens = Annotated[int, Field(ge=1, le=100_000_000)]

@@ -6,9 +6,9 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.connections.catalog import Link
 from skillgrid.connections.schemas import ConnectionCreate
 from skillgrid.connections.tables import ConnectionRow
-from skillgrid.logs import log_redactor
+from skillgrid.kit.logs import log_redactor
+from skillgrid.kit.problems import NotFound
 from skillgrid.outbound.addresses import Reach
-from skillgrid.problems import NotFound
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.vault import Vault

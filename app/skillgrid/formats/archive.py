@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from skillgrid.formats.paths import is_hidden, is_private, relative_path
 from skillgrid.formats.skill import type_of
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 
 LARGEST_SKILL_BYTES = 50 * 1024 * 1024
 MOST_FILES = 2000

@@ -4,7 +4,7 @@ import codecs
 import re
 from contextlib import suppress
 
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 
 # UTF-32 comes first, as its little-endian mark begins with that of UTF-16.
 _MARKS = (

@@ -10,8 +10,8 @@ import yaml
 from skillgrid.formats.decoding import as_text, encode_like
 from skillgrid.formats.frontmatter import read_document
 from skillgrid.formats.skill import Skill, read_skill
-from skillgrid.schema import Output
-from skillgrid.text import slugify
+from skillgrid.kit.schema import Output
+from skillgrid.kit.text import slugify
 
 
 class Edit(Output):

@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 
 from skillgrid.formats.decoding import as_text
 from skillgrid.formats.paths import relative_path
-from skillgrid.schema import Input
+from skillgrid.kit.schema import Input
 
 
 def _valid_base64(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from skillgrid.formats.plain_yaml import load_yaml
-from skillgrid.text import one_line
+from skillgrid.kit.text import one_line
 
 _FENCED = re.compile(r"\A\s*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _ENTRY = re.compile(r"""^["']?([\w-]++)["']? *+:(.*(?:\n(?:[^\S\n].*|- .*)?$)*)""", re.MULTILINE)

@@ -11,8 +11,8 @@ from skillgrid.formats.decoding import as_text
 from skillgrid.formats.paths import belongs_to_skill
 from skillgrid.formats.references import references_in
 from skillgrid.formats.skill import Skill
-from skillgrid.terms import SkillType
-from skillgrid.text import clip
+from skillgrid.kit.terms import SkillType
+from skillgrid.kit.text import clip
 
 _SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 _SPEC_NAME = re.compile(r"(?=.{1,64}\Z)[^\W_]+(-[^\W_]+)*")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from skillgrid.text import one_line
+from skillgrid.kit.text import one_line
 
 
 def escape(text: object) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from skillgrid.problems import Invalid
-from skillgrid.text import duplicates, map_strings, storable
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import duplicates, map_strings, storable
 
 _DEEPEST = 32
 _MOST_REPEATED = 1_000_000

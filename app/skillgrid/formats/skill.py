@@ -10,9 +10,9 @@ from hashlib import sha256
 from skillgrid.formats.decoding import as_text, decode
 from skillgrid.formats.frontmatter import Document, read_document
 from skillgrid.formats.paths import belongs_to_skill
-from skillgrid.problems import Invalid
-from skillgrid.terms import SkillType
-from skillgrid.text import clip, one_line, slugify
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import SkillType
+from skillgrid.kit.text import clip, one_line, slugify
 
 SKILL_FILE = "SKILL.md"
 _ENDINGS = {".prompt.md": SkillType.PROMPT, ".instructions.md": SkillType.INSTRUCTION}

@@ -24,15 +24,15 @@ from skillgrid.formats.lint import certainly_dead
 from skillgrid.formats.references import orphan_files
 from skillgrid.formats.skill import Skill
 from skillgrid.grading.checks import Mark
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import Limit, Outcome, SkillType
+from skillgrid.kit.text import clip, count, one_line, storable
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import ToolCall
 from skillgrid.llm.structured import json_objects
-from skillgrid.problems import Invalid
 from skillgrid.suites import checks
 from skillgrid.suites.patterns import Syntax, paths_matching, read_pattern
 from skillgrid.suites.tool_names import usual_name
-from skillgrid.terms import Limit, Outcome, SkillType
-from skillgrid.text import clip, count, one_line, storable
 
 MATCH_SECONDS = 2
 # Threads of their own, so that patterns which run away hold up nothing else.

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import Outcome
 from skillgrid.llm.faults import Fault
-from skillgrid.schema import Output
-from skillgrid.terms import Outcome
 
 _ROUNDING = 1e-9
 

@@ -13,6 +13,8 @@ from skillgrid.formats.file_map import readable
 from skillgrid.formats.skill import Skill
 from skillgrid.grading.checks import Mark
 from skillgrid.grading.material import Material, fitted, texts_of
+from skillgrid.kit.terms import Outcome
+from skillgrid.kit.text import words_of
 from skillgrid.llm.messages import (
     Ask,
     JsonSchema,
@@ -23,8 +25,6 @@ from skillgrid.llm.messages import (
 from skillgrid.llm.structured import ask_for, structured_request
 from skillgrid.prompts import render
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Outcome
-from skillgrid.text import words_of
 
 
 def _not_boolean(value: Any) -> Any:

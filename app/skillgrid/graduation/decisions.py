@@ -9,7 +9,8 @@ from skillgrid.formats.suite.advisory_patch import with_advisory
 from skillgrid.graduation.schemas import AuditEntry, Decided, DecisionRequest
 from skillgrid.graduation.standings import standings
 from skillgrid.graduation.tables import AuditRow
-from skillgrid.problems import Conflict, Invalid
+from skillgrid.kit.problems import Conflict, Invalid
+from skillgrid.kit.terms import Decision
 from skillgrid.scoring.graduation_schemas import Standing
 from skillgrid.services import Services
 from skillgrid.skills.store import find_version
@@ -17,7 +18,6 @@ from skillgrid.storage.columns import new_id
 from skillgrid.suites import store as suites
 from skillgrid.suites.cases import Case
 from skillgrid.suites.schemas import SuiteSource
-from skillgrid.terms import Decision
 
 
 async def decide(

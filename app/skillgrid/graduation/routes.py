@@ -12,11 +12,11 @@ from skillgrid.graduation.decisions import decide
 from skillgrid.graduation.schemas import AuditEntry, Decided, DecisionRequest
 from skillgrid.graduation.standings import standings
 from skillgrid.graduation.tables import AuditRow
-from skillgrid.schema import Page
+from skillgrid.kit.schema import Page
+from skillgrid.kit.terms import Decision
+from skillgrid.kit.text import count
 from skillgrid.scoring.graduation_schemas import Standing
 from skillgrid.suites.store import find_suite
-from skillgrid.terms import Decision
-from skillgrid.text import count
 
 router = json_router("/v1", "Graduation")
 

@@ -3,9 +3,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillgrid.schema import Input, Output
+from skillgrid.kit.schema import Input, Output
+from skillgrid.kit.terms import Decision
 from skillgrid.suites.checks import Text
-from skillgrid.terms import Decision
 
 
 class DecisionRequest(Input):

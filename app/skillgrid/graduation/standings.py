@@ -7,13 +7,13 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.graduation.tables import AuditRow
+from skillgrid.kit.terms import Arm, Decision, Outcome
 from skillgrid.runs.tables import CellOutcome, RunCaseRow, RunRow, TrialRow
 from skillgrid.scoring.graduation import Rules, Sighting, Verdict, standing
 from skillgrid.scoring.graduation_schemas import Standing
 from skillgrid.settings import Settings
 from skillgrid.storage.columns import now
 from skillgrid.suites.tables import SuiteRow
-from skillgrid.terms import Arm, Decision, Outcome
 
 _Reviews = list[tuple[str, Arm, Outcome]]
 

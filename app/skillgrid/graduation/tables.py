@@ -1,9 +1,9 @@
 from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
+from skillgrid.kit.terms import Decision
 from skillgrid.projects.tables import InProject
 from skillgrid.storage.columns import Table
-from skillgrid.terms import Decision
 
 
 class AuditRow(InProject, Table):

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from skillgrid.kit.text import count, dollars
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
-from skillgrid.text import count, dollars
 
 
 @dataclass(eq=False)

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import structlog
 
-from skillgrid import metrics
+from skillgrid.kit import metrics
+from skillgrid.kit.terms import Role
 from skillgrid.llm.budget import Budget, Reservation
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.messages import Reply, Request
 from skillgrid.llm.models import Endpoint, Model
 from skillgrid.llm.throttle import Throttle
-from skillgrid.terms import Role
 
 if TYPE_CHECKING:
     from skillgrid.llm.gateway import Gateway

@@ -2,8 +2,8 @@
 
 from enum import StrEnum
 
-from skillgrid.schema import Output
-from skillgrid.terms import Role
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import Role
 
 
 class FaultCode(StrEnum):

@@ -15,15 +15,15 @@ import httpx
 import litellm
 from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
+from skillgrid.kit.logs import log_redactor
+from skillgrid.kit.redaction import Redactor, environment_secrets, looks_random
+from skillgrid.kit.text import map_strings, storable
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import Reply, Request, likely_tokens
 from skillgrid.llm.models import Listing, Model, Price
 from skillgrid.llm.provider_errors import translate
-from skillgrid.logs import log_redactor
 from skillgrid.outbound.addresses import AddressRefused, Reach
 from skillgrid.outbound.sessions import GuardedTransport, Outbound
-from skillgrid.redaction import Redactor, environment_secrets, looks_random
-from skillgrid.text import map_strings, storable
 
 litellm.suppress_debug_info = True
 litellm.redact_messages_in_exceptions = True

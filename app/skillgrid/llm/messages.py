@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from math import ceil
 from typing import Any, Literal, Protocol
 
+from skillgrid.kit.schema import Output
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.schema import Output
 
 Message = dict[str, Any]
 JsonSchema = dict[str, Any]

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from skillgrid.kit.schema import Input
 from skillgrid.outbound.addresses import Reach
-from skillgrid.schema import Input
 
 _PerMillion = Annotated[float, Field(ge=0, le=100_000)]
 

@@ -4,10 +4,10 @@ import json
 import re
 from contextlib import suppress
 
+from skillgrid.kit.redaction import Redactor
+from skillgrid.kit.retry_after import retry_after_seconds
+from skillgrid.kit.text import clip, one_line, storable
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.redaction import Redactor
-from skillgrid.retry_after import retry_after_seconds
-from skillgrid.text import clip, one_line, storable
 
 _BY_STATUS = {
     401: FaultCode.KEY_REFUSED,

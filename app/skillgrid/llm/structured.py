@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from skillgrid.kit.text import clip, map_strings, one_line, storable
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import Ask, JsonSchema, Reply, Request, system, text_of, user
 from skillgrid.prompts import render
-from skillgrid.text import clip, map_strings, one_line, storable
 
 _Parsed = TypeVar("_Parsed")
 _DECODER = json.JSONDecoder(strict=False)

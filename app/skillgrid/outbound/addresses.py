@@ -7,7 +7,7 @@ from enum import Enum
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 
 _RESOLVE_SECONDS = 3
 _NAT64 = ip_network("64:ff9b::/96")

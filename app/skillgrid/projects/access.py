@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, select
 
-from skillgrid.problems import Unauthorized
+from skillgrid.kit.problems import Unauthorized
+from skillgrid.kit.terms import DEFAULT_PROJECT, Scope
 from skillgrid.projects.store import token_digest
 from skillgrid.projects.tables import TokenRow
 from skillgrid.storage.database import Database
 from skillgrid.storage.vault import Vault
-from skillgrid.terms import DEFAULT_PROJECT, Scope
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from hashlib import sha256
 
 from sqlalchemy import select
 
-from skillgrid.problems import Invalid, NotFound
+from skillgrid.kit.problems import Invalid, NotFound
+from skillgrid.kit.terms import Scope
 from skillgrid.projects.tables import ProjectRow, TokenRow
 from skillgrid.storage.columns import new_id, now
 from skillgrid.storage.database import Transaction
-from skillgrid.terms import Scope
 
 
 def token_digest(token: str) -> str:

@@ -3,8 +3,8 @@ from datetime import datetime
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
+from skillgrid.kit.terms import Scope
 from skillgrid.storage.columns import Table, now
-from skillgrid.terms import Scope
 
 
 class ProjectRow(Table):

@@ -5,8 +5,9 @@ from typing import Any
 
 from sqlalchemy import Row, select
 
+from skillgrid.kit.problems import Conflict
+from skillgrid.kit.terms import Ending, Origin, Outcome, Role, RunStatus
 from skillgrid.llm.faults import FaultCode
-from skillgrid.problems import Conflict
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs import store
 from skillgrid.runs.estimate import estimate_run
@@ -21,7 +22,6 @@ from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
-from skillgrid.terms import Ending, Origin, Outcome, Role, RunStatus
 
 _INHERITED_COLUMNS = ("suite_id", "whole_suite", "reference_run_id", "symptoms", "git")
 

@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from skillgrid.grading.checks import CheckResult
-from skillgrid.schema import Output
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import Outcome
 from skillgrid.scoring.schemas import CellScore, Change, Effect, Finding
-from skillgrid.terms import Outcome
 
 
 class ComparedRun(Output):

@@ -8,7 +8,9 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.formats.diff import diff_files
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import Outcome
+from skillgrid.kit.text import count
 from skillgrid.runs import store
 from skillgrid.runs.comparison_schemas import (
     Answer,
@@ -32,8 +34,6 @@ from skillgrid.scoring.comparison import (
 from skillgrid.scoring.report_schema import ChangeSummary
 from skillgrid.scoring.schemas import CellScore, Change, Effect, Finding, FlipStatus
 from skillgrid.skills import store as skills
-from skillgrid.terms import Outcome
-from skillgrid.text import count
 
 
 async def load_side(db: AsyncSession, run: RunRow) -> Results:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.formats.skill import Skill
-from skillgrid.problems import Conflict, Invalid, NotFound
+from skillgrid.kit.problems import Conflict, Invalid, NotFound
+from skillgrid.kit.text import duplicates
 from skillgrid.runs.schemas import Competitor
 from skillgrid.skills import store as skills
-from skillgrid.text import duplicates
 
 
 async def find_competitors(

@@ -5,7 +5,8 @@ from sqlalchemy import ColumnElement, delete, select, update
 
 from skillgrid.api.dependencies import AppServices, MayAdminister
 from skillgrid.api.requests import json_router
-from skillgrid.problems import Conflict
+from skillgrid.kit.problems import Conflict
+from skillgrid.kit.terms import ACTIVE_STATUSES
 from skillgrid.projects.store import lock_project
 from skillgrid.runs import store
 from skillgrid.runs.blobs import sweep_blobs
@@ -14,7 +15,6 @@ from skillgrid.skills import store as skills
 from skillgrid.skills.tables import SkillRow
 from skillgrid.storage.database import Transaction
 from skillgrid.suites.tables import SuiteRow
-from skillgrid.terms import ACTIVE_STATUSES
 from skillgrid.webhooks.schemas import DeliveryStatus
 from skillgrid.webhooks.tables import DeliveryRow
 

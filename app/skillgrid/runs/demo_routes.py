@@ -2,8 +2,8 @@
 
 from skillgrid.api.dependencies import MayRead
 from skillgrid.api.requests import json_router
-from skillgrid.bundled import bundled_folder
 from skillgrid.formats.suite.reader import read_suite
+from skillgrid.kit.bundled import bundled_folder
 from skillgrid.runs.requests import RunRequest
 from skillgrid.simulator.built_in import JUDGE, MODELS
 

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from skillgrid.kit.terms import Outcome
 from skillgrid.runs.plan import PlannedTrial
 from skillgrid.runs.schemas import Plan
 from skillgrid.scoring.grid import Observation
 from skillgrid.scoring.stopping import settled
-from skillgrid.terms import Outcome
 
 
 class EarlyStop:

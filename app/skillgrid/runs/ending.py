@@ -4,7 +4,9 @@ import structlog
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import undefer
 
-from skillgrid import metrics
+from skillgrid.kit import metrics
+from skillgrid.kit.tasks import alongside
+from skillgrid.kit.terms import Outcome, RunStatus, TrialStatus
 from skillgrid.llm.faults import Fault, FaultCode
 from skillgrid.runs import store
 from skillgrid.runs.diagnosis import ENDED_EARLY, store_diagnosis
@@ -17,8 +19,6 @@ from skillgrid.runs.trials import TrialCloser
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.storage.outages import through_outages
-from skillgrid.tasks import alongside
-from skillgrid.terms import Outcome, RunStatus, TrialStatus
 from skillgrid.webhooks.outbox import announce
 from skillgrid.webhooks.schemas import EndedRun
 

@@ -9,8 +9,10 @@ from skillgrid.attempts.attaching import unfilled
 from skillgrid.attempts.preview import preview
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.lint import lint_warnings
+from skillgrid.kit.problems import Invalid, PaymentRequired
+from skillgrid.kit.terms import Arm, Role, SkillType
+from skillgrid.kit.text import dollars
 from skillgrid.llm.models import Model
-from skillgrid.problems import Invalid, PaymentRequired
 from skillgrid.runs.forecast import Forecast
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.requests import Spending
@@ -18,8 +20,6 @@ from skillgrid.runs.schemas import Estimate, EstimateLine, Sensitivity
 from skillgrid.scoring.effects import detectable_change, repeats_needed
 from skillgrid.scoring.routing import winner
 from skillgrid.settings import Settings
-from skillgrid.terms import Arm, Role, SkillType
-from skillgrid.text import dollars
 
 
 def estimate_run(

@@ -9,11 +9,11 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from skillgrid.api.dependencies import AppServices
 from skillgrid.api.requests import json_router
-from skillgrid.problems import Invalid, TooMany
+from skillgrid.kit.problems import Invalid, TooMany
+from skillgrid.kit.schema import Output
 from skillgrid.runs.dependencies import ReadJob, ReadRun
 from skillgrid.runs.events import Event
 from skillgrid.runs.feeds import Feeds
-from skillgrid.schema import Output
 from skillgrid.storage.columns import now
 
 router = json_router("/v1", "Runs")

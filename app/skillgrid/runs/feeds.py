@@ -13,7 +13,7 @@ from itertools import islice
 import structlog
 from sqlalchemy import select
 
-from skillgrid import metrics
+from skillgrid.kit import metrics
 from skillgrid.runs.store import events_topic
 from skillgrid.runs.tables import EventRow, RunRow
 from skillgrid.services import Services

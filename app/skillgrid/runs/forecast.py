@@ -10,9 +10,9 @@ from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.clients.base import call
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.authoring.diagnose import Exhibit, diagnosis_request, worst_exhibits
+from skillgrid.kit.terms import Role
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
-from skillgrid.terms import Role
 
 # The length of replies cannot be known beforehand. The budget allows for being wrong.
 _ANSWER_TOKENS = 700

@@ -11,7 +11,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.api.dependencies import MayRun
-from skillgrid.problems import Conflict, Invalid
+from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.runs.tables import IdempotencyRow, RunRow
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from skillgrid.kit.terms import FailOn
 from skillgrid.projects.store import lock_project
 from skillgrid.runs import quotas, store
 from skillgrid.runs.estimate import estimate_run, pass_gate, sensitivity
@@ -25,7 +26,6 @@ from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
-from skillgrid.terms import FailOn
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from sqlalchemy import func, insert, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.attempts.workspace.schemas import CommandResult, Node, Shell
+from skillgrid.kit.terms import TrialStatus
 from skillgrid.llm.budget import Budget
 from skillgrid.llm.caller import Call, Step
 from skillgrid.llm.messages import Reply
 from skillgrid.runs.recorder import Recorder
 from skillgrid.runs.tables import CallRow, CommandRow, TrialRow
 from skillgrid.storage.columns import new_id
-from skillgrid.terms import TrialStatus
 
 
 class RunJournal:

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import Arm, ClientName, KindName, SkillType
+from skillgrid.kit.text import count
 from skillgrid.runs.competitors import check_names
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.settings import Settings, variable_for
-from skillgrid.terms import Arm, ClientName, KindName, SkillType
-from skillgrid.text import count
 
 
 def within(

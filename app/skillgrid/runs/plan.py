@@ -17,12 +17,12 @@ from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.formats.skill import Skill, digest_of
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judge
+from skillgrid.kit.terms import Arm, Side
 from skillgrid.runs.kinds import KINDS, Kind
 from skillgrid.runs.schemas import Plan, Resampling, Target, TrialPlace
 from skillgrid.scoring.grid import Grid
 from skillgrid.suites.cases import Case
 from skillgrid.suites.checks import Hygiene
-from skillgrid.terms import Arm, Side
 
 
 @dataclass(frozen=True)

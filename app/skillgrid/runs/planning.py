@@ -9,8 +9,9 @@ from skillgrid.attempts.clients import native_client
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.file_map import FileMap, as_bytes
 from skillgrid.formats.skill import Skill
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import duplicates
 from skillgrid.llm.models import Model
-from skillgrid.problems import Invalid
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs import limits
 from skillgrid.runs.kinds import KINDS
@@ -20,7 +21,6 @@ from skillgrid.runs.schemas import Competitor, Plan, Target
 from skillgrid.runs.workspaces import check_workspaces, plan_workspace
 from skillgrid.settings import Settings
 from skillgrid.suites.cases import Case
-from skillgrid.text import duplicates
 
 # A judge's call is mostly reading.
 _TYPICAL_INPUT_TOKENS, _TYPICAL_OUTPUT_TOKENS = 2000, 300

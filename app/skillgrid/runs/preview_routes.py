@@ -12,11 +12,11 @@ from skillgrid.attempts.preview import preview
 from skillgrid.attempts.preview_schemas import Preview
 from skillgrid.connections.schemas import ContextTokens
 from skillgrid.formats.skill import Skill, read_skill
+from skillgrid.kit.schema import Input
+from skillgrid.kit.terms import ClientName
 from skillgrid.runs.competitors import check_names
-from skillgrid.schema import Input
 from skillgrid.skills import store as skills
 from skillgrid.skills.schemas import Label, SkillSource
-from skillgrid.terms import ClientName
 
 router = json_router("/v1", "Skills")
 

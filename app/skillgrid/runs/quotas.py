@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from skillgrid.problems import PaymentRequired, TooMany
+from skillgrid.kit.problems import PaymentRequired, TooMany
+from skillgrid.kit.terms import ACTIVE_STATUSES
+from skillgrid.kit.text import dollars
 from skillgrid.projects.tables import ProjectRow
 from skillgrid.runs.schemas import Estimate
 from skillgrid.runs.tables import CallRow, RunRow
 from skillgrid.settings import Settings
 from skillgrid.storage.columns import now
-from skillgrid.terms import ACTIVE_STATUSES
-from skillgrid.text import dollars
 
 _FEW_RUNS = 4
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, func, insert, select, update
 
+from skillgrid.kit.terms import ACTIVE_STATUSES, RunStatus
 from skillgrid.runs.events import Event
 from skillgrid.runs.store import events_topic
 from skillgrid.runs.tables import CallRow, EventRow, RunRow, TrialRow
@@ -21,7 +22,6 @@ from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import Disowned
 from skillgrid.storage.signals import Watch
-from skillgrid.terms import ACTIVE_STATUSES, RunStatus
 
 _TRIAL_COLUMNS = TrialRow.__table__.columns.keys()
 # Between commits, unless one is waited for. A commit costs about as much CPU as a call.

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from sqlalchemy import JSON, func, select, type_coerce
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from skillgrid.problems import Conflict, Invalid
+from skillgrid.kit.problems import Conflict, Invalid
+from skillgrid.kit.terms import RunStatus
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.store import find_run
@@ -15,7 +16,6 @@ from skillgrid.runs.tables import RunCaseRow, RunRow
 from skillgrid.scoring.schemas import Result
 from skillgrid.suites.cases import Case
 from skillgrid.suites.tables import SuiteRow
-from skillgrid.terms import RunStatus
 
 _LOOK_BACK = 100
 ON_DEFAULT_BRANCH = type_coerce(RunRow.git, JSON)["on_default_branch"].as_boolean()

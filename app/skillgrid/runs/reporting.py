@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable
 
 from skillgrid.attempts.workspace.sandbox import shell_is_off
+from skillgrid.kit.terms import Side
 from skillgrid.runs import store
 from skillgrid.runs.comparisons import load_reference, load_side, summarise
 from skillgrid.runs.events import RunScored
@@ -22,7 +23,6 @@ from skillgrid.scoring.report_schema import ProviderGap, Report
 from skillgrid.scoring.schemas import Change, Finding
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
-from skillgrid.terms import Side
 
 _ROUGH_RATES = Finding(
     code="stopped_early",

@@ -7,11 +7,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_va
 
 from skillgrid.connections.schemas import ModelName
 from skillgrid.formats.file_map import FileMap
-from skillgrid.schema import Input
+from skillgrid.kit.schema import Input
+from skillgrid.kit.terms import Arm, ClientName, FailOn, KindName
 from skillgrid.scoring.grid import Thresholds
 from skillgrid.skills.schemas import Label, SkillSource
 from skillgrid.suites.cases import Case, Seconds
-from skillgrid.terms import Arm, ClientName, FailOn, KindName
 
 AUTO = "auto"
 NATIVE = "native"

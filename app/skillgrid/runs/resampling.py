@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import Arm, Side
 from skillgrid.runs import store
 from skillgrid.runs.schemas import Plan, Resampling
 from skillgrid.runs.tables import RunRow
@@ -14,7 +15,6 @@ from skillgrid.scoring.effects import Stratum, count_passes
 from skillgrid.scoring.grid import group
 from skillgrid.scoring.schemas import Change, ConfirmedFlip, Flip
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm, Side
 
 
 def resampling_against(base: RunRow, skill_id: str | None, plan: Plan) -> Resampling:

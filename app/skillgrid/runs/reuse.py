@@ -9,11 +9,11 @@ from typing import Any
 from sqlalchemy import Row, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from skillgrid.kit.terms import Outcome, TrialStatus
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.seeds import Seed
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.storage.columns import now
-from skillgrid.terms import Outcome, TrialStatus
 
 _KEYS_IN_A_QUERY = 500
 

@@ -7,15 +7,15 @@ from sqlalchemy import select
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
-from skillgrid.problems import Conflict
+from skillgrid.kit.problems import Conflict
+from skillgrid.kit.schema import Page
+from skillgrid.kit.terms import Outcome, TrialStatus
 from skillgrid.runs import store
 from skillgrid.runs.requests import ReviewRequest
 from skillgrid.runs.schemas import JudgeRecord, Review, Trial
 from skillgrid.runs.tables import RunRow, TrialRow
-from skillgrid.schema import Page
 from skillgrid.scoring.agreement import measure_agreement
 from skillgrid.storage.columns import now
-from skillgrid.terms import Outcome, TrialStatus
 
 router = json_router("/v1", "Judges")
 

@@ -10,11 +10,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
 from skillgrid.connections.catalog import Catalog
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.tasks import alongside
+from skillgrid.kit.terms import Origin, TrialStatus
 from skillgrid.llm.budget import Budget
 from skillgrid.llm.caller import Caller
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.models import Model
-from skillgrid.problems import Invalid
 from skillgrid.runs import store
 from skillgrid.runs.diagnosis import diagnose_run
 from skillgrid.runs.early_stop import EarlyStop
@@ -32,8 +34,6 @@ from skillgrid.runs.workspaces import with_shell
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import Disowned
-from skillgrid.tasks import alongside
-from skillgrid.terms import Origin, TrialStatus
 
 _CANCEL_GRACE_SECONDS = 2
 _LOOK_SECONDS = 3

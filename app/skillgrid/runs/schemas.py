@@ -9,13 +9,8 @@ from skillgrid.attempts.attempt import Turn
 from skillgrid.attempts.workspace.schemas import TrialFile, WorkspacePlan
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.grading.checks import CheckResult
-from skillgrid.llm.faults import Fault
-from skillgrid.runs.requests import Git, Parameters
-from skillgrid.schema import Output
-from skillgrid.scoring.grid import Thresholds
-from skillgrid.scoring.report_schema import Report
-from skillgrid.scoring.schemas import Agreement, CellScore, Flip, Tally
-from skillgrid.terms import (
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import (
     ActivationSource,
     Arm,
     ClientName,
@@ -30,6 +25,11 @@ from skillgrid.terms import (
     Side,
     TrialStatus,
 )
+from skillgrid.llm.faults import Fault
+from skillgrid.runs.requests import Git, Parameters
+from skillgrid.scoring.grid import Thresholds
+from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.schemas import Agreement, CellScore, Flip, Tally
 
 
 class Target(Parameters):

@@ -8,6 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import undefer
 
 from skillgrid.grading.checks import checks_outcome
+from skillgrid.kit.terms import Arm, Ending, TrialStatus
 from skillgrid.runs.blobs import claim_blobs, digests_of
 from skillgrid.runs.forecast import Forecast, forecast, forecast_diagnosis, forecast_verdict
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
@@ -17,7 +18,6 @@ from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.confirmation import repeats_for
 from skillgrid.scoring.schemas import Change, Flip
 from skillgrid.storage.database import Transaction
-from skillgrid.terms import Arm, Ending, TrialStatus
 
 _BATCH = 200
 _UNGRADED: dict[str, object] = {

@@ -13,7 +13,8 @@ from skillgrid.formats.edits import with_description
 from skillgrid.formats.file_map import as_bytes, from_bytes
 from skillgrid.grading.checks import checks_outcome
 from skillgrid.grading.specimens import NO_SKILL
-from skillgrid.problems import NotFound
+from skillgrid.kit.problems import NotFound
+from skillgrid.kit.terms import Outcome, RunStatus, Side, TrialStatus
 from skillgrid.runs.competitors import load_competitors
 from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.schemas import Estimate, Progress, Run, Spend
@@ -24,7 +25,6 @@ from skillgrid.skills import store as skills
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Outcome, RunStatus, Side, TrialStatus
 
 QUEUE = "run"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.formats.suite.labels import names_skill
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 from skillgrid.runs.competitors import find_competitors
 from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Competitor

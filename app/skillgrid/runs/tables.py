@@ -9,17 +9,7 @@ from skillgrid.attempts.workspace.schemas import CommandResult
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.formats.file_map import FileMap
 from skillgrid.grading.checks import CheckResult
-from skillgrid.llm.faults import Fault
-from skillgrid.llm.messages import Reply
-from skillgrid.projects.tables import InProject
-from skillgrid.runs.jobs.schemas import JobResult
-from skillgrid.runs.requests import Git
-from skillgrid.runs.schemas import Estimate, Plan, Progress, Resampling, Review, Spend
-from skillgrid.scoring.follow_up import Symptom
-from skillgrid.scoring.report_schema import Report
-from skillgrid.storage.columns import Table, Typed
-from skillgrid.suites.cases import Case
-from skillgrid.terms import (
+from skillgrid.kit.terms import (
     ActivationSource,
     Arm,
     Ending,
@@ -33,6 +23,16 @@ from skillgrid.terms import (
     Side,
     TrialStatus,
 )
+from skillgrid.llm.faults import Fault
+from skillgrid.llm.messages import Reply
+from skillgrid.projects.tables import InProject
+from skillgrid.runs.jobs.schemas import JobResult
+from skillgrid.runs.requests import Git
+from skillgrid.runs.schemas import Estimate, Plan, Progress, Resampling, Review, Spend
+from skillgrid.scoring.follow_up import Symptom
+from skillgrid.scoring.report_schema import Report
+from skillgrid.storage.columns import Table, Typed
+from skillgrid.suites.cases import Case
 
 CellOutcome = tuple[str, Arm, Outcome]
 """A target's label, an arm, and how that cell went."""

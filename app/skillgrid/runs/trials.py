@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from skillgrid import metrics
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.workspace.schemas import CommandResult, Node
 from skillgrid.grading.by_code import Scene
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judgement
+from skillgrid.kit import metrics
+from skillgrid.kit.terms import Arm, Role, TrialStatus
 from skillgrid.llm.caller import Caller
 from skillgrid.llm.faults import CallFailed, Fault
 from skillgrid.runs.blobs import load_blobs, save_blobs
@@ -27,7 +28,6 @@ from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.storage.outages import through_outages
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm, Role, TrialStatus
 
 
 def new_trial(run_id: str, trial: PlannedTrial, grader: Grader) -> TrialRow:

@@ -7,10 +7,10 @@ from sqlalchemy import func, select
 from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
+from skillgrid.kit.schema import Output, Page
 from skillgrid.projects.tables import ProjectRow
 from skillgrid.runs.quotas import month_so_far
 from skillgrid.runs.tables import CallRow
-from skillgrid.schema import Output, Page
 from skillgrid.storage.columns import now
 
 router = json_router("/v1", "Usage")

@@ -9,7 +9,9 @@ from functools import partial
 import structlog
 from sqlalchemy import ColumnElement, select, update
 
-from skillgrid.problems import Conflict
+from skillgrid.kit.problems import Conflict
+from skillgrid.kit.tasks import alongside
+from skillgrid.kit.terms import ACTIVE_STATUSES, RunStatus
 from skillgrid.runs import store
 from skillgrid.runs.ending import fail_run
 from skillgrid.runs.recorder import HandedOver, Recorder, take_lease
@@ -18,8 +20,6 @@ from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import Disowned
-from skillgrid.tasks import alongside
-from skillgrid.terms import ACTIVE_STATUSES, RunStatus
 
 log = structlog.get_logger(__name__)
 

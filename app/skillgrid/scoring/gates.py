@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.kit.text import count
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.comparison import CasePair
 from skillgrid.scoring.grid import Grid, Observation, group
@@ -16,8 +18,6 @@ from skillgrid.scoring.schemas import (
     FlipStatus,
 )
 from skillgrid.scoring.scores import score
-from skillgrid.terms import Arm, Outcome
-from skillgrid.text import count
 
 Gate = Callable[[Grid, Sequence[Observation], Sequence[CellScore]], Iterator[Finding]]
 

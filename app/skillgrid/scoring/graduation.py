@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from skillgrid.kit.text import count
 from skillgrid.scoring.graduation_schemas import Standing, Window
 from skillgrid.scoring.intervals import mean_interval
 from skillgrid.scoring.schemas import Figure, Finding
-from skillgrid.text import count
 
 Verdict = Literal["passed", "true_failure", "false_positive", "unreviewed"]
 _ALREADY = Finding(code="already_binding", detail="It is binding already.")

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from skillgrid.schema import Output
+from skillgrid.kit.schema import Output
 from skillgrid.scoring.schemas import Figure, Finding
 
 

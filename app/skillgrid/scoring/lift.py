@@ -7,13 +7,13 @@ from statistics import fmean
 
 from scipy.stats import sem, t
 
+from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.effects import Stratum, count_passes, measure_effect
 from skillgrid.scoring.grid import Grid, Observation, group
 from skillgrid.scoring.lift_schemas import Added, IdleCheck, Lift, LiftRow, LostLift, Overhead
 from skillgrid.scoring.schemas import Conclusion, Effect
 from skillgrid.scoring.scores import figure
-from skillgrid.terms import Arm, Outcome
 
 _Trials = Sequence[Observation]
 _Pair = tuple[_Trials, _Trials]

@@ -1,8 +1,8 @@
 """The shape of `report.lift`."""
 
-from skillgrid.schema import Output
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.schemas import Count, Effect, Figure
-from skillgrid.terms import Arm, Outcome
 
 
 class LiftRow(Output):

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.kit.text import count
 from skillgrid.scoring.cells import score_cells, tally
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation, group
@@ -11,8 +13,6 @@ from skillgrid.scoring.report_schema import Report, ShapeScore, WeakCheck
 from skillgrid.scoring.routing import measure_routing
 from skillgrid.scoring.schemas import CellScore, Doubt, Finding, Result, Scores, Tally
 from skillgrid.scoring.scores import figure, pass_rate, score
-from skillgrid.terms import Arm, Outcome
-from skillgrid.text import count
 
 _MOST_REASONS = 25
 

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from skillgrid.schema import Output
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import Limit
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.schemas import (
     Change,
@@ -16,7 +17,6 @@ from skillgrid.scoring.schemas import (
     Scores,
     Tally,
 )
-from skillgrid.terms import Limit
 
 
 class ChangeSummary(Effect):

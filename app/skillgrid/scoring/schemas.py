@@ -2,9 +2,9 @@
 
 from enum import StrEnum
 
-from skillgrid.schema import Output
-from skillgrid.terms import Arm, CellState, Outcome
-from skillgrid.text import points
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import Arm, CellState, Outcome
+from skillgrid.kit.text import points
 
 STRONG_SCORE = 8.5
 """Out of 10. Anything under it calls for a diagnosis."""

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean, stdev
 from typing import Any
 
+from skillgrid.kit.terms import Arm
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.intervals import mean_interval, spread_interval
 from skillgrid.scoring.schemas import Discovery, DiscoveryScore, Figure, Score, Scores
-from skillgrid.terms import Arm
 
 _Trials = Sequence[Observation]
 _Measure = Callable[[Observation], float | None]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from skillgrid.problems import Conflict, Invalid
+from skillgrid.kit.problems import Conflict, Invalid
 
 _ADDRESS_FILE = "server.url"
 

@@ -7,13 +7,14 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from sqlalchemy import func, select
 
-from skillgrid import __version__, metrics
+from skillgrid import __version__
 from skillgrid.api.dependencies import AppServices
 from skillgrid.api.requests import json_router
-from skillgrid.problems import Unavailable
+from skillgrid.kit import metrics
+from skillgrid.kit.problems import Unavailable
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import ACTIVE_STATUSES
 from skillgrid.runs.tables import RunRow
-from skillgrid.schema import Output
-from skillgrid.terms import ACTIVE_STATUSES
 
 router = json_router("", "Operations")
 

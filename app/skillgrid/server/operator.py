@@ -7,7 +7,7 @@ from typing import TypeVar
 from sqlalchemy import select
 
 from skillgrid.connections.tables import ConnectionRow
-from skillgrid.problems import Conflict
+from skillgrid.kit.problems import Conflict
 from skillgrid.server.folder import create_folder
 from skillgrid.server.startup import open_database
 from skillgrid.settings import Settings

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import structlog
 
-from skillgrid.hosting import in_thread, listen, serve_http, url_of
+from skillgrid.kit.hosting import in_thread, listen, serve_http, url_of
+from skillgrid.kit.problems import Invalid
 from skillgrid.outbound.addresses import is_loopback
-from skillgrid.problems import Invalid
 from skillgrid.runs.feeds import Feeds
 from skillgrid.runs.worker import work_on_runs
 from skillgrid.server.app import app_for

@@ -14,9 +14,10 @@ from sqlalchemy.exc import DatabaseError
 from skillgrid.attempts.workspace.bubblewrap import Walls
 from skillgrid.attempts.workspace.sandbox import Sandbox
 from skillgrid.connections.catalog import Link
-from skillgrid.logs import log_redactor
+from skillgrid.kit.logs import log_redactor
+from skillgrid.kit.problems import Unavailable
+from skillgrid.kit.tasks import alongside
 from skillgrid.outbound.sessions import Outbound
-from skillgrid.problems import Unavailable
 from skillgrid.projects.access import Access
 from skillgrid.server.folder import create_folder, own_folder
 from skillgrid.services import Services
@@ -27,7 +28,6 @@ from skillgrid.storage.migrate import migrate
 from skillgrid.storage.queue import Queue
 from skillgrid.storage.signals import Signals
 from skillgrid.storage.vault import Vault, folder_key
-from skillgrid.tasks import alongside
 
 
 def open_vault(settings: Settings) -> Vault:

@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from skillgrid.hosting import in_thread, listen, serve_http, url_of
+from skillgrid.kit.hosting import in_thread, listen, serve_http, url_of
 from skillgrid.simulator import anthropic_wire, gemini_wire, openai_wire
 from skillgrid.simulator.exchange import Answer, Call, Script
 from skillgrid.simulator.improvise import improvise

@@ -12,8 +12,8 @@ from skillgrid.formats.archive import pack
 from skillgrid.formats.diff import diff_files
 from skillgrid.formats.lint import lint
 from skillgrid.formats.skill import open_skill, read_skill
+from skillgrid.kit.schema import Page
 from skillgrid.projects.store import lock_project
-from skillgrid.schema import Page
 from skillgrid.skills import store
 from skillgrid.skills.schemas import (
     FileEntry,

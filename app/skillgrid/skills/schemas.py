@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 from skillgrid.formats.file_map import FileMap, as_bytes
 from skillgrid.formats.lint import LintFinding
 from skillgrid.formats.skill import SKILL_FILE
-from skillgrid.schema import Input, Output
-from skillgrid.terms import SkillType
+from skillgrid.kit.schema import Input, Output
+from skillgrid.kit.terms import SkillType
 
 Label = Annotated[str, Field(min_length=1, max_length=200)]
 FileName = Annotated[str, Field(pattern=r"^[^/\\.\x00-\x1f][^/\\\x00-\x1f]*$", max_length=200)]

@@ -8,12 +8,12 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.formats.lint import lint_warnings
 from skillgrid.formats.skill import Skill, read_skill
-from skillgrid.problems import Conflict, NotFound
+from skillgrid.kit.problems import Conflict, NotFound
+from skillgrid.kit.terms import SkillType
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.skills.tables import FileRow, SkillRow, VersionRow
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
-from skillgrid.terms import SkillType
 
 
 @dataclass(frozen=True)

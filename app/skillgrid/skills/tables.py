@@ -3,9 +3,9 @@ from datetime import datetime
 from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
+from skillgrid.kit.terms import SkillType
 from skillgrid.projects.tables import InProject
 from skillgrid.storage.columns import Table, now
-from skillgrid.terms import SkillType
 
 
 class SkillRow(InProject, Table):

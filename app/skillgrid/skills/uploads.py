@@ -9,7 +9,7 @@ from fastapi import Depends, Query, Request
 from skillgrid.api.requests import media_type, parse_body
 from skillgrid.formats.archive import is_zip, unpack
 from skillgrid.formats.skill import SKILL_FILE
-from skillgrid.problems import UnsupportedMediaType
+from skillgrid.kit.problems import UnsupportedMediaType
 from skillgrid.skills.schemas import FileName, Label, SkillCreate
 
 _FILE = {"schema": {"type": "string", "format": "binary"}}

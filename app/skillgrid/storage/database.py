@@ -15,7 +15,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, AsyncSession, create_async_engine
 
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 from skillgrid.storage.columns import Table
 
 _CONNECT_TIMEOUT_SECONDS = 10

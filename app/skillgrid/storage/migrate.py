@@ -8,8 +8,8 @@ from alembic.util import CommandError
 from pgqueuer import Queries
 from sqlalchemy import Connection
 
-from skillgrid.bundled import bundled_folder
-from skillgrid.problems import Conflict
+from skillgrid.kit.bundled import bundled_folder
+from skillgrid.kit.problems import Conflict
 from skillgrid.storage.database import Database
 
 _ADVISORY_LOCK = int.from_bytes(b"skillgrd")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 
 
 class Vault:

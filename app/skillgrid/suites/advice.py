@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from skillgrid.kit.text import clip, words_of
 from skillgrid.suites.cases import Case
 from skillgrid.suites.checks import Expectation
 from skillgrid.suites.schemas import Advice
-from skillgrid.text import clip, words_of
 
 _NEAR_DUPLICATE = 0.75
 _MOSTLY = 0.8

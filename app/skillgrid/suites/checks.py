@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from skillgrid.formats.paths import relative_path
-from skillgrid.schema import Input
+from skillgrid.kit.schema import Input
 from skillgrid.suites.patterns import Syntax, read_pattern
 from skillgrid.suites.tool_names import TOOLS, usual_name
 

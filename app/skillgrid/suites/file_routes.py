@@ -21,7 +21,7 @@ from skillgrid.formats.suite.sharing import assets_named, cases_naming, own_case
 from skillgrid.formats.suite.surroundings import InMemory
 from skillgrid.formats.suite.writer import evals_json, triggers_json
 from skillgrid.formats.suite.zipped import read_zipped_suite
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 from skillgrid.settings import Settings
 from skillgrid.skills.schemas import Label
 from skillgrid.skills.store import find_version, load_version

@@ -9,9 +9,9 @@ from sqlalchemy.orm import defer
 from skillgrid.api.dependencies import AppServices, MayAdminister, MayRead, MayRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.schema import Page
 from skillgrid.runs.references import find_reference
-from skillgrid.schema import Page
 from skillgrid.skills.store import find_version
 from skillgrid.suites import store
 from skillgrid.suites.advice import advise

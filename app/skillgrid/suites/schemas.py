@@ -5,8 +5,8 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.paths import relative_path
-from skillgrid.problems import Invalid
-from skillgrid.schema import Input, Output
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.schema import Input, Output
 from skillgrid.skills.schemas import Label
 from skillgrid.suites.cases import Case, Checks, FollowUps, Key, Seconds, Share
 from skillgrid.suites.checks import Text

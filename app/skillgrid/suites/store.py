@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from skillgrid.problems import Conflict, Invalid, NotFound
+from skillgrid.kit.problems import Conflict, Invalid, NotFound
+from skillgrid.kit.text import duplicates
 from skillgrid.projects.store import lock_project
 from skillgrid.services import Services
 from skillgrid.settings import Settings
@@ -17,7 +18,6 @@ from skillgrid.storage.database import Transaction
 from skillgrid.suites.cases import Case
 from skillgrid.suites.keys import merge_file
 from skillgrid.suites.tables import SuiteRow
-from skillgrid.text import duplicates
 
 
 @asynccontextmanager

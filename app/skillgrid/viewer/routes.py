@@ -4,7 +4,7 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
-from skillgrid.problems import NotFound
+from skillgrid.kit.problems import NotFound
 
 router = APIRouter(include_in_schema=False)
 

@@ -10,8 +10,8 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.api.dependencies import AppServices, MayAdminister
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
-from skillgrid.problems import Conflict, Invalid, NotFound
-from skillgrid.schema import Page
+from skillgrid.kit.problems import Conflict, Invalid, NotFound
+from skillgrid.kit.schema import Page
 from skillgrid.storage.columns import new_id, now
 from skillgrid.webhooks.outbox import Envelope, queue_delivery
 from skillgrid.webhooks.schemas import (

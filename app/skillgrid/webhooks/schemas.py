@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, HttpUrl
 
+from skillgrid.kit.schema import Input, Output
+from skillgrid.kit.terms import KindName, RunStatus
 from skillgrid.llm.faults import Fault
-from skillgrid.schema import Input, Output
 from skillgrid.scoring.schemas import Result, Scores
-from skillgrid.terms import KindName, RunStatus
 
 
 class WebhookEvent(StrEnum):

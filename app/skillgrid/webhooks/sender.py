@@ -12,9 +12,9 @@ import structlog
 from sqlalchemy import select, update
 from standardwebhooks import Webhook as Signer
 
-from skillgrid import metrics
+from skillgrid.kit import metrics
+from skillgrid.kit.retry_after import retry_after_seconds
 from skillgrid.outbound.addresses import AddressRefused
-from skillgrid.retry_after import retry_after_seconds
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.storage.outages import through_outages

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from skillgrid.attempts.clients import claude_code, codex, gemini_cli, generic, inline
 from skillgrid.attempts.clients.base import Client
-from skillgrid.terms import ClientName
+from skillgrid.kit.terms import ClientName
 
 CLIENTS: Mapping[ClientName, Client] = {
     ClientName.GENERIC: generic.CLIENT,

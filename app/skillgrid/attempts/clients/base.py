@@ -11,10 +11,10 @@ from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import Tool
 from skillgrid.attempts.workspace.file_tools import FileTools
 from skillgrid.formats.skill import Skill
+from skillgrid.kit.terms import ActivationSource, SkillType
+from skillgrid.kit.text import clip
 from skillgrid.llm.messages import Message, ToolCall, system, texts_of, user
 from skillgrid.prompts import render
-from skillgrid.terms import ActivationSource, SkillType
-from skillgrid.text import clip
 
 
 @dataclass(frozen=True)

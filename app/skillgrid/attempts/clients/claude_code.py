@@ -7,9 +7,9 @@ from skillgrid.attempts.shelf import Shelf
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import TEXT, Result
 from skillgrid.formats.skill import Skill
+from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import system, user
 from skillgrid.prompts import render
-from skillgrid.text import one_line
 
 _SHELF = Shelf(".claude/skills", open=True)
 _HIDING_KEY = "disable-model-invocation"

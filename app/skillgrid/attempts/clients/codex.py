@@ -14,10 +14,10 @@ from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.formats.file_map import readable
 from skillgrid.formats.plain_yaml import load_yaml
 from skillgrid.formats.skill import Skill
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import system, user
-from skillgrid.problems import Invalid
 from skillgrid.prompts import render
-from skillgrid.text import one_line
 
 _SHELF = Shelf(".agents/skills", open=True)
 _POLICY_FILE = "agents/openai.yaml"

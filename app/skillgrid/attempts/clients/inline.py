@@ -2,9 +2,9 @@
 
 from skillgrid.attempts.clients.base import Client, Entry, Opening
 from skillgrid.attempts.toolbox import Toolbox
+from skillgrid.kit.terms import ActivationSource, Arm
 from skillgrid.llm.messages import system, user
 from skillgrid.prompts import render
-from skillgrid.terms import ActivationSource, Arm
 
 
 def _begin(toolbox: Toolbox, _catalog: list[Entry]) -> Opening:

@@ -16,7 +16,7 @@ from typing import IO, Any
 from skillgrid.attempts.commands import HOME
 from skillgrid.attempts.workspace.schemas import Node, WorkspacePlan
 from skillgrid.attempts.workspace.transfer import pack
-from skillgrid.terms import Limit
+from skillgrid.kit.terms import Limit
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _OF_ETC = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts")

@@ -10,9 +10,9 @@ from skillgrid.attempts.shelf import Shelf
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.formats.file_map import as_bytes
 from skillgrid.formats.skill import Skill, read_skill
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import Arm, SkillType
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm, SkillType
 
 _SKILL_FOLDER = re.compile(r"(?:\.(?:claude|agents|gemini|github)/)?skills/([^/]+)/")
 

@@ -12,9 +12,9 @@ from threading import Event
 from skillgrid.attempts.workspace.bubblewrap import Jail, NoSandbox, Walls, jailed
 from skillgrid.attempts.workspace.schemas import CommandResult, Node, WorkspacePlan
 from skillgrid.attempts.workspace.transfer import collect, stamp
+from skillgrid.kit.terms import Limit
+from skillgrid.kit.text import storable
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.terms import Limit
-from skillgrid.text import storable
 
 _LOOK_SECONDS = 0.05
 # Longer than a tick of the clock that stamps files, so that any write gets a later stamp.

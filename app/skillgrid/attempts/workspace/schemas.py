@@ -5,8 +5,8 @@ from typing import Literal, Protocol
 
 from pydantic import ConfigDict
 
-from skillgrid.schema import Output
-from skillgrid.terms import Limit
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import Limit
 
 NodeKind = Literal["file", "link", "folder"]
 

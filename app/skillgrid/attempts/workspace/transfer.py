@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 
 from skillgrid.attempts.workspace.schemas import Node, NodeKind, WorkspacePlan
 from skillgrid.formats.paths import relative_path
-from skillgrid.terms import Limit
+from skillgrid.kit.terms import Limit
 
 _TAR_TYPES = {"file": tarfile.REGTYPE, "link": tarfile.SYMTYPE, "folder": tarfile.DIRTYPE}
 _KINDS: dict[int, NodeKind] = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "folder"}

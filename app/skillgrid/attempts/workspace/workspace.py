@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from skillgrid.attempts.workspace.schemas import CommandResult, Node, Shell, WorkspacePlan
 from skillgrid.attempts.workspace.tree import Refused, Tree
+from skillgrid.kit.terms import Limit
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.terms import Limit
 
 
 def limit_passed(nodes: Mapping[str, Node], plan: WorkspacePlan) -> Limit | None:

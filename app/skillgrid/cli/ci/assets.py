@@ -16,10 +16,10 @@ from skillgrid.cli.skill_folder import naming
 from skillgrid.formats.skill import type_of
 from skillgrid.formats.suite.reader import SuiteFile, read_suite
 from skillgrid.formats.suite.sharing import assets_named, cases_naming
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import SkillType
+from skillgrid.kit.text import count
 from skillgrid.suites.cases import Case
-from skillgrid.terms import SkillType
-from skillgrid.text import count
 
 _FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
 

@@ -8,10 +8,10 @@ from pydantic import Field, ValidationError
 
 from skillgrid.cli.skill_folder import naming
 from skillgrid.formats.decoding import decode
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.schema import Input
+from skillgrid.kit.terms import FailOn
 from skillgrid.runs.requests import AUTO, Concurrency, OutputTokens, Targets
-from skillgrid.schema import Input
-from skillgrid.terms import FailOn
 
 
 class ProjectFile(Input):

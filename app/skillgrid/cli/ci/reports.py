@@ -12,11 +12,11 @@ from skillgrid.cli.report_view import cost
 from skillgrid.cli.skill_folder import naming
 from skillgrid.client import Client
 from skillgrid.formats.markdown import bullets, paragraphs, table
+from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.kit.text import clip, count
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Run
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Arm, Outcome
-from skillgrid.text import clip, count
 
 # GitHub takes a comment of up to 65,536 characters.
 _MOST_LINES = 40

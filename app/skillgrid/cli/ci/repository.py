@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 from skillgrid.runs.requests import Git
 
 # CI checks out a commit, and names its branch only in these. The first two mark a pull request.

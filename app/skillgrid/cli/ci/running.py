@@ -15,9 +15,9 @@ from skillgrid.cli.session import open_session
 from skillgrid.cli.skill_folder import naming
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.client import Client
+from skillgrid.kit.terms import KindName
+from skillgrid.kit.text import count
 from skillgrid.scoring.graduation_schemas import Standing
-from skillgrid.terms import KindName
-from skillgrid.text import count
 
 
 def run_ci(

@@ -11,9 +11,9 @@ from yaml import MappingNode, Node, ScalarNode
 from skillgrid.formats.suite import vocabulary as words
 from skillgrid.formats.suite.reader import read_suite
 from skillgrid.formats.suite.structured import looks_like_json
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import KindName
 from skillgrid.suites.cases import Case
-from skillgrid.terms import KindName
 
 _Splice = tuple[int, int, str]
 _MOST_TRIES = 20

@@ -7,8 +7,8 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from skillgrid.formats.suite import vocabulary as words
 from skillgrid.formats.suite.records import Spelt
+from skillgrid.kit.text import clip
 from skillgrid.suites.checks import AnyCheck, Check, Hygiene
-from skillgrid.text import clip
 
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
 _STATEMENTS = (

@@ -18,10 +18,10 @@ from skillgrid.formats.suite.check_reader import BadPattern, read_checks
 from skillgrid.formats.suite.labels import Labels
 from skillgrid.formats.suite.records import Record, Records, unreadable
 from skillgrid.formats.suite.surroundings import InMemory, Surroundings
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import KindName
+from skillgrid.kit.text import clip
 from skillgrid.suites.cases import Case, unused_key
-from skillgrid.terms import KindName
-from skillgrid.text import clip
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".md", ".txt")
 _PLACES_NAMED = 5

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skillgrid.formats.suite.vocabulary import field_name
-from skillgrid.problems import Invalid
-from skillgrid.terms import KindName
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import KindName
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from skillgrid.formats.suite.labels import names_skill
+from skillgrid.kit.terms import SkillType
+from skillgrid.kit.text import count
 from skillgrid.suites.cases import Case
-from skillgrid.terms import SkillType
-from skillgrid.text import count
 
 _ASSET_TAGS = tuple(f"{kind}:" for kind in (*SkillType, "agent"))
 

@@ -11,7 +11,7 @@ from skillgrid.formats.suite import vocabulary as words
 from skillgrid.formats.suite.no_break_spaces import plainly_spaced
 from skillgrid.formats.suite.records import Records, unreadable
 from skillgrid.formats.suite.vally import is_vally, read_vally
-from skillgrid.text import duplicates, map_strings, storable
+from skillgrid.kit.text import duplicates, map_strings, storable
 
 _NOT_SPACE = re.compile(r"\S")
 _ABOUT_THE_FILE = {

@@ -7,8 +7,8 @@ from typing import Any
 
 from skillgrid.formats.suite import vocabulary as words
 from skillgrid.formats.suite.records import Records, Spelt
-from skillgrid.terms import KindName
-from skillgrid.text import clip, one_line
+from skillgrid.kit.terms import KindName
+from skillgrid.kit.text import clip, one_line
 
 _Json = dict[str, Any]
 _Warn = Callable[[str], None]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from skillgrid.formats.suite.vocabulary import CHECKS, LISTS, PROMPTS
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 from skillgrid.suites.cases import Case, key_for, numeric_ids
 from skillgrid.suites.checks import Check, Contains, Regex
 

@@ -8,7 +8,7 @@ from skillgrid.formats.archive import unpack_all
 from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.suite.reader import SUFFIXES, SuiteFile, read_suite
 from skillgrid.formats.suite.surroundings import InMemory
-from skillgrid.problems import Invalid
+from skillgrid.kit.problems import Invalid
 
 _MOST_TRIED = 20
 

@@ -7,9 +7,9 @@ from hashlib import sha256
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from skillgrid.kit.text import dollars
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.comparison import Results
-from skillgrid.text import dollars
 from skillgrid.viewer.routes import STATIC
 
 _TEMPLATES = Environment(

@@ -13,7 +13,8 @@ from sqlalchemy.orm import undefer
 from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.downloads import download, download_file
 from skillgrid.api.requests import json_router
-from skillgrid.problems import Conflict
+from skillgrid.kit.problems import Conflict
+from skillgrid.kit.terms import ExportFormat
 from skillgrid.runs import store
 from skillgrid.runs.blobs import load_blobs
 from skillgrid.runs.comparisons import load_side
@@ -27,7 +28,6 @@ from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.comparison import Results
 from skillgrid.scoring.report_schema import Report
 from skillgrid.skills.store import find_version
-from skillgrid.terms import ExportFormat
 
 router = json_router("/v1", "Runs")
 

@@ -9,11 +9,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from pydantic_core import to_json
 
+from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.kit.text import clip
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.comparison import Results
 from skillgrid.scoring.schemas import CellScore, Result
-from skillgrid.terms import Arm, Outcome
-from skillgrid.text import clip
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+@\uff1d\uff0b\uff0d\uff20-]|[\t\r]")

@@ -8,7 +8,8 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.authoring.schemas import Theme
 from skillgrid.formats.edits import apply_edits
-from skillgrid.problems import Conflict, Invalid
+from skillgrid.kit.problems import Conflict, Invalid
+from skillgrid.kit.terms import FailOn, Origin, Outcome
 from skillgrid.projects.store import lock_project
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs import store
@@ -24,7 +25,6 @@ from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
-from skillgrid.terms import FailOn, Origin, Outcome
 
 
 async def apply_suggestions(

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 
+from skillgrid.kit.terms import JobType, Role
 from skillgrid.llm.faults import CallFailed
 from skillgrid.runs.jobs.confirm import conclude_confirm
 from skillgrid.runs.jobs.generate import conclude_generate
@@ -10,7 +11,6 @@ from skillgrid.runs.jobs.judge_check import conclude_judge_check
 from skillgrid.runs.jobs.optimize import conclude_optimize
 from skillgrid.runs.jobs.schemas import JobResult
 from skillgrid.runs.jobs.work import Work
-from skillgrid.terms import JobType, Role
 
 _CONCLUSIONS: Mapping[JobType, Callable[[Work], Awaitable[JobResult]]] = {
     JobType.CONFIRM: conclude_confirm,

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from skillgrid.problems import Conflict
+from skillgrid.kit.problems import Conflict
+from skillgrid.kit.terms import JobType
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs import limits, store
 from skillgrid.runs.comparisons import find_pair, load_side
@@ -24,7 +25,6 @@ from skillgrid.skills import store as skills
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
-from skillgrid.terms import JobType
 
 
 async def draft_confirm(services: Services, project_id: str, request: ConfirmRequest) -> Draft:

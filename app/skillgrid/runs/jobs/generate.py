@@ -5,7 +5,9 @@ from functools import partial
 
 from skillgrid.authoring.generate import TOKENS_A_CASE, Generator
 from skillgrid.formats.skill import Skill
-from skillgrid.problems import Conflict, Invalid
+from skillgrid.kit.problems import Conflict, Invalid
+from skillgrid.kit.terms import JobType
+from skillgrid.kit.text import count
 from skillgrid.projects.store import lock_project
 from skillgrid.runs.forecast import forecast_assistant
 from skillgrid.runs.intake import Draft
@@ -23,8 +25,6 @@ from skillgrid.storage.database import Transaction
 from skillgrid.suites import store as suites
 from skillgrid.suites.cases import Case
 from skillgrid.suites.tables import SuiteRow
-from skillgrid.terms import JobType
-from skillgrid.text import count
 
 
 async def draft_generate(

@@ -13,8 +13,9 @@ from skillgrid.authoring.suggestions import (
     compatibility_note,
 )
 from skillgrid.formats.skill import Skill
+from skillgrid.kit.problems import Conflict
+from skillgrid.kit.terms import JobType
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.problems import Conflict
 from skillgrid.runs import store
 from skillgrid.runs.diagnosis import load_exhibits
 from skillgrid.runs.forecast import forecast_assistant, forecast_diagnosis
@@ -30,7 +31,6 @@ from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.storage.columns import now
 from skillgrid.storage.outages import through_outages
-from skillgrid.terms import JobType
 
 _SUGGESTIONS_TOKENS = 1200
 

@@ -2,6 +2,7 @@
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.grading.specimens import NO_SKILL, SPECIMENS
+from skillgrid.kit.terms import Ending, JobType, KindName
 from skillgrid.runs import store
 from skillgrid.runs.estimate import estimate_run
 from skillgrid.runs.forecast import forecast_verdict
@@ -22,7 +23,6 @@ from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
 from skillgrid.suites.cases import Case
-from skillgrid.terms import Ending, JobType, KindName
 
 
 async def draft_judge_check(

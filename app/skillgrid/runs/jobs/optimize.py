@@ -9,8 +9,10 @@ from skillgrid.authoring.optimize import Search, Writer, harmed, split_probes
 from skillgrid.authoring.schemas import Part
 from skillgrid.authoring.suggestions import Proposal, as_suggestions
 from skillgrid.formats.edits import set_field, with_description
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import JobType, KindName
+from skillgrid.kit.text import count
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.problems import Invalid
 from skillgrid.runs.forecast import Forecast, forecast, forecast_assistant
 from skillgrid.runs.intake import Draft
 from skillgrid.runs.jobs.drafting import draft_job
@@ -28,8 +30,6 @@ from skillgrid.scoring.schemas import Conclusion
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.suites.cases import Case
-from skillgrid.terms import JobType, KindName
-from skillgrid.text import count
 
 _TOKENS_A_CANDIDATE = 200
 _ADVICE = "Use 20 or more different probes, half of which should trigger it."

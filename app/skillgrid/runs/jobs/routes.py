@@ -10,6 +10,8 @@ from sqlalchemy import select
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
+from skillgrid.kit.schema import Page
+from skillgrid.kit.terms import JobType, RunStatus
 from skillgrid.runs import store, worker
 from skillgrid.runs.idempotency import Idempotency, IdempotencyKey
 from skillgrid.runs.intake import Draft
@@ -32,11 +34,9 @@ from skillgrid.runs.requests import Spending
 from skillgrid.runs.routes import GATE, start
 from skillgrid.runs.schemas import Run
 from skillgrid.runs.tables import RunRow
-from skillgrid.schema import Page
 from skillgrid.services import Services
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.skills.store import show_skill
-from skillgrid.terms import JobType, RunStatus
 
 router = json_router("/v1", "Jobs")
 

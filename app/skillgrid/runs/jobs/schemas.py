@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 
 from skillgrid.authoring.schemas import Candidate, Part, Suggestion, Theme
 from skillgrid.connections.schemas import ModelName
+from skillgrid.kit.schema import Input, Output
+from skillgrid.kit.terms import JobType, RunStatus
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.requests import (
     AUTO,
@@ -18,10 +20,8 @@ from skillgrid.runs.requests import (
     Turns,
 )
 from skillgrid.runs.schemas import Estimate, Progress, Spend
-from skillgrid.schema import Input, Output
 from skillgrid.scoring.schemas import Agreement, ConfirmedFlip, Gain
 from skillgrid.suites.cases import Case
-from skillgrid.terms import JobType, RunStatus
 
 
 class ConfirmRequest(Spending):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy import exists, select
 from sqlalchemy.orm import aliased
 
+from skillgrid.kit.problems import Invalid
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.problems import Invalid
 from skillgrid.runs import store
 from skillgrid.runs.estimate import estimate_run
 from skillgrid.runs.events import StepFinished

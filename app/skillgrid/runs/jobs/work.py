@@ -7,6 +7,7 @@ from functools import cached_property
 
 from sqlalchemy import ColumnElement
 
+from skillgrid.kit.terms import Role
 from skillgrid.llm.budget import Budget
 from skillgrid.llm.caller import Caller, Line
 from skillgrid.llm.faults import CallFailed
@@ -14,7 +15,6 @@ from skillgrid.runs.plan import PlannedRun
 from skillgrid.runs.recorder import Recorder
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
-from skillgrid.terms import Role
 
 TakeUp = Callable[[Services, str, ColumnElement[bool]], Awaitable[timedelta | None]]
 

@@ -7,8 +7,8 @@ from typing import TextIO
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-from skillgrid.redaction import Redactor
-from skillgrid.text import map_strings
+from skillgrid.kit.redaction import Redactor
+from skillgrid.kit.text import map_strings
 
 # One for the process, as its logging is. Whatever reads a key teaches it to this.
 log_redactor = Redactor()

@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 import uvicorn
 from starlette.types import ASGIApp
 
-from skillgrid.problems import Invalid
-from skillgrid.tasks import alongside
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.tasks import alongside
 
 _CLOSING_SECONDS = 5
 _BACKLOG = 2048

@@ -1,0 +1,1 @@
+"""Small helpers and shared words. They import nothing else of Skillgrid's."""
