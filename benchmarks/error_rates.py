@@ -13,6 +13,7 @@ from functools import partial
 from math import sqrt
 from statistics import fmean
 
+from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.cells import score_cell
 from skillgrid.scoring.confirmation import confirm, repeats_for
@@ -22,7 +23,6 @@ from skillgrid.scoring.grid import Observation, Thresholds
 from skillgrid.scoring.schemas import Change, Conclusion, Count, Flip, FlipStatus
 from skillgrid.scoring.scores import figure
 from skillgrid.scoring.stopping import settled
-from skillgrid.suites.cases import Case
 
 Chance = random.Random
 CASES = [Case(prompt=f"Case {number}", should_trigger=True) for number in range(25)]

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from skillgrid.formats.suite.reader import read_suite
+from skillgrid.eval_formats.reader import read_suite
 from tests.support.javascript import compare_with_node
 from tests.support.samples import skill_md
 

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from skillgrid.suites.patterns import read_pattern
+from skillgrid.cases.patterns import read_pattern
 
 _SCRIPT = r"""
 const [patterns, texts] = JSON.parse(require("fs").readFileSync(0, "utf8"));

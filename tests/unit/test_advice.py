@@ -1,7 +1,7 @@
 import pytest
 
-from skillgrid.suites.advice import advise
-from skillgrid.suites.cases import Case
+from skillgrid.cases.advice import advise
+from skillgrid.cases.case import Case
 
 SOUND = [
     Case(

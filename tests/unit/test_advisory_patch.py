@@ -1,7 +1,7 @@
 import pytest
 
-from skillgrid.formats.suite.advisory_patch import with_advisory
-from skillgrid.formats.suite.reader import read_suite
+from skillgrid.eval_formats.advisory_patch import with_advisory
+from skillgrid.eval_formats.reader import read_suite
 
 GRADERS = "    graders: [{type: output-matches, config: {pattern: x}}]\n"
 FILES = {

@@ -1,9 +1,9 @@
 import pytest
 
+from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.cells import score_cell
 from skillgrid.scoring.grid import Observation, Thresholds
-from skillgrid.suites.cases import Case
 
 TRIALS = {
     "fires": ("passed", True),

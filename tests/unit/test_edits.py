@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgrid.authoring.optimize import split_probes
+from skillgrid.cases.case import Case
 from skillgrid.formats.edits import (
     add_passage,
     apply_edits,
@@ -13,7 +14,6 @@ from skillgrid.formats.edits import (
 from skillgrid.formats.skill import read_skill
 from skillgrid.kit.text import one_line
 from skillgrid.scoring.gain import paired_effect
-from skillgrid.suites.cases import Case
 from tests.support.samples import skill_md, varied_probes
 
 SHAPES = [

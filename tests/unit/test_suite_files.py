@@ -7,11 +7,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillgrid.formats.suite.reader import read_suite
-from skillgrid.formats.suite.surroundings import InMemory
-from skillgrid.formats.suite.writer import evals_json, triggers_json
+from skillgrid.cases.case import Case
+from skillgrid.eval_formats.reader import read_suite
+from skillgrid.eval_formats.surroundings import InMemory
+from skillgrid.eval_formats.writer import evals_json, triggers_json
 from skillgrid.kit.problems import Invalid
-from skillgrid.suites.cases import Case
 
 
 def read(content, **options):

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from wcmatch import glob
 
+from skillgrid.cases.case import Case
 from skillgrid.formats.skill import Skill
-from skillgrid.suites.cases import Case
 
 _VARIABLE = re.compile(r"\$\{input:([\w.-]+)(?::([^}\n]*))?\}")
 _NOT_GIVEN = "(not given)"

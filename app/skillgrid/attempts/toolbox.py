@@ -13,12 +13,12 @@ from skillgrid.attempts.tools import TEXT, Result, Tool, argument, shortened, te
 from skillgrid.attempts.workspace.schemas import CommandResult, Shell
 from skillgrid.attempts.workspace.tree import Refused
 from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import as_bytes, readable
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import Arm, SkillType
 from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import JsonSchema, ToolCall, object_schema
-from skillgrid.suites.cases import Case
 
 _TELLING_CHARACTERS = 200
 _ALREADY_LOADED = "The skill is already loaded. Follow its instructions, and answer the user."

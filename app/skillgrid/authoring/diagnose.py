@@ -8,6 +8,7 @@ from typing import Annotated, Any, get_args
 from pydantic import BaseModel, BeforeValidator, StringConstraints
 
 from skillgrid.authoring.schemas import Diagnosis, Impact, Theme
+from skillgrid.cases.case import unused_key
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import Role
 from skillgrid.llm.faults import CallFailed, FaultCode
@@ -21,7 +22,6 @@ from skillgrid.llm.messages import (
 from skillgrid.llm.structured import read_reply, structured_request
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import STRONG_SCORE, Conclusion, Result, ScoreName
-from skillgrid.suites.cases import unused_key
 
 _MOST_EXHIBITS = 20
 _FEWEST_THEMES, _MOST_THEMES = 2, 4

@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from skillgrid.cases.advice import names_the_skill, nearly_the_same, speaks_of_testing, too_vague
+from skillgrid.cases.case import Case
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import clip, count, words_of
 from skillgrid.llm.messages import Ask, Request, list_schema, object_schema
 from skillgrid.llm.structured import ask_for, structured_request
-from skillgrid.suites.advice import names_the_skill, nearly_the_same, speaks_of_testing, too_vague
-from skillgrid.suites.cases import Case
 
 TOKENS_A_CASE = 120
 # Of what is wanted. It makes the default 6 and 3 probes at least 4 and 2.

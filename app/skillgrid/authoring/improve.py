@@ -9,13 +9,13 @@ from pydantic import BaseModel, ValidationError
 from skillgrid.authoring.diagnose import Exhibit
 from skillgrid.authoring.schemas import Theme
 from skillgrid.authoring.suggestions import Proposal, check_edits, describe
+from skillgrid.cases.case import unused_key
 from skillgrid.formats.edits import Edit, add_passage, move_section, replace_passage
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import SkillType
 from skillgrid.kit.text import one_line, slugify
 from skillgrid.llm.messages import Ask, Request, list_schema, object_schema
 from skillgrid.llm.structured import ask_for, structured_request
-from skillgrid.suites.cases import unused_key
 
 _MOST_SUGGESTIONS = 6
 _Action = Literal["describe", "replace", "add", "move"]

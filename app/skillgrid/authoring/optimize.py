@@ -13,6 +13,8 @@ from typing import Any, Protocol
 
 from skillgrid.authoring.schemas import Candidate, Part
 from skillgrid.authoring.suggestions import describe
+from skillgrid.cases.advice import families
+from skillgrid.cases.case import Case
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import one_line, spelt_out
 from skillgrid.llm.faults import CallFailed, FaultCode
@@ -22,8 +24,6 @@ from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.gain import measure_gain
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Gain
-from skillgrid.suites.advice import families
-from skillgrid.suites.cases import Case
 
 # Half go to the final part, whose size decides whether any gain can be told from noise.
 _DEAL = (Part.FINAL, Part.WRITE, Part.CHOOSE, Part.FINAL)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from skillgrid.cli.on_disk import OnDisk, project_of
 from skillgrid.cli.skill_folder import home_of, naming, read_folder
+from skillgrid.eval_formats.reader import SUFFIXES, SuiteFile, read_suite
+from skillgrid.eval_formats.sharing import own_cases
 from skillgrid.formats.archive import check_size
 from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import Skill, read_skill, type_of
-from skillgrid.formats.suite.reader import SUFFIXES, SuiteFile, read_suite
-from skillgrid.formats.suite.sharing import own_cases
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
 from skillgrid.suites.schemas import SuiteSource

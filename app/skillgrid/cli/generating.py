@@ -10,6 +10,7 @@ from typing import Any
 import typer
 from rich.prompt import Confirm
 
+from skillgrid.cases.case import Case
 from skillgrid.cli.eval_files import (
     LocalSkill,
     evals_folder,
@@ -22,12 +23,11 @@ from skillgrid.cli.paying import Payer
 from skillgrid.cli.skill_folder import naming
 from skillgrid.cli.storing import keep_suite, store_skill, suite_named
 from skillgrid.cli.terminal import console, plain, warn
+from skillgrid.eval_formats.writer import appended, evals_json, triggers_json
 from skillgrid.formats.decoding import as_text
-from skillgrid.formats.suite.writer import appended, evals_json, triggers_json
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.kit.text import count
 from skillgrid.runs.jobs.schemas import Generation, Job
-from skillgrid.suites.cases import Case
 from skillgrid.suites.schemas import Suite
 
 _SHOULD = {True: "fire", False: "stay off", None: "task"}

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from skillgrid.cases.case import Case
+from skillgrid.cases.checks import ToolCalled, ToolNotCalled
+from skillgrid.cases.patterns import read_pattern
+from skillgrid.cases.tool_names import usual_name
+from skillgrid.eval_formats.reader import SuiteFile
 from skillgrid.formats.skill import Skill
-from skillgrid.formats.suite.reader import SuiteFile
 from skillgrid.kit.terms import Arm, KindName, SkillType
 from skillgrid.kit.text import count
-from skillgrid.suites.cases import Case
-from skillgrid.suites.checks import ToolCalled, ToolNotCalled
-from skillgrid.suites.patterns import read_pattern
-from skillgrid.suites.tool_names import usual_name
 
 
 @dataclass(frozen=True)

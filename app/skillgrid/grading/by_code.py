@@ -18,6 +18,9 @@ from skillgrid.attempts.workspace.sandbox import shell_is_off
 from skillgrid.attempts.workspace.schemas import CommandResult, Shell
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.cases import checks
+from skillgrid.cases.patterns import Syntax, paths_matching, read_pattern
+from skillgrid.cases.tool_names import usual_name
 from skillgrid.formats.decoding import as_text
 from skillgrid.formats.frontmatter import read_document
 from skillgrid.formats.lint import certainly_dead
@@ -30,9 +33,6 @@ from skillgrid.kit.text import clip, count, one_line, storable
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import ToolCall
 from skillgrid.llm.structured import json_objects
-from skillgrid.suites import checks
-from skillgrid.suites.patterns import Syntax, paths_matching, read_pattern
-from skillgrid.suites.tool_names import usual_name
 
 MATCH_SECONDS = 2
 # Threads of their own, so that patterns which run away hold up nothing else.

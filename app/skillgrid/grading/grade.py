@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from skillgrid.attempts.attempt import Attempt
+from skillgrid.cases.case import Case
+from skillgrid.cases.checks import Check, Expectation, FileUnchanged, ToolNotCalled
 from skillgrid.grading.by_code import Scene
 from skillgrid.grading.checks import CheckResult, Mark, checks_outcome
 from skillgrid.grading.judge import Judgement, Rubric
 from skillgrid.kit.terms import ActivationSource, Arm, Ending, Outcome
 from skillgrid.kit.text import clip
 from skillgrid.llm.faults import Fault
-from skillgrid.suites.cases import Case
-from skillgrid.suites.checks import Check, Expectation, FileUnchanged, ToolNotCalled
 
 _NO_ANSWER = {
     Ending.EMPTY: "The answer was empty.",

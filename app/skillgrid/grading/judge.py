@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.workspace.tree import Tree
+from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import readable
 from skillgrid.formats.skill import Skill
 from skillgrid.grading.checks import Mark
@@ -24,7 +25,6 @@ from skillgrid.llm.messages import (
 )
 from skillgrid.llm.structured import ask_for, structured_request
 from skillgrid.prompts import render
-from skillgrid.suites.cases import Case
 
 
 def _not_boolean(value: Any) -> Any:

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.workspace.tree import Tree
+from skillgrid.cases.case import Case
+from skillgrid.cases.tool_names import usual_name
 from skillgrid.formats.file_map import as_bytes, readable
 from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import one_line, spelt_out, words_of
 from skillgrid.llm.structured import json_objects
-from skillgrid.suites.cases import Case
-from skillgrid.suites.tool_names import usual_name
 
 _PASSAGE = re.compile(r"(?s).{1,1000}(?:\n|\Z)|.{1000}")
 _MOST_LISTED = 200

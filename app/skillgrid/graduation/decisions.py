@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
+from skillgrid.cases.case import Case
+from skillgrid.eval_formats.advisory_patch import with_advisory
 from skillgrid.formats.diff import diff_texts
-from skillgrid.formats.suite.advisory_patch import with_advisory
 from skillgrid.graduation.schemas import AuditEntry, Decided, DecisionRequest
 from skillgrid.graduation.standings import standings
 from skillgrid.graduation.tables import AuditRow
@@ -16,7 +17,6 @@ from skillgrid.services import Services
 from skillgrid.skills.store import find_version
 from skillgrid.storage.columns import new_id
 from skillgrid.suites import store as suites
-from skillgrid.suites.cases import Case
 from skillgrid.suites.schemas import SuiteSource
 
 

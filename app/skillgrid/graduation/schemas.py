@@ -3,9 +3,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from skillgrid.cases.checks import Text
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import Decision
-from skillgrid.suites.checks import Text
 
 
 class DecisionRequest(Input):

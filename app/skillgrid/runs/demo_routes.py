@@ -2,7 +2,7 @@
 
 from skillgrid.api.dependencies import MayRead
 from skillgrid.api.requests import json_router
-from skillgrid.formats.suite.reader import read_suite
+from skillgrid.eval_formats.reader import read_suite
 from skillgrid.kit.bundled import bundled_folder
 from skillgrid.runs.requests import RunRequest
 from skillgrid.simulator.built_in import JUDGE, MODELS

@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 
 from skillgrid.authoring.diagnose import Exhibit, diagnose, needs_diagnosis, not_needed
 from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, Outcome, Role
 from skillgrid.llm.caller import Caller
 from skillgrid.runs.events import RunDiagnosed
@@ -15,7 +16,6 @@ from skillgrid.runs.tables import TrialRow
 from skillgrid.scoring.report_schema import Report
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
-from skillgrid.suites.cases import Case
 
 ENDED_EARLY = Diagnosis(status="skipped", summary="There is no diagnosis: the run ended early.")
 _NOT_ASKED_FOR = Diagnosis(status="skipped", summary="No diagnosis was asked for.")

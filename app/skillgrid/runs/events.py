@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field
 
 from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.cases.case import Case
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, Ending, Outcome, RunStatus
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.schemas import Cell, Progress, Target, TrialPlace
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Result
-from skillgrid.suites.cases import Case
 
 
 class _Event(Output):

@@ -10,6 +10,7 @@ from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.downloads import download
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
+from skillgrid.cases.case import Case
 from skillgrid.kit.problems import NotFound
 from skillgrid.kit.schema import Page
 from skillgrid.kit.terms import Arm, Outcome
@@ -20,7 +21,6 @@ from skillgrid.runs.plan import grid_of
 from skillgrid.runs.schemas import Cell, Trial, TrialDetail
 from skillgrid.runs.tables import TrialRow
 from skillgrid.scoring.cells import score_cells
-from skillgrid.suites.cases import Case
 
 router = json_router("/v1", "Runs")
 

@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.requests import json_router
+from skillgrid.cases.case import key_for, unused_key
 from skillgrid.runs import comparisons, store
 from skillgrid.runs.comparison_schemas import Comparison
 from skillgrid.runs.references import ON_DEFAULT_BRANCH
@@ -15,7 +16,6 @@ from skillgrid.runs.tables import RunCaseRow, RunRow
 from skillgrid.scoring.history import History, PastCell, case_histories
 from skillgrid.skills.store import find_version
 from skillgrid.suites import store as suites
-from skillgrid.suites.cases import key_for, unused_key
 from skillgrid.suites.schemas import AddedCase, CaseFromTrial
 
 router = json_router("/v1")

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, KindName
 from skillgrid.scoring.gates import Gate, cells_gate, lift_gate, scores_gate
-from skillgrid.suites.cases import Case
 
 
 @dataclass(frozen=True)

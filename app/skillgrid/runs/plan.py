@@ -14,6 +14,8 @@ from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.workspace.layers import lay_out
 from skillgrid.attempts.workspace.schemas import CommandResult, Shell
 from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.cases.case import Case
+from skillgrid.cases.checks import Hygiene
 from skillgrid.formats.skill import Skill, digest_of
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judge
@@ -21,8 +23,6 @@ from skillgrid.kit.terms import Arm, Side
 from skillgrid.runs.kinds import KINDS, Kind
 from skillgrid.runs.schemas import Plan, Resampling, Target, TrialPlace
 from skillgrid.scoring.grid import Grid
-from skillgrid.suites.cases import Case
-from skillgrid.suites.checks import Hygiene
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from datetime import date
 from itertools import islice
 
 from skillgrid.attempts.clients import native_client
+from skillgrid.cases.case import Case
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.file_map import FileMap, as_bytes
 from skillgrid.formats.skill import Skill
@@ -20,7 +21,6 @@ from skillgrid.runs.requests import AUTO, NATIVE, RunOptions, RunRequest, Target
 from skillgrid.runs.schemas import Competitor, Plan, Target
 from skillgrid.runs.workspaces import check_workspaces, plan_workspace
 from skillgrid.settings import Settings
-from skillgrid.suites.cases import Case
 
 # A judge's call is mostly reading.
 _TYPICAL_INPUT_TOKENS, _TYPICAL_OUTPUT_TOKENS = 2000, 300

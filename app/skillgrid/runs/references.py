@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import JSON, func, select, type_coerce
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from skillgrid.cases.case import Case
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.kit.terms import RunStatus
 from skillgrid.runs.plan import PlannedRun
@@ -14,7 +15,6 @@ from skillgrid.runs.schemas import Plan
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunCaseRow, RunRow
 from skillgrid.scoring.schemas import Result
-from skillgrid.suites.cases import Case
 from skillgrid.suites.tables import SuiteRow
 
 _LOOK_BACK = 100

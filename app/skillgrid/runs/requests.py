@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
+from skillgrid.cases.case import Case, Seconds
 from skillgrid.connections.schemas import ModelName
 from skillgrid.formats.file_map import FileMap
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import Arm, ClientName, FailOn, KindName
 from skillgrid.scoring.grid import Thresholds
 from skillgrid.skills.schemas import Label, SkillSource
-from skillgrid.suites.cases import Case, Seconds
 
 AUTO = "auto"
 NATIVE = "native"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from skillgrid.cases.case import Case
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, Side
 from skillgrid.runs import store
@@ -14,7 +15,6 @@ from skillgrid.scoring.confirmation import confirm, repeats_for
 from skillgrid.scoring.effects import Stratum, count_passes
 from skillgrid.scoring.grid import group
 from skillgrid.scoring.schemas import Change, ConfirmedFlip, Flip
-from skillgrid.suites.cases import Case
 
 
 def resampling_against(base: RunRow, skill_id: str | None, plan: Plan) -> Resampling:

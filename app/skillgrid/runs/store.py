@@ -9,6 +9,7 @@ from sqlalchemy import Row, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import undefer
 
+from skillgrid.cases.case import Case
 from skillgrid.formats.edits import with_description
 from skillgrid.formats.file_map import as_bytes, from_bytes
 from skillgrid.grading.checks import checks_outcome
@@ -24,7 +25,6 @@ from skillgrid.scoring.grid import Observation
 from skillgrid.skills import store as skills
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
-from skillgrid.suites.cases import Case
 
 QUEUE = "run"
 

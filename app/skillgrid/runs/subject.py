@@ -3,9 +3,10 @@
 import asyncio
 from dataclasses import dataclass
 
+from skillgrid.cases.case import Case
+from skillgrid.eval_formats.labels import names_skill
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.skill import Skill, read_skill
-from skillgrid.formats.suite.labels import names_skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.runs.competitors import find_competitors
 from skillgrid.runs.requests import RunRequest
@@ -13,7 +14,6 @@ from skillgrid.runs.schemas import Competitor
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.storage.database import Transaction
-from skillgrid.suites.cases import Case
 from skillgrid.suites.store import find_suite
 from skillgrid.suites.tables import SuiteRow
 

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.workspace.schemas import CommandResult
 from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import FileMap
 from skillgrid.grading.checks import CheckResult
 from skillgrid.kit.terms import (
@@ -32,7 +33,6 @@ from skillgrid.runs.schemas import Estimate, Plan, Progress, Resampling, Review,
 from skillgrid.scoring.follow_up import Symptom
 from skillgrid.scoring.report_schema import Report
 from skillgrid.storage.columns import Table, Typed
-from skillgrid.suites.cases import Case
 
 CellOutcome = tuple[str, Arm, Outcome]
 """A target's label, an arm, and how that cell went."""

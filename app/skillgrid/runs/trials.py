@@ -7,6 +7,7 @@ from functools import partial
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.workspace.schemas import CommandResult, Node
+from skillgrid.cases.case import Case
 from skillgrid.grading.by_code import Scene
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judgement
@@ -27,7 +28,6 @@ from skillgrid.scoring.grid import Observation, group
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.storage.outages import through_outages
-from skillgrid.suites.cases import Case
 
 
 def new_trial(run_id: str, trial: PlannedTrial, grader: Grader) -> TrialRow:

@@ -7,14 +7,14 @@ from skillgrid.attempts.workspace.sandbox import Sandbox
 from skillgrid.attempts.workspace.schemas import WorkspacePlan
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.attempts.workspace.workspace import limit_passed
+from skillgrid.cases.case import Case
+from skillgrid.cases.checks import FileUnchanged
+from skillgrid.cases.patterns import paths_matching
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, ClientName
 from skillgrid.runs.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.requests import WorkspaceRequest
 from skillgrid.settings import Settings, variable_for
-from skillgrid.suites.cases import Case
-from skillgrid.suites.checks import FileUnchanged
-from skillgrid.suites.patterns import paths_matching
 
 
 def plan_workspace(

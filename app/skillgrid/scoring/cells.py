@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from statistics import fmean
 
+from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, CellState, Outcome
 from skillgrid.scoring.grid import Grid, Observation, Thresholds, group
 from skillgrid.scoring.schemas import CellScore, Tally
-from skillgrid.suites.cases import Case
 
 
 def tally(outcomes: Iterable[Outcome | None]) -> Tally:

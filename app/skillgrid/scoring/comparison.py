@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.effects import Stratum, count_passes, measure_effect
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import CellScore, Change, Effect
-from skillgrid.suites.cases import Case
 
 Column = tuple[str, Arm]
 # A case takes the first of these that any of its cells has.

@@ -7,9 +7,9 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field
 
+from skillgrid.cases.case import Case
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import ActivationSource, Arm, Limit, Outcome
-from skillgrid.suites.cases import Case
 
 _Key = TypeVar("_Key", bound=Hashable)
 _OutOfTen = Annotated[float, Field(ge=0, le=10)]

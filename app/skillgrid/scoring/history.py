@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from skillgrid.cases.case import Case
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, Outcome
-from skillgrid.suites.cases import Case
 
 
 @dataclass(frozen=True, slots=True)

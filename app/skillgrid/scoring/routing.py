@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from skillgrid.formats.suite.labels import names_skill
+from skillgrid.cases.case import Case
+from skillgrid.eval_formats.labels import names_skill
 from skillgrid.kit.terms import ActivationSource
 from skillgrid.scoring.grid import Grid, Observation, group
 from skillgrid.scoring.report_schema import Confusion, RoutedCase, Routing
 from skillgrid.scoring.scores import figure
-from skillgrid.suites.cases import Case
 
 
 def winner(case: Case, skill_name: str, competitors: Sequence[str]) -> str | None:

@@ -14,13 +14,15 @@ from sqlalchemy import select
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.downloads import download
 from skillgrid.api.requests import json_router
+from skillgrid.cases.advice import advise
+from skillgrid.cases.case import Case, unused_key
+from skillgrid.eval_formats.reader import SuiteFile, read_suite
+from skillgrid.eval_formats.sharing import assets_named, cases_naming, own_cases
+from skillgrid.eval_formats.surroundings import InMemory
+from skillgrid.eval_formats.writer import evals_json, triggers_json
+from skillgrid.eval_formats.zipped import read_zipped_suite
 from skillgrid.formats.archive import is_zip
 from skillgrid.formats.paths import relative_path
-from skillgrid.formats.suite.reader import SuiteFile, read_suite
-from skillgrid.formats.suite.sharing import assets_named, cases_naming, own_cases
-from skillgrid.formats.suite.surroundings import InMemory
-from skillgrid.formats.suite.writer import evals_json, triggers_json
-from skillgrid.formats.suite.zipped import read_zipped_suite
 from skillgrid.kit.problems import Invalid
 from skillgrid.settings import Settings
 from skillgrid.skills.schemas import Label
@@ -28,8 +30,6 @@ from skillgrid.skills.store import find_version, load_version
 from skillgrid.skills.tables import SkillRow
 from skillgrid.storage.database import Transaction
 from skillgrid.suites import store
-from skillgrid.suites.advice import advise
-from skillgrid.suites.cases import Case, unused_key
 from skillgrid.suites.schemas import (
     ImportedSuite,
     ReadSuite,

@@ -9,14 +9,14 @@ from sqlalchemy.orm import defer
 from skillgrid.api.dependencies import AppServices, MayAdminister, MayRead, MayRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
+from skillgrid.cases.advice import advise
+from skillgrid.cases.case import Case
+from skillgrid.cases.keys import carry_over
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Page
 from skillgrid.runs.references import find_reference
 from skillgrid.skills.store import find_version
 from skillgrid.suites import store
-from skillgrid.suites.advice import advise
-from skillgrid.suites.cases import Case
-from skillgrid.suites.keys import carry_over
 from skillgrid.suites.schemas import (
     Advice,
     CaseOrder,

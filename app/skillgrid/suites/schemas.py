@@ -3,13 +3,13 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationError
 
+from skillgrid.cases.case import Case, Checks, FollowUps, Key, Seconds, Share
+from skillgrid.cases.checks import Text
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.paths import relative_path
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Input, Output
 from skillgrid.skills.schemas import Label
-from skillgrid.suites.cases import Case, Checks, FollowUps, Key, Seconds, Share
-from skillgrid.suites.checks import Text
 
 Repeats = Annotated[int, Field(ge=1, le=1000)]
 

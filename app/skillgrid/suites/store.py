@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from skillgrid.cases.case import Case
+from skillgrid.cases.keys import merge_file
 from skillgrid.kit.problems import Conflict, Invalid, NotFound
 from skillgrid.kit.text import duplicates
 from skillgrid.projects.store import lock_project
@@ -15,8 +17,6 @@ from skillgrid.settings import Settings
 from skillgrid.skills.store import find_version
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
-from skillgrid.suites.cases import Case
-from skillgrid.suites.keys import merge_file
 from skillgrid.suites.tables import SuiteRow
 
 

@@ -1,10 +1,10 @@
 from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
+from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import FileMap
 from skillgrid.projects.tables import InProject
 from skillgrid.storage.columns import Table, Typed
-from skillgrid.suites.cases import Case
 from skillgrid.suites.schemas import SuiteSource
 
 

@@ -9,10 +9,10 @@ from functools import partial
 from skillgrid.attempts.tools import TEXT, Result, Tool, shortened, text_argument
 from skillgrid.attempts.workspace.tree import Refused
 from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.cases.patterns import read_pattern
 from skillgrid.formats.decoding import as_text, encode_like
 from skillgrid.kit.text import clip, count
 from skillgrid.llm.messages import ToolCall, object_schema
-from skillgrid.suites.patterns import read_pattern
 
 _SEARCH_SECONDS = 2
 

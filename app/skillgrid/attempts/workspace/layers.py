@@ -8,11 +8,11 @@ from dataclasses import replace
 from skillgrid.attempts.offer import Offer
 from skillgrid.attempts.shelf import Shelf
 from skillgrid.attempts.workspace.tree import Tree
+from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import as_bytes
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, SkillType
-from skillgrid.suites.cases import Case
 
 _SKILL_FOLDER = re.compile(r"(?:\.(?:claude|agents|gemini|github)/)?skills/([^/]+)/")
 

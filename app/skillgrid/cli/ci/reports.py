@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 from pydantic_core import to_json
 
+from skillgrid.cases.case import Case
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.report_view import cost
 from skillgrid.cli.skill_folder import naming
@@ -16,7 +17,6 @@ from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import clip, count
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Run
-from skillgrid.suites.cases import Case
 
 # GitHub takes a comment of up to 65,536 characters.
 _MOST_LINES = 40

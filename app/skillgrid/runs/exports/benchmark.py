@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import Any
 
+from skillgrid.cases.case import Case, numeric_ids
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.lift_schemas import Lift
-from skillgrid.suites.cases import Case, numeric_ids
 
 _Json = dict[str, Any]
 _DECIMALS = {"pass_rate": 2, "time_seconds": 1, "tokens": 0}

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from skillgrid.attempts.attempt import Attempt, Turn
+from skillgrid.cases.case import Case, unused_key
 from skillgrid.kit.terms import Arm, Ending, KindName, Outcome
 from skillgrid.llm.faults import FaultCode
 from skillgrid.llm.structured import json_objects
@@ -15,7 +16,6 @@ from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.comparison import Results
 from skillgrid.scoring.grid import group
 from skillgrid.scoring.schemas import CellScore
-from skillgrid.suites.cases import Case, unused_key
 
 _Json = dict[str, Any]
 _Files = Iterator[tuple[str, bytes]]

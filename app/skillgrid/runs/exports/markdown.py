@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from skillgrid.cases.case import Case
 from skillgrid.formats.markdown import bullets, escape, paragraphs, table
 from skillgrid.kit.text import clip, one_line, points
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import CellScore, Figure
-from skillgrid.suites.cases import Case
 
 _SIMULATED = "**Simulated: these figures come from a stand-in, not from real models.**"
 _SCORES = ("discovery_fidelity", "instruction_adherence", "cross_provider_consistency")

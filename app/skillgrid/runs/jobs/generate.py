@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from skillgrid.authoring.generate import TOKENS_A_CASE, Generator
+from skillgrid.cases.case import Case
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.kit.terms import JobType
@@ -23,7 +24,6 @@ from skillgrid.skills import store as skills
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.suites import store as suites
-from skillgrid.suites.cases import Case
 from skillgrid.suites.tables import SuiteRow
 
 

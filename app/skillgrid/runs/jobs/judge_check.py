@@ -1,6 +1,7 @@
 """The job that has a judge grade answers that are right or wrong by construction."""
 
 from skillgrid.attempts.attempt import Attempt
+from skillgrid.cases.case import Case
 from skillgrid.grading.specimens import NO_SKILL, SPECIMENS
 from skillgrid.kit.terms import Ending, JobType, KindName
 from skillgrid.runs import store
@@ -22,7 +23,6 @@ from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
-from skillgrid.suites.cases import Case
 
 
 async def draft_judge_check(

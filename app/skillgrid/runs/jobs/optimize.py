@@ -8,6 +8,7 @@ from dataclasses import replace
 from skillgrid.authoring.optimize import Search, Writer, harmed, split_probes
 from skillgrid.authoring.schemas import Part
 from skillgrid.authoring.suggestions import Proposal, as_suggestions
+from skillgrid.cases.case import Case
 from skillgrid.formats.edits import set_field, with_description
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType, KindName
@@ -29,7 +30,6 @@ from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Conclusion
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
-from skillgrid.suites.cases import Case
 
 _TOKENS_A_CANDIDATE = 200
 _ADVICE = "Use 20 or more different probes, half of which should trigger it."

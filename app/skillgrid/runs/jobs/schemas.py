@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from skillgrid.authoring.schemas import Candidate, Part, Suggestion, Theme
+from skillgrid.cases.case import Case
 from skillgrid.connections.schemas import ModelName
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import JobType, RunStatus
@@ -21,7 +22,6 @@ from skillgrid.runs.requests import (
 )
 from skillgrid.runs.schemas import Estimate, Progress, Spend
 from skillgrid.scoring.schemas import Agreement, ConfirmedFlip, Gain
-from skillgrid.suites.cases import Case
 
 
 class ConfirmRequest(Spending):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from skillgrid.formats.suite import vocabulary as words
-from skillgrid.formats.suite.records import Record
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.records import Record
 
 _NOBODY = ("none", "null", "neither", "")
 _SKILL_NAME = re.compile(r"[a-z][a-z0-9]*(?:[-_:/.][a-z0-9]+)*", re.IGNORECASE)

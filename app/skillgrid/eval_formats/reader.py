@@ -8,20 +8,20 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from skillgrid.cases.case import Case, unused_key
+from skillgrid.eval_formats import structured, tables
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.check_reader import BadPattern, read_checks
+from skillgrid.eval_formats.labels import Labels
+from skillgrid.eval_formats.records import Record, Records, unreadable
+from skillgrid.eval_formats.surroundings import InMemory, Surroundings
 from skillgrid.formats.archive import is_zip
 from skillgrid.formats.decoding import decode, is_legacy
 from skillgrid.formats.file_map import FileMap, from_bytes
 from skillgrid.formats.paths import relative_path
-from skillgrid.formats.suite import structured, tables
-from skillgrid.formats.suite import vocabulary as words
-from skillgrid.formats.suite.check_reader import BadPattern, read_checks
-from skillgrid.formats.suite.labels import Labels
-from skillgrid.formats.suite.records import Record, Records, unreadable
-from skillgrid.formats.suite.surroundings import InMemory, Surroundings
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
 from skillgrid.kit.text import clip
-from skillgrid.suites.cases import Case, unused_key
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".md", ".txt")
 _PLACES_NAMED = 5

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from skillgrid.formats.suite import vocabulary as words
-from skillgrid.formats.suite.records import Records, Spelt
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.records import Records, Spelt
 from skillgrid.kit.terms import KindName
 from skillgrid.kit.text import clip, one_line
 

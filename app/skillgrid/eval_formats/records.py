@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from skillgrid.formats.suite.vocabulary import field_name
+from skillgrid.eval_formats.vocabulary import field_name
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
 

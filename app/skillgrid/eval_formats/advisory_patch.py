@@ -8,12 +8,12 @@ from itertools import islice
 import yaml
 from yaml import MappingNode, Node, ScalarNode
 
-from skillgrid.formats.suite import vocabulary as words
-from skillgrid.formats.suite.reader import read_suite
-from skillgrid.formats.suite.structured import looks_like_json
+from skillgrid.cases.case import Case
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.reader import read_suite
+from skillgrid.eval_formats.structured import looks_like_json
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
-from skillgrid.suites.cases import Case
 
 _Splice = tuple[int, int, str]
 _MOST_TRIES = 20

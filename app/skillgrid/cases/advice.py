@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from skillgrid.cases.case import Case
+from skillgrid.cases.checks import Expectation
 from skillgrid.kit.text import clip, words_of
-from skillgrid.suites.cases import Case
-from skillgrid.suites.checks import Expectation
 from skillgrid.suites.schemas import Advice
 
 _NEAR_DUPLICATE = 0.75

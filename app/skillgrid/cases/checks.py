@@ -13,10 +13,10 @@ from pydantic import (
     model_validator,
 )
 
+from skillgrid.cases.patterns import Syntax, read_pattern
+from skillgrid.cases.tool_names import TOOLS, usual_name
 from skillgrid.formats.paths import relative_path
 from skillgrid.kit.schema import Input
-from skillgrid.suites.patterns import Syntax, read_pattern
-from skillgrid.suites.tool_names import TOOLS, usual_name
 
 
 def _not_blank(text: str) -> str:

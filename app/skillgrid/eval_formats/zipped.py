@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from skillgrid.eval_formats.reader import SUFFIXES, SuiteFile, read_suite
+from skillgrid.eval_formats.surroundings import InMemory
 from skillgrid.formats.archive import unpack_all
 from skillgrid.formats.paths import is_hidden
-from skillgrid.formats.suite.reader import SUFFIXES, SuiteFile, read_suite
-from skillgrid.formats.suite.surroundings import InMemory
 from skillgrid.kit.problems import Invalid
 
 _MOST_TRIED = 20

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from io import StringIO
 from itertools import islice, pairwise, takewhile
 
-from skillgrid.formats.suite import vocabulary as words
-from skillgrid.formats.suite.records import Records, unreadable
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.records import Records, unreadable
 
 _Row = tuple[int, list[str]]
 _DELIMITERS = "\t,;|"

@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from skillgrid.formats.suite.vocabulary import CHECKS, LISTS, PROMPTS
+from skillgrid.cases.case import Case, key_for, numeric_ids
+from skillgrid.cases.checks import Check, Contains, Regex
+from skillgrid.eval_formats.vocabulary import CHECKS, LISTS, PROMPTS
 from skillgrid.kit.problems import Invalid
-from skillgrid.suites.cases import Case, key_for, numeric_ids
-from skillgrid.suites.checks import Check, Contains, Regex
 
 _Json = dict[str, Any]
 

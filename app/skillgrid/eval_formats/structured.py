@@ -6,11 +6,11 @@ from typing import Any
 
 import yaml
 
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.no_break_spaces import plainly_spaced
+from skillgrid.eval_formats.records import Records, unreadable
+from skillgrid.eval_formats.vally import is_vally, read_vally
 from skillgrid.formats.plain_yaml import cut_by_comments, load_yaml, repeated_keys
-from skillgrid.formats.suite import vocabulary as words
-from skillgrid.formats.suite.no_break_spaces import plainly_spaced
-from skillgrid.formats.suite.records import Records, unreadable
-from skillgrid.formats.suite.vally import is_vally, read_vally
 from skillgrid.kit.text import duplicates, map_strings, storable
 
 _NOT_SPACE = re.compile(r"\S")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from skillgrid.formats.suite.labels import names_skill
+from skillgrid.cases.case import Case
+from skillgrid.eval_formats.labels import names_skill
 from skillgrid.kit.terms import SkillType
 from skillgrid.kit.text import count
-from skillgrid.suites.cases import Case
 
 _ASSET_TAGS = tuple(f"{kind}:" for kind in (*SkillType, "agent"))
 

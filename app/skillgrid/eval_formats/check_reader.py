@@ -5,10 +5,10 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from skillgrid.formats.suite import vocabulary as words
-from skillgrid.formats.suite.records import Spelt
+from skillgrid.cases.checks import AnyCheck, Check, Hygiene
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.records import Spelt
 from skillgrid.kit.text import clip
-from skillgrid.suites.checks import AnyCheck, Check, Hygiene
 
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
 _STATEMENTS = (

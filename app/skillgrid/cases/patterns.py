@@ -9,7 +9,7 @@ from typing import Literal, get_args
 import regex
 from wcmatch import glob
 
-from skillgrid.suites.javascript import code_units, respell
+from skillgrid.cases.javascript import code_units, respell
 
 # The engine unrolls counted repeats when it compiles, so nested ones multiply.
 _MOST_UNROLLED = 100_000

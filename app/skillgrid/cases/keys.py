@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from skillgrid.cases.case import Case, key_for, unused_key
 from skillgrid.kit.text import words_of
-from skillgrid.suites.cases import Case, key_for, unused_key
 
 _SAME_CASE = 0.75
 # Past this many pairs it is another file, not an edit of this one.

@@ -4,8 +4,8 @@ import re
 
 import yaml
 
+from skillgrid.eval_formats.vocabulary import PROMPTS
 from skillgrid.formats.plain_yaml import scalars
-from skillgrid.formats.suite.vocabulary import PROMPTS
 
 _LAYOUT = re.compile(
     r"""

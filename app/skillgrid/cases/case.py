@@ -9,10 +9,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from skillgrid.cases.checks import Check, Expectation, Hygiene, Text
 from skillgrid.formats.file_map import FileMap, readable, to_bytes
 from skillgrid.kit.schema import Input
 from skillgrid.kit.text import slugify
-from skillgrid.suites.checks import Check, Expectation, Hygiene, Text
 
 _SHAPES = ("knowledge", "tool-trigger", "bleed-detection")
 Key = Annotated[str, Field(max_length=200)]

@@ -1,0 +1,1 @@
+"""A case and its checks, apart from any suite, file or run."""
