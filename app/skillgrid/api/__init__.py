@@ -1,1 +1,1 @@
-"""What the routes of every noun share: problems, paging and request parsing."""
+"""The HTTP API: its routes, and the problems, paging and request parsing that they share."""

@@ -11,35 +11,35 @@ from skillgrid import __version__
 from skillgrid.api.errors import install_error_handlers
 from skillgrid.api.gatekeeper import Gatekeeper, RateLimit
 from skillgrid.api.observe import ObserveRequests
-from skillgrid.connections import routes as connections
-from skillgrid.graduation import routes as graduation
-from skillgrid.runs import (
-    deletion_routes,
-    demo_routes,
-    event_routes,
-    grid_routes,
-    history_routes,
-    preview_routes,
-    review_routes,
-    usage_routes,
+from skillgrid.api.routes import (
+    connections,
+    deletion,
+    demo,
+    events,
+    exports,
+    graduation,
+    grid,
+    health,
+    history,
+    jobs,
+    previews,
+    reviews,
+    runs,
+    skills,
+    suite_files,
+    suites,
+    usage,
+    webhooks,
 )
-from skillgrid.runs import routes as runs
-from skillgrid.runs.exports import routes as exports
 from skillgrid.runs.feeds import Feeds
-from skillgrid.runs.jobs import routes as jobs
-from skillgrid.server import health
 from skillgrid.server.openapi.polish import polish
 from skillgrid.services import Services
-from skillgrid.skills import routes as skills
-from skillgrid.suites import file_routes
-from skillgrid.suites import routes as suites
 from skillgrid.viewer import routes as viewer
-from skillgrid.webhooks import routes as webhooks
 
 _API_MODULES = (
-    *(runs, grid_routes, event_routes, history_routes, exports, deletion_routes),
-    *(jobs, graduation, review_routes, preview_routes, demo_routes),
-    *(skills, file_routes, suites, connections, usage_routes, webhooks),
+    *(runs, grid, events, history, exports, deletion),
+    *(jobs, graduation, reviews, previews, demo),
+    *(skills, suite_files, suites, connections, usage, webhooks),
 )
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
+from skillgrid.api.routes.runs import GATE, start
 from skillgrid.kit.schema import Page
 from skillgrid.kit.terms import JobType, RunStatus
 from skillgrid.runs import store, worker
@@ -31,7 +32,6 @@ from skillgrid.runs.jobs.schemas import (
     OptimizeRequest,
 )
 from skillgrid.runs.requests import Spending
-from skillgrid.runs.routes import GATE, start
 from skillgrid.runs.schemas import Run
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services

@@ -8,6 +8,7 @@ from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.downloads import download
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
+from skillgrid.api.uploads import UPLOAD_BODY, Upload
 from skillgrid.formats.archive import pack
 from skillgrid.formats.diff import diff_files
 from skillgrid.formats.lint import lint
@@ -25,7 +26,6 @@ from skillgrid.skills.schemas import (
     VersionNumber,
 )
 from skillgrid.skills.tables import SkillRow, VersionRow
-from skillgrid.skills.uploads import UPLOAD_BODY, Upload
 
 router = json_router("/v1", "Skills")
 

@@ -10,13 +10,13 @@ from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.downloads import download
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
+from skillgrid.api.routes.lookups import ReadJob, ReadRun
 from skillgrid.cases.case import Case
 from skillgrid.kit.problems import NotFound
 from skillgrid.kit.schema import Page
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.runs import store
 from skillgrid.runs.blobs import load_blobs
-from skillgrid.runs.dependencies import ReadJob, ReadRun
 from skillgrid.runs.plan import grid_of
 from skillgrid.runs.schemas import Cell, Trial, TrialDetail
 from skillgrid.runs.tables import TrialRow
