@@ -101,7 +101,7 @@ def test_a_comparison_says_when_the_model_judge_or_prompts_differ_too(
 ):
     api.ok("POST", f"{author.path}/cases", json={"prompt": "Tea?", "checks": ["Gives a time"]})
     base = author.run()
-    monkeypatch.setattr("skillgrid.runs.planning.VERSIONS", {"generic": 99})
+    monkeypatch.setattr("skillgrid.planning.planner.VERSIONS", {"generic": 99})
     simulator.script = script(Answer("Nothing."))
 
     found = compare(api, author.run(models=[CLAUDE], judge=GEMINI), base)

@@ -37,7 +37,7 @@ def test_a_key_is_not_used_up_by_a_refusal_and_expires_after_a_day(api, monkeypa
     first = post(api, "k").json()
 
     later = datetime.now(UTC) + timedelta(hours=24, seconds=1)
-    monkeypatch.setattr("skillgrid.runs.idempotency.now", lambda: later)
+    monkeypatch.setattr("skillgrid.work.idempotency.now", lambda: later)
 
     assert post(api, "k").json()["id"] != first["id"]
 
@@ -112,7 +112,7 @@ def test_no_mix_of_runs_passes_the_monthly_limit(api, operator, simulator, monke
     api.ok("DELETE", f"/v1/runs/{run['id']}")
     assert "monthly limit of $1.00" in problem(api.try_run(), 402, "monthly_limit_reached")
     next_month = datetime.now(UTC) + timedelta(days=32)
-    monkeypatch.setattr("skillgrid.runs.quotas.now", lambda: next_month)
+    monkeypatch.setattr("skillgrid.work.quotas.now", lambda: next_month)
     problem(
         api.try_run(models=["openai/unlisted"], allow_unpriced=True), 402, "monthly_limit_reached"
     )

@@ -107,7 +107,7 @@ def test_faults_old_trials_and_other_projects_are_never_reused(
     ours.run()
     assert (reused(ours), reused(theirs), ours.estimate()["reused_trials"]) == (1, 0, 0)
     later = datetime.now(UTC) + timedelta(hours=169)
-    monkeypatch.setattr("skillgrid.runs.reuse.now", lambda: later)
+    monkeypatch.setattr("skillgrid.planning.reuse.now", lambda: later)
     assert reused(ours) == 0
 
 

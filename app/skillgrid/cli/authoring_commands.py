@@ -164,7 +164,7 @@ def optimize(
     from skillgrid.cli.improving import offer
     from skillgrid.cli.paying import paying
     from skillgrid.cli.storing import keep_suite, store_competitors, store_skill
-    from skillgrid.runs.jobs.schemas import Optimization
+    from skillgrid.jobs.schemas import Optimization
 
     with paying(server, budget, allow_unpriced, yes, as_json) as payer:
         api, local = payer.session.api, load_skill(skill, [suite] if suite else None)
@@ -213,7 +213,7 @@ def apply(
     from skillgrid.cli import improving
     from skillgrid.cli.eval_files import load_skill
     from skillgrid.cli.paying import paying
-    from skillgrid.runs.jobs.schemas import Job
+    from skillgrid.jobs.schemas import Job
 
     with paying(server, budget, allow_unpriced, yes, as_json) as payer:
         path = f"/v1/jobs/{quote(job, safe='')}"

@@ -11,8 +11,8 @@ from skillgrid.attempts.preview_schemas import ClientPreview
 from skillgrid.authoring.schemas import Part, Suggestion
 from skillgrid.cli.lift_view import share
 from skillgrid.cli.terminal import diff_text, plain
+from skillgrid.jobs.schemas import Optimization
 from skillgrid.kit.text import count, points
-from skillgrid.runs.jobs.schemas import Optimization
 from skillgrid.scoring.report_schema import Routing, ThemeCheck
 
 _THEME_STYLES = {"resolved": "green", "unresolved": "red"}

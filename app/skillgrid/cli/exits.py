@@ -13,7 +13,7 @@ from skillgrid.kit.problems import Problem
 from skillgrid.kit.redaction import Redactor, environment_secrets
 
 if TYPE_CHECKING:
-    from skillgrid.runs.jobs.schemas import Job
+    from skillgrid.jobs.schemas import Job
 
 
 class ExitCode(IntEnum):

@@ -25,9 +25,9 @@ from skillgrid.cli.storing import keep_suite, store_skill, suite_named
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.eval_formats.writer import appended, evals_json, triggers_json
 from skillgrid.formats.decoding import as_text
+from skillgrid.jobs.schemas import Generation, Job
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.kit.text import count
-from skillgrid.runs.jobs.schemas import Generation, Job
 from skillgrid.suites.schemas import Suite
 
 _SHOULD = {True: "fire", False: "stay off", None: "task"}

@@ -6,9 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from skillgrid.cli.terminal import plain
-from skillgrid.kit.terms import Arm, Outcome
-from skillgrid.kit.text import dollars
-from skillgrid.runs.events import (
+from skillgrid.events.schemas import (
     Event,
     GridRow,
     RunStarted,
@@ -16,6 +14,8 @@ from skillgrid.runs.events import (
     TrialFinished,
     TrialStarted,
 )
+from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.kit.text import dollars
 from skillgrid.runs.schemas import Cell, Progress
 
 MARKS = {

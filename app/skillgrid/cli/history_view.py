@@ -10,8 +10,8 @@ from rich.text import Text
 from skillgrid.cli.grid_view import MARKS
 from skillgrid.cli.report_view import count_of_changes
 from skillgrid.cli.terminal import diff_text, plain
+from skillgrid.comparisons.schemas import Answer, Comparison
 from skillgrid.kit.text import clip
-from skillgrid.runs.comparison_schemas import Answer, Comparison
 from skillgrid.scoring.history import History, VersionResult
 from skillgrid.scoring.schemas import Change
 

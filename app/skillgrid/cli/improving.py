@@ -15,8 +15,8 @@ from skillgrid.cli.terminal import plain, warn
 from skillgrid.cli.watching import show, watch_or_cancel
 from skillgrid.client import Client
 from skillgrid.formats.edits import apply_edits
+from skillgrid.jobs.schemas import Job, Suggested
 from skillgrid.kit.problems import Conflict, Invalid
-from skillgrid.runs.jobs.schemas import Job, Suggested
 from skillgrid.runs.schemas import Run
 from skillgrid.skills.schemas import StoredSkill
 

@@ -26,7 +26,7 @@ def confirm(
     """Re-sample the cases that flipped between two runs. Exits 1 on a confirmed regression."""
     from skillgrid.cli.lift_view import flip_text
     from skillgrid.cli.paying import paying
-    from skillgrid.runs.jobs.schemas import Confirmation
+    from skillgrid.jobs.schemas import Confirmation
     from skillgrid.scoring.schemas import Change, FlipStatus
 
     body = {"base": second and first, "head": second or first, "repeats": repeats}
@@ -58,7 +58,7 @@ def check(
     """Have a model grade 48 answers that are right or wrong by construction."""
     from skillgrid.cli.lift_view import judge_check_text
     from skillgrid.cli.paying import paying
-    from skillgrid.runs.jobs.schemas import JudgeCheck
+    from skillgrid.jobs.schemas import JudgeCheck
 
     with paying(server, budget, allow_unpriced, yes, as_json) as payer:
         job = payer.job("/v1/judges/check", {"model": model, "half": half})

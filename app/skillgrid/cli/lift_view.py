@@ -7,8 +7,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from skillgrid.cli.terminal import plain
+from skillgrid.jobs.schemas import JudgeCheck
 from skillgrid.kit.text import clip, dollars, points
-from skillgrid.runs.jobs.schemas import JudgeCheck
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.schemas import ConfirmedFlip, Figure
 

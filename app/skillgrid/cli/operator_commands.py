@@ -91,7 +91,7 @@ def list_projects() -> None:
     from sqlalchemy import select
 
     from skillgrid.projects.tables import ProjectRow
-    from skillgrid.runs.quotas import month_so_far
+    from skillgrid.work.quotas import month_so_far
 
     async def read(db: "Transaction") -> list[tuple[object, ...]]:
         return [

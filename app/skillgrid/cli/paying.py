@@ -14,7 +14,7 @@ from skillgrid.cli.session import Session, open_session
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.cli.watching import watch_or_cancel
 from skillgrid.client import CostConfirmationRequired
-from skillgrid.runs.jobs.schemas import Job
+from skillgrid.jobs.schemas import Job
 from skillgrid.runs.schemas import Run
 
 _Work = TypeVar("_Work", Job, Run)

@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager
 
 from skillgrid.cli.terminal import console, warn
 from skillgrid.client import Client, Unreachable
+from skillgrid.events.schemas import Event
 from skillgrid.kit.logs import configure_logs
 from skillgrid.kit.terms import ACTIVE_STATUSES
-from skillgrid.runs.events import Event
 from skillgrid.runs.schemas import Run
 from skillgrid.settings import Settings, load_settings
 

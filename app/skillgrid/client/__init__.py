@@ -3,10 +3,8 @@
 from skillgrid.client.asynchronous import AsyncClient
 from skillgrid.client.blocking import Client
 from skillgrid.client.errors import CostConfirmationRequired, Unreachable
-from skillgrid.kit.problems import Problem
-from skillgrid.kit.terms import Outcome, RunStatus
-from skillgrid.runs.comparison_schemas import Comparison
-from skillgrid.runs.events import (
+from skillgrid.comparisons.schemas import Comparison
+from skillgrid.events.schemas import (
     Event,
     RunDiagnosed,
     RunFinished,
@@ -17,7 +15,9 @@ from skillgrid.runs.events import (
     TrialFinished,
     TrialStarted,
 )
-from skillgrid.runs.jobs.schemas import Job
+from skillgrid.jobs.schemas import Job
+from skillgrid.kit.problems import Problem
+from skillgrid.kit.terms import Outcome, RunStatus
 from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Cell, Estimate, Run, Trial, TrialDetail
 from skillgrid.scoring.report_schema import Report

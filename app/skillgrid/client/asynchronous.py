@@ -17,11 +17,11 @@ from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from skillgrid.client.errors import Unreachable, raise_for_problem
+from skillgrid.comparisons.schemas import Comparison
+from skillgrid.events.schemas import EVENT_TYPES, Event, RunFinished
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.schema import Page
 from skillgrid.outbound.addresses import is_loopback
-from skillgrid.runs.comparison_schemas import Comparison
-from skillgrid.runs.events import EVENT_TYPES, Event, RunFinished
 from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Cell, Estimate, Run, Trial, TrialDetail
 

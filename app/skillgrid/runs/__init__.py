@@ -1,1 +1,1 @@
-"""The pipeline: plan, estimate and gate, queue, attempt, grade, report, diagnose."""
+"""Runs and their trials, as they are asked for, stored and shown."""

@@ -16,8 +16,8 @@ from skillgrid.grading.checks import checks_outcome
 from skillgrid.grading.specimens import NO_SKILL
 from skillgrid.kit.problems import NotFound
 from skillgrid.kit.terms import Outcome, RunStatus, Side, TrialStatus
-from skillgrid.runs.competitors import load_competitors
-from skillgrid.runs.plan import PlannedRun
+from skillgrid.planning.competitors import load_competitors
+from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs.schemas import Estimate, Progress, Run, Spend
 from skillgrid.runs.tables import RunCaseRow, RunRow, SetupRow, TrialRow
 from skillgrid.scoring.comparison import Results

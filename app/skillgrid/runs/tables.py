@@ -10,6 +10,7 @@ from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import FileMap
 from skillgrid.grading.checks import CheckResult
+from skillgrid.jobs.schemas import JobResult
 from skillgrid.kit.terms import (
     ActivationSource,
     Arm,
@@ -27,7 +28,6 @@ from skillgrid.kit.terms import (
 from skillgrid.llm.faults import Fault
 from skillgrid.llm.messages import Reply
 from skillgrid.projects.tables import InProject
-from skillgrid.runs.jobs.schemas import JobResult
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Estimate, Plan, Progress, Resampling, Review, Spend
 from skillgrid.scoring.follow_up import Symptom

@@ -31,7 +31,7 @@ from skillgrid.api.routes import (
     usage,
     webhooks,
 )
-from skillgrid.runs.feeds import Feeds
+from skillgrid.events.feeds import Feeds
 from skillgrid.server.openapi.polish import polish
 from skillgrid.services import Services
 from skillgrid.viewer import routes as viewer

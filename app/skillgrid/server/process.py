@@ -10,16 +10,16 @@ from dataclasses import dataclass
 
 import structlog
 
+from skillgrid.events.feeds import Feeds
 from skillgrid.kit.hosting import in_thread, listen, serve_http, url_of
 from skillgrid.kit.problems import Invalid
 from skillgrid.outbound.addresses import is_loopback
-from skillgrid.runs.feeds import Feeds
-from skillgrid.runs.worker import work_on_runs
 from skillgrid.server.app import app_for
 from skillgrid.server.startup import open_services
 from skillgrid.services import Services
 from skillgrid.settings import Settings
 from skillgrid.webhooks.sender import work_on_deliveries
+from skillgrid.work.worker import work_on_runs
 
 log = structlog.get_logger(__name__)
 

@@ -10,10 +10,10 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 from skillgrid.api.dependencies import AppServices
 from skillgrid.api.requests import json_router
 from skillgrid.api.routes.lookups import ReadJob, ReadRun
+from skillgrid.events.feeds import Feeds
+from skillgrid.events.schemas import Event
 from skillgrid.kit.problems import Invalid, TooMany
 from skillgrid.kit.schema import Output
-from skillgrid.runs.events import Event
-from skillgrid.runs.feeds import Feeds
 from skillgrid.storage.columns import now
 
 router = json_router("/v1", "Runs")

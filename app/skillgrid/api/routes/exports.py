@@ -13,16 +13,16 @@ from sqlalchemy.orm import undefer
 from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.downloads import download, download_file
 from skillgrid.api.requests import json_router
+from skillgrid.comparisons.compare import load_side
+from skillgrid.exports.benchmark import benchmark_json
+from skillgrid.exports.bundle import Bundle
+from skillgrid.exports.markdown import full_report, results_table
+from skillgrid.exports.page import html_page
+from skillgrid.exports.rows import json_lines, junit, spreadsheet
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import ExportFormat
 from skillgrid.runs import store
 from skillgrid.runs.blobs import load_blobs
-from skillgrid.runs.comparisons import load_side
-from skillgrid.runs.exports.benchmark import benchmark_json
-from skillgrid.runs.exports.bundle import Bundle
-from skillgrid.runs.exports.markdown import full_report, results_table
-from skillgrid.runs.exports.page import html_page
-from skillgrid.runs.exports.rows import json_lines, junit, spreadsheet
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.comparison import Results

@@ -9,9 +9,10 @@ from sqlalchemy import select
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.requests import json_router
 from skillgrid.cases.case import key_for, unused_key
-from skillgrid.runs import comparisons, store
-from skillgrid.runs.comparison_schemas import Comparison
-from skillgrid.runs.references import ON_DEFAULT_BRANCH
+from skillgrid.comparisons import compare as comparisons
+from skillgrid.comparisons.references import ON_DEFAULT_BRANCH
+from skillgrid.comparisons.schemas import Comparison
+from skillgrid.runs import store
 from skillgrid.runs.tables import RunCaseRow, RunRow
 from skillgrid.scoring.history import History, PastCell, case_histories
 from skillgrid.skills.store import find_version

@@ -11,18 +11,13 @@ from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.api.routes.runs import GATE, start
-from skillgrid.kit.schema import Page
-from skillgrid.kit.terms import JobType, RunStatus
-from skillgrid.runs import store, worker
-from skillgrid.runs.idempotency import Idempotency, IdempotencyKey
-from skillgrid.runs.intake import Draft
-from skillgrid.runs.jobs.applying import apply_suggestions, draft_verify
-from skillgrid.runs.jobs.confirm import draft_confirm
-from skillgrid.runs.jobs.generate import draft_generate
-from skillgrid.runs.jobs.improve import draft_improve
-from skillgrid.runs.jobs.judge_check import draft_judge_check
-from skillgrid.runs.jobs.optimize import draft_optimize
-from skillgrid.runs.jobs.schemas import (
+from skillgrid.jobs.applying import apply_suggestions, draft_verify
+from skillgrid.jobs.confirm import draft_confirm
+from skillgrid.jobs.generate import draft_generate
+from skillgrid.jobs.improve import draft_improve
+from skillgrid.jobs.judge_check import draft_judge_check
+from skillgrid.jobs.optimize import draft_optimize
+from skillgrid.jobs.schemas import (
     ApplyRequest,
     ConfirmRequest,
     GenerateRequest,
@@ -31,12 +26,18 @@ from skillgrid.runs.jobs.schemas import (
     JudgeCheckRequest,
     OptimizeRequest,
 )
+from skillgrid.kit.schema import Page
+from skillgrid.kit.terms import JobType, RunStatus
+from skillgrid.planning.drafting import Draft
+from skillgrid.runs import store
 from skillgrid.runs.requests import Spending
 from skillgrid.runs.schemas import Run
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.skills.store import show_skill
+from skillgrid.work import worker
+from skillgrid.work.idempotency import Idempotency, IdempotencyKey
 
 router = json_router("/v1", "Jobs")
 

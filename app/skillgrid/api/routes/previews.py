@@ -14,7 +14,7 @@ from skillgrid.connections.schemas import ContextTokens
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import ClientName
-from skillgrid.runs.competitors import check_names
+from skillgrid.planning.competitors import check_names
 from skillgrid.skills import store as skills
 from skillgrid.skills.schemas import Label, SkillSource
 

@@ -14,13 +14,15 @@ from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.kit.schema import Page
 from skillgrid.kit.terms import KindName, RunStatus
-from skillgrid.runs import intake, store, worker
-from skillgrid.runs.children import draft_child
-from skillgrid.runs.idempotency import Idempotency, IdempotencyKey
+from skillgrid.planning import drafting as intake
+from skillgrid.planning.children import draft_child
+from skillgrid.runs import store
 from skillgrid.runs.requests import RegradeRequest, RunRequest, Spending
 from skillgrid.runs.schemas import Estimate, Run
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
+from skillgrid.work import worker
+from skillgrid.work.idempotency import Idempotency, IdempotencyKey
 
 log = structlog.get_logger(__name__)
 router = json_router("/v1", "Runs")

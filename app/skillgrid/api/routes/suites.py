@@ -12,9 +12,9 @@ from skillgrid.api.requests import json_router
 from skillgrid.cases.advice import advise
 from skillgrid.cases.case import Case
 from skillgrid.cases.keys import carry_over
+from skillgrid.comparisons.references import find_reference
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Page
-from skillgrid.runs.references import find_reference
 from skillgrid.skills.store import find_version
 from skillgrid.suites import store
 from skillgrid.suites.schemas import (

@@ -1,0 +1,1 @@
+"""Setting one run against another: the reference, what changed, and re-sampling."""

@@ -1,0 +1,1 @@
+"""The events of runs and jobs, and following them."""

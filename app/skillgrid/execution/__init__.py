@@ -1,0 +1,1 @@
+"""A plan becomes rows: trials, the report and the diagnosis."""

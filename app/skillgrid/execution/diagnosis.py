@@ -1,0 +1,79 @@
+"""A run's diagnosis, from its stored trials."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import func, select
+
+from skillgrid.authoring.diagnose import Exhibit, diagnose, needs_diagnosis, not_needed
+from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.cases.case import Case
+from skillgrid.events.schemas import RunDiagnosed
+from skillgrid.kit.terms import Arm, Outcome, Role
+from skillgrid.llm.caller import Caller
+from skillgrid.planning.plan import PlannedRun
+from skillgrid.runs.tables import TrialRow
+from skillgrid.scoring.report_schema import Report
+from skillgrid.services import Services
+from skillgrid.storage.outages import through_outages
+from skillgrid.work.recorder import Recorder
+
+ENDED_EARLY = Diagnosis(status="skipped", summary="There is no diagnosis: the run ended early.")
+_NOT_ASKED_FOR = Diagnosis(status="skipped", summary="No diagnosis was asked for.")
+_ANSWER_SHOWN = 1000
+
+
+async def diagnose_run(
+    services: Services, recorder: Recorder, run: PlannedRun, report: Report, caller: Caller
+) -> None:
+    if recorder.run.diagnosis is not None:
+        return
+    if recorder.run.error:
+        diagnosis = ENDED_EARLY
+    elif not run.plan.diagnose:
+        diagnosis = _NOT_ASKED_FOR
+    elif not needs_diagnosis(report):
+        diagnosis = not_needed(report)
+    else:
+        model, limit = run.plan.assistant_model, run.plan.judge_max_output_tokens
+        exhibits = await load_exhibits(services, recorder.run.id, run.cases)
+        line = caller.line(model, Role.ASSISTANT)
+        diagnosis = await diagnose(line, model, run.skill, report, exhibits, limit)
+    store_diagnosis(recorder, diagnosis)
+
+
+def store_diagnosis(recorder: Recorder, diagnosis: Diagnosis) -> None:
+    recorder.change_run(diagnosis=diagnosis)
+    recorder.emit(RunDiagnosed(diagnosis=diagnosis))
+
+
+@through_outages
+async def load_exhibits(services: Services, run_id: str, cases: Sequence[Case]) -> list[Exhibit]:
+    prompts = {case.key: case.prompt for case in cases}
+    query = (
+        select(
+            TrialRow.id,
+            TrialRow.target,
+            TrialRow.case_key,
+            TrialRow.outcome,
+            TrialRow.reason,
+            TrialRow.adherence,
+            TrialRow.reasoning,
+            func.substr(TrialRow.output, 1, _ANSWER_SHOWN).label("answer"),
+        )
+        .where(TrialRow.run_id == run_id, TrialRow.arm != Arm.BASELINE, TrialRow.side.is_(None))
+        .order_by(TrialRow.number)
+    )
+    async with services.database.read() as db:
+        return [
+            Exhibit(
+                trial_id=row.id,
+                target=row.target,
+                prompt=prompts[row.case_key],
+                failed=row.outcome is Outcome.FAILED,
+                reason=row.reason,
+                adherence=row.adherence,
+                reasoning=row.reasoning,
+                answer=row.answer or "",
+            )
+            for row in await db.execute(query)
+        ]

@@ -1,0 +1,1 @@
+"""A request becomes a plan: its kind, its limits, what it reuses, and its estimate."""

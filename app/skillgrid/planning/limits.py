@@ -1,0 +1,94 @@
+"""What a run may hold. A refusal names the limit, its setting, and the kind that takes more."""
+
+from collections import Counter
+
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import Arm, ClientName, KindName, SkillType
+from skillgrid.kit.text import count
+from skillgrid.planning.competitors import check_names
+from skillgrid.planning.plan import PlannedRun
+from skillgrid.settings import Settings, variable_for
+
+
+def within(
+    settings: Settings, setting: str, number: int, noun: str, roomier_kind: KindName | None = None
+) -> None:
+    if number <= (limit := getattr(settings, setting)):
+        return
+    advice = f' A run with "kind": "{roomier_kind}" takes more.' if roomier_kind else ""
+    raise Invalid(
+        "limit_exceeded",
+        f"The run has {count(number, noun)}, and the limit is {limit:,}"
+        f" ({variable_for(setting)}).{advice}",
+        limit=limit,
+        setting=variable_for(setting),
+        roomier_kind=roomier_kind,
+    )
+
+
+def check_size(run: PlannedRun, settings: Settings) -> None:
+    within(settings, "max_repeats", run.plan.repeats, "repeat")
+    within(settings, "max_concurrency", run.plan.concurrency, "concurrent call")
+    for limit in run.kind.limits:
+        number = sum(map(limit.counts, run.cases))
+        within(settings, limit.setting, number, limit.noun, limit.roomier_kind)
+    within(settings, "max_trials", run.cells * run.plan.repeats, "trial")
+
+
+def check_sense(run: PlannedRun) -> None:
+    """Refuses what would cost money and measure nothing."""
+    kind, discovers = run.plan.kind, Arm.DISCOVER in run.plan.arms
+    if discovers and run.skill.type is not SkillType.SKILL:
+        raise Invalid(
+            "not_discoverable",
+            f"A model never chooses a {run.skill.type}, so it has no discover arm and no probes."
+            ' Give its cases checks, and use "kind": "conformance".',
+        )
+    if discovers and not run.skill.description:
+        raise Invalid(
+            "description_missing",
+            "The skill has no description, which is all that a model sees before it loads a"
+            " skill. Add `description:` to the frontmatter of SKILL.md.",
+        )
+    check_names(run.skill, run.competitors)
+    if run.competitors and any(t.client is ClientName.INLINE for t in run.plan.targets):
+        detail = "The inline client has no catalog for competitors to share. Use another client."
+        raise Invalid("client_without_catalog", detail)
+    if run.plan.arms == [Arm.BASELINE]:
+        raise Invalid("arm_required", "The baseline arm never sees the skill. Add another arm.")
+    if not (discovers or run.kind.grades_answers):
+        raise Invalid("arm_required", f"A {kind} run measures only the discover arm. Add it.")
+    if run.plan.repeats < run.kind.fewest_repeats:
+        raise Invalid(
+            "too_few_repeats",
+            f"A {kind} run needs at least {run.kind.fewest_repeats} repeats. A model's answers vary"
+            " from one try to the next, and with fewer that noise would be read as a difference.",
+        )
+    if kind is KindName.LIFT and Arm.BASELINE not in run.plan.arms:
+        raise Invalid("arm_required", "A lift is measured against the baseline arm. Add it.")
+    if run.plan.stop_early and run.kind.grades_answers:
+        raise Invalid("invalid_request", 'stop_early is only for "kind": "trigger".')
+    # Activation is left out of a lift, so there a label alone is nothing to grade.
+    grades_labels = discovers and kind is not KindName.LIFT
+    keys = Counter(case.key for case in run.cases)
+    for index, case in enumerate(run.cases):
+        if keys[case.key] > 1:
+            raise Invalid(
+                "duplicate_case",
+                f"cases.{index} shares the key {case.key!r} with a later case. Remove one, or"
+                " give each its own key. To run a case several times, use repeats.",
+            )
+        if run.kind.probes_only and case.should_trigger is None:
+            raise Invalid(
+                "probe_required",
+                f"cases.{index} ({case.key}) needs should_trigger in a {kind} run."
+                ' For cases that have only checks, use "kind": "regression".',
+            )
+        if not (
+            run.kind.probes_only
+            or case.checks
+            or (grades_labels and case.should_trigger is not None)
+        ):
+            raise Invalid(
+                "check_required", f"cases.{index} ({case.key}) has no checks. Give it some."
+            )

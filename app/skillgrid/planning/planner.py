@@ -1,0 +1,166 @@
+"""From a request to a plan."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from itertools import islice
+
+from skillgrid.attempts.clients import native_client
+from skillgrid.cases.case import Case
+from skillgrid.connections.catalog import Catalog
+from skillgrid.formats.file_map import FileMap, as_bytes
+from skillgrid.formats.skill import Skill
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import duplicates
+from skillgrid.llm.models import Model
+from skillgrid.planning import limits
+from skillgrid.planning.kinds import KINDS
+from skillgrid.planning.plan import PlannedRun
+from skillgrid.planning.workspaces import check_workspaces, plan_workspace
+from skillgrid.prompts import VERSIONS
+from skillgrid.runs.requests import AUTO, NATIVE, RunOptions, RunRequest, TargetRequest
+from skillgrid.runs.schemas import Competitor, Plan, Target
+from skillgrid.settings import Settings
+
+# A judge's call is mostly reading.
+_TYPICAL_INPUT_TOKENS, _TYPICAL_OUTPUT_TOKENS = 2000, 300
+
+
+def plan_run(
+    request: RunRequest,
+    skill: Skill,
+    cases: Sequence[Case],
+    catalog: Catalog,
+    settings: Settings,
+    competitors: Sequence[tuple[Competitor, Skill]] = (),
+    setup: FileMap | None = None,
+) -> PlannedRun:
+    """Leaves the judge to `with_judge`, since it may depend on the reference run."""
+    limits.within(settings, "max_targets", len(request.models), "model")
+    # The request's own mistakes are named before what the server lacks.
+    unresolved = [_target(target, None) for target in request.models]
+    overlay = as_bytes(setup or {})
+    plan = plan_of(request, skill, unresolved, settings, overlay)
+    run = PlannedRun(
+        plan.model_copy(update={"competitors": [stored for stored, _ in competitors]}),
+        skill,
+        [_settled(case, KINDS[request.kind].advisory) for case in cases],
+        competitors=[loaded for _, loaded in competitors],
+        setup=overlay,
+    )
+    limits.check_size(run, settings)
+    limits.check_sense(run)
+    check_workspaces(run, settings)
+    targets = _labelled([_target(each, catalog.resolve(each.model)) for each in request.models])
+    return run.with_plan(targets=targets)
+
+
+def plan_of(
+    request: RunOptions,
+    skill: Skill,
+    targets: Sequence[Target],
+    settings: Settings,
+    setup: Mapping[str, bytes] | None = None,
+) -> Plan:
+    kind = KINDS[request.kind]
+    asked = kind.workspace if request.workspace is None else request.workspace
+    workspace = plan_workspace(asked, settings, setup or {}) if asked is not False else None
+    return Plan.model_validate(
+        {
+            **dict(request),
+            "skill_name": skill.name,
+            "competitors": [],
+            "targets": targets,
+            "arms": list(dict.fromkeys(request.arms or kind.arms)),
+            "repeats": request.repeats or kind.repeats,
+            "assistant_model": request.assistant_model or AUTO,
+            "judge_max_output_tokens": settings.judge_max_output_tokens,
+            "judge_max_material_chars": settings.judge_max_material_chars,
+            "max_turns": request.max_turns or (30 if workspace else 6),
+            "workspace": workspace,
+            "diagnose": kind.diagnoses if request.diagnose is None else request.diagnose,
+            "prompts": VERSIONS,
+        }
+    )
+
+
+def _settled(case: Case, advisory: bool) -> Case:
+    return case.model_copy(update={"advisory": advisory}) if case.advisory is None else case
+
+
+def _target(request: TargetRequest, model: Model | None) -> Target:
+    provider = model.provider if model else ""
+    settled = {
+        "label": request.label or "",
+        "provider": provider,
+        "client": native_client(provider) if request.client == NATIVE else request.client,
+        "context_tokens": model and model.context_tokens,
+    }
+    return Target.model_validate({**dict(request), **settled})
+
+
+def with_judge(
+    run: PlannedRun, catalog: Catalog, today: date, earlier: str | None = None
+) -> PlannedRun:
+    """Settles `auto`, and drops the judge if nothing needs one.
+
+    `earlier` is the reference run's judge. Another would blur what changed, so it is kept.
+    """
+    plan, judge = run.plan, run.plan.judge
+    if judge == AUTO:
+        own = (catalog.resolve(target.model) for target in plan.targets)
+        kept = list(catalog.available([earlier] if earlier else [], today))
+        judge = _cheapest(kept or list(catalog.fit_judges(today)) or own).name
+    needed, room = _needs_judge(run), plan.judge_max_material_chars
+    context_tokens = catalog.resolve(judge).context_tokens if judge and needed else None
+    settled = {
+        "judge": judge if needed else None,
+        # A character for each token of the context leaves most of it for everything else.
+        "judge_max_material_chars": min(room, context_tokens or room),
+        "assistant_model": judge if plan.assistant_model == AUTO else plan.assistant_model,
+    }
+    return run.with_plan(**settled)
+
+
+def pick_assistant(named: str, catalog: Catalog, today: date, own: Iterable[str] = ()) -> str:
+    """As the judge is picked. `own` are the models that the request has named for other ends."""
+    if named != AUTO:
+        return named
+    models = (
+        list(catalog.fit_judges(today))
+        or [catalog.resolve(name) for name in own]
+        or [model for model in catalog.usable_models(today) if model.listing is None]
+    )
+    if not models:
+        raise Invalid(
+            "model_not_connected",
+            "No connected model is known to be fit for this. Name one as assistant_model.",
+        )
+    return _cheapest(models).name
+
+
+def _needs_judge(run: PlannedRun) -> bool:
+    return any(run.grader(trial).may_need_judge for trial in islice(run.trials(), run.cells))
+
+
+def _cheapest(models: Iterable[Model]) -> Model:
+    def typical_cost_usd(model: Model) -> float:
+        if model.price is None:
+            return float("inf")
+        return model.price.cost_usd(_TYPICAL_INPUT_TOKENS, _TYPICAL_OUTPUT_TOKENS)
+
+    return min(models, key=typical_cost_usd)
+
+
+def _labelled(targets: Sequence[Target]) -> list[Target]:
+    unlabelled = Counter(target.model for target in targets if not target.label)
+    labels = [
+        t.label or (t.model if unlabelled[t.model] == 1 else f"{t.model} ({t.client})")
+        for t in targets
+    ]
+    if repeated := duplicates(labels):
+        raise Invalid(
+            "duplicate_target",
+            f"Two of the models are labelled {repeated[0]!r}. Remove one, or give each a label.",
+        )
+    return [t.model_copy(update={"label": label}) for t, label in zip(targets, labels, strict=True)]

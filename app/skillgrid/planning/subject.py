@@ -1,0 +1,97 @@
+"""What a request runs: which skill, and which cases."""
+
+import asyncio
+from dataclasses import dataclass
+
+from skillgrid.cases.case import Case
+from skillgrid.eval_formats.labels import names_skill
+from skillgrid.formats.file_map import FileMap
+from skillgrid.formats.skill import Skill, read_skill
+from skillgrid.kit.problems import Invalid
+from skillgrid.planning.competitors import find_competitors
+from skillgrid.runs.requests import RunRequest
+from skillgrid.runs.schemas import Competitor
+from skillgrid.services import Services
+from skillgrid.skills import store as skills
+from skillgrid.storage.database import Transaction
+from skillgrid.suites.store import find_suite
+from skillgrid.suites.tables import SuiteRow
+
+
+@dataclass(frozen=True)
+class Subject:
+    project_id: str
+    skill: Skill
+    cases: list[Case]
+    suite: SuiteRow | None
+    whole_suite: bool
+    slug: str | None
+    stored: skills.Saved | None
+    """None if the skill came with the request."""
+    competitors: list[tuple[Competitor, Skill]]
+    setup: FileMap
+
+    async def save(self, db: Transaction) -> skills.Saved:
+        """Looks again at what was found, which may have been deleted since."""
+        if self.suite:
+            await find_suite(db, self.project_id, self.suite.id)
+        for competitor, _ in self.competitors:
+            await skills.find_version(db, self.project_id, competitor.skill_id)
+        if self.stored is None:
+            return await skills.save_skill(db, self.project_id, self.skill, self.slug)
+        return await skills.find_version(
+            db, self.project_id, self.stored.skill.id, self.stored.version.number
+        )
+
+
+async def find_subject(services: Services, project_id: str, request: RunRequest) -> Subject:
+    source, suite, stored = request.skill, None, None
+    inline = source is not None and source.id is None
+    async with services.database.read() as db:
+        if request.suite_id is not None:
+            suite = await find_suite(db, project_id, request.suite_id)
+        if skill_id := (source and source.id) or (suite and suite.skill_id):
+            stored = await skills.find_version(
+                db, project_id, skill_id, source.version if source else None
+            )
+        if source and inline:
+            skill = await asyncio.to_thread(read_skill, source.as_files(), source.name)
+        elif stored:
+            skill = await skills.load_skill(db, stored.version)
+        competitors = await find_competitors(db, project_id, request.competitors)
+    # Content that comes with a suite is a version of that suite's skill, even if it is renamed.
+    slug = (source and source.slug) or (stored.skill.slug if stored else None)
+    if (
+        suite
+        and stored
+        and (suite.skill_id, slug, skill.type)
+        != (stored.skill.id, stored.skill.slug, stored.skill.type)
+    ):
+        raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
+    offered = request.cases or (suite.cases if suite else [])
+    cases = [_labelled(case, skill) for case in _selected(offered, request)]
+    setup = (suite.setup if suite else {}) if request.setup is None else request.setup
+    whole = len(cases) == len(offered)
+    return Subject(
+        project_id, skill, cases, suite, whole, slug, None if inline else stored, competitors, setup
+    )
+
+
+def _labelled(case: Case, skill: Skill) -> Case:
+    if case.should_trigger is None and case.expected_skill:
+        return case.edited(should_trigger=names_skill(case.expected_skill, skill.name))
+    return case
+
+
+def _selected(cases: list[Case], request: RunRequest) -> list[Case]:
+    if request.case_keys is not None:
+        if unknown := sorted(set(request.case_keys) - {case.key for case in cases}):
+            raise Invalid("unknown_case", f"No case has the key {unknown[0]!r}.")
+        cases = [case for case in cases if case.key in request.case_keys]
+    if request.tags is not None:
+        cases = [case for case in cases if set(case.tags) & set(request.tags)]
+    if not cases:
+        raise Invalid(
+            "no_cases", "There is no case to run: the suite is empty, or none is selected."
+        )
+    return cases

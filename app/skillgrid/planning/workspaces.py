@@ -1,0 +1,83 @@
+"""Planning a run's workspaces, and refusing before any money is spent what could not work."""
+
+from collections.abc import Mapping
+from hashlib import sha256
+
+from skillgrid.attempts.workspace.sandbox import Sandbox
+from skillgrid.attempts.workspace.schemas import WorkspacePlan
+from skillgrid.attempts.workspace.tree import Tree
+from skillgrid.attempts.workspace.workspace import limit_passed
+from skillgrid.cases.case import Case
+from skillgrid.cases.checks import FileUnchanged
+from skillgrid.cases.patterns import paths_matching
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import Arm, ClientName
+from skillgrid.planning.plan import PlannedRun, PlannedTrial
+from skillgrid.runs.requests import WorkspaceRequest
+from skillgrid.settings import Settings, variable_for
+
+
+def plan_workspace(
+    asked: WorkspaceRequest | bool, settings: Settings, setup: Mapping[str, bytes]
+) -> WorkspacePlan:
+    hashes = sorted((path, sha256(data).hexdigest()) for path, data in setup.items())
+    return WorkspacePlan(
+        **dict(asked if isinstance(asked, WorkspaceRequest) else WorkspaceRequest()),
+        shell_off=None,
+        max_files=settings.workspace_max_files,
+        max_bytes=settings.workspace_max_bytes,
+        max_output_bytes=settings.shell_max_output_bytes,
+        setup_digest=sha256(repr(hashes).encode()).hexdigest()[:16],
+    )
+
+
+async def with_shell(run: PlannedRun, sandbox: Sandbox) -> PlannedRun:
+    """As this process can offer it."""
+    if (plan := run.plan.workspace) is None:
+        return run
+    return run.with_plan(
+        workspace=plan.model_copy(update={"shell_off": await sandbox.why_off(plan)})
+    )
+
+
+def check_workspaces(run: PlannedRun, settings: Settings) -> None:
+    if (plan := run.plan.workspace) is None:
+        needy = (case for case in run.cases if case.needs_workspace and run.kind.grades_answers)
+        if case := next(needy, None):
+            raise Invalid(
+                "workspace_required",
+                f"Case {case.key} has an overlay, or checks on files or commands."
+                ' Send "kind": "artifact", or "workspace": true.',
+            )
+        return
+    if any(target.client is ClientName.INLINE for target in run.plan.targets):
+        detail = "The inline client has no tools to work on files with. Use another client."
+        raise Invalid("client_without_tools", detail)
+    for case in run.cases:
+        if (seconds := case.max_seconds or plan.max_seconds) > settings.max_trial_seconds:
+            raise Invalid(
+                "limit_exceeded",
+                f"Case {case.key} may take {seconds:g} s, and the limit is"
+                f" {settings.max_trial_seconds:g} ({variable_for('max_trial_seconds')}).",
+            )
+        workspace = run.toolbox(PlannedTrial(0, 1, case, Arm.FORCED, run.plan.targets[0])).workspace
+        assert workspace is not None
+        _check_fixtures(case, workspace.tree)
+        if limit := limit_passed(workspace.tree.nodes, plan):
+            setting = variable_for(f"workspace_max_{limit}")
+            detail = (
+                f"The workspace of case {case.key} starts over its limit on {limit} ({setting})."
+            )
+            raise Invalid("limit_exceeded", detail)
+
+
+def _check_fixtures(case: Case, tree: Tree) -> None:
+    guarded = (check.path for check in case.checks if isinstance(check, FileUnchanged))
+    missing = [path for path in case.missing_files if path not in tree.nodes]
+    missing += [path for path in guarded if not paths_matching(path, tree.files)]
+    if missing:
+        raise Invalid(
+            "fixture_missing",
+            f"Case {case.key} came without {', '.join(dict.fromkeys(missing))}."
+            " Add it to the case's files, or import the folder or zip that has it.",
+        )

@@ -1,0 +1,1 @@
+"""What work is expected to cost, and the gate before it starts."""

@@ -1,0 +1,1 @@
+"""What all paid work shares: intake, lease, budget, journal, events and ending."""
