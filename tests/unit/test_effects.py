@@ -3,10 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
-from skillgrid.scoring.agreement import measure_agreement
-from skillgrid.scoring.confirmation import confirm, repeats_for
-from skillgrid.scoring.effects import Stratum, detectable_change, measure_effect, repeats_needed
 from skillgrid.scoring.schemas import Count, Flip
+from skillgrid.scoring.stats.agreement import measure_agreement
+from skillgrid.scoring.stats.confirmation import confirm, repeats_for
+from skillgrid.scoring.stats.effects import (
+    Stratum,
+    detectable_change,
+    measure_effect,
+    repeats_needed,
+)
 
 
 def stratum(before, after, graded=5):

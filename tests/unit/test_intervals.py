@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from skillgrid.scoring.intervals import mean_interval, spread_interval
+from skillgrid.scoring.stats.intervals import mean_interval, spread_interval
 
 scores = st.floats(0, 10).map(lambda score: round(score, 2))
 

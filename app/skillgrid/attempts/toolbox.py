@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from skillgrid.attempts.commands import HOME, commands_in, inside_home
 from skillgrid.attempts.offer import Offer
 from skillgrid.attempts.reading_shell import pretend_to_run
-from skillgrid.attempts.shelf import Shelf
+from skillgrid.attempts.skill_location import Shelf
 from skillgrid.attempts.tools import TEXT, Result, Tool, argument, shortened, text_argument
 from skillgrid.attempts.workspace.schemas import CommandResult, Shell
 from skillgrid.attempts.workspace.tree import Refused

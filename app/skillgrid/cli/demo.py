@@ -5,13 +5,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
 
-from skillgrid.cli.eval_files import load_skill, no_eval_files
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.running import run_skills
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import open_session
 from skillgrid.cli.terminal import console
 from skillgrid.kit.bundled import bundled_folder
+from skillgrid.local.eval_files import load_skill, no_eval_files
 from skillgrid.settings import Settings
 from skillgrid.simulator.built_in import JUDGE, MODELS
 

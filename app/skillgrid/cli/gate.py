@@ -8,8 +8,8 @@ from typing import Any
 from rich.console import Console
 from rich.prompt import Confirm
 
-from skillgrid.cli.report_view import estimate_breakdown
 from skillgrid.cli.terminal import warn
+from skillgrid.cli.views.report import estimate_breakdown
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.text import dollars
 from skillgrid.runs.schemas import Estimate, Spend

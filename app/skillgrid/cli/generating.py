@@ -11,23 +11,23 @@ import typer
 from rich.prompt import Confirm
 
 from skillgrid.cases.case import Case
-from skillgrid.cli.eval_files import (
-    LocalSkill,
-    evals_folder,
-    load_skill,
-    no_eval_files,
-    suite_name,
-)
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.paying import Payer
-from skillgrid.cli.skill_folder import naming
-from skillgrid.cli.storing import keep_suite, store_skill, suite_named
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.eval_formats.writer import appended, evals_json, triggers_json
 from skillgrid.formats.decoding import as_text
 from skillgrid.jobs.schemas import Generation, Job
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.kit.text import count
+from skillgrid.local.eval_files import (
+    LocalSkill,
+    evals_folder,
+    load_skill,
+    no_eval_files,
+    suite_name,
+)
+from skillgrid.local.skill_folder import naming
+from skillgrid.local.storing import keep_suite, store_skill, suite_named
 from skillgrid.suites.schemas import Suite
 
 _SHOULD = {True: "fire", False: "stay off", None: "task"}

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillgrid.authoring.schemas import Suggestion
-from skillgrid.cli.authoring_view import suggestions_text
-from skillgrid.cli.eval_files import LocalSkill
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.paying import Payer
 from skillgrid.cli.running import exit_code
-from skillgrid.cli.skill_folder import home_of, main_file_of, naming
-from skillgrid.cli.storing import make_current
 from skillgrid.cli.terminal import plain, warn
+from skillgrid.cli.views.authoring import suggestions_text
 from skillgrid.cli.watching import show, watch_or_cancel
 from skillgrid.client import Client
 from skillgrid.formats.edits import apply_edits
 from skillgrid.jobs.schemas import Job, Suggested
 from skillgrid.kit.problems import Conflict, Invalid
+from skillgrid.local.eval_files import LocalSkill
+from skillgrid.local.skill_folder import home_of, main_file_of, naming
+from skillgrid.local.storing import make_current
 from skillgrid.runs.schemas import Run
 from skillgrid.skills.schemas import StoredSkill
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from rich.text import Text
 
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.skill_folder import home_of, naming, read_folder
 from skillgrid.cli.terminal import console, plain
 from skillgrid.formats.lint import LintFinding, lint
 from skillgrid.formats.skill import open_skill
 from skillgrid.kit.text import count
+from skillgrid.local.skill_folder import home_of, naming, read_folder
 
 _STYLES = {"error": "red", "warning": "yellow"}
 

@@ -7,14 +7,12 @@ from typing import Annotated
 import typer
 
 from skillgrid import __version__
-from skillgrid.cli import (
-    authoring_commands,
-    ci_commands,
-    connection_commands,
-    history_commands,
-    job_commands,
-    operator_commands,
-)
+from skillgrid.cli.commands import authoring as authoring_commands
+from skillgrid.cli.commands import ci as ci_commands
+from skillgrid.cli.commands import connections as connection_commands
+from skillgrid.cli.commands import history as history_commands
+from skillgrid.cli.commands import jobs as job_commands
+from skillgrid.cli.commands import operator as operator_commands
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.options import (
     AllowUnpriced,
@@ -114,11 +112,11 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run skills' eval files on models: one run for each file, under one estimate."""
-    from skillgrid.cli.eval_files import load_skill
     from skillgrid.cli.generating import agree_to_generate
     from skillgrid.cli.running import run_skills
     from skillgrid.cli.selection import Selection
     from skillgrid.cli.session import open_session
+    from skillgrid.local.eval_files import load_skill
 
     options = {
         "reference_run_id": reference,

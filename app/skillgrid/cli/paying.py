@@ -9,9 +9,9 @@ from rich.console import Console
 
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.gate import Consent, pass_gate
-from skillgrid.cli.report_view import cost, estimate_summary
 from skillgrid.cli.session import Session, open_session
 from skillgrid.cli.terminal import console, plain, warn
+from skillgrid.cli.views.report import cost, estimate_summary
 from skillgrid.cli.watching import watch_or_cancel
 from skillgrid.client import CostConfirmationRequired
 from skillgrid.jobs.schemas import Job

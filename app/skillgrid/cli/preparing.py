@@ -7,14 +7,14 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 from rich.console import Console
 
-from skillgrid.cli.eval_files import EvalFile, LocalSkill
 from skillgrid.cli.selection import Selection
-from skillgrid.cli.storing import as_if_kept, keep_suite, store_competitors, store_skill
 from skillgrid.cli.terminal import plain, warn
 from skillgrid.client import Client
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.terms import Arm, KindName
 from skillgrid.kit.text import clip, count
+from skillgrid.local.eval_files import EvalFile, LocalSkill
+from skillgrid.local.storing import as_if_kept, keep_suite, store_competitors, store_skill
 from skillgrid.runs.schemas import Estimate
 from skillgrid.suites.schemas import Advice, Suite
 

@@ -8,20 +8,20 @@ from zipfile import ZipFile
 
 from rich.console import Console
 
-from skillgrid.cli.eval_files import LocalSkill
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
 from skillgrid.cli.generating import with_probes
 from skillgrid.cli.paying import Payer
 from skillgrid.cli.preparing import Prepared, prepare
-from skillgrid.cli.report_view import estimate_remarks, estimate_summary
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session
-from skillgrid.cli.skill_folder import naming
 from skillgrid.cli.terminal import console, plain, warn
+from skillgrid.cli.views.report import estimate_remarks, estimate_summary
 from skillgrid.cli.watching import show, watch_or_cancel
 from skillgrid.kit.problems import Invalid, Problem
 from skillgrid.kit.terms import RunStatus
+from skillgrid.local.eval_files import LocalSkill
+from skillgrid.local.skill_folder import naming
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.schemas import Result
 

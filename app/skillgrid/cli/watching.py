@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from rich.console import Console
 from rich.live import Live
 
-from skillgrid.cli.grid_view import GridView
-from skillgrid.cli.report_view import run_summary
 from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import plain
+from skillgrid.cli.views.grid import GridView
+from skillgrid.cli.views.report import run_summary
 from skillgrid.client.asynchronous import path_of
 from skillgrid.kit.problems import Problem
 from skillgrid.runs.schemas import Run

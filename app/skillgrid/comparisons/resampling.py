@@ -11,10 +11,10 @@ from skillgrid.runs import store
 from skillgrid.runs.schemas import Plan, Resampling
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import CasePair, pair_columns
-from skillgrid.scoring.confirmation import confirm, repeats_for
-from skillgrid.scoring.effects import Stratum, count_passes
 from skillgrid.scoring.grid import group
 from skillgrid.scoring.schemas import Change, ConfirmedFlip, Flip
+from skillgrid.scoring.stats.confirmation import confirm, repeats_for
+from skillgrid.scoring.stats.effects import Stratum, count_passes
 
 
 def resampling_against(base: RunRow, skill_id: str | None, plan: Plan) -> Resampling:

@@ -9,7 +9,7 @@ from skillgrid.kit.terms import Outcome
 from skillgrid.planning.plan import PlannedTrial
 from skillgrid.runs.schemas import Plan
 from skillgrid.scoring.grid import Observation
-from skillgrid.scoring.stopping import settled
+from skillgrid.scoring.stats.stopping import settled
 
 
 class EarlyStop:

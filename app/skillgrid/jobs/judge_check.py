@@ -14,7 +14,7 @@ from skillgrid.runs import store
 from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Estimate
 from skillgrid.runs.tables import RunRow
-from skillgrid.scoring.agreement import measure_agreement
+from skillgrid.scoring.stats.agreement import measure_agreement
 from skillgrid.services import Services
 from skillgrid.spending.estimate import estimate_run
 from skillgrid.storage.columns import now

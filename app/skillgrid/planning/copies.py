@@ -15,8 +15,8 @@ from skillgrid.runs.blobs import claim_blobs, digests_of
 from skillgrid.runs.schemas import Review
 from skillgrid.runs.store import trial_id
 from skillgrid.runs.tables import RunRow, TrialRow
-from skillgrid.scoring.confirmation import repeats_for
 from skillgrid.scoring.schemas import Change, Flip
+from skillgrid.scoring.stats.confirmation import repeats_for
 from skillgrid.storage.database import Transaction
 
 _BATCH = 200

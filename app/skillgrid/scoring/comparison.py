@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, Outcome
-from skillgrid.scoring.effects import Stratum, count_passes, measure_effect
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import CellScore, Change, Effect
+from skillgrid.scoring.stats.effects import Stratum, count_passes, measure_effect
 
 Column = tuple[str, Arm]
 # A case takes the first of these that any of its cells has.

@@ -5,10 +5,10 @@ from typing import Literal
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm
-from skillgrid.scoring.effects import count_passes
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.report_schema import ProviderGap, ThemeCheck
 from skillgrid.scoring.schemas import STRONG_SCORE, Scores
+from skillgrid.scoring.stats.effects import count_passes
 
 _GAP = 1.5
 

@@ -12,10 +12,10 @@ import numpy as np
 from scipy.stats import permutation_test, t
 
 from skillgrid.scoring.cells import known_mean
-from skillgrid.scoring.effects import ALPHA
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Conclusion, Effect, Gain
 from skillgrid.scoring.scores import figure
+from skillgrid.scoring.stats.effects import ALPHA
 
 FEWEST_PROBES = 5
 """With fewer that change, even a clean sweep could be chance."""

@@ -7,8 +7,8 @@ from typing import Literal
 
 from skillgrid.kit.text import count
 from skillgrid.scoring.graduation_schemas import Standing, Window
-from skillgrid.scoring.intervals import mean_interval
 from skillgrid.scoring.schemas import Figure, Finding
+from skillgrid.scoring.stats.intervals import mean_interval
 
 Verdict = Literal["passed", "true_failure", "false_positive", "unreviewed"]
 _ALREADY = Finding(code="already_binding", detail="It is binding already.")

@@ -9,11 +9,11 @@ from scipy.stats import sem, t
 
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.cells import known_mean
-from skillgrid.scoring.effects import Stratum, count_passes, measure_effect
 from skillgrid.scoring.grid import Grid, Observation, group
 from skillgrid.scoring.lift_schemas import Added, IdleCheck, Lift, LiftRow, LostLift, Overhead
 from skillgrid.scoring.schemas import Conclusion, Effect
 from skillgrid.scoring.scores import figure
+from skillgrid.scoring.stats.effects import Stratum, count_passes, measure_effect
 
 _Trials = Sequence[Observation]
 _Pair = tuple[_Trials, _Trials]

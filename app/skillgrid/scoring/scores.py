@@ -7,8 +7,8 @@ from typing import Any
 from skillgrid.kit.terms import Arm
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.grid import Observation, group
-from skillgrid.scoring.intervals import mean_interval, spread_interval
 from skillgrid.scoring.schemas import Discovery, DiscoveryScore, Figure, Score, Scores
+from skillgrid.scoring.stats.intervals import mean_interval, spread_interval
 
 _Trials = Sequence[Observation]
 _Measure = Callable[[Observation], float | None]

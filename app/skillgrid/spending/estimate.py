@@ -17,8 +17,8 @@ from skillgrid.planning.forecast import Forecast
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs.requests import Spending
 from skillgrid.runs.schemas import Estimate, EstimateLine, Sensitivity
-from skillgrid.scoring.effects import detectable_change, repeats_needed
 from skillgrid.scoring.routing import winner
+from skillgrid.scoring.stats.effects import detectable_change, repeats_needed
 from skillgrid.settings import Settings
 
 

@@ -14,7 +14,7 @@ from skillgrid.runs import store
 from skillgrid.runs.requests import ReviewRequest
 from skillgrid.runs.schemas import JudgeRecord, Review, Trial
 from skillgrid.runs.tables import RunRow, TrialRow
-from skillgrid.scoring.agreement import measure_agreement
+from skillgrid.scoring.stats.agreement import measure_agreement
 from skillgrid.storage.columns import now
 
 router = json_router("/v1", "Judges")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from skillgrid.attempts.attaching import applies, filled
-from skillgrid.attempts.shelf import Shelf
+from skillgrid.attempts.skill_location import Shelf
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import Tool
 from skillgrid.attempts.workspace.file_tools import FileTools

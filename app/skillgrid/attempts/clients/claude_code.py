@@ -3,7 +3,7 @@
 from functools import partial
 
 from skillgrid.attempts.clients.base import Client, Entry, Limits, Opening, call, likely_choices
-from skillgrid.attempts.shelf import Shelf
+from skillgrid.attempts.skill_location import Shelf
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import TEXT, Result
 from skillgrid.formats.skill import Skill

@@ -9,7 +9,7 @@ from itertools import accumulate
 import yaml
 
 from skillgrid.attempts.clients.base import Client, Entry, Limits, Opening, call, likely_choices
-from skillgrid.attempts.shelf import Shelf
+from skillgrid.attempts.skill_location import Shelf
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.formats.file_map import readable
 from skillgrid.formats.plain_yaml import load_yaml

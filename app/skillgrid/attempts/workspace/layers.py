@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skillgrid.attempts.offer import Offer
-from skillgrid.attempts.shelf import Shelf
+from skillgrid.attempts.skill_location import Shelf
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import as_bytes

@@ -9,12 +9,12 @@ from pydantic_core import to_json
 
 from skillgrid.cases.case import Case
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.report_view import cost
-from skillgrid.cli.skill_folder import naming
+from skillgrid.cli.views.report import cost
 from skillgrid.client import Client
 from skillgrid.formats.markdown import bullets, paragraphs, table
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import clip, count
+from skillgrid.local.skill_folder import naming
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Run
 

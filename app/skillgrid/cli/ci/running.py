@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from skillgrid.cli.ci.assets import Finder
-from skillgrid.cli.ci.project_file import load_project_file
 from skillgrid.cli.ci.reports import Entry, Reports
-from skillgrid.cli.ci.repository import Repository
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
 from skillgrid.cli.running import prepare_all, run_in_turn, worst_code
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import open_session
-from skillgrid.cli.skill_folder import naming
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.client import Client
 from skillgrid.kit.terms import KindName
 from skillgrid.kit.text import count
+from skillgrid.local.assets import Finder
+from skillgrid.local.project_file import load_project_file
+from skillgrid.local.repository import Repository
+from skillgrid.local.skill_folder import naming
 from skillgrid.scoring.graduation_schemas import Standing
 
 

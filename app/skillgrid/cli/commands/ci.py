@@ -70,8 +70,8 @@ def list_standings(
     skill: Skill, suite: OnlySuite = None, server: Server = None, as_json: AsJson = False
 ) -> None:
     """Show how close each case is."""
-    from skillgrid.cli.finding import suites_of
     from skillgrid.cli.session import open_session
+    from skillgrid.local.finding import suites_of
     from skillgrid.scoring.graduation_schemas import Standing
 
     with reporting_problems(), open_session(server) as session:
@@ -146,10 +146,10 @@ def _decide(
     reason: str | None,
     server: str | None,
 ) -> None:
-    from skillgrid.cli.finding import suites_of
     from skillgrid.cli.session import open_session
-    from skillgrid.cli.storing import refresh_source
     from skillgrid.graduation.schemas import Decided
+    from skillgrid.local.finding import suites_of
+    from skillgrid.local.storing import refresh_source
     from skillgrid.suites.schemas import Suite
 
     with reporting_problems(), open_session(server) as session:

@@ -7,9 +7,9 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from skillgrid.cli.grid_view import MARKS
-from skillgrid.cli.report_view import count_of_changes
 from skillgrid.cli.terminal import diff_text, plain
+from skillgrid.cli.views.grid import MARKS
+from skillgrid.cli.views.report import count_of_changes
 from skillgrid.comparisons.schemas import Answer, Comparison
 from skillgrid.kit.text import clip
 from skillgrid.scoring.history import History, VersionResult

@@ -6,11 +6,11 @@ from typing import Annotated
 
 from pydantic import Field, ValidationError
 
-from skillgrid.cli.skill_folder import naming
 from skillgrid.formats.decoding import decode
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import FailOn
+from skillgrid.local.skill_folder import naming
 from skillgrid.runs.requests import AUTO, Concurrency, OutputTokens, Targets
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from skillgrid.cli.eval_files import open_local
 from skillgrid.client import Client
 from skillgrid.kit.problems import NotFound
+from skillgrid.local.eval_files import open_local
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.suites.schemas import SuiteSummary
 

@@ -8,13 +8,13 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from skillgrid.cases.keys import merge_file
-from skillgrid.cli.eval_files import EvalFile, open_local
-from skillgrid.cli.on_disk import project_of
 from skillgrid.client import Client
 from skillgrid.eval_formats.reader import read_suite
 from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
+from skillgrid.local.eval_files import EvalFile, open_local
+from skillgrid.local.on_disk import project_of
 from skillgrid.skills.schemas import StoredSkill, Version
 from skillgrid.suites.schemas import Suite, SuiteSummary
 

@@ -9,17 +9,17 @@ from pathlib import Path, PurePosixPath
 from wcmatch import glob
 
 from skillgrid.cases.case import Case
-from skillgrid.cli.ci.project_file import ProjectFile
-from skillgrid.cli.ci.repository import Repository
-from skillgrid.cli.eval_files import EvalFile, LocalSkill, load_skill
-from skillgrid.cli.on_disk import OnDisk
-from skillgrid.cli.skill_folder import naming
 from skillgrid.eval_formats.reader import SuiteFile, read_suite
 from skillgrid.eval_formats.sharing import assets_named, cases_naming
 from skillgrid.formats.skill import type_of
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
 from skillgrid.kit.text import count
+from skillgrid.local.eval_files import EvalFile, LocalSkill, load_skill
+from skillgrid.local.on_disk import OnDisk
+from skillgrid.local.project_file import ProjectFile
+from skillgrid.local.repository import Repository
+from skillgrid.local.skill_folder import naming
 
 _FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from skillgrid.scoring.intervals import mean_interval
 from skillgrid.scoring.schemas import Agreement, Figure
+from skillgrid.scoring.stats.intervals import mean_interval
 
 
 def measure_agreement(verdicts: Iterable[tuple[bool, bool]]) -> Agreement:

@@ -24,8 +24,8 @@ def confirm(
     as_json: AsJson = False,
 ) -> None:
     """Re-sample the cases that flipped between two runs. Exits 1 on a confirmed regression."""
-    from skillgrid.cli.lift_view import flip_text
     from skillgrid.cli.paying import paying
+    from skillgrid.cli.views.lift import flip_text
     from skillgrid.jobs.schemas import Confirmation
     from skillgrid.scoring.schemas import Change, FlipStatus
 
@@ -56,8 +56,8 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Have a model grade 48 answers that are right or wrong by construction."""
-    from skillgrid.cli.lift_view import judge_check_text
     from skillgrid.cli.paying import paying
+    from skillgrid.cli.views.lift import judge_check_text
     from skillgrid.jobs.schemas import JudgeCheck
 
     with paying(server, budget, allow_unpriced, yes, as_json) as payer:

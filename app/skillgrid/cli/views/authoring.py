@@ -9,8 +9,8 @@ from rich.text import Text
 
 from skillgrid.attempts.preview_schemas import ClientPreview
 from skillgrid.authoring.schemas import Part, Suggestion
-from skillgrid.cli.lift_view import share
 from skillgrid.cli.terminal import diff_text, plain
+from skillgrid.cli.views.lift import share
 from skillgrid.jobs.schemas import Optimization
 from skillgrid.kit.text import count, points
 from skillgrid.scoring.report_schema import Routing, ThemeCheck

@@ -32,9 +32,9 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List runs, newest first."""
-    from skillgrid.cli.finding import skill_id
-    from skillgrid.cli.report_view import cost
     from skillgrid.cli.session import open_session
+    from skillgrid.cli.views.report import cost
+    from skillgrid.local.finding import skill_id
     from skillgrid.runs.schemas import Run
     from skillgrid.skills.schemas import StoredSkill
 
@@ -104,9 +104,9 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """Show each case by version, and where it stopped passing."""
-    from skillgrid.cli.finding import suites_of
-    from skillgrid.cli.history_view import history_table
     from skillgrid.cli.session import open_session
+    from skillgrid.cli.views.history import history_table
+    from skillgrid.local.finding import suites_of
     from skillgrid.scoring.history import History
 
     out = console()
@@ -129,8 +129,8 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare two runs, or one with its reference run, case by case."""
-    from skillgrid.cli.history_view import comparison_text
     from skillgrid.cli.session import open_session
+    from skillgrid.cli.views.history import comparison_text
 
     base, head = (first, second) if second else (None, first)
     with reporting_problems(), open_session(server) as session:

@@ -9,9 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from skillgrid.authoring.schemas import Diagnosis
-from skillgrid.cli.authoring_view import routing_text, themes_text
-from skillgrid.cli.lift_view import flip_text, lift_text, share
 from skillgrid.cli.terminal import plain
+from skillgrid.cli.views.authoring import routing_text, themes_text
+from skillgrid.cli.views.lift import flip_text, lift_text, share
 from skillgrid.kit.terms import Arm, Ending, KindName, Outcome
 from skillgrid.kit.text import clip, count, dollars
 from skillgrid.runs.schemas import Estimate, Run, Trial

@@ -57,9 +57,9 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Have a model write probes or regression cases, and save them under evals/."""
-    from skillgrid.cli.eval_files import evals_folder, load_skill
     from skillgrid.cli.generating import generate_file
     from skillgrid.cli.paying import paying
+    from skillgrid.local.eval_files import evals_folder, load_skill
 
     probes = {"trigger_probes": trigger_probes, "non_trigger_probes": non_trigger_probes}
     body = {
@@ -85,10 +85,10 @@ def preview(
 ) -> None:
     """Show what each client leaves of the description. Calls no model."""
     from skillgrid.attempts.preview_schemas import Preview
-    from skillgrid.cli.authoring_view import preview_text
-    from skillgrid.cli.eval_files import load_skill
     from skillgrid.cli.session import open_session
-    from skillgrid.cli.storing import as_source, find_competitors
+    from skillgrid.cli.views.authoring import preview_text
+    from skillgrid.local.eval_files import load_skill
+    from skillgrid.local.storing import as_source, find_competitors
 
     with reporting_problems(), open_session(server) as session:
         own = load_skill(skill).skill
@@ -120,8 +120,8 @@ def improve(
 ) -> None:
     """Turn a run's diagnosis into diffs. Writes nothing without --write."""
     from skillgrid.cli import improving
-    from skillgrid.cli.eval_files import load_skill
     from skillgrid.cli.paying import paying
+    from skillgrid.local.eval_files import load_skill
 
     with paying(server, budget, allow_unpriced, yes, as_json) as payer:
         if verify and not write:
@@ -159,12 +159,12 @@ def optimize(
     as_json: AsJson = False,
 ) -> None:
     """Search for a better description, on all the models. Writes nothing without --write."""
-    from skillgrid.cli.authoring_view import optimization_text
-    from skillgrid.cli.eval_files import load_skill
     from skillgrid.cli.improving import offer
     from skillgrid.cli.paying import paying
-    from skillgrid.cli.storing import keep_suite, store_competitors, store_skill
+    from skillgrid.cli.views.authoring import optimization_text
     from skillgrid.jobs.schemas import Optimization
+    from skillgrid.local.eval_files import load_skill
+    from skillgrid.local.storing import keep_suite, store_competitors, store_skill
 
     with paying(server, budget, allow_unpriced, yes, as_json) as payer:
         api, local = payer.session.api, load_skill(skill, [suite] if suite else None)
@@ -211,9 +211,9 @@ def apply(
 ) -> None:
     """Write a job's suggestions to the skill's files."""
     from skillgrid.cli import improving
-    from skillgrid.cli.eval_files import load_skill
     from skillgrid.cli.paying import paying
     from skillgrid.jobs.schemas import Job
+    from skillgrid.local.eval_files import load_skill
 
     with paying(server, budget, allow_unpriced, yes, as_json) as payer:
         path = f"/v1/jobs/{quote(job, safe='')}"

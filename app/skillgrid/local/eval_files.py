@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skillgrid.cli.on_disk import OnDisk, project_of
-from skillgrid.cli.skill_folder import home_of, naming, read_folder
 from skillgrid.eval_formats.reader import SUFFIXES, SuiteFile, read_suite
 from skillgrid.eval_formats.sharing import own_cases
 from skillgrid.formats.archive import check_size
@@ -14,6 +12,8 @@ from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import Skill, read_skill, type_of
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
+from skillgrid.local.on_disk import OnDisk, project_of
+from skillgrid.local.skill_folder import home_of, naming, read_folder
 from skillgrid.suites.schemas import SuiteSource
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import count
 
-from skillgrid.scoring.effects import ALPHA, Stratum, tails
 from skillgrid.scoring.schemas import Change, ConfirmedFlip, Count, Flip, FlipStatus
+from skillgrid.scoring.stats.effects import ALPHA, Stratum, tails
 
 FEWEST_REPEATS = 5
 

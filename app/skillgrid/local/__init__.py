@@ -1,0 +1,1 @@
+"""Skills, eval files and Git on the user's disk."""
