@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from skillgrid.cases.case import Case
 from skillgrid.cases.checks import Expectation
+from skillgrid.kit.schema import Output
 from skillgrid.kit.text import clip, words_of
-from skillgrid.suites.schemas import Advice
 
 _NEAR_DUPLICATE = 0.75
 _MOSTLY = 0.8
@@ -28,6 +28,12 @@ _EMPTY_WORDS = frozenset(
     satisfactory sense should skill sounds the thing to useful user valid very well with work works
     written follows must""".split()  # noqa: SIM905
 )
+
+
+class Advice(Output):
+    code: str
+    case_keys: list[str]
+    detail: str
 
 
 def advise(cases: Sequence[Case], skill_name: str, description: str) -> list[Advice]:

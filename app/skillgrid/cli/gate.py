@@ -12,7 +12,7 @@ from skillgrid.cli.terminal import warn
 from skillgrid.cli.views.report import estimate_breakdown
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.text import dollars
-from skillgrid.runs.schemas import Estimate, Spend
+from skillgrid.spending.schemas import Estimate, Spend
 
 
 @dataclass(frozen=True)

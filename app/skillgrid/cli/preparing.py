@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 from rich.console import Console
 
+from skillgrid.cases.advice import Advice
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.terminal import plain, warn
 from skillgrid.client import Client
@@ -15,8 +16,8 @@ from skillgrid.kit.terms import Arm, KindName
 from skillgrid.kit.text import clip, count
 from skillgrid.local.eval_files import EvalFile, LocalSkill
 from skillgrid.local.storing import as_if_kept, keep_suite, store_competitors, store_skill
-from skillgrid.runs.schemas import Estimate
-from skillgrid.suites.schemas import Advice, Suite
+from skillgrid.spending.schemas import Estimate
+from skillgrid.suites.schemas import Suite
 
 _Json = dict[str, Any]
 

@@ -7,10 +7,8 @@ from skillgrid.comparisons.schemas import Comparison
 from skillgrid.events.schemas import (
     Event,
     RunDiagnosed,
-    RunFinished,
     RunScored,
     RunStarted,
-    StepFinished,
     TrialAnswered,
     TrialFinished,
     TrialStarted,
@@ -19,9 +17,11 @@ from skillgrid.jobs.schemas import Job
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.terms import Outcome, RunStatus
 from skillgrid.runs.requests import RunRequest
-from skillgrid.runs.schemas import Cell, Estimate, Run, Trial, TrialDetail
+from skillgrid.runs.schemas import Cell, Run, Trial, TrialDetail
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Result
+from skillgrid.spending.schemas import Estimate
+from skillgrid.work.events import RunFinished, StepFinished
 
 __all__ = [
     "AsyncClient",

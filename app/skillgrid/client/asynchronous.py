@@ -18,12 +18,14 @@ from pydantic_core import to_jsonable_python
 
 from skillgrid.client.errors import Unreachable, raise_for_problem
 from skillgrid.comparisons.schemas import Comparison
-from skillgrid.events.schemas import EVENT_TYPES, Event, RunFinished
+from skillgrid.events.schemas import EVENT_TYPES, Event
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.schema import Page
 from skillgrid.outbound.addresses import is_loopback
 from skillgrid.runs.requests import RunRequest
-from skillgrid.runs.schemas import Cell, Estimate, Run, Trial, TrialDetail
+from skillgrid.runs.schemas import Cell, Run, Trial, TrialDetail
+from skillgrid.spending.schemas import Estimate
+from skillgrid.work.events import RunFinished
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 # The server pings an idle stream every 15 seconds.

@@ -5,7 +5,7 @@ from http import HTTPStatus
 import httpx
 
 from skillgrid.kit.problems import Problem
-from skillgrid.runs.schemas import Estimate
+from skillgrid.spending.schemas import Estimate
 
 
 class Unreachable(Problem):

@@ -13,8 +13,8 @@ from skillgrid.formats.diff import diff_files
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import count
-from skillgrid.planning.plan import grid_of
 from skillgrid.runs import store
+from skillgrid.runs.grid import grid_of
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.cells import score_cells
 from skillgrid.scoring.comparison import (

@@ -7,15 +7,10 @@ from typing import Any, Self
 
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.records import Record
+from skillgrid.formats.skill import names_skill
 
 _NOBODY = ("none", "null", "neither", "")
 _SKILL_NAME = re.compile(r"[a-z][a-z0-9]*(?:[-_:/.][a-z0-9]+)*", re.IGNORECASE)
-
-
-def names_skill(label: object, skill_name: str) -> bool:
-    """Either may have a plugin's name or a folder in front."""
-    named, own = str(label).strip().casefold(), skill_name.casefold()
-    return own in (named, re.split("[:/]", named)[-1]) or named == re.split("[:/]", own)[-1]
 
 
 def _names(value: Any) -> list[str]:

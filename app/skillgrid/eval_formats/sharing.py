@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from skillgrid.cases.case import Case
-from skillgrid.eval_formats.labels import names_skill
+from skillgrid.formats.skill import names_skill
 from skillgrid.kit.terms import SkillType
 from skillgrid.kit.text import count
 

@@ -1,25 +1,18 @@
 """The events of a run. Each is stored in the transaction of the change that it reports."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field
 
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cases.case import Case
 from skillgrid.kit.schema import Output
-from skillgrid.kit.terms import Arm, Ending, Outcome, RunStatus
+from skillgrid.kit.terms import Arm, Ending, Outcome
 from skillgrid.llm.faults import Fault
-from skillgrid.runs.schemas import Cell, Progress, Target, TrialPlace
+from skillgrid.runs.schemas import Cell, Target, TrialPlace
 from skillgrid.scoring.report_schema import Report
-from skillgrid.scoring.schemas import Result
-
-
-class _Event(Output):
-    run_id: str = ""
-    number: int = 0
-    """1, 2, 3 within the run. It is the `id` of the server-sent event too."""
-    simulated: bool = False
-    """True once any reply in the run has come from the simulator."""
+from skillgrid.work.events import RunFinished, StepFinished, WorkEvent
+from skillgrid.work.schemas import Progress
 
 
 class GridRow(Output):
@@ -34,7 +27,7 @@ class GridRow(Output):
         return cls.model_validate({**dict(case), "advisory": bool(case.advisory)})
 
 
-class RunStarted(_Event):
+class RunStarted(WorkEvent):
     """The empty grid."""
 
     type: Literal["run.started"] = "run.started"
@@ -45,7 +38,7 @@ class RunStarted(_Event):
     progress: Progress
 
 
-class _TrialEvent(TrialPlace, _Event):
+class _TrialEvent(TrialPlace, WorkEvent):
     trial_id: str
 
 
@@ -76,37 +69,16 @@ class TrialFinished(_TrialEvent):
     run_cost_usd: float | None
 
 
-class StepFinished(_Event):
-    """In a job that is made of runs: one of them has ended."""
-
-    type: Literal["step.finished"] = "step.finished"
-    step_run_id: str
-    metadata: dict[str, Any]
-    """That run's. It says what the step was for."""
-    progress: Progress
-    run_cost_usd: float | None
-
-
-class RunScored(_Event):
+class RunScored(WorkEvent):
     type: Literal["run.scored"] = "run.scored"
     report: Report
 
 
-class RunDiagnosed(_Event):
+class RunDiagnosed(WorkEvent):
     """Also sent when no diagnosis was needed."""
 
     type: Literal["run.diagnosed"] = "run.diagnosed"
     diagnosis: Diagnosis
-
-
-class RunFinished(_Event):
-    """Always the last."""
-
-    type: Literal["run.finished"] = "run.finished"
-    status: RunStatus
-    result: Result | None
-    cost_usd: float | None
-    error: Fault | None
 
 
 Event = Annotated[

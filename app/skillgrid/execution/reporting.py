@@ -10,8 +10,8 @@ from skillgrid.comparisons.resampling import confirm_flips, with_flips
 from skillgrid.events.schemas import RunScored
 from skillgrid.kit.terms import Side
 from skillgrid.planning.kinds import KINDS
-from skillgrid.planning.plan import grid_of
 from skillgrid.runs import store
+from skillgrid.runs.grid import grid_of
 from skillgrid.runs.schemas import Resampling
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import Results, compare

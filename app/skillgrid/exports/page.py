@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from skillgrid.kit.text import dollars
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.comparison import Results
-from skillgrid.viewer.routes import STATIC
+from skillgrid.viewer.files import STATIC
 
 _TEMPLATES = Environment(
     loader=PackageLoader("skillgrid", "exports"),

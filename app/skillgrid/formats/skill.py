@@ -132,3 +132,9 @@ def _main_file(paths: Iterable[str]) -> tuple[str, SkillType]:
         "skill_file_missing",
         f"The top level needs a {SKILL_FILE}, or else one *.prompt.md or *.instructions.md.",
     )
+
+
+def names_skill(label: object, skill_name: str) -> bool:
+    """Either may have a plugin's name or a folder in front."""
+    named, own = str(label).strip().casefold(), skill_name.casefold()
+    return own in (named, re.split("[:/]", named)[-1]) or named == re.split("[:/]", own)[-1]

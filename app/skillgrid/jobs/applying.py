@@ -16,13 +16,12 @@ from skillgrid.planning.drafting import Draft
 from skillgrid.projects.store import lock_project
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs import store
-from skillgrid.runs.requests import Spending
-from skillgrid.runs.schemas import Estimate
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.follow_up import Symptom
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.estimate import estimate_run
+from skillgrid.spending.schemas import Estimate, Spending
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 

@@ -13,13 +13,13 @@ from skillgrid.planning.drafting import Draft
 from skillgrid.planning.forecast import forecast
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs import store
-from skillgrid.runs.schemas import Estimate
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import compare
 from skillgrid.scoring.schemas import Change
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.estimate import estimate_run
+from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages

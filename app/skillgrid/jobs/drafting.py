@@ -6,16 +6,15 @@ from typing import Any
 
 from skillgrid.connections.catalog import Catalog
 from skillgrid.planning.drafting import Draft
-from skillgrid.planning.forecast import Forecast
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs import store
-from skillgrid.runs.requests import Spending
-from skillgrid.runs.schemas import Estimate
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.estimate import estimate_run
+from skillgrid.spending.forecast import Forecast
+from skillgrid.spending.schemas import Estimate, Spending
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.suites.store import find_suite

@@ -12,11 +12,11 @@ from skillgrid.planning.forecast import forecast_verdict
 from skillgrid.planning.planner import plan_run
 from skillgrid.runs import store
 from skillgrid.runs.requests import RunRequest
-from skillgrid.runs.schemas import Estimate
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.stats.agreement import measure_agreement
 from skillgrid.services import Services
 from skillgrid.spending.estimate import estimate_run
+from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages

@@ -20,7 +20,7 @@ from skillgrid.kit.terms import JobType, KindName
 from skillgrid.kit.text import count
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.planning.drafting import Draft
-from skillgrid.planning.forecast import Forecast, forecast, forecast_assistant
+from skillgrid.planning.forecast import forecast, forecast_assistant
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.planner import pick_assistant, plan_run, with_judge
 from skillgrid.planning.subject import find_subject
@@ -29,6 +29,7 @@ from skillgrid.scoring.gain import FEWEST_PROBES
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Conclusion
 from skillgrid.services import Services
+from skillgrid.spending.forecast import Forecast
 from skillgrid.storage.columns import now
 
 _TOKENS_A_CANDIDATE = 200

@@ -11,17 +11,10 @@ from skillgrid.connections.schemas import ModelName
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import JobType, RunStatus
 from skillgrid.llm.faults import Fault
-from skillgrid.runs.requests import (
-    AUTO,
-    Competitors,
-    Concurrency,
-    OutputTokens,
-    Spending,
-    Targets,
-    Turns,
-)
-from skillgrid.runs.schemas import Estimate, Progress, Spend
+from skillgrid.runs.requests import AUTO, Competitors, Concurrency, OutputTokens, Targets, Turns
 from skillgrid.scoring.schemas import Agreement, ConfirmedFlip, Gain
+from skillgrid.spending.schemas import Estimate, Spend, Spending
+from skillgrid.work.schemas import Progress
 
 
 class ConfirmRequest(Spending):

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from sqlalchemy import exists, select
 from sqlalchemy.orm import aliased
 
-from skillgrid.events.schemas import StepFinished
 from skillgrid.jobs.work import Work
 from skillgrid.kit.problems import Invalid
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.planning.forecast import forecast
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs import store
-from skillgrid.runs.requests import Spending
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.estimate import estimate_run
+from skillgrid.spending.schemas import Spending
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
+from skillgrid.work.events import StepFinished
 from skillgrid.work.recorder import HandedOver, Recorder
 
 

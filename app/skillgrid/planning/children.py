@@ -14,12 +14,13 @@ from skillgrid.planning.plan import PlannedTrial
 from skillgrid.planning.planner import with_judge
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs import store
-from skillgrid.runs.requests import RegradeRequest, Spending
-from skillgrid.runs.schemas import Estimate, Plan
+from skillgrid.runs.requests import RegradeRequest
+from skillgrid.runs.schemas import Plan
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.estimate import estimate_run
+from skillgrid.spending.schemas import Estimate, Spending
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import undefer
 
 from skillgrid.grading.checks import checks_outcome
 from skillgrid.kit.terms import Arm, Ending, TrialStatus
-from skillgrid.planning.forecast import Forecast, forecast, forecast_diagnosis, forecast_verdict
+from skillgrid.planning.forecast import forecast, forecast_diagnosis, forecast_verdict
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.blobs import claim_blobs, digests_of
 from skillgrid.runs.schemas import Review
@@ -17,6 +17,7 @@ from skillgrid.runs.store import trial_id
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.schemas import Change, Flip
 from skillgrid.scoring.stats.confirmation import repeats_for
+from skillgrid.spending.forecast import Forecast
 from skillgrid.storage.database import Transaction
 
 _BATCH = 200

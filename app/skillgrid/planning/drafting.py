@@ -17,12 +17,13 @@ from skillgrid.planning.subject import Subject, find_subject
 from skillgrid.planning.workspaces import with_shell
 from skillgrid.projects.store import lock_project
 from skillgrid.runs import store
-from skillgrid.runs.requests import RunRequest, Spending
-from skillgrid.runs.schemas import Estimate
+from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
-from skillgrid.spending.estimate import estimate_run, pass_gate, sensitivity
+from skillgrid.spending.estimate import estimate_run, sensitivity
+from skillgrid.spending.gate import pass_gate
+from skillgrid.spending.schemas import Estimate, Spending
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.work import quotas

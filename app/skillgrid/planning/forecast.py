@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.clients.base import call
@@ -13,6 +13,7 @@ from skillgrid.authoring.diagnose import Exhibit, diagnosis_request, worst_exhib
 from skillgrid.kit.terms import Role
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
+from skillgrid.spending.forecast import ExpectedCall, Forecast
 
 # The length of replies cannot be known beforehand. The budget allows for being wrong.
 _ANSWER_TOKENS = 700
@@ -25,36 +26,6 @@ _WORK = [
     *([call("write_file", path=name, content=_FILLER)] for name in ("first", "second")),
     [call("read_file", path="first")],
 ]
-
-
-@dataclass(frozen=True)
-class ExpectedCall:
-    input_tokens: int
-    output_tokens: int
-    most_input_tokens: int
-    most_output_tokens: int
-
-    @classmethod
-    def of(cls, request: Request, output_tokens: int) -> "ExpectedCall":
-        most = request.max_output_tokens
-        return cls(
-            request.likely_input_tokens, min(output_tokens, most), request.most_input_tokens, most
-        )
-
-
-@dataclass(frozen=True)
-class Forecast:
-    """What one model does in one role, `times` over."""
-
-    model: str
-    role: Role
-    calls: list[ExpectedCall]
-    max_calls: int
-    times: int = 1
-
-    def only_if_needed(self) -> "Forecast":
-        """Counts towards the cap on calls, but not towards the expected cost."""
-        return replace(self, calls=[])
 
 
 @dataclass

@@ -22,7 +22,6 @@ from skillgrid.grading.judge import Judge
 from skillgrid.kit.terms import Arm, Side
 from skillgrid.planning.kinds import KINDS, Kind
 from skillgrid.runs.schemas import Plan, Resampling, Target, TrialPlace
-from skillgrid.scoring.grid import Grid
 
 
 @dataclass(frozen=True)
@@ -52,12 +51,6 @@ class PlannedTrial:
 
 async def _rehearsal_shell(*_: object) -> CommandResult:
     return CommandResult(exit_code=0, output="", seconds=0, limits_hit=[], written={})
-
-
-def grid_of(plan: Plan, cases: Sequence[Case], trials: int = 0) -> Grid:
-    providers = {target.label: target.provider for target in plan.targets}
-    rivals = [competitor.name for competitor in plan.competitors]
-    return Grid(cases, providers, plan.arms, trials, plan.thresholds, plan.skill_name, rivals)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,8 @@ import asyncio
 from dataclasses import dataclass
 
 from skillgrid.cases.case import Case
-from skillgrid.eval_formats.labels import names_skill
 from skillgrid.formats.file_map import FileMap
-from skillgrid.formats.skill import Skill, read_skill
+from skillgrid.formats.skill import Skill, names_skill, read_skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.planning.competitors import find_competitors
 from skillgrid.runs.requests import RunRequest

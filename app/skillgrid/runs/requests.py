@@ -12,6 +12,7 @@ from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import Arm, ClientName, FailOn, KindName
 from skillgrid.scoring.grid import Thresholds
 from skillgrid.skills.schemas import Label, SkillSource
+from skillgrid.spending.schemas import Spending
 
 AUTO = "auto"
 NATIVE = "native"
@@ -57,20 +58,6 @@ Competitors = Annotated[list[Label], Field(max_length=500)]
 Concurrency = Annotated[int, Field(ge=1)]
 OutputTokens = Annotated[int, Field(ge=1, le=1_000_000)]
 Turns = Annotated[int, Field(ge=1, le=200)]
-
-
-class Spending(Input):
-    budget_usd: Annotated[float, Field(ge=0, le=1e9)] | None = None
-    """The run never spends more. Naming one also confirms any estimate that fits in it."""
-    allow_unpriced: bool = False
-    """Accept models with no known price. The budget cannot cap those; `max_calls` does."""
-    max_calls: Annotated[int, Field(ge=1)] | None = None
-    """Lowers the cap on calls that the estimate gives."""
-
-    def inheriting(self, allow_unpriced: bool) -> Self:
-        """Consent that was given for an earlier run holds, unless this request says otherwise."""
-        said = "allow_unpriced" in self.model_fields_set
-        return self if said else self.model_copy(update={"allow_unpriced": allow_unpriced})
 
 
 class RegradeRequest(Spending):

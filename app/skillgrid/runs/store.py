@@ -18,13 +18,15 @@ from skillgrid.kit.problems import NotFound
 from skillgrid.kit.terms import Outcome, RunStatus, Side, TrialStatus
 from skillgrid.planning.competitors import load_competitors
 from skillgrid.planning.plan import PlannedRun
-from skillgrid.runs.schemas import Estimate, Progress, Run, Spend
+from skillgrid.runs.schemas import Run
 from skillgrid.runs.tables import RunCaseRow, RunRow, SetupRow, TrialRow
 from skillgrid.scoring.comparison import Results
 from skillgrid.scoring.grid import Observation
 from skillgrid.skills import store as skills
+from skillgrid.spending.schemas import Estimate, Spend
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
+from skillgrid.work.schemas import Progress
 
 QUEUE = "run"
 

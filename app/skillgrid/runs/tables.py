@@ -29,10 +29,12 @@ from skillgrid.llm.faults import Fault
 from skillgrid.llm.messages import Reply
 from skillgrid.projects.tables import InProject
 from skillgrid.runs.requests import Git
-from skillgrid.runs.schemas import Estimate, Plan, Progress, Resampling, Review, Spend
+from skillgrid.runs.schemas import Plan, Resampling, Review
 from skillgrid.scoring.follow_up import Symptom
 from skillgrid.scoring.report_schema import Report
+from skillgrid.spending.schemas import Estimate, Spend
 from skillgrid.storage.columns import Table, Typed
+from skillgrid.work.schemas import Progress
 
 CellOutcome = tuple[str, Arm, Outcome]
 """A target's label, an arm, and how that cell went."""

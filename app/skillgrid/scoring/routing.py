@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from skillgrid.cases.case import Case
-from skillgrid.eval_formats.labels import names_skill
+from skillgrid.formats.skill import names_skill
 from skillgrid.kit.terms import ActivationSource
 from skillgrid.scoring.grid import Grid, Observation, group
 from skillgrid.scoring.report_schema import Confusion, RoutedCase, Routing

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationError
 
+from skillgrid.cases.advice import Advice
 from skillgrid.cases.case import Case, Checks, FollowUps, Key, Seconds, Share
 from skillgrid.cases.checks import Text
 from skillgrid.formats.file_map import FileMap
@@ -104,12 +105,6 @@ class Suite(SuiteSummary):
     source_path: str | None
     file_keys: list[str]
     """The cases that an eval file owns."""
-
-
-class Advice(Output):
-    code: str
-    case_keys: list[str]
-    detail: str
 
 
 class ImportedSuite(Suite):

@@ -5,10 +5,10 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from skillgrid.kit.problems import NotFound
+from skillgrid.viewer.files import STATIC
 
 router = APIRouter(include_in_schema=False)
 
-STATIC = Path(__file__).with_name("static")
 # Not guessed, as Windows' registry can call a script plain text.
 _MEDIA_TYPES = {
     ".html": "text/html",

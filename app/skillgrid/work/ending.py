@@ -4,7 +4,6 @@ import structlog
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import undefer
 
-from skillgrid.events.schemas import RunFinished
 from skillgrid.execution.diagnosis import ENDED_EARLY, store_diagnosis
 from skillgrid.execution.reporting import load_results, score_run
 from skillgrid.execution.trials import TrialCloser
@@ -20,6 +19,7 @@ from skillgrid.storage.columns import now
 from skillgrid.storage.outages import through_outages
 from skillgrid.webhooks.outbox import announce
 from skillgrid.webhooks.schemas import EndedRun
+from skillgrid.work.events import RunFinished
 from skillgrid.work.recorder import Recorder, take_lease
 
 log = structlog.get_logger(__name__)

@@ -10,9 +10,9 @@ from skillgrid.kit.problems import PaymentRequired, TooMany
 from skillgrid.kit.terms import ACTIVE_STATUSES
 from skillgrid.kit.text import dollars
 from skillgrid.projects.tables import ProjectRow
-from skillgrid.runs.schemas import Estimate
 from skillgrid.runs.tables import CallRow, RunRow
 from skillgrid.settings import Settings
+from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
 
 _FEW_RUNS = 4

@@ -15,9 +15,9 @@ from skillgrid.cases.case import Case
 from skillgrid.kit.problems import NotFound
 from skillgrid.kit.schema import Page
 from skillgrid.kit.terms import Arm, Outcome
-from skillgrid.planning.plan import grid_of
 from skillgrid.runs import store
 from skillgrid.runs.blobs import load_blobs
+from skillgrid.runs.grid import grid_of
 from skillgrid.runs.schemas import Cell, Trial, TrialDetail
 from skillgrid.runs.tables import TrialRow
 from skillgrid.scoring.cells import score_cells

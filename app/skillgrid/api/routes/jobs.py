@@ -30,12 +30,12 @@ from skillgrid.kit.schema import Page
 from skillgrid.kit.terms import JobType, RunStatus
 from skillgrid.planning.drafting import Draft
 from skillgrid.runs import store
-from skillgrid.runs.requests import Spending
 from skillgrid.runs.schemas import Run
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.skills.store import show_skill
+from skillgrid.spending.schemas import Spending
 from skillgrid.work import worker
 from skillgrid.work.idempotency import Idempotency, IdempotencyKey
 

@@ -17,10 +17,11 @@ from skillgrid.kit.terms import KindName, RunStatus
 from skillgrid.planning import drafting as intake
 from skillgrid.planning.children import draft_child
 from skillgrid.runs import store
-from skillgrid.runs.requests import RegradeRequest, RunRequest, Spending
-from skillgrid.runs.schemas import Estimate, Run
+from skillgrid.runs.requests import RegradeRequest, RunRequest
+from skillgrid.runs.schemas import Run
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
+from skillgrid.spending.schemas import Estimate, Spending
 from skillgrid.work import worker
 from skillgrid.work.idempotency import Idempotency, IdempotencyKey
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import defer
 from skillgrid.api.dependencies import AppServices, MayAdminister, MayRead, MayRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
-from skillgrid.cases.advice import advise
+from skillgrid.cases.advice import Advice, advise
 from skillgrid.cases.case import Case
 from skillgrid.cases.keys import carry_over
 from skillgrid.comparisons.references import find_reference
@@ -18,7 +18,6 @@ from skillgrid.kit.schema import Page
 from skillgrid.skills.store import find_version
 from skillgrid.suites import store
 from skillgrid.suites.schemas import (
-    Advice,
     CaseOrder,
     CaseUpdate,
     Suite,

@@ -6,17 +6,12 @@ from rich.table import Table
 from rich.text import Text
 
 from skillgrid.cli.terminal import plain
-from skillgrid.events.schemas import (
-    Event,
-    GridRow,
-    RunStarted,
-    StepFinished,
-    TrialFinished,
-    TrialStarted,
-)
+from skillgrid.events.schemas import Event, GridRow, RunStarted, TrialFinished, TrialStarted
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import dollars
-from skillgrid.runs.schemas import Cell, Progress
+from skillgrid.runs.schemas import Cell
+from skillgrid.work.events import StepFinished
+from skillgrid.work.schemas import Progress
 
 MARKS = {
     Outcome.PASSED: ("✓", "green"),

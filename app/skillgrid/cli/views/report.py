@@ -14,9 +14,10 @@ from skillgrid.cli.views.authoring import routing_text, themes_text
 from skillgrid.cli.views.lift import flip_text, lift_text, share
 from skillgrid.kit.terms import Arm, Ending, KindName, Outcome
 from skillgrid.kit.text import clip, count, dollars
-from skillgrid.runs.schemas import Estimate, Run, Trial
+from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.report_schema import ChangeSummary, Report
 from skillgrid.scoring.schemas import Change, Figure, Result
+from skillgrid.spending.schemas import Estimate
 
 _RESULT_STYLES = {Result.PASSED: "green", Result.FAILED: "red", Result.INCONCLUSIVE: "yellow"}
 _MOST_LINES = 10

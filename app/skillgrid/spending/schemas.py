@@ -1,0 +1,99 @@
+"""What may be spent, what is expected to be, and what was."""
+
+from typing import Annotated, Self
+
+from pydantic import Field
+
+from skillgrid.kit.schema import Input, Output
+from skillgrid.kit.terms import (
+    Role,
+)
+
+
+class Spending(Input):
+    budget_usd: Annotated[float, Field(ge=0, le=1e9)] | None = None
+    """The run never spends more. Naming one also confirms any estimate that fits in it."""
+    allow_unpriced: bool = False
+    """Accept models with no known price. The budget cannot cap those; `max_calls` does."""
+    max_calls: Annotated[int, Field(ge=1)] | None = None
+    """Lowers the cap on calls that the estimate gives."""
+
+    def inheriting(self, allow_unpriced: bool) -> Self:
+        """Consent that was given for an earlier run holds, unless this request says otherwise."""
+        said = "allow_unpriced" in self.model_fields_set
+        return self if said else self.model_copy(update={"allow_unpriced": allow_unpriced})
+
+
+class Sensitivity(Output):
+    """Of a lift, or of a comparison with a run like this. A change is found 4 times in 5."""
+
+    detectable_change: float | None
+    """The least change in pass rate. Null if the run is too small to find any."""
+    repeats_needed: int | None
+    """For the request's `detect_change`."""
+
+
+class EstimateLine(Output):
+    model: str
+    role: Role
+    expected_calls: int
+    max_calls: int
+    input_tokens: int
+    output_tokens: int
+    expected_cost_usd: float | None
+
+
+class Estimate(Output):
+    expected_cost_usd: float | None
+    """Null if any model has no known price."""
+    known_cost_usd: float
+    """The part of it that has a price."""
+    unpriced_models: list[str]
+    cells: int
+    trials: int
+    reused_trials: int = 0
+    """Those of them whose attempt is taken from an earlier run."""
+    sensitivity: Sensitivity | None = None
+    expected_calls: int
+    max_calls: int
+    """The cap on calls, the diagnosis included. Retries have a separate allowance."""
+    budget_usd: float
+    """The cap on spend."""
+    largest_reservation_usd: float
+    """The worst case of the dearest call. The budget must have room for it."""
+    suggested_budget_usd: float
+    """Leaves room for error and for that reservation."""
+    gate_usd: float
+    """An estimate at or over this needs confirming."""
+    needs_confirmation: bool
+    """Whether posting this request to /v1/runs gives 402."""
+    judge: str | None
+    breakdown: list[EstimateLine]
+    warnings: list[str]
+
+
+class Spend(Output):
+    calls: int = 0
+    """Calls that were answered."""
+    unpriced_calls: int = 0
+    input_tokens: int = 0
+    cached_input_tokens: int = 0
+    """Those of them that the provider read from its cache."""
+    output_tokens: int = 0
+    known_cost_usd: float = 0
+    unconfirmed_cost_usd: float = 0
+    """The worst case of calls that timed out, were abandoned or reported no usage.
+    It counts against the budget, as the provider may have billed it."""
+
+    @property
+    def cost_usd(self) -> float | None:
+        return None if self.unpriced_calls else self.known_cost_usd
+
+    @property
+    def charged_usd(self) -> float:
+        """What counts against the budget."""
+        return self.known_cost_usd + self.unconfirmed_cost_usd
+
+    def plus(self, **amounts: float) -> "Spend":
+        totals = {name: round(getattr(self, name) + more, 12) for name, more in amounts.items()}
+        return self.model_copy(update=totals)

@@ -1,0 +1,21 @@
+"""How far paid work has come."""
+
+from skillgrid.kit.terms import (
+    Outcome,
+)
+from skillgrid.scoring.schemas import Tally
+
+
+class Progress(Tally):
+    total: int
+    finished: int = 0
+    skipped: int = 0
+    """By `stop_early`. They are not in `total`."""
+
+    def skipping(self, skipped: int) -> "Progress":
+        more = max(0, skipped - self.skipped)
+        return self.model_copy(update={"total": self.total - more, "skipped": self.skipped + more})
+
+    def after(self, outcome: Outcome) -> "Progress":
+        counts = {"finished": self.finished + 1, outcome.value: getattr(self, outcome) + 1}
+        return self.model_copy(update=counts)
