@@ -17,8 +17,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from skillgrid.simulator.default_script import improvise
 from skillgrid.simulator.exchange import Answer, Call, Refusal
-from skillgrid.simulator.improvise import improvise
 from skillgrid.simulator.server import Simulator
 from tests.support import postgres
 from tests.support.client import Client, eventually

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from skillgrid.simulator.default_script import improvise
 from skillgrid.simulator.exchange import Answer, Refusal, ToolUse
-from skillgrid.simulator.improvise import improvise
 from skillgrid.simulator.reading import catalog_in, request_in
 from tests.support.client import problem
 from tests.support.samples import BODY, CLAUDE, DESCRIPTION, GEMINI, GPT, MODELS, probes, skill_md

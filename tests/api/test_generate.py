@@ -2,8 +2,8 @@
 
 import pytest
 
+from skillgrid.simulator.default_script import improvise
 from skillgrid.simulator.exchange import Answer, Refusal
-from skillgrid.simulator.improvise import improvise
 from tests.support.client import eventually, problem
 from tests.support.samples import probes, skill_md
 from tests.support.scripts import in_turn, says, script

@@ -2,8 +2,8 @@
 
 import pytest
 
+from skillgrid.simulator.default_script import improvise
 from skillgrid.simulator.exchange import Answer, Refusal
-from skillgrid.simulator.improvise import improvise
 from skillgrid.simulator.reading import catalog_in
 from tests.support.client import problem
 from tests.support.samples import CLAUDE, GPT, probes, skill_md

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillgrid.grading.specimens import SPECIMENS
+from skillgrid.grading.known_answers import SPECIMENS
 from skillgrid.simulator.exchange import Answer, Refusal
 from skillgrid.simulator.reading import fenced
 from tests.support.client import eventually, problem

@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
+from skillgrid.simulator.default_script import improvise
 from skillgrid.simulator.exchange import Answer, Refusal
-from skillgrid.simulator.improvise import improvise
 from skillgrid.simulator.reading import catalog_in, role_of
 from tests.support.client import eventually, problem
 from tests.support.samples import CLAUDE, GPT, MODELS, probes, skill_md, varied_probes

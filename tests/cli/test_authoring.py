@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from skillgrid.simulator.default_script import improvise
 from skillgrid.simulator.exchange import Answer
-from skillgrid.simulator.improvise import improvise
 from tests.support.samples import GPT, skill_md, varied_probes
 from tests.support.scripts import script
 

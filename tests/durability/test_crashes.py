@@ -10,8 +10,8 @@ import pytest
 
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
+from skillgrid.simulator.default_script import improvise
 from skillgrid.simulator.exchange import Answer, Refusal
-from skillgrid.simulator.improvise import improvise
 from tests.support.client import eventually
 from tests.support.processes import running_with
 from tests.support.samples import GPT, probes, skill_md, varied_probes

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from skillgrid.simulator.improvise import improvise
+from skillgrid.simulator.default_script import improvise
 from tests.support.processes import ROOT
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

@@ -18,8 +18,8 @@ from skillgrid.cli.main import app
 from skillgrid.kit.logs import configure_logs
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
+from skillgrid.simulator.default_script import improvise
 from skillgrid.simulator.exchange import Answer, Refusal
-from skillgrid.simulator.improvise import improvise
 from skillgrid.simulator.server import Simulator
 from skillgrid.storage.columns import Table
 from tests.stored.names import public_names

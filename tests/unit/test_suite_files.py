@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgrid.cases.case import Case
+from skillgrid.eval_formats.fixture_sources import InMemory
 from skillgrid.eval_formats.reader import read_suite
-from skillgrid.eval_formats.surroundings import InMemory
 from skillgrid.eval_formats.writer import evals_json, triggers_json
 from skillgrid.kit.problems import Invalid
 

@@ -5,7 +5,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from skillgrid.simulator.improvise import improvise
+from skillgrid.simulator.default_script import improvise
 
 expect.set_options(timeout=30_000)
 

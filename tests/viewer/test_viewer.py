@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
+from skillgrid.simulator.default_script import improvise
 from skillgrid.simulator.exchange import Answer, Refusal
-from skillgrid.simulator.improvise import improvise
 from tests.support.client import eventually
 from tests.support.samples import CLAUDE, GPT, KEYS, check, probes, skill_md
 from tests.support.scripts import (

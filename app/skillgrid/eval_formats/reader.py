@@ -12,9 +12,9 @@ from skillgrid.cases.case import Case, unused_key
 from skillgrid.eval_formats import structured, tables
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.check_reader import BadPattern, read_checks
+from skillgrid.eval_formats.fixture_sources import InMemory, Surroundings
 from skillgrid.eval_formats.labels import Labels
 from skillgrid.eval_formats.records import Record, Records, unreadable
-from skillgrid.eval_formats.surroundings import InMemory, Surroundings
 from skillgrid.formats.archive import is_zip
 from skillgrid.formats.decoding import decode, is_legacy
 from skillgrid.formats.file_map import FileMap, from_bytes

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from skillgrid.eval_formats.fixture_sources import InMemory
 from skillgrid.eval_formats.reader import SUFFIXES, SuiteFile, read_suite
-from skillgrid.eval_formats.surroundings import InMemory
 from skillgrid.formats.archive import unpack_all
 from skillgrid.formats.paths import is_hidden
 from skillgrid.kit.problems import Invalid

@@ -3,7 +3,7 @@
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.cases.case import Case
 from skillgrid.execution.trials import new_trial
-from skillgrid.grading.specimens import NO_SKILL, SPECIMENS
+from skillgrid.grading.known_answers import NO_SKILL, SPECIMENS
 from skillgrid.jobs.schemas import JudgeCheck, JudgeCheckRequest
 from skillgrid.jobs.work import Work
 from skillgrid.kit.terms import Ending, JobType, KindName

@@ -13,7 +13,7 @@ from skillgrid.cases.case import Case
 from skillgrid.formats.edits import with_description
 from skillgrid.formats.file_map import as_bytes, from_bytes
 from skillgrid.grading.checks import checks_outcome
-from skillgrid.grading.specimens import NO_SKILL
+from skillgrid.grading.known_answers import NO_SKILL
 from skillgrid.kit.problems import NotFound
 from skillgrid.kit.terms import Outcome, RunStatus, Side, TrialStatus
 from skillgrid.planning.competitors import load_competitors

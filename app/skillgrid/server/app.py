@@ -8,8 +8,8 @@ from fastapi.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from skillgrid import __version__
+from skillgrid.api.admission import Gatekeeper, RateLimit
 from skillgrid.api.errors import install_error_handlers
-from skillgrid.api.gatekeeper import Gatekeeper, RateLimit
 from skillgrid.api.observe import ObserveRequests
 from skillgrid.api.routes import (
     connections,

@@ -5,8 +5,8 @@ from dataclasses import replace
 from threading import Lock
 from zlib import crc32
 
+from skillgrid.simulator.default_script import improvise
 from skillgrid.simulator.exchange import Answer, Call
-from skillgrid.simulator.improvise import improvise
 from skillgrid.simulator.server import Simulator
 
 MODELS = ("sim-a/eager", "sim-b/steady", "sim-c/wary")

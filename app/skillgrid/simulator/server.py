@@ -12,8 +12,8 @@ from starlette.routing import Route
 
 from skillgrid.kit.hosting import in_thread, listen, serve_http, url_of
 from skillgrid.simulator import anthropic_wire, gemini_wire, openai_wire
+from skillgrid.simulator.default_script import improvise
 from skillgrid.simulator.exchange import Answer, Call, Script
-from skillgrid.simulator.improvise import improvise
 
 _WIRES = {
     "/chat/completions": openai_wire,

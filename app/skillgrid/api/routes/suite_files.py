@@ -16,9 +16,9 @@ from skillgrid.api.downloads import download
 from skillgrid.api.requests import json_router
 from skillgrid.cases.advice import advise
 from skillgrid.cases.case import Case, unused_key
+from skillgrid.eval_formats.fixture_sources import InMemory
 from skillgrid.eval_formats.reader import SuiteFile, read_suite
 from skillgrid.eval_formats.sharing import assets_named, cases_naming, own_cases
-from skillgrid.eval_formats.surroundings import InMemory
 from skillgrid.eval_formats.writer import evals_json, triggers_json
 from skillgrid.eval_formats.zipped import read_zipped_suite
 from skillgrid.formats.archive import is_zip

@@ -6,8 +6,8 @@ It counts shared words and understands nothing: it shows the plumbing, and measu
 import json
 import re
 
+from skillgrid.simulator.assistant_replies import ghostwrite
 from skillgrid.simulator.exchange import Answer, Call, Json, ToolUse
-from skillgrid.simulator.ghostwriter import ghostwrite
 from skillgrid.simulator.reading import (
     LABEL,
     Listed,
