@@ -17,8 +17,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from skillgrid.simulator.default_script import improvise
-from skillgrid.simulator.exchange import Answer, Call, Refusal
+from skillgrid.simulator.default_script import default_script
+from skillgrid.simulator.exchange import Call, Completion, Refusal
 from skillgrid.simulator.server import Simulator
 from tests.support import postgres
 from tests.support.client import Client, eventually
@@ -63,11 +63,11 @@ class Chaos:
         self._stack.callback(process.kill)
         return process
 
-    def _provider(self, call: Call) -> Answer | Refusal:
+    def _provider(self, call: Call) -> Completion | Refusal:
         if self.chance.random() < ERROR_RATE:
             return Refusal(self.chance.choice([429, 500, 503]))
         self.answered += 1
-        return replace(improvise(call), delay_seconds=self.chance.uniform(0.2, 1))
+        return replace(default_script(call), delay_seconds=self.chance.uniform(0.2, 1))
 
     def supervise(self) -> None:
         """A worker that starts while the database is down exits, and is started again."""

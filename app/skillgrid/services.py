@@ -6,8 +6,8 @@ from functools import cached_property
 
 from skillgrid.attempts.workspace.sandbox import Sandbox
 from skillgrid.connections.catalog import Catalog
-from skillgrid.connections.store import stored_links
-from skillgrid.llm.caller import CallPolicy, Switchboard
+from skillgrid.connections.store import unsealed_connections
+from skillgrid.llm.caller import CallPolicy, CallPool
 from skillgrid.llm.loading import load_gateway
 from skillgrid.outbound.addresses import Reach
 from skillgrid.outbound.sessions import Outbound
@@ -34,21 +34,21 @@ class Services:
     stopping: asyncio.Event
 
     @cached_property
-    def loading(self) -> "asyncio.Task[Switchboard]":
+    def loading(self) -> "asyncio.Task[CallPool]":
         """Starts importing LiteLLM when first asked for. A command that only reads never asks."""
-        return asyncio.create_task(self._load_switchboard())
+        return asyncio.create_task(self._load_call_pool())
 
-    async def switchboard(self) -> Switchboard:
+    async def call_pool(self) -> CallPool:
         return await asyncio.shield(self.loading)
 
-    async def _load_switchboard(self) -> Switchboard:
+    async def _load_call_pool(self) -> CallPool:
         policy = CallPolicy(
             timeout_seconds=self.settings.call_timeout_seconds,
             max_retries=self.settings.max_retries,
             retry_base_seconds=self.settings.retry_base_seconds,
             max_retry_wait_seconds=self.settings.max_retry_wait_seconds,
         )
-        return Switchboard(await load_gateway(self.outbound), policy)
+        return CallPool(await load_gateway(self.outbound), policy)
 
     async def reach(self) -> Reach:
         """Where a URL that came through the API may lead."""
@@ -60,10 +60,10 @@ class Services:
         return Reach.PUBLIC_AND_LOOPBACK if local_mode else Reach.PUBLIC
 
     async def catalog(self, project_id: str) -> Catalog:
-        gateway, local_mode = (await self.switchboard()).gateway, await self.access.local_mode()
+        gateway, local_mode = (await self.call_pool()).gateway, await self.access.local_mode()
         server_keys = local_mode or project_id in self.settings.server_key_projects
         async with self.database.read() as db:
-            stored = await stored_links(db, self.vault, project_id, self._reach(local_mode))
+            stored = await unsealed_connections(db, self.vault, project_id, self._reach(local_mode))
         return Catalog(
             gateway, self.settings, stored, self.simulated.url_for, server_keys=server_keys
         )

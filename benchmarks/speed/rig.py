@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 from skillgrid.client import Client, Run
-from skillgrid.simulator.exchange import Answer, Call
+from skillgrid.simulator.exchange import Call, Completion
 from skillgrid.simulator.server import Simulator
 from tests.support import postgres
 from tests.support.client import eventually
@@ -99,10 +99,10 @@ class Provider:
             raise RuntimeError(f"{calls} calls were expected, and {len(self.arrivals)} came.")
         return self.arrivals[-1] + self._delay_seconds - self.arrivals[0]
 
-    def __call__(self, call: Call) -> Answer:
+    def __call__(self, call: Call) -> Completion:
         self.arrivals.append(time.perf_counter())
         text = _VERDICT if call.model == JUDGE else _ANSWER
-        return Answer(text, delay_seconds=self._delay_seconds)
+        return Completion(text, delay_seconds=self._delay_seconds)
 
 
 @dataclass(frozen=True)

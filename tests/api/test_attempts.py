@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from skillgrid.simulator.exchange import Answer, Refusal, ToolUse
+from skillgrid.simulator.exchange import Completion, Refusal, ToolUse
 from tests.support.samples import BODY, CLAUDE, DESCRIPTION, GEMINI, GPT, MODELS, probes, skill_md
 from tests.support.scripts import ACTIVATE, calls_to, in_turn, script, verdict
 
@@ -12,7 +12,7 @@ INLINE = {"model": GPT, "client": "inline"}
 
 
 def reads(path):
-    return Answer(tool_uses=[ToolUse("read_file", {"path": path})])
+    return Completion(tool_uses=[ToolUse("read_file", {"path": path})])
 
 
 def test_the_body_is_shown_only_after_activation_and_the_case_never(api, simulator):
@@ -49,7 +49,7 @@ def test_parameters_are_sent_only_where_they_were_set(api, simulator):
 
 def test_firing_counts_on_any_turn(api, simulator):
     simulator.script = script(
-        in_turn(reads("notes.md"), reads("SKILL.md"), ACTIVATE, Answer("80 °C"))
+        in_turn(reads("notes.md"), reads("SKILL.md"), ACTIVATE, Completion("80 °C"))
     )
 
     trial = api.only_trial()
@@ -64,8 +64,8 @@ def test_firing_counts_on_any_turn(api, simulator):
     [('{"name": "tea-timer', True), ({"skill": "tea-timer"}, True), ({"name": "coffee"}, False)],
 )
 def test_asking_for_the_skill_is_firing_even_if_the_call_fails(api, simulator, arguments, fired):
-    asks = Answer(tool_uses=[ToolUse("activate_skill", arguments)])
-    simulator.script = script(in_turn(asks, Answer("Sorry.")))
+    asks = Completion(tool_uses=[ToolUse("activate_skill", arguments)])
+    simulator.script = script(in_turn(asks, Completion("Sorry.")))
 
     trial = api.only_trial(cases=probes(0, 1))
 
@@ -83,8 +83,8 @@ def test_a_false_fire_stands_though_the_target_then_goes_down(api, simulator):
 
 @pytest.mark.parametrize("model", [CLAUDE, GEMINI])
 def test_signed_thinking_goes_back_to_the_provider(api, simulator, model):
-    thoughtful = Answer(tool_uses=ACTIVATE.tool_uses, signature="c2lnbmF0dXJl")
-    simulator.script = script(in_turn(thoughtful, Answer("80 °C")))
+    thoughtful = Completion(tool_uses=ACTIVATE.tool_uses, signature="c2lnbmF0dXJl")
+    simulator.script = script(in_turn(thoughtful, Completion("80 °C")))
 
     api.run(models=[model])
 
@@ -99,7 +99,7 @@ def test_the_model_reads_skill_and_case_files_but_never_evals_or_secrets(api, si
         ".env": "KEY",
     }
     paths = ["./ref/teas.md", "order.txt", "evals/a.json", ".env", "../outside.txt"]
-    simulator.script = script(in_turn(ACTIVATE, *map(reads, paths), Answer("70 °C")))
+    simulator.script = script(in_turn(ACTIVATE, *map(reads, paths), Completion("70 °C")))
     case = {**probes(1)[0], "files": {"order.txt": "One sencha"}}
 
     trial = api.only_trial(skill={"files": files}, cases=[case], max_turns=7)
@@ -128,7 +128,7 @@ def test_running_out_of_turns_is_a_failure_that_says_so(api, simulator):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_an_empty_answer_fails_unjudged(api, simulator, model):
-    simulator.script = script(in_turn(ACTIVATE, Answer("")))
+    simulator.script = script(in_turn(ACTIVATE, Completion("")))
 
     run = api.run(models=[model])
 
@@ -143,7 +143,7 @@ def test_an_empty_answer_fails_unjudged(api, simulator, model):
     ("finish", "code"), [("cut_off", "cut_off"), ("filtered", "content_filtered")]
 )
 def test_an_unfinished_answer_is_ungraded_not_dormant(api, simulator, model, finish, code):
-    simulator.script = script(Answer("Well,", finish=finish))
+    simulator.script = script(Completion("Well,", finish=finish))
 
     trial = api.only_trial(cases=probes(0, 1), models=[model])
 
@@ -206,13 +206,13 @@ def test_a_trigger_trial_stops_when_the_skill_fires_and_needs_no_judge(api, simu
 
 
 def test_silence_is_not_dormancy_in_a_trigger_run(api, simulator):
-    simulator.script = script(Answer(""))
+    simulator.script = script(Completion(""))
 
     assert api.run(kind="trigger", cases=probes(0, 1))["report"]["result"] == "failed"
 
 
 def test_the_body_is_sent_once_and_no_tool_is_offered_for_nothing(api, simulator):
-    simulator.script = script(in_turn(ACTIVATE, ACTIVATE, Answer("80 °C")))
+    simulator.script = script(in_turn(ACTIVATE, ACTIVATE, Completion("80 °C")))
 
     api.run()
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from skillgrid.simulator.default_script import improvise
-from skillgrid.simulator.exchange import Answer, Refusal, ToolUse
+from skillgrid.simulator.default_script import default_script
+from skillgrid.simulator.exchange import Completion, Refusal, ToolUse
 from skillgrid.simulator.reading import catalog_in, request_in
 from tests.support.client import problem
 from tests.support.samples import BODY, CLAUDE, DESCRIPTION, GEMINI, GPT, MODELS, probes, skill_md
@@ -13,7 +13,7 @@ from tests.support.scripts import calls_to, in_turn, script, uses
 
 CLIENTS = ["claude-code", "codex", "gemini-cli"]
 PROMPT = probes(1)[0]["prompt"]
-DONE = Answer("80 °C for 2 minutes.")
+DONE = Completion("80 °C for 2 minutes.")
 READING = [
     "find P -exec cat {} +",
     "find .agents -name SKILL.md | xargs cat",
@@ -111,7 +111,7 @@ def test_what_counts_as_activation_under_each_client(api, simulator):
         ("claude-code", uses("Read", file_path=f"/workspace/{claude}/SKILL.md"), True),
         ("claude-code", uses("Bash", command=f"cd {claude} && cat SKILL.md | head -20"), True),
         ("claude-code", uses("Skill", skill="/tea-timer"), True),
-        ("claude-code", Answer(tool_uses=[ToolUse("Skill", '{"skill": "tea-timer')]), True),
+        ("claude-code", Completion(tool_uses=[ToolUse("Skill", '{"skill": "tea-timer')]), True),
         ("claude-code", uses("Skill", skill="tea-timer-pro"), False),
         ("claude-code", uses("Read", file_path=f"{claude}/references/teas.md"), False),
         ("codex", uses("shell", command=["bash", "-lc", f"nl -ba {codex}/SKILL.md"]), True),
@@ -178,7 +178,7 @@ def test_a_model_may_look_around_before_it_loads_the_skill(api, simulator):
 
 
 def test_native_picks_by_maker_and_every_client_works_on_every_wire(api, simulator):
-    simulator.script = improvise
+    simulator.script = default_script
     api.ok("POST", "/v1/connections", json={"name": "lab", "base_url": simulator.url})
     native = [{"model": model, "client": "native"} for model in (*MODELS, "lab/own")]
 
@@ -209,7 +209,7 @@ def test_with_no_skill_there_is_no_catalog_and_the_other_tools_stay(api, simulat
 
 
 def test_a_hidden_skill_is_not_listed_and_the_estimate_says_so(api, simulator):
-    simulator.script = improvise
+    simulator.script = default_script
     files = {
         "SKILL.md": skill_md(description=f"{DESCRIPTION}\ndisable-model-invocation: true"),
         "agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n",
@@ -252,7 +252,7 @@ def test_competitors_share_the_catalog_in_an_order_seeded_per_trial(api, simulat
 
 
 def test_the_report_names_who_took_each_request(api, simulator, rivals):
-    simulator.script = improvise
+    simulator.script = default_script
     cases = [
         {"key": "ours", "prompt": "Steeping times for tea", "expected_skill": "tea-timer"},
         {"key": "stolen", "prompt": "Brewing tea like espresso beans", "should_trigger": True},

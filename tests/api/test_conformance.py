@@ -7,7 +7,7 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually, outcomes, problem
 from tests.support.samples import GPT, check, skill_md
 from tests.support.scripts import calls_to, script, verdict
@@ -119,7 +119,7 @@ def test_an_instruction_applies_only_where_its_globs_match(api, simulator):
 
 
 def test_text_checks(api, simulator):
-    simulator.script = script(target=Answer(" Oil the\nchain. "))
+    simulator.script = script(target=Completion(" Oil the\nchain. "))
     pairs = [
         (check("equals", text="Oil the\nchain."), check("equals", text="Oil the")),
         (
@@ -142,7 +142,7 @@ def test_text_checks(api, simulator):
 
 
 def test_patterns_that_run_away_are_ungraded_and_stall_nothing(api, simulator):
-    simulator.script = script(target=Answer("a" * 60 + "!"))
+    simulator.script = script(target=Completion("a" * 60 + "!"))
     runaway = [check("regex", pattern="^(a|aa)+$", syntax="javascript")]
     run = api.start(
         kind="conformance", cases=[{"prompt": "Go", "checks": runaway, "advisory": False}]
@@ -236,7 +236,7 @@ def test_a_bad_pattern_is_refused_at_import_with_its_case(api):
 def test_exports_for_ci_and_for_spreadsheets(api, simulator):
     answer = '=HYPERLINK("x")\x1b<b>é'
     simulator.script = script(
-        target=lambda call: Refusal(400) if call.prompt == "fault" else Answer(answer)
+        target=lambda call: Refusal(400) if call.prompt == "fault" else Completion(answer)
     )
     cases = [
         {"key": "-pass", "prompt": "@a", "checks": [check("contains", text="é")]},

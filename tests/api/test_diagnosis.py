@@ -1,6 +1,6 @@
 import pytest
 
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.samples import GEMINI, probes
 from tests.support.scripts import calls_to, diagnosis, dormant, script, sensible, theme, verdict
 
@@ -44,7 +44,7 @@ def test_a_strong_run_makes_no_call_and_says_so(api, simulator, adherence, statu
 
 @pytest.mark.parametrize(
     "reply",
-    [Refusal(401), Answer("No idea."), diagnosis(theme(trials=["T42"]))],
+    [Refusal(401), Completion("No idea."), diagnosis(theme(trials=["T42"]))],
     ids=["refused", "babbling", "invented"],
 )
 def test_a_failed_diagnosis_leaves_the_scores_standing(api, simulator, reply):

@@ -7,7 +7,7 @@ from threading import Event
 
 import sqlalchemy
 
-from skillgrid.simulator.exchange import Answer
+from skillgrid.simulator.exchange import Completion
 from tests.support.client import eventually, problem
 from tests.support.samples import GPT, MODELS, probes
 from tests.support.scripts import ACTIVATE, calls_to, in_turn, script
@@ -35,7 +35,9 @@ def test_events_tell_the_whole_story_in_order(api):
 
 
 def test_events_arrive_while_the_run_is_under_way(api, simulator):
-    simulator.script = script(in_turn(ACTIVATE, Answer("80 °C"), Answer("Later", delay_seconds=60)))
+    simulator.script = script(
+        in_turn(ACTIVATE, Completion("80 °C"), Completion("Later", delay_seconds=60))
+    )
     run = api.start(cases=probes(2), concurrency=1)
 
     first = next(event for event in api.follow(run) if event["type"] == "trial.finished")
@@ -80,8 +82,8 @@ def test_a_finished_stream_tells_browsers_to_stop(api):
 
 
 def test_cancelling_keeps_what_is_done_and_stops_spending(api, simulator):
-    stalls = Answer("Later", delay_seconds=60)
-    simulator.script = script(in_turn(ACTIVATE, Answer("80 °C"), ACTIVATE, stalls))
+    stalls = Completion("Later", delay_seconds=60)
+    simulator.script = script(in_turn(ACTIVATE, Completion("80 °C"), ACTIVATE, stalls))
     run = api.start(cases=probes(5), concurrency=1)
     eventually(lambda: len(calls_to(simulator, "target")) == 4)
 

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 
 import pytest
 
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.postgres import free_port
 from tests.support.samples import CLAUDE, GEMINI, GPT, KEYS, MODELS, probes
 from tests.support.scripts import (
@@ -157,9 +157,9 @@ def test_runs_share_a_connections_limit(serve, simulator):
 @pytest.mark.parametrize("model", MODELS)
 def test_unstorable_characters_from_a_model_are_replaced(api, simulator, model):
     dirty = "a\x00b\ud83dc"
-    thinks_aloud = Answer(dirty, ACTIVATE.tool_uses)
-    judged = Answer(verdict().text.replace("It gives", r"\u0000\udc00"))
-    simulator.script = script(in_turn(thinks_aloud, Answer(dirty)), judged)
+    thinks_aloud = Completion(dirty, ACTIVATE.tool_uses)
+    judged = Completion(verdict().text.replace("It gives", r"\u0000\udc00"))
+    simulator.script = script(in_turn(thinks_aloud, Completion(dirty)), judged)
 
     trial = api.only_trial(models=[model])
 
@@ -169,7 +169,7 @@ def test_unstorable_characters_from_a_model_are_replaced(api, simulator, model):
 
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize(
-    "echo", [lambda key: Refusal(401, f"Bad: {key}\x00"), Answer], ids=["error", "answer"]
+    "echo", [lambda key: Refusal(401, f"Bad: {key}\x00"), Completion], ids=["error", "answer"]
 )
 def test_a_key_that_the_provider_echoes_is_never_stored(api, simulator, model, echo):
     simulator.script = script(lambda call: echo(call.api_key))

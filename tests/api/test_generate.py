@@ -2,8 +2,8 @@
 
 import pytest
 
-from skillgrid.simulator.default_script import improvise
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.default_script import default_script
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually, problem
 from tests.support.samples import probes, skill_md
 from tests.support.scripts import in_turn, says, script
@@ -119,10 +119,10 @@ def test_a_suite_with_cases_needs_a_mode(api, simulator):
 def test_a_useless_reply_is_a_clear_error_and_changes_nothing(api, simulator):
     suite = api.suite(api.skill(skill_md()), probes(2))
     for reply, code, words in (
-        (Answer("Sure! Here are some."), "unreadable", "holds no JSON"),
+        (Completion("Sure! Here are some."), "unreadable", "holds no JSON"),
         (says(**GOOD | {"long_requests": ["tea-timer go"] * 3}), "unreadable", "named the skill"),
         (says(short_requests="many"), "unreadable", "short_requests"),
-        (Answer('{"short_requests": ["a', finish="cut_off"), "cut_off", "token limit"),
+        (Completion('{"short_requests": ["a', finish="cut_off"), "cut_off", "token limit"),
         (Refusal(401), "key_refused", CHEAPEST),
     ):
         simulator.script = script(assistant=reply)
@@ -135,7 +135,7 @@ def test_a_useless_reply_is_a_clear_error_and_changes_nothing(api, simulator):
 
 
 def test_larger_sets_and_regression_cases_on_request(api, simulator, suite):
-    simulator.script = improvise
+    simulator.script = default_script
 
     job = generate(api, suite, trigger_probes=12, non_trigger_probes=9, regression_cases=3)
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 import time_machine
 
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.exchange import Completion, Refusal
 from skillgrid.storage.columns import now
 from tests.support.client import problem
 from tests.support.samples import check, skill_md
@@ -30,14 +30,14 @@ class Project:
         self.path = f"/v1/suites/{self.suite['id']}"
 
     def ci(self, times=1, reply=None, default=True, **fields):
-        self.simulator.script = script(target=reply or Answer("Oil"))
+        self.simulator.script = script(target=reply or Completion("Oil"))
         git = {"commit": "abc1234", "on_default_branch": default}
         request = {"kind": "conformance", "suite_id": self.suite["id"], "cases": None, "git": git}
         started = [self.api.start(**request | fields) for _ in range(times)]
         return [self.api.wait(run) for run in started][-1]
 
     def fail(self, review=None, **options):
-        run = self.ci(reply=Answer("Grease"), **options)
+        run = self.ci(reply=Completion("Grease"), **options)
         if review:
             self.review(run, review)
         return run

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import problem
 from tests.support.samples import CLAUDE, GEMINI, GPT, JUDGE, skill_md
 from tests.support.scripts import is_model, script
@@ -18,7 +18,7 @@ def case(key, text=None):
 
 def recites(call):
     """So a case passes just when the skill's body has its key."""
-    return Refusal(400) if f"!{call.prompt.split()[-1]}" in call.system else Answer(call.system)
+    return Refusal(400) if f"!{call.prompt.split()[-1]}" in call.system else Completion(call.system)
 
 
 class Author:
@@ -102,7 +102,7 @@ def test_a_comparison_says_when_the_model_judge_or_prompts_differ_too(
     api.ok("POST", f"{author.path}/cases", json={"prompt": "Tea?", "checks": ["Gives a time"]})
     base = author.run()
     monkeypatch.setattr("skillgrid.planning.planner.VERSIONS", {"generic": 99})
-    simulator.script = script(Answer("Nothing."))
+    simulator.script = script(Completion("Nothing."))
 
     found = compare(api, author.run(models=[CLAUDE], judge=GEMINI), base)
 
@@ -118,7 +118,7 @@ def test_a_comparison_says_when_the_model_judge_or_prompts_differ_too(
 def test_a_case_that_regresses_on_one_target_has_regressed(api, author, simulator):
     author.run(models=[GPT, CLAUDE])
     simulator.script = script(
-        lambda call: Answer("No.") if is_model(call, CLAUDE) else recites(call)
+        lambda call: Completion("No.") if is_model(call, CLAUDE) else recites(call)
     )
 
     first = compare(api, author.run("<a> <b> <c>.", models=[GPT, CLAUDE]))["cases"][0]
@@ -184,7 +184,7 @@ def test_no_version_is_blamed_for_an_edited_case_or_another_model(api, author, s
     author.run()
     api.ok("PATCH", f"{author.path}/cases/a", json={"checks": case("a", "other")["checks"]})
     simulator.script = script(
-        lambda call: Answer("No.") if is_model(call, CLAUDE) else recites(call)
+        lambda call: Completion("No.") if is_model(call, CLAUDE) else recites(call)
     )
 
     author.run("<a> <b> <c>.", models=[GPT, CLAUDE])
@@ -195,7 +195,7 @@ def test_no_version_is_blamed_for_an_edited_case_or_another_model(api, author, s
 
 def test_runs_of_one_version_that_disagree_are_marked(author, simulator):
     author.run()
-    simulator.script = script(Answer("No."))
+    simulator.script = script(Completion("No."))
     author.run()
 
     [result] = author.history()["a"]["results"]

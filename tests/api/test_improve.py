@@ -2,8 +2,8 @@
 
 import pytest
 
-from skillgrid.simulator.default_script import improvise
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.default_script import default_script
+from skillgrid.simulator.exchange import Completion, Refusal
 from skillgrid.simulator.reading import catalog_in
 from tests.support.client import problem
 from tests.support.samples import CLAUDE, GPT, probes, skill_md
@@ -139,7 +139,7 @@ def test_only_what_applies_cleanly_is_offered(api, simulator):
 
 
 def test_a_run_whose_diagnosis_failed_gets_one_first(api, simulator):
-    simulator.script = script(target=dormant, assistant=Answer("Hm."))
+    simulator.script = script(target=dormant, assistant=Completion("Hm."))
     run = api.run()
     simulator.script = script(assistant=in_turn(diagnosis(), says(suggestions=[EDITS[0]])))
 
@@ -191,7 +191,7 @@ def test_one_more_call_says_which_themes_are_resolved_and_what_regressed(api, si
 
 
 def test_the_whole_loop_mends_a_skill_on_the_default_simulator(api, simulator):
-    simulator.script = improvise
+    simulator.script = default_script
     run = api.run(skill={"content": SKILL}, cases=probes(3, 0))
     job = api.job(f"/v1/runs/{run['id']}/improve")
     apply(api, job)

@@ -8,7 +8,7 @@ import pytest
 from skillgrid.llm.loading import may_skip_sdk
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import Client, problem
 from tests.support.postgres import query
 from tests.support.samples import CLAUDE, probes
@@ -85,7 +85,7 @@ def test_openai_behind_a_connection_is_sent_its_own_name_for_the_token_limit(api
 def test_a_projects_key_is_removed_however_it_is_echoed(api, simulator, key):
     api.ok("POST", "/v1/connections", json={"name": "openai", "api_key": key})
     escaped = Refusal(400, raw_body='{"detail": "bad %s"}' % key.replace("/", "\\/"))  # noqa: UP031
-    simulator.script = script(in_turn(Answer(key), escaped))
+    simulator.script = script(in_turn(Completion(key), escaped))
 
     trials = api.trials(api.run(cases=probes(0, 2), concurrency=1))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import problem
 from tests.support.samples import BODY, skill_md
 from tests.support.scripts import ACTIVATE, calls_to, diagnosis, script, theme
@@ -22,7 +22,7 @@ def has_skill(call):
 
 
 def helped(call):
-    return Answer(
+    return Completion(
         "right" if has_skill(call) or "easy" in call.prompt else "wrong", output_tokens=10
     )
 
@@ -71,8 +71,8 @@ def test_a_skill_that_helps(api, simulator):
 @pytest.mark.parametrize(
     ("target", "conclusion", "result"),
     [
-        (lambda call: Answer("wrong" if has_skill(call) else "right"), "hurts", "failed"),
-        (Answer("wrong"), "inconclusive", "inconclusive"),
+        (lambda call: Completion("wrong" if has_skill(call) else "right"), "hurts", "failed"),
+        (Completion("wrong"), "inconclusive", "inconclusive"),
     ],
 )
 def test_a_skill_that_does_not_help_is_told_which_section_to_change(
@@ -100,7 +100,7 @@ def test_three_arms_split_the_lost_lift_and_activation_is_left_out(api, simulato
     def target(call):
         if "activate_skill" in call.tools and not call.tool_results and call.prompt[-1] in "abc":
             return ACTIVATE
-        return Answer("wrong") if call.prompt.endswith("c") else helped(call)
+        return Completion("wrong") if call.prompt.endswith("c") else helped(call)
 
     simulator.script = script(target)
     cases = [task(key, should_trigger=True) for key in ("a", "b", "c", "d", "easy")]
@@ -155,10 +155,10 @@ def test_a_lift_exports_as_a_report_a_table_and_a_benchmark(api, simulator):
 
 
 def test_failures_that_need_no_judge_do_not_make_its_outage_look_like_harm(api, simulator):
-    simulator.script = script(Answer("right"))
+    simulator.script = script(Completion("right"))
     cases = [task(key, "Is kind") for key in "abcd"]
     lift_run(api, cases)
-    simulator.script = script(Answer("wrong"), judge=Refusal(401))
+    simulator.script = script(Completion("wrong"), judge=Refusal(401))
 
     run = lift_run(api, cases, reuse=True, skill={"content": skill_md(body="Boil.")})
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from skillgrid.simulator.exchange import Answer
+from skillgrid.simulator.exchange import Completion
 from tests.support.client import problem
 from tests.support.samples import CLAUDE, GEMINI, GPT, MODELS, probes, skill_md
 from tests.support.scripts import script, verdict
@@ -150,7 +150,7 @@ def test_the_call_cap_holds_whatever_the_prices(api, simulator):
 
 
 def test_a_reply_without_usage_is_not_free(api, simulator):
-    simulator.script = script(Answer("Oil it.", input_tokens=0, output_tokens=0))
+    simulator.script = script(Completion("Oil it.", input_tokens=0, output_tokens=0))
 
     run = api.run(cases=probes(0, 6), budget_usd=0.6)
 

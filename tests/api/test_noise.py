@@ -2,8 +2,8 @@
 
 import pytest
 
-from skillgrid.grading.known_answers import SPECIMENS
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.grading.known_answers import KNOWN_ANSWERS
+from skillgrid.simulator.exchange import Completion, Refusal
 from skillgrid.simulator.reading import fenced
 from tests.support.client import eventually, problem
 from tests.support.samples import JUDGE, skill_md
@@ -24,7 +24,7 @@ def run_of(api, body, **fields):
 def recites(slips=()):
     """It says the skill's body, except once for each of these cases."""
     slips = list(slips)
-    return script(lambda call: Answer(slips.pop() if call.prompt in slips else call.system))
+    return script(lambda call: Completion(slips.pop() if call.prompt in slips else call.system))
 
 
 def job(api, path, **body):
@@ -155,7 +155,9 @@ def test_reviews_are_kept_beside_verdicts_measure_the_judge_and_can_be_applied(a
 
 def knows_the_truth(call):
     answer = fenced("answer", call.prompt)[0]
-    return verdict(passed=[any(each.right for each in SPECIMENS.values() if each.answer == answer)])
+    return verdict(
+        passed=[any(each.right for each in KNOWN_ANSWERS.values() if each.answer == answer)]
+    )
 
 
 @pytest.mark.parametrize(
@@ -196,7 +198,7 @@ def test_noise_that_was_forgiven_does_not_excuse_a_real_break_later(api, base, s
 
 
 def test_a_model_that_now_fails_on_both_versions_is_not_a_pass(api, base, simulator):
-    simulator.script = script(Answer("No."))
+    simulator.script = script(Completion("No."))
 
     report = run_of(api, "<a>", fail_on="regression", reference_run_id=base["id"])["report"]
 

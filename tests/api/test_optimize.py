@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from skillgrid.simulator.default_script import improvise
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.default_script import default_script
+from skillgrid.simulator.exchange import Completion, Refusal
 from skillgrid.simulator.reading import catalog_in, role_of
 from tests.support.client import eventually, problem
 from tests.support.samples import CLAUDE, GPT, MODELS, probes, skill_md, varied_probes
@@ -19,7 +19,7 @@ QUICK = {"models": [GPT], "repeats": 1}
 
 @pytest.fixture
 def suite(api, simulator):
-    simulator.script = improvise
+    simulator.script = default_script
     return api.suite(api.skill(VAGUE), varied_probes())
 
 
@@ -100,7 +100,7 @@ def test_random_firing_gives_no_gain_and_the_writer_sees_only_its_own_probes(
 
 
 def test_a_description_that_is_always_right_is_kept_at_little_cost(api, simulator):
-    simulator.script = improvise
+    simulator.script = default_script
     suite = api.suite(api.skill(skill_md(description="Steeping minutes.")), varied_probes())
 
     job = api.job(path(suite), **QUICK)
@@ -114,7 +114,9 @@ def test_candidates_keep_to_the_length_limit(api, simulator, suite):
 
     def writes(*descriptions):
         simulator.script = lambda call: (
-            says(descriptions=descriptions) if role_of(call) == "assistant" else improvise(call)
+            says(descriptions=descriptions)
+            if role_of(call) == "assistant"
+            else default_script(call)
         )
         return api.job(path(suite), **QUICK, max_chars=40)
 
@@ -127,7 +129,9 @@ def test_candidates_keep_to_the_length_limit(api, simulator, suite):
 
 
 def test_its_runs_share_one_budget_and_one_cap_on_calls(api, simulator, suite):
-    simulator.script = lambda call: replace(improvise(call), input_tokens=2000, output_tokens=100)
+    simulator.script = lambda call: replace(
+        default_script(call), input_tokens=2000, output_tokens=100
+    )
     request = QUICK | {"max_output_tokens": 100, "rounds": 1, "candidates": 1}
     estimate = api.post(path(suite), json=request | {"budget_usd": 0}).json()["estimate"]
     budget_usd = estimate["expected_cost_usd"] * 1.1
@@ -146,7 +150,7 @@ def test_its_runs_share_one_budget_and_one_cap_on_calls(api, simulator, suite):
 def test_faults_end_the_search_and_pick_no_winner(api, simulator, suite):
     def breaks_on_candidates(call):
         rewritten = role_of(call) == "target" and "Use for" in catalog_in(call)[0].description
-        return Refusal(400) if rewritten and "bicycle" in call.prompt else improvise(call)
+        return Refusal(400) if rewritten and "bicycle" in call.prompt else default_script(call)
 
     simulator.script = breaks_on_candidates
 
@@ -158,7 +162,7 @@ def test_faults_end_the_search_and_pick_no_winner(api, simulator, suite):
 
 @pytest.mark.parametrize("through", ["job", "step"])
 def test_cancelling_stops_the_step_under_way(api, simulator, suite, through):
-    simulator.script = script(target=Answer("Hm.", delay_seconds=30))
+    simulator.script = script(target=Completion("Hm.", delay_seconds=30))
     job = api.ok("POST", path(suite), json=QUICK)
     eventually(lambda: simulator.calls)
     [step] = steps_of(api, job)
@@ -198,7 +202,7 @@ def test_a_gain_that_ruins_one_model_is_no_gain(api, simulator, suite):
             else dormant(call)
         )
 
-    simulator.script = script(target, assistant=improvise)
+    simulator.script = script(target, assistant=default_script)
 
     job = api.job(path(suite), models=MODELS, repeats=1, rounds=1, candidates=1)
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.samples import CLAUDE, GEMINI, GPT, price, probes, skill_md
 from tests.support.scripts import ACTIVATE, calls_to, in_turn, script
 
@@ -112,7 +112,7 @@ def test_faults_old_trials_and_other_projects_are_never_reused(
 
 
 def test_stopping_early_skips_only_repeats_that_cannot_change_the_verdict(api, simulator):
-    no = Answer("No.")
+    no = Completion("No.")
     replies = {
         "0": in_turn(ACTIVATE),
         "1": in_turn(no),

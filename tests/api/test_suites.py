@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import problem
 from tests.support.samples import probes, skill_md
 from tests.support.scripts import ACTIVATE, approves, calls_to, in_turn, script, verdict
@@ -160,7 +160,7 @@ def test_a_regression_run_reads_as_so_many_of_so_many(api, simulator):
 
 
 def test_a_trigger_run_gives_fire_rates_precision_and_recall(api, simulator):
-    no = Answer("No.")
+    no = Completion("No.")
     simulator.script = script(in_turn(ACTIVATE, ACTIVATE, no, ACTIVATE, no, no, no, no, ACTIVATE))
 
     run = api.run(kind="trigger", cases=probes(2, 1), concurrency=1)
@@ -178,7 +178,7 @@ def test_mechanical_checks_need_no_judge_and_a_runaway_pattern_is_ungraded(
     api, simulator, monkeypatch
 ):
     monkeypatch.setattr("skillgrid.grading.by_code.MATCH_SECONDS", 0.2)
-    simulator.script = script(Answer(f"Steep {'a' * 60}!"))
+    simulator.script = script(Completion(f"Steep {'a' * 60}!"))
     checks = [
         {"type": "contains", "text": "steep", "case_sensitive": False},
         {"type": "contains", "text": "steep"},
@@ -205,7 +205,7 @@ def test_mechanical_checks_need_no_judge_and_a_runaway_pattern_is_ungraded(
 
 
 def test_a_long_answer_that_lacks_one_of_several_words_fails_rather_than_timing_out(api, simulator):
-    simulator.script = script(Answer("Steep the sencha gently. " * 1200))
+    simulator.script = script(Completion("Steep the sencha gently. " * 1200))
     check = {"type": "regex", "syntax": "javascript", "pattern": r"(?is)(?=.*steep)(?=.*\bpour\b)"}
 
     trial = api.only_trial(kind="regression", cases=[{"prompt": "Tea?", "checks": [check]}])

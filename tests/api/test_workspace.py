@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from skillgrid.simulator.exchange import Answer
+from skillgrid.simulator.exchange import Completion
 from skillgrid.simulator.reading import catalog_in, request_in
 from tests.support.client import outcomes, problem, tool_results
 from tests.support.samples import BODY, GPT, MODELS, check, probes, skill_md
@@ -27,7 +27,7 @@ def reads(path):
 
 
 def test_saying_that_a_file_was_written_does_not_write_it(api, simulator):
-    simulator.script = script(target=Answer("I wrote brief.md, as you asked."))
+    simulator.script = script(target=Completion("I wrote brief.md, as you asked."))
     liar = api.work(WRITTEN)
     simulator.script = script(target=agent(writes("brief.md", "Brief"), answer=""))
     doer = api.work(WRITTEN)
@@ -165,7 +165,7 @@ def test_a_sub_task_has_a_fresh_conversation_and_the_same_files(api, simulator):
 
 
 def test_a_case_may_have_several_user_turns_in_any_kind_of_run(api, simulator):
-    simulator.script = script(target=lambda call: Answer(f"Answer {len(call.later_prompts)}"))
+    simulator.script = script(target=lambda call: Completion(f"Answer {len(call.later_prompts)}"))
     case = {"prompt": "First", "follow_ups": ["Second", "Third"], "checks": ["It keeps track"]}
 
     run = api.run(kind="regression", cases=[case], models=MODELS)

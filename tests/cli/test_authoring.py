@@ -3,15 +3,15 @@ import re
 
 import pytest
 
-from skillgrid.simulator.default_script import improvise
-from skillgrid.simulator.exchange import Answer
+from skillgrid.simulator.default_script import default_script
+from skillgrid.simulator.exchange import Completion
 from tests.support.samples import GPT, skill_md, varied_probes
 from tests.support.scripts import script
 
 
 @pytest.fixture(autouse=True)
 def _improvising(simulator):
-    simulator.script = improvise
+    simulator.script = default_script
 
 
 def test_run_offers_to_write_probes_for_a_bare_skill(skillgrid, simulator, skill_dir):
@@ -38,12 +38,12 @@ def test_generate_never_loses_what_a_file_holds(skillgrid, simulator, skill_dir)
     file.write_text(json.dumps(own))
 
     assert "--mode" in skillgrid("generate", skill_dir).stderr
-    simulator.script = script(assistant=Answer("No."))
+    simulator.script = script(assistant=Completion("No."))
     failed = skillgrid("generate", skill_dir, "--mode", "replace")
     assert (failed.exit_code, json.loads(file.read_text())) == (3, own)
     assert "holds no JSON" in failed.stdout
 
-    simulator.script = improvise
+    simulator.script = default_script
     assert skillgrid("generate", skill_dir, "--mode", "append").exit_code == 0
     grown = json.loads(file.read_text())
     assert (grown["_note"], grown["queries"][0], len(grown["queries"])) == (
@@ -53,11 +53,11 @@ def test_generate_never_loses_what_a_file_holds(skillgrid, simulator, skill_dir)
     )
 
     assert all("query" in entry for entry in grown["queries"])
-    simulator.script = script(assistant=improvise(simulator.calls[-1]))
+    simulator.script = script(assistant=default_script(simulator.calls[-1]))
     assert skillgrid("generate", skill_dir, "--mode", "replace").exit_code == 0
     assert json.loads(file.read_text()) == grown["queries"][1:]
 
-    simulator.script = improvise
+    simulator.script = default_script
     assert skillgrid("generate", skill_dir, "--regression-cases", 2).exit_code == 0
     assert len(json.loads((skill_dir / "evals/evals.json").read_text())["evals"]) == 2
 

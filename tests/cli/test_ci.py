@@ -12,7 +12,7 @@ from xml.etree.ElementTree import parse
 import pytest
 import yaml
 
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.processes import ROOT
 from tests.support.samples import GPT, skill_md
 from tests.support.scripts import in_turn, script
@@ -73,7 +73,7 @@ def repository(tmp_path, monkeypatch, simulator):
     git("init", "-b", "main")
     commit(FILES)
     simulator.script = script(
-        target=lambda call: Answer("No" if "BROKEN" in str(call.body) else "Oil")
+        target=lambda call: Completion("No" if "BROKEN" in str(call.body) else "Oil")
     )
 
 
@@ -165,7 +165,7 @@ def test_an_outage_neither_blocks_advisory_cases_nor_excuses_a_regression(ci, si
     assert ci("--changed-since", "HEAD~1") == (0, ["review"])
     assert "could not be graded" in summary()["warnings"][0]
 
-    simulator.script = script(target=in_turn(Answer("No"), Refusal(401)))
+    simulator.script = script(target=in_turn(Completion("No"), Refusal(401)))
     commit({".github/instructions/style.instructions.md": "BROKEN"})
     assert ci("--changed-since", "HEAD~1")[0] == 3
     simulator.script = healthy

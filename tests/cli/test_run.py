@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually
 from tests.support.postgres import free_port
 from tests.support.processes import COMMAND, ROOT
@@ -20,7 +20,7 @@ from tests.support.scripts import diagnosis, dormant, script, sensible, theme
     [
         (sensible, 0, ["✓ fired 9.0", "✓ dormant", "Discovery fidelity", "PASSED (simulated)"]),
         (dormant, 1, ["✗ missed", "Vague description (high impact", "FAILED"]),
-        (Answer(""), 1, ["✗ failed", f"on {GPT}: The answer was empty."]),
+        (Completion(""), 1, ["✗ failed", f"on {GPT}: The answer was empty."]),
         (Refusal(401, "Bad key"), 3, ["? ungraded", "refused the key: Bad key", "INCONCLUSIVE"]),
     ],
 )

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from skillgrid.simulator.exchange import Answer
+from skillgrid.simulator.exchange import Completion
 from tests.support.samples import GPT, probes, skill_md
 from tests.support.scripts import calls_to, script
 
@@ -67,7 +67,7 @@ def test_several_skills_share_one_gate_and_one_budget(
         "known_cost_usd"
     ]
     serve(cost_gate_usd=one_usd * 1.5)
-    simulator.script, simulator.calls = script(Answer("No."), output_tokens=8192), []
+    simulator.script, simulator.calls = script(Completion("No."), output_tokens=8192), []
 
     assert skillgrid("run", skill_dir, other, "--model", GPT).exit_code == 2
     assert simulator.calls == []
@@ -131,7 +131,7 @@ def test_a_broken_eval_file_stops_the_command(skillgrid, skill_dir, simulator):
 def test_an_edit_that_breaks_a_case_is_reported_as_that_case_and_version(
     skillgrid, skill_dir, simulator
 ):
-    simulator.script = script(lambda call: Answer(call.system))
+    simulator.script = script(lambda call: Completion(call.system))
     (skill_dir / "evals/triggers.json").unlink()
     write(skill_dir / "evals/evals.json", EVALS)
     for body in ("<1> <2> <3>", "<1> <2>"):
@@ -186,7 +186,7 @@ def test_a_case_added_from_a_trial_outlives_the_next_run_of_its_file(skillgrid, 
 
 
 def test_a_long_file_keeps_its_comparison_when_a_case_is_added(skillgrid, skill_dir, simulator):
-    simulator.script = script(lambda call: Answer(call.system))
+    simulator.script = script(lambda call: Completion(call.system))
     answers = skill_dir / "tests/cases.json"
     for keys, body in ((range(1, 28), "x y"), (range(28), "x")):
         checks = (
@@ -202,7 +202,7 @@ def test_a_long_file_keeps_its_comparison_when_a_case_is_added(skillgrid, skill_
 
 
 def test_lift_confirm_export_and_judge_check_from_the_command_line(skillgrid, skill_dir, simulator):
-    simulator.script = script(lambda call: Answer(call.system))
+    simulator.script = script(lambda call: Completion(call.system))
     write(skill_dir / "evals/evals.json", EVALS)
     for body in ("<1> <2> <3>", "<1> <2>"):
         write(skill_dir / "SKILL.md", skill_md(body=body))

@@ -10,8 +10,8 @@ import pytest
 
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
-from skillgrid.simulator.default_script import improvise
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.default_script import default_script
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually
 from tests.support.processes import running_with
 from tests.support.samples import GPT, probes, skill_md, varied_probes
@@ -67,7 +67,7 @@ def test_after_a_kill_only_the_calls_in_flight_are_bought_again(
 
 
 def test_the_budget_carries_over(spawn, serve, simulator, database_url):
-    dear = script(Answer("Oil it."), output_tokens=8192)
+    dear = script(Completion("Oil it."), output_tokens=8192)
     simulator.script = stalling_after(2, dear)
     doomed = spawn("worker", database_url=database_url, **QUICK)
     run = serve(worker=False).start(cases=probes(0, 6), budget_usd=1.1, concurrency=1)
@@ -84,7 +84,7 @@ def test_the_budget_carries_over(spawn, serve, simulator, database_url):
 def test_a_frozen_worker_that_wakes_after_its_replacement_can_write_nothing(
     spawn, serve, simulator, database_url
 ):
-    simulator.script = script(Answer("From the frozen worker."), delay_seconds=2)
+    simulator.script = script(Completion("From the frozen worker."), delay_seconds=2)
     frozen, api = spawn("worker", database_url=database_url, **QUICK), serve(worker=False)
     run = api.start(cases=probes(2))
     eventually(lambda: len(simulator.calls) == 2, 90)
@@ -195,7 +195,7 @@ def test_a_worker_without_the_secret_key_leaves_the_run_to_one_that_has_it(
 
 @pytest.mark.parametrize("how", ["kill", "terminate"])
 def test_a_job_of_many_runs_goes_on_where_it_was_left(spawn, serve, simulator, database_url, how):
-    simulator.script = stalling_after(12, improvise)
+    simulator.script = stalling_after(12, default_script)
     doomed = spawn("worker", database_url=database_url, drain_seconds=0.1, **QUICK)
     api = serve(worker=False)
     suite = api.suite(api.skill(skill_md(description="Helps.")), varied_probes())
@@ -205,7 +205,7 @@ def test_a_job_of_many_runs_goes_on_where_it_was_left(spawn, serve, simulator, d
 
     getattr(doomed.popen, how)()
     doomed.popen.wait(30)
-    simulator.script = improvise
+    simulator.script = default_script
 
     job = serve(**QUICK).wait_for_job(job)
     assert (job["status"], job["result"]["conclusion"]) == ("completed", "improved")

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from skillgrid.simulator.default_script import improvise
+from skillgrid.simulator.default_script import default_script
 from tests.support.processes import ROOT
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -60,7 +60,7 @@ def database_url():
 @pytest.fixture
 def run(serve, simulator, tmp_path, curl):
     """Runs a block in a folder with the examples, and with `my-skill`, which has no eval file."""
-    simulator.script, folder = improvise, tmp_path / "project"
+    simulator.script, folder = default_script, tmp_path / "project"
     shutil.copytree(ROOT / "examples", folder / "examples", ignore=lambda *_: ["typescript"])
     shutil.copytree(folder / "examples/pdf-text", folder / "my-skill", ignore=lambda *_: ["evals"])
     # With more rules than the simulator follows, so that there is something to improve.

@@ -18,8 +18,8 @@ from skillgrid.cli.main import app
 from skillgrid.kit.logs import configure_logs
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
-from skillgrid.simulator.default_script import improvise
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.default_script import default_script
+from skillgrid.simulator.exchange import Completion, Refusal
 from skillgrid.simulator.server import Simulator
 from skillgrid.storage.columns import Table
 from tests.stored.names import public_names
@@ -82,7 +82,7 @@ def make_runs(api, simulator):
     simulator.script = script(delay_seconds=60)
     api.ok("POST", f"/v1/runs/{(slow := api.start())['id']}/cancel")
     api.wait(slow)
-    simulator.script = improvise
+    simulator.script = default_script
     return skill
 
 
@@ -128,7 +128,7 @@ def replies(api):
 
 
 def fill(simulator, receiver, **where):
-    simulator.script, settings = improvise, Settings(**where, **SETTINGS)
+    simulator.script, settings = default_script, Settings(**where, **SETTINGS)
     with background_server(settings) as url, Client(url) as api:
         webhook = api.ok("POST", "/v1/webhooks", json={"url": receiver.url})
         lab = {"name": "lab", "base_url": simulator.url, "api_key": "a-stored-key"}
@@ -141,7 +141,7 @@ def fill(simulator, receiver, **where):
         # Its port will be anyone's by the time that this is opened.
         api.ok("PATCH", f"/v1/webhooks/{webhook['id']}", json={"enabled": False})
         # One run is left halfway: its answer is bought, and its verdict is not.
-        simulator.script = script(agent(shell("echo 80 > brief.md")), Answer(delay_seconds=60))
+        simulator.script = script(agent(shell("echo 80 > brief.md")), Completion(delay_seconds=60))
         halfway = api.start(kind="artifact", cases=TASKS[:1])
         eventually(lambda: [t for t in api.trials(halfway) if t["status"] == "answered"])
     token = CliRunner().invoke(app, ["token", "create"], env=variables(**where, **SETTINGS)).stdout

@@ -3,10 +3,10 @@
 import json
 from dataclasses import replace
 
-from skillgrid.simulator.exchange import Answer, ToolUse
+from skillgrid.simulator.exchange import Completion, ToolUse
 from skillgrid.simulator.reading import expectations_in, role_of
 
-ACTIVATE = Answer(tool_uses=[ToolUse("activate_skill", {"name": "tea-timer"})])
+ACTIVATE = Completion(tool_uses=[ToolUse("activate_skill", {"name": "tea-timer"})])
 
 
 def is_model(call, name):
@@ -15,11 +15,11 @@ def is_model(call, name):
 
 def fires(call):
     wants_skill = "activate_skill" in call.tools and not call.tool_results
-    return ACTIVATE if wants_skill else Answer(f"80 °C for 2 minutes, says {call.wire}.")
+    return ACTIVATE if wants_skill else Completion(f"80 °C for 2 minutes, says {call.wire}.")
 
 
 def dormant(_call):
-    return Answer("Oil the chain.")
+    return Completion("Oil the chain.")
 
 
 def sensible(call):
@@ -32,7 +32,7 @@ def verdict(adherence=9, activated=True, passed=()):
         for index, each in enumerate(passed)
     ]
     fields = {"activated": activated, "adherence": adherence, "checks": checks}
-    return Answer(json.dumps({"reasoning": "It gives both figures.", **fields}))
+    return Completion(json.dumps({"reasoning": "It gives both figures.", **fields}))
 
 
 def approves(call):
@@ -54,15 +54,15 @@ def theme(name="Vague description", trials=("T1",), impact="high"):
 
 def diagnosis(*themes):
     themes = themes or (theme("Buried rule", impact="low"), theme())
-    return Answer(json.dumps({"summary": "The description is vague.", "themes": themes}))
+    return Completion(json.dumps({"summary": "The description is vague.", "themes": themes}))
 
 
 def says(**fields):
-    return Answer(json.dumps(fields))
+    return Completion(json.dumps(fields))
 
 
 def uses(tool, **arguments):
-    return Answer(tool_uses=[ToolUse(tool, arguments)])
+    return Completion(tool_uses=[ToolUse(tool, arguments)])
 
 
 def script(target=sensible, judge=approves, assistant=None, **changes):
@@ -92,7 +92,7 @@ def agent(*moves, answer="Done."):
 
     def reply_to(call):
         turn = len(call.tool_results)
-        move = moves[turn] if turn < len(moves) else Answer(answer)
+        move = moves[turn] if turn < len(moves) else Completion(answer)
         return move(call) if callable(move) else move
 
     return reply_to

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgrid.cases.case import Case
-from skillgrid.eval_formats.fixture_sources import InMemory
+from skillgrid.eval_formats.fixture_sources import MemoryFixtures
 from skillgrid.eval_formats.reader import read_suite
 from skillgrid.eval_formats.writer import evals_json, triggers_json
 from skillgrid.kit.problems import Invalid
@@ -142,7 +142,7 @@ def test_mechanical_checks_prohibitions_prefixes_and_fixtures_come_along():
         "files": ["in/a.txt"],
     }
 
-    [case] = read([entry], around=InMemory({"in/a.txt": b"leaf"})).cases
+    [case] = read([entry], around=MemoryFixtures({"in/a.txt": b"leaf"})).cases
 
     assert (case.key, case.prompt, case.files) == ("0", "Earlier.\n\nSencha?", {"in/a.txt": "leaf"})
     assert statements(case) == [

@@ -5,7 +5,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from skillgrid.simulator.default_script import improvise
+from skillgrid.simulator.default_script import default_script
 
 expect.set_options(timeout=30_000)
 
@@ -25,7 +25,7 @@ def browser(chromium, gateway):
 @pytest.fixture
 def page(browser, api, simulator):
     """The test fails if a script breaks, the policy is broken, or anything is fetched from afar."""
-    simulator.script, home, trouble = improvise, str(api.base_url).rstrip("/"), []
+    simulator.script, home, trouble = default_script, str(api.base_url).rstrip("/"), []
     with browser.new_context(base_url=home, viewport={"width": 1200, "height": 800}) as context:
         page = context.new_page()
         page.on("pageerror", lambda error: trouble.append(str(error)))

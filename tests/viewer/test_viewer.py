@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
-from skillgrid.simulator.default_script import improvise
-from skillgrid.simulator.exchange import Answer, Refusal
+from skillgrid.simulator.default_script import default_script
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually
 from tests.support.samples import CLAUDE, GPT, KEYS, check, probes, skill_md
 from tests.support.scripts import (
@@ -149,7 +149,7 @@ def test_nothing_stored_is_changed_unasked(page, api):
 
 
 def test_probes_that_are_being_written_outlast_a_reload(page, simulator):
-    simulator.script = lambda call: replace(improvise(call), delay_seconds=2)
+    simulator.script = lambda call: replace(default_script(call), delay_seconds=2)
     fill_in(page)
     press(page, "Generate")
     press(page, "Append")
@@ -206,7 +206,12 @@ def test_at_the_gate_nothing_is_spent_until_run_anyway(page, look, api, simulato
 
 def test_a_reload_or_a_dropped_connection_mid_run_loses_nothing(page, look, api, simulator):
     def target(call):
-        moves = [fires, dormant, lambda _: Refusal(400), lambda _: Answer("Hm", delay_seconds=600)]
+        moves = [
+            fires,
+            dormant,
+            lambda _: Refusal(400),
+            lambda _: Completion("Hm", delay_seconds=600),
+        ]
         return moves[min(3, int(call.prompt[-1]))](call)
 
     simulator.script = script(target)

@@ -34,7 +34,7 @@ class RateLimit:
             raise TooMany("rate_limited", detail, retry_after_seconds=60 - second)
 
 
-class Gatekeeper:
+class AdmitRequests:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -10,7 +10,7 @@ from skillgrid.kit.terms import Scope
 from skillgrid.projects.access import Principal
 from skillgrid.services import Services
 
-# Only for the OpenAPI document: the Gatekeeper has read the header by now.
+# Only for the OpenAPI document: AdmitRequests has read the header by now.
 _BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="Not needed in local mode.")
 
 

@@ -24,7 +24,7 @@ _LONGEST_PARSED = 20_000
 
 
 @dataclass(frozen=True)
-class Command:
+class ShellCommand:
     program: str
     arguments: list[str]
     folder: str
@@ -60,9 +60,9 @@ def inside_home(path: str, folder: str = "") -> str:
     return posixpath.relpath(posixpath.join(HOME, folder, written), HOME)
 
 
-def commands_in(line: str) -> list[Command]:
+def commands_in(line: str) -> list[ShellCommand]:
     """A reader that gets its names from a variable or a pipe is given those that came before."""
-    commands: list[Command] = []
+    commands: list[ShellCommand] = []
     for command in _parse(line[:_LONGEST_PARSED], ""):
         indirect = command.program == "xargs" or any(
             re.match(r"\$[{\w]", a) for a in command.arguments
@@ -74,7 +74,7 @@ def commands_in(line: str) -> list[Command]:
     return commands
 
 
-def _parse(line: str, folder: str) -> Iterator[Command]:
+def _parse(line: str, folder: str) -> Iterator[ShellCommand]:
     line = _NOISE.sub(" ", line)
     for inner in _SUBSTITUTION.finditer(line):
         yield from _parse(inner[1] or inner[2] or "", folder)
@@ -88,7 +88,7 @@ def _parse(line: str, folder: str) -> Iterator[Command]:
         elif program == "cd":
             folder = inside_home(arguments[0], folder) if arguments else ""
         else:
-            yield Command(program, arguments, folder, piped)
+            yield ShellCommand(program, arguments, folder, piped)
 
 
 def _split(line: str) -> Iterator[tuple[list[str], bool]]:

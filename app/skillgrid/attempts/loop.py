@@ -6,9 +6,9 @@ from itertools import count
 from typing import Any
 
 from skillgrid.attempts.attempt import Attempt, Turn
-from skillgrid.attempts.clients.base import Client, Opening
+from skillgrid.attempts.clients.base import AgentClient, Opening
 from skillgrid.attempts.toolbox import Toolbox
-from skillgrid.attempts.tools import TEXT, Result, Tool, text_argument
+from skillgrid.attempts.tools import TEXT, Tool, ToolResult, text_argument
 from skillgrid.kit.terms import Ending, Limit, Role
 from skillgrid.llm.faults import CallFailed, Fault
 from skillgrid.llm.messages import (
@@ -24,7 +24,7 @@ from skillgrid.llm.messages import (
 
 
 @dataclass(frozen=True)
-class Rules:
+class AttemptRules:
     max_turns: int
     """For each thing that the user says. Sub-tasks draw on it too."""
     max_output_tokens: int
@@ -68,7 +68,7 @@ class Conversation:
 
     _ask: Ask
 
-    def __init__(self, client: Client, toolbox: Toolbox, rules: Rules) -> None:
+    def __init__(self, client: AgentClient, toolbox: Toolbox, rules: AttemptRules) -> None:
         opening = client.open(toolbox)
         self.likely_calls = opening.likely_calls
         self.workspace = toolbox.workspace
@@ -99,7 +99,7 @@ class Conversation:
     def first_request(self) -> Request:
         return self._request(self._main)
 
-    async def hold(self, ask: Ask) -> Attempt:
+    async def run(self, ask: Ask) -> Attempt:
         self._ask, case, ending = ask, self._toolbox.case, Ending.ANSWERED
         try:
             for follow_up in [None, *case.follow_ups] if case.needs_answer else []:
@@ -156,7 +156,7 @@ class Conversation:
     async def _use_tools(self, thread: _Thread, calls: list[ToolCall]) -> None:
         follow_ups: list[str] = []
         for call in calls:
-            result = Result(f"Error: there is no tool named {call.name!r}.")
+            result = ToolResult(f"Error: there is no tool named {call.name!r}.")
             if tool := thread.tools.get(call.name):
                 result = await tool.use(call)
             thread.toolbox.note_result(result.text)
@@ -167,14 +167,14 @@ class Conversation:
         if follow_ups:
             thread.tell(user(*follow_ups))
 
-    async def _delegate(self, call: ToolCall) -> Result:
+    async def _delegate(self, call: ToolCall) -> ToolResult:
         if not (task := (text_argument(call, "task") or "").strip()):
-            return Result('Error: the arguments must be {"task": "..."}.')
+            return ToolResult('Error: the arguments must be {"task": "..."}.')
         opening = self._client.open(self._toolbox.for_subtask(task))
         helper = _Thread(opening, self._transcript, next(self._subtasks))
         if await self._carry_on(helper) is Ending.OUT_OF_TURNS:
-            return Result("Error: the helper ran out of turns.")
-        return Result(helper.output or "[The helper said nothing.]")
+            return ToolResult("Error: the helper ran out of turns.")
+        return ToolResult(helper.output or "[The helper said nothing.]")
 
     def _attempt(self, ending: Ending, fault: Fault | None = None) -> Attempt:
         workspace = self.workspace

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skillgrid.attempts.clients import CLIENTS
-from skillgrid.attempts.clients.base import Limits
+from skillgrid.attempts.clients.base import CatalogLimits
 from skillgrid.attempts.preview_schemas import ClientPreview, Status
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import ClientName
@@ -34,7 +34,9 @@ def preview(
     )
 
 
-def _verdict(limits: Limits, skill: Skill, shown: str | None, part: str) -> tuple[Status, str]:
+def _verdict(
+    limits: CatalogLimits, skill: Skill, shown: str | None, part: str
+) -> tuple[Status, str]:
     if setting := limits.hidden_by(skill):
         return "hidden", f"The skill is hidden from the model, by {setting}."
     if shown is None:

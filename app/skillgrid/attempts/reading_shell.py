@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from skillgrid.attempts.commands import HOME, Command, commands_in, inside_home
+from skillgrid.attempts.commands import HOME, ShellCommand, commands_in, inside_home
 from skillgrid.formats.file_map import readable
 
 _LISTERS = ("fd", "find", "ls", "rg", "tree")
@@ -15,7 +15,7 @@ def pretend_to_run(line: str, files: Mapping[str, bytes]) -> str:
     return "\n".join(filter(None, (_output(command, files) for command in commands_in(line))))
 
 
-def _output(command: Command, files: Mapping[str, bytes]) -> str:
+def _output(command: ShellCommand, files: Mapping[str, bytes]) -> str:
     if command.reads and (named := command.files_among(files)):
         return "\n".join(readable(files[path]) for path in named)
     if command.piped or command.program in _SILENT:
@@ -27,7 +27,7 @@ def _output(command: Command, files: Mapping[str, bytes]) -> str:
     return f"{command.program}: no such file, or not available. This shell only reads files."
 
 
-def _listing(command: Command, files: Mapping[str, bytes]) -> str:
+def _listing(command: ShellCommand, files: Mapping[str, bytes]) -> str:
     arguments = command.arguments[:1] if command.program == "find" else command.arguments
     named = [each for each in arguments if not re.fullmatch(r"-.*|\d+", each)] or ["."]
     folders = [inside_home(each, command.folder) for each in named]

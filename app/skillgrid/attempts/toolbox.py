@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from skillgrid.attempts.commands import HOME, commands_in, inside_home
 from skillgrid.attempts.offer import Offer
 from skillgrid.attempts.reading_shell import pretend_to_run
-from skillgrid.attempts.skill_location import Shelf
-from skillgrid.attempts.tools import TEXT, Result, Tool, argument, shortened, text_argument
+from skillgrid.attempts.skill_location import SkillLocation
+from skillgrid.attempts.tools import TEXT, Tool, ToolResult, argument, shortened, text_argument
 from skillgrid.attempts.workspace.schemas import CommandResult, Shell
 from skillgrid.attempts.workspace.tree import Refused
 from skillgrid.attempts.workspace.workspace import Workspace
@@ -28,7 +28,7 @@ _ALREADY_LOADED = "The skill is already loaded. Follow its instructions, and ans
 class Toolbox:
     offer: Offer
     case: Case
-    shelf: Shelf
+    skill_location: SkillLocation
     workspace: Workspace | None = None
     shell: Shell | None = None
     asked_for: list[str] = field(default_factory=list)
@@ -59,17 +59,17 @@ class Toolbox:
         name: str,
         key: str,
         parameters: JsonSchema,
-        instructions: Callable[[Skill], Result],
+        instructions: Callable[[Skill], ToolResult],
     ) -> Tool:
         """The argument `key` names a skill."""
 
-        async def use(call: ToolCall) -> Result:
+        async def use(call: ToolCall) -> ToolResult:
             return self._load(call, key, instructions)
 
         return Tool(name, "Load a skill's instructions.", parameters, use)
 
     def read_tool(self, name: str, key: str) -> Tool:
-        async def use(call: ToolCall) -> Result:
+        async def use(call: ToolCall) -> ToolResult:
             written = text_argument(call, "path") or text_argument(call, "file_path")
             self._note_attempts(written or call.arguments)
             try:
@@ -77,28 +77,28 @@ class Toolbox:
                     written or "."
                 )
             except Refused as refusal:
-                return Result(f"Error: {refusal}")
+                return ToolResult(f"Error: {refusal}")
             if (data := self._files().get(path)) is None:
-                return Result(f"Error: there is no file {written or ''!r}.")
+                return ToolResult(f"Error: there is no file {written or ''!r}.")
             self._note_reading(path)
             return shortened(readable(data), "[The file is empty.]")
 
         return Tool(name, "Read a text file.", object_schema(**{key: TEXT}), use)
 
     def shell_tool(self, name: str) -> Tool:
-        async def use(call: ToolCall) -> Result:
+        async def use(call: ToolCall) -> ToolResult:
             given = argument(call, "command")
             line = shlex.join(map(str, given)) if isinstance(given, list) else given
             if not isinstance(line, str):
                 self._note_attempts(call.arguments)
-                return Result('Error: the arguments must be {"command": "..."}.')
+                return ToolResult('Error: the arguments must be {"command": "..."}.')
             files = self._files()
             for command in (each for each in commands_in(line) if each.reads):
                 self._note_attempts(" ".join(command.arguments))
                 for path in command.files_among(files):
                     self._note_reading(path)
             if self.workspace and self.shell:
-                return Result(_report(await self.workspace.run(self.shell, line)))
+                return ToolResult(_report(await self.workspace.run(self.shell, line)))
             return shortened(pretend_to_run(line, files), "[No output.]")
 
         return Tool(name, f"Run a shell command in {HOME}.", object_schema(command=TEXT), use)
@@ -112,25 +112,27 @@ class Toolbox:
             if opening and opening in shown and not any(opening in one_line(b) for b in others):
                 self._ask_for(skill)
 
-    def _load(self, call: ToolCall, key: str, instructions: Callable[[Skill], Result]) -> Result:
+    def _load(
+        self, call: ToolCall, key: str, instructions: Callable[[Skill], ToolResult]
+    ) -> ToolResult:
         if (name := text_argument(call, key)) is None:
             # Asking is firing, even if the arguments are too garbled to carry the call out.
             for skill in self.offer.listed:
                 if re.search(rf"(?i)(?<![\w-]){re.escape(skill.name)}(?![\w-])", call.arguments):
                     self._ask_for(skill)
-            return Result(f'Error: the arguments must be {{"{key}": "..."}}.')
+            return ToolResult(f'Error: the arguments must be {{"{key}": "..."}}.')
         wanted = name.strip().removeprefix("/").casefold()
         for skill in (*self._loaded, *self.offer.listed):
             if skill.name.casefold() == wanted:
                 self._ask_for(skill)
                 if skill in self.hidden:
-                    return Result(f"Error: only the user can start {skill.name}.")
+                    return ToolResult(f"Error: only the user can start {skill.name}.")
                 if skill in self._loaded:
                     # Sending the body again would only fill the context.
-                    return Result(_ALREADY_LOADED)
+                    return ToolResult(_ALREADY_LOADED)
                 self._loaded.append(skill)
                 return instructions(skill)
-        return Result(f"Error: there is no skill named {name!r}.")
+        return ToolResult(f"Error: there is no skill named {name!r}.")
 
     def _ask_for(self, skill: Skill) -> None:
         if skill in self.offer.listed and skill.name not in self.asked_for:
@@ -138,26 +140,26 @@ class Toolbox:
 
     def _note_attempts(self, text: str) -> None:
         """Reading a skill's main file is asking for it, even with the folder wrong."""
-        for skill in self.offer.listed if self.shelf.open else []:
+        for skill in self.offer.listed if self.skill_location.open else []:
             ending = re.escape(f"{skill.folder_name}/{skill.main_path}")
             if re.search(rf"(?i)(?<![\w-]){ending}", text):
                 self._ask_for(skill)
 
     def _note_reading(self, path: str) -> None:
-        for skill in self.offer.listed if self.shelf.open else []:
-            if path == self.shelf.path(skill, skill.main_path):
+        for skill in self.offer.listed if self.skill_location.open else []:
+            if path == self.skill_location.path(skill, skill.main_path):
                 self._ask_for(skill)
         own = self.offer.skill
         for file in own.resources if path not in self.case.files else []:
-            if path == self.shelf.path(own, file) and file not in self.opened_files:
+            if path == self.skill_location.path(own, file) and file not in self.opened_files:
                 self.opened_files.append(file)
 
     def _files(self) -> dict[str, bytes]:
         if self.workspace:
             return self.workspace.tree.files
-        skills = [*(self.offer.listed if self.shelf.open else []), *self._loaded]
+        skills = [*(self.offer.listed if self.skill_location.open else []), *self._loaded]
         return {
-            self.shelf.path(skill, file): data
+            self.skill_location.path(skill, file): data
             for skill in skills
             for file, data in skill.files.items()
         } | as_bytes(self.case.files)

@@ -11,7 +11,7 @@ TEXT: JsonSchema = {"type": "string"}
 _LONGEST_RESULT = 100_000
 
 
-class Result(NamedTuple):
+class ToolResult(NamedTuple):
     text: str
     then_user_says: str | None = None
     cut: bool = False
@@ -22,7 +22,7 @@ class Tool:
     name: str
     description: str
     parameters: JsonSchema
-    use: Callable[[ToolCall], Awaitable[Result]]
+    use: Callable[[ToolCall], Awaitable[ToolResult]]
 
     @property
     def definition(self) -> JsonSchema:
@@ -37,7 +37,7 @@ def text_argument(call: ToolCall, name: str) -> str | None:
     return value if isinstance(value := argument(call, name), str) else None
 
 
-def shortened(text: str, if_empty: str) -> Result:
+def shortened(text: str, if_empty: str) -> ToolResult:
     if len(text) > _LONGEST_RESULT:
-        return Result(f"{text[:_LONGEST_RESULT]}\n[The rest is too long to show.]", cut=True)
-    return Result(text or if_empty)
+        return ToolResult(f"{text[:_LONGEST_RESULT]}\n[The rest is too long to show.]", cut=True)
+    return ToolResult(text or if_empty)

@@ -31,7 +31,7 @@ _ANY_CASE = BeforeValidator(lambda value: str(value).lower())
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class TrialExcerpt:
     """A trial, as the assistant model is shown it."""
 
     trial_id: str
@@ -53,7 +53,7 @@ class _DraftTheme(BaseModel):
     trials: list[str | int]
 
 
-class _Draft(BaseModel):
+class _DiagnosisReply(BaseModel):
     summary: _Words
     themes: list[_DraftTheme]
 
@@ -81,34 +81,34 @@ def not_needed(report: Report) -> Diagnosis:
     return Diagnosis(status="not_needed", summary=summary)
 
 
-def worst_exhibits(exhibits: Iterable[Exhibit]) -> dict[str, Exhibit]:
+def worst_excerpts(excerpts: Iterable[TrialExcerpt]) -> dict[str, TrialExcerpt]:
     """Labelled. Failures come first, and each prompt has a turn before any has a second."""
     turns: Counter[tuple[bool, str]] = Counter()
 
-    def turn(exhibit: Exhibit) -> tuple[bool, int]:
-        turns[exhibit.failed, exhibit.prompt] += 1
-        return not exhibit.failed, turns[exhibit.failed, exhibit.prompt]
+    def turn(excerpt: TrialExcerpt) -> tuple[bool, int]:
+        turns[excerpt.failed, excerpt.prompt] += 1
+        return not excerpt.failed, turns[excerpt.failed, excerpt.prompt]
 
-    telling = (e for e in exhibits if e.failed or (e.adherence is not None and e.adherence < 10))
-    worst = sorted(sorted(telling, key=lambda exhibit: exhibit.adherence or 0), key=turn)
-    return {f"T{number}": exhibit for number, exhibit in enumerate(worst[:_MOST_EXHIBITS], 1)}
+    telling = (e for e in excerpts if e.failed or (e.adherence is not None and e.adherence < 10))
+    worst = sorted(sorted(telling, key=lambda excerpt: excerpt.adherence or 0), key=turn)
+    return {f"T{number}": excerpt for number, excerpt in enumerate(worst[:_MOST_EXHIBITS], 1)}
 
 
 def diagnosis_request(
     skill: Skill,
     scores: Mapping[ScoreName, float | None],
     reasons: Sequence[str],
-    exhibits: Mapping[str, Exhibit],
+    excerpts: Mapping[str, TrialExcerpt],
     max_output_tokens: int,
 ) -> Request:
     values = {
         "skill": skill,
         "scores": scores,
         "reasons": reasons,
-        "exhibits": exhibits,
+        "excerpts": excerpts,
         "sections": skill.sections,
     }
-    schema = _schema(list(exhibits), skill.sections)
+    schema = _schema(list(excerpts), skill.sections)
     return structured_request("diagnose", values, schema, max_output_tokens)
 
 
@@ -117,10 +117,10 @@ async def diagnose(
     model: str,
     skill: Skill,
     report: Report,
-    trials: Iterable[Exhibit],
+    trials: Iterable[TrialExcerpt],
     max_output_tokens: int,
 ) -> Diagnosis:
-    exhibits = worst_exhibits(trials)
+    excerpts = worst_excerpts(trials)
     reasons = [reason.detail for reason in report.reasons if report.result is Result.FAILED]
     rows = report.lift.rows if report.lift else []
     reasons += [
@@ -129,10 +129,10 @@ async def diagnose(
         for row in rows
         if row.with_skill.passed < row.with_skill.graded
     ][:_MOST_EXHIBITS]
-    request = diagnosis_request(skill, report.scores.values(), reasons, exhibits, max_output_tokens)
+    request = diagnosis_request(skill, report.scores.values(), reasons, excerpts, max_output_tokens)
     try:
         summary, themes = read_reply(
-            await ask(request), lambda found: _parse(found, exhibits, skill.sections)
+            await ask(request), lambda found: _parse(found, excerpts, skill.sections)
         )
     except CallFailed as failure:
         unasked = failure.fault.code in (
@@ -163,14 +163,14 @@ def _schema(labels: list[str], sections: list[str]) -> JsonSchema:
 
 
 def _parse(
-    found: dict[str, Any], exhibits: Mapping[str, Exhibit], sections: list[str]
+    found: dict[str, Any], excerpts: Mapping[str, TrialExcerpt], sections: list[str]
 ) -> tuple[str, list[Theme]]:
-    draft = _Draft.model_validate(found)
+    draft = _DiagnosisReply.model_validate(found)
     themes: list[Theme] = []
     for theme in draft.themes:
         labels = dict.fromkeys(f"T{str(label).strip().lstrip('Tt')}" for label in theme.trials)
         # A theme that no real trial shows is the model's invention.
-        if trial_ids := [exhibits[label].trial_id for label in labels if label in exhibits]:
+        if trial_ids := [excerpts[label].trial_id for label in labels if label in excerpts]:
             named = (theme.section or "").strip("# ").casefold()
             section = next((each for each in sections if each.casefold() == named), None)
             fields = theme.model_dump(exclude={"trials", "section"})

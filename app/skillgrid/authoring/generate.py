@@ -28,7 +28,7 @@ class _Task(BaseModel):
     expectations: list[str]
 
 
-class _Draft(BaseModel):
+class _CasesReply(BaseModel):
     short_requests: list[str] = []
     long_requests: list[str] = []
     near_misses: list[str] = []
@@ -37,13 +37,13 @@ class _Draft(BaseModel):
 
 
 @dataclass(frozen=True)
-class Written:
+class GeneratedCases:
     cases: list[Case]
     warnings: list[str]
 
 
 @dataclass
-class Generator:
+class CaseGenerator:
     skill: Skill
     existing: Sequence[Case]
     """The cases that the new ones will stand beside."""
@@ -81,13 +81,13 @@ class Generator:
         room = max_output_tokens + TOKENS_A_CASE * sum(self.asked.values())
         return structured_request("generate", values, object_schema(**lists), room)
 
-    async def write(self, ask: Ask, max_output_tokens: int) -> Written:
+    async def write(self, ask: Ask, max_output_tokens: int) -> GeneratedCases:
         """Raises CallFailed if too few of the cases are fit to keep, after a second try."""
         return await ask_for(ask, self.request(max_output_tokens), self._take)
 
-    def _take(self, found: dict[str, Any]) -> Written:
+    def _take(self, found: dict[str, Any]) -> GeneratedCases:
         """What was fit in a first reply is kept, so a second need only make up the rest."""
-        draft = _Draft.model_validate({k: v for k, v in found.items() if k in self.asked})
+        draft = _CasesReply.model_validate({k: v for k, v in found.items() if k in self.asked})
         for sort in self.asked:
             for each in getattr(draft, sort):
                 if case := self._fit(sort, each):
@@ -107,7 +107,7 @@ class Generator:
                 raise ValueError("; ".join([f"only {shortfall}", *dropped]))
             warnings += [f"Only {shortfall}."] * (len(cases) < wanted)
         kept = [case for cases, wanted in chosen.values() for case in cases[:wanted]]
-        return Written(kept, warnings + [f"{each.capitalize()}." for each in dropped])
+        return GeneratedCases(kept, warnings + [f"{each.capitalize()}." for each in dropped])
 
     def _deal(self, *sorts: str) -> list[Case]:
         pools = (self._pools.get(sort, []) for sort in sorts)

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from skillgrid.authoring.diagnose import Exhibit
+from skillgrid.authoring.diagnose import TrialExcerpt
 from skillgrid.authoring.schemas import Theme
 from skillgrid.authoring.suggestions import Proposal, check_edits, describe
 from skillgrid.cases.case import unused_key
@@ -21,7 +21,7 @@ _MOST_SUGGESTIONS = 6
 _Action = Literal["describe", "replace", "add", "move"]
 
 
-class _Draft(BaseModel):
+class _SuggestionsReply(BaseModel):
     theme: int
     reason: str = ""
     action: _Action
@@ -31,7 +31,7 @@ class _Draft(BaseModel):
 
 
 @dataclass(frozen=True)
-class Proposed:
+class Proposals:
     proposals: list[Proposal]
     rejected: list[str]
 
@@ -40,7 +40,7 @@ class Proposed:
 class Improver:
     skill: Skill
     themes: Sequence[Theme]
-    exhibits: Mapping[str, Exhibit]
+    excerpts: Mapping[str, TrialExcerpt]
 
     def request(self, max_output_tokens: int) -> Request:
         text = {"type": "string"}
@@ -55,18 +55,18 @@ class Improver:
         schema = object_schema(suggestions=list_schema(suggestion, 1, _MOST_SUGGESTIONS))
         return structured_request("improve", vars(self), schema, max_output_tokens)
 
-    async def propose(self, ask: Ask, max_output_tokens: int) -> Proposed:
+    async def propose(self, ask: Ask, max_output_tokens: int) -> Proposals:
         """Raises CallFailed if no suggestion applies, after a second try."""
         return await ask_for(ask, self.request(max_output_tokens), self._take)
 
-    def _take(self, found: dict[str, Any]) -> Proposed:
+    def _take(self, found: dict[str, Any]) -> Proposals:
         if not isinstance(drafts := found.get("suggestions"), list):
             raise ValueError("it has no list of suggestions")
         proposals: list[Proposal] = []
         rejected = []
         for draft in drafts[: 2 * _MOST_SUGGESTIONS]:
             try:
-                proposal = self._proposal(_Draft.model_validate(draft))
+                proposal = self._proposal(_SuggestionsReply.model_validate(draft))
             except ValidationError:
                 rejected.append("it is not in the form that was asked for")
             except ValueError as flaw:
@@ -77,9 +77,9 @@ class Improver:
             raise ValueError(
                 f"no suggestion applies: {'; '.join(dict.fromkeys(rejected)) or 'none'}"
             )
-        return Proposed(proposals, [f"A suggestion was dropped, as {why}." for why in rejected])
+        return Proposals(proposals, [f"A suggestion was dropped, as {why}." for why in rejected])
 
-    def _proposal(self, draft: _Draft) -> Proposal:
+    def _proposal(self, draft: _SuggestionsReply) -> Proposal:
         if not 1 <= draft.theme <= len(self.themes):
             raise ValueError("it addresses no theme of the diagnosis")
         theme, edits = self.themes[draft.theme - 1], self._edits(draft)
@@ -87,7 +87,7 @@ class Improver:
         reason = one_line(draft.reason) or theme.edit
         return Proposal("move" if draft.action == "move" else "edit", theme.name, reason, edits)
 
-    def _edits(self, draft: _Draft) -> list[Edit]:
+    def _edits(self, draft: _SuggestionsReply) -> list[Edit]:
         skill, section, old = self.skill, (draft.section or "").strip("# "), draft.old or ""
         description = None
         if draft.action == "describe":
@@ -97,7 +97,7 @@ class Improver:
         elif section == "description" and old.strip() and old.strip() in skill.description:
             description = skill.description.replace(old.strip(), draft.new.strip(), 1)
         if description is not None:
-            return [describe(skill, description, [each.prompt for each in self.exhibits.values()])]
+            return [describe(skill, description, [each.prompt for each in self.excerpts.values()])]
         if draft.action == "replace":
             return [replace_passage(skill, old, draft.new)]
         if not draft.new.strip():

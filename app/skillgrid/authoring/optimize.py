@@ -61,7 +61,7 @@ class Measure(Protocol):
 
 
 @dataclass(frozen=True)
-class Writer:
+class DescriptionWriter:
     skill: Skill
     candidates: int
     max_length: int
@@ -104,10 +104,10 @@ class Writer:
 
 
 @dataclass
-class Search:
+class DescriptionSearch:
     """Its fields hold what is known so far, should the budget end it early."""
 
-    writer: Writer
+    writer: DescriptionWriter
     ask: Ask
     measure: Measure
     tried: list[Candidate] = field(default_factory=list)

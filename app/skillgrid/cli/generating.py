@@ -12,7 +12,7 @@ from rich.prompt import Confirm
 
 from skillgrid.cases.case import Case
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.paying import Payer
+from skillgrid.cli.paying import CommandBudget
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.eval_formats.writer import appended, evals_json, triggers_json
 from skillgrid.formats.decoding import as_text
@@ -26,7 +26,7 @@ from skillgrid.local.eval_files import (
     no_eval_files,
     suite_name,
 )
-from skillgrid.local.skill_folder import naming
+from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.local.storing import keep_suite, store_skill, suite_named
 from skillgrid.suites.schemas import Suite
 
@@ -43,16 +43,16 @@ def agree_to_generate(bare: Sequence[LocalSkill], *, agreed: bool) -> None:
             raise no_eval_files(local)
 
 
-def with_probes(payer: Payer, local: LocalSkill, run_options: dict[str, Any]) -> LocalSkill:
+def with_probes(payer: CommandBudget, local: LocalSkill, run_options: dict[str, Any]) -> LocalSkill:
     body = {"assistant_model": run_options.get("assistant_model") or run_options.get("judge")}
     if generate_file(payer, local, evals_folder(local) / "triggers.json", body).error:
         raise typer.Exit(ExitCode.INCONCLUSIVE)
     return load_skill(local.path)
 
 
-def generate_file(payer: Payer, local: LocalSkill, path: Path, body: dict[str, Any]) -> Job:
+def generate_file(payer: CommandBudget, local: LocalSkill, path: Path, body: dict[str, Any]) -> Job:
     api, mode, name = payer.session.api, body.get("mode"), local.skill.name
-    with naming(path):
+    with errors_with_path(path):
         before = path.read_bytes() if path.exists() else b""
     if path.suffix != ".json":
         raise Invalid("invalid_request", f"{path} must end in .json.")
@@ -60,7 +60,7 @@ def generate_file(payer: Payer, local: LocalSkill, path: Path, body: dict[str, A
         raise Conflict("suite_has_cases", f"{path} exists. Pass --mode replace or --mode append.")
     skill, appends = store_skill(api, local.skill), bool(before) and mode == "append"
     if appends:
-        with naming(path):
+        with errors_with_path(path):
             appended(as_text(before) or "", [])  # Refuses now, before anything is spent.
         suite = keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
     else:
@@ -74,7 +74,7 @@ def generate_file(payer: Payer, local: LocalSkill, path: Path, body: dict[str, A
         return job
     cases = job.result.cases
     text = appended(as_text(before) or "", cases) if appends else _new_file(name, cases)
-    with naming(path):
+    with errors_with_path(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
     keep_suite(api, skill, load_skill(local.path, [path]).evals[0])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from skillgrid.authoring.schemas import Suggestion
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.paying import Payer
+from skillgrid.cli.paying import CommandBudget
 from skillgrid.cli.running import exit_code
 from skillgrid.cli.terminal import plain, warn
 from skillgrid.cli.views.authoring import suggestions_text
@@ -15,7 +15,7 @@ from skillgrid.formats.edits import apply_edits
 from skillgrid.jobs.schemas import Job, Suggested
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.local.eval_files import LocalSkill
-from skillgrid.local.skill_folder import home_of, main_file_of, naming
+from skillgrid.local.skill_folder import errors_with_path, home_of, main_file_of
 from skillgrid.local.storing import make_current
 from skillgrid.runs.schemas import Run
 from skillgrid.skills.schemas import StoredSkill
@@ -38,7 +38,7 @@ def weakest_run(api: Client, local: LocalSkill) -> str:
     return next(weak, next(iter(latest.values()))).id
 
 
-def offer(payer: Payer, job: Job, local: LocalSkill, *, write: bool) -> bool:
+def offer(payer: CommandBudget, job: Job, local: LocalSkill, *, write: bool) -> bool:
     """Says whether the suggestions were written."""
     if not isinstance(job.result, Suggested):
         return False
@@ -58,7 +58,9 @@ def offer(payer: Payer, job: Job, local: LocalSkill, *, write: bool) -> bool:
     return False
 
 
-def write_suggestions(payer: Payer, job: Job, local: LocalSkill, ids: Sequence[int] | None) -> None:
+def write_suggestions(
+    payer: CommandBudget, job: Job, local: LocalSkill, ids: Sequence[int] | None
+) -> None:
     api, main_file = payer.session.api, main_file_of(local.path)
     stored = make_current(api, local.skill)
     if stored is None or (stored.id, stored.version) != (job.skill_id, job.version):
@@ -77,7 +79,7 @@ def write_suggestions(payer: Payer, job: Job, local: LocalSkill, ids: Sequence[i
     # New files first: should a write fail, no text has yet left the main one.
     for name in sorted({edit.path for edit in edits}, key=local.skill.main_path.__eq__):
         path: Path = main_file if name == local.skill.main_path else home_of(local.path) / name
-        with naming(path):
+        with errors_with_path(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(files[name])
         payer.out.print(plain(f"Wrote {path}."))
@@ -86,7 +88,7 @@ def write_suggestions(payer: Payer, job: Job, local: LocalSkill, ids: Sequence[i
     )
 
 
-def verify(payer: Payer, job: Job, *, as_json: bool) -> ExitCode:
+def verify(payer: CommandBudget, job: Job, *, as_json: bool) -> ExitCode:
     run = payer.start(f"/v1/jobs/{job.id}/verify", Run, {})
     grid = watch_or_cancel(payer.out, payer.session, run.id)
     return exit_code(show(payer.out, payer.session, run.id, grid, as_json=as_json))

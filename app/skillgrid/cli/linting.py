@@ -12,7 +12,7 @@ from skillgrid.cli.terminal import console, plain
 from skillgrid.formats.lint import LintFinding, lint
 from skillgrid.formats.skill import open_skill
 from skillgrid.kit.text import count
-from skillgrid.local.skill_folder import home_of, naming, read_folder
+from skillgrid.local.skill_folder import errors_with_path, home_of, read_folder
 
 _STYLES = {"error": "red", "warning": "yellow"}
 
@@ -33,7 +33,7 @@ def lint_paths(paths: Sequence[Path], *, as_json: bool) -> ExitCode:
 
 
 def _lint(path: Path) -> list[LintFinding]:
-    with naming(path):
+    with errors_with_path(path):
         folder = read_folder(path)
         findings = lint(open_skill(folder.files), folder.name)
     if folder.name is None:

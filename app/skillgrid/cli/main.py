@@ -18,9 +18,9 @@ from skillgrid.cli.options import (
     AllowUnpriced,
     AsJson,
     AssistantModel,
-    Budget,
+    BudgetUsd,
     Clients,
-    Competitors,
+    CompetitorSkills,
     Host,
     Models,
     Server,
@@ -73,7 +73,7 @@ def run(
         str | None, typer.Option(metavar="RUN", help="Compare with this run.")
     ] = None,
     client: Clients = None,
-    competitor: Competitors = None,
+    competitor: CompetitorSkills = None,
     generate: Annotated[
         bool, typer.Option("--generate", help="Write probes for a skill that has no eval files.")
     ] = False,
@@ -105,7 +105,7 @@ def run(
         Path | None,
         typer.Option(metavar="DIR", help="Save each trial's transcript and files here."),
     ] = None,
-    budget: Budget = None,
+    budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
     yes: Yes = False,
     server: Server = None,

@@ -17,7 +17,7 @@ Server = Annotated[
         help="A running Skillgrid. Without it, the command starts its own on the data folder.",
     ),
 ]
-Skill = Annotated[str, typer.Argument(help=SKILL_HELP)]
+SkillArgument = Annotated[str, typer.Argument(help=SKILL_HELP)]
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id.")]
 EarlierRun = Annotated[
     str, typer.Argument(metavar="RUN", help="The earlier run. Alone, the later one.")
@@ -26,7 +26,7 @@ LaterRun = Annotated[str | None, typer.Argument(metavar="LATER_RUN", help="The l
 OnlySuite = Annotated[str | None, typer.Option(help="Only the suite of this name or file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
-Budget = Annotated[float | None, typer.Option(metavar="USD", help="The most to spend, in all.")]
+BudgetUsd = Annotated[float | None, typer.Option(metavar="USD", help="The most to spend, in all.")]
 AllowUnpriced = Annotated[
     bool, typer.Option("--allow-unpriced", help="Accept models with no known price.")
 ]
@@ -35,7 +35,7 @@ Models = Annotated[
     list[str], typer.Option("--model", "-m", help="As <provider>/<model>. Repeat for more.")
 ]
 AssistantModel = Annotated[str | None, typer.Option(help="The model that writes. Default: auto.")]
-Competitors = Annotated[
+CompetitorSkills = Annotated[
     list[str] | None,
     typer.Option(metavar="SKILL", help="A folder or stored skill in the same catalog. Repeatable."),
 ]

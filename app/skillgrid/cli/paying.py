@@ -21,7 +21,7 @@ _Work = TypeVar("_Work", Job, Run)
 
 
 @dataclass
-class Payer:
+class CommandBudget:
     """Whatever one command starts comes out of one budget."""
 
     out: Console
@@ -56,6 +56,8 @@ class Payer:
 @contextmanager
 def paying(
     server: str | None, budget_usd: float | None, allow_unpriced: bool, yes: bool, as_json: bool
-) -> Iterator[Payer]:
+) -> Iterator[CommandBudget]:
     with reporting_problems(), open_session(server, worker=True) as session:
-        yield Payer(console(stderr=as_json), session, Consent(budget_usd, allow_unpriced), yes)
+        yield CommandBudget(
+            console(stderr=as_json), session, Consent(budget_usd, allow_unpriced), yes
+        )

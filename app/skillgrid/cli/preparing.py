@@ -23,7 +23,7 @@ _Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedRun:
     local: LocalSkill
     file: EvalFile
     title: str
@@ -33,7 +33,7 @@ class Prepared:
 
 def prepare(
     api: Client, out: Console, local: LocalSkill, selection: Selection, options: _Json
-) -> Iterator[Prepared]:
+) -> Iterator[PreparedRun]:
     for warning in local.warnings:
         warn(out, warning)
     skill = store_skill(api, local.skill)
@@ -68,7 +68,7 @@ def prepare(
                 if fitted.get("arms") == [Arm.DISCOVER]
                 else ""
             )
-            yield Prepared(
+            yield PreparedRun(
                 local,
                 file,
                 f"{skill.name} v{skill.version}, {file.path.name}: {what}{arm}",

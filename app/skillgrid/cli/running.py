@@ -11,8 +11,8 @@ from rich.console import Console
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
 from skillgrid.cli.generating import with_probes
-from skillgrid.cli.paying import Payer
-from skillgrid.cli.preparing import Prepared, prepare
+from skillgrid.cli.paying import CommandBudget
+from skillgrid.cli.preparing import PreparedRun, prepare
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import console, plain, warn
@@ -21,7 +21,7 @@ from skillgrid.cli.watching import show, watch_or_cancel
 from skillgrid.kit.problems import Invalid, Problem
 from skillgrid.kit.terms import RunStatus
 from skillgrid.local.eval_files import LocalSkill
-from skillgrid.local.skill_folder import naming
+from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.schemas import Result
 
@@ -37,13 +37,13 @@ def run_skills(
     save_in: Path | None = None,
 ) -> ExitCode:
     if save_in:
-        with naming(save_in):
+        with errors_with_path(save_in):
             save_in.mkdir(parents=True, exist_ok=True)
     out = console(stderr=as_json)
     options = {name: value for name, value in options.items() if value is not None}
     given = Consent(options.get("budget_usd"), options.get("allow_unpriced", False))
     if not all(each.evals for each in skills):
-        payer = Payer(out, session, given, yes)
+        payer = CommandBudget(out, session, given, yes)
         skills = [each if each.evals else with_probes(payer, each, options) for each in skills]
         given = payer.consent
         options |= given.fields()
@@ -65,7 +65,7 @@ def prepare_all(
     skills: Sequence[LocalSkill],
     selection: Selection,
     options: dict[str, Any],
-) -> list[Prepared]:
+) -> list[PreparedRun]:
     """Says what will run, and at what cost."""
     places: dict[tuple[object, ...], str] = {}
     for local in skills:
@@ -91,7 +91,12 @@ def prepare_all(
 
 
 def run_in_turn(
-    out: Console, session: Session, prepared: Sequence[Prepared], consent: Consent, *, as_json: bool
+    out: Console,
+    session: Session,
+    prepared: Sequence[PreparedRun],
+    consent: Consent,
+    *,
+    as_json: bool,
 ) -> list[Run]:
     """Those that ended, in order. The rest were not started, or were lost sight of."""
     runs: list[Run] = []
@@ -136,6 +141,6 @@ def exit_code(run: Run) -> ExitCode:
 
 def _save_bundle(session: Session, run_id: str, folder: Path) -> Path:
     zipped = session.api.export_run(run_id, "bundle")
-    with naming(folder), ZipFile(BytesIO(zipped)) as bundle:
+    with errors_with_path(folder), ZipFile(BytesIO(zipped)) as bundle:
         bundle.extractall(folder)
     return folder / run_id

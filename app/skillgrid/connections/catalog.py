@@ -43,7 +43,7 @@ _MAKERS = {
 
 
 @dataclass(frozen=True)
-class Link:
+class UnsealedConnection:
     """A connection with its key in the clear."""
 
     name: str
@@ -80,7 +80,7 @@ class Catalog:
         self,
         gateway: "Gateway",
         settings: Settings,
-        stored: Iterable[Link],
+        stored: Iterable[UnsealedConnection],
         simulated_at: Callable[[str], str | None],
         *,
         server_keys: bool,
@@ -89,7 +89,9 @@ class Catalog:
         self._settings = settings
         self._simulated_at = simulated_at
         self._server_keys = server_keys
-        configured = (Link.of(each, "server") for each in settings.connections if server_keys)
+        configured = (
+            UnsealedConnection.of(each, "server") for each in settings.connections if server_keys
+        )
         self._links = {link.name: link for link in (*configured, *stored)}
 
     def resolve(self, name: str) -> Model:
@@ -97,7 +99,9 @@ class Catalog:
         prefix, slash, remote_name = name.partition("/")
         if prefix not in self._links and (url := self._simulated_at(name)):
             free = [ConnectionModel(name=remote_name, price=_FREE)]
-            return self._model(Link(prefix, "server", url, models=free), name, remote_name)
+            return self._model(
+                UnsealedConnection(prefix, "server", url, models=free), name, remote_name
+            )
         if not slash:
             prefix, remote_name = self.gateway.provider_of(name) or "", name
         if not remote_name or (prefix not in self._links and prefix not in self.gateway.providers):
@@ -185,17 +189,17 @@ class Catalog:
                 if not (model.listing and model.listing.retired(today)):
                     yield model
 
-    def _from_variables(self, provider: str) -> Link | None:
+    def _from_variables(self, provider: str) -> UnsealedConnection | None:
         if not self._server_keys or self.gateway.missing_variables(provider):
             return None
-        return Link(provider, "server", from_variables=True)
+        return UnsealedConnection(provider, "server", from_variables=True)
 
-    def _all_links(self) -> list[Link]:
+    def _all_links(self) -> list[UnsealedConnection]:
         found = (self._from_variables(provider) for provider in _LISTED_FROM_ENVIRONMENT)
         links = {link.name: link for link in found if link} | self._links
         return [links[name] for name in sorted(links)]
 
-    def _model(self, link: Link, name: str, remote_name: str) -> Model:
+    def _model(self, link: UnsealedConnection, name: str, remote_name: str) -> Model:
         own = next((model for model in link.models if model.name == remote_name), None)
         is_provider = link.name in self.gateway.providers
         listing = self.gateway.listing(link.name, remote_name) if is_provider else None

@@ -3,7 +3,7 @@
 from sqlalchemy import delete, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from skillgrid.connections.catalog import Link
+from skillgrid.connections.catalog import UnsealedConnection
 from skillgrid.connections.schemas import ConnectionCreate
 from skillgrid.connections.tables import ConnectionRow
 from skillgrid.kit.logs import log_redactor
@@ -18,7 +18,7 @@ async def save_connection(
     db: Transaction, vault: Vault, project_id: str, connection: ConnectionCreate
 ) -> None:
     """Replaces one of the same name whole, so that an old key never follows a new address."""
-    link = Link.of(connection, "project")
+    link = UnsealedConnection.of(connection, "project")
     values = {
         "base_url": link.base_url,
         "sealed_api_key": link.api_key and vault.seal(link.api_key),
@@ -37,13 +37,15 @@ async def delete_connection(db: Transaction, project_id: str, name: str) -> None
         raise NotFound("connection", name)
 
 
-async def stored_links(db: AsyncSession, vault: Vault, project_id: str, reach: Reach) -> list[Link]:
+async def unsealed_connections(
+    db: AsyncSession, vault: Vault, project_id: str, reach: Reach
+) -> list[UnsealedConnection]:
     links = []
     for row in await db.scalars(select(ConnectionRow).filter_by(project_id=project_id)):
         api_key = row.sealed_api_key and vault.open(row.sealed_api_key)
         log_redactor.learn(api_key or "")
         links.append(
-            Link(
+            UnsealedConnection(
                 name=row.name,
                 source="project",
                 base_url=row.base_url,

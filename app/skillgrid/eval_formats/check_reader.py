@@ -7,7 +7,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from skillgrid.cases.checks import AnyCheck, Check, Hygiene
 from skillgrid.eval_formats import vocabulary as words
-from skillgrid.eval_formats.records import Spelt
+from skillgrid.eval_formats.records import NormalizedCheck
 from skillgrid.kit.text import clip
 
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
@@ -51,7 +51,9 @@ def read_checks(fields: dict[str, Any], note: Callable[[str], None]) -> Iterator
             if each is None or not str(each).strip():
                 continue
             try:
-                spelt = dict(each) if isinstance(each, Spelt) else _spelt_our_way(each, note)
+                spelt = (
+                    dict(each) if isinstance(each, NormalizedCheck) else _spelt_our_way(each, note)
+                )
                 if key == words.PROHIBITIONS and spelt["type"] == "expectation":
                     spelt["text"] = f"The answer must not do this: {spelt['text']}"
                 elif key == words.PROHIBITIONS:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 
-class Surroundings(Protocol):
+class FixtureSource(Protocol):
     def fixture(self, path: str) -> Mapping[str, bytes]:
         """The file, or all that is in the folder, by where each is to be put."""
 
@@ -15,7 +15,7 @@ class Surroundings(Protocol):
 
 
 @dataclass(frozen=True)
-class InMemory:
+class MemoryFixtures:
     files: Mapping[str, bytes] = field(default_factory=dict)
     eval_path: str | None = None
 

@@ -12,7 +12,7 @@ from skillgrid.cases.case import Case, unused_key
 from skillgrid.eval_formats import structured, tables
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.check_reader import BadPattern, read_checks
-from skillgrid.eval_formats.fixture_sources import InMemory, Surroundings
+from skillgrid.eval_formats.fixture_sources import FixtureSource, MemoryFixtures
 from skillgrid.eval_formats.labels import Labels
 from skillgrid.eval_formats.records import Record, Records, unreadable
 from skillgrid.formats.archive import is_zip
@@ -43,9 +43,9 @@ class SuiteFile:
         return "eval.yaml" if self.kind else "evals.json"
 
 
-def read_suite(data: bytes, skill_name: str, around: Surroundings | None = None) -> SuiteFile:
+def read_suite(data: bytes, skill_name: str, around: FixtureSource | None = None) -> SuiteFile:
     """Raises Invalid: `not_a_suite` for some other kind of file, else because it is broken."""
-    records, around = _read_records(data), around or InMemory()
+    records, around = _read_records(data), around or MemoryFixtures()
     if len(records.entries) > _MOST_ENTRIES:
         raise unreadable(f"It has over {_MOST_ENTRIES:,} entries. Split it.")
     labels = Labels.of(records.entries, skill_name)
@@ -92,7 +92,7 @@ def read_suite(data: bytes, skill_name: str, around: Surroundings | None = None)
     )
 
 
-def _overlay(around: Surroundings, folder: str) -> FileMap:
+def _overlay(around: FixtureSource, folder: str) -> FileMap:
     return {path: from_bytes(data) for path, data in around.overlay(folder).items()}
 
 
@@ -149,7 +149,7 @@ class _CaseReader:
         self._fields = dict(record.fields)
         self._note = note
 
-    def read(self, labels: Labels, around: Surroundings) -> Case:
+    def read(self, labels: Labels, around: FixtureSource) -> Case:
         turns = self._turns()
         if not (prompt := self._text(words.PROMPTS) or (turns and turns.pop(0))):
             raise ValueError("it has no prompt")
@@ -213,7 +213,7 @@ class _CaseReader:
         tags = [str(tag) for key in words.TAGS for tag in self._list(key)]
         return list(dict.fromkeys([*tags, *(f"skill:{name}" for name in self._list("skill"))]))
 
-    def _files(self, around: Surroundings) -> tuple[dict[str, Any], list[str]]:
+    def _files(self, around: FixtureSource) -> tuple[dict[str, Any], list[str]]:
         if isinstance(self._fields.get("files"), dict):
             return self._fields.pop("files"), []
         files: dict[str, Any] = {}

@@ -15,7 +15,7 @@ class Record:
     fields: dict[str, Any]
 
 
-class Spelt(dict[str, Any]):
+class NormalizedCheck(dict[str, Any]):
     """A check that is spelt our way already."""
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
-from skillgrid.eval_formats.records import Records, Spelt
+from skillgrid.eval_formats.records import NormalizedCheck, Records
 from skillgrid.kit.terms import KindName
 from skillgrid.kit.text import clip, one_line
 
@@ -68,7 +68,7 @@ def _files(holder: _Json, warn: _Warn) -> list[Any]:
     return _list(_map(environment).get("files"))
 
 
-def _checks(stimulus: _Json, weights: _Json, warn: _Warn) -> list[Spelt]:
+def _checks(stimulus: _Json, weights: _Json, warn: _Warn) -> list[NormalizedCheck]:
     """Graders share their type's weight, and the checks that a grader becomes share its own."""
     graders, rubric = list(map(_map, _list(stimulus.get("graders")))), _list(stimulus.get("rubric"))
     kinds = Counter(str(grader.get("type")) for grader in graders)
@@ -88,7 +88,7 @@ def _checks(stimulus: _Json, weights: _Json, warn: _Warn) -> list[Spelt]:
                 check["text"] = f"In its reply to the user's turn {turn + 1:g}: {check['text']}"
             elif "turn" in grader and check["type"] in ("regex", "contains", "equals", "wall_time"):
                 check["turn"] = grader["turn"]
-            checks.append(Spelt(check, weight=share / len(own)))
+            checks.append(NormalizedCheck(check, weight=share / len(own)))
     return checks
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from skillgrid.eval_formats.fixture_sources import InMemory
+from skillgrid.eval_formats.fixture_sources import MemoryFixtures
 from skillgrid.eval_formats.reader import SUFFIXES, SuiteFile, read_suite
 from skillgrid.formats.archive import unpack_all
 from skillgrid.formats.paths import is_hidden
@@ -23,7 +23,7 @@ def read_zipped_suite(
     for path in _candidates(files, named):
         try:
             suites[path] = read_suite(
-                files[path], skill_name, InMemory({**skill_files, **files}, path)
+                files[path], skill_name, MemoryFixtures({**skill_files, **files}, path)
             )
         except Invalid as problem:
             if named or (problem.code == "unreadable_suite" and not suites):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import func, select
 
-from skillgrid.authoring.diagnose import Exhibit, diagnose, needs_diagnosis, not_needed
+from skillgrid.authoring.diagnose import TrialExcerpt, diagnose, needs_diagnosis, not_needed
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cases.case import Case
 from skillgrid.events.schemas import RunDiagnosed
@@ -35,9 +35,9 @@ async def diagnose_run(
         diagnosis = not_needed(report)
     else:
         model, limit = run.plan.assistant_model, run.plan.judge_max_output_tokens
-        exhibits = await load_exhibits(services, recorder.run.id, run.cases)
-        line = caller.line(model, Role.ASSISTANT)
-        diagnosis = await diagnose(line, model, run.skill, report, exhibits, limit)
+        excerpts = await load_excerpts(services, recorder.run.id, run.cases)
+        line = caller.session(model, Role.ASSISTANT)
+        diagnosis = await diagnose(line, model, run.skill, report, excerpts, limit)
     store_diagnosis(recorder, diagnosis)
 
 
@@ -47,7 +47,9 @@ def store_diagnosis(recorder: Recorder, diagnosis: Diagnosis) -> None:
 
 
 @through_outages
-async def load_exhibits(services: Services, run_id: str, cases: Sequence[Case]) -> list[Exhibit]:
+async def load_excerpts(
+    services: Services, run_id: str, cases: Sequence[Case]
+) -> list[TrialExcerpt]:
     prompts = {case.key: case.prompt for case in cases}
     query = (
         select(
@@ -65,7 +67,7 @@ async def load_exhibits(services: Services, run_id: str, cases: Sequence[Case]) 
     )
     async with services.database.read() as db:
         return [
-            Exhibit(
+            TrialExcerpt(
                 trial_id=row.id,
                 target=row.target,
                 prompt=prompts[row.case_key],

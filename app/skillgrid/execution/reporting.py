@@ -76,7 +76,7 @@ async def score_run(services: Services, recorder: Recorder) -> Report:
     results = await load_results(services, run)
     report = await _report(services, run, results)
     recorder.change_run(report=report)
-    recorder.also(lambda db: store.save_outcomes(db, run.id, results))
+    recorder.add_write(lambda db: store.save_outcomes(db, run.id, results))
     recorder.emit(RunScored(report=report))
     return report
 

@@ -30,7 +30,7 @@ from skillgrid.runs import store
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
-from skillgrid.storage.queue_driver import Disowned
+from skillgrid.storage.queue_driver import LeaseLost
 from skillgrid.work.ending import finish_run
 from skillgrid.work.journal import RunJournal
 from skillgrid.work.recorder import HandedOver, Recorder
@@ -79,7 +79,7 @@ class Runner:
             name: _resolve(catalog, name, row.plan.allow_unpriced) for name in run.model_names
         }
         budget = journal.budget()
-        caller = Caller(await services.switchboard(), models, budget, journal)
+        caller = Caller(await services.call_pool(), models, budget, journal)
         closer = TrialCloser(recorder, run.cases, finished)
         maker = TrialMaker(
             services, run, caller, journal, recorder, closer, catalog.addresses(run.model_names)
@@ -181,7 +181,7 @@ class Runner:
         async with self._services.database.read() as db:
             query = select(RunRow.cancel_requested).filter_by(id=run.id, lease=run.lease)
             if (requested := await db.scalar(query)) is None:
-                raise Disowned
+                raise LeaseLost
             if run.job_id:
                 return bool(
                     await db.scalar(select(RunRow.cancel_requested).filter_by(id=run.job_id))

@@ -9,7 +9,7 @@ from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.workspace.schemas import CommandResult, Node
 from skillgrid.cases.case import Case
 from skillgrid.events.schemas import TrialAnswered, TrialFinished, TrialStarted
-from skillgrid.grading.by_code import Scene
+from skillgrid.grading.by_code import CheckContext
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judgement
 from skillgrid.kit import metrics
@@ -87,23 +87,23 @@ class TrialMaker:
             )
 
     @through_outages
-    async def _restore(self, trial: PlannedTrial, attempt: Attempt) -> Scene:
+    async def _restore(self, trial: PlannedTrial, attempt: Attempt) -> CheckContext:
         if workspace := self._run.toolbox(trial).workspace:
             async with self._services.database.read() as db:
                 contents = await load_blobs(db, self._recorder.run.project_id, attempt.files)
             workspace.tree.restore(attempt.files, contents)
-        return Scene(self._run.skill_of(trial), attempt, workspace, self._shell)
+        return CheckContext(self._run.skill_of(trial), attempt, workspace, self._shell)
 
-    async def _attempt(self, trial: PlannedTrial, grader: Grader, row: TrialRow) -> Scene:
-        line = self._caller.line(trial.target.model, Role.TARGET, trial.number)
+    async def _attempt(self, trial: PlannedTrial, grader: Grader, row: TrialRow) -> CheckContext:
+        line = self._caller.session(trial.target.model, Role.TARGET, trial.number)
         conversation = self._run.conversation(
             trial, self._journal.remembering(self._shell, trial.number)
         )
-        row.attempt = attempt = await conversation.hold(line)
+        row.attempt = attempt = await conversation.run(line)
         if workspace := conversation.workspace:
             nodes, row.shell_ms = workspace.tree.nodes, round(workspace.shell_seconds * 1000)
             if contents := {f.digest: nodes[f.path].data for f in attempt.files if f.digest}:
-                self._recorder.also(partial(save_blobs, self._recorder.run, contents))
+                self._recorder.add_write(partial(save_blobs, self._recorder.run, contents))
         row.limits_hit, row.applied = attempt.limits_hit, attempt.applied
         row.status, row.ending, row.output = TrialStatus.ANSWERED, attempt.ending, attempt.output
         row.activated, row.taken_by = grader.observed_activation(attempt), attempt.taken_by
@@ -125,16 +125,16 @@ class TrialMaker:
                     ending=attempt.ending,
                 )
             )
-        return Scene(self._run.skill_of(trial), attempt, workspace, self._shell)
+        return CheckContext(self._run.skill_of(trial), attempt, workspace, self._shell)
 
     async def _judge(
-        self, trial: PlannedTrial, grader: Grader, scene: Scene, row: TrialRow
+        self, trial: PlannedTrial, grader: Grader, scene: CheckContext, row: TrialRow
     ) -> Judgement | Fault | None:
         attempt, tree = scene.attempt, scene.workspace.tree if scene.workspace else None
         row.judge_cost_usd = 0
         if not (self._run.plan.judge and (rubric := grader.rubric(attempt))):
             return None
-        line = self._caller.line(self._run.plan.judge, Role.JUDGE, trial.number)
+        line = self._caller.session(self._run.plan.judge, Role.JUDGE, trial.number)
         try:
             return await self._run.judge(trial).verdict(line, rubric, trial.case, attempt, tree)
         except CallFailed as failure:
@@ -172,7 +172,7 @@ class TrialCloser:
         )
         row.status = TrialStatus.FINISHED
         self._recorder.save_trial(row)
-        self._recorder.change_run(progress=run.progress.after(outcome), fruitless_leases=0)
+        self._recorder.change_run(progress=run.progress.after(outcome), starts_without_progress=0)
         self._recorder.emit(
             TrialFinished(
                 trial_id=row.id,

@@ -15,7 +15,7 @@ _BLOCK_MARK = re.compile(r"\A[>|][+-]?\s")
 
 
 @dataclass(frozen=True)
-class Entry:
+class FrontmatterEntry:
     line: int
     written: str
     """The value as it stands in the file, on one line."""
@@ -29,7 +29,7 @@ class Document:
     body_line: int = 1
     has_frontmatter: bool = False
     fields: dict[str, Any] = field(default_factory=dict)
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, FrontmatterEntry] = field(default_factory=dict)
     invalid_line: int | None = None
     """Where the YAML breaks, if it had to be read key by key."""
 
@@ -52,7 +52,9 @@ def read_document(text: str) -> Document:
     for entry in _ENTRY.finditer(block):
         line, counted_to = line + block.count("\n", counted_to, entry.start()), entry.start()
         start = fenced.start(1) + entry.start()
-        entries[entry[1]] = Entry(line, one_line(entry[2]), (start, start + len(entry[0].rstrip())))
+        entries[entry[1]] = FrontmatterEntry(
+            line, one_line(entry[2]), (start, start + len(entry[0].rstrip()))
+        )
         salvaged.append(entry)
     fields, invalid_line = _load_mapping(block), None
     if fields is None:

@@ -57,7 +57,7 @@ def _mark(passed: object, evidence: str) -> Mark:
 
 
 @dataclass(frozen=True)
-class Scene:
+class CheckContext:
     """What an attempt left behind."""
 
     skill: Skill

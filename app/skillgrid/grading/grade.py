@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.cases.case import Case
 from skillgrid.cases.checks import Check, Expectation, FileUnchanged, ToolNotCalled
-from skillgrid.grading.by_code import Scene
+from skillgrid.grading.by_code import CheckContext
 from skillgrid.grading.checks import CheckResult, Mark, checks_outcome
 from skillgrid.grading.judge import Judgement, Rubric
 from skillgrid.kit.terms import ActivationSource, Arm, Ending, Outcome
@@ -71,7 +71,7 @@ class Grader:
         # An interrupted model might yet have fired.
         return attempt.fired or (None if attempt.ending is Ending.INTERRUPTED else False)
 
-    async def grade(self, scene: Scene, judged: Judgement | Fault | None) -> Grade:
+    async def grade(self, scene: CheckContext, judged: Judgement | Fault | None) -> Grade:
         attempt, judgement = scene.attempt, judged if isinstance(judged, Judgement) else None
         verdict = judgement.verdict if judgement else None
         error = judged if isinstance(judged, Fault) else attempt.fault
@@ -105,7 +105,7 @@ class Grader:
             error=error,
         )
 
-    async def _marks(self, scene: Scene, by_judge: list[Mark]) -> list[Mark]:
+    async def _marks(self, scene: CheckContext, by_judge: list[Mark]) -> list[Mark]:
         ending, judged, unmarked = scene.attempt.ending, iter(by_judge), Mark(Outcome.UNGRADED)
         if ending is Ending.ANSWERED:
             return [await scene.mark(c) or next(judged, unmarked) for c in self._graded_checks]

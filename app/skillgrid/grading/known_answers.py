@@ -75,14 +75,14 @@ _QUESTIONS = (
 
 
 @dataclass(frozen=True)
-class Specimen:
+class KnownAnswer:
     half: Literal["tuning", "held_out"]
     case: dict[str, Any]
     answer: str
     right: bool
 
 
-def _specimens() -> Iterator[tuple[str, Specimen]]:
+def _specimens() -> Iterator[tuple[str, KnownAnswer]]:
     for number, question in enumerate(_QUESTIONS, 1):
         right, wrong = (question.sentence.format(fact) for fact in (question.right, question.wrong))
         answers = {
@@ -96,7 +96,7 @@ def _specimens() -> Iterator[tuple[str, Specimen]]:
         case = {"prompt": question.prompt, "checks": [question.expectation]}
         for kind, answer in answers.items():
             half: Literal["tuning", "held_out"] = "tuning" if number % 2 else "held_out"
-            yield f"{kind}-{number}", Specimen(half, case, answer, kind.startswith("right"))
+            yield f"{kind}-{number}", KnownAnswer(half, case, answer, kind.startswith("right"))
 
 
-SPECIMENS = dict(_specimens())
+KNOWN_ANSWERS = dict(_specimens())

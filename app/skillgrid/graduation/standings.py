@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.graduation.tables import AuditRow
 from skillgrid.kit.terms import Arm, Decision, Outcome
 from skillgrid.runs.tables import CellOutcome, RunCaseRow, RunRow, TrialRow
-from skillgrid.scoring.graduation import Rules, Sighting, Verdict, standing
+from skillgrid.scoring.graduation import CiResult, CiVerdict, GraduationRules, standing
 from skillgrid.scoring.graduation_schemas import Standing
 from skillgrid.settings import Settings
 from skillgrid.storage.columns import now
@@ -19,7 +19,7 @@ _Reviews = list[tuple[str, Arm, Outcome]]
 
 
 async def standings(db: AsyncSession, suite: SuiteRow, settings: Settings) -> list[Standing]:
-    rules = Rules(
+    rules = GraduationRules(
         min_runs=settings.graduation_min_runs,
         max_rate=settings.graduation_max_false_positive_rate,
         window=timedelta(days=settings.graduation_window_days),
@@ -41,7 +41,7 @@ async def standings(db: AsyncSession, suite: SuiteRow, settings: Settings) -> li
     return found
 
 
-async def _sightings(db: AsyncSession, suite: SuiteRow) -> dict[tuple[str, str], list[Sighting]]:
+async def _sightings(db: AsyncSession, suite: SuiteRow) -> dict[tuple[str, str], list[CiResult]]:
     # A retry, a regrade or a run of reused trials is the same evidence again.
     of_ci = (RunRow.suite_id == suite.id) & RunRow.git.is_not(None) & RunRow.origin.is_(None)
     runs = select(RunRow.id, RunRow.created_at, RunRow.git, RunRow.simulated, RunRow.plan)
@@ -60,7 +60,7 @@ async def _sightings(db: AsyncSession, suite: SuiteRow) -> dict[tuple[str, str],
     for run_id, key, fingerprint, advisory, cells in await db.execute(ran):
         if (run := fresh.get(run_id)) and (verdict := _verdict(cells or [], reviews[run_id, key])):
             seen[key, fingerprint].append(
-                Sighting(
+                CiResult(
                     run_id,
                     run.created_at,
                     advisory,
@@ -72,7 +72,7 @@ async def _sightings(db: AsyncSession, suite: SuiteRow) -> dict[tuple[str, str],
     return seen
 
 
-def _verdict(cells: list[CellOutcome], reviews: _Reviews) -> Verdict | None:
+def _verdict(cells: list[CellOutcome], reviews: _Reviews) -> CiVerdict | None:
     """One failure that a review upholds is reason enough to have blocked."""
     failing = {(target, arm) for target, arm, outcome in cells if outcome is Outcome.FAILED}
     if not failing:

@@ -17,7 +17,7 @@ from skillgrid.projects.store import lock_project
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs import store
 from skillgrid.runs.tables import RunRow, TrialRow
-from skillgrid.scoring.follow_up import Symptom
+from skillgrid.scoring.follow_up import ThemeCell
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.estimate import estimate_run
@@ -28,7 +28,7 @@ from skillgrid.storage.database import Transaction
 
 async def apply_suggestions(
     db: Transaction, project_id: str, job_id: str, ids: Sequence[int] | None
-) -> skills.Saved:
+) -> skills.SavedSkill:
     await lock_project(db, project_id)
     job = await store.find_job(db, project_id, job_id)
     result = job.job_result
@@ -103,12 +103,12 @@ async def draft_verify(
     return Draft(estimate, request, add)
 
 
-async def _symptoms(db: AsyncSession, run_id: str, themes: Sequence[Theme]) -> list[Symptom]:
+async def _symptoms(db: AsyncSession, run_id: str, themes: Sequence[Theme]) -> list[ThemeCell]:
     cited = [trial_id for theme in themes for trial_id in theme.trial_ids]
     query = select(TrialRow).filter_by(run_id=run_id).where(TrialRow.id.in_(cited))
     trials = {trial.id: trial for trial in await db.scalars(query)}
     return [
-        Symptom(
+        ThemeCell(
             theme=theme.name,
             case_key=trial.case_key,
             target=trial.target,

@@ -23,7 +23,7 @@ from skillgrid.suites.store import find_suite
 def draft_job(
     services: Services,
     catalog: Catalog,
-    saved: skills.Saved,
+    saved: skills.SavedSkill,
     run: PlannedRun,
     request: Spending,
     forecasts: Sequence[Forecast],

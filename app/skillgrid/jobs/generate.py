@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from skillgrid.authoring.generate import TOKENS_A_CASE, Generator
+from skillgrid.authoring.generate import TOKENS_A_CASE, CaseGenerator
 from skillgrid.cases.case import Case
 from skillgrid.formats.skill import Skill
 from skillgrid.jobs.drafting import draft_job
@@ -58,12 +58,12 @@ async def conclude_generate(work: Work) -> Generation:
     generator = _generator(run.skill, run.cases, request)
     written = await generator.write(work.assistant, run.plan.judge_max_output_tokens)
     work.stop_if_ended()
-    work.recorder.also(partial(_add_cases, work.job, written.cases, request.mode == "replace"))
+    work.recorder.add_write(partial(_add_cases, work.job, written.cases, request.mode == "replace"))
     return Generation(cases=written.cases, warnings=written.warnings)
 
 
-def _generator(skill: Skill, existing: Sequence[Case], request: GenerateRequest) -> Generator:
-    return Generator(
+def _generator(skill: Skill, existing: Sequence[Case], request: GenerateRequest) -> CaseGenerator:
+    return CaseGenerator(
         skill,
         existing,
         triggers=request.trigger_probes,

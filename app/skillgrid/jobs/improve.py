@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from skillgrid.authoring.diagnose import diagnose, needs_diagnosis, worst_exhibits
+from skillgrid.authoring.diagnose import diagnose, needs_diagnosis, worst_excerpts
 from skillgrid.authoring.improve import Improver
 from skillgrid.authoring.schemas import Theme
 from skillgrid.authoring.suggestions import (
@@ -13,7 +13,7 @@ from skillgrid.authoring.suggestions import (
     compatibility_note,
 )
 from skillgrid.comparisons.references import find_reference
-from skillgrid.execution.diagnosis import load_exhibits
+from skillgrid.execution.diagnosis import load_excerpts
 from skillgrid.formats.skill import Skill
 from skillgrid.jobs.drafting import draft_job
 from skillgrid.jobs.schemas import Improvement, ImproveRequest
@@ -44,8 +44,8 @@ async def draft_improve(
         run = await store.load_planned(db, parent)
     if parent.job_id:
         raise Conflict("nothing_to_improve", f"The run is a step of {parent.job_id}. See that job.")
-    exhibits = worst_exhibits(await load_exhibits(services, run_id, run.cases))
-    weak = bool(parent.report and exhibits and needs_diagnosis(parent.report))
+    excerpts = worst_excerpts(await load_excerpts(services, run_id, run.cases))
+    weak = bool(parent.report and excerpts and needs_diagnosis(parent.report))
     if not (weak or (parent.report and _notes(run.skill, parent.report))):
         detail = "The run shows no weakness to mend. Add harder cases, or retry what is ungraded."
         raise Conflict("nothing_to_improve", detail)
@@ -56,7 +56,7 @@ async def draft_improve(
     )
     run = run.with_plan(assistant_model=model, judge=None)
     themes = _themes(parent)
-    call = Improver(run.skill, themes, exhibits).request(run.plan.judge_max_output_tokens)
+    call = Improver(run.skill, themes, excerpts).request(run.plan.judge_max_output_tokens)
     forecasts = [forecast_assistant(run, call, _SUGGESTIONS_TOKENS)] if weak else []
     forecasts += [forecast_diagnosis(run)] if weak and not themes else []
     request = request.inheriting(parent.plan.allow_unpriced)
@@ -67,9 +67,9 @@ async def draft_improve(
 async def conclude_improve(work: Work) -> Improvement:
     skill, plan = work.run.skill, work.run.plan
     parent, report = await _load_parent(work)
-    trials = await load_exhibits(work.services, parent.id, work.run.cases)
+    trials = await load_excerpts(work.services, parent.id, work.run.cases)
     themes, proposals, warnings = _themes(parent), [], []
-    if needs_diagnosis(report) and (exhibits := worst_exhibits(trials)):
+    if needs_diagnosis(report) and (excerpts := worst_excerpts(trials)):
         limit = plan.judge_max_output_tokens
         if not themes:
             # The run's own diagnosis failed or was skipped.
@@ -79,7 +79,7 @@ async def conclude_improve(work: Work) -> Improvement:
             if found.error:
                 raise CallFailed(found.error.code, found.error.detail)
             themes = found.themes
-        proposed = await Improver(skill, themes, exhibits).propose(work.assistant, limit)
+        proposed = await Improver(skill, themes, excerpts).propose(work.assistant, limit)
         proposals, warnings = proposed.proposals, proposed.rejected
     suggestions = as_suggestions(skill, [*proposals, *_notes(skill, report)])
     return Improvement(themes=themes, suggestions=suggestions, warnings=warnings)

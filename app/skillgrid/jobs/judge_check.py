@@ -3,7 +3,7 @@
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.cases.case import Case
 from skillgrid.execution.trials import new_trial
-from skillgrid.grading.known_answers import NO_SKILL, SPECIMENS
+from skillgrid.grading.known_answers import KNOWN_ANSWERS, NO_SKILL
 from skillgrid.jobs.schemas import JudgeCheck, JudgeCheckRequest
 from skillgrid.jobs.work import Work
 from skillgrid.kit.terms import Ending, JobType, KindName
@@ -25,7 +25,9 @@ from skillgrid.storage.outages import through_outages
 async def draft_judge_check(
     services: Services, project_id: str, request: JudgeCheckRequest
 ) -> Draft:
-    specimens = {key: each for key, each in SPECIMENS.items() if request.half in (None, each.half)}
+    specimens = {
+        key: each for key, each in KNOWN_ANSWERS.items() if request.half in (None, each.half)
+    }
     cases = [Case.model_validate({"key": key, **each.case}) for key, each in specimens.items()]
     as_a_run = RunRequest.model_validate(
         {
@@ -79,7 +81,9 @@ async def conclude_judge_check(work: Work) -> JudgeCheck:
     async with work.services.database.read() as db:
         trials = await store.load_observations(db, work.job.id, cases)
     verdicts = {
-        t.case.key: (t.passed, SPECIMENS[t.case.key].right) for t in trials if t.passed is not None
+        t.case.key: (t.passed, KNOWN_ANSWERS[t.case.key].right)
+        for t in trials
+        if t.passed is not None
     }
     return JudgeCheck(
         **dict(measure_agreement(verdicts.values())),

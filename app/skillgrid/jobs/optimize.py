@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from skillgrid.authoring.optimize import Search, Writer, harmed, split_probes
+from skillgrid.authoring.optimize import DescriptionSearch, DescriptionWriter, harmed, split_probes
 from skillgrid.authoring.schemas import Part
 from skillgrid.authoring.suggestions import Proposal, as_suggestions
 from skillgrid.cases.case import Case
@@ -105,9 +105,9 @@ def _check_parts(parts: Mapping[Part, Sequence[Case]], probes: int) -> list[str]
     return left_out
 
 
-def _writer(run: PlannedRun, request: OptimizeRequest) -> Writer:
+def _writer(run: PlannedRun, request: OptimizeRequest) -> DescriptionWriter:
     room = run.plan.judge_max_output_tokens + _TOKENS_A_CANDIDATE * request.candidates
-    return Writer(run.skill, request.candidates, request.max_chars, room)
+    return DescriptionWriter(run.skill, request.candidates, request.max_chars, room)
 
 
 async def conclude_optimize(work: Work) -> Optimization:
@@ -124,7 +124,7 @@ async def conclude_optimize(work: Work) -> Optimization:
         _check_graded(trials, step.id)
         return step.id, trials
 
-    search = Search(_writer(run, request), work.assistant, measure)
+    search = DescriptionSearch(_writer(run, request), work.assistant, measure)
     try:
         await search.run(request.rounds)
     except CallFailed as failure:
@@ -147,7 +147,9 @@ def _check_graded(trials: Sequence[Observation], run_id: str) -> None:
             )
 
 
-def _result(work: Work, search: Search, parts: Mapping[Part, Sequence[Case]]) -> Optimization:
+def _result(
+    work: Work, search: DescriptionSearch, parts: Mapping[Part, Sequence[Case]]
+) -> Optimization:
     skill, gain, best = work.run.skill, search.gain, search.best
     losers = harmed(gain.by_target) if gain else []
     improved = bool(gain and gain.conclusion is Conclusion.HELPS and not losers)

@@ -103,5 +103,5 @@ class Steps:
                 job_id=job.id,
             )
 
-        work.recorder.also(add)
+        work.recorder.add_write(add)
         await work.recorder.commit()

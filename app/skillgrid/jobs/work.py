@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement
 
 from skillgrid.kit.terms import Role
 from skillgrid.llm.budget import Budget
-from skillgrid.llm.caller import Caller, Line
+from skillgrid.llm.caller import Caller, ModelSession
 from skillgrid.llm.faults import CallFailed
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs.tables import RunRow
@@ -36,8 +36,8 @@ class Work:
         return self.recorder.run
 
     @cached_property
-    def assistant(self) -> Line:
-        return self.caller.line(self.run.plan.assistant_model, Role.ASSISTANT)
+    def assistant(self) -> ModelSession:
+        return self.caller.session(self.run.plan.assistant_model, Role.ASSISTANT)
 
     def stop_if_ended(self) -> None:
         if error := self.job.error:

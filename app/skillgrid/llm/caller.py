@@ -26,7 +26,7 @@ log = structlog.get_logger(__name__)
 _Amount = TypeVar("_Amount", int, float)
 
 
-class Step(NamedTuple):
+class CallKey(NamedTuple):
     """Names a call within its run, the same way each time the run is taken up."""
 
     trial_number: int
@@ -36,18 +36,18 @@ class Step(NamedTuple):
 
 
 class Journal(Protocol):
-    def recall(self, step: Step) -> Reply | None:
+    def recall(self, step: CallKey) -> Reply | None:
         """The reply to this step, if it was bought before."""
 
-    def record(self, call: "Call", reply: Reply | None, unconfirmed_cost_usd: float) -> None:
+    def record(self, call: "ModelCall", reply: Reply | None, unconfirmed_cost_usd: float) -> None:
         """A call that may have been billed. It has no reply if it timed out or was abandoned."""
 
     def checkpoint(self) -> Callable[[], Awaitable[None]]:
         """Gives a way to wait until all that was recorded so far is safely stored."""
 
 
-class Call(NamedTuple):
-    step: Step
+class ModelCall(NamedTuple):
+    step: CallKey
     model: Model
     request: Request
 
@@ -65,7 +65,7 @@ class CallPolicy:
 
 
 @dataclass(frozen=True)
-class Switchboard:
+class CallPool:
     """What the Callers of one process share."""
 
     gateway: "Gateway"
@@ -82,12 +82,12 @@ class Switchboard:
 class Caller:
     def __init__(
         self,
-        switchboard: Switchboard,
+        call_pool: CallPool,
         models: Mapping[str, Model | Fault],
         budget: Budget,
         journal: Journal,
     ) -> None:
-        self._switchboard = switchboard
+        self._call_pool = call_pool
         self._models = dict(models)
         self._budget = budget
         self._journal = journal
@@ -95,8 +95,8 @@ class Caller:
         self._interruption: Callable[[], Exception] | None = None
         self._deadlines: set[asyncio.Timeout] = set()
 
-    def line(self, model: str, role: Role, trial_number: int = 0) -> "Line":
-        return Line(self, model, (Step(trial_number, role, turn) for turn in count()))
+    def session(self, model: str, role: Role, trial_number: int = 0) -> "ModelSession":
+        return ModelSession(self, model, (CallKey(trial_number, role, turn) for turn in count()))
 
     def stop(self, interruption: Callable[[], Exception], grace_seconds: float) -> None:
         """New calls raise `interruption()`. So do those in flight, if they outlast the grace."""
@@ -105,7 +105,7 @@ class Caller:
             if deadline.when() is None:
                 deadline.reschedule(asyncio.get_running_loop().time() + grace_seconds)
 
-    async def call(self, step: Step, model_name: str, request: Request) -> Reply:
+    async def call(self, step: CallKey, model_name: str, request: Request) -> Reply:
         if reply := self._journal.recall(step):
             return reply
         self._usable(model_name)
@@ -139,15 +139,15 @@ class Caller:
             raise CallFailed(model.code, model.detail)
         return model
 
-    async def _call_with_retries(self, step: Step, name: str, request: Request) -> Reply:
-        policy = self._switchboard.policy
+    async def _call_with_retries(self, step: CallKey, name: str, request: Request) -> Reply:
+        policy = self._call_pool.policy
         retries = 0
         while True:
             model = self._usable(name)
             if name in self._refuse_schemas or not model.supports_schema:
                 request = replace(request, reply_schema=None)
             try:
-                return await self._call_once(Call(step, model, request), retries)
+                return await self._call_once(ModelCall(step, model, request), retries)
             except CallFailed as failure:
                 code, wait = failure.fault.code, policy.wait_seconds(failure, retries)
                 log.info("call.failed", model=name, code=code, detail=failure.fault.detail)
@@ -164,10 +164,10 @@ class Caller:
             retries += 1
             await asyncio.sleep(wait)
 
-    async def _call_once(self, call: Call, retries: int) -> Reply:
+    async def _call_once(self, call: ModelCall, retries: int) -> Reply:
         step, model, request = call
         most_output_tokens = model.output_limit(request.max_output_tokens)
-        gateway = self._switchboard.gateway
+        gateway = self._call_pool.gateway
         worst_case_usd = gateway.cost_usd(model, request.most_input_tokens, most_output_tokens) or 0
         async with self._budget.reserve(worst_case_usd, step.trial_number) as reservation:
             # Earlier replies are stored while this call is in flight, so storage is not on the
@@ -177,9 +177,9 @@ class Caller:
             await earlier_replies_stored()
             return reply
 
-    async def _send(self, call: Call, reservation: Reservation, retries: int) -> Reply:
-        gateway, policy = self._switchboard.gateway, self._switchboard.policy
-        throttle = self._switchboard.throttle(call.model.endpoint)
+    async def _send(self, call: ModelCall, reservation: Reservation, retries: int) -> Reply:
+        gateway, policy = self._call_pool.gateway, self._call_pool.policy
+        throttle = self._call_pool.throttle(call.model.endpoint)
         async with throttle.slot():
             self._usable(call.model.name)  # Much may have happened while this call waited.
             try:
@@ -199,7 +199,7 @@ class Caller:
         metrics.CALL_SECONDS.labels(call.step.role).observe(reply.latency_ms / 1000)
         return reply
 
-    def _charge(self, call: Call, reservation: Reservation, reply: Reply | None) -> None:
+    def _charge(self, call: ModelCall, reservation: Reservation, reply: Reply | None) -> None:
         """Where the provider did not say what a call cost, the worst is assumed."""
         cost_usd = reply.cost_usd if reply else None
         unconfirmed_usd = reservation.worst_case_usd if cost_usd is None else 0
@@ -209,12 +209,12 @@ class Caller:
 
 
 @dataclass
-class Line:
+class ModelSession:
     """One conversation with one model. It keeps the replies, for their usage."""
 
     caller: Caller
     model: str
-    steps: Iterator[Step]
+    steps: Iterator[CallKey]
     replies: list[Reply] = field(default_factory=list)
 
     async def __call__(self, request: Request, /) -> Reply:

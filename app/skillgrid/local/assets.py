@@ -16,16 +16,16 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
 from skillgrid.kit.text import count
 from skillgrid.local.eval_files import EvalFile, LocalSkill, load_skill
-from skillgrid.local.on_disk import OnDisk
+from skillgrid.local.on_disk import DiskFixtures
 from skillgrid.local.project_file import ProjectFile
 from skillgrid.local.repository import Repository
-from skillgrid.local.skill_folder import naming
+from skillgrid.local.skill_folder import errors_with_path
 
 _FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundAsset:
     assets: dict[str, LocalSkill] = field(default_factory=dict)
     """Those to run, by their paths in the repository."""
     without_cases: list[str] = field(default_factory=list)
@@ -40,7 +40,7 @@ class _Shared:
     fixture_changed: bool
 
 
-class Finder:
+class AssetFinder:
     def __init__(self, repository: Repository, project: ProjectFile, since: str | None) -> None:
         """`since` is a commit. Without one, everything counts as changed."""
         self._repository = repository
@@ -48,9 +48,9 @@ class Finder:
         self._since = since
         self._files = repository.files()
         self._changed = repository.changed_since(since) if since else set(self._files)
-        self._found = Found()
+        self._found = FoundAsset()
 
-    def find(self) -> Found:
+    def find(self) -> FoundAsset:
         found, assets = self._found, dict(self._load_assets())
         shared = list(self._load_shared())
         placed: set[tuple[str, str]] = set()
@@ -113,9 +113,9 @@ class Finder:
 
     def _load_shared(self) -> Iterator[_Shared]:
         for path in self._matching(self._project.evals):
-            around = OnDisk(file := self._repository.root / path, self._repository.root, {})
+            around = DiskFixtures(file := self._repository.root / path, self._repository.root, {})
             try:
-                with naming(file):
+                with errors_with_path(file):
                     read = read_suite(file.read_bytes(), "", around)
             except Invalid as problem:
                 if problem.code not in ("not_a_suite", "not_text"):
@@ -139,7 +139,7 @@ class Finder:
         tops = tuple("" if place == "." else f"{place}/" for place in places)
         return any(f"{path}/".startswith(tops) for path in self._changed)
 
-    def _earlier_cases(self, path: str, around: OnDisk, read: SuiteFile) -> list[Case]:
+    def _earlier_cases(self, path: str, around: DiskFixtures, read: SuiteFile) -> list[Case]:
         if path not in self._changed:
             return read.cases
         with suppress(Invalid):

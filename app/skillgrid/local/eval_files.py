@@ -12,8 +12,8 @@ from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import Skill, read_skill, type_of
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
-from skillgrid.local.on_disk import OnDisk, project_of
-from skillgrid.local.skill_folder import home_of, naming, read_folder
+from skillgrid.local.on_disk import DiskFixtures, project_of
+from skillgrid.local.skill_folder import errors_with_path, home_of, read_folder
 from skillgrid.suites.schemas import SuiteSource
 
 
@@ -49,13 +49,13 @@ class LocalSkill:
 
 def open_local(path: Path) -> LocalSkill:
     """Without its eval files."""
-    with naming(path):
+    with errors_with_path(path):
         folder = read_folder(path)
         return LocalSkill(path, read_skill(folder.files, folder.name or path.stem), folder.files)
 
 
 def _eval_files_of(local: LocalSkill) -> list[Path]:
-    with naming(local.path):
+    with errors_with_path(local.path):
         return next(filter(None, map(_files_in, _usual_folders(local))), [])
 
 
@@ -70,13 +70,13 @@ def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSk
         if (home_of(path) / name).resolve() not in answers
     }
     if len(files) < len(all_files):
-        with naming(path):
+        with errors_with_path(path):
             local = replace(local, skill=read_skill(files, local.skill.name))
     for file in paths:
         try:
-            with naming(file):
+            with errors_with_path(file):
                 check_size(1, file.stat().st_size)
-                around = OnDisk(file.resolve(), home_of(path).resolve(), all_files)
+                around = DiskFixtures(file.resolve(), home_of(path).resolve(), all_files)
                 read = read_suite(file.read_bytes(), local.skill.name, around)
         except Invalid as problem:
             # Authors keep other things beside their evals. A broken eval file is another matter.

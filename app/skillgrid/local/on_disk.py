@@ -15,7 +15,7 @@ def project_of(home: Path) -> Path | None:
 
 
 @dataclass(frozen=True)
-class OnDisk:
+class DiskFixtures:
     eval_file: Path
     home: Path
     """The skill's folder."""

@@ -10,7 +10,7 @@ from skillgrid.formats.decoding import decode
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import FailOn
-from skillgrid.local.skill_folder import naming
+from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.requests import AUTO, Concurrency, OutputTokens, Targets
 
 
@@ -40,7 +40,7 @@ def load_project_file(path: Path) -> ProjectFile:
             "project_file_missing",
             f'There is no {path}. Write one with: models = ["<provider>/<model>"]',
         )
-    with naming(path):
+    with errors_with_path(path):
         try:
             return ProjectFile.model_validate(tomllib.loads(decode(path.read_bytes(), "It")))
         except tomllib.TOMLDecodeError as error:

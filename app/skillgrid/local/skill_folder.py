@@ -13,7 +13,7 @@ from skillgrid.kit.terms import SkillType
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
+def errors_with_path(path: Path) -> Iterator[None]:
     """Says which file a refusal is about."""
     try:
         yield

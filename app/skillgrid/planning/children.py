@@ -8,7 +8,7 @@ from sqlalchemy import Row, select
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import Ending, Origin, Outcome, Role, RunStatus
 from skillgrid.llm.faults import FaultCode
-from skillgrid.planning.copies import Seed, forecast_with_seeds, plant
+from skillgrid.planning.copies import ReusedTrial, copy_trials, forecast_with_seeds
 from skillgrid.planning.drafting import Draft
 from skillgrid.planning.plan import PlannedTrial
 from skillgrid.planning.planner import with_judge
@@ -95,7 +95,7 @@ async def draft_child(
             origin=origin,
             **links,
         )
-        await plant(db, child, seeds)
+        await copy_trials(db, child, seeds)
         return child
 
     counts = {"trials": len(seeds) + len(fresh), "reused_trials": len(seeds)}
@@ -107,18 +107,22 @@ def _is_unsettled(row: Row[*tuple[Any, ...]]) -> bool:
     return unjudged or row.outcome in (None, Outcome.UNGRADED)
 
 
-def _retried(trial: PlannedTrial, row: Row[*tuple[Any, ...]]) -> Seed | None:
+def _retried(trial: PlannedTrial, row: Row[*tuple[Any, ...]]) -> ReusedTrial | None:
     # A model that had no shell could not do what it would have done.
     lacked_shell = row.error and row.error.code is FaultCode.SHELL_OFF
     if lacked_shell or (_is_unsettled(row) and row.ending is not Ending.ANSWERED):
         return None
-    return Seed(trial, row.id, grade_again=_is_unsettled(row))
+    return ReusedTrial(trial, row.id, grade_again=_is_unsettled(row))
 
 
-def _regraded(trial: PlannedTrial, row: Row[*tuple[Any, ...]], request: RegradeRequest) -> Seed:
+def _regraded(
+    trial: PlannedTrial, row: Row[*tuple[Any, ...]], request: RegradeRequest
+) -> ReusedTrial:
     if request.apply_reviews and row.review:
-        return Seed(trial, row.id, review=row.review)
-    return Seed(trial, row.id, grade_again=request.judge_again and row.ending is Ending.ANSWERED)
+        return ReusedTrial(trial, row.id, review=row.review)
+    return ReusedTrial(
+        trial, row.id, grade_again=request.judge_again and row.ending is Ending.ANSWERED
+    )
 
 
 def _child_plan(plan: Plan, request: Spending) -> Plan:

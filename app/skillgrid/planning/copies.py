@@ -29,7 +29,7 @@ _UNGRADED: dict[str, object] = {
 
 
 @dataclass(frozen=True)
-class Seed:
+class ReusedTrial:
     trial: PlannedTrial
     source_id: str
     grade_again: bool = False
@@ -37,14 +37,14 @@ class Seed:
     """To stand in for the source's grade."""
 
 
-def _batches(seeds: Sequence[Seed]) -> list[dict[str, Seed]]:
+def _batches(seeds: Sequence[ReusedTrial]) -> list[dict[str, ReusedTrial]]:
     return [
         {s.source_id: s for s in seeds[at : at + _BATCH]} for at in range(0, len(seeds), _BATCH)
     ]
 
 
 async def forecast_with_seeds(
-    db: AsyncSession, run: PlannedRun, seeds: Sequence[Seed], fresh: Sequence[PlannedTrial]
+    db: AsyncSession, run: PlannedRun, seeds: Sequence[ReusedTrial], fresh: Sequence[PlannedTrial]
 ) -> list[Forecast]:
     forecasts = [each async for each in forecast(run, fresh)]
     forecasts += [forecast_diagnosis(run)] if run.plan.diagnose else []
@@ -71,7 +71,7 @@ async def forecast_with_seeds(
     return forecasts
 
 
-async def plant(db: Transaction, run: RunRow, seeds: Sequence[Seed]) -> None:
+async def copy_trials(db: Transaction, run: RunRow, seeds: Sequence[ReusedTrial]) -> None:
     """Copies, so that the new run is whole even if a source is later deleted."""
     columns = TrialRow.__table__.columns.keys()
     sources = select(TrialRow).options(undefer(TrialRow.attempt))

@@ -8,7 +8,7 @@ from datetime import timedelta
 from skillgrid.comparisons.references import default_reference, find_reference
 from skillgrid.comparisons.resampling import resampling_against
 from skillgrid.kit.terms import FailOn
-from skillgrid.planning.copies import forecast_with_seeds, plant
+from skillgrid.planning.copies import copy_trials, forecast_with_seeds
 from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.planner import plan_run, with_judge
@@ -82,7 +82,7 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
     async def add(db: Transaction, estimate: Estimate) -> RunRow:
         saved = await subject.save(db)
         row = await store.add_run(db, project_id, saved, run, estimate, request.metadata, **links)
-        await plant(db, row, seeds)
+        await copy_trials(db, row, seeds)
         return row
 
     return Draft(estimate, request, add)

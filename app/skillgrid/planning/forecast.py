@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.clients.base import call
 from skillgrid.attempts.workspace.tree import Tree
-from skillgrid.authoring.diagnose import Exhibit, diagnosis_request, worst_exhibits
+from skillgrid.authoring.diagnose import TrialExcerpt, diagnosis_request, worst_excerpts
 from skillgrid.kit.terms import Role
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
@@ -66,7 +66,7 @@ async def _rehearse(run: PlannedRun, trial: PlannedTrial) -> tuple[Forecast, For
     conversation = run.conversation(trial)
     work = _WORK if conversation.workspace else []
     stand_in = _StandIn([calls for calls in (conversation.likely_calls, *work) if calls])
-    attempt = await conversation.hold(stand_in)
+    attempt = await conversation.run(stand_in)
     return (
         Forecast(trial.target.model, Role.TARGET, stand_in.calls, conversation.max_turns),
         forecast_verdict(run, trial, attempt),
@@ -88,10 +88,10 @@ def forecast_verdict(run: PlannedRun, trial: PlannedTrial, attempt: Attempt) -> 
 
 
 def forecast_diagnosis(run: PlannedRun) -> Forecast:
-    exhibits = worst_exhibits(
-        Exhibit("", "", case.prompt, True, "", None, _FILLER) for case in run.cases
+    excerpts = worst_excerpts(
+        TrialExcerpt("", "", case.prompt, True, "", None, _FILLER) for case in run.cases
     )
-    request = diagnosis_request(run.skill, {}, [], exhibits, run.plan.judge_max_output_tokens)
+    request = diagnosis_request(run.skill, {}, [], excerpts, run.plan.judge_max_output_tokens)
     return forecast_assistant(run, request, _DIAGNOSIS_TOKENS)
 
 

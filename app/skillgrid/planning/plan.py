@@ -8,7 +8,7 @@ from itertools import product
 from typing import Self
 
 from skillgrid.attempts.clients import CLIENTS
-from skillgrid.attempts.loop import Conversation, Rules
+from skillgrid.attempts.loop import AttemptRules, Conversation
 from skillgrid.attempts.offer import Offer
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.workspace.layers import lay_out
@@ -119,7 +119,7 @@ class PlannedRun:
         skill, client, plan, seen = self.skill_of(trial), trial.target.client, self.plan, None
         if trial.arm is not Arm.BASELINE:
             # A conversation that ends on activation sees at most the files beside SKILL.md.
-            beside = skill.resources if CLIENTS[client].shelf.open else {}
+            beside = skill.resources if CLIENTS[client].skill_location.open else {}
             seen = skill.digest if self.kind.grades_answers or plan.workspace else digest_of(beside)
         return _digest(
             [model, addresses.get(model), client, plan.prompts.get(client)],
@@ -143,7 +143,7 @@ class PlannedRun:
         )
 
     def conversation(self, trial: PlannedTrial, shell: Shell = _rehearsal_shell) -> Conversation:
-        rules = Rules(
+        rules = AttemptRules(
             max_turns=self.plan.max_turns,
             max_output_tokens=self.plan.max_output_tokens,
             stop_when_fired=not self.kind.grades_answers,
@@ -152,18 +152,18 @@ class PlannedRun:
         return Conversation(CLIENTS[trial.target.client], self.toolbox(trial, shell), rules)
 
     def toolbox(self, trial: PlannedTrial, shell: Shell | None = None) -> Toolbox:
-        case, shelf = trial.case, CLIENTS[trial.target.client].shelf
+        case, skill_location = trial.case, CLIENTS[trial.target.client].skill_location
         # The same in every arm, target and run, so that order is no part of any difference.
         seed = f"{case.key}/{trial.repeat}"
         offer = Offer(
             self.skill_of(trial), trial.arm, self.competitors, seed, trial.target.context_tokens
         )
         if (plan := self.plan.workspace) is None:
-            return Toolbox(offer, case, shelf)
-        tree, offer = lay_out(offer, case, self.setup, shelf.in_workspace)
+            return Toolbox(offer, case, skill_location)
+        tree, offer = lay_out(offer, case, self.setup, skill_location.in_workspace)
         workspace = Workspace(tree, plan, case.max_seconds or plan.max_seconds)
         return Toolbox(
-            offer, case, shelf.in_workspace, workspace, None if plan.shell_off else shell
+            offer, case, skill_location.in_workspace, workspace, None if plan.shell_off else shell
         )
 
     def grader(self, trial: PlannedTrial) -> Grader:

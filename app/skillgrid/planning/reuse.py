@@ -10,7 +10,7 @@ from sqlalchemy import Row, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.kit.terms import Outcome, TrialStatus
-from skillgrid.planning.copies import Seed
+from skillgrid.planning.copies import ReusedTrial
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.storage.columns import now
@@ -24,7 +24,7 @@ async def find_reusable(
     run: PlannedRun,
     addresses: Mapping[str, str],
     max_age: timedelta,
-) -> list[Seed]:
+) -> list[ReusedTrial]:
     def script(trial: PlannedTrial) -> object:
         # A catalog's order changes with each repeat.
         return trial.cell, trial.repeat if run.competitors else 1
@@ -62,5 +62,5 @@ async def find_reusable(
         if attempts := found[attempt_key]:
             copies = attempts.pop(next(iter(attempts)))
             source = next((copy for copy in copies if copy.grade_key == grade_key), copies[0])
-            seeds.append(Seed(trial, source.id, grade_again=source.grade_key != grade_key))
+            seeds.append(ReusedTrial(trial, source.id, grade_again=source.grade_key != grade_key))
     return seeds

@@ -25,12 +25,12 @@ class Subject:
     suite: SuiteRow | None
     whole_suite: bool
     slug: str | None
-    stored: skills.Saved | None
+    stored: skills.SavedSkill | None
     """None if the skill came with the request."""
     competitors: list[tuple[Competitor, Skill]]
     setup: FileMap
 
-    async def save(self, db: Transaction) -> skills.Saved:
+    async def save(self, db: Transaction) -> skills.SavedSkill:
         """Looks again at what was found, which may have been deleted since."""
         if self.suite:
             await find_suite(db, self.project_id, self.suite.id)

@@ -38,7 +38,7 @@ def trial_id(run_id: str, number: int) -> str:
 async def add_run(
     db: Transaction,
     project_id: str,
-    saved: skills.Saved | None,
+    saved: skills.SavedSkill | None,
     run: PlannedRun,
     estimate: Estimate,
     metadata: dict[str, Any],

@@ -30,7 +30,7 @@ from skillgrid.llm.messages import Reply
 from skillgrid.projects.tables import InProject
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Plan, Resampling, Review
-from skillgrid.scoring.follow_up import Symptom
+from skillgrid.scoring.follow_up import ThemeCell
 from skillgrid.scoring.report_schema import Report
 from skillgrid.spending.schemas import Estimate, Spend
 from skillgrid.storage.columns import Table, Typed
@@ -71,7 +71,7 @@ class RunRow(InProject, Table):
     parent_id: Mapped[str | None]
     origin: Mapped[Origin | None]
     # Where the parent's themes showed, in a run that verifies an edit.
-    symptoms: Mapped[list[Symptom] | None] = mapped_column(Typed(list[Symptom]))
+    symptoms: Mapped[list[ThemeCell] | None] = mapped_column(Typed(list[ThemeCell]))
     git: Mapped[Git | None] = mapped_column(Typed(Git))
     kind: Mapped[KindName]
     status: Mapped[RunStatus]
@@ -93,7 +93,7 @@ class RunRow(InProject, Table):
     # Goes up with each write, so that a writer can tell whether an interrupted commit landed.
     revision: Mapped[int] = mapped_column(default=0)
     # Leases since the run last made progress, or was handed over in good order.
-    fruitless_leases: Mapped[int] = mapped_column(default=0)
+    starts_without_progress: Mapped[int] = mapped_column("fruitless_leases", default=0)
 
     @property
     def skill_version(self) -> tuple[str, int]:

@@ -13,7 +13,7 @@ from skillgrid.scoring.stats.effects import count_passes
 _GAP = 1.5
 
 
-class Symptom(Output):
+class ThemeCell(Output):
     """A cell in which a theme showed."""
 
     theme: str
@@ -32,7 +32,7 @@ class Symptom(Output):
 
 
 def check_themes(
-    symptoms: Sequence[Symptom], before: Sequence[Observation], after: Sequence[Observation]
+    symptoms: Sequence[ThemeCell], before: Sequence[Observation], after: Sequence[Observation]
 ) -> Iterator[ThemeCheck]:
     sides = [group(side, lambda t: (t.case.key, t.target, t.arm)) for side in (before, after)]
     for name in dict.fromkeys(symptom.theme for symptom in symptoms):

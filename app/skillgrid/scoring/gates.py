@@ -13,9 +13,9 @@ from skillgrid.scoring.schemas import (
     Change,
     Conclusion,
     ConfirmedFlip,
-    Doubt,
     Finding,
     FlipStatus,
+    InconclusiveReason,
 )
 from skillgrid.scoring.scores import score
 
@@ -53,14 +53,14 @@ def lift_gate(
             code="skill_hurts", detail="Tasks pass less often with the skill than without."
         )
     elif not (lift and lift.n):
-        yield Doubt(
+        yield InconclusiveReason(
             code="no_lift_data", detail="No task was graded both with the skill and without."
         )
     elif lift.conclusion is Conclusion.INCONCLUSIVE:
         detail = (
             "Any difference that the skill makes is within noise. Add repeats, or harder tasks."
         )
-        yield Doubt(code="no_clear_lift", detail=detail)
+        yield InconclusiveReason(code="no_clear_lift", detail=detail)
 
 
 def regression_gate(pairs: Sequence[CasePair], flips: Sequence[ConfirmedFlip]) -> Gate:
@@ -87,12 +87,14 @@ def regression_gate(pairs: Sequence[CasePair], flips: Sequence[ConfirmedFlip]) -
                     code="new_failure", detail=f"{where} fails, and has no earlier binding result."
                 )
             elif flip is None or flip.status is FlipStatus.UNGRADED:
-                yield Doubt(code="regression_untested", detail=f"{where} could not be re-sampled.")
+                yield InconclusiveReason(
+                    code="regression_untested", detail=f"{where} could not be re-sampled."
+                )
             elif flip.status is FlipStatus.CONFIRMED:
                 yield Finding(code="confirmed_regression", detail=f"{where} has regressed.")
             elif not (flip.base.passed or flip.head.passed):
                 detail = f"{where} now fails on both versions. Has the model or the judge changed?"
-                yield Doubt(code="fails_on_both_versions", detail=detail)
+                yield InconclusiveReason(code="fails_on_both_versions", detail=detail)
 
     return gate
 

@@ -10,12 +10,12 @@ from skillgrid.scoring.graduation_schemas import Standing, Window
 from skillgrid.scoring.schemas import Figure, Finding
 from skillgrid.scoring.stats.intervals import mean_interval
 
-Verdict = Literal["passed", "true_failure", "false_positive", "unreviewed"]
+CiVerdict = Literal["passed", "true_failure", "false_positive", "unreviewed"]
 _ALREADY = Finding(code="already_binding", detail="It is binding already.")
 
 
 @dataclass(frozen=True)
-class Rules:
+class GraduationRules:
     min_runs: int
     max_rate: float
     window: timedelta
@@ -23,7 +23,7 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class CiResult:
     """A CI run in which the case, as it now is, was graded."""
 
     run_id: str
@@ -31,16 +31,16 @@ class Sighting:
     advisory: bool
     on_default_branch: bool
     simulated: bool
-    verdict: Verdict
+    verdict: CiVerdict
 
 
 def standing(
     case_key: str,
     advisory: bool,
-    seen: Sequence[Sighting],
+    seen: Sequence[CiResult],
     graduated_at: datetime | None,
     rolled_back_at: datetime | None,
-    rules: Rules,
+    rules: GraduationRules,
     now: datetime,
 ) -> Standing:
     earned = [
@@ -74,7 +74,7 @@ def standing(
     )
 
 
-def _window(seen: Sequence[Sighting]) -> Window:
+def _window(seen: Sequence[CiResult]) -> Window:
     marks = [each.verdict == "false_positive" for each in seen]
     unreviewed, rate = (
         [each.run_id for each in seen if each.verdict == "unreviewed"],
@@ -93,11 +93,11 @@ def _window(seen: Sequence[Sighting]) -> Window:
     )
 
 
-def _over(window: Window, rules: Rules) -> bool:
+def _over(window: Window, rules: GraduationRules) -> bool:
     return window.false_positives > round(rules.max_rate * window.graded_runs, 9)
 
 
-def _unmet(runs: int, window: Window, rules: Rules) -> Iterator[Finding]:
+def _unmet(runs: int, window: Window, rules: GraduationRules) -> Iterator[Finding]:
     days = f"the last {rules.window / timedelta(days=1):g} days"
     if runs < rules.min_runs:
         detail = f"It has {runs} of {rules.min_runs} advisory CI runs on the default branch."

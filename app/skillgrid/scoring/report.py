@@ -11,7 +11,7 @@ from skillgrid.scoring.grid import Grid, Observation, group
 from skillgrid.scoring.lift import measure_lift
 from skillgrid.scoring.report_schema import Report, ShapeScore, WeakCheck
 from skillgrid.scoring.routing import measure_routing
-from skillgrid.scoring.schemas import CellScore, Doubt, Finding, Result, Scores, Tally
+from skillgrid.scoring.schemas import CellScore, Finding, InconclusiveReason, Result, Scores, Tally
 from skillgrid.scoring.scores import figure, pass_rate, score
 
 _MOST_REASONS = 25
@@ -26,7 +26,7 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
     found = list(gate(grid, [t for t in trials if t.case.key in binding_keys], binding_cells))
     gaps = list(_gaps(trials, binding_cells, scores)) or list(_shortfall(grid, trials))
 
-    if reasons := [finding for finding in found if not isinstance(finding, Doubt)]:
+    if reasons := [finding for finding in found if not isinstance(finding, InconclusiveReason)]:
         result = Result.FAILED
     elif reasons := found + gaps:
         result = Result.INCONCLUSIVE

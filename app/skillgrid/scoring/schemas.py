@@ -102,7 +102,7 @@ class Finding(Output):
     detail: str
 
 
-class Doubt(Finding):
+class InconclusiveReason(Finding):
     """A reason for a run to be inconclusive, not to fail."""
 
 

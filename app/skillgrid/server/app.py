@@ -8,7 +8,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from skillgrid import __version__
-from skillgrid.api.admission import Gatekeeper, RateLimit
+from skillgrid.api.admission import AdmitRequests, RateLimit
 from skillgrid.api.errors import install_error_handlers
 from skillgrid.api.observe import ObserveRequests
 from skillgrid.api.routes import (
@@ -79,7 +79,7 @@ def create_app(cors_origins: tuple[str, ...] = (), *, api: bool = True) -> FastA
     install_error_handlers(app)
     if api:
         webhooks.describe_messages(app.webhooks)
-        app.add_middleware(Gatekeeper)
+        app.add_middleware(AdmitRequests)
     if cors_origins:
         app.add_middleware(
             CORSMiddleware,

@@ -48,7 +48,7 @@ class Process:
                     tasks.create_task(work_on_runs(services))
                     tasks.create_task(work_on_deliveries(services))
                 if self.preload:
-                    tasks.create_task(services.switchboard())
+                    tasks.create_task(services.call_pool())
                 log.info("process.started", url=url, api=self.api, worker=self.worker)
                 on_ready()
                 await stop.wait()

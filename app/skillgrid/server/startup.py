@@ -11,9 +11,9 @@ import asyncpg
 from pgqueuer.domain.settings import db_settings
 from sqlalchemy.exc import DatabaseError
 
-from skillgrid.attempts.workspace.bubblewrap import Walls
+from skillgrid.attempts.workspace.bubblewrap import SandboxLimits
 from skillgrid.attempts.workspace.sandbox import Sandbox
-from skillgrid.connections.catalog import Link
+from skillgrid.connections.catalog import UnsealedConnection
 from skillgrid.kit.logs import log_redactor
 from skillgrid.kit.problems import Unavailable
 from skillgrid.kit.tasks import alongside
@@ -58,7 +58,9 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
 async def open_services(
     settings: Settings, stopping: asyncio.Event, url: str | None = None
 ) -> AsyncIterator[Services]:
-    log_redactor.learn(*(Link.of(each, "server").api_key or "" for each in settings.connections))
+    log_redactor.learn(
+        *(UnsealedConnection.of(each, "server").api_key or "" for each in settings.connections)
+    )
     create_folder(settings.data_dir)
     async with AsyncExitStack() as stack:
         if settings.database_url is None:
@@ -88,10 +90,10 @@ async def open_services(
 
 
 def _sandbox(settings: Settings) -> Sandbox:
-    walls = Walls(
+    limits = SandboxLimits(
         memory_bytes=settings.shell_max_memory_bytes,
         processes=settings.shell_max_processes,
         folders=settings.shell_folders,
         hidden=[settings.data_dir, Path(os.path.expanduser("~")), Path()],  # noqa: PTH111
     )
-    return Sandbox(walls, settings.shell_concurrency, enabled=settings.shell)
+    return Sandbox(limits, settings.shell_concurrency, enabled=settings.shell)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from uuid import uuid4
 
-from skillgrid.simulator.exchange import Answer, Call, Json, Refusal
+from skillgrid.simulator.exchange import Call, Completion, Json, Refusal
 
 _FINISHES = {"complete": "end_turn", "cut_off": "max_tokens", "filtered": "refusal"}
 
@@ -28,7 +28,7 @@ def read(_path: str, headers: Mapping[str, str], body: Json) -> Call:
     )
 
 
-def write(call: Call, answer: Answer) -> Json:
+def write(call: Call, answer: Completion) -> Json:
     input_tokens, output_tokens = answer.usage(call)
     content: list[Json] = []
     if answer.signature:

@@ -5,17 +5,17 @@ from dataclasses import replace
 from threading import Lock
 from zlib import crc32
 
-from skillgrid.simulator.default_script import improvise
-from skillgrid.simulator.exchange import Answer, Call
+from skillgrid.simulator.default_script import default_script
+from skillgrid.simulator.exchange import Call, Completion
 from skillgrid.simulator.server import Simulator
 
 MODELS = ("sim-a/eager", "sim-b/steady", "sim-c/wary")
 JUDGE = MODELS[1]
 
 
-def _at_a_watchable_pace(call: Call) -> Answer:
+def _at_a_watchable_pace(call: Call) -> Completion:
     spread = crc32((call.model + call.prompt).encode()) % 100 / 100
-    return replace(improvise(call), delay_seconds=0.1 + 0.4 * spread)
+    return replace(default_script(call), delay_seconds=0.1 + 0.4 * spread)
 
 
 class BuiltIn(ExitStack):

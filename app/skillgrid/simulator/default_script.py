@@ -7,7 +7,7 @@ import json
 import re
 
 from skillgrid.simulator.assistant_replies import ghostwrite
-from skillgrid.simulator.exchange import Answer, Call, Json, ToolUse
+from skillgrid.simulator.exchange import Call, Completion, Json, ToolUse
 from skillgrid.simulator.reading import (
     LABEL,
     Listed,
@@ -26,25 +26,25 @@ _TEMPERAMENTS = {"eager": (1, 5), "wary": (3, 7)}
 _USUAL_TEMPERAMENT = (2, 6)
 
 
-def improvise(call: Call) -> Answer:
+def default_script(call: Call) -> Completion:
     match role_of(call):
         case "judge":
-            return Answer(json.dumps(_verdict(call)))
+            return Completion(json.dumps(_verdict(call)))
         case "assistant":
-            return Answer(json.dumps(ghostwrite(call)))
+            return Completion(json.dumps(ghostwrite(call)))
     return _attempt(call)
 
 
-def load(call: Call, skill: Listed) -> Answer:
+def load(call: Call, skill: Listed) -> Completion:
     """Asks for a skill, in the way that the call's client has."""
     if "Skill" in call.tools:
-        return Answer(tool_uses=[ToolUse("Skill", {"skill": skill.name})])
+        return Completion(tool_uses=[ToolUse("Skill", {"skill": skill.name})])
     if "activate_skill" in call.tools:
-        return Answer(tool_uses=[ToolUse("activate_skill", {"name": skill.name})])
-    return Answer(tool_uses=[ToolUse("shell", {"command": f"cat {skill.location}"})])
+        return Completion(tool_uses=[ToolUse("activate_skill", {"name": skill.name})])
+    return Completion(tool_uses=[ToolUse("shell", {"command": f"cat {skill.location}"})])
 
 
-def _attempt(call: Call) -> Answer:
+def _attempt(call: Call) -> Completion:
     temperament = (each for word, each in _TEMPERAMENTS.items() if word in call.model)
     words_needed, rules_heeded = next(temperament, _USUAL_TEMPERAMENT)
     asked = telling_words(request_in(call)).keys()
@@ -62,9 +62,9 @@ def _attempt(call: Call) -> Answer:
     elif not call.tools and shared(tagged("description", call.system)) >= words_needed:
         loaded = call.system
     if not loaded:
-        return Answer(f"{LABEL} An answer with no skill.")
+        return Completion(f"{LABEL} An answer with no skill.")
     heeded = "".join(f"\n- {rule}" for rule in rules_in(_body(loaded))[:rules_heeded])
-    return Answer(f"{LABEL} An answer that follows these rules:{heeded}")
+    return Completion(f"{LABEL} An answer that follows these rules:{heeded}")
 
 
 def _body(loaded: str) -> str:

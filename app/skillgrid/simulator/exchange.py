@@ -32,7 +32,7 @@ class ToolUse:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Completion:
     text: str = ""
     tool_uses: Sequence[ToolUse] = ()
     finish: Literal["complete", "cut_off", "filtered"] = "complete"
@@ -63,4 +63,4 @@ class Refusal:
     delay_seconds: float = 0
 
 
-Script = Callable[[Call], Answer | Refusal]
+Script = Callable[[Call], Completion | Refusal]

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from pydantic.alias_generators import to_camel
 
-from skillgrid.simulator.exchange import Answer, Call, Json, Refusal
+from skillgrid.simulator.exchange import Call, Completion, Json, Refusal
 
 _FINISHES = {"complete": "STOP", "cut_off": "MAX_TOKENS", "filtered": "SAFETY"}
 
@@ -36,7 +36,7 @@ def read(path: str, headers: Mapping[str, str], body: Json) -> Call:
     )
 
 
-def write(call: Call, answer: Answer) -> Json:
+def write(call: Call, answer: Completion) -> Json:
     input_tokens, output_tokens = answer.usage(call)
     parts: list[Json] = [{"text": answer.text}] if answer.text else []
     parts += [{"functionCall": {"name": u.name, "args": u.arguments}} for u in answer.tool_uses]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from uuid import uuid4
 
-from skillgrid.simulator.exchange import Answer, Call, Json, Refusal, ToolUse
+from skillgrid.simulator.exchange import Call, Completion, Json, Refusal, ToolUse
 
 _FINISHES = {"complete": "stop", "cut_off": "length", "filtered": "content_filter"}
 
@@ -29,7 +29,7 @@ def read(_path: str, headers: Mapping[str, str], body: Json) -> Call:
     )
 
 
-def write(call: Call, answer: Answer) -> Json:
+def write(call: Call, answer: Completion) -> Json:
     input_tokens, output_tokens = answer.usage(call)
     message: Json = {"role": "assistant", "content": answer.text or None}
     finish = _FINISHES[answer.finish]

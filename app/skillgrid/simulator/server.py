@@ -12,8 +12,8 @@ from starlette.routing import Route
 
 from skillgrid.kit.hosting import in_thread, listen, serve_http, url_of
 from skillgrid.simulator import anthropic_wire, gemini_wire, openai_wire
-from skillgrid.simulator.default_script import improvise
-from skillgrid.simulator.exchange import Answer, Call, Script
+from skillgrid.simulator.default_script import default_script
+from skillgrid.simulator.exchange import Call, Completion, Script
 
 _WIRES = {
     "/chat/completions": openai_wire,
@@ -25,7 +25,7 @@ _LABEL = {"X-Simulated": "true"}
 
 
 class Simulator:
-    def __init__(self, script: Script = improvise, *, keep_calls: bool = True) -> None:
+    def __init__(self, script: Script = default_script, *, keep_calls: bool = True) -> None:
         self._keep_calls = keep_calls
         self.script = script
         self.url = ""
@@ -64,7 +64,7 @@ class Simulator:
             await self._delay(reply.delay_seconds)
         finally:
             self.in_flight -= 1
-        if isinstance(reply, Answer):
+        if isinstance(reply, Completion):
             return Response(json.dumps(wire.write(call, reply)), 200, _LABEL, "application/json")
         body = json.dumps(wire.refuse(reply)) if reply.raw_body is None else reply.raw_body
         return Response(body, reply.status, {**_LABEL, **reply.headers}, "application/json")

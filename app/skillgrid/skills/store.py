@@ -17,12 +17,14 @@ from skillgrid.storage.database import Transaction
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedSkill:
     skill: SkillRow
     version: VersionRow
 
 
-async def save_skill(db: Transaction, project_id: str, skill: Skill, slug: str | None) -> Saved:
+async def save_skill(
+    db: Transaction, project_id: str, skill: Skill, slug: str | None
+) -> SavedSkill:
     """Makes this content the current version, adding it if it is new. Lock the project first."""
     identity = {"project_id": project_id, "slug": slug or skill.name, "type": skill.type}
     if (row := await db.scalar(select(SkillRow).filter_by(**identity))) is None:
@@ -47,7 +49,7 @@ async def save_skill(db: Transaction, project_id: str, skill: Skill, slug: str |
         )
     row.current_version = version.number
     await db.flush()
-    return Saved(row, version)
+    return SavedSkill(row, version)
 
 
 def current_versions(project_id: str) -> Select[SkillRow, VersionRow]:
@@ -61,7 +63,7 @@ def current_versions(project_id: str) -> Select[SkillRow, VersionRow]:
 
 async def find_version(
     db: AsyncSession, project_id: str, skill_id: str, number: int | None = None
-) -> Saved:
+) -> SavedSkill:
     skill = await db.scalar(select(SkillRow).filter_by(id=skill_id, project_id=project_id))
     if skill is None:
         raise NotFound("skill", skill_id)
@@ -69,16 +71,16 @@ async def find_version(
     version = await db.scalar(select(VersionRow).filter_by(skill_id=skill_id, number=number))
     if version is None:
         raise NotFound("version", number)
-    return Saved(skill, version)
+    return SavedSkill(skill, version)
 
 
-def check_is_current(saved: Saved, advice: str) -> None:
+def check_is_current(saved: SavedSkill, advice: str) -> None:
     if (current := saved.skill.current_version) != saved.version.number:
         detail = f"The skill has moved on from version {saved.version.number} to {current}."
         raise Conflict("skill_changed", f"{detail} {advice}")
 
 
-async def find_by_id_or_slug(db: AsyncSession, project_id: str, name: str) -> Saved:
+async def find_by_id_or_slug(db: AsyncSession, project_id: str, name: str) -> SavedSkill:
     by_slug = select(SkillRow.id).filter_by(project_id=project_id, slug=name, type=SkillType.SKILL)
     return await find_version(db, project_id, await db.scalar(by_slug) or name)
 

@@ -13,7 +13,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.storage.database import Database, Transaction, driver_connection
 from skillgrid.storage.outages import through_outages
-from skillgrid.storage.queue_driver import Disowned, PatientDriver, PatientQueries
+from skillgrid.storage.queue_driver import LeaseLost, RetryingDriver, RetryingQueries
 from skillgrid.storage.signals import Signals
 
 log = structlog.get_logger(__name__)
@@ -68,10 +68,10 @@ class Queue:
 
         Each name has a manager of its own, so that one kind of work cannot hold up another.
         """
-        queries = self._in_memory or PatientQueries(PatientDriver(self._database, self._signals))
+        queries = self._in_memory or RetryingQueries(RetryingDriver(self._database, self._signals))
         manager = QueueManager(queries)
         manager.shutdown = stop
-        if isinstance(queries, PatientQueries):
+        if isinstance(queries, RetryingQueries):
             queries.jobs_in_hand = manager.job_context
         manager.entrypoint(name)(partial(_handle_job, handle, queries))
         await manager.run(
@@ -83,11 +83,13 @@ class Queue:
         )
 
 
-async def _handle_job(handle: Handler, queries: PatientQueries | InMemoryQueries, job: Job) -> None:
+async def _handle_job(
+    handle: Handler, queries: RetryingQueries | InMemoryQueries, job: Job
+) -> None:
     try:
         delay = await handle((job.payload or b"").decode())
-    except Disowned:
-        if isinstance(queries, PatientQueries):
+    except LeaseLost:
+        if isinstance(queries, RetryingQueries):
             queries.disown(job)
         return
     except Exception:

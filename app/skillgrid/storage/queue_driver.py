@@ -17,11 +17,11 @@ from skillgrid.storage.signals import Signals
 _PAUSE_SECONDS_PER_JOB, _LONGEST_PAUSE_SECONDS = 0.012, 0.08
 
 
-class Disowned(Exception):
+class LeaseLost(Exception):
     """Another worker has taken the item over. Its job is now theirs to finish."""
 
 
-class PatientDriver:
+class RetryingDriver:
     """A PgQueuer driver whose statements wait for the database to come back."""
 
     def __init__(self, database: Database, signals: Signals) -> None:
@@ -58,7 +58,7 @@ class PatientDriver:
 
 
 @dataclass
-class PatientQueries(Queries):
+class RetryingQueries(Queries):
     jobs_in_hand: Sized = ()
     _disowned: list[Job] = field(default_factory=list)
 

@@ -21,7 +21,7 @@ QUEUE = "webhook"
 
 
 @dataclass(frozen=True)
-class Envelope:
+class OutgoingMessage:
     message_id: str
     type: str
     run_id: str | None
@@ -34,7 +34,7 @@ class Envelope:
 
 
 async def queue_delivery(
-    db: Transaction, queue: Queue, webhook_id: str, envelope: Envelope
+    db: Transaction, queue: Queue, webhook_id: str, envelope: OutgoingMessage
 ) -> DeliveryRow:
     delivery = DeliveryRow(
         id=new_id("delivery"),
@@ -56,4 +56,4 @@ async def announce(db: Transaction, queue: Queue, project_id: str, run: EndedRun
     enabled = select(WebhookRow).filter_by(project_id=project_id, enabled=True)
     for webhook in (await db.scalars(enabled.with_for_update(read=True, key_share=True))).all():
         if message.type in webhook.events:
-            await queue_delivery(db, queue, webhook.id, Envelope.around(message))
+            await queue_delivery(db, queue, webhook.id, OutgoingMessage.around(message))

@@ -74,16 +74,16 @@ async def finish_run(services: Services, recorder: Recorder) -> None:
     recorder.emit(
         RunFinished(status=status, result=result, cost_usd=run.spend.cost_usd, error=run.error)
     )
-    recorder.also(
+    recorder.add_write(
         lambda db: db.execute(update(CallRow).filter_by(run_id=run.id).values(reply=None))
     )
-    recorder.also(lambda db: db.execute(delete(CommandRow).filter_by(run_id=run.id)))
+    recorder.add_write(lambda db: db.execute(delete(CommandRow).filter_by(run_id=run.id)))
     if not (run.job_type or run.job_id):
         scores = run.report.scores if run.report else None
         ended = EndedRun.model_validate(
             {**dict(store.show_run(run)), "result": result, "scores": scores}
         )
-        recorder.also(lambda db: announce(db, services.queue, run.project_id, ended))
+        recorder.add_write(lambda db: announce(db, services.queue, run.project_id, ended))
     await recorder.commit()
     metrics.RUNS.labels(status).inc()
     log.info("run.finished", status=status, result=result, cost_usd=run.spend.cost_usd)

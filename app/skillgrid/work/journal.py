@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.attempts.workspace.schemas import CommandResult, Node, Shell
 from skillgrid.kit.terms import TrialStatus
 from skillgrid.llm.budget import Budget
-from skillgrid.llm.caller import Call, Step
+from skillgrid.llm.caller import CallKey, ModelCall
 from skillgrid.llm.messages import Reply
 from skillgrid.runs.tables import CallRow, CommandRow, TrialRow
 from skillgrid.storage.columns import new_id
@@ -21,7 +21,7 @@ class RunJournal:
     def __init__(
         self,
         recorder: Recorder,
-        replies: dict[Step, Reply],
+        replies: dict[CallKey, Reply],
         commands: dict[tuple[int, int], CommandResult],
         first_tries: int,
     ) -> None:
@@ -36,7 +36,7 @@ class RunJournal:
         finished = select(TrialRow.number).filter_by(run_id=run_id, status=TrialStatus.FINISHED)
         of_run = select(CallRow).filter_by(run_id=run_id)
         calls = await db.scalars(of_run.where(CallRow.trial_number.not_in(finished)))
-        replies = {Step(c.trial_number, c.role, c.turn): c.reply for c in calls if c.reply}
+        replies = {CallKey(c.trial_number, c.role, c.turn): c.reply for c in calls if c.reply}
         first_tries = of_run.filter_by(second_try=False, answered=True).with_only_columns(
             func.count(CallRow.id)
         )
@@ -49,7 +49,7 @@ class RunJournal:
         estimate, spend = self._recorder.run.estimate, self._recorder.run.spend
         return Budget(estimate.budget_usd, estimate.max_calls, spend.charged_usd, self._first_tries)
 
-    def recall(self, step: Step) -> Reply | None:
+    def recall(self, step: CallKey) -> Reply | None:
         return self._replies.pop(step, None)
 
     def remembering(self, shell: Shell, trial_number: int) -> Shell:
@@ -61,14 +61,14 @@ class RunJournal:
                 return result
             result = await shell(command, nodes, seconds)
             row = {"run_id": self._recorder.run.id, "number": trial_number, "turn": turn}
-            self._recorder.also(
+            self._recorder.add_write(
                 lambda db: db.execute(insert(CommandRow).values(**row, result=result))
             )
             return result
 
         return run
 
-    def record(self, call: Call, reply: Reply | None, unconfirmed_cost_usd: float) -> None:
+    def record(self, call: ModelCall, reply: Reply | None, unconfirmed_cost_usd: float) -> None:
         run = self._recorder.run
         input_tokens, output_tokens, cost_usd = (
             (reply.input_tokens, reply.output_tokens, reply.cost_usd)
@@ -99,7 +99,7 @@ class RunJournal:
             unconfirmed_cost_usd=unconfirmed_cost_usd,
         )
         self._recorder.change_run(
-            fruitless_leases=0,
+            starts_without_progress=0,
             spend=spend,
             simulated=run.simulated or bool(reply and reply.simulated),
         )

@@ -20,7 +20,7 @@ from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
-from skillgrid.storage.queue_driver import Disowned
+from skillgrid.storage.queue_driver import LeaseLost
 from skillgrid.storage.signals import Watch
 
 _TRIAL_COLUMNS = TrialRow.__table__.columns.keys()
@@ -53,7 +53,7 @@ async def take_lease(
         .values(
             status=RunStatus.RUNNING,
             lease=RunRow.lease + 1,
-            fruitless_leases=RunRow.fruitless_leases + 1,
+            starts_without_progress=RunRow.starts_without_progress + 1,
             started_at=func.coalesce(RunRow.started_at, now()),
         )
         .returning(RunRow)
@@ -92,7 +92,7 @@ class Recorder:
             {**place, "type": event.type, "data": data.model_dump_json()}
         )
 
-    def also(self, write: Callable[[Transaction], Awaitable[object]]) -> None:
+    def add_write(self, write: Callable[[Transaction], Awaitable[object]]) -> None:
         """Runs `write` in the transaction of what has just been handed over."""
         self._open_batch().extras.append(write)
 
@@ -112,7 +112,7 @@ class Recorder:
         await self.checkpoint()()
 
     async def write_batches(self) -> None:
-        """Until cancelled. Raises Disowned once the lease is lost."""
+        """Until cancelled. Raises LeaseLost once the lease is lost."""
         while True:
             await self._pending.wait()
             await self._flush()
@@ -152,13 +152,15 @@ class Recorder:
         async with self._services.database.write() as db:
             if await db.scalar(advance) is None:
                 if await db.scalar(select(RunRow.id).where(leased)) is None:
-                    raise Disowned
+                    raise LeaseLost
                 return  # An earlier try committed just as the connection broke.
             connection = await db.connection()
             if run.job_id and batch.calls:
                 # A step's progress is its job's too.
-                job = update(RunRow).where(RunRow.id == run.job_id, RunRow.fruitless_leases > 0)
-                await connection.execute(job.values(fruitless_leases=0))
+                job = update(RunRow).where(
+                    RunRow.id == run.job_id, RunRow.starts_without_progress > 0
+                )
+                await connection.execute(job.values(starts_without_progress=0))
             if batch.calls:
                 await connection.execute(insert(CallRow), batch.calls)
             if batch.trials:

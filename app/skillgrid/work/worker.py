@@ -17,7 +17,7 @@ from skillgrid.runs import store
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
-from skillgrid.storage.queue_driver import Disowned
+from skillgrid.storage.queue_driver import LeaseLost
 from skillgrid.work.ending import fail_run
 from skillgrid.work.recorder import HandedOver, Recorder, take_lease
 
@@ -31,7 +31,7 @@ async def work_on_runs(services: Services) -> None:
     """Until the process is told to stop, and its runs are handed over."""
     unfinished = select(RunRow.id).filter_by(job_id=None).where(RunRow.status.in_(ACTIVE_STATUSES))
     await services.queue.restore(store.QUEUE, unfinished)
-    await services.switchboard()
+    await services.call_pool()
     handle = partial(_handle, services)
     await services.queue.consume(
         store.QUEUE, handle, services.settings.worker_runs, services.stopping
@@ -41,7 +41,7 @@ async def work_on_runs(services: Services) -> None:
 async def _handle(services: Services, run_id: str) -> timedelta | None:
     # A worker's death counts against every run that it held. Starting the suspects at different
     # times lets the innocent make progress, and so clear themselves.
-    if (crashes := await _fruitless_leases(services, run_id)) > 1:
+    if (crashes := await _starts_without_progress(services, run_id)) > 1:
         with suppress(TimeoutError):
             delay_seconds = random.uniform(0, min(4 * (crashes - 1), _LONGEST_STAGGER_SECONDS))
             await asyncio.wait_for(services.stopping.wait(), delay_seconds)
@@ -49,9 +49,9 @@ async def _handle(services: Services, run_id: str) -> timedelta | None:
 
 
 @through_outages
-async def _fruitless_leases(services: Services, run_id: str) -> int:
+async def _starts_without_progress(services: Services, run_id: str) -> int:
     async with services.database.read() as db:
-        return await db.scalar(select(RunRow.fruitless_leases).filter_by(id=run_id)) or 0
+        return await db.scalar(select(RunRow.starts_without_progress).filter_by(id=run_id)) or 0
 
 
 async def take_up(
@@ -61,7 +61,7 @@ async def take_up(
     with structlog.contextvars.bound_contextvars(run_id=run_id):
         if not (recorder := await take_lease(services, run_id, *conditions)):
             return None
-        if (crashes := recorder.run.fruitless_leases - 1) >= services.settings.max_crashes:
+        if (crashes := recorder.run.starts_without_progress - 1) >= services.settings.max_crashes:
             detail = f"{crashes} workers in a row died on this run (SKILLGRID_MAX_CRASHES)."
             # If the last worker died while ending the run, scoring it may be what kills them.
             await fail_run(
@@ -71,7 +71,7 @@ async def take_up(
         log.info("run.taken_up", lease=recorder.run.lease)
         try:
             return await _run(services, recorder)
-        except Disowned:
+        except LeaseLost:
             log.warning("run.disowned")
             raise
         except Exception:
@@ -98,13 +98,13 @@ async def cancel(services: Services, project_id: str, run_id: str) -> None:
             await db.execute(update(RunRow).where(which == run_id).values(cancel_requested=True))
         await services.signals.send(db, store.cancel_topic(run_id))
     # No worker may be free to end a queued run, and ending it takes no call.
-    with suppress(Disowned):
+    with suppress(LeaseLost):
         await take_up(services, run_id, RunRow.status == RunStatus.QUEUED)
 
 
 async def _run(services: Services, recorder: Recorder) -> timedelta | None:
     runner = await Runner.load(services, recorder)
-    if runner.lacks_key and recorder.run.fruitless_leases < services.settings.max_crashes:
+    if runner.lacks_key and recorder.run.starts_without_progress < services.settings.max_crashes:
         log.error(
             "run.secret_key_missing", advice="Give every process the same SKILLGRID_SECRET_KEYS."
         )
@@ -113,7 +113,7 @@ async def _run(services: Services, recorder: Recorder) -> timedelta | None:
         try:
             await runner.run(take_up)
         except HandedOver:
-            recorder.change_run(status=RunStatus.QUEUED, fruitless_leases=0)
+            recorder.change_run(status=RunStatus.QUEUED, starts_without_progress=0)
             await recorder.commit()
             log.info("run.handed_over")
             return timedelta(0)

@@ -37,7 +37,7 @@ async def get_readiness(services: AppServices) -> Health:
     """LiteLLM has loaded, and the database and the queue answer."""
     if not services.loading.done():
         raise Unavailable("starting", "LiteLLM is still loading.")
-    await services.switchboard()
+    await services.call_pool()
     async with asyncio.timeout(_PATIENCE_SECONDS), services.database.read() as db:
         await db.execute(select(RunRow.id).limit(1))
         if not await services.queue.works(db):

@@ -16,7 +16,7 @@ from skillgrid.api.downloads import download
 from skillgrid.api.requests import json_router
 from skillgrid.cases.advice import advise
 from skillgrid.cases.case import Case, unused_key
-from skillgrid.eval_formats.fixture_sources import InMemory
+from skillgrid.eval_formats.fixture_sources import MemoryFixtures
 from skillgrid.eval_formats.reader import SuiteFile, read_suite
 from skillgrid.eval_formats.sharing import assets_named, cases_naming, own_cases
 from skillgrid.eval_formats.writer import evals_json, triggers_json
@@ -136,7 +136,7 @@ async def _read(body: bytes, name: str, files: Mapping[str, bytes], named: str |
     try:
         if is_zip(body):
             return await asyncio.to_thread(read_zipped_suite, body, name, files, named)
-        return await asyncio.to_thread(read_suite, body, name, InMemory(files))
+        return await asyncio.to_thread(read_suite, body, name, MemoryFixtures(files))
     except Invalid as problem:
         raise Invalid(problem.code, f"The file cannot be imported. {problem.detail}") from None
 

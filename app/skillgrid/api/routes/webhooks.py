@@ -13,7 +13,7 @@ from skillgrid.api.requests import json_router
 from skillgrid.kit.problems import Conflict, Invalid, NotFound
 from skillgrid.kit.schema import Page
 from skillgrid.storage.columns import new_id, now
-from skillgrid.webhooks.outbox import Envelope, queue_delivery
+from skillgrid.webhooks.outbox import OutgoingMessage, queue_delivery
 from skillgrid.webhooks.schemas import (
     Delivery,
     DeliveryStatus,
@@ -135,7 +135,7 @@ async def ping_webhook(
     webhook_id: str, services: AppServices, project_id: MayAdminister
 ) -> Delivery:
     """Send a signed test message."""
-    ping = Envelope.around(PingMessage(timestamp=now(), data={"webhook_id": webhook_id}))
+    ping = OutgoingMessage.around(PingMessage(timestamp=now(), data={"webhook_id": webhook_id}))
     async with services.database.write() as db:
         _require_enabled(await _find(db, project_id, webhook_id, lock=True))
         return Delivery.model_validate(await queue_delivery(db, services.queue, webhook_id, ping))
@@ -170,7 +170,7 @@ async def redeliver_message(
         sent = await db.scalar(select(DeliveryRow).filter_by(id=delivery_id, webhook_id=webhook_id))
         if sent is None:
             raise NotFound("delivery", delivery_id)
-        envelope = Envelope(sent.message_id, sent.type, sent.run_id, sent.body)
+        envelope = OutgoingMessage(sent.message_id, sent.type, sent.run_id, sent.body)
         return Delivery.model_validate(
             await queue_delivery(db, services.queue, webhook_id, envelope)
         )

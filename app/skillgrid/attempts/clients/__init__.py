@@ -6,10 +6,10 @@ A client's version is that of its prompt file.
 from collections.abc import Mapping
 
 from skillgrid.attempts.clients import claude_code, codex, gemini_cli, generic, inline
-from skillgrid.attempts.clients.base import Client
+from skillgrid.attempts.clients.base import AgentClient
 from skillgrid.kit.terms import ClientName
 
-CLIENTS: Mapping[ClientName, Client] = {
+CLIENTS: Mapping[ClientName, AgentClient] = {
     ClientName.GENERIC: generic.CLIENT,
     ClientName.INLINE: inline.CLIENT,
     ClientName.CLAUDE_CODE: claude_code.CLIENT,

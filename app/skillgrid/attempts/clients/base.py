@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from skillgrid.attempts.attaching import applies, filled
-from skillgrid.attempts.skill_location import Shelf
+from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import Tool
 from skillgrid.attempts.workspace.file_tools import FileTools
@@ -18,7 +18,7 @@ from skillgrid.prompts import render
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogEntry:
     """A skill, as a catalog shows it."""
 
     skill: Skill
@@ -54,7 +54,7 @@ class Opening:
 
 
 @dataclass(frozen=True)
-class Limits:
+class CatalogLimits:
     """What a client does to a catalog. By default, nothing."""
 
     text_of: Callable[[Skill], str] = lambda skill: skill.description
@@ -64,24 +64,24 @@ class Limits:
     """On one description, in characters."""
     budget: Callable[[int | None], int | None] = lambda _: None
     """For the whole catalog, given the model's context in tokens."""
-    squeeze: Callable[[list[Entry], int], list[Entry]] = lambda entries, _: entries
+    squeeze: Callable[[list[CatalogEntry], int], list[CatalogEntry]] = lambda entries, _: entries
     """Makes a catalog fit its budget."""
 
-    def entry(self, skill: Skill) -> Entry:
+    def entry(self, skill: Skill) -> CatalogEntry:
         text = self.text_of(skill)
-        return Entry(skill, clip(text, self.cap) if self.cap else text)
+        return CatalogEntry(skill, clip(text, self.cap) if self.cap else text)
 
-    def catalog(self, skills: Sequence[Skill], context_tokens: int | None) -> list[Entry]:
+    def catalog(self, skills: Sequence[Skill], context_tokens: int | None) -> list[CatalogEntry]:
         entries = [self.entry(skill) for skill in skills if not self.hidden_by(skill)]
         budget = self.budget(context_tokens)
         return entries if budget is None else self.squeeze(entries, budget)
 
 
 @dataclass(frozen=True)
-class Client:
-    begin: Callable[[Toolbox, list[Entry]], Opening]
-    shelf: Shelf = field(default_factory=Shelf)
-    limits: Limits = Limits()
+class AgentClient:
+    begin: Callable[[Toolbox, list[CatalogEntry]], Opening]
+    skill_location: SkillLocation = field(default_factory=SkillLocation)
+    limits: CatalogLimits = CatalogLimits()
     activation_source: ActivationSource = ActivationSource.OBSERVED
 
     def open(self, toolbox: Toolbox) -> Opening:
@@ -99,7 +99,7 @@ def call(tool: str, /, **arguments: str) -> ToolCall:
     return ToolCall(id="call", name=tool, arguments=json.dumps(arguments))
 
 
-def likely_choices(toolbox: Toolbox, catalog: Sequence[Entry]) -> list[Skill]:
+def likely_choices(toolbox: Toolbox, catalog: Sequence[CatalogEntry]) -> list[Skill]:
     """The skill that a model would load if it did as the case expects, if there is one."""
     case = toolbox.case
     wanted = case.expected_skill if case.should_trigger is False else toolbox.offer.skill.name

@@ -2,18 +2,25 @@
 
 from functools import partial
 
-from skillgrid.attempts.clients.base import Client, Entry, Limits, Opening, call, likely_choices
-from skillgrid.attempts.skill_location import Shelf
+from skillgrid.attempts.clients.base import (
+    AgentClient,
+    CatalogEntry,
+    CatalogLimits,
+    Opening,
+    call,
+    likely_choices,
+)
+from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.toolbox import Toolbox
-from skillgrid.attempts.tools import TEXT, Result
+from skillgrid.attempts.tools import TEXT, ToolResult
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import system, user
 from skillgrid.prompts import render
 
-_SHELF = Shelf(".claude/skills", open=True)
+_SKILL_LOCATION = SkillLocation(".claude/skills", open=True)
 _HIDING_KEY = "disable-model-invocation"
-_render = partial(render, "claude-code", shelf=_SHELF)
+_render = partial(render, "claude-code", skill_location=_SKILL_LOCATION)
 
 
 def _text_of(skill: Skill) -> str:
@@ -28,21 +35,21 @@ def _budget(context_tokens: int | None) -> int:
     return context_tokens * 4 // 100 if context_tokens else 8000
 
 
-def _squeeze(entries: list[Entry], budget: int) -> list[Entry]:
+def _squeeze(entries: list[CatalogEntry], budget: int) -> list[CatalogEntry]:
     """Every name stays. The least used lose their descriptions; here, the last listed do."""
     spare = budget - sum(len(f"- {entry.skill.name}\n") for entry in entries)
     kept = []
     for entry in entries:
         spare -= len(f": {entry.description}")
-        kept.append(entry if spare >= 0 else Entry(entry.skill, ""))
+        kept.append(entry if spare >= 0 else CatalogEntry(entry.skill, ""))
     return kept
 
 
-def _instructions(skill: Skill) -> Result:
-    return Result(f"Starting the skill {skill.name}.", _render("skill", skill=skill))
+def _instructions(skill: Skill) -> ToolResult:
+    return ToolResult(f"Starting the skill {skill.name}.", _render("skill", skill=skill))
 
 
-def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
+def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
     case, forced = toolbox.case, toolbox.forced
     tools = [toolbox.read_tool("Read", "file_path"), toolbox.shell_tool("Bash")]
     reminders = [_render("loaded", skill=forced)] if forced else []
@@ -62,4 +69,6 @@ def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
     return Opening(messages, tools, toolbox, likely_calls)
 
 
-CLIENT = Client(_begin, _SHELF, Limits(_text_of, _hidden_by, 1536, _budget, _squeeze))
+CLIENT = AgentClient(
+    _begin, _SKILL_LOCATION, CatalogLimits(_text_of, _hidden_by, 1536, _budget, _squeeze)
+)

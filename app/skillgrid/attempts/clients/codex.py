@@ -8,8 +8,15 @@ from itertools import accumulate
 
 import yaml
 
-from skillgrid.attempts.clients.base import Client, Entry, Limits, Opening, call, likely_choices
-from skillgrid.attempts.skill_location import Shelf
+from skillgrid.attempts.clients.base import (
+    AgentClient,
+    CatalogEntry,
+    CatalogLimits,
+    Opening,
+    call,
+    likely_choices,
+)
+from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.formats.file_map import readable
 from skillgrid.formats.plain_yaml import load_yaml
@@ -19,10 +26,10 @@ from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import system, user
 from skillgrid.prompts import render
 
-_SHELF = Shelf(".agents/skills", open=True)
+_SKILL_LOCATION = SkillLocation(".agents/skills", open=True)
 _POLICY_FILE = "agents/openai.yaml"
 _CAP = 1024
-_render = partial(render, "codex", shelf=_SHELF)
+_render = partial(render, "codex", skill_location=_SKILL_LOCATION)
 
 
 def _hidden_by(skill: Skill) -> str | None:
@@ -37,25 +44,25 @@ def _budget(context_tokens: int | None) -> int:
     return context_tokens * 4 * 2 // 100 if context_tokens else 8000
 
 
-def _bytes(entry: Entry, length: int) -> int:
-    name, location = entry.skill.name, _SHELF.location(entry.skill)
+def _bytes(entry: CatalogEntry, length: int) -> int:
+    name, location = entry.skill.name, _SKILL_LOCATION.main_file(entry.skill)
     return len(f"- {name}: {entry.description[:length]} (file: {location})\n".encode())
 
 
-def _squeeze(entries: list[Entry], budget: int) -> list[Entry]:
+def _squeeze(entries: list[CatalogEntry], budget: int) -> list[CatalogEntry]:
     """Characters are dealt out in turn, so long descriptions lose their tails. Then entries go."""
     kept = entries[: bisect_right(list(accumulate(_bytes(e, 0) for e in entries)), budget)]
     length = bisect_right(range(1, _CAP + 1), budget, key=lambda n: sum(_bytes(e, n) for e in kept))
-    return [Entry(entry.skill, entry.description[:length]) for entry in kept]
+    return [CatalogEntry(entry.skill, entry.description[:length]) for entry in kept]
 
 
-def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
+def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
     case, forced = toolbox.case, toolbox.forced
     messages = [system(_render("system", files=case.files))]
     if catalog:
         messages.append({"role": "developer", "content": _render("catalog", catalog=catalog)})
     loaded = [_render("loaded", skill=forced)] if forced else []
-    paths = [*case.files, *map(_SHELF.location, likely_choices(toolbox, catalog))]
+    paths = [*case.files, *map(_SKILL_LOCATION.main_file, likely_choices(toolbox, catalog))]
     likely_calls = [call("shell", command=shlex.join(["cat", path])) for path in paths]
     messages.append(user(*loaded, case.prompt))
     tools = [toolbox.shell_tool("shell")]
@@ -64,6 +71,8 @@ def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
     return Opening(messages, tools, toolbox, likely_calls)
 
 
-CLIENT = Client(
-    _begin, _SHELF, Limits(lambda s: one_line(s.description), _hidden_by, _CAP, _budget, _squeeze)
+CLIENT = AgentClient(
+    _begin,
+    _SKILL_LOCATION,
+    CatalogLimits(lambda s: one_line(s.description), _hidden_by, _CAP, _budget, _squeeze),
 )

@@ -2,23 +2,23 @@
 
 from functools import partial
 
-from skillgrid.attempts.clients.base import Client, Entry, Opening, call, likely_choices
-from skillgrid.attempts.skill_location import Shelf
+from skillgrid.attempts.clients.base import AgentClient, CatalogEntry, Opening, call, likely_choices
+from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.toolbox import Toolbox
-from skillgrid.attempts.tools import Result
+from skillgrid.attempts.tools import ToolResult
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.messages import object_schema, system, user
 from skillgrid.prompts import render
 
-_SHELF = Shelf(".gemini/skills")
-_render = partial(render, "gemini-cli", shelf=_SHELF)
+_SKILL_LOCATION = SkillLocation(".gemini/skills")
+_render = partial(render, "gemini-cli", skill_location=_SKILL_LOCATION)
 
 
-def _instructions(skill: Skill) -> Result:
-    return Result(_render("skill", skill=skill))
+def _instructions(skill: Skill) -> ToolResult:
+    return ToolResult(_render("skill", skill=skill))
 
 
-def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
+def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
     case = toolbox.case
     tools = [toolbox.read_tool("read_file", "file_path"), toolbox.shell_tool("run_shell_command")]
     if catalog:
@@ -32,4 +32,4 @@ def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
     return Opening([system(text), user(case.prompt)], tools, toolbox, likely_calls)
 
 
-CLIENT = Client(_begin, _SHELF)
+CLIENT = AgentClient(_begin, _SKILL_LOCATION)

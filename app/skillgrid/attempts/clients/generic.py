@@ -2,20 +2,20 @@
 
 from functools import partial
 
-from skillgrid.attempts.clients.base import Client, Entry, Opening, call, likely_choices
+from skillgrid.attempts.clients.base import AgentClient, CatalogEntry, Opening, call, likely_choices
 from skillgrid.attempts.toolbox import Toolbox
-from skillgrid.attempts.tools import Result
+from skillgrid.attempts.tools import ToolResult
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.messages import object_schema, system, user
 from skillgrid.prompts import render
 
 
-def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
+def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
     offer, case, tools = toolbox.offer, toolbox.case, []
-    show = partial(render, "generic", shelf=toolbox.shelf)
+    show = partial(render, "generic", skill_location=toolbox.skill_location)
 
-    def instructions(skill: Skill) -> Result:
-        return Result(show("skill", skill=skill))
+    def instructions(skill: Skill) -> ToolResult:
+        return ToolResult(show("skill", skill=skill))
 
     if catalog:
         names = object_schema(name={"type": "string", "enum": [e.skill.name for e in catalog]})
@@ -34,4 +34,4 @@ def _begin(toolbox: Toolbox, catalog: list[Entry]) -> Opening:
     return Opening([system(text), user(case.prompt)], tools, toolbox, likely_calls)
 
 
-CLIENT = Client(_begin)
+CLIENT = AgentClient(_begin)

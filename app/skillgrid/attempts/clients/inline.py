@@ -1,17 +1,17 @@
 """The whole skill in the system prompt, for models without tool calls."""
 
-from skillgrid.attempts.clients.base import Client, Entry, Opening
+from skillgrid.attempts.clients.base import AgentClient, CatalogEntry, Opening
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.kit.terms import ActivationSource, Arm
 from skillgrid.llm.messages import system, user
 from skillgrid.prompts import render
 
 
-def _begin(toolbox: Toolbox, _catalog: list[Entry]) -> Opening:
+def _begin(toolbox: Toolbox, _catalog: list[CatalogEntry]) -> Opening:
     offer, case = toolbox.offer, toolbox.case
     arm = Arm.BASELINE if toolbox.attached else offer.arm
     text = render("inline", "system", skill=offer.skill, arm=arm, files=case.readable_files)
     return Opening([system(text), user(case.prompt)], [], toolbox, [])
 
 
-CLIENT = Client(_begin, activation_source=ActivationSource.JUDGE)
+CLIENT = AgentClient(_begin, activation_source=ActivationSource.JUDGE)

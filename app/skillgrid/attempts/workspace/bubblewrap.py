@@ -42,7 +42,7 @@ class NoSandbox(Exception):
 
 
 @dataclass(frozen=True)
-class Walls:
+class SandboxLimits:
     """What the operator lets every command have."""
 
     memory_bytes: int
@@ -54,7 +54,7 @@ class Walls:
 
 
 @dataclass(frozen=True)
-class Jail:
+class SandboxProcess:
     """A sandbox whose command is about to start."""
 
     process: "subprocess.Popen[bytes]"
@@ -78,7 +78,7 @@ class Jail:
         waiting.register(self.init, select.POLLIN)
         waiting.poll()
 
-    def limit_passed(self, walls: Walls, plan: WorkspacePlan) -> Limit | None:
+    def limit_passed(self, walls: SandboxLimits, plan: WorkspacePlan) -> Limit | None:
         with suppress(OSError):  # It may have just ended.
             statuses = [_status(each) for each in (self.root / "proc").glob("[0-9]*")]
             if sum(_field(text, "Threads") for text in statuses) > walls.processes:
@@ -104,8 +104,8 @@ def _field(status: str, name: str) -> int:
 
 @contextmanager
 def jailed(
-    command: str, nodes: Mapping[str, Node], walls: Walls, plan: WorkspacePlan
-) -> Iterator[Jail]:
+    command: str, nodes: Mapping[str, Node], walls: SandboxLimits, plan: WorkspacePlan
+) -> Iterator[SandboxProcess]:
     """Raises NoSandbox, or OSError."""
     if (program := shutil.which("bwrap")) is None:
         raise NoSandbox("bubblewrap is not installed")
@@ -156,7 +156,7 @@ def jailed(
         for path in (HOME, _SCRATCH[0]):
             folders.append(os.open(f"{root}{path}", os.O_RDONLY | os.O_DIRECTORY))
             stack.callback(os.close, folders[-1])
-        jail = Jail(process, process.stdout.fileno(), root, folders[0], folders[1], init)
+        jail = SandboxProcess(process, process.stdout.fileno(), root, folders[0], folders[1], init)
         stack.callback(jail.end)
         yield jail
 
@@ -175,7 +175,7 @@ def _unprivileged() -> dict[str, Any]:
     return {"user": _NOBODY, "group": _NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
 
 
-def _mounts(walls: Walls, disk_bytes: int) -> Iterator[str]:
+def _mounts(walls: SandboxLimits, disk_bytes: int) -> Iterator[str]:
     yield from ("--proc", "/proc", "--dev", "/dev")
     for folder in (HOME, *_SCRATCH):
         yield from ("--size", str(disk_bytes), "--tmpfs", folder)

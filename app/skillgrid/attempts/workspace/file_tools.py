@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from skillgrid.attempts.tools import TEXT, Result, Tool, shortened, text_argument
+from skillgrid.attempts.tools import TEXT, Tool, ToolResult, shortened, text_argument
 from skillgrid.attempts.workspace.tree import Refused
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.cases.patterns import read_pattern
@@ -77,17 +77,17 @@ class FileTools:
 
 
 def _tool(name: str, description: str, act: Callable[..., str], *keys: str) -> Tool:
-    async def use(call: ToolCall) -> Result:
+    async def use(call: ToolCall) -> ToolResult:
         given = {key: text_argument(call, key) for key in keys}
         if given["path"] is None:
             given["path"] = text_argument(call, "file_path") or (
                 "." if keys[-1] == "path" else None
             )
         if None in given.values():
-            return Result(f"Error: the arguments must be the strings {', '.join(keys)}.")
+            return ToolResult(f"Error: the arguments must be the strings {', '.join(keys)}.")
         try:
             return shortened(await asyncio.to_thread(partial(act, **given)), "[Nothing found.]")
         except (Refused, ValueError) as refusal:
-            return Result(f"Error: {refusal}")
+            return ToolResult(f"Error: {refusal}")
 
     return Tool(name, description, object_schema(**dict.fromkeys(keys, TEXT)), use)

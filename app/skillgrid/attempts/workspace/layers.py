@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skillgrid.attempts.offer import Offer
-from skillgrid.attempts.skill_location import Shelf
+from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import as_bytes
@@ -33,7 +33,7 @@ def _skills_in(overlay: Mapping[str, bytes]) -> dict[str, Skill]:
 
 
 def lay_out(
-    offer: Offer, case: Case, setup: Mapping[str, bytes], shelf: Shelf
+    offer: Offer, case: Case, setup: Mapping[str, bytes], skill_location: SkillLocation
 ) -> tuple[Tree, Offer]:
     """The suite's overlay, the case's, the skills, then the case's files.
 
@@ -49,7 +49,11 @@ def lay_out(
     skills = [*offer.competitors, *[offer.skill] * shelved]
     layers = [
         {path: data for path, data in overlay.items() if not path.startswith(stale)},
-        {shelf.path(skill, file): data for skill in skills for file, data in skill.files.items()},
+        {
+            skill_location.path(skill, file): data
+            for skill in skills
+            for file, data in skill.files.items()
+        },
         as_bytes(case.files),
     ]
     return Tree(layers), offer

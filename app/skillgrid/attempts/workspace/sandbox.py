@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-from skillgrid.attempts.workspace.bubblewrap import Jail, NoSandbox, Walls, jailed
+from skillgrid.attempts.workspace.bubblewrap import NoSandbox, SandboxLimits, SandboxProcess, jailed
 from skillgrid.attempts.workspace.schemas import CommandResult, Node, WorkspacePlan
 from skillgrid.attempts.workspace.transfer import collect, stamp
 from skillgrid.kit.terms import Limit
@@ -24,7 +24,7 @@ _OFF = "The shell is off: "
 
 
 class Sandbox:
-    def __init__(self, walls: Walls, concurrency: int, *, enabled: bool) -> None:
+    def __init__(self, walls: SandboxLimits, concurrency: int, *, enabled: bool) -> None:
         self._walls = walls
         # Threads of its own, as bubblewrap dies with the thread that started it.
         self._threads = ThreadPoolExecutor(concurrency, "sandbox")
@@ -100,7 +100,12 @@ class Sandbox:
         )
 
     def _watch(
-        self, jail: Jail, plan: WorkspacePlan, deadline: float, abandoned: Event, output: bytearray
+        self,
+        jail: SandboxProcess,
+        plan: WorkspacePlan,
+        deadline: float,
+        abandoned: Event,
+        output: bytearray,
     ) -> Limit | None:
         """Until the command ends, or must be ended."""
         readable, next_look = select.poll(), 0.0

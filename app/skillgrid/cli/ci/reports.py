@@ -14,7 +14,7 @@ from skillgrid.client import Client
 from skillgrid.formats.markdown import bullets, paragraphs, table
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import clip, count
-from skillgrid.local.skill_folder import naming
+from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Run
 
@@ -23,7 +23,7 @@ _MOST_LINES = 40
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReportEntry:
     asset: str
     suite: str
     run: Run | None
@@ -39,7 +39,7 @@ class Reports:
     api: Client
     git: Git
     code: ExitCode
-    entries: Sequence[Entry]
+    entries: Sequence[ReportEntry]
     without_cases: Sequence[str]
     warnings: Sequence[str]
 
@@ -61,7 +61,7 @@ class Reports:
             "summary.md": paragraphs(self._markdown()).encode(),
             "summary.json": to_json(self._summary(), indent=2) + b"\n",
         }
-        with naming(folder):
+        with errors_with_path(folder):
             for name, content in files.items():
                 (folder / name).write_bytes(content)
 
@@ -129,7 +129,7 @@ class Reports:
                     bullets([*(clip(x, 280) for x in lines[:_MOST_LINES]), *more_lines]),
                 )
 
-    def _failures(self, entry: Entry) -> Iterator[str]:
+    def _failures(self, entry: ReportEntry) -> Iterator[str]:
         if not (entry.run and entry.run.report and entry.run.report.cells.failed):
             return
         run = entry.run
@@ -146,7 +146,7 @@ class Reports:
                 yield f"{entry.asset}, {cell.case_key} ({standing}, {trial.id}): {trial.reason}"
 
 
-def _row(entry: Entry) -> list[object]:
+def _row(entry: ReportEntry) -> list[object]:
     report = entry.run.report if entry.run else None
     figures = [report.summary, report.advisory.failed] if report else ["", ""]
     return [entry.asset, entry.suite, entry.result, *figures]

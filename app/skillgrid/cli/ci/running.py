@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from skillgrid.cli.ci.reports import Entry, Reports
+from skillgrid.cli.ci.reports import ReportEntry, Reports
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
 from skillgrid.cli.running import prepare_all, run_in_turn, worst_code
@@ -13,10 +13,10 @@ from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.client import Client
 from skillgrid.kit.terms import KindName
 from skillgrid.kit.text import count
-from skillgrid.local.assets import Finder
+from skillgrid.local.assets import AssetFinder
 from skillgrid.local.project_file import load_project_file
 from skillgrid.local.repository import Repository
-from skillgrid.local.skill_folder import naming
+from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.scoring.graduation_schemas import Standing
 
 
@@ -32,8 +32,8 @@ def run_ci(
     git = repository.head(project.default_branch)
     # GitHub gives a commit of all zeros for a branch's first push.
     since = since if since and since.strip("0") else None
-    found = Finder(repository, project, repository.fork_point(since) if since else None).find()
-    with naming(folder := out_folder or repository.root / project.out):
+    found = AssetFinder(repository, project, repository.fork_point(since) if since else None).find()
+    with errors_with_path(folder := out_folder or repository.root / project.out):
         if not folder.exists():
             folder.mkdir(parents=True)
             (folder / ".gitignore").write_text("*\n")
@@ -50,7 +50,7 @@ def run_ci(
             pass_gate(out, [each.estimate for each in prepared], given, yes=False, ask=False)
         runs = run_in_turn(out, session, prepared, given, as_json=False)
         entries = [
-            Entry(paths[each.local.path], each.file.suite_name, run)
+            ReportEntry(paths[each.local.path], each.file.suite_name, run)
             for each, run in zip(prepared, [*runs, *[None] * len(prepared)], strict=False)
         ]
         idle = [path for path in found.assets if all(entry.asset != path for entry in entries)]
@@ -69,7 +69,7 @@ def run_ci(
     return code
 
 
-def _warnings(api: Client, entries: Sequence[Entry]) -> Iterator[str]:
+def _warnings(api: Client, entries: Sequence[ReportEntry]) -> Iterator[str]:
     ran = [(entry.asset, entry.run) for entry in entries if entry.run]
     if new := list(dict.fromkeys(asset for asset, run in ran if run.reference_run_id is None)):
         yield (

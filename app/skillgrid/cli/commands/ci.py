@@ -7,7 +7,7 @@ from urllib.parse import quote
 import typer
 
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.options import AsJson, Budget, OnlySuite, Server, Skill
+from skillgrid.cli.options import AsJson, BudgetUsd, OnlySuite, Server, SkillArgument
 from skillgrid.cli.terminal import console, plain, print_table
 from skillgrid.kit.problems import Invalid, NotFound
 from skillgrid.kit.terms import Decision
@@ -30,7 +30,7 @@ def ci(
         Path | None, typer.Option(help="Default: skillgrid.toml, at the top.")
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="For the reports.")] = None,
-    budget: Budget = None,
+    budget: BudgetUsd = None,
     server: Server = None,
 ) -> None:
     """Run a Git repository's assets under one budget, and write reports. It never asks."""
@@ -67,7 +67,7 @@ def review(
 
 @graduation.command("list")
 def list_standings(
-    skill: Skill, suite: OnlySuite = None, server: Server = None, as_json: AsJson = False
+    skill: SkillArgument, suite: OnlySuite = None, server: Server = None, as_json: AsJson = False
 ) -> None:
     """Show how close each case is."""
     from skillgrid.cli.session import open_session
@@ -104,7 +104,7 @@ def list_standings(
 
 @graduation.command()
 def approve(
-    skill: Skill,
+    skill: SkillArgument,
     keys: _Keys,
     approver: _Approver,
     reason: _Reason = None,
@@ -117,7 +117,7 @@ def approve(
 
 @graduation.command()
 def rollback(
-    skill: Skill,
+    skill: SkillArgument,
     keys: _Keys,
     approver: _Approver,
     reason: _Reason = None,

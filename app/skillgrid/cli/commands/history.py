@@ -14,7 +14,7 @@ from skillgrid.cli.options import (
     OnlySuite,
     RunId,
     Server,
-    Skill,
+    SkillArgument,
 )
 from skillgrid.cli.terminal import console, plain, print_table
 from skillgrid.kit.terms import ExportFormat, KindName, RunStatus
@@ -98,7 +98,7 @@ def export(
 
 @app.command()
 def history(
-    skill: Skill,
+    skill: SkillArgument,
     suite: OnlySuite = None,
     server: Server = None,
     as_json: AsJson = False,

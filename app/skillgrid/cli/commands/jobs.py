@@ -5,7 +5,15 @@ from typing import Annotated, Literal
 import typer
 
 from skillgrid.cli.exits import finish
-from skillgrid.cli.options import AllowUnpriced, AsJson, Budget, EarlierRun, LaterRun, Server, Yes
+from skillgrid.cli.options import (
+    AllowUnpriced,
+    AsJson,
+    BudgetUsd,
+    EarlierRun,
+    LaterRun,
+    Server,
+    Yes,
+)
 
 app = typer.Typer()
 judges = typer.Typer(no_args_is_help=True, help="Find out whether a judge can be trusted.")
@@ -17,7 +25,7 @@ def confirm(
     first: EarlierRun,
     second: LaterRun = None,
     repeats: Annotated[int | None, typer.Option(help="On each version; at least 5.")] = None,
-    budget: Budget = None,
+    budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
     yes: Yes = False,
     server: Server = None,
@@ -49,7 +57,7 @@ def check(
     half: Annotated[
         Literal["tuning", "held_out"] | None, typer.Option(help="Only one half of the answers.")
     ] = None,
-    budget: Budget = None,
+    budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
     yes: Yes = False,
     server: Server = None,
