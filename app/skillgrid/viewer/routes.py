@@ -1,3 +1,6 @@
+"""The routes that serve the viewer's page and its files."""
+
+import json
 from functools import cache
 from pathlib import Path
 
@@ -5,6 +8,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from skillgrid.kit.problems import NotFound
+from skillgrid.kit.terms import ClientName
 from skillgrid.viewer.files import STATIC
 
 router = APIRouter(include_in_schema=False)
@@ -29,11 +33,14 @@ _HEADERS = {
 @cache
 def _files() -> dict[str, bytes]:
     found = (path for path in STATIC.rglob("*") if path.suffix in _MEDIA_TYPES)
-    return {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in found}
+    files = {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in found}
+    # Written here, so that a new client needs no edit of the viewer.
+    files["lib/clients.js"] = f"export const CLIENTS = {json.dumps(list(ClientName))};\n".encode()
+    return files
 
 
 @router.get("/")
-async def lead_to_viewer() -> Response:
+async def redirect_to_viewer() -> Response:
     return RedirectResponse("/ui")
 
 

@@ -1,27 +1,22 @@
 """Clients: the ways in which agent programs present skills to a model.
 
-A client's version is that of its prompt file.
+Each member of `ClientName` has a module here, named as it is, which defines `CLIENT`.
 """
 
 from collections.abc import Mapping
+from importlib import import_module
 
-from skillgrid.attempts.clients import claude_code, codex, gemini_cli, generic, inline
 from skillgrid.attempts.clients.base import AgentClient
 from skillgrid.kit.terms import ClientName
 
 CLIENTS: Mapping[ClientName, AgentClient] = {
-    ClientName.GENERIC: generic.CLIENT,
-    ClientName.INLINE: inline.CLIENT,
-    ClientName.CLAUDE_CODE: claude_code.CLIENT,
-    ClientName.CODEX: codex.CLIENT,
-    ClientName.GEMINI_CLI: gemini_cli.CLIENT,
-}
-_BY_MAKER = {
-    "anthropic": ClientName.CLAUDE_CODE,
-    "openai": ClientName.CODEX,
-    "google": ClientName.GEMINI_CLI,
+    name: import_module(f"{__name__}.{name.replace('-', '_')}").CLIENT for name in ClientName
 }
 
 
 def native_client(provider: str) -> ClientName:
-    return _BY_MAKER.get(provider, ClientName.GENERIC)
+    """Return the client that `native` stands for with this maker's models."""
+    for name, client in CLIENTS.items():
+        if client.native_for == provider:
+            return name
+    return ClientName.GENERIC

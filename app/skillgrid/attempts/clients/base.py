@@ -1,4 +1,4 @@
-"""What every client is made of."""
+"""The parts that every client is made of."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ class CatalogEntry:
 
 @dataclass(frozen=True)
 class Opening:
-    """How a conversation starts."""
+    """The messages and tools with which a conversation starts."""
 
     messages: list[Message]
     tools: list[Tool]
@@ -35,18 +35,19 @@ class Opening:
     likely_calls: list[ToolCall]
     """The tool calls of a model that does as the case expects, for the estimate."""
     applied: bool | None = None
+    """For an instruction: whether its `applyTo` let it in."""
 
     def with_system(self, more: str) -> Self:
         first, *rest = self.messages
         return replace(self, messages=[system(f"{first['content']}\n\n{more}"), *rest])
 
     def with_attachment(self, asset: Skill) -> Self:
-        """A prompt goes before the user's own words, and an instruction after the system's."""
+        """Add a prompt before the user's own words, or an instruction after the system's."""
         case = self.toolbox.case
         if asset.type is SkillType.PROMPT:
             *earlier, last = self.messages
             *reminders, said = texts_of(last)
-            blocks = filter(None, [*reminders, filled(asset, case), said])
+            blocks = [text for text in (*reminders, filled(asset, case), said) if text]
             return replace(self, messages=[*earlier, user(*blocks)])
         if not applies(asset, case):
             return replace(self, applied=False)
@@ -55,15 +56,15 @@ class Opening:
 
 @dataclass(frozen=True)
 class CatalogLimits:
-    """What a client does to a catalog. By default, nothing."""
+    """The ways in which a client shortens its catalog. The defaults leave it whole."""
 
     text_of: Callable[[Skill], str] = lambda skill: skill.description
     hidden_by: Callable[[Skill], str | None] = lambda _: None
-    """The setting that keeps a skill out of the catalog, if one does."""
+    """Returns the setting that keeps a skill out of the catalog, if one does."""
     cap: int | None = None
-    """On one description, in characters."""
+    """The most characters of one description."""
     budget: Callable[[int | None], int | None] = lambda _: None
-    """For the whole catalog, given the model's context in tokens."""
+    """Returns the size of the whole catalog, given the model's context in tokens."""
     squeeze: Callable[[list[CatalogEntry], int], list[CatalogEntry]] = lambda entries, _: entries
     """Makes a catalog fit its budget."""
 
@@ -79,12 +80,19 @@ class CatalogLimits:
 
 @dataclass(frozen=True)
 class AgentClient:
+    """One way of presenting skills to a model."""
+
     begin: Callable[[Toolbox, list[CatalogEntry]], Opening]
+    prompt: str
+    """The name of the prompt file that it renders. That file's version is the client's."""
     skill_location: SkillLocation = field(default_factory=SkillLocation)
     limits: CatalogLimits = CatalogLimits()
     activation_source: ActivationSource = ActivationSource.OBSERVED
+    native_for: str | None = None
+    """The maker whose models get this client when a request says `native`."""
 
     def open(self, toolbox: Toolbox) -> Opening:
+        """Return the start of a trial's conversation, with its workspace and attachment."""
         offer = toolbox.offer
         toolbox.hidden = [skill for skill in offer.listed if self.limits.hidden_by(skill)]
         opening = self.begin(toolbox, self.limits.catalog(offer.listed, offer.context_tokens))
@@ -100,7 +108,7 @@ def call(tool: str, /, **arguments: str) -> ToolCall:
 
 
 def likely_choices(toolbox: Toolbox, catalog: Sequence[CatalogEntry]) -> list[Skill]:
-    """The skill that a model would load if it did as the case expects, if there is one."""
+    """Return the skill, if any, that a model would load if it did as the case expects."""
     case = toolbox.case
     wanted = case.expected_skill if case.should_trigger is False else toolbox.offer.skill.name
     return [entry.skill for entry in catalog if entry.skill.name == wanted]

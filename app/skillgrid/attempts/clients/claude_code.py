@@ -1,4 +1,4 @@
-"""As Claude Code: a reminder inside the user's turn, and a `Skill` tool."""
+"""An imitation of Claude Code: a reminder inside the user's turn, and a `Skill` tool."""
 
 from functools import partial
 
@@ -18,9 +18,10 @@ from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import system, user
 from skillgrid.prompts import render
 
+_PROMPT = "claude-code"
 _SKILL_LOCATION = SkillLocation(".claude/skills", open=True)
 _HIDING_KEY = "disable-model-invocation"
-_render = partial(render, "claude-code", skill_location=_SKILL_LOCATION)
+_render = partial(render, _PROMPT, skill_location=_SKILL_LOCATION)
 
 
 def _text_of(skill: Skill) -> str:
@@ -36,7 +37,7 @@ def _budget(context_tokens: int | None) -> int:
 
 
 def _squeeze(entries: list[CatalogEntry], budget: int) -> list[CatalogEntry]:
-    """Every name stays. The least used lose their descriptions; here, the last listed do."""
+    """Keep every name, and drop the last descriptions. Claude Code drops the least used."""
     spare = budget - sum(len(f"- {entry.skill.name}\n") for entry in entries)
     kept = []
     for entry in entries:
@@ -50,9 +51,9 @@ def _instructions(skill: Skill) -> ToolResult:
 
 
 def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
-    case, forced = toolbox.case, toolbox.forced
+    case = toolbox.case
     tools = [toolbox.read_tool("Read", "file_path"), toolbox.shell_tool("Bash")]
-    reminders = [_render("loaded", skill=forced)] if forced else []
+    reminders = [_render("loaded", skill=toolbox.forced)] if toolbox.forced else []
     if catalog:
         parameters = {
             "type": "object",
@@ -70,5 +71,11 @@ def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
 
 
 CLIENT = AgentClient(
-    _begin, _SKILL_LOCATION, CatalogLimits(_text_of, _hidden_by, 1536, _budget, _squeeze)
+    _begin,
+    prompt=_PROMPT,
+    skill_location=_SKILL_LOCATION,
+    limits=CatalogLimits(
+        text_of=_text_of, hidden_by=_hidden_by, cap=1536, budget=_budget, squeeze=_squeeze
+    ),
+    native_for="anthropic",
 )

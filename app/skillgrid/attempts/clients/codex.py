@@ -1,4 +1,4 @@
-"""As Codex: a developer message with each skill's path, and no tool but the shell."""
+"""An imitation of Codex: a developer message with each skill's path, and only a shell."""
 
 import shlex
 from bisect import bisect_right
@@ -26,10 +26,11 @@ from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import system, user
 from skillgrid.prompts import render
 
+_PROMPT = "codex"
 _SKILL_LOCATION = SkillLocation(".agents/skills", open=True)
 _POLICY_FILE = "agents/openai.yaml"
 _CAP = 1024
-_render = partial(render, "codex", skill_location=_SKILL_LOCATION)
+_render = partial(render, _PROMPT, skill_location=_SKILL_LOCATION)
 
 
 def _hidden_by(skill: Skill) -> str | None:
@@ -44,24 +45,29 @@ def _budget(context_tokens: int | None) -> int:
     return context_tokens * 4 * 2 // 100 if context_tokens else 8000
 
 
-def _bytes(entry: CatalogEntry, length: int) -> int:
-    name, location = entry.skill.name, _SKILL_LOCATION.main_file(entry.skill)
-    return len(f"- {name}: {entry.description[:length]} (file: {location})\n".encode())
+def _entry_bytes(entry: CatalogEntry, length: int) -> int:
+    location = _SKILL_LOCATION.main_file(entry.skill)
+    return len(f"- {entry.skill.name}: {entry.description[:length]} (file: {location})\n".encode())
 
 
 def _squeeze(entries: list[CatalogEntry], budget: int) -> list[CatalogEntry]:
-    """Characters are dealt out in turn, so long descriptions lose their tails. Then entries go."""
-    kept = entries[: bisect_right(list(accumulate(_bytes(e, 0) for e in entries)), budget)]
-    length = bisect_right(range(1, _CAP + 1), budget, key=lambda n: sum(_bytes(e, n) for e in kept))
+    """Keep the entries whose names fit, and cut descriptions to the longest length that fits."""
+    running_bytes = list(accumulate(_entry_bytes(entry, 0) for entry in entries))
+    kept = entries[: bisect_right(running_bytes, budget)]
+
+    def catalog_bytes(length: int) -> int:
+        return sum(_entry_bytes(entry, length) for entry in kept)
+
+    length = bisect_right(range(1, _CAP + 1), budget, key=catalog_bytes)
     return [CatalogEntry(entry.skill, entry.description[:length]) for entry in kept]
 
 
 def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
-    case, forced = toolbox.case, toolbox.forced
+    case = toolbox.case
     messages = [system(_render("system", files=case.files))]
     if catalog:
         messages.append({"role": "developer", "content": _render("catalog", catalog=catalog)})
-    loaded = [_render("loaded", skill=forced)] if forced else []
+    loaded = [_render("loaded", skill=toolbox.forced)] if toolbox.forced else []
     paths = [*case.files, *map(_SKILL_LOCATION.main_file, likely_choices(toolbox, catalog))]
     likely_calls = [call("shell", command=shlex.join(["cat", path])) for path in paths]
     messages.append(user(*loaded, case.prompt))
@@ -73,6 +79,14 @@ def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
 
 CLIENT = AgentClient(
     _begin,
-    _SKILL_LOCATION,
-    CatalogLimits(lambda s: one_line(s.description), _hidden_by, _CAP, _budget, _squeeze),
+    prompt=_PROMPT,
+    skill_location=_SKILL_LOCATION,
+    limits=CatalogLimits(
+        text_of=lambda skill: one_line(skill.description),
+        hidden_by=_hidden_by,
+        cap=_CAP,
+        budget=_budget,
+        squeeze=_squeeze,
+    ),
+    native_for="openai",
 )

@@ -1,4 +1,4 @@
-"""As Gemini CLI: XML after the core rules, and a tool whose argument is one of the names."""
+"""An imitation of Gemini CLI: XML after the core rules, and a tool that takes a skill's name."""
 
 from functools import partial
 
@@ -10,8 +10,9 @@ from skillgrid.formats.skill import Skill
 from skillgrid.llm.messages import object_schema, system, user
 from skillgrid.prompts import render
 
+_PROMPT = "gemini-cli"
 _SKILL_LOCATION = SkillLocation(".gemini/skills")
-_render = partial(render, "gemini-cli", skill_location=_SKILL_LOCATION)
+_render = partial(render, _PROMPT, skill_location=_SKILL_LOCATION)
 
 
 def _instructions(skill: Skill) -> ToolResult:
@@ -32,4 +33,4 @@ def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
     return Opening([system(text), user(case.prompt)], tools, toolbox, likely_calls)
 
 
-CLIENT = AgentClient(_begin, _SKILL_LOCATION)
+CLIENT = AgentClient(_begin, prompt=_PROMPT, skill_location=_SKILL_LOCATION, native_for="google")

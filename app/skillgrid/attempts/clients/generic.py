@@ -1,4 +1,4 @@
-"""A catalog in the system prompt, and a tool that loads a skill."""
+"""The default client: a catalog in the system prompt, and a tool that loads a skill."""
 
 from functools import partial
 
@@ -9,14 +9,17 @@ from skillgrid.formats.skill import Skill
 from skillgrid.llm.messages import object_schema, system, user
 from skillgrid.prompts import render
 
+_PROMPT = "generic"
+
 
 def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
-    offer, case, tools = toolbox.offer, toolbox.case, []
-    show = partial(render, "generic", skill_location=toolbox.skill_location)
+    offer, case = toolbox.offer, toolbox.case
+    render_part = partial(render, _PROMPT, skill_location=toolbox.skill_location)
 
     def instructions(skill: Skill) -> ToolResult:
-        return ToolResult(show("skill", skill=skill))
+        return ToolResult(render_part("skill", skill=skill))
 
+    tools = []
     if catalog:
         names = object_schema(name={"type": "string", "enum": [e.skill.name for e in catalog]})
         tools.append(toolbox.load_tool("activate_skill", "name", names, instructions))
@@ -30,8 +33,8 @@ def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
         *(call("read_file", path=path) for path in case.files),
         *(call("activate_skill", name=skill.name) for skill in likely_choices(toolbox, catalog)),
     ]
-    text = show("system", catalog=catalog, skill=toolbox.forced, files=case.files)
+    text = render_part("system", catalog=catalog, skill=toolbox.forced, files=case.files)
     return Opening([system(text), user(case.prompt)], tools, toolbox, likely_calls)
 
 
-CLIENT = AgentClient(_begin)
+CLIENT = AgentClient(_begin, prompt=_PROMPT)

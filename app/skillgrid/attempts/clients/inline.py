@@ -1,4 +1,4 @@
-"""The whole skill in the system prompt, for models without tool calls."""
+"""The client for models without tool calls: the whole skill is in the system prompt."""
 
 from skillgrid.attempts.clients.base import AgentClient, CatalogEntry, Opening
 from skillgrid.attempts.toolbox import Toolbox
@@ -6,12 +6,14 @@ from skillgrid.kit.terms import ActivationSource, Arm
 from skillgrid.llm.messages import system, user
 from skillgrid.prompts import render
 
+_PROMPT = "inline"
+
 
 def _begin(toolbox: Toolbox, _catalog: list[CatalogEntry]) -> Opening:
     offer, case = toolbox.offer, toolbox.case
     arm = Arm.BASELINE if toolbox.attached else offer.arm
-    text = render("inline", "system", skill=offer.skill, arm=arm, files=case.readable_files)
+    text = render(_PROMPT, "system", skill=offer.skill, arm=arm, files=case.readable_files)
     return Opening([system(text), user(case.prompt)], [], toolbox, [])
 
 
-CLIENT = AgentClient(_begin, activation_source=ActivationSource.JUDGE)
+CLIENT = AgentClient(_begin, prompt=_PROMPT, activation_source=ActivationSource.JUDGE)

@@ -1,5 +1,6 @@
 // The kind of run, its models and its judge.
 
+import { CLIENTS } from "../lib/clients.js"; // The server writes this file.
 import { h, show } from "../lib/dom.js";
 import { words } from "../lib/format.js";
 import { action, form } from "../parts/actions.js";
@@ -13,7 +14,7 @@ const KINDS = [
   ["artifact", "Artifact: did it write the right files?"],
   ["conformance", "Conformance: does it keep its contract?"],
 ];
-const CLIENTS = ["generic", "native", "claude-code", "codex", "gemini-cli", "inline"];
+const CLIENT_CHOICES = ["generic", "native", ...CLIENTS.filter((name) => name !== "generic" && name !== "inline"), "inline"];
 
 export function modelsSection(draft, usable) {
   const bound = (name) => ({ value: draft.now[name], oninput: (event) => draft.set({ [name]: event.target.value }) });
@@ -47,7 +48,7 @@ export function modelsSection(draft, usable) {
     setModels([...others, { model: model.trim(), client }]);
     name.value = "";
   }
-  const adding = form("Add model", [field("Model", name), field("Client", select(CLIENTS.map((each) => [each, each]), { name: "client" }))], add);
+  const adding = form("Add model", [field("Model", name), field("Client", select(CLIENT_CHOICES.map((each) => [each, each]), { name: "client" }))], add);
   adding.querySelector("button").className = "";
   return h(
     "section.card",
