@@ -1,1 +1,1 @@
-"""Offering a skill to a model, and recording what the model does."""
+"""Attempts: a skill is offered to a model, and what the model does is recorded."""

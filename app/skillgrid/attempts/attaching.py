@@ -28,23 +28,28 @@ _MOST_WILDCARDS = 5
 
 
 def filled(prompt: Skill, case: Case) -> str:
+    """Return the prompt's body, with each `${input:name}` replaced by its value."""
     values = {name: _value(prompt, case, name) for name, _ in _VARIABLE.findall(prompt.body)}
-    return _VARIABLE.sub(
-        lambda v: _NOT_GIVEN if values[v[1]] is None else values[v[1]] or "", prompt.body
-    )
+
+    def replacement(variable: re.Match[str]) -> str:
+        value = values[variable[1]]
+        return _NOT_GIVEN if value is None else value
+
+    return _VARIABLE.sub(replacement, prompt.body)
 
 
 def unfilled(prompt: Skill, case: Case) -> list[str]:
+    """Return the names of the prompt's variables for which the case has no value."""
     names = dict.fromkeys(name for name, _ in _VARIABLE.findall(prompt.body))
     return [name for name in names if _value(prompt, case, name) is None]
 
 
 def _value(prompt: Skill, case: Case, name: str) -> str | None:
-    """From the case's inputs, or a `name=value` in its prompt, or else the variable's own hint."""
+    """Find a value in the case's inputs, a `name=value` in its prompt, or the variable's hint."""
     if name in case.inputs:
         return case.inputs[name]
-    said = rf"""(?<![\w-]){re.escape(name)}=(?:"([^"]*)"|'([^']*)'|([^\s`]*[^\s`.,;]))"""
-    if found := re.search(said, case.prompt):
+    assignment = rf"""(?<![\w-]){re.escape(name)}=(?:"([^"]*)"|'([^']*)'|([^\s`]*[^\s`.,;]))"""
+    if found := re.search(assignment, case.prompt):
         return found[found.lastindex or 0]
     return next(
         (hint for own, hint in _VARIABLE.findall(prompt.body) if own == name and hint), None
@@ -52,24 +57,30 @@ def _value(prompt: Skill, case: Case, name: str) -> str | None:
 
 
 def applies(instruction: Skill, case: Case) -> bool:
-    """Always, if it has no `applyTo` or the case has no path."""
-    globs, said = _globs(instruction), "\n".join([case.prompt, *case.follow_ups])
-    paths = [*case.files, *case.missing_files, *_paths_named(said, globs)]
-    return not (paths and globs) or any(_matches(g, path) for g in globs for path in paths)
+    """Say whether `applyTo` matches a path of the case. With no globs or no paths, it does."""
+    globs = _globs(instruction)
+    user_text = "\n".join([case.prompt, *case.follow_ups])
+    paths = [*case.files, *case.missing_files, *_paths_named(user_text, globs)]
+    if not paths or not globs:
+        return True
+    return any(_matches(pattern, path) for pattern in globs for path in paths)
 
 
 def _paths_named(text: str, globs: Sequence[str]) -> Iterator[str]:
-    """A folder's ends with a slash."""
+    """Yield the paths that the text mentions. A folder's path ends with a slash."""
     for word in _URL.sub(" ", text[:100_000]).split():
         for written in _WORD.findall(word[:500]):
             path = written.replace("\\", "/").rstrip(".").removeprefix("./")
             name = posixpath.basename(path)
             ending = name.rpartition(".")[2] if "." in name else ""
-            telling = ending in _ENDINGS or any(each.endswith(f".{ending}") for each in globs)
+            known_ending = ending in _ENDINGS or any(each.endswith(f".{ending}") for each in globs)
             is_file = (
-                ending[:1].isalpha() and ("/" in path or telling) and not _PRODUCT.fullmatch(path)
+                ending[:1].isalpha()
+                and ("/" in path or known_ending)
+                and not _PRODUCT.fullmatch(path)
             )
-            if is_file or name in _BARE_FILES or (path.endswith("/") and path.strip("/")):
+            is_folder = path.endswith("/") and path.strip("/") != ""
+            if is_file or is_folder or name in _BARE_FILES:
                 yield path
 
 
@@ -86,7 +97,8 @@ def _matches(pattern: str, path: str) -> bool:
     if path.endswith("/"):
         # Any file in it could be meant, so the folder decides, unless only the name is asked about.
         folder = posixpath.dirname(patterns[0])
-        patterns += [f"{folder}/*"] * (folder != "**")
+        if folder != "**":
+            patterns.append(f"{folder}/*")
         path += "file"
     if len(re.findall(r"\*+", pattern)) <= _MOST_WILDCARDS:
         with suppress(Exception):  # Too many alternatives, for which wcmatch has no public type.

@@ -1,4 +1,4 @@
-"""What came of putting one case to one target."""
+"""The record of one attempt: what came of putting one case to one target."""
 
 from typing import Literal
 
@@ -43,6 +43,7 @@ class Attempt(Output):
         return [call for turn in self.transcript for call in turn.tool_calls]
 
     def answer_to(self, user_turn: int | None) -> str:
+        """Return the model's answer to one of the user's turns, or with None its last."""
         if user_turn is None:
             return self.output
         replies = (t for t in self.transcript if t.role == "assistant" and t.subtask is None)

@@ -1,4 +1,4 @@
-"""What a shell command line asks for, read without running it."""
+"""A reader of shell command lines, which finds what they ask for without running them."""
 
 import posixpath
 import re
@@ -29,18 +29,18 @@ class ShellCommand:
     arguments: list[str]
     folder: str
     piped: bool
-    """Whether it is fed by the command before it."""
+    """Whether the command before it is piped into it."""
 
     @property
     def reads(self) -> bool:
-        """Whether it sees what is in the files that it names."""
+        """Whether the command sees the content of the files that it names."""
         if self.program in ("find", "xargs"):
             return not _READERS.isdisjoint(self.arguments)
         names_only = self.program in ("grep", "rg") and not _NAMES_ONLY.isdisjoint(self.arguments)
         return self.program in _READERS and not names_only
 
     def files_among(self, paths: Iterable[str]) -> list[str]:
-        """Those that it names: outright, by a pattern, or inside a script."""
+        """Return the paths that the command names: outright, by a pattern, or inside a script."""
         words = {w for each in self.arguments for w in (each, *re.findall(r"[\w./*~-]+", each))}
         named = {inside_home(word, self.folder) for word in words}
         patterns = [f"/{each}" for each in named if re.search(r"[*?]", each)]
@@ -55,20 +55,21 @@ class ShellCommand:
 
 
 def inside_home(path: str, folder: str = "") -> str:
-    """Relative to the working folder. One that lies outside starts with `..`."""
+    """Return the path relative to the working folder. One outside it starts with `..`."""
     written = re.sub(r"\A(?:~|\$HOME|\$PWD)(?=/|\Z)", HOME, path.replace("\\", "/"))
     return posixpath.relpath(posixpath.join(HOME, folder, written), HOME)
 
 
 def commands_in(line: str) -> list[ShellCommand]:
-    """A reader that gets its names from a variable or a pipe is given those that came before."""
+    """Split a command line into its commands.
+
+    A reader that gets its file names from a variable or a pipe is given the words before it.
+    """
     commands: list[ShellCommand] = []
     for command in _parse(line[:_LONGEST_PARSED], ""):
-        indirect = command.program == "xargs" or any(
-            re.match(r"\$[{\w]", a) for a in command.arguments
-        )
+        uses_variable = any(re.match(r"\$[{\w]", word) for word in command.arguments)
         earlier = [word for each in commands[-3:] for word in (each.program, *each.arguments)]
-        if command.reads and indirect:
+        if command.reads and (uses_variable or command.program == "xargs"):
             command = replace(command, arguments=[*command.arguments, *earlier][:500], piped=False)
         commands.append(command)
     return commands
@@ -79,9 +80,10 @@ def _parse(line: str, folder: str) -> Iterator[ShellCommand]:
     for inner in _SUBSTITUTION.finditer(line):
         yield from _parse(inner[1] or inner[2] or "", folder)
     for words, piped in _split(_SUBSTITUTION.sub("$OUTPUT", line)):
-        program, *arguments = [*dropwhile(_KEYWORD.fullmatch, words)] or ["true"]
+        program, *arguments = list(dropwhile(_KEYWORD.fullmatch, words)) or ["true"]
         if "=" in program:
-            program, arguments = "export", [program.partition("=")[2], *arguments]
+            arguments = [program.partition("=")[2], *arguments]
+            program = "export"
         program = posixpath.basename(program)
         if program in _SHELLS and len(arguments) > 1 and re.fullmatch(r"-\w*c", arguments[0]):
             yield from _parse(arguments[1], folder)
@@ -92,8 +94,11 @@ def _parse(line: str, folder: str) -> Iterator[ShellCommand]:
 
 
 def _split(line: str) -> Iterator[tuple[list[str], bool]]:
+    """Yield each command's words, and whether the command before it is piped into it."""
     lexer = shlex.shlex(line, posix=True, punctuation_chars="();|&\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    lexer.whitespace = " \t\r"
+    lexer.whitespace_split = True
+    lexer.commenters = ""
     try:
         tokens = list(lexer)
     except ValueError:  # An unclosed quote.
@@ -105,4 +110,5 @@ def _split(line: str) -> Iterator[tuple[list[str], bool]]:
             words.append(token)
         elif words:
             yield words, piped
-            words, piped = [], token.strip() == "|"
+            words = []
+            piped = token.strip() == "|"

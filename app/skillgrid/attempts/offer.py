@@ -20,6 +20,8 @@ class Offer:
 
     @cached_property
     def listed(self) -> list[Skill]:
-        """Competitors are listed in every arm, so that arms differ in the skill alone."""
-        skills = [*self.competitors, *([self.skill] if self.arm is Arm.DISCOVER else [])]
+        """The catalog's skills. Competitors are in every arm, so arms differ in the skill alone."""
+        skills = list(self.competitors)
+        if self.arm is Arm.DISCOVER:
+            skills.append(self.skill)
         return sorted(skills, key=lambda each: sha256(f"{self.seed}/{each.name}".encode()).digest())

@@ -1,4 +1,4 @@
-"""What is left of a description once a client has fitted it into a catalog."""
+"""A preview of what is left of a description once a client has fitted it into a catalog."""
 
 from collections.abc import Sequence
 
@@ -18,14 +18,17 @@ def preview(
         catalog = limits.catalog(skills, context_tokens)
         return next((entry.description for entry in catalog if entry.skill is skill), None)
 
-    whole, shown = limits.text_of(skill), shown_among(*competitors, skill)
+    whole = limits.text_of(skill)
+    shown = shown_among(*competitors, skill)
     depends_on_order = shown != shown_among(skill, *competitors)
     kept = len(whole if shown == whole else (shown or "").removesuffix("…"))
-    status, detail = _verdict(limits, skill, shown, f"{kept:,} of its {len(whole):,} characters")
+    status, detail = _status(limits, skill, shown, f"{kept:,} of its {len(whole):,} characters")
+    if depends_on_order:
+        detail += " That is when it is listed late."
     return ClientPreview(
         client=client,
         status=status,
-        detail=detail + " That is when it is listed late." * depends_on_order,
+        detail=detail,
         shown=shown,
         lost=whole[kept:],
         depends_on_order=depends_on_order,
@@ -34,7 +37,7 @@ def preview(
     )
 
 
-def _verdict(
+def _status(
     limits: CatalogLimits, skill: Skill, shown: str | None, part: str
 ) -> tuple[Status, str]:
     if setting := limits.hidden_by(skill):

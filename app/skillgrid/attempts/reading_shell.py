@@ -10,9 +10,10 @@ _LISTERS = ("fd", "find", "ls", "rg", "tree")
 _SILENT = ("[", "[[", "echo", "export", "for", "printf", "set", "test", "true")
 
 
-def pretend_to_run(line: str, files: Mapping[str, bytes]) -> str:
-    """Whatever reads a file prints it whole, and a pipe changes nothing."""
-    return "\n".join(filter(None, (_output(command, files) for command in commands_in(line))))
+def run_read_only(line: str, files: Mapping[str, bytes]) -> str:
+    """Return a command line's output. A reader prints files whole, and pipes change nothing."""
+    outputs = [_output(command, files) for command in commands_in(line)]
+    return "\n".join(output for output in outputs if output)
 
 
 def _output(command: ShellCommand, files: Mapping[str, bytes]) -> str:

@@ -1,4 +1,4 @@
-"""Where a client keeps skills."""
+"""The folder in which a client keeps skills."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from skillgrid.formats.skill import Skill
 
 class SkillLocation(NamedTuple):
     folder: str | None = None
-    """With none, a skill's files go by their own paths."""
+    """With no folder, a skill's files go by their own paths."""
     open: bool = False
     """Whether the files can be read before the skill is loaded. Reading SKILL.md then loads it."""
 

@@ -1,4 +1,4 @@
-"""What one trial's model can reach, and what it has reached for. Trials share none of it."""
+"""One trial's tools, and the record of the skills and files that its model has asked for."""
 
 import re
 import shlex
@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 
 from skillgrid.attempts.commands import HOME, commands_in, inside_home
 from skillgrid.attempts.offer import Offer
-from skillgrid.attempts.reading_shell import pretend_to_run
+from skillgrid.attempts.reading_shell import run_read_only
 from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.tools import TEXT, Tool, ToolResult, argument, shortened, text_argument
 from skillgrid.attempts.workspace.schemas import CommandResult, Shell
-from skillgrid.attempts.workspace.tree import Refused
+from skillgrid.attempts.workspace.tree import ToolError
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import as_bytes, readable
@@ -20,7 +20,7 @@ from skillgrid.kit.terms import Arm, SkillType
 from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import JsonSchema, ToolCall, object_schema
 
-_TELLING_CHARACTERS = 200
+_IDENTIFYING_CHARACTERS = 200
 _ALREADY_LOADED = "The skill is already loaded. Follow its instructions, and answer the user."
 
 
@@ -35,7 +35,7 @@ class Toolbox:
     """The listed skills that the model has asked for, in order, whether or not it got them."""
     opened_files: list[str] = field(default_factory=list)
     hidden: list[Skill] = field(default_factory=list)
-    """Those that the client keeps out of its catalog."""
+    """The skills that the client keeps out of its catalog."""
 
     def __post_init__(self) -> None:
         given = self.offer.skill if self.offer.arm is Arm.FORCED else None
@@ -45,9 +45,14 @@ class Toolbox:
         self._loaded = [self.forced] if self.forced else []
 
     def for_subtask(self, task: str) -> "Toolbox":
-        """On the same files, with no skill loaded. What it asks for, the trial has asked for."""
+        """Return a toolbox on the same files, with no skill loaded.
+
+        It shares `asked_for` with this one: what a sub-task asks for, the trial has asked for.
+        """
         fresh = replace(self, case=self.case.model_copy(update={"prompt": task}))
-        fresh.forced, fresh.attached, fresh._loaded = None, None, []
+        fresh.forced = None
+        fresh.attached = None
+        fresh._loaded = []
         return fresh
 
     @property
@@ -61,7 +66,7 @@ class Toolbox:
         parameters: JsonSchema,
         instructions: Callable[[Skill], ToolResult],
     ) -> Tool:
-        """The argument `key` names a skill."""
+        """Make the tool that loads the skill named in the argument `key`."""
 
         async def use(call: ToolCall) -> ToolResult:
             return self._load(call, key, instructions)
@@ -71,13 +76,11 @@ class Toolbox:
     def read_tool(self, name: str, key: str) -> Tool:
         async def use(call: ToolCall) -> ToolResult:
             written = text_argument(call, "path") or text_argument(call, "file_path")
-            self._note_attempts(written or call.arguments)
+            self._note_mentions(written or call.arguments)
             try:
-                path = (self.workspace.tree.resolve if self.workspace else inside_home)(
-                    written or "."
-                )
-            except Refused as refusal:
-                return ToolResult(f"Error: {refusal}")
+                path = self._resolve(written or ".")
+            except ToolError as error:
+                return ToolResult(f"Error: {error}")
             if (data := self._files().get(path)) is None:
                 return ToolResult(f"Error: there is no file {written or ''!r}.")
             self._note_reading(path)
@@ -90,27 +93,41 @@ class Toolbox:
             given = argument(call, "command")
             line = shlex.join(map(str, given)) if isinstance(given, list) else given
             if not isinstance(line, str):
-                self._note_attempts(call.arguments)
+                self._note_mentions(call.arguments)
                 return ToolResult('Error: the arguments must be {"command": "..."}.')
             files = self._files()
-            for command in (each for each in commands_in(line) if each.reads):
-                self._note_attempts(" ".join(command.arguments))
-                for path in command.files_among(files):
-                    self._note_reading(path)
+            for command in commands_in(line):
+                if command.reads:
+                    self._note_mentions(" ".join(command.arguments))
+                    for path in command.files_among(files):
+                        self._note_reading(path)
             if self.workspace and self.shell:
-                return ToolResult(_report(await self.workspace.run(self.shell, line)))
-            return shortened(pretend_to_run(line, files), "[No output.]")
+                return ToolResult(_describe_result(await self.workspace.run(self.shell, line)))
+            return shortened(run_read_only(line, files), "[No output.]")
 
         return Tool(name, f"Run a shell command in {HOME}.", object_schema(command=TEXT), use)
 
     def note_result(self, text: str) -> None:
-        """A real shell has more ways to print a skill than reading the command could find."""
-        shown = one_line(text) if self.workspace else ""
-        for skill in self.offer.listed if shown else []:
-            opening = one_line(skill.body)[:_TELLING_CHARACTERS]
-            others = (each.body for each in self._loaded if each is not skill)
-            if opening and opening in shown and not any(opening in one_line(b) for b in others):
+        """Count a skill as asked for if a tool's result shows the start of its body.
+
+        A real shell has more ways to print a skill than reading the command could find.
+        """
+        if not self.workspace:
+            return
+        shown = one_line(text)
+        for skill in self.offer.listed:
+            opening = one_line(skill.body)[:_IDENTIFYING_CHARACTERS]
+            others = (one_line(each.body) for each in self._loaded if each is not skill)
+            if opening and opening in shown and not any(opening in body for body in others):
                 self._ask_for(skill)
+
+    @property
+    def _readable_skills(self) -> list[Skill]:
+        """The skills whose files can be read before they are loaded."""
+        return self.offer.listed if self.skill_location.open else []
+
+    def _resolve(self, written: str) -> str:
+        return self.workspace.tree.resolve(written) if self.workspace else inside_home(written)
 
     def _load(
         self, call: ToolCall, key: str, instructions: Callable[[Skill], ToolResult]
@@ -138,26 +155,28 @@ class Toolbox:
         if skill in self.offer.listed and skill.name not in self.asked_for:
             self.asked_for.append(skill.name)
 
-    def _note_attempts(self, text: str) -> None:
-        """Reading a skill's main file is asking for it, even with the folder wrong."""
-        for skill in self.offer.listed if self.skill_location.open else []:
+    def _note_mentions(self, text: str) -> None:
+        """Count a skill as asked for if the text names its main file, even in the wrong folder."""
+        for skill in self._readable_skills:
             ending = re.escape(f"{skill.folder_name}/{skill.main_path}")
             if re.search(rf"(?i)(?<![\w-]){ending}", text):
                 self._ask_for(skill)
 
     def _note_reading(self, path: str) -> None:
-        for skill in self.offer.listed if self.skill_location.open else []:
+        for skill in self._readable_skills:
             if path == self.skill_location.path(skill, skill.main_path):
                 self._ask_for(skill)
+        if path in self.case.files:
+            return
         own = self.offer.skill
-        for file in own.resources if path not in self.case.files else []:
+        for file in own.resources:
             if path == self.skill_location.path(own, file) and file not in self.opened_files:
                 self.opened_files.append(file)
 
     def _files(self) -> dict[str, bytes]:
         if self.workspace:
             return self.workspace.tree.files
-        skills = [*(self.offer.listed if self.skill_location.open else []), *self._loaded]
+        skills = [*self._readable_skills, *self._loaded]
         return {
             self.skill_location.path(skill, file): data
             for skill in skills
@@ -165,7 +184,7 @@ class Toolbox:
         } | as_bytes(self.case.files)
 
 
-def _report(result: CommandResult) -> str:
+def _describe_result(result: CommandResult) -> str:
     ending = "It was stopped." if result.exit_code is None else f"Exit code {result.exit_code}."
     limits = "".join(f" It reached the limit on {limit}." for limit in result.limits_hit)
     return f"{result.output}\n[{ending}{limits}]".lstrip()

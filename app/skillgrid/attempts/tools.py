@@ -34,7 +34,8 @@ def argument(call: ToolCall, name: str) -> object:
 
 
 def text_argument(call: ToolCall, name: str) -> str | None:
-    return value if isinstance(value := argument(call, name), str) else None
+    value = argument(call, name)
+    return value if isinstance(value, str) else None
 
 
 def shortened(text: str, if_empty: str) -> ToolResult:

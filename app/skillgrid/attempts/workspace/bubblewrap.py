@@ -18,14 +18,24 @@ from skillgrid.attempts.workspace.schemas import Node, WorkspacePlan
 from skillgrid.attempts.workspace.transfer import pack
 from skillgrid.kit.terms import Limit
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
-_OF_ETC = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts")
+_SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_ETC_PATHS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts")
 _SCRATCH = ("/tmp", "/dev/shm")
+_ISOLATION = (
+    "--unshare-all",
+    "--unshare-user",
+    "--disable-userns",
+    "--clearenv",
+    "--die-with-parent",
+    "--new-session",
+    "--hostname",
+    "sandbox",
+)
 _NOBODY = 65534
 _PAGE_BYTES = 4096
 _MOST_SCRATCH_FILES = 20_000
 # The command waits for a line, so that its files can be stamped first. The kernel's limits are
-# twice ours: they hold between two looks at the sandbox, and it is the look that reports.
+# twice ours: they hold between two polls of the sandbox, and it is the poll that reports.
 _LAUNCH = """
 tar -xpf - <&{archive} || exit
 exec {archive}<&-
@@ -38,19 +48,19 @@ read -r && exec nice bash /run/command </dev/null
 
 
 class NoSandbox(Exception):
-    pass
+    """A failure to start bubblewrap."""
 
 
 @dataclass(frozen=True)
 class SandboxLimits:
-    """What the operator lets every command have."""
+    """The resources that the operator lets every command have."""
 
     memory_bytes: int
     processes: int
     folders: Sequence[Path] = ()
-    """Readable, beside the system's."""
+    """The folders that can be read, beside the system's."""
     hidden: Sequence[Path] = ()
-    """Never readable, even inside those."""
+    """The folders that can never be read, even inside those."""
 
 
 @dataclass(frozen=True)
@@ -62,29 +72,30 @@ class SandboxProcess:
     root: Path
     workspace: int
     scratch: int
-    """Open folders, which outlive the sandbox."""
+    """This and `workspace` are descriptors of open folders, which outlive the sandbox."""
     init: int
     """A handle on the process that all the others die with."""
 
     def release(self) -> None:
+        """Let the command start."""
         assert self.process.stdin is not None
         os.write(self.process.stdin.fileno(), b"\n")
 
     def end(self) -> None:
-        """Returns once no process is left."""
+        """Kill the sandbox, and return once no process is left."""
         with suppress(ProcessLookupError):
             signal.pidfd_send_signal(self.init, signal.SIGKILL)
         waiting = select.poll()
         waiting.register(self.init, select.POLLIN)
         waiting.poll()
 
-    def limit_passed(self, walls: SandboxLimits, plan: WorkspacePlan) -> Limit | None:
+    def limit_passed(self, limits: SandboxLimits, plan: WorkspacePlan) -> Limit | None:
         with suppress(OSError):  # It may have just ended.
             statuses = [_status(each) for each in (self.root / "proc").glob("[0-9]*")]
-            if sum(_field(text, "Threads") for text in statuses) > walls.processes:
+            if sum(_field(text, "Threads") for text in statuses) > limits.processes:
                 return Limit.PROCESSES
             kib = sum(_field(text, name) for text in statuses for name in ("RssAnon", "RssShmem"))
-            if kib * 1024 > walls.memory_bytes:
+            if kib * 1024 > limits.memory_bytes:
                 return Limit.MEMORY
             disks = [os.statvfs(f"{self.root}{folder}") for folder in (HOME, *_SCRATCH)]
             if sum(d.f_files - d.f_ffree for d in disks) > plan.max_files + _MOST_SCRATCH_FILES:
@@ -99,14 +110,15 @@ def _status(process: Path) -> str:
 
 
 def _field(status: str, name: str) -> int:
-    return int(found[1]) if (found := re.search(rf"(?m)^{name}:\s+(\d+)", status)) else 0
+    found = re.search(rf"(?m)^{name}:\s+(\d+)", status)
+    return int(found[1]) if found else 0
 
 
 @contextmanager
-def jailed(
-    command: str, nodes: Mapping[str, Node], walls: SandboxLimits, plan: WorkspacePlan
+def start_sandbox(
+    command: str, nodes: Mapping[str, Node], limits: SandboxLimits, plan: WorkspacePlan
 ) -> Iterator[SandboxProcess]:
-    """Raises NoSandbox, or OSError."""
+    """Start a sandbox with these files, its command held back. Raise NoSandbox or OSError."""
     if (program := shutil.which("bwrap")) is None:
         raise NoSandbox("bubblewrap is not installed")
     with ExitStack() as stack:
@@ -117,18 +129,16 @@ def jailed(
             file.seek(0)
         launch = _LAUNCH.format(
             archive=archive.fileno(),
-            processes=2 * walls.processes,
-            memory_kib=2 * walls.memory_bytes // 1024,
+            processes=2 * limits.processes,
+            memory_kib=2 * limits.memory_bytes // 1024,
             file_kib=2 * _disk_bytes(plan) // 1024,
         )
+        arguments = [program, *_ISOLATION, "--info-fd", str(info.fileno())]
+        arguments += _mounts(limits, _disk_bytes(plan))
+        arguments += ["--ro-bind-data", str(script.fileno()), "/run/command", "--remount-ro", "/"]
+        arguments += ["--chdir", HOME, "/bin/bash", "--norc", "-c", launch]
         process = subprocess.Popen(
-            [
-                *(program, "--unshare-all", "--unshare-user", "--disable-userns", "--clearenv"),
-                *("--die-with-parent", "--new-session", "--hostname", "sandbox"),
-                *("--info-fd", str(info.fileno()), *_mounts(walls, _disk_bytes(plan))),
-                *("--ro-bind-data", str(script.fileno()), "/run/command", "--remount-ro", "/"),
-                *("--chdir", HOME, "/bin/bash", "--norc", "-c", launch),
-            ],
+            arguments,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -143,22 +153,27 @@ def jailed(
         stack.enter_context(process)
         stack.callback(process.kill)
         assert process.stdout is not None
-        said: list[bytes] = []
+        messages: list[bytes] = []
         while (line := process.stdout.readline()) != b"ready\n":
             if not line:
-                raise NoSandbox(b" ".join(said).decode(errors="replace") or "bubblewrap failed")
-            said.append(line.strip())
+                raise NoSandbox(b" ".join(messages).decode(errors="replace") or "bubblewrap failed")
+            messages.append(line.strip())
         info.seek(0)
         pid = json.load(info)["child-pid"]
         root = Path(f"/proc/{pid}/root")
-        stack.callback(os.close, init := os.pidfd_open(pid))
-        folders = []
-        for path in (HOME, _SCRATCH[0]):
-            folders.append(os.open(f"{root}{path}", os.O_RDONLY | os.O_DIRECTORY))
-            stack.callback(os.close, folders[-1])
-        jail = SandboxProcess(process, process.stdout.fileno(), root, folders[0], folders[1], init)
-        stack.callback(jail.end)
-        yield jail
+        init = os.pidfd_open(pid)
+        stack.callback(os.close, init)
+        workspace = _open_folder(stack, f"{root}{HOME}")
+        scratch = _open_folder(stack, f"{root}{_SCRATCH[0]}")
+        sandbox = SandboxProcess(process, process.stdout.fileno(), root, workspace, scratch, init)
+        stack.callback(sandbox.end)
+        yield sandbox
+
+
+def _open_folder(stack: ExitStack, path: str) -> int:
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    stack.callback(os.close, descriptor)
+    return descriptor
 
 
 def _memory_file() -> IO[bytes]:
@@ -166,29 +181,33 @@ def _memory_file() -> IO[bytes]:
 
 
 def _disk_bytes(plan: WorkspacePlan) -> int:
-    """Each file takes whole pages."""
+    """Return the size of the sandbox's disk, on which each file takes whole pages."""
     return plan.max_bytes + (plan.max_files + 1) * _PAGE_BYTES
 
 
 def _unprivileged() -> dict[str, Any]:
-    """Root would still own the system's files inside, and have no limit on processes."""
+    """Return the arguments with which Popen drops root, if this process has it.
+
+    Root would still own the system's files inside, and have no limit on processes.
+    """
     return {"user": _NOBODY, "group": _NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
 
 
-def _mounts(walls: SandboxLimits, disk_bytes: int) -> Iterator[str]:
+def _mounts(limits: SandboxLimits, disk_bytes: int) -> Iterator[str]:
     yield from ("--proc", "/proc", "--dev", "/dev")
     for folder in (HOME, *_SCRATCH):
         yield from ("--size", str(disk_bytes), "--tmpfs", folder)
     yield from ("--remount-ro", "/dev")
-    shown = [path.resolve() for path in walls.folders]
-    for path in map(Path, (*_SYSTEM, *_OF_ETC)):
+    shown = [path.resolve() for path in limits.folders]
+    for path in map(Path, (*_SYSTEM_FOLDERS, *_ETC_PATHS)):
         if path.is_symlink():
             yield from ("--symlink", str(path.readlink()), str(path))
         elif path.exists():
             shown.append(path)
     for path in shown:
         yield from ("--ro-bind", str(path), str(path))
-    hidden = {path.resolve() for path in walls.hidden if path.is_dir()} - set(shown)
+    hidden = {path.resolve() for path in limits.hidden if path.is_dir()} - set(shown)
     inside = {path for path in hidden if any(map(path.is_relative_to, shown))}
-    for path in (path for path in inside if inside.isdisjoint(path.parents)):
-        yield from ("--tmpfs", str(path), "--remount-ro", str(path))
+    for path in inside:
+        if inside.isdisjoint(path.parents):
+            yield from ("--tmpfs", str(path), "--remount-ro", str(path))

@@ -1,4 +1,4 @@
-"""What is stored of a workspace."""
+"""The stored shapes of a workspace."""
 
 from collections.abc import Mapping
 from typing import Literal, Protocol
@@ -60,7 +60,7 @@ class CommandResult(Output):
 
 
 class Shell(Protocol):
-    """Raises CallFailed."""
+    """A way to run a command on a workspace's files. It raises CallFailed."""
 
     async def __call__(
         self, command: str, nodes: Mapping[str, Node], seconds: float, /

@@ -1,4 +1,4 @@
-"""A workspace's way into the sandbox, and back out."""
+"""The copying of a workspace's files into the sandbox, and back out."""
 
 import os
 import stat
@@ -21,7 +21,7 @@ Stamps = dict[str, tuple[int, int]]
 """Each path's inode and time of change. No process can set the second back."""
 
 
-class _Found(NamedTuple):
+class _Entry(NamedTuple):
     path: str
     kind: NodeKind
     status: os.stat_result
@@ -33,7 +33,8 @@ def pack(nodes: Mapping[str, Node], stream: IO[bytes]) -> None:
     with tarfile.open(fileobj=stream, mode="w", encoding="utf-8") as archive:
         for path, node in sorted(nodes.items()):
             member = tarfile.TarInfo(path)
-            member.type, member.mode = _TAR_TYPES[node.kind], node.mode
+            member.type = _TAR_TYPES[node.kind]
+            member.mode = node.mode
             member.mtime = int(node.mtime) or _FIXTURE_TIME
             if node.kind == "link":
                 member.linkname = node.data.decode(errors="surrogateescape")
@@ -43,42 +44,46 @@ def pack(nodes: Mapping[str, Node], stream: IO[bytes]) -> None:
 
 
 def stamp(folder: int) -> Stamps:
-    return {found.path: _stamp_of(found) for found in _walk(folder)}
+    return {entry.path: _stamp_of(entry) for entry in _walk(folder)}
 
 
 def collect(
     folder: int, before: Mapping[str, Node], stamps: Stamps, plan: WorkspacePlan
 ) -> tuple[dict[str, Node | None], Limit | None]:
-    """What was written. Past a limit none of it is kept, but what was touched still counts."""
+    """Return what was written. Past a limit none of it is kept, but what was touched counts."""
     nodes: dict[str, Node] = {}
     untouched: set[str] = set()
-    size_bytes, limit = 0, None
-    for entries, found in enumerate(_walk(folder), 1):
-        size_bytes += 0 if found.kind == "folder" else found.status.st_size
-        if stamps.get(found.path) == _stamp_of(found):
-            untouched.add(found.path)
+    size_bytes = 0
+    limit = None
+    for entries, entry in enumerate(_walk(folder), 1):
+        if entry.kind != "folder":
+            size_bytes += entry.status.st_size
+        if stamps.get(entry.path) == _stamp_of(entry):
+            untouched.add(entry.path)
         if entries > plan.max_files or size_bytes > plan.max_bytes:
             limit = limit or (Limit.FILES if entries > plan.max_files else Limit.BYTES)
         else:
-            nodes[found.path] = _read(found)
+            nodes[entry.path] = _read(entry)
     # A write through a memory map may leave no stamp.
     untouched -= {p for p in untouched if p in nodes and nodes[p].data != before[p].data}
     after = before if limit else nodes
     return {path: after.get(path) for path in (before.keys() | after.keys()) - untouched}, limit
 
 
-def _stamp_of(found: _Found) -> tuple[int, int]:
+def _stamp_of(entry: _Entry) -> tuple[int, int]:
     # A folder changes with every entry that comes or goes, which is no write to itself.
-    return (0, 0) if found.kind == "folder" else (found.status.st_ino, found.status.st_ctime_ns)
+    return (0, 0) if entry.kind == "folder" else (entry.status.st_ino, entry.status.st_ctime_ns)
 
 
-def _walk(folder: int, prefix: str = "") -> Iterator[_Found]:
-    """Follows no link. Nothing runs in the sandbox meanwhile, so nothing can be swapped for one."""
+def _walk(folder: int, prefix: str = "") -> Iterator[_Entry]:
+    """Yield each entry, following no link. The sandbox has ended or waits, so none can change."""
     for name in os.listdir(folder):
-        status, path = os.stat(name, dir_fd=folder, follow_symlinks=False), prefix + name
-        if (kind := _KINDS.get(stat.S_IFMT(status.st_mode))) is None or not _can_be_kept(path):
+        path = prefix + name
+        status = os.stat(name, dir_fd=folder, follow_symlinks=False)
+        kind = _KINDS.get(stat.S_IFMT(status.st_mode))
+        if kind is None or not _can_be_kept(path):
             continue
-        yield _Found(path, kind, status, folder, name)
+        yield _Entry(path, kind, status, folder, name)
         if kind == "folder":
             if status.st_mode & 0o500 != 0o500:
                 os.chmod(name, 0o755, dir_fd=folder)
@@ -95,17 +100,19 @@ def _can_be_kept(path: str) -> bool:
     return False
 
 
-def _read(found: _Found) -> Node:
-    data, mode = b"", stat.S_IMODE(found.status.st_mode) & 0o777
-    if found.kind == "link":
-        data = os.readlink(os.fsencode(found.name), dir_fd=found.parent)
-    elif found.kind == "file":
+def _read(entry: _Entry) -> Node:
+    data = b""
+    mode = stat.S_IMODE(entry.status.st_mode) & 0o777
+    if entry.kind == "link":
+        data = os.readlink(os.fsencode(entry.name), dir_fd=entry.parent)
+    elif entry.kind == "file":
         if not mode & stat.S_IRUSR:
-            os.chmod(found.name, stat.S_IRUSR, dir_fd=found.parent)
-        opened = os.open(found.name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=found.parent)
+            os.chmod(entry.name, stat.S_IRUSR, dir_fd=entry.parent)
+        opened = os.open(entry.name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=entry.parent)
         with os.fdopen(opened, "rb") as file:
             data = file.read()
-    mode |= 0o700 if found.kind == "folder" else 0
+    else:
+        mode |= 0o700
     return Node(
-        kind=found.kind, data=data, mode=mode, mtime=max(0, min(found.status.st_mtime, 2**32))
+        kind=entry.kind, data=data, mode=mode, mtime=max(0, min(entry.status.st_mtime, 2**32))
     )

@@ -14,8 +14,8 @@ _MOST_LINKS = 16
 FOLDER = Node(kind="folder", mode=0o755)
 
 
-class Refused(Exception):
-    """Said to the model."""
+class ToolError(Exception):
+    """A tool's failure, whose message is shown to the model."""
 
 
 def file_node(data: bytes, mtime: float = 0) -> Node:
@@ -29,7 +29,7 @@ def parents_of(path: str) -> Iterator[str]:
 
 class Tree:
     def __init__(self, layers: Iterable[Mapping[str, bytes]]) -> None:
-        """A later layer wins, even where it has a file and an earlier one a folder."""
+        """Stack the layers. A later one wins, even with a file where an earlier has a folder."""
         self.nodes: dict[str, Node] = {}
         for layer in layers:
             for path, data in layer.items():
@@ -46,19 +46,19 @@ class Tree:
         return {path: node.data for path, node in self.nodes.items() if node.kind == "file"}
 
     def reachable(self) -> dict[str, Node]:
-        """Each link that stays inside stands for what it leads to, and the others are left out."""
+        """Return the nodes, each link replaced by its target, or left out if that is not here."""
         found = {}
         for path, node in self.nodes.items():
-            with suppress(Refused, KeyError):
+            with suppress(ToolError, KeyError):
                 found[path] = self.nodes[self.resolve(path)] if node.kind == "link" else node
         return found
 
     def resolve(self, written: str) -> str:
-        """The path with its links followed. The workspace itself is ''."""
+        """Return the path with its links followed. The workspace itself is ''."""
         path = inside_home(written)
         for _ in range(_MOST_LINKS):
             if path.partition("/")[0] == "..":
-                raise Refused(f"{written!r} is outside {HOME}.")
+                raise ToolError(f"{written!r} is outside {HOME}.")
             steps = reversed([path, *parents_of(path)])
             link = next(
                 (p for p in steps if p in self.nodes and self.nodes[p].kind == "link"), None
@@ -67,26 +67,26 @@ class Tree:
                 return "" if path == "." else path
             target = self.nodes[link].data.decode(errors="replace") + path.removeprefix(link)
             path = inside_home(target, posixpath.dirname(link))
-        raise Refused(f"{written!r} goes through too many links.")
+        raise ToolError(f"{written!r} goes through too many links.")
 
     def read(self, written: str) -> bytes:
         node = self.nodes.get(self.resolve(written))
         if node is None or node.kind != "file":
-            raise Refused(f"There is no file {written!r}.")
+            raise ToolError(f"There is no file {written!r}.")
         return node.data
 
-    def writing(self, written: str, data: bytes, mtime: float) -> dict[str, Node]:
-        """What writing a file would put in place, its folders included."""
+    def nodes_to_write(self, written: str, data: bytes, mtime: float) -> dict[str, Node]:
+        """Return the nodes that writing a file would put in place, its folders included."""
         try:
             path = relative_path(self.resolve(written))
         except ValueError as flaw:
-            raise Refused(f"{flaw}.") from None
+            raise ToolError(f"{flaw}.") from None
         parents = {parent: self.nodes.get(parent) for parent in parents_of(path)}
         earlier = self.nodes.get(path, file_node(data))
         if earlier.kind != "file" or any(n and n.kind != "folder" for n in parents.values()):
-            raise Refused(f"{written!r} is a folder, or lies inside a file.")
+            raise ToolError(f"{written!r} is a folder, or lies inside a file.")
         if any(len(part.encode()) > 255 for part in path.split("/")):
-            raise Refused("The name is too long.")
+            raise ToolError("The name is too long.")
         new = {parent: FOLDER for parent, node in parents.items() if node is None}
         return new | {path: Node(data=data, mode=earlier.mode, mtime=mtime)}
 
@@ -98,34 +98,41 @@ class Tree:
         found = []
         for path in sorted(self.written):
             before, after = self.initial.get(path), self.nodes.get(path)
-            if not (node := after or before):
+            node = after or before
+            if node is None:
                 continue
-            change: Literal["created", "modified", "rewritten", "deleted"] = "deleted"
-            if after:
-                same = before and (before.kind, before.data) == (after.kind, after.data)
-                change = "rewritten" if same else "modified" if before else "created"
             found.append(
                 TrialFile(
                     path=path,
-                    change=change,
+                    change=_change(before, after),
                     kind=node.kind,
                     mode=node.mode,
                     mtime=node.mtime,
                     size_bytes=len(after.data) if after else 0,
-                    digest=after and sha256(after.data).hexdigest(),
+                    digest=sha256(after.data).hexdigest() if after else None,
                 )
             )
         return found
 
     def restore(self, changes: Iterable[TrialFile], contents: Mapping[str, bytes]) -> None:
-        """To the state in which a trial left it. `contents` are by digest."""
-        self.take(
-            {
-                file.path: Node(
-                    kind=file.kind, data=contents[file.digest], mode=file.mode, mtime=file.mtime
+        """Put the tree in the state in which a trial left it. `contents` are by digest."""
+        written: dict[str, Node | None] = {}
+        for file in changes:
+            if file.digest:
+                data = contents[file.digest]
+                written[file.path] = Node(
+                    kind=file.kind, data=data, mode=file.mode, mtime=file.mtime
                 )
-                if file.digest
-                else None
-                for file in changes
-            }
-        )
+            else:
+                written[file.path] = None
+        self.take(written)
+
+
+def _change(
+    before: Node | None, after: Node | None
+) -> Literal["created", "modified", "rewritten", "deleted"]:
+    if after is None:
+        return "deleted"
+    if before is None:
+        return "created"
+    return "rewritten" if (before.kind, before.data) == (after.kind, after.data) else "modified"

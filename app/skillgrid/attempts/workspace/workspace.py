@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from skillgrid.attempts.workspace.schemas import CommandResult, Node, Shell, WorkspacePlan
-from skillgrid.attempts.workspace.tree import Refused, Tree
+from skillgrid.attempts.workspace.tree import ToolError, Tree
 from skillgrid.kit.terms import Limit
 from skillgrid.llm.faults import CallFailed, FaultCode
 
@@ -26,10 +26,10 @@ class Workspace:
     limits_hit: set[Limit] = field(default_factory=set)
 
     def write(self, path: str, data: bytes) -> None:
-        written = self.tree.writing(path, data, time.time())
+        written = self.tree.nodes_to_write(path, data, time.time())
         if limit := limit_passed(self.tree.nodes | written, self.plan):
             self.limits_hit.add(limit)
-            raise Refused(f"The workspace is at its limit on {limit}. Nothing was written.")
+            raise ToolError(f"The workspace is at its limit on {limit}. Nothing was written.")
         self.tree.take(written)
 
     async def run(self, shell: Shell, command: str) -> CommandResult:
