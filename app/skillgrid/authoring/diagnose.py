@@ -20,13 +20,15 @@ from skillgrid.llm.messages import (
     object_schema,
 )
 from skillgrid.llm.structured import read_reply, structured_request
+from skillgrid.scoring.lift_schemas import LiftRow
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import STRONG_SCORE, Conclusion, Result, ScoreName
 
-_MOST_EXHIBITS = 20
-_FEWEST_THEMES, _MOST_THEMES = 2, 4
+_MOST_EXCERPTS = 20
+_FEWEST_THEMES = 2
+_MOST_THEMES = 4
 
-_Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _ANY_CASE = BeforeValidator(lambda value: str(value).lower())
 
 
@@ -45,28 +47,30 @@ class TrialExcerpt:
 
 
 class _DraftTheme(BaseModel):
-    name: _Words
+    name: _Text
     impact: Annotated[Impact, _ANY_CASE]
     score: Annotated[ScoreName, _ANY_CASE]
     section: str | None = None
-    edit: _Words
+    edit: _Text
     trials: list[str | int]
 
 
 class _DiagnosisReply(BaseModel):
-    summary: _Words
+    summary: _Text
     themes: list[_DraftTheme]
 
 
 def needs_diagnosis(report: Report) -> bool:
-    if (lift := report.lift) and any(
-        row.with_skill.passed < row.with_skill.graded for row in lift.rows
-    ):
-        return True
-    if report.advisory.failed:
+    if _failing_rows(report) or report.advisory.failed:
         return True
     known = [value for value in report.scores.values().values() if value is not None]
     return report.result is Result.FAILED or any(value < STRONG_SCORE for value in known)
+
+
+def _failing_rows(report: Report) -> list[LiftRow]:
+    """Return the rows of the lift in which a trial with the skill failed."""
+    rows = report.lift.rows if report.lift else []
+    return [row for row in rows if row.with_skill.passed < row.with_skill.graded]
 
 
 def not_needed(report: Report) -> Diagnosis:
@@ -82,16 +86,16 @@ def not_needed(report: Report) -> Diagnosis:
 
 
 def worst_excerpts(excerpts: Iterable[TrialExcerpt]) -> dict[str, TrialExcerpt]:
-    """Labelled. Failures come first, and each prompt has a turn before any has a second."""
+    """Label the worst trials: failures first, and each prompt once before any has a second."""
     turns: Counter[tuple[bool, str]] = Counter()
 
     def turn(excerpt: TrialExcerpt) -> tuple[bool, int]:
         turns[excerpt.failed, excerpt.prompt] += 1
         return not excerpt.failed, turns[excerpt.failed, excerpt.prompt]
 
-    telling = (e for e in excerpts if e.failed or (e.adherence is not None and e.adherence < 10))
-    worst = sorted(sorted(telling, key=lambda excerpt: excerpt.adherence or 0), key=turn)
-    return {f"T{number}": excerpt for number, excerpt in enumerate(worst[:_MOST_EXHIBITS], 1)}
+    weak = (e for e in excerpts if e.failed or (e.adherence is not None and e.adherence < 10))
+    worst = sorted(sorted(weak, key=lambda excerpt: excerpt.adherence or 0), key=turn)
+    return {f"T{number}": excerpt for number, excerpt in enumerate(worst[:_MOST_EXCERPTS], 1)}
 
 
 def diagnosis_request(
@@ -122,26 +126,24 @@ async def diagnose(
 ) -> Diagnosis:
     excerpts = worst_excerpts(trials)
     reasons = [reason.detail for reason in report.reasons if report.result is Result.FAILED]
-    rows = report.lift.rows if report.lift else []
     reasons += [
         f"Task {row.case_key} on {row.target} passes {row.without_skill} without the skill"
         f" and {row.with_skill} with it."
-        for row in rows
-        if row.with_skill.passed < row.with_skill.graded
-    ][:_MOST_EXHIBITS]
+        for row in _failing_rows(report)[:_MOST_EXCERPTS]
+    ]
     request = diagnosis_request(skill, report.scores.values(), reasons, excerpts, max_output_tokens)
     try:
         summary, themes = read_reply(
             await ask(request), lambda found: _parse(found, excerpts, skill.sections)
         )
     except CallFailed as failure:
-        unasked = failure.fault.code in (
+        never_sent = failure.fault.code in (
             FaultCode.BUDGET_EXHAUSTED,
             FaultCode.CALL_LIMIT,
             FaultCode.CANCELLED,
         )
         return Diagnosis(
-            status="skipped" if unasked else "failed",
+            status="skipped" if never_sent else "failed",
             summary=f"There is no diagnosis, but the scores stand. {failure.fault.detail}",
             model=model,
             error=failure.fault.of(Role.ASSISTANT),

@@ -18,9 +18,10 @@ from skillgrid.llm.structured import ask_for, structured_request
 
 TOKENS_A_CASE = 120
 # Of what is wanted. It makes the default 6 and 3 probes at least 4 and 2.
-_ENOUGH = 2 / 3
+_LEAST_SHARE = 2 / 3
 _MOST_SHOWN = 60
 _TEXT = {"type": "string"}
+_TAGS = {"near_misses": "near-miss", "off_topic": "off-topic"}
 
 
 class _Task(BaseModel):
@@ -51,12 +52,12 @@ class CaseGenerator:
     non_triggers: int
     tasks: int
     guidance: str | None = None
-    _pools: dict[str, list[Case]] = field(default_factory=dict)
+    _usable: dict[str, list[Case]] = field(default_factory=dict)
     _dropped: Counter[str] = field(default_factory=Counter)
 
     @property
     def asked(self) -> dict[str, int]:
-        """With one to spare of each sort, as some will be dropped."""
+        """How many of each sort to ask for: one to spare, as some will be dropped."""
         shares = {
             "short_requests": self.triggers / 2,
             "long_requests": self.triggers / 2,
@@ -78,51 +79,52 @@ class CaseGenerator:
             "existing": [clip(case.prompt, 200) for case in self.existing[-_MOST_SHOWN:]],
             "guidance": self.guidance,
         }
-        room = max_output_tokens + TOKENS_A_CASE * sum(self.asked.values())
-        return structured_request("generate", values, object_schema(**lists), room)
+        output_tokens = max_output_tokens + TOKENS_A_CASE * sum(self.asked.values())
+        return structured_request("generate", values, object_schema(**lists), output_tokens)
 
     async def write(self, ask: Ask, max_output_tokens: int) -> GeneratedCases:
-        """Raises CallFailed if too few of the cases are fit to keep, after a second try."""
-        return await ask_for(ask, self.request(max_output_tokens), self._take)
+        """Have the cases written. Raise CallFailed if too few are usable after a second try."""
+        return await ask_for(ask, self.request(max_output_tokens), self._parse)
 
-    def _take(self, found: dict[str, Any]) -> GeneratedCases:
-        """What was fit in a first reply is kept, so a second need only make up the rest."""
+    def _parse(self, found: dict[str, Any]) -> GeneratedCases:
+        """Add a reply's usable cases to any earlier one's, and choose among them all."""
         draft = _CasesReply.model_validate({k: v for k, v in found.items() if k in self.asked})
         for sort in self.asked:
             for each in getattr(draft, sort):
-                if case := self._fit(sort, each):
-                    self._pools.setdefault(sort, []).append(case)
+                if case := self._to_case(sort, each):
+                    self._usable.setdefault(sort, []).append(case)
         chosen = {
-            "trigger probe": (self._deal("short_requests", "long_requests"), self.triggers),
-            "non-trigger probe": (self._deal("near_misses", "off_topic"), self.non_triggers),
-            "regression case": (self._deal("tasks"), self.tasks),
+            "trigger probe": (self._alternate("short_requests", "long_requests"), self.triggers),
+            "non-trigger probe": (self._alternate("near_misses", "off_topic"), self.non_triggers),
+            "regression case": (self._alternate("tasks"), self.tasks),
         }
         dropped = [f"dropped {number} that {why}" for why, number in self._dropped.items()]
-        if self.non_triggers and "near_misses" not in self._pools:
+        if self.non_triggers and "near_misses" not in self._usable:
             raise ValueError("; ".join(["it has no usable near miss", *dropped]))
         warnings = []
         for noun, (cases, wanted) in chosen.items():
             shortfall = f"{len(cases)} of {count(wanted, noun)} could be used"
-            if len(cases) < ceil(round(_ENOUGH * wanted, 6)):
+            if len(cases) < ceil(round(_LEAST_SHARE * wanted, 6)):
                 raise ValueError("; ".join([f"only {shortfall}", *dropped]))
-            warnings += [f"Only {shortfall}."] * (len(cases) < wanted)
+            if len(cases) < wanted:
+                warnings.append(f"Only {shortfall}.")
         kept = [case for cases, wanted in chosen.values() for case in cases[:wanted]]
         return GeneratedCases(kept, warnings + [f"{each.capitalize()}." for each in dropped])
 
-    def _deal(self, *sorts: str) -> list[Case]:
-        pools = (self._pools.get(sort, []) for sort in sorts)
-        return list(filter(None, chain(*zip_longest(*pools))))
+    def _alternate(self, *sorts: str) -> list[Case]:
+        """Return the usable cases of these sorts, taking from each in turn."""
+        lists = (self._usable.get(sort, []) for sort in sorts)
+        return list(filter(None, chain(*zip_longest(*lists))))
 
-    def _fit(self, sort: str, written: str | _Task) -> Case | None:
+    def _to_case(self, sort: str, written: str | _Task) -> Case | None:
         fields: dict[str, Any] = {"tags": ["generated"]}
         if isinstance(written, _Task):
             fields["checks"] = [e.strip() for e in written.expectations[:20] if not too_vague(e)]
             prompt = written.prompt.strip()
         else:
             fields["should_trigger"] = sort.endswith("_requests")
-            fields["tags"] += {"near_misses": ["near-miss"], "off_topic": ["off-topic"]}.get(
-                sort, []
-            )
+            if sort in _TAGS:
+                fields["tags"].append(_TAGS[sort])
             prompt = written.strip()
         if why := self._flaw(prompt, lacks_checks=fields.get("checks") == []):
             self._dropped[why] += 1
@@ -131,7 +133,7 @@ class CaseGenerator:
 
     def _flaw(self, prompt: str, *, lacks_checks: bool) -> str | None:
         words = frozenset(words_of(prompt))
-        others = (case.prompt for case in chain(self.existing, *self._pools.values()))
+        others = (case.prompt for case in chain(self.existing, *self._usable.values()))
         if len(words) < 2:
             return "said too little"
         if names_the_skill(prompt, self.skill.name, self.skill.description):

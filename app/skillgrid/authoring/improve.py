@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from skillgrid.authoring.diagnose import TrialExcerpt
 from skillgrid.authoring.schemas import Theme
-from skillgrid.authoring.suggestions import Proposal, check_edits, describe
+from skillgrid.authoring.suggestions import Proposal, check_edits, edit_description
 from skillgrid.cases.case import unused_key
 from skillgrid.formats.edits import Edit, add_passage, move_section, replace_passage
 from skillgrid.formats.skill import Skill
@@ -21,7 +21,7 @@ _MOST_SUGGESTIONS = 6
 _Action = Literal["describe", "replace", "add", "move"]
 
 
-class _SuggestionsReply(BaseModel):
+class _DraftSuggestion(BaseModel):
     theme: int
     reason: str = ""
     action: _Action
@@ -56,39 +56,43 @@ class Improver:
         return structured_request("improve", vars(self), schema, max_output_tokens)
 
     async def propose(self, ask: Ask, max_output_tokens: int) -> Proposals:
-        """Raises CallFailed if no suggestion applies, after a second try."""
-        return await ask_for(ask, self.request(max_output_tokens), self._take)
+        """Have edits written. Raise CallFailed if none applies after a second try."""
+        return await ask_for(ask, self.request(max_output_tokens), self._parse)
 
-    def _take(self, found: dict[str, Any]) -> Proposals:
+    def _parse(self, found: dict[str, Any]) -> Proposals:
         if not isinstance(drafts := found.get("suggestions"), list):
             raise ValueError("it has no list of suggestions")
         proposals: list[Proposal] = []
         rejected = []
         for draft in drafts[: 2 * _MOST_SUGGESTIONS]:
             try:
-                proposal = self._proposal(_SuggestionsReply.model_validate(draft))
+                proposal = self._proposal(_DraftSuggestion.model_validate(draft))
             except ValidationError:
                 rejected.append("it is not in the form that was asked for")
             except ValueError as flaw:
                 rejected.append(str(flaw))
             else:
-                proposals += [proposal] * all(proposal.edits != each.edits for each in proposals)
+                if all(proposal.edits != each.edits for each in proposals):
+                    proposals.append(proposal)
         if not proposals:
             raise ValueError(
                 f"no suggestion applies: {'; '.join(dict.fromkeys(rejected)) or 'none'}"
             )
         return Proposals(proposals, [f"A suggestion was dropped, as {why}." for why in rejected])
 
-    def _proposal(self, draft: _SuggestionsReply) -> Proposal:
+    def _proposal(self, draft: _DraftSuggestion) -> Proposal:
         if not 1 <= draft.theme <= len(self.themes):
             raise ValueError("it addresses no theme of the diagnosis")
-        theme, edits = self.themes[draft.theme - 1], self._edits(draft)
+        theme = self.themes[draft.theme - 1]
+        edits = self._edits(draft)
         check_edits(self.skill, edits)
         reason = one_line(draft.reason) or theme.edit
         return Proposal("move" if draft.action == "move" else "edit", theme.name, reason, edits)
 
-    def _edits(self, draft: _SuggestionsReply) -> list[Edit]:
-        skill, section, old = self.skill, (draft.section or "").strip("# "), draft.old or ""
+    def _edits(self, draft: _DraftSuggestion) -> list[Edit]:
+        skill = self.skill
+        section = (draft.section or "").strip("# ")
+        old = draft.old or ""
         description = None
         if draft.action == "describe":
             description = draft.new
@@ -97,7 +101,11 @@ class Improver:
         elif section == "description" and old.strip() and old.strip() in skill.description:
             description = skill.description.replace(old.strip(), draft.new.strip(), 1)
         if description is not None:
-            return [describe(skill, description, [each.prompt for each in self.excerpts.values()])]
+            return [
+                edit_description(
+                    skill, description, [each.prompt for each in self.excerpts.values()]
+                )
+            ]
         if draft.action == "replace":
             return [replace_passage(skill, old, draft.new)]
         if not draft.new.strip():

@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import Any, Protocol
 
 from skillgrid.authoring.schemas import Candidate, Part
-from skillgrid.authoring.suggestions import describe
+from skillgrid.authoring.suggestions import edit_description
 from skillgrid.cases.advice import families
 from skillgrid.cases.case import Case
 from skillgrid.formats.skill import Skill
@@ -26,38 +26,38 @@ from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Gain
 
 # Half go to the final part, whose size decides whether any gain can be told from noise.
-_DEAL = (Part.FINAL, Part.WRITE, Part.CHOOSE, Part.FINAL)
+_PART_ORDER = (Part.FINAL, Part.WRITE, Part.CHOOSE, Part.FINAL)
 _MOST_EXAMPLES = 40
-_BEARABLE_LOSS = 0.2
+_LARGEST_LOSS = 0.2
 
 
 def split_probes(probes: Sequence[Case], skill: Skill) -> dict[Part, list[Case]]:
-    """The same probes always fall the same way, and each label is dealt out by itself.
+    """Divide the probes into parts: always in the same way, and each label by itself.
 
     Of probes that are nearly the same, one is used: they are one piece of evidence.
     """
     shuffled = sorted(probes, key=lambda case: sha256(case.key.encode()).digest())
-    turns = {label: cycle(_DEAL) for label in (True, False)}
+    turns = {label: cycle(_PART_ORDER) for label in (True, False)}
     parts: dict[Part, list[Case]] = {part: [] for part in Part}
     shown = spelt_out(skill.text)
+    distinct = [alike[0] for alike in families(shuffled)]
     # Longest first, so that any probe which the writer would see inside another is known to be.
-    for case in sorted(
-        (alike[0] for alike in families(shuffled)), key=lambda c: -len(spelt_out(c.prompt))
-    ):
+    for case in sorted(distinct, key=lambda case: -len(spelt_out(case.prompt))):
         own = spelt_out(case.prompt)
         part = Part.WRITE if own in shown else next(turns[bool(case.should_trigger)])
         parts[part].append(case)
-        shown += own if part is Part.WRITE else ""
+        if part is Part.WRITE:
+            shown += own
     return parts
 
 
 class Measure(Protocol):
-    """Runs one part of the probes with a description, or else the skill's own."""
+    """A function that runs one part of the probes with a description, or else the skill's own."""
 
     async def __call__(
         self, part: Part, description: str | None, /
     ) -> tuple[str, Sequence[Observation]]:
-        """Gives the run's id, and its trials. Raises CallFailed."""
+        """Return the run's id and its trials. Raise CallFailed."""
 
 
 @dataclass(frozen=True)
@@ -86,38 +86,40 @@ class DescriptionWriter:
         }
         prompts = [case.prompt for case, _ in results.values()]
 
-        def take(found: dict[str, Any]) -> list[str]:
+        def parse(found: dict[str, Any]) -> list[str]:
             if not isinstance(written := found.get("descriptions"), list):
                 raise ValueError("it has no list of descriptions")
-            fit, flaw = [], "none is new"
+            usable = []
+            flaw = "none is new"
             for text in dict.fromkeys(one_line(each) for each in written if isinstance(each, str)):
                 try:
-                    describe(self.skill, text, prompts, self.max_length)
-                    fit += [text] * (text not in tried)
+                    edit_description(self.skill, text, prompts, self.max_length)
+                    if text not in tried:
+                        usable.append(text)
                 except ValueError as error:
                     flaw = str(error)
-            if not fit:
+            if not usable:
                 raise ValueError(f"no candidate can be used: {flaw}")
-            return fit[: self.candidates]
+            return usable[: self.candidates]
 
-        return await ask_for(ask, self.request(description, results, tried), take)
+        return await ask_for(ask, self.request(description, results, tried), parse)
 
 
 @dataclass
 class DescriptionSearch:
-    """Its fields hold what is known so far, should the budget end it early."""
+    """One search. Its fields hold what is known so far, should the budget end it early."""
 
     writer: DescriptionWriter
     ask: Ask
     measure: Measure
     tried: list[Candidate] = field(default_factory=list)
-    """The skill's own description comes first."""
+    """The candidates so far, with the skill's own description first."""
     gain: Gain | None = None
     notes: list[str] = field(default_factory=list)
 
     @property
     def best(self) -> Candidate:
-        """Of equals, the one whose weakest target does best, and then the earliest."""
+        """The most accurate candidate. A tie goes to the best weakest target, then the earliest."""
         own = self.tried[0]
         better = [
             each
@@ -128,17 +130,18 @@ class DescriptionSearch:
         return max(better, key=lambda e: (e.accuracy, min(e.by_target.values())), default=own)
 
     async def run(self, rounds: int) -> None:
-        await self._try(None, 0)
-        studied: dict[str, Sequence[Observation]] = {}
+        await self._measure_candidate(None, 0)
+        write_trials: dict[str, Sequence[Observation]] = {}
         for number in range(1, rounds + 1):
-            if (best := self.best).accuracy == 1:
+            best = self.best
+            if best.accuracy == 1:
                 break
-            if best.description not in studied:
-                _, studied[best.description] = await self.measure(Part.WRITE, _override(best))
+            if best.description not in write_trials:
+                _, write_trials[best.description] = await self.measure(Part.WRITE, _override(best))
             earlier = [each.description for each in self.tried]
             try:
                 written = await self.writer.write(
-                    self.ask, best.description, studied[best.description], earlier
+                    self.ask, best.description, write_trials[best.description], earlier
                 )
             except CallFailed as failure:
                 if number == 1 or failure.fault.code is not FaultCode.UNREADABLE:
@@ -146,14 +149,13 @@ class DescriptionSearch:
                 self.notes.append(f"Round {number} wrote no candidate. {failure.fault.detail}")
                 break
             for description in written:
-                await self._try(description, number)
+                await self._measure_candidate(description, number)
         if challenger := _override(self.best):
-            (_, before), (_, after) = [
-                await self.measure(Part.FINAL, d) for d in (None, challenger)
-            ]
+            _, before = await self.measure(Part.FINAL, None)
+            _, after = await self.measure(Part.FINAL, challenger)
             self.gain = measure_gain(before, after)
 
-    async def _try(self, description: str | None, round_number: int) -> None:
+    async def _measure_candidate(self, description: str | None, round_number: int) -> None:
         run_id, trials = await self.measure(Part.CHOOSE, description)
         by_target = {
             target: round(_accuracy(own), 4)
@@ -171,15 +173,16 @@ class DescriptionSearch:
 
 
 def harmed(changes: Mapping[str, float]) -> list[str]:
-    """The targets on which a description does so much worse that no gain elsewhere is worth it."""
-    return [target for target, change in changes.items() if round(change, 4) < -_BEARABLE_LOSS]
+    """Return the targets on which a description does so badly that no other gain is worth it."""
+    return [target for target, change in changes.items() if round(change, 4) < -_LARGEST_LOSS]
 
 
 def _override(candidate: Candidate) -> str | None:
+    """Return the candidate's description, or None if it is the skill's own."""
     return candidate.description if candidate.round else None
 
 
 def _accuracy(trials: Sequence[Observation]) -> float:
-    """Each probe counts once, however many of its trials were graded."""
+    """Return the share of right activations. Each probe counts once, whatever its trials."""
     probes = group(trials, lambda trial: trial.case.key).values()
     return known_mean(known_mean(trial.activation_right for trial in own) for own in probes) or 0

@@ -27,42 +27,52 @@ class Proposal:
 
 
 def check_edits(skill: Skill, edits: Sequence[Edit]) -> None:
-    """Raises ValueError, saying why the edits must not be offered."""
+    """Raise ValueError, with the reason, if the edits must not be offered."""
     try:
         edited = apply_edits(skill, edits)
     except Invalid as problem:
         raise ValueError(problem.detail) from None
     if edited.digest == skill.digest:
         raise ValueError("it changes nothing")
-    errors = [[f for f in lint(each) if f.severity == "error"] for each in (skill, edited)]
-    added = Counter(f.code for f in errors[1]) - Counter(f.code for f in errors[0])
-    if broken := next((finding for finding in reversed(errors[1]) if finding.code in added), None):
-        raise ValueError(f"it would break the skill: {broken.detail}")
+    before = [finding for finding in lint(skill) if finding.severity == "error"]
+    after = [finding for finding in lint(edited) if finding.severity == "error"]
+    added = Counter(each.code for each in after) - Counter(each.code for each in before)
+    for finding in reversed(after):
+        if finding.code in added:
+            raise ValueError(f"it would break the skill: {finding.detail}")
 
 
-def describe(skill: Skill, description: str, prompts: Sequence[str], longest: int = 1024) -> Edit:
-    """Raises ValueError if the description is not fit to stand."""
-    if not (text := one_line(description)) or text == one_line(skill.description):
+def edit_description(
+    skill: Skill, description: str, prompts: Sequence[str], longest: int = 1024
+) -> Edit:
+    """Return the edit that sets the description. Raise ValueError if it must not be offered."""
+    text = one_line(description)
+    if not text or text == one_line(skill.description):
         raise ValueError("the description is empty, or is the old one")
     if len(text) > longest:
         raise ValueError(f"the description has {len(text):,} characters, over {longest:,}")
     if {"<", ">"} & set(text) - set(skill.description):
         raise ValueError("the description has an angle bracket, which some validators refuse")
-    for prompt in (p for p in prompts if len(words_of(p)) >= _WORDS_IN_A_QUOTATION):
-        if spelt_out(prompt) in spelt_out(text) and spelt_out(prompt) not in spelt_out(
-            skill.description
-        ):
+    for prompt in prompts:
+        if len(words_of(prompt)) < _WORDS_IN_A_QUOTATION:
+            continue
+        quotation = spelt_out(prompt)
+        if quotation in spelt_out(text) and quotation not in spelt_out(skill.description):
             raise ValueError("the description quotes a probe, which would prove nothing")
-    check_edits(skill, [edit := set_field(skill, "description", text)])
+    edit = set_field(skill, "description", text)
+    check_edits(skill, [edit])
     return edit
 
 
 def compatibility_note(skill: Skill, gaps: Sequence[ProviderGap]) -> Proposal | None:
-    said = skill.document.text("compatibility")
-    if not (gaps := [gap for gap in gaps if gap.provider.casefold() not in said.casefold()]):
+    existing = skill.document.text("compatibility")
+    gaps = [gap for gap in gaps if gap.provider.casefold() not in existing.casefold()]
+    if not gaps:
         return None
     lagging = " and ".join(dict.fromkeys(gap.provider for gap in gaps))
-    note = f"{said.rstrip('.')}{'. ' * bool(said)}Less reliable on models from {lagging}."
+    note = f"Less reliable on models from {lagging}."
+    if existing:
+        note = f"{existing.rstrip('.')}. {note}"
     reason = f"After an edit, {'; '.join(map(str, gaps))}."
     return Proposal("compatibility", None, reason, [set_field(skill, "compatibility", note)])
 

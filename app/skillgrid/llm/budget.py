@@ -18,9 +18,11 @@ class Reservation:
 
 
 class Budget:
-    """Lets a call start only if its worst case fits beside those of the calls in flight."""
+    """A cap that lets a call start only if its worst case fits beside the calls in flight."""
 
-    def __init__(self, limit_usd: float, max_calls: int, spent_usd: float = 0, calls: int = 0):
+    def __init__(
+        self, limit_usd: float, max_calls: int, spent_usd: float = 0, calls: int = 0
+    ) -> None:
         self._limit_usd = limit_usd
         self._max_calls = max_calls
         self._spent_usd = spent_usd
@@ -40,7 +42,7 @@ class Budget:
         return max(0, self._max_calls - self._calls)
 
     def charge(self, amount_usd: float, calls: int) -> None:
-        """For what was spent out of this budget elsewhere."""
+        """Count money and calls that were spent out of this budget elsewhere."""
         self._spent_usd += amount_usd
         self._calls += calls
 
@@ -52,7 +54,10 @@ class Budget:
 
     @asynccontextmanager
     async def reserve(self, worst_case_usd: float, priority: int) -> AsyncIterator[Reservation]:
-        """Lower priorities go first, so a tight budget finishes some trials, not half of all."""
+        """Hold a call's worst case, once it fits.
+
+        Lower priorities go first, so that a tight budget finishes some trials, not half of all.
+        """
         reservation = Reservation(worst_case_usd, priority)
         await self._until_it_fits(reservation)
         self._held.append(reservation)

@@ -31,7 +31,7 @@ class FaultCode(StrEnum):
 
     @property
     def lasting(self) -> bool:
-        """Every later call to the same model would end the same way."""
+        """Whether every later call to the same model would end the same way."""
         return self in (
             FaultCode.KEY_REFUSED,
             FaultCode.OUT_OF_CREDIT,
@@ -67,5 +67,5 @@ class CallFailed(Exception):
 
     @property
     def worth_retrying(self) -> bool:
-        passing = self.fault.code in (FaultCode.RATE_LIMITED, FaultCode.PROVIDER_ERROR)
-        return passing and not self.maybe_billed
+        transient = self.fault.code in (FaultCode.RATE_LIMITED, FaultCode.PROVIDER_ERROR)
+        return transient and not self.maybe_billed

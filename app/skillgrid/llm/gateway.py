@@ -33,8 +33,17 @@ gc.freeze()
 # These sign in through a browser, which would hang a server.
 _INTERACTIVE_PROVIDERS = frozenset({"github_copilot", "chatgpt"})
 _WITH_OTHER_VARIABLES = (
-    *("anthropic", "azure", "bedrock", "fireworks_ai", "gemini", "ollama", "ollama_chat"),
-    *("perplexity", "sagemaker", "together_ai", "vertex_ai"),
+    "anthropic",
+    "azure",
+    "bedrock",
+    "fireworks_ai",
+    "gemini",
+    "ollama",
+    "ollama_chat",
+    "perplexity",
+    "sagemaker",
+    "together_ai",
+    "vertex_ai",
 )
 _SHORTEST_CACHED_TOKENS = 1024
 _FINISHES = {"length": "cut_off", "content_filter": "filtered"}
@@ -53,14 +62,14 @@ class Gateway:
         log_redactor.learn(*self._server_secrets)
 
     def provider_of(self, bare_name: str) -> str | None:
-        """The provider that LiteLLM assumes for a name without a prefix."""
+        """Return the provider that LiteLLM assumes for a name without a prefix."""
         with suppress(litellm.BadRequestError):
             provider: str = litellm.get_llm_provider(bare_name)[1]
             return provider if provider in self.providers else None
         return None
 
     def missing_variables(self, provider: str) -> list[str]:
-        """What the server's environment lacks for this provider to be connected."""
+        """Return the variables that the server lacks for this provider to be connected."""
         missing: list[str] = litellm.validate_environment(f"{provider}/model")["missing_keys"]
         usual = _key_variable(provider)
         if provider not in _WITH_OTHER_VARIABLES and usual not in os.environ:
@@ -70,7 +79,7 @@ class Gateway:
         return [usual] if missing == ["GOOGLE_API_KEY", usual] else missing
 
     def listing(self, provider: str, name: str) -> Listing | None:
-        """Reads the map itself: `get_model_info` may go to the network, and guesses prices."""
+        """Look a model up in the price map. `get_model_info` may use the network, and guesses."""
         for key in (f"{provider}/{name}", name):
             row = litellm.model_cost.get(key, {})
             if _is_chat(row) and row.get("litellm_provider", "").startswith(provider):
@@ -88,7 +97,7 @@ class Gateway:
     def cost_usd(
         self, model: Model, input_tokens: int, output_tokens: int, usage: Any = None
     ) -> float | None:
-        """`usage` is a reply's, which says how much was cached."""
+        """Price a call, if the model has a price. A reply's `usage` says how much was cached."""
         if model.price is None:
             return None
         if model.listing and not model.own_price:
@@ -98,7 +107,7 @@ class Gateway:
         return model.price.cost_usd(input_tokens, output_tokens, _cached_tokens(usage))
 
     async def complete(self, model: Model, request: Request, timeout_seconds: float) -> Reply:
-        """One try at one call. No key and no unstorable character gets past this."""
+        """Make one try at one call. No key and no unstorable character gets past this."""
         own_key = model.endpoint.api_key or ""
         secrets = [*self._server_secrets, own_key]
         started = time.perf_counter()
@@ -120,9 +129,13 @@ class Gateway:
             raise translate(error, model.name, Redactor(secrets), seconds) from None
 
     def _reply(self, model: Model, response: Any, redact: Redactor, seconds: float) -> Reply:
-        choice, usage = response.choices[0], getattr(response, "usage", None)
-        # LiteLLM fills in zeros when the provider reports nothing.
-        usage = usage if usage and usage.prompt_tokens > 0 else None
+        choice = response.choices[0]
+        usage = getattr(response, "usage", None)
+        cost_usd = None
+        if usage and usage.prompt_tokens > 0:
+            cost_usd = self.cost_usd(model, usage.prompt_tokens, usage.completion_tokens, usage)
+        else:
+            usage = None  # LiteLLM fills in zeros when the provider reports nothing.
         message = choice.message.model_dump(exclude_none=True)
         return Reply(
             message=map_strings(message, lambda text: storable(redact(text))),
@@ -130,9 +143,7 @@ class Gateway:
             input_tokens=usage.prompt_tokens if usage else None,
             cached_input_tokens=_cached_tokens(usage),
             output_tokens=usage.completion_tokens if usage else None,
-            cost_usd=self.cost_usd(model, usage.prompt_tokens, usage.completion_tokens, usage)
-            if usage
-            else None,
+            cost_usd=cost_usd,
             latency_ms=round(seconds * 1000),
             simulated=_is_simulated(response),
         )
@@ -145,7 +156,7 @@ class Gateway:
 
 
 def _listed_cost_usd(listing: Listing, input_tokens: int, output_tokens: int, usage: Any) -> float:
-    """LiteLLM knows the rates for cached tokens and long contexts. 0 if it cannot apply them."""
+    """Price a call at LiteLLM's rates for cached tokens and long contexts, or return 0."""
     with suppress(Exception):
         costs: tuple[float, float] = litellm.cost_per_token(
             model=listing.key,
@@ -184,8 +195,8 @@ def _server_key(provider: str) -> str | None:
 
 def _finish(choice: Any) -> Any:
     # LiteLLM turns a reason that it does not know, "error" among them, into "stop".
-    said = getattr(choice, "provider_specific_fields", None) or {}
-    broken = said.get("error") or _BROKEN_FINISH.search(str(said.get("native_finish_reason")))
+    fields = getattr(choice, "provider_specific_fields", None) or {}
+    broken = fields.get("error") or _BROKEN_FINISH.search(str(fields.get("native_finish_reason")))
     return _FINISHES.get(choice.finish_reason, "broken" if broken else "complete")
 
 
@@ -230,17 +241,19 @@ def _is_chat(row: dict[str, Any]) -> bool:
 
 
 def _listing(key: str, provider: str, row: dict[str, Any]) -> Listing:
-    rates = [
-        round((row.get(f"{side}_cost_per_token") or 0) * 1e6, 6) for side in ("input", "output")
-    ]
+    input_rate = round((row.get("input_cost_per_token") or 0) * 1e6, 6)
+    output_rate = round((row.get("output_cost_per_token") or 0) * 1e6, 6)
+    price = None
+    # The map has zeros where it does not know, so a zero is no price.
+    if input_rate or output_rate:
+        price = Price(
+            input_usd_per_million_tokens=input_rate, output_usd_per_million_tokens=output_rate
+        )
     deprecated = row.get("deprecation_date")
     return Listing(
         key=key,
         litellm_provider=provider,
-        # The map has zeros where it does not know, so a zero is no price.
-        price=Price(input_usd_per_million_tokens=rates[0], output_usd_per_million_tokens=rates[1])
-        if any(rates)
-        else None,
+        price=price,
         context_tokens=row.get("max_input_tokens"),
         max_output_tokens=row.get("max_output_tokens"),
         supports_schema=bool(row.get("supports_response_schema")),

@@ -1,4 +1,4 @@
-"""Importing LiteLLM off the event loop, so that the server answers while it loads."""
+"""The import of LiteLLM, off the event loop so that the server answers while it loads."""
 
 import asyncio
 import logging
@@ -19,7 +19,10 @@ async def load_gateway(outbound: Outbound) -> "Gateway":
 
 
 def may_skip_sdk(variables: Iterable[str]) -> bool:
-    """OpenAI's SDK takes much of a call's CPU, but only it reads OPENAI_PROJECT_ID and such."""
+    """Say whether calls can bypass OpenAI's SDK, which takes much of a call's CPU.
+
+    Only the SDK reads OPENAI_PROJECT_ID and such.
+    """
     plain = ("OPENAI_API_KEY", "OPENAI_API_BASE", "OPENAI_BASE_URL")
     return all(name in plain for name in variables if name.startswith("OPENAI_"))
 

@@ -1,4 +1,4 @@
-"""What is sent to a model and what comes back, in the chat format that LiteLLM translates."""
+"""Requests to a model and its replies, in the chat format that LiteLLM translates."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ def system(text: str) -> Message:
 
 
 def user(*texts: str) -> Message:
-    """Several texts stay apart, as blocks of one turn."""
+    """Make a user's turn. Several texts stay apart, as its blocks."""
     blocks = [{"type": "text", "text": text} for text in texts]
     return {"role": "user", "content": blocks if len(texts) > 1 else texts[0]}
 
@@ -38,7 +38,7 @@ def text_of(message: Message) -> str:
 
 
 def object_schema(**properties: JsonSchema) -> JsonSchema:
-    """Closed, with every property required, as providers' strict modes demand."""
+    """Make a closed schema with every property required, as providers' strict modes demand."""
     return {
         "type": "object",
         "properties": properties,
@@ -63,7 +63,7 @@ class Request:
     reply_schema: JsonSchema | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     second_try: bool = False
-    """Follows an unreadable reply, and so does not count towards `max_calls`."""
+    """Whether it follows an unreadable reply, and so does not count towards `max_calls`."""
 
     @property
     def likely_input_tokens(self) -> int:
@@ -87,7 +87,7 @@ class ToolCall(Output):
 
 class Reply(Output):
     message: Message
-    """Whole, because providers want their thinking blocks and signatures back."""
+    """The whole message, because providers want their thinking blocks and signatures back."""
     finish: Literal["complete", "cut_off", "filtered", "broken"]
     input_tokens: int | None = None
     cached_input_tokens: int = 0
@@ -123,6 +123,6 @@ class Reply(Output):
 
 
 class Ask(Protocol):
-    """A line to one model. Raises CallFailed."""
+    """A function that sends a request to one model. It raises CallFailed."""
 
     async def __call__(self, request: Request, /) -> Reply: ...

@@ -47,7 +47,7 @@ class Listing:
 
 @dataclass(frozen=True)
 class Endpoint:
-    """Where a connection's calls go. Calls to equal endpoints share one throttle."""
+    """The place that a connection's calls go to. Equal endpoints share one throttle."""
 
     connection: str
     litellm_provider: str
@@ -62,14 +62,14 @@ class Endpoint:
 @dataclass(frozen=True)
 class Model:
     name: str
-    """As the user wrote it."""
+    """The name as the user wrote it."""
     remote_name: str
-    """As the endpoint knows it."""
+    """The name as the endpoint knows it."""
     provider: str
     endpoint: Endpoint
     listing: Listing | None = None
     own_price: Price | None = None
-    """Set on the connection, and preferred to the listed price."""
+    """The price set on the connection, which is preferred to the listed one."""
     context_tokens: int | None = None
     max_output_tokens: int | None = None
 
@@ -79,12 +79,12 @@ class Model:
 
     @property
     def supports_schema(self) -> bool:
-        """Assumed of an unlisted model, until it refuses one."""
+        """Whether it takes a reply schema. An unlisted model is assumed to, until it refuses."""
         return self.listing is None or self.listing.supports_schema
 
     @property
     def needs_cache_mark(self) -> bool:
-        """Claude caches only what is marked. A custom endpoint may not take the mark."""
+        """Whether to mark what to cache, as Claude needs. A custom endpoint may refuse a mark."""
         return self.provider == "anthropic" and self.endpoint.litellm_provider != "hosted_vllm"
 
     def output_limit(self, wanted_tokens: int) -> int:

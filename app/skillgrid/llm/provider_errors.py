@@ -39,7 +39,7 @@ _SUMMARIES = {
 }
 # By name, as LiteLLM and the SDKs under it use three HTTP clients between them.
 _NEVER_SENT = {"ConnectError", "ConnectTimeout", "ClientConnectorError"}
-_LINE_BROKE = {"TransportError", "ClientError"}
+_CONNECTION_BROKE = {"TransportError", "ClientError"}
 _GATEWAY_GAVE_UP = (502, 504, 524)
 # A stale connection or an overloaded proxy fails at once, before any model has worked.
 _TOO_SOON_TO_BILL_SECONDS = 5
@@ -56,13 +56,16 @@ def translate(error: Exception, model_name: str, redact: Redactor, seconds: floa
     if maybe_billed and code is FaultCode.REQUEST_REFUSED:
         code = FaultCode.PROVIDER_ERROR
     # Redacted before it is clipped, or half of an echoed key could survive.
-    said = clip(one_line(storable(redact(_provider_message(error)))), 400)
-    detail = f"{model_name} {_SUMMARIES[code]}" + (f": {said}" if said else ".")
+    message = clip(one_line(storable(redact(_provider_message(error)))), 400)
+    detail = f"{model_name} {_SUMMARIES[code]}" + (f": {message}" if message else ".")
     return CallFailed(code, detail, _asked_wait_seconds(error), maybe_billed=maybe_billed)
 
 
 def _maybe_billed(error: Exception, seconds: float) -> bool:
-    """Told from the HTTP client's own exception, since LiteLLM makes statuses up."""
+    """Say whether the provider may have billed the call.
+
+    This reads the HTTP client's own exception, since LiteLLM makes statuses up.
+    """
     cause: BaseException | None = error
     while cause is not None:
         kinds = {kind.__name__ for kind in type(cause).__mro__}
@@ -71,7 +74,7 @@ def _maybe_billed(error: Exception, seconds: float) -> bool:
         if "HTTPStatusError" in kinds:
             status = getattr(getattr(cause, "response", None), "status_code", None)
             return status in _GATEWAY_GAVE_UP and seconds > _TOO_SOON_TO_BILL_SECONDS
-        if kinds & _LINE_BROKE:
+        if kinds & _CONNECTION_BROKE:
             return seconds > _TOO_SOON_TO_BILL_SECONDS
         cause = cause.__cause__ or cause.__context__
     # Either LiteLLM refused to send it, or a reply came that it could not read.

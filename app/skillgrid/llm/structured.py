@@ -1,4 +1,4 @@
-"""Asking a model for JSON, and finding it in whatever the model wrapped around it."""
+"""Requests for JSON, and the search for it in whatever the model wrapped around it."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -21,7 +21,7 @@ _MOST_STARTS = 200
 def structured_request(
     prompt: str, values: Mapping[str, Any], schema: JsonSchema, max_output_tokens: int
 ) -> Request:
-    """From the `system` and `user` parts of a prompt file."""
+    """Build a request from the `system` and `user` parts of a prompt file."""
     messages = [system(render(prompt, "system", **values)), user(render(prompt, "user", **values))]
     return Request(messages, max_output_tokens, reply_schema=schema)
 
@@ -39,7 +39,7 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
 
 
 def read_reply(reply: Reply, parse: Callable[[dict[str, Any]], _Parsed]) -> _Parsed:
-    """The one object in the reply that `parse` accepts. It refuses with ValueError."""
+    """Return the one object in the reply that `parse` accepts. `parse` refuses by ValueError."""
     reply.require_complete()
     accepted: list[_Parsed] = []
     flaws: list[str] = []
@@ -55,14 +55,14 @@ def read_reply(reply: Reply, parse: Callable[[dict[str, Any]], _Parsed]) -> _Par
         return accepted[0]
     # Of two, one may be quoted from the answer under review. Guessing would let that one count.
     flaw = "it holds conflicting objects" if accepted else next(iter(flaws), "it holds no JSON")
-    said = clip(one_line(reply.text), 200)
-    raise CallFailed(FaultCode.UNREADABLE, f"The reply is unreadable ({flaw}): {said!r}")
+    excerpt = clip(one_line(reply.text), 200)
+    raise CallFailed(FaultCode.UNREADABLE, f"The reply is unreadable ({flaw}): {excerpt!r}")
 
 
 async def ask_for(
     ask: Ask, request: Request, parse: Callable[[dict[str, Any]], _Parsed], then_say: str = ""
 ) -> _Parsed:
-    """Asks once more if the first reply is of no use. Raises CallFailed.
+    """Ask and parse, and ask once more if the first reply is of no use. Raise CallFailed.
 
     The second request ends with `then_say`, or else with what was wrong.
     """

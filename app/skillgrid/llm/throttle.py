@@ -10,7 +10,7 @@ from skillgrid.llm.faults import CallFailed, FaultCode
 
 
 class Throttle:
-    """Admits calls in order of arrival, so that a large run cannot starve a small one.
+    """A queue that admits calls in order of arrival, so that a large run cannot starve a small one.
 
     A 429 pauses the connection and halves how many calls it takes at once; replies then win
     that back, a call at a time.
@@ -22,12 +22,12 @@ class Throttle:
         self._longest_wait_seconds = longest_wait_seconds
         self._in_flight = 0
         self._paused_until = 0.0
-        self._front_of_line = asyncio.Lock()
+        self._queue_head = asyncio.Lock()
         self._call_ended = asyncio.Event()
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
-        async with self._front_of_line:
+        async with self._queue_head:
             await self._until_room()
             self._in_flight += 1
         try:

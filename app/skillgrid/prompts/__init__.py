@@ -1,4 +1,4 @@
-"""Prompts are versioned files. To reword one, rename it to the next version."""
+"""Prompts, as versioned files. To reword one, rename it to the next version."""
 
 from functools import cache
 from hashlib import sha256
@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 
 def fence(text: str, label: str) -> str:
-    """Marks text as data. It cannot close its own fence without containing its own hash."""
+    """Mark text as data. It cannot close its own fence without containing its own hash."""
     tag = f"{label}-{sha256(text.encode()).hexdigest()[:12]}"
     return f"<{tag}>\n{text}\n</{tag}>"
 
@@ -21,13 +21,16 @@ _ENVIRONMENT = Environment(
 )
 _ENVIRONMENT.filters["fence"] = fence
 
-VERSIONS: dict[str, int] = {
-    name: int(version)
-    for name, _, version in (
-        file.removesuffix(".jinja").partition(".v")
-        for file in _ENVIRONMENT.list_templates(["jinja"])
-    )
-}
+
+def _find_versions() -> dict[str, int]:
+    versions = {}
+    for file in _ENVIRONMENT.list_templates(["jinja"]):
+        name, _, version = file.removesuffix(".jinja").partition(".v")
+        versions[name] = int(version)
+    return versions
+
+
+VERSIONS = _find_versions()
 
 
 @cache
@@ -36,6 +39,6 @@ def _template(prompt: str) -> Template:
 
 
 def render(prompt: str, part: str, /, **values: Any) -> str:
-    """One part of a prompt: a block of its file."""
+    """Render one part of a prompt: a block of its file."""
     template = _template(prompt)
     return "".join(template.blocks[part](template.new_context(values))).strip()

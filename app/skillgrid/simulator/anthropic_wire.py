@@ -1,4 +1,4 @@
-"""Anthropic's messages."""
+"""The wire format of Anthropic's messages."""
 
 from collections.abc import Mapping
 from uuid import uuid4
@@ -11,15 +11,14 @@ _FINISHES = {"complete": "end_turn", "cut_off": "max_tokens", "filtered": "refus
 def read(_path: str, headers: Mapping[str, str], body: Json) -> Call:
     blocks = [b for turn in body["messages"] if turn["role"] == "user" for b in _blocks(turn)]
     output_format = body.get("output_format") or body.get("output_config", {}).get("format", {})
+    later_texts = [_text(turn) for turn in body["messages"][1:] if turn["role"] == "user"]
     return Call(
         wire="anthropic",
         model=body["model"],
         api_key=headers.get("x-api-key"),
         system=_text({"content": body.get("system", "")}),
         prompt=_text(body["messages"][0]),
-        later_prompts=[
-            t for turn in body["messages"][1:] if turn["role"] == "user" and (t := _text(turn))
-        ],
+        later_prompts=[text for text in later_texts if text],
         tools=[tool["name"] for tool in body.get("tools", [])],
         tool_results=[_text(block) for block in blocks if block["type"] == "tool_result"],
         max_output_tokens=body["max_tokens"],

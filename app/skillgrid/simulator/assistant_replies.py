@@ -4,17 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from itertools import cycle, product
+from itertools import count, cycle, product
 
 from skillgrid.simulator.exchange import Call, Json
-from skillgrid.simulator.reading import LABEL, fenced, rules_in, telling_words
+from skillgrid.simulator.reading import LABEL, fenced, keywords, rules_in
 
 _OPENINGS = ("Sort out", "Need", "Anyone know about", "Explain", "Got trouble with", "Handle")
 _OCCASIONS = ("today", "before Monday", "at work", "back home", "right now", "again", "in Oslo")
-_ELSEWHERE = ("bicycle chains", "Roman history", "house plants", "jazz chords", "knitting")
+_OTHER_TOPICS = ("bicycle chains", "Roman history", "house plants", "jazz chords", "knitting")
 
 
-def ghostwrite(call: Call) -> Json:
+def assistant_reply(call: Call) -> Json:
     if '"descriptions"' in call.system:
         return _descriptions(call)
     if '"suggestions"' in call.system:
@@ -23,32 +23,30 @@ def ghostwrite(call: Call) -> Json:
 
 
 def _trials_showing(call: Call, sign: str) -> dict[str, str]:
-    """Each one's label, and its request."""
+    """Return the request of each trial whose text has `sign`, by the trial's label."""
     trials = re.findall(r"(?ms)^Trial (T\d+), (.*?)(?=^Trial T|^Theme \d|\Z)", call.prompt)
     return {label: "".join(fenced("request", text)) for label, text in trials if sign in text}
 
 
-def _widened(call: Call, requests: list[str], more_words: int) -> str:
-    """The description, with the commonest words that it lacks."""
+def _wider_description(call: Call, requests: list[str], more_words: int) -> str:
+    """Return the description, with the requests' commonest words that it lacks."""
     description = fenced("description", call.prompt)[0]
-    known = telling_words(description)
-    words = Counter(
-        w for r in requests for stem, w in telling_words(r).items() if stem not in known
-    )
+    known = keywords(description)
+    words = Counter(w for r in requests for stem, w in keywords(r).items() if stem not in known)
     return f"{description} Use for: {', '.join(word for word, _ in words.most_common(more_words))}."
 
 
 def _descriptions(call: Call) -> Json:
     wanted = re.findall(r"(?ms)^Models should load.*?</request-\w+>", call.prompt)
     requests = fenced("request", "\n".join(wanted))
-    return {"descriptions": [_widened(call, requests, more) for more in (2, 4, 8)]}
+    return {"descriptions": [_wider_description(call, requests, more) for more in (2, 4, 8)]}
 
 
 def _suggestions(call: Call) -> Json:
     missed = list(_trials_showing(call, "did not fire").values())
     rule = rules_in("".join(fenced("instructions", call.prompt)))[-1]
     edits = {
-        "discovery_fidelity": {"action": "describe", "new": _widened(call, missed, 12)},
+        "discovery_fidelity": {"action": "describe", "new": _wider_description(call, missed, 12)},
         "instruction_adherence": {"action": "add", "new": f"Above all: {rule}"},
     }
     themes = re.findall(r"(?m)^Theme (\d+), which bears on (\w+)", call.prompt)
@@ -62,10 +60,11 @@ def _suggestions(call: Call) -> Json:
 
 
 def _cases(call: Call) -> Json:
-    words = list(telling_words(fenced("description", call.prompt)[0]).values()) or ["this"]
-    topic, elsewhere = cycle(words), cycle(_ELSEWHERE)
+    words = list(keywords(fenced("description", call.prompt)[0]).values()) or ["this"]
+    topic = cycle(words)
+    other_topic = cycle(_OTHER_TOPICS)
     frames = cycle((o, when) for when, o in product(_OCCASIONS, _OPENINGS))
-    numbers = iter(range(len(call.prompt), 10**9))
+    numbers = count(len(call.prompt))
 
     def request(*subjects: str) -> str:
         opening, occasion = next(frames)
@@ -78,7 +77,7 @@ def _cases(call: Call) -> Json:
             "My manager keeps asking. " + request(*(next(topic) for _ in range(4)))
         ),
         "near_misses": lambda: request("the origin of the word", next(topic)),
-        "off_topic": lambda: request(next(elsewhere)),
+        "off_topic": lambda: request(next(other_topic)),
         "tasks": lambda: {"prompt": request(next(topic), next(topic)), "expectations": [rule]},
     }
     asked = re.findall(r'(?m)^- "(\w+)": (\d+) ', call.system)
@@ -86,15 +85,16 @@ def _cases(call: Call) -> Json:
 
 
 def _diagnosis(call: Call) -> Json:
-    described = telling_words("".join(fenced("description", call.prompt)))
+    described = keywords("".join(fenced("description", call.prompt)))
     showing = partial(_trials_showing, call)
 
     def quoted(requests: dict[str, str], *, in_description: bool) -> str:
-        words = telling_words(" ".join(requests.values()))
+        words = keywords(" ".join(requests.values()))
         chosen = [word for stem, word in words.items() if (stem in described) == in_description]
         return ", ".join(f'"{word}"' for word in chosen[:3])
 
-    missed, wrong = showing("did not fire"), showing("should not have")
+    missed = showing("did not fire")
+    wrong = showing("should not have")
     add = f"Add the users' own words to the description: {quoted(missed, in_description=False)}."
     narrow = f"Say in the description when {quoted(wrong, in_description=True)} is not enough."
     shorten = "Shorten the list of rules, or move those that matter most to its top."

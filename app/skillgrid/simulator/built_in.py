@@ -13,13 +13,14 @@ MODELS = ("sim-a/eager", "sim-b/steady", "sim-c/wary")
 JUDGE = MODELS[1]
 
 
-def _at_a_watchable_pace(call: Call) -> Completion:
+def _delayed_script(call: Call) -> Completion:
+    """Answer as the default script does, slowly enough for a grid to be seen filling."""
     spread = crc32((call.model + call.prompt).encode()) % 100 / 100
     return replace(default_script(call), delay_seconds=0.1 + 0.4 * spread)
 
 
 class BuiltIn(ExitStack):
-    """Starts when one of the models is first named."""
+    """The simulator behind the built-in models. It starts when one of them is first named."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -31,6 +32,6 @@ class BuiltIn(ExitStack):
             return None
         with self._starting:
             if not self._url:
-                simulator = Simulator(_at_a_watchable_pace, keep_calls=False)
+                simulator = Simulator(_delayed_script, keep_calls=False)
                 self._url = self.enter_context(simulator.running()).url
         return self._url

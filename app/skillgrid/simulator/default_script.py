@@ -6,24 +6,24 @@ It counts shared words and understands nothing: it shows the plumbing, and measu
 import json
 import re
 
-from skillgrid.simulator.assistant_replies import ghostwrite
+from skillgrid.simulator.assistant_replies import assistant_reply
 from skillgrid.simulator.exchange import Call, Completion, Json, ToolUse
 from skillgrid.simulator.reading import (
     LABEL,
-    Listed,
+    ListedSkill,
     catalog_in,
     expectations_in,
     fenced,
+    keywords,
     request_in,
     role_of,
     rules_in,
     tagged,
-    telling_words,
 )
 
 # By a word in the model's name: the shared words that it needs to fire, and the rules it heeds.
-_TEMPERAMENTS = {"eager": (1, 5), "wary": (3, 7)}
-_USUAL_TEMPERAMENT = (2, 6)
+_PROFILES = {"eager": (1, 5), "wary": (3, 7)}
+_DEFAULT_PROFILE = (2, 6)
 
 
 def default_script(call: Call) -> Completion:
@@ -31,12 +31,12 @@ def default_script(call: Call) -> Completion:
         case "judge":
             return Completion(json.dumps(_verdict(call)))
         case "assistant":
-            return Completion(json.dumps(ghostwrite(call)))
+            return Completion(json.dumps(assistant_reply(call)))
     return _attempt(call)
 
 
-def load(call: Call, skill: Listed) -> Completion:
-    """Asks for a skill, in the way that the call's client has."""
+def load(call: Call, skill: ListedSkill) -> Completion:
+    """Ask for a skill, in the way that the call's client offers."""
     if "Skill" in call.tools:
         return Completion(tool_uses=[ToolUse("Skill", {"skill": skill.name})])
     if "activate_skill" in call.tools:
@@ -45,12 +45,12 @@ def load(call: Call, skill: Listed) -> Completion:
 
 
 def _attempt(call: Call) -> Completion:
-    temperament = (each for word, each in _TEMPERAMENTS.items() if word in call.model)
-    words_needed, rules_heeded = next(temperament, _USUAL_TEMPERAMENT)
-    asked = telling_words(request_in(call)).keys()
+    profiles = (each for word, each in _PROFILES.items() if word in call.model)
+    words_needed, rules_heeded = next(profiles, _DEFAULT_PROFILE)
+    asked = keywords(request_in(call)).keys()
 
     def shared(description: str) -> int:
-        return len(asked & telling_words(description).keys())
+        return len(asked & keywords(description).keys())
 
     opening = f"{call.system}\n{call.prompt}"
     loaded = opening.partition("This skill is loaded. Follow its instructions.")[2]
@@ -80,8 +80,8 @@ def _verdict(call: Call) -> Json:
     reasoning = f"{LABEL} The answer follows {len(rules) - len(skipped)} of {len(rules)} rules."
     checks = []
     for index, expectation in enumerate(expectations_in(call)):
-        wanted = telling_words(expectation)
-        found = [word for stem, word in wanted.items() if stem in telling_words(answer)]
+        wanted = keywords(expectation)
+        found = [word for stem, word in wanted.items() if stem in keywords(answer)]
         evidence = f"{LABEL} The answer has the words: {', '.join(found) or 'none'}."
         checks.append(
             {"index": index, "evidence": evidence, "passed": 2 * len(found) > len(wanted)}

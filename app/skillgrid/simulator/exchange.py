@@ -45,7 +45,7 @@ class Completion:
     delay_seconds: float = 0
 
     def usage(self, call: Call) -> tuple[int, int]:
-        """As scripted, or else by length."""
+        """Return the tokens in and out: as scripted, or else by length."""
         written = min(len(self.text) // 4 + 20, call.max_output_tokens or 10**9)
         return (
             len(json.dumps(call.body)) // 4 if self.input_tokens is None else self.input_tokens,

@@ -1,4 +1,4 @@
-"""Gemini's generateContent."""
+"""The wire format of Gemini's generateContent."""
 
 import json
 from collections.abc import Mapping
@@ -17,17 +17,14 @@ def read(path: str, headers: Mapping[str, str], body: Json) -> Call:
     parts = [_camel(part) for turn in request["contents"] for part in turn["parts"]]
     results = [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
     tools = [_camel(tool) for tool in request.get("tools", [])]
+    later_texts = [_text(turn) for turn in request["contents"][1:] if turn.get("role") == "user"]
     return Call(
         wire="gemini",
         model=path.rpartition("/models/")[2].partition(":")[0],
         api_key=headers.get("x-goog-api-key"),
         system=_text(request.get("systemInstruction", {})),
         prompt=_text(request["contents"][0]),
-        later_prompts=[
-            t
-            for turn in request["contents"][1:]
-            if turn.get("role") == "user" and (t := _text(turn))
-        ],
+        later_prompts=[text for text in later_texts if text],
         tools=[function["name"] for tool in tools for function in tool["functionDeclarations"]],
         tool_results=[result.get("content") or json.dumps(result) for result in results],
         max_output_tokens=config.get("maxOutputTokens"),
@@ -61,7 +58,7 @@ def refuse(refusal: Refusal) -> Json:
 
 
 def _camel(fields: Json) -> Json:
-    """The API takes each field in either spelling."""
+    """Return the fields with their names in camel case. The API takes either spelling."""
     return {to_camel(name): value for name, value in fields.items()}
 
 

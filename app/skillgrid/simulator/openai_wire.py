@@ -1,4 +1,4 @@
-"""OpenAI's chat completions."""
+"""The wire format of OpenAI's chat completions."""
 
 import json
 import time
@@ -35,7 +35,8 @@ def write(call: Call, answer: Completion) -> Json:
     finish = _FINISHES[answer.finish]
     if answer.tool_uses:
         message["tool_calls"] = [_tool_call(use) for use in answer.tool_uses]
-        finish = "tool_calls" if answer.finish == "complete" else finish
+        if answer.finish == "complete":
+            finish = "tool_calls"
     return {
         "id": f"chatcmpl-{uuid4().hex}",
         "object": "chat.completion",

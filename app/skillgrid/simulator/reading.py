@@ -1,4 +1,4 @@
-"""What a script can find in a call."""
+"""Readers that find a prompt's parts in a call, for scripts."""
 
 import re
 from typing import Literal, NamedTuple
@@ -13,7 +13,7 @@ _FILLER_WORDS = frozenset(
 )
 
 
-class Listed(NamedTuple):
+class ListedSkill(NamedTuple):
     name: str
     description: str
     location: str
@@ -35,8 +35,8 @@ def expectations_in(call: Call) -> list[str]:
     return re.findall(r"^\d+\. (.*)", unfenced, re.MULTILINE)
 
 
-def telling_words(text: str) -> dict[str, str]:
-    """Each telling word, under its stem."""
+def keywords(text: str) -> dict[str, str]:
+    """Return the text's words, less the filler, each under its stem."""
     words = re.findall(r"[^\W\d_]{3,}", text.casefold())
     return {word.removesuffix("s")[:5]: word for word in words if word not in _FILLER_WORDS}
 
@@ -52,15 +52,19 @@ def rules_in(instructions: str) -> list[str]:
 
 
 def request_in(call: Call) -> str:
-    """The user's first words, without what a client put beside them."""
+    """Return the user's first words, without what a client put beside them."""
     return re.sub(r"(?s)\A(?:<(system-reminder|skill)\b.*?</\1>\s*)*", "", call.prompt)
 
 
-def catalog_in(call: Call) -> list[Listed]:
+def catalog_in(call: Call) -> list[ListedSkill]:
     if xml := tagged("available_skills", call.system):
         entries = re.findall(r"(?s)<skill>(.*?)</skill>", xml)
-        return [Listed(*(tagged(tag, entry) for tag in Listed._fields)) for entry in entries]
-    bullets = tagged("skills_instructions", call.system)
-    bullets = tagged("system-reminder", call.prompt) if "Skill" in call.tools else bullets
+        return [
+            ListedSkill(*(tagged(tag, entry) for tag in ListedSkill._fields)) for entry in entries
+        ]
+    if "Skill" in call.tools:
+        bullets = tagged("system-reminder", call.prompt)
+    else:
+        bullets = tagged("skills_instructions", call.system)
     found = re.findall(r"(?m)^- (.+?)(?:: (.*?))?(?: \(file: (\S+)\))?$", bullets)
-    return [Listed(*each) for each in found]
+    return [ListedSkill(*each) for each in found]
