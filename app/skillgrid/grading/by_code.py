@@ -39,7 +39,7 @@ MATCH_SECONDS = 2
 _MATCHING = ThreadPoolExecutor(8, "pattern")
 _SCHEMA_SECONDS = 20
 _NOT_FOUND = 127
-_SCHEMA_CHECKER = Path(__file__).with_name("schema_check.py")
+_SCHEMA_CHECKER = Path(checks.__file__).parents[1] / "validate_json.py"
 _OfText = (
     checks.Contains
     | checks.Regex
