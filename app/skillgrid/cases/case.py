@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from skillgrid.cases.checks import Check, Expectation, Hygiene, Text
+from skillgrid.cases.checks import Check, Expectation, Text
 from skillgrid.formats.file_map import FileMap, readable, to_bytes
 from skillgrid.kit.schema import Input
 from skillgrid.kit.text import slugify
@@ -77,7 +77,7 @@ class Case(Input):
 
     @model_validator(mode="after")
     def _turns_exist(self) -> Self:
-        if any((getattr(check, "turn", 0) or 0) > len(self.follow_ups) for check in self.checks):
+        if any(check.follow_ups_needed > len(self.follow_ups) for check in self.checks):
             raise ValueError("a check is for a turn that the case does not have")
         return self
 
@@ -89,8 +89,10 @@ class Case(Input):
 
     @property
     def needs_answer(self) -> bool:
-        only_hygiene = self.checks and all(isinstance(check, Hygiene) for check in self.checks)
-        return self.should_trigger is not None or not only_hygiene
+        """Whether the model must be called. Checks on the skill's own files do without it."""
+        if self.should_trigger is not None or not self.checks:
+            return True
+        return any(check.needs_answer for check in self.checks)
 
     @property
     def own_checks(self) -> list[Check]:

@@ -1,7 +1,9 @@
 """Patterns that users and models write: regular expressions, and globs."""
 
+import asyncio
 import math
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, get_args
@@ -10,7 +12,11 @@ import regex
 from wcmatch import glob
 
 from skillgrid.cases.javascript import code_units, respell
+from skillgrid.llm.faults import CallFailed, FaultCode
 
+MATCH_SECONDS = 2
+# Threads of their own, so that patterns which run away hold up nothing else.
+_MATCHING_THREADS = ThreadPoolExecutor(8, "pattern")
 # The engine unrolls counted repeats when it compiles, so nested ones multiply.
 _MOST_UNROLLED = 100_000
 
@@ -51,6 +57,17 @@ def read_pattern(pattern: str, syntax: Syntax = "python") -> Pattern:
         except (regex.error, RecursionError, OverflowError, KeyError) as error:
             flaws.append(getattr(error, "msg", error))
     raise ValueError(f"is not a regular expression: {flaws[0]}")
+
+
+async def search_in_thread(pattern: str, text: str, syntax: Syntax = "python") -> str | None:
+    """Return what a check's pattern matches. Raise CallFailed if the search runs away."""
+    search = read_pattern(pattern, syntax).search
+    loop = asyncio.get_running_loop()
+    try:
+        return await loop.run_in_executor(_MATCHING_THREADS, search, text, MATCH_SECONDS)
+    except (TimeoutError, MemoryError):
+        detail = f"A check's pattern was stopped after {MATCH_SECONDS} s."
+        raise CallFailed(FaultCode.CHECK_TIMEOUT, detail) from None
 
 
 def paths_matching(pattern: str, paths: Collection[str]) -> list[str]:

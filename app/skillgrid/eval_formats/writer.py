@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from skillgrid.cases.case import Case, key_for, numeric_ids
-from skillgrid.cases.checks import Check, Contains, Regex
+from skillgrid.cases.checks import Check
+from skillgrid.cases.checks.contains import Contains
+from skillgrid.cases.checks.matches import Regex
 from skillgrid.eval_formats.vocabulary import CHECKS, LISTS, PROMPTS
 from skillgrid.kit.problems import Invalid
 

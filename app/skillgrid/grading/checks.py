@@ -1,23 +1,12 @@
 """The outcomes of a case's checks, one by one and together."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from skillgrid.cases.checks import CHECK_CLASSES
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Outcome
-from skillgrid.llm.faults import Fault
 
 _ROUNDING = 1e-9
-
-
-class Mark(NamedTuple):
-    outcome: Outcome
-    evidence: str | None = None
-    weak: str | None = None
-    quote: str | None = None
-    quote_found: bool | None = None
-    fault: Fault | None = None
-    """Why code could not grade it."""
 
 
 class CheckResult(Output):
@@ -32,6 +21,11 @@ class CheckResult(Output):
     """False if they are nowhere in what the judge was shown."""
     weak: str | None = None
     """Why a wrong answer would pass this check too, if the judge thinks that one would."""
+
+    @property
+    def graded_by_judge(self) -> bool:
+        check_class = CHECK_CLASSES.get(self.type)  # A newer server may know more types.
+        return check_class is not None and check_class.graded_by_judge
 
 
 def checks_outcome(results: Sequence[CheckResult], threshold: float | None) -> Outcome:

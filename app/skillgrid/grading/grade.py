@@ -1,12 +1,13 @@
 """The rules that turn an attempt, and perhaps a verdict, into a trial's outcome."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.cases.case import Case
-from skillgrid.cases.checks import Check, Expectation, FileUnchanged, ToolNotCalled
-from skillgrid.grading.by_code import CheckContext
-from skillgrid.grading.checks import CheckResult, Mark, checks_outcome
+from skillgrid.cases.checks import Check
+from skillgrid.cases.checks.base import Evaluation
+from skillgrid.grading.by_code import UNGRADED, CheckContext, evaluate_check
+from skillgrid.grading.checks import CheckResult, checks_outcome
 from skillgrid.grading.judge import Judgement, Rubric
 from skillgrid.kit.terms import ActivationSource, Arm, Ending, Outcome
 from skillgrid.kit.text import clip
@@ -61,7 +62,7 @@ class Grader:
             activation=undecided,
             adherence=self.scores_adherence and may_be_loaded,
             expectations=[
-                check.text for check in self._graded_checks if isinstance(check, Expectation)
+                check.statement for check in self._graded_checks if check.graded_by_judge
             ],
         )
 
@@ -71,22 +72,26 @@ class Grader:
         # An interrupted model might yet have fired.
         return attempt.fired or (None if attempt.ending is Ending.INTERRUPTED else False)
 
-    async def grade(self, scene: CheckContext, judged: Judgement | Fault | None) -> Grade:
-        attempt, judgement = scene.attempt, judged if isinstance(judged, Judgement) else None
+    async def grade(self, context: CheckContext, judged: Judgement | Fault | None) -> Grade:
+        """Grade a trial. `judged` is the judge's answer, its fault, or None if it was not asked."""
+        attempt = context.attempt
+        judgement = judged if isinstance(judged, Judgement) else None
         verdict = judgement.verdict if judgement else None
         error = judged if isinstance(judged, Fault) else attempt.fault
         activated = self.observed_activation(attempt)
         if activated is None and verdict:
             activated = verdict.activated
-        marks = await self._marks(scene, judgement.marks if judgement else [])
+
+        if attempt.ending is Ending.ANSWERED:
+            evaluations = await self._evaluate_answered(context, judgement)
+        else:
+            evaluations = [await _evaluate_unanswered(c, context) for c in self._graded_checks]
         checks = [
-            CheckResult(
-                type=check.type, text=check.statement, weight=check.weight, **mark._asdict()
-            )
-            for check, mark in zip(self._graded_checks, marks, strict=True)
+            _result(check, evaluation)
+            for check, evaluation in zip(self._graded_checks, evaluations, strict=True)
         ]
         if not error and checks_outcome(checks, self.case.threshold) is Outcome.UNGRADED:
-            error = next(mark.fault for mark in marks if mark.fault)
+            error = next(evaluation.fault for evaluation in evaluations if evaluation.fault)
 
         if failure := self._failure(attempt, activated, checks):
             outcome, reason = Outcome.FAILED, failure
@@ -105,16 +110,16 @@ class Grader:
             error=error,
         )
 
-    async def _marks(self, scene: CheckContext, by_judge: list[Mark]) -> list[Mark]:
-        ending, judged, unmarked = scene.attempt.ending, iter(by_judge), Mark(Outcome.UNGRADED)
-        if ending is Ending.ANSWERED:
-            return [await scene.mark(c) or next(judged, unmarked) for c in self._graded_checks]
-        if ending.lacks_answer:
-            unmarked = Mark(Outcome.FAILED, _NO_ANSWER[ending])
-        # What a model must never do, it has done, however its attempt ended.
-        bans = (FileUnchanged, ToolNotCalled)
-        marks = [await scene.mark(c) if isinstance(c, bans) else None for c in self._graded_checks]
-        return [m if m and m.outcome is Outcome.FAILED else unmarked for m in marks]
+    async def _evaluate_answered(
+        self, context: CheckContext, judgement: Judgement | None
+    ) -> list[Evaluation]:
+        # The judge answers in the order of the checks that it was asked about.
+        from_judge = iter(judgement.evaluations if judgement else [])
+        evaluations = []
+        for check in self._graded_checks:
+            judged = next(from_judge, UNGRADED) if check.graded_by_judge else UNGRADED
+            evaluations.append(await evaluate_check(check, replace(context, judged=judged)))
+        return evaluations
 
     def _failure(
         self, attempt: Attempt, activated: bool | None, checks: list[CheckResult]
@@ -136,6 +141,31 @@ class Grader:
             failed = (check for check in checks if check.outcome is Outcome.FAILED)
             failures += [f"Not met: {clip(check.text, 200)!r}." for check in failed]
         return " ".join(failures) or None
+
+
+async def _evaluate_unanswered(check: Check, context: CheckContext) -> Evaluation:
+    # What a model must never do, it has done, however its attempt ended.
+    if check.is_prohibition:
+        evaluation = await evaluate_check(check, context)
+        if evaluation.outcome is Outcome.FAILED:
+            return evaluation
+    ending = context.attempt.ending
+    if ending.lacks_answer:
+        return Evaluation(Outcome.FAILED, _NO_ANSWER[ending])
+    return UNGRADED
+
+
+def _result(check: Check, evaluation: Evaluation) -> CheckResult:
+    return CheckResult(
+        type=check.type,
+        text=check.statement,
+        weight=check.weight,
+        outcome=evaluation.outcome,
+        evidence=evaluation.evidence,
+        quote=evaluation.quote,
+        quote_found=evaluation.quote_found,
+        weak=evaluation.weak,
+    )
 
 
 def _success(activated: bool | None, checks: list[CheckResult]) -> str:

@@ -10,9 +10,9 @@ from pydantic import BaseModel, BeforeValidator, Field
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.cases.case import Case
+from skillgrid.cases.checks.base import Evaluation
 from skillgrid.formats.file_map import readable
 from skillgrid.formats.skill import Skill
-from skillgrid.grading.checks import Mark
 from skillgrid.grading.material import Material, fitted, texts_of
 from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import words_of
@@ -40,13 +40,13 @@ class CheckVerdict(BaseModel):
     passed: bool
     weak: str | bool | None = None
 
-    def mark(self, material: Material, answer: str) -> Mark:
+    def evaluation(self, material: Material, answer: str) -> Evaluation:
         quote = self.quote
         if self.passed and "quote" not in self.model_fields_set:
             quoted = re.search(r'["“]([^"“”]+)["”]', self.evidence or "")
             quote = quoted[1] if quoted else None
         quote = quote if quote and words_of(quote) else None
-        return Mark(
+        return Evaluation(
             Outcome.PASSED if self.passed else Outcome.FAILED,
             self.evidence,
             weak=self.weak if self.weak and isinstance(self.weak, str) else None,
@@ -64,7 +64,7 @@ class Verdict(BaseModel):
 
 class Judgement(NamedTuple):
     verdict: Verdict
-    marks: list[Mark]
+    evaluations: list[Evaluation]
     """One for each expectation."""
     left_out: list[str]
 
@@ -156,5 +156,5 @@ class Judge:
         material = await asyncio.to_thread(self.material, rubric, case, attempt, tree)
         request = self.request(rubric, case, attempt, material)
         verdict = await ask_for(ask, request, rubric.parse, render("judge", "again"))
-        marks = [check.mark(material, attempt.output) for check in verdict.checks]
-        return Judgement(verdict, marks, material.left_out)
+        evaluations = [check.evaluation(material, attempt.output) for check in verdict.checks]
+        return Judgement(verdict, evaluations, material.left_out)

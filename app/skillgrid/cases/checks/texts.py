@@ -1,0 +1,41 @@
+"""What the checks on a text share, whether the text is the answer or a file."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from skillgrid.cases.checks.base import AttemptView, Evaluation
+from skillgrid.cases.patterns import paths_matching
+from skillgrid.kit.terms import Outcome
+from skillgrid.kit.text import clip
+
+EvaluateText = Callable[[str], Awaitable[Evaluation]]
+
+
+async def evaluate_files(
+    context: AttemptView, glob: str, evaluate_text: EvaluateText, *, all_must_pass: bool = False
+) -> Evaluation:
+    """Evaluate each file that matches. One that passes is enough, unless `all_must_pass`."""
+    evaluations = []
+    for path in paths_matching(glob, context.file_paths):
+        evaluation = await evaluate_text(await context.read_text(path))
+        evaluations.append(replace(evaluation, evidence=f"{path}: {evaluation.evidence}"))
+    if not evaluations:
+        return Evaluation.of(False, f"There is no file {glob}.")
+    deciding = Outcome.FAILED if all_must_pass else Outcome.PASSED
+    return next((each for each in evaluations if each.outcome is deciding), evaluations[0])
+
+
+async def evaluate_files_or_answer(
+    context: AttemptView, glob: str | None, evaluate_text: EvaluateText
+) -> Evaluation:
+    """Evaluate the files that match, or the answer if there is no glob."""
+    if glob is None:
+        return await evaluate_text(context.answer())
+    return await evaluate_files(context, glob, evaluate_text)
+
+
+def evaluate_search(found: str | None, *, negate: bool) -> Evaluation:
+    """Turn what a search found, or None for nothing, into a pass or a failure."""
+    if found is None:
+        return Evaluation.of(negate, "Not found.")
+    return Evaluation.of(not negate, f"Found: {clip(found, 200)}")

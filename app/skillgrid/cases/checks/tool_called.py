@@ -1,0 +1,70 @@
+"""The checks that a tool is called, or is not."""
+
+from typing import Literal
+
+from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
+from skillgrid.cases.checks.fields import PatternText, ToolName
+from skillgrid.cases.patterns import read_pattern, search_in_thread
+from skillgrid.cases.tool_names import usual_name
+from skillgrid.kit.text import count
+from skillgrid.llm.messages import ToolCall
+
+
+class _ToolUse(BaseCheck):
+    tool: ToolName
+    pattern: PatternText | None = None
+    """Count only the calls with an argument that it matches."""
+
+    def watches_loading_of(self, skill_name: str) -> bool:
+        if usual_name(self.tool) != "activate_skill" or self.pattern is None:
+            return False
+        return read_pattern(self.pattern).search(skill_name, seconds=1) is not None
+
+    def _with_pattern(self, statement: str) -> str:
+        return f"{statement} with: {self.pattern}" if self.pattern else statement
+
+    async def _matching_calls(self, context: AttemptView) -> list[ToolCall]:
+        context.require_tool(self.tool)
+        tool = usual_name(self.tool)
+        calls = [call for call in context.tool_calls if usual_name(call.name) == tool]
+        return [call for call in calls if await self._any_matches(context.arguments_of(call))]
+
+    async def _any_matches(self, arguments: list[str]) -> bool:
+        if self.pattern is None:
+            return True
+        matches = [await search_in_thread(self.pattern, argument) for argument in arguments]
+        return any(match is not None for match in matches)
+
+
+class ToolCalled(_ToolUse):
+    type: Literal["tool_called"]
+
+    @property
+    def statement(self) -> str:
+        return self._with_pattern(f"{self.tool} is called")
+
+    async def evaluate(self, context: AttemptView) -> Evaluation:
+        calls = await self._matching_calls(context)
+        return Evaluation.of(bool(calls), _evidence(calls))
+
+
+class ToolNotCalled(_ToolUse):
+    """A call counts even if it failed."""
+
+    type: Literal["tool_not_called"]
+
+    is_prohibition = True
+
+    @property
+    def statement(self) -> str:
+        return self._with_pattern(f"{self.tool} is not called")
+
+    async def evaluate(self, context: AttemptView) -> Evaluation:
+        calls = await self._matching_calls(context)
+        return Evaluation.of(not calls, _evidence(calls))
+
+
+def _evidence(calls: list[ToolCall]) -> str:
+    if not calls:
+        return "0 calls."
+    return f"{count(len(calls), 'call')}: {calls[0].arguments}"
