@@ -15,58 +15,72 @@ _Json = dict[str, Any]
 
 
 def triggers_json(cases: Sequence[Case]) -> list[_Json]:
-    """The probes alone."""
-    return [
-        {"query": case.prompt, "should_trigger": case.should_trigger, **_extras(case, case.key)}
-        for case in cases
-        if case.should_trigger is not None
-    ]
+    """Return the probes among the cases, as a trigger set."""
+    return [_trigger_entry(case) for case in cases if case.should_trigger is not None]
 
 
 def evals_json(skill_name: str, cases: Sequence[Case]) -> _Json:
-    """The format wants whole numbers as ids, so any other key goes beside the id."""
+    """Return the cases as the content of an evals.json."""
     ids = numeric_ids(cases)
-    evals = [
-        {
-            "id": ids[case.key],
-            **({} if str(ids[case.key]) == case.key else {"key": case.key}),
-            "prompt": case.prompt,
-            "expected_output": case.expected_output or "",
-            "files": [*case.files, *case.missing_files],
-            "expectations": [_check(check) for check in case.own_checks],
-            **({} if case.should_trigger is None else {"should_trigger": case.should_trigger}),
-            **_extras(case, None),
-        }
-        for case in cases
-    ]
-    return {"skill_name": skill_name, "evals": evals}
+    return {"skill_name": skill_name, "evals": [_eval_entry(case, ids[case.key]) for case in cases]}
 
 
 def appended(text: str, cases: Sequence[Case]) -> str:
-    """A JSON eval file with more cases at its end, and all else as it was."""
+    """Return a JSON eval file with more cases at its end, and all else as it was."""
     try:
         root = json.loads(text)
     except ValueError:
         root = None
-    named = (root.get(key) for key in LISTS) if isinstance(root, dict) else [root]
-    if (entries := next((each for each in named if isinstance(each, list)), None)) is None:
-        raise Invalid("not_appendable", "It is not a plain JSON list of cases. Name another file.")
-    earlier = [each for each in entries if isinstance(each, dict)]
-    ids, has_checks = [each.get("id") for each in earlier], any(case.checks for case in cases)
-    last = max((each for each in ids if isinstance(each, int)), default=len(entries))
+    entries = _entries_of(root)
+    earlier = [entry for entry in entries if isinstance(entry, dict)]
+    ids = [entry.get("id") for entry in earlier]
+    last_id = max((each for each in ids if isinstance(each, int)), default=len(entries))
     # The file's own words, or the other tools that read it would not find the new cases.
     prompt_key = next((key for key in PROMPTS if any(key in each for each in earlier)), "prompt")
     checks_key = next((key for key in CHECKS if any(key in each for each in earlier)), CHECKS[0])
     renamed = {"query": prompt_key, "prompt": prompt_key, "expectations": checks_key}
+    has_checks = any(case.checks for case in cases)
     new = evals_json("", cases)["evals"] if has_checks else triggers_json(cases)
-    for number, entry in enumerate(new, last + 1):
+    for number, entry in enumerate(new, last_id + 1):
         fields = {renamed.get(key, key): value for key, value in entry.items() if key != "id"}
         entries.append({"id": number, **fields} if any(ids) else fields)
     return json.dumps(root, indent=2, ensure_ascii=False) + "\n"
 
 
-def _extras(case: Case, key: str | None) -> _Json:
-    extras = case.model_dump(
+def _entries_of(root: Any) -> list[Any]:
+    candidates = [root.get(key) for key in LISTS] if isinstance(root, dict) else [root]
+    for candidate in candidates:
+        if isinstance(candidate, list):
+            return candidate
+    raise Invalid("not_appendable", "It is not a plain JSON list of cases. Name another file.")
+
+
+def _trigger_entry(case: Case) -> _Json:
+    entry: _Json = {"query": case.prompt, "should_trigger": case.should_trigger}
+    if case.key != key_for(case.prompt):
+        entry["key"] = case.key
+    return entry | _extras(case)
+
+
+def _eval_entry(case: Case, number: int) -> _Json:
+    entry: _Json = {"id": number}
+    # The format wants whole numbers as ids, so any other key goes beside the id.
+    if case.key != str(number):
+        entry["key"] = case.key
+    entry |= {
+        "prompt": case.prompt,
+        "expected_output": case.expected_output or "",
+        "files": [*case.files, *case.missing_files],
+        "expectations": [_check_entry(check) for check in case.own_checks],
+    }
+    if case.should_trigger is not None:
+        entry["should_trigger"] = case.should_trigger
+    return entry | _extras(case)
+
+
+def _extras(case: Case) -> _Json:
+    """Return the fields that only Skillgrid reads, where they are not at their defaults."""
+    return case.model_dump(
         include={
             "follow_ups",
             "inputs",
@@ -78,21 +92,23 @@ def _extras(case: Case, key: str | None) -> _Json:
         },
         exclude_defaults=True,
     )
-    return extras if key in (None, key_for(case.prompt)) else {"key": key, **extras}
 
 
-def _check(check: Check) -> str | _Json:
-    written: _Json = {"text": check.statement}
+def _check_entry(check: Check) -> str | _Json:
+    """Return a check as a bare string if that says it all, else as an object."""
+    # Other tools show `text`, so it is the statement unless the check has a field of that name.
+    entry: _Json = {"text": check.statement}
+    fields = check.model_dump(exclude_defaults=True)
+    # The two searches go by the names that other tools know.
     if isinstance(check, Contains):
-        written |= {
-            "type": "not_contains" if check.negate else "contains_phrase",
-            "phrase": check.text,
-        }
+        entry["type"] = "not_contains" if check.negate else "contains_phrase"
+        entry["phrase"] = check.text
     elif isinstance(check, Regex):
-        written |= {"type": f"{'not_' * check.negate}contains_pattern", "pattern": check.pattern}
+        entry["type"] = "not_contains_pattern" if check.negate else "contains_pattern"
+        entry["pattern"] = check.pattern
     else:
-        written |= check.model_dump(exclude_defaults=True)
-    written |= check.model_dump(
-        include={"weight", "case_sensitive", "syntax", "turn"}, exclude_defaults=True
-    )
-    return written if len(written) > 1 else check.statement
+        entry |= check.model_dump(include={"text"}) | fields
+    for option in ("weight", "case_sensitive", "syntax", "turn"):
+        if option in fields:
+            entry[option] = fields[option]
+    return entry if len(entry) > 1 else check.statement
