@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from skillgrid.cases.case import Case
-from skillgrid.cases.checks import Expectation
 from skillgrid.kit.schema import Output
 from skillgrid.kit.text import clip, words_of
 
@@ -47,23 +46,24 @@ def advise(cases: Sequence[Case], skill_name: str, description: str) -> list[Adv
 
 
 def _about(code: str, cases: Sequence[Case], detail: str) -> Iterator[Advice]:
+    """Yield advice about the cases, if there are any."""
     if cases:
         yield Advice(code=code, case_keys=[case.key for case in cases], detail=detail)
 
 
 def names_the_skill(prompt: str, skill_name: str, description: str) -> bool:
-    name = r"[\W_]+".join(map(re.escape, words_of(skill_name))) or re.escape(skill_name)
+    name_words = words_of(skill_name)
+    if len(name_words) > 1 and " ".join(name_words).title() in prompt:
+        return True
+    name = r"[\W_]+".join(map(re.escape, name_words)) or re.escape(skill_name)
     # A name such as "pdf" is also the topic, and users will say it.
-    is_topic = re.search(rf"\b{name}", description, re.IGNORECASE)
-    spelt = re.escape(skill_name) if re.search(r"[-_:]", skill_name) else "(?!)"
-    pattern = (
-        rf"[/$]{name}\b|\b{name} skill\b|\bskill {name}\b|\b{spelt}\b"
-        if is_topic
-        else rf"\b{name}\b"
-    )
-    as_a_title = " ".join(words_of(skill_name)).title()
-    titled = " " in as_a_title and as_a_title in prompt
-    return titled or bool(re.search(pattern, prompt, re.IGNORECASE))
+    if re.search(rf"\b{name}", description, re.IGNORECASE):
+        mentions = [rf"[/$]{name}\b", rf"\b{name} skill\b", rf"\bskill {name}\b"]
+        if re.search(r"[-_:]", skill_name):
+            mentions.append(rf"\b{re.escape(skill_name)}\b")
+    else:
+        mentions = [rf"\b{name}\b"]
+    return any(re.search(mention, prompt, re.IGNORECASE) for mention in mentions)
 
 
 def speaks_of_testing(prompt: str) -> bool:
@@ -71,8 +71,7 @@ def speaks_of_testing(prompt: str) -> bool:
 
 
 def nearly_the_same(words: frozenset[str], other: frozenset[str]) -> bool:
-    shared = len(words & other)
-    return shared >= _NEAR_DUPLICATE * (len(words) + len(other) - shared)
+    return len(words & other) >= _NEAR_DUPLICATE * len(words | other)
 
 
 def too_vague(expectation: str) -> bool:
@@ -93,14 +92,14 @@ def _giveaways(probes: Sequence[Case], skill_name: str, description: str) -> Ite
 
 
 def families(cases: Iterable[Case]) -> list[list[Case]]:
-    """Each case is in one, with those that are nearly the same as it."""
+    """Group the cases, each with those whose prompts are nearly the same."""
     groups: list[tuple[frozenset[str], list[Case]]] = []
     for case in cases:
         words = frozenset(words_of(case.prompt))
         for first, alike in groups:
             # A near miss with the other label is meant to be close.
-            meant = case.should_trigger != alike[0].should_trigger and words != first
-            if nearly_the_same(words, first) and not meant:
+            near_miss = case.should_trigger != alike[0].should_trigger and words != first
+            if nearly_the_same(words, first) and not near_miss:
                 alike.append(case)
                 break
         else:
@@ -123,9 +122,8 @@ def _sameness(probes: Sequence[Case]) -> Iterator[Advice]:
         detail = "No probe should leave the skill dormant, so one that always fires would score 10."
         yield Advice(code="no_negatives", case_keys=[], detail=f"{detail} Add near misses.")
     if len(positives) >= _FEWEST_FOR_A_PATTERN:
-        [(opening, times)] = Counter(
-            "".join(words_of(c.prompt)[:1]) for c in positives
-        ).most_common(1)
+        openings = Counter("".join(words_of(case.prompt)[:1]) for case in positives)
+        opening, times = openings.most_common(1)[0]
         if times >= _MOSTLY * len(positives):
             detail = (
                 f"Nearly every trigger probe starts with {opening!r}. Vary verbs, length and tone."
@@ -136,6 +134,7 @@ def _sameness(probes: Sequence[Case]) -> Iterator[Advice]:
 def _vagueness(cases: Sequence[Case]) -> Iterator[Advice]:
     for case in cases:
         for check in case.checks:
-            if isinstance(check, Expectation) and too_vague(check.text):
-                detail = f"{clip(check.text, 80)!r} is too vague to grade. Say what must be there."
+            if check.graded_by_judge and too_vague(check.statement):
+                quoted = repr(clip(check.statement, 80))
+                detail = f"{quoted} is too vague to grade. Say what must be there."
                 yield from _about("vague_expectation", [case], detail)

@@ -15,6 +15,18 @@ from skillgrid.kit.schema import Input
 from skillgrid.kit.text import slugify
 
 _SHAPES = ("knowledge", "tool-trigger", "bleed-detection")
+_GRADED_FIELDS = {
+    "prompt",
+    "follow_ups",
+    "inputs",
+    "should_trigger",
+    "checks",
+    "expected_output",
+    "files",
+    "setup",
+    "threshold",
+}
+
 Key = Annotated[str, Field(max_length=200)]
 Checks = Annotated[list[Check], Field(max_length=100)]
 FollowUps = Annotated[list[Text], Field(max_length=20)]
@@ -23,14 +35,17 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def key_for(prompt: str) -> str:
-    """Readable, and the same wherever the case stands in its suite."""
+    """Return a readable key that is the same wherever the case stands in its suite."""
     digest = sha256(prompt.encode()).hexdigest()[:8]
     return f"{slugify(prompt)[:32].rstrip('-')}-{digest}".lstrip("-")
 
 
 def unused_key(key: str, taken: Container[str]) -> str:
-    candidates = (key if number == 1 else f"{key[:190]}-{number}" for number in count(1))
-    return next(candidate for candidate in candidates if candidate not in taken)
+    """Return the key, with a number added if it is taken."""
+    if key not in taken:
+        return key
+    numbered = (f"{key[:190]}-{number}" for number in count(2))
+    return next(candidate for candidate in numbered if candidate not in taken)
 
 
 class Case(Input):
@@ -68,7 +83,8 @@ class Case(Input):
     def _defaults(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        prompt, expected = data.get("prompt"), data.get("expected_output")
+        prompt = data.get("prompt")
+        expected = data.get("expected_output")
         if data.get("key") in (None, ""):
             data = {**data, "key": key_for(prompt) if isinstance(prompt, str) else ""}
         if not data.get("checks") and isinstance(expected, str) and expected.strip():
@@ -83,7 +99,7 @@ class Case(Input):
 
     @property
     def shape(self) -> str | None:
-        """From a tag such as `shape:knowledge`. The three usual ones need no prefix."""
+        """The shape, from a tag such as `shape:knowledge`. The three usual ones need no prefix."""
         tags = (tag for tag in self.tags if tag.startswith("shape:") or tag in _SHAPES)
         return next((tag.removeprefix("shape:") for tag in tags), None)
 
@@ -96,9 +112,10 @@ class Case(Input):
 
     @property
     def own_checks(self) -> list[Check]:
-        """Without the one that stands in for `expected_output`."""
-        derived = self.expected_output and self.checks == [Expectation(text=self.expected_output)]
-        return [] if derived else self.checks
+        """The checks, without the one that stands in for `expected_output`."""
+        if self.expected_output and self.checks == [Expectation(text=self.expected_output)]:
+            return []
+        return self.checks
 
     @property
     def needs_workspace(self) -> bool:
@@ -110,17 +127,16 @@ class Case(Input):
 
     @property
     def fingerprint(self) -> str:
-        """Changes when an outcome would no longer mean the same."""
-        graded = {"prompt", "should_trigger", "checks", "expected_output", "files", "threshold"}
-        graded |= {"follow_ups", "inputs", "setup"}
-        fields = self.model_dump(mode="json", include=graded, exclude_defaults=True)
+        """A digest that changes when an outcome would no longer mean the same."""
+        fields = self.model_dump(mode="json", include=_GRADED_FIELDS, exclude_defaults=True)
         return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
 
     def edited(self, **changes: Any) -> "Case":
+        """Return a validated copy. A check derived from `expected_output` is derived anew."""
         return Case.model_validate({**dict(self), "checks": self.own_checks, **changes})
 
 
 def numeric_ids(cases: Sequence[Case]) -> dict[str, int]:
-    """For formats whose ids are whole numbers: the keys if they all are, else the positions."""
+    """Return a whole number for each key: the key itself if all are numbers, else its position."""
     numbered = all(re.fullmatch(r"0|[1-9][0-9]*", case.key) for case in cases)
     return {case.key: int(case.key) if numbered else at for at, case in enumerate(cases, 1)}

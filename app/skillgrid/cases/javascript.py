@@ -1,4 +1,4 @@
-"""JavaScript's patterns, without the `u` flag, respelt for an engine with a time limit."""
+"""JavaScript's patterns, without the `u` flag, translated for an engine with a time limit."""
 
 import re
 
@@ -22,7 +22,7 @@ _SETS = {
 
 
 def code_units(text: str) -> str:
-    """As JavaScript sees it, where an emoji is two characters."""
+    """Return the text as JavaScript sees it, where an emoji is two characters."""
 
     def halves(found: re.Match[str]) -> str:
         high, low = divmod(ord(found[0]) - 0x10000, 0x400)
@@ -31,11 +31,15 @@ def code_units(text: str) -> str:
     return re.sub("[\U00010000-\U0010ffff]", halves, text)
 
 
-def respell(pattern: str) -> str:
-    """A leading group such as `(?is)` is taken as the flags. Match it against `code_units`."""
+def translate(pattern: str) -> str:
+    """Return the pattern in the syntax of `regex`, to be matched against `code_units(text)`.
+
+    A leading group such as `(?is)` is taken as the flags.
+    """
     leading = _FLAGS.match(pattern)
-    flags, source = (leading[1], pattern[leading.end() :]) if leading else ("", pattern)
-    groups = sum(bool(found[1]) for found in _GROUP.finditer(source))
+    flags = leading[1] if leading else ""
+    source = pattern[leading.end() :] if leading else pattern
+    groups = sum(1 for found in _GROUP.finditer(source) if found[1])
     symbols = {
         ".": "(?s:.)" if "s" in flags else f"[^{_LINE_ENDS}]",
         "^": f"(?<![^{_LINE_ENDS}])" if "m" in flags else r"\A",
@@ -46,54 +50,70 @@ def respell(pattern: str) -> str:
         **{f"\\{name}": f"(?-i:[{members}])" for name, members in _SETS.items()},
     }
     tokens = _TOKEN.findall(code_units(source))
-    spelt = "".join(symbols.get(token) or _other(token, groups) for token in tokens)
+    translated = "".join(symbols.get(token) or _translate_token(token, groups) for token in tokens)
     if "s" in flags and _only_scans_ahead(tokens):
         # It matches at the start or nowhere. Trying every place would time out on a long text.
-        spelt = rf"\A{spelt}"
-    return "(?i)" * ("i" in flags) + spelt
+        translated = rf"\A{translated}"
+    return f"(?i){translated}" if "i" in flags else translated
 
 
 def _only_scans_ahead(tokens: list[str]) -> bool:
-    """Whether it is `(?=.*A)(?=.*B)...`, the usual way to ask for things in any order."""
+    """Return whether the pattern is `(?=.*A)(?=.*B)...`, which asks for things in any order."""
     depth = 0
     for index, token in enumerate(tokens):
         if depth == 0 and not _SCAN.match("".join(tokens[index : index + 6])):
             return False
         if depth == 1 and token == "|":
             return False
-        depth += (token == "(") - (token == ")")
+        if token == "(":
+            depth += 1
+        elif token == ")":
+            depth -= 1
     return True
 
 
-def _other(token: str, groups: int) -> str:
+def _translate_token(token: str, groups: int) -> str:
     if len(token) > 1 and token[0] == "[":
         return _character_class(token[1:-1])
     if len(token) == 1 or token[0] != "\\":
         return token
-    numbered = re.fullmatch(r"\\([1-9][0-9]*)", token)
-    name = numbered[1] if numbered and int(numbered[1]) <= groups else None
-    if name := name or (token[3:-1] if token.startswith(r"\k<") else None):
+    if group := _group_referred_to(token, groups):
         # A group that took no part matches the empty string.
-        return rf"(?({name})\g<{name}>|)"
+        return rf"(?({group})\g<{group}>|)"
     return _literal(token)
 
 
+def _group_referred_to(escape: str, groups: int) -> str | None:
+    """Return the name or number of the group, if the escape is a backreference."""
+    if escape.startswith(r"\k<"):
+        return escape[3:-1]
+    numbered = re.fullmatch(r"\\([1-9][0-9]*)", escape)
+    return numbered[1] if numbered and int(numbered[1]) <= groups else None
+
+
 def _character_class(inside: str) -> str:
-    negated, tokens = inside.startswith("^"), _IN_CLASS.findall(inside.removeprefix("^"))
+    negated = inside.startswith("^")
+    tokens = _IN_CLASS.findall(inside.removeprefix("^"))
     if not tokens:
         return "(?s:.)" if negated else "(?!)"
-    members = []
+    members = ["^"] if negated else []
     while tokens:
-        ends = tokens[:3:2] if tokens[1:2] == ["-"] and len(tokens) > 2 else tokens[:1]
-        sets = [_SETS.get(token[1:]) for token in ends]
-        spelt = [own or _literal(token) for own, token in zip(sets, ends, strict=True)]
-        # Beside a set such as \w, a hyphen is only a hyphen.
-        members.append((r"\-" if any(sets) else "-").join(spelt))
-        tokens = tokens[2 * len(ends) - 1 :]
-    return f"[{'^' * negated}{''.join(members)}]"
+        if len(tokens) >= 3 and tokens[1] == "-":
+            low, _, high, *tokens = tokens
+            # Beside a set such as \w, a hyphen is only a hyphen.
+            hyphen = r"\-" if low[1:] in _SETS or high[1:] in _SETS else "-"
+            members.append(_class_member(low) + hyphen + _class_member(high))
+        else:
+            members.append(_class_member(tokens.pop(0)))
+    return f"[{''.join(members)}]"
+
+
+def _class_member(token: str) -> str:
+    return _SETS.get(token[1:]) or _literal(token)
 
 
 def _literal(token: str) -> str:
+    """Return the characters that a token stands for, each as a `\\u` escape."""
     text = token[1:] or token
     if octal := re.match(r"\\([0-3][0-7]{0,2}|[4-7][0-7]?)", token):
         text = chr(int(octal[1], 8)) + token[octal.end() :]

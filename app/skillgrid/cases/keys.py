@@ -1,6 +1,6 @@
 """Keeping a case's key, and with it its history, when its file is imported again."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
 from skillgrid.cases.case import Case, key_for, unused_key
@@ -12,19 +12,25 @@ _MOST_PAIRS = 10_000
 
 
 def carry_over(existing: Sequence[Case], incoming: Sequence[Case]) -> list[Case]:
-    """The incoming cases, each under the key of the existing one that it plainly is."""
+    """Return the incoming cases, each under the key of the existing one that it plainly is."""
     by_key = {case.key: case for case in existing}
-    keys = {
-        at: case.key for at, case in enumerate(incoming) if case.key in by_key or _has_own_key(case)
+    key_at = {
+        position: case.key
+        for position, case in enumerate(incoming)
+        if case.key in by_key or _has_own_key(case)
     }
-    free = [case for case in existing if case.key not in set(keys.values())]
-    unplaced = [at for at in range(len(incoming)) if at not in keys]
-    for at, key in _pairs(unplaced, incoming, free):
-        if at not in keys and key not in keys.values():
-            keys[at] = key
+    claimed = set(key_at.values())
+    unclaimed = [case for case in existing if case.key not in claimed]
+    unplaced = {position: case for position, case in enumerate(incoming) if position not in key_at}
+    for position, key in _likely_pairs(unplaced, unclaimed):
+        if position not in key_at and key not in claimed:
+            key_at[position] = key
+            claimed.add(key)
+
     carried = []
-    for at, case in enumerate(incoming):
-        key = keys.get(at) or keys.setdefault(at, unused_key(case.key, keys.values()))
+    for position, case in enumerate(incoming):
+        key = key_at.get(position) or unused_key(case.key, claimed)
+        claimed.add(key)
         carried.append(_with_files_of(case, by_key.get(key)).model_copy(update={"key": key}))
     return carried
 
@@ -32,43 +38,46 @@ def carry_over(existing: Sequence[Case], incoming: Sequence[Case]) -> list[Case]
 def merge_file(
     existing: Sequence[Case], file_keys: Sequence[str], incoming: Sequence[Case]
 ) -> tuple[list[Case], list[Case]]:
-    """The file's cases under their keys, and the existing ones that were added by hand."""
-    taken = carry_over(existing, incoming)
-    of_file = {*file_keys, *(case.key for case in taken)}
-    return taken, [case for case in existing if case.key not in of_file]
+    """Return the file's cases under their keys, and the existing ones that were added by hand."""
+    from_file = carry_over(existing, incoming)
+    of_file = {*file_keys, *(case.key for case in from_file)}
+    return from_file, [case for case in existing if case.key not in of_file]
 
 
 def _has_own_key(case: Case) -> bool:
     return not case.key.startswith(key_for(case.prompt))
 
 
-def _pairs(
-    unplaced: Sequence[int], incoming: Sequence[Case], free: Sequence[Case]
-) -> list[tuple[int, str]]:
-    """The likeliest first."""
-    by_prompt = {case.prompt: case.key for case in free}
-    same = [
-        (at, by_prompt[incoming[at].prompt]) for at in unplaced if incoming[at].prompt in by_prompt
+def _likely_pairs(unplaced: Mapping[int, Case], unclaimed: Sequence[Case]) -> list[tuple[int, str]]:
+    """Return each incoming case's position with the keys that it may have had, likeliest first."""
+    key_by_prompt = {case.prompt: case.key for case in unclaimed}
+    identical = [
+        (position, key_by_prompt[case.prompt])
+        for position, case in unplaced.items()
+        if case.prompt in key_by_prompt
     ]
-    if len(unplaced) * len(free) > _MOST_PAIRS:
-        return same
-    scored = [(_likeness(incoming[at], case), at, case.key) for at in unplaced for case in free]
-    return same + [
-        (at, key) for score, at, key in sorted(scored, reverse=True) if score >= _SAME_CASE
+    if len(unplaced) * len(unclaimed) > _MOST_PAIRS:
+        return identical
+    scored = [
+        (_likeness(case, earlier), position, earlier.key)
+        for position, case in unplaced.items()
+        for earlier in unclaimed
     ]
+    scored.sort(reverse=True)
+    return identical + [(position, key) for score, position, key in scored if score >= _SAME_CASE]
 
 
 def _likeness(one: Case, other: Case) -> float:
     matcher = SequenceMatcher(
-        None, words_of(one.prompt[:1500]), words_of(other.prompt[:1500]), False
+        a=words_of(one.prompt[:1500]), b=words_of(other.prompt[:1500]), autojunk=False
     )
     return matcher.ratio() if matcher.quick_ratio() >= _SAME_CASE else 0
 
 
 def _with_files_of(case: Case, earlier: Case | None) -> Case:
-    """An exported file names its fixtures without holding them."""
-    known = (
-        {p: earlier.files[p] for p in case.missing_files if p in earlier.files} if earlier else {}
-    )
+    """Fill in the case's missing files from its earlier self, as an export only names them."""
+    if earlier is None:
+        return case
+    known = {path: earlier.files[path] for path in case.missing_files if path in earlier.files}
     missing = [path for path in case.missing_files if path not in known]
     return case.model_copy(update={"files": case.files | known, "missing_files": missing})

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, get_args
+from typing import Literal
 
 import regex
 from wcmatch import glob
 
-from skillgrid.cases.javascript import code_units, respell
+from skillgrid.cases.javascript import code_units, translate
 from skillgrid.llm.faults import CallFailed, FaultCode
 
 MATCH_SECONDS = 2
@@ -26,37 +26,43 @@ Syntax = Literal["python", "javascript"]
 
 @dataclass(frozen=True)
 class Pattern:
+    """A compiled regular expression, and the syntax in which it was read."""
+
     compiled: "regex.Pattern[str]"
     syntax: Syntax
 
     def search(self, text: str, seconds: float) -> str | None:
-        """What it matched. Raises TimeoutError."""
+        """Return the first match, or None. Raise TimeoutError after `seconds`."""
         units = code_units(text) if self.syntax == "javascript" else text
         found = self.compiled.search(units, timeout=seconds, concurrent=True)
         if found is None:
             return None
+        # Join the surrogate pairs that `code_units` split.
         return found[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 @lru_cache(maxsize=4096)
 def read_pattern(pattern: str, syntax: Syntax = "python") -> Pattern:
-    """Raises ValueError. What Python's syntax cannot read is tried as JavaScript's."""
-    counts = regex.findall(r"(\)?)\s*\{\s*(\d+)", pattern)
-    of_groups = math.prod(max(1, int(times)) for group, times in counts if group)
-    if (
-        of_groups * max((int(times) for group, times in counts if not group), default=1)
-        > _MOST_UNROLLED
-    ):
+    """Compile a pattern, or raise ValueError. What Python cannot read is tried as JavaScript."""
+    if _unrolled_size(pattern) > _MOST_UNROLLED:
         raise ValueError("repeats too many times")
+    syntaxes: list[Syntax] = ["python", "javascript"] if syntax == "python" else ["javascript"]
     flaws = []
-    for each in get_args(Syntax)[get_args(Syntax).index(syntax) :]:
+    for tried in syntaxes:
         try:
-            return Pattern(
-                regex.compile(respell(pattern) if each == "javascript" else pattern), each
-            )
+            source = translate(pattern) if tried == "javascript" else pattern
+            return Pattern(regex.compile(source), tried)
         except (regex.error, RecursionError, OverflowError, KeyError) as error:
             flaws.append(getattr(error, "msg", error))
     raise ValueError(f"is not a regular expression: {flaws[0]}")
+
+
+def _unrolled_size(pattern: str) -> int:
+    """Return how many times its counted repeats could multiply, were all its groups nested."""
+    repeats = regex.findall(r"(\)?)\s*\{\s*(\d+)", pattern)
+    of_groups = [max(1, int(times)) for after_group, times in repeats if after_group]
+    of_atoms = [int(times) for after_group, times in repeats if not after_group]
+    return math.prod(of_groups) * max(of_atoms, default=1)
 
 
 async def search_in_thread(pattern: str, text: str, syntax: Syntax = "python") -> str | None:
@@ -71,7 +77,10 @@ async def search_in_thread(pattern: str, text: str, syntax: Syntax = "python") -
 
 
 def paths_matching(pattern: str, paths: Collection[str]) -> list[str]:
-    """As in a shell, a wildcard passes over hidden names, and so over the skills' own folders."""
+    """Return the paths that a glob matches, sorted.
+
+    As in a shell, a wildcard passes over hidden names, and so over the skills' own folders.
+    """
     if pattern in paths:
         return [pattern]
     return sorted(

@@ -1,8 +1,14 @@
 """The names that tools go by."""
 
 TOOLS = (
-    *("activate_skill", "delegate", "edit_file", "list_files"),
-    *("read_file", "search", "shell", "write_file"),
+    "activate_skill",
+    "delegate",
+    "edit_file",
+    "list_files",
+    "read_file",
+    "search",
+    "shell",
+    "write_file",
 )
 _USUAL_NAMES = {
     "skill": "activate_skill",
@@ -18,5 +24,5 @@ _USUAL_NAMES = {
 
 
 def usual_name(tool: str) -> str:
-    """A tool's name under the `generic` client, so that one check serves every client."""
+    """Return a tool's name under the `generic` client, so that one check serves every client."""
     return _USUAL_NAMES.get(tool.casefold(), tool.casefold())

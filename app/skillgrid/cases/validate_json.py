@@ -1,4 +1,4 @@
-"""Checks one document against a JSON Schema, as a process of its own.
+"""A script that checks one document against a JSON Schema, as a process of its own.
 
 A schema's patterns and references can run without end, and only a process can be stopped.
 """
@@ -18,7 +18,7 @@ def main() -> None:
     schema, document = json.load(sys.stdin)
     # An empty registry, or a $ref would be fetched from the network.
     flaw = best_match(validator_for(schema)(schema, registry=Registry()).iter_errors(document))
-    print(json.dumps(flaw and f"{flaw.json_path}: {flaw.message}"))
+    print(json.dumps(None if flaw is None else f"{flaw.json_path}: {flaw.message}"))
 
 
 if __name__ == "__main__":

@@ -29,12 +29,13 @@ class CheckResult(Output):
 
 
 def checks_outcome(results: Sequence[CheckResult], threshold: float | None) -> Outcome:
-    """Ungraded only if the ungraded checks could tip it either way."""
+    """Combine a case's checks. The result is ungraded only if ungraded checks could tip it."""
     weights = dict.fromkeys(Outcome, 0.0)
     weighted = threshold is not None and any(result.weight for result in results)
     for result in results:
         weights[result.outcome] += result.weight if weighted else 1
-    needed = sum(weights.values()) * (1 if threshold is None else threshold) * (1 - _ROUNDING)
+    share = 1 if threshold is None else threshold
+    needed = sum(weights.values()) * share * (1 - _ROUNDING)
     if weights[Outcome.PASSED] >= needed:
         return Outcome.PASSED
     if weights[Outcome.PASSED] + weights[Outcome.UNGRADED] >= needed:

@@ -21,6 +21,8 @@ _NO_ANSWER = {
 
 @dataclass(frozen=True)
 class Grade:
+    """A trial's outcome, and what led to it."""
+
     outcome: Outcome
     reason: str
     activated: bool | None
@@ -33,7 +35,7 @@ class Grade:
 
 @dataclass(frozen=True)
 class Grader:
-    """Grades the trials of one cell."""
+    """The rules for grading the trials of one cell."""
 
     case: Case
     arm: Arm
@@ -48,29 +50,28 @@ class Grader:
 
     @property
     def may_need_judge(self) -> bool:
-        return bool(self._rubric(fired=self.arm is Arm.DISCOVER))
+        return self._rubric(fired=self.arm is Arm.DISCOVER) is not None
 
-    def rubric(self, attempt: Attempt) -> Rubric:
-        if attempt.ending is not Ending.ANSWERED:
-            return Rubric(activation=False, adherence=False, expectations=[])
-        return self._rubric(attempt.fired)
+    def rubric(self, attempt: Attempt) -> Rubric | None:
+        """Return what to ask the judge about an attempt, or None if there is nothing to ask."""
+        return self._rubric(attempt.fired) if attempt.ending is Ending.ANSWERED else None
 
-    def _rubric(self, fired: bool) -> Rubric:
-        undecided = self.arm is Arm.DISCOVER and self.activation_source is ActivationSource.JUDGE
-        may_be_loaded = fired or undecided or self.arm is Arm.FORCED
-        return Rubric(
-            activation=undecided,
-            adherence=self.scores_adherence and may_be_loaded,
-            expectations=[
-                check.statement for check in self._graded_checks if check.graded_by_judge
-            ],
-        )
+    def _rubric(self, fired: bool) -> Rubric | None:
+        activation = self.arm is Arm.DISCOVER and self.activation_source is ActivationSource.JUDGE
+        may_be_loaded = fired or activation or self.arm is Arm.FORCED
+        adherence = self.scores_adherence and may_be_loaded
+        expectations = [check.statement for check in self._graded_checks if check.graded_by_judge]
+        if activation or adherence or expectations:
+            return Rubric(activation, adherence, expectations)
+        return None
 
     def observed_activation(self, attempt: Attempt) -> bool | None:
+        """Return whether the skill was seen to fire, or None if the attempt does not show it."""
         if self.arm is not Arm.DISCOVER or self.activation_source is ActivationSource.JUDGE:
             return None
-        # An interrupted model might yet have fired.
-        return attempt.fired or (None if attempt.ending is Ending.INTERRUPTED else False)
+        if attempt.ending is Ending.INTERRUPTED and not attempt.fired:
+            return None  # The model might yet have fired.
+        return attempt.fired
 
     async def grade(self, context: CheckContext, judged: Judgement | Fault | None) -> Grade:
         """Grade a trial. `judged` is the judge's answer, its fault, or None if it was not asked."""
@@ -93,12 +94,12 @@ class Grader:
         if not error and checks_outcome(checks, self.case.threshold) is Outcome.UNGRADED:
             error = next(evaluation.fault for evaluation in evaluations if evaluation.fault)
 
-        if failure := self._failure(attempt, activated, checks):
+        if failure := self._failure_reason(attempt, activated, checks):
             outcome, reason = Outcome.FAILED, failure
         elif error:
             outcome, reason = Outcome.UNGRADED, error.detail
         else:
-            outcome, reason = Outcome.PASSED, _success(activated, checks)
+            outcome, reason = Outcome.PASSED, _success_reason(activated, checks)
         return Grade(
             outcome=outcome,
             reason=reason,
@@ -121,17 +122,15 @@ class Grader:
             evaluations.append(await evaluate_check(check, replace(context, judged=judged)))
         return evaluations
 
-    def _failure(
+    def _failure_reason(
         self, attempt: Attempt, activated: bool | None, checks: list[CheckResult]
     ) -> str | None:
         failures = []
-        if {activated, self.case.should_trigger} == {True, False}:
-            failures.append(
-                "The skill fired, and should not have."
-                if activated
-                else "The skill did not fire, and should have."
-            )
-            if attempt.taken_by and not activated:
+        if activated is True and self.case.should_trigger is False:
+            failures.append("The skill fired, and should not have.")
+        elif activated is False and self.case.should_trigger is True:
+            failures.append("The skill did not fire, and should have.")
+            if attempt.taken_by:
                 failures.append(f"{attempt.taken_by} took the request.")
         # Where only activation matters, a model that worked on without the skill has answered.
         worked_on = attempt.ending is Ending.OUT_OF_TURNS and not self.grades_answer
@@ -168,8 +167,10 @@ def _result(check: Check, evaluation: Evaluation) -> CheckResult:
     )
 
 
-def _success(activated: bool | None, checks: list[CheckResult]) -> str:
-    parts = {True: ["The skill fired."], False: ["The skill stayed dormant."], None: []}[activated]
+def _success_reason(activated: bool | None, checks: list[CheckResult]) -> str:
+    parts = []
+    if activated is not None:
+        parts.append("The skill fired." if activated else "The skill stayed dormant.")
     if checks:
         passed = sum(check.outcome is Outcome.PASSED for check in checks)
         parts.append(f"{passed} of {len(checks)} checks passed.")

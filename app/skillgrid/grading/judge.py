@@ -13,7 +13,7 @@ from skillgrid.cases.case import Case
 from skillgrid.cases.checks.base import Evaluation
 from skillgrid.formats.file_map import readable
 from skillgrid.formats.skill import Skill
-from skillgrid.grading.material import Material, fitted, texts_of
+from skillgrid.grading.material import JudgeMaterial, fit_material, gather_texts
 from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import words_of
 from skillgrid.llm.messages import (
@@ -34,28 +34,36 @@ def _not_boolean(value: Any) -> Any:
 
 
 class CheckVerdict(BaseModel):
+    """What the judge wrote about one expectation."""
+
     index: int
     quote: str | None = None
     evidence: str | None = None
     passed: bool
     weak: str | bool | None = None
 
-    def evaluation(self, material: Material, answer: str) -> Evaluation:
-        quote = self.quote
-        if self.passed and "quote" not in self.model_fields_set:
-            quoted = re.search(r'["“]([^"“”]+)["”]', self.evidence or "")
-            quote = quoted[1] if quoted else None
-        quote = quote if quote and words_of(quote) else None
+    def evaluation(self, material: JudgeMaterial, answer: str) -> Evaluation:
+        quote = self._cited_words()
         return Evaluation(
             Outcome.PASSED if self.passed else Outcome.FAILED,
             self.evidence,
             weak=self.weak if self.weak and isinstance(self.weak, str) else None,
             quote=quote,
-            quote_found=material.holds(quote, answer) if quote else None,
+            quote_found=material.contains_quote(quote, answer) if quote else None,
         )
+
+    def _cited_words(self) -> str | None:
+        quote = self.quote
+        if self.passed and "quote" not in self.model_fields_set:
+            # A judge that leaves the field out may have quoted in its evidence.
+            quoted = re.search(r'["“]([^"“”]+)["”]', self.evidence or "")
+            quote = quoted[1] if quoted else None
+        return quote if quote and words_of(quote) else None
 
 
 class Verdict(BaseModel):
+    """The judge's reply."""
+
     reasoning: str
     activated: bool | None = None
     adherence: Annotated[float, Field(ge=0, le=10), BeforeValidator(_not_boolean)] | None = None
@@ -63,6 +71,8 @@ class Verdict(BaseModel):
 
 
 class Judgement(NamedTuple):
+    """A verdict, with its quotes looked up and a list of what the judge was not shown."""
+
     verdict: Verdict
     evaluations: list[Evaluation]
     """One for each expectation."""
@@ -71,14 +81,11 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True)
 class Rubric:
-    """What the judge is asked. False if that is nothing."""
+    """What the judge is asked."""
 
     activation: bool
     adherence: bool
     expectations: list[str]
-
-    def __bool__(self) -> bool:
-        return self.activation or self.adherence or bool(self.expectations)
 
     def schema(self) -> JsonSchema:
         check = object_schema(
@@ -97,7 +104,7 @@ class Rubric:
         )
 
     def parse(self, found: dict[str, Any]) -> Verdict:
-        """Keeps only what was asked, and refuses a verdict that leaves any of it out."""
+        """Read a verdict, keeping only what was asked. Raise ValueError if some is missing."""
         asked = {
             "reasoning": True,
             "activated": self.activation,
@@ -119,20 +126,27 @@ class Rubric:
 
 @dataclass(frozen=True)
 class Judge:
+    """The settings under which one skill's attempts are put to a judge model."""
+
     skill: Skill
     max_output_tokens: int
     material_chars: int
     in_workspace: bool
     compares_arms: bool
 
-    def material(self, rubric: Rubric, case: Case, attempt: Attempt, tree: Tree | None) -> Material:
-        texts = texts_of(case, attempt, tree, self.skill if self.compares_arms else None)
+    def material(
+        self, rubric: Rubric, case: Case, attempt: Attempt, tree: Tree | None
+    ) -> JudgeMaterial:
+        texts = gather_texts(case, attempt, tree, self.skill if self.compares_arms else None)
         # Judging expectations alone, it must not be able to tell one arm from another.
-        for path in attempt.opened_files if rubric.adherence else []:
-            texts[f"The skill's file {path}"] = readable(self.skill.files[path])
-        return fitted(texts, rubric.expectations or [case.prompt], self.material_chars)
+        if rubric.adherence:
+            for path in attempt.opened_files:
+                texts[f"The skill's file {path}"] = readable(self.skill.files[path])
+        return fit_material(texts, rubric.expectations or [case.prompt], self.material_chars)
 
-    def request(self, rubric: Rubric, case: Case, attempt: Attempt, material: Material) -> Request:
+    def request(
+        self, rubric: Rubric, case: Case, attempt: Attempt, material: JudgeMaterial
+    ) -> Request:
         values = {
             "rubric": rubric,
             "skill": self.skill,
@@ -152,7 +166,7 @@ class Judge:
         attempt: Attempt,
         tree: Tree | None,
     ) -> Judgement:
-        """Raises CallFailed."""
+        """Ask the judge about an attempt. Raise CallFailed if it gives no usable verdict."""
         material = await asyncio.to_thread(self.material, rubric, case, attempt, tree)
         request = self.request(rubric, case, attempt, material)
         verdict = await ask_for(ask, request, rubric.parse, render("judge", "again"))
