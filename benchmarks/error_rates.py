@@ -16,11 +16,11 @@ from statistics import fmean
 from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.cells import score_cell
+from skillgrid.scoring.confirmation import confirm, repeats_for
 from skillgrid.scoring.gain import paired_effect
 from skillgrid.scoring.grid import Observation, Thresholds
 from skillgrid.scoring.schemas import Change, Conclusion, Count, Flip, FlipStatus
 from skillgrid.scoring.scores import figure
-from skillgrid.scoring.stats.confirmation import confirm, repeats_for
 from skillgrid.scoring.stats.effects import Stratum, count_passes, measure_effect
 from skillgrid.scoring.stats.stopping import settled
 

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
+from skillgrid.scoring.confirmation import confirm, repeats_for
 from skillgrid.scoring.schemas import Count, Flip
 from skillgrid.scoring.stats.agreement import measure_agreement
-from skillgrid.scoring.stats.confirmation import confirm, repeats_for
 from skillgrid.scoring.stats.effects import (
     Stratum,
     detectable_change,

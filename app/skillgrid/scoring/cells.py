@@ -25,7 +25,7 @@ def _rounded(value: float | None, places: int) -> float | None:
 
 
 def score_cells(grid: Grid, observations: Iterable[Observation], *, ended: bool) -> list[CellScore]:
-    trials = group(observations, lambda seen: (seen.case.key, seen.target, seen.arm))
+    trials = group(observations, lambda trial: trial.cell)
     return [
         score_cell(case, target, arm, trials[case.key, target, arm], grid.thresholds, ended=ended)
         for case, arm, target in product(grid.cases, grid.arms, grid.providers)
@@ -43,14 +43,13 @@ def score_cell(
 ) -> CellScore:
     outcome = _outcome(case, trials, thresholds) if trials or ended else None
     fire_rate = known_mean(trial.activated for trial in trials)
+    fired = None if fire_rate is None else fire_rate >= thresholds.fire_rate
     return CellScore(
         case_key=case.key,
         target=target,
         arm=arm,
         outcome=outcome,
-        state=_state(
-            case, outcome, None if fire_rate is None else fire_rate >= thresholds.fire_rate
-        ),
+        state=_state(case, outcome, fired),
         fire_rate=_rounded(fire_rate, 4),
         taken_by=Counter(trial.taken_by for trial in trials if trial.taken_by),
         pass_rate=_rounded(known_mean(trial.passed for trial in trials), 4),
@@ -88,7 +87,12 @@ def _outcome(case: Case, trials: Sequence[Observation], thresholds: Thresholds) 
     if pass_rate >= thresholds.pass_rate:
         return Outcome.PASSED
     # A miss needs no judge to fail, so a judge's outage would leave only the failures counted.
-    at_best = known_mean(
-        t.activation_right or None if t.passed is None else t.passed for t in trials
-    )
+    at_best = known_mean(_passed_at_best(trial) for trial in trials)
     return Outcome.UNGRADED if (at_best or 0) >= thresholds.pass_rate else Outcome.FAILED
+
+
+def _passed_at_best(trial: Observation) -> bool | None:
+    """Count an ungraded trial as a pass if its activation was right."""
+    if trial.passed is not None:
+        return trial.passed
+    return True if trial.activation_right else None

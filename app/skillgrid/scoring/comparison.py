@@ -1,13 +1,13 @@
-"""Two runs, case by case."""
+"""The comparison of two runs, case by case."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.grid import Observation, group
-from skillgrid.scoring.schemas import CellScore, Change, Effect
+from skillgrid.scoring.schemas import CellScore, Change, Count, Effect
 from skillgrid.scoring.stats.effects import Stratum, count_passes, measure_effect
 
 Column = tuple[str, Arm]
@@ -43,25 +43,27 @@ class CasePair:
     case: Case
     change: Change
     cells: list[CellPair]
-    """The most telling first."""
+    """Its cells, with the one that decides its change first."""
     was_advisory: bool = False
 
 
 def compare(base: Results, head: Results) -> list[CasePair]:
     before, after = base.by_case(), head.by_case()
-    columns = pair_columns(*(next(iter(side.values()), {}) for side in (before, after)))
+    # Every case of a run has the same columns.
+    columns = pair_columns(next(iter(before.values()), {}), next(iter(after.values()), {}))
     earlier = {case.key: case for case in base.cases}
     pairs = []
     for case in head.cases:
         if case.key not in earlier:
-            pairs.append(_alone(case, Change.ADDED, after[case.key].values()))
+            pairs.append(_unpaired(case, Change.ADDED, after[case.key].values()))
             continue
         edited = case.fingerprint != earlier[case.key].fingerprint
         cells = [_pair(before[case.key][old], after[case.key][new], edited) for old, new in columns]
-        cells.sort(key=lambda pair: 0 if edited else _PRECEDENCE.index(pair.change))
+        if not edited:
+            cells.sort(key=lambda pair: _PRECEDENCE.index(pair.change))
         pairs.append(CasePair(case, cells[0].change, cells, bool(earlier[case.key].advisory)))
     removed = (case for case in base.cases if case.key not in after and head.whole)
-    return pairs + [_alone(case, Change.REMOVED, before[case.key].values()) for case in removed]
+    return pairs + [_unpaired(case, Change.REMOVED, before[case.key].values()) for case in removed]
 
 
 def shared_attempts(base: Results, head: Results) -> set[str]:
@@ -69,27 +71,21 @@ def shared_attempts(base: Results, head: Results) -> set[str]:
 
 
 def measure_change(base: Results, head: Results, pairs: Iterable[CasePair]) -> Effect:
-    """Over the cells that can be compared. An attempt that is on both sides counts on neither."""
+    """Measure the change over comparable cells. An attempt on both sides counts on neither."""
     shared = shared_attempts(base, head)
-    before, after = (
-        group(
-            (t for t in side.trials if t.attempt_id not in shared),
-            lambda t: (t.case.key, t.target, t.arm),
-        )
-        for side in (base, head)
-    )
+    before = group((t for t in base.trials if t.attempt_id not in shared), lambda t: t.cell)
+    after = group((t for t in head.trials if t.attempt_id not in shared), lambda t: t.cell)
+    cells = [cell for pair in pairs for cell in pair.cells]
     return measure_effect(
-        Stratum(
-            *(
-                count_passes(
-                    trial.whole_passed for trial in side[cell.case_key, cell.target, cell.arm]
-                )
-                for side, cell in ((before, each.base), (after, each.head))
-            )
-        )
-        for pair in pairs
-        for each in pair.cells
-        if each.base and each.head and each.change is not Change.EDITED
+        Stratum(_passes(before, cell.base), _passes(after, cell.head))
+        for cell in cells
+        if cell.base and cell.head and cell.change is not Change.EDITED
+    )
+
+
+def _passes(trials: Mapping[tuple[str, str, Arm], list[Observation]], cell: CellScore) -> Count:
+    return count_passes(
+        trial.whole_passed for trial in trials.get((cell.case_key, cell.target, cell.arm), [])
     )
 
 
@@ -99,7 +95,7 @@ def count_changes(pairs: Iterable[CasePair]) -> dict[Change, int]:
 
 
 def pair_columns(base: Collection[Column], head: Collection[Column]) -> list[tuple[Column, Column]]:
-    """The same with the same. With nothing in common, such as after a change of model, in order."""
+    """Pair equal columns, or else equal targets, or else (as after a change of model) in order."""
     same = [(column, column) for column in head if column in base]
     same_target = [(old, new) for old in base for new in head if old[0] == new[0]]
     return same or same_target or list(zip(base, head, strict=False))
@@ -120,7 +116,7 @@ def _pair(base: CellScore, head: CellScore, edited: bool) -> CellPair:
     return CellPair(change, base, head)
 
 
-def _alone(case: Case, change: Change, cells: Iterable[CellScore]) -> CasePair:
+def _unpaired(case: Case, change: Change, cells: Iterable[CellScore]) -> CasePair:
     worst_first = sorted(cells, key=lambda cell: cell.outcome is Outcome.PASSED)
     sides = [(None, cell) if change is Change.ADDED else (cell, None) for cell in worst_first]
     return CasePair(case, change, [CellPair(change, *side) for side in sides])

@@ -1,16 +1,16 @@
-"""Which flips are real, judged from fresh samples alone."""
+"""The test of which flips are real, from fresh samples alone."""
 
 from collections.abc import Sequence
 from itertools import count
 
 from skillgrid.scoring.schemas import Change, ConfirmedFlip, Count, Flip, FlipStatus
-from skillgrid.scoring.stats.effects import ALPHA, Stratum, tails
+from skillgrid.scoring.stats.effects import ALPHA, Stratum, holm_adjusted, tails
 
 FEWEST_REPEATS = 5
 
 
 def repeats_for(flips: int) -> int:
-    """Enough to confirm a clear flip among this many, even if one trial goes the other way."""
+    """Return enough repeats to confirm a clear flip among this many, even with one stray trial."""
     for repeats in count(FEWEST_REPEATS):
         clear = Stratum(Count(passed=repeats - 1, graded=repeats), Count(passed=0, graded=repeats))
         if tails([clear])[0] * flips < ALPHA:
@@ -19,14 +19,10 @@ def repeats_for(flips: int) -> int:
 
 
 def confirm(flips: Sequence[Flip], samples: Sequence[Stratum]) -> list[ConfirmedFlip]:
-    """Fisher's test in the direction of each flip, with Holm's allowance for how many there are."""
-    raw = [
-        tails([sample])[flip.change is Change.FIXED] if sample.weight else 1
-        for flip, sample in zip(flips, samples, strict=True)
-    ]
-    adjusted, running = [1.0] * len(raw), 0.0
-    for rank, index in enumerate(sorted(range(len(raw)), key=raw.__getitem__)):
-        adjusted[index] = running = min(1, max(running, raw[index] * (len(raw) - rank)))
+    """Apply Fisher's test in the direction of each flip, allowing for how many there are."""
+    adjusted = holm_adjusted(
+        [_p_value(flip, sample) for flip, sample in zip(flips, samples, strict=True)]
+    )
     return [
         ConfirmedFlip(
             **dict(flip),
@@ -39,8 +35,15 @@ def confirm(flips: Sequence[Flip], samples: Sequence[Stratum]) -> list[Confirmed
     ]
 
 
+def _p_value(flip: Flip, sample: Stratum) -> float:
+    if not sample.weight:
+        return 1
+    so_few, so_many = tails([sample])
+    return so_many if flip.change is Change.FIXED else so_few
+
+
 def _status(sample: Stratum, p_value: float, flips: int) -> FlipStatus:
-    """A flip is unconfirmed only if its samples were enough to have confirmed it."""
+    """Return a flip's status. It is unconfirmed only if its samples could have confirmed it."""
     if p_value < ALPHA:
         return FlipStatus.CONFIRMED
     before, after = sample.before.graded, sample.after.graded

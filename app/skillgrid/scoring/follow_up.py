@@ -1,4 +1,4 @@
-"""What an edit left of the weaknesses that an earlier run showed."""
+"""The weaknesses of an earlier run, checked again after an edit."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -21,7 +21,7 @@ class ThemeCell(Output):
     target: str
     arm: Arm
     adherence: float | None
-    """Of the trial that showed it, if that trial's only weakness was its adherence."""
+    """The adherence of the trial that showed it, if that was the trial's only weakness."""
 
     def absent_from(self, trial: Observation) -> bool | None:
         if not trial.whole_passed or self.adherence is None:
@@ -32,17 +32,16 @@ class ThemeCell(Output):
 
 
 def check_themes(
-    symptoms: Sequence[ThemeCell], before: Sequence[Observation], after: Sequence[Observation]
+    theme_cells: Sequence[ThemeCell], before: Sequence[Observation], after: Sequence[Observation]
 ) -> Iterator[ThemeCheck]:
-    sides = [group(side, lambda t: (t.case.key, t.target, t.arm)) for side in (before, after)]
-    for name in dict.fromkeys(symptom.theme for symptom in symptoms):
-        cells = {(s.case_key, s.target, s.arm): s for s in symptoms if s.theme == name}
-        old, new = (
-            count_passes(s.absent_from(trial) for cell, s in cells.items() for trial in side[cell])
-            for side in sides
-        )
+    old_trials = group(before, lambda trial: trial.cell)
+    new_trials = group(after, lambda trial: trial.cell)
+    for name in dict.fromkeys(each.theme for each in theme_cells):
+        cells = {(c.case_key, c.target, c.arm): c for c in theme_cells if c.theme == name}
+        old = count_passes(c.absent_from(t) for key, c in cells.items() for t in old_trials[key])
+        new = count_passes(c.absent_from(t) for key, c in cells.items() for t in new_trials[key])
         seen_everywhere = all(
-            any(trial.whole_passed is not None for trial in sides[1][cell]) for cell in cells
+            any(trial.whole_passed is not None for trial in new_trials[key]) for key in cells
         )
         status: Literal["resolved", "improved", "unresolved", "ungraded"] = "unresolved"
         if new.passed == new.graded:
@@ -70,7 +69,7 @@ def _gaps(scores: Scores) -> Iterator[ProviderGap]:
     }
     for measure, values in measures.items():
         for name, value in values.items():
-            leader = max(values, key=values.__getitem__)
+            leader = max(values, key=lambda provider: values[provider])
             if round(values[leader] - value, 2) >= _GAP:
                 yield ProviderGap(
                     provider=name,

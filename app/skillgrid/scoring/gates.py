@@ -1,4 +1,4 @@
-"""What fails a run. A gate sees no advisory case and no baseline cell, and gives its reasons."""
+"""Gates, which give the reasons to fail a run. They see no advisory case or baseline cell."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -27,7 +27,8 @@ def scores_gate(
 ) -> Iterator[Finding]:
     trials = [trial for trial in trials if trial.arm is not Arm.BASELINE]
     for name, value in score(trials, grid.providers).values().items():
-        if value is not None and value < (least := getattr(grid.thresholds, name)):
+        least = getattr(grid.thresholds, name)
+        if value is not None and value < least:
             detail = f"{name} is {value:.2f}, under {least:g}."
             yield Finding(code="score_under_threshold", detail=detail)
     yield from _weak_targets(grid, trials)
@@ -64,7 +65,7 @@ def lift_gate(
 
 
 def regression_gate(pairs: Sequence[CasePair], flips: Sequence[ConfirmedFlip]) -> Gate:
-    """Forgives a cell only if it failed before, or if fresh samples suggest noise."""
+    """Make a gate that forgives a cell only if it failed before, or if fresh samples say noise."""
     tested = {(flip.case_key, flip.target, flip.arm): flip for flip in flips}
     changes = {
         (cell.head.case_key, cell.head.target, cell.head.arm): cell.change
@@ -77,9 +78,12 @@ def regression_gate(pairs: Sequence[CasePair], flips: Sequence[ConfirmedFlip]) -
     def gate(
         _grid: Grid, _trials: Sequence[Observation], cells: Sequence[CellScore]
     ) -> Iterator[Finding]:
-        for cell in (cell for cell in cells if cell.outcome is Outcome.FAILED):
+        for cell in cells:
+            if cell.outcome is not Outcome.FAILED:
+                continue
             place = (cell.case_key, cell.target, cell.arm)
-            where, flip = f"Case {cell.case_key} on {cell.target}", tested.get(place)
+            where = f"Case {cell.case_key} on {cell.target}"
+            flip = tested.get(place)
             if changes.get(place) is Change.UNCHANGED:
                 continue
             if changes.get(place) is not Change.REGRESSED:
@@ -100,11 +104,10 @@ def regression_gate(pairs: Sequence[CasePair], flips: Sequence[ConfirmedFlip]) -
 
 
 def _weak_targets(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:
-    """An average can hide a target on which the skill never fires, or never answers."""
+    """Find targets on which the skill seldom fires or answers, which an average can hide."""
     probes = (trial for trial in trials if trial.case.should_trigger is not None)
-    for (target, positive), own in group(
-        probes, lambda t: (t.target, t.case.should_trigger)
-    ).items():
+    groups = group(probes, lambda trial: (trial.target, trial.case.should_trigger))
+    for (target, positive), own in groups.items():
         marks = [False if trial.lacks_answer else trial.activation_right for trial in own]
         known = [mark for mark in marks if mark is not None]
         if known and sum(known) / len(known) < grid.thresholds.target_accuracy:
@@ -115,7 +118,7 @@ def _weak_targets(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding
 
 def _failed_checks(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:
     graded = (trial for trial in trials if trial.checks_outcome is not Outcome.UNGRADED)
-    for (key, target, _), own in group(graded, lambda t: (t.case.key, t.target, t.arm)).items():
+    for (key, target, _), own in group(graded, lambda trial: trial.cell).items():
         rate = known_mean(trial.checks_outcome is Outcome.PASSED for trial in own)
         if rate is not None and rate < grid.thresholds.pass_rate:
             yield Finding(code="check_failed", detail=f"{key} fails its checks on {target}.")

@@ -1,4 +1,4 @@
-"""Has an advisory case earned the right to block, and has a graduated one kept it?"""
+"""The rules for when an advisory case may become binding, and when it must be rolled back."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from skillgrid.scoring.schemas import Figure, Finding
 from skillgrid.scoring.stats.intervals import mean_interval
 
 CiVerdict = Literal["passed", "true_failure", "false_positive", "unreviewed"]
-_ALREADY = Finding(code="already_binding", detail="It is binding already.")
+_ALREADY_BINDING = Finding(code="already_binding", detail="It is binding already.")
 
 
 @dataclass(frozen=True)
@@ -37,63 +37,63 @@ class CiResult:
 def standing(
     case_key: str,
     advisory: bool,
-    seen: Sequence[CiResult],
+    results: Sequence[CiResult],
     graduated_at: datetime | None,
     rolled_back_at: datetime | None,
     rules: GraduationRules,
     now: datetime,
 ) -> Standing:
-    earned = [
+    advisory_runs = [
         each
-        for each in seen
+        for each in results
         if each.advisory
         and each.on_default_branch
         and (not rolled_back_at or each.at > rolled_back_at)
     ]
-    recent = [each for each in earned if each.at >= now - rules.window]
+    recent = [each for each in advisory_runs if each.at >= now - rules.window]
     if not advisory:
         # Once it blocks, its false positives are on pull requests too.
         # Where a file owns it, that is only once the patch has been merged.
-        began = graduated_at and max([graduated_at, *(each.at for each in earned)])
-        binding = (each for each in seen if not each.advisory)
-        recent = [e for e in binding if began and timedelta(0) <= e.at - began <= rules.watch]
+        recent = []
+        if graduated_at:
+            began = max([graduated_at, *(each.at for each in advisory_runs)])
+            binding = (each for each in results if not each.advisory)
+            recent = [each for each in binding if timedelta(0) <= each.at - began <= rules.watch]
     window = _window(recent)
-    unmet = list(_unmet(len(earned), window, rules)) if advisory else [_ALREADY]
+    unmet = list(_unmet(len(advisory_runs), window, rules)) if advisory else [_ALREADY_BINDING]
     return Standing(
         case_key=case_key,
         advisory=advisory,
-        advisory_runs=len(earned),
-        runs_needed=max(0, rules.min_runs - len(earned)) * advisory,
+        advisory_runs=len(advisory_runs),
+        runs_needed=max(0, rules.min_runs - len(advisory_runs)) if advisory else 0,
         window=window,
         unmet=unmet,
         ready=not unmet,
         graduated_at=graduated_at,
         # Reviews still to come can only raise it.
-        rollback_due=not advisory and _over(window, rules),
-        simulated=any(each.simulated for each in (*earned, *recent)),
+        rollback_due=not advisory and _too_many_false_positives(window, rules),
+        simulated=any(each.simulated for each in (*advisory_runs, *recent)),
     )
 
 
-def _window(seen: Sequence[CiResult]) -> Window:
-    marks = [each.verdict == "false_positive" for each in seen]
-    unreviewed, rate = (
-        [each.run_id for each in seen if each.verdict == "unreviewed"],
-        Figure(n=len(seen)),
-    )
-    if seen and not unreviewed:
+def _window(results: Sequence[CiResult]) -> Window:
+    marks = [each.verdict == "false_positive" for each in results]
+    unreviewed = [each.run_id for each in results if each.verdict == "unreviewed"]
+    rate = Figure(n=len(results))
+    if results and not unreviewed:
         low, high = (round(end, 4) for end in mean_interval([[mark] for mark in marks], 1))
         rate = Figure(
-            value=round(sum(marks) / len(seen), 4), low=low, high=high, n=len(seen), cases=1
+            value=round(sum(marks) / len(results), 4), low=low, high=high, n=len(results), cases=1
         )
     return Window(
-        graded_runs=len(seen),
+        graded_runs=len(results),
         false_positives=sum(marks),
         unreviewed_run_ids=unreviewed,
         false_positive_rate=rate,
     )
 
 
-def _over(window: Window, rules: GraduationRules) -> bool:
+def _too_many_false_positives(window: Window, rules: GraduationRules) -> bool:
     return window.false_positives > round(rules.max_rate * window.graded_runs, 9)
 
 
@@ -107,7 +107,7 @@ def _unmet(runs: int, window: Window, rules: GraduationRules) -> Iterator[Findin
     if unreviewed := len(window.unreviewed_run_ids):
         detail = f"It has {count(unreviewed, 'unreviewed failure')} in {days}."
         yield Finding(code="unreviewed_failures", detail=detail)
-    if _over(window, rules):
+    if _too_many_false_positives(window, rules):
         detail = (
             f"It was a false positive in {window.false_positives} of {window.graded_runs} runs in"
             f" {days}, which is over {rules.max_rate * 100:g}%."

@@ -1,4 +1,4 @@
-"""How close a case is to graduating."""
+"""The shape of a case's standing: how close it is to graduating."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""What scoring is given: the shape of a run, and what its finished trials showed."""
+"""The input to scoring: the shape of a run, and what its finished trials showed."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -32,6 +32,8 @@ class Thresholds(Input):
 
 @dataclass(frozen=True, slots=True)
 class Observation:
+    """One finished trial, as scoring sees it."""
+
     case: Case
     target: str
     arm: Arm
@@ -45,7 +47,7 @@ class Observation:
     fault: str | None = None
     trial_id: str = ""
     attempt_id: str = ""
-    """The same for a trial and for every copy of it."""
+    """An id that is the same for a trial and for every copy of it."""
     checks: tuple[tuple[str, Outcome], ...] = ()
     weak_checks: tuple[tuple[str, str], ...] = ()
     """Each one's text, and why the judge calls it weak."""
@@ -57,14 +59,21 @@ class Observation:
     attempt_cost_usd: float | None = None
 
     @property
+    def cell(self) -> tuple[str, str, Arm]:
+        return self.case.key, self.target, self.arm
+
+    @property
     def whole_passed(self) -> bool | None:
-        """For tests of change. Some trials can fail without a judge, and none can pass without
-        one, so counting the failures that met a fault would let an outage look like harm."""
+        """Whether the trial passed, for tests of change. None if it met any fault.
+
+        Some trials can fail without a judge, and none can pass without one, so counting the
+        failures that met a fault would let an outage look like harm.
+        """
         return None if self.fault else self.passed
 
     @property
     def checks_passed(self) -> bool | None:
-        """As `whole_passed`, with activation left out."""
+        """Whether its checks passed, whatever its activation. None if it met any fault."""
         ungraded = self.fault or self.checks_outcome is Outcome.UNGRADED
         return None if ungraded else self.checks_outcome is Outcome.PASSED
 
@@ -86,7 +95,7 @@ class Grid:
     """Each target's label, and its provider."""
     arms: Sequence[Arm]
     trials: int
-    """How many were to be made."""
+    """How many trials were to be made."""
     thresholds: Thresholds
     skill_name: str = ""
     competitors: Sequence[str] = ()

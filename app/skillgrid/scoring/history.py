@@ -53,14 +53,14 @@ class History(Output):
 def case_histories(
     cases: Sequence[Case], past: Iterable[PastCell], current_version: int
 ) -> list[CaseHistory]:
-    """`past` comes oldest run first."""
+    """Return each case's history. `past` must have the oldest run first."""
     by_case: defaultdict[str, list[PastCell]] = defaultdict(list)
     for cell in past:
         by_case[cell.case_key].append(cell)
-    return [_row(case, by_case[case.key], current_version) for case in cases]
+    return [_case_history(case, by_case[case.key], current_version) for case in cases]
 
 
-def _row(case: Case, past: Sequence[PastCell], current_version: int) -> CaseHistory:
+def _case_history(case: Case, past: Sequence[PastCell], current_version: int) -> CaseHistory:
     fingerprint = case.fingerprint
     by_version: defaultdict[int, list[PastCell]] = defaultdict(list)
     series: defaultdict[tuple[str, Arm], dict[int, Outcome]] = defaultdict(dict)
@@ -69,34 +69,36 @@ def _row(case: Case, past: Sequence[PastCell], current_version: int) -> CaseHist
         # An edit of the case, another model or a fault is no fault of a version's.
         if cell.fingerprint == fingerprint and cell.outcome is not Outcome.UNGRADED:
             series[cell.target, cell.arm][cell.version] = cell.outcome
-    # After a return to an older version, the later ones are no longer the skill's story.
+    # After a return to an older version, the later ones no longer count.
     latest = current_version if current_version in by_version else max(by_version, default=0)
     graded = [version for own in series.values() for version in own if version <= latest]
-    stops = {
-        target: stop
-        for (target, _), own in series.items()
-        if max(graded, default=0) in own and (stop := _stop(own, latest))
-    }
+    stops = {}
+    for (target, _), own in series.items():
+        stop = _stopped_passing_at(own, latest)
+        if stop and max(graded, default=0) in own:
+            stops[target] = stop
     return CaseHistory(
         case_key=case.key,
         prompt=case.prompt,
-        results=[_result(by_version[version], fingerprint) for version in sorted(by_version)],
+        results=[
+            _version_result(by_version[version], fingerprint) for version in sorted(by_version)
+        ],
         stopped_passing_at=min(stops.values(), default=None),
         stopped_on=list(stops),
     )
 
 
-def _stop(outcomes: Mapping[int, Outcome], latest: int) -> int | None:
+def _stopped_passing_at(outcomes: Mapping[int, Outcome], latest: int) -> int | None:
     versions = sorted(version for version in outcomes if version <= latest)
     passed = [version for version in versions if outcomes[version] is Outcome.PASSED]
     return next((version for version in versions if passed and version > passed[-1]), None)
 
 
-def _result(cells: Sequence[PastCell], fingerprint: str) -> VersionResult:
+def _version_result(cells: Sequence[PastCell], fingerprint: str) -> VersionResult:
     edited = all(cell.fingerprint != fingerprint for cell in cells)
-    cells = [
-        c for c in cells if c.fingerprint == (cells[-1].fingerprint if edited else fingerprint)
-    ]
+    if edited:
+        fingerprint = cells[-1].fingerprint
+    cells = [cell for cell in cells if cell.fingerprint == fingerprint]
     graded = [cell for cell in cells if cell.outcome is not Outcome.UNGRADED]
     latest = list({(cell.target, cell.arm): cell for cell in graded}.values()) or cells
     shown = next((cell for cell in latest if cell.outcome is Outcome.FAILED), latest[-1])

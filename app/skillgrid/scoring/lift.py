@@ -1,4 +1,4 @@
-"""Is it better than no skill?"""
+"""Lift: how much better tasks go with the skill than without it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -20,32 +20,24 @@ _Pair = tuple[_Trials, _Trials]
 
 
 def measure_lift(grid: Grid, trials: _Trials) -> Lift | None:
-    """None unless the run has checks, and arms both without the skill and with it."""
+    """Measure the lift. None unless the run has checks, and arms with and without the skill."""
     arm = next((arm for arm in (Arm.FORCED, Arm.DISCOVER) if arm in grid.arms), None)
     tasks = [case for case in grid.cases if case.checks]
     if arm is None or Arm.BASELINE not in grid.arms or not tasks:
         return None
-    cells = group(trials, lambda trial: (trial.case.key, trial.target, trial.arm))
+    cells = group(trials, lambda trial: trial.cell)
     places = list(product(tasks, grid.providers))
 
+    def pair(case_key: str, target: str, with_arm: Arm) -> _Pair:
+        return cells[case_key, target, Arm.BASELINE], cells[case_key, target, with_arm]
+
     def pairs(with_arm: Arm) -> list[_Pair]:
-        return [
-            (cells[case.key, target, Arm.BASELINE], cells[case.key, target, with_arm])
-            for case, target in places
-            if not case.advisory
-        ]
+        return [pair(case.key, target, with_arm) for case, target in places if not case.advisory]
 
     return Lift(
         **dict(measure_effect(map(_stratum, pairs(arm)))),
         arm=arm,
-        rows=[
-            _row(
-                case.key,
-                target,
-                (cells[case.key, target, Arm.BASELINE], cells[case.key, target, arm]),
-            )
-            for case, target in places
-        ],
+        rows=[_row(case.key, target, pair(case.key, target, arm)) for case, target in places],
         overhead=_overhead(pairs(arm)),
         idle_checks=list(_idle_checks([t for t in trials if t.arm in (arm, Arm.BASELINE)])),
         lost=_lost(pairs(Arm.DISCOVER)) if Arm.DISCOVER in grid.arms else None,
@@ -61,12 +53,11 @@ def _row(case_key: str, target: str, pair: _Pair) -> LiftRow:
     effect = measure_effect([stratum])
 
     def typical(passed: bool) -> str | None:
-        """With the skill if there is one, and of middling length."""
+        """Return the id of a trial of middling length, with the skill if there is one."""
         for side in reversed(pair):
             if alike := [trial for trial in side if trial.checks_passed is passed]:
-                return sorted(alike, key=lambda trial: trial.output_tokens or 0)[
-                    len(alike) // 2
-                ].trial_id
+                alike.sort(key=lambda trial: trial.output_tokens or 0)
+                return alike[len(alike) // 2].trial_id
         return None
 
     return LiftRow(
@@ -86,12 +77,9 @@ def _in_words(stratum: Stratum, effect: Effect) -> str:
         return "No data."
     if effect.delta:
         way = "Better" if effect.delta > 0 else "Worse"
-        doubt = (
-            ", but too few trials to be sure"
-            if effect.conclusion is Conclusion.INCONCLUSIVE
-            else ""
-        )
-        return f"{way} with the skill{doubt}."
+        if effect.conclusion is Conclusion.INCONCLUSIVE:
+            return f"{way} with the skill, but too few trials to be sure."
+        return f"{way} with the skill."
     if stratum.after.passed == stratum.after.graded:
         return "Passes even without the skill."
     return "No difference." if stratum.after.passed else "Fails with the skill too."
@@ -123,7 +111,7 @@ def _overhead(pairs: Sequence[_Pair]) -> Overhead:
 
 
 def _graded(pairs: Sequence[_Pair]) -> Iterator[list[_Trials]]:
-    """A trial that a fault cut short would look cheap."""
+    """Leave out the trials that a fault cut short, which would look cheap."""
     return ([[t for t in side if t.checks_passed is not None] for side in pair] for pair in pairs)
 
 
@@ -134,7 +122,8 @@ def _idle_checks(trials: _Trials) -> Iterator[IdleCheck]:
             if outcome is not Outcome.UNGRADED:
                 seen[trial.case.key, text].add((trial.arm, outcome))
     for (case_key, text), marks in seen.items():
-        arms, outcomes = map(set, zip(*marks, strict=True))
+        arms = {arm for arm, _ in marks}
+        outcomes = {outcome for _, outcome in marks}
         if len(arms) == 2 and len(outcomes) == 1:
             yield IdleCheck(case_key=case_key, text=text, always=outcomes.pop())
 
@@ -145,7 +134,8 @@ def _lost(pairs: Sequence[_Pair]) -> LostLift:
         trial
         for _, side in pairs
         for trial in side
-        if None not in (trial.checks_passed, trial.activated)
+        if trial.checks_passed is not None
+        and trial.activated is not None
         and trial.case.should_trigger is not False
     ]
     return LostLift(

@@ -24,15 +24,18 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
     with_skill = [cell for cell in cells if cell.arm is not Arm.BASELINE]
     binding_cells = [cell for cell in with_skill if cell.case_key in binding_keys]
     found = list(gate(grid, [t for t in trials if t.case.key in binding_keys], binding_cells))
-    gaps = list(_gaps(trials, binding_cells, scores)) or list(_shortfall(grid, trials))
+    missing = list(_missing_grades(trials, binding_cells, scores)) or list(
+        _missing_trials(grid, trials)
+    )
 
     if reasons := [finding for finding in found if not isinstance(finding, InconclusiveReason)]:
         result = Result.FAILED
-    elif reasons := found + gaps:
+    elif reasons := found + missing:
         result = Result.INCONCLUSIVE
     else:
         result = Result.PASSED
-    if (more := len(reasons) - _MOST_REASONS) > 0:
+    more = len(reasons) - _MOST_REASONS
+    if more > 0:
         reasons[_MOST_REASONS:] = [Finding(code="more", detail=f"And {more} more: see the cells.")]
     return Report(
         result=result,
@@ -57,7 +60,7 @@ def _summary(cells: Tally) -> str:
     return f"{cells.passed} of {cells.passed + cells.failed}{ungraded}"
 
 
-def _gaps(
+def _missing_grades(
     trials: Sequence[Observation], binding_cells: Sequence[CellScore], scores: Scores
 ) -> Iterator[Finding]:
     empty = Counter(cell.target for cell in binding_cells if cell.outcome is Outcome.UNGRADED)
@@ -75,7 +78,7 @@ def _gaps(
         yield Finding(code="score_without_data", detail=detail)
 
 
-def _shortfall(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:
+def _missing_trials(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:
     if len(trials) < grid.trials:
         detail = f"The run ended after {len(trials):,} of its {count(grid.trials, 'trial')}."
         yield Finding(code="ended_early", detail=detail)

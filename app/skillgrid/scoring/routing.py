@@ -1,4 +1,4 @@
-"""Which skill took each request, and which should have."""
+"""Routing: which skill took each request, and which should have."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,11 +12,13 @@ from skillgrid.scoring.scores import figure
 
 
 def winner(case: Case, skill_name: str, competitors: Sequence[str]) -> str | None:
-    """The skill that should take the case, under the name that the catalog gives it."""
+    """Return the skill that should take the case, under the name that the catalog gives it."""
     if case.should_trigger:
         return skill_name
     label = case.expected_skill
-    return label and next((name for name in competitors if names_skill(label, name)), label)
+    if not label:
+        return label
+    return next((name for name in competitors if names_skill(label, name)), label)
 
 
 def measure_routing(grid: Grid, trials: Sequence[Observation]) -> Routing | None:

@@ -4,7 +4,13 @@ from enum import StrEnum
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, CellState, Outcome
-from skillgrid.kit.text import points
+
+# Reports are made of these, so they can be imported from here too.
+from skillgrid.scoring.stats.schemas import Agreement as Agreement
+from skillgrid.scoring.stats.schemas import Conclusion as Conclusion
+from skillgrid.scoring.stats.schemas import Count as Count
+from skillgrid.scoring.stats.schemas import Effect as Effect
+from skillgrid.scoring.stats.schemas import Figure as Figure
 
 STRONG_SCORE = 8.5
 """Out of 10. Anything under it calls for a diagnosis."""
@@ -32,18 +38,6 @@ class Change(StrEnum):
     REMOVED = "removed"
     EDITED = "edited"
     UNGRADED = "ungraded"
-
-
-class Figure(Output):
-    """A value with its 95% interval. With no data, `value`, `low` and `high` are null."""
-
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    n: int = 0
-    """The trials behind it; for consistency, the providers."""
-    cases: int = 0
-    """The distinct cases behind it, which is what sets the width of the interval."""
 
 
 class Score(Figure):
@@ -106,42 +100,6 @@ class InconclusiveReason(Finding):
     """A reason for a run to be inconclusive, not to fail."""
 
 
-class Conclusion(StrEnum):
-    HELPS = "helps"
-    HURTS = "hurts"
-    INCONCLUSIVE = "inconclusive"
-
-
-class Count(Output):
-    passed: int
-    graded: int
-
-    def __str__(self) -> str:
-        return f"{self.passed}/{self.graded}"
-
-
-class Effect(Output):
-    """A change in pass rate, from -1 to 1, on these cases and targets."""
-
-    delta: float | None = None
-    low: float | None = None
-    high: float | None = None
-    """The 95% interval leaves out 0 just when `p_value` is under 0.05."""
-    p_value: float | None = None
-    conclusion: Conclusion = Conclusion.INCONCLUSIVE
-    n: int = 0
-    """The trials behind it, on both sides."""
-
-    @property
-    def in_words(self) -> str:
-        if self.delta is None or self.low is None or self.high is None:
-            return f"{self.conclusion}, with no data"
-        return (
-            f"{self.conclusion}, {points(self.delta)} points (95% interval {points(self.low)} to"
-            f" {points(self.high)}, p = {self.p_value:.2g}, n = {self.n})"
-        )
-
-
 class Gain(Effect):
     """A change in the share of right activations. `n` counts probes, and the test is one-sided."""
 
@@ -174,15 +132,3 @@ class ConfirmedFlip(Flip):
     head: Count
     p_value: float
     """After allowing for how many flips were tested."""
-
-
-class Agreement(Output):
-    agreement: Figure
-    kappa: Figure
-    """Cohen's: 1 is perfect and 0 is chance. Null if both sides have said only one thing."""
-    false_passes: int
-    false_fails: int
-    false_pass_rate: Figure
-    """Of the answers that are wrong."""
-    false_fail_rate: Figure
-    """Of the answers that are right."""

@@ -35,10 +35,13 @@ def pass_rate(trials: _Trials, providers: Mapping[str, str]) -> Score:
 
 
 def figure(trials: _Trials, measure: _Measure, top: int = 1) -> Figure:
-    """The mean of a measure that runs from 0 to `top`, over the trials where it is known."""
-    by_case = group(trials, lambda trial: trial.case.key).values()
-    measured = ([v for trial in own if (v := measure(trial)) is not None] for own in by_case)
-    if not (cases := [values for values in measured if values]):
+    """Return the mean of a measure that runs from 0 to `top`, over the trials where it is known."""
+    cases = []
+    for own in group(trials, lambda trial: trial.case.key).values():
+        known = [value for value in map(measure, own) if value is not None]
+        if known:
+            cases.append(known)
+    if not cases:
         return Figure()
     values = [value for own in cases for value in own]
     low, high = mean_interval(cases, top)
@@ -71,7 +74,9 @@ def _broken_down(
 
 def _discovery(trials: _Trials) -> Discovery:
     def out_of_ten(trial: Observation) -> float | None:
-        return None if trial.activation_right is None else 10 * trial.activation_right
+        if trial.activation_right is None:
+            return None
+        return 10 if trial.activation_right else 0
 
     return Discovery(
         **dict(figure(trials, out_of_ten, top=10)),
@@ -86,7 +91,8 @@ def _adherence(trials: _Trials) -> Figure:
 
 def _consistency(trials: _Trials, providers: Mapping[str, str], adherence: Score) -> Score:
     by_provider = group(trials, lambda trial: providers[trial.target]).values()
-    means = [m for own in by_provider if (m := known_mean(t.adherence for t in own)) is not None]
+    provider_means = (known_mean(trial.adherence for trial in own) for own in by_provider)
+    means = [mean for mean in provider_means if mean is not None]
     overall = Figure(n=len(means), cases=adherence.cases)
     if len(means) >= 2:
         least, greatest = spread_interval(

@@ -1,14 +1,15 @@
-"""How far a judge agrees with the truth, or with whoever reviewed its verdicts."""
+"""The agreement of yes-or-no verdicts with the truth."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from skillgrid.scoring.schemas import Agreement, Figure
+from skillgrid.scoring.stats.effects import rounded
 from skillgrid.scoring.stats.intervals import mean_interval
+from skillgrid.scoring.stats.schemas import Agreement, Figure
 
 
 def measure_agreement(verdicts: Iterable[tuple[bool, bool]]) -> Agreement:
-    """From pairs: whether the judge passed an answer, and whether it should have."""
+    """Measure agreement from pairs of a verdict and what it should have been."""
     pairs = list(verdicts)
     tallies = Counter(pairs)
     return Agreement(
@@ -25,19 +26,24 @@ def _share(marks: Sequence[bool]) -> Figure:
     if not marks:
         return Figure()
     low, high = mean_interval([[mark] for mark in marks], 1)
-    value, n = sum(marks) / len(marks), len(marks)
+    n = len(marks)
+    value = sum(marks) / n
     return Figure(value=round(value, 4), low=round(low, 4), high=round(high, 4), n=n, cases=n)
 
 
 def _kappa(pairs: Sequence[tuple[bool, bool]]) -> Figure:
     if len(set(pairs)) < 2 and all(judged == right for judged, right in pairs):
         return Figure(n=len(pairs), cases=len(pairs))
-    passes, rights = (sum(side) / len(pairs) for side in zip(*pairs, strict=True))
-    by_chance = passes * rights + (1 - passes) * (1 - rights)
+    n = len(pairs)
+    judged_yes = sum(judged for judged, _ in pairs) / n
+    truly_yes = sum(right for _, right in pairs) / n
+    by_chance = judged_yes * truly_yes + (1 - judged_yes) * (1 - truly_yes)
+
+    def as_kappa(agreement: float) -> float:
+        return rounded(max(-1, (agreement - by_chance) / (1 - by_chance)))
+
     marks = [judged == right for judged, right in pairs]
-    # The agreement and its interval, put on kappa's scale.
-    value, low, high = (
-        round(max(-1, (share - by_chance) / (1 - by_chance)), 4) + 0
-        for share in (sum(marks) / len(marks), *mean_interval([[mark] for mark in marks], 1))
+    low, high = mean_interval([[mark] for mark in marks], 1)
+    return Figure(
+        value=as_kappa(sum(marks) / n), low=as_kappa(low), high=as_kappa(high), n=n, cases=n
     )
-    return Figure(value=value, low=low, high=high, n=len(pairs), cases=len(pairs))

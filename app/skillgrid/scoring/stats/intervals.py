@@ -1,4 +1,4 @@
-"""95% intervals for means of bounded values, with the case as the unit of evidence."""
+"""95% intervals for means of bounded values, with the cluster as the unit of evidence."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -10,24 +10,26 @@ from scipy.special import betaincinv
 _TAIL = 0.025
 
 
-def mean_interval(cases: Sequence[Sequence[float]], top: float) -> tuple[float, float]:
-    """For the mean of values from 0 to `top`, given each case's values.
+def mean_interval(clusters: Sequence[Sequence[float]], top: float) -> tuple[float, float]:
+    """Return the interval for the mean of values from 0 to `top`, given each cluster's values.
 
-    This is Gaffke's bound: a Bayesian bootstrap of the cases' means, with one unseen case added
-    at the worst extreme for the lower end and at the best for the upper. With one yes or no per
-    case it is the Clopper-Pearson interval. Repeats sharpen a case's mean, but add no cases.
+    This is Gaffke's bound: a Bayesian bootstrap of the clusters' means, with one unseen cluster
+    added at the worst extreme for the lower end and at the best for the upper. With one yes or no
+    per cluster it is the Clopper-Pearson interval. More values sharpen a cluster's mean, but add
+    no clusters.
     """
-    means = [fmean(values) for values in cases]
-    sizes = [len(values) for values in cases]
-    # Cases count by their trials, and add up to Kish's effective number of cases.
+    means = [fmean(values) for values in clusters]
+    sizes = [len(values) for values in clusters]
+    # Clusters count by their sizes, and add up to Kish's effective number of clusters.
     scale = sum(sizes) / sum(size**2 for size in sizes)
     weights = [*(size * scale for size in sizes), 1]
     return _quantile([*means, 0], weights, _TAIL), _quantile([*means, top], weights, 1 - _TAIL)
 
 
 def _quantile(values: Sequence[float], weights: Sequence[float], level: float) -> float:
-    """Of a Dirichlet-weighted mean, through the beta distribution with the same two moments."""
-    least, span = min(values), max(values) - min(values)
+    """Return a quantile of a Dirichlet-weighted mean, from the beta with the same two moments."""
+    least = min(values)
+    span = max(values) - least
     if span < 1e-9:
         return least
     scaled = [(value - least) / span for value in values]
@@ -38,7 +40,7 @@ def _quantile(values: Sequence[float], weights: Sequence[float], level: float) -
 
 
 def spread_interval(intervals: Sequence[tuple[float, float]]) -> tuple[float, float]:
-    """The least and greatest standard deviation of values that each lie in their interval."""
+    """Return the least and greatest standard deviation of values that lie in these intervals."""
 
     def spread_around(centre: float) -> float:
         return stdev(min(max(float(centre), low), high) for low, high in intervals)

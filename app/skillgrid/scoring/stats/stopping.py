@@ -1,9 +1,9 @@
-"""When the rest of a trigger cell's repeats can no longer change its verdict."""
+"""The rule for stopping once more samples cannot change which side of a threshold a rate is on."""
 
 
-def settled(fired: int, dormant: int, remaining: int, fire_rate: float) -> bool:
-    """Whether the cell stays on its side of `fire_rate` however the remaining trials go."""
-    if not fired + dormant:
+def settled(yes: int, no: int, remaining: int, threshold: float) -> bool:
+    """Say whether the share of `yes` stays on its side, however the remaining samples go."""
+    if yes + no == 0:
         return False
-    trials = fired + dormant + remaining
-    return fired / trials >= fire_rate or (fired + remaining) / trials < fire_rate
+    total = yes + no + remaining
+    return yes / total >= threshold or (yes + remaining) / total < threshold
