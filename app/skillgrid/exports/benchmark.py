@@ -9,12 +9,14 @@ from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.lift_schemas import Lift
 
-_Json = dict[str, Any]
 _DECIMALS = {"pass_rate": 2, "time_seconds": 1, "tokens": 0}
 
 
-def benchmark_json(run: Run, lift: Lift, cases: Sequence[Case], trials: Sequence[Trial]) -> _Json:
-    ids, labels = numeric_ids(cases), [target.label for target in run.targets]
+def benchmark_json(
+    run: Run, lift: Lift, cases: Sequence[Case], trials: Sequence[Trial]
+) -> dict[str, Any]:
+    ids = numeric_ids(cases)
+    labels = [target.label for target in run.targets]
     configurations = {lift.arm: "with_skill", Arm.BASELINE: "without_skill"}
     counted = [
         trial for trial in trials if trial.arm in configurations and trial.checks and not trial.side
@@ -43,12 +45,12 @@ def benchmark_json(run: Run, lift: Lift, cases: Sequence[Case], trials: Sequence
         for key, places in _DECIMALS.items()
         if all(key in each for each in summary.values())
     }
-    notes = [
-        "Simulated: these figures come from a stand-in, not from real models." * run.simulated,
-        f"Skillgrid's test, on whole trials: {lift.in_words}.",
-        f"{len(counted) - len(graded)} ungraded trials are left out."
-        * (len(graded) < len(counted)),
-    ]
+    notes = []
+    if run.simulated:
+        notes.append("Simulated: these figures come from a stand-in, not from real models.")
+    notes.append(f"Skillgrid's test, on whole trials: {lift.in_words}.")
+    if len(graded) < len(counted):
+        notes.append(f"{len(counted) - len(graded)} ungraded trials are left out.")
     return {
         "metadata": {
             "skill_name": run.skill_name,
@@ -61,16 +63,16 @@ def benchmark_json(run: Run, lift: Lift, cases: Sequence[Case], trials: Sequence
         },
         "runs": runs,
         "run_summary": {**summary, "delta": delta},
-        "notes": list(filter(None, notes)),
+        "notes": notes,
     }
 
 
-def _result(trial: Trial) -> _Json:
-    passed, total = (
-        sum(check.outcome is Outcome.PASSED for check in trial.checks),
-        len(trial.checks),
-    )
-    known = trial.input_tokens is not None and trial.output_tokens is not None
+def _result(trial: Trial) -> dict[str, Any]:
+    passed = sum(check.outcome is Outcome.PASSED for check in trial.checks)
+    total = len(trial.checks)
+    tokens = None
+    if trial.input_tokens is not None and trial.output_tokens is not None:
+        tokens = trial.input_tokens + trial.output_tokens
     return {
         "result": {
             "pass_rate": round(passed / total, 4),
@@ -78,7 +80,7 @@ def _result(trial: Trial) -> _Json:
             "failed": total - passed,
             "total": total,
             "time_seconds": (trial.latency_ms or 0) / 1000,
-            "tokens": (trial.input_tokens or 0) + (trial.output_tokens or 0) if known else None,
+            "tokens": tokens,
             "tool_calls": trial.tool_calls,
             "errors": 0,
         },
@@ -94,10 +96,9 @@ def _result(trial: Trial) -> _Json:
     }
 
 
-def _summary(runs: Sequence[_Json]) -> _Json:
-    columns = {
-        key: [v for run in runs if (v := run["result"][key]) is not None] for key in _DECIMALS
-    }
+def _summary(runs: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    results = [run["result"] for run in runs]
+    columns = {key: [each[key] for each in results if each[key] is not None] for key in _DECIMALS}
     return {
         key: {
             "mean": round(fmean(values), 4),

@@ -17,19 +17,19 @@ from skillgrid.scoring.comparison import Results
 from skillgrid.scoring.grid import group
 from skillgrid.scoring.schemas import CellScore
 
-_Json = dict[str, Any]
 _Files = Iterator[tuple[str, bytes]]
 _TIME_OUTS = (FaultCode.TIMEOUT, FaultCode.TIME_LIMIT)
 _PASSED = {Outcome.PASSED: True, Outcome.FAILED: False}
 
 
 def _folder_names(names: Sequence[str]) -> dict[str, str]:
-    """Safe on any file system, and distinct even on one that ignores case."""
+    """Give each name a folder that is safe on any file system, and distinct in any case."""
     folders: dict[str, str] = {}
     taken: set[str] = set()
     for name in names:
         safe = re.sub(r"[^\w-]+", "-", name)[:60].strip("-") or "unnamed"
-        taken.add(free := unused_key(safe.lower(), taken))
+        free = unused_key(safe.lower(), taken)
+        taken.add(free)
         folders[name] = safe if free == safe.lower() else free
     return folders
 
@@ -46,13 +46,14 @@ class Bundle:
         self._cases = {case.key: case for case in results.cases}
         self._case_folders = _folder_names(list(self._cases))
         self._target_folders = _folder_names([target.label for target in run.targets])
-        self._executed: list[_Json] = []
+        self._executed: list[dict[str, Any]] = []
 
     def trial_files(
         self, trial: Trial, attempt: Attempt | None, contents: Mapping[str, bytes]
     ) -> _Files:
-        """`contents` are by digest."""
-        folder, turns = self._folder(trial), attempt.transcript if attempt else []
+        """Yield the path and content of each of a trial's files. `contents` are by digest."""
+        folder = self._folder(trial)
+        turns = attempt.transcript if attempt else []
         events = [*_events(turns), _result_event(trial)]
         transcript = b"".join(to_json(event) + b"\n" for event in events)
         metrics = _metrics(trial, turns, transcript)
@@ -76,7 +77,7 @@ class Bundle:
         )
 
     def run_files(self) -> _Files:
-        """Once the trials' files have been taken."""
+        """Yield the files about the whole run. Call this after `trial_files` for every trial."""
         run = self._run
         isolation = "bubblewrap" if run.workspace and not run.workspace.shell_off else "none"
         about = {"run_id": run.id, "simulated": run.simulated}
@@ -104,18 +105,18 @@ class Bundle:
             yield "triggers-result.json", _json(self._triggers() | ended | {"isolation": isolation})
 
     def _folder(self, trial: Trial) -> str:
-        """A level for whatever the run has more than one of."""
-        run = self._run
-        levels = [
-            (self._case_folders[trial.case_key], True),
-            (self._target_folders[trial.target], len(run.targets) > 1),
-            (trial.arm.value, len(run.arms) > 1),
-            (f"run-{trial.repeat}", run.repeats > 1),
-        ]
-        return "/".join(name for name, varies in levels if varies)
+        """Return a trial's folder, with a level for whatever the run has more than one of."""
+        levels = [self._case_folders[trial.case_key]]
+        if len(self._run.targets) > 1:
+            levels.append(self._target_folders[trial.target])
+        if len(self._run.arms) > 1:
+            levels.append(trial.arm.value)
+        if self._run.repeats > 1:
+            levels.append(f"run-{trial.repeat}")
+        return "/".join(levels)
 
-    def _triggers(self) -> _Json:
-        trials = group(self._results.trials, lambda t: (t.case.key, t.target, t.arm))
+    def _triggers(self) -> dict[str, Any]:
+        trials = group(self._results.trials, lambda trial: trial.cell)
         rows = [
             _trigger_row(
                 self._cases[c.case_key],
@@ -133,7 +134,7 @@ class Bundle:
         }
 
 
-def _trigger_row(case: Case, cell: CellScore, activations: Sequence[bool | None]) -> _Json:
+def _trigger_row(case: Case, cell: CellScore, activations: Sequence[bool | None]) -> dict[str, Any]:
     return {
         "query": case.prompt,
         "target": cell.target,
@@ -145,8 +146,8 @@ def _trigger_row(case: Case, cell: CellScore, activations: Sequence[bool | None]
     }
 
 
-def _summary(marks: Sequence[bool | None]) -> _Json:
-    """What is ungraded is null, and is in no total."""
+def _summary(marks: Sequence[bool | None]) -> dict[str, Any]:
+    """Count passes and failures. What is ungraded is null, and is in no total."""
     passed, failed = marks.count(True), marks.count(False)
     return {
         "total": passed + failed,
@@ -157,9 +158,11 @@ def _summary(marks: Sequence[bool | None]) -> _Json:
     }
 
 
-def _events(turns: Sequence[Turn]) -> Iterator[_Json]:
+def _events(turns: Sequence[Turn]) -> Iterator[dict[str, Any]]:
     for turn in turns:
-        blocks: list[_Json] = [{"type": "text", "text": turn.content}] if turn.content else []
+        blocks: list[dict[str, Any]] = (
+            [{"type": "text", "text": turn.content}] if turn.content else []
+        )
         if turn.role == "tool":
             blocks = [
                 {"type": "tool_result", "tool_use_id": turn.tool_call_id, "content": turn.content}
@@ -177,7 +180,7 @@ def _events(turns: Sequence[Turn]) -> Iterator[_Json]:
         yield {"type": role, "message": {"role": role, "content": blocks}, "subtask": turn.subtask}
 
 
-def _result_event(trial: Trial) -> _Json:
+def _result_event(trial: Trial) -> dict[str, Any]:
     return {
         "type": "result",
         "subtype": trial.ending,
@@ -194,7 +197,7 @@ def _return_code(trial: Trial) -> int:
     return 0
 
 
-def _metrics(trial: Trial, turns: Sequence[Turn], transcript: bytes) -> _Json:
+def _metrics(trial: Trial, turns: Sequence[Turn], transcript: bytes) -> dict[str, Any]:
     calls = Counter(call.name for turn in turns for call in turn.tool_calls)
     return {
         "elapsed_s": round(((trial.latency_ms or 0) + (trial.shell_ms or 0)) / 1000, 3),
@@ -209,7 +212,7 @@ def _metrics(trial: Trial, turns: Sequence[Turn], transcript: bytes) -> _Json:
     }
 
 
-def _grading(trial: Trial) -> _Json:
+def _grading(trial: Trial) -> dict[str, Any]:
     expectations = [
         {
             "text": check.text,

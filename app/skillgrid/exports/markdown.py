@@ -8,16 +8,15 @@ from skillgrid.kit.text import clip, one_line, points
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.report_schema import Report
-from skillgrid.scoring.schemas import CellScore, Figure
+from skillgrid.scoring.schemas import CellScore, Figure, ScoreName
 
 _SIMULATED = "**Simulated: these figures come from a stand-in, not from real models.**"
-_SCORES = ("discovery_fidelity", "instruction_adherence", "cross_provider_consistency")
 
 
 def results_table(
     run: Run, report: Report, cases: Sequence[Case], cells: Sequence[CellScore]
 ) -> str:
-    """Short enough to paste into the skill's README."""
+    """Return a table of results, short enough to paste into the skill's README."""
     prompts = {case.key: clip(one_line(case.prompt), 80) for case in cases}
     if lift := report.lift:
         headings = ["Task", "Model", "Without the skill", "With the skill", "Change", "Conclusion"]
@@ -49,7 +48,10 @@ def results_table(
     judge = f", judged by {escape(run.judge)}" if run.judge else ""
     day = run.created_at.date()
     source = f"Skillgrid measured {escape(run.skill_name)} version {run.version} on {day}{judge}."
-    return paragraphs([_SIMULATED * run.simulated, table(headings, rows), f"{summary} {source}"])
+    parts = [table(headings, rows), f"{summary} {source}"]
+    if run.simulated:
+        parts.insert(0, _SIMULATED)
+    return paragraphs(parts)
 
 
 def full_report(
@@ -64,9 +66,8 @@ def full_report(
         bullets(r.detail for r in (*report.reasons, *report.notes)),
     ]
     parts.append(results_table(run, report, cases, cells).strip())
-    figures = [(key, getattr(report.scores, key)) for key in _SCORES] + [
-        ("pass_rate", report.pass_rate)
-    ]
+    figures = [(name.value, getattr(report.scores, name)) for name in ScoreName]
+    figures.append(("pass_rate", report.pass_rate))
     known = [
         (key.replace("_", " "), *_figure(figure))
         for key, figure in figures
@@ -77,9 +78,8 @@ def full_report(
         by_shape = ((name, *_figure(shape.pass_rate)) for name, shape in report.shapes.items())
         parts += ["## By shape", table(["Shape", "Pass rate", "95% interval", "n"], by_shape)]
     if since := report.comparison:
-        changed = [f"{key} regressed" for key in since.regressed] + [
-            f"{key} is fixed" for key in since.fixed
-        ]
+        changed = [f"{key} regressed" for key in since.regressed]
+        changed += [f"{key} is fixed" for key in since.fixed]
         parts += [f"## Since version {since.base_version}", f"Change: {since.in_words}."]
         parts.append(bullets([*changed, *(note.detail for note in since.notes)]))
         parts.append(
@@ -105,12 +105,11 @@ def _lift_sections(lift: Lift, trials: Mapping[str, Trial]) -> Iterator[str]:
         for name, each in lift.overhead
         if each.n
     )
-    yield from (
-        "## What the skill adds to a trial",
-        table(["", "Without", "With", "Added"], added),
-    )
+    yield "## What the skill adds to a trial"
+    yield table(["", "Without", "With", "Added"], added)
     if lost := lift.lost:
-        yield from ("## When it has to be found", f"Lift: {lost.discovered.in_words}.")
+        yield "## When it has to be found"
+        yield f"Lift: {lost.discovered.in_words}."
         shares = {
             "Never loaded: fix the description": lost.never_loaded,
             "Loaded, but no help: fix the body": lost.loaded_no_help,

@@ -19,10 +19,34 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+@\uff1d\uff0b\uff0d\uff20-]|[\t\r]")
 _LONGEST_CELL = 32_000
 _COLUMNS = (
-    *("id", "case_key", "target", "model", "arm", "repeat", "outcome", "reason", "activated"),
-    *("taken_by", "adherence", "latency_ms", "input_tokens", "output_tokens", "cost_usd"),
-    *("simulated", "output", "reasoning"),
+    "id",
+    "case_key",
+    "target",
+    "model",
+    "arm",
+    "repeat",
+    "outcome",
+    "reason",
+    "activated",
+    "taken_by",
+    "adherence",
+    "latency_ms",
+    "input_tokens",
+    "output_tokens",
+    "cost_usd",
+    "simulated",
+    "output",
+    "reasoning",
 )
+
+
+def trials_by_cell(trials: Sequence[Trial]) -> defaultdict[tuple[str, str, Arm], list[Trial]]:
+    """Group the grid's own trials, leaving out those that re-sample a flip."""
+    by_cell = defaultdict(list)
+    for trial in trials:
+        if trial.side is None:
+            by_cell[trial.case_key, trial.target, trial.arm].append(trial)
+    return by_cell
 
 
 def json_lines(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
@@ -39,49 +63,41 @@ def json_lines(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
 
 def spreadsheet(results: Results, trials: Sequence[Trial]) -> bytes:
     cases = {case.key: case for case in results.cases}
-    writer = csv.writer(text := StringIO(), quoting=csv.QUOTE_NONNUMERIC)
+    text = StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow([*_COLUMNS, "prompt", "advisory"])
     for trial in trials:
         case = cases[trial.case_key]
         cells = (*(getattr(trial, name) for name in _COLUMNS), case.prompt, case.advisory)
-        writer.writerow(map(_inert, cells))
+        writer.writerow(map(_spreadsheet_cell, cells))
     # With the mark, Excel reads it as UTF-8.
     return text.getvalue().encode("utf-8-sig")
 
 
-def _inert(value: object) -> object:
+def _spreadsheet_cell(value: object) -> object:
+    """Return the value in a form that a spreadsheet can hold, and will not run as a formula."""
     if not isinstance(value, str):
         return value
     return clip(f"'{value}" if _FORMULA.match(value) else value, _LONGEST_CELL)
 
 
 def junit(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
-    """It has a failure just when the run has failed."""
-    label = f"{run.skill_name} ({run.kind}{', simulated' * run.simulated})"
-    suite = SubElement(root := Element("testsuites"), "testsuite", name=_xml(label), id=run.id)
-    failed = run.report is not None and run.report.result is Result.FAILED
+    """Return the run as JUnit XML, which has a failure just when the run has failed."""
+    kind = f"{run.kind}, simulated" if run.simulated else run.kind
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name=_xml(f"{run.skill_name} ({kind})"), id=run.id)
     advisory = {case.key for case in results.cases if case.advisory}
-    by_cell = defaultdict(list)
-    for trial in (trial for trial in trials if trial.side is None):
-        by_cell[trial.case_key, trial.target, trial.arm].append(trial)
+    by_cell = trials_by_cell(trials)
     for cell in results.cells:
         own = by_cell[cell.case_key, cell.target, cell.arm]
         if not own:
             SubElement(_testcase(suite, run, cell, None), "error", message="It was never run.")
+        why_skipped = _why_skipped(run, cell, cell.case_key in advisory)
         for trial in own:
             testcase = _testcase(suite, run, cell, trial)
-            excuse = _excuse(run, cell, cell.case_key in advisory)
             if trial.outcome is not Outcome.PASSED:
-                tag = (
-                    "error"
-                    if trial.outcome is not Outcome.FAILED
-                    else "skipped"
-                    if excuse
-                    else "failure"
-                )
-                message = f"{excuse} {trial.reason}" if tag == "skipped" else trial.reason or ""
-                SubElement(testcase, tag, message=_xml(message)).text = _xml(trial.output or "")
-    if failed and suite.find("testcase/failure") is None and run.report:
+                _add_outcome(testcase, trial, why_skipped)
+    if run.report and run.report.result is Result.FAILED and suite.find("testcase/failure") is None:
         overall = SubElement(
             suite, "testcase", classname=_xml(run.skill_name), name=f"{run.kind} result"
         )
@@ -93,10 +109,24 @@ def junit(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
     return bytes(tostring(root, "utf-8", xml_declaration=True))
 
 
-def _excuse(run: Run, cell: CellScore, advisory: bool) -> str:
-    """Why a failed trial in this cell does not fail the run."""
-    if advisory or cell.arm is Arm.BASELINE:
-        return "Advisory." if advisory else "Without the skill."
+def _add_outcome(testcase: Element, trial: Trial, why_skipped: str) -> None:
+    message = trial.reason or ""
+    if trial.outcome is not Outcome.FAILED:
+        tag = "error"
+    elif why_skipped:
+        tag = "skipped"
+        message = f"{why_skipped} {trial.reason}"
+    else:
+        tag = "failure"
+    SubElement(testcase, tag, message=_xml(message)).text = _xml(trial.output or "")
+
+
+def _why_skipped(run: Run, cell: CellScore, advisory: bool) -> str:
+    """Return why a failed trial in this cell does not fail the run, or '' if it does."""
+    if advisory:
+        return "Advisory."
+    if cell.arm is Arm.BASELINE:
+        return "Without the skill."
     if cell.outcome is not Outcome.FAILED:
         return "Its other repeats outweigh it."
     return "" if run.report and run.report.result is Result.FAILED else "It does not fail the run."
@@ -104,13 +134,17 @@ def _excuse(run: Run, cell: CellScore, advisory: bool) -> str:
 
 def _testcase(suite: Element, run: Run, cell: CellScore, trial: Trial | None) -> Element:
     # GitLab drops tests that share a name.
-    place = [run.kind, cell.target, cell.arm, *([f"repeat {trial.repeat}"] if trial else [])]
+    place = [run.kind, cell.target, cell.arm]
+    seconds = 0.0
+    if trial:
+        place.append(f"repeat {trial.repeat}")
+        seconds = (trial.latency_ms or 0) / 1000
     return SubElement(
         suite,
         "testcase",
         classname=_xml(run.skill_name),
         name=_xml(f"{cell.case_key} [{', '.join(place)}]"),
-        time=f"{((trial and trial.latency_ms) or 0) / 1000:.3f}",
+        time=f"{seconds:.3f}",
     )
 
 

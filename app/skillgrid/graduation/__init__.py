@@ -1,1 +1,1 @@
-"""From advisory to binding and back, with an audit log."""
+"""Graduation: cases go from advisory to binding and back, with an audit log."""

@@ -1,4 +1,4 @@
-"""Graduating cases, and rolling them back."""
+"""The decisions to graduate cases, and to roll them back."""
 
 import asyncio
 from collections.abc import Sequence
@@ -23,15 +23,16 @@ from skillgrid.suites.schemas import SuiteSource
 async def decide(
     services: Services, project_id: str, suite_id: str, action: Decision, request: DecisionRequest
 ) -> Decided:
-    keys, advisory = list(dict.fromkeys(request.case_keys)), action is Decision.ROLLBACK
+    keys = list(dict.fromkeys(request.case_keys))
+    advisory = action is Decision.ROLLBACK
     async with suites.changing(services, project_id) as db:
         suite = await suites.find_suite(db, project_id, suite_id)
         cases = [suites.find_case(suite, key) for key in keys]
-        stood = [s for s in await standings(db, suite, services.settings) if s.case_key in keys]
+        chosen = [s for s in await standings(db, suite, services.settings) if s.case_key in keys]
         if advisory:
-            _check_rollback(stood)
+            _check_rollback(chosen)
         else:
-            _check_graduation(stood, services.settings.graduation_max_cases)
+            _check_graduation(chosen, services.settings.graduation_max_cases)
         name = (await find_version(db, project_id, suite.skill_id)).version.name
         rows = [
             AuditRow(
@@ -50,29 +51,31 @@ async def decide(
                 false_positive_rate=each.window.false_positive_rate.value,
                 simulated=each.simulated,
             )
-            for each in stood
+            for each in chosen
             # Asking again for a patch that is still to be merged is no second graduation.
             if advisory or not (each.graduated_at and each.case_key in suite.file_keys)
         ]
         db.add_all(rows)
-        ours = set(keys) - set(suite.file_keys)
-        suite.cases = [c.edited(advisory=advisory) if c.key in ours else c for c in suite.cases]
-    in_file = [case for case in cases if case.key not in ours]
+        stored_keys = set(keys) - set(suite.file_keys)
+        suite.cases = [
+            c.edited(advisory=advisory) if c.key in stored_keys else c for c in suite.cases
+        ]
+    in_file = [case for case in cases if case.key not in stored_keys]
     patch, by_hand = await asyncio.to_thread(_patch, suite.source, name, in_file, advisory)
     return Decided(entries=list(map(AuditEntry.model_validate, rows)), patch=patch, by_hand=by_hand)
 
 
-def _check_graduation(stood: Sequence[Standing], most: int) -> None:
-    if len(stood) > most:
+def _check_graduation(chosen: Sequence[Standing], most: int) -> None:
+    if len(chosen) > most:
         detail = f"At most {most} cases graduate at a time (SKILLGRID_GRADUATION_MAX_CASES)."
         raise Invalid("too_many_cases", detail)
-    if unmet := {each.case_key: each.unmet for each in stood if each.unmet}:
+    if unmet := {each.case_key: each.unmet for each in chosen if each.unmet}:
         reasons = (f"Case {key}: {' '.join(f.detail for f in own)}" for key, own in unmet.items())
         raise Conflict("not_ready", " ".join(reasons), unmet=unmet)
 
 
-def _check_rollback(stood: Sequence[Standing]) -> None:
-    for each in stood:
+def _check_rollback(chosen: Sequence[Standing]) -> None:
+    for each in chosen:
         if each.advisory and not each.graduated_at:
             raise Conflict("already_advisory", f"Case {each.case_key} is advisory already.")
 
@@ -80,8 +83,10 @@ def _check_rollback(stood: Sequence[Standing]) -> None:
 def _patch(
     source: SuiteSource | None, skill_name: str, cases: Sequence[Case], advisory: bool
 ) -> tuple[str | None, list[str]]:
-    path, before = (source.path, source.text or "") if source else ("its eval file", "")
-    text, by_hand = before, []
+    path = source.path if source else "its eval file"
+    before = (source.text or "") if source else ""
+    text = before
+    by_hand = []
     for case in cases:
         edited = None
         with suppress(Invalid):
@@ -92,5 +97,5 @@ def _patch(
             )
         text = edited or text
     # Git ends a name that has a space in it with a tab.
-    names = (f"{side}/{path}" + "\t" * (" " in path) for side in "ab")
-    return diff_texts(before, text, *names) or None, by_hand
+    name = f"{path}\t" if " " in path else path
+    return diff_texts(before, text, f"a/{name}", f"b/{name}") or None, by_hand

@@ -1,3 +1,5 @@
+"""The shapes of a decision to graduate or roll back, and of the audit log."""
+
 from datetime import datetime
 from typing import Annotated
 

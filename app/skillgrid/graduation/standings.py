@@ -29,19 +29,23 @@ async def standings(db: AsyncSession, suite: SuiteRow, settings: Settings) -> li
     last = {
         (e.case_key, e.action): e.created_at for e in await db.scalars(log.order_by(AuditRow.id))
     }
-    seen, moment, found = await _sightings(db, suite), now(), []
+    results = await _ci_results(db, suite)
+    moment = now()
+    found = []
     for case in suite.cases:
-        graduated, rolled_back = (last.get((case.key, action)) for action in Decision)
+        graduated = last.get((case.key, Decision.GRADUATE))
+        rolled_back = last.get((case.key, Decision.ROLLBACK))
         if graduated and rolled_back and rolled_back > graduated:
             graduated = None
-        own = seen[case.key, case.fingerprint]
+        own = results[case.key, case.fingerprint]
         # A case that does not say is what its runs' kind has made it.
         advisory = (not own or own[-1].advisory) if case.advisory is None else case.advisory
         found.append(standing(case.key, advisory, own, graduated, rolled_back, rules, moment))
     return found
 
 
-async def _sightings(db: AsyncSession, suite: SuiteRow) -> dict[tuple[str, str], list[CiResult]]:
+async def _ci_results(db: AsyncSession, suite: SuiteRow) -> dict[tuple[str, str], list[CiResult]]:
+    """Return the results of the suite's CI runs, oldest first, by case key and fingerprint."""
     # A retry, a regrade or a run of reused trials is the same evidence again.
     of_ci = (RunRow.suite_id == suite.id) & RunRow.git.is_not(None) & RunRow.origin.is_(None)
     runs = select(RunRow.id, RunRow.created_at, RunRow.git, RunRow.simulated, RunRow.plan)
@@ -53,13 +57,16 @@ async def _sightings(db: AsyncSession, suite: SuiteRow) -> dict[tuple[str, str],
     )
     reviews: defaultdict[tuple[str, str], _Reviews] = defaultdict(list)
     for run_id, key, target, arm, review in await db.execute(reviewed):
-        reviews[run_id, key] += [(target, arm, review.outcome)] if review else []
+        if review:
+            reviews[run_id, key].append((target, arm, review.outcome))
     columns = (RunCaseRow.key, RunCaseRow.fingerprint, RunCaseRow.advisory, RunCaseRow.outcomes)
     ran = select(RunCaseRow.run_id, *columns).join(RunRow).where(of_ci).order_by(RunRow.id)
-    seen = defaultdict(list)
+    results = defaultdict(list)
     for run_id, key, fingerprint, advisory, cells in await db.execute(ran):
-        if (run := fresh.get(run_id)) and (verdict := _verdict(cells or [], reviews[run_id, key])):
-            seen[key, fingerprint].append(
+        run = fresh.get(run_id)
+        verdict = _verdict(cells or [], reviews[run_id, key])
+        if run and verdict:
+            results[key, fingerprint].append(
                 CiResult(
                     run_id,
                     run.created_at,
@@ -69,13 +76,15 @@ async def _sightings(db: AsyncSession, suite: SuiteRow) -> dict[tuple[str, str],
                     verdict,
                 )
             )
-    return seen
+    return results
 
 
 def _verdict(cells: list[CellOutcome], reviews: _Reviews) -> CiVerdict | None:
-    """One failure that a review upholds is reason enough to have blocked."""
+    """Judge a case in one CI run. One failure that a review upholds makes a true failure."""
     failing = {(target, arm) for target, arm, outcome in cells if outcome is Outcome.FAILED}
     if not failing:
         return "passed" if cells and all(cell[2] is Outcome.PASSED for cell in cells) else None
-    said = {outcome for target, arm, outcome in reviews if (target, arm) in failing}
-    return "true_failure" if Outcome.FAILED in said else "false_positive" if said else "unreviewed"
+    reviewed_as = {outcome for target, arm, outcome in reviews if (target, arm) in failing}
+    if Outcome.FAILED in reviewed_as:
+        return "true_failure"
+    return "false_positive" if reviewed_as else "unreviewed"

@@ -1,3 +1,5 @@
+"""The table of the audit log."""
+
 from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -7,7 +9,7 @@ from skillgrid.storage.columns import Table
 
 
 class AuditRow(InProject, Table):
-    """It outlives its suite, and so has the names too."""
+    """One decision about one case. It outlives its suite, and so has the names too."""
 
     __tablename__ = "audit_entries"
     __table_args__ = (Index(None, "project_id", "suite_id"),)

@@ -1,4 +1,4 @@
-"""Queueing deliveries, in the transaction of whatever they report."""
+"""The outbox, where deliveries are queued in the transaction of whatever they report."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -34,12 +34,12 @@ class OutgoingMessage:
 
 
 async def queue_delivery(
-    db: Transaction, queue: Queue, webhook_id: str, envelope: OutgoingMessage
+    db: Transaction, queue: Queue, webhook_id: str, message: OutgoingMessage
 ) -> DeliveryRow:
     delivery = DeliveryRow(
         id=new_id("delivery"),
         webhook_id=webhook_id,
-        **vars(envelope),
+        **vars(message),
         status=DeliveryStatus.PENDING,
         tries=[],
         next_try_at=now(),

@@ -1,3 +1,5 @@
+"""The shapes of webhooks, their deliveries and their messages."""
+
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any, Literal

@@ -1,4 +1,4 @@
-"""Sending deliveries, signed as Standard Webhooks says, until they arrive or are given up."""
+"""The sender, which signs deliveries as Standard Webhooks says and retries them."""
 
 import asyncio
 import random
@@ -32,7 +32,7 @@ _LONGEST_ASKED_WAIT_SECONDS = 86_400
 
 
 async def work_on_deliveries(services: Services) -> None:
-    """Until the process is told to stop."""
+    """Send queued deliveries until the process is told to stop."""
     pending = select(DeliveryRow.id).filter_by(status=DeliveryStatus.PENDING)
     await services.queue.restore(QUEUE, pending)
     await services.queue.consume(
@@ -42,6 +42,7 @@ async def work_on_deliveries(services: Services) -> None:
 
 @through_outages
 async def _deliver(services: Services, sending: Counter[str], delivery_id: str) -> timedelta | None:
+    """Make one try at a delivery. Return how long to wait before the next, if there is one."""
     query = select(DeliveryRow, WebhookRow).join(WebhookRow).where(DeliveryRow.id == delivery_id)
     async with services.database.read() as db:
         found = (
@@ -50,8 +51,10 @@ async def _deliver(services: Services, sending: Counter[str], delivery_id: str) 
     if found is None:
         return None
     delivery, webhook = found
-    if delivery.next_try_at and (early := delivery.next_try_at - now()) > timedelta(0):
-        return early
+    if delivery.next_try_at:
+        time_left = delivery.next_try_at - now()
+        if time_left > timedelta(0):
+            return time_left
     if sending[webhook.id] >= _AT_ONCE_TO_ONE_ENDPOINT:
         return timedelta(seconds=random.uniform(0.5, 3))
     if webhook.enabled:
@@ -61,7 +64,8 @@ async def _deliver(services: Services, sending: Counter[str], delivery_id: str) 
         finally:
             sending -= Counter([webhook.id])
     else:
-        tried, asked_wait_seconds = Try(at=now(), error="The webhook is disabled."), 0
+        tried = Try(at=now(), error="The webhook is disabled.")
+        asked_wait_seconds = 0
 
     schedule = services.settings.webhook_retry_seconds[len(delivery.tries) :]
     wait = None
@@ -79,12 +83,13 @@ async def _deliver(services: Services, sending: Counter[str], delivery_id: str) 
 async def _send(
     services: Services, webhook: WebhookRow, delivery: DeliveryRow
 ) -> tuple[Try, float]:
-    """Also gives how long the endpoint asked to be left alone. Its reply's body is never read."""
-    at, reach = now(), await services.reach()
-    if not (secrets := _secrets(services.vault, webhook)):
-        return Try(
-            at=at, error="The worker lacks the key to the secret (SKILLGRID_SECRET_KEYS)."
-        ), 0
+    """Return the try, and how long the endpoint asked to wait. Its reply's body is never read."""
+    at = now()
+    reach = await services.reach()
+    secrets = _secrets(services.vault, webhook)
+    if not secrets:
+        error = "The worker lacks the key to the secret (SKILLGRID_SECRET_KEYS)."
+        return Try(at=at, error=error), 0
     signatures = (Signer(secret).sign(delivery.message_id, at, delivery.body) for secret in secrets)
     headers = {
         "content-type": "application/json",
@@ -114,7 +119,7 @@ def _secrets(vault: Vault, webhook: WebhookRow) -> list[str]:
     sealed = [webhook.sealed_secret]
     if webhook.sealed_old_secret and (webhook.old_secret_expires_at or now()) > now():
         sealed.append(webhook.sealed_old_secret)
-    return [secret for each in sealed if (secret := vault.open(each))]
+    return [secret for secret in map(vault.open, sealed) if secret]
 
 
 @through_outages

@@ -1,3 +1,5 @@
+"""The tables of webhooks and their deliveries."""
+
 from datetime import datetime
 
 from sqlalchemy import ForeignKey, Index
