@@ -55,7 +55,7 @@ def test_sslmode_is_obeyed(skillgrid, postgres_url, monkeypatch):
 
 
 def test_commands_load_no_server_code_until_they_need_it():
-    modules = "skillgrid.cli.main, skillgrid.cli.running, skillgrid.cli.linting"
+    modules = "skillgrid.cli.main, skillgrid.cli.running, skillgrid.cli.commands.lint"
     code = f"import sys, {modules}; print(*sys.modules)"
 
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

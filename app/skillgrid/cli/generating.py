@@ -11,8 +11,8 @@ import typer
 from rich.prompt import Confirm
 
 from skillgrid.cases.case import Case
+from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.paying import CommandBudget
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.eval_formats.writer import appended, evals_json, triggers_json
 from skillgrid.formats.decoding import as_text

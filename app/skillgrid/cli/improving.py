@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillgrid.authoring.schemas import Suggestion
+from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.paying import CommandBudget
 from skillgrid.cli.running import exit_code
 from skillgrid.cli.terminal import plain, warn
 from skillgrid.cli.views.authoring import suggestions_text

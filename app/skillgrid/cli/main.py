@@ -13,8 +13,7 @@ from skillgrid.cli.commands import connections as connection_commands
 from skillgrid.cli.commands import history as history_commands
 from skillgrid.cli.commands import jobs as job_commands
 from skillgrid.cli.commands import operator as operator_commands
-from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.options import (
+from skillgrid.cli.commands.options import (
     AllowUnpriced,
     AsJson,
     AssistantModel,
@@ -27,6 +26,7 @@ from skillgrid.cli.options import (
     Yes,
     targets,
 )
+from skillgrid.cli.exits import reporting_problems
 from skillgrid.kit.terms import Arm, FailOn, KindName
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -173,7 +173,7 @@ def lint(
     as_json: AsJson = False,
 ) -> None:
     """Check skills against the specification, with no model. Exits 1 on an error."""
-    from skillgrid.cli.linting import lint_paths
+    from skillgrid.cli.commands.lint import lint_paths
 
     with reporting_problems():
         raise typer.Exit(lint_paths(skills, as_json=as_json))

@@ -8,10 +8,10 @@ from zipfile import ZipFile
 
 from rich.console import Console
 
+from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
 from skillgrid.cli.generating import with_probes
-from skillgrid.cli.paying import CommandBudget
 from skillgrid.cli.preparing import PreparedRun, prepare
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session

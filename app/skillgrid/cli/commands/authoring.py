@@ -6,8 +6,7 @@ from urllib.parse import quote
 
 import typer
 
-from skillgrid.cli.exits import finish, reporting_problems
-from skillgrid.cli.options import (
+from skillgrid.cli.commands.options import (
     AllowUnpriced,
     AsJson,
     AssistantModel,
@@ -19,6 +18,7 @@ from skillgrid.cli.options import (
     Yes,
     targets,
 )
+from skillgrid.cli.exits import finish, reporting_problems
 from skillgrid.cli.terminal import console
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType
@@ -57,8 +57,8 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Have a model write probes or regression cases, and save them under evals/."""
+    from skillgrid.cli.budget import paying
     from skillgrid.cli.generating import generate_file
-    from skillgrid.cli.paying import paying
     from skillgrid.local.eval_files import evals_folder, load_skill
 
     probes = {"trigger_probes": trigger_probes, "non_trigger_probes": non_trigger_probes}
@@ -120,7 +120,7 @@ def improve(
 ) -> None:
     """Turn a run's diagnosis into diffs. Writes nothing without --write."""
     from skillgrid.cli import improving
-    from skillgrid.cli.paying import paying
+    from skillgrid.cli.budget import paying
     from skillgrid.local.eval_files import load_skill
 
     with paying(server, budget, allow_unpriced, yes, as_json) as payer:
@@ -159,8 +159,8 @@ def optimize(
     as_json: AsJson = False,
 ) -> None:
     """Search for a better description, on all the models. Writes nothing without --write."""
+    from skillgrid.cli.budget import paying
     from skillgrid.cli.improving import offer
-    from skillgrid.cli.paying import paying
     from skillgrid.cli.views.authoring import optimization_text
     from skillgrid.jobs.schemas import Optimization
     from skillgrid.local.eval_files import load_skill
@@ -211,7 +211,7 @@ def apply(
 ) -> None:
     """Write a job's suggestions to the skill's files."""
     from skillgrid.cli import improving
-    from skillgrid.cli.paying import paying
+    from skillgrid.cli.budget import paying
     from skillgrid.jobs.schemas import Job
     from skillgrid.local.eval_files import load_skill
 

@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 import typer
 
+from skillgrid.cli.commands.options import AsJson, BudgetUsd, OnlySuite, Server, SkillArgument
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.options import AsJson, BudgetUsd, OnlySuite, Server, SkillArgument
 from skillgrid.cli.terminal import console, plain, print_table
 from skillgrid.kit.problems import Invalid, NotFound
 from skillgrid.kit.terms import Decision

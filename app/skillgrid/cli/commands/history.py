@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.options import (
+from skillgrid.cli.commands.options import (
     SKILL_HELP,
     AsJson,
     EarlierRun,
@@ -16,6 +15,7 @@ from skillgrid.cli.options import (
     Server,
     SkillArgument,
 )
+from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.terminal import console, plain, print_table
 from skillgrid.kit.terms import ExportFormat, KindName, RunStatus
 

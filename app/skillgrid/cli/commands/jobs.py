@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from skillgrid.cli.exits import finish
-from skillgrid.cli.options import (
+from skillgrid.cli.commands.options import (
     AllowUnpriced,
     AsJson,
     BudgetUsd,
@@ -14,6 +13,7 @@ from skillgrid.cli.options import (
     Server,
     Yes,
 )
+from skillgrid.cli.exits import finish
 
 app = typer.Typer()
 judges = typer.Typer(no_args_is_help=True, help="Find out whether a judge can be trusted.")
@@ -32,7 +32,7 @@ def confirm(
     as_json: AsJson = False,
 ) -> None:
     """Re-sample the cases that flipped between two runs. Exits 1 on a confirmed regression."""
-    from skillgrid.cli.paying import paying
+    from skillgrid.cli.budget import paying
     from skillgrid.cli.views.lift import flip_text
     from skillgrid.jobs.schemas import Confirmation
     from skillgrid.scoring.schemas import Change, FlipStatus
@@ -64,7 +64,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Have a model grade 48 answers that are right or wrong by construction."""
-    from skillgrid.cli.paying import paying
+    from skillgrid.cli.budget import paying
     from skillgrid.cli.views.lift import judge_check_text
     from skillgrid.jobs.schemas import JudgeCheck
 
