@@ -1,4 +1,4 @@
-"""Starting paid work that has no estimate of its own, and seeing it to its end."""
+"""The budget of a command whose paid work is gated by the server as it is started."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +10,9 @@ from rich.console import Console
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.gate import Consent, pass_gate
 from skillgrid.cli.session import Session, open_session
-from skillgrid.cli.terminal import console, plain, warn
-from skillgrid.cli.views.report import cost, estimate_summary
+from skillgrid.cli.terminal import console, print_all, warn
+from skillgrid.cli.views.jobs import ending_text
+from skillgrid.cli.views.report import estimate_summary
 from skillgrid.cli.watching import watch_or_cancel
 from skillgrid.client import CostConfirmationRequired
 from skillgrid.jobs.schemas import Job
@@ -22,7 +23,7 @@ _Work = TypeVar("_Work", Job, Run)
 
 @dataclass
 class CommandBudget:
-    """Whatever one command starts comes out of one budget."""
+    """The one budget that pays for whatever a command starts."""
 
     out: Console
     session: Session
@@ -30,6 +31,7 @@ class CommandBudget:
     yes: bool
 
     def start(self, path: str, shape: type[_Work], body: dict[str, Any]) -> _Work:
+        """Start paid work, and put the gate's question to the user if the server refuses it."""
         body = {name: value for name, value in body.items() if value is not None}
         try:
             work = self.session.api.post(path, shape, body | self.consent.fields())
@@ -41,20 +43,18 @@ class CommandBudget:
         self.out.print(estimate_summary([work.estimate]))
         return work
 
-    def job(self, path: str, body: dict[str, Any]) -> Job:
+    def run_job(self, path: str, body: dict[str, Any]) -> Job:
+        """Start a job, follow it to its end, and take its cost from the budget."""
         job = self.start(path, Job, body)
         watch_or_cancel(self.out, self.session, job.id)
-        job = self.session.api.get(f"/v1/jobs/{job.id}", Job)
+        job = self.session.api.get_job(job.id)
         self.consent = self.consent.after(job.spend)
-        ending = f"{job.status}{' (simulated)' * job.simulated}, cost {cost(job.cost_usd)}"
-        self.out.print(plain(f"{job.id}: {ending}.", "dim"))
-        if job.error:
-            self.out.print(plain(job.error.detail, "red"))
+        print_all(self.out, ending_text(job))
         return job
 
 
 @contextmanager
-def paying(
+def open_budget(
     server: str | None, budget_usd: float | None, allow_unpriced: bool, yes: bool, as_json: bool
 ) -> Iterator[CommandBudget]:
     with reporting_problems(), open_session(server, worker=True) as session:

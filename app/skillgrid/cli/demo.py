@@ -17,10 +17,8 @@ from skillgrid.simulator.built_in import JUDGE, MODELS
 
 
 def run_demo(skill_dir: Path | None, server: str | None, *, stay: bool, as_json: bool) -> ExitCode:
-    skill, out = (
-        load_skill(skill_dir or bundled_folder("examples") / "pdf-text"),
-        console(stderr=as_json),
-    )
+    out = console(stderr=as_json)
+    skill = load_skill(skill_dir or bundled_folder("examples") / "pdf-text")
     if not skill.evals:
         raise no_eval_files(skill)
     out.print(
@@ -32,7 +30,8 @@ def run_demo(skill_dir: Path | None, server: str | None, *, stay: bool, as_json:
         # Constructed, not loaded: the user's own database and connections have no part in this.
         settings = Settings.model_construct(data_dir=Path(data_dir))
         with open_session(server, settings, worker=True) as session:
-            session.stays_up |= stay
+            if stay:
+                session.stays_up = True
             options = {"models": MODELS, "judge": JUDGE, "concurrency": 8}
             code = run_skills(session, [skill], Selection(), options, yes=False, as_json=as_json)
             if stay and not server:

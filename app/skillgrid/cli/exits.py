@@ -38,8 +38,9 @@ def reporting_problems() -> Iterator[None]:
         raise typer.Exit(ExitCode.INCONCLUSIVE) from None
 
 
-def finish(job: "Job", as_json: bool, *, failed: bool = False, gaps: bool = False) -> None:
+def finish(job: "Job", as_json: bool, *, failed: bool = False, inconclusive: bool = False) -> None:
+    """End a job's command: print the job if JSON was asked for, and exit unless it went well."""
     if as_json:
         typer.echo(job.model_dump_json())
-    if failed or gaps or job.error:
+    if failed or inconclusive or job.error:
         raise typer.Exit(ExitCode.FAILED if failed else ExitCode.INCONCLUSIVE)

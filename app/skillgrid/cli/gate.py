@@ -17,37 +17,44 @@ from skillgrid.spending.schemas import Estimate, Spend
 
 @dataclass(frozen=True)
 class Consent:
+    """What the user has agreed to spend."""
+
     budget_usd: float | None
-    """For all the runs. None leaves each with the budget that the server gives it."""
+    """The budget for all the runs. None leaves each with the budget that the server gives it."""
     allow_unpriced: bool
 
     def fields(self) -> dict[str, Any]:
-        """What is not said is left to the server, which may have it from an earlier run."""
-        return {
-            name: said
-            for name, said in vars(self).items()
-            if said is not None and said is not False
-        }
+        """Return a request's fields. The rest are left to the server, or to an earlier run."""
+        fields: dict[str, Any] = {}
+        if self.budget_usd is not None:
+            fields["budget_usd"] = self.budget_usd
+        if self.allow_unpriced:
+            fields["allow_unpriced"] = True
+        return fields
 
     def after(self, spend: Spend) -> "Consent":
-        left_usd = self.budget_usd and max(0, self.budget_usd - spend.charged_usd)
-        return Consent(left_usd, self.allow_unpriced)
+        """Return the consent that is left once this has been spent."""
+        if self.budget_usd is None:
+            return self
+        return Consent(max(0, self.budget_usd - spend.charged_usd), self.allow_unpriced)
 
 
 def pass_gate(
     out: Console, estimates: Sequence[Estimate], given: Consent, *, yes: bool, ask: bool = True
 ) -> Consent:
+    """Return the consent that the estimates need, asking the user for it, or raise Problem."""
     total_usd = sum(estimate.known_cost_usd for estimate in estimates)
     unpriced = sorted({model for estimate in estimates for model in estimate.unpriced_models})
     over_budget = given.budget_usd is not None and total_usd > given.budget_usd
-    too_dear = over_budget or (given.budget_usd is None and total_usd >= estimates[0].gate_usd)
+    too_costly = over_budget or (given.budget_usd is None and total_usd >= estimates[0].gate_usd)
     needs_price = bool(unpriced) and not given.allow_unpriced
-    if not (too_dear or needs_price):
+    if not (too_costly or needs_price):
         return given
 
     out.print(estimate_breakdown(estimates))
-    budget_usd, remedies = given.budget_usd, []
-    if too_dear:
+    budget_usd = given.budget_usd
+    remedies = []
+    if too_costly:
         budget_usd = round(sum(estimate.suggested_budget_usd for estimate in estimates), 2)
         remedies.append(f"--budget {budget_usd:g}")
     if needs_price:
@@ -55,14 +62,14 @@ def pass_gate(
         remedies.append("--allow-unpriced")
     question = (
         f"Run anyway, spending at most {dollars(budget_usd)}?"
-        if too_dear and budget_usd
+        if too_costly and budget_usd
         else "Run anyway?"
     )
     # A budget that the user named is a cap, which --yes must not lift.
     agreed = yes and not over_budget
-    if not (
-        agreed or (ask and sys.stdin.isatty() and Confirm.ask(question, console=out, default=False))
-    ):
+    if not agreed and ask and sys.stdin.isatty():
+        agreed = Confirm.ask(question, console=out, default=False)
+    if not agreed:
         detail = f"Nothing was spent. To run, pass {' '.join(remedies)}."
         raise Problem("cost_confirmation_required", detail)
     return Consent(budget_usd, bool(unpriced))

@@ -1,4 +1,4 @@
-"""Having a model write an eval file."""
+"""The steps that have a model write an eval file, and save it."""
 
 import json
 import sys
@@ -13,7 +13,8 @@ from rich.prompt import Confirm
 from skillgrid.cases.case import Case
 from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.terminal import console, plain, warn
+from skillgrid.cli.terminal import console, plain, print_all
+from skillgrid.cli.views.jobs import result_text
 from skillgrid.eval_formats.writer import appended, evals_json, triggers_json
 from skillgrid.formats.decoding import as_text
 from skillgrid.jobs.schemas import Generation, Job
@@ -30,35 +31,40 @@ from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.local.storing import keep_suite, store_skill, suite_named
 from skillgrid.suites.schemas import Suite
 
-_SHOULD = {True: "fire", False: "stay off", None: "task"}
 
-
-def agree_to_generate(bare: Sequence[LocalSkill], *, agreed: bool) -> None:
-    for local in bare:
+def agree_to_generate(skills: Sequence[LocalSkill], *, agreed: bool) -> None:
+    for local in skills:
         question = plain(
             f"{local.path} has no eval files. Have a model write probes into {evals_folder(local)}?"
         )
-        asks = sys.stdin.isatty()
-        if not (agreed or (asks and Confirm.ask(question, console=console(stderr=True)))):
+        can_ask = sys.stdin.isatty()
+        if not (agreed or (can_ask and Confirm.ask(question, console=console(stderr=True)))):
             raise no_eval_files(local)
 
 
-def with_probes(payer: CommandBudget, local: LocalSkill, run_options: dict[str, Any]) -> LocalSkill:
+def with_probes(
+    command_budget: CommandBudget, local: LocalSkill, run_options: dict[str, Any]
+) -> LocalSkill:
     body = {"assistant_model": run_options.get("assistant_model") or run_options.get("judge")}
-    if generate_file(payer, local, evals_folder(local) / "triggers.json", body).error:
+    if generate_file(command_budget, local, evals_folder(local) / "triggers.json", body).error:
         raise typer.Exit(ExitCode.INCONCLUSIVE)
     return load_skill(local.path)
 
 
-def generate_file(payer: CommandBudget, local: LocalSkill, path: Path, body: dict[str, Any]) -> Job:
-    api, mode, name = payer.session.api, body.get("mode"), local.skill.name
+def generate_file(
+    command_budget: CommandBudget, local: LocalSkill, path: Path, body: dict[str, Any]
+) -> Job:
+    """Run a generate job, write its cases to the file, and keep the file as a suite."""
+    api = command_budget.session.api
+    mode = body.get("mode")
     with errors_with_path(path):
         before = path.read_bytes() if path.exists() else b""
     if path.suffix != ".json":
         raise Invalid("invalid_request", f"{path} must end in .json.")
     if before and mode is None:
         raise Conflict("suite_has_cases", f"{path} exists. Pass --mode replace or --mode append.")
-    skill, appends = store_skill(api, local.skill), bool(before) and mode == "append"
+    skill = store_skill(api, local.skill)
+    appends = bool(before) and mode == "append"
     if appends:
         with errors_with_path(path):
             appended(as_text(before) or "", [])  # Refuses now, before anything is spent.
@@ -67,22 +73,19 @@ def generate_file(payer: CommandBudget, local: LocalSkill, path: Path, body: dic
         # It first loses the cases that the file is to lose, and keeps those added by hand.
         route = f"/v1/suites/{suite_named(api, skill, suite_name(path)).id}"
         suite = api.patch(route, Suite, {"cases": [], "from_file": True})
-    job = payer.job(f"/v1/suites/{suite.id}/generate", body | {"mode": "append"})
+    job = command_budget.run_job(f"/v1/suites/{suite.id}/generate", body | {"mode": "append"})
     if not isinstance(job.result, Generation):
         with suppress(Invalid):
             keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
         return job
     cases = job.result.cases
-    text = appended(as_text(before) or "", cases) if appends else _new_file(name, cases)
+    text = appended(as_text(before) or "", cases) if appends else _new_file(local.skill.name, cases)
     with errors_with_path(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
     keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
-    for warning in job.result.warnings:
-        warn(payer.out, warning)
-    for case in cases:
-        payer.out.print(plain(f"{_SHOULD[case.should_trigger]}: {case.prompt}"))
-    payer.out.print(
+    print_all(command_budget.out, result_text(job))
+    command_budget.out.print(
         plain(f"Wrote {count(len(cases), 'case')} to {path}. They are model-labelled: check them.")
     )
     return job

@@ -1,4 +1,4 @@
-"""From a skill on disk to priced requests. Its version and suites are stored; nothing is spent."""
+"""The step from a skill on disk to priced requests. It stores suites, and spends nothing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,30 +19,31 @@ from skillgrid.local.storing import as_if_kept, keep_suite, store_competitors, s
 from skillgrid.spending.schemas import Estimate
 from skillgrid.suites.schemas import Suite
 
-_Json = dict[str, Any]
-
 
 @dataclass(frozen=True)
 class PreparedRun:
     local: LocalSkill
     file: EvalFile
     title: str
-    request: _Json
+    request: dict[str, Any]
     estimate: Estimate
 
 
 def prepare(
-    api: Client, out: Console, local: LocalSkill, selection: Selection, options: _Json
+    api: Client, out: Console, local: LocalSkill, selection: Selection, options: dict[str, Any]
 ) -> Iterator[PreparedRun]:
     for warning in local.warnings:
         warn(out, warning)
     skill = store_skill(api, local.skill)
     competitors = store_competitors(api, options.get("competitors"), local.skill)
+    git = options.get("git")
     for file in local.evals:
-        # One branch must not change the suite under another's feet.
-        on_branch = (git := options.get("git")) and not git["on_default_branch"]
-        suite = (as_if_kept if on_branch else keep_suite)(api, skill, file)
-        cases, how, left_out = selection.choose(suite.cases, local.skill, file.read)
+        if git and not git["on_default_branch"]:
+            # One branch must not change the suite that another is running.
+            suite = as_if_kept(api, skill, file)
+        else:
+            suite = keep_suite(api, skill, file)
+        cases, fields, left_out = selection.choose(suite.cases, local.skill, file.read)
         for warning in left_out:
             warn(out, f"{file.path}: {warning}")
         if not cases:
@@ -54,56 +55,55 @@ def prepare(
             "skill": {"id": skill.id, "version": skill.version},
             "suite_id": suite.id,
             "case_keys": [case.key for case in cases],
-            **(_own_copy(suite) if git else {}),
-            **how,
+            **(_inline_suite(suite) if git else {}),
+            **fields,
             **options,
             "competitors": competitors,
         }
         if request["workspace"] or request["kind"] == KindName.ARTIFACT:
-            request["workspace"] = selection.workspace is not False and selection.limits
-        for fitted, estimate, why in _fitted(api, request, may_change=selection.kind is None):
-            what = f"{count(len(fitted['case_keys']), 'case')} as {fitted['kind']}{why}"
-            arm = (
-                ", with the skill left to be discovered"
-                if fitted.get("arms") == [Arm.DISCOVER]
-                else ""
-            )
-            yield PreparedRun(
-                local,
-                file,
-                f"{skill.name} v{skill.version}, {file.path.name}: {what}{arm}",
-                fitted,
-                estimate,
-            )
+            request["workspace"] = False if selection.workspace is False else selection.limits
+        for fitted, estimate, remark in _fit_to_limits(
+            api, request, may_change=selection.kind is None
+        ):
+            cases_as = f"{count(len(fitted['case_keys']), 'case')} as {fitted['kind']}"
+            title = f"{skill.name} v{skill.version}, {file.path.name}: {cases_as}{remark}"
+            if fitted.get("arms") == [Arm.DISCOVER]:
+                title += ", with the skill left to be discovered"
+            yield PreparedRun(local, file, title, fitted, estimate)
 
 
-def _own_copy(suite: Suite) -> Any:
-    """Other CI jobs may be importing their own files meanwhile."""
+def _inline_suite(suite: Suite) -> Any:
+    """Return the suite as a request's own fields, as other CI jobs may import theirs meanwhile."""
     return to_jsonable_python(
         {"cases": suite.cases, "setup": suite.setup, "repeats": suite.repeats}
     )
 
 
-def _fitted(
-    api: Client, request: _Json, why: str = "", *, may_change: bool
-) -> Iterator[tuple[_Json, Estimate, str]]:
-    """The request as the server's limits let it run: as a roomier kind, or else in parts."""
+def _fit_to_limits(
+    api: Client, request: dict[str, Any], remark: str = "", *, may_change: bool
+) -> Iterator[tuple[dict[str, Any], Estimate, str]]:
+    """Yield the request as the server's limits let it run: as a roomier kind, or else in parts.
+
+    Each comes with its estimate, and a remark on what was changed.
+    """
     sent = request | {
         "stop_early": request.get("stop_early", False) and request["kind"] == KindName.TRIGGER
     }
     try:
-        yield sent, api.create_estimate(sent), why
+        yield sent, api.create_estimate(sent), remark
     except Problem as refusal:
         limit = refusal.extensions
         if not (may_change and str(limit.get("setting")).endswith(("_PROBES", "_CASES"))):
             raise
         # In a conformance run, cases that now can fail the run would turn advisory.
-        if (kind := limit["roomier_kind"]) and kind != KindName.CONFORMANCE:
-            why = f" (too many for {request['kind']})"
-            yield from _fitted(api, request | {"kind": kind}, why, may_change=True)
+        kind = limit["roomier_kind"]
+        if kind and kind != KindName.CONFORMANCE:
+            remark = f" (too many for {request['kind']})"
+            yield from _fit_to_limits(api, request | {"kind": kind}, remark, may_change=True)
             return
-        keys, size = request["case_keys"], limit["limit"]
+        keys = request["case_keys"]
+        size = limit["limit"]
         parts = [keys[start : start + size] for start in range(0, len(keys), size)]
         for number, part in enumerate(parts, 1):
-            why = f" (part {number} of {len(parts)})"
-            yield from _fitted(api, request | {"case_keys": part}, why, may_change=False)
+            remark = f" (part {number} of {len(parts)})"
+            yield from _fit_to_limits(api, request | {"case_keys": part}, remark, may_change=False)

@@ -17,7 +17,7 @@ from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.cli.views.report import estimate_remarks, estimate_summary
-from skillgrid.cli.watching import show, watch_or_cancel
+from skillgrid.cli.watching import show_run, watch_or_cancel
 from skillgrid.kit.problems import Invalid, Problem
 from skillgrid.kit.terms import RunStatus
 from skillgrid.local.eval_files import LocalSkill
@@ -43,9 +43,11 @@ def run_skills(
     options = {name: value for name, value in options.items() if value is not None}
     given = Consent(options.get("budget_usd"), options.get("allow_unpriced", False))
     if not all(each.evals for each in skills):
-        payer = CommandBudget(out, session, given, yes)
-        skills = [each if each.evals else with_probes(payer, each, options) for each in skills]
-        given = payer.consent
+        command_budget = CommandBudget(out, session, given, yes)
+        skills = [
+            each if each.evals else with_probes(command_budget, each, options) for each in skills
+        ]
+        given = command_budget.consent
         options |= given.fields()
     prepared = prepare_all(out, session, skills, selection, options)
     keys = {key for each in prepared for key in each.request["case_keys"]}
@@ -66,7 +68,7 @@ def prepare_all(
     selection: Selection,
     options: dict[str, Any],
 ) -> list[PreparedRun]:
-    """Says what will run, and at what cost."""
+    """Prepare every skill's runs, and say what will run at what cost."""
     places: dict[tuple[object, ...], str] = {}
     for local in skills:
         for file in local.evals:
@@ -98,7 +100,7 @@ def run_in_turn(
     *,
     as_json: bool,
 ) -> list[Run]:
-    """Those that ended, in order. The rest were not started, or were lost sight of."""
+    """Run each in turn, and return those that ended. The rest did not start, or were lost."""
     runs: list[Run] = []
     for each in prepared:
         if len(prepared) > 1:
@@ -106,7 +108,8 @@ def run_in_turn(
         run = None
         try:
             run = session.api.create_run(each.request | consent.fields())
-            run = show(out, session, run.id, watch_or_cancel(out, session, run.id), as_json=as_json)
+            grid = watch_or_cancel(out, session, run.id)
+            run = show_run(out, session, run.id, grid, as_json=as_json)
         except Problem as problem:
             if not (run or runs):
                 raise
@@ -124,10 +127,10 @@ def worst_code(runs: Sequence[Run], planned: int) -> ExitCode:
     codes = {exit_code(run) for run in runs}
     if ExitCode.FAILED in codes:
         return ExitCode.FAILED
-    whole = len(runs) == planned and all(run.status is not RunStatus.CANCELLED for run in runs)
-    return (
-        ExitCode.PASSED if whole and ExitCode.INCONCLUSIVE not in codes else ExitCode.INCONCLUSIVE
-    )
+    cancelled = any(run.status is RunStatus.CANCELLED for run in runs)
+    if cancelled or len(runs) != planned or ExitCode.INCONCLUSIVE in codes:
+        return ExitCode.INCONCLUSIVE
+    return ExitCode.PASSED
 
 
 def exit_code(run: Run) -> ExitCode:

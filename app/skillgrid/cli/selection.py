@@ -1,4 +1,4 @@
-"""Which of a file's cases to run, and as what kind."""
+"""The choice of which of a file's cases to run, and as what kind."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,8 +21,8 @@ class Selection:
     tags: Sequence[str] | None = None
     workspace: bool | None = None
     limits: Mapping[str, Any] = field(default_factory=dict)
-    """Of the workspace, wherever there is one."""
-    of_answers: KindName | None = None
+    """The limits of the workspace, wherever there is one."""
+    kind_for_checks: KindName | None = None
     """The kind for a file whose cases have checks."""
 
     def asks_for(self, case: Case) -> bool:
@@ -32,47 +32,51 @@ class Selection:
     def choose(
         self, cases: Sequence[Case], skill: Skill, file: SuiteFile
     ) -> tuple[list[Case], dict[str, Any], list[str]]:
-        """The cases that can run, the fields that the request needs, and what was left out."""
-        left_out: list[str] = []
-
-        def keep(kept: list[Case], among: Sequence[Case], why: str) -> list[Case]:
-            if len(kept) < len(among):
-                left_out.append(f"Left out: {count(len(among) - len(kept), 'case')} {why}.")
-            return kept
-
+        """Return the cases that can run, the request's fields, and warnings of what is left out."""
         cases = [case for case in cases if self.asks_for(case)]
-        has_checks = any(case.checks for case in cases)
-        # A trigger set stays one though it says, here and there, what the answer should be.
-        labelled = all(
-            case.should_trigger is not None and not case.expected_skill for case in cases
-        )
-        probes_only = not has_checks or (
-            labelled
-            and any(not case.should_trigger for case in cases)
-            and any(case.should_trigger for case in cases)
-        )
-        needs = bool(file.setup) or any(case.needs_workspace for case in cases)
-        workspace = needs if self.workspace is None else self.workspace
-        of_answers = (
-            file.kind
-            or self.of_answers
-            or (KindName.ARTIFACT if workspace else KindName.REGRESSION)
-        )
-        kind = self.kind or (KindName.BEHAVIORAL if probes_only else of_answers)
-        how = {"kind": kind, "workspace": workspace or self.workspace}
+        workspace = self.workspace
+        if workspace is None and (file.setup or any(case.needs_workspace for case in cases)):
+            workspace = True
+        kind = self.kind or self._suitable_kind(cases, file, workspace=bool(workspace))
+        fields: dict[str, Any] = {"kind": kind, "workspace": workspace}
+
+        lacking = "expectation"
         if kind is KindName.LIFT:
-            return keep([c for c in cases if c.checks], cases, "with no expectation"), how, left_out
-        if kind in (KindName.BEHAVIORAL, KindName.TRIGGER):
-            probes = [case for case in cases if case.should_trigger is not None]
-            return keep(probes, cases, "with no should_trigger"), how, left_out
-        gradable = [c for c in cases if c.checks or (has_checks and c.should_trigger is not None)]
-        cases = keep(gradable, cases, "with no expectation")
-        # With the skill already loaded, a case could not show that it stays dormant, or is found.
-        discovers = any(case.should_trigger is False or not case.checks for case in cases)
-        discovers = (
-            discovers or any(_asks_for_loading(c, skill) for c in cases)
-        ) and skill.type is SkillType.SKILL
-        return cases, {**how, "arms": [Arm.DISCOVER] if discovers else None}, left_out
+            kept = [case for case in cases if case.checks]
+        elif kind in (KindName.BEHAVIORAL, KindName.TRIGGER):
+            kept = [case for case in cases if case.should_trigger is not None]
+            lacking = "should_trigger"
+        else:
+            has_checks = any(case.checks for case in cases)
+            kept = [c for c in cases if c.checks or (has_checks and c.should_trigger is not None)]
+            fields["arms"] = [Arm.DISCOVER] if _needs_discovery(kept, skill) else None
+
+        warnings = []
+        if len(kept) < len(cases):
+            warnings.append(f"Left out: {count(len(cases) - len(kept), 'case')} with no {lacking}.")
+        return kept, fields, warnings
+
+    def _suitable_kind(
+        self, cases: Sequence[Case], file: SuiteFile, *, workspace: bool
+    ) -> KindName:
+        if not any(case.checks for case in cases) or _is_trigger_set(cases):
+            return KindName.BEHAVIORAL
+        default = KindName.ARTIFACT if workspace else KindName.REGRESSION
+        return file.kind or self.kind_for_checks or default
+
+
+def _is_trigger_set(cases: Sequence[Case]) -> bool:
+    """Say whether the cases are all probes, of both labels, whatever checks some of them have."""
+    labels = {case.should_trigger for case in cases}
+    return labels == {True, False} and not any(case.expected_skill for case in cases)
+
+
+def _needs_discovery(cases: Sequence[Case], skill: Skill) -> bool:
+    """Say whether a case is about the skill staying dormant or being found, not already loaded."""
+    return skill.type is SkillType.SKILL and any(
+        case.should_trigger is False or not case.checks or _asks_for_loading(case, skill)
+        for case in cases
+    )
 
 
 def _asks_for_loading(case: Case, skill: Skill) -> bool:

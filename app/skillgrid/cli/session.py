@@ -1,4 +1,4 @@
-"""Finding a server: the one named, the one that has the data folder, or one of our own."""
+"""A command's server: the one named, the one that has the data folder, or one of its own."""
 
 import time
 from collections.abc import Iterator
@@ -28,14 +28,16 @@ class Session:
         self.stays_up = bool(url) or self._borrowed
         stack.callback(lambda: self.api.close())
 
-    def follow(self, run_id: str) -> Iterator[Event]:
-        """Every event once, across dropped connections and restarts of the server."""
-        after, give_up_at = 0, time.monotonic() + _PATIENCE_SECONDS
+    def follow(self, work_id: str) -> Iterator[Event]:
+        """Yield every event once, across dropped connections and restarts of the server."""
+        after = 0
+        give_up_at = time.monotonic() + _PATIENCE_SECONDS
         while self._borrowed:
             try:
-                for event in self.api.follow(run_id, after=after, patience_seconds=0):
+                for event in self.api.follow(work_id, after=after, patience_seconds=0):
                     yield event
-                    after, give_up_at = event.number, time.monotonic() + _PATIENCE_SECONDS
+                    after = event.number
+                    give_up_at = time.monotonic() + _PATIENCE_SECONDS
                 return
             except Unreachable:
                 if time.monotonic() > give_up_at:
@@ -44,7 +46,7 @@ class Session:
                 time.sleep(_PAUSE_SECONDS)
                 self.api.close()
                 self.api = self._local_api()
-        yield from self.api.follow(run_id, after=after)
+        yield from self.api.follow(work_id, after=after)
 
     def _local_api(self) -> Client:
         # Imported here, so that a command with --server loads no server code.
@@ -61,7 +63,9 @@ class Session:
                 self._borrowed = False
                 url = self._stack.enter_context(background_server(settings, worker=self._worker))
                 api = Client(url)
-                return _announcing_unfinished_runs(api) if self._worker else api
+                if self._worker:
+                    _warn_of_unfinished_runs(api)
+                return api
             except FolderInUse as in_use:
                 if in_use.url:
                     self._borrowed = True
@@ -71,16 +75,15 @@ class Session:
             time.sleep(_PAUSE_SECONDS)
 
 
-def _announcing_unfinished_runs(api: Client) -> Client:
+def _warn_of_unfinished_runs(api: Client) -> None:
     for run in api.items("/v1/runs", Run, status=[status.value for status in ACTIVE_STATUSES]):
         warn(console(stderr=True), f"{run.id} is unfinished, and goes on while this command runs.")
-    return api
 
 
 @contextmanager
 def open_session(
     url: str | None, settings: Settings | None = None, *, worker: bool = False
 ) -> Iterator[Session]:
-    """`worker` says whether a server of our own should carry out runs."""
+    """Find a server. `worker` says whether one of our own should carry out runs."""
     with ExitStack() as stack:
         yield Session(stack, url, settings, worker)

@@ -1,11 +1,11 @@
-"""Writing to the terminal. Text from users and models is shown, never obeyed."""
+"""Output to the terminal. Text from users and models is shown, never obeyed."""
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from io import TextIOWrapper
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -17,11 +17,12 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def plain(text: str, style: str = "") -> Text:
+    """Return the text on one line, with nothing in it that a terminal would obey."""
     return verbatim(one_line(text), style)
 
 
 def verbatim(line: str, style: str = "") -> Text:
-    """One line, with its spacing."""
+    """Return one line as `plain` does, but with its spacing."""
     return Text(_CONTROLS.sub("\N{REPLACEMENT CHARACTER}", line.replace("\n", " ")), style)
 
 
@@ -39,16 +40,29 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
 
 
+def labelled(text: str, *, simulated: bool) -> str:
+    return f"{text} (simulated)" if simulated else str(text)
+
+
+def warning_text(warning: str) -> Text:
+    return Text.assemble(("Warning: ", "yellow"), plain(warning))
+
+
 def warn(out: Console, warning: str) -> None:
-    out.print(Text.assemble(("Warning: ", "yellow"), plain(warning)))
+    out.print(warning_text(warning))
 
 
-def print_table(
+def print_all(out: Console, parts: Iterable[RenderableType]) -> None:
+    for part in parts:
+        out.print(part)
+
+
+def plain_table(
     headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str = ""
-) -> None:
+) -> RenderableType:
     table = Table(
         *(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False
     )
     for row in rows:
         table.add_row(*(plain("" if value is None else str(value)) for value in row))
-    console().print(table if rows else if_empty)
+    return table if rows else if_empty

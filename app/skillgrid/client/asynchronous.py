@@ -19,6 +19,7 @@ from pydantic_core import to_jsonable_python
 from skillgrid.client.errors import Unreachable, raise_for_problem
 from skillgrid.comparisons.schemas import Comparison
 from skillgrid.events.schemas import EVENT_TYPES, Event
+from skillgrid.jobs.schemas import Job
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.schema import Page
 from skillgrid.outbound.addresses import is_loopback
@@ -37,9 +38,17 @@ _Shape = TypeVar("_Shape", bound=BaseModel)
 _segment = partial(quote, safe="")
 
 
+def is_job_id(work_id: str) -> bool:
+    return work_id.startswith("job_")
+
+
 def path_of(work_id: str) -> str:
-    """Of a run or a job."""
-    return f"/v1/{'jobs' if work_id.startswith('job_') else 'runs'}/{_segment(work_id)}"
+    """Return the path of a run or a job."""
+    return _job_path(work_id) if is_job_id(work_id) else _run_path(work_id)
+
+
+def _job_path(job_id: str) -> str:
+    return f"/v1/jobs/{_segment(job_id)}"
 
 
 def _run_path(run_id: str) -> str:
@@ -47,10 +56,10 @@ def _run_path(run_id: str) -> str:
 
 
 class AsyncClient:
-    """Methods are named as the operations are in the OpenAPI document."""
+    """A client of the API. Its methods are named as the operations are in the OpenAPI document."""
 
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
-        """The defaults are `SKILLGRID_SERVER`, or else the local server, and `SKILLGRID_TOKEN`."""
+        """Default to `SKILLGRID_SERVER`, or else the local server, and to `SKILLGRID_TOKEN`."""
         self.url = (url or os.environ.get("SKILLGRID_SERVER") or DEFAULT_URL).rstrip("/")
         token = (os.environ.get("SKILLGRID_TOKEN", "") if token is None else token).strip()
         if not _fits_a_header(token):
@@ -78,13 +87,13 @@ class AsyncClient:
         await self._http.aclose()
 
     async def create_estimate(self, request: RunRequest | Mapping[str, Any]) -> Estimate:
-        """Prices a run, and spends nothing."""
+        """Price a run, spending nothing."""
         return await self.post("/v1/estimates", Estimate, request)
 
     async def create_run(
         self, request: RunRequest | Mapping[str, Any], *, idempotency_key: str | None = None
     ) -> Run:
-        """Starts a run, or raises CostConfirmationRequired. With a key, it is safe to repeat."""
+        """Start a run, or raise CostConfirmationRequired. With a key, it is safe to repeat."""
         return await self.post("/v1/runs", Run, request, idempotency_key=idempotency_key)
 
     async def get_run(self, run_id: str) -> Run:
@@ -92,6 +101,12 @@ class AsyncClient:
 
     async def cancel_run(self, run_id: str) -> Run:
         return await self.post(f"{_run_path(run_id)}/cancel", Run)
+
+    async def get_job(self, job_id: str) -> Job:
+        return await self.get(_job_path(job_id), Job)
+
+    async def cancel_job(self, job_id: str) -> Job:
+        return await self.post(f"{_job_path(job_id)}/cancel", Job)
 
     async def list_cells(self, run_id: str) -> list[Cell]:
         return [cell async for cell in self.items(f"{_run_path(run_id)}/cells", Cell)]
@@ -112,16 +127,15 @@ class AsyncClient:
         return await self.get(f"/v1/trials/{_segment(trial_id)}", TrialDetail)
 
     async def export_run(self, run_id: str, format: str) -> bytes:  # noqa: A002
-        return (
-            await self.send("GET", f"{_run_path(run_id)}/export", query={"format": format})
-        ).content
+        response = await self.send("GET", f"{_run_path(run_id)}/export", query={"format": format})
+        return response.content
 
     async def compare_runs(self, *, head: str, base: str | None = None) -> Comparison:
-        """`base` defaults to the reference run of `head`."""
+        """Compare two runs. `base` defaults to the reference run of `head`."""
         return await self.get("/v1/comparisons", Comparison, base=base, head=head)
 
     async def wait(self, run_id: str, *, timeout_seconds: float | None = None) -> Run:
-        """The run, once it has ended. After a TimeoutError, it goes on."""
+        """Return the run once it has ended. After a TimeoutError, the run goes on."""
         async with asyncio.timeout(timeout_seconds):
             async for _ in self._follow(_run_path(run_id), 0, _PATIENCE_SECONDS):
                 pass
@@ -130,9 +144,9 @@ class AsyncClient:
     def follow(
         self, run_or_job_id: str, /, *, after: int = 0, patience_seconds: float = _PATIENCE_SECONDS
     ) -> AsyncGenerator[Event, None]:
-        """Each event, once and in order, until the last.
+        """Yield each event, once and in order, until the last.
 
-        Reconnects by itself, and raises Unreachable once the server has been away for too long.
+        This reconnects by itself, and raises Unreachable once the server has been away too long.
         """
         return self._follow(path_of(run_or_job_id), after, patience_seconds)
 
@@ -150,7 +164,8 @@ class AsyncClient:
                         after = int(sent.id or after)
                         # A later server may send types that this client does not know.
                         if sent.event in EVENT_TYPES:
-                            yield (event := _EVENT.validate_json(sent.data, extra="ignore"))
+                            event = _EVENT.validate_json(sent.data, extra="ignore")
+                            yield event
                             if isinstance(event, RunFinished):
                                 return
             except (Unreachable, httpx.TransportError) as error:
@@ -165,7 +180,7 @@ class AsyncClient:
     async def items(
         self, path: str, shape: type[_Shape], /, **query: Any
     ) -> AsyncGenerator[_Shape, None]:
-        """Every item of a list, a page at a time."""
+        """Yield every item of a list, fetching a page at a time."""
         query = {"limit": 500, **query}
         while True:
             page = await self.get(path, Page[Any], **query)
@@ -200,7 +215,7 @@ class AsyncClient:
         headers: Mapping[str, str] | None = None,
         query: Mapping[str, Any] | None = None,
     ) -> httpx.Response:
-        """Any request. A body of bytes goes as it is, and any other as JSON."""
+        """Send any request. A body of bytes goes as it is, and any other as JSON."""
         if not (body is None or isinstance(body, bytes)):
             # Escaped to ASCII, so that the server gets to name any character that it refuses.
             body = json.dumps(body, default=_as_json).encode()

@@ -39,10 +39,10 @@ def _iterating(
 
 
 class Client:
-    """Has the methods of AsyncClient. It may be shared by threads, and used in a notebook."""
+    """A blocking client with the methods of AsyncClient. Threads and notebooks may share it."""
 
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
-        """The defaults are `SKILLGRID_SERVER`, or else the local server, and `SKILLGRID_TOKEN`."""
+        """Default to `SKILLGRID_SERVER`, or else the local server, and to `SKILLGRID_TOKEN`."""
         self._client = AsyncClient(url, token)
         self.url = self._client.url
         self._loop = asyncio.new_event_loop()
@@ -68,6 +68,8 @@ class Client:
     create_run = _blocking(AsyncClient.create_run)
     get_run = _blocking(AsyncClient.get_run)
     cancel_run = _blocking(AsyncClient.cancel_run)
+    get_job = _blocking(AsyncClient.get_job)
+    cancel_job = _blocking(AsyncClient.cancel_job)
     list_cells = _blocking(AsyncClient.list_cells)
     list_trials = _blocking(AsyncClient.list_trials)
     get_trial = _blocking(AsyncClient.get_trial)

@@ -1,4 +1,4 @@
-"""What the client raises. Each is a Problem, with a `code` and a `detail`."""
+"""The client's errors. Each is a Problem, with a `code` and a `detail`."""
 
 from http import HTTPStatus
 
@@ -9,7 +9,7 @@ from skillgrid.spending.schemas import Estimate
 
 
 class Unreachable(Problem):
-    """The same request may work later."""
+    """No Skillgrid server answered. The same request may work later."""
 
     status = 503
 
@@ -18,7 +18,10 @@ class Unreachable(Problem):
 
 
 class CostConfirmationRequired(Problem):
-    """Nothing was spent. To run anyway, send `estimate.suggested_budget_usd` as `budget_usd`."""
+    """The cost gate's refusal, before which nothing was spent.
+
+    To run anyway, send `estimate.suggested_budget_usd` as `budget_usd`.
+    """
 
     @property
     def estimate(self) -> Estimate:

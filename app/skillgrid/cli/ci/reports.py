@@ -9,6 +9,7 @@ from pydantic_core import to_json
 
 from skillgrid.cases.case import Case
 from skillgrid.cli.exits import ExitCode
+from skillgrid.cli.terminal import labelled
 from skillgrid.cli.views.report import cost
 from skillgrid.client import Client
 from skillgrid.formats.markdown import bullets, paragraphs, table
@@ -27,7 +28,7 @@ class ReportEntry:
     asset: str
     suite: str
     run: Run | None
-    """None if it was never started."""
+    """The run, or None if it was never started."""
 
     @property
     def result(self) -> str:
@@ -73,7 +74,8 @@ class Reports:
         for entry in self.entries:
             place = f"{entry.asset}: {entry.suite}".encode("unicode_escape").decode()
             if entry.run and entry.run.report:
-                root.extend(suites := fromstring(self._export(entry.run, "junit")))
+                suites = fromstring(self._export(entry.run, "junit"))
+                root.extend(suites)
                 for testcase in suites.iter("testcase"):
                     testcase.set("classname", place)
             else:
@@ -102,8 +104,8 @@ class Reports:
         }
 
     def _markdown(self) -> Iterator[str]:
-        simulated = " (simulated)" * any(run.simulated for run in self._runs)
-        yield f"## Skillgrid: {self.code.name.lower()}{simulated}"
+        simulated = any(run.simulated for run in self._runs)
+        yield labelled(f"## Skillgrid: {self.code.name.lower()}", simulated=simulated)
         runs = count(len(self._runs), "run")
         yield f"{runs} at {self.git.commit[:12]}. Cost: {cost(self._cost_usd)}."
         worst_first = sorted(self.entries, key=lambda entry: entry.result == "passed")
@@ -122,12 +124,12 @@ class Reports:
             "Warnings": self.warnings,
         }
         for title, lines in sections.items():
-            more_lines = [f"And {len(lines) - _MOST_LINES} more."] * (len(lines) > _MOST_LINES)
-            if lines:
-                yield from (
-                    f"### {title}",
-                    bullets([*(clip(x, 280) for x in lines[:_MOST_LINES]), *more_lines]),
-                )
+            shown = [clip(line, 280) for line in lines[:_MOST_LINES]]
+            if len(lines) > _MOST_LINES:
+                shown.append(f"And {len(lines) - _MOST_LINES} more.")
+            if shown:
+                yield f"### {title}"
+                yield bullets(shown)
 
     def _failures(self, entry: ReportEntry) -> Iterator[str]:
         if not (entry.run and entry.run.report and entry.run.report.cells.failed):

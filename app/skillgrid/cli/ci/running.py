@@ -1,6 +1,7 @@
-"""From a repository to its runs, its reports and an exit code."""
+"""The steps from a repository to its runs, its reports and an exit code."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from skillgrid.cli.ci.reports import ReportEntry, Reports
@@ -27,13 +28,15 @@ def run_ci(
     budget_usd: float | None,
     server: str | None,
 ) -> ExitCode:
-    out, repository = console(), Repository.around(Path.cwd())
+    out = console()
+    repository = Repository.around(Path.cwd())
     project = load_project_file(config or repository.root / "skillgrid.toml")
     git = repository.head(project.default_branch)
     # GitHub gives a commit of all zeros for a branch's first push.
     since = since if since and since.strip("0") else None
     found = AssetFinder(repository, project, repository.fork_point(since) if since else None).find()
-    with errors_with_path(folder := out_folder or repository.root / project.out):
+    folder = out_folder or repository.root / project.out
+    with errors_with_path(folder):
         if not folder.exists():
             folder.mkdir(parents=True)
             (folder / ".gitignore").write_text("*\n")
@@ -44,14 +47,14 @@ def run_ci(
     paths = {local.path: path for path, local in found.assets.items()}
 
     with open_session(server, worker=bool(found.assets)) as session:
-        selection = Selection(of_answers=KindName.CONFORMANCE)
+        selection = Selection(kind_for_checks=KindName.CONFORMANCE)
         prepared = prepare_all(out, session, list(found.assets.values()), selection, options)
         if prepared:
             pass_gate(out, [each.estimate for each in prepared], given, yes=False, ask=False)
         runs = run_in_turn(out, session, prepared, given, as_json=False)
         entries = [
             ReportEntry(paths[each.local.path], each.file.suite_name, run)
-            for each, run in zip(prepared, [*runs, *[None] * len(prepared)], strict=False)
+            for each, run in zip_longest(prepared, runs)
         ]
         idle = [path for path in found.assets if all(entry.asset != path for entry in entries)]
         without_cases = sorted([*found.without_cases, *idle])
@@ -64,20 +67,22 @@ def run_ci(
 
     for warning in [*(f"{path} has no cases." for path in without_cases), *warnings]:
         warn(out, warning)
-    nothing = " No changed asset has cases." * bool(since and not prepared)
+    nothing = " No changed asset has cases." if since and not prepared else ""
     out.print(plain(f"{code.name}.{nothing} The reports are in {folder}.", "bold"))
     return code
 
 
 def _warnings(api: Client, entries: Sequence[ReportEntry]) -> Iterator[str]:
     ran = [(entry.asset, entry.run) for entry in entries if entry.run]
-    if new := list(dict.fromkeys(asset for asset, run in ran if run.reference_run_id is None)):
+    new = list(dict.fromkeys(asset for asset, run in ran if run.reference_run_id is None))
+    if new:
         yield (
             "No history to compare with, so any binding failure fails. Use a server or keep the"
             f" data folder, and run on the default branch too: {', '.join(new)}."
         )
     for asset, run in ran:
-        if run.report and (ungraded := run.report.advisory.ungraded):
+        ungraded = run.report.advisory.ungraded if run.report else 0
+        if ungraded:
             yield f"{asset}: {count(ungraded, 'advisory cell')} could not be graded."
         for standing in api.items(f"/v1/suites/{run.suite_id}/graduation", Standing):
             if standing.rollback_due:

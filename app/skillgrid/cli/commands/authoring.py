@@ -19,7 +19,7 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import finish, reporting_problems
-from skillgrid.cli.terminal import console
+from skillgrid.cli.terminal import console, print_all
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType
 
@@ -57,22 +57,24 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Have a model write probes or regression cases, and save them under evals/."""
-    from skillgrid.cli.budget import paying
+    from skillgrid.cli.budget import open_budget
     from skillgrid.cli.generating import generate_file
     from skillgrid.local.eval_files import evals_folder, load_skill
 
     probes = {"trigger_probes": trigger_probes, "non_trigger_probes": non_trigger_probes}
+    if regression_cases:
+        probes = {name: number or 0 for name, number in probes.items()}
     body = {
-        **({name: number or 0 for name, number in probes.items()} if regression_cases else probes),
+        **probes,
         "regression_cases": regression_cases,
         "mode": mode,
         "guidance": guidance,
         "assistant_model": assistant_model,
     }
-    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
+    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
         local = load_skill(skill)
         usual = evals_folder(local) / ("evals.json" if regression_cases else "triggers.json")
-        finish(generate_file(payer, local, suite or usual, body), as_json)
+        finish(generate_file(command_budget, local, suite or usual, body), as_json)
 
 
 @app.command()
@@ -92,16 +94,19 @@ def preview(
 
     with reporting_problems(), open_session(server) as session:
         own = load_skill(skill).skill
-        rivals = [
+        competitors = [
             s if isinstance(s, str) else as_source(s) for s in find_competitors(competitor, own)
         ]
-        body = {"skill": as_source(own), "competitors": rivals, "context_tokens": context_tokens}
+        body = {
+            "skill": as_source(own),
+            "competitors": competitors,
+            "context_tokens": context_tokens,
+        }
         found = session.api.post("/v1/previews", Preview, body)
     if as_json:
         typer.echo(found.model_dump_json())
     else:
-        for part in preview_text(found.clients):
-            console().print(part)
+        print_all(console(), preview_text(found.clients))
 
 
 @app.command()
@@ -120,19 +125,21 @@ def improve(
 ) -> None:
     """Turn a run's diagnosis into diffs. Writes nothing without --write."""
     from skillgrid.cli import improving
-    from skillgrid.cli.budget import paying
+    from skillgrid.cli.budget import open_budget
     from skillgrid.local.eval_files import load_skill
 
-    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
+    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
         if verify and not write:
             raise Invalid("invalid_request", "--verify runs the edited skill, so it needs --write.")
         local = load_skill(skill, suite)
-        run_id = quote(run or improving.weakest_run(payer.session.api, local), safe="")
-        job = payer.job(f"/v1/runs/{run_id}/improve", {"assistant_model": assistant_model})
-        written = improving.offer(payer, job, local, write=write)
+        run_id = quote(run or improving.weakest_run(command_budget.session.api, local), safe="")
+        job = command_budget.run_job(
+            f"/v1/runs/{run_id}/improve", {"assistant_model": assistant_model}
+        )
+        written = improving.offer_suggestions(command_budget, job, local, write=write)
         finish(job, as_json)
         if written and verify:
-            raise typer.Exit(improving.verify(payer, job, as_json=as_json))
+            raise typer.Exit(improving.verify(command_budget, job, as_json=as_json))
 
 
 @app.command()
@@ -159,15 +166,14 @@ def optimize(
     as_json: AsJson = False,
 ) -> None:
     """Search for a better description, on all the models. Writes nothing without --write."""
-    from skillgrid.cli.budget import paying
-    from skillgrid.cli.improving import offer
-    from skillgrid.cli.views.authoring import optimization_text
-    from skillgrid.jobs.schemas import Optimization
+    from skillgrid.cli.budget import open_budget
+    from skillgrid.cli.improving import offer_suggestions
     from skillgrid.local.eval_files import load_skill
     from skillgrid.local.storing import keep_suite, store_competitors, store_skill
 
-    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
-        api, local = payer.session.api, load_skill(skill, [suite] if suite else None)
+    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+        api = command_budget.session.api
+        local = load_skill(skill, [suite] if suite else None)
         if not local.evals:
             raise Invalid(
                 "suite_missing", f"{skill} has no probes. `skillgrid generate` writes some."
@@ -187,10 +193,9 @@ def optimize(
             "max_output_tokens": max_output_tokens,
             "assistant_model": assistant_model,
         }
-        job = payer.job(f"/v1/suites/{kept.id}/optimize", body)
-        for part in optimization_text(job.result) if isinstance(job.result, Optimization) else []:
-            payer.out.print(part)
-        offer(payer, job, local, write=write)
+        job = command_budget.run_job(f"/v1/suites/{kept.id}/optimize", body)
+
+        offer_suggestions(command_budget, job, local, write=write)
         finish(job, as_json)
 
 
@@ -211,17 +216,15 @@ def apply(
 ) -> None:
     """Write a job's suggestions to the skill's files."""
     from skillgrid.cli import improving
-    from skillgrid.cli.budget import paying
-    from skillgrid.jobs.schemas import Job
+    from skillgrid.cli.budget import open_budget
     from skillgrid.local.eval_files import load_skill
 
-    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
-        path = f"/v1/jobs/{quote(job, safe='')}"
-        found = payer.session.api.get(path, Job)
+    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+        found = command_budget.session.api.get_job(job)
         if verify and found.type is not JobType.IMPROVE:
             raise Invalid("invalid_request", "--verify is for the suggestions of improve.")
-        improving.write_suggestions(payer, found, load_skill(skill, suite), only)
-        applied = payer.session.api.get(path, Job)
+        improving.write_suggestions(command_budget, found, load_skill(skill, suite), only)
+        applied = command_budget.session.api.get_job(job)
         finish(applied, as_json)
         if verify:
-            raise typer.Exit(improving.verify(payer, applied, as_json=as_json))
+            raise typer.Exit(improving.verify(command_budget, applied, as_json=as_json))

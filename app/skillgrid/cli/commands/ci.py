@@ -8,7 +8,7 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, BudgetUsd, OnlySuite, Server, SkillArgument
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.terminal import console, plain, print_table
+from skillgrid.cli.terminal import console, plain
 from skillgrid.kit.problems import Invalid, NotFound
 from skillgrid.kit.terms import Decision
 
@@ -57,11 +57,13 @@ def review(
 
     body = {"outcome": outcome, "comment": comment, "reviewer": reviewer}
     with reporting_problems(), open_session(server) as session:
-        seen = session.api.post(f"/v1/trials/{quote(trial, safe='')}/review", Trial, body)
+        reviewed = session.api.post(f"/v1/trials/{quote(trial, safe='')}/review", Trial, body)
     if as_json:
-        typer.echo(seen.model_dump_json())
+        typer.echo(reviewed.model_dump_json())
     console(stderr=as_json).print(
-        plain(f"Case {seen.case_key} was graded {seen.outcome}, and is reviewed as {outcome}.")
+        plain(
+            f"Case {reviewed.case_key} was graded {reviewed.outcome}, and is reviewed as {outcome}."
+        )
     )
 
 
@@ -71,6 +73,7 @@ def list_standings(
 ) -> None:
     """Show how close each case is."""
     from skillgrid.cli.session import open_session
+    from skillgrid.cli.views.lists import standings_table
     from skillgrid.local.finding import suites_of
     from skillgrid.scoring.graduation_schemas import Standing
 
@@ -83,23 +86,8 @@ def list_standings(
     if as_json:
         for _, standing in found:
             typer.echo(standing.model_dump_json())
-        return
-    rows = [
-        (
-            name,
-            s.case_key,
-            f"{s.advisory_runs}{' (simulated)' * s.simulated}",
-            f"{s.window.false_positives} of {s.window.graded_runs}",
-            "Roll it back."
-            if s.rollback_due
-            else " ".join(f.detail for f in s.unmet)
-            or ("Approved: commit the patch." if s.graduated_at else "Ready."),
-        )
-        for name, s in found
-    ]
-    print_table(
-        ("Suite", "Case", "Advisory runs", "False positives", "Standing"), rows, "No cases."
-    )
+    else:
+        console().print(standings_table(found))
 
 
 @graduation.command()

@@ -8,7 +8,7 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, Server
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.terminal import console, print_table
+from skillgrid.cli.terminal import console
 from skillgrid.kit.problems import Invalid
 
 app = typer.Typer(no_args_is_help=True, help="Connect providers and custom endpoints.")
@@ -58,6 +58,7 @@ def add(
 def list_connections(server: Server = None, as_json: AsJson = False) -> None:
     """List connections, without their keys."""
     from skillgrid.cli.session import open_session
+    from skillgrid.cli.views.lists import connections_table
     from skillgrid.connections.schemas import Connection
 
     with reporting_problems(), open_session(server) as session:
@@ -65,12 +66,8 @@ def list_connections(server: Server = None, as_json: AsJson = False) -> None:
     if as_json:
         for connection in found:
             typer.echo(connection.model_dump_json())
-        return
-    rows = [
-        (c.name, c.source, c.base_url, "yes" * c.has_api_key, ", ".join(m.name for m in c.models))
-        for c in found
-    ]
-    print_table(("Name", "From", "Base URL", "Key", "Models"), rows, "Nothing is connected.")
+    else:
+        console().print(connections_table(found))
 
 
 @app.command()
@@ -84,15 +81,15 @@ def remove(
         session.api.send("DELETE", f"/v1/connections/{quote(name, safe='')}")
 
 
-def _priced_model(spelt: str) -> dict[str, object]:
-    name, priced, rates = spelt.partition("=")
+def _priced_model(text: str) -> dict[str, object]:
+    name, priced, rates = text.partition("=")
     if not priced:
         return {"name": name}
     try:
         input_rate, output_rate = map(float, rates.split(","))
     except ValueError:
         raise Invalid(
-            "invalid_price", f"Write {spelt!r} as MODEL=IN,OUT, such as {name}=0,0."
+            "invalid_price", f"Write {text!r} as MODEL=IN,OUT, such as {name}=0,0."
         ) from None
     price = {
         "input_usd_per_million_tokens": input_rate,

@@ -14,6 +14,7 @@ from skillgrid.cli.commands.options import (
     Yes,
 )
 from skillgrid.cli.exits import finish
+from skillgrid.cli.terminal import print_all
 
 app = typer.Typer()
 judges = typer.Typer(no_args_is_help=True, help="Find out whether a judge can be trusted.")
@@ -32,22 +33,22 @@ def confirm(
     as_json: AsJson = False,
 ) -> None:
     """Re-sample the cases that flipped between two runs. Exits 1 on a confirmed regression."""
-    from skillgrid.cli.budget import paying
-    from skillgrid.cli.views.lift import flip_text
+    from skillgrid.cli.budget import open_budget
+    from skillgrid.cli.views.jobs import result_text
     from skillgrid.jobs.schemas import Confirmation
     from skillgrid.scoring.schemas import Change, FlipStatus
 
-    body = {"base": second and first, "head": second or first, "repeats": repeats}
-    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
-        job = payer.job("/v1/comparisons/confirm", body)
+    base, head = (first, second) if second else (None, first)
+    body = {"base": base, "head": head, "repeats": repeats}
+    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+        job = command_budget.run_job("/v1/comparisons/confirm", body)
     flips = job.result.flips if isinstance(job.result, Confirmation) else []
-    for flip in flips:
-        payer.out.print(flip_text(flip))
+    print_all(command_budget.out, result_text(job))
     finish(
         job,
         as_json,
         failed=any((f.status, f.change) == (FlipStatus.CONFIRMED, Change.REGRESSED) for f in flips),
-        gaps=any(flip.status is FlipStatus.UNGRADED for flip in flips),
+        inconclusive=any(flip.status is FlipStatus.UNGRADED for flip in flips),
     )
 
 
@@ -64,13 +65,12 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Have a model grade 48 answers that are right or wrong by construction."""
-    from skillgrid.cli.budget import paying
-    from skillgrid.cli.views.lift import judge_check_text
+    from skillgrid.cli.budget import open_budget
+    from skillgrid.cli.views.jobs import result_text
     from skillgrid.jobs.schemas import JudgeCheck
 
-    with paying(server, budget, allow_unpriced, yes, as_json) as payer:
-        job = payer.job("/v1/judges/check", {"model": model, "half": half})
-    check = job.result if isinstance(job.result, JudgeCheck) else None
-    for line in judge_check_text(check) if check else []:
-        payer.out.print(line)
-    finish(job, as_json, gaps=not (check and check.agreement.n))
+    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+        job = command_budget.run_job("/v1/judges/check", {"model": model, "half": half})
+    print_all(command_budget.out, result_text(job))
+    graded_any = isinstance(job.result, JudgeCheck) and job.result.agreement.n > 0
+    finish(job, as_json, inconclusive=not graded_any)

@@ -1,38 +1,49 @@
 """`skillgrid lint`. It needs no server, and loads none of one."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from rich.text import Text
+import typer
 
-from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.terminal import console, plain
-from skillgrid.formats.lint import LintFinding, lint
-from skillgrid.formats.skill import open_skill
-from skillgrid.kit.text import count
-from skillgrid.local.skill_folder import errors_with_path, home_of, read_folder
+from skillgrid.cli.commands.options import AsJson
+from skillgrid.cli.exits import ExitCode, reporting_problems
+from skillgrid.cli.terminal import console
 
-_STYLES = {"error": "red", "warning": "yellow"}
+if TYPE_CHECKING:
+    from skillgrid.formats.lint import LintFinding
 
-
-def lint_paths(paths: Sequence[Path], *, as_json: bool) -> ExitCode:
-    findings = [finding for path in paths for finding in _lint(path)]
-    errors = sum(finding.severity == "error" for finding in findings)
-    if as_json:
-        print(json.dumps({"errors": errors, "findings": list(map(asdict, findings))}))
-    else:
-        out = console()
-        for each in findings:
-            severity = (f" {each.severity}: ", _STYLES[each.severity])
-            place, what = plain(f"{each.path}:{each.line}:"), plain(f"{each.detail} [{each.code}]")
-            out.print(Text.assemble(place, severity, what), soft_wrap=True)
-        out.print(f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}.")
-    return ExitCode.FAILED if errors else ExitCode.PASSED
+app = typer.Typer()
 
 
-def _lint(path: Path) -> list[LintFinding]:
+@app.command("lint")
+def lint_skills(
+    skills: Annotated[list[Path], typer.Argument(help="Skill folders, zips or Markdown files.")],
+    as_json: AsJson = False,
+) -> None:
+    """Check skills against the specification, with no model. Exits 1 on an error."""
+    from skillgrid.cli.views.lint import finding_text, totals_text
+
+    with reporting_problems():
+        findings = [finding for path in skills for finding in _findings_in(path)]
+        errors = sum(finding.severity == "error" for finding in findings)
+        if as_json:
+            print(json.dumps({"errors": errors, "findings": list(map(asdict, findings))}))
+        else:
+            out = console()
+            for finding in findings:
+                out.print(finding_text(finding), soft_wrap=True)
+            out.print(totals_text(errors, len(findings) - errors))
+    raise typer.Exit(ExitCode.FAILED if errors else ExitCode.PASSED)
+
+
+def _findings_in(path: Path) -> "list[LintFinding]":
+    """Lint one skill, and give each finding the path that the user would open."""
+    from skillgrid.formats.lint import lint
+    from skillgrid.formats.skill import open_skill
+    from skillgrid.local.skill_folder import errors_with_path, home_of, read_folder
+
     with errors_with_path(path):
         folder = read_folder(path)
         findings = lint(open_skill(folder.files), folder.name)

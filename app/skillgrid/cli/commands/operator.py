@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.terminal import console, plain, print_table
+from skillgrid.cli.terminal import console, plain, plain_table
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import DEFAULT_PROJECT, Scope
 from skillgrid.kit.text import count, dollars, storable
@@ -55,21 +56,21 @@ def list_tokens() -> None:
 
     from skillgrid.projects.tables import TokenRow
 
-    rows = _on_database(lambda db: db.scalars(select(TokenRow).order_by(TokenRow.id)))
-    print_table(
-        ("Id", "Project", "Scope", "Name", "Created", "Revoked"),
-        [
-            (
-                r.id,
-                r.project_id,
-                r.scope,
-                r.name,
-                r.created_at.date(),
-                r.revoked_at and r.revoked_at.date(),
-            )
-            for r in rows
-        ],
-        "There are no tokens, so the server is in local mode.",
+    found = _on_database(lambda db: db.scalars(select(TokenRow).order_by(TokenRow.id)))
+    rows = [
+        (
+            token.id,
+            token.project_id,
+            token.scope,
+            token.name,
+            token.created_at.date(),
+            token.revoked_at.date() if token.revoked_at else None,
+        )
+        for token in found
+    ]
+    headings = ("Id", "Project", "Scope", "Name", "Created", "Revoked")
+    console().print(
+        plain_table(headings, rows, "There are no tokens, so the server is in local mode.")
     )
 
 
@@ -80,9 +81,8 @@ def revoke_token(
     """Revoke a token, with effect from the next request."""
     from skillgrid.projects import store
 
-    console().print(
-        f"Revoked {_on_database(lambda db: store.revoke_token(db, storable(token))).id}."
-    )
+    revoked = _on_database(lambda db: store.revoke_token(db, storable(token)))
+    console().print(f"Revoked {revoked.id}.")
 
 
 @projects.command("list")
@@ -103,7 +103,8 @@ def list_projects() -> None:
             for row in (await db.scalars(select(ProjectRow).order_by(ProjectRow.id))).all()
         ]
 
-    print_table(("Project", "Spent this month", "Monthly limit"), _on_database(read))
+    rows = _on_database(read)
+    console().print(plain_table(("Project", "Spent this month", "Monthly limit"), rows))
 
 
 @projects.command("limit")
@@ -140,12 +141,11 @@ def rotate_secrets() -> None:
     console().print(f"Encrypted {count(resealed, 'secret')} again. The older keys can go.")
 
 
-def _amount(spelt: str) -> float | None:
-    if spelt == "none":
+def _amount(text: str) -> float | None:
+    if text == "none":
         return None
-    try:
-        if 0 <= (amount := float(spelt.removeprefix("$"))) < math.inf:
+    with suppress(ValueError):
+        amount = float(text.removeprefix("$"))
+        if 0 <= amount < math.inf:
             return amount
-    except ValueError:
-        pass
-    raise Invalid("invalid_amount", f"{spelt!r} is neither an amount of dollars nor none.")
+    raise Invalid("invalid_amount", f"{text!r} is neither an amount of dollars nor none.")

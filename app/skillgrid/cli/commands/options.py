@@ -50,4 +50,6 @@ Clients = Annotated[
 
 
 def targets(models: list[str], clients: list[ClientChoice] | None) -> list[dict[str, str]]:
-    return [{"model": m, "client": c} for m in models for c in clients or [ClientChoice("generic")]]
+    """Return a target for each model under each client."""
+    clients = clients or [ClientChoice("generic")]
+    return [{"model": model, "client": client} for model in models for client in clients]

@@ -38,15 +38,18 @@ def routing_text(routing: Routing, skill_name: str) -> Iterator[RenderableType]:
         yield plain(f"Trials taken: {', '.join([*shares, f'no skill {untaken}'])}.")
         return
     trials = {(cell.expected, cell.taken_by): cell.trials for cell in routing.confusion}
-    rows, columns = (
-        sorted(set(names), key=lambda name: (name is None, name != skill_name, name))
-        for names in zip(*trials, strict=True)
-    )
+
+    def own_skill_first(name: str | None) -> tuple[bool, bool, str | None]:
+        return name is None, name != skill_name, name
+
+    rows = sorted({expected for expected, _ in trials}, key=own_skill_first)
+    columns = sorted({taken_by for _, taken_by in trials}, key=own_skill_first)
     headings = (Column(plain(name or "no skill"), overflow="fold") for name in columns)
     table = Table("Should go to \\ Went to", *headings, box=None, pad_edge=False)
     for row in rows:
         table.add_row(plain(row or "no skill"), *(str(trials.get((row, c), "·")) for c in columns))
-    yield from (table, f"Routed rightly: {share(routing.accuracy)}")
+    yield table
+    yield f"Routed rightly: {share(routing.accuracy)}"
 
 
 def themes_text(themes: Sequence[ThemeCheck], run_id: str) -> Iterator[RenderableType]:
@@ -82,8 +85,10 @@ def optimization_text(found: Optimization) -> Iterator[RenderableType]:
     )
     for each in found.candidates:
         table.add_row(str(each.round or "own"), f"{each.accuracy:.0%}", plain(each.description))
-    yield from (table, "")
-    if (gain := found.gain) and gain.delta is not None:
+    yield table
+    yield ""
+    gain = found.gain
+    if gain and gain.delta is not None:
         yield f"On the final probes, its own is right in {share(gain.before)},"
         yield f"and the best candidate in {share(gain.after)}."
         yield f"Gain: {gain.in_words}."

@@ -33,15 +33,18 @@ class GridView:
         self._simulated = event.simulated
         match event:
             case RunStarted():
-                self._start, self._progress = event, event.progress
+                self._start = event
+                self._progress = event.progress
             case StepFinished():
-                self._progress, self._cost_usd = event.progress, event.run_cost_usd
+                self._progress = event.progress
+                self._cost_usd = event.run_cost_usd
             case TrialStarted() if event.side is None:
                 self._cells.setdefault((event.case_key, event.target, event.arm), None)
             case TrialFinished():
                 if event.side is None:
                     self._cells[event.case_key, event.target, event.arm] = event.cell
-                self._progress, self._cost_usd = event.progress, event.run_cost_usd
+                self._progress = event.progress
+                self._cost_usd = event.run_cost_usd
 
     def live(self, most_rows: int) -> RenderableType:
         progress = self._progress
@@ -52,7 +55,8 @@ class GridView:
         return Group(self.table(most_rows), status) if self._start else Text("Queued…", "dim")
 
     def table(self, most_rows: int | None = None) -> RenderableType:
-        if (start := self._start) is None:
+        start = self._start
+        if start is None:
             return Text()
         table = Table(
             box=SIMPLE_HEAD, title="Simulated" if self._simulated else None, pad_edge=False
@@ -79,19 +83,21 @@ class GridView:
 
     def _cell(self, case: GridRow, target: str, arm: Arm) -> Text:
         key = (case.key, target, arm)
-        if (cell := self._cells.get(key)) is None or cell.outcome is None:
+        cell = self._cells.get(key)
+        if cell is None or cell.outcome is None:
             return Text("…" if key in self._cells else "·", "dim")
         mark, style = MARKS[cell.outcome]
         return plain(" ".join([mark, *_describe(cell)]), style)
 
 
 def _describe(cell: Cell) -> list[str]:
-    words, graded = [_state(cell)], cell.trials.passed + cell.trials.failed
+    words = [_state(cell)]
+    graded = cell.trials.passed + cell.trials.failed
     if graded and graded + cell.trials.ungraded > 1:
         probe = cell.fire_rate is not None and cell.should_trigger is not None
         words.append(f"({cell.fire_rate:.0%} fire)" if probe else f"{cell.trials.passed}/{graded}")
-    if rivals := [name for name in cell.taken_by if cell.fire_rate == 0]:
-        words.append(f"(to {', '.join(rivals)})")
+    if cell.taken_by and cell.fire_rate == 0:
+        words.append(f"(to {', '.join(cell.taken_by)})")
     if cell.adherence is not None:
         words.append(f"{cell.adherence:.1f}")
     return words

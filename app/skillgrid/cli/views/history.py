@@ -44,7 +44,11 @@ def _mark(result: VersionResult | None) -> Text:
     if result is None:
         return Text("·", "dim")
     mark, style = MARKS[result.outcome]
-    return Text(f"({mark})" if result.edited else mark + "~" * result.flaky, style)
+    if result.edited:
+        mark = f"({mark})"
+    elif result.flaky:
+        mark += "~"
+    return Text(mark, style)
 
 
 def comparison_text(comparison: Comparison) -> Iterator[RenderableType]:

@@ -26,14 +26,16 @@ def lift_text(lift: Lift) -> Iterator[RenderableType]:
             row.conclusion,
         )
         table.add_row(*(plain(str(cell)) for cell in cells))
-    yield from (table, "", Text.assemble(("Lift  ", "bold"), lift.in_words))
-    overhead, added = lift.overhead, []
-    for words, each in (
-        ("tokens in", overhead.input_tokens),
-        ("tokens out", overhead.output_tokens),
-        ("ms", overhead.latency_ms),
-    ):
-        added += [] if each.delta is None else [f"{each.delta:+,.0f} {words}"]
+    yield table
+    yield ""
+    yield Text.assemble(("Lift  ", "bold"), lift.in_words)
+    overhead = lift.overhead
+    deltas = {
+        "tokens in": overhead.input_tokens.delta,
+        "tokens out": overhead.output_tokens.delta,
+        "ms": overhead.latency_ms.delta,
+    }
+    added = [f"{delta:+,.0f} {unit}" for unit, delta in deltas.items() if delta is not None]
     if (cost_usd := overhead.cost_usd.delta) is not None:
         added.append(f"{'-' if cost_usd < 0 else '+'}{dollars(abs(cost_usd))}")
     if added:

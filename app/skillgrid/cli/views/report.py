@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from skillgrid.authoring.schemas import Diagnosis
-from skillgrid.cli.terminal import plain
+from skillgrid.cli.terminal import labelled, plain
 from skillgrid.cli.views.authoring import routing_text, themes_text
 from skillgrid.cli.views.lift import flip_text, lift_text, share
 from skillgrid.kit.terms import Arm, Ending, KindName, Outcome
@@ -30,21 +30,25 @@ def cost(amount_usd: float | None) -> str:
 def estimate_summary(estimates: Sequence[Estimate]) -> Text:
     priced = not any(estimate.unpriced_models for estimate in estimates)
     cost_usd = sum(estimate.known_cost_usd for estimate in estimates) if priced else None
-    trials, calls, most = (
-        sum(getattr(estimate, name) for estimate in estimates)
-        for name in ("trials", "expected_calls", "max_calls")
-    )
+    trials = sum(estimate.trials for estimate in estimates)
+    calls = sum(estimate.expected_calls for estimate in estimates)
+    most_calls = sum(estimate.max_calls for estimate in estimates)
     judges = ", ".join(dict.fromkeys(estimate.judge for estimate in estimates if estimate.judge))
-    work = f" for {count(trials, 'trial')}" if trials else ""
-    return plain(
-        f"Estimated cost: {cost(cost_usd)}{work}, in about"
-        f" {count(calls, 'call')} ({most:,} at most).{f' Judge: {judges}.' if judges else ''}"
-    )
+    text = f"Estimated cost: {cost(cost_usd)}"
+    if trials:
+        text += f" for {count(trials, 'trial')}"
+    text += f", in about {count(calls, 'call')} ({most_calls:,} at most)."
+    if judges:
+        text += f" Judge: {judges}."
+    return plain(text)
 
 
 def estimate_remarks(estimate: Estimate, kind: KindName) -> str:
-    remarks = [f"{count(estimate.reused_trials, 'trial')} reused"] * bool(estimate.reused_trials)
-    if (found := estimate.sensitivity) and (kind is KindName.LIFT or found.repeats_needed):
+    remarks = []
+    if estimate.reused_trials:
+        remarks.append(f"{count(estimate.reused_trials, 'trial')} reused")
+    found = estimate.sensitivity
+    if found and (kind is KindName.LIFT or found.repeats_needed):
         least = found.detectable_change
         remarks.append(
             f"can detect a change of {least * 100:.0f} points"
@@ -58,37 +62,39 @@ def estimate_remarks(estimate: Estimate, kind: KindName) -> str:
 
 def estimate_breakdown(estimates: Sequence[Estimate]) -> Table:
     grouped = defaultdict(list)
-    for line in (line for estimate in estimates for line in estimate.breakdown):
-        grouped[line.model, line.role].append(line)
+    for estimate in estimates:
+        for line in estimate.breakdown:
+            grouped[line.model, line.role].append(line)
     table = Table("Model", "Role", "Calls", "Tokens in", "Tokens out", "Cost", box=None)
     for (model, role), lines in grouped.items():
-        amounts = zip(
-            *((x.expected_calls, x.input_tokens, x.output_tokens) for x in lines), strict=True
+        amounts = (
+            sum(line.expected_calls for line in lines),
+            sum(line.input_tokens for line in lines),
+            sum(line.output_tokens for line in lines),
         )
         costs = [line.expected_cost_usd for line in lines if line.expected_cost_usd is not None]
         total = cost(sum(costs) if costs else None)
-        table.add_row(plain(model), role, *(f"{sum(each):,}" for each in amounts), total)
+        table.add_row(plain(model), role, *(f"{amount:,}" for amount in amounts), total)
     return table
 
 
 def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
     if run.report:
-        yield from lift_text(run.report.lift) if run.report.lift else [_scores(run, run.report)]
-        yield from routing_text(run.report.routing, run.skill_name) if run.report.routing else []
+        if run.report.lift:
+            yield from lift_text(run.report.lift)
+        else:
+            yield _scores(run, run.report)
+        if run.report.routing:
+            yield from routing_text(run.report.routing, run.skill_name)
         yield from (plain(note.detail, "yellow") for note in run.report.notes)
         yield from _cautions(run.report)
         yield ""
-    # The grid shows a wrong activation. Any other failure needs its reason.
     yield from _commonest(
         "Failures",
         (
             f"case {trial.case_key} on {trial.target}: {trial.reason} {trial.reasoning or ''}"
             for trial in trials
-            if trial.outcome is Outcome.FAILED
-            and (trial.checks or trial.ending is not Ending.ANSWERED)
-            if trial.ending not in (Ending.ACTIVATED, Ending.INTERRUPTED)
-            and trial.arm is not Arm.BASELINE
-            and not trial.side
+            if _failure_needs_reason(trial)
         ),
     )
     yield from _commonest(
@@ -110,7 +116,7 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
     summary = (
         f"{run.report.summary}; " if run.report and run.kind is not KindName.BEHAVIORAL else ""
     )
-    label = f"{result.upper()}{' (simulated)' if run.simulated else ''}"
+    label = labelled(result.upper(), simulated=run.simulated)
     yield Text.assemble(
         (label, f"bold {_RESULT_STYLES[result]}"),
         f"  {summary}{count(run.spend.calls, 'call')}, cost {cost(run.cost_usd)}, {run.id}",
@@ -119,6 +125,15 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
         yield _indented(plain(f"Ended early, as {run.status}. {run.error.detail}", "yellow"))
     for reason in run.report.reasons if run.report else []:
         yield _indented(plain(reason.detail))
+
+
+def _failure_needs_reason(trial: Trial) -> bool:
+    """Say whether a trial failed for more than a wrong activation, which the grid shows."""
+    if trial.outcome is not Outcome.FAILED or trial.arm is Arm.BASELINE or trial.side:
+        return False
+    if trial.ending in (Ending.ACTIVATED, Ending.INTERRUPTED):
+        return False
+    return bool(trial.checks) or trial.ending is not Ending.ANSWERED
 
 
 def _cautions(report: Report) -> Iterator[Text]:
@@ -141,11 +156,10 @@ def _changes(since: ChangeSummary) -> Iterator[RenderableType]:
     heading = f"Since version {since.base_version} ({since.base_run_id})  "
     yield Text.assemble((heading, "bold"), count_of_changes(since.changes))
     yield _indented(Text(f"Overall: {since.in_words}."))
-    for keys, words, style in (
-        (since.regressed, "stopped passing", "red"),
-        (since.fixed, "passes now", "green"),
-    ):
-        yield from (_indented(plain(f"Case {key} {words}.", style)) for key in keys)
+    for key in since.regressed:
+        yield _indented(plain(f"Case {key} stopped passing.", "red"))
+    for key in since.fixed:
+        yield _indented(plain(f"Case {key} passes now.", "green"))
     yield from (_indented(plain(note.detail, "yellow")) for note in since.notes)
 
 

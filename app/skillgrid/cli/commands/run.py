@@ -1,0 +1,136 @@
+"""`skillgrid run` and `demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skillgrid.cli.commands.options import (
+    AllowUnpriced,
+    AsJson,
+    AssistantModel,
+    BudgetUsd,
+    Clients,
+    CompetitorSkills,
+    Models,
+    Server,
+    Yes,
+    targets,
+)
+from skillgrid.cli.exits import reporting_problems
+from skillgrid.kit.terms import Arm, FailOn, KindName
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    skills: Annotated[list[Path], typer.Argument(help="Skill folders, with eval files in evals/.")],
+    model: Models,
+    judge: Annotated[str, typer.Option(help="The model that grades.")] = "auto",
+    kind: Annotated[KindName | None, typer.Option(help="Default: what suits each file.")] = None,
+    suite: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Run this eval file only. Repeatable.")
+    ] = None,
+    case: Annotated[
+        list[str] | None, typer.Option(metavar="KEY", help="Run this case only. Repeatable.")
+    ] = None,
+    tag: Annotated[
+        list[str] | None, typer.Option(help="Run only cases with this tag. Repeatable.")
+    ] = None,
+    reference: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Compare with this run.")
+    ] = None,
+    client: Clients = None,
+    competitor: CompetitorSkills = None,
+    generate: Annotated[
+        bool, typer.Option("--generate", help="Write probes for a skill that has no eval files.")
+    ] = False,
+    assistant_model: AssistantModel = None,
+    repeats: Annotated[int | None, typer.Option(help="Trials in each cell.")] = None,
+    arm: Annotated[list[Arm] | None, typer.Option(help="Default: the kind's. Repeatable.")] = None,
+    fail_on: Annotated[
+        FailOn | None, typer.Option(help="regression: only what is new or confirmed.")
+    ] = None,
+    reuse: Annotated[
+        bool, typer.Option("--reuse", help="Take earlier trials with the same inputs.")
+    ] = False,
+    stop_early: Annotated[
+        bool, typer.Option("--stop-early", help="Skip repeats that cannot change a trigger cell.")
+    ] = False,
+    detect_change: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Say how many repeats this change needs.")
+    ] = None,
+    concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
+    max_output_tokens: Annotated[int | None, typer.Option(help="For each reply.")] = None,
+    max_turns: Annotated[int | None, typer.Option(help="For each trial.")] = None,
+    workspace: Annotated[
+        bool | None,
+        typer.Option(help="Give each trial files to work on. Default: if a case needs it."),
+    ] = None,
+    shell: Annotated[bool, typer.Option(help="Offer a sandboxed shell in a workspace.")] = True,
+    max_seconds: Annotated[float, typer.Option(help="For each trial in a workspace.")] = 600,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Save each trial's transcript and files here."),
+    ] = None,
+    budget: BudgetUsd = None,
+    allow_unpriced: AllowUnpriced = False,
+    yes: Yes = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run skills' eval files on models: one run for each file, under one estimate."""
+    from skillgrid.cli.generating import agree_to_generate
+    from skillgrid.cli.running import run_skills
+    from skillgrid.cli.selection import Selection
+    from skillgrid.cli.session import open_session
+    from skillgrid.local.eval_files import load_skill
+
+    options = {
+        "reference_run_id": reference,
+        "models": targets(model, client),
+        "competitors": competitor,
+        "assistant_model": assistant_model,
+        "judge": judge,
+        "repeats": repeats,
+        "arms": arm,
+        "fail_on": fail_on,
+        "reuse": reuse,
+        "stop_early": stop_early,
+        "detect_change": detect_change,
+        "concurrency": concurrency,
+        "max_output_tokens": max_output_tokens,
+        "max_turns": max_turns,
+        "budget_usd": budget,
+        "allow_unpriced": allow_unpriced,
+    }
+    with reporting_problems():
+        loaded = [load_skill(path, suite) for path in skills]
+        selection = Selection(
+            kind, case, tag, workspace, {"shell": shell, "max_seconds": max_seconds}
+        )
+        agree_to_generate([each for each in loaded if not each.evals], agreed=generate)
+        with open_session(server, worker=True) as session:
+            code = run_skills(
+                session, loaded, selection, options, yes=yes, as_json=as_json, save_in=out
+            )
+    raise typer.Exit(code)
+
+
+@app.command()
+def demo(
+    skill_dir: Annotated[Path | None, typer.Argument(help="Default: a bundled example.")] = None,
+    stay: Annotated[
+        bool, typer.Option("--serve", help="Stay up, to be seen in a browser.")
+    ] = False,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Make and keep the run on this server.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """See a run on simulated models. Needs no key."""
+    from skillgrid.cli.demo import run_demo
+
+    with reporting_problems():
+        raise typer.Exit(run_demo(skill_dir, server, stay=stay, as_json=as_json))

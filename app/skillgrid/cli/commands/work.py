@@ -1,0 +1,152 @@
+"""`skillgrid runs`, `jobs`, `show`, `cancel` and `export`."""
+
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from skillgrid.cli.commands.options import (
+    SKILL_HELP,
+    AsJson,
+    RunId,
+    Server,
+)
+from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.terminal import console, plain, print_all
+from skillgrid.kit.terms import ExportFormat, JobType, KindName, RunStatus
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+_Work = TypeVar("_Work", bound="BaseModel")
+
+app = typer.Typer()
+
+_Skill = Annotated[str | None, typer.Argument(help=SKILL_HELP)]
+_Status = Annotated[RunStatus | None, typer.Option(help="Only these.")]
+_Limit = Annotated[int, typer.Option(min=1, help="The most to list.")]
+_WorkId = Annotated[str, typer.Argument(metavar="ID", help="A run's or a job's id.")]
+
+
+@app.command()
+def runs(
+    skill: _Skill = None,
+    status: _Status = None,
+    kind: Annotated[KindName | None, typer.Option(help="Only these.")] = None,
+    limit: _Limit = 20,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """List runs, newest first."""
+    from skillgrid.cli.views.lists import runs_table
+    from skillgrid.runs.schemas import Run
+
+    found, skill_names = _fetch(server, "/v1/runs", Run, skill, limit, status=status, kind=kind)
+    if as_json:
+        for run in found:
+            typer.echo(run.model_dump_json())
+    else:
+        console().print(runs_table(found, skill_names))
+
+
+@app.command()
+def jobs(
+    skill: _Skill = None,
+    status: _Status = None,
+    job_type: Annotated[JobType | None, typer.Option("--type", help="Only these.")] = None,
+    run: Annotated[str | None, typer.Option(help="Only the jobs about the run of this id.")] = None,
+    limit: _Limit = 20,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """List jobs, newest first."""
+    from skillgrid.cli.views.lists import jobs_table
+    from skillgrid.jobs.schemas import Job
+
+    found, skill_names = _fetch(
+        server, "/v1/jobs", Job, skill, limit, status=status, type=job_type, run_id=run
+    )
+    if as_json:
+        for job in found:
+            typer.echo(job.model_dump_json())
+    else:
+        console().print(jobs_table(found, skill_names))
+
+
+@app.command()
+def show(work_id: _WorkId, server: Server = None, as_json: AsJson = False) -> None:
+    """Show a run's grid and scores, or a job's result. One under way is followed to its end."""
+    from skillgrid.cli.session import open_session
+    from skillgrid.cli.views.jobs import ending_text, result_text
+    from skillgrid.cli.watching import show_run, watch
+    from skillgrid.client.asynchronous import is_job_id
+
+    out = console(stderr=as_json)
+    # A server of our own needs a worker only if the work is still to be finished.
+    for worker in (False, True):
+        with reporting_problems(), open_session(server, worker=worker) as session:
+            get = session.api.get_job if is_job_id(work_id) else session.api.get_run
+            if not (worker or get(work_id).status.ended):
+                continue
+            grid = watch(out, session, work_id)
+            if not is_job_id(work_id):
+                show_run(out, session, work_id, grid, as_json=as_json)
+            elif as_json:
+                typer.echo(session.api.get_job(work_id).model_dump_json())
+            else:
+                job = session.api.get_job(work_id)
+                print_all(out, [*ending_text(job), *result_text(job)])
+            return
+
+
+@app.command()
+def cancel(work_id: _WorkId, server: Server = None, as_json: AsJson = False) -> None:
+    """Stop a run or a job. What is done is kept."""
+    from skillgrid.cli.session import open_session
+    from skillgrid.client.asynchronous import is_job_id
+
+    with reporting_problems(), open_session(server) as session:
+        api = session.api
+        work = api.cancel_job(work_id) if is_job_id(work_id) else api.cancel_run(work_id)
+    if as_json:
+        typer.echo(work.model_dump_json())
+    elif work.status.ended:
+        console().print(plain(f"{work.id} has ended, as {work.status}."))
+    else:
+        console().print(plain(f"{work.id} is being cancelled. What is done will be kept."))
+
+
+@app.command()
+def export(
+    run: RunId,
+    file_format: Annotated[
+        ExportFormat, typer.Option("--format", help="A bundle is a zip.")
+    ] = ExportFormat.MARKDOWN,
+    server: Server = None,
+) -> None:
+    """Print a run as a report, or its trials for other programs."""
+    from skillgrid.cli.session import open_session
+
+    with reporting_problems(), open_session(server) as session:
+        typer.echo(session.api.export_run(run, file_format), nl=False)
+
+
+def _fetch(
+    server: str | None,
+    path: str,
+    shape: type[_Work],
+    skill: str | None,
+    limit: int,
+    **filters: str | None,
+) -> tuple[list[_Work], dict[str, str]]:
+    """Return the newest runs or jobs, and the skills' names by their ids."""
+    from skillgrid.cli.session import open_session
+    from skillgrid.local.finding import skill_id
+    from skillgrid.skills.schemas import StoredSkill
+
+    with reporting_problems(), open_session(server) as session:
+        api = session.api
+        if skill:
+            filters["skill_id"] = skill_id(api, skill)
+        found = list(islice(api.items(path, shape, **filters), limit))
+        return found, {each.id: each.slug for each in api.items("/v1/skills", StoredSkill)}

@@ -1,0 +1,45 @@
+"""Finished jobs, for people."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+
+from skillgrid.cli.terminal import labelled, plain, warning_text
+from skillgrid.cli.views.authoring import optimization_text, suggestions_text
+from skillgrid.cli.views.lift import flip_text, judge_check_text
+from skillgrid.cli.views.report import cost
+from skillgrid.jobs.schemas import (
+    Confirmation,
+    Generation,
+    Job,
+    JudgeCheck,
+    Optimization,
+    Suggested,
+)
+
+_EXPECTED = {True: "fire", False: "stay off", None: "task"}
+
+
+def ending_text(job: Job) -> Iterator[RenderableType]:
+    status = labelled(job.status, simulated=job.simulated)
+    yield plain(f"{job.id}: {status}, cost {cost(job.cost_usd)}.", "dim")
+    if job.error:
+        yield plain(job.error.detail, "red")
+
+
+def result_text(job: Job) -> Iterator[RenderableType]:
+    result = job.result
+    match result:
+        case Confirmation():
+            yield from map(flip_text, result.flips)
+        case JudgeCheck():
+            yield from judge_check_text(result)
+        case Generation():
+            yield from map(warning_text, result.warnings)
+            for case in result.cases:
+                yield plain(f"{_EXPECTED[case.should_trigger]}: {case.prompt}")
+        case Suggested():
+            if isinstance(result, Optimization):
+                yield from optimization_text(result)
+            yield from map(warning_text, result.warnings)
+            yield from suggestions_text(result.suggestions)

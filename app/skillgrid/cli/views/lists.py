@@ -1,0 +1,99 @@
+"""Lists of runs, jobs, standings and connections, for people."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from rich.console import RenderableType
+
+from skillgrid.cli.terminal import labelled, plain_table
+from skillgrid.cli.views.report import cost
+from skillgrid.connections.schemas import Connection
+from skillgrid.jobs.schemas import Job
+from skillgrid.kit.terms import RunStatus
+from skillgrid.runs.schemas import Run
+from skillgrid.scoring.graduation_schemas import Standing
+
+
+def runs_table(runs: Sequence[Run], skill_names: Mapping[str, str]) -> RenderableType:
+    rows = []
+    for run in runs:
+        result = (
+            run.report.result if run.report and run.status is RunStatus.COMPLETED else run.status
+        )
+        rows.append(
+            (
+                run.id,
+                _local_time(run.created_at),
+                _skill_version(run, skill_names),
+                run.kind,
+                labelled(result, simulated=run.simulated),
+                run.report.summary if run.report else None,
+                cost(run.cost_usd),
+            )
+        )
+    headings = ("Run", "Started", "Skill", "Kind", "Result", "Passed", "Cost")
+    return plain_table(headings, rows, "There are no runs.")
+
+
+def jobs_table(jobs: Sequence[Job], skill_names: Mapping[str, str]) -> RenderableType:
+    rows = [
+        (
+            job.id,
+            _local_time(job.created_at),
+            _skill_version(job, skill_names),
+            job.type,
+            labelled(job.status, simulated=job.simulated),
+            cost(job.cost_usd),
+        )
+        for job in jobs
+    ]
+    headings = ("Job", "Started", "Skill", "Type", "Status", "Cost")
+    return plain_table(headings, rows, "There are no jobs.")
+
+
+def standings_table(standings: Sequence[tuple[str, Standing]]) -> RenderableType:
+    """Draw standings, each of which comes with its suite's name."""
+    rows = [
+        (
+            suite_name,
+            standing.case_key,
+            labelled(str(standing.advisory_runs), simulated=standing.simulated),
+            f"{standing.window.false_positives} of {standing.window.graded_runs}",
+            _standing_in_words(standing),
+        )
+        for suite_name, standing in standings
+    ]
+    headings = ("Suite", "Case", "Advisory runs", "False positives", "Standing")
+    return plain_table(headings, rows, "No cases.")
+
+
+def connections_table(connections: Sequence[Connection]) -> RenderableType:
+    rows = [
+        (
+            connection.name,
+            connection.source,
+            connection.base_url,
+            "yes" if connection.has_api_key else "",
+            ", ".join(model.name for model in connection.models),
+        )
+        for connection in connections
+    ]
+    return plain_table(("Name", "From", "Base URL", "Key", "Models"), rows, "Nothing is connected.")
+
+
+def _local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+
+
+def _skill_version(work: Run | Job, skill_names: Mapping[str, str]) -> str:
+    if work.skill_id is None:
+        return ""
+    return f"{skill_names.get(work.skill_id, work.skill_id)} v{work.version}"
+
+
+def _standing_in_words(standing: Standing) -> str:
+    if standing.rollback_due:
+        return "Roll it back."
+    if standing.unmet:
+        return " ".join(finding.detail for finding in standing.unmet)
+    return "Approved: commit the patch." if standing.graduated_at else "Ready."
