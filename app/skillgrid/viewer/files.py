@@ -1,4 +1,4 @@
-"""Where the viewer's files are."""
+"""The location of the viewer's files."""
 
 from pathlib import Path
 

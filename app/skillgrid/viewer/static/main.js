@@ -1,4 +1,4 @@
-// From an address to a view. A view is given its address's parts and a signal that it has been left.
+// The router, which picks an address's view. A view gets the address's parts, and a signal that it has been left.
 
 import { show } from "./lib/dom.js";
 import { go, retitle } from "./lib/navigation.js";
@@ -37,14 +37,18 @@ let leaving = new AbortController();
 async function render() {
   const focused = document.activeElement.id;
   leaving.abort();
-  const { signal } = (leaving = new AbortController());
+  leaving = new AbortController();
+  const { signal } = leaving;
   const [section = "", id, part] = location.pathname.split("/").filter(Boolean).slice(1);
   const key = [section, id && "*", part].filter(Boolean).join("/");
   const view = Object.hasOwn(VIEWS, key) ? VIEWS[key] : notFound;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   for (const a of document.querySelectorAll(".top nav a")) a.ariaCurrent = a.pathname === `/ui/${section}` ? "page" : null;
   // A quick page replaces the last one without a flash.
-  const slow = setTimeout(() => signal.aborted || show(main, loading()), main.children.length > 1 ? 200 : 0);
+  function showLoading() {
+    if (!signal.aborted) show(main, loading());
+  }
+  const slow = setTimeout(showLoading, main.children.length > 1 ? 200 : 0);
   let content;
   try {
     content = await view({ id, query: new URLSearchParams(location.search), signal });

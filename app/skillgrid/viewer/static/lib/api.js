@@ -55,7 +55,7 @@ export async function all(path) {
   return items;
 }
 
-/** A plain link could not carry the token. */
+/** Save a route's reply as a file. A plain link could not carry the token. */
 export async function download(path) {
   const response = await send("GET", path);
   const [, name] = response.headers.get("Content-Disposition").split("''");

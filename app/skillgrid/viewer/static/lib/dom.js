@@ -12,7 +12,7 @@ function fill(element, attributes, children) {
   return element;
 }
 
-/** h("p.muted", {title: "…"}, "text", child, [more]). Null, false and "" are left out. */
+/** Make an element: h("p.muted", {title: "…"}, "text", child, [more]). Null, false and "" are left out. */
 export function h(tag, attributes, ...children) {
   const [name, ...classes] = tag.split(".");
   const element = fill(document.createElement(name), attributes, children);

@@ -5,7 +5,7 @@ import { send } from "./api.js";
 // The server sends something every 15 seconds.
 const SILENCE_MS = 40_000;
 
-/** Yields every event once, across dropped connections. */
+/** Yield every event once, across dropped connections. */
 export async function* follow(path, signal, onConnection = () => {}) {
   let after = 0;
   for (let failures = 0; ; failures++) {
@@ -13,16 +13,17 @@ export async function* follow(path, signal, onConnection = () => {}) {
       for await (const event of connect(path, after, signal, onConnection)) {
         yield event;
         if (event.type === "run.finished") return;
-        [after, failures] = [event.number, 0];
+        after = event.number;
+        failures = 0;
       }
     } catch (error) {
       if (signal.aborted || [401, 403, 404, 422].includes(error.status)) throw error;
     }
     if (document.hidden) {
-      await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
+      await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
     } else {
       onConnection(false);
-      await new Promise((wake) => setTimeout(wake, Math.min(5000, 250 * 2 ** failures)));
+      await new Promise((resolve) => setTimeout(resolve, Math.min(5000, 250 * 2 ** failures)));
     }
   }
 }
@@ -32,15 +33,15 @@ async function* connect(path, after, signal, onConnection) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   onConnection(true);
   // A browser allows six connections to a server, so a tab that is out of sight gives its own up.
-  const hangUp = () => reader.cancel().catch(() => {});
-  document.addEventListener("visibilitychange", hangUp, { once: true, signal });
+  const disconnect = () => reader.cancel().catch(() => {});
+  document.addEventListener("visibilitychange", disconnect, { once: true, signal });
   for (let rest = ""; !document.hidden; ) {
-    const timer = setTimeout(hangUp, SILENCE_MS);
+    const timer = setTimeout(disconnect, SILENCE_MS);
     const { done, value } = await reader.read().finally(() => clearTimeout(timer));
     if (done) return;
     const lines = (rest + value).split("\n");
     rest = lines.pop();
     for (const line of lines) if (line.startsWith("data:")) yield JSON.parse(line.slice(5));
   }
-  await hangUp();
+  await disconnect();
 }

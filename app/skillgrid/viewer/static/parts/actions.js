@@ -12,7 +12,7 @@ export function openDialog(title, content, attributes) {
   return dialog;
 }
 
-/** Resolves with the label that was chosen, or with null. The last is the main one. */
+/** Ask the user, and resolve with the chosen label or null. The last label is the main one. */
 export function choose(title, content, labels, dismissal = "Cancel") {
   return new Promise((resolve) => {
     const option = (label) =>
@@ -22,8 +22,8 @@ export function choose(title, content, labels, dismissal = "Cancel") {
   });
 }
 
-/** Ignores presses while it is at work. It is not disabled, which would drop the focus. */
-export async function attempt(control, work) {
+/** Do a control's work, ignoring presses meanwhile. Disabling it would drop the focus. */
+export async function runAction(control, work) {
   if (control.ariaDisabled === "true") return;
   control.ariaDisabled = "true";
   try {
@@ -37,22 +37,22 @@ export async function attempt(control, work) {
 }
 
 export function action(label, work, attributes) {
-  const button = h("button", { type: "button", onclick: () => attempt(button, work), ...attributes }, label);
+  const button = h("button", { type: "button", onclick: () => runAction(button, work), ...attributes }, label);
   return button;
 }
 
-/** `work` is given the values of the named controls. */
+/** Make a form whose `work` is given the values of the named controls. */
 export function form(label, controls, work) {
   const submit = h("button.primary", null, label);
   const onsubmit = (event) => {
     event.preventDefault();
-    attempt(submit, () => work(Object.fromEntries(new FormData(event.target))));
+    runAction(submit, () => work(Object.fromEntries(new FormData(event.target))));
   };
   return h("form.row.ends", { onsubmit }, controls, submit);
 }
 
 export function filePicker(label, work, attributes) {
-  const onchange = () => attempt(button, () => work([...input.files])).then(() => (input.value = ""));
+  const onchange = () => runAction(button, () => work([...input.files])).then(() => (input.value = ""));
   const input = h("input", { type: "file", hidden: true, onchange, ...attributes });
   const button = h("button", { type: "button", onclick: () => input.click() }, label);
   return [button, input];

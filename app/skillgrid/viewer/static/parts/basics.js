@@ -21,7 +21,7 @@ export function heading(title, about, ...actions) {
   return h("div.heading", null, titles, h("div.row", null, actions));
 }
 
-/** Options are [value, label] pairs. */
+/** Make a select, from options that are [value, label] pairs. */
 export function select(options, attributes) {
   return h("select", attributes, options.map(([value, label]) => h("option", { value }, label)));
 }

@@ -4,7 +4,7 @@ import { h, svg } from "../lib/dom.js";
 import { percent, points } from "../lib/format.js";
 import { badge } from "./basics.js";
 
-/** The words beside it say the same, so a screen reader passes over it. */
+/** Draw a value and its interval. The words beside it say the same, so screen readers skip it. */
 export function bar({ value, low, high }, from, to) {
   const x = (at) => `${(100 * (at - from)) / (to - from)}%`;
   const level = { y1: "50%", y2: "50%" };
@@ -18,17 +18,17 @@ export function bar({ value, low, high }, from, to) {
   );
 }
 
-/** `top` is 10 for a score and 1 for a share. */
+/** Draw a figure's card. `top` is 10 for a score and 1 for a share. */
 export function scoreCard(name, figure, top) {
-  const say = top === 1 ? percent : (value) => value.toFixed(1);
+  const format = top === 1 ? percent : (value) => value.toFixed(1);
   const known = figure.value != null;
   return h(
     "div.card.score",
     null,
     h("h3", null, name),
-    h("p.value", null, known ? [say(figure.value), top > 1 && h("small", null, " of 10")] : h("small", null, "No data")),
+    h("p.value", null, known ? [format(figure.value), top > 1 && h("small", null, " of 10")] : h("small", null, "No data")),
     bar(figure, 0, top),
-    h("p.muted", null, known && `95% interval ${say(figure.low)} to ${say(figure.high)}, `, `n\u00a0=\u00a0${figure.n}`),
+    h("p.muted", null, known && `95% interval ${format(figure.low)} to ${format(figure.high)}, `, `n\u00a0=\u00a0${figure.n}`),
   );
 }
 
@@ -42,14 +42,14 @@ export function effectCard(name, { delta, low, high, p_value, conclusion, n }) {
   return h("div.card.score", null, h("h3", null, `${name} `, badge(conclusion)), body || h("p", null, "No data"));
 }
 
-/** Each step is {label, figure}. */
+/** Draw a figure over time. Each step is {label, figure}. */
 export function chart(name, steps, top) {
   const x = (at) => `${12 + (84 * (at + 0.5)) / steps.length}%`;
   const y = (value) => `${84 - (78 * value) / top}%`;
-  const say = top === 1 ? percent : (value) => +value.toFixed(1);
+  const format = top === 1 ? percent : (value) => +value.toFixed(1);
   const rules = [0, top / 2, top].map((level) => [
     svg("line", { x1: "12%", x2: "100%", y1: y(level), y2: y(level) }),
-    svg("text", { x: "5%", y: y(level), dy: 4 }, say(level)),
+    svg("text", { x: "5%", y: y(level), dy: 4 }, format(level)),
   ]);
   const marks = steps.map(({ label, figure }, at) => [
     at > 0 && svg("line", { class: "trend", x1: x(at - 1), x2: x(at), y1: y(steps[at - 1].figure.value), y2: y(figure.value) }),
@@ -57,7 +57,7 @@ export function chart(name, steps, top) {
     svg("circle", { cx: x(at), cy: y(figure.value), r: 5 }),
     svg("text", { x: x(at), y: "99%" }, label),
   ]);
-  const told = steps.map(({ label, figure: f }) => `${label}: ${say(f.value)} (${say(f.low)} to ${say(f.high)})`);
-  const drawing = svg("svg", { class: "chart", role: "img", "aria-label": told.join(", ") }, rules, marks);
+  const descriptions = steps.map(({ label, figure: f }) => `${label}: ${format(f.value)} (${format(f.low)} to ${format(f.high)})`);
+  const drawing = svg("svg", { class: "chart", role: "img", "aria-label": descriptions.join(", ") }, rules, marks);
   return h("div.card.score", null, h("h3", null, name), drawing);
 }

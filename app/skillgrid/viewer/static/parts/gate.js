@@ -7,7 +7,7 @@ import { dollars } from "../lib/format.js";
 import { choose } from "./actions.js";
 import { table } from "./basics.js";
 
-/** Resolves with the run or the job, or with null if the user declines. */
+/** Start paid work, and resolve with the run or the job, or with null if the user declines. */
 export async function startPaid(path, body = {}) {
   const headers = { "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") };
   try {
@@ -21,7 +21,7 @@ export async function startPaid(path, body = {}) {
   }
 }
 
-/** Resolves with the job once it has ended. */
+/** Wait for a job to end, and resolve with it. */
 export async function awaitJob(job, signal) {
   const path = url`/v1/jobs/${job.id}`;
   for await (const _ of follow(path, signal));

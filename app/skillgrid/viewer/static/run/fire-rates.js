@@ -32,18 +32,18 @@ export async function fireRates({ id }) {
 
 function rate(cell, run) {
   if (cell.fire_rate == null) return badge(cell.state);
-  const rivals = Object.entries(cell.taken_by).filter(([name]) => name !== run.skill_name);
+  const competitors = Object.entries(cell.taken_by).filter(([name]) => name !== run.skill_name);
   return [
     badge(cell.state),
     h("b", null, ` ${percent(cell.fire_rate)}`),
     bar({ value: cell.fire_rate }, 0, 1),
-    rivals.length > 0 && h("small", null, `Taken by ${rivals.map(([name, trials]) => `${name} (${trials})`).join(", ")}`),
+    competitors.length > 0 && h("small", null, `Taken by ${competitors.map(([name, trials]) => `${name} (${trials})`).join(", ")}`),
   ];
 }
 
 function confusion(entries) {
   const names = [...new Set(entries.flatMap((entry) => [entry.expected, entry.taken_by]))];
-  names.sort((a, b) => (a === null) - (b === null));
+  names.sort((a, b) => Number(a === null) - Number(b === null)); // No skill comes last.
   const label = (name) => name ?? "No skill";
   function trials(expected, taken_by) {
     const found = entries.find((entry) => entry.expected === expected && entry.taken_by === taken_by);

@@ -1,4 +1,4 @@
-// What stands above each of a run's views.
+// The heading and tabs above each of a run's views.
 
 import { download, post, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -17,7 +17,7 @@ const FORMATS = {
 };
 
 export const isActive = (run) => ["queued", "running"].includes(run.status);
-export const standing = (run) => (run.status === "completed" ? (run.report?.result ?? run.status) : run.status);
+export const resultOrStatus = (run) => (run.status === "completed" ? (run.report?.result ?? run.status) : run.status);
 
 export function frame(run) {
   const here = url`/ui/runs/${run.id}`;
@@ -25,9 +25,9 @@ export function frame(run) {
   if (!isActive(run)) about.push(`cost ${dollars(run.cost_usd)}`);
   return [
     heading(
-      [`${run.skill_name} `, h("span.muted", null, `v${run.version} `), badge(standing(run))],
+      [`${run.skill_name} `, h("span.muted", null, `v${run.version} `), badge(resultOrStatus(run))],
       about.filter(Boolean).join(" · "),
-      isActive(run) ? action("Cancel", () => cancel(run)) : afterwards(run),
+      isActive(run) ? action("Cancel", () => cancel(run)) : endedActions(run),
     ),
     simulatedNotice(run.simulated),
     run.report &&
@@ -52,13 +52,13 @@ async function cancel(run) {
   if (await choose("Cancel this run?", kept, ["Stop it"], "Go on")) await post(url`/v1/runs/${run.id}/cancel`);
 }
 
-function afterwards(run) {
-  const unsettled = run.status !== "completed" || Object.keys(run.report.faults).length > 0;
+function endedActions(run) {
+  const canRetry = run.status !== "completed" || Object.keys(run.report.faults).length > 0;
   const exports = Object.entries(FORMATS).map(([format, label]) =>
     h("li", null, action(label, () => download(url`/v1/runs/${run.id}/export?format=${format}`))),
   );
   return [
-    unsettled && action("Retry", () => startAndShow(url`/v1/runs/${run.id}/retry`), { title: "Redo what is ungraded or unfinished" }),
+    canRetry && action("Retry", () => startAndShow(url`/v1/runs/${run.id}/retry`), { title: "Redo what is ungraded or unfinished" }),
     action("Edit and run again", () => go(url`/ui/new?from=${run.id}`)),
     run.report && action("Export", () => openDialog("Export", h("ul.plain", null, exports))),
   ];

@@ -56,9 +56,12 @@ export class Grid {
     const row = this.#rows.length;
     const buttons = run.targets.map(({ label: target }, column) => {
       const place = { case_key: each.key, target, arm };
+      function markReviewed() {
+        if (!button.querySelector(".reviewed")) button.firstChild.after(reviewedMark());
+      }
       const button = h("button", {
         tabindex: -1,
-        onclick: () => openCell(run, each, place, () => button.querySelector(".reviewed") || button.firstChild.after(reviewedMark())),
+        onclick: () => openCell(run, each, place, markReviewed),
         onfocus: () => this.#focusable(button),
         onkeydown: (event) => this.#move(event, row, column),
       });
@@ -77,7 +80,8 @@ export class Grid {
 
   #focusable(button) {
     if (this.#current) this.#current.tabIndex = -1;
-    (this.#current = button).tabIndex = 0;
+    this.#current = button;
+    button.tabIndex = 0;
   }
 
   #move(event, row, column) {

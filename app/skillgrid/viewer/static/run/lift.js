@@ -1,4 +1,4 @@
-// Is it better than no skill?
+// A run's lift: how much better tasks go with the skill than without it.
 
 import { all, get, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -46,9 +46,9 @@ export async function lift({ id }) {
 }
 
 function overhead(measures) {
-  return OVERHEAD.filter(([key]) => measures[key].n).map(([key, name, say]) => {
+  return OVERHEAD.filter(([key]) => measures[key].n).map(([key, name, format]) => {
     const { without_skill, with_skill, delta, low, high } = measures[key];
-    const signed = (value) => `${value < 0 ? "−" : "+"}${say(Math.abs(value))}`;
-    return [name, say(without_skill), say(with_skill), signed(delta), low != null && `${signed(low)} to ${signed(high)}`];
+    const signed = (value) => `${value < 0 ? "−" : "+"}${format(Math.abs(value))}`;
+    return [name, format(without_skill), format(with_skill), signed(delta), low != null && `${signed(low)} to ${signed(high)}`];
   });
 }

@@ -8,7 +8,7 @@ import { retitle } from "../lib/navigation.js";
 import { action } from "../parts/actions.js";
 import { badge, bullets, failure, link } from "../parts/basics.js";
 import { effectCard, scoreCard } from "../parts/figures.js";
-import { frame, isActive, standing } from "./frame.js";
+import { frame, isActive, resultOrStatus } from "./frame.js";
 import { Grid } from "./grid.js";
 import { improve } from "./suggestions.js";
 
@@ -19,7 +19,9 @@ export async function overview({ id, signal }) {
   const top = h("div", null, frame(run), findings(run));
   const live = h("div");
   if (isActive(run)) {
-    watch(path, run, { grid, top, live, signal }).catch((error) => signal.aborted || show(live, failure(error)));
+    watch(path, run, { grid, top, live, signal }).catch((error) => {
+      if (!signal.aborted) show(live, failure(error));
+    });
   } else {
     for (const cell of await all(`${path}/cells`)) grid.set(cell);
   }
@@ -28,10 +30,10 @@ export async function overview({ id, signal }) {
 
 async function watch(path, run, { grid, top, live, signal }) {
   const meter = h("progress", { max: run.progress.total, value: 0, "aria-label": "Trials finished" });
-  const said = h("p.muted", null, "Waiting for a worker…");
+  const progressText = h("p.muted", null, "Waiting for a worker…");
   const offline = h("p.notice", { hidden: true }, "The connection was lost. The run goes on, and this page will catch up.");
   const announcement = h("p.unseen", { role: "status" });
-  show(live, offline, meter, said, announcement);
+  show(live, offline, meter, progressText, announcement);
   for await (const event of follow(path, signal, (connected) => (offline.hidden = connected))) {
     if (event.type === "trial.started" && !event.side) grid.begin(event);
     if (event.type === "trial.finished" && !event.side) grid.set(event.cell);
@@ -39,7 +41,7 @@ async function watch(path, run, { grid, top, live, signal }) {
       const { finished, total } = event.progress;
       const spent = event.run_cost_usd === undefined ? 0 : event.run_cost_usd;
       Object.assign(meter, { max: total, value: finished });
-      said.textContent = `${finished} of ${count(total, "trial")}. Spent: ${dollars(spent)} of ${dollars(run.budget_usd)}.`;
+      progressText.textContent = `${finished} of ${count(total, "trial")}. Spent: ${dollars(spent)} of ${dollars(run.budget_usd)}.`;
     }
     if (event.type === "run.started" || event.type === "run.scored" || event.simulated !== run.simulated) {
       run = { ...run, status: "running", simulated: event.simulated, report: event.report ?? run.report };
@@ -50,8 +52,8 @@ async function watch(path, run, { grid, top, live, signal }) {
   const [ended, cells] = await Promise.all([get(path), all(`${path}/cells`)]);
   for (const cell of cells) grid.set(cell);
   redraw(top, ended);
-  for (const part of [offline, meter, said]) part.remove();
-  announcement.textContent = `The run has ended: ${words(standing(ended))}.`;
+  for (const part of [offline, meter, progressText]) part.remove();
+  announcement.textContent = `The run has ended: ${words(resultOrStatus(ended))}.`;
 }
 
 function redraw(top, run) {

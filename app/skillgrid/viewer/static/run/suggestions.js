@@ -29,13 +29,16 @@ function offered(job, ask) {
   const path = url`/v1/jobs/${job.id}`;
   const boxes = new Map();
   const cards = suggestions.map((each) => {
-    const rivals = () => each.conflicts_with.map((id) => boxes.get(id)).filter(Boolean);
-    const checked = applied ? applied.suggestion_ids.includes(each.id) : !rivals().some((box) => box.checked);
-    const onchange = () => rivals().forEach((box) => (box.checked &&= !boxes.get(each.id).checked));
+    const conflicting = () => each.conflicts_with.map((id) => boxes.get(id)).filter(Boolean);
+    const checked = applied ? applied.suggestion_ids.includes(each.id) : !conflicting().some((box) => box.checked);
+    function onchange() {
+      if (!boxes.get(each.id).checked) return;
+      for (const box of conflicting()) box.checked = false;
+    }
     boxes.set(each.id, h("input", { type: "checkbox", checked, disabled: Boolean(applied), onchange }));
-    const clash = each.conflicts_with.length > 0 && h("small", null, ` Not together with ${each.conflicts_with.join(", ")}.`);
+    const conflictNote = each.conflicts_with.length > 0 && h("small", null, ` Not together with ${each.conflicts_with.join(", ")}.`);
     const title = h("label", null, boxes.get(each.id), h("b", null, `${each.id}. ${each.theme ?? "A note on compatibility"}`));
-    return h("div.card", null, title, h("p", null, each.reason, clash), diff(each.diff));
+    return h("div.card", null, title, h("p", null, each.reason, conflictNote), diff(each.diff));
   });
   async function apply() {
     const suggestion_ids = [...boxes].filter(([, box]) => box.checked).map(([id]) => id);

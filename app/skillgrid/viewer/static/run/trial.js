@@ -7,7 +7,8 @@ import { action, form, openDialog } from "../parts/actions.js";
 import { badge, bullets, empty, facts, failure, field, loading, select } from "../parts/basics.js";
 
 export async function openCell(run, each, { case_key, target, arm }, onReview) {
-  const [picker, body] = [h("div.row"), h("div", null, loading())];
+  const picker = h("div.row");
+  const body = h("div", null, loading());
   openDialog(target, [h("pre", null, each.prompt), picker, body], { class: "wide" });
   async function pick(id) {
     for (const button of picker.children) button.ariaPressed = button.value === id;
@@ -68,20 +69,21 @@ function fileRow(trial, { path, change, kind, size_bytes }) {
 }
 
 function turn({ role, content, tool_calls, subtask }) {
-  const said = [content, ...tool_calls.map((call) => `${call.name}(${call.arguments})`)].filter(Boolean);
+  const lines = [content, ...tool_calls.map((call) => `${call.name}(${call.arguments})`)].filter(Boolean);
   const who = h("small", null, subtask ? `${role}, in sub-task ${subtask}` : role);
-  return h("div", { class: subtask && "subtask" }, who, h("pre", null, said.join("\n")));
+  return h("div", { class: subtask && "subtask" }, who, h("pre", null, lines.join("\n")));
 }
 
 function review(trial, onReview) {
-  const say = (given) => (given ? `Reviewed as ${given.outcome}. ${given.comment ?? ""}` : "Both verdicts are kept.");
-  const said = h("p.muted", { role: "status" }, say(trial.review));
+  const describe = (given) => (given ? `Reviewed as ${given.outcome}. ${given.comment ?? ""}` : "Both verdicts are kept.");
+  const status = h("p.muted", { role: "status" }, describe(trial.review));
   const outcomes = [["passed", "Passed"], ["failed", "Failed"]];
   const value = trial.review?.outcome ?? (trial.outcome === "passed" ? "failed" : "passed");
   const controls = [field("It should have", select(outcomes, { name: "outcome", value })), field("Why", h("input", { name: "comment", value: trial.review?.comment }))];
   async function save({ outcome, comment }) {
-    said.textContent = say((await post(url`/v1/trials/${trial.id}/review`, { outcome, comment: comment || null })).review);
+    const reviewed = await post(url`/v1/trials/${trial.id}/review`, { outcome, comment: comment || null });
+    status.textContent = describe(reviewed.review);
     onReview();
   }
-  return [form("Save review", controls, save), said];
+  return [form("Save review", controls, save), status];
 }

@@ -9,8 +9,8 @@ const INHERITED = ["arms", "thresholds", "max_output_tokens", "max_turns", "conc
 export const nameIn = (content) => /^name:[ \t]*["']?(.*?)["']?[ \t]*$/m.exec(content)?.[1] ?? "";
 
 /**
- * It emits "change". `stored` is the stored version that `content` is of, or was edited from,
- * and `loaded` is the suite's cases as they were last read or saved.
+ * The draft of a run, which emits "change". `stored` is the stored version that `content` is of, or
+ * was edited from, and `loaded` is the suite's cases as they were last read or saved.
  */
 export class Draft extends EventTarget {
   now = { ...BLANK, ...JSON.parse(sessionStorage.getItem(KEY)) };
@@ -29,7 +29,7 @@ export class Draft extends EventTarget {
     return this.now.cases.filter((each) => each.prompt.trim());
   }
 
-  /** Under another name, it is another skill, with a history of its own. */
+  /** Whether the skill's name was changed, which makes it another skill, with a history of its own. */
   get renamed() {
     const { content, stored } = this.now;
     return stored != null && nameIn(content) !== nameIn(stored.content);
@@ -61,7 +61,7 @@ export class Draft extends EventTarget {
     this.set({ content, filename, stored: { id: skill.id, slug: skill.slug, version, content, others: files.length - 1 } });
   }
 
-  /** Drops what came with the skill. Cases that the user wrote or changed stay. */
+  /** Drop what came with the skill. Cases that the user wrote or changed stay. */
   forgetSkill() {
     const ownCases = this.hasUnsavedCases ? { cases: this.cases.map(({ key, ...each }) => each) } : { cases: [], setup: {} };
     this.set({ ...ownCases, content: "", filename: null, stored: null, suite_id: null, loaded: null, inherited: {} });
@@ -72,7 +72,7 @@ export class Draft extends EventTarget {
     this.set({ suite_id, cases, setup, loaded: JSON.stringify(cases) });
   }
 
-  /** With the current version of its skill, and its suite as it now is. */
+  /** Load an earlier run, with the current version of its skill, and its suite as it now is. */
   async useRun(id) {
     const run = await get(url`/v1/runs/${id}`);
     await this.useSkill(await get(url`/v1/skills/${run.skill_id}`));
@@ -86,13 +86,15 @@ export class Draft extends EventTarget {
   }
 }
 
-/** Calls `work` once the draft has stopped changing. Its signal is aborted by the next change. */
+/** Call `work` once the draft has stopped changing. Its signal is aborted by the next change. */
 export function whenSettled(draft, work) {
-  let [timer, latest] = [0, new AbortController()];
+  let timer;
+  let latest = new AbortController();
   function changed() {
     clearTimeout(timer);
     latest.abort();
-    const { signal } = (latest = new AbortController());
+    latest = new AbortController();
+    const { signal } = latest;
     timer = setTimeout(() => work(signal), 250);
   }
   draft.addEventListener("change", changed);

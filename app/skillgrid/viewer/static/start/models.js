@@ -40,7 +40,8 @@ export function modelsSection(draft, usable) {
   function changeKind() {
     const { arms, max_turns, workspace, ...others } = draft.now.inherited;
     setInherited(others);
-    draft.set({ repeats: (repeats.value = "") });
+    repeats.value = "";
+    draft.set({ repeats: "" });
   }
   const name = h("input", { name: "model", list: "models", required: true, autocomplete: "off", placeholder: "provider/model" });
   function add({ model, client }) {

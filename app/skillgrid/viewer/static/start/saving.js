@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { choose } from "../parts/actions.js";
 
-/** Stores the skill, and settles which suite the cases will go to. False if the user backs out. */
+/** Store the skill, and settle which suite the cases will go to. Resolve with false if the user backs out. */
 export async function prepareSuite(draft) {
   if (!draft.now.content.trim()) throw new Error("Paste or pick a skill first.");
   if (draft.renamed) draft.set({ stored: null, suite_id: null, cases: draft.cases.map(({ key, ...each }) => each) });
@@ -29,13 +29,15 @@ export async function saveCases(draft) {
   draft.set({ cases, loaded: JSON.stringify(cases) });
 }
 
-/** A suite that would lose nothing by having these cases, or else a new one. */
+/** Resolve with the id of a suite that would lose nothing by having these cases, or else a new one. */
 export async function suiteFor(skillId, cases) {
   const path = url`/v1/skills/${skillId}/suites`;
-  const [suites, prompts] = [await all(path), new Set(cases.map((each) => each.prompt))];
+  const suites = await all(path);
+  const prompts = new Set(cases.map((each) => each.prompt));
   for (const { id, case_count } of suites) {
-    const own = case_count <= cases.length && (await all(url`/v1/suites/${id}/cases`));
-    if (own && own.every((each) => prompts.has(each.prompt) && !each.checks.length)) return id;
+    if (case_count > cases.length) continue;
+    const own = await all(url`/v1/suites/${id}/cases`);
+    if (own.every((each) => prompts.has(each.prompt) && !each.checks.length)) return id;
   }
   let name = "probes";
   for (let number = 2; suites.some((suite) => suite.name === name); number++) name = `probes-${number}`;

@@ -4,7 +4,7 @@ import { all, call, post, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { refresh } from "../lib/navigation.js";
-import { attempt, choose, filePicker } from "../parts/actions.js";
+import { runAction, choose, filePicker } from "../parts/actions.js";
 import { badge, failure, field, select } from "../parts/basics.js";
 import { whenSettled } from "./draft.js";
 
@@ -26,19 +26,25 @@ export function skillSection(draft, stored) {
     const skill = stored.find((each) => each.id === picker.value);
     const question = h("p", null, "The text below has changes that were never run.");
     if (draft.hasUnsavedText && !(await choose("Replace it?", question, ["Replace"]))) return refresh();
-    if (!skill) return draft.forgetSkill(), refresh();
+    if (!skill) {
+      draft.forgetSkill();
+      return refresh();
+    }
     await draft.useSkill(skill);
     const [suite] = await all(url`/v1/skills/${skill.id}/suites`);
     if (suite && !draft.cases.length) await draft.useSuite(suite.id);
     refresh();
   }
   const options = [["", "A new skill"], ...stored.map((skill) => [skill.id, `${skill.slug}, v${skill.version}`])];
-  const picker = select(options, { id: "stored-skill", "aria-label": "Stored skill", value: current?.id ?? "", onchange: () => attempt(picker, pickStored) });
-  const hover = (over) => (event) => (event.preventDefault(), section.classList.toggle("dropping", over));
+  const picker = select(options, { id: "stored-skill", "aria-label": "Stored skill", value: current?.id ?? "", onchange: () => runAction(picker, pickStored) });
+  const hover = (over) => (event) => {
+    event.preventDefault();
+    section.classList.toggle("dropping", over);
+  };
   function ondrop(event) {
     hover(false)(event);
     const files = [...event.dataTransfer.files];
-    if (files.length) attempt(picker, () => pickFile(files));
+    if (files.length) runAction(picker, () => pickFile(files));
   }
   const section = h(
     "section.card",

@@ -59,9 +59,9 @@ async function demo() {
   await startAndShow("/v1/runs", { ...request, suite_id });
 }
 
-const inOurWords = (detail) => detail.replace(/\bcases\.(\d+)/g, (_, index) => `Probe ${+index + 1}`);
+const withProbeNumbers = (detail) => detail.replace(/\bcases\.(\d+)/g, (_, index) => `Probe ${+index + 1}`);
 
-function lacking(draft) {
+function missingStep(draft) {
   if (!draft.now.content.trim()) return "Paste or pick a skill.";
   if (!draft.cases.length) return "Add a probe.";
   return draft.now.models.length ? null : "Add a model.";
@@ -70,7 +70,7 @@ function lacking(draft) {
 function estimateSection(draft) {
   const figures = h("div", { role: "status" });
   whenSettled(draft, async (signal) => {
-    if (lacking(draft)) return show(figures, h("p.muted", null, lacking(draft)));
+    if (missingStep(draft)) return show(figures, h("p.muted", null, missingStep(draft)));
     try {
       const estimate = await call("POST", "/v1/estimates", { body: draft.request, signal });
       show(
@@ -81,15 +81,19 @@ function estimateSection(draft) {
         bullets(estimate.warnings.filter((warning) => !/^\S+:\d+: /.test(warning))),
       );
     } catch (error) {
-      if (!signal.aborted) show(figures, h("p.notice", null, inOurWords(error.message)));
+      if (!signal.aborted) show(figures, h("p.notice", null, withProbeNumbers(error.message)));
     }
   });
   async function run() {
-    if (lacking(draft)) throw new Error(lacking(draft));
+    if (missingStep(draft)) throw new Error(missingStep(draft));
     if (draft.now.generating) throw new Error("The probes are still being written.");
     // Whatever would be refused is refused before anything is stored.
-    await post("/v1/estimates", draft.request).catch((error) => Promise.reject(Object.assign(error, { message: inOurWords(error.message) })));
-    const started = (await prepareSuite(draft)) && (await startPaid("/v1/runs", draft.request));
+    await post("/v1/estimates", draft.request).catch((error) => {
+      error.message = withProbeNumbers(error.message);
+      throw error;
+    });
+    if (!(await prepareSuite(draft))) return;
+    const started = await startPaid("/v1/runs", draft.request);
     if (!started) return;
     const asRun = await all(url`/v1/runs/${started.id}/cases`);
     draft.set({ cases: draft.cases.map((each, at) => ({ ...each, key: asRun[at].key })) });

@@ -52,7 +52,7 @@ function result(found) {
   return h("a.cell.state", { class: found.outcome, href: url`/ui/runs/${found.run_id}` }, found.outcome, remark && h("small", null, ` ${remark}`));
 }
 
-/** Each version's latest run, of the kind that was run last. */
+/** Chart each version's latest run, of the kind that was run last. */
 function charts(runs, versions) {
   const own = runs.filter((run) => !run.git || run.git.on_default_branch);
   const latest = versions.map((version) => own.find((run) => run.version === version && run.kind === own[0].kind)).filter(Boolean);

@@ -6,7 +6,7 @@ import { count, dollars, when } from "../lib/format.js";
 import { go } from "../lib/navigation.js";
 import { action } from "../parts/actions.js";
 import { badge, empty, heading, link, table, tableRow } from "../parts/basics.js";
-import { isActive, standing } from "../run/frame.js";
+import { isActive, resultOrStatus } from "../run/frame.js";
 import { start } from "../start/start.js";
 
 const newRun = () => action("New run", () => go("/ui/new"), { class: "primary" });
@@ -29,14 +29,18 @@ export async function runs({ signal }) {
   return [heading("Runs", null, newRun()), list, more];
 }
 
-/** Asks again until every run has ended. A stream for each would use up the browser's connections. */
+/** Poll until every run has ended. A stream for each would use up the browser's connections. */
 async function keepCurrent(shown, rows, signal) {
   while (shown.some(isActive) && !signal.aborted) {
-    await new Promise((wake) => setTimeout(wake, 2000));
+    await new Promise((resolve) => setTimeout(resolve, 2000));
     const { items } = await get("/v1/runs?limit=100").catch(() => ({ items: [] }));
     shown = shown.map((run) => items.find(({ id }) => id === run.id) ?? run);
-    // The first cell has the link, which may have the focus.
-    shown.forEach((run, at) => runRow(run).forEach((content, column) => column && show(rows[at].cells[column], content)));
+    for (const [at, run] of shown.entries()) {
+      for (const [column, content] of runRow(run).entries()) {
+        // The first cell has the link, which may have the focus.
+        if (column > 0) show(rows[at].cells[column], content);
+      }
+    }
   }
 }
 
@@ -44,7 +48,7 @@ function runRow(run) {
   const about = [run.kind, count(run.targets.length, "model"), run.git?.branch].filter(Boolean).join(" · ");
   return [
     [link(url`/ui/runs/${run.id}`, `${run.skill_name} v${run.version}`), h("small", null, about)],
-    [badge(standing(run)), " ", run.simulated && h("span.badge.simulated", null, "simulated")],
+    [badge(resultOrStatus(run)), " ", run.simulated && h("span.badge.simulated", null, "simulated")],
     run.report?.summary,
     dollars(run.cost_usd),
     when(run.created_at),

@@ -15,15 +15,26 @@ export function signIn(problem) {
   const refused = token.get() && failure(problem);
   token.forget();
   const how = h("p.muted", null, "The operator makes one with ", h("code", null, "skillgrid token create"), ".");
-  const enter = ({ given, remember }) => (token.set(given.trim(), remember), refresh());
+  function enter({ given, remember }) {
+    token.set(given.trim(), remember);
+    refresh();
+  }
   return [heading("Sign in"), h("div.card", null, refused, form("Sign in", controls, enter), how)];
 }
 
 export async function settings() {
-  const hooks = all("/v1/webhooks").catch((error) => (error.status === 403 ? error : Promise.reject(error)));
+  const hooks = all("/v1/webhooks").catch((error) => {
+    if (error.status === 403) return error;
+    throw error;
+  });
   const [project, connections, webhooks] = await Promise.all([get("/v1/project"), all("/v1/connections"), hooks]);
   const limit = project.monthly_limit_usd == null ? "" : ` of ${dollars(project.monthly_limit_usd)}`;
-  const signOut = token.get() && action("Sign out", () => (token.forget(), sessionStorage.clear(), refresh()));
+  function forgetAll() {
+    token.forget();
+    sessionStorage.clear();
+    refresh();
+  }
+  const signOut = token.get() && action("Sign out", forgetAll);
   return [
     heading("Settings", `Project ${project.id} · ${dollars(project.month_spent_usd)}${limit} spent this month`, signOut),
     connectionsSection(connections),
