@@ -26,8 +26,6 @@ from tests.support.processes import Process
 from tests.support.receiver import Receiver
 from tests.support.samples import KEYS, MODELS, probes
 
-Json = dict[str, Any]
-
 WORKERS = 2
 ERROR_RATE = 0.1
 CONCURRENCY = 4
@@ -36,12 +34,13 @@ SETTLING_SECONDS = 300
 
 class Chaos:
     def __init__(self, stack: ExitStack, seed: int) -> None:
-        self.chance = random.Random(seed)
+        self.rng = random.Random(seed)
         self.answered = 0
         self._stack = stack
         self._folder = Path(stack.enter_context(TemporaryDirectory()))
         self._numbers = count()
-        if not (binaries := postgres.find_binaries()):
+        binaries = postgres.find_binaries()
+        if not binaries:
             sys.exit("This needs Postgres installed.")
         self.cluster = stack.enter_context(postgres.Cluster.running(binaries))
         self._database_url = self.cluster.new_database()
@@ -64,13 +63,13 @@ class Chaos:
         return process
 
     def _provider(self, call: Call) -> Completion | Refusal:
-        if self.chance.random() < ERROR_RATE:
-            return Refusal(self.chance.choice([429, 500, 503]))
+        if self.rng.random() < ERROR_RATE:
+            return Refusal(self.rng.choice([429, 500, 503]))
         self.answered += 1
-        return replace(default_script(call), delay_seconds=self.chance.uniform(0.2, 1))
+        return replace(default_script(call), delay_seconds=self.rng.uniform(0.2, 1))
 
     def supervise(self) -> None:
-        """A worker that starts while the database is down exits, and is started again."""
+        """Start again each worker that has exited, as one does if the database is down."""
         self.workers = [w if w.popen.poll() is None else self.spawn("worker") for w in self.workers]
 
     def kill_a_busy_worker(self) -> None:
@@ -82,9 +81,9 @@ class Chaos:
                 if w.output.count("run.taken_up") > w.output.count("run.finished")
             ]
 
-        victim = self.chance.choice(eventually(busy, 90))
-        time.sleep(self.chance.uniform(0, 4))
-        victim.kill()
+        worker = self.rng.choice(eventually(busy, 90))
+        time.sleep(self.rng.uniform(0, 4))
+        worker.kill()
         self.supervise()
 
     def restart_database(self) -> None:
@@ -93,8 +92,9 @@ class Chaos:
         self.cluster.start()
 
 
-def audit(chaos: Chaos, runs: list[Json], secret: str) -> Json:
-    api, deadline = chaos.api, time.monotonic() + SETTLING_SECONDS
+def audit(chaos: Chaos, runs: list[dict[str, Any]], secret: str) -> dict[str, Any]:
+    api = chaos.api
+    deadline = time.monotonic() + SETTLING_SECONDS
 
     def announced() -> set[str]:
         chaos.supervise()
@@ -110,7 +110,8 @@ def audit(chaos: Chaos, runs: list[Json], secret: str) -> Json:
     ]
     doubled_trials = doubled_events = 0
     for run in whole:
-        trials, events = api.trials(run), list(api.follow(run))
+        trials = api.trials(run)
+        events = list(api.follow(run))
         doubled_trials += len(trials) - len(
             {(t["case_key"], t["target"], t["repeat"]) for t in trials}
         )
@@ -134,9 +135,11 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=50)
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1)
-    options, started = parser.parse_args(), time.monotonic()
+    options = parser.parse_args()
+    started = time.monotonic()
     with ExitStack() as stack:
-        chaos, runs = Chaos(stack, options.seed), []
+        chaos = Chaos(stack, options.seed)
+        runs: list[dict[str, Any]] = []
         secret = chaos.api.ok("POST", "/v1/webhooks", json={"url": chaos.receiver.url})["secret"]
         for kill in range(1, options.kills + 1):
             while len(runs) < options.runs * kill / options.kills:
@@ -149,12 +152,8 @@ def main() -> int:
         found = audit(chaos, runs, secret)
     setting = {"simulated": True, **vars(options), "workers": WORKERS, "database_restarts": 1}
     print(json.dumps(setting | found | {"seconds": round(time.monotonic() - started)}, indent=2))
-    return int(
-        any(
-            found[name]
-            for name in ("runs_lost", "trials_doubled", "events_doubled", "webhooks_missed")
-        )
-    )
+    failures = ("runs_lost", "trials_doubled", "events_doubled", "webhooks_missed")
+    return 1 if any(found[name] for name in failures) else 0
 
 
 if __name__ == "__main__":

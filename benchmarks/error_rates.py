@@ -4,13 +4,13 @@ Run it from the top of the checkout: python -m benchmarks.error_rates
 """
 
 import argparse
-import random
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from math import sqrt
+from random import Random
 from statistics import fmean
 
 from skillgrid.cases.case import Case
@@ -24,7 +24,6 @@ from skillgrid.scoring.scores import figure
 from skillgrid.scoring.stats.effects import Stratum, count_passes, measure_effect
 from skillgrid.scoring.stats.stopping import settled
 
-Chance = random.Random
 CASES = [Case(prompt=f"Case {number}", should_trigger=True) for number in range(25)]
 # Each case's own pass rate is drawn from a beta distribution with these parameters.
 DIFFICULTIES = {"mixed": (1, 1), "near 1": (9.7, 0.3), "near 0": (0.3, 9.7), "split": (0.9, 0.1)}
@@ -34,84 +33,88 @@ DIFFICULTIES = {"mixed": (1, 1), "near 1": (9.7, 0.3), "near 0": (0.3, 9.7), "sp
 class Setting:
     question: str
     name: str
-    trial: Callable[[Chance], float]
+    trial: Callable[[Random], float]
     least: float = 0
     most: float = 1
 
 
-def rates(chance: Chance, difficulty: str, cases: int) -> list[float]:
-    return [chance.betavariate(*DIFFICULTIES[difficulty]) for _ in range(cases)]
+def rates(rng: Random, difficulty: str, cases: int) -> list[float]:
+    return [rng.betavariate(*DIFFICULTIES[difficulty]) for _ in range(cases)]
 
 
-def sample(chance: Chance, rate: float, repeats: int) -> Count:
-    return count_passes(chance.random() < rate for _ in range(repeats))
+def sample(rng: Random, rate: float, repeats: int) -> Count:
+    return count_passes(rng.random() < rate for _ in range(repeats))
 
 
-def strata(chance: Chance, before: list[float], after: list[float], repeats: int) -> list[Stratum]:
+def strata(rng: Random, before: list[float], after: list[float], repeats: int) -> list[Stratum]:
     pairs = zip(before, after, strict=True)
-    return [Stratum(sample(chance, a, repeats), sample(chance, b, repeats)) for a, b in pairs]
+    return [Stratum(sample(rng, a, repeats), sample(rng, b, repeats)) for a, b in pairs]
 
 
-def false_conclusion(difficulty: str, cases: int, repeats: int, chance: Chance) -> bool:
-    same = rates(chance, difficulty, cases)
-    return measure_effect(strata(chance, same, same, repeats)).conclusion != Conclusion.INCONCLUSIVE
+def false_conclusion(difficulty: str, cases: int, repeats: int, rng: Random) -> bool:
+    same = rates(rng, difficulty, cases)
+    return measure_effect(strata(rng, same, same, repeats)).conclusion != Conclusion.INCONCLUSIVE
 
 
-def any_case_flipped(difficulty: str, cases: int, chance: Chance) -> bool:
-    same = rates(chance, difficulty, cases)
-    return any(each.delta < 0 for each in strata(chance, same, same, 1))
+def any_case_flipped(difficulty: str, cases: int, rng: Random) -> bool:
+    same = rates(rng, difficulty, cases)
+    return any(each.delta < 0 for each in strata(rng, same, same, 1))
 
 
-def false_confirmation(difficulty: str, cases: int, chance: Chance) -> bool:
-    same = rates(chance, difficulty, cases)
-    first = strata(chance, same, same, 1)
+def false_confirmation(difficulty: str, cases: int, rng: Random) -> bool:
+    same = rates(rng, difficulty, cases)
+    first = strata(rng, same, same, 1)
     flipped = [rate for rate, each in zip(same, first, strict=True) if each.delta < 0]
     flips = [Flip(case_key="", target="", arm=Arm.FORCED, change=Change.REGRESSED)] * len(flipped)
-    fresh = strata(chance, flipped, flipped, repeats_for(len(flips)))
+    fresh = strata(rng, flipped, flipped, repeats_for(len(flips)))
     return any(flip.status is FlipStatus.CONFIRMED for flip in confirm(flips, fresh))
 
 
-def score_covered(score: str, difficulty: str, cases: int, repeats: int, chance: Chance) -> bool:
-    """Discovery and pass rates are both shares of trials, so one simulation serves for the two."""
+def score_covered(score: str, difficulty: str, cases: int, repeats: int, rng: Random) -> bool:
+    """Say whether a score's interval holds the truth. Discovery and pass rates are both shares."""
 
     def mark(rate: float) -> float:
         if score == "adherence":
-            return chance.betavariate(8 * rate + 1e-9, 8 * (1 - rate) + 1e-9)
-        return chance.random() < rate
+            return rng.betavariate(8 * rate + 1e-9, 8 * (1 - rate) + 1e-9)
+        return rng.random() < rate
 
     trials = [
         Observation(case, "", Arm.DISCOVER, Outcome.PASSED, adherence=10 * mark(rate))
-        for case, rate in zip(CASES, rates(chance, difficulty, cases), strict=False)
+        for case, rate in zip(CASES, rates(rng, difficulty, cases), strict=False)
         for _ in range(repeats)
     ]
-    found, (a, b) = figure(trials, lambda trial: trial.adherence, top=10), DIFFICULTIES[difficulty]
+    found = figure(trials, lambda trial: trial.adherence, top=10)
+    a, b = DIFFICULTIES[difficulty]
     return (found.low or 0) <= 10 * a / (a + b) <= (found.high or 0)
 
 
-def lift_covered(before: str, after: str, cases: int, repeats: int, chance: Chance) -> bool:
-    old, new = rates(chance, before, cases), rates(chance, after, cases)
-    effect = measure_effect(strata(chance, old, new, repeats))
+def lift_covered(before: str, after: str, cases: int, repeats: int, rng: Random) -> bool:
+    old, new = rates(rng, before, cases), rates(rng, after, cases)
+    effect = measure_effect(strata(rng, old, new, repeats))
     return (effect.low or 0) <= fmean(new) - fmean(old) <= (effect.high or 0)
 
 
-def lift_found(chance: Chance) -> bool:
-    before = [chance.uniform(0, 0.7) for _ in range(10)]
+def lift_found(rng: Random) -> bool:
+    before = [rng.uniform(0, 0.7) for _ in range(10)]
     after = [rate + 0.3 for rate in before]
-    return measure_effect(strata(chance, before, after, 5)).conclusion is Conclusion.HELPS
+    return measure_effect(strata(rng, before, after, 5)).conclusion is Conclusion.HELPS
 
 
-def gain_found(level: str, probes: int, mended: int, chance: Chance) -> bool:
-    """Rewording draws each probe's rate afresh, but for those that it mends: from 0.1 to 0.9."""
+def gain_found(level: str, probes: int, mended: int, rng: Random) -> bool:
+    """Say whether a rewording is found to help.
+
+    It draws each probe's rate afresh, but for the probes that it mends: from 0.1 to 0.9.
+    """
     changes = []
     for probe in range(probes):
-        both = (0.1, 0.9) if probe < mended else rates(chance, level, 2)
-        before, after = (fmean(chance.random() < rate for _ in range(3)) for rate in both)
+        both = (0.1, 0.9) if probe < mended else rates(rng, level, 2)
+        before, after = (fmean(rng.random() < rate for _ in range(3)) for rate in both)
         changes.append(after - before)
     return paired_effect(changes).conclusion is Conclusion.HELPS
 
 
-def early_stop(measure: str, chance: Chance) -> float:
-    fires = [chance.random() < 0.9 for _ in range(3)]
+def early_stop(measure: str, rng: Random) -> float:
+    fires = [rng.random() < 0.9 for _ in range(3)]
     made = next(n for n in (1, 2, 3) if settled(sum(fires[:n]), n - sum(fires[:n]), 3 - n, 0.5))
     trials = [
         Observation(CASES[0], "", Arm.DISCOVER, Outcome.PASSED if fired else Outcome.FAILED, fired)
@@ -164,14 +167,15 @@ def settings() -> Iterator[Setting]:
 
 
 def measure(times: int, setting: Setting) -> float:
-    chance = Chance(f"{setting.question}: {setting.name}")
-    return fmean(setting.trial(chance) for _ in range(times))
+    rng = Random(f"{setting.question}: {setting.name}")
+    return fmean(setting.trial(rng) for _ in range(times))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--times", type=int, default=2000)
-    times, every = parser.parse_args().times, list(settings())
+    times = parser.parse_args().times
+    every = list(settings())
     with ProcessPoolExecutor() as pool:
         found = list(zip(every, pool.map(partial(measure, times), every), strict=True))
     for question in dict.fromkeys(setting.question for setting in every):
@@ -185,7 +189,7 @@ def main() -> int:
     missed = [(s, share) for s, share in found if not s.least <= share <= s.most + slack]
     for setting, share in missed:
         print(f"MISSED: {setting.question}, {setting.name}: {share:.1%}")
-    return int(bool(missed))
+    return 1 if missed else 0
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import argparse
 import logging
 
 from benchmarks.speed import calls, requests, scale, startup, streams
-from benchmarks.speed.rig import Figure, Rig
+from benchmarks.speed.rig import Measurement, Rig
 
 PARTS = {
     "calls": calls,
@@ -15,15 +15,17 @@ PARTS = {
 }
 
 
-def row(figure: Figure) -> str:
+def row(measurement: Measurement) -> str:
     def amount(value: float) -> str:
-        return f"{value:,.{0 if value >= 20 else 2}f} {figure.unit}"
+        return f"{value:,.{0 if value >= 20 else 2}f} {measurement.unit}"
 
     target = ""
-    if (bar := figure.at_most or figure.at_least) is not None:
-        side = "at most" if figure.at_most else "at least"
-        target = f"{side} {amount(bar)}: {'met' if figure.met else '**missed**'}"
-    return f"| {figure.measure} | {figure.subject} | {amount(figure.value)} | {target} |"
+    limit = measurement.at_most or measurement.at_least
+    if limit is not None:
+        side = "at most" if measurement.at_most else "at least"
+        target = f"{side} {amount(limit)}: {'met' if measurement.met else '**missed**'}"
+    cells = [measurement.measure, measurement.subject, amount(measurement.value), target]
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
@@ -37,8 +39,8 @@ def main() -> None:
     print("| Measure, on simulated models | Of | Result | Target |\n|---|---|---|---|")
     with Rig(options.repeats) as rig:
         for part in options.parts or PARTS:
-            for figure in PARTS[part].measure(rig):
-                print(row(figure), flush=True)
+            for measurement in PARTS[part].measure(rig):
+                print(row(measurement), flush=True)
 
 
 if __name__ == "__main__":

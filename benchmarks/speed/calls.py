@@ -7,7 +7,7 @@ from functools import partial
 from statistics import median
 
 from benchmarks.speed import peers
-from benchmarks.speed.rig import DATABASES, Figure, Rig, Server, Workload
+from benchmarks.speed.rig import DATABASES, Measurement, Rig, Server, Workload
 
 SLOW = Workload(cases=80, concurrency=16, delay_seconds=0.5)
 FAST = Workload(cases=1000, concurrency=64)
@@ -18,7 +18,7 @@ _SHARED_RUNS = 8
 Tool = Callable[[Workload], object]
 
 
-def measure(rig: Rig) -> Iterator[Figure]:
+def measure(rig: Rig) -> Iterator[Measurement]:
     with ExitStack() as stack:
         others = peers.installed(rig, stack)
         ours: dict[str, Tool] = {
@@ -33,27 +33,34 @@ def measure(rig: Rig) -> Iterator[Figure]:
                 tool(WARM_UP)
 
         seconds = _time(rig, others | ours, SLOW)
-        rivals = [seconds[name] for name in (peers.PROMPTFOO, peers.INSPECT) if name in seconds]
-        bar = min([1.15 * _LIMIT_SECONDS, *rivals])  # A peer that is missing has been named.
+        peer_seconds = [
+            seconds[name] for name in (peers.PROMPTFOO, peers.INSPECT) if name in seconds
+        ]
+        most_seconds = min(
+            [1.15 * _LIMIT_SECONDS, *peer_seconds]
+        )  # A peer that is missing has been named.
         for name, value in seconds.items():
             title = "80 cases, 0.5 s a call, 16 at once"
-            yield Figure(title, name, value, "s", at_most=bar if name in ours else None)
+            yield Measurement(
+                title, name, value, "s", at_most=most_seconds if name in ours else None
+            )
 
         rates = {n: FAST.calls / s for n, s in _time(rig, others | ours | shared, FAST).items()}
-        bars = dict.fromkeys(ours, 0.9 * rates[peers.BARE_LOOP])
-        bars |= dict.fromkeys(shared, rates[peers.PROMPTFOO]) if peers.PROMPTFOO in rates else {}
+        least_rates = dict.fromkeys(ours, 0.9 * rates[peers.BARE_LOOP])
+        if peers.PROMPTFOO in rates:
+            least_rates |= dict.fromkeys(shared, rates[peers.PROMPTFOO])
         for name, rate in rates.items():
             title = "1,000 cases, no latency, 64 at once"
-            yield Figure(title, name, rate, "calls/s", at_least=bars.get(name))
+            yield Measurement(title, name, rate, "calls/s", at_least=least_rates.get(name))
         for name in ours:
             share = rates[name] / rates[peers.SAME_HANDLER]
-            yield Figure(
+            yield Measurement(
                 "The same, over the loop with that handler", name, share, "x", at_least=0.9
             )
 
 
 def _time(rig: Rig, tools: dict[str, Tool], workload: Workload) -> dict[str, float]:
-    """The tools take turns, so that a slow minute on the machine falls on them all."""
+    """Return each tool's median time. They take turns, so that a slow minute falls on them all."""
     seconds: dict[str, list[float]] = {name: [] for name in tools}
     for _ in range(rig.repeats):
         for name, tool in tools.items():

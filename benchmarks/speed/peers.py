@@ -15,7 +15,9 @@ from pathlib import Path
 
 from benchmarks.speed.rig import EXPECTATION, INSTRUCTIONS, JUDGE, TARGET, Rig, Workload
 
-BARE_LOOP, PROMPTFOO, INSPECT = "Bare LiteLLM loop", "promptfoo", "Inspect AI"
+BARE_LOOP = "Bare LiteLLM loop"
+PROMPTFOO = "promptfoo"
+INSPECT = "Inspect AI"
 SAME_HANDLER = "Bare loop, with the handler that Skillgrid picks"
 
 _INSPECT_TASK = """
@@ -65,15 +67,15 @@ def _bare_loop(workload: Workload, own_handler: bool) -> None:
         reply = await litellm.acompletion(f"openai/{model}", messages, num_retries=0)
         return str(reply.choices[0].message.content)
 
-    async def lane() -> None:
+    async def work_through_prompts() -> None:
         for prompt in prompts:
             await ask(JUDGE, EXPECTATION, await ask(TARGET, INSTRUCTIONS, prompt))
 
-    async def lanes() -> None:
-        await asyncio.gather(*(lane() for _ in range(workload.concurrency)))
+    async def run_all() -> None:
+        await asyncio.gather(*(work_through_prompts() for _ in range(workload.concurrency)))
 
     prompts = iter(workload.prompts)
-    _RUNNER.run(lanes())
+    _RUNNER.run(run_all())
 
 
 _RUNNER = asyncio.Runner()
@@ -90,7 +92,8 @@ def _promptfoo(rig: Rig, workload: Workload) -> None:
         },
         "tests": [{"vars": {"q": prompt}} for prompt in workload.prompts],
     }
-    (folder := rig.folder()).joinpath("config.json").write_text(json.dumps(config))
+    folder = rig.folder()
+    (folder / "config.json").write_text(json.dumps(config))
     options = f"--max-concurrency {workload.concurrency} --no-cache --no-table --no-progress-bar"
     _run(rig, folder, f"promptfoo eval --config config.json --no-share {options}")
 
@@ -99,7 +102,8 @@ def _inspect(rig: Rig, workload: Workload) -> None:
     task = _INSPECT_TASK.format(
         prompts=workload.prompts, instructions=INSTRUCTIONS, expectation=EXPECTATION
     )
-    (folder := rig.folder()).joinpath("task.py").write_text(task)
+    folder = rig.folder()
+    (folder / "task.py").write_text(task)
     # `openai-api` is its provider for the chat format, which the others speak too.
     models = f"--model openai-api/openai/{TARGET} --model-role grader=openai-api/openai/{JUDGE}"
     limits = f"--max-connections {workload.concurrency} --max-samples {workload.concurrency}"

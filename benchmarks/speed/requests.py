@@ -8,41 +8,44 @@ from typing import Any
 
 from sqlalchemy import text
 
-from benchmarks.speed.rig import DATABASES, Figure, Rig, Server, Workload, percentile
+from benchmarks.speed.rig import DATABASES, Measurement, Rig, Server, Workload, percentile
 from skillgrid.runs.tables import CallRow, RunCaseRow, RunRow, TrialRow
 from skillgrid.server.startup import open_database
 from skillgrid.settings import Settings
 from tests.support.client import Client
 
-RUNS, TRIALS_IN_EACH = 10_000, 30
+RUNS = 10_000
+TRIALS_IN_EACH = 30
 _REQUESTS = 100
 _SMALL = Workload(cases=16)
 
 
-def measure(rig: Rig) -> Iterator[Figure]:
+def measure(rig: Rig) -> Iterator[Measurement]:
     rig.provider.expect(0)
     for database in DATABASES:
-        with rig.server(settings := rig.new_database(database)) as server:
+        settings = rig.new_database(database)
+        with rig.server(settings) as server:
             request = Workload(TRIALS_IN_EACH).request()
             skill = server.client.send("POST", "/v1/skills", body=request["skill"]).json()
             suites = f"/v1/skills/{skill['id']}/suites"
             suite = server.client.send("POST", suites, body={"name": "all"}).json()
             model = server.carry_out(request | {"suite_id": suite["id"]})
-            run_ids = asyncio.run(_multiply(Settings(**settings), model.id))
+            run_ids = asyncio.run(_copy_run(Settings(**settings), model.id))
             for name, milliseconds in _time_requests(server, run_ids, suite["id"]):
                 title = f"{name} among 10,000 runs, 95th percentile"
-                yield Figure(title, database, percentile(milliseconds, 95), "ms", at_most=50)
+                yield Measurement(title, database, percentile(milliseconds, 95), "ms", at_most=50)
 
 
 def _time_requests(
     server: Server, run_ids: list[str], suite_id: str
 ) -> Iterator[tuple[str, list[float]]]:
     # Every stored run is of this suite, so each request has a reference run to find among them.
-    chance, body = random.Random(1), _SMALL.request(suite_id=suite_id)
+    rng = random.Random(1)
+    body = _SMALL.request(suite_id=suite_id)
     with Client(server.client.url) as http:
         requests: dict[str, Callable[[], Any]] = {
             "Estimate": lambda: http.post("/v1/estimates", json=body),
-            "Get a run": lambda: http.get(f"/v1/runs/{chance.choice(run_ids)}"),
+            "Get a run": lambda: http.get(f"/v1/runs/{rng.choice(run_ids)}"),
             "List 100 runs": lambda: http.get("/v1/runs"),
             "Create a run": lambda: http.post("/v1/runs", json=body),
         }
@@ -57,8 +60,8 @@ def _time_requests(
             yield name, milliseconds
 
 
-async def _multiply(settings: Settings, run_id: str) -> list[str]:
-    """Copies a real run's rows, as making 600,000 calls would take an hour."""
+async def _copy_run(settings: Settings, run_id: str) -> list[str]:
+    """Copy a real run's rows, as making 600,000 calls would take an hour."""
     async with open_database(settings) as database, database.write() as db:
         for table in (RunRow, RunCaseRow, TrialRow, CallRow):
             name = table.__tablename__

@@ -21,7 +21,8 @@ from tests.support import postgres
 from tests.support.client import eventually
 from tests.support.processes import Process
 
-TARGET, JUDGE = "gpt-4.1", "gpt-4.1-mini"
+TARGET = "gpt-4.1"
+JUDGE = "gpt-4.1-mini"
 INSTRUCTIONS = "State the water's temperature, then the minutes. Keep to two sentences. " * 10
 EXPECTATION = "It states a temperature."
 DATABASES = ("SQLite", "Postgres")
@@ -41,7 +42,7 @@ _RAISED_LIMITS = {"max_regression_cases": 10_000, "max_cases": 10_000, "max_queu
 
 
 @dataclass(frozen=True)
-class Figure:
+class Measurement:
     measure: str
     subject: str
     value: float
@@ -85,7 +86,7 @@ class Workload:
 
 
 class Provider:
-    """Times every tool by the same clock: from its first request to the last reply."""
+    """A script that times every tool by one clock: from its first request to the last reply."""
 
     def __init__(self) -> None:
         self.expect(0)
@@ -112,17 +113,14 @@ class Server:
     settings: dict[str, Any]
 
     def carry_out(self, request: dict[str, Any]) -> Run:
-        """With one reader of its events."""
-        return self.see_through(self.client.create_run(request))
-
-    def see_through(self, run: Run) -> Run:
-        run = self.client.wait(run.id)
+        """Make a run and wait for it, with one reader of its events."""
+        run = self.client.wait(self.client.create_run(request).id)
         if run.progress.passed != run.progress.total:
             raise RuntimeError(f"Not every trial passed: {run.progress}, {run.error}")
         return run
 
     def memory_megabytes(self, line: str) -> float:
-        """`line` is one of those in /proc/PID/status."""
+        """Read the line of this name in the server's /proc/PID/status."""
         status = Path(f"/proc/{self.process.popen.pid}/status").read_text()
         return int(re.findall(rf"{line}:\s+(\d+)", status)[0]) / 1024
 
@@ -141,7 +139,8 @@ class Rig(ExitStack):
 
     @cached_property
     def _cluster(self) -> postgres.Cluster:
-        if not (binaries := postgres.find_binaries()):
+        binaries = postgres.find_binaries()
+        if not binaries:
             sys.exit("This needs Postgres installed.")
         return self.enter_context(postgres.Cluster.running(binaries, fsync=True))
 
@@ -149,7 +148,7 @@ class Rig(ExitStack):
         return Path(mkdtemp(dir=self._folder))
 
     def new_database(self, database: str) -> dict[str, Any]:
-        """The settings that name it."""
+        """Make a database, and return the settings that name it."""
         url = self._cluster.new_database() if database == "Postgres" else None
         return {"database_url": url, "data_dir": self.folder(), **_RAISED_LIMITS}
 

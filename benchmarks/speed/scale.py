@@ -4,23 +4,28 @@ import time
 from collections.abc import Iterator
 
 from benchmarks.speed.calls import FAST, WARM_UP
-from benchmarks.speed.rig import DATABASES, Figure, Rig
+from benchmarks.speed.rig import DATABASES, Measurement, Rig
 
 _RUNS_FOR_20_000_CALLS = 20_000 // FAST.calls
 
 
-def measure(rig: Rig) -> Iterator[Figure]:
+def measure(rig: Rig) -> Iterator[Measurement]:
     for database in DATABASES:
-        (short, small), (long, large) = (_one_run(rig, database, repeats) for repeats in (1, 10))
-        yield Figure("Time of 10,000 trials over 1,000", database, long / short, "x", at_most=11)
-        yield Figure("Peak memory at 1,000 trials", database, small, "MB")
-        yield Figure("Peak memory at 10,000 over 1,000", database, large / small, "x", at_most=1.5)
+        short, small = _one_run(rig, database, 1)
+        long, large = _one_run(rig, database, 10)
+        yield Measurement(
+            "Time of 10,000 trials over 1,000", database, long / short, "x", at_most=11
+        )
+        yield Measurement("Peak memory at 1,000 trials", database, small, "MB")
+        yield Measurement(
+            "Peak memory at 10,000 over 1,000", database, large / small, "x", at_most=1.5
+        )
         title = "Memory after 20,000 more calls"
-        yield Figure(title, database, _growth(rig, database), "x", at_most=1.05)
+        yield Measurement(title, database, _growth(rig, database), "x", at_most=1.05)
 
 
 def _one_run(rig: Rig, database: str, repeats: int) -> tuple[float, float]:
-    """From the request to the report, in a new process; and that process's peak."""
+    """Return the seconds from request to report in a new process, and its peak megabytes."""
     rig.provider.expect(0)
     with rig.server(rig.new_database(database)) as server:
         server.carry_out(WARM_UP.request())

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from benchmarks.speed.calls import WARM_UP
-from benchmarks.speed.rig import DATABASES, Figure, Rig, Server, Workload, percentile
+from benchmarks.speed.rig import DATABASES, Measurement, Rig, Server, Workload, percentile
 from skillgrid.kit.hosting import allow_many_sockets
 
 READERS = 1000
@@ -16,7 +16,7 @@ _WORKLOAD = Workload(cases=100, concurrency=1, delay_seconds=0.13)
 _EVENT_NUMBER = re.compile(rb"^id: (\d+)\n", re.MULTILINE)
 
 
-def measure(rig: Rig) -> Iterator[Figure]:
+def measure(rig: Rig) -> Iterator[Measurement]:
     allow_many_sockets()
     for database in DATABASES:
         with rig.server(rig.new_database(database)) as server:
@@ -32,14 +32,15 @@ def measure(rig: Rig) -> Iterator[Figure]:
             live = {number: at for number, at in sent_at.items() if at > connected_at}
             delays = [1000 * (seen[number] - at) for seen in readers for number, at in live.items()]
             rate = 3 * len(live) / (max(live.values()) - min(live.values()))
-        yield Figure("1,000 readers: events made", database, rate, "a second")
+        yield Measurement("1,000 readers: events made", database, rate, "a second")
         title = "1,000 readers: reply to reader, 99th percentile"
-        yield Figure(title, database, percentile(delays, 99), "ms", at_most=250)
+        yield Measurement(title, database, percentile(delays, 99), "ms", at_most=250)
 
 
 async def _read_with_all(server: Server, run_id: str) -> tuple[float, list[dict[int, float]]]:
-    """When the last reader had connected, and when each saw each event."""
-    address, connections = urlsplit(server.client.url), []
+    """Return when the last reader had connected, and when each saw each event."""
+    address = urlsplit(server.client.url)
+    connections = []
 
     async def read() -> dict[int, float]:
         # Bare sockets: the readers share the machine with the server that they measure.
@@ -47,7 +48,8 @@ async def _read_with_all(server: Server, run_id: str) -> tuple[float, list[dict[
         outgoing.write(f"GET /v1/runs/{run_id}/events HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
         await incoming.readuntil(b"\r\n\r\n")
         connections.append(time.perf_counter())
-        seen, pending = {}, b""
+        seen = {}
+        pending = b""
         while chunk := await incoming.read(2**16):
             whole, _, pending = (pending + chunk).rpartition(b"\n\n")
             seen |= dict.fromkeys(map(int, _EVENT_NUMBER.findall(whole)), time.perf_counter())
