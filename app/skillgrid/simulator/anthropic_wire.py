@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from uuid import uuid4
 
-from skillgrid.simulator.exchange import Call, Completion, Json, Refusal
+from skillgrid.simulator.exchange import Call, Completion, JsonObject, Refusal
 
 _FINISHES = {"complete": "end_turn", "cut_off": "max_tokens", "filtered": "refusal"}
 
 
-def read(_path: str, headers: Mapping[str, str], body: Json) -> Call:
+def read(_path: str, headers: Mapping[str, str], body: JsonObject) -> Call:
     blocks = [b for turn in body["messages"] if turn["role"] == "user" for b in _blocks(turn)]
     output_format = body.get("output_format") or body.get("output_config", {}).get("format", {})
     later_texts = [_text(turn) for turn in body["messages"][1:] if turn["role"] == "user"]
@@ -27,9 +27,9 @@ def read(_path: str, headers: Mapping[str, str], body: Json) -> Call:
     )
 
 
-def write(call: Call, answer: Completion) -> Json:
+def write(call: Call, answer: Completion) -> JsonObject:
     input_tokens, output_tokens = answer.usage(call)
-    content: list[Json] = []
+    content: list[JsonObject] = []
     if answer.signature:
         content.append({"type": "thinking", "thinking": "…", "signature": answer.signature})
     if answer.text:
@@ -55,14 +55,14 @@ def write(call: Call, answer: Completion) -> Json:
     }
 
 
-def refuse(refusal: Refusal) -> Json:
+def refuse(refusal: Refusal) -> JsonObject:
     return {"type": "error", "error": {"type": "simulated", "message": refusal.message}}
 
 
-def _blocks(holder: Json) -> list[Json]:
-    content: str | list[Json] = holder["content"]
+def _blocks(holder: JsonObject) -> list[JsonObject]:
+    content: str | list[JsonObject] = holder["content"]
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
-def _text(holder: Json) -> str:
+def _text(holder: JsonObject) -> str:
     return "".join(block.get("text", "") for block in _blocks(holder))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import count, cycle, product
 
-from skillgrid.simulator.exchange import Call, Json
+from skillgrid.simulator.exchange import Call, JsonObject
 from skillgrid.simulator.reading import LABEL, fenced, keywords, rules_in
 
 _OPENINGS = ("Sort out", "Need", "Anyone know about", "Explain", "Got trouble with", "Handle")
@@ -14,7 +14,7 @@ _OCCASIONS = ("today", "before Monday", "at work", "back home", "right now", "ag
 _OTHER_TOPICS = ("bicycle chains", "Roman history", "house plants", "jazz chords", "knitting")
 
 
-def assistant_reply(call: Call) -> Json:
+def assistant_reply(call: Call) -> JsonObject:
     if '"descriptions"' in call.system:
         return _descriptions(call)
     if '"suggestions"' in call.system:
@@ -36,13 +36,13 @@ def _wider_description(call: Call, requests: list[str], more_words: int) -> str:
     return f"{description} Use for: {', '.join(word for word, _ in words.most_common(more_words))}."
 
 
-def _descriptions(call: Call) -> Json:
+def _descriptions(call: Call) -> JsonObject:
     wanted = re.findall(r"(?ms)^Models should load.*?</request-\w+>", call.prompt)
     requests = fenced("request", "\n".join(wanted))
     return {"descriptions": [_wider_description(call, requests, more) for more in (2, 4, 8)]}
 
 
-def _suggestions(call: Call) -> Json:
+def _suggestions(call: Call) -> JsonObject:
     missed = list(_trials_showing(call, "did not fire").values())
     rule = rules_in("".join(fenced("instructions", call.prompt)))[-1]
     edits = {
@@ -59,7 +59,7 @@ def _suggestions(call: Call) -> Json:
     }
 
 
-def _cases(call: Call) -> Json:
+def _cases(call: Call) -> JsonObject:
     words = list(keywords(fenced("description", call.prompt)[0]).values()) or ["this"]
     topic = cycle(words)
     other_topic = cycle(_OTHER_TOPICS)
@@ -84,7 +84,7 @@ def _cases(call: Call) -> Json:
     return {sort: [writers[sort]() for _ in range(int(number))] for sort, number in asked}
 
 
-def _diagnosis(call: Call) -> Json:
+def _diagnosis(call: Call) -> JsonObject:
     described = keywords("".join(fenced("description", call.prompt)))
     showing = partial(_trials_showing, call)
 

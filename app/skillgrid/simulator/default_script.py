@@ -7,7 +7,7 @@ import json
 import re
 
 from skillgrid.simulator.assistant_replies import assistant_reply
-from skillgrid.simulator.exchange import Call, Completion, Json, ToolUse
+from skillgrid.simulator.exchange import Call, Completion, JsonObject, ToolUse
 from skillgrid.simulator.reading import (
     LABEL,
     ListedSkill,
@@ -73,7 +73,7 @@ def _body(loaded: str) -> str:
     return tagged("skill_instructions", loaded) or tagged("instructions", loaded) or bare
 
 
-def _verdict(call: Call) -> Json:
+def _verdict(call: Call) -> JsonObject:
     answer = "\n".join([*fenced("material", call.prompt), fenced("answer", call.prompt)[-1]])
     rules = rules_in("".join(fenced("instructions", call.system)))
     skipped = [rule for rule in rules if rule not in answer]

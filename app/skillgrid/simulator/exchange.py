@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Json = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,14 @@ class Call:
     tools: Sequence[str]
     tool_results: Sequence[str]
     max_output_tokens: int | None
-    reply_schema: Json | None
-    body: Json
+    reply_schema: JsonObject | None
+    body: JsonObject
 
 
 @dataclass(frozen=True)
 class ToolUse:
     name: str
-    arguments: Json | str
+    arguments: JsonObject | str
     """A string goes out as it is, where the wire format can carry one."""
 
 

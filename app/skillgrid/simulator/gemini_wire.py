@@ -6,12 +6,12 @@ from uuid import uuid4
 
 from pydantic.alias_generators import to_camel
 
-from skillgrid.simulator.exchange import Call, Completion, Json, Refusal
+from skillgrid.simulator.exchange import Call, Completion, JsonObject, Refusal
 
 _FINISHES = {"complete": "STOP", "cut_off": "MAX_TOKENS", "filtered": "SAFETY"}
 
 
-def read(path: str, headers: Mapping[str, str], body: Json) -> Call:
+def read(path: str, headers: Mapping[str, str], body: JsonObject) -> Call:
     request = _camel(body)
     config = _camel(request.get("generationConfig", {}))
     parts = [_camel(part) for turn in request["contents"] for part in turn["parts"]]
@@ -33,9 +33,9 @@ def read(path: str, headers: Mapping[str, str], body: Json) -> Call:
     )
 
 
-def write(call: Call, answer: Completion) -> Json:
+def write(call: Call, answer: Completion) -> JsonObject:
     input_tokens, output_tokens = answer.usage(call)
-    parts: list[Json] = [{"text": answer.text}] if answer.text else []
+    parts: list[JsonObject] = [{"text": answer.text}] if answer.text else []
     parts += [{"functionCall": {"name": u.name, "args": u.arguments}} for u in answer.tool_uses]
     if answer.signature and parts:
         parts[-1]["thoughtSignature"] = answer.signature
@@ -53,14 +53,14 @@ def write(call: Call, answer: Completion) -> Json:
     }
 
 
-def refuse(refusal: Refusal) -> Json:
+def refuse(refusal: Refusal) -> JsonObject:
     return {"error": {"code": refusal.status, "message": refusal.message, "status": "SIMULATED"}}
 
 
-def _camel(fields: Json) -> Json:
+def _camel(fields: JsonObject) -> JsonObject:
     """Return the fields with their names in camel case. The API takes either spelling."""
     return {to_camel(name): value for name, value in fields.items()}
 
 
-def _text(content: Json) -> str:
+def _text(content: JsonObject) -> str:
     return "".join(part.get("text", "") for part in content.get("parts", []))

@@ -5,12 +5,12 @@ import time
 from collections.abc import Mapping
 from uuid import uuid4
 
-from skillgrid.simulator.exchange import Call, Completion, Json, Refusal, ToolUse
+from skillgrid.simulator.exchange import Call, Completion, JsonObject, Refusal, ToolUse
 
 _FINISHES = {"complete": "stop", "cut_off": "length", "filtered": "content_filter"}
 
 
-def read(_path: str, headers: Mapping[str, str], body: Json) -> Call:
+def read(_path: str, headers: Mapping[str, str], body: JsonObject) -> Call:
     def said_by(*roles: str) -> list[str]:
         return [_text(turn.get("content")) for turn in body["messages"] if turn["role"] in roles]
 
@@ -29,9 +29,9 @@ def read(_path: str, headers: Mapping[str, str], body: Json) -> Call:
     )
 
 
-def write(call: Call, answer: Completion) -> Json:
+def write(call: Call, answer: Completion) -> JsonObject:
     input_tokens, output_tokens = answer.usage(call)
-    message: Json = {"role": "assistant", "content": answer.text or None}
+    message: JsonObject = {"role": "assistant", "content": answer.text or None}
     finish = _FINISHES[answer.finish]
     if answer.tool_uses:
         message["tool_calls"] = [_tool_call(use) for use in answer.tool_uses]
@@ -52,15 +52,15 @@ def write(call: Call, answer: Completion) -> Json:
     }
 
 
-def refuse(refusal: Refusal) -> Json:
+def refuse(refusal: Refusal) -> JsonObject:
     return {"error": {"message": refusal.message, "type": "simulated", "param": None, "code": None}}
 
 
-def _text(content: str | list[Json] | None) -> str:
+def _text(content: str | list[JsonObject] | None) -> str:
     return content if isinstance(content, str) else "".join(p["text"] for p in content or [])
 
 
-def _tool_call(use: ToolUse) -> Json:
+def _tool_call(use: ToolUse) -> JsonObject:
     arguments = use.arguments if isinstance(use.arguments, str) else json.dumps(use.arguments)
     function = {"name": use.name, "arguments": arguments}
     return {"id": f"call_{uuid4().hex[:24]}", "type": "function", "function": function}
