@@ -3,7 +3,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from skillgrid.connections.schemas import ConnectionModel
 from skillgrid.projects.tables import InProject
-from skillgrid.storage.columns import Table, Typed
+from skillgrid.storage.columns import Table
+from skillgrid.storage.documents import VersionedJson
 
 
 class ConnectionRow(InProject, Table):
@@ -14,5 +15,7 @@ class ConnectionRow(InProject, Table):
     name: Mapped[str]
     base_url: Mapped[str | None]
     sealed_api_key: Mapped[str | None]
-    models: Mapped[list[ConnectionModel]] = mapped_column(Typed(list[ConnectionModel]))
+    models: Mapped[list[ConnectionModel]] = mapped_column(
+        VersionedJson("connection_models", list[ConnectionModel])
+    )
     concurrency: Mapped[int | None]

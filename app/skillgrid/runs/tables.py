@@ -33,7 +33,8 @@ from skillgrid.runs.schemas import Plan, Resampling, Review
 from skillgrid.scoring.follow_up import ThemeCell
 from skillgrid.scoring.report_schema import Report
 from skillgrid.spending.schemas import Estimate, Spend
-from skillgrid.storage.columns import Table, Typed
+from skillgrid.storage.columns import Table
+from skillgrid.storage.documents import VersionedJson
 from skillgrid.work.schemas import Progress
 
 CellOutcome = tuple[str, Arm, Outcome]
@@ -56,14 +57,14 @@ class RunRow(InProject, Table):
     id: Mapped[str] = mapped_column(primary_key=True)
     job_type: Mapped[JobType | None]
     job_request: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
-    job_result: Mapped[JobResult | None] = mapped_column(Typed(JobResult))
+    job_result: Mapped[JobResult | None] = mapped_column(VersionedJson("job_result", JobResult))
     # A step is a run that its job carries out, and that is never queued by itself.
     job_id: Mapped[str | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
     steps_done: Mapped[int] = mapped_column(default=0)
     # Only a job can be about no skill.
     skill_id: Mapped[str | None] = mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))
     version: Mapped[int | None]
-    resampling: Mapped[Resampling | None] = mapped_column(Typed(Resampling))
+    resampling: Mapped[Resampling | None] = mapped_column(VersionedJson("resampling", Resampling))
     suite_id: Mapped[str | None] = mapped_column(ForeignKey("suites.id", ondelete="SET NULL"))
     whole_suite: Mapped[bool] = mapped_column(default=True)
     # Not foreign keys: a run is whole in itself, and may outlive these two.
@@ -71,19 +72,21 @@ class RunRow(InProject, Table):
     parent_id: Mapped[str | None]
     origin: Mapped[Origin | None]
     # Where the parent's themes showed, in a run that verifies an edit.
-    symptoms: Mapped[list[ThemeCell] | None] = mapped_column(Typed(list[ThemeCell]))
-    git: Mapped[Git | None] = mapped_column(Typed(Git))
+    symptoms: Mapped[list[ThemeCell] | None] = mapped_column(
+        VersionedJson("theme_cells", list[ThemeCell])
+    )
+    git: Mapped[Git | None] = mapped_column(VersionedJson("git", Git))
     kind: Mapped[KindName]
     status: Mapped[RunStatus]
-    plan: Mapped[Plan] = mapped_column(Typed(Plan))
-    estimate: Mapped[Estimate] = mapped_column(Typed(Estimate))
+    plan: Mapped[Plan] = mapped_column(VersionedJson("plan", Plan))
+    estimate: Mapped[Estimate] = mapped_column(VersionedJson("estimate", Estimate))
     labels: Mapped[dict[str, Any]] = mapped_column("metadata", JSON)
-    progress: Mapped[Progress] = mapped_column(Typed(Progress))
-    spend: Mapped[Spend] = mapped_column(Typed(Spend))
+    progress: Mapped[Progress] = mapped_column(VersionedJson("progress", Progress))
+    spend: Mapped[Spend] = mapped_column(VersionedJson("spend", Spend))
     simulated: Mapped[bool] = mapped_column(default=False)
-    report: Mapped[Report | None] = mapped_column(Typed(Report))
-    diagnosis: Mapped[Diagnosis | None] = mapped_column(Typed(Diagnosis))
-    error: Mapped[Fault | None] = mapped_column(Typed(Fault))
+    report: Mapped[Report | None] = mapped_column(VersionedJson("report", Report))
+    diagnosis: Mapped[Diagnosis | None] = mapped_column(VersionedJson("diagnosis", Diagnosis))
+    error: Mapped[Fault | None] = mapped_column(VersionedJson("fault", Fault))
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
     cancel_requested: Mapped[bool] = mapped_column(default=False)
@@ -114,8 +117,10 @@ class RunCaseRow(_OfRun, Table):
     fingerprint: Mapped[str]
     advisory: Mapped[bool]
     # Set when the run is scored, so that a history need not read any trials.
-    outcomes: Mapped[list[CellOutcome] | None] = mapped_column(Typed(list[CellOutcome]))
-    case: Mapped[Case] = mapped_column("definition", Typed(Case))
+    outcomes: Mapped[list[CellOutcome] | None] = mapped_column(
+        VersionedJson("cell_outcomes", list[CellOutcome])
+    )
+    case: Mapped[Case] = mapped_column("definition", VersionedJson("case", Case))
 
 
 class EventRow(_OfRun, Table):
@@ -143,7 +148,7 @@ class TrialRow(_OfRun, Table):
     attempted_at: Mapped[datetime | None]
     attempt_cost_usd: Mapped[float | None]
     tool_calls: Mapped[int | None]
-    review: Mapped[Review | None] = mapped_column(Typed(Review))
+    review: Mapped[Review | None] = mapped_column(VersionedJson("review", Review))
     status: Mapped[TrialStatus]
     outcome: Mapped[Outcome | None]
     ending: Mapped[Ending | None]
@@ -160,15 +165,17 @@ class TrialRow(_OfRun, Table):
     judge_cost_usd: Mapped[float | None]
     reused_from: Mapped[str | None]
     simulated: Mapped[bool]
-    error: Mapped[Fault | None] = mapped_column(Typed(Fault))
-    checks: Mapped[list[CheckResult]] = mapped_column(Typed(list[CheckResult]))
+    error: Mapped[Fault | None] = mapped_column(VersionedJson("fault", Fault))
+    checks: Mapped[list[CheckResult]] = mapped_column(
+        VersionedJson("check_results", list[CheckResult])
+    )
     left_out: Mapped[list[str]] = mapped_column(JSON)
-    limits_hit: Mapped[list[Limit]] = mapped_column(Typed(list[Limit]))
+    limits_hit: Mapped[list[Limit]] = mapped_column(VersionedJson("limits_hit", list[Limit]))
     reason: Mapped[str | None]
     reasoning: Mapped[str | None]
     output: Mapped[str | None]
     attempt: Mapped[Attempt | None] = mapped_column(
-        Typed(Attempt), deferred=True, deferred_raiseload=True
+        VersionedJson("attempt", Attempt), deferred=True, deferred_raiseload=True
     )
 
 
@@ -178,7 +185,7 @@ class SetupRow(Table):
     __tablename__ = "run_setups"
 
     run_id: Mapped[str] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
-    files: Mapped[FileMap] = mapped_column(Typed(FileMap))
+    files: Mapped[FileMap] = mapped_column(VersionedJson("files", FileMap))
 
 
 class CommandRow(_OfRun, Table):
@@ -187,7 +194,7 @@ class CommandRow(_OfRun, Table):
     __tablename__ = "commands"
 
     turn: Mapped[int] = mapped_column(primary_key=True)
-    result: Mapped[CommandResult] = mapped_column(Typed(CommandResult))
+    result: Mapped[CommandResult] = mapped_column(VersionedJson("command_result", CommandResult))
 
 
 class BlobRow(InProject, Table):
@@ -229,7 +236,7 @@ class CallRow(InProject, Table):
     cost_usd: Mapped[float | None]
     unconfirmed_cost_usd: Mapped[float]
     # Kept until the run ends, so that a worker that takes it over need not buy this again.
-    reply: Mapped[Reply | None] = mapped_column(Typed(Reply))
+    reply: Mapped[Reply | None] = mapped_column(VersionedJson("reply", Reply))
 
 
 class IdempotencyRow(InProject, Table):

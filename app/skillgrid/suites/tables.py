@@ -4,7 +4,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import FileMap
 from skillgrid.projects.tables import InProject
-from skillgrid.storage.columns import Table, Typed
+from skillgrid.storage.columns import Table
+from skillgrid.storage.documents import VersionedJson
 from skillgrid.suites.schemas import SuiteSource
 
 
@@ -20,10 +21,10 @@ class SuiteRow(InProject, Table):
     # The cases that the last import brought. The next may remove only these.
     file_keys: Mapped[list[str]] = mapped_column(JSON, default=list)
     case_count: Mapped[int]
-    cases: Mapped[list[Case]] = mapped_column(Typed(list[Case]))
-    setup: Mapped[FileMap] = mapped_column(Typed(FileMap))
+    cases: Mapped[list[Case]] = mapped_column(VersionedJson("cases", list[Case]))
+    setup: Mapped[FileMap] = mapped_column(VersionedJson("files", FileMap))
     repeats: Mapped[int | None]
-    source: Mapped[SuiteSource | None] = mapped_column(Typed(SuiteSource))
+    source: Mapped[SuiteSource | None] = mapped_column(VersionedJson("suite_source", SuiteSource))
 
     @property
     def source_path(self) -> str | None:

@@ -6,7 +6,8 @@ from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillgrid.projects.tables import InProject
-from skillgrid.storage.columns import Table, Typed, now
+from skillgrid.storage.columns import Table, now
+from skillgrid.storage.documents import VersionedJson
 from skillgrid.webhooks.schemas import DeliveryStatus, Try, WebhookEvent
 
 
@@ -16,7 +17,9 @@ class WebhookRow(InProject, Table):
 
     id: Mapped[str] = mapped_column(primary_key=True)
     url: Mapped[str]
-    events: Mapped[list[WebhookEvent]] = mapped_column(Typed(list[WebhookEvent]))
+    events: Mapped[list[WebhookEvent]] = mapped_column(
+        VersionedJson("webhook_events", list[WebhookEvent])
+    )
     enabled: Mapped[bool] = mapped_column(default=True)
     sealed_secret: Mapped[str]
     sealed_old_secret: Mapped[str | None]
@@ -34,6 +37,6 @@ class DeliveryRow(Table):
     run_id: Mapped[str | None]
     body: Mapped[str]
     status: Mapped[DeliveryStatus]
-    tries: Mapped[list[Try]] = mapped_column(Typed(list[Try]))
+    tries: Mapped[list[Try]] = mapped_column(VersionedJson("delivery_tries", list[Try]))
     next_try_at: Mapped[datetime | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
