@@ -9,7 +9,7 @@ from functools import partial
 import structlog
 from sqlalchemy import ColumnElement, select, update
 
-from skillgrid.execution.runner import Runner
+from skillgrid.execution.handler import Runner
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.tasks import alongside
 from skillgrid.kit.terms import ACTIVE_STATUSES, RunStatus

@@ -8,8 +8,8 @@ from fastapi import Depends, Header, Query, Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from skillgrid.api.dependencies import AppServices
+from skillgrid.api.lookups import ReadJob, ReadRun
 from skillgrid.api.requests import json_router
-from skillgrid.api.routes.lookups import ReadJob, ReadRun
 from skillgrid.events.feeds import Feeds
 from skillgrid.events.schemas import Event
 from skillgrid.kit.problems import Invalid, TooMany

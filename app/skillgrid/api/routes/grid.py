@@ -8,9 +8,9 @@ from sqlalchemy import Select, select
 
 from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.downloads import download
+from skillgrid.api.lookups import ReadJob, ReadRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
-from skillgrid.api.routes.lookups import ReadJob, ReadRun
 from skillgrid.cases.case import Case
 from skillgrid.kit.problems import NotFound
 from skillgrid.kit.schema import Page

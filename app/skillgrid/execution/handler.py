@@ -15,7 +15,7 @@ from skillgrid.execution.diagnosis import diagnose_run
 from skillgrid.execution.early_stop import EarlyStop
 from skillgrid.execution.reporting import plan_resampling, score_run
 from skillgrid.execution.trials import TrialCloser, TrialMaker
-from skillgrid.jobs.conclusion import conclude_job
+from skillgrid.jobs.handler import conclude_job
 from skillgrid.jobs.work import TakeUp, Work
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.tasks import alongside
