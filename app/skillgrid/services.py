@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from skillgrid.attempts.workspace.sandbox import Sandbox
-from skillgrid.connections.catalog import Catalog
+from skillgrid.connections.catalog import Catalog, UnsealedConnection
 from skillgrid.connections.store import unsealed_connections
 from skillgrid.llm.caller import CallPolicy, CallPool
 from skillgrid.llm.loading import load_gateway
@@ -35,7 +35,7 @@ class Services:
 
     @cached_property
     def loading(self) -> "asyncio.Task[CallPool]":
-        """Starts importing LiteLLM when first asked for. A command that only reads never asks."""
+        """The import of LiteLLM, begun on first use. A command that only reads never uses it."""
         return asyncio.create_task(self._load_call_pool())
 
     async def call_pool(self) -> CallPool:
@@ -51,7 +51,7 @@ class Services:
         return CallPool(await load_gateway(self.outbound), policy)
 
     async def reach(self) -> Reach:
-        """Where a URL that came through the API may lead."""
+        """Return where a URL that came through the API may lead."""
         return self._reach(await self.access.local_mode())
 
     def _reach(self, local_mode: bool) -> Reach:
@@ -60,10 +60,20 @@ class Services:
         return Reach.PUBLIC_AND_LOOPBACK if local_mode else Reach.PUBLIC
 
     async def catalog(self, project_id: str) -> Catalog:
-        gateway, local_mode = (await self.call_pool()).gateway, await self.access.local_mode()
+        gateway = (await self.call_pool()).gateway
+        local_mode = await self.access.local_mode()
         server_keys = local_mode or project_id in self.settings.server_key_projects
+        connections = []
+        if server_keys:
+            connections += [UnsealedConnection.of(c, "server") for c in self.settings.connections]
         async with self.database.read() as db:
-            stored = await unsealed_connections(db, self.vault, project_id, self._reach(local_mode))
+            reach = self._reach(local_mode)
+            connections += await unsealed_connections(db, self.vault, project_id, reach)
         return Catalog(
-            gateway, self.settings, stored, self.simulated.url_for, server_keys=server_keys
+            gateway,
+            connections,
+            self.simulated.url_for,
+            server_keys=server_keys,
+            judge_models=self.settings.judge_models,
+            default_concurrency=self.settings.connection_concurrency,
         )

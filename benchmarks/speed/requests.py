@@ -9,9 +9,10 @@ from typing import Any
 from sqlalchemy import text
 
 from benchmarks.speed.rig import DATABASES, Measurement, Rig, Server, Workload, percentile
-from skillgrid.runs.tables import CallRow, RunCaseRow, RunRow, TrialRow
+from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
 from skillgrid.server.startup import open_database
 from skillgrid.settings import Settings
+from skillgrid.work.tables import CallRow
 from tests.support.client import Client
 
 RUNS = 10_000

@@ -242,12 +242,14 @@ def test_a_bug_fails_the_run_closes_its_trials_and_counts_its_calls(api, simulat
     assert ending == ["trial.finished", "run.scored", "run.diagnosed", "run.finished"]
 
 
-@pytest.mark.parametrize("broken", ["journal.new_id", "trials.TrialAnswered", "ending.RunFinished"])
+@pytest.mark.parametrize(
+    "broken", ["work.journal.new_id", "execution.trials.TrialAnswered", "work.ending.RunFinished"]
+)
 def test_a_bug_in_storing_a_run_leaves_its_events_whole(api, monkeypatch, broken):
     def give_nothing_once(*_, **__):
         monkeypatch.setattr(name, original)
 
-    original = resolve_name(name := f"skillgrid.runs.{broken}")
+    original = resolve_name(name := f"skillgrid.{broken}")
     monkeypatch.setattr(name, give_nothing_once)
 
     run = api.run()

@@ -76,7 +76,7 @@ def make_runs(api, simulator):
     unjudged = api.run(models=[CLAUDE, {"model": GPT, "client": "codex", "temperature": 1}])
     simulator.script = script()
     api.wait(api.ok("POST", f"/v1/runs/{unjudged['id']}/retry", headers={"Idempotency-Key": "k"}))
-    with patch("skillgrid.execution.handler.with_shell", side_effect=RuntimeError("On purpose")):
+    with patch("skillgrid.execution.lanes.with_shell", side_effect=RuntimeError("On purpose")):
         api.run()
     api.run(cases=probes(2), max_calls=2, concurrency=1)
     simulator.script = script(delay_seconds=60)

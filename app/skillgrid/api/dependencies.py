@@ -9,6 +9,7 @@ from skillgrid.kit.problems import Forbidden
 from skillgrid.kit.terms import Scope
 from skillgrid.projects.access import Principal
 from skillgrid.services import Services
+from skillgrid.work.worker import Worker
 
 # Only for the OpenAPI document: AdmitRequests has read the header by now.
 _BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="Not needed in local mode.")
@@ -17,6 +18,11 @@ _BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="Not nee
 async def _services(request: Request) -> Services:
     services: Services = request.state.services
     return services
+
+
+async def _worker(request: Request) -> Worker:
+    worker: Worker = request.state.worker
+    return worker
 
 
 def _project_with(scope: Scope) -> Any:
@@ -33,6 +39,7 @@ def _project_with(scope: Scope) -> Any:
 
 
 AppServices = Annotated[Services, Depends(_services)]
+AppWorker = Annotated[Worker, Depends(_worker)]
 MayRead = Annotated[str, _project_with(Scope.READ)]
 MayRun = Annotated[str, _project_with(Scope.RUN)]
 MayAdminister = Annotated[str, _project_with(Scope.ADMIN)]

@@ -5,19 +5,21 @@ from typing import Annotated
 from fastapi import Depends
 
 from skillgrid.api.dependencies import AppServices, MayRead
-from skillgrid.runs import store
+from skillgrid.jobs.store import find_job
+from skillgrid.jobs.tables import JobRow
+from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunRow
 
 
 async def _run(run_id: str, services: AppServices, project_id: MayRead) -> RunRow:
     async with services.database.read() as db:
-        return await store.find_run(db, project_id, run_id)
+        return await find_run(db, project_id, run_id)
 
 
-async def _job(job_id: str, services: AppServices, project_id: MayRead) -> RunRow:
+async def _job(job_id: str, services: AppServices, project_id: MayRead) -> JobRow:
     async with services.database.read() as db:
-        return await store.find_job(db, project_id, job_id)
+        return await find_job(db, project_id, job_id)
 
 
 ReadRun = Annotated[RunRow, Depends(_run)]
-ReadJob = Annotated[RunRow, Depends(_job)]
+ReadJob = Annotated[JobRow, Depends(_job)]

@@ -1,15 +1,17 @@
-"""The tool loop that every attempt runs."""
+"""Skillgrid's own agent: a loop of model calls and tool calls."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
+from skillgrid.attempts.agent import Assignment, AttemptOutline, AttemptRules
 from skillgrid.attempts.attempt import Attempt, Turn
 from skillgrid.attempts.clients.base import AgentClient, Opening
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import TEXT, Tool, ToolResult, text_argument
-from skillgrid.kit.terms import Ending, Limit, Role
+from skillgrid.attempts.workspace.layers import lay_out
+from skillgrid.attempts.workspace.schemas import CommandResult, Shell
+from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.kit.terms import ActivationSource, Ending, Limit, Role
 from skillgrid.llm.faults import CallFailed, Fault
 from skillgrid.llm.messages import (
     Ask,
@@ -24,16 +26,43 @@ from skillgrid.llm.messages import (
 
 
 @dataclass(frozen=True)
-class AttemptRules:
-    max_turns: int
-    """For each thing that the user says. Sub-tasks draw on it too."""
-    max_output_tokens: int
-    stop_when_fired: bool
-    parameters: Mapping[str, Any]
+class AgentLoop:
+    """The Agent that is Skillgrid's own: a tool loop that presents skills as `client` does."""
+
+    client: AgentClient
+
+    @property
+    def activation_source(self) -> ActivationSource:
+        return self.client.activation_source
+
+    def outline(self, assignment: Assignment) -> AttemptOutline:
+        return self._conversation(assignment, _no_shell).outline()
+
+    async def attempt(
+        self, assignment: Assignment, ask: Ask, shell: Shell
+    ) -> tuple[Attempt, Workspace | None]:
+        conversation = self._conversation(assignment, shell)
+        return await conversation.run(ask), conversation.workspace
+
+    def _conversation(self, assignment: Assignment, shell: Shell) -> "_Conversation":
+        return _Conversation(self.client, self._toolbox(assignment, shell), assignment.rules)
+
+    def _toolbox(self, assignment: Assignment, shell: Shell) -> Toolbox:
+        case, plan = assignment.case, assignment.workspace
+        if plan is None:
+            return Toolbox(assignment.offer, case, self.client.skill_location)
+        location = self.client.skill_location.in_workspace
+        tree, offer = lay_out(assignment.offer, case, assignment.setup, location)
+        workspace = Workspace(tree, plan, case.max_seconds or plan.max_seconds)
+        return Toolbox(offer, case, location, workspace, None if plan.shell_off else shell)
+
+
+async def _no_shell(*_: object) -> CommandResult:
+    raise AssertionError("An outline runs no command.")
 
 
 class _Thread:
-    """What one model has been told: the trial's own, or one that was handed a sub-task."""
+    """The messages of one model: the trial's own, or one that was handed a sub-task."""
 
     def __init__(self, opening: Opening, transcript: list[Turn], subtask: int | None) -> None:
         self.toolbox = opening.toolbox
@@ -43,14 +72,14 @@ class _Thread:
         self._transcript = transcript
         self._subtask = subtask
         for message in opening.messages:
-            self.tell(message)
+            self.send(message)
 
-    def tell(self, message: Message) -> None:
+    def send(self, message: Message) -> None:
         self.messages.append(message)
         turn = message | {"content": text_of(message), "subtask": self._subtask}
         self._transcript.append(Turn.model_validate(turn))
 
-    def hear(self, reply: Reply) -> None:
+    def receive(self, reply: Reply) -> None:
         self.output = reply.text
         self.messages.append(reply.message)
         self._transcript.append(
@@ -63,14 +92,14 @@ class _Thread:
         )
 
 
-class Conversation:
+class _Conversation:
     """One trial's exchange with its target."""
 
     _ask: Ask
 
     def __init__(self, client: AgentClient, toolbox: Toolbox, rules: AttemptRules) -> None:
         opening = client.open(toolbox)
-        self.likely_calls = opening.likely_calls
+        self._likely_calls = opening.likely_calls
         self.workspace = toolbox.workspace
         self._client = client
         self._toolbox = toolbox
@@ -91,22 +120,28 @@ class Conversation:
             )
         self._turns_each = self._turns_left = rules.max_turns if self._main.tools else 1
 
-    @property
-    def max_turns(self) -> int:
+    def outline(self) -> AttemptOutline:
         case = self._toolbox.case
-        return self._turns_each * (1 + len(case.follow_ups)) if case.needs_answer else 0
-
-    def first_request(self) -> Request:
-        return self._request(self._main)
+        return AttemptOutline(
+            first_request=self._request(self._main),
+            max_calls=self._turns_each * (1 + len(case.follow_ups)) if case.needs_answer else 0,
+            likely_tool_calls=self._likely_calls,
+            workspace=self.workspace,
+            reads_unloaded_skills=self._toolbox.skill_location.open,
+        )
 
     async def run(self, ask: Ask) -> Attempt:
-        self._ask, case, ending = ask, self._toolbox.case, Ending.ANSWERED
+        self._ask = ask
+        case = self._toolbox.case
+        if not case.needs_answer:
+            return self._attempt(Ending.ANSWERED)
         try:
-            for follow_up in [None, *case.follow_ups] if case.needs_answer else []:
-                if follow_up:
-                    self._main.tell(user(follow_up))
-                if (ending := await self._answer()) is not Ending.ANSWERED:
+            ending = await self._answer()
+            for follow_up in case.follow_ups:
+                if ending is not Ending.ANSWERED:
                     break
+                self._main.send(user(follow_up))
+                ending = await self._answer()
         except CallFailed as failure:
             return self._attempt(Ending.INTERRUPTED, failure.fault.of(Role.TARGET))
         return self._attempt(ending)
@@ -120,8 +155,9 @@ class Conversation:
         )
 
     async def _answer(self) -> Ending:
-        self._turns_left, before = self._turns_each, self._seconds
-        ending = await self._carry_on(self._main)
+        self._turns_left = self._turns_each
+        before = self._seconds
+        ending = await self._run_thread(self._main)
         self._turn_seconds.append(round(self._seconds - before, 3))
         return ending
 
@@ -129,7 +165,7 @@ class Conversation:
     def _seconds(self) -> float:
         return self._call_seconds + (self.workspace.shell_seconds if self.workspace else 0)
 
-    async def _carry_on(self, thread: _Thread) -> Ending:
+    async def _run_thread(self, thread: _Thread) -> Ending:
         while self._turns_left > 0:
             self._turns_left -= 1
             reply = await self._next_reply(thread)
@@ -147,7 +183,8 @@ class Conversation:
     async def _next_reply(self, thread: _Thread) -> Reply:
         if self.workspace:
             self.workspace.check_time()
-        thread.hear(reply := await self._ask(self._request(thread)))
+        reply = await self._ask(self._request(thread))
+        thread.receive(reply)
         self._call_seconds += reply.latency_ms / 1000
         if self.workspace:
             self.workspace.seconds_left -= reply.latency_ms / 1000
@@ -160,19 +197,21 @@ class Conversation:
             if tool := thread.tools.get(call.name):
                 result = await tool.use(call)
             thread.toolbox.note_result(result.text)
-            thread.tell({"role": "tool", "tool_call_id": call.id, "content": result.text})
-            follow_ups += filter(None, [result.then_user_says])
-            self._limits_hit.update([Limit.OUTPUT] * result.cut)
+            thread.send({"role": "tool", "tool_call_id": call.id, "content": result.text})
+            if result.then_user_says:
+                follow_ups.append(result.then_user_says)
+            if result.cut:
+                self._limits_hit.add(Limit.OUTPUT)
         # Providers want every result before anything else is said.
         if follow_ups:
-            thread.tell(user(*follow_ups))
+            thread.send(user(*follow_ups))
 
     async def _delegate(self, call: ToolCall) -> ToolResult:
         if not (task := (text_argument(call, "task") or "").strip()):
             return ToolResult('Error: the arguments must be {"task": "..."}.')
         opening = self._client.open(self._toolbox.for_subtask(task))
         helper = _Thread(opening, self._transcript, next(self._subtasks))
-        if await self._carry_on(helper) is Ending.OUT_OF_TURNS:
+        if await self._run_thread(helper) is Ending.OUT_OF_TURNS:
             return ToolResult("Error: the helper ran out of turns.")
         return ToolResult(helper.output or "[The helper said nothing.]")
 

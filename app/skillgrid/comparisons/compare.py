@@ -13,8 +13,9 @@ from skillgrid.formats.diff import diff_files
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import count
-from skillgrid.runs import store
 from skillgrid.runs.grid import grid_of
+from skillgrid.runs.observations import load_observations
+from skillgrid.runs.store import load_cases
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.cells import score_cells
 from skillgrid.scoring.comparison import (
@@ -30,9 +31,9 @@ from skillgrid.scoring.schemas import CellScore, Change, Effect, Finding, FlipSt
 from skillgrid.skills import store as skills
 
 
-async def load_side(db: AsyncSession, run: RunRow) -> Results:
-    cases = await store.load_cases(db, run.id)
-    trials = await store.load_observations(db, run.id, cases)
+async def load_results(db: AsyncSession, run: RunRow) -> Results:
+    cases = await load_cases(db, run.id)
+    trials = await load_observations(db, run.id, cases)
     return Results(
         cases,
         score_cells(grid_of(run.plan, cases), trials, ended=True),
@@ -42,11 +43,11 @@ async def load_side(db: AsyncSession, run: RunRow) -> Results:
 
 
 async def load_reference(db: AsyncSession, run: RunRow) -> Results:
-    """A failure that the run put down to noise, or could not test, does not excuse a later one."""
-    results = await load_side(db, run)
-    flips = (run.report and run.report.confirmation) or []
+    """Return a reference's results, with its unproven failures as passes: they excuse nothing."""
+    results = await load_results(db, run)
+    flips = run.report.confirmation if run.report else None
     unproven = {
-        (f.case_key, f.target, f.arm) for f in flips if f.status is not FlipStatus.CONFIRMED
+        (f.case_key, f.target, f.arm) for f in flips or [] if f.status is not FlipStatus.CONFIRMED
     }
     cells = [
         cell.model_copy(update={"outcome": Outcome.PASSED})
@@ -83,7 +84,7 @@ def summarise(base: RunRow, head: RunRow, before: Results, after: Results) -> Ch
 
 
 async def compare_runs(db: AsyncSession, base: RunRow, head: RunRow) -> Comparison:
-    sides = await load_side(db, base), await load_side(db, head)
+    sides = await load_results(db, base), await load_results(db, head)
     pairs, summary = compare(*sides), summarise(base, head, *sides)
     before = await _answers(db, base, [pair.cells[0].base for pair in pairs])
     after = await _answers(db, head, [pair.cells[0].head for pair in pairs])
@@ -114,7 +115,7 @@ async def compare_runs(db: AsyncSession, base: RunRow, head: RunRow) -> Comparis
 async def _answers(
     db: AsyncSession, run: RunRow, cells: Sequence[CellScore | None]
 ) -> dict[str, Answer]:
-    """For each cell, the first trial that shows its outcome."""
+    """Return, by case, the first trial that shows its cell's outcome."""
     wanted = {(cell.case_key, cell.target, cell.arm): cell.outcome for cell in cells if cell}
     places = select(
         TrialRow.number, TrialRow.case_key, TrialRow.target, TrialRow.arm, TrialRow.outcome
@@ -133,7 +134,7 @@ async def _answers(
 
 
 def _notes(base: RunRow, head: RunRow, pairs: Sequence[CasePair]) -> Iterator[Finding]:
-    """Whatever, apart from the skill, could account for a change."""
+    """Yield whatever, apart from the skill, could account for a change."""
     old, new = base.plan, head.plan
     used = {target.client.value for target in new.targets} | {
         name for name in ("judge", "workspace") if getattr(new, name)

@@ -10,7 +10,6 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.cases.case import Case
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.kit.terms import RunStatus
-from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunCaseRow, RunRow
@@ -22,7 +21,7 @@ ON_DEFAULT_BRANCH = type_coerce(RunRow.git, JSON)["on_default_branch"].as_boolea
 _REPORT = type_coerce(RunRow.report, JSON)
 
 
-class LikeRun(NamedTuple):
+class ComparableRun(NamedTuple):
     """All that the choice of a reference turns on. Whole runs would be slow to read."""
 
     id: str
@@ -35,7 +34,7 @@ class LikeRun(NamedTuple):
 async def find_reference(
     db: AsyncSession, project_id: str, run_id: str, skill_id: str | None = None
 ) -> RunRow:
-    """A run that a user has named as the reference."""
+    """Return the run that a user has named as the reference, if it can be one."""
     run = await find_run(db, project_id, run_id)
     if not run.status.ended:
         raise Conflict("run_active", f"{run_id} has not ended, so nothing can be compared with it.")
@@ -45,16 +44,16 @@ async def find_reference(
 
 
 async def default_reference(
-    db: AsyncSession, suite: SuiteRow, planned: PlannedRun, *, in_ci: bool
+    db: AsyncSession, suite: SuiteRow, plan: Plan, cases: Sequence[Case], *, in_ci: bool
 ) -> RunRow | None:
-    """The pinned run, else the last like run that did not fail.
+    """Return the pinned run, else the last comparable run that did not fail.
 
     A suite with one stubborn case always fails, and its author still needs to hear what changed.
     So a failed run serves when there is no other, except in CI, where it would excuse the failure.
     """
     if suite.pinned_run_id:
         return await db.get(RunRow, suite.pinned_run_id)
-    runs = await like_runs(db, suite.id, planned.plan, planned.cases, skip_branches=True)
+    runs = await comparable_runs(db, suite.id, plan, cases, skip_branches=True)
     runs = [run for run in runs if run.in_ci] or runs
     unfailed = (run for run in runs if run.result != Result.FAILED)
     if in_ci:
@@ -64,15 +63,18 @@ async def default_reference(
     return await db.get(RunRow, chosen.id) if chosen else None
 
 
-async def like_runs(
+async def comparable_runs(
     db: AsyncSession,
     suite_id: str,
     plan: Plan,
     cases: Sequence[Case],
     *,
     skip_branches: bool = False,
-) -> list[LikeRun]:
-    """Newest first. If some have all the plan's targets, or else any of them, only those."""
+) -> list[ComparableRun]:
+    """Return the suite's comparable runs, newest first.
+
+    If some have all the plan's targets, or failing that any of them, only those are returned.
+    """
     keys, labels = [case.key for case in cases], {target.label for target in plan.targets}
     shared = (
         select(func.count())
@@ -81,10 +83,13 @@ async def like_runs(
     )
     query = (
         select(
-            *(RunRow.id, RunRow.plan, RunRow.git.is_not(None), _REPORT["result"].as_string()),
+            RunRow.id,
+            RunRow.plan,
+            RunRow.git.is_not(None),
+            _REPORT["result"].as_string(),
             _REPORT["cells", "failed"].as_integer() - _REPORT["advisory", "failed"].as_integer(),
         )
-        .filter_by(suite_id=suite_id, job_type=None, kind=plan.kind, status=RunStatus.COMPLETED)
+        .filter_by(suite_id=suite_id, kind=plan.kind, status=RunStatus.COMPLETED)
         .where(RunRow.whole_suite | (shared > len(keys) // 2))
         .where(_REPORT["pass_rate", "n"].as_integer() > 0)
         .order_by(RunRow.id.desc())
@@ -92,13 +97,16 @@ async def like_runs(
     if skip_branches:
         query = query.where(RunRow.git.is_(None) | ON_DEFAULT_BRANCH)
     by_unlikeness = defaultdict(list)
-    for run in map(LikeRun._make, await db.execute(query.limit(_LOOK_BACK))):
-        if _alike(run.plan, plan):
+    for run in map(ComparableRun._make, await db.execute(query.limit(_LOOK_BACK))):
+        if _comparable(run.plan, plan):
             own = {target.label for target in run.plan.targets}
             by_unlikeness[not own & labels, not own >= labels].append(run)
     return by_unlikeness[min(by_unlikeness, default=(False, False))]
 
 
-def _alike(one: Plan, other: Plan) -> bool:
-    old, new = ((plan.arms, bool(plan.competitors), bool(plan.workspace)) for plan in (one, other))
-    return old == new
+def _comparable(one: Plan, other: Plan) -> bool:
+    return (
+        one.arms == other.arms
+        and bool(one.competitors) == bool(other.competitors)
+        and bool(one.workspace) == bool(other.workspace)
+    )

@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy.ext.asyncio import AsyncSession
-
 from skillgrid.cases.case import Case
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, Side
-from skillgrid.runs import store
+from skillgrid.runs.observations import load_observations
 from skillgrid.runs.schemas import Plan, Resampling
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import CasePair, pair_columns
-from skillgrid.scoring.grid import group
-from skillgrid.scoring.schemas import Change, ConfirmedFlip, Flip
+from skillgrid.scoring.grid import Observation, group
+from skillgrid.scoring.schemas import Change, ConfirmedFlip, Count, Flip
 from skillgrid.scoring.stats.confirmation import confirm, repeats_for
 from skillgrid.scoring.stats.effects import Stratum, count_passes
+from skillgrid.services import Services
+from skillgrid.storage.outages import through_outages
 
 
 def resampling_against(base: RunRow, skill_id: str | None, plan: Plan) -> Resampling:
-    """Each of the plan's targets is set against the base's own, under the same label."""
+    """Set each of the plan's targets against the base's own, under the same label."""
     if base.skill_id != skill_id:
         raise Invalid(
             "other_skill", f"{base.id} is a run of another skill, so no flip can be confirmed."
@@ -52,24 +52,22 @@ def with_flips(
     )
 
 
+@through_outages
 async def confirm_flips(
-    db: AsyncSession, run: RunRow, cases: Sequence[Case]
+    services: Services, work_id: str, resampling: Resampling, cases: Sequence[Case]
 ) -> list[ConfirmedFlip]:
-    flips = (run.resampling and run.resampling.flips) or []
-    before, after = [
-        group(
-            await store.load_observations(db, run.id, cases, side),
-            lambda t: (t.case.key, t.target, t.arm),
-        )
-        for side in (Side.BASE, Side.HEAD)
+    """Test each flip on the trials that a run or a job has re-sampled it with."""
+    async with services.database.read() as db:
+        before = await load_observations(db, work_id, cases, Side.BASE)
+        after = await load_observations(db, work_id, cases, Side.HEAD)
+    flips = resampling.flips or []
+    samples = map(Stratum, _passes(flips, before), _passes(flips, after))
+    return confirm(flips, list(samples))
+
+
+def _passes(flips: Sequence[Flip], trials: Sequence[Observation]) -> list[Count]:
+    by_cell = group(trials, lambda trial: (trial.case.key, trial.target, trial.arm))
+    return [
+        count_passes(trial.whole_passed for trial in by_cell[flip.case_key, flip.target, flip.arm])
+        for flip in flips
     ]
-    samples = [
-        Stratum(
-            *(
-                count_passes(t.whole_passed for t in side[f.case_key, f.target, f.arm])
-                for side in (before, after)
-            )
-        )
-        for f in flips
-    ]
-    return confirm(flips, samples)

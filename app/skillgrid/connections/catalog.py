@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -12,7 +12,6 @@ from skillgrid.connections.schemas import Connection, ConnectionCreate, Connecti
 from skillgrid.kit.problems import Invalid
 from skillgrid.llm.models import Endpoint, Model, Price
 from skillgrid.outbound.addresses import Reach
-from skillgrid.settings import Settings
 
 if TYPE_CHECKING:
     from skillgrid.llm.gateway import Gateway
@@ -79,70 +78,71 @@ class Catalog:
     def __init__(
         self,
         gateway: "Gateway",
-        settings: Settings,
-        stored: Iterable[UnsealedConnection],
+        connections: Iterable[UnsealedConnection],
         simulated_at: Callable[[str], str | None],
         *,
         server_keys: bool,
+        judge_models: Sequence[str],
+        default_concurrency: int,
     ) -> None:
         self.gateway = gateway
-        self._settings = settings
+        self._judge_models = judge_models
+        self._default_concurrency = default_concurrency
         self._simulated_at = simulated_at
         self._server_keys = server_keys
-        configured = (
-            UnsealedConnection.of(each, "server") for each in settings.connections if server_keys
-        )
-        self._links = {link.name: link for link in (*configured, *stored)}
+        self._connections = {connection.name: connection for connection in connections}
 
     def resolve(self, name: str) -> Model:
-        """Raises Invalid, saying what to set, if the model cannot be called."""
+        """Return the named model. Raise Invalid, saying what to set, if it cannot be called."""
         prefix, slash, remote_name = name.partition("/")
-        if prefix not in self._links and (url := self._simulated_at(name)):
+        if prefix not in self._connections and (url := self._simulated_at(name)):
             free = [ConnectionModel(name=remote_name, price=_FREE)]
             return self._model(
                 UnsealedConnection(prefix, "server", url, models=free), name, remote_name
             )
         if not slash:
             prefix, remote_name = self.gateway.provider_of(name) or "", name
-        if not remote_name or (prefix not in self._links and prefix not in self.gateway.providers):
+        if not remote_name or (
+            prefix not in self._connections and prefix not in self.gateway.providers
+        ):
             raise Invalid(
                 "unknown_model",
                 f"{name!r} names no provider or connection. Write it as <provider>/<model>, such"
                 " as anthropic/claude-opus-4-7, or add a connection for its endpoint.",
             )
-        link = self._links.get(prefix) or self._from_variables(prefix)
-        if link is None and not self._server_keys:
+        connection = self._connections.get(prefix) or self._from_variables(prefix)
+        if connection is None and not self._server_keys:
             raise Invalid(
                 "model_not_connected",
                 f"{name} has no key in this project. Add a connection named {prefix!r}, or have"
                 " the operator name the project in SKILLGRID_SERVER_KEY_PROJECTS.",
             )
-        if link is None:
+        if connection is None:
             variables = " and ".join(self.gateway.missing_variables(prefix))
             raise Invalid(
                 "model_not_connected",
                 f"{name} has no key. Set {variables} where the server runs,"
                 f" or add a connection named {prefix!r}.",
             )
-        if link.key_lost:
+        if connection.key_lost:
             raise Invalid(
                 "model_not_connected",
                 f"The key of the connection {prefix!r} was encrypted with a secret key that this"
                 " process lacks. Set SKILLGRID_SECRET_KEYS, or store the connection again.",
             )
-        if link.source == "project" and link.base_url is None and redirect_of(prefix):
+        if connection.source == "project" and connection.base_url is None and redirect_of(prefix):
             raise Invalid(
                 "model_not_connected",
                 f"The key of the connection {prefix!r} was stored for the provider's own address,"
                 " and the server now sends that provider elsewhere. Store it with a base_url.",
             )
-        if link.reach and remote_name.startswith("responses/"):
+        if connection.reach and remote_name.startswith("responses/"):
             # LiteLLM takes this as a switch to another API, and another HTTP client.
             raise Invalid("unknown_model", f"{name!r}: a connection speaks only the chat API.")
-        return self._model(link, name, remote_name)
+        return self._model(connection, name, remote_name)
 
     def addresses(self, model_names: Iterable[str]) -> dict[str, str]:
-        """Where each model is. The same name at another address is another model."""
+        """Return where each model is. The same name at another address is another model."""
         found = {}
         for name in model_names:
             with suppress(Invalid):
@@ -151,38 +151,40 @@ class Catalog:
         return found
 
     def key_lost(self, model_name: str) -> bool:
-        link = self._links.get(model_name.partition("/")[0])
-        return link is not None and link.key_lost
+        connection = self._connections.get(model_name.partition("/")[0])
+        return connection is not None and connection.key_lost
 
     def connections(self) -> list[Connection]:
         return [
             Connection(
-                name=link.name,
-                source=link.source,
-                base_url=link.base_url,
-                has_api_key=link.from_variables or link.key_lost or link.api_key is not None,
-                models=link.models,
-                concurrency=link.concurrency or self._settings.connection_concurrency,
+                name=connection.name,
+                source=connection.source,
+                base_url=connection.base_url,
+                has_api_key=connection.from_variables
+                or connection.key_lost
+                or connection.api_key is not None,
+                models=connection.models,
+                concurrency=connection.concurrency or self._default_concurrency,
             )
-            for link in self._all_links()
+            for connection in self._all_connections()
         ]
 
     def usable_models(self, today: date) -> Iterator[Model]:
-        for link in self._all_links():
-            names = {model.name for model in link.models}
+        for connection in self._all_connections():
+            names = {model.name for model in connection.models}
             # A custom address serves what it serves, not what LiteLLM lists under that name.
-            if link.base_url is None or link.name in _KEY_ONLY:
-                names.update(self.gateway.listed_names(link.name))
+            if connection.base_url is None or connection.name in _KEY_ONLY:
+                names.update(self.gateway.listed_names(connection.name))
             for name in sorted(names):
-                model = self._model(link, f"{link.name}/{name}", name)
-                if not (link.key_lost or (model.listing and model.listing.retired(today))):
+                model = self._model(connection, f"{connection.name}/{name}", name)
+                if not (connection.key_lost or (model.listing and model.listing.retired(today))):
                     yield model
 
     def fit_judges(self, today: date) -> Iterator[Model]:
-        return self.available(self._settings.judge_models, today)
+        return self.available(self._judge_models, today)
 
     def available(self, names: Iterable[str], today: date) -> Iterator[Model]:
-        """Those of them that are connected and not retired."""
+        """Yield those of the named models that are connected and not retired."""
         for name in names:
             with suppress(Invalid):
                 model = self.resolve(name)
@@ -194,30 +196,34 @@ class Catalog:
             return None
         return UnsealedConnection(provider, "server", from_variables=True)
 
-    def _all_links(self) -> list[UnsealedConnection]:
+    def _all_connections(self) -> list[UnsealedConnection]:
         found = (self._from_variables(provider) for provider in _LISTED_FROM_ENVIRONMENT)
-        links = {link.name: link for link in found if link} | self._links
-        return [links[name] for name in sorted(links)]
+        connections = {
+            connection.name: connection for connection in found if connection
+        } | self._connections
+        return [connections[name] for name in sorted(connections)]
 
-    def _model(self, link: UnsealedConnection, name: str, remote_name: str) -> Model:
-        own = next((model for model in link.models if model.name == remote_name), None)
-        is_provider = link.name in self.gateway.providers
-        listing = self.gateway.listing(link.name, remote_name) if is_provider else None
+    def _model(self, connection: UnsealedConnection, name: str, remote_name: str) -> Model:
+        own = next((model for model in connection.models if model.name == remote_name), None)
+        is_provider = connection.name in self.gateway.providers
+        listing = self.gateway.listing(connection.name, remote_name) if is_provider else None
         maker = _maker(remote_name) if listing or self.gateway.knows(remote_name) else None
         # LiteLLM's "openai" goes through OpenAI's SDK, which our guarded transport does not fit.
-        guarded_openai = link.reach is not None and link.name == "openai"
-        native = link.base_url is None or (link.name in _OWN_WIRE_FORMAT and not guarded_openai)
+        guarded_openai = connection.reach is not None and connection.name == "openai"
+        native = connection.base_url is None or (
+            connection.name in _OWN_WIRE_FORMAT and not guarded_openai
+        )
         return Model(
             name=name,
             remote_name=remote_name,
-            provider=maker or ("google" if link.name == "gemini" else link.name),
+            provider=maker or ("google" if connection.name == "gemini" else connection.name),
             endpoint=Endpoint(
-                connection=link.name,
-                litellm_provider=link.name if native else _OPENAI_COMPATIBLE,
-                concurrency=link.concurrency or self._settings.connection_concurrency,
-                base_url=link.base_url,
-                reach=link.reach,
-                api_key=None if link.from_variables else link.api_key or _NO_KEY,
+                connection=connection.name,
+                litellm_provider=connection.name if native else _OPENAI_COMPATIBLE,
+                concurrency=connection.concurrency or self._default_concurrency,
+                base_url=connection.base_url,
+                reach=connection.reach,
+                api_key=None if connection.from_variables else connection.api_key or _NO_KEY,
             ),
             listing=listing,
             own_price=own.price if own else None,
@@ -235,7 +241,7 @@ def _maker(name: str) -> str | None:
 
 
 def redirect_of(provider: str) -> str | None:
-    """The address that the server's environment gives LiteLLM in place of the provider's own."""
+    """Return any address that the environment gives LiteLLM in place of the provider's own."""
     stems = (provider.upper(), provider.upper().removesuffix("_AI"))
     names = (f"{stem}_{ending}" for stem in stems for ending in ("BASE_URL", "API_BASE"))
     return next(filter(None, map(os.environ.get, names)), None)

@@ -17,16 +17,16 @@ from skillgrid.storage.vault import Vault
 async def save_connection(
     db: Transaction, vault: Vault, project_id: str, connection: ConnectionCreate
 ) -> None:
-    """Replaces one of the same name whole, so that an old key never follows a new address."""
-    link = UnsealedConnection.of(connection, "project")
+    """Replace any of the same name whole, so that an old key never follows a new address."""
+    unsealed = UnsealedConnection.of(connection, "project")
     values = {
-        "base_url": link.base_url,
-        "sealed_api_key": link.api_key and vault.seal(link.api_key),
-        "models": link.models,
-        "concurrency": link.concurrency,
+        "base_url": unsealed.base_url,
+        "sealed_api_key": unsealed.api_key and vault.seal(unsealed.api_key),
+        "models": unsealed.models,
+        "concurrency": unsealed.concurrency,
     }
     new = db.upsert(ConnectionRow).values(
-        id=new_id("connection"), project_id=project_id, name=link.name, **values
+        id=new_id("connection"), project_id=project_id, name=unsealed.name, **values
     )
     await db.execute(new.on_conflict_do_update(index_elements=["project_id", "name"], set_=values))
 
@@ -40,11 +40,11 @@ async def delete_connection(db: Transaction, project_id: str, name: str) -> None
 async def unsealed_connections(
     db: AsyncSession, vault: Vault, project_id: str, reach: Reach
 ) -> list[UnsealedConnection]:
-    links = []
+    connections = []
     for row in await db.scalars(select(ConnectionRow).filter_by(project_id=project_id)):
         api_key = row.sealed_api_key and vault.open(row.sealed_api_key)
         log_redactor.learn(api_key or "")
-        links.append(
+        connections.append(
             UnsealedConnection(
                 name=row.name,
                 source="project",
@@ -56,4 +56,4 @@ async def unsealed_connections(
                 key_lost=row.sealed_api_key is not None and api_key is None,
             )
         )
-    return links
+    return connections

@@ -1,4 +1,4 @@
-"""Following a run's events: stored ones first, then live.
+"""Following the events of a run or a job: stored ones first, then live.
 
 All the readers of a run in one process share one Feed, so an event costs one query however many
 are reading. Nobody holds a database connection while waiting.
@@ -14,10 +14,10 @@ import structlog
 from sqlalchemy import select
 
 from skillgrid.kit import metrics
-from skillgrid.runs.store import events_topic
-from skillgrid.runs.tables import EventRow, RunRow
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
+from skillgrid.work.store import events_topic
+from skillgrid.work.tables import EventRow, WorkRow
 
 log = structlog.get_logger(__name__)
 
@@ -44,16 +44,16 @@ class Feeds:
         self._tasks = tasks
         self._feeds: dict[str, _Feed] = {}
         self.readers: Counter[str] = Counter()
-        """By project."""
+        """How many are reading, by project."""
 
-    async def follow(self, run: RunRow, after: int) -> AsyncIterator[Sequence[EventRow]]:
-        """In batches. Ends after the run's last event, or when the process stops."""
-        if not (feed := self._feeds.get(run.id)):
-            feed = _Feed(run.last_event, closed=run.status.ended)
+    async def follow(self, work: WorkRow, after: int) -> AsyncIterator[Sequence[EventRow]]:
+        """Yield events several at a time, until the last one or until the process stops."""
+        if not (feed := self._feeds.get(work.id)):
+            feed = _Feed(work.last_event, closed=work.status.ended)
             if not feed.closed:
-                self._feeds[run.id] = feed
-                self._tasks.create_task(self._fill(run.id, feed))
-        self._count(run, feed, +1)
+                self._feeds[work.id] = feed
+                self._tasks.create_task(self._fill(work.id, feed))
+        self._count(work, feed, +1)
         try:
             while (behind := feed.latest - after) > 0 or not feed.closed:
                 if behind <= 0:
@@ -64,46 +64,48 @@ class Feeds:
                         islice(feed.recent, len(feed.recent) - behind, None)
                     )
                 # Shielded: a reader that leaves mid-query would take the connection with it.
-                elif not (events := await asyncio.shield(self._read(run.id, after))):
+                elif not (events := await asyncio.shield(self._read(work.id, after))):
                     return  # The run was deleted.
                 yield events
                 after = events[-1].number
         finally:
-            self._count(run, feed, -1)
+            self._count(work, feed, -1)
 
-    def _count(self, run: RunRow, feed: _Feed, readers: int) -> None:
+    def _count(self, work: WorkRow, feed: _Feed, readers: int) -> None:
         feed.readers += readers
-        self.readers[run.project_id] += readers
+        self.readers[work.project_id] += readers
         metrics.OPEN_STREAMS.inc(readers)
 
-    async def _fill(self, run_id: str, feed: _Feed) -> None:
+    async def _fill(self, work_id: str, feed: _Feed) -> None:
         stopping = self._services.stopping
         try:
-            with self._services.signals.watch(events_topic(run_id)) as watch:
+            with self._services.signals.watch(events_topic(work_id)) as watch:
                 while feed.readers and not stopping.is_set():
-                    if events := await self._read(run_id, feed.latest):
+                    if events := await self._read(work_id, feed.latest):
                         feed.recent.extend(events)
                         feed.latest = events[-1].number
                         feed.wake_readers()
-                    if events[-1].type == "run.finished" if events else await self._gone(run_id):
+                        if events[-1].type == "run.finished":
+                            return
+                    elif await self._gone(work_id):
                         return
                     if len(events) < _PAGE:
                         await watch.wait(_LOOK_SECONDS)
         except Exception:
             # Its readers will reconnect, and the other runs' feeds must go on.
-            log.exception("feed.crashed", run_id=run_id)
+            log.exception("feed.crashed", run_id=work_id)
         finally:
-            del self._feeds[run_id]
+            del self._feeds[work_id]
             feed.closed = True
             feed.wake_readers()
 
     @through_outages
-    async def _gone(self, run_id: str) -> bool:
+    async def _gone(self, work_id: str) -> bool:
         async with self._services.database.read() as db:
-            return await db.scalar(select(RunRow.id).filter_by(id=run_id)) is None
+            return await db.scalar(select(WorkRow.id).filter_by(id=work_id)) is None
 
     @through_outages
-    async def _read(self, run_id: str, after: int) -> Sequence[EventRow]:
-        query = select(EventRow).where(EventRow.run_id == run_id, EventRow.number > after)
+    async def _read(self, work_id: str, after: int) -> Sequence[EventRow]:
+        query = select(EventRow).where(EventRow.work_id == work_id, EventRow.number > after)
         async with self._services.database.read() as db:
             return (await db.scalars(query.order_by(EventRow.number).limit(_PAGE))).all()

@@ -92,4 +92,4 @@ Event = Annotated[
     | RunFinished,
     Field(discriminator="type"),
 ]
-EVENT_TYPES = frozenset(each.model_fields["type"].default for each in get_args(get_args(Event)[0]))
+EVENT_TYPES = frozenset(each.type_name() for each in get_args(get_args(Event)[0]))

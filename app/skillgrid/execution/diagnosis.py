@@ -9,12 +9,12 @@ from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cases.case import Case
 from skillgrid.events.schemas import RunDiagnosed
 from skillgrid.kit.terms import Arm, Outcome, Role
-from skillgrid.llm.caller import Caller
 from skillgrid.planning.plan import PlannedRun
-from skillgrid.runs.tables import TrialRow
+from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.report_schema import Report
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
+from skillgrid.work.active import ActiveWork
 from skillgrid.work.recorder import Recorder
 
 ENDED_EARLY = Diagnosis(status="skipped", summary="There is no diagnosis: the run ended early.")
@@ -22,12 +22,10 @@ _NOT_ASKED_FOR = Diagnosis(status="skipped", summary="No diagnosis was asked for
 _ANSWER_SHOWN = 1000
 
 
-async def diagnose_run(
-    services: Services, recorder: Recorder, run: PlannedRun, report: Report, caller: Caller
-) -> None:
-    if recorder.run.diagnosis is not None:
+async def diagnose_run(work: ActiveWork[RunRow], run: PlannedRun, report: Report) -> None:
+    if work.row.diagnosis is not None:
         return
-    if recorder.run.error:
+    if work.row.error:
         diagnosis = ENDED_EARLY
     elif not run.plan.diagnose:
         diagnosis = _NOT_ASKED_FOR
@@ -35,14 +33,14 @@ async def diagnose_run(
         diagnosis = not_needed(report)
     else:
         model, limit = run.plan.assistant_model, run.plan.judge_max_output_tokens
-        excerpts = await load_excerpts(services, recorder.run.id, run.cases)
-        line = caller.session(model, Role.ASSISTANT)
-        diagnosis = await diagnose(line, model, run.skill, report, excerpts, limit)
-    store_diagnosis(recorder, diagnosis)
+        excerpts = await load_excerpts(work.services, work.row.id, run.cases)
+        session = work.caller.session(model, Role.ASSISTANT)
+        diagnosis = await diagnose(session, model, run.skill, report, excerpts, limit)
+    store_diagnosis(work.recorder, diagnosis)
 
 
-def store_diagnosis(recorder: Recorder, diagnosis: Diagnosis) -> None:
-    recorder.change_run(diagnosis=diagnosis)
+def store_diagnosis(recorder: Recorder[RunRow], diagnosis: Diagnosis) -> None:
+    recorder.change(diagnosis=diagnosis)
     recorder.emit(RunDiagnosed(diagnosis=diagnosis))
 
 

@@ -22,7 +22,7 @@ class EarlyStop:
         self._trial_ended = asyncio.Event()
 
     async def needs(self, trial: PlannedTrial) -> bool:
-        """Waits for the cell's trials in flight if they could settle it."""
+        """Return whether the trial is needed, first waiting for any in flight that could tell."""
         while self._plan.stop_early and trial.side is None:
             seen, pending = self._finished(trial), self._in_flight[trial.cell]
             fired = sum(each.activated is True for each in seen)

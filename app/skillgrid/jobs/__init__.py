@@ -1,1 +1,1 @@
-"""Jobs: paid work that is not a run. Each type has a draft, and a way to reach its result."""
+"""Jobs: paid work that is not a run. Each type has a module, to draft it and carry it out."""

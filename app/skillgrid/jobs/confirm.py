@@ -1,69 +1,76 @@
 """The job that re-samples the cells that flipped between two runs."""
 
-from dataclasses import replace
-
-from skillgrid.comparisons.compare import find_pair, load_side
+from skillgrid.comparisons.compare import find_pair, load_results
 from skillgrid.comparisons.resampling import confirm_flips, resampling_against, with_flips
-from skillgrid.jobs.schemas import Confirmation, ConfirmRequest
-from skillgrid.jobs.work import Work
+from skillgrid.execution.lanes import start_trials
+from skillgrid.jobs.schemas import Confirmation, ConfirmRequest, JobSettings
+from skillgrid.jobs.store import add_job
+from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import JobType
 from skillgrid.planning import limits
-from skillgrid.planning.drafting import Draft
-from skillgrid.planning.forecast import forecast
+from skillgrid.planning.estimate import estimate_run
+from skillgrid.planning.forecast import forecast_trials
+from skillgrid.planning.store import freeze_inputs, load_planned
 from skillgrid.prompts import VERSIONS
-from skillgrid.runs import store
-from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import compare
 from skillgrid.scoring.schemas import Change
 from skillgrid.services import Services
-from skillgrid.skills import store as skills
-from skillgrid.spending.estimate import estimate_run
 from skillgrid.spending.schemas import Estimate
-from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
-from skillgrid.storage.outages import through_outages
+from skillgrid.work.active import ActiveWork
+from skillgrid.work.intake import Draft
 
 
-async def draft_confirm(services: Services, project_id: str, request: ConfirmRequest) -> Draft:
+async def draft_confirm(
+    services: Services, project_id: str, request: ConfirmRequest
+) -> Draft[JobRow]:
     limits.within(services.settings, "max_repeats", request.repeats or 0, "repeat")
     async with services.database.read() as db:
         base, head = await find_pair(db, project_id, request.base, request.head)
-        pairs = compare(await load_side(db, base), await load_side(db, head))
+        pairs = compare(await load_results(db, base), await load_results(db, head))
         against = resampling_against(base, head.skill_id, head.plan)
         resampling = with_flips(against, pairs, (Change.REGRESSED, Change.FIXED), request.repeats)
         if not resampling.flips:
             raise Conflict("nothing_to_confirm", "No case regressed or was fixed between the runs.")
         request = request.inheriting(head.plan.allow_unpriced)
+        # The flips are tried as the head run tried them. Its grid is not run again.
         changes = {"repeats": 0, "allow_unpriced": request.allow_unpriced, "prompts": VERSIONS}
-        run = replace(
-            await store.load_planned(db, head),
-            plan=head.plan.model_copy(update=changes),
-            resampling=resampling,
-            base_skill=await skills.load_version(db, project_id, *base.skill_version),
-        )
+        run = await load_planned(db, head, head.plan.model_copy(update=changes), resampling)
     trials = list(run.resampled_trials(resampling))
     limits.within(services.settings, "max_trials", len(trials), "trial")
-    forecasts = [each async for each in forecast(run, trials)]
+    forecasts = await forecast_trials(run, trials)
     catalog = await services.catalog(project_id)
-    estimate = estimate_run(run, forecasts, request, catalog, services.settings, now().date())
+    estimate = estimate_run(run, forecasts, request, catalog, services.settings)
+    size = {"trials": len(trials), "cells": len(resampling.flips)}
 
-    async def add(db: Transaction, estimate: Estimate) -> RunRow:
-        saved = await skills.find_version(db, project_id, *head.skill_version)
-        links = {"parent_id": head.id, "reference_run_id": base.id, "job_type": JobType.CONFIRM}
-        return await store.add_run(db, project_id, saved, run, estimate, {}, **links)
+    async def add(db: Transaction, estimate: Estimate) -> JobRow:
+        job = await add_job(
+            db,
+            project_id,
+            JobType.CONFIRM,
+            request,
+            JobSettings.of(run.plan),
+            estimate,
+            skill_id=head.skill_id,
+            version=head.version,
+            parent_id=head.id,
+            reference_run_id=base.id,
+            plan=run.plan,
+            resampling=resampling,
+        )
+        await freeze_inputs(db, job.id, run)
+        return job
 
-    return Draft(
-        estimate.model_copy(update={"trials": len(trials), "cells": len(resampling.flips)}),
-        request,
-        add,
-    )
+    return Draft(estimate.model_copy(update=size), request, add)
 
 
-@through_outages
-async def conclude_confirm(work: Work) -> Confirmation:
-    async with work.services.database.read() as db:
-        flips = await confirm_flips(db, work.job, work.run.cases)
-    return Confirmation(
-        base_run_id=work.job.reference_run_id, head_run_id=work.job.parent_id, flips=flips
-    )
+async def carry_out_confirm(work: ActiveWork[JobRow]) -> Confirmation:
+    job = work.row
+    assert job.plan is not None
+    assert job.resampling is not None
+    lanes = await start_trials(work, job.plan, job.resampling)
+    await lanes.make_all(lanes.run.resampled_trials(job.resampling))
+    await work.recorder.commit()
+    flips = await confirm_flips(work.services, job.id, job.resampling, lanes.run.cases)
+    return Confirmation(base_run_id=job.reference_run_id, head_run_id=job.parent_id, flips=flips)

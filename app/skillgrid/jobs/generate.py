@@ -5,31 +5,34 @@ from functools import partial
 
 from skillgrid.authoring.generate import TOKENS_A_CASE, CaseGenerator
 from skillgrid.cases.case import Case
+from skillgrid.execution.lanes import announce_grid
+from skillgrid.formats.lint import lint_warnings
 from skillgrid.formats.skill import Skill
-from skillgrid.jobs.drafting import draft_job
-from skillgrid.jobs.schemas import GenerateRequest, Generation
-from skillgrid.jobs.work import Work
+from skillgrid.jobs.schemas import GenerateRequest, Generation, JobSettings
+from skillgrid.jobs.store import add_job, load_skill_and_cases
+from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Conflict, Invalid
-from skillgrid.kit.terms import JobType
+from skillgrid.kit.terms import Arm, JobType, Role
 from skillgrid.kit.text import count
-from skillgrid.planning.drafting import Draft
-from skillgrid.planning.forecast import forecast_assistant
-from skillgrid.planning.plan import PlannedRun
-from skillgrid.planning.planner import pick_assistant, plan_of
+from skillgrid.planning.planner import pick_assistant
 from skillgrid.projects.store import lock_project
-from skillgrid.runs.requests import RunOptions
-from skillgrid.runs.tables import RunRow
+from skillgrid.runs.store import freeze_cases
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
+from skillgrid.spending.estimate import estimate_cost
+from skillgrid.spending.forecast import forecast_assistant
+from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.suites import store as suites
 from skillgrid.suites.tables import SuiteRow
+from skillgrid.work.active import ActiveWork
+from skillgrid.work.intake import Draft
 
 
 async def draft_generate(
     services: Services, project_id: str, suite_id: str, request: GenerateRequest
-) -> Draft:
+) -> Draft[JobRow]:
     async with services.database.read() as db:
         suite = await suites.find_suite(db, project_id, suite_id)
         saved = await skills.find_version(db, project_id, suite.skill_id)
@@ -43,22 +46,48 @@ async def draft_generate(
         raise Invalid("description_missing", "The skill is empty, so there is nothing to test.")
     existing = [] if request.mode == "replace" else suite.cases
     suites.check_size(len(existing) + request.cases, services.settings)
+
     catalog = await services.catalog(project_id)
-    model = pick_assistant(request.assistant_model, catalog, now().date())
-    plan = plan_of(RunOptions(assistant_model=model), skill, [], services.settings)
-    run = PlannedRun(plan.model_copy(update={"judge": None}), skill, existing)
-    call = _generator(skill, existing, request).request(plan.judge_max_output_tokens)
-    forecasts = [forecast_assistant(run, call, TOKENS_A_CASE * request.cases)]
-    links = {"job_type": JobType.GENERATE, "suite_id": suite_id}
-    return draft_job(services, catalog, saved, run, request, forecasts, **links)
+    settings = JobSettings(
+        assistant_model=pick_assistant(request.assistant_model, catalog, now().date()),
+        max_output_tokens=services.settings.judge_max_output_tokens,
+        allow_unpriced=request.allow_unpriced,
+    )
+    call = _generator(skill, existing, request).request(settings.max_output_tokens)
+    forecast = forecast_assistant(settings.assistant_model, call, TOKENS_A_CASE * request.cases)
+    estimate = estimate_cost(
+        [forecast], request, catalog, services.settings, warnings=lint_warnings(skill)
+    )
+
+    async def add(db: Transaction, estimate: Estimate) -> JobRow:
+        job = await add_job(
+            db,
+            project_id,
+            JobType.GENERATE,
+            request,
+            settings,
+            estimate,
+            skill_id=suite.skill_id,
+            version=saved.version.number,
+            suite_id=suite_id,
+        )
+        await freeze_cases(db, job.id, existing)
+        return job
+
+    return Draft(estimate, request, add)
 
 
-async def conclude_generate(work: Work) -> Generation:
-    request, run = GenerateRequest.model_validate(work.job.job_request), work.run
-    generator = _generator(run.skill, run.cases, request)
-    written = await generator.write(work.assistant, run.plan.judge_max_output_tokens)
-    work.stop_if_ended()
-    work.recorder.add_write(partial(_add_cases, work.job, written.cases, request.mode == "replace"))
+async def carry_out_generate(work: ActiveWork[JobRow]) -> Generation:
+    job = work.row
+    request = GenerateRequest.model_validate(job.request)
+    skill, existing = await load_skill_and_cases(work.services, job)
+    announce_grid(work.recorder, existing, targets=[], arms=[Arm.DISCOVER])
+
+    assistant = work.caller.session(job.settings.assistant_model, Role.ASSISTANT)
+    generator = _generator(skill, existing, request)
+    written = await generator.write(assistant, job.settings.max_output_tokens)
+    work.raise_if_ended()
+    work.recorder.add_write(partial(_add_cases, job, written.cases, request.mode == "replace"))
     return Generation(cases=written.cases, warnings=written.warnings)
 
 
@@ -73,10 +102,11 @@ def _generator(skill: Skill, existing: Sequence[Case], request: GenerateRequest)
     )
 
 
-async def _add_cases(job: RunRow, cases: Sequence[Case], replace: bool, db: Transaction) -> None:
-    """If the suite has been deleted, the job's result still has the cases."""
+async def _add_cases(job: JobRow, cases: Sequence[Case], replace: bool, db: Transaction) -> None:
+    """Put the cases in the job's suite. If that was deleted, the job's result still has them."""
     await lock_project(db, job.project_id)
-    if job.suite_id and (suite := await db.get(SuiteRow, job.suite_id)):
+    suite = await db.get(SuiteRow, job.suite_id) if job.suite_id else None
+    if suite:
         kept = {} if replace else {case.key: case for case in suite.cases}
         suite.cases = [*kept.values(), *(case for case in cases if case.key not in kept)]
         suite.case_count = len(suite.cases)

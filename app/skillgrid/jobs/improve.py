@@ -14,91 +14,127 @@ from skillgrid.authoring.suggestions import (
 )
 from skillgrid.comparisons.references import find_reference
 from skillgrid.execution.diagnosis import load_excerpts
+from skillgrid.execution.lanes import announce_grid
+from skillgrid.formats.lint import lint_warnings
 from skillgrid.formats.skill import Skill
-from skillgrid.jobs.drafting import draft_job
-from skillgrid.jobs.schemas import Improvement, ImproveRequest
-from skillgrid.jobs.work import Work
+from skillgrid.jobs.schemas import Improvement, ImproveRequest, JobSettings
+from skillgrid.jobs.store import add_job, load_skill_and_cases
+from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Conflict
-from skillgrid.kit.terms import JobType
+from skillgrid.kit.terms import JobType, Role
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.planning.drafting import Draft
-from skillgrid.planning.forecast import forecast_assistant, forecast_diagnosis
+from skillgrid.planning.forecast import forecast_diagnosis
 from skillgrid.planning.planner import pick_assistant
-from skillgrid.runs import store
+from skillgrid.planning.store import load_planned
+from skillgrid.runs.store import freeze_cases
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.report_schema import Report
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
+from skillgrid.spending.estimate import estimate_cost
+from skillgrid.spending.forecast import forecast_assistant
+from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
+from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
+from skillgrid.work.active import ActiveWork
+from skillgrid.work.intake import Draft
 
 _SUGGESTIONS_TOKENS = 1200
 
 
 async def draft_improve(
     services: Services, project_id: str, run_id: str, request: ImproveRequest
-) -> Draft:
+) -> Draft[JobRow]:
     async with services.database.read() as db:
         parent = await find_reference(db, project_id, run_id)
         saved = await skills.find_version(db, project_id, *parent.skill_version)
-        run = await store.load_planned(db, parent)
-    if parent.job_id:
-        raise Conflict("nothing_to_improve", f"The run is a step of {parent.job_id}. See that job.")
+        run = await load_planned(db, parent, parent.plan)
+    if parent.owner_id:
+        detail = f"The run is a step of {parent.owner_id}. See that job."
+        raise Conflict("nothing_to_improve", detail)
     excerpts = worst_excerpts(await load_excerpts(services, run_id, run.cases))
     weak = bool(parent.report and excerpts and needs_diagnosis(parent.report))
-    if not (weak or (parent.report and _notes(run.skill, parent.report))):
+    if not (weak or (parent.report and _compatibility_notes(run.skill, parent.report))):
         detail = "The run shows no weakness to mend. Add harder cases, or retry what is ungraded."
         raise Conflict("nothing_to_improve", detail)
     skills.check_is_current(saved, "Run the current version, and improve that run.")
-    catalog = await services.catalog(project_id)
-    model = pick_assistant(
-        request.assistant_model or run.plan.assistant_model, catalog, now().date()
-    )
-    run = run.with_plan(assistant_model=model, judge=None)
-    themes = _themes(parent)
-    call = Improver(run.skill, themes, excerpts).request(run.plan.judge_max_output_tokens)
-    forecasts = [forecast_assistant(run, call, _SUGGESTIONS_TOKENS)] if weak else []
-    forecasts += [forecast_diagnosis(run)] if weak and not themes else []
+
     request = request.inheriting(parent.plan.allow_unpriced)
-    links = {"job_type": JobType.IMPROVE, "parent_id": run_id}
-    return draft_job(services, catalog, saved, run, request, forecasts, **links)
+    catalog = await services.catalog(project_id)
+    named = request.assistant_model or parent.plan.assistant_model
+    model = pick_assistant(named, catalog, now().date())
+    max_tokens = parent.plan.judge_max_output_tokens
+    settings = JobSettings(
+        assistant_model=model, max_output_tokens=max_tokens, allow_unpriced=request.allow_unpriced
+    )
+    themes, forecasts = _themes(parent), []
+    if weak:
+        call = Improver(run.skill, themes, excerpts).request(max_tokens)
+        forecasts.append(forecast_assistant(model, call, _SUGGESTIONS_TOKENS))
+    if weak and not themes:
+        forecasts.append(forecast_diagnosis(run, model))
+    warnings = lint_warnings(run.skill)
+    estimate = estimate_cost(
+        forecasts, request, catalog, services.settings, cells=run.cells, warnings=warnings
+    )
+
+    async def add(db: Transaction, estimate: Estimate) -> JobRow:
+        job = await add_job(
+            db,
+            project_id,
+            JobType.IMPROVE,
+            request,
+            settings,
+            estimate,
+            skill_id=parent.skill_id,
+            version=parent.version,
+            parent_id=run_id,
+        )
+        await freeze_cases(db, job.id, run.cases)
+        return job
+
+    return Draft(estimate, request, add)
 
 
-async def conclude_improve(work: Work) -> Improvement:
-    skill, plan = work.run.skill, work.run.plan
-    parent, report = await _load_parent(work)
-    trials = await load_excerpts(work.services, parent.id, work.run.cases)
-    themes, proposals, warnings = _themes(parent), [], []
-    if needs_diagnosis(report) and (excerpts := worst_excerpts(trials)):
-        limit = plan.judge_max_output_tokens
+async def carry_out_improve(work: ActiveWork[JobRow]) -> Improvement:
+    job = work.row
+    skill, cases = await load_skill_and_cases(work.services, job)
+    parent = await _load_parent(work.services, job)
+    if parent is None or parent.report is None:
+        announce_grid(work.recorder, cases, targets=[], arms=[])
+        raise CallFailed(FaultCode.CANCELLED, "The run to be improved has been deleted.")
+    announce_grid(work.recorder, cases, parent.plan.targets, parent.plan.arms)
+
+    model, max_tokens = job.settings.assistant_model, job.settings.max_output_tokens
+    assistant = work.caller.session(model, Role.ASSISTANT)
+    trials = await load_excerpts(work.services, parent.id, cases)
+    excerpts, themes = worst_excerpts(trials), _themes(parent)
+    proposals, warnings = [], []
+    if excerpts and needs_diagnosis(parent.report):
         if not themes:
             # The run's own diagnosis failed or was skipped.
-            found = await diagnose(
-                work.assistant, plan.assistant_model, skill, report, trials, limit
-            )
-            if found.error:
-                raise CallFailed(found.error.code, found.error.detail)
-            themes = found.themes
-        proposed = await Improver(skill, themes, excerpts).propose(work.assistant, limit)
+            diagnosis = await diagnose(assistant, model, skill, parent.report, trials, max_tokens)
+            if diagnosis.error:
+                raise CallFailed(diagnosis.error.code, diagnosis.error.detail)
+            themes = diagnosis.themes
+        proposed = await Improver(skill, themes, excerpts).propose(assistant, max_tokens)
         proposals, warnings = proposed.proposals, proposed.rejected
-    suggestions = as_suggestions(skill, [*proposals, *_notes(skill, report)])
+    suggestions = as_suggestions(skill, [*proposals, *_compatibility_notes(skill, parent.report)])
     return Improvement(themes=themes, suggestions=suggestions, warnings=warnings)
 
 
 @through_outages
-async def _load_parent(work: Work) -> tuple[RunRow, Report]:
-    async with work.services.database.read() as db:
-        parent = await db.get(RunRow, work.job.parent_id)
-    if parent is None or parent.report is None:
-        raise CallFailed(FaultCode.CANCELLED, "The run to be improved has been deleted.")
-    return parent, parent.report
+async def _load_parent(services: Services, job: JobRow) -> RunRow | None:
+    async with services.database.read() as db:
+        return await db.get(RunRow, job.parent_id)
 
 
 def _themes(run: RunRow) -> list[Theme]:
     return run.diagnosis.themes if run.diagnosis else []
 
 
-def _notes(skill: Skill, report: Report) -> Sequence[Proposal]:
+def _compatibility_notes(skill: Skill, report: Report) -> Sequence[Proposal]:
     with suppress(ValueError):
         if note := compatibility_note(skill, report.provider_gaps):
             check_edits(skill, note.edits)

@@ -9,28 +9,35 @@ from skillgrid.authoring.optimize import DescriptionSearch, DescriptionWriter, h
 from skillgrid.authoring.schemas import Part
 from skillgrid.authoring.suggestions import Proposal, as_suggestions
 from skillgrid.cases.case import Case
-from skillgrid.execution.reporting import load_results
+from skillgrid.execution.lanes import announce_grid
 from skillgrid.formats.edits import set_field, with_description
-from skillgrid.jobs.drafting import draft_job
-from skillgrid.jobs.schemas import Optimization, OptimizeRequest
-from skillgrid.jobs.steps import Steps
-from skillgrid.jobs.work import Work
+from skillgrid.formats.skill import Skill
+from skillgrid.jobs.schemas import JobSettings, Optimization, OptimizeRequest
+from skillgrid.jobs.steps import StepRunner
+from skillgrid.jobs.store import add_job
+from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.terms import JobType, KindName
+from skillgrid.kit.terms import JobType, KindName, Role
 from skillgrid.kit.text import count
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.planning.drafting import Draft
-from skillgrid.planning.forecast import forecast, forecast_assistant
+from skillgrid.planning.estimate import estimate_run
+from skillgrid.planning.forecast import forecast_trials
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.planner import pick_assistant, plan_run, with_judge
+from skillgrid.planning.store import freeze_inputs, load_planned
 from skillgrid.planning.subject import find_subject
 from skillgrid.runs.requests import RunRequest
 from skillgrid.scoring.gain import FEWEST_PROBES
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Conclusion
 from skillgrid.services import Services
-from skillgrid.spending.forecast import Forecast
+from skillgrid.spending.forecast import forecast_assistant
+from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
+from skillgrid.storage.database import Transaction
+from skillgrid.storage.outages import through_outages
+from skillgrid.work.active import ActiveWork
+from skillgrid.work.intake import Draft
 
 _TOKENS_A_CANDIDATE = 200
 _ADVICE = "Use 20 or more different probes, half of which should trigger it."
@@ -38,13 +45,14 @@ _ADVICE = "Use 20 or more different probes, half of which should trigger it."
 
 async def draft_optimize(
     services: Services, project_id: str, suite_id: str, request: OptimizeRequest
-) -> Draft:
+) -> Draft[JobRow]:
     shared = {name: value for name, value in request if name in RunRequest.model_fields}
     as_a_run = RunRequest.model_validate(
         shared | {"kind": KindName.TRIGGER, "suite_id": suite_id, "diagnose": False}
     )
     subject, today = await find_subject(services, project_id, as_a_run), now().date()
-    assert subject.stored is not None
+    saved = subject.stored
+    assert saved is not None
     probes = [case for case in subject.cases if case.should_trigger is not None]
     parts = await asyncio.to_thread(split_probes, probes, subject.skill)
     warnings = _check_parts(parts, len(probes))
@@ -64,45 +72,61 @@ async def draft_optimize(
         Part.CHOOSE: 1 + request.rounds * request.candidates,
         Part.FINAL: 2,
     }
-    forecasts: list[Forecast] = [
+    forecasts = [
         replace(each, times=each.times * times)
         for part, times in steps.items()
-        async for each in forecast(run, replace(run, cases=parts[part]).trials())
+        for each in await forecast_trials(run, replace(run, cases=parts[part]).trials())
     ]
     results = {case.key: (case, 0.0) for case in parts[Part.WRITE]}
     call = _writer(run, request).request(run.skill.description, results, [])
-    writing = forecast_assistant(run, call, _TOKENS_A_CANDIDATE * request.candidates)
+    writing = forecast_assistant(model, call, _TOKENS_A_CANDIDATE * request.candidates)
     forecasts.append(replace(writing, times=request.rounds))
-    links = {"job_type": JobType.OPTIMIZE, "suite_id": suite_id}
-    draft = draft_job(services, catalog, subject.stored, run, request, forecasts, **links)
+
+    estimate = estimate_run(run, forecasts, request, catalog, services.settings)
     cells = len(run.plan.targets) * sum(len(parts[part]) * times for part, times in steps.items())
     sized = {
         "cells": cells,
         "trials": cells * request.repeats,
-        "warnings": draft.estimate.warnings + warnings,
+        "warnings": estimate.warnings + warnings,
     }
-    return replace(draft, estimate=draft.estimate.model_copy(update=sized))
+
+    async def add(db: Transaction, estimate: Estimate) -> JobRow:
+        job = await add_job(
+            db,
+            project_id,
+            JobType.OPTIMIZE,
+            request,
+            JobSettings.of(run.plan),
+            estimate,
+            skill_id=saved.skill.id,
+            version=saved.version.number,
+            suite_id=suite_id,
+            plan=run.plan,
+        )
+        await freeze_inputs(db, job.id, run)
+        return job
+
+    return Draft(estimate.model_copy(update=sized), request, add)
 
 
 def _check_parts(parts: Mapping[Part, Sequence[Case]], probes: int) -> list[str]:
-    repeated = probes - sum(map(len, parts.values()))
-    left_out = [f"Left out as nearly the same as another: {count(repeated, 'probe')}."] * bool(
-        repeated
-    )
+    """Refuse probes that are too few to split, and return warnings about the rest."""
+    warnings = []
+    if repeated := probes - sum(map(len, parts.values())):
+        warnings.append(f"Left out as nearly the same as another: {count(repeated, 'probe')}.")
     labels = {part: Counter(case.should_trigger for case in cases) for part, cases in parts.items()}
     if len(parts[Part.FINAL]) < FEWEST_PROBES or any(len(own) < 2 for own in labels.values()):
         raise Invalid(
             "too_few_probes",
             "The probes are split three ways, and each part needs both kinds. The last needs"
-            f" {FEWEST_PROBES} for a gain to be told from noise. {' '.join([*left_out, _ADVICE])}",
+            f" {FEWEST_PROBES} for a gain to be told from noise. {' '.join([*warnings, _ADVICE])}",
         )
     if max(labels[Part.FINAL].values()) < FEWEST_PROBES:
-        return [
-            *left_out,
+        warnings.append(
             f"A gain counts only if {FEWEST_PROBES} or more of the {len(parts[Part.FINAL])} final"
-            f" probes improve, which is unlikely with so few. {_ADVICE}",
-        ]
-    return left_out
+            f" probes improve, which is unlikely with so few. {_ADVICE}"
+        )
+    return warnings
 
 
 def _writer(run: PlannedRun, request: OptimizeRequest) -> DescriptionWriter:
@@ -110,35 +134,46 @@ def _writer(run: PlannedRun, request: OptimizeRequest) -> DescriptionWriter:
     return DescriptionWriter(run.skill, request.candidates, request.max_chars, room)
 
 
-async def conclude_optimize(work: Work) -> Optimization:
-    request, run = OptimizeRequest.model_validate(work.job.job_request), work.run
-    parts, steps = await asyncio.to_thread(split_probes, run.cases, run.skill), Steps(work)
+async def carry_out_optimize(work: ActiveWork[JobRow]) -> Optimization:
+    job = work.row
+    request = OptimizeRequest.model_validate(job.request)
+    run = await _load_probes(work.services, job)
+    announce_grid(work.recorder, run.cases, run.plan.targets, run.plan.arms)
+    parts = await asyncio.to_thread(split_probes, run.cases, run.skill)
+    steps = StepRunner(work)
 
     async def measure(part: Part, description: str | None) -> tuple[str, Sequence[Observation]]:
-        plan = run.plan.model_copy(update={"repeats": request.repeats, "description": description})
         skill = with_description(run.skill, description) if description else run.skill
-        step = await steps.take(
-            replace(run, plan=plan, skill=skill, cases=parts[part]), {"part": part}
-        )
-        trials = (await load_results(work.services, step)).trials
-        _check_graded(trials, step.id)
-        return step.id, trials
+        step = replace(run, skill=skill, cases=parts[part])
+        step = step.with_plan(repeats=request.repeats, description=description)
+        step_id, trials = await steps.run(step, {"part": part})
+        _check_graded(trials, step_id)
+        return step_id, trials
 
-    search = DescriptionSearch(_writer(run, request), work.assistant, measure)
+    assistant = work.caller.session(job.settings.assistant_model, Role.ASSISTANT)
+    search = DescriptionSearch(_writer(run, request), assistant, measure)
     try:
         await search.run(request.rounds)
     except CallFailed as failure:
         if not search.tried:
             raise
-        work.recorder.change_run(error=work.job.error or failure.fault)
-    if not work.job.error:
-        done = work.job.progress
-        work.recorder.change_run(progress=done.skipping(done.total - done.finished))
-    return _result(work, search, parts)
+        work.recorder.change(error=job.error or failure.fault)
+    if not job.error:
+        done = job.progress
+        work.recorder.change(progress=done.skipping(done.total - done.finished))
+    return _result(run.skill, search, parts, ended_early=job.error is not None)
+
+
+@through_outages
+async def _load_probes(services: Services, job: JobRow) -> PlannedRun:
+    """Return the trigger run of all the probes, of which each step runs a part."""
+    assert job.plan is not None
+    async with services.database.read() as db:
+        return await load_planned(db, job, job.plan)
 
 
 def _check_graded(trials: Sequence[Observation], run_id: str) -> None:
-    """A description that faults spared its hardest probes would look better than it is."""
+    """Stop if faults took a whole probe: spared a hard one, a description would look better."""
     for (key, target), own in group(trials, lambda t: (t.case.key, t.target)).items():
         if all(trial.activation_right is None for trial in own):
             code = FaultCode(own[0].fault or FaultCode.UNREADABLE)
@@ -148,9 +183,13 @@ def _check_graded(trials: Sequence[Observation], run_id: str) -> None:
 
 
 def _result(
-    work: Work, search: DescriptionSearch, parts: Mapping[Part, Sequence[Case]]
+    skill: Skill,
+    search: DescriptionSearch,
+    parts: Mapping[Part, Sequence[Case]],
+    *,
+    ended_early: bool,
 ) -> Optimization:
-    skill, gain, best = work.run.skill, search.gain, search.best
+    gain, best = search.gain, search.best
     losers = harmed(gain.by_target) if gain else []
     improved = bool(gain and gain.conclusion is Conclusion.HELPS and not losers)
     if gain:
@@ -163,10 +202,13 @@ def _result(
     else:
         found = "no candidate beat the description on the `choose` probes"
     conclusion = "improved" if improved else "no_measurable_gain"
-    if work.job.error and not gain:
+    if ended_early and not gain:
         conclusion, found = "unfinished", "the search ended before any gain could be measured"
     summary = f"{conclusion.replace('_', ' ').capitalize()}: {found}."
-    edits = [set_field(skill, "description", best.description)] if improved else []
+    proposals = []
+    if improved:
+        edit = set_field(skill, "description", best.description)
+        proposals.append(Proposal("edit", None, summary, [edit]))
     return Optimization(
         conclusion=conclusion,
         summary=summary,
@@ -174,6 +216,6 @@ def _result(
         gain=gain,
         candidates=search.tried,
         parts={part: [case.key for case in cases] for part, cases in parts.items()},
-        suggestions=as_suggestions(skill, [Proposal("edit", None, summary, edits)] * improved),
+        suggestions=as_suggestions(skill, proposals),
         warnings=search.notes,
     )

@@ -12,6 +12,7 @@ from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import JobType, RunStatus
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.requests import AUTO, Competitors, Concurrency, OutputTokens, Targets, Turns
+from skillgrid.runs.schemas import Plan
 from skillgrid.scoring.schemas import Agreement, ConfirmedFlip, Gain
 from skillgrid.spending.schemas import Estimate, Spend, Spending
 from skillgrid.work.schemas import Progress
@@ -82,6 +83,23 @@ class OptimizeRequest(Spending):
 class ApplyRequest(Input):
     suggestion_ids: Annotated[list[int], Field(min_length=1)] | None = None
     """Default: all."""
+
+
+class JobSettings(Output):
+    """What is settled when a job is accepted, whatever its type."""
+
+    assistant_model: str
+    max_output_tokens: int
+    """The limit on each of the assistant's replies."""
+    allow_unpriced: bool
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        return cls(
+            assistant_model=plan.assistant_model,
+            max_output_tokens=plan.judge_max_output_tokens,
+            allow_unpriced=plan.allow_unpriced,
+        )
 
 
 class Confirmation(Output):

@@ -1,4 +1,4 @@
-"""Every model call of a run goes through its Caller: capped, throttled, retried and recorded."""
+"""Every model call goes through its work's Caller: capped, throttled, retried and recorded."""
 
 import asyncio
 import random
@@ -27,7 +27,7 @@ _Amount = TypeVar("_Amount", int, float)
 
 
 class CallKey(NamedTuple):
-    """Names a call within its run, the same way each time the run is taken up."""
+    """The name of a call within its work, the same each time that the work is taken up."""
 
     trial_number: int
     """0 for a call that belongs to no trial."""
@@ -36,18 +36,18 @@ class CallKey(NamedTuple):
 
 
 class Journal(Protocol):
-    def recall(self, step: CallKey) -> Reply | None:
-        """The reply to this step, if it was bought before."""
+    def recall(self, key: CallKey) -> Reply | None:
+        """Return the reply to this call, if it was bought before."""
 
     def record(self, call: "ModelCall", reply: Reply | None, unconfirmed_cost_usd: float) -> None:
-        """A call that may have been billed. It has no reply if it timed out or was abandoned."""
+        """Note a call that may have been billed. One that timed out or was dropped has no reply."""
 
     def checkpoint(self) -> Callable[[], Awaitable[None]]:
-        """Gives a way to wait until all that was recorded so far is safely stored."""
+        """Return a way to wait until all that was recorded so far is safely stored."""
 
 
 class ModelCall(NamedTuple):
-    step: CallKey
+    key: CallKey
     model: Model
     request: Request
 
@@ -66,7 +66,7 @@ class CallPolicy:
 
 @dataclass(frozen=True)
 class CallPool:
-    """What the Callers of one process share."""
+    """The gateway and the throttles that the Callers of one process share."""
 
     gateway: "Gateway"
     policy: CallPolicy
@@ -99,24 +99,24 @@ class Caller:
         return ModelSession(self, model, (CallKey(trial_number, role, turn) for turn in count()))
 
     def stop(self, interruption: Callable[[], Exception], grace_seconds: float) -> None:
-        """New calls raise `interruption()`. So do those in flight, if they outlast the grace."""
+        """Make new calls raise `interruption()`, and those in flight that outlast the grace."""
         self._interruption = interruption
         for deadline in self._deadlines:
             if deadline.when() is None:
                 deadline.reschedule(asyncio.get_running_loop().time() + grace_seconds)
 
-    async def call(self, step: CallKey, model_name: str, request: Request) -> Reply:
-        if reply := self._journal.recall(step):
+    async def call(self, key: CallKey, model_name: str, request: Request) -> Reply:
+        if reply := self._journal.recall(key):
             return reply
         self._usable(model_name)
         if not request.second_try:
             self._budget.count_call()
         async with self.interruptible():
-            return await self._call_with_retries(step, model_name, request)
+            return await self._call_with_retries(key, model_name, request)
 
     @asynccontextmanager
     async def interruptible(self) -> AsyncIterator[None]:
-        """For work that `stop` must be able to end."""
+        """Let `stop` end whatever is awaited within the block."""
         self._raise_if_stopped()
         deadline = asyncio.timeout(None)
         try:
@@ -139,7 +139,7 @@ class Caller:
             raise CallFailed(model.code, model.detail)
         return model
 
-    async def _call_with_retries(self, step: CallKey, name: str, request: Request) -> Reply:
+    async def _call_with_retries(self, key: CallKey, name: str, request: Request) -> Reply:
         policy = self._call_pool.policy
         retries = 0
         while True:
@@ -147,7 +147,7 @@ class Caller:
             if name in self._refuse_schemas or not model.supports_schema:
                 request = replace(request, reply_schema=None)
             try:
-                return await self._call_once(ModelCall(step, model, request), retries)
+                return await self._call_once(ModelCall(key, model, request), retries)
             except CallFailed as failure:
                 code, wait = failure.fault.code, policy.wait_seconds(failure, retries)
                 log.info("call.failed", model=name, code=code, detail=failure.fault.detail)
@@ -165,11 +165,11 @@ class Caller:
             await asyncio.sleep(wait)
 
     async def _call_once(self, call: ModelCall, retries: int) -> Reply:
-        step, model, request = call
+        key, model, request = call
         most_output_tokens = model.output_limit(request.max_output_tokens)
         gateway = self._call_pool.gateway
         worst_case_usd = gateway.cost_usd(model, request.most_input_tokens, most_output_tokens) or 0
-        async with self._budget.reserve(worst_case_usd, step.trial_number) as reservation:
+        async with self._budget.reserve(worst_case_usd, key.trial_number) as reservation:
             # Earlier replies are stored while this call is in flight, so storage is not on the
             # path between calls. If it stalls, a trial gets no more than one call ahead of it.
             earlier_replies_stored = self._journal.checkpoint()
@@ -191,16 +191,17 @@ class Caller:
                     self._charge(call, reservation, None)
                 raise
             except asyncio.CancelledError:
-                # A run that goes on elsewhere must not lose its budget to a deployment.
-                if self._interruption and isinstance(self._interruption(), CallFailed):
+                # Work that goes on elsewhere must not lose its budget to a deployment. Work that
+                # is cancelled, or that crashed, may still be billed for the call.
+                if self._interruption is None or isinstance(self._interruption(), CallFailed):
                     self._charge(call, reservation, None)
                 raise
         self._charge(call, reservation, reply)
-        metrics.CALL_SECONDS.labels(call.step.role).observe(reply.latency_ms / 1000)
+        metrics.CALL_SECONDS.labels(call.key.role).observe(reply.latency_ms / 1000)
         return reply
 
     def _charge(self, call: ModelCall, reservation: Reservation, reply: Reply | None) -> None:
-        """Where the provider did not say what a call cost, the worst is assumed."""
+        """Record a call's cost. Where the provider did not say, the worst is assumed."""
         cost_usd = reply.cost_usd if reply else None
         unconfirmed_usd = reservation.worst_case_usd if cost_usd is None else 0
         reservation.charge_usd = cost_usd or unconfirmed_usd
@@ -214,15 +215,15 @@ class ModelSession:
 
     caller: Caller
     model: str
-    steps: Iterator[CallKey]
+    keys: Iterator[CallKey]
     replies: list[Reply] = field(default_factory=list)
 
     async def __call__(self, request: Request, /) -> Reply:
-        reply = await self.caller.call(next(self.steps), self.model, request)
+        reply = await self.caller.call(next(self.keys), self.model, request)
         self.replies.append(reply)
         return reply
 
     def total(self, amount: Callable[[Reply], _Amount | None]) -> _Amount | None:
-        """None if the amount is unknown for any reply."""
+        """Add up an amount over the replies. Return None if it is unknown for any."""
         known = [each for reply in self.replies if (each := amount(reply)) is not None]
         return sum(known) if len(known) == len(self.replies) else None

@@ -14,7 +14,7 @@ from skillgrid.skills import store as skills
 async def find_competitors(
     db: AsyncSession, project_id: str, names: Sequence[str]
 ) -> list[tuple[Competitor, Skill]]:
-    """Each as of its current version."""
+    """Return the named skills, each at its current version."""
     found = {}
     for name in names:
         saved = await skills.find_by_id_or_slug(db, project_id, name)

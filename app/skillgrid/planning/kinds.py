@@ -25,11 +25,11 @@ class Kind:
     fewest_repeats: int = 1
     probes_only: bool = False
     grades_answers: bool = True
-    """If not, a trial stops as soon as the skill fires."""
+    """Whether answers matter. If not, a trial stops as soon as the skill fires."""
     scores_adherence: bool = False
     workspace: bool = False
     advisory: bool = False
-    """For a case that does not say."""
+    """Whether a case that does not say is advisory."""
     diagnoses: bool = True
 
 

@@ -36,7 +36,7 @@ def check_size(run: PlannedRun, settings: Settings) -> None:
 
 
 def check_sense(run: PlannedRun) -> None:
-    """Refuses what would cost money and measure nothing."""
+    """Refuse what would cost money and measure nothing."""
     kind, discovers = run.plan.kind, Arm.DISCOVER in run.plan.arms
     if discovers and run.skill.type is not SkillType.SKILL:
         raise Invalid(

@@ -14,11 +14,12 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import duplicates
 from skillgrid.llm.models import Model
 from skillgrid.planning import limits
+from skillgrid.planning.assembly import grader_for
 from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.workspaces import check_workspaces, plan_workspace
 from skillgrid.prompts import VERSIONS
-from skillgrid.runs.requests import AUTO, NATIVE, RunOptions, RunRequest, TargetRequest
+from skillgrid.runs.requests import AUTO, NATIVE, RunRequest, TargetRequest
 from skillgrid.runs.schemas import Competitor, Plan, Target
 from skillgrid.settings import Settings
 
@@ -35,16 +36,16 @@ def plan_run(
     competitors: Sequence[tuple[Competitor, Skill]] = (),
     setup: FileMap | None = None,
 ) -> PlannedRun:
-    """Leaves the judge to `with_judge`, since it may depend on the reference run."""
+    """Plan all but the judge. That is for `with_judge`, as it may depend on the reference run."""
     limits.within(settings, "max_targets", len(request.models), "model")
     # The request's own mistakes are named before what the server lacks.
     unresolved = [_target(target, None) for target in request.models]
     overlay = as_bytes(setup or {})
-    plan = plan_of(request, skill, unresolved, settings, overlay)
+    plan = _plan_of(request, skill, unresolved, settings, overlay)
     run = PlannedRun(
         plan.model_copy(update={"competitors": [stored for stored, _ in competitors]}),
         skill,
-        [_settled(case, KINDS[request.kind].advisory) for case in cases],
+        [_with_advisory(case, KINDS[request.kind].advisory) for case in cases],
         competitors=[loaded for _, loaded in competitors],
         setup=overlay,
     )
@@ -55,16 +56,16 @@ def plan_run(
     return run.with_plan(targets=targets)
 
 
-def plan_of(
-    request: RunOptions,
+def _plan_of(
+    request: RunRequest,
     skill: Skill,
     targets: Sequence[Target],
     settings: Settings,
-    setup: Mapping[str, bytes] | None = None,
+    setup: Mapping[str, bytes],
 ) -> Plan:
     kind = KINDS[request.kind]
     asked = kind.workspace if request.workspace is None else request.workspace
-    workspace = plan_workspace(asked, settings, setup or {}) if asked is not False else None
+    workspace = plan_workspace(asked, settings, setup) if asked is not False else None
     return Plan.model_validate(
         {
             **dict(request),
@@ -84,7 +85,7 @@ def plan_of(
     )
 
 
-def _settled(case: Case, advisory: bool) -> Case:
+def _with_advisory(case: Case, advisory: bool) -> Case:
     return case.model_copy(update={"advisory": advisory}) if case.advisory is None else case
 
 
@@ -102,7 +103,7 @@ def _target(request: TargetRequest, model: Model | None) -> Target:
 def with_judge(
     run: PlannedRun, catalog: Catalog, today: date, earlier: str | None = None
 ) -> PlannedRun:
-    """Settles `auto`, and drops the judge if nothing needs one.
+    """Settle `auto`, and drop the judge if nothing needs one.
 
     `earlier` is the reference run's judge. Another would blur what changed, so it is kept.
     """
@@ -123,7 +124,7 @@ def with_judge(
 
 
 def pick_assistant(named: str, catalog: Catalog, today: date, own: Iterable[str] = ()) -> str:
-    """As the judge is picked. `own` are the models that the request has named for other ends."""
+    """Settle `auto` as for a judge. `own` are the models that the request names for other ends."""
     if named != AUTO:
         return named
     models = (
@@ -140,7 +141,7 @@ def pick_assistant(named: str, catalog: Catalog, today: date, own: Iterable[str]
 
 
 def _needs_judge(run: PlannedRun) -> bool:
-    return any(run.grader(trial).may_need_judge for trial in islice(run.trials(), run.cells))
+    return any(grader_for(run, trial).may_need_judge for trial in islice(run.trials(), run.cells))
 
 
 def _cheapest(models: Iterable[Model]) -> Model:

@@ -12,8 +12,10 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.kit.terms import Outcome, TrialStatus
 from skillgrid.planning.copies import ReusedTrial
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
-from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.planning.reuse_keys import attempt_key, grade_key
+from skillgrid.runs.tables import TrialRow
 from skillgrid.storage.columns import now
+from skillgrid.work.tables import WorkRow
 
 _KEYS_IN_A_QUERY = 500
 
@@ -25,23 +27,23 @@ async def find_reusable(
     addresses: Mapping[str, str],
     max_age: timedelta,
 ) -> list[ReusedTrial]:
-    def script(trial: PlannedTrial) -> object:
+    def inputs(trial: PlannedTrial) -> object:
         # A catalog's order changes with each repeat.
         return trial.cell, trial.repeat if run.competitors else 1
 
-    def keys_by_script() -> dict[object, tuple[str, str]]:
-        distinct = {script(trial): trial for trial in run.trials()}
+    def keys_by_inputs() -> dict[object, tuple[str, str]]:
+        distinct = {inputs(trial): trial for trial in run.trials()}
         return {
-            key: (run.attempt_key(trial, addresses), run.grade_key(trial, addresses))
+            key: (attempt_key(run, trial, addresses), grade_key(run, trial, addresses))
             for key, trial in distinct.items()
         }
 
-    keys = await asyncio.to_thread(keys_by_script)
-    wanted = sorted({attempt_key for attempt_key, _ in keys.values()})
+    keys = await asyncio.to_thread(keys_by_inputs)
+    wanted = sorted({for_attempt for for_attempt, _ in keys.values()})
     query = (
         select(TrialRow.id, TrialRow.reused_from, TrialRow.attempt_key, TrialRow.grade_key)
-        .join(RunRow)
-        .where(RunRow.project_id == project_id, TrialRow.status == TrialStatus.FINISHED)
+        .join(WorkRow)
+        .where(WorkRow.project_id == project_id, TrialRow.status == TrialStatus.FINISHED)
         .where(TrialRow.outcome != Outcome.UNGRADED, TrialRow.error.is_(None))
         # The attempt's own age, which copying does not renew.
         .where(TrialRow.attempted_at >= now() - max_age)
@@ -56,11 +58,11 @@ async def find_reusable(
         ):
             found[row.attempt_key][row.reused_from or row.id].append(row)
 
-    seeds = []
+    reused = []
     for trial in run.trials():
-        attempt_key, grade_key = keys[script(trial)]
-        if attempts := found[attempt_key]:
+        for_attempt, for_grade = keys[inputs(trial)]
+        if attempts := found[for_attempt]:
             copies = attempts.pop(next(iter(attempts)))
-            source = next((copy for copy in copies if copy.grade_key == grade_key), copies[0])
-            seeds.append(ReusedTrial(trial, source.id, grade_again=source.grade_key != grade_key))
-    return seeds
+            source = next((copy for copy in copies if copy.grade_key == for_grade), copies[0])
+            reused.append(ReusedTrial(trial, source.id, grade_again=source.grade_key != for_grade))
+    return reused

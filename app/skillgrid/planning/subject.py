@@ -26,12 +26,12 @@ class Subject:
     whole_suite: bool
     slug: str | None
     stored: skills.SavedSkill | None
-    """None if the skill came with the request."""
+    """The stored version. None if the skill came with the request."""
     competitors: list[tuple[Competitor, Skill]]
     setup: FileMap
 
     async def save(self, db: Transaction) -> skills.SavedSkill:
-        """Looks again at what was found, which may have been deleted since."""
+        """Store the skill if it is new, and check that nothing found has been deleted since."""
         if self.suite:
             await find_suite(db, self.project_id, self.suite.id)
         for competitor, _ in self.competitors:
@@ -49,24 +49,24 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
     async with services.database.read() as db:
         if request.suite_id is not None:
             suite = await find_suite(db, project_id, request.suite_id)
-        if skill_id := (source and source.id) or (suite and suite.skill_id):
-            stored = await skills.find_version(
-                db, project_id, skill_id, source.version if source else None
-            )
+        skill_id = source.id if source else None
+        if skill_id is None and suite:
+            skill_id = suite.skill_id
+        if skill_id is not None:
+            version = source.version if source else None
+            stored = await skills.find_version(db, project_id, skill_id, version)
         if source and inline:
             skill = await asyncio.to_thread(read_skill, source.as_files(), source.name)
         elif stored:
             skill = await skills.load_skill(db, stored.version)
         competitors = await find_competitors(db, project_id, request.competitors)
     # Content that comes with a suite is a version of that suite's skill, even if it is renamed.
-    slug = (source and source.slug) or (stored.skill.slug if stored else None)
-    if (
-        suite
-        and stored
-        and (suite.skill_id, slug, skill.type)
-        != (stored.skill.id, stored.skill.slug, stored.skill.type)
-    ):
-        raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
+    slug = source.slug if source else None
+    if stored:
+        slug = slug or stored.skill.slug
+        own = (stored.skill.id, stored.skill.slug, stored.skill.type)
+        if suite and (suite.skill_id, slug, skill.type) != own:
+            raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
     offered = request.cases or (suite.cases if suite else [])
     cases = [_labelled(case, skill) for case in _selected(offered, request)]
     setup = (suite.setup if suite else {}) if request.setup is None else request.setup

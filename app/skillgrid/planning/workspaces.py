@@ -12,6 +12,7 @@ from skillgrid.cases.checks import FileUnchanged
 from skillgrid.cases.patterns import paths_matching
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, ClientName
+from skillgrid.planning.assembly import outline_for
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.requests import WorkspaceRequest
 from skillgrid.settings import Settings, variable_for
@@ -32,7 +33,7 @@ def plan_workspace(
 
 
 async def with_shell(run: PlannedRun, sandbox: Sandbox) -> PlannedRun:
-    """As this process can offer it."""
+    """Return the run, with its shell off if this process has no sandbox."""
     if (plan := run.plan.workspace) is None:
         return run
     return run.with_plan(
@@ -60,7 +61,8 @@ def check_workspaces(run: PlannedRun, settings: Settings) -> None:
                 f"Case {case.key} may take {seconds:g} s, and the limit is"
                 f" {settings.max_trial_seconds:g} ({variable_for('max_trial_seconds')}).",
             )
-        workspace = run.toolbox(PlannedTrial(0, 1, case, Arm.FORCED, run.plan.targets[0])).workspace
+        trial = PlannedTrial(0, 1, case, Arm.FORCED, run.plan.targets[0])
+        workspace = outline_for(run, trial).workspace
         assert workspace is not None
         _check_fixtures(case, workspace.tree)
         if limit := limit_passed(workspace.tree.nodes, plan):

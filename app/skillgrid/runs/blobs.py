@@ -7,20 +7,21 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.attempts.workspace.schemas import TrialFile
 from skillgrid.projects.store import lock_project
-from skillgrid.runs.tables import BlobRow, BlobUseRow, RunRow
+from skillgrid.runs.tables import BlobRow, BlobUseRow
 from skillgrid.storage.database import Transaction
+from skillgrid.work.tables import WorkRow
 
 
 def digests_of(files: Iterable[TrialFile]) -> set[str]:
     return {file.digest for file in files if file.digest}
 
 
-async def save_blobs(run: RunRow, contents: Mapping[str, bytes], db: Transaction) -> None:
+async def save_blobs(work: WorkRow, contents: Mapping[str, bytes], db: Transaction) -> None:
     # Or a deletion could sweep away a blob between our finding it and our claiming it.
-    await lock_project(db, run.project_id)
-    rows = [{"project_id": run.project_id, "digest": d, "content": c} for d, c in contents.items()]
+    await lock_project(db, work.project_id)
+    rows = [{"project_id": work.project_id, "digest": d, "content": c} for d, c in contents.items()]
     await (await db.connection()).execute(db.upsert(BlobRow).on_conflict_do_nothing(), rows)
-    await claim_blobs(db, run.id, contents)
+    await claim_blobs(db, work.id, contents)
 
 
 async def claim_blobs(db: Transaction, run_id: str, digests: Iterable[str]) -> None:
@@ -38,10 +39,10 @@ async def load_blobs(
 
 
 async def sweep_blobs(db: Transaction, project_id: str) -> None:
-    """Deletes those that no run uses. Lock the project first."""
+    """Delete the blobs that no run uses. Lock the project first."""
     used = exists().where(
         BlobUseRow.digest == BlobRow.digest,
-        BlobUseRow.run_id == RunRow.id,
-        RunRow.project_id == project_id,
+        BlobUseRow.run_id == WorkRow.id,
+        WorkRow.project_id == project_id,
     )
     await db.execute(delete(BlobRow).where(BlobRow.project_id == project_id, ~used))

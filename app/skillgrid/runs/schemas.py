@@ -80,6 +80,12 @@ class Plan(Output):
     prompts: dict[str, int]
     """The version of each prompt that the run uses."""
 
+    def model_names(self, resampling: "Resampling | None") -> list[str]:
+        """Return every model that may be called, the earlier version's targets included."""
+        targets = [*self.targets, *(resampling.base_targets if resampling else [])]
+        names = [*(target.model for target in targets), self.judge, self.assistant_model]
+        return [name for name in dict.fromkeys(names) if name]
+
 
 class Resampling(Output):
     """Fresh trials of the cells that flipped, on the earlier version and on this one."""

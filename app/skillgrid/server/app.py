@@ -35,11 +35,27 @@ from skillgrid.events.feeds import Feeds
 from skillgrid.server.openapi.polish import polish
 from skillgrid.services import Services
 from skillgrid.viewer import routes as viewer
+from skillgrid.work.worker import Worker
 
+# In the order of the OpenAPI document.
 _API_MODULES = (
-    *(runs, grid, events, history, exports, deletion),
-    *(jobs, graduation, reviews, previews, demo),
-    *(skills, suite_files, suites, connections, usage, webhooks),
+    runs,
+    grid,
+    events,
+    history,
+    exports,
+    deletion,
+    jobs,
+    graduation,
+    reviews,
+    previews,
+    demo,
+    skills,
+    suite_files,
+    suites,
+    connections,
+    usage,
+    webhooks,
 )
 
 
@@ -50,13 +66,18 @@ class _App(FastAPI):
         return self.openapi_schema
 
 
-def app_for(services: Services, feeds: Feeds, *, api: bool) -> ASGIApp:
-    """Without `api`, it has only health and metrics."""
+def app_for(services: Services, feeds: Feeds, worker: Worker, *, api: bool) -> ASGIApp:
+    """Return the application of one process. Without `api`, it has only health and metrics."""
     app = create_app(tuple(services.settings.cors_origins), api=api)
     rate_limit = RateLimit(services.settings.max_requests_per_minute)
 
     async def with_state(scope: Scope, receive: Receive, send: Send) -> None:
-        scope["state"] = {"services": services, "feeds": feeds, "rate_limit": rate_limit}
+        scope["state"] = {
+            "services": services,
+            "feeds": feeds,
+            "worker": worker,
+            "rate_limit": rate_limit,
+        }
         await app(scope, receive, send)
 
     return with_state

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import structlog
 
 from skillgrid.events.feeds import Feeds
+from skillgrid.execution.handler import RunHandler
+from skillgrid.jobs.handler import JobHandler
 from skillgrid.kit.hosting import in_thread, listen, serve_http, url_of
 from skillgrid.kit.problems import Invalid
 from skillgrid.outbound.addresses import is_loopback
@@ -19,11 +21,14 @@ from skillgrid.server.startup import open_services
 from skillgrid.services import Services
 from skillgrid.settings import Settings
 from skillgrid.webhooks.sender import work_on_deliveries
-from skillgrid.work.worker import work_on_runs
+from skillgrid.work.handler import WorkHandlers
+from skillgrid.work.schemas import WorkType
+from skillgrid.work.worker import Worker
 
 log = structlog.get_logger(__name__)
 
 _TIDYING_SECONDS = 8
+_HANDLERS: WorkHandlers = {WorkType.RUN: RunHandler(), WorkType.JOB: JobHandler()}
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Process:
     settings: Settings
     listener: socket.socket | None
     api: bool = True
-    """If not, the listener serves only health and metrics."""
+    """Whether to serve the API. If not, the listener serves only health and metrics."""
     worker: bool = True
     preload: bool = True
     """Whether to load LiteLLM before anything needs it."""
@@ -39,13 +44,14 @@ class Process:
     async def run(self, stop: asyncio.Event, on_ready: Callable[[], None]) -> None:
         url = url_of(self.listener) if self.listener else None
         async with open_services(self.settings, stop, url) as services:
-            await self._refuse_open_door(services)
+            await self._require_token_if_exposed(services)
+            worker = Worker(services, _HANDLERS)
             async with asyncio.TaskGroup() as tasks:
                 if self.listener:
-                    app = app_for(services, Feeds(services, tasks), api=self.api)
+                    app = app_for(services, Feeds(services, tasks), worker, api=self.api)
                     tasks.create_task(serve_http(app, self.listener, stop))
                 if self.worker:
-                    tasks.create_task(work_on_runs(services))
+                    tasks.create_task(worker.consume_queue())
                     tasks.create_task(work_on_deliveries(services))
                 if self.preload:
                     tasks.create_task(services.call_pool())
@@ -77,7 +83,7 @@ class Process:
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(on_signal))
         await self.run(stop, on_ready)
 
-    async def _refuse_open_door(self, services: Services) -> None:
+    async def _require_token_if_exposed(self, services: Services) -> None:
         exposed = self.api and self.listener and not is_loopback(self.listener.getsockname()[0])
         if exposed and await services.access.local_mode():
             raise Invalid(
@@ -89,7 +95,7 @@ class Process:
 
 @contextmanager
 def background_server(settings: Settings, *, worker: bool = True) -> Iterator[str]:
-    """A server in a thread, on a free loopback port. Gives its URL."""
+    """Run a server in a thread, on a free loopback port, and yield its URL."""
     with (
         listen("127.0.0.1", 0) as listener,
         in_thread(Process(settings, listener, worker=worker, preload=worker).run),

@@ -1,32 +1,29 @@
-"""The estimate, and the gate that it opens or closes."""
+"""Pricing the calls that some work is expected to make."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
+from collections.abc import Iterable, Iterator, Sequence
 
-from skillgrid.attempts.attaching import unfilled
-from skillgrid.attempts.preview import preview
 from skillgrid.connections.catalog import Catalog
-from skillgrid.formats.lint import lint_warnings
-from skillgrid.kit.terms import Arm, Role, SkillType
+from skillgrid.kit.terms import Role
 from skillgrid.kit.text import dollars
 from skillgrid.llm.models import Model
-from skillgrid.planning.plan import PlannedRun
-from skillgrid.scoring.routing import winner
-from skillgrid.scoring.stats.effects import detectable_change, repeats_needed
 from skillgrid.settings import Settings
 from skillgrid.spending.forecast import Forecast
-from skillgrid.spending.schemas import Estimate, EstimateLine, Sensitivity, Spending
+from skillgrid.spending.schemas import Estimate, EstimateLine, Spending
+from skillgrid.storage.columns import now
 
 
-def estimate_run(
-    run: PlannedRun,
+def estimate_cost(
     forecasts: Sequence[Forecast],
     spending: Spending,
     catalog: Catalog,
     settings: Settings,
-    today: date,
+    *,
+    cells: int = 0,
+    trials: int = 0,
+    judge: str | None = None,
+    warnings: Sequence[str] = (),
 ) -> Estimate:
     forecasts = [each for each in forecasts if each.max_calls]
     models = {name: catalog.resolve(name) for name in dict.fromkeys(f.model for f in forecasts)}
@@ -44,9 +41,10 @@ def estimate_run(
         budget_usd = min(max(settings.default_budget_usd, _cents_up(2 * known_usd)), ceiling_usd)
         too_dear = known_usd >= settings.cost_gate_usd
     else:
-        budget_usd, too_dear = spending.budget_usd, known_usd > spending.budget_usd
+        budget_usd = spending.budget_usd
+        too_dear = known_usd > budget_usd
 
-    warnings = [*lint_warnings(run.skill), *_warnings(run, forecasts, models, today)]
+    warnings = [*warnings, *_retirements(models.values())]
     if dearest_call_usd + known_usd > budget_usd >= known_usd:
         warnings.append(
             f"One call could cost {dollars(dearest_call_usd)}, and that much is set aside before it"
@@ -57,8 +55,8 @@ def estimate_run(
         expected_cost_usd=None if unpriced else known_usd,
         known_cost_usd=known_usd,
         unpriced_models=unpriced,
-        cells=run.cells,
-        trials=run.cells * run.plan.repeats,
+        cells=cells,
+        trials=trials,
         expected_calls=sum(line.expected_calls for line in lines),
         max_calls=min(max_calls, spending.max_calls or max_calls),
         budget_usd=budget_usd,
@@ -66,24 +64,16 @@ def estimate_run(
         suggested_budget_usd=min(_cents_up(2 * known_usd + dearest_call_usd), ceiling_usd),
         gate_usd=settings.cost_gate_usd,
         needs_confirmation=too_dear or bool(unpriced and not spending.allow_unpriced),
-        judge=run.plan.judge,
+        judge=judge,
         breakdown=lines,
         warnings=warnings,
-    )
-
-
-def sensitivity(run: PlannedRun, change: float | None) -> Sensitivity:
-    strata = max(1, sum(not case.advisory for case in run.cases)) * len(run.plan.targets)
-    needed = max(repeats_needed(change, strata), run.kind.fewest_repeats) if change else None
-    return Sensitivity(
-        detectable_change=detectable_change(strata * run.plan.repeats), repeats_needed=needed
     )
 
 
 def _line(
     catalog: Catalog, model: Model, role: Role, forecasts: Sequence[Forecast]
 ) -> tuple[EstimateLine, float]:
-    """Also gives the worst case of the line's dearest call."""
+    """Return one line of the breakdown, and the worst case of its dearest call."""
     calls = [(call, each.times) for each in forecasts for call in each.calls]
     number = sum(times for _, times in calls)
     input_tokens = sum(call.input_tokens * times for call, times in calls)
@@ -109,42 +99,10 @@ def _line(
     return line, worst_case_usd or 0
 
 
-def _warnings(
-    run: PlannedRun, forecasts: Sequence[Forecast], models: Mapping[str, Model], today: date
-) -> Iterator[str]:
-    for name, model in models.items():
-        if model.listing and model.listing.retired(today):
-            yield f"{name} was due to be retired on {model.listing.deprecation_date}."
-    if not any(each.role is Role.TARGET for each in forecasts):
-        return
-    for case in run.cases:
-        if case.missing_files and not run.plan.workspace:
-            yield f"Case {case.key} will run without its files: {', '.join(case.missing_files)}."
-    if Arm.DISCOVER not in run.plan.arms and any(c.should_trigger is False for c in run.cases):
-        yield "Some cases should leave the skill dormant, but only the discover arm lets them."
-    if run.skill.type is SkillType.PROMPT:
-        lacking = {name: case.key for case in run.cases for name in unfilled(run.skill, case)}
-        for name, key in lacking.items():
-            yield f"Case {key} has no value for ${{input:{name}}}. Give it one under inputs."
-    if run.setup and not run.plan.workspace:
-        yield 'The overlay is not used, as the run has no workspace. Send "workspace": true.'
-    if (workspace := run.plan.workspace) and workspace.shell and workspace.shell_off:
-        yield f"The shell is off, so checks that need it may go ungraded: {workspace.shell_off}."
-    if Arm.DISCOVER in run.plan.arms:
-        yield from _catalog_warnings(run)
-    if not run.kind.grades_answers and any(case.checks for case in run.cases):
-        yield f"A {run.plan.kind} run measures only activation, so checks are not graded."
-
-
-def _catalog_warnings(run: PlannedRun) -> Iterator[str]:
-    for target in run.plan.targets:
-        shown = preview(target.client, run.skill, run.competitors, target.context_tokens)
-        if shown.status != "whole":
-            yield f"On {target.label}: {shown.detail}"
-    names = [run.skill.name, *(competitor.name for competitor in run.competitors)]
-    winners = {winner(case, run.skill.name, names) for case in run.cases}
-    if absent := sorted(filter(None, winners - set(names))):
-        yield f"Some cases should go to skills that are not competitors: {', '.join(absent[:10])}."
+def _retirements(models: Iterable[Model]) -> Iterator[str]:
+    for model in models:
+        if model.listing and model.listing.retired(now().date()):
+            yield f"{model.name} was due to be retired on {model.listing.deprecation_date}."
 
 
 def _cents_up(amount_usd: float) -> float:

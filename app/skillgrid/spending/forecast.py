@@ -32,5 +32,9 @@ class Forecast:
     times: int = 1
 
     def only_if_needed(self) -> "Forecast":
-        """Counts towards the cap on calls, but not towards the expected cost."""
+        """Return a forecast that counts towards the cap on calls, but not the expected cost."""
         return replace(self, calls=[])
+
+
+def forecast_assistant(model: str, request: Request, output_tokens: int) -> Forecast:
+    return Forecast(model, Role.ASSISTANT, [ExpectedCall.of(request, output_tokens)], max_calls=1)

@@ -19,7 +19,7 @@ class Spending(Input):
     """Lowers the cap on calls that the estimate gives."""
 
     def inheriting(self, allow_unpriced: bool) -> Self:
-        """Consent that was given for an earlier run holds, unless this request says otherwise."""
+        """Return this request with an earlier run's consent, unless it says otherwise itself."""
         said = "allow_unpriced" in self.model_fields_set
         return self if said else self.model_copy(update={"allow_unpriced": allow_unpriced})
 
@@ -91,9 +91,8 @@ class Spend(Output):
 
     @property
     def charged_usd(self) -> float:
-        """What counts against the budget."""
+        """The amount that counts against the budget."""
         return self.known_cost_usd + self.unconfirmed_cost_usd
 
-    def plus(self, **amounts: float) -> "Spend":
-        totals = {name: round(getattr(self, name) + more, 12) for name, more in amounts.items()}
-        return self.model_copy(update=totals)
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(**{name: round(mine + getattr(other, name), 12) for name, mine in self})

@@ -1,26 +1,22 @@
-"""The end of a run: its last event, and its webhook."""
+"""The end of paid work: its status, and its last event."""
+
+from functools import partial
 
 import structlog
-from sqlalchemy import delete, select, update
-from sqlalchemy.orm import undefer
+from sqlalchemy import delete, update
 
-from skillgrid.execution.diagnosis import ENDED_EARLY, store_diagnosis
-from skillgrid.execution.reporting import load_results, score_run
-from skillgrid.execution.trials import TrialCloser
-from skillgrid.jobs.steps import count_step, steps_of
 from skillgrid.kit import metrics
 from skillgrid.kit.tasks import alongside
-from skillgrid.kit.terms import Outcome, RunStatus, TrialStatus
+from skillgrid.kit.terms import RunStatus
 from skillgrid.llm.faults import Fault, FaultCode
-from skillgrid.runs import store
-from skillgrid.runs.tables import CallRow, CommandRow, TrialRow
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
-from skillgrid.storage.outages import through_outages
-from skillgrid.webhooks.outbox import announce
-from skillgrid.webhooks.schemas import EndedRun
+from skillgrid.storage.database import Transaction
 from skillgrid.work.events import RunFinished
+from skillgrid.work.handler import WorkHandlers
 from skillgrid.work.recorder import Recorder, take_lease
+from skillgrid.work.steps import count_step, steps_of
+from skillgrid.work.tables import CallRow, CommandRow, WorkRow
 
 log = structlog.get_logger(__name__)
 
@@ -31,68 +27,49 @@ _STATUS_AFTER = {
 }
 
 
-async def fail_run(
-    services: Services, recorder: Recorder, detail: str, *, score: bool = True
+async def finish_work(
+    services: Services, handlers: WorkHandlers, recorder: Recorder[WorkRow]
 ) -> None:
-    """Ends a run that cannot go on, keeping and scoring what is done."""
-    fault = Fault(code=FaultCode.INTERNAL_ERROR, detail=detail)
-    async with alongside(recorder.write_batches()):
-        recorder.change_run(error=fault)
-        for step in (await steps_of(services, recorder.run))[recorder.run.steps_done :]:
-            if step_recorder := await take_lease(services, step.id):
-                await fail_run(services, step_recorder, detail, score=score)
-            count_step(recorder, step)
-        try:
-            if score:
-                await _close_trials(services, recorder, fault)
-            if score and not recorder.run.job_type:
-                await score_run(services, recorder)
-        except Exception:
-            # This may be the very thing that is broken, and the run must still end.
-            log.exception("run.unscorable")
-        if recorder.run.diagnosis is None and not recorder.run.job_type:
-            store_diagnosis(recorder, ENDED_EARLY)
-        await finish_run(services, recorder)
-
-
-async def _close_trials(services: Services, recorder: Recorder, fault: Fault) -> None:
-    results = await load_results(services, recorder.run)
-    closer = TrialCloser(recorder, results.cases, results.trials)
-    for trial in await _load_unfinished(services, recorder.run.id):
-        if trial.outcome is None:
-            trial.outcome, trial.error, trial.reason = Outcome.UNGRADED, fault, fault.detail
-        closer.close(trial)
-
-
-async def finish_run(services: Services, recorder: Recorder) -> None:
-    run = recorder.run
-    status = (
-        _STATUS_AFTER.get(run.error.code, RunStatus.FAILED) if run.error else RunStatus.COMPLETED
-    )
-    result = run.report.result if run.report else None
-    recorder.change_run(status=status, finished_at=now())
+    row, status = recorder.row, RunStatus.COMPLETED
+    if row.error:
+        status = _STATUS_AFTER.get(row.error.code, RunStatus.FAILED)
+    recorder.change(status=status, finished_at=now())
+    result = handlers[row.work_type].conclude(services, recorder)
     recorder.emit(
-        RunFinished(status=status, result=result, cost_usd=run.spend.cost_usd, error=run.error)
+        RunFinished(status=status, result=result, cost_usd=row.spend.cost_usd, error=row.error)
     )
-    recorder.add_write(
-        lambda db: db.execute(update(CallRow).filter_by(run_id=run.id).values(reply=None))
-    )
-    recorder.add_write(lambda db: db.execute(delete(CommandRow).filter_by(run_id=run.id)))
-    if not (run.job_type or run.job_id):
-        scores = run.report.scores if run.report else None
-        ended = EndedRun.model_validate(
-            {**dict(store.show_run(run)), "result": result, "scores": scores}
-        )
-        recorder.add_write(lambda db: announce(db, services.queue, run.project_id, ended))
+    recorder.add_write(partial(_empty_journal, row.id))
     await recorder.commit()
     metrics.RUNS.labels(status).inc()
-    log.info("run.finished", status=status, result=result, cost_usd=run.spend.cost_usd)
+    log.info("run.finished", status=status, result=result, cost_usd=row.spend.cost_usd)
 
 
-@through_outages
-async def _load_unfinished(services: Services, run_id: str) -> list[TrialRow]:
-    query = select(TrialRow).where(
-        TrialRow.run_id == run_id, TrialRow.status != TrialStatus.FINISHED
-    )
-    async with services.database.read() as db:
-        return list(await db.scalars(query.options(undefer(TrialRow.attempt))))
+async def fail_work(
+    services: Services,
+    handlers: WorkHandlers,
+    recorder: Recorder[WorkRow],
+    detail: str,
+    *,
+    score: bool = True,
+) -> None:
+    """End work that cannot go on, and its steps. With `score`, what is done is also scored."""
+    row, fault = recorder.row, Fault(code=FaultCode.INTERNAL_ERROR, detail=detail)
+    async with alongside(recorder.keep_writing()):
+        recorder.change(error=fault)
+        for step in (await steps_of(services, row))[row.steps_done :]:
+            if step_recorder := await take_lease(services, step.id):
+                await fail_work(services, handlers, step_recorder, detail, score=score)
+                step = step_recorder.row
+            count_step(recorder, step)
+        if score:
+            try:
+                await handlers[row.work_type].keep_what_is_done(services, recorder, fault)
+            except Exception:
+                # This may be the very thing that is broken, and the work must still end.
+                log.exception("run.unscorable")
+        await finish_work(services, handlers, recorder)
+
+
+async def _empty_journal(work_id: str, db: Transaction) -> None:
+    await db.execute(update(CallRow).filter_by(work_id=work_id).values(reply=None))
+    await db.execute(delete(CommandRow).filter_by(work_id=work_id))

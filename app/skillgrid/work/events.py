@@ -16,6 +16,11 @@ class WorkEvent(Output):
     simulated: bool = False
     """True once any reply in the run has come from the simulator."""
 
+    @classmethod
+    def type_name(cls) -> str:
+        """Return the `type` that each subclass fixes."""
+        return str(cls.model_fields["type"].default)
+
 
 class StepFinished(WorkEvent):
     """In a job that is made of runs: one of them has ended."""

@@ -10,10 +10,10 @@ from skillgrid.kit.problems import PaymentRequired, TooMany
 from skillgrid.kit.terms import ACTIVE_STATUSES
 from skillgrid.kit.text import dollars
 from skillgrid.projects.tables import ProjectRow
-from skillgrid.runs.tables import CallRow, RunRow
 from skillgrid.settings import Settings
 from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
+from skillgrid.work.tables import CallRow, WorkRow
 
 _FEW_RUNS = 4
 
@@ -26,10 +26,10 @@ class Month:
 
 async def month_so_far(db: AsyncSession, project_id: str) -> Month:
     # Runs are read first: a call that lands in between is then counted twice, never missed.
-    active = select(RunRow.estimate, RunRow.spend).filter_by(project_id=project_id, job_id=None)
+    active = select(WorkRow.estimate, WorkRow.spend).filter_by(project_id=project_id, owner_id=None)
     held_usd = sum(
         max(0, estimate.budget_usd - spend.charged_usd)
-        for estimate, spend in await db.execute(active.where(RunRow.status.in_(ACTIVE_STATUSES)))
+        for estimate, spend in await db.execute(active.where(WorkRow.status.in_(ACTIVE_STATUSES)))
     )
     first = now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
     charged = select(func.sum(func.coalesce(CallRow.cost_usd, CallRow.unconfirmed_cost_usd)))
@@ -40,17 +40,20 @@ async def month_so_far(db: AsyncSession, project_id: str) -> Month:
 
 
 async def check_queue(db: AsyncSession, project_id: str, settings: Settings) -> int:
-    """Gives the new run's priority: a project with few runs goes ahead of any backlog."""
-    active = select(func.count(RunRow.id)).filter_by(project_id=project_id, job_id=None)
-    unfinished = await db.scalar(active.where(RunRow.status.in_(ACTIVE_STATUSES))) or 0
+    """Refuse work that the queue has no room for, and return its priority.
+
+    A project with little unfinished work goes ahead of any backlog.
+    """
+    active = select(func.count(WorkRow.id)).filter_by(project_id=project_id, owner_id=None)
+    unfinished = await db.scalar(active.where(WorkRow.status.in_(ACTIVE_STATUSES))) or 0
     if unfinished >= settings.max_queued_runs:
         detail = f"The project has {unfinished:,} unfinished runs (SKILLGRID_MAX_QUEUED_RUNS)."
         raise TooMany("queue_full", f"{detail} Wait, or cancel some.", retry_after_seconds=30)
-    return int(unfinished < _FEW_RUNS)
+    return 1 if unfinished < _FEW_RUNS else 0
 
 
 async def fit_to_month(db: AsyncSession, project: ProjectRow, estimate: Estimate) -> Estimate:
-    """Lowers the run's budget to what the month has left, so that no run can pass the limit."""
+    """Lower the budget to what the month has left, so that no work can pass the limit."""
     if (limit_usd := project.monthly_limit_usd) is None:
         return estimate
     limit = f"the project's monthly limit of {dollars(limit_usd)}"

@@ -1,172 +1,217 @@
-"""The one writer of a run that is under way.
+"""The one writer of work that is under way.
 
-Changes and their events are handed over without waiting, and are committed in batches, in
+Changes and their events are handed over without waiting, and are committed in groups, in
 order. Every commit checks the lease, so a worker that has been replaced writes nothing.
 """
 
 import asyncio
-from collections import deque
-from collections.abc import Awaitable, Callable
+from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, NamedTuple
 
-from sqlalchemy import ColumnElement, func, insert, select, update
+import structlog
+from sqlalchemy import ColumnElement, func, insert, inspect, select, update
 
-from skillgrid.events.schemas import Event
 from skillgrid.kit.terms import ACTIVE_STATUSES, RunStatus
-from skillgrid.runs.store import events_topic
-from skillgrid.runs.tables import CallRow, EventRow, RunRow, TrialRow
 from skillgrid.services import Services
-from skillgrid.storage.columns import now
+from skillgrid.spending.schemas import Spend
+from skillgrid.storage.columns import Table, now
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import LeaseLost
 from skillgrid.storage.signals import Watch
+from skillgrid.work.events import WorkEvent
+from skillgrid.work.store import events_topic
+from skillgrid.work.tables import AnyWork, CallRow, EventRow, WorkRow
 
-_TRIAL_COLUMNS = TrialRow.__table__.columns.keys()
+log = structlog.get_logger(__name__)
+
 # Between commits, unless one is waited for. A commit costs about as much CPU as a call.
 _REST_SECONDS = 0.05
 
+_Values = dict[str, Any]
 
-class HandedOver(Exception):
-    """The process is stopping, and has left the run for another to finish."""
+
+class PaidCall(NamedTuple):
+    row: _Values
+    spend: Spend
+    simulated: bool
 
 
 @dataclass
-class _Batch:
-    run: dict[str, Any] = field(default_factory=dict)
-    trials: dict[int, dict[str, Any]] = field(default_factory=dict)
-    calls: list[dict[str, Any]] = field(default_factory=list)
-    events: list[dict[str, Any]] = field(default_factory=list)
-    extras: list[Callable[[Transaction], Awaitable[object]]] = field(default_factory=list)
+class _Changes:
+    """What one transaction will write."""
+
+    work: _Values = field(default_factory=dict)
+    rows: defaultdict[type[Table], dict[object, _Values]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    calls: list[PaidCall] = field(default_factory=list)
+    events: list[_Values] = field(default_factory=list)
+    writes: list[Callable[[Transaction], Awaitable[object]]] = field(default_factory=list)
     committed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 @through_outages
 async def take_lease(
-    services: Services, run_id: str, *conditions: ColumnElement[bool]
-) -> "Recorder | None":
-    """None if the run has ended, or does not meet the conditions."""
+    services: Services, work_id: str, *conditions: ColumnElement[bool]
+) -> "Recorder[WorkRow] | None":
+    """Become the work's one writer. Return None if it has ended, or fails the conditions."""
     query = (
-        update(RunRow)
-        .where(RunRow.id == run_id, RunRow.status.in_(ACTIVE_STATUSES), *conditions)
+        update(WorkRow)
+        .where(WorkRow.id == work_id, WorkRow.status.in_(ACTIVE_STATUSES), *conditions)
         .values(
             status=RunStatus.RUNNING,
-            lease=RunRow.lease + 1,
-            starts_without_progress=RunRow.starts_without_progress + 1,
-            started_at=func.coalesce(RunRow.started_at, now()),
+            lease=WorkRow.lease + 1,
+            starts_without_progress=WorkRow.starts_without_progress + 1,
+            started_at=func.coalesce(WorkRow.started_at, now()),
         )
-        .returning(RunRow)
+        .returning(WorkRow.id)
     )
     async with services.database.write() as db:
-        row = await db.scalar(query)
-    return Recorder(services, row) if row else None
+        if await db.scalar(query) is None:
+            return None
+        return Recorder(services, await db.get_one(WorkRow, work_id))
 
 
-class Recorder:
-    def __init__(self, services: Services, run: RunRow) -> None:
-        self.run = run
-        """As it will be once everything handed over is committed."""
+class Recorder(Generic[AnyWork]):
+    def __init__(self, services: Services, row: AnyWork) -> None:
+        self.row = row
+        """The work as it will be once everything handed over is committed."""
         self._services = services
-        self._batch = _Batch()
-        self._closed: deque[_Batch] = deque()
+        self._open = _Changes()
+        self._closed: deque[_Changes] = deque()
         self._pending = asyncio.Event()
         self._awaited = asyncio.Event()
 
-    def change_run(self, **values: Any) -> None:
+    def change(self, **values: Any) -> None:
+        """Set columns of the work's own row."""
         for name, value in values.items():
-            setattr(self.run, name, value)
-        self._open_batch().run.update(values)
+            setattr(self.row, name, value)
+        self._changes().work.update(values)
 
-    def save_trial(self, trial: TrialRow) -> None:
-        self._open_batch().trials[trial.number] = {c: getattr(trial, c) for c in _TRIAL_COLUMNS}
+    def save(self, row: Table) -> None:
+        """Insert or replace a row, as it stands now. Only the last of several saves is written."""
+        table = inspect(type(row)).local_table
+        values = {name: getattr(row, name) for name in table.columns.keys()}  # noqa: SIM118
+        key = tuple(values[column.key] for column in table.primary_key)
+        self._changes().rows[type(row)][key] = values
 
-    def add_call(self, **values: Any) -> None:
-        self._open_batch().calls.append(values)
+    def add_call(self, call: PaidCall) -> None:
+        self._changes().calls.append(call)
+        self.change(
+            starts_without_progress=0,
+            spend=self.row.spend + call.spend,
+            simulated=self.row.simulated or call.simulated,
+        )
 
-    def emit(self, event: Event) -> None:
-        self.change_run(last_event=self.run.last_event + 1)
-        place = {"run_id": self.run.id, "number": self.run.last_event}
-        data = event.model_copy(update={**place, "simulated": self.run.simulated})
-        self._open_batch().events.append(
-            {**place, "type": event.type, "data": data.model_dump_json()}
+    def emit(self, event: WorkEvent) -> None:
+        self.change(last_event=self.row.last_event + 1)
+        row = self.row
+        numbered = event.model_copy(
+            update={"run_id": row.id, "number": row.last_event, "simulated": row.simulated}
+        )
+        data = numbered.model_dump_json()
+        self._changes().events.append(
+            {"work_id": row.id, "number": row.last_event, "type": event.type_name(), "data": data}
         )
 
     def add_write(self, write: Callable[[Transaction], Awaitable[object]]) -> None:
-        """Runs `write` in the transaction of what has just been handed over."""
-        self._open_batch().extras.append(write)
+        """Run `write` in the transaction of what has just been handed over."""
+        self._changes().writes.append(write)
 
     def checkpoint(self) -> Callable[[], Awaitable[None]]:
-        """Gives a way to wait until all that was handed over so far is stored."""
-        batch = self._open_batch()
+        """Return a way to wait until all that was handed over so far is stored."""
+        changes = self._changes()
 
         async def stored() -> None:
-            if not batch.committed.is_set():
+            if not changes.committed.is_set():
                 self._awaited.set()
-                await batch.committed.wait()
+                await changes.committed.wait()
 
         return stored
 
     async def commit(self) -> None:
-        """Needs `write_batches` running."""
+        """Wait until all that was handed over is stored. `keep_writing` must be running."""
         await self.checkpoint()()
 
-    async def write_batches(self) -> None:
-        """Until cancelled. Raises LeaseLost once the lease is lost."""
+    async def keep_writing(self) -> None:
+        """Commit changes until cancelled. Raise LeaseLost if another worker has the work."""
         while True:
             await self._pending.wait()
-            await self._flush()
+            self._pending.clear()
+            self._closed.append(self._open)
+            self._open = _Changes()
+            await self._write_closed()
             await Watch(self._awaited).wait(_REST_SECONDS)
 
     async def salvage_calls(self) -> None:
-        """After a crash, stores what was paid for. The rest of the open batch may be half made."""
-        paid = {"spend": self.run.spend, "simulated": self.run.simulated}
-        self._batch = _Batch(run=paid, calls=self._batch.calls)
-        await self._flush()
+        """After a crash, store every call that was paid for, whatever else cannot be stored."""
+        try:
+            # These are whole, and their write was only cut short. The open ones may be half made.
+            await self._write_closed()
+        except Exception:
+            log.exception("run.unstorable")
+        if calls := [call for changes in (*self._closed, self._open) for call in changes.calls]:
+            await self._write_calls_alone(calls)
 
-    async def _flush(self) -> None:
-        """A write that was cut short is made again first."""
-        self._pending.clear()
-        self._closed.append(self._batch)
-        self._batch = _Batch()
+    def _changes(self) -> _Changes:
+        self._pending.set()
+        return self._open
+
+    @property
+    def _leased(self) -> ColumnElement[bool]:
+        return (WorkRow.id == self.row.id) & (WorkRow.lease == self.row.lease)
+
+    async def _write_closed(self) -> None:
         while self._closed:
             await self._write(self._closed[0])
-            self.run.revision += 1
+            self.row.revision += 1
             self._closed.popleft().committed.set()
 
-    def _open_batch(self) -> _Batch:
-        self._pending.set()
-        return self._batch
-
     @through_outages
-    async def _write(self, batch: _Batch) -> None:
-        run = self.run
-        leased = (RunRow.id == run.id) & (RunRow.lease == run.lease)
+    async def _write(self, changes: _Changes) -> None:
+        row = self.row
         advance = (
-            update(RunRow)
-            .where(leased, RunRow.revision == run.revision)
-            .values(revision=run.revision + 1, **batch.run)
-            .returning(RunRow.id)
+            update(type(row))
+            .where(self._leased, WorkRow.revision == row.revision)
+            .values(revision=row.revision + 1, **changes.work)
+            .returning(WorkRow.id)
             .execution_options(synchronize_session=False)
         )
         async with self._services.database.write() as db:
             if await db.scalar(advance) is None:
-                if await db.scalar(select(RunRow.id).where(leased)) is None:
+                if await db.scalar(select(WorkRow.id).where(self._leased)) is None:
                     raise LeaseLost
                 return  # An earlier try committed just as the connection broke.
             connection = await db.connection()
-            if run.job_id and batch.calls:
-                # A step's progress is its job's too.
-                job = update(RunRow).where(
-                    RunRow.id == run.job_id, RunRow.starts_without_progress > 0
+            if row.owner_id and changes.calls:
+                # A step's progress is its owner's too.
+                owner = update(WorkRow).where(
+                    WorkRow.id == row.owner_id, WorkRow.starts_without_progress > 0
                 )
-                await connection.execute(job.values(starts_without_progress=0))
-            if batch.calls:
-                await connection.execute(insert(CallRow), batch.calls)
-            if batch.trials:
-                await connection.execute(db.replace(TrialRow), list(batch.trials.values()))
-            if batch.events:
-                await connection.execute(insert(EventRow), batch.events)
-                await self._services.signals.send(db, events_topic(run.id))
-            for write in batch.extras:
+                await connection.execute(owner.values(starts_without_progress=0))
+            if changes.calls:
+                await connection.execute(insert(CallRow), [call.row for call in changes.calls])
+            for table, rows in changes.rows.items():
+                await connection.execute(db.replace(table), list(rows.values()))
+            if changes.events:
+                await connection.execute(insert(EventRow), changes.events)
+                await self._services.signals.send(db, events_topic(row.id))
+            for write in changes.writes:
                 await write(db)
+
+    @through_outages
+    async def _write_calls_alone(self, calls: Sequence[PaidCall]) -> None:
+        """Add the calls to the stored spend. Ours may count a step that was never stored."""
+        async with self._services.database.write() as db:
+            stored = await db.scalar(select(WorkRow).where(self._leased).with_for_update())
+            if stored is None:
+                raise LeaseLost
+            for call in calls:
+                # Nothing is resumed after a crash, so the reply is not needed.
+                add = db.upsert(CallRow).values(call.row | {"reply": None})
+                if await db.scalar(add.on_conflict_do_nothing().returning(CallRow.id)):
+                    stored.spend += call.spend
+                    stored.simulated |= call.simulated

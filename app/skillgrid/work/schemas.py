@@ -1,9 +1,14 @@
-"""How far paid work has come."""
+"""The types of paid work, and how far a piece of it has come."""
 
-from skillgrid.kit.terms import (
-    Outcome,
-)
+from enum import StrEnum
+
+from skillgrid.kit.terms import Outcome
 from skillgrid.scoring.schemas import Tally
+
+
+class WorkType(StrEnum):
+    RUN = "run"
+    JOB = "job"
 
 
 class Progress(Tally):

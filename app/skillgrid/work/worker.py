@@ -1,25 +1,25 @@
-"""Taking runs from the queue, so that every run that was accepted ends."""
+"""Taking paid work from the queue, so that all that was accepted ends."""
 
 import asyncio
 import random
 from contextlib import suppress
 from datetime import timedelta
-from functools import partial
 
 import structlog
 from sqlalchemy import ColumnElement, select, update
 
-from skillgrid.execution.handler import Runner
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.tasks import alongside
 from skillgrid.kit.terms import ACTIVE_STATUSES, RunStatus
-from skillgrid.runs import store
-from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import LeaseLost
-from skillgrid.work.ending import fail_run
-from skillgrid.work.recorder import HandedOver, Recorder, take_lease
+from skillgrid.work.active import ActiveWork, HandedOver
+from skillgrid.work.ending import fail_work, finish_work
+from skillgrid.work.handler import WorkHandlers
+from skillgrid.work.recorder import Recorder, take_lease
+from skillgrid.work.store import QUEUE, cancel_topic, find_work
+from skillgrid.work.tables import WorkRow
 
 log = structlog.get_logger(__name__)
 
@@ -27,94 +27,114 @@ _LONGEST_STAGGER_SECONDS = 10
 _ANOTHER_WORKERS_CHANCE = timedelta(seconds=1)
 
 
-async def work_on_runs(services: Services) -> None:
-    """Until the process is told to stop, and its runs are handed over."""
-    unfinished = select(RunRow.id).filter_by(job_id=None).where(RunRow.status.in_(ACTIVE_STATUSES))
-    await services.queue.restore(store.QUEUE, unfinished)
-    await services.call_pool()
-    handle = partial(_handle, services)
-    await services.queue.consume(
-        store.QUEUE, handle, services.settings.worker_runs, services.stopping
-    )
+class Worker:
+    def __init__(self, services: Services, handlers: WorkHandlers) -> None:
+        self._services = services
+        self._handlers = handlers
 
+    async def consume_queue(self) -> None:
+        """Carry out queued work until the process is told to stop, and has handed it over."""
+        services = self._services
+        unfinished = select(WorkRow.id).where(
+            WorkRow.owner_id.is_(None), WorkRow.status.in_(ACTIVE_STATUSES)
+        )
+        await services.queue.restore(QUEUE, unfinished)
+        await services.call_pool()
+        await services.queue.consume(
+            QUEUE, self._handle, services.settings.worker_runs, services.stopping
+        )
 
-async def _handle(services: Services, run_id: str) -> timedelta | None:
-    # A worker's death counts against every run that it held. Starting the suspects at different
-    # times lets the innocent make progress, and so clear themselves.
-    if (crashes := await _starts_without_progress(services, run_id)) > 1:
-        with suppress(TimeoutError):
+    async def cancel(self, project_id: str, row_class: type[WorkRow], work_id: str) -> None:
+        async with self._services.database.write() as db:
+            row = await find_work(db, project_id, row_class, work_id)
+            if row.status.ended and row.status is not RunStatus.CANCELLED:
+                raise Conflict("run_ended", f"It has already ended, as {row.status}.")
+            work_id = row.owner_id or work_id  # An owner cannot go on without one of its steps.
+            # Steps first, which is the order in which their recorder takes the two locks.
+            for which in (WorkRow.owner_id, WorkRow.id):
+                await db.execute(
+                    update(WorkRow).where(which == work_id).values(cancel_requested=True)
+                )
+            await self._services.signals.send(db, cancel_topic(work_id))
+        # No worker may be free to end queued work, and ending it takes no call.
+        with suppress(LeaseLost):
+            await self._take_up(work_id, WorkRow.status == RunStatus.QUEUED)
+
+    async def _handle(self, work_id: str) -> timedelta | None:
+        # A worker's death counts against all the work that it held. Starting each piece at a
+        # different time lets those that did not cause it make progress, which resets their count.
+        crashes = await self._starts_without_progress(work_id)
+        if crashes > 1:
             delay_seconds = random.uniform(0, min(4 * (crashes - 1), _LONGEST_STAGGER_SECONDS))
-            await asyncio.wait_for(services.stopping.wait(), delay_seconds)
-    return await take_up(services, run_id)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._services.stopping.wait(), delay_seconds)
+        return await self._take_up(work_id)
 
+    @through_outages
+    async def _starts_without_progress(self, work_id: str) -> int:
+        query = select(WorkRow.starts_without_progress).filter_by(id=work_id)
+        async with self._services.database.read() as db:
+            return await db.scalar(query) or 0
 
-@through_outages
-async def _starts_without_progress(services: Services, run_id: str) -> int:
-    async with services.database.read() as db:
-        return await db.scalar(select(RunRow.starts_without_progress).filter_by(id=run_id)) or 0
-
-
-async def take_up(
-    services: Services, run_id: str, *conditions: ColumnElement[bool]
-) -> timedelta | None:
-    """Returns None once the run has ended, and a delay if it needs taking up again."""
-    with structlog.contextvars.bound_contextvars(run_id=run_id):
-        if not (recorder := await take_lease(services, run_id, *conditions)):
+    async def _take_up(self, work_id: str, *conditions: ColumnElement[bool]) -> timedelta | None:
+        """Return None once the work has ended, and a delay if it needs taking up again."""
+        with structlog.contextvars.bound_contextvars(run_id=work_id):
+            recorder = await take_lease(self._services, work_id, *conditions)
+            if recorder is None:
+                return None
+            crashes = recorder.row.starts_without_progress - 1
+            if crashes >= self._services.settings.max_crashes:
+                await self._give_up(recorder, crashes)
+                return None
+            log.info("run.taken_up", lease=recorder.row.lease)
+            try:
+                return await self._carry_out(recorder)
+            except LeaseLost:
+                log.warning("run.disowned")
+                raise
+            except asyncio.CancelledError:
+                # A step is cancelled when its owner crashes.
+                await _salvage_calls(recorder)
+                raise
+            except Exception:
+                log.exception("run.crashed")
+            await _salvage_calls(recorder)
+            # A new lease drops whatever the last could not store.
+            ours = WorkRow.lease == recorder.row.lease
+            if recorder := await take_lease(self._services, work_id, ours):
+                detail = "The run met a bug. The server's log has the cause."
+                await fail_work(self._services, self._handlers, recorder, detail)
             return None
-        if (crashes := recorder.run.starts_without_progress - 1) >= services.settings.max_crashes:
-            detail = f"{crashes} workers in a row died on this run (SKILLGRID_MAX_CRASHES)."
-            # If the last worker died while ending the run, scoring it may be what kills them.
-            await fail_run(
-                services, recorder, detail, score=crashes == services.settings.max_crashes
-            )
-            return None
-        log.info("run.taken_up", lease=recorder.run.lease)
-        try:
-            return await _run(services, recorder)
-        except LeaseLost:
-            log.warning("run.disowned")
-            raise
-        except Exception:
-            log.exception("run.crashed")
-        try:
-            await recorder.salvage_calls()
-        except Exception:
-            # Storing may be the very thing that is broken, and the run must still end.
-            log.exception("run.unstorable")
-        # A new lease drops whatever the last could not store.
-        if recorder := await take_lease(services, run_id, RunRow.lease == recorder.run.lease):
-            await fail_run(services, recorder, "The run met a bug. The server's log has the cause.")
+
+    async def _give_up(self, recorder: Recorder[WorkRow], crashes: int) -> None:
+        detail = f"{crashes} workers in a row died on this run (SKILLGRID_MAX_CRASHES)."
+        # If the last worker died while ending the work, scoring it may be what kills them.
+        score = crashes == self._services.settings.max_crashes
+        await fail_work(self._services, self._handlers, recorder, detail, score=score)
+
+    async def _carry_out(self, recorder: Recorder[WorkRow]) -> timedelta | None:
+        services, row = self._services, recorder.row
+        work = await ActiveWork.load(services, recorder, self._take_up)
+        if work.lacks_key and row.starts_without_progress < services.settings.max_crashes:
+            advice = "Give every process the same SKILLGRID_SECRET_KEYS."
+            log.error("run.secret_key_missing", advice=advice)
+            return _ANOTHER_WORKERS_CHANCE
+        async with alongside(recorder.keep_writing()):
+            try:
+                async with work.stoppable():
+                    await self._handlers[row.work_type].carry_out(work)
+            except HandedOver:
+                recorder.change(status=RunStatus.QUEUED, starts_without_progress=0)
+                await recorder.commit()
+                log.info("run.handed_over")
+                return timedelta(0)
+            await finish_work(services, self._handlers, recorder)
         return None
 
 
-async def cancel(services: Services, project_id: str, run_id: str) -> None:
-    async with services.database.write() as db:
-        run = await store.find_work(db, project_id, run_id)
-        if run.status.ended and run.status is not RunStatus.CANCELLED:
-            raise Conflict("run_ended", f"It has already ended, as {run.status}.")
-        run_id = run.job_id or run_id  # A job cannot go on without one of its steps.
-        # Steps first, which is the order in which their recorder takes the two locks.
-        for which in (RunRow.job_id, RunRow.id):
-            await db.execute(update(RunRow).where(which == run_id).values(cancel_requested=True))
-        await services.signals.send(db, store.cancel_topic(run_id))
-    # No worker may be free to end a queued run, and ending it takes no call.
-    with suppress(LeaseLost):
-        await take_up(services, run_id, RunRow.status == RunStatus.QUEUED)
-
-
-async def _run(services: Services, recorder: Recorder) -> timedelta | None:
-    runner = await Runner.load(services, recorder)
-    if runner.lacks_key and recorder.run.starts_without_progress < services.settings.max_crashes:
-        log.error(
-            "run.secret_key_missing", advice="Give every process the same SKILLGRID_SECRET_KEYS."
-        )
-        return _ANOTHER_WORKERS_CHANCE
-    async with alongside(recorder.write_batches()):
-        try:
-            await runner.run(take_up)
-        except HandedOver:
-            recorder.change_run(status=RunStatus.QUEUED, starts_without_progress=0)
-            await recorder.commit()
-            log.info("run.handed_over")
-            return timedelta(0)
-    return None
+async def _salvage_calls(recorder: Recorder[WorkRow]) -> None:
+    try:
+        await recorder.salvage_calls()
+    except Exception:
+        # Storing may be the very thing that is broken, and the work must still end.
+        log.exception("run.unstorable")

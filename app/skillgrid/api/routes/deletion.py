@@ -5,6 +5,7 @@ from sqlalchemy import ColumnElement, delete, select, update
 
 from skillgrid.api.dependencies import AppServices, MayAdminister
 from skillgrid.api.requests import json_router
+from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import ACTIVE_STATUSES
 from skillgrid.projects.store import lock_project
@@ -17,6 +18,7 @@ from skillgrid.storage.database import Transaction
 from skillgrid.suites.tables import SuiteRow
 from skillgrid.webhooks.schemas import DeliveryStatus
 from skillgrid.webhooks.tables import DeliveryRow
+from skillgrid.work.tables import WorkRow
 
 router = json_router("/v1")
 
@@ -27,12 +29,12 @@ async def delete_run(run_id: str, services: AppServices, project_id: MayAdminist
     async with services.database.write() as db:
         await lock_project(db, project_id)
         run = await store.find_run(db, project_id, run_id)
-        await _refuse_if_active(db, RunRow.id.in_([run_id, run.job_id]))
+        await _refuse_if_active(db, WorkRow.id.in_([run_id, run.owner_id]))
         await db.execute(
             update(SuiteRow).filter_by(pinned_run_id=run_id).values(pinned_run_id=None)
         )
-        await _forget_deliveries(db, RunRow.id == run_id)
-        await db.execute(delete(RunRow).filter_by(id=run_id))
+        await _forget_deliveries(db, WorkRow.id == run_id)
+        await db.execute(delete(WorkRow).filter_by(id=run_id))
         await sweep_blobs(db, project_id)
 
 
@@ -42,29 +44,32 @@ async def delete_skill(skill_id: str, services: AppServices, project_id: MayAdmi
     async with services.database.write() as db:
         await lock_project(db, project_id)
         await skills.find_version(db, project_id, skill_id)
-        await _refuse_if_active(db, RunRow.skill_id == skill_id)
+        await _refuse_if_active(db, WorkRow.skill_id == skill_id)
         await _refuse_if_competing(db, project_id, skill_id)
-        await _forget_deliveries(db, RunRow.skill_id == skill_id)
+        await _forget_deliveries(db, WorkRow.skill_id == skill_id)
         await db.execute(delete(SkillRow).filter_by(id=skill_id))
         await sweep_blobs(db, project_id)
 
 
 async def _refuse_if_active(db: Transaction, runs: ColumnElement[bool]) -> None:
-    if active := await db.scalar(select(RunRow.id).where(runs, RunRow.status.in_(ACTIVE_STATUSES))):
+    if active := await db.scalar(
+        select(WorkRow.id).where(runs, WorkRow.status.in_(ACTIVE_STATUSES))
+    ):
         raise Conflict("run_active", f"{active} has not ended. Wait for it, or cancel it.")
 
 
 async def _refuse_if_competing(db: Transaction, project_id: str, skill_id: str) -> None:
-    active = select(RunRow.id, RunRow.plan).filter_by(project_id=project_id)
-    for run_id, plan in await db.execute(active.where(RunRow.status.in_(ACTIVE_STATUSES))):
-        if any(competitor.skill_id == skill_id for competitor in plan.competitors):
-            detail = f"The skill is a competitor in {run_id}. Wait for that, or cancel it."
-            raise Conflict("run_active", detail)
+    for table in (RunRow, JobRow):
+        active = select(table.id, table.plan).filter_by(project_id=project_id)
+        for work_id, plan in await db.execute(active.where(table.status.in_(ACTIVE_STATUSES))):
+            if plan and any(competitor.skill_id == skill_id for competitor in plan.competitors):
+                detail = f"The skill is a competitor in {work_id}. Wait for that, or cancel it."
+                raise Conflict("run_active", detail)
 
 
 async def _forget_deliveries(db: Transaction, runs: ColumnElement[bool]) -> None:
-    """They hold the runs' scores. Those still owed to an endpoint stay."""
-    of_runs = DeliveryRow.run_id.in_(select(RunRow.id).where(runs))
+    """Delete the deliveries that hold the runs' scores, but for those still to be sent."""
+    of_runs = DeliveryRow.run_id.in_(select(WorkRow.id).where(runs))
     await db.execute(
         delete(DeliveryRow).where(of_runs, DeliveryRow.status != DeliveryStatus.PENDING)
     )

@@ -1,4 +1,4 @@
-"""The stream of a run's events."""
+"""The stream of a run's or a job's events."""
 
 from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
@@ -14,7 +14,9 @@ from skillgrid.events.feeds import Feeds
 from skillgrid.events.schemas import Event
 from skillgrid.kit.problems import Invalid, TooMany
 from skillgrid.kit.schema import Output
+from skillgrid.services import Services
 from skillgrid.storage.columns import now
+from skillgrid.work.tables import WorkRow
 
 router = json_router("/v1", "Runs")
 
@@ -50,9 +52,7 @@ _LastSeen = Annotated[int, Depends(_last_seen)]
 @router.post("/runs/{run_id}/stream-token", status_code=201)
 async def create_stream_token(run: ReadRun, request: Request, services: AppServices) -> StreamToken:
     """Get a short-lived token for `EventSource`, which cannot send headers."""
-    expires_at = now() + timedelta(seconds=services.settings.stream_token_seconds)
-    token = services.access.stream_token(request.state.principal, run.id, expires_at.timestamp())
-    return StreamToken(token=token, expires_at=expires_at)
+    return _stream_token(run, request, services)
 
 
 @router.post("/jobs/{job_id}/stream-token", status_code=201)
@@ -60,7 +60,7 @@ async def create_job_stream_token(
     job: ReadJob, request: Request, services: AppServices
 ) -> StreamToken:
     """Get a short-lived token for a job's events."""
-    return await create_stream_token(job, request, services)
+    return _stream_token(job, request, services)
 
 
 @router.get("/jobs/{job_id}/events", response_class=Response, responses=_RESPONSES)
@@ -68,7 +68,7 @@ async def stream_job_events(
     job: ReadJob, seen: _LastSeen, request: Request, services: AppServices
 ) -> Response:
     """Replay a job's events, then follow it live until it ends."""
-    return await stream_events(job, seen, request, services)
+    return _stream(job, seen, request, services)
 
 
 @router.get("/runs/{run_id}/events", response_class=Response, responses=_RESPONSES)
@@ -76,18 +76,28 @@ async def stream_events(
     run: ReadRun, seen: _LastSeen, request: Request, services: AppServices
 ) -> Response:
     """Replay a run's events, then follow it live until it ends."""
-    if run.status.ended and seen >= run.last_event:
+    return _stream(run, seen, request, services)
+
+
+def _stream_token(work: WorkRow, request: Request, services: Services) -> StreamToken:
+    expires_at = now() + timedelta(seconds=services.settings.stream_token_seconds)
+    token = services.access.stream_token(request.state.principal, work.id, expires_at.timestamp())
+    return StreamToken(token=token, expires_at=expires_at)
+
+
+def _stream(work: WorkRow, seen: int, request: Request, services: Services) -> Response:
+    if work.status.ended and seen >= work.last_event:
         return Response(status_code=204)
-    if seen > run.last_event:
-        raise Invalid("unknown_event", f"The run has sent only {run.last_event} events so far.")
+    if seen > work.last_event:
+        raise Invalid("unknown_event", f"The run has sent only {work.last_event} events so far.")
     feeds: Feeds = request.state.feeds
-    if feeds.readers[run.project_id] >= (limit := services.settings.max_open_streams):
+    if feeds.readers[work.project_id] >= (limit := services.settings.max_open_streams):
         detail = f"The project has {limit:,} streams open (SKILLGRID_MAX_OPEN_STREAMS). Close some."
         raise TooMany("too_many_streams", detail, retry_after_seconds=5)
 
     async def chunks() -> AsyncIterator[bytes]:
         # A write costs far more than an event, so those that come together go together.
-        async for events in feeds.follow(run, seen):
+        async for events in feeds.follow(work, seen):
             yield b"".join(
                 ServerSentEvent(
                     event.data, event=event.type, id=str(event.number), sep="\n"

@@ -13,7 +13,7 @@ from sqlalchemy.orm import undefer
 from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.downloads import download, download_file
 from skillgrid.api.requests import json_router
-from skillgrid.comparisons.compare import load_side
+from skillgrid.comparisons.compare import load_results
 from skillgrid.exports.benchmark import benchmark_json
 from skillgrid.exports.bundle import Bundle
 from skillgrid.exports.markdown import full_report, results_table
@@ -54,7 +54,7 @@ async def export_run(
         row = await store.find_run(db, project_id, run_id)
         if (report := row.report) is None:
             raise Conflict("no_report", "The run has no report yet. Wait for it to end.")
-        side, run = await load_side(db, row), store.show_run(row)
+        side, run = await load_results(db, row), store.show_run(row)
         if file_format is ExportFormat.BUNDLE:
             version = (await find_version(db, project_id, *row.skill_version)).version
             zipped = await _zip(db, row, Bundle(run, side, version.description))

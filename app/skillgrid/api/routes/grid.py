@@ -18,9 +18,11 @@ from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.runs import store
 from skillgrid.runs.blobs import load_blobs
 from skillgrid.runs.grid import grid_of
+from skillgrid.runs.observations import load_observations
 from skillgrid.runs.schemas import Cell, Trial, TrialDetail
 from skillgrid.runs.tables import TrialRow
 from skillgrid.scoring.cells import score_cells
+from skillgrid.services import Services
 
 router = json_router("/v1", "Runs")
 
@@ -40,7 +42,7 @@ async def list_cells(run: ReadRun, services: AppServices, paging: Paging) -> Pag
     """List every cell of the grid, row by row, those still waiting included."""
     async with services.database.read() as db:
         cases = await store.load_cases(db, run.id)
-        observations = await store.load_observations(db, run.id, cases)
+        observations = await load_observations(db, run.id, cases)
         reviewed = select(TrialRow.case_key, TrialRow.target, TrialRow.arm).where(
             TrialRow.run_id == run.id, TrialRow.review.is_not(None)
         )
@@ -78,9 +80,7 @@ async def list_trials(
     run: ReadRun, trials: _Trials, services: AppServices, paging: Paging
 ) -> Page[Trial]:
     """List the trials that have started, in the order in which they were planned."""
-    async with services.database.read() as db:
-        query = trials.filter_by(run_id=run.id)
-        return await paging.fetch(db, query, TrialRow.number, Trial.model_validate)
+    return await _page_of(trials.filter_by(run_id=run.id), services, paging)
 
 
 @router.get("/jobs/{job_id}/trials")
@@ -88,7 +88,12 @@ async def list_job_trials(
     job: ReadJob, trials: _Trials, services: AppServices, paging: Paging
 ) -> Page[Trial]:
     """List the trials that a job made itself. Those of its steps are under their runs."""
-    return await list_trials(job, trials, services, paging)
+    return await _page_of(trials.filter_by(run_id=job.id), services, paging)
+
+
+async def _page_of(trials: Select[TrialRow], services: Services, paging: Paging) -> Page[Trial]:
+    async with services.database.read() as db:
+        return await paging.fetch(db, trials, TrialRow.number, Trial.model_validate)
 
 
 @router.get("/trials/{trial_id}")

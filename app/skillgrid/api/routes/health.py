@@ -14,7 +14,7 @@ from skillgrid.kit import metrics
 from skillgrid.kit.problems import Unavailable
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import ACTIVE_STATUSES
-from skillgrid.runs.tables import RunRow
+from skillgrid.work.tables import WorkRow
 
 router = json_router("", "Operations")
 
@@ -39,7 +39,7 @@ async def get_readiness(services: AppServices) -> Health:
         raise Unavailable("starting", "LiteLLM is still loading.")
     await services.call_pool()
     async with asyncio.timeout(_PATIENCE_SECONDS), services.database.read() as db:
-        await db.execute(select(RunRow.id).limit(1))
+        await db.execute(select(WorkRow.id).limit(1))
         if not await services.queue.works(db):
             raise Unavailable("queue_unavailable", "The queue's table or its listener is missing.")
     return Health()
@@ -48,11 +48,11 @@ async def get_readiness(services: AppServices) -> Health:
 @router.get("/metrics", response_class=PlainTextResponse)
 async def get_metrics(services: AppServices) -> Response:
     """This process's metrics, for Prometheus."""
-    query = select(RunRow.status, func.count()).where(RunRow.status.in_(ACTIVE_STATUSES))
+    query = select(WorkRow.status, func.count()).where(WorkRow.status.in_(ACTIVE_STATUSES))
     # The other metrics matter most just when the database is down.
     with suppress(Exception):
         async with asyncio.timeout(_PATIENCE_SECONDS), services.database.read() as db:
-            runs = dict((await db.execute(query.group_by(RunRow.status))).all())
+            runs = dict((await db.execute(query.group_by(WorkRow.status))).all())
         for status in ACTIVE_STATUSES:
             metrics.ACTIVE_RUNS.labels(status).set(runs.get(status, 0))
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

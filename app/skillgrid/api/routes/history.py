@@ -48,7 +48,7 @@ async def get_history(
     """Get a suite's cases by version, from its last 200 runs."""
     latest = (
         select(RunRow.id)
-        .filter_by(suite_id=suite_id, job_type=None)
+        .filter_by(suite_id=suite_id)
         .where(RunRow.git.is_(None) | ON_DEFAULT_BRANCH)
         .order_by(RunRow.id.desc())
     )

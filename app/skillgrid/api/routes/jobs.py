@@ -1,17 +1,16 @@
 """Routes for jobs. Their events and trials are served beside those of runs."""
 
-from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Response
 from sqlalchemy import select
 
-from skillgrid.api.dependencies import AppServices, MayRead, MayRun
+from skillgrid.api.dependencies import AppServices, AppWorker, MayRead, MayRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
-from skillgrid.api.routes.runs import GATE, start
-from skillgrid.jobs.applying import apply_suggestions, draft_verify
+from skillgrid.api.starting import GATE, IdempotencyKey, start
+from skillgrid.jobs.applying import apply_suggestions
 from skillgrid.jobs.confirm import draft_confirm
 from skillgrid.jobs.generate import draft_generate
 from skillgrid.jobs.improve import draft_improve
@@ -26,44 +25,18 @@ from skillgrid.jobs.schemas import (
     JudgeCheckRequest,
     OptimizeRequest,
 )
+from skillgrid.jobs.store import find_job, show_job
+from skillgrid.jobs.tables import JobRow
+from skillgrid.jobs.verify import draft_verify
 from skillgrid.kit.schema import Page
 from skillgrid.kit.terms import JobType, RunStatus
-from skillgrid.planning.drafting import Draft
-from skillgrid.runs import store
 from skillgrid.runs.schemas import Run
-from skillgrid.runs.tables import RunRow
-from skillgrid.services import Services
+from skillgrid.runs.store import show_run
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.skills.store import show_skill
-from skillgrid.spending.schemas import Spending
-from skillgrid.work import worker
-from skillgrid.work.idempotency import Idempotency, IdempotencyKey
+from skillgrid.spending.schemas import Estimate, Spending
 
 router = json_router("/v1", "Jobs")
-
-_Drafter = Callable[..., Awaitable[Draft]]
-
-
-def _show(row: RunRow) -> Job:
-    derived = {
-        "type": row.job_type,
-        "run_id": row.parent_id,
-        "judge": row.plan.judge,
-        "assistant_model": row.plan.assistant_model,
-        "cost_usd": row.spend.cost_usd,
-        "result": row.job_result,
-    }
-    return Job.model_validate(
-        {name: getattr(row, name) for name in Job.model_fields.keys() - derived.keys()} | derived
-    )
-
-
-async def _start(
-    services: Services, key: Idempotency, response: Response, draft: _Drafter, *asked: object
-) -> Job:
-    return _show(
-        await start(services, key, response, partial(draft, services, key.project_id, *asked))
-    )
 
 
 @router.post("/suites/{suite_id}/generate", status_code=202, responses=GATE)
@@ -75,9 +48,18 @@ async def generate_cases(
     body: GenerateRequest | None = None,
 ) -> Job:
     """Have a model write probes, or regression cases, into a suite."""
-    return await _start(
-        services, key, response, draft_generate, suite_id, body or GenerateRequest()
-    )
+    draft = partial(draft_generate, services, key.project_id, suite_id, body or GenerateRequest())
+    return show_job(await start(services, key, response, draft))
+
+
+@router.post("/suites/{suite_id}/generate/estimate")
+async def estimate_generate_cases(
+    suite_id: str, services: AppServices, project_id: MayRead, body: GenerateRequest | None = None
+) -> Estimate:
+    """Price the writing of cases. This stores nothing and calls no model."""
+    return (
+        await draft_generate(services, project_id, suite_id, body or GenerateRequest())
+    ).estimate
 
 
 @router.post("/runs/{run_id}/improve", status_code=202, responses=GATE)
@@ -89,7 +71,16 @@ async def improve_run(
     body: ImproveRequest | None = None,
 ) -> Job:
     """Have a model turn a run's diagnosis into edits. The skill stays as it is."""
-    return await _start(services, key, response, draft_improve, run_id, body or ImproveRequest())
+    draft = partial(draft_improve, services, key.project_id, run_id, body or ImproveRequest())
+    return show_job(await start(services, key, response, draft))
+
+
+@router.post("/runs/{run_id}/improve/estimate")
+async def estimate_improve_run(
+    run_id: str, services: AppServices, project_id: MayRead, body: ImproveRequest | None = None
+) -> Estimate:
+    """Price the edits for a run. This stores nothing and calls no model."""
+    return (await draft_improve(services, project_id, run_id, body or ImproveRequest())).estimate
 
 
 @router.post("/suites/{suite_id}/optimize", status_code=202, responses=GATE)
@@ -101,7 +92,16 @@ async def optimize_description(
     key: IdempotencyKey,
 ) -> Job:
     """Search for a description that does better on a suite's probes. The skill stays as it is."""
-    return await _start(services, key, response, draft_optimize, suite_id, body)
+    draft = partial(draft_optimize, services, key.project_id, suite_id, body)
+    return show_job(await start(services, key, response, draft))
+
+
+@router.post("/suites/{suite_id}/optimize/estimate")
+async def estimate_optimize_description(
+    suite_id: str, body: OptimizeRequest, services: AppServices, project_id: MayRead
+) -> Estimate:
+    """Price the search for a description. This stores nothing and calls no model."""
+    return (await draft_optimize(services, project_id, suite_id, body)).estimate
 
 
 @router.post("/jobs/{job_id}/apply", status_code=201)
@@ -126,7 +126,7 @@ async def verify_job(
 ) -> Run:
     """Run again on the applied version, to see which themes are resolved and what regressed."""
     draft = partial(draft_verify, services, key.project_id, job_id, body or Spending())
-    return store.show_run(await start(services, key, response, draft))
+    return show_run(await start(services, key, response, draft))
 
 
 @router.post("/comparisons/confirm", status_code=202, responses=GATE)
@@ -134,7 +134,16 @@ async def confirm_comparison(
     body: ConfirmRequest, response: Response, services: AppServices, key: IdempotencyKey
 ) -> Job:
     """Re-sample the cells that flipped between two runs, to tell change from noise."""
-    return await _start(services, key, response, draft_confirm, body)
+    draft = partial(draft_confirm, services, key.project_id, body)
+    return show_job(await start(services, key, response, draft))
+
+
+@router.post("/comparisons/confirm/estimate")
+async def estimate_confirm_comparison(
+    body: ConfirmRequest, services: AppServices, project_id: MayRead
+) -> Estimate:
+    """Price the re-sampling of flips. This stores nothing and calls no model."""
+    return (await draft_confirm(services, project_id, body)).estimate
 
 
 @router.post("/judges/check", status_code=202, responses=GATE)
@@ -142,7 +151,16 @@ async def check_judge(
     body: JudgeCheckRequest, response: Response, services: AppServices, key: IdempotencyKey
 ) -> Job:
     """Have a model grade answers that are right or wrong by construction."""
-    return await _start(services, key, response, draft_judge_check, body)
+    draft = partial(draft_judge_check, services, key.project_id, body)
+    return show_job(await start(services, key, response, draft))
+
+
+@router.post("/judges/check/estimate")
+async def estimate_check_judge(
+    body: JudgeCheckRequest, services: AppServices, project_id: MayRead
+) -> Estimate:
+    """Price the check of a judge. This stores nothing and calls no model."""
+    return (await draft_judge_check(services, project_id, body)).estimate
 
 
 @router.get("/jobs")
@@ -156,25 +174,26 @@ async def list_jobs(
     status: Annotated[list[RunStatus] | None, Query()] = None,
 ) -> Page[Job]:
     """List jobs, newest first."""
-    query = select(RunRow).where(RunRow.project_id == project_id, RunRow.job_type.is_not(None))
+    query = select(JobRow).filter_by(project_id=project_id)
     filters = {"job_type": job_type, "skill_id": skill_id, "parent_id": run_id}
     query = query.filter_by(**{name: value for name, value in filters.items() if value is not None})
     if status:
-        query = query.where(RunRow.status.in_(status))
+        query = query.where(JobRow.status.in_(status))
     async with services.database.read() as db:
-        return await paging.fetch(db, query, RunRow.id, _show, descending=True)
+        return await paging.fetch(db, query, JobRow.id, show_job, descending=True)
 
 
 @router.get("/jobs/{job_id}")
 async def get_job(job_id: str, services: AppServices, project_id: MayRead) -> Job:
     """Get a job, with its result once it has ended."""
     async with services.database.read() as db:
-        return _show(await store.find_job(db, project_id, job_id))
+        return show_job(await find_job(db, project_id, job_id))
 
 
 @router.post("/jobs/{job_id}/cancel", status_code=202)
-async def cancel_job(job_id: str, services: AppServices, project_id: MayRun) -> Job:
+async def cancel_job(
+    job_id: str, services: AppServices, worker: AppWorker, project_id: MayRun
+) -> Job:
     """Stop a job. What is done is kept."""
-    await get_job(job_id, services, project_id)
-    await worker.cancel(services, project_id, job_id)
+    await worker.cancel(project_id, JobRow, job_id)
     return await get_job(job_id, services, project_id)

@@ -13,9 +13,10 @@ from skillgrid.kit.terms import Outcome, TrialStatus
 from skillgrid.runs import store
 from skillgrid.runs.requests import ReviewRequest
 from skillgrid.runs.schemas import JudgeRecord, Review, Trial
-from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.runs.tables import TrialRow
 from skillgrid.scoring.stats.agreement import measure_agreement
 from skillgrid.storage.columns import now
+from skillgrid.work.tables import WorkRow
 
 router = json_router("/v1", "Judges")
 
@@ -42,9 +43,9 @@ async def list_judges(
     """List the judges whose verdicts have been reviewed, and how far the reviews agree."""
     query = (
         select(TrialRow)
-        .join(RunRow)
+        .join(WorkRow)
         .where(
-            RunRow.project_id == project_id,
+            WorkRow.project_id == project_id,
             TrialRow.review.is_not(None),
             TrialRow.judge.is_not(None),
         )

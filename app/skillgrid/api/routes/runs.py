@@ -1,39 +1,26 @@
-from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
-import structlog
 from fastapi import Query, Response
 from pydantic import AfterValidator
 from sqlalchemy import select
 
-from skillgrid.api.dependencies import AppServices, MayRead, MayRun
-from skillgrid.api.errors import ProblemDetails
+from skillgrid.api.dependencies import AppServices, AppWorker, MayRead, MayRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
+from skillgrid.api.starting import GATE, IdempotencyKey, start
 from skillgrid.kit.schema import Page
 from skillgrid.kit.terms import KindName, RunStatus
-from skillgrid.planning import drafting as intake
 from skillgrid.planning.children import draft_child
+from skillgrid.planning.drafting import draft_run
 from skillgrid.runs import store
 from skillgrid.runs.requests import RegradeRequest, RunRequest
 from skillgrid.runs.schemas import Run
 from skillgrid.runs.tables import RunRow
-from skillgrid.services import Services
 from skillgrid.spending.schemas import Estimate, Spending
-from skillgrid.work import worker
-from skillgrid.work.idempotency import Idempotency, IdempotencyKey
 
-log = structlog.get_logger(__name__)
 router = json_router("/v1", "Runs")
-
-
-class CostProblem(ProblemDetails):
-    """`cost_confirmation_required` has the two extra fields, and `monthly_limit_reached` not."""
-
-    estimate: Estimate | None = None
-    suggested_budget_usd: float | None = None
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -44,29 +31,12 @@ def _in_utc(moment: datetime) -> datetime:
 
 
 _Moment = Annotated[datetime, AfterValidator(_in_utc)]
-GATE: dict[int | str, dict[str, Any]] = {
-    402: {"model": CostProblem, "description": "The cost needs confirming. Nothing was spent."}
-}
-
-
-async def start(
-    services: Services,
-    idempotency: Idempotency,
-    response: Response,
-    make_draft: Callable[[], Awaitable[intake.Draft]],
-) -> RunRow:
-    row, new = await intake.accept(services, idempotency, make_draft)
-    response.headers["Location"] = f"/v1/{'jobs' if row.job_type else 'runs'}/{row.id}"
-    if not new:
-        response.headers["Idempotent-Replayed"] = "true"
-    log.info("run.accepted" if new else "run.replayed", run_id=row.id, project_id=row.project_id)
-    return row
 
 
 @router.post("/estimates")
 async def create_estimate(body: RunRequest, services: AppServices, project_id: MayRead) -> Estimate:
     """Price a run. This stores nothing and calls no model."""
-    return (await intake.draft_run(services, project_id, body)).estimate
+    return (await draft_run(services, project_id, body)).estimate
 
 
 @router.post("/runs", status_code=202, responses=GATE)
@@ -74,7 +44,7 @@ async def create_run(
     body: RunRequest, response: Response, services: AppServices, key: IdempotencyKey
 ) -> Run:
     """Start a run."""
-    draft = partial(intake.draft_run, services, key.project_id, body)
+    draft = partial(draft_run, services, key.project_id, body)
     return store.show_run(await start(services, key, response, draft))
 
 
@@ -122,7 +92,7 @@ async def list_runs(
     created_before: Annotated[_Moment | None, Query(description="Exclusive.")] = None,
 ) -> Page[Run]:
     """List runs, newest first."""
-    query = select(RunRow).filter_by(project_id=project_id, job_type=None, job_id=job_id)
+    query = select(RunRow).filter_by(project_id=project_id, owner_id=job_id)
     if skill_id is not None:
         query = query.filter_by(skill_id=skill_id)
     if suite_id is not None:
@@ -147,8 +117,9 @@ async def get_run(run_id: str, services: AppServices, project_id: MayRead) -> Ru
 
 
 @router.post("/runs/{run_id}/cancel", status_code=202)
-async def cancel_run(run_id: str, services: AppServices, project_id: MayRun) -> Run:
+async def cancel_run(
+    run_id: str, services: AppServices, worker: AppWorker, project_id: MayRun
+) -> Run:
     """Stop a run. What is done is kept and scored."""
-    await get_run(run_id, services, project_id)
-    await worker.cancel(services, project_id, run_id)
+    await worker.cancel(project_id, RunRow, run_id)
     return await get_run(run_id, services, project_id)

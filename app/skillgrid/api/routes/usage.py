@@ -9,9 +9,9 @@ from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.kit.schema import Output, Page
 from skillgrid.projects.tables import ProjectRow
-from skillgrid.runs.tables import CallRow
 from skillgrid.storage.columns import now
 from skillgrid.work.quotas import month_so_far
+from skillgrid.work.tables import CallRow
 
 router = json_router("/v1", "Usage")
 

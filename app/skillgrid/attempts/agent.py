@@ -1,0 +1,62 @@
+"""The seam between a run and whatever carries out its attempts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from skillgrid.attempts.attempt import Attempt
+from skillgrid.attempts.offer import Offer
+from skillgrid.attempts.workspace.schemas import Shell, WorkspacePlan
+from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.cases.case import Case
+from skillgrid.kit.terms import ActivationSource
+from skillgrid.llm.messages import Ask, Request, ToolCall
+
+
+@dataclass(frozen=True)
+class AttemptRules:
+    max_turns: int
+    """For each thing that the user says. Sub-tasks draw on it too."""
+    max_output_tokens: int
+    stop_when_fired: bool
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """All that one attempt is given. It knows nothing of runs, budgets or storage."""
+
+    case: Case
+    offer: Offer
+    rules: AttemptRules
+    workspace: WorkspacePlan | None
+    setup: Mapping[str, bytes]
+    """The suite's overlay."""
+
+
+@dataclass(frozen=True)
+class AttemptOutline:
+    """What is known of an attempt before any call: for the estimate, the limits and reuse."""
+
+    first_request: Request
+    max_calls: int
+    likely_tool_calls: list[ToolCall]
+    """The first tool calls of a model that does as the case expects."""
+    workspace: Workspace | None
+    """The workspace as it starts."""
+    reads_unloaded_skills: bool
+    """Whether the model can read a skill's files without loading the skill."""
+
+
+class Agent(Protocol):
+    """Carries out attempts. It reaches a model only by `ask`, and runs commands only by `shell`."""
+
+    @property
+    def activation_source(self) -> ActivationSource: ...
+
+    def outline(self, assignment: Assignment) -> AttemptOutline: ...
+
+    async def attempt(
+        self, assignment: Assignment, ask: Ask, shell: Shell
+    ) -> tuple[Attempt, Workspace | None]:
+        """Return the attempt, and the workspace that it left. A fault ends it, and is in it."""

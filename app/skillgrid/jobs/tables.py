@@ -1,0 +1,39 @@
+from typing import Any
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from skillgrid.jobs.schemas import JobResult, JobSettings
+from skillgrid.kit.terms import JobType
+from skillgrid.runs.schemas import Plan, Resampling
+from skillgrid.runs.tables import plan_column, resampling_column
+from skillgrid.storage.documents import VersionedJson
+from skillgrid.work.schemas import WorkType
+from skillgrid.work.tables import WorkRow
+
+
+class JobRow(WorkRow):
+    __mapper_args__ = {"polymorphic_identity": WorkType.JOB}
+
+    job_type: Mapped[JobType] = mapped_column(nullable=True)
+    request: Mapped[dict[str, Any] | None] = mapped_column(
+        "job_request", VersionedJson("job_request", dict[str, Any])
+    )
+    settings: Mapped[JobSettings] = mapped_column(
+        "job_settings", VersionedJson("job_settings", JobSettings), nullable=True
+    )
+    result: Mapped[JobResult | None] = mapped_column(
+        "job_result", VersionedJson("job_result", JobResult)
+    )
+    # Only a job that makes trials, itself or by its steps, has a plan.
+    plan: Mapped[Plan | None] = plan_column()
+    resampling: Mapped[Resampling | None] = resampling_column()
+
+    @property
+    def model_names(self) -> list[str]:
+        if self.plan:
+            return self.plan.model_names(self.resampling)
+        return [self.settings.assistant_model]
+
+    @property
+    def allow_unpriced(self) -> bool:
+        return self.settings.allow_unpriced

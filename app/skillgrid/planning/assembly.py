@@ -1,0 +1,58 @@
+"""Putting a planned trial together: who attempts it, with what, and who grades it."""
+
+from skillgrid.attempts.agent import Agent, Assignment, AttemptOutline, AttemptRules
+from skillgrid.attempts.clients import CLIENTS
+from skillgrid.attempts.loop import AgentLoop
+from skillgrid.attempts.offer import Offer
+from skillgrid.grading.grade import Grader
+from skillgrid.grading.judge import Judge
+from skillgrid.kit.terms import Arm
+from skillgrid.planning.plan import PlannedRun, PlannedTrial
+from skillgrid.runs.schemas import Target
+
+
+def agent_for(target: Target) -> Agent:
+    return AgentLoop(CLIENTS[target.client])
+
+
+def assignment_for(run: PlannedRun, trial: PlannedTrial) -> Assignment:
+    plan, target = run.plan, trial.target
+    # The same in every arm, target and run, so that order is no part of any difference.
+    seed = f"{trial.case.key}/{trial.repeat}"
+    return Assignment(
+        case=trial.case,
+        offer=Offer(run.skill_of(trial), trial.arm, run.competitors, seed, target.context_tokens),
+        rules=AttemptRules(
+            max_turns=plan.max_turns,
+            max_output_tokens=plan.max_output_tokens,
+            stop_when_fired=not run.kind.grades_answers,
+            parameters=target.parameters(),
+        ),
+        workspace=plan.workspace,
+        setup=run.setup,
+    )
+
+
+def outline_for(run: PlannedRun, trial: PlannedTrial) -> AttemptOutline:
+    return agent_for(trial.target).outline(assignment_for(run, trial))
+
+
+def grader_for(run: PlannedRun, trial: PlannedTrial) -> Grader:
+    return Grader(
+        case=trial.case,
+        arm=trial.arm,
+        activation_source=agent_for(trial.target).activation_source,
+        grades_answer=run.kind.grades_answers,
+        scores_adherence=run.kind.scores_adherence,
+    )
+
+
+def judge_for(run: PlannedRun, trial: PlannedTrial) -> Judge:
+    plan = run.plan
+    return Judge(
+        run.skill_of(trial),
+        plan.judge_max_output_tokens,
+        plan.judge_max_material_chars,
+        in_workspace=bool(plan.workspace),
+        compares_arms=Arm.BASELINE in plan.arms,
+    )

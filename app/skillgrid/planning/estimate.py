@@ -1,0 +1,77 @@
+"""A planned run's estimate, with warnings of what it would fail to measure."""
+
+from collections.abc import Iterator, Sequence
+
+from skillgrid.attempts.attaching import unfilled
+from skillgrid.attempts.preview import preview
+from skillgrid.connections.catalog import Catalog
+from skillgrid.formats.lint import lint_warnings
+from skillgrid.kit.terms import Arm, Role, SkillType
+from skillgrid.planning.plan import PlannedRun
+from skillgrid.scoring.routing import winner
+from skillgrid.scoring.stats.effects import detectable_change, repeats_needed
+from skillgrid.settings import Settings
+from skillgrid.spending.estimate import estimate_cost
+from skillgrid.spending.forecast import Forecast
+from skillgrid.spending.schemas import Estimate, Sensitivity, Spending
+
+
+def estimate_run(
+    run: PlannedRun,
+    forecasts: Sequence[Forecast],
+    spending: Spending,
+    catalog: Catalog,
+    settings: Settings,
+) -> Estimate:
+    warnings = list(lint_warnings(run.skill))
+    if any(each.role is Role.TARGET and each.max_calls for each in forecasts):
+        warnings += _attempt_warnings(run)
+    return estimate_cost(
+        forecasts,
+        spending,
+        catalog,
+        settings,
+        cells=run.cells,
+        trials=run.cells * run.plan.repeats,
+        judge=run.plan.judge,
+        warnings=warnings,
+    )
+
+
+def sensitivity(run: PlannedRun, change: float | None) -> Sensitivity:
+    strata = max(1, sum(not case.advisory for case in run.cases)) * len(run.plan.targets)
+    needed = max(repeats_needed(change, strata), run.kind.fewest_repeats) if change else None
+    return Sensitivity(
+        detectable_change=detectable_change(strata * run.plan.repeats), repeats_needed=needed
+    )
+
+
+def _attempt_warnings(run: PlannedRun) -> Iterator[str]:
+    for case in run.cases:
+        if case.missing_files and not run.plan.workspace:
+            yield f"Case {case.key} will run without its files: {', '.join(case.missing_files)}."
+    if Arm.DISCOVER not in run.plan.arms and any(c.should_trigger is False for c in run.cases):
+        yield "Some cases should leave the skill dormant, but only the discover arm lets them."
+    if run.skill.type is SkillType.PROMPT:
+        lacking = {name: case.key for case in run.cases for name in unfilled(run.skill, case)}
+        for name, key in lacking.items():
+            yield f"Case {key} has no value for ${{input:{name}}}. Give it one under inputs."
+    if run.setup and not run.plan.workspace:
+        yield 'The overlay is not used, as the run has no workspace. Send "workspace": true.'
+    if (workspace := run.plan.workspace) and workspace.shell and workspace.shell_off:
+        yield f"The shell is off, so checks that need it may go ungraded: {workspace.shell_off}."
+    if Arm.DISCOVER in run.plan.arms:
+        yield from _catalog_warnings(run)
+    if not run.kind.grades_answers and any(case.checks for case in run.cases):
+        yield f"A {run.plan.kind} run measures only activation, so checks are not graded."
+
+
+def _catalog_warnings(run: PlannedRun) -> Iterator[str]:
+    for target in run.plan.targets:
+        shown = preview(target.client, run.skill, run.competitors, target.context_tokens)
+        if shown.status != "whole":
+            yield f"On {target.label}: {shown.detail}"
+    names = [run.skill.name, *(competitor.name for competitor in run.competitors)]
+    winners = {winner(case, run.skill.name, names) for case in run.cases}
+    if absent := sorted(filter(None, winners - set(names))):
+        yield f"Some cases should go to skills that are not competitors: {', '.join(absent[:10])}."

@@ -1,0 +1,61 @@
+"""The digests by which an earlier trial is known to have had the same inputs.
+
+They are stored with each trial, so changing what goes into one ends the reuse of those trials.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from hashlib import sha256
+
+from skillgrid.attempts.agent import AttemptOutline
+from skillgrid.cases.checks import Hygiene
+from skillgrid.formats.skill import digest_of
+from skillgrid.kit.terms import Arm
+from skillgrid.planning.assembly import grader_for, outline_for
+from skillgrid.planning.plan import PlannedRun, PlannedTrial
+
+
+def attempt_key(run: PlannedRun, trial: PlannedTrial, addresses: Mapping[str, str]) -> str:
+    """Return a digest of everything that the target could be sent, and of where it goes."""
+    plan, model, client = run.plan, trial.target.model, trial.target.client
+    outline = outline_for(run, trial)
+    competitors = sorted(competitor.digest for competitor in run.competitors)
+    return _digest(
+        [model, addresses.get(model), client, plan.prompts.get(client)],
+        [asdict(outline.first_request), outline.max_calls, run.kind.grades_answers],
+        [trial.arm, _visible_skill_digest(run, trial, outline), competitors],
+        trial.case.model_dump(include={"follow_ups", "inputs", "files", "setup", "max_seconds"}),
+        plan.workspace.model_dump() if plan.workspace else None,
+    )
+
+
+def grade_key(run: PlannedRun, trial: PlannedTrial, addresses: Mapping[str, str]) -> str:
+    """Return a digest of everything, besides the attempt, that the grade depends on."""
+    plan = run.plan
+    reads_skill = any(isinstance(check, Hygiene) for check in trial.case.checks)
+    judge = None
+    if plan.judge and grader_for(run, trial).may_need_judge:
+        judge = [plan.judge, addresses.get(plan.judge), plan.prompts.get("judge")]
+    return _digest(
+        [trial.case.fingerprint, run.kind.scores_adherence],
+        run.skill_of(trial).digest if reads_skill else False,
+        judge,
+    )
+
+
+def _visible_skill_digest(
+    run: PlannedRun, trial: PlannedTrial, outline: AttemptOutline
+) -> str | None:
+    """Return a digest of as much of the skill as the model could come to see."""
+    skill = run.skill_of(trial)
+    if trial.arm is Arm.BASELINE:
+        return None
+    if run.kind.grades_answers or run.plan.workspace:
+        return skill.digest
+    # An attempt that ends on activation sees at most the files beside SKILL.md.
+    return digest_of(skill.resources if outline.reads_unloaded_skills else {})
+
+
+def _digest(*parts: object) -> str:
+    return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,48 @@
+"""Accepting paid work: the gate, the quotas and the queue."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Generic, cast
+
+from skillgrid.projects.store import lock_project
+from skillgrid.services import Services
+from skillgrid.spending.gate import pass_gate
+from skillgrid.spending.schemas import Estimate, Spending
+from skillgrid.storage.database import Transaction
+from skillgrid.work import quotas
+from skillgrid.work.idempotency import Idempotency
+from skillgrid.work.store import QUEUE
+from skillgrid.work.tables import AnyWork
+
+
+@dataclass(frozen=True)
+class Draft(Generic[AnyWork]):
+    """Work that is planned and priced. Nothing has been stored, and no model called."""
+
+    estimate: Estimate
+    spending: Spending
+    add: Callable[[Transaction, Estimate], Awaitable[AnyWork]]
+    """Stores it, under the estimate that the quotas allow."""
+
+
+async def accept(
+    services: Services,
+    idempotency: Idempotency,
+    make_draft: Callable[[], Awaitable[Draft[AnyWork]]],
+) -> tuple[AnyWork, bool]:
+    """Return the work, and whether it is new. Its row, queue entry and key commit together."""
+    # A key that is replayed came to the same route, so its work is of the same type.
+    async with services.database.read() as reading:
+        if earlier := await idempotency.earlier_work(reading):
+            return cast(AnyWork, earlier), False
+    draft = await make_draft()
+    pass_gate(draft.estimate, draft.spending, services.settings)
+    async with services.database.write() as db:
+        project = await lock_project(db, idempotency.project_id)
+        if earlier := await idempotency.earlier_work(db):
+            return cast(AnyWork, earlier), False
+        priority = await quotas.check_queue(db, project.id, services.settings)
+        row = await draft.add(db, await quotas.fit_to_month(db, project, draft.estimate))
+        await idempotency.remember(db, row.id)
+        await services.queue.enqueue(db, QUEUE, row.id, priority)
+    return row, True

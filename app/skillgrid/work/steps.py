@@ -1,0 +1,65 @@
+"""Steps: work that other work carries out in its own worker, out of its own budget."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import aliased
+
+from skillgrid.llm.faults import CallFailed
+from skillgrid.services import Services
+from skillgrid.storage.outages import through_outages
+from skillgrid.work.active import ActiveWork, HandedOver
+from skillgrid.work.events import StepFinished
+from skillgrid.work.recorder import Recorder
+from skillgrid.work.tables import WorkRow
+
+
+@through_outages
+async def steps_of(services: Services, owner: WorkRow) -> Sequence[WorkRow]:
+    query = select(WorkRow).filter_by(owner_id=owner.id).order_by(WorkRow.id)
+    async with services.database.read() as db:
+        return (await db.scalars(query)).all()
+
+
+async def carry_out_step(work: ActiveWork[Any], number: int) -> WorkRow:
+    """Bring a stored step to its end, and charge it to its owner. Raise CallFailed if it failed."""
+    owner = aliased(WorkRow)
+    still_ours = exists().where(owner.id == work.row.id, owner.lease == work.row.lease)
+    step = (await steps_of(work.services, work.row))[number]
+    while not step.status.ended:
+        if await work.take_up(step.id, still_ours) is not None:
+            raise HandedOver
+        await work.recorder.commit()  # Ends this worker's part if the lease is lost.
+        step = (await steps_of(work.services, work.row))[number]
+    if number == work.row.steps_done:
+        work.budget.charge(step.spend.charged_usd, step.spend.calls)
+        count_step(work.recorder, step)
+    else:
+        # An earlier worker counted it, so the budget began without its cost.
+        work.budget.charge(0, step.spend.calls)
+    if step.error:
+        raise CallFailed(step.error.code, step.error.detail)
+    return step
+
+
+def count_step(recorder: Recorder[Any], step: WorkRow) -> None:
+    """Add what the step did and spent to its owner."""
+    owner, done = recorder.row, step.progress.model_dump(exclude={"total", "skipped"})
+    progress = owner.progress.model_copy(
+        update={name: getattr(owner.progress, name) + more for name, more in done.items()}
+    )
+    recorder.change(
+        steps_done=owner.steps_done + 1,
+        spend=owner.spend + step.spend,
+        progress=progress,
+        simulated=owner.simulated or step.simulated,
+    )
+    recorder.emit(
+        StepFinished(
+            step_run_id=step.id,
+            metadata=step.labels,
+            progress=progress,
+            run_cost_usd=owner.spend.cost_usd,
+        )
+    )
