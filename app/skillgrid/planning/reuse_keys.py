@@ -9,7 +9,6 @@ from dataclasses import asdict
 from hashlib import sha256
 
 from skillgrid.attempts.agent import AttemptOutline
-from skillgrid.cases.checks import Hygiene
 from skillgrid.formats.skill import digest_of
 from skillgrid.kit.terms import Arm
 from skillgrid.planning.assembly import grader_for, outline_for
@@ -33,7 +32,7 @@ def attempt_key(run: PlannedRun, trial: PlannedTrial, addresses: Mapping[str, st
 def grade_key(run: PlannedRun, trial: PlannedTrial, addresses: Mapping[str, str]) -> str:
     """Return a digest of everything, besides the attempt, that the grade depends on."""
     plan = run.plan
-    reads_skill = any(isinstance(check, Hygiene) for check in trial.case.checks)
+    reads_skill = any(check.reads_skill for check in trial.case.checks)
     judge = None
     if plan.judge and grader_for(run, trial).may_need_judge:
         judge = [plan.judge, addresses.get(plan.judge), plan.prompts.get("judge")]

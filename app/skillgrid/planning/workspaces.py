@@ -8,7 +8,6 @@ from skillgrid.attempts.workspace.schemas import WorkspacePlan
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.attempts.workspace.workspace import limit_passed
 from skillgrid.cases.case import Case
-from skillgrid.cases.checks import FileUnchanged
 from skillgrid.cases.patterns import paths_matching
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, ClientName
@@ -74,7 +73,7 @@ def check_workspaces(run: PlannedRun, settings: Settings) -> None:
 
 
 def _check_fixtures(case: Case, tree: Tree) -> None:
-    guarded = (check.path for check in case.checks if isinstance(check, FileUnchanged))
+    guarded = (path for check in case.checks for path in check.required_fixtures)
     missing = [path for path in case.missing_files if path not in tree.nodes]
     missing += [path for path in guarded if not paths_matching(path, tree.files)]
     if missing:

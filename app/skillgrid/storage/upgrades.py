@@ -13,14 +13,14 @@ An upgrade takes and returns plain JSON, and uses none of Skillgrid's classes, w
 changing. Rows are upgraded as they are read, so a field that SQL looks into needs a migration.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from skillgrid.kit.problems import Conflict
 
 Upgrade = Callable[[Any], Any]
 
-UPGRADES: Mapping[str, Sequence[Upgrade]] = {}
+UPGRADES: dict[str, list[Upgrade]] = {}
 """By document. The first of a list takes version 1 to version 2."""
 
 
