@@ -66,6 +66,7 @@ def test_cors_lets_the_listed_origins_read_replies_and_refusals(serve, sign_in):
     assert allowed(team, "GET", "https://evil.test", Host="grid.test") == (200, None)
 
 
+@pytest.mark.both_databases
 def test_the_first_token_ends_local_mode_for_good_and_keeps_the_data(api, operator, sign_in):
     run = api.run()
 
@@ -98,6 +99,7 @@ def test_every_route_needs_a_token_with_its_scope(api, sign_in):
         assert harmless or needed != "read", (method, path)
 
 
+@pytest.mark.both_databases
 def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, sign_in, receiver):
     api = serve(server_key_projects=["ours", "theirs"], webhook_allow_private=True)
     ours, theirs = sign_in(api, "ours"), sign_in(api, "theirs")
@@ -133,7 +135,8 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, s
     for method, template, operation in OPERATIONS:
         path = template.format(**ids)
         if path != template or template == "/v1/comparisons":
-            path += f"?base={run['id']}&head={run['id']}" * (path == template)
+            if path == template:
+                path += f"?base={run['id']}&head={run['id']}"
             body = BODIES.get(operation["operationId"], {}) if "requestBody" in operation else None
             response = theirs.request(method, path, json=body)
             assert response.status_code == 404, (method, path)
@@ -162,6 +165,7 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, s
     assert ours.now(run) == run
 
 
+@pytest.mark.both_databases
 def test_a_stream_token_opens_one_runs_events_and_nothing_else(serve, sign_in, operator):
     api = serve(server_key_projects=["default"])
     team = sign_in(api)
@@ -221,6 +225,7 @@ def test_the_request_rate_is_limited_for_each_project(serve, sign_in):
 
 
 @pytest.mark.parametrize("setting", ["max_queued_runs", "max_open_streams"])
+@pytest.mark.both_databases
 def test_queued_runs_and_open_streams_are_limited(serve, simulator, setting):
     api = serve(**{setting: 1})
     simulator.script = script(delay_seconds=60)

@@ -21,8 +21,8 @@ NOTES = {"files": {"notes.md": "Notes"}}
 
 
 @pytest.fixture
-def api(serve):
-    return serve(shell=False)
+def api_settings():
+    return {"shell": False}
 
 
 def test_each_mechanical_check_can_pass_and_can_fail(api, simulator):

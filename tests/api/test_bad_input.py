@@ -90,6 +90,7 @@ def test_bad_bodies_are_refused(serve, path):
     )
 
 
+@pytest.mark.both_databases
 def test_bad_addresses_are_refused(api):
     problem(api.get("/v1/runs/%00"), 422, "unstorable_text")
     problem(api.get("/v1/runs", params={"skill_id": "\x00"}), 422, "unstorable_text")

@@ -24,6 +24,7 @@ def by_provider(call):
     return verdict({"anthropic": 9.1, "openai": 8.8, "gemini": 8.2}[wire])
 
 
+@pytest.mark.both_databases
 def test_scores_over_all_three_wire_formats(api, simulator):
     simulator.script = script(
         one_miss_and_one_false_fire, by_provider, input_tokens=1000, output_tokens=100
@@ -135,6 +136,7 @@ def test_repeats_share_a_cell_and_do_not_count_as_new_cases(api):
     assert sorted({trial["repeat"] for trial in api.trials(often)}) == list(range(1, 11))
 
 
+@pytest.mark.both_databases
 def test_a_run_keeps_its_cases_metadata_and_prompt_versions(api):
     run = api.run(cases=probes(1, 1), metadata={"commit": "abc", "n": [1]})
 

@@ -4,6 +4,8 @@ import json
 from io import BytesIO
 from zipfile import ZipFile
 
+import pytest
+
 from skillgrid.formats.archive import pack
 from skillgrid.simulator.exchange import Refusal
 from tests.support.client import problem
@@ -20,6 +22,7 @@ def bundle_of(api, run):
         }
 
 
+@pytest.mark.both_databases
 def test_a_zip_brings_its_fixtures_and_overlays(api):
     entry = {
         "id": "A1",
@@ -79,6 +82,7 @@ def test_the_examples_checks_survive_an_export(api):
     assert (again["cases"], again["setup"]) == (suite["cases"], suite["setup"])
 
 
+@pytest.mark.both_databases
 def test_a_bundle_has_a_folder_for_each_trial(api, simulator):
     simulator.script = script(target=agent(writes("out/brief.md", "Thé")), judge=Refusal(401))
     checks = [check("file_exists", "out/*"), check("file_exists", "none"), "It is good"]

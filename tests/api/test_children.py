@@ -12,6 +12,7 @@ def child(api, run, action, **body):
     return api.wait(api.ok("POST", f"/v1/runs/{run['id']}/{action}", json=body or None))
 
 
+@pytest.mark.both_databases
 def test_retry_redoes_only_what_is_ungraded(api, simulator):
     def troubled(call):
         if is_model(call, GEMINI):
@@ -54,6 +55,7 @@ def test_retry_finishes_a_run_that_ended_early(api, simulator):
     assert len(simulator.calls) == 4 * 3
 
 
+@pytest.mark.both_databases
 def test_regrade_judges_the_stored_answers_and_calls_no_target(api, simulator, monkeypatch):
     parent = api.run(cases=probes(2, 1))
     simulator.script, simulator.calls = script(judge=verdict(8.6)), []

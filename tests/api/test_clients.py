@@ -251,6 +251,7 @@ def test_competitors_share_the_catalog_in_an_order_seeded_per_trial(api, simulat
     assert len(orders(reuse=True)) == 12
 
 
+@pytest.mark.both_databases
 def test_the_report_names_who_took_each_request(api, simulator, rivals):
     simulator.script = default_script
     cases = [
@@ -301,7 +302,7 @@ def test_competitors_stay_in_the_baseline_arm(api, simulator, rivals):
     assert without.body["tools"] == with_skill.body["tools"]
 
 
-def test_bad_competitors_are_refused_by_name(serve, api, rivals):
+def test_bad_competitors_are_refused_by_name(api, rivals):
     own = api.skill(skill_md())
 
     assert "juice" in problem(api.try_run(competitors=["juice"]), 404, "skill_not_found")
@@ -311,6 +312,7 @@ def test_bad_competitors_are_refused_by_name(serve, api, rivals):
     assert "not competitors: coffee" in api.estimate(cases=routed)["warnings"][0]
 
 
+@pytest.mark.both_databases
 def test_a_competitor_cannot_be_deleted_from_under_a_run(api, simulator, rivals):
     simulator.script = script(delay_seconds=30)
     run = api.start(competitors=rivals)

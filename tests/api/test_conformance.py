@@ -186,6 +186,7 @@ def test_hygiene_checks_look_at_the_files_and_call_no_model(api, simulator):
     assert messy["checks"][1]["evidence"].count("Nothing refers to") == 2
 
 
+@pytest.mark.both_databases
 def test_a_vally_file_gives_each_stimulus_to_its_asset(api, simulator):
     skill = api.skill(skill_md())
     prompt = api.ok(
@@ -233,6 +234,7 @@ def test_a_bad_pattern_is_refused_at_import_with_its_case(api):
     assert api.items(f"/v1/skills/{skill['id']}/suites") == []
 
 
+@pytest.mark.both_databases
 def test_exports_for_ci_and_for_spreadsheets(api, simulator):
     answer = '=HYPERLINK("x")\x1b<b>é'
     simulator.script = script(
@@ -273,6 +275,7 @@ def test_exports_for_ci_and_for_spreadsheets(api, simulator):
     ]
 
 
+@pytest.mark.both_databases
 def test_only_the_default_branch_gives_ci_its_reference(api):
     suite = api.suite(api.skill(skill_md()), [{"prompt": "Go", "checks": [PASSES]}])
 

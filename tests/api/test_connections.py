@@ -50,6 +50,7 @@ def test_the_servers_key_never_goes_to_a_connections_address(
     assert {(call.wire, call.api_key) for call in endpoint.calls} == {(wire, "none")}
 
 
+@pytest.mark.both_databases
 def test_a_providers_name_configures_that_provider(api, simulator, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert "ANTHROPIC_API_KEY" in problem(api.try_run(models=[CLAUDE]), 422, "model_not_connected")
@@ -76,6 +77,7 @@ def test_connections_can_come_from_a_setting(serve, endpoint):
     assert api.run(models=["lab/m"], judge="lab/m")["cost_usd"] == 0
 
 
+@pytest.mark.both_databases
 def test_keys_are_write_only_and_replacing_a_connection_drops_its_key(api, endpoint):
     stored = connect(api, name="lab", base_url=endpoint.url, api_key="lab-canary-key")
 

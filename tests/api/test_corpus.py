@@ -79,7 +79,6 @@ def test_public_patterns_agree_with_node(corpus, node):
     assert matches > 5000
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_the_largest_public_file_runs(api, corpus, simulator):
     file = next(corpus.glob("vally/*/skill-behavior.eval.yaml")).read_bytes()
     suite = api.ok("POST", f"/v1/skills/{api.skill(skill_md())['id']}/suites/import", content=file)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from threading import Event
 
+import pytest
 import sqlalchemy
 
 from skillgrid.simulator.exchange import Completion
@@ -13,6 +14,7 @@ from tests.support.samples import GPT, MODELS, probes
 from tests.support.scripts import ACTIVATE, calls_to, in_turn, script
 
 
+@pytest.mark.both_databases
 def test_events_tell_the_whole_story_in_order(api):
     run = api.start()
 
@@ -47,6 +49,7 @@ def test_events_arrive_while_the_run_is_under_way(api, simulator):
     assert [cell["outcome"] for cell in api.cells(run)] == ["passed", None]
 
 
+@pytest.mark.both_databases
 def test_a_reader_that_drops_after_every_event_misses_and_repeats_nothing(api, simulator):
     simulator.script = script(delay_seconds=0.1)
     run, seen = api.start(cases=probes(3, 1), models=MODELS, concurrency=2), []
@@ -72,6 +75,7 @@ def test_many_readers_early_and_late_see_the_same_long_stream(api):
     assert streams == [list(range(1, 180 * 3 + 5))] * 5
 
 
+@pytest.mark.both_databases
 def test_a_finished_stream_tells_browsers_to_stop(api):
     path = f"/v1/runs/{api.run()['id']}/events"
 
@@ -81,6 +85,7 @@ def test_a_finished_stream_tells_browsers_to_stop(api):
     problem(api.get("/v1/runs/run_0/events"), 404, "run_not_found")
 
 
+@pytest.mark.both_databases
 def test_cancelling_keeps_what_is_done_and_stops_spending(api, simulator):
     stalls = Completion("Later", delay_seconds=60)
     simulator.script = script(in_turn(ACTIVATE, Completion("80 °C"), ACTIVATE, stalls))
@@ -102,6 +107,7 @@ def test_cancelling_keeps_what_is_done_and_stops_spending(api, simulator):
     assert api.ok("POST", f"/v1/runs/{run['id']}/cancel") == run
 
 
+@pytest.mark.both_databases
 def test_a_queued_run_is_cancelled_at_once(serve, simulator):
     api = serve(worker_runs=2)
     simulator.script = script(delay_seconds=60)
@@ -120,13 +126,15 @@ def test_a_finished_run_cannot_be_cancelled(api):
     assert api.now(run) == run
 
 
+@pytest.mark.both_databases
 def test_more_readers_cost_no_more_queries(api, simulator):
     go, queries = Event(), []
     simulator.script = lambda call: go.wait(60) and script(delay_seconds=0.02)(call)
     run = api.start(cases=probes(5), concurrency=1)
 
     def note(_connection, _cursor, statement, *_):
-        queries.extend([statement] * ("FROM events" in statement))
+        if "FROM events" in statement:
+            queries.append(statement)
 
     with ThreadPoolExecutor(50) as pool:
         readers = [pool.submit(lambda: list(api.follow(run))) for _ in range(50)]

@@ -121,6 +121,7 @@ def test_a_wait_that_is_too_long_ends_the_trials_without_more_calls(api, simulat
     assert (run["report"]["faults"], len(simulator.calls)) == ({"rate_limited": 3}, 1)
 
 
+@pytest.mark.both_databases
 def test_a_time_out_is_not_bought_again_and_counts_against_the_budget(serve, simulator):
     simulator.script = script(delay_seconds=30)
 
@@ -155,6 +156,7 @@ def test_runs_share_a_connections_limit(serve, simulator):
 
 
 @pytest.mark.parametrize("model", MODELS)
+@pytest.mark.both_databases
 def test_unstorable_characters_from_a_model_are_replaced(api, simulator, model):
     dirty = "a\x00b\ud83dc"
     thinks_aloud = Completion(dirty, ACTIVATE.tool_uses)
@@ -229,6 +231,7 @@ def test_a_password_that_is_also_a_word_leaves_answers_alone(serve, simulator, m
     assert serve().only_trial()["activated"]
 
 
+@pytest.mark.both_databases
 def test_a_bug_fails_the_run_closes_its_trials_and_counts_its_calls(api, simulator, monkeypatch):
     # Storage catches up during each call, so the bug strikes before the last one is stored.
     simulator.script = script(delay_seconds=0.3)
@@ -245,6 +248,7 @@ def test_a_bug_fails_the_run_closes_its_trials_and_counts_its_calls(api, simulat
 @pytest.mark.parametrize(
     "broken", ["work.journal.new_id", "execution.trials.TrialAnswered", "work.ending.RunFinished"]
 )
+@pytest.mark.both_databases
 def test_a_bug_in_storing_a_run_leaves_its_events_whole(api, monkeypatch, broken):
     def give_nothing_once(*_, **__):
         monkeypatch.setattr(name, original)

@@ -102,6 +102,7 @@ def test_the_rate_may_be_five_percent_and_no_more(serve, simulator):
     assert project.decide().json()["entries"][0]["false_positive_rate"] == 0.05
 
 
+@pytest.mark.both_databases
 def test_the_window_is_seven_days_and_an_empty_one_has_no_rate(serve, simulator, clock):
     project = Project(serve(graduation_min_runs=2), simulator)
     project.fail(review="passed")
@@ -136,6 +137,7 @@ def test_false_positives_within_fourteen_days_call_for_a_rollback(
     assert project.standing["rollback_due"] is False
 
 
+@pytest.mark.both_databases
 def test_a_rollback_starts_the_count_again_and_both_are_logged(serve, simulator):
     project = Project(api := serve(graduation_min_runs=1), simulator)
     problem(project.decide("rollback"), 409, "already_advisory")
@@ -153,6 +155,7 @@ def test_a_rollback_starts_the_count_again_and_both_are_logged(serve, simulator)
     assert "| rollback | tea-timer | a | 1 simulated run | 1 (100.0%) |" in log
 
 
+@pytest.mark.both_databases
 def test_a_file_owns_its_cases_and_gets_a_patch(serve, simulator):
     project = Project(api := serve(graduation_min_runs=1), simulator)
     file = json.dumps([{"id": "a", "prompt": "a", "advisory": True, "checks": CHECKS}], indent=1)

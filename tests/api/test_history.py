@@ -59,6 +59,7 @@ def compare(api, head, base=None):
     )
 
 
+@pytest.mark.both_databases
 def test_a_comparison_names_every_kind_of_change(api, author):
     api.ok("PATCH", author.path, json={"cases": [*map(case, "abcdeg")]})
     base = author.run("<a> <c> <d> <e> <g>")
@@ -128,6 +129,7 @@ def test_a_case_that_regresses_on_one_target_has_regressed(api, author, simulato
     assert author.history()["a"]["stopped_on"] == [CLAUDE]
 
 
+@pytest.mark.both_databases
 def test_the_reference_is_named_or_pinned_or_the_last_like_run_that_did_not_fail(api, author):
     older, good = author.run(), author.run()
     failed = author.run("<a>")
@@ -166,6 +168,7 @@ def test_auto_keeps_the_reference_runs_judge_while_it_is_available(api, author, 
     assert author.run(judge="auto")["judge"] not in (CLAUDE, JUDGE)
 
 
+@pytest.mark.both_databases
 def test_history_names_the_version_at_which_a_case_stopped_passing(author):
     for body in ("<a> <b> <c>", "<a> <c> v2", "<a> <b> !c", "<a> <b> v4", "<a> <b> v5"):
         author.run(body)
@@ -203,6 +206,7 @@ def test_runs_of_one_version_that_disagree_are_marked(author, simulator):
     assert (result["outcome"], result["flaky"]) == ("failed", True)
 
 
+@pytest.mark.both_databases
 def test_a_repair_is_reported_though_the_reference_never_had_the_fault(author):
     _, broken, repaired = (author.run(body) for body in ("<a> <b> <c>", "<a> <b>", "<c> <a> <b>"))
 

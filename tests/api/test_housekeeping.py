@@ -15,6 +15,7 @@ def post(api, key, path="/v1/runs", **fields):
     return api.post(path, json=body, headers={"Idempotency-Key": key})
 
 
+@pytest.mark.both_databases
 def test_requests_with_one_key_start_one_run(api, simulator):
     with ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(lambda key: post(api, key), ["k", '"k"'] * 4))
@@ -32,6 +33,7 @@ def test_requests_with_one_key_start_one_run(api, simulator):
     problem(post(api, "k"), 409, "run_deleted")
 
 
+@pytest.mark.both_databases
 def test_a_key_is_not_used_up_by_a_refusal_and_expires_after_a_day(api, monkeypatch):
     assert post(api, "k", budget_usd=0).status_code == 402
     first = post(api, "k").json()
@@ -42,12 +44,14 @@ def test_a_key_is_not_used_up_by_a_refusal_and_expires_after_a_day(api, monkeypa
     assert post(api, "k").json()["id"] != first["id"]
 
 
+@pytest.mark.both_databases
 def test_each_project_has_its_own_keys(serve, sign_in):
     api = serve(server_key_projects=["a", "b"])
 
     assert len({post(sign_in(api, name), "k").json()["id"] for name in "ab"}) == 2
 
 
+@pytest.mark.both_databases
 def test_runs_can_be_filtered(api):
     first = api.run(budget_usd=0.1)
     second = api.run(kind="trigger", skill={"content": skill_md("other")})
@@ -63,6 +67,7 @@ def test_runs_can_be_filtered(api):
     problem(api.get("/v1/runs?created_after=0001-01-01T00:00:00%2B09:00"), 422, "invalid_request")
 
 
+@pytest.mark.both_databases
 def test_deleting_takes_all_that_belongs_to_it_but_not_the_bill(api):
     first, second, other = api.run(), api.run(), api.run(skill={"content": skill_md("other")})
     trial, usage = api.trials(first)[0], api.items("/v1/usage")
@@ -76,6 +81,7 @@ def test_deleting_takes_all_that_belongs_to_it_but_not_the_bill(api):
     assert api.items("/v1/usage") == usage
 
 
+@pytest.mark.both_databases
 def test_nothing_is_deleted_from_under_a_run(api, simulator):
     simulator.script = script(delay_seconds=60)
     run = api.start()
@@ -84,6 +90,7 @@ def test_nothing_is_deleted_from_under_a_run(api, simulator):
         problem(api.delete(path), 409, "run_active")
 
 
+@pytest.mark.both_databases
 def test_usage_is_listed_by_day_and_model(api, simulator):
     simulator.script = script(input_tokens=1000, output_tokens=100)
     run = api.run(cases=probes(2), models=[GPT, "openai/unlisted"], allow_unpriced=True)
@@ -99,6 +106,7 @@ def test_usage_is_listed_by_day_and_model(api, simulator):
     assert api.items("/v1/usage", first_day="2001-01-01", last_day="2001-12-31") == []
 
 
+@pytest.mark.both_databases
 def test_no_mix_of_runs_passes_the_monthly_limit(api, operator, simulator, monkeypatch):
     operator("project", "limit", "default", "1")
     simulator.script = script(output_tokens=8192, delay_seconds=0.3)
@@ -131,6 +139,7 @@ def test_a_huge_run_does_not_starve_a_small_one(serve, simulator):
     assert api.now(huge)["progress"]["finished"] < 300
 
 
+@pytest.mark.both_databases
 def test_metrics_count_what_happens_and_name_nothing_of_a_projects(api):
     def sample(name):
         lines = api.get("/metrics").text.splitlines()
@@ -145,6 +154,7 @@ def test_metrics_count_what_happens_and_name_nothing_of_a_projects(api):
     assert run["id"] not in shown
 
 
+@pytest.mark.both_databases
 def test_one_projects_backlog_does_not_starve_another(serve, sign_in, simulator):
     simulator.script = script(delay_seconds=1)
     api = serve(worker_runs=2, server_key_projects=["busy", "quiet"])
@@ -156,6 +166,7 @@ def test_one_projects_backlog_does_not_starve_another(serve, sign_in, simulator)
     assert busy.wait(backlog[-1])["started_at"] > small["started_at"]
 
 
+@pytest.mark.both_databases
 def test_a_misspelt_filter_is_refused(api):
     assert problem(api.get("/v1/runs?staus=failed"), 422, "invalid_request").startswith(
         "staus: unk"

@@ -56,6 +56,7 @@ def apply(api, job, *ids):
     return api.post(f"/v1/jobs/{job['id']}/apply", json={"suggestion_ids": ids or None})
 
 
+@pytest.mark.both_databases
 def test_suggestions_have_a_diff_and_a_theme_and_the_chosen_ones_make_a_version(
     api, simulator, weak_run
 ):
@@ -190,6 +191,7 @@ def test_one_more_call_says_which_themes_are_resolved_and_what_regressed(api, si
     assert (comparison["base_run_id"], comparison["regressed"]) == (run["id"], ["quiet"])
 
 
+@pytest.mark.both_databases
 def test_the_whole_loop_mends_a_skill_on_the_default_simulator(api, simulator):
     simulator.script = default_script
     run = api.run(skill={"content": SKILL}, cases=probes(3, 0))
@@ -203,9 +205,15 @@ def test_the_whole_loop_mends_a_skill_on_the_default_simulator(api, simulator):
     assert again["report"]["themes"][0]["status"] == "resolved"
 
 
-@pytest.mark.parametrize(("lagging", "noted"), [(7.5, True), (7.6, False)])
+@pytest.mark.parametrize(
+    ("lagging", "expected_gaps", "suggested", "noted"),
+    [
+        (7.5, [("openai", "adherence", 9)], ["edit", "compatibility"], True),
+        (7.6, [], ["edit"], False),
+    ],
+)
 def test_a_provider_that_still_lags_after_an_edit_earns_a_compatibility_note(
-    api, simulator, lagging, noted
+    api, simulator, lagging, expected_gaps, suggested, noted
 ):
     def judge(call):
         return verdict(adherence=lagging) if "says openai" in call.prompt else approves(call)
@@ -220,9 +228,9 @@ def test_a_provider_that_still_lags_after_an_edit_earns_a_compatibility_note(
 
     assert first["report"]["provider_gaps"] == unedited["report"]["provider_gaps"] == []
     gaps = [(g["provider"], g["measure"], g["best"]) for g in edited["report"]["provider_gaps"]]
-    assert gaps == [("openai", "adherence", 9)] * noted
+    assert gaps == expected_gaps
     job = improve(api, simulator, edited, EDITS[0])
-    assert [s["type"] for s in job["result"]["suggestions"]] == ["edit"] + ["compatibility"] * noted
+    assert [s["type"] for s in job["result"]["suggestions"]] == suggested
     apply(api, job)
     note = "compatibility: Less reliable on models from openai.\n---"
     assert (note in api.text_of({"id": suite["skill_id"]})) is noted

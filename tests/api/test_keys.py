@@ -22,6 +22,7 @@ def everything_stored(database_url, data_dir):
         return "\n".join(database.iterdump())
 
 
+@pytest.mark.both_databases
 def test_no_secret_is_stored_in_the_clear(
     serve, sign_in, simulator, receiver, database_url, tmp_path
 ):
@@ -39,6 +40,7 @@ def test_no_secret_is_stored_in_the_clear(
     assert [each for each in ("canary", secret, token) if each in stored] == []
 
 
+@pytest.mark.both_databases
 def test_the_encryption_key_can_be_rotated(gateway, operator, simulator, receiver, database_url):
     old, new = operator("secrets", "new-key"), operator("secrets", "new-key")
 

@@ -123,6 +123,7 @@ def test_too_few_repeats_are_refused_and_the_estimate_says_what_could_be_seen(ap
     assert found == {"detectable_change": 0.3, "repeats_needed": 11}
 
 
+@pytest.mark.both_databases
 def test_a_lift_exports_as_a_report_a_table_and_a_benchmark(api, simulator):
     simulator.script = script(helped)
     run = lift_run(api, [task("1", prompt="<b>Tea</b> | [x](y)\n@you"), task("2")])

@@ -125,6 +125,7 @@ def test_a_budget_too_small_for_one_call_is_warned_of(api, simulator):
     assert (run["status"], simulator.calls) == ("budget_exhausted", [])
 
 
+@pytest.mark.both_databases
 def test_an_unpriced_model_needs_consent_and_costs_null_not_zero(api):
     response = api.try_run(models=[UNLISTED, GEMINI], budget_usd=100)
 

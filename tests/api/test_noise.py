@@ -49,6 +49,7 @@ def test_a_comparison_concludes_only_on_enough_evidence(api, base):
     assert since(run_of(api, "<a> <b> <c>", repeats=3), repeats=3)["conclusion"] == "hurts"
 
 
+@pytest.mark.both_databases
 def test_a_confirm_job_re_samples_only_the_flips_on_both_versions(api, base, simulator):
     simulator.script = recites(slips="b")
     head = run_of(api, "<b> <c>")
@@ -123,6 +124,7 @@ def test_a_failure_that_is_not_new_does_not_fail_on_regression(api, base):
     assert (run["report"]["result"], run["spend"]["calls"]) == ("passed", 3)
 
 
+@pytest.mark.both_databases
 def test_reviews_are_kept_beside_verdicts_measure_the_judge_and_can_be_applied(api, simulator):
     run = api.run(
         kind="regression", cases=[{"prompt": f"Tea {n}", "checks": ["Says 2"]} for n in range(4)]
@@ -188,6 +190,7 @@ def test_a_judge_check_counts_false_passes_and_false_fails(api, simulator, judge
     assert not any("wrong-" in call.prompt for call in simulator.calls)
 
 
+@pytest.mark.both_databases
 def test_noise_that_was_forgiven_does_not_excuse_a_real_break_later(api, base, simulator):
     simulator.script = recites(slips="b")
     forgiven = run_of(api, "<a> <b> <c>.", fail_on="regression", reference_run_id=base["id"])
@@ -208,6 +211,7 @@ def test_a_model_that_now_fails_on_both_versions_is_not_a_pass(api, base, simula
     )
 
 
+@pytest.mark.both_databases
 def test_an_applied_review_keeps_adherence_and_outlasts_another_regrade(api):
     run = api.run(cases=[{"prompt": "Brewing tea?", "should_trigger": True, "checks": ["Says 2"]}])
     api.ok("POST", f"/v1/trials/{api.trials(run)[0]['id']}/review", json={"outcome": "failed"})

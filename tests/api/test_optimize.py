@@ -31,6 +31,7 @@ def steps_of(api, job):
     return api.items("/v1/runs", job_id=job["id"])[::-1]
 
 
+@pytest.mark.both_databases
 def test_it_mends_a_vague_description_on_all_the_models_at_once(api, simulator, suite, receiver):
     skill = {"id": suite["skill_id"]}
     api.ok("POST", "/v1/webhooks", json={"url": receiver.url})
@@ -161,6 +162,7 @@ def test_faults_end_the_search_and_pick_no_winner(api, simulator, suite):
 
 
 @pytest.mark.parametrize("through", ["job", "step"])
+@pytest.mark.both_databases
 def test_cancelling_stops_the_step_under_way(api, simulator, suite, through):
     simulator.script = script(target=Completion("Hm.", delay_seconds=30))
     job = api.ok("POST", path(suite), json=QUICK)

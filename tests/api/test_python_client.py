@@ -26,11 +26,6 @@ from tests.support.scripts import dormant, script
 
 
 @pytest.fixture
-def database_url():
-    """The client does not care which database is behind the API."""
-
-
-@pytest.fixture
 def client(api):
     with Client(str(api.base_url)) as client:
         yield client

@@ -4,17 +4,17 @@ import re
 import sqlite3
 from contextlib import closing
 
-import pytest
 import sqlalchemy
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-def test_a_run_reads_none_of_the_projects_other_runs_from_start_to_end(api, tmp_path):
+def test_a_run_reads_none_of_the_projects_other_runs_from_start_to_end(serve, tmp_path):
+    api = serve(database_url=None)
     api.run()  # What the server does once, at its start, is over by then.
+    database_file = str(tmp_path / "data" / "skillgrid.db")
     queries = []
 
-    def note(_connection, _cursor, statement, parameters, *_):
-        if statement.startswith("SELECT"):
+    def note(connection, _cursor, statement, parameters, *_):
+        if connection.engine.url.database == database_file and statement.startswith("SELECT"):
             queries.append((statement, parameters))
 
     sqlalchemy.event.listen(sqlalchemy.Engine, "before_cursor_execute", note)
@@ -23,7 +23,7 @@ def test_a_run_reads_none_of_the_projects_other_runs_from_start_to_end(api, tmp_
     finally:
         sqlalchemy.event.remove(sqlalchemy.Engine, "before_cursor_execute", note)
 
-    with closing(sqlite3.connect(tmp_path / "data" / "skillgrid.db")) as db:
+    with closing(sqlite3.connect(database_file)) as db:
         plans = [db.execute(f"EXPLAIN QUERY PLAN {query}", values) for query, values in queries]
         steps = {step for plan in plans for *_, step in plan}
     assert any("runs_status_project_id_idx" in step for step in steps)

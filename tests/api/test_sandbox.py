@@ -232,10 +232,16 @@ def test_a_command_check_tells_a_fault_from_a_failure(api, simulator):
     assert outcomes(api.trials(regraded)[0]) == outcomes(trial)
 
 
-def test_a_retry_gives_the_shell_to_a_model_that_lacked_it(api, simulator, monkeypatch):
+def test_a_retry_gives_the_shell_to_a_model_that_lacked_it(serve, simulator, monkeypatch):
+    def uses_the_shell_if_offered(call):
+        if "shell" in call.tools:
+            return agent(shell("ls"))(call)
+        return agent()(call)
+
+    api = serve()  # A shared server may have found the shell already.
+    simulator.script = script(target=uses_the_shell_if_offered)
     with monkeypatch.context() as without:
         without.setenv("PATH", "")
-        simulator.script = script(target=lambda c: agent(*[shell("ls")] * ("shell" in c.tools))(c))
         trial = api.work(check("tool_called", tool="shell"))
 
     retried = api.wait(api.ok("POST", f"/v1/runs/{trial['run_id']}/retry"))

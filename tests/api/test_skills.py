@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.client import problem
 from tests.support.samples import DESCRIPTION, skill_md
 from tests.support.scripts import calls_to
@@ -9,6 +11,7 @@ def post(api, **body):
     return api.ok("POST", "/v1/skills", json=body)
 
 
+@pytest.mark.both_databases
 def test_the_same_content_is_the_same_version_and_becomes_current_again(api):
     first = post(api, content=skill_md())
     second = post(api, content=skill_md(body="Boil."))
@@ -38,6 +41,7 @@ def test_markdown_can_be_posted_as_it_was_saved(api):
     assert skill == post(api, content=skill_md())
 
 
+@pytest.mark.both_databases
 def test_a_slug_keeps_skills_of_one_name_apart(api):
     ours, theirs = post(api, content=skill_md()), post(api, content=skill_md(), slug="their-tea")
 
@@ -45,6 +49,7 @@ def test_a_slug_keeps_skills_of_one_name_apart(api):
     assert [skill["id"] for skill in api.items("/v1/skills", slug="their-tea")] == [theirs["id"]]
 
 
+@pytest.mark.both_databases
 def test_a_run_adds_to_the_skill_and_can_name_an_old_version(api, simulator):
     skill = post(api, content=skill_md(body="The first body."))
     inline = api.run(skill={"content": skill_md(body="The second body.")})
@@ -58,6 +63,7 @@ def test_a_run_adds_to_the_skill_and_can_name_an_old_version(api, simulator):
     problem(api.try_run(skill={"id": "skill_0"}), 404, "skill_not_found")
 
 
+@pytest.mark.both_databases
 def test_posts_that_arrive_together_get_one_skill_and_their_own_versions(api):
     with ThreadPoolExecutor(8) as pool:
         skills = list(
@@ -68,6 +74,7 @@ def test_posts_that_arrive_together_get_one_skill_and_their_own_versions(api):
     assert sorted(skill["version"] for skill in skills) == [1, 1, 2, 2, 3, 3, 4, 4]
 
 
+@pytest.mark.both_databases
 def test_lists_come_a_page_at_a_time(api):
     names = [post(api, content=skill_md(f"skill-{n}"))["name"] for n in range(5)]
 

@@ -46,6 +46,7 @@ def test_a_lift_after_an_edit_makes_half_the_calls(api, calls_for):
     assert costs[0] == costs[1] > 0
 
 
+@pytest.mark.both_databases
 def test_a_trigger_run_after_a_body_edit_makes_none_and_is_no_evidence_of_sameness(api, calls_for):
     fields = {"kind": "trigger", "cases": probes(1, 1)}
     first, *_ = calls_for(**fields)
@@ -65,6 +66,7 @@ def test_a_trigger_run_after_a_body_edit_makes_none_and_is_no_evidence_of_samene
     )
 
 
+@pytest.mark.both_databases
 def test_answers_are_reused_when_only_a_check_or_the_judge_changed(calls_for):
     calls_for(kind="regression", cases=TASKS)
 
@@ -91,6 +93,7 @@ def test_nothing_is_reused_when_any_input_differs(api, calls_for, simulator, mon
     assert calls_for()[1] == 2
 
 
+@pytest.mark.both_databases
 def test_faults_old_trials_and_other_projects_are_never_reused(
     serve, sign_in, simulator, monkeypatch
 ):
@@ -111,6 +114,7 @@ def test_faults_old_trials_and_other_projects_are_never_reused(
     assert reused(ours) == 0
 
 
+@pytest.mark.both_databases
 def test_stopping_early_skips_only_repeats_that_cannot_change_the_verdict(api, simulator):
     no = Completion("No.")
     replies = {

@@ -20,6 +20,7 @@ def keys(suite):
     return [case["key"] for case in suite["cases"]]
 
 
+@pytest.mark.both_databases
 def test_a_suite_and_its_cases_can_be_made_edited_reordered_and_deleted(api, suites):
     suite = api.ok("POST", suites, json={"name": "main", "cases": probes(1)})
     path, [first] = f"/v1/suites/{suite['id']}", keys(suite)
@@ -49,6 +50,7 @@ def test_a_suite_and_its_cases_can_be_made_edited_reordered_and_deleted(api, sui
     assert api.items(f"/v1/runs/{run['id']}/cases") == [suite["cases"][0] | {"advisory": False}]
 
 
+@pytest.mark.both_databases
 def test_edits_that_arrive_together_are_all_kept(api, suites):
     path = f"/v1/suites/{api.ok('POST', suites, json={'name': 'main'})['id']}"
 
@@ -58,6 +60,7 @@ def test_edits_that_arrive_together_are_all_kept(api, suites):
     assert api.ok("GET", path)["case_count"] == 8
 
 
+@pytest.mark.both_databases
 def test_keys_survive_reordering_and_rewording_in_the_file(api, suites):
     def imported(*prompts):
         return api.ok(
@@ -80,6 +83,7 @@ def test_keys_survive_reordering_and_rewording_in_the_file(api, suites):
     assert imported("Wholly other")["name"] == "evals-2"
 
 
+@pytest.mark.both_databases
 def test_an_exported_suite_imports_back_unchanged(api, suites):
     cases = [{"prompt": SENCHA, "checks": ["Says 2"], "files": {"order.txt": "One"}}, *probes(1, 1)]
     suite = api.ok("POST", suites, json={"name": "main", "cases": cases})
@@ -121,6 +125,7 @@ def test_a_run_takes_some_of_a_suites_cases_and_only_its_own_skill(api, suites):
     problem(api.try_run(**fields, skill={"id": other["id"]}), 422, "other_skill")
 
 
+@pytest.mark.both_databases
 def test_a_bad_output_becomes_a_case_in_one_call(api, suites):
     trial = api.only_trial(cases=[{**probes(1)[0], "files": {"order.txt": "One"}}])
 

@@ -5,6 +5,8 @@ import stat
 from base64 import b64encode
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile, ZipInfo
 
+import pytest
+
 from tests.support.client import problem
 from tests.support.samples import skill_md
 
@@ -18,6 +20,7 @@ def zipped(files, method=ZIP_DEFLATED):
     return packed.getvalue()
 
 
+@pytest.mark.both_databases
 def test_a_zip_is_the_same_version_as_its_files_and_downloads_whole(api):
     clutter = dict.fromkeys(
         [
@@ -78,6 +81,7 @@ def test_only_a_file_with_no_name_to_be_had_is_refused(api):
     assert len(api.items("/v1/skills")) == 4
 
 
+@pytest.mark.both_databases
 def test_versions_can_be_diffed(api):
     api.ok(
         "POST", "/v1/skills", json={"files": {"SKILL.md": skill_md(body="Boil."), "old.md": "Old"}}

@@ -27,6 +27,7 @@ def log_after(api, webhook, tries):
     return eventually(look)
 
 
+@pytest.mark.both_databases
 def test_each_way_a_run_ends_has_its_signed_event(api, simulator, receiver, monkeypatch):
     webhook = subscribe(api, receiver)
     completed = api.run(metadata={"pr": 7, "note": "thé"})
@@ -52,6 +53,7 @@ def test_each_way_a_run_ends_has_its_signed_event(api, simulator, receiver, monk
     assert webhook["secret"] not in str(api.items("/v1/webhooks"))
 
 
+@pytest.mark.both_databases
 def test_a_webhook_gets_only_the_events_that_it_asks_for(api, receiver):
     webhook = subscribe(api, receiver, events=["run.failed"])
 
@@ -60,6 +62,7 @@ def test_a_webhook_gets_only_the_events_that_it_asks_for(api, receiver):
     assert api.items(f"/v1/webhooks/{webhook['id']}/deliveries") == []
 
 
+@pytest.mark.both_databases
 def test_the_first_retry_is_due_after_five_seconds(api, receiver):
     receiver.statuses = [500]
     webhook = subscribe(api, receiver)
@@ -71,6 +74,7 @@ def test_the_first_retry_is_due_after_five_seconds(api, receiver):
     assert 5 <= (due - tried).total_seconds() < 60
 
 
+@pytest.mark.both_databases
 def test_retries_keep_their_id_and_honour_retry_after(serve, receiver):
     api = serve(webhook_retry_seconds=[0.05, 0.05])
     receiver.statuses, receiver.reply_headers = [500, 429, 200], {"Retry-After": "0.5"}
@@ -85,6 +89,7 @@ def test_retries_keep_their_id_and_honour_retry_after(serve, receiver):
     assert receiver.received[2].at - receiver.received[1].at >= 0.5
 
 
+@pytest.mark.both_databases
 def test_a_delivery_that_was_given_up_can_be_redelivered(serve, receiver):
     api = serve(webhook_retry_seconds=[0.05], webhook_timeout_seconds=1)
     receiver.delay_seconds = 3
@@ -104,6 +109,7 @@ def test_a_delivery_that_was_given_up_can_be_redelivered(serve, receiver):
     assert (again.body, again.headers["webhook-id"]) == (first.body, first.headers["webhook-id"])
 
 
+@pytest.mark.both_databases
 def test_410_disables_the_endpoint_until_it_is_turned_on_again(api, receiver):
     receiver.statuses = [410, 200]
     webhook = subscribe(api, receiver)
@@ -119,6 +125,7 @@ def test_410_disables_the_endpoint_until_it_is_turned_on_again(api, receiver):
     assert log_after(api, webhook, tries=1)["status"] == "delivered"
 
 
+@pytest.mark.both_databases
 def test_both_secrets_verify_while_a_rotation_overlaps(api, receiver):
     first = subscribe(api, receiver)
     rotate = f"/v1/webhooks/{first['id']}/rotate-secret"
@@ -151,6 +158,7 @@ def test_redirects_are_not_followed(api, receiver):
     assert not any("elsewhere" in each.path for each in receiver.received)
 
 
+@pytest.mark.both_databases
 def test_waiting_runs_do_not_hold_up_webhooks(serve, simulator, receiver):
     api = serve(worker_runs=2)
     simulator.script = script(delay_seconds=60)
@@ -207,6 +215,7 @@ def test_the_address_that_is_connected_to_is_the_one_that_is_checked(
     assert receiver.received == []
 
 
+@pytest.mark.both_databases
 def test_an_endpoint_that_hangs_does_not_hold_up_the_others(api, receiver):
     receiver.delay_seconds = 3
     slow = subscribe(api, receiver)

@@ -18,8 +18,8 @@ DEPENDENCY = {".claude/skills/style/SKILL.md": skill_md("style", "House style.",
 
 
 @pytest.fixture
-def api(serve):
-    return serve(shell=False)
+def api_settings():
+    return {"shell": False}
 
 
 def reads(path):
@@ -280,6 +280,7 @@ def test_with_no_shell_the_run_says_so_and_checks_that_need_it_are_ungraded(
     assert not canary.exists()
 
 
+@pytest.mark.both_databases
 def test_files_are_stored_once_served_as_attachments_and_regraded(api, simulator):
     page = "<script>alert(1)</script>"
     simulator.script = script(target=agent(writes("a b/ü.html", page), writes("copy", page)))

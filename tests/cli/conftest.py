@@ -9,12 +9,7 @@ from tests.support.samples import probes, skill_md
 
 
 @pytest.fixture
-def database_url():
-    """The command line does not care which database is behind the API."""
-
-
-@pytest.fixture
-def skillgrid(gateway, simulator):
+def skillgrid(simulator):
     yield lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)))
     configure_logs("warning")
 

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from xml.etree.ElementTree import parse
 
@@ -221,10 +220,11 @@ def test_the_action_and_its_workflow_pass_actionlint(actionlint, tmp_path):
     assert (linted.returncode, linted.stdout) == (0, "")
 
 
-def test_the_actions_step_runs_the_example_project_file(repository, tmp_path):
+def test_the_actions_step_runs_the_example_project_file(repository, skillgrid_program, tmp_path):
     steps = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
     [step] = (each for each in steps if each.get("name") == "Run")
-    (tmp_path / "skillgrid").symlink_to(Path(sys.executable).parents[1])
+    (tmp_path / "skillgrid").mkdir()
+    (tmp_path / "skillgrid/bin").symlink_to(skillgrid_program.parent)
     commit({".github/instructions/style.instructions.md": "BROKEN"})
     variables = dict.fromkeys(step["env"], "") | {
         "CONFIG": str(ROOT / "examples/ci/skillgrid.toml"),

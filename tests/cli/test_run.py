@@ -10,7 +10,7 @@ import pytest
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually
 from tests.support.postgres import free_port
-from tests.support.processes import COMMAND, ROOT
+from tests.support.processes import ROOT
 from tests.support.samples import CLAUDE, GPT
 from tests.support.scripts import diagnosis, dormant, script, sensible, theme
 
@@ -75,12 +75,12 @@ def test_with_nobody_to_ask_the_gate_stays_shut(skillgrid, simulator, skill_dir,
 
 
 @pytest.mark.parametrize(("answer", "code"), [(b"y\n", 0), (b"\n", 2)])
-def test_in_a_terminal_the_gate_asks(serve, simulator, skill_dir, answer, code):
+def test_in_a_terminal_the_gate_asks(serve, simulator, skillgrid_program, skill_dir, answer, code):
     server = str(serve(cost_gate_usd=0.01).base_url)
     keyboard, terminal = pty.openpty()
     os.write(keyboard, answer)
 
-    command = [*COMMAND, "run", skill_dir, "--model", GPT, "--server", server]
+    command = [skillgrid_program, "run", skill_dir, "--model", GPT, "--server", server]
     ran = subprocess.run(command, stdin=terminal, capture_output=True, text=True)
 
     os.close(keyboard)

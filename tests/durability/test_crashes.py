@@ -22,8 +22,8 @@ CALLS_IN_A_TRIAL = 3
 
 
 @pytest.fixture
-def database_url(postgres_url):
-    return postgres_url
+def database_url(migrated_postgres_url):
+    return migrated_postgres_url
 
 
 def stalling_after(calls, reply_to, seconds=120):

@@ -3,12 +3,20 @@
 import subprocess
 import sys
 
+import pytest
+
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
 from tests.support.client import Client
 
 
-def test_schemathesis_finds_nothing(gateway, serve, simulator, receiver, database_url, tmp_path):
+@pytest.fixture
+def database_url(migrated_postgres_url):
+    """Postgres, which refuses text and numbers that SQLite would take."""
+    return migrated_postgres_url
+
+
+def test_schemathesis_finds_nothing(serve, simulator, receiver, database_url, tmp_path):
     with background_server(Settings(database_url=database_url)) as url, Client(url) as api:
         webhook = api.ok("POST", "/v1/webhooks", json={"url": receiver.url})
         run = api.run()

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 
+import pytest
 from alembic import command
 
 from skillgrid.llm.faults import FaultCode
@@ -20,6 +21,7 @@ def test_the_openapi_document_is_current():
     assert stored == create_app().openapi(), "run: make openapi"
 
 
+@pytest.mark.both_databases
 def test_the_migrations_build_the_tables(database_url, tmp_path):
     async def check():
         settings = Settings(database_url=database_url, data_dir=tmp_path)

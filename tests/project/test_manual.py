@@ -36,7 +36,7 @@ SHELL = r"""
 set -eo pipefail
 skillgrid() {
   local status=0 said
-  said=$("$PYTHON" -m skillgrid "$@") || status=$?
+  said=$("$PROGRAM" "$@") || status=$?
   printf '%s\n' "$said"
   [[ $said =~ job_[0-9a-f]+ ]] && JOB=$BASH_REMATCH
   (( status < 2 )) || [[ $status == 3 && $said == *nconclusive* ]]
@@ -53,12 +53,7 @@ def blocks(page):
 
 
 @pytest.fixture
-def database_url():
-    """The commands do not care which database is behind the API."""
-
-
-@pytest.fixture
-def run(serve, simulator, tmp_path, curl):
+def run(serve, simulator, skillgrid_program, tmp_path, curl):
     """Runs a block in a folder with the examples, and with `my-skill`, which has no eval file."""
     simulator.script, folder = default_script, tmp_path / "project"
     shutil.copytree(ROOT / "examples", folder / "examples", ignore=lambda *_: ["typescript"])
@@ -67,7 +62,7 @@ def run(serve, simulator, tmp_path, curl):
     text = (skill := folder / "my-skill/SKILL.md").read_text().replace("pdf-text", "my-skill")
     skill.write_text(text + "".join(f"{n}. Keep column {n} apart.\n" for n in range(8, 12)))
     url = str(serve(graduation_min_runs=1).base_url).rstrip("/")
-    variables = {"SKILLGRID_SERVER": url, "PYTHON": sys.executable, "ROOT": str(ROOT)}
+    variables = {"SKILLGRID_SERVER": url, "PROGRAM": str(skillgrid_program), "ROOT": str(ROOT)}
 
     def run(language, code):
         code = code.replace("http://127.0.0.1:8000", url).replace(".venv/bin/", "")

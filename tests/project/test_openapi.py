@@ -19,11 +19,6 @@ OPERATIONS = [
 ]
 
 
-@pytest.fixture
-def database_url():
-    """The document does not depend on the database."""
-
-
 def test_a_generated_typescript_client_runs_an_evaluation(npm, api, tmp_path):
     ignore = shutil.ignore_patterns("node_modules")
     for folder in ("openapi", "examples/typescript"):

@@ -77,7 +77,7 @@ class Client(httpx.Client):
 
     def _finished(self, path, seconds):
         # Asking more often would take the processor from the work that is awaited.
-        return eventually(lambda: (it := self.ok("GET", path))["finished_at"] and it, seconds, 0.2)
+        return eventually(lambda: (it := self.ok("GET", path))["finished_at"] and it, seconds, 0.1)
 
     def skill(self, content, **files):
         return self.ok("POST", "/v1/skills", json={"files": {"SKILL.md": content, **files}})

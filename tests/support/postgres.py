@@ -34,6 +34,19 @@ def query(url, sql, *args):
     return asyncio.run(fetch())
 
 
+def execute(url, *statements):
+    """Run the statements in one transaction."""
+
+    async def run():
+        connection = await asyncpg.connect(url)
+        try:
+            await connection.execute(";".join(statements))
+        finally:
+            await connection.close()
+
+    asyncio.run(run())
+
+
 class Cluster:
     def __init__(self, binaries, folder, fsync):
         self._fsync = fsync

@@ -1,6 +1,5 @@
 """Skillgrid as real processes."""
 
-import multiprocessing
 import os
 import re
 import subprocess
@@ -8,12 +7,10 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from skillgrid.cli.main import app
 from tests.support.client import Client, eventually
 
 COMMAND = [sys.executable, "-m", "skillgrid"]
 ROOT = Path(__file__).parents[2]
-_FORKS = multiprocessing.get_context("forkserver")
 
 
 def variables(**settings):
@@ -23,13 +20,15 @@ def variables(**settings):
 class Process:
     def __init__(self, arguments, log, settings):
         self._log = log
-        log.touch()
-        self.popen = self._start(list(map(str, arguments)), os.environ | variables(**settings))
+        environment = os.environ | variables(**settings)
+        with Path(os.devnull).open() as nothing, log.open("w") as output:
+            streams = [nothing.fileno(), output.fileno(), output.fileno()]
+            self.popen = self._start(list(map(str, arguments)), environment, streams)
 
-    def _start(self, arguments, environment):
-        with self._log.open("w") as output:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-            return subprocess.Popen([*COMMAND, *arguments], env=environment, **streams)
+    def _start(self, arguments, environment, streams):
+        stdin, stdout, stderr = streams
+        command = [*COMMAND, *arguments]
+        return subprocess.Popen(command, env=environment, stdin=stdin, stdout=stdout, stderr=stderr)
 
     @property
     def output(self):
@@ -52,47 +51,11 @@ class Process:
         self.popen.wait()
 
 
-class ForkedProcess(Process):
-    """Spares each process ten seconds of imports, by forking one that has made them."""
-
-    def _start(self, arguments, environment):
-        _FORKS.set_forkserver_preload(
-            ["skillgrid.cli.main", "skillgrid.server.process", "skillgrid.llm.gateway"]
-        )
-        fork = _Fork(target=_run_command, args=(arguments, dict(environment), self._log))
-        fork.start()
-        return fork
-
-
-class _Fork(_FORKS.Process):
-    """With the methods of Popen."""
-
-    def poll(self):
-        return self.exitcode
-
-    def wait(self, seconds=None):
-        self.join(seconds)
-        return self.exitcode
-
-    def send_signal(self, number):
-        os.kill(self.pid, number)
-
-
-def _run_command(arguments, environment, log):
-    os.environ.clear()
-    os.environ.update(environment)
-    with log.open("w") as output:
-        for descriptor in (1, 2):
-            os.dup2(output.fileno(), descriptor)
-    app(arguments, prog_name="skillgrid")
-
-
 def running_with(argument):
-    """The ids of the processes on this machine that were given the argument."""
+    """Return the ids of the processes on this machine that were given the argument."""
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            found += [process.name] * (
-                argument.encode() in (process / "cmdline").read_bytes().split(b"\0")
-            )
+            if argument.encode() in (process / "cmdline").read_bytes().split(b"\0"):
+                found.append(process.name)
     return found

@@ -10,14 +10,9 @@ from skillgrid.simulator.default_script import default_script
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture
-def database_url():
-    """The pages do not care which database is behind the API."""
-
-
 # Not for the session: while Playwright runs, no other test here could start an event loop.
 @pytest.fixture(scope="module")
-def browser(chromium, gateway):
+def browser(chromium, fork_server, migrated_folder):
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
