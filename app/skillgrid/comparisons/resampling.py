@@ -9,9 +9,9 @@ from skillgrid.runs.observations import load_observations
 from skillgrid.runs.schemas import Plan, Resampling
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import CasePair, pair_columns
+from skillgrid.scoring.confirmation import confirm, repeats_for
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Change, ConfirmedFlip, Count, Flip
-from skillgrid.scoring.stats.confirmation import confirm, repeats_for
 from skillgrid.scoring.stats.effects import Stratum, count_passes
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages

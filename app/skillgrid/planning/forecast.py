@@ -21,8 +21,8 @@ from skillgrid.planning.copies import ReusedTrial, in_groups
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.schemas import Resampling
 from skillgrid.runs.tables import TrialRow
+from skillgrid.scoring.confirmation import repeats_for
 from skillgrid.scoring.schemas import Change, Flip
-from skillgrid.scoring.stats.confirmation import repeats_for
 from skillgrid.spending.forecast import ExpectedCall, Forecast, forecast_assistant
 
 # The length of replies cannot be known beforehand. The budget allows for being wrong.

@@ -10,7 +10,7 @@ from skillgrid.kit.text import count
 from skillgrid.llm.messages import ToolCall
 
 
-class _ToolUse(BaseCheck):
+class _ToolCallCheck(BaseCheck):
     tool: ToolName
     pattern: PatternText | None = None
     """Count only the calls with an argument that it matches."""
@@ -36,7 +36,7 @@ class _ToolUse(BaseCheck):
         return any(match is not None for match in matches)
 
 
-class ToolCalled(_ToolUse):
+class ToolCalled(_ToolCallCheck):
     type: Literal["tool_called"]
 
     @property
@@ -48,7 +48,7 @@ class ToolCalled(_ToolUse):
         return Evaluation.of(bool(calls), _evidence(calls))
 
 
-class ToolNotCalled(_ToolUse):
+class ToolNotCalled(_ToolCallCheck):
     """A call counts even if it failed."""
 
     type: Literal["tool_not_called"]
