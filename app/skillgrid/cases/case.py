@@ -9,7 +9,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from skillgrid.cases.checks import Check, Expectation, Text
+from skillgrid.cases.checks import Check
+from skillgrid.cases.checks.expectation import Expectation
+from skillgrid.cases.checks.fields import Text
 from skillgrid.formats.file_map import FileMap, readable, to_bytes
 from skillgrid.kit.schema import Input
 from skillgrid.kit.text import slugify

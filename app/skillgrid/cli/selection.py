@@ -5,9 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skillgrid.cases.case import Case
-from skillgrid.cases.checks import ToolCalled, ToolNotCalled
-from skillgrid.cases.patterns import read_pattern
-from skillgrid.cases.tool_names import usual_name
 from skillgrid.eval_formats.reader import SuiteFile
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import Arm, KindName, SkillType
@@ -80,9 +77,4 @@ def _needs_discovery(cases: Sequence[Case], skill: Skill) -> bool:
 
 
 def _asks_for_loading(case: Case, skill: Skill) -> bool:
-    return any(
-        isinstance(check, ToolCalled | ToolNotCalled)
-        and usual_name(check.tool) == "activate_skill"
-        and read_pattern(check.pattern or "(?!)").search(skill.name, 1) is not None
-        for check in case.checks
-    )
+    return any(check.watches_loading_of(skill.name) for check in case.checks)

@@ -1,66 +1,49 @@
 """Checks: what an answer, its files and its transcript are held to.
 
-To add one, write a subclass of `BaseCheck` in a file of this folder, and put it in `AnyCheck`.
+To add one, write a subclass of `BaseCheck` in a file of this folder, and name it in `_CHECKS`.
 """
 
-from typing import Annotated, Any, get_args
+from functools import reduce
+from operator import or_
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from pydantic import BeforeValidator, Field
 
 from skillgrid.cases.checks.base import BaseCheck
-from skillgrid.cases.checks.command import Command
-from skillgrid.cases.checks.contains import Contains, FileContains
-from skillgrid.cases.checks.equals import Equals
-from skillgrid.cases.checks.expectation import Expectation
-from skillgrid.cases.checks.fields import Text
-from skillgrid.cases.checks.file_exists import FileAbsent, FileExists
-from skillgrid.cases.checks.file_unchanged import FileUnchanged
-from skillgrid.cases.checks.frontmatter_keys import FrontmatterKeys
-from skillgrid.cases.checks.hygiene import Hygiene
-from skillgrid.cases.checks.json_schema import JsonSchemaCheck
-from skillgrid.cases.checks.matches import FileMatches, Regex
-from skillgrid.cases.checks.tool_called import ToolCalled, ToolNotCalled
-from skillgrid.cases.checks.tool_order import ToolOrder
-from skillgrid.cases.checks.wall_time import WallTime
-from skillgrid.cases.checks.word_count import WordCount
-
-__all__ = [
-    "CHECK_CLASSES",
-    "AnyCheck",
-    "Check",
-    "Expectation",
-    "FileUnchanged",
-    "Hygiene",
-    "Text",
-    "ToolCalled",
-    "ToolNotCalled",
-]
 
 # OpenAPI lists them in this order.
-AnyCheck = (
-    Expectation
-    | Contains
-    | Regex
-    | Equals
-    | WallTime
-    | Hygiene
-    | WordCount
-    | FrontmatterKeys
-    | JsonSchemaCheck
-    | FileExists
-    | FileAbsent
-    | FileContains
-    | FileMatches
-    | FileUnchanged
-    | ToolCalled
-    | ToolNotCalled
-    | ToolOrder
-    | Command
-)
+_CHECKS = [
+    "expectation:Expectation",
+    "contains:Contains",
+    "matches:Regex",
+    "equals:Equals",
+    "wall_time:WallTime",
+    "hygiene:Hygiene",
+    "word_count:WordCount",
+    "frontmatter_keys:FrontmatterKeys",
+    "json_schema:JsonSchemaCheck",
+    "file_exists:FileExists",
+    "file_exists:FileAbsent",
+    "contains:FileContains",
+    "matches:FileMatches",
+    "file_unchanged:FileUnchanged",
+    "tool_called:ToolCalled",
+    "tool_called:ToolNotCalled",
+    "tool_order:ToolOrder",
+    "command:Command",
+]
+_CLASSES: list[type[BaseCheck]] = [resolve_name(f"{__name__}.{name}") for name in _CHECKS]
+
+# Pydantic needs the union. Other code may use only what every check has.
+if TYPE_CHECKING:
+    AnyCheck = BaseCheck
+else:
+    AnyCheck = reduce(or_, _CLASSES)
 
 CHECK_CLASSES: dict[str, type[BaseCheck]] = {
     type_name: check_class
-    for check_class in get_args(AnyCheck)
+    for check_class in _CLASSES
     for type_name in get_args(check_class.model_fields["type"].annotation)
 }
 """Each value of `type`, and its class."""

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Protocol, Self
 
 from pydantic import Field
 
@@ -98,13 +98,17 @@ class AttemptView(Protocol):
 
 
 class BaseCheck(Input):
-    """A check. A subclass adds a `type`, its fields, `statement` and `evaluate`.
+    """A check. A subclass adds a Literal `type`, its fields, `statement` and `evaluate`.
 
-    Its docstrings, and those of its fields, are published in OpenAPI.
+    Its docstrings, and its fields', are published in OpenAPI.
     """
 
     weight: Annotated[float, Field(ge=0, le=1000)] = 1
     """Its share towards the case's `threshold`."""
+
+    # As a field of this class, it would come before every subclass's own in OpenAPI and in hashes.
+    if TYPE_CHECKING:
+        type: str
 
     graded_by_judge: ClassVar[bool] = False
     """Whether the judge is asked if the statement is true."""
