@@ -32,6 +32,7 @@ def _as_origins(urls: list[str]) -> list[str]:
 
 
 _COMMAS = BeforeValidator(_split)
+_RETRY_SECONDS: list[float] = [5, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400]
 
 
 class Settings(BaseSettings):
@@ -51,9 +52,7 @@ class Settings(BaseSettings):
     # Webhooks
     webhook_allow_private: bool = False
     webhook_timeout_seconds: PositiveFloat = 15
-    webhook_retry_seconds: Annotated[list[PositiveFloat], NoDecode, _COMMAS] = [
-        *(5, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400)
-    ]
+    webhook_retry_seconds: Annotated[list[PositiveFloat], NoDecode, _COMMAS] = _RETRY_SECONDS
 
     # Money
     cost_gate_usd: NonNegativeFloat = 5.0
@@ -126,7 +125,7 @@ def variable_for(setting: str) -> str:
 
 
 def load_settings() -> Settings:
-    """Errors name the variable and never show its value, which may be a key."""
+    """Read the settings. An error names the variable but not its value, which may be a key."""
     try:
         return Settings()
     except ValidationError as error:

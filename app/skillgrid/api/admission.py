@@ -49,7 +49,7 @@ class AdmitRequests:
 
     async def _admit(self, request: Request) -> None:
         services: Services = request.state.services
-        refusal = _foreign(request, services.settings.cors_origins)
+        refusal = _refusal_if_foreign(request, services.settings.cors_origins)
         if refusal and await services.access.local_mode():
             raise refusal
         if not request.scope["path"].startswith("/v1/"):
@@ -71,8 +71,11 @@ async def _authenticate(request: Request, services: Services) -> Principal:
     return await services.access.by_token(token.strip() if scheme.lower() == "bearer" else None)
 
 
-def _foreign(request: Request, trusted_origins: list[str]) -> Forbidden | None:
-    """Without tokens, this is all that keeps a web page from spending the user's money."""
+def _refusal_if_foreign(request: Request, trusted_origins: list[str]) -> Forbidden | None:
+    """Return the refusal for a request from another host or origin.
+
+    Without tokens, this is all that keeps a web page from spending the user's money.
+    """
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     hostname = None
     with suppress(ValueError):

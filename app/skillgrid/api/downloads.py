@@ -8,22 +8,18 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 
-def download(content: bytes, filename: str, media_type: str) -> Response:
-    return Response(content, headers=_headers(filename), media_type=media_type)
-
-
-def download_file(file: IO[bytes], filename: str, media_type: str) -> Response:
-    """Closes the file."""
-
-    def chunks() -> Iterator[bytes]:
-        with file:
-            yield from iter(lambda: file.read(2**20), b"")
-
-    return StreamingResponse(chunks(), headers=_headers(filename), media_type=media_type)
-
-
-def _headers(filename: str) -> dict[str, str]:
-    return {
+def download(content: bytes | IO[bytes], filename: str, media_type: str) -> Response:
+    """Return a reply that a browser saves. An open file is streamed, then closed."""
+    headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(filename, safe='')}",
         "X-Content-Type-Options": "nosniff",
     }
+    if isinstance(content, bytes):
+        return Response(content, headers=headers, media_type=media_type)
+    return StreamingResponse(_chunks(content), headers=headers, media_type=media_type)
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        while chunk := file.read(2**20):
+            yield chunk

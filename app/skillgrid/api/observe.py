@@ -1,4 +1,4 @@
-"""Gives each request an id and a log line, and answers for any crash in it."""
+"""The middleware that gives each request an id and a log line, and answers for its crash."""
 
 import time
 

@@ -35,7 +35,7 @@ class _Paging:
         *,
         descending: bool = False,
     ) -> Page[_Item]:
-        """Seeks on `key`, which must be unique. `build` gets each row's columns."""
+        """Return the next page by `key`, which must be unique. `build` gets each row's columns."""
         if (last := self._last(key.type.python_type)) is not None:
             query = query.where(key < last if descending else key > last)
         ordered = query.add_columns(key).order_by(key.desc() if descending else key)

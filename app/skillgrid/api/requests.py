@@ -87,7 +87,7 @@ def media_type(request: Request) -> str:
 
 
 async def parse_body(request: Request, shape: type[_Body]) -> _Body:
-    """For a route that takes other media types besides JSON."""
+    """Parse the JSON body of a route that takes other media types too."""
     try:
         return shape.model_validate(await request.json())
     except ValidationError as error:

@@ -22,8 +22,19 @@ _OPENAI_COMPATIBLE = "hosted_vllm"
 # Providers that need a key and nothing else. Others would mix in the server's cloud credentials.
 _KEY_ONLY = (
     *_OWN_WIRE_FORMAT,
-    *("cerebras", "cohere", "deepinfra", "deepseek", "fireworks_ai", "groq", "mistral"),
-    *("moonshot", "openrouter", "perplexity", "sambanova", "together_ai", "xai"),
+    "cerebras",
+    "cohere",
+    "deepinfra",
+    "deepseek",
+    "fireworks_ai",
+    "groq",
+    "mistral",
+    "moonshot",
+    "openrouter",
+    "perplexity",
+    "sambanova",
+    "together_ai",
+    "xai",
 )
 _LISTED_FROM_ENVIRONMENT = (*_KEY_ONLY, "azure", "bedrock", "ollama", "vertex_ai")
 # Sent when a connection has no key, or LiteLLM would send the server's to that address.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillgrid.cases.checks import Text
+from skillgrid.cases.checks.fields import Text
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import Decision
 

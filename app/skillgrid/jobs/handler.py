@@ -45,4 +45,4 @@ class JobHandler:
             await close_unfinished_trials(services, recorder, plan, fault)
 
     def conclude(self, services: Services, recorder: Recorder[JobRow]) -> None:
-        """A job neither passes nor fails, and sends no webhook."""
+        """Do nothing: a job neither passes nor fails, and sends no webhook."""

@@ -2,7 +2,7 @@
 
 from typing import Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 _Item = TypeVar("_Item")
 
@@ -27,6 +27,8 @@ class Output(BaseModel):
 
 
 class Page(Output, Generic[_Item]):
+    # Pydantic would look for them wherever `Page[X]` is written, and can fail on that source.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     items: list[_Item]
-    next_cursor: str | None
-    """Null on the last page."""
+    next_cursor: str | None = Field(description="Null on the last page.")

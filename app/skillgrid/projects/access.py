@@ -1,4 +1,4 @@
-"""Who is asking."""
+"""The project and the scope that a request's token stands for."""
 
 import json
 import time
@@ -28,7 +28,7 @@ class Access:
         self._has_tokens = False
 
     async def local_mode(self) -> bool:
-        """True until the first token is created, by any process, and never again."""
+        """Return whether no token has ever been created, by any process."""
         if not self._has_tokens:
             async with self._database.read() as db:
                 self._has_tokens |= await db.scalar(select(TokenRow.id).limit(1)) is not None
@@ -41,7 +41,7 @@ class Access:
         return self._vault.seal(json.dumps([principal.token_id, run_id, expires_at]))
 
     async def by_stream_token(self, stream_token: str, run_id: str) -> Principal:
-        """It is good only while the token that asked for it is."""
+        """Return who a stream token is for. It lasts only while the token behind it does."""
         token_id, for_run, expires_at = json.loads(self._vault.open(stream_token) or "[0, 0, 0]")
         if for_run != run_id or expires_at < time.time():
             detail = "The stream token has expired, or is not for this run. Ask for another."

@@ -14,14 +14,14 @@ from skillgrid.storage.database import Transaction
 
 
 def token_digest(token: str) -> str:
-    """A fast hash will do: a token is 256 random bits, not a password."""
+    """Hash a token. A fast hash will do, as it is 256 random bits and not a password."""
     return sha256(token.encode()).hexdigest()
 
 
 async def create_token(
     db: Transaction, project_id: str, scope: Scope, name: str
 ) -> tuple[TokenRow, str]:
-    """Creates the project too, if it is new. The token itself is not kept."""
+    """Create a token, and its project if that is new. The token itself is not stored."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,63}", project_id):
         detail = "A project's name is up to 64 lowercase letters, digits, dots and hyphens."
         raise Invalid("invalid_project", detail)
@@ -53,5 +53,5 @@ async def set_monthly_limit(db: Transaction, project_id: str, limit_usd: float |
 
 
 async def lock_project(db: Transaction, project_id: str) -> ProjectRow:
-    """Makes a project's changes take turns, so that what one has checked still holds."""
+    """Make a project's changes take turns, so that what one has checked still holds."""
     return await db.get_one(ProjectRow, project_id, with_for_update={"key_share": True})

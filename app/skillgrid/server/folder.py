@@ -17,11 +17,14 @@ class FolderInUse(Conflict):
         """Where its owner serves, once it has said."""
         with suppress(OSError):
             self.url = (data_dir / _ADDRESS_FILE).read_text() or None
+        owner = "Another Skillgrid process"
+        if self.url:
+            owner += f", serving at {self.url},"
         super().__init__(
             "data_dir_in_use",
-            f"Another Skillgrid process{f', serving at {self.url},' if self.url else ''} is using"
-            f" {data_dir}, and SQLite allows one. Use that one, choose another SKILLGRID_DATA_DIR,"
-            " or set SKILLGRID_DATABASE_URL to share the work through Postgres.",
+            f"{owner} is using {data_dir}, and SQLite allows one. Use that one, choose another"
+            " SKILLGRID_DATA_DIR, or set SKILLGRID_DATABASE_URL to share the work through"
+            " Postgres.",
         )
 
 
@@ -37,7 +40,7 @@ def create_folder(data_dir: Path) -> None:
 
 @contextmanager
 def own_folder(data_dir: Path, url: str | None) -> Iterator[None]:
-    """The operating system frees the lock if the process dies."""
+    """Lock the folder for this process. The operating system frees the lock if it dies."""
     lock = FileLock(data_dir / "server.lock")
     try:
         lock.acquire(blocking=False)

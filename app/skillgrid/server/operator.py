@@ -35,7 +35,7 @@ def in_transaction(
 
 
 async def reseal_secrets(db: Transaction, vault: Vault) -> int:
-    """Encrypts every stored secret with the newest key, or changes nothing. Gives how many."""
+    """Encrypt every stored secret with the newest key, or change nothing. Return how many."""
     resealed = 0
     for column in _SEALED_COLUMNS:
         for row in await db.scalars(

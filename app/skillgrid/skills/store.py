@@ -25,7 +25,7 @@ class SavedSkill:
 async def save_skill(
     db: Transaction, project_id: str, skill: Skill, slug: str | None
 ) -> SavedSkill:
-    """Makes this content the current version, adding it if it is new. Lock the project first."""
+    """Make this content the current version, adding it if it is new. Lock the project first."""
     identity = {"project_id": project_id, "slug": slug or skill.name, "type": skill.type}
     if (row := await db.scalar(select(SkillRow).filter_by(**identity))) is None:
         db.add(row := SkillRow(id=new_id("skill"), current_version=0, **identity))

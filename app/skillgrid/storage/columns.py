@@ -15,12 +15,12 @@ def now() -> datetime:
 
 
 def new_id(prefix: str) -> str:
-    """Ids sort by when they were made, which is the order that lists use."""
+    """Return an id that sorts by when it was made, which is the order that lists use."""
     return f"{prefix}_{time.time_ns() // 1000:014x}{secrets.token_hex(5)}"
 
 
 class Timestamp(TypeDecorator[datetime]):
-    """Always UTC, which SQLite forgets."""
+    """A time in UTC. SQLite does not keep the zone."""
 
     impl = DateTime(timezone=True)
     cache_ok = True

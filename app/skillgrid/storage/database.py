@@ -21,7 +21,7 @@ from skillgrid.storage.columns import Table
 _CONNECT_TIMEOUT_SECONDS = 10
 _POSTGRES_SCHEMES = ("postgres", "postgresql", "postgresql+asyncpg")
 # SQLSTATE classes: connection lost or timed out, deadlock, out of resources, shutting down.
-_PASSING_STATES = ("08", "25P03", "40", "53", "57")
+_TRANSIENT_STATES = ("08", "25P03", "40", "53", "57")
 _OPTIONS = {"hide_parameters": True, "json_deserializer": from_json}
 
 
@@ -34,11 +34,11 @@ class Transaction(AsyncSession):
         return self.get_bind().dialect.name == "postgresql"
 
     def upsert(self, table: type[Table]) -> postgresql.Insert | sqlite.Insert:
-        """An INSERT that takes ON CONFLICT."""
+        """Return an INSERT that takes ON CONFLICT."""
         return postgresql.insert(table) if self.on_postgres else sqlite.insert(table)
 
     def replace(self, table: type[Table]) -> Insert:
-        """An INSERT that overwrites any row with the same primary key."""
+        """Return an INSERT that overwrites any row with the same primary key."""
         return _replacing(table, self.on_postgres)
 
 
@@ -101,12 +101,12 @@ async def driver_connection(connection: AsyncConnection) -> "asyncpg.Connection[
 
 
 def is_outage(error: BaseException) -> bool:
-    """Whether the same statement could work once the database is back."""
+    """Return whether the same statement could work once the database is back."""
     if isinstance(error, DBAPIError):
         cause = error.orig and error.orig.__cause__
         return error.connection_invalidated or (cause is not None and is_outage(cause))
     if isinstance(error, asyncpg.PostgresError):
-        return str(getattr(error, "sqlstate", "")).startswith(_PASSING_STATES)
+        return str(getattr(error, "sqlstate", "")).startswith(_TRANSIENT_STATES)
     if isinstance(error, asyncpg.InterfaceError):
         return not isinstance(error, ValueError)
     # asyncpg raises the first if a shutdown notice comes between two steps of a statement.

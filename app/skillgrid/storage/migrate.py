@@ -22,7 +22,7 @@ def alembic_config(connection: Connection) -> Config:
 
 
 async def migrate(database: Database) -> None:
-    """Processes that start together take turns: by an advisory lock, or by SQLite's own."""
+    """Apply the missing migrations. Processes that start together take turns, under a lock."""
     async with AsyncExitStack() as stack:
         if database.postgres_dsn:
             guard = await database.connect_to_postgres()

@@ -19,10 +19,10 @@ def _log_wait(state: RetryCallState) -> None:
 
 
 def through_outages(function: _Function) -> _Function:
-    """Repeats a coroutine function until the database answers. It must be safe to repeat."""
-    patiently = retry(
+    """Repeat a coroutine function until the database answers. It must be safe to repeat."""
+    retrying = retry(
         retry=retry_if_exception(is_outage),
         wait=wait_random_exponential(multiplier=0.1, max=1),
         before_sleep=_log_wait,
     )
-    return cast(_Function, patiently(function))
+    return cast(_Function, retrying(function))

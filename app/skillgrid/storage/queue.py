@@ -21,7 +21,7 @@ log = structlog.get_logger(__name__)
 _AFTER_A_CRASH = timedelta(seconds=10)
 
 Handler = Callable[[str], Awaitable[timedelta | None]]
-"""Given an item's id. Returns None when it is done, or how long to wait before its next turn."""
+"""A function of an item's id. It returns None when done, or the wait before its next turn."""
 
 
 class Queue:
@@ -32,7 +32,7 @@ class Queue:
         self._in_memory = None if database.postgres_dsn else InMemoryQueries(InMemoryDriver())
 
     async def enqueue(self, db: Transaction, name: str, item_id: str, priority: int = 0) -> None:
-        """Takes effect only if `db` commits. An item that is queued already is not added again."""
+        """Queue an item if `db` commits. One that is queued already is not added again."""
         if self._in_memory:
             queries: Queries | InMemoryQueries = self._in_memory
         else:
@@ -52,7 +52,7 @@ class Queue:
 
     @through_outages
     async def restore(self, name: str, unfinished_ids: Select[str]) -> None:
-        """The queue in memory starts empty. On Postgres this should find nothing to add."""
+        """Queue the unfinished items again, since the queue in memory starts empty."""
         async with self._database.write() as db:
             for item_id in sorted(await db.scalars(unfinished_ids)):
                 await self.enqueue(db, name, item_id)
@@ -64,7 +64,7 @@ class Queue:
         return bool(table) and self._signals.listening
 
     async def consume(self, name: str, handle: Handler, at_once: int, stop: asyncio.Event) -> None:
-        """Handles items until `stop` is set, then waits for those in hand.
+        """Handle items until `stop` is set, then wait for those in hand.
 
         Each name has a manager of its own, so that one kind of work cannot hold up another.
         """
@@ -72,7 +72,7 @@ class Queue:
         manager = QueueManager(queries)
         manager.shutdown = stop
         if isinstance(queries, RetryingQueries):
-            queries.jobs_in_hand = manager.job_context
+            queries.running_jobs = manager.job_context
         manager.entrypoint(name)(partial(_handle_job, handle, queries))
         await manager.run(
             # A dead worker's job is found only by looking.
@@ -90,7 +90,7 @@ async def _handle_job(
         delay = await handle((job.payload or b"").decode())
     except LeaseLost:
         if isinstance(queries, RetryingQueries):
-            queries.disown(job)
+            queries.mark_lost(job)
         return
     except Exception:
         log.exception("job.crashed", queue=job.entrypoint)

@@ -14,7 +14,8 @@ from skillgrid.storage.database import Database, driver_connection
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.signals import Signals
 
-_PAUSE_SECONDS_PER_JOB, _LONGEST_PAUSE_SECONDS = 0.012, 0.08
+_PAUSE_SECONDS_PER_JOB = 0.012
+_LONGEST_PAUSE_SECONDS = 0.08
 
 
 class LeaseLost(Exception):
@@ -59,15 +60,15 @@ class RetryingDriver:
 
 @dataclass
 class RetryingQueries(Queries):
-    jobs_in_hand: Sized = ()
-    _disowned: list[Job] = field(default_factory=list)
+    running_jobs: Sized = ()
+    _lost: list[Job] = field(default_factory=list)
 
-    def disown(self, job: Job) -> None:
-        self._disowned.append(job)
+    def mark_lost(self, job: Job) -> None:
+        self._lost.append(job)
 
     async def dequeue(self, *args: Any, **options: Any) -> list[Job]:
         # Every worker hears of a job at once. The one that holds the fewest should get it.
-        pause_seconds = len(self.jobs_in_hand) * _PAUSE_SECONDS_PER_JOB
+        pause_seconds = len(self.running_jobs) * _PAUSE_SECONDS_PER_JOB
         await asyncio.sleep(min(pause_seconds, _LONGEST_PAUSE_SECONDS))
         [row] = await self.driver.fetch("SELECT now() - pg_postmaster_start_time() AS uptime")
         # After a restart every heartbeat is stale. Live workers get time to send a new one.
@@ -76,9 +77,13 @@ class RetryingQueries(Queries):
         return await super().dequeue(*args, **options)
 
     async def log_jobs(self, job_status: list[tuple[Job, Any, Any]]) -> None:
-        """Logging a job deletes it. One left unlogged goes stale, and is handled again."""
+        """Log, and so delete, the jobs that are done. Others go stale, and are handled again."""
         ended = [job for job, _, _ in job_status]
-        done = [e for e in job_status if e[1] == "successful" and e[0] not in self._disowned]
+        done = [
+            (job, status, traceback)
+            for job, status, traceback in job_status
+            if status == "successful" and job not in self._lost
+        ]
         if done:
             await super().log_jobs(done)
-        self._disowned = [job for job in self._disowned if job not in ended]
+        self._lost = [job for job in self._lost if job not in ended]

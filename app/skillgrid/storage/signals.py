@@ -38,7 +38,7 @@ class Signals:
 
     @contextmanager
     def watch(self, topic: str) -> Iterator["Watch"]:
-        """Watch before reading, or a change committed in between is missed."""
+        """Watch a topic. Do so before reading, or a change committed in between is missed."""
         signalled = asyncio.Event()
         self._watchers[topic].add(signalled)
         try:
@@ -58,7 +58,7 @@ class Signals:
 
     @through_outages
     async def listen(self) -> None:
-        """Relays Postgres's notifications until cancelled."""
+        """Relay Postgres's notifications until cancelled."""
 
         def relay(_connection: object, _pid: int, channel: str, payload: object) -> None:
             for deliver in [self._deliver] if channel == _CHANNEL else self.queue_listeners:

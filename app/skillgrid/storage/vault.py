@@ -11,7 +11,7 @@ from skillgrid.kit.problems import Invalid
 
 
 class Vault:
-    """Seals with the first key, and opens with any, so that keys can be rotated."""
+    """A set of keys. The first seals and any opens, so that they can be rotated."""
 
     def __init__(self, keys: Sequence[str]) -> None:
         try:
@@ -26,14 +26,14 @@ class Vault:
         return self._fernet.encrypt(secret.encode()).decode()
 
     def open(self, sealed: str) -> str | None:
-        """None if it was sealed with a key that this process does not have."""
+        """Return the secret, or None if it was sealed with a key that this process lacks."""
         with suppress(InvalidToken, ValueError):
             return self._fernet.decrypt(sealed).decode()
         return None
 
 
 def folder_key(data_dir: Path, *, create: bool) -> str | None:
-    """The data folder's own key."""
+    """Return the data folder's own key, or None if it has none and none is to be created."""
     path = data_dir / "secret.key"
     if not path.exists():
         if not create:

@@ -5,7 +5,7 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from skillgrid.cases.advice import Advice
 from skillgrid.cases.case import Case, Checks, FollowUps, Key, Seconds, Share
-from skillgrid.cases.checks import Text
+from skillgrid.cases.checks.fields import Text
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.paths import relative_path
 from skillgrid.kit.problems import Invalid

@@ -22,7 +22,7 @@ from skillgrid.suites.tables import SuiteRow
 
 @asynccontextmanager
 async def changing(services: Services, project_id: str) -> AsyncIterator[Transaction]:
-    """Changes take turns, so that two edits of one suite cannot undo each other."""
+    """Open a transaction that takes its turn, so that two edits cannot undo each other."""
     async with services.database.write() as db:
         await lock_project(db, project_id)
         yield db
@@ -64,6 +64,11 @@ async def add_suite(db: Transaction, project_id: str, skill_id: str, name: str) 
     return row
 
 
+async def find_or_add_suite(db: Transaction, project_id: str, skill_id: str, name: str) -> SuiteRow:
+    suite = await suite_named(db, project_id, skill_id, name)
+    return suite or await add_suite(db, project_id, skill_id, name)
+
+
 def check_size(cases: int, settings: Settings) -> None:
     if cases > (limit := settings.max_suite_cases):
         detail = f"A suite holds {limit:,} cases (SKILLGRID_MAX_SUITE_CASES), not {cases:,}."
@@ -79,7 +84,7 @@ def set_cases(suite: SuiteRow, cases: Sequence[Case], settings: Settings) -> Non
 
 
 async def take_file(suite: SuiteRow, cases: Sequence[Case], settings: Settings) -> list[str]:
-    """Replaces the cases that came from a file, and gives the keys of those that are gone."""
+    """Replace the cases that came from a file, and return the keys of those that are gone."""
     check_size(len(cases), settings)
     before = suite.cases
     taken, kept = await asyncio.to_thread(merge_file, before, suite.file_keys, cases)

@@ -147,7 +147,7 @@ class Recorder(Generic[AnyWork]):
             await Watch(self._awaited).wait(_REST_SECONDS)
 
     async def salvage_calls(self) -> None:
-        """After a crash, store every call that was paid for, whatever else cannot be stored."""
+        """Store every call that was paid for before a crash, whatever else cannot be stored."""
         try:
             # These are whole, and their write was only cut short. The open ones may be half made.
             await self._write_closed()

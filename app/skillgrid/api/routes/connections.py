@@ -1,3 +1,5 @@
+"""Routes for connections, and the models that they offer."""
+
 from fastapi import Response
 
 from skillgrid.api.dependencies import AppServices, MayAdminister, MayRead

@@ -1,3 +1,5 @@
+"""Routes that move cases between advisory and binding."""
+
 from typing import Any
 
 from fastapi import Response

@@ -1,3 +1,5 @@
+"""Routes for load balancers and monitoring."""
+
 import asyncio
 from contextlib import suppress
 from typing import Literal

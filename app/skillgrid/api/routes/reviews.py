@@ -1,22 +1,16 @@
 """Reviews of trials, and how far each judge agrees with them."""
 
-from collections import defaultdict
-
-from sqlalchemy import select
-
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.schema import Page
-from skillgrid.kit.terms import Outcome, TrialStatus
+from skillgrid.kit.terms import TrialStatus
 from skillgrid.runs import store
 from skillgrid.runs.requests import ReviewRequest
+from skillgrid.runs.reviews import judge_records
 from skillgrid.runs.schemas import JudgeRecord, Review, Trial
-from skillgrid.runs.tables import TrialRow
-from skillgrid.scoring.stats.agreement import measure_agreement
 from skillgrid.storage.columns import now
-from skillgrid.work.tables import WorkRow
 
 router = json_router("/v1", "Judges")
 
@@ -41,31 +35,5 @@ async def list_judges(
     services: AppServices, project_id: MayRead, paging: Paging
 ) -> Page[JudgeRecord]:
     """List the judges whose verdicts have been reviewed, and how far the reviews agree."""
-    query = (
-        select(TrialRow)
-        .join(WorkRow)
-        .where(
-            WorkRow.project_id == project_id,
-            TrialRow.review.is_not(None),
-            TrialRow.judge.is_not(None),
-        )
-    )
-    verdicts = defaultdict(list)
     async with services.database.read() as db:
-        for trial in await db.scalars(query):
-            if trial.judge and trial.review and _decided_by_judge(trial):
-                pair = (trial.outcome is Outcome.PASSED, trial.review.outcome is Outcome.PASSED)
-                verdicts[trial.judge, trial.simulated].append(pair)
-    return paging.slice(
-        [
-            JudgeRecord(judge=judge, simulated=simulated, **dict(measure_agreement(pairs)))
-            for (judge, simulated), pairs in sorted(verdicts.items())
-        ]
-    )
-
-
-def _decided_by_judge(trial: TrialRow) -> bool:
-    judged = {check.outcome for check in trial.checks if check.type == "expectation"}
-    if trial.outcome is Outcome.FAILED:
-        return Outcome.FAILED in judged
-    return trial.outcome is Outcome.PASSED and bool(judged)
+        return paging.slice(await judge_records(db, project_id))

@@ -1,3 +1,5 @@
+"""Routes that start, find and cancel runs."""
+
 from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated

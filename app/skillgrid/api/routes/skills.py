@@ -1,3 +1,5 @@
+"""Routes for skills and their versions."""
+
 import asyncio
 from typing import Annotated, Any
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -15,7 +15,6 @@ from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.downloads import download
 from skillgrid.api.requests import json_router
 from skillgrid.cases.advice import advise
-from skillgrid.cases.case import Case, unused_key
 from skillgrid.eval_formats.fixture_sources import MemoryFixtures
 from skillgrid.eval_formats.reader import SuiteFile, read_suite
 from skillgrid.eval_formats.sharing import assets_named, cases_naming, own_cases
@@ -24,21 +23,18 @@ from skillgrid.eval_formats.zipped import read_zipped_suite
 from skillgrid.formats.archive import is_zip
 from skillgrid.formats.paths import relative_path
 from skillgrid.kit.problems import Invalid
-from skillgrid.settings import Settings
 from skillgrid.skills.schemas import Label
 from skillgrid.skills.store import find_version, load_version
 from skillgrid.skills.tables import SkillRow
-from skillgrid.storage.database import Transaction
 from skillgrid.suites import store
+from skillgrid.suites.importing import default_suite_name, fill_suite
 from skillgrid.suites.schemas import (
     ImportedSuite,
     ReadSuite,
     SharedImport,
     Suite,
-    SuiteSource,
     SuiteSummary,
 )
-from skillgrid.suites.tables import SuiteRow
 
 router = json_router("/v1", "Suites")
 
@@ -79,10 +75,11 @@ async def import_suite(
     read = await _read(body, skill.name, skill.files, file)
     cases, left_out = own_cases(read.cases, skill.type, skill.name)
     async with store.changing(services, project_id) as db:
-        name = name or await _name_for(db, skill_id, cases)
-        suite = await store.suite_named(db, project_id, skill_id, name)
-        suite = suite or await store.add_suite(db, project_id, skill_id, name)
-        removed = await _take(suite, replace(read, cases=cases), body, path, services.settings)
+        name = name or await default_suite_name(db, skill_id, cases)
+        suite = await store.find_or_add_suite(db, project_id, skill_id, name)
+        removed = await fill_suite(
+            suite, replace(read, cases=cases), path, services.settings, from_zip=is_zip(body)
+        )
     return ImportedSuite(
         **dict(Suite.model_validate(suite)),
         warnings=[*read.warnings, *left_out, *removed],
@@ -100,22 +97,26 @@ async def import_shared_file(
     path: _Path = None,
 ) -> SharedImport:
     """Give each case of an eval file to the stored asset that its tags name."""
-    read = await _read(body := await request.body(), "", {}, file)
-    suites, warnings, placed = [], list(read.warnings), set[str]()
+    body = await request.body()
+    read = await _read(body, "", {}, file)
+    suites = []
+    warnings = list(read.warnings)
+    placed: set[str] = set()
     async with store.changing(services, project_id) as db:
         for skill in (await db.scalars(select(SkillRow).filter_by(project_id=project_id))).all():
-            if cases := cases_naming(read.cases, skill.type, skill.slug):
-                suite = await store.suite_named(db, project_id, skill.id, name)
-                suites.append(
-                    suite := suite or await store.add_suite(db, project_id, skill.id, name)
-                )
-                warnings += await _take(
-                    suite, replace(read, cases=cases), body, path, services.settings
-                )
-                placed.update(case.key for case in cases)
+            cases = cases_naming(read.cases, skill.type, skill.slug)
+            if not cases:
+                continue
+            suite = await store.find_or_add_suite(db, project_id, skill.id, name)
+            warnings += await fill_suite(
+                suite, replace(read, cases=cases), path, services.settings, from_zip=is_zip(body)
+            )
+            suites.append(suite)
+            placed.update(case.key for case in cases)
     unplaced = defaultdict(list)
-    for case in (case for case in read.cases if case.key not in placed):
-        unplaced[next(iter(assets_named(case)), "untagged")].append(case.key)
+    for case in read.cases:
+        if case.key not in placed:
+            unplaced[next(iter(assets_named(case)), "untagged")].append(case.key)
     return SharedImport(
         suites=list(map(SuiteSummary.model_validate, suites)), unplaced=unplaced, warnings=warnings
     )
@@ -132,29 +133,15 @@ async def read_eval_file(
     return ReadSuite.model_validate(await _read(await request.body(), skill_name, {}, file))
 
 
-async def _read(body: bytes, name: str, files: Mapping[str, bytes], named: str | None) -> SuiteFile:
+async def _read(
+    body: bytes, skill_name: str, files: Mapping[str, bytes], eval_file: str | None
+) -> SuiteFile:
     try:
         if is_zip(body):
-            return await asyncio.to_thread(read_zipped_suite, body, name, files, named)
-        return await asyncio.to_thread(read_suite, body, name, MemoryFixtures(files))
+            return await asyncio.to_thread(read_zipped_suite, body, skill_name, files, eval_file)
+        return await asyncio.to_thread(read_suite, body, skill_name, MemoryFixtures(files))
     except Invalid as problem:
         raise Invalid(problem.code, f"The file cannot be imported. {problem.detail}") from None
-
-
-async def _take(
-    suite: SuiteRow, read: SuiteFile, body: bytes, path: str | None, settings: Settings
-) -> list[str]:
-    """Gives a warning if cases left the suite."""
-    overlays = {case.key: case.setup for case in suite.cases}
-    dropped = await store.take_file(suite, read.cases, settings)
-    if is_zip(body):
-        suite.setup = read.setup
-    else:  # A bare file can say nothing of the overlays.
-        suite.cases = [c.model_copy(update={"setup": overlays.get(c.key, {})}) for c in suite.cases]
-    suite.repeats = read.repeats
-    suite.source = SuiteSource(path=path or read.likely_name, text=read.text)
-    warning = f"The file does not have these cases, so they left the suite: {', '.join(dropped)}."
-    return [warning] * bool(dropped)
 
 
 @router.get(
@@ -176,16 +163,3 @@ async def export_suite(
         evals_json(name, suite.cases) if file_format == "evals" else triggers_json(suite.cases)
     )
     return download(to_json(written, indent=2) + b"\n", f"{file_format}.json", "application/json")
-
-
-async def _name_for(db: Transaction, skill_id: str, cases: Sequence[Case]) -> str:
-    """An unnamed file replaces only a suite that it is plainly a later form of."""
-    suites = (
-        await db.scalars(select(SuiteRow).filter_by(skill_id=skill_id).order_by(SuiteRow.id))
-    ).all()
-    has_checks, prompts = any(case.checks for case in cases), {case.prompt for case in cases}
-    for suite in suites:
-        shared = sum(case.prompt in prompts for case in suite.cases)
-        if 2 * shared >= len(suite.cases) > 0 and has_checks == any(c.checks for c in suite.cases):
-            return suite.name
-    return unused_key("evals" if has_checks else "triggers", {suite.name for suite in suites})

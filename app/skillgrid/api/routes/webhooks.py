@@ -1,3 +1,5 @@
+"""Routes for webhooks and their deliveries."""
+
 import base64
 import secrets
 from collections.abc import Callable
@@ -177,7 +179,7 @@ async def redeliver_message(
 
 
 def describe_messages(webhooks: APIRouter) -> None:
-    """Adds what Skillgrid sends to the OpenAPI document."""
+    """Add what Skillgrid sends to the OpenAPI document."""
 
     def run_ended(message: RunMessage) -> None:
         """A run has ended. Signed as Standard Webhooks says; answer with any 2xx."""

@@ -31,17 +31,17 @@ def polish(generated: Json) -> Json:
         _summarise(operations["post"])
         operations["post"]["responses"] = {"2XX": {"description": "Anything else is tried again."}}
     replies = [each["responses"] for path in document["paths"].values() for each in path.values()]
-    _open_up(replies, document["components"]["schemas"], set())
+    _allow_new_fields(replies, document["components"]["schemas"], set())
     return document
 
 
-def _open_up(replies: object, schemas: Json, seen: set[str]) -> None:
-    """A shape that is closed in a request may still gain fields in a reply."""
+def _allow_new_fields(replies: object, schemas: Json, seen: set[str]) -> None:
+    """Let the schemas of replies gain fields, even those that are closed in a request."""
     for name in set(_REFERENCE.findall(json.dumps(replies))) - seen:
         seen.add(name)
         if schemas[name].get("additionalProperties") is False:
             del schemas[name]["additionalProperties"]
-        _open_up(schemas[name], schemas, seen)
+        _allow_new_fields(schemas[name], schemas, seen)
 
 
 def _name(generated: str) -> str:
@@ -63,7 +63,7 @@ def _schemas(generated: Json) -> Json:
 
 
 def _summarise(operation: Json) -> None:
-    """The docstring's first sentence says more than the function's name."""
+    """Make the docstring's first sentence the summary, as it says more than the function's name."""
     first, _, rest = operation.pop("description").partition(". ")
     operation["summary"] = first.removesuffix(".")
     if rest:
@@ -71,14 +71,14 @@ def _summarise(operation: Json) -> None:
 
 
 def _describe_replies(path: str, responses: Json) -> None:
-    """FastAPI files every declared model under JSON. This gives each its real media type."""
+    """Give each reply its real media type. FastAPI files every declared model under JSON."""
     for status, response in responses.items():
         content = response.get("content", {})
         if status[0] in "45":
             content[PROBLEM_MEDIA_TYPE] = content.popitem()[1] | {
                 "examples": {
                     problem["code"]: {"value": problem}
-                    for problem in prose.problems(status, names_a_row="{" in path)
+                    for problem in prose.problems(status, path_has_id="{" in path)
                 }
             }
         elif path.endswith("/events") and status == "200":

@@ -76,8 +76,8 @@ EXAMPLES: dict[str, Any] = {
 _MISSPELT = (422, "invalid_request", "repeets: unknown field.")
 _UNKNOWN = (404, "run_not_found", "There is no run 'run_1'.")
 _REVOKED = (401, "invalid_token", "The token is unknown, or has been revoked.")
-_AWAY = (503, "database_unavailable", "The database cannot be reached. Try again shortly.")
-_DEAR = (
+_DATABASE_DOWN = (503, "database_unavailable", "The database cannot be reached. Try again shortly.")
+_TOO_COSTLY = (
     402,
     "cost_confirmation_required",
     "The estimate is $7.03, at or over $5.00. To run anyway, send the same request with"
@@ -85,12 +85,11 @@ _DEAR = (
 )
 
 
-def problems(status: str, *, names_a_row: bool) -> list[dict[str, Any]]:
-    usual = {
-        "4XX": [_UNKNOWN] * names_a_row + [_MISSPELT, _REVOKED],
-        "402": [_DEAR],
-        "5XX": [_AWAY],
-    }
+def problems(status: str, *, path_has_id: bool) -> list[dict[str, Any]]:
+    """Return examples of the problems that a route may give under this status."""
+    usual = {"4XX": [_MISSPELT, _REVOKED], "402": [_TOO_COSTLY], "5XX": [_DATABASE_DOWN]}
+    if path_has_id:
+        usual["4XX"].insert(0, _UNKNOWN)
     return [
         {
             "type": "about:blank",
