@@ -16,7 +16,7 @@ from skillgrid.eval_formats.fixture_sources import FixtureSource, MemoryFixtures
 from skillgrid.eval_formats.labels import Labels
 from skillgrid.eval_formats.records import Record, Records, unreadable
 from skillgrid.formats.archive import is_zip
-from skillgrid.formats.decoding import decode, is_legacy
+from skillgrid.formats.decoding import decode, looks_garbled
 from skillgrid.formats.file_map import FileMap, from_bytes
 from skillgrid.formats.paths import relative_path
 from skillgrid.kit.problems import Invalid
@@ -110,7 +110,7 @@ def _read_records(data: bytes) -> Records:
             " query, or a table whose header has a column of those (or input) and one of"
             " expectation or should_trigger.",
         )
-    if is_legacy(data):
+    if looks_garbled(data):
         records.warnings.append("It is not UTF-8, and was read as Windows-1252. Check its accents.")
     return records
 

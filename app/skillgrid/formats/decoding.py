@@ -2,70 +2,81 @@
 
 import codecs
 import re
-from contextlib import suppress
+import sys
+
+import chardet
 
 from skillgrid.kit.problems import Invalid
 
-# UTF-32 comes first, as its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+# Left to choose among all encodings, chardet takes short Windows-1252 for other code pages.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Saved terminal output is text, though chardet counts its bells, backspaces and escapes as binary.
+_TERMINAL_CODES = bytes.maketrans(b"\a\b\x1b", b"...")
+# Runs of letters that Western European words do not have.
+_GARBLED = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\x80-\xff]{4}")
 
 
-def _likely_encodings(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    # Unmarked UTF-16 shows in its opening ASCII: every other byte is zero.
-    match [bool(byte) for byte in data[:4]]:
-        case [True, False, True, False]:
-            return ("utf-16-le",)
-        case [False, True, False, True]:
-            return ("utf-16-be",)
-    return ("utf-8", "cp1252")
+def _encoding_of(data: bytes) -> str | None:
+    return chardet.detect(
+        data.translate(_TERMINAL_CODES),
+        include_encodings=_ENCODINGS,
+        no_match_encoding=None,
+        compat_names=False,
+        max_bytes=sys.maxsize,
+    )["encoding"]
 
 
 def as_text(data: bytes) -> str | None:
-    """The text with Unix line ends and no byte-order mark, or None for a binary file."""
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\x00" not in text:
-            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return None
-
-
-def is_legacy(data: bytes) -> bool:
-    """Whether it was read as Windows-1252 and looks as if it was written in something else."""
-    not_utf8 = "\ufffd" in data.decode(errors="replace") and "cp1252" in _likely_encodings(data)
-    return not_utf8 and bool(re.search(rb"[\xc2-\xdf][\x80-\xbf]|[\x80-\xff]{4}", data))
+    """Return the text with Unix line ends and no byte-order mark, or None for a binary file."""
+    encoding = _encoding_of(data)
+    if encoding is None:
+        return None
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        return None
+    if "\x00" in text:  # Postgres cannot store it.
+        return None
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def decode(data: bytes, name: str) -> str:
-    if (text := as_text(data)) is None:
+    """Return the text, or raise Invalid for a binary file."""
+    text = as_text(data)
+    if text is None:
         raise Invalid(
             "not_text", f"{name} is not text, or holds a NUL character. Save it as UTF-8."
         )
     return text
 
 
+def looks_garbled(data: bytes) -> bool:
+    """Say whether a file reads as Windows-1252, but seems to be written in something else."""
+    return bool(_GARBLED.search(data)) and _encoding_of(data) == "cp1252"
+
+
 def encode_like(original: bytes, text: str) -> bytes:
-    """With the original's line ends, encoding and mark. Raises ValueError if that falls short."""
-    for encoding in _likely_encodings(original):
-        # Named by byte order, these keep the mark as a character instead of adding their own.
-        if encoding in ("utf-16", "utf-32"):
-            encoding += "-le" if original.startswith(codecs.BOM_UTF16_LE) else "-be"
-        with suppress(UnicodeError):
-            was = original.decode(encoding)
-            line_end = "\r\n" if 2 * was.count("\r\n") > was.count("\n") else "\n"
-            return ("\ufeff" * was.startswith("\ufeff") + text.replace("\n", line_end)).encode(
-                encoding
-            )
-    # Its real encoding is a guess, so converting it could garble what was not edited.
-    raise ValueError("the file is not UTF-8 and cannot hold the new text: save it as UTF-8")
+    """Encode text with the original's line ends, encoding and byte-order mark.
+
+    Raises ValueError if that encoding cannot hold the text.
+    """
+    encoding = _encoding_of(original)
+    if encoding is None:
+        raise ValueError("the file is not text")
+    if encoding == "ascii":
+        encoding = "utf-8"
+    elif encoding in ("utf-16", "utf-32"):
+        # Without a byte order in its name, Python would write this machine's.
+        encoding += "-le" if original.startswith(codecs.BOM_UTF16_LE) else "-be"
+    try:
+        before = original.decode(encoding)
+        if 2 * before.count("\r\n") > before.count("\n"):
+            text = text.replace("\n", "\r\n")
+        if before.startswith("\ufeff"):
+            text = f"\ufeff{text}"
+        return text.encode(encoding)
+    except UnicodeError:
+        # Its real encoding is a guess, so converting it could garble what was not edited.
+        raise ValueError(
+            "the file is not UTF-8 and cannot hold the new text: save it as UTF-8"
+        ) from None
