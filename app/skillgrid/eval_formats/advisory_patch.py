@@ -10,8 +10,8 @@ from yaml import MappingNode, Node, ScalarNode
 
 from skillgrid.cases.case import Case
 from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.content import looks_like_json
 from skillgrid.eval_formats.reader import read_suite
-from skillgrid.eval_formats.structured import looks_like_json
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from skillgrid.cases.case import Case, unused_key
-from skillgrid.eval_formats import structured, tables
+from skillgrid.eval_formats import content, tables
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.check_reader import BadPattern, read_checks
 from skillgrid.eval_formats.fixture_sources import FixtureSource, MemoryFixtures
@@ -100,9 +100,7 @@ def _read_records(data: bytes) -> Records:
     if is_zip(data):
         raise Invalid("not_a_suite", "It is a zip or a workbook. Save the sheet as CSV.")
     text = _unwrapped(decode(data, "It"))
-    records = (
-        structured.read_json(text) if structured.looks_like_json(text) else _yaml_or_table(text)
-    )
+    records = content.read_json(text) if content.looks_like_json(text) else _yaml_or_table(text)
     if records is None:
         raise Invalid(
             "not_a_suite",
@@ -127,7 +125,7 @@ def _yaml_or_table(text: str) -> Records | None:
     """YAML comes first, since a prompt inside it may hold a table. The reverse is also possible."""
     flaw = None
     try:
-        if records := structured.read_yaml(text):
+        if records := content.read_yaml(text):
             return records
     except Invalid as error:
         flaw = error

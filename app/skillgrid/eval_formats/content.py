@@ -8,8 +8,8 @@ import yaml
 
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.no_break_spaces import plainly_spaced
+from skillgrid.eval_formats.readers.vally import is_vally, read_vally
 from skillgrid.eval_formats.records import Records, unreadable
-from skillgrid.eval_formats.vally import is_vally, read_vally
 from skillgrid.formats.plain_yaml import cut_by_comments, load_yaml, repeated_keys
 from skillgrid.kit.text import duplicates, map_strings, storable
 

@@ -1,0 +1,1 @@
+"""One module for each eval format. `registry` lists them."""
