@@ -2,13 +2,20 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import yaml
 
 from skillgrid.formats.decoding import as_text, encode_like
 from skillgrid.formats.frontmatter import read_document
+from skillgrid.formats.markdown_parser import (
+    Heading,
+    MarkdownTooLarge,
+    find_headings,
+    find_links,
+    is_list_item,
+)
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.schema import Output
 from skillgrid.kit.text import slugify
@@ -28,7 +35,7 @@ class Edit(Output):
 
 
 def apply_edits(skill: Skill, edits: Iterable[Edit]) -> Skill:
-    """Raises ValueError if two of them overlap, or a file cannot hold its new text."""
+    """Return the edited skill. Raises ValueError if edits overlap, or a file cannot hold one."""
     edits = sorted(edits, key=lambda edit: (edit.start, edit.end))
     if any(one.overlaps(other) for one, other in combinations(edits, 2)):
         raise ValueError("the edits overlap")
@@ -43,20 +50,21 @@ def apply_edits(skill: Skill, edits: Iterable[Edit]) -> Skill:
 
 
 def set_field(skill: Skill, key: str, value: str) -> Edit:
-    """Raises ValueError unless the frontmatter then reads as before, but for this field."""
-    document, start, end = skill.document, 0, 0
+    """Set a field of the frontmatter. Raises ValueError unless all others then read as before."""
+    document = skill.document
     fields = {key: value} if document.has_frontmatter else {"name": skill.name, key: value}
     written = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=float("inf"))
     if key in document.entries:
-        (start, end), written = document.entries[key].span, written.rstrip()
+        start, end = document.entries[key].span
+        written = written.rstrip()
     elif document.has_frontmatter:
         start = end = skill.text.rindex("\n", 0, skill.body_start - 1) + 1
     else:
+        start = end = 0
         written = f"---\n{written}---\n"
     after = read_document(skill.text[:start] + written + skill.text[end:])
-    if after.fields != document.fields | fields or (
-        after.invalid_line and not document.invalid_line
-    ):
+    broken = after.invalid_line is not None and document.invalid_line is None
+    if broken or after.fields != document.fields | fields:
         raise ValueError("the frontmatter cannot be edited: write each key at the start of a line")
     return Edit(path=skill.main_path, start=start, end=end, text=written)
 
@@ -66,7 +74,7 @@ def with_description(skill: Skill, description: str) -> Skill:
 
 
 def replace_passage(skill: Skill, old: str, new: str) -> Edit:
-    """The passage must stand in the body once. Models rewrap lines, so spacing may differ."""
+    """Replace a passage that is in the body once. Models rewrap lines, so spacing may differ."""
     pattern = re.compile(r"\s+".join(map(re.escape, old.split())))
     found = list(pattern.finditer(skill.text, skill.body_start)) if old.strip() else []
     if len(found) != 1:
@@ -75,48 +83,59 @@ def replace_passage(skill: Skill, old: str, new: str) -> Edit:
 
 
 def add_passage(skill: Skill, heading: str | None, new: str) -> Edit:
-    """At the end of a section's own text, or of the body."""
-    end = _section(skill, heading, with_subsections=False)[2] if heading else len(skill.text)
-    end = len(skill.text[:end].rstrip())
+    """Add a passage at the end of a section's own text, or of the body."""
+    later = _headings_from(skill, heading)[1:] if heading else []
+    end = _end_of_text_before(skill, later)
     last_line = skill.text[skill.text.rfind("\n", 0, end) + 1 : end]
-    continues_list = all(re.match(r"\s*(?:[-*]|\d+\.) ", each) for each in (last_line, new))
+    continues_list = is_list_item(last_line) and is_list_item(new)
     gap = "\n" if continues_list else "\n\n"
     return Edit(path=skill.main_path, start=end, end=end, text=gap + new.strip())
 
 
 def move_section(skill: Skill, heading: str, path: str, pointer: str) -> list[Edit]:
-    """The section's text goes to a new file. Its heading stays, over `pointer`."""
-    start, text_start, end = _section(skill, heading, with_subsections=True)
-    end = len(skill.text[:end].rstrip())
-    if end <= text_start:
+    """Move a section, with its subsections, to a new file. Its heading stays, over `pointer`."""
+    own, *later = _headings_from(skill, heading)
+    end = _end_of_text_before(skill, [each for each in later if each.level <= own.level])
+    if end <= own.end:
         raise ValueError("the section is empty")
+    moved = _relinked(skill, skill.text[own.start : end], path)
     return [
-        Edit(path=skill.main_path, start=text_start, end=end, text=f"\n\n{pointer}"),
-        Edit(path=path, start=0, end=0, text=f"{_relinked(skill, skill.text[start:end], path)}\n"),
+        Edit(path=skill.main_path, start=own.end, end=end, text=f"\n\n{pointer}"),
+        Edit(path=path, start=0, end=0, text=f"{moved}\n"),
     ]
 
 
 def _relinked(skill: Skill, text: str, new_path: str) -> str:
-    """With its links to the skill's files, and to other sections, written from their new place."""
-    own = {slugify(heading) for heading in re.findall(r"(?m)^#+ +(.*)", text)}
-
-    def relink(link: re.Match[str]) -> str:
-        file, anchor = link[1], link[2] or ""
-        if not file and anchor and anchor[1:] not in own:
+    """Rewrite the text's links to the skill's files and other sections, for its new place."""
+    try:
+        own_anchors = {slugify(heading.title) for heading in find_headings(text)}
+        links = list(find_links(text))
+    except MarkdownTooLarge:
+        raise ValueError("the section is too large to move") from None
+    pieces = []
+    copied_to = 0
+    for link in links:
+        written, has_anchor, anchor = link.destination.partition("#")
+        file = written
+        if not written and has_anchor and anchor not in own_anchors:
             file = skill.main_path
-        if posixpath.normpath(file) not in skill.files:
-            return link[0]
-        return f"]({posixpath.relpath(file, posixpath.dirname(new_path) or '.')}{anchor})"
+        if posixpath.normpath(file) in skill.files and text.startswith(written, link.start):
+            pieces.append(text[copied_to : link.start])
+            pieces.append(posixpath.relpath(file, posixpath.dirname(new_path) or "."))
+            copied_to = link.start + len(written)
+    return "".join(pieces) + text[copied_to:]
 
-    return re.sub(r"\]\(([^\s()#]*)(#[^\s()]*)?\)", relink, text)
 
-
-def _section(skill: Skill, heading: str, *, with_subsections: bool) -> tuple[int, int, int]:
-    """Where its heading starts, where its text starts, and where it ends."""
+def _headings_from(skill: Skill, title: str) -> list[Heading]:
+    """Return the one heading with this title, and all that follow it."""
     headings = skill.headings
-    found = [each for each in headings if each[2].split() == heading.split()]
+    found = [at for at, each in enumerate(headings) if each.title.split() == title.split()]
     if len(found) != 1:
-        raise ValueError(f"{len(found)} sections are headed {heading!r}, not one")
-    deepest = len(found[0][1]) if with_subsections else 4
-    ends = (h.start() for h in headings if h.start() > found[0].start() and len(h[1]) <= deepest)
-    return found[0].start(), found[0].end(), next(ends, len(skill.text))
+        raise ValueError(f"{len(found)} sections are headed {title!r}, not one")
+    return headings[found[0] :]
+
+
+def _end_of_text_before(skill: Skill, headings: Sequence[Heading]) -> int:
+    """Return where the text ends before the first of the headings, or before the file's end."""
+    end = headings[0].start if headings else len(skill.text)
+    return len(skill.text[:end].rstrip())

@@ -2,17 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 from unicodedata import normalize
 
 from skillgrid.formats.decoding import as_text
+from skillgrid.formats.markdown_parser import MarkdownTooLarge, ParseAllowance
 from skillgrid.formats.paths import belongs_to_skill
-from skillgrid.formats.references import references_in
+from skillgrid.formats.references import PathReference, linked_paths, mentioned_paths
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import SkillType
-from skillgrid.kit.text import clip
+from skillgrid.kit.text import clip, one_line
 
 _SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 _SPEC_NAME = re.compile(r"(?=.{1,64}\Z)[^\W_]+(-[^\W_]+)*")
@@ -21,6 +22,7 @@ _ADVISED_LINES = 500
 _MOST_WARNINGS = 20
 
 _Flaw = tuple[Literal["error", "warning"], str, int, str]
+"""A finding in the main file: its severity, code, line and detail."""
 
 
 @dataclass(frozen=True)
@@ -45,21 +47,23 @@ def lint(skill: Skill, folder_name: str | None = None) -> list[LintFinding]:
         for severity, code, line, message in flaws
     ]
     if skill.type is SkillType.SKILL:
-        findings += _dead_references(skill)
+        findings += _reference_findings(skill)
     return sorted(findings, key=lambda f: (f.path != skill.main_path, f.path, f.line))
 
 
 def lint_warnings(skill: Skill) -> list[str]:
+    """Return the first findings as sentences."""
     findings = [str(finding) for finding in lint(skill)]
-    if (more := len(findings) - _MOST_WARNINGS) > 0:
+    more = len(findings) - _MOST_WARNINGS
+    if more > 0:
         findings[_MOST_WARNINGS:] = [f"And {more} more, which lint lists."]
     return findings
 
 
 def certainly_dead(skill: Skill) -> list[LintFinding]:
-    """Dead links, and dead paths under a folder that the skill has."""
+    """Return the dead links, and the dead paths under a folder that the skill has."""
     folders = tuple({f"{path.partition('/')[0]}/" for path in skill.files if "/" in path})
-    dead = _dead_references(skill)
+    dead = _reference_findings(skill)
     return [each for each in dead if each.severity == "error" or each.detail.startswith(folders)]
 
 
@@ -75,7 +79,7 @@ def _reading_flaws(skill: Skill) -> Iterator[_Flaw]:
         )
         yield "error", "invalid_yaml", document.invalid_line, message
     if entry := document.entries.get("description"):
-        read = " ".join(document.text("description").split())
+        read = one_line(document.text("description"))
         if f" {entry.written}".startswith(f" {read} #" if read else " #"):
             message = "YAML reads ' #' as a comment, which cuts the description short. Quote it."
             yield "error", "description_cut", entry.line, message
@@ -84,15 +88,17 @@ def _reading_flaws(skill: Skill) -> Iterator[_Flaw]:
             "The file starts with a byte-order mark, which hides the frontmatter from some clients."
         )
         yield "warning", "byte_order_mark", 1, message
+    lines = skill.body.count("\n") + 1
     if not skill.body:
         yield "warning", "no_body", document.body_line, "There are no instructions."
-    elif (lines := skill.body.count("\n") + 1) > _ADVISED_LINES:
+    elif lines > _ADVISED_LINES:
         message = f"The body has {lines:,} lines. Move some into files that it refers to."
         yield "warning", "long_body", document.body_line + _ADVISED_LINES, message
 
 
 def _name_flaws(skill: Skill, folder_name: str | None) -> Iterator[_Flaw]:
-    name, line = normalize("NFKC", skill.document.text("name")), skill.document.line_of("name")
+    name = normalize("NFKC", skill.document.text("name"))
+    line = skill.document.line_of("name")
     if not name:
         if skill.document.has_frontmatter:
             yield "error", "no_name", line, "There is no name."
@@ -105,12 +111,14 @@ def _name_flaws(skill: Skill, folder_name: str | None) -> Iterator[_Flaw]:
 
 
 def _field_flaws(skill: Skill) -> Iterator[_Flaw]:
-    document, fields = skill.document, skill.document.fields
+    document = skill.document
+    fields = document.fields
     if document.has_frontmatter and not skill.description:
         message = "There is no description, so no model can discover this skill."
         yield "error", "no_description", document.line_of("description"), message
     for key, longest in _LONGEST.items():
-        if (length := len(document.text(key))) > longest:
+        length = len(document.text(key))
+        if length > longest:
             message = f"The {key} has {length:,} characters, and the limit is {longest:,}."
             yield "error", f"long_{key}", document.line_of(key), message
     if re.search("[<>]", document.text("description")):
@@ -128,24 +136,40 @@ def _field_flaws(skill: Skill) -> Iterator[_Flaw]:
         yield "warning", "extra_keys", document.line_of(extra[0]), message
 
 
-def _dead_references(skill: Skill) -> Iterator[LintFinding]:
-    present = {
-        *skill.files,
-        ".",
-        *(path[: i.start()] for path in skill.files for i in re.finditer("/", path)),
-    }
-    for path in (path for path in skill.files if path.endswith(".md")):
-        named: set[str] = set()
-        for line, target, is_link in references_in(as_text(skill.files[path]) or ""):
-            # Authors write paths from the file that they are in, or from the top of the skill.
-            places = {
-                posixpath.normpath(posixpath.join(base, target))
-                for base in ("", posixpath.dirname(path))
-            }
-            outside = not any(map(belongs_to_skill, places))
-            if not (places & present or outside or target in named):
-                named.add(target)
-                # A path in prose or in a command may be one in the user's own project.
-                severity: Literal["error", "warning"] = "error" if is_link else "warning"
-                message = f"{target} is referred to, but is not among the skill's files."
-                yield LintFinding(path, line, severity, "dead_reference", message)
+def _reference_findings(skill: Skill) -> Iterator[LintFinding]:
+    folders = {path[: slash.start()] for path in skill.files for slash in re.finditer("/", path)}
+    present = {*skill.files, *folders, "."}
+    allowance = ParseAllowance()
+    # The main file first, so that no other can use up its allowance.
+    for path in sorted(skill.files, key=lambda path: path != skill.main_path):
+        if not path.endswith(".md"):
+            continue
+        text = as_text(skill.files[path]) or ""
+        try:
+            links = list(linked_paths(text, allowance))
+        except MarkdownTooLarge:
+            links = []
+            message = "The skill has too much Markdown for this file's links to be checked."
+            yield LintFinding(path, 1, "warning", "links_not_checked", message)
+        references = sorted([*links, *mentioned_paths(text)], key=lambda each: each.line)
+        yield from _dead_references(path, references, present)
+
+
+def _dead_references(
+    path: str, references: Iterable[PathReference], present: set[str]
+) -> Iterator[LintFinding]:
+    reported: set[str] = set()
+    for reference in references:
+        # Authors write paths from the file that they are in, or from the top of the skill.
+        places = {
+            posixpath.normpath(posixpath.join(base, reference.path))
+            for base in ("", posixpath.dirname(path))
+        }
+        outside = not any(map(belongs_to_skill, places))
+        if places & present or outside or reference.path in reported:
+            continue
+        reported.add(reference.path)
+        # A path in prose or in a command may be one in the user's own project.
+        severity: Literal["error", "warning"] = "error" if reference.is_link else "warning"
+        message = f"{reference.path} is referred to, but is not among the skill's files."
+        yield LintFinding(path, reference.line, severity, "dead_reference", message)

@@ -3,14 +3,21 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from urllib.parse import unquote
 
 from skillgrid.formats.decoding import as_text
+from skillgrid.formats.markdown_parser import ParseAllowance, find_links
 from skillgrid.formats.skill import Skill
 
-_LINK = re.compile(r"\]\(\s*(?:<([^>\n]{1,500})>|([^\s()]{1,500}))")
+_LONGEST_LINK = 500
 _MENTION = re.compile(
-    r"(?<![\w/.$}-])(?:\./)?((?:scripts|references?|assets)/[\w./-]{0,500}\.\w+)(?![\w/*{<])"
+    r"""
+    (?<![\w/.$}-]) (?<!\]\() (?<!\]\(<)  # not the end of a longer path, nor a link's destination
+    (?:\./)? ((?:scripts|references?|assets)/[\w./-]{0,500}\.\w+)
+    (?![\w/*{<])
+    """,
+    re.VERBOSE,
 )
 _NOT_A_FILE = re.compile(r"\A(?:[\w+.-]+:|[/#~]|www\.)|[{}$*<>\[]")
 _NEEDS_NO_REFERENCE = re.compile(
@@ -18,28 +25,35 @@ _NEEDS_NO_REFERENCE = re.compile(
 )
 
 
-def references_in(text: str) -> Iterator[tuple[int, str, bool]]:
-    """Each one's line, its path, and whether it is a link."""
-    fence = ""
+@dataclass(frozen=True)
+class PathReference:
+    line: int
+    path: str
+    is_link: bool
+
+
+def linked_paths(text: str, allowance: ParseAllowance) -> Iterator[PathReference]:
+    """Yield the links that lead to files. Raises MarkdownTooLarge if the allowance runs out."""
+    for link in find_links(text, allowance):
+        path = unquote(re.split("[#?]", link.destination[:_LONGEST_LINK])[0])
+        if re.search(r"[./]\w|/$", path) and not _NOT_A_FILE.search(path):
+            yield PathReference(link.line, path, is_link=True)
+
+
+def mentioned_paths(text: str) -> Iterator[PathReference]:
+    """Yield the paths under scripts/, references/ and assets/ that stand in prose or in code."""
     for number, line in enumerate(text.split("\n"), 1):
-        if (mark := re.match(r"\s*(```+|~~~+)", line)) and mark[1].startswith(fence):
-            fence = "" if fence else mark[1]
-        in_code = bool(fence) or bool(re.match(r"(?: {4}|\t)\s*[^\s*+\d-]", line))
-        for link in _LINK.finditer("" if in_code else re.sub(r"`[^`]*`", "", line)):
-            target = unquote(re.split("[#?]", link[1] or link[2])[0])
-            if re.search(r"[./]\w|/$", target) and not _NOT_A_FILE.search(target):
-                yield number, target, True
-        yield from (
-            (number, mention[1], False) for mention in _MENTION.finditer(_LINK.sub("", line))
-        )
+        for mention in _MENTION.finditer(line):
+            yield PathReference(number, mention[1], is_link=False)
 
 
 def orphan_files(skill: Skill) -> list[str]:
-    """Those that no chain of mentions leads to from the main file."""
+    """Return the files that no chain of mentions leads to from the main file."""
     unreached = {path for path in skill.resources if not _NEEDS_NO_REFERENCE.fullmatch(path)}
     to_read = [skill.main_path]
     while to_read:
-        text = unquote(as_text(skill.files[source := to_read.pop()]) or "")
+        source = to_read.pop()
+        text = unquote(as_text(skill.files[source]) or "")
         words = {word.rstrip(".") for word in re.findall(r"[\w./*-]+", text)}
         words |= {end for word in words for end in _endings(word)}
         reached = {path for path in unreached if _is_named(path, source, words, text)}
@@ -49,6 +63,7 @@ def orphan_files(skill: Skill) -> list[str]:
 
 
 def _endings(word: str) -> Iterator[str]:
+    """Yield what follows each slash."""
     yield from (word[slash.end() :] for slash in re.finditer("/", word[:500]))
 
 
@@ -57,9 +72,7 @@ def _is_named(path: str, source: str, words: set[str], text: str) -> bool:
     stem, extension = posixpath.splitext(name)
     # A folder that is named as a whole stands for what is in it, and code imports by the stem.
     names = {name, f"{folder}/", f"{folder}/*", f"{folder}/*{extension}"} - {"/"}
-    imported = (
-        extension != ".md"
-        and source.endswith(extension)
-        and re.search(rf"\b{re.escape(stem)}\b", text)
-    )
-    return bool(names & words or imported or (" " in name and name in text))
+    if names & words or (" " in name and name in text):
+        return True
+    same_language = extension != ".md" and source.endswith(extension)
+    return same_language and re.search(rf"\b{re.escape(stem)}\b", text) is not None

@@ -9,6 +9,7 @@ from hashlib import sha256
 
 from skillgrid.formats.decoding import as_text, decode
 from skillgrid.formats.frontmatter import Document, read_document
+from skillgrid.formats.markdown_parser import Heading, MarkdownTooLarge, find_headings
 from skillgrid.formats.paths import belongs_to_skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
@@ -17,7 +18,8 @@ from skillgrid.kit.text import clip, one_line, slugify
 SKILL_FILE = "SKILL.md"
 _ENDINGS = {".prompt.md": SkillType.PROMPT, ".instructions.md": SkillType.INSTRUCTION}
 _LONGEST_NAME = 200
-_CODE_OR_HEADING = re.compile(r"(?m)^```(?s:.*?)(?:^```|\Z)|^(#{1,4}) +(\S.*)")
+_DEEPEST_SECTION = 4
+_OPENING_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -45,26 +47,25 @@ class Skill:
 
     @cached_property
     def description(self) -> str:
-        """With no frontmatter at all, it is the first paragraph, as in Claude Code."""
+        """The frontmatter's. With no frontmatter it is the first paragraph, as in Claude Code."""
         if self.document.has_frontmatter:
             return self.document.text("description")
-        paragraphs = re.split(r"\n\s*\n", re.sub(r"(?m)^#.*$", "", self.body).strip(), maxsplit=1)
-        return clip(one_line(paragraphs[0]), 1024)
+        return clip(one_line(_first_paragraph(self.body[:_OPENING_CHARACTERS])), 1024)
 
     @property
     def body_start(self) -> int:
         return len(self.text) - len(self.document.body)
 
     @cached_property
-    def headings(self) -> list[re.Match[str]]:
-        """In `text`. Each has its marks and its words."""
-        found = _CODE_OR_HEADING.finditer(self.text, self.body_start)
-        return [each for each in found if each[1]]
+    def headings(self) -> list[Heading]:
+        """The headings that open a section, with their places in `text`."""
+        found = _headings_if_readable(self.text, self.body_start)
+        return [each for each in found if each.title and each.level <= _DEEPEST_SECTION]
 
     @cached_property
     def sections(self) -> list[str]:
         """The parts that an edit can be said to belong in."""
-        headings = [clip(one_line(heading[2]), 100) for heading in self.headings]
+        headings = [clip(one_line(heading.title), 100) for heading in self.headings]
         return list(dict.fromkeys(["description", *(headings[:100] or ["body"])]))
 
     @cached_property
@@ -77,17 +78,30 @@ class Skill:
         return digest_of(self.files, self.name)
 
 
+def _headings_if_readable(text: str, start: int = 0) -> list[Heading]:
+    try:
+        return find_headings(text, start)
+    except MarkdownTooLarge:
+        return []
+
+
+def _first_paragraph(text: str) -> str:
+    for heading in reversed(_headings_if_readable(text)):
+        text = text[: heading.start] + text[heading.end :]
+    return re.split(r"\n\s*\n", text.strip(), maxsplit=1)[0]
+
+
 def digest_of(files: Mapping[str, bytes], name: str = "") -> str:
-    """The same for the same content, whatever its line ends and encoding."""
-    hashes = {
-        path: sha256(data if (text := as_text(data)) is None else text.encode()).hexdigest()
-        for path, data in files.items()
-    }
+    """Return a digest that is the same for the same content, whatever line ends and encoding."""
+    hashes = {}
+    for path, data in files.items():
+        text = as_text(data)
+        hashes[path] = sha256(data if text is None else text.encode()).hexdigest()
     return sha256(json.dumps([name, hashes], sort_keys=True).encode()).hexdigest()
 
 
 def type_of(path: str) -> SkillType | None:
-    """What a file of this name is the main file of, if anything."""
+    """Return the type of skill whose main file has this path, if there is one."""
     if path.casefold() == SKILL_FILE.casefold():
         return SkillType.SKILL
     endings = (kind for ending, kind in _ENDINGS.items() if path.casefold().endswith(ending))
@@ -95,11 +109,13 @@ def type_of(path: str) -> SkillType | None:
 
 
 def open_skill(files: Mapping[str, bytes], default_name: str | None = None) -> Skill:
+    """Read the files as a skill, even if it has no name."""
     kept = {path: files[path] for path in sorted(files) if belongs_to_skill(path)}
     path, kind = _main_file(kept)
     document = read_document(decode(kept[path], path))
     if kind is SkillType.SKILL:
-        kept[SKILL_FILE], path = kept.pop(path), SKILL_FILE
+        kept[SKILL_FILE] = kept.pop(path)
+        path = SKILL_FILE
         name = document.text("name") or default_name or ""
     else:
         # Eval files refer to these by their file's name, whatever the frontmatter says.
@@ -108,7 +124,7 @@ def open_skill(files: Mapping[str, bytes], default_name: str | None = None) -> S
 
 
 def read_skill(files: Mapping[str, bytes], default_name: str | None = None) -> Skill:
-    """Refuses only a skill that has no name to be known by."""
+    """Read the files as a skill, and refuse one that has no name to be known by."""
     skill = open_skill(files, default_name)
     if not skill.name:
         raise Invalid(
@@ -124,10 +140,15 @@ def read_skill(files: Mapping[str, bytes], default_name: str | None = None) -> S
 
 
 def _main_file(paths: Iterable[str]) -> tuple[str, SkillType]:
-    mains = [(path, kind) for path in paths if (kind := type_of(path))]
-    skills = [main for main in mains if main[1] is SkillType.SKILL]
-    if skills or len(mains) == 1:
-        return (skills or mains)[0]
+    mains = []
+    for path in paths:
+        kind = type_of(path)
+        if kind is SkillType.SKILL:
+            return path, kind
+        if kind:
+            mains.append((path, kind))
+    if len(mains) == 1:
+        return mains[0]
     raise Invalid(
         "skill_file_missing",
         f"The top level needs a {SKILL_FILE}, or else one *.prompt.md or *.instructions.md.",
@@ -135,6 +156,7 @@ def _main_file(paths: Iterable[str]) -> tuple[str, SkillType]:
 
 
 def names_skill(label: object, skill_name: str) -> bool:
-    """Either may have a plugin's name or a folder in front."""
-    named, own = str(label).strip().casefold(), skill_name.casefold()
+    """Say whether the label names the skill. Either may have a plugin or a folder in front."""
+    named = str(label).strip().casefold()
+    own = skill_name.casefold()
     return own in (named, re.split("[:/]", named)[-1]) or named == re.split("[:/]", own)[-1]

@@ -1,0 +1,233 @@
+"""The headings, links and tables of a Markdown text, with their places in it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from markdown_it import MarkdownIt, rules_block, rules_inline
+from markdown_it.helpers import parseLinkLabel
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from skillgrid.kit.problems import Invalid
+
+_MOST_STEPS = 500_000
+_CHARACTERS_PER_STEP = 50
+# Three to a cell. It comes before the bound at which the parser silently ends a ragged table.
+_MOST_TABLE_TOKENS = 195_000
+_DASHES_ROW = re.compile(r"[\s|:]*+-[\s|:-]*")
+_BEFORE_DESTINATION = re.compile(r"\]\(\s*<?")
+
+
+class MarkdownTooLarge(Invalid):
+    def __init__(self) -> None:
+        super().__init__("markdown_too_large", "The Markdown is too large to read. Split it.")
+
+
+class ParseAllowance:
+    """How many more steps the parser may take. Several texts can share one.
+
+    Length alone is no bound: nested quotes and brackets take a hundred times as long as prose.
+    """
+
+    def __init__(self) -> None:
+        self._steps_left = _MOST_STEPS
+
+    def spend(self, steps: int) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise MarkdownTooLarge
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    title: str
+    start: int
+    end: int
+    """The offset of the end of its last line."""
+
+
+@dataclass(frozen=True)
+class MarkdownLink:
+    """A link or an image that is written as `[text](destination)`."""
+
+    destination: str
+    line: int
+    start: int
+    """The offset of its destination."""
+
+
+@dataclass(frozen=True)
+class MarkdownRow:
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class MarkdownTable:
+    header: MarkdownRow
+    rows: list[MarkdownRow]
+    """Each with the cells that were written, which may be more or fewer than the header's."""
+
+
+def find_headings(text: str, start: int = 0) -> list[Heading]:
+    """Return the headings from an offset on, but for those in code, quotes and lists."""
+    tokens = _parse(_BLOCKS, text[start:], ParseAllowance())
+    line_starts = _line_starts(text[start:].split("\n"), start)
+    return [
+        Heading(
+            level=int(token.tag.removeprefix("h")),
+            title=inline.content,
+            start=line_starts[token.map[0]],
+            end=line_starts[token.map[1]] - 1,
+        )
+        for token, inline in pairwise(tokens)
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
+
+
+def find_links(text: str, allowance: ParseAllowance | None = None) -> Iterator[MarkdownLink]:
+    """Yield the links and images, but for those in code."""
+    if "](" not in text:
+        return
+    allowance = allowance or ParseAllowance()
+    blocks = _parse(_BLOCKS, text, allowance)
+    lines = text.split("\n")
+    line_starts = _line_starts(lines)
+    for block in blocks:
+        if block.type != "inline" or not block.map or "](" not in block.content:
+            continue
+        # The block's own lines lack the indents and markers that they have in the text.
+        own_lines = block.content.split("\n")
+        own_starts = _line_starts(own_lines)
+        own_ends = [
+            line_starts[number] + lines[number].rfind(own.lstrip()) + len(own.lstrip())
+            for number, own in enumerate(own_lines, block.map[0])
+        ]
+        for offset, destination in _destinations(block.content, allowance):
+            row = bisect_right(own_starts, offset) - 1
+            rest_of_line = own_starts[row + 1] - 1 - offset
+            yield MarkdownLink(destination, block.map[0] + row + 1, own_ends[row] - rest_of_line)
+
+
+def find_tables(text: str) -> list[MarkdownTable]:
+    """Return the tables, also those that are indented or fenced."""
+    lines = text.split("\n")
+    dashes = [at for at, line in enumerate(lines) if at and _is_dashes_row(line)]
+    if not dashes:
+        return []
+    # Authors miscount their dashes, and the parser would take such a table for prose.
+    for at in dashes:
+        lines[at] = "|-" * len(_cells(lines[at - 1])) + "|"
+    tables = []
+    for token in _parse(_TABLES, "\n".join(lines), ParseAllowance()):
+        if token.type == "table_open" and token.map:
+            # From the lines, as the parser drops the cells that the header has no column for.
+            header, _, *rows = (MarkdownRow(at + 1, _cells(lines[at])) for at in range(*token.map))
+            tables.append(MarkdownTable(header, rows))
+    return tables
+
+
+def is_list_item(text: str) -> bool:
+    """Say whether the text opens with an item of a list, however far that is indented."""
+    tokens = _parse(_BLOCKS, text.lstrip()[:100], ParseAllowance())
+    return bool(tokens) and tokens[0].type in ("bullet_list_open", "ordered_list_open")
+
+
+def _parse(parser: MarkdownIt, text: str, allowance: ParseAllowance) -> list[Token]:
+    allowance.spend(text.count("\n") + len(text) // _CHARACTERS_PER_STEP)
+    return parser.parse(text, {"allowance": allowance})
+
+
+def _destinations(content: str, allowance: ParseAllowance) -> list[tuple[int, str]]:
+    """Return the offset and the destination of each link in one block, in their order."""
+    tokens = _LINKS.inline.parse(content, _LINKS, {"allowance": allowance}, [])
+    return sorted(
+        (token.meta["offset"], str(token.attrs["src" if token.type == "image" else "href"]))
+        for token in tokens
+        if token.type in ("link_open", "image")
+    )
+
+
+def _line_starts(lines: list[str], first: int = 0) -> list[int]:
+    """Return the offset of each line, and of one more after the last."""
+    return list(accumulate((len(line) + 1 for line in lines), initial=first))
+
+
+def _is_dashes_row(line: str) -> bool:
+    return "|" in line and bool(_DASHES_ROW.fullmatch(line))
+
+
+def _cells(line: str) -> list[str]:
+    cells = escapedSplit(line.strip().removeprefix("|"))
+    return cells if cells[-1] else cells[:-1]
+
+
+def _count_step(state: StateBlock | StateInline, *_: object) -> bool:
+    """Spend a step. As a rule of the parser, it is tried before all others and never matches."""
+    state.env["allowance"].spend(1)
+    return False
+
+
+def _ends_table(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
+    """End a table at a line without a pipe, or at the next table, even with no blank line."""
+    if len(state.tokens) > _MOST_TABLE_TOKENS:
+        raise MarkdownTooLarge
+    if not silent:
+        return False
+    has_pipe = "|" in state.src[state.bMarks[line] : state.eMarks[line]]
+    return not has_pipe or rules_block.table(state, line, end_line, silent=True)
+
+
+def _with_offset(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
+    """Make the rule for links or images note where the destination starts."""
+
+    def noting(state: StateInline, silent: bool) -> bool:
+        start, earlier_tokens = state.pos, len(state.tokens)
+        matched = rule(state, silent)
+        if matched and not silent:
+            label_end = parseLinkLabel(state, state.src.index("[", start))
+            before = _BEFORE_DESTINATION.match(state.src, label_end)
+            token = next(each for each in state.tokens[earlier_tokens:] if each.type != "text")
+            token.meta["offset"] = before.end() if before else start
+        return matched
+
+    return noting
+
+
+def _block_parser(*rules: str) -> MarkdownIt:
+    parser = MarkdownIt("zero").enable(list(rules)).disable("inline")
+    everywhere = ["paragraph", "blockquote", "list"]
+    parser.block.ruler.before("table", "count_step", _count_step, {"alt": everywhere})
+    return parser
+
+
+def _table_parser() -> MarkdownIt:
+    parser = _block_parser("table")
+    # Tables end by the same rules as quotes.
+    parser.block.ruler.before("table", "ends_table", _ends_table, {"alt": ["blockquote"]})
+    return parser
+
+
+class _LinkParser(MarkdownIt):
+    def __init__(self) -> None:
+        super().__init__("zero")
+        self.enable(["escape", "backticks", "link", "image"])
+        self.inline.ruler.before("text", "count_step", _count_step)
+        self.inline.ruler.at("link", _with_offset(rules_inline.link))
+        self.inline.ruler.at("image", _with_offset(rules_inline.image))
+
+    def normalizeLink(self, url: str) -> str:  # noqa: N802
+        """Keep the destination as it was written, where HTML would need it percent-encoded."""
+        return url
+
+
+# HTML is left as text: skills put Markdown straight inside tags such as <example>.
+_BLOCKS = _block_parser("blockquote", "code", "fence", "heading", "hr", "lheading", "list")
+_TABLES = _table_parser()
+_LINKS = _LinkParser()

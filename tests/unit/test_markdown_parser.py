@@ -1,0 +1,121 @@
+import pytest
+
+from skillgrid.eval_formats.reader import read_suite
+from skillgrid.formats import markdown_parser
+from skillgrid.formats.edits import add_passage, move_section
+from skillgrid.formats.lint import lint
+from skillgrid.formats.markdown_parser import MarkdownTooLarge, find_headings, find_links
+from skillgrid.formats.skill import read_skill
+from skillgrid.kit.problems import Invalid
+
+
+def skill_of(body, **files):
+    text = f"---\nname: tea\ndescription: Tea\n---\n{body}"
+    others = {f"{name}.md": content.encode() for name, content in files.items()}
+    return read_skill({"SKILL.md": text.encode(), **others})
+
+
+def rows_of(text):
+    cases = read_suite(text.encode(), "tea").cases
+    return [(case.prompt, case.checks[0].statement) for case in cases]
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["~~~\n# No\n~~~", "````md\n```sh\n# No\n```\n````", "    # No", "> # No", "- a\n  # No"],
+)
+def test_a_heading_in_code_a_quote_or_a_list_opens_no_section(code):
+    assert skill_of(f"# One\n\n{code}\n\n## Two ##\n").sections == ["description", "One", "Two"]
+
+
+def test_an_underlined_heading_keeps_its_underline_when_its_section_moves():
+    skill = skill_of("Brew\n====\nBoil.\n\n<step>\n# Serve\n</step>")
+
+    pointer, moved = move_section(skill, "Brew", "brew.md", "See it.")
+
+    assert (skill.text[pointer.start : pointer.end], moved.text) == (
+        "\nBoil.",
+        "Brew\n====\nBoil.\n",
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "One\n[a](x.md) and `[b](code.md)`",
+        "> One\n>   [a]( x.md 'Title')  ",
+        "- One\n\t[a](<x.md>)",
+        "\n## [a](x.md) ##",
+        "[a\nb](x.md)",
+        "<example>\n![a](x.md)\n</example>",
+        "`` ` [b](code.md) `` \\[c](escaped.md)\n[x.md](x.md)",
+        "1. ```\n[a](x.md)",
+    ],
+)
+def test_a_link_is_found_with_its_line_and_offset(text):
+    [link] = find_links(text)
+
+    assert (link.destination, link.line, link.start) == ("x.md", 2, text.rindex("x.md"))
+
+
+def test_a_moved_section_has_its_links_rewritten_but_not_its_code():
+    skill = skill_of('# Run\n\n[![b](a.md)](a.md#x "Title") `[a](a.md)`', a="")
+
+    _, moved = move_section(skill, "Run", "refs/run.md", "See it.")
+
+    assert moved.text == '# Run\n\n[![b](../a.md)](../a.md#x "Title") `[a](a.md)`\n'
+
+
+@pytest.mark.parametrize(
+    ("last_line", "gap"), [("- a", "\n"), ("- a\n      1. b", "\n"), ("a", "\n\n")]
+)
+def test_an_added_item_joins_a_list(last_line, gap):
+    assert add_passage(skill_of(last_line), None, "- c").text == f"{gap}- c"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "|input|expectation|\n|-|\n|a|b|",
+        "|input|expectation|\n|-|-|-|\n|a|b|\nThe end.",
+        "Probes:\ninput | expectation\n- | -\na | b\n# More\n|x|y|\n|-|-|\n|c|d|",
+        "Probes:\n```\n|input|expectation|\n|-|-|\n|a|b|\n```",
+        "- Probes\n\n      |input|expectation|\n      |-|-|\n      |a|b||",
+    ],
+)
+def test_an_untidy_table_is_read(text):
+    assert rows_of(text) == [("a", "b")]
+
+
+def test_a_row_may_start_like_a_list_and_hold_pipes_and_line_breaks():
+    assert rows_of("input|expectation\n-|-\n- a \\| b|c<br>d") == [("- a | b", "c\nd")]
+
+
+def test_no_cell_of_a_table_is_dropped_in_silence():
+    with pytest.raises(Invalid, match="Line 3 has more cells"):
+        rows_of("|input|expectation|\n|-|-|\n|a|b|c|")
+    with pytest.raises(MarkdownTooLarge):
+        rows_of("|input|expectation|" + "x|" * 300 + "\n|-|\n" + "|a|b|\n" * 300)
+
+
+@pytest.fixture
+def few_steps(monkeypatch):
+    monkeypatch.setattr(markdown_parser, "_MOST_STEPS", 2000)
+
+
+@pytest.mark.usefixtures("few_steps")
+def test_markdown_that_takes_too_many_steps_is_refused():
+    with pytest.raises(MarkdownTooLarge):
+        find_headings("> # a\nb\n" * 200 + ">" * 19 + "a\n" + "b\n" * 200)
+    with pytest.raises(MarkdownTooLarge):
+        list(find_links("[a](" * 2000))
+
+
+@pytest.mark.usefixtures("few_steps")
+def test_lint_says_whose_links_it_could_not_check():
+    skill = skill_of("[a](gone.md)", A="[a](" * 2000)
+
+    assert [(each.path, each.code) for each in lint(skill)] == [
+        ("SKILL.md", "dead_reference"),
+        ("A.md", "links_not_checked"),
+    ]
