@@ -408,3 +408,25 @@ def test_labels_that_are_not_understood_are_never_taken_for_yes():
 
 def test_tables_that_touch_are_read_once_each():
     assert len(read("|input|expectation|\n|-|-|\n|a|b|\n" * 300).cases) == 300
+
+
+def test_a_fence_around_the_file_may_hold_another():
+    [case] = read("```yaml\nprompt: |-\n  ```\n  a\n  ```\nexpected: b\n```\n").cases
+
+    assert case.prompt == "```\na\n```"
+
+
+def test_a_yaml_file_is_parsed_once(monkeypatch):
+    parsed = []
+    parse = yaml.parse
+    monkeypatch.setattr(
+        yaml, "parse", lambda text, loader: parsed.append(text) or parse(text, loader)
+    )
+
+    found = read("- prompt: 5\xa0kg #7\n  expected: a\n  expected: b\n")
+
+    assert (len(parsed), len(found.warnings)) == (1, 2)
+
+
+def test_a_table_is_not_warned_of_as_yaml():
+    assert read("prompt,expectation\nIssue #7,Closes it").warnings == []

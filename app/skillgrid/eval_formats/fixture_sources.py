@@ -5,22 +5,31 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from skillgrid.formats.file_map import FileMap, from_bytes
+
 
 class FixtureSource(Protocol):
     def fixture(self, path: str) -> Mapping[str, bytes]:
-        """The file, or all that is in the folder, by where each is to be put."""
+        """Return the file, or all that is in the folder, by where each is to be put."""
 
     def overlay(self, folder: str) -> Mapping[str, bytes]:
-        """All that is in a folder beside the eval file, by its path in there."""
+        """Return all that is in a folder beside the eval file, by its path in there."""
+
+
+def read_overlay(fixtures: FixtureSource, folder: str) -> FileMap:
+    return {path: from_bytes(data) for path, data in fixtures.overlay(folder).items()}
 
 
 @dataclass(frozen=True)
 class MemoryFixtures:
+    """The files of an upload, among which the eval file lies at `eval_path`."""
+
     files: Mapping[str, bytes] = field(default_factory=dict)
     eval_path: str | None = None
 
     def fixture(self, path: str) -> Mapping[str, bytes]:
-        home, parts = posixpath.dirname(self.eval_path or ""), path.split("/")
+        home = posixpath.dirname(self.eval_path or "")
+        parts = path.split("/")
         places = [posixpath.join(base, path) for base in (posixpath.dirname(home), home, "")]
         # The path may start at the top of a project, of which only the evals were sent.
         places += [posixpath.join(home, *parts[start:]) for start in range(1, len(parts) - 1)]

@@ -1,11 +1,11 @@
-"""YAML copied from a web page is laid out with no-break spaces, which YAML takes for text."""
+"""YAML that was copied from a web page, with no-break spaces that YAML takes for text."""
 
 import re
 
 import yaml
 
 from skillgrid.eval_formats.vocabulary import PROMPTS
-from skillgrid.formats.plain_yaml import scalars
+from skillgrid.formats.plain_yaml import ParsedYaml
 
 _LAYOUT = re.compile(
     r"""
@@ -18,41 +18,52 @@ _LAYOUT = re.compile(
 _LAYOUT_READ_AS_TEXT = re.compile(rf"^-?\xa0|\xa0$| \xa0#|\b(?:{'|'.join(PROMPTS)}|turns):\xa0")
 
 
-def plainly_spaced(text: str) -> str:
-    """Puts plain spaces in the layout, and leaves quoted and block values as they were written."""
-    if "\xa0" not in text or _reads_as_written(text):
-        return text
+def parse_copied_yaml(text: str) -> ParsedYaml:
+    """Parse YAML, with plain spaces in its layout if it needs them. Raises as ParsedYaml does."""
+    if "\xa0" not in text:
+        return ParsedYaml(text)
+    parsed = _parsed_if_valid(text)
+    if parsed and not _has_layout_in_values(parsed):
+        return parsed
+    return _parse_with_plain_layout(text)
+
+
+def _parse_with_plain_layout(text: str) -> ParsedYaml:
+    """Put plain spaces in the layout, and leave quoted and block values as they were written."""
     written = text.split("\n")
     lines = [_LAYOUT.sub(lambda space: space[0].replace("\xa0", " "), line) for line in written]
-    for scalar in _scalars_if_valid("\n".join(lines)) or ():
+    parsed = ParsedYaml("\n".join(lines))
+    for scalar in parsed.scalars():
         if scalar.style:
             _restore(scalar, written, lines)
-    return "\n".join(lines)
+    restored = "\n".join(lines)
+    return parsed if restored == parsed.text else ParsedYaml(restored)
 
 
-def _reads_as_written(text: str) -> bool:
-    found = _scalars_if_valid(text)
-    return found is not None and not any(
-        _LAYOUT_READ_AS_TEXT.search(scalar.value) for scalar in found if not scalar.style
-    )
+def _has_layout_in_values(parsed: ParsedYaml) -> bool:
+    unquoted = (scalar.value for scalar in parsed.scalars() if not scalar.style)
+    return any(map(_LAYOUT_READ_AS_TEXT.search, unquoted))
 
 
-def _scalars_if_valid(text: str) -> list[yaml.ScalarEvent] | None:
+def _parsed_if_valid(text: str) -> ParsedYaml | None:
     try:
-        return scalars(text)
+        return ParsedYaml(text)
     except (yaml.YAMLError, ValueError):
         return None
 
 
 def _restore(scalar: yaml.ScalarEvent, written: list[str], lines: list[str]) -> None:
+    """Put a quoted or block value back into `lines`, as it stands in `written`."""
     start, end = scalar.start_mark, scalar.end_mark
     if not start or not end:
         return
-    below = lines[start.line + 1 : end.line + bool(end.column)]
+    last = end.line if end.column else end.line - 1
+    below = lines[start.line + 1 : last + 1]
     indent = min((len(line) - len(line.lstrip(" ")) for line in below if line.strip()), default=0)
-    first = start.line + (scalar.style in ("|", ">"))
+    first = start.line + 1 if scalar.style in ("|", ">") else start.line
     for number in range(first, min(end.line + 1, len(lines))):
-        if (line := lines[number]) != written[number]:
+        line = lines[number]
+        if line != written[number]:
             left = start.column if number == start.line else indent
             right = end.column if number == end.line else len(line)
             if left < right:

@@ -2,42 +2,104 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import yaml
+from yaml.composer import Composer
+from yaml.constructor import BaseConstructor
+from yaml.resolver import BaseResolver
 
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import duplicates, map_strings, storable
 
 _DEEPEST = 32
 _MOST_REPEATED = 1_000_000
-_Base: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NULL_TAG = "tag:yaml.org,2002:null"
+# The parser in C, where PyYAML was built with it.
+_PARSER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
-class _Loader(_Base):  # type: ignore[misc]
-    """Guesses no types: `name: 2024` and `answer: no` stay as they were written."""
+class ParsedYaml:
+    """The events of one pass over a text, which give both its value and its likely slips."""
 
+    def __init__(self, text: str) -> None:
+        """Parse the text. Raises yaml.YAMLError if it is malformed, and Invalid if it is a bomb."""
+        self.text = text
+        self._events = list(_bounded_events(text))
 
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:null", re.compile(r"(?:~|null|)\Z"), ["~", "n", ""]
-)
-_Loader.add_constructor("tag:yaml.org,2002:null", lambda *_: None)
+    def value(self) -> Any:
+        """Build the document. Raises yaml.YAMLError if there are several, or an alias is wrong."""
+        # Escapes can spell characters that the file itself could not hold.
+        return map_strings(_EventLoader(self._events).get_single_data(), storable)
+
+    def scalars(self) -> list[yaml.ScalarEvent]:
+        """Return every key and value, with its place and style."""
+        return [event for event in self._events if isinstance(event, yaml.ScalarEvent)]
+
+    def repeated_keys(self) -> list[str]:
+        """Return the keys that stand twice in one map, where the later value hides the earlier."""
+        repeated: list[str] = []
+        # The keys and values so far of each open map. A list has none.
+        opened: list[list[str | None] | None] = [None]
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent) and opened[-1] is not None:
+                opened[-1].append(event.value if isinstance(event, yaml.ScalarEvent) else None)
+            if isinstance(event, yaml.CollectionStartEvent):
+                opened.append([] if isinstance(event, yaml.MappingStartEvent) else None)
+            elif isinstance(event, yaml.CollectionEndEvent):
+                keys_and_values = opened.pop() or []
+                repeated += duplicates(key for key in keys_and_values[::2] if key)
+        return repeated
+
+    def lines_cut_by_comments(self) -> list[int]:
+        """Return the lines where an unquoted value runs into `#42` or the like, not a comment."""
+        lines = self.text.split("\n")
+        ends = (scalar.end_mark for scalar in self.scalars() if not scalar.style)
+        return [
+            end.line + 1
+            for end in ends
+            if end and end.line < len(lines) and re.match(r" #\S", lines[end.line][end.column :])
+        ]
 
 
 def load_yaml(text: str) -> Any:
-    """Raises yaml.YAMLError if it is malformed, and Invalid if it is a bomb."""
-    deque(_bounded_events(text), maxlen=0)  # Checks the bounds before anything is built.
-    # Escapes can spell characters that the file itself could not hold.
-    return map_strings(yaml.load(text, _Loader), storable)
+    """Return the value. Raises yaml.YAMLError if it is malformed, and Invalid if it is a bomb."""
+    return ParsedYaml(text).value()
+
+
+class _EventLoader(Composer, BaseConstructor, BaseResolver):
+    """PyYAML's loader, with a list of events in place of its parser.
+
+    It guesses no types: `name: 2024` and `answer: no` stay as they were written.
+    """
+
+    def __init__(self, events: Iterable[yaml.Event]) -> None:
+        Composer.__init__(self)
+        BaseConstructor.__init__(self)
+        BaseResolver.__init__(self)
+        self._events = deque(events)
+
+    def check_event(self, *kinds: type[yaml.Event]) -> bool:
+        return isinstance(self._events[0], kinds)
+
+    def peek_event(self) -> yaml.Event:
+        return self._events[0]
+
+    def get_event(self) -> yaml.Event:
+        return self._events.popleft()
+
+
+_EventLoader.add_implicit_resolver(_NULL_TAG, re.compile(r"(?:~|null|)\Z"), ["~", "n", ""])
+_EventLoader.add_constructor(_NULL_TAG, lambda *_: None)
 
 
 def _bounded_events(text: str) -> Iterator[yaml.Event]:
-    """Adds up what the aliases would expand to, without expanding them."""
+    """Yield the text's events, and add up what aliases would expand to without expanding them."""
     sizes: dict[str | None, float] = {}
     opened: list[tuple[str | None, float]] = []
     total = repeated = 0.0
-    for event in yaml.parse(text, _Loader):
+    for event in yaml.parse(text, _PARSER):
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, total))
             sizes[event.anchor] = float("inf")  # An alias to it from inside would never end.
@@ -58,34 +120,3 @@ def _bounded_events(text: str) -> Iterator[yaml.Event]:
             )
             raise Invalid("yaml_too_large", detail)
         yield event
-
-
-def scalars(text: str) -> list[yaml.ScalarEvent]:
-    """Every key and value, with its place and style. Raises as `load_yaml` does."""
-    return [event for event in _bounded_events(text) if isinstance(event, yaml.ScalarEvent)]
-
-
-def repeated_keys(text: str) -> list[str]:
-    """The keys that stand twice in one map, where the later value hides the earlier."""
-    repeated: list[str] = []
-    # The keys and values so far of each open map. A list has none.
-    opened: list[list[str | None] | None] = [None]
-    for event in yaml.parse(text, _Loader):
-        if isinstance(event, yaml.NodeEvent) and opened[-1] is not None:
-            opened[-1].append(event.value if isinstance(event, yaml.ScalarEvent) else None)
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append([] if isinstance(event, yaml.MappingStartEvent) else None)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            repeated += duplicates(key for key in (opened.pop() or [])[::2] if key)
-    return repeated
-
-
-def cut_by_comments(text: str) -> list[int]:
-    """The lines on which an unquoted value runs into what looks like `#42`, not like a comment."""
-    lines = text.split("\n")
-    ends = (scalar.end_mark for scalar in scalars(text) if not scalar.style)
-    return [
-        end.line + 1
-        for end in ends
-        if end and end.line < len(lines) and re.match(r" #\S", lines[end.line][end.column :])
-    ]

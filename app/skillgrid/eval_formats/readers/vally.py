@@ -1,4 +1,4 @@
-"""Vally's `*.eval.yaml`, respelt as the records that every other format becomes."""
+"""Vally's `*.eval.yaml`, read as the records that every format becomes."""
 
 import re
 from collections import Counter
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.eval_format import DocumentFormat
 from skillgrid.eval_formats.records import NormalizedCheck, Records
 from skillgrid.kit.terms import KindName
 from skillgrid.kit.text import clip, one_line
@@ -13,44 +14,56 @@ from skillgrid.kit.text import clip, one_line
 _Json = dict[str, Any]
 _Warn = Callable[[str], None]
 _AT_THE_TOP = {
-    *("name", "description", "type", "tags", "defaults", "config"),
-    *("environment", "agent_environment", "scoring", "stimuli"),
+    "name",
+    "description",
+    "type",
+    "tags",
+    "defaults",
+    "config",
+    "environment",
+    "agent_environment",
+    "scoring",
+    "stimuli",
 }
-_RESPELT = ("tags", "graders", "rubric", "environment", "agent_environment")
+_CONVERTED_FIELDS = ("tags", "graders", "rubric", "environment", "agent_environment")
+_MOST_RUNS = 1000
 
 
-def is_vally(root: object) -> bool:
+def _has_stimuli(root: object) -> bool:
     return isinstance(root, dict) and isinstance(root.get("stimuli"), list)
 
 
-def read_vally(root: _Json) -> Records:
-    records, warnings = Records(kind=KindName.CONFORMANCE), Counter[str]()
-    defaults, scoring = _map(root.get("defaults") or root.get("config")), _map(root.get("scoring"))
-
-    def warn(message: str) -> None:
-        warnings[message] += 1
-
-    for number, stimulus in enumerate(map(_map, root["stimuli"]), 1):
-        tags = _map(root.get("tags")) | _map(stimulus.get("tags"))
-        said = next(iter(_list(tags.pop("advisory", stimulus.get("advisory", False)))), False)
-        if words.as_boolean(said) is None or isinstance(stimulus.get("tags"), list):
-            warn("Tags must be a map, and advisory true or false. Such a stimulus is binding.")
-        entry = {key: value for key, value in stimulus.items() if key not in _RESPELT} | {
-            "advisory": bool(words.as_boolean(said)),
-            "tags": [f"{key}:{each}" for key, value in tags.items() for each in _list(value)],
-            "checks": _checks(stimulus, _map(scoring.get("weights")), warn),
-            "files": [file for each in (root, stimulus) for file in _files(each, warn)],
-            "threshold": scoring.get("threshold"),
-            "timeout": defaults.get("timeout"),
-        }
-        records.add(f"stimulus {number}", entry)
-    if (runs := str(defaults.get("runs"))).isdecimal() and 0 < int(runs[:9]) <= 1000:
+def _read(root: _Json) -> Records:
+    records = Records(kind=KindName.CONFORMANCE)
+    warnings: list[str] = []
+    defaults = _map(root.get("defaults") or root.get("config"))
+    for number, stimulus in enumerate(root["stimuli"], 1):
+        entry = _entry(root, _map(stimulus), warnings.append)
+        records.add(f"stimulus {number}", entry | {"timeout": defaults.get("timeout")})
+    runs = str(defaults.get("runs"))
+    if runs.isdecimal() and len(runs) <= 9 and 0 < int(runs) <= _MOST_RUNS:
         records.repeats = int(runs)
     unused = [*(root.keys() - _AT_THE_TOP), *(defaults.keys() - {"runs", "timeout", "executor"})]
     if unused:
-        warn(f"These settings are not used: {', '.join(sorted(map(str, unused)))}.")
-    records.warnings += warnings
+        warnings.append(f"These settings are not used: {', '.join(sorted(map(str, unused)))}.")
+    records.warnings += dict.fromkeys(warnings)
     return records
+
+
+def _entry(root: _Json, stimulus: _Json, warn: _Warn) -> _Json:
+    scoring = _map(root.get("scoring"))
+    tags = _map(root.get("tags")) | _map(stimulus.get("tags"))
+    said = _list(tags.pop("advisory", stimulus.get("advisory")))
+    advisory = words.as_boolean(said[0]) if said else False
+    if advisory is None or isinstance(stimulus.get("tags"), list):
+        warn("Tags must be a map, and advisory true or false. Such a stimulus is binding.")
+    return {key: value for key, value in stimulus.items() if key not in _CONVERTED_FIELDS} | {
+        "advisory": bool(advisory),
+        "tags": [f"{key}:{each}" for key, value in tags.items() for each in _list(value)],
+        "checks": _checks(stimulus, _map(scoring.get("weights")), warn),
+        "files": _files(root, warn) + _files(stimulus, warn),
+        "threshold": scoring.get("threshold"),
+    }
 
 
 def _map(value: object) -> _Json:
@@ -58,7 +71,9 @@ def _map(value: object) -> _Json:
 
 
 def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def _files(holder: _Json, warn: _Warn) -> list[Any]:
@@ -69,8 +84,10 @@ def _files(holder: _Json, warn: _Warn) -> list[Any]:
 
 
 def _checks(stimulus: _Json, weights: _Json, warn: _Warn) -> list[NormalizedCheck]:
-    """Graders share their type's weight, and the checks that a grader becomes share its own."""
-    graders, rubric = list(map(_map, _list(stimulus.get("graders")))), _list(stimulus.get("rubric"))
+    """Convert the graders. They share their type's weight, and their checks share their own."""
+    graders = [_map(grader) for grader in _list(stimulus.get("graders"))]
+    rubric = _list(stimulus.get("rubric"))
+    last_turn = max(0, len(_list(stimulus.get("turns"))) - 1)
     kinds = Counter(str(grader.get("type")) for grader in graders)
     if rubric and "prompt" not in kinds:
         if graders:
@@ -79,8 +96,8 @@ def _checks(stimulus: _Json, weights: _Json, warn: _Warn) -> list[NormalizedChec
             graders = [{"type": "prompt"}]
     checks = []
     for grader in graders:
-        kind, last_turn = str(grader.get("type")), max(0, len(_list(stimulus.get("turns"))) - 1)
-        own = list(_respelt(kind, _map(grader.get("config")), rubric, warn))
+        kind = str(grader.get("type"))
+        own = list(_grader_checks(kind, _map(grader.get("config")), rubric, warn))
         share = _number(weights.get(kind)) / (kinds[kind] or 1) if weights else 1
         for check in own:
             turn = _number(grader.get("turn", last_turn))
@@ -99,12 +116,13 @@ def _number(value: object) -> float:
         return 0
 
 
-def _respelt(kind: str, config: _Json, rubric: list[Any], warn: _Warn) -> Iterator[_Json]:
+def _grader_checks(kind: str, config: _Json, rubric: list[Any], warn: _Warn) -> Iterator[_Json]:
     # An explicit `negate` takes the place of the type's own polarity.
     negate = {"negate": config.get("negate", "-not-" in kind)}
     pattern = {"pattern": config.get("pattern"), "syntax": "javascript", **negate}
     cased = {"case_sensitive": config.get("case_sensitive", False), **negate}
     path = {"path": config.get("path")}
+    statements = _list(config.get("prompt")) + rubric
     match kind:
         case "output-matches" | "output-not-matches":
             yield {"type": "regex", **pattern}
@@ -123,9 +141,12 @@ def _respelt(kind: str, config: _Json, rubric: list[Any], warn: _Warn) -> Iterat
                 for name in _list(config.get(key)):
                     exactly = f"^/?{re.escape(str(name))}$"
                     yield {"type": check, "tool": "activate_skill", "pattern": exactly}
-        case "prompt" if statements := [*_list(config.get("prompt")), *rubric]:
+        case "prompt" if statements:
             if config.get("scoring") != "binary":
                 warn("Graders of type prompt pass or fail here. They give no score on a scale.")
             yield from ({"type": "expectation", "text": one_line(str(s))} for s in statements)
         case _:
             warn(f"Graders of type {clip(kind, 60)} are left out, or lack what they need.")
+
+
+FORMAT = DocumentFormat(_has_stimuli, _read)

@@ -1,0 +1,56 @@
+"""CSV and TSV, with a header row under any title."""
+
+import csv
+from collections.abc import Iterator
+from contextlib import suppress
+from io import StringIO
+from itertools import islice
+
+from skillgrid.eval_formats.eval_format import TextFormat
+from skillgrid.eval_formats.records import Records, unreadable
+from skillgrid.eval_formats.tables import NumberedRow, add_rows, is_header
+from skillgrid.kit.problems import Invalid
+
+_DELIMITERS = "\t,;|"
+_HEADER_WITHIN_ROWS = 50
+
+
+def _has_header(text: str) -> bool:
+    return _find_table(text) is not None
+
+
+def _read(text: str) -> Records:
+    records = Records()
+    if table := _find_table(text):
+        header, rows = table
+        add_rows(records, header, list(rows))
+    return records
+
+
+def _find_table(text: str) -> tuple[list[str], Iterator[NumberedRow]] | None:
+    """Return the header and the rows below it, by the first delimiter that shows a header."""
+    for delimiter in _DELIMITERS:
+        rows = _rows(text, delimiter)
+        with suppress(Invalid):  # Quotes look stray under the wrong delimiter.
+            for _, cells in islice(rows, _HEADER_WITHIN_ROWS):
+                if is_header(cells):
+                    return cells, rows
+    return None
+
+
+def _rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    # Strict, because one unclosed quote would otherwise swallow every later row.
+    reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise unreadable(
+            f"The table has a stray or unclosed quote in the row at line {line}."
+        ) from None
+
+
+FORMAT = TextFormat(_has_header, _read)
