@@ -2,9 +2,12 @@ import gzip
 
 import pytest
 
+from skillgrid.eval_formats.reader import read_suite
 from skillgrid.formats.decoding import as_text, encode_like
 
 TEXTS = [
+    "é",
+    "a\N{NO-BREAK SPACE}b",
     "café",
     "it\N{RIGHT SINGLE QUOTATION MARK}s “tea”",
     "Größe ändern",
@@ -36,8 +39,29 @@ def test_one_accent_at_the_end_of_a_long_file_counts(encoding):
     assert as_text(text.encode(encoding)) == text
 
 
-def test_coloured_terminal_output_is_text():
-    assert as_text(b"\x1b[31mFAILED\x1b[0m\a") == "\x1b[31mFAILED\x1b[0m\a"
+@pytest.mark.parametrize(
+    "text", ["\x1b[31mFAILED\x1b[0m\a", "one\ftwo", "a,b\n\x1a", "id\x1fname\x1e1\x1fBo\x1e"]
+)
+def test_control_codes_do_not_make_a_file_binary(text):
+    assert as_text(text.encode()) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("words", ["Привет мир ", "Γειά σου κόσμε ", "مرحبا بالعالم "])
+def test_utf_16_in_another_alphabet_needs_no_byte_order_mark(words, encoding):
+    text = "query: " + words * 30
+
+    assert as_text(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("prompt", "encoding", "warnings"),
+    [("Привет", "cp1251", 1), ("Привет", "utf-8", 0), ("Größe", "cp1252", 0)],
+)
+def test_an_eval_file_in_another_code_page_is_warned_of(prompt, encoding, warnings):
+    data = f"query,should_trigger\n{prompt},yes".encode(encoding)
+
+    assert len(read_suite(data, "tea").warnings) == warnings
 
 
 def test_utf_8_is_read_as_such_whatever_its_markup_declares():
@@ -63,7 +87,7 @@ def test_a_binary_file_has_no_text(data):
     assert as_text(data) is None
 
 
-@pytest.mark.parametrize("original", [b"", b"plain\n"])
+@pytest.mark.parametrize("original", [b"", b"plain\n", b"one page\fand another\n"])
 def test_an_ascii_file_becomes_utf_8_when_it_gains_an_accent(original):
     assert encode_like(original, "thé\n") == "thé\n".encode()
 

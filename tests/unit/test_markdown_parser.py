@@ -28,15 +28,16 @@ def test_a_heading_in_code_a_quote_or_a_list_opens_no_section(code):
     assert skill_of(f"# One\n\n{code}\n\n## Two ##\n").sections == ["description", "One", "Two"]
 
 
-def test_an_underlined_heading_keeps_its_underline_when_its_section_moves():
-    skill = skill_of("Brew\n====\nBoil.\n\n<step>\n# Serve\n</step>")
+def test_a_line_above_a_rule_is_no_heading():
+    assert skill_of("# One\n\nBoil.\n---\nServe.").sections == ["description", "One"]
 
-    pointer, moved = move_section(skill, "Brew", "brew.md", "See it.")
 
-    assert (skill.text[pointer.start : pointer.end], moved.text) == (
-        "\nBoil.",
-        "Brew\n====\nBoil.\n",
-    )
+def test_a_heading_inside_a_tag_opens_a_section():
+    assert skill_of("<step>\n# Serve\n</step>").sections == ["description", "Serve"]
+
+
+def test_a_fence_with_a_language_closes_no_other():
+    assert skill_of("```\nSay:\n```py\nx\n```\n# Two").sections == ["description", "Two"]
 
 
 @pytest.mark.parametrize(

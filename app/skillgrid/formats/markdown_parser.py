@@ -49,7 +49,7 @@ class Heading:
     title: str
     start: int
     end: int
-    """The offset of the end of its last line."""
+    """The offset of the end of its line."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class MarkdownTable:
 
 
 def find_headings(text: str, start: int = 0) -> list[Heading]:
-    """Return the headings from an offset on, but for those in code, quotes and lists."""
+    """Return the `#` headings from an offset on, but for those in code, quotes and lists."""
     tokens = _parse(_BLOCKS, text[start:], ParseAllowance())
     line_starts = _line_starts(text[start:].split("\n"), start)
     return [
@@ -187,7 +187,7 @@ def _ends_table(state: StateBlock, line: int, end_line: int, silent: bool) -> bo
 def _with_offset(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
     """Make the rule for links or images note where the destination starts."""
 
-    def noting(state: StateInline, silent: bool) -> bool:
+    def rule_with_offset(state: StateInline, silent: bool) -> bool:
         start, earlier_tokens = state.pos, len(state.tokens)
         matched = rule(state, silent)
         if matched and not silent:
@@ -197,7 +197,7 @@ def _with_offset(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateIn
             token.meta["offset"] = before.end() if before else start
         return matched
 
-    return noting
+    return rule_with_offset
 
 
 def _block_parser(*rules: str) -> MarkdownIt:
@@ -228,6 +228,7 @@ class _LinkParser(MarkdownIt):
 
 
 # HTML is left as text: skills put Markdown straight inside tags such as <example>.
-_BLOCKS = _block_parser("blockquote", "code", "fence", "heading", "hr", "lheading", "list")
+# Underlined headings are off: in a skill, `---` under a line is a rule or ends sample frontmatter.
+_BLOCKS = _block_parser("blockquote", "code", "fence", "heading", "hr", "list")
 _TABLES = _table_parser()
 _LINKS = _LinkParser()
