@@ -47,7 +47,7 @@ def test_control_codes_do_not_make_a_file_binary(text):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("words", ["Привет мир ", "Γειά σου κόσμε ", "مرحبا بالعالم "])
+@pytest.mark.parametrize("words", ["Привет мир ", "Καλημέρα κόσμε ", "مرحبا بالعالم "])
 def test_utf_16_in_another_alphabet_needs_no_byte_order_mark(words, encoding):
     text = "query: " + words * 30
 

@@ -142,7 +142,7 @@ def test_mechanical_checks_prohibitions_prefixes_and_fixtures_come_along():
         "files": ["in/a.txt"],
     }
 
-    [case] = read([entry], around=MemoryFixtures({"in/a.txt": b"leaf"})).cases
+    [case] = read([entry], source=MemoryFixtures({"in/a.txt": b"leaf"})).cases
 
     assert (case.key, case.prompt, case.files) == ("0", "Earlier.\n\nSencha?", {"in/a.txt": "leaf"})
     assert statements(case) == [

@@ -16,7 +16,7 @@ from skillgrid.authoring.suggestions import edit_description
 from skillgrid.cases.advice import families
 from skillgrid.cases.case import Case
 from skillgrid.formats.skill import Skill
-from skillgrid.kit.text import one_line, spelt_out
+from skillgrid.kit.text import joined_words, one_line
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import Ask, Request, list_schema, object_schema
 from skillgrid.llm.structured import ask_for, structured_request
@@ -39,11 +39,11 @@ def split_probes(probes: Sequence[Case], skill: Skill) -> dict[Part, list[Case]]
     shuffled = sorted(probes, key=lambda case: sha256(case.key.encode()).digest())
     turns = {label: cycle(_PART_ORDER) for label in (True, False)}
     parts: dict[Part, list[Case]] = {part: [] for part in Part}
-    shown = spelt_out(skill.text)
+    shown = joined_words(skill.text)
     distinct = [alike[0] for alike in families(shuffled)]
     # Longest first, so that any probe which the writer would see inside another is known to be.
-    for case in sorted(distinct, key=lambda case: -len(spelt_out(case.prompt))):
-        own = spelt_out(case.prompt)
+    for case in sorted(distinct, key=lambda case: -len(joined_words(case.prompt))):
+        own = joined_words(case.prompt)
         part = Part.WRITE if own in shown else next(turns[bool(case.should_trigger)])
         parts[part].append(case)
         if part is Part.WRITE:

@@ -12,7 +12,7 @@ from skillgrid.formats.edits import Edit, apply_edits, set_field
 from skillgrid.formats.lint import lint
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.text import one_line, spelt_out, words_of
+from skillgrid.kit.text import joined_words, one_line, words_of
 from skillgrid.scoring.report_schema import ProviderGap
 
 _WORDS_IN_A_QUOTATION = 5
@@ -56,8 +56,8 @@ def edit_description(
     for prompt in prompts:
         if len(words_of(prompt)) < _WORDS_IN_A_QUOTATION:
             continue
-        quotation = spelt_out(prompt)
-        if quotation in spelt_out(text) and quotation not in spelt_out(skill.description):
+        quotation = joined_words(prompt)
+        if quotation in joined_words(text) and quotation not in joined_words(skill.description):
             raise ValueError("the description quotes a probe, which would prove nothing")
     edit = set_field(skill, "description", text)
     check_edits(skill, [edit])

@@ -28,7 +28,7 @@ from skillgrid.local.eval_files import (
     suite_name,
 )
 from skillgrid.local.skill_folder import errors_with_path
-from skillgrid.local.storing import keep_suite, store_skill, suite_named
+from skillgrid.local.storing import store_skill, store_suite, suite_named
 from skillgrid.suites.schemas import Suite
 
 
@@ -68,7 +68,7 @@ def generate_file(
     if appends:
         with errors_with_path(path):
             appended(as_text(before) or "", [])  # Refuses now, before anything is spent.
-        suite = keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
+        suite = store_suite(api, skill, load_skill(local.path, [path]).evals[0])
     else:
         # It first loses the cases that the file is to lose, and keeps those added by hand.
         route = f"/v1/suites/{suite_named(api, skill, suite_name(path)).id}"
@@ -76,14 +76,14 @@ def generate_file(
     job = command_budget.run_job(f"/v1/suites/{suite.id}/generate", body | {"mode": "append"})
     if not isinstance(job.result, Generation):
         with suppress(Invalid):
-            keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
+            store_suite(api, skill, load_skill(local.path, [path]).evals[0])
         return job
     cases = job.result.cases
     text = appended(as_text(before) or "", cases) if appends else _new_file(local.skill.name, cases)
     with errors_with_path(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
-    keep_suite(api, skill, load_skill(local.path, [path]).evals[0])
+    store_suite(api, skill, load_skill(local.path, [path]).evals[0])
     print_all(command_budget.out, result_text(job))
     command_budget.out.print(
         plain(f"Wrote {count(len(cases), 'case')} to {path}. They are model-labelled: check them.")

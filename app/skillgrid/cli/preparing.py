@@ -15,7 +15,7 @@ from skillgrid.kit.problems import Problem
 from skillgrid.kit.terms import Arm, KindName
 from skillgrid.kit.text import clip, count
 from skillgrid.local.eval_files import EvalFile, LocalSkill
-from skillgrid.local.storing import as_if_kept, keep_suite, store_competitors, store_skill
+from skillgrid.local.storing import store_competitors, store_skill, store_suite, suite_from_file
 from skillgrid.spending.schemas import Estimate
 from skillgrid.suites.schemas import Suite
 
@@ -40,9 +40,9 @@ def prepare(
     for file in local.evals:
         if git and not git["on_default_branch"]:
             # One branch must not change the suite that another is running.
-            suite = as_if_kept(api, skill, file)
+            suite = suite_from_file(api, skill, file)
         else:
-            suite = keep_suite(api, skill, file)
+            suite = store_suite(api, skill, file)
         cases, fields, left_out = selection.choose(suite.cases, local.skill, file.read)
         for warning in left_out:
             warn(out, f"{file.path}: {warning}")

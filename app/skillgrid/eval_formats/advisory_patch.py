@@ -16,43 +16,42 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
 
 _Splice = tuple[int, int, str]
+"""The start and the end of a span of the text, and what takes its place."""
 _MOST_TRIES = 20
 
 
 def with_advisory(text: str, skill_name: str, case: Case, advisory: bool) -> str | None:
-    """None if no edit was found after which the file reads the same, but for this case's flag."""
+    """Return the file with the case's flag set, or None if no edit changes only that."""
     before = read_suite(text.encode(), skill_name)
-    same = [each for each in before.cases if each.prompt == case.prompt]
-    if not (target := next((c for c in same if c.key == case.key), next(iter(same), None))):
+    same_prompt = [each for each in before.cases if each.prompt == case.prompt]
+    if not same_prompt:
         return None
-    wanted = [
-        c.model_copy(update={"advisory": advisory}) if c is target else c for c in before.cases
-    ]
-    if wanted == before.cases:
+    target = next((each for each in same_prompt if each.key == case.key), same_prompt[0])
+    if target.advisory == advisory:
         return text
-    value, in_tags = str(advisory).lower(), before.kind is KindName.CONFORMANCE
+    changed = target.model_copy(update={"advisory": advisory})
+    wanted = [changed if each is target else each for each in before.cases]
+    value = str(advisory).lower()
+    in_tags = before.kind is KindName.CONFORMANCE
     for splices in (_in_structure(text, target, value, in_tags), _in_table(text, target, value)):
         for start, end, new in islice(splices, _MOST_TRIES):
+            edited = text[:start] + new + text[end:]
             with suppress(Invalid):
-                if (
-                    read_suite(
-                        (edited := text[:start] + new + text[end:]).encode(), skill_name
-                    ).cases
-                    == wanted
-                ):
+                if read_suite(edited.encode(), skill_name).cases == wanted:
                     return edited
     return None
 
 
 def _in_structure(text: str, case: Case, value: str, in_tags: bool) -> Iterator[_Splice]:
-    # JSON is YAML, but for its tabs. Every character keeps its place.
-    plain = text.replace("\ufeff", " " if looks_like_json(text.lstrip("\ufeff")) else "\ufeff")
-    plain = plain.replace("\t", " ") if looks_like_json(plain) else plain
-    lines = ((line.start(), line[0]) for line in re.finditer(r"(?m)^ *\{.*\}\s*$", plain))
-    for offset, document in ((0, plain), *lines):
+    """Yield the edits that may set the flag in JSON, JSON Lines or YAML."""
+    if looks_like_json(text.lstrip("\ufeff")):
+        # JSON is YAML, but for its tabs. Every character keeps its place.
+        text = text.replace("\ufeff", " ").replace("\t", " ")
+    json_lines = ((line.start(), line[0]) for line in re.finditer(r"(?m)^ *\{.*\}\s*$", text))
+    for offset, document in ((0, text), *json_lines):
         with suppress(yaml.YAMLError):
             for entry in _mappings(yaml.compose(document, yaml.BaseLoader)):
-                if _is_of(entry, case):
+                if _is_entry_of(entry, case):
                     start, end, new = _splice(document, entry, value, in_tags)
                     yield offset + start, offset + end, new
 
@@ -71,22 +70,23 @@ def _fields(entry: MappingNode) -> dict[str, Node]:
     return {words.field_name(key.value): value for key, value in entry.value}
 
 
-def _is_of(entry: MappingNode, case: Case) -> bool:
+def _is_entry_of(entry: MappingNode, case: Case) -> bool:
     fields = _fields(entry)
     turns = fields["turns"].value[:1] if isinstance(fields.get("turns"), yaml.SequenceNode) else []
-    said = [*turns, *(fields[key] for key in words.PROMPTS if key in fields)]
+    prompts = [*turns, *(fields[key] for key in words.PROMPTS if key in fields)]
     names = [fields[key].value for key in words.KEYS if key in fields]
     named = not names or any(isinstance(name, str) and case.key.startswith(name) for name in names)
-    return named and any(_ascii(case.prompt).endswith(_ascii(str(each.value))) for each in said)
+    return named and any(_ascii(case.prompt).endswith(_ascii(str(each.value))) for each in prompts)
 
 
 def _ascii(text: str) -> bytes:
-    """As JSON and YAML read escapes outside it differently."""
+    """Return the text's ASCII characters, as JSON and YAML read other escapes differently."""
     return text.encode("ascii", "ignore")
 
 
 def _splice(text: str, entry: MappingNode, value: str, in_tags: bool) -> _Splice:
-    tags, key, written = _fields(entry).get("tags"), "advisory", value
+    tags = _fields(entry).get("tags")
+    key, written = "advisory", value
     if in_tags and isinstance(tags, MappingNode) and tags.value:
         entry, written = tags, f'"{value}"'
     elif in_tags:
@@ -105,8 +105,11 @@ def _splice(text: str, entry: MappingNode, value: str, in_tags: bool) -> _Splice
 
 
 def _in_table(text: str, case: Case, value: str) -> Iterator[_Splice]:
+    """Yield an edit for each empty or yes-or-no cell in the rows that may be the case's."""
     opening = re.split(r'["|\n]', case.prompt)[0]
     for line in re.finditer(r"[^\r\n]+", text):
-        for cell in re.finditer(r"(?<=[,;|\t])[^,;|\t]*", line[0]) if opening in line[0] else []:
+        if opening not in line[0]:
+            continue
+        for cell in re.finditer(r"(?<=[,;|\t])[^,;|\t]*", line[0]):
             if not cell[0].strip() or words.as_boolean(cell[0].strip('" ')) is not None:
                 yield line.start() + cell.start(), line.start() + cell.end(), value

@@ -9,19 +9,20 @@ from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.records import Record
 from skillgrid.formats.skill import names_skill
 
-_NOBODY = ("none", "null", "neither", "")
+_NO_SKILL = ("none", "null", "neither", "")
 _SKILL_NAME = re.compile(r"[a-z][a-z0-9]*(?:[-_:/.][a-z0-9]+)*", re.IGNORECASE)
 
 
 def _names(value: Any) -> list[str]:
+    """Return the words of a label that are not yes, no or none."""
     values = value if isinstance(value, list) else [value]
-    spelt = (str(each).strip() for each in values if words.as_boolean(each) is None)
-    return [name for name in spelt if name.casefold() not in _NOBODY]
+    written = (str(each).strip() for each in values if words.as_boolean(each) is None)
+    return [name for name in written if name.casefold() not in _NO_SKILL]
 
 
 @dataclass(frozen=True)
 class Labels:
-    """How one file spells its labels."""
+    """How one file writes its labels."""
 
     keys: tuple[str, ...]
     skill_name: str
@@ -33,42 +34,31 @@ class Labels:
 
     @classmethod
     def of(cls, records: Sequence[Record], skill_name: str) -> Self:
-        keys, warnings = list(words.LABELS), []
-        for key in words.LABEL_OR_REFERENCE:
-            values = [record.fields[key] for record in records if key in record.fields]
-            if values and _are_labels(values, skill_name):
-                keys.append(key)
-                if not any(map(_names, values)):
-                    warnings.append(
-                        f"{key} is read as should_trigger. Name it expectation if it is the answer."
-                    )
+        keys, warnings = _label_keys(records, skill_name)
         labels = [record.fields[key] for record in records for key in keys if key in record.fields]
         named = {name for label in labels for name in _names(label)}
-        foreign = bool(named) and not any(names_skill(name, skill_name) for name in named)
-        # An odd word in a column of yeses and noes is a slip, not a skill.
-        yeses = any(words.as_boolean(label) for label in labels)
-        routing = not (foreign and yeses) or any("expected_skill" in r.fields for r in records)
+        only_others = bool(named) and not any(names_skill(name, skill_name) for name in named)
+        has_yes = any(words.as_boolean(label) for label in labels)
         # Only a set that also says when no skill should fire can be about a family that we are in.
-        family = foreign and not yeses and not all(map(_names, labels))
-        routing &= (
-            family
-            or not foreign
-            or len(named) > 2
-            or any("expected_skill" in r.fields for r in records)
-        )
-        if foreign and not family and routing:
-            warnings.append(
-                f"No label names {skill_name}, so no case that names a skill should trigger it."
-            )
+        family = only_others and not has_yes and not all(map(_names, labels))
+        if family or not only_others or any("expected_skill" in each.fields for each in records):
+            routing = True
+        else:
+            # An odd word in a column of yeses and noes is a slip, not a skill.
+            routing = not has_yes and len(named) > 2
         if family:
             warnings.append(
                 f"The labels name {', '.join(sorted(named)[:5])}, and never {skill_name}. So every"
                 " case that names a skill is taken as one that should trigger this one."
             )
+        elif only_others and routing:
+            warnings.append(
+                f"No label names {skill_name}, so no case that names a skill should trigger it."
+            )
         return cls(tuple(keys), skill_name, routing, family, bool(named), warnings)
 
     def read(self, fields: dict[str, Any]) -> tuple[bool | None, str | None]:
-        """Takes the label out of the fields: should it fire, and which skill is named?"""
+        """Take the label out of the fields. Return whether to fire, and the skill that is named."""
         values = {key: fields.pop(key) for key in self.keys if key in fields}
         # A null says that no skill should fire only where labels are the names of skills.
         if not self.named_any and values.get("should_trigger", True) is None:
@@ -77,15 +67,29 @@ class Labels:
             return None, None
         named = [name for value in values.values() for name in _names(value)]
         own = [name for name in named if names_skill(name, self.skill_name)]
-        winner = next(iter(own or named), None)
-        said = (
-            answer for value in values.values() if (answer := words.as_boolean(value)) is not None
-        )
-        if (answer := next(said, None)) is not None:
-            return answer, winner
+        expected_skill = next(iter(own or named), None)
+        for value in values.values():
+            answer = words.as_boolean(value)
+            if answer is not None:
+                return answer, expected_skill
         if named and not own and not (self.routing and all(map(_SKILL_NAME.fullmatch, named))):
-            raise ValueError(f"its label {winner!r} is not true, false or a skill's name")
-        return bool(own or (named and self.any_skill_counts)), winner
+            raise ValueError(f"its label {expected_skill!r} is not true, false or a skill's name")
+        return bool(own or (named and self.any_skill_counts)), expected_skill
+
+
+def _label_keys(records: Sequence[Record], skill_name: str) -> tuple[list[str], list[str]]:
+    """Return the fields that hold labels in this file, and warnings about doubtful ones."""
+    keys = list(words.LABELS)
+    warnings = []
+    for key in words.LABEL_OR_REFERENCE:
+        values = [record.fields[key] for record in records if key in record.fields]
+        if values and _are_labels(values, skill_name):
+            keys.append(key)
+            if not any(map(_names, values)):
+                warnings.append(
+                    f"{key} is read as should_trigger. Name it expectation if it is the answer."
+                )
+    return keys, warnings
 
 
 def _are_labels(values: Sequence[Any], skill_name: str) -> bool:
@@ -94,5 +98,5 @@ def _are_labels(values: Sequence[Any], skill_name: str) -> bool:
         return all(map(_SKILL_NAME.fullmatch, set(named) - {skill_name}))
     if not named:
         return not any(str(value).strip() in ("0", "1") for value in values)
-    nobody = any(str(value).strip().casefold() in _NOBODY for value in values)
-    return nobody and all(_SKILL_NAME.fullmatch(name) and name.islower() for name in named)
+    says_no_skill = any(str(value).strip().casefold() in _NO_SKILL for value in values)
+    return says_no_skill and all(_SKILL_NAME.fullmatch(name) and name.islower() for name in named)

@@ -42,13 +42,13 @@ class SuiteFile:
         return "eval.yaml" if self.kind else "evals.json"
 
 
-def read_suite(data: bytes, skill_name: str, around: FixtureSource | None = None) -> SuiteFile:
-    """Read an eval file, with the fixtures and overlays that are found `around` it.
+def read_suite(data: bytes, skill_name: str, source: FixtureSource | None = None) -> SuiteFile:
+    """Read an eval file, with the fixtures and overlays that `source` has for it.
 
     Raises Invalid: `not_a_suite` for some other kind of file, else because it is broken.
     """
     records = _read_records(data)
-    fixtures = around or MemoryFixtures()
+    fixtures = source or MemoryFixtures()
     if len(records.entries) > _MOST_ENTRIES:
         raise unreadable(f"It has over {_MOST_ENTRIES:,} entries. Split it.")
     labels = Labels.of(records.entries, skill_name)

@@ -16,7 +16,7 @@ class Record:
 
 
 class NormalizedCheck(dict[str, Any]):
-    """A check that is spelt our way already."""
+    """A check that already has Skillgrid's type and field names."""
 
 
 @dataclass
@@ -24,14 +24,15 @@ class Records:
     entries: list[Record] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     kind: KindName | None = None
+    """The kind of run that the format is for, if it is for one."""
     repeats: int | None = None
-    """Where the format says how it is to be run."""
 
     def add(self, place: str, entry: Any, **implied: Any) -> None:
+        """Add an entry: a map of fields under any names in `vocabulary`, or a bare prompt."""
         fields = entry if isinstance(entry, dict) else {"prompt": entry}
         self.entries.append(Record(place, {field_name(k): v for k, v in fields.items()} | implied))
 
 
 def unreadable(detail: str) -> Invalid:
-    """For a file that is a suite, and is broken."""
+    """Return the refusal of a file that is a suite, and is broken."""
     return Invalid("unreadable_suite", detail)

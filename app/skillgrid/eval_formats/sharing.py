@@ -25,7 +25,7 @@ def cases_naming(cases: Iterable[Case], asset_type: SkillType, *names: str) -> l
 def own_cases(
     cases: Sequence[Case], asset_type: SkillType, *names: str
 ) -> tuple[list[Case], list[str]]:
-    """Of a file that was given for this asset, all but the cases for others. Also warnings."""
+    """Return a file's cases without those for other assets, and warnings about that."""
     ours = {case.key for case in cases_naming(cases, asset_type, *names)}
     others = {case.key for case in cases if assets_named(case)} - ours
     if not others:

@@ -33,8 +33,14 @@ REFERENCES = (
     "expected_result",
 )
 CHECKS = (
-    *("expectations", "assertions", "expected_behavior", "expected_behaviour", "rubric", "checks"),
-    *("expectation", "assertion"),
+    "expectations",
+    "assertions",
+    "expected_behavior",
+    "expected_behaviour",
+    "rubric",
+    "checks",
+    "expectation",
+    "assertion",
 )
 PROHIBITIONS = "must_not"
 LABELS = ("should_trigger", "expected_skill", "should_fire")
@@ -45,10 +51,11 @@ NOTES = ("notes", "note", "description", "rationale", "comment", "reason")
 _YES = "true yes y t 1 1.0 positive trigger should_trigger fire wahr vrai verdadero ✅ ✓ ✔"
 _NO = "false no n f 0 0.0 negative no_trigger should_not_trigger falsch faux falso ❌ ✗ ✘"
 _BOOLEANS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 def field_name(written: object) -> str:
-    """`Should Trigger?`, `shouldTrigger` and `**should-trigger**` are all `should_trigger`."""
+    """Return a name in snake case: `Should Trigger?` and `shouldTrigger` give `should_trigger`."""
     text = str(written).strip()
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
     return ("_" if text.startswith("_") else "") + "_".join(words).casefold()
@@ -60,4 +67,6 @@ def as_boolean(value: Any) -> bool | None:
 
 def as_seconds(value: Any) -> float | None:
     found = re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?(ms|s|m|h)?", str(value))
-    return float(found[1]) * {"ms": 0.001, "m": 60, "h": 3600}.get(found[2], 1) if found else None
+    if not found:
+        return None
+    return float(found[1]) * _SECONDS_PER_UNIT[found[2] or "s"]

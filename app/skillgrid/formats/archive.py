@@ -37,7 +37,7 @@ def check_size(files: int, size_bytes: int) -> None:
 
 
 def unpack(data: bytes) -> Folder:
-    """The skill's own folder, wherever the archive has it."""
+    """Return the skill's own folder, wherever the archive has it."""
     with _opened(data) as (archive, members):
         root = _skill_root(members)
         inside = {p.removeprefix(root): m for p, m in members.items() if p.startswith(root)}
@@ -46,13 +46,14 @@ def unpack(data: bytes) -> Folder:
 
 
 def unpack_all(data: bytes) -> dict[str, bytes]:
+    """Return every file of the archive that is not private."""
     with _opened(data) as (archive, members):
         return _read_all(archive, {p: m for p, m in members.items() if not is_private(p)})
 
 
 @contextmanager
 def _opened(data: bytes) -> Iterator[tuple[ZipFile, dict[str, ZipInfo]]]:
-    """Nothing touches the disk."""
+    """Open a zip in memory, with its files by path. Raises Invalid if it cannot be read."""
     try:
         with ZipFile(BytesIO(data)) as archive:
             yield archive, _members(archive)
@@ -73,12 +74,12 @@ def _read_all(archive: ZipFile, members: Mapping[str, ZipInfo]) -> dict[str, byt
 
 
 def pack(folder_name: str, files: Mapping[str, bytes]) -> bytes:
-    with ZipFile(packed := BytesIO(), "w") as archive:
+    packed = BytesIO()
+    with ZipFile(packed, "w") as archive:
         for path, data in sorted(files.items()):
             member = ZipInfo(f"{folder_name}/{path}")
-            member.external_attr = (
-                stat.S_IFREG | (0o755 if data.startswith(b"#!") else 0o644)
-            ) << 16
+            mode = 0o755 if data.startswith(b"#!") else 0o644
+            member.external_attr = (stat.S_IFREG | mode) << 16
             archive.writestr(member, data, ZIP_DEFLATED)
     return packed.getvalue()
 

@@ -10,7 +10,7 @@ _MOST_LINES = 10_000
 
 
 def diff_files(base: Mapping[str, bytes], head: Mapping[str, bytes]) -> str:
-    """A unified diff. Line ends and encoding make no difference, as they make none to a version."""
+    """Return a unified diff. As for a version, line ends and encoding make no difference."""
     paths = sorted(base.keys() | head.keys())
     return "".join(line for path in paths for line in _diff(path, base.get(path), head.get(path)))
 
@@ -41,4 +41,7 @@ def diff_texts(old: str, new: str, old_name: str, new_name: str) -> str:
 
 def _lines(text: str) -> list[str]:
     *whole, last = text.split("\n")
-    return [f"{line}\n" for line in whole] + ([last] if last else [])
+    lines = [f"{line}\n" for line in whole]
+    if last:
+        lines.append(last)
+    return lines

@@ -12,7 +12,8 @@ from skillgrid.kit.schema import Input
 
 
 def _valid_base64(text: str) -> str:
-    b64decode(compact := "".join(text.split()), validate=True)
+    compact = "".join(text.split())
+    b64decode(compact, validate=True)
     return compact
 
 
@@ -29,7 +30,7 @@ def as_bytes(files: Mapping[str, str | Binary]) -> dict[str, bytes]:
 
 
 def from_bytes(data: bytes) -> str | Binary:
-    """Loses nothing: only plain UTF-8 travels as text."""
+    """Return plain UTF-8 as text and all else as base64, so that no byte is lost."""
     try:
         if b"\x00" not in data:
             return data.decode()
@@ -39,8 +40,9 @@ def from_bytes(data: bytes) -> str | Binary:
 
 
 def readable(data: bytes) -> str:
-    """What a model is shown of a file."""
-    return "[The file is binary.]" if (text := as_text(data)) is None else text
+    """Return what a model is shown of a file."""
+    text = as_text(data)
+    return "[The file is binary.]" if text is None else text
 
 
 def _with_relative_paths(files: dict[str, str | Binary]) -> dict[str, str | Binary]:

@@ -9,7 +9,9 @@ import yaml
 from skillgrid.formats.plain_yaml import load_yaml
 from skillgrid.kit.text import one_line
 
-_FENCED = re.compile(r"\A\s*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_FRONTMATTER = re.compile(
+    r"\A\s*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE
+)
 _ENTRY = re.compile(r"""^["']?([\w-]++)["']? *+:(.*(?:\n(?:[^\S\n].*|- .*)?$)*)""", re.MULTILINE)
 _BLOCK_MARK = re.compile(r"\A[>|][+-]?\s")
 
@@ -20,7 +22,7 @@ class FrontmatterEntry:
     written: str
     """The value as it stands in the file, on one line."""
     span: tuple[int, int]
-    """Of the key and its value, in the text."""
+    """The offsets in the text at which the key starts and its value ends."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Document:
     """Where the YAML breaks, if it had to be read key by key."""
 
     def text(self, key: str) -> str:
-        """The field as text. One that YAML took for a list or a map is given as it was written."""
+        """Return a field as text. One that YAML took for a list or a map is given as written."""
         value = self.fields.get(key)
         if isinstance(value, list | dict) and key in self.entries:
             return self.entries[key].written
@@ -45,27 +47,56 @@ class Document:
 
 
 def read_document(text: str) -> Document:
-    if not (fenced := _FENCED.match(text)):
+    """Split a Markdown file into its frontmatter and its body."""
+    frontmatter = _FRONTMATTER.match(text)
+    if not frontmatter:
         return Document(text)
-    block, first_line = fenced[1], text.count("\n", 0, fenced.start(1)) + 1
-    entries, salvaged, line, counted_to = {}, [], first_line, 0
-    for entry in _ENTRY.finditer(block):
-        line, counted_to = line + block.count("\n", counted_to, entry.start()), entry.start()
-        start = fenced.start(1) + entry.start()
-        entries[entry[1]] = FrontmatterEntry(
-            line, one_line(entry[2]), (start, start + len(entry[0].rstrip()))
-        )
-        salvaged.append(entry)
-    fields, invalid_line = _load_mapping(block), None
+    first_line = text.count("\n", 0, frontmatter.start(1)) + 1
+    found = list(_ENTRY.finditer(frontmatter[1]))
+    entries = _entries(found, first_line, frontmatter.start(1))
+    fields = _load_mapping(frontmatter[1])
+    invalid_line = None
     if fields is None:
-        fields = {}
-        for entry in salvaged:
-            if (own := _load_mapping(entry[0])) is None:
-                invalid_line = invalid_line or entries[entry[1]].line
-            fields |= own or {entry[1]: _BLOCK_MARK.sub("", entries[entry[1]].written)}
+        fields, invalid_line = _load_key_by_key(found, entries)
         invalid_line = invalid_line or first_line
-    body_line = text.count("\n", 0, fenced.end()) + 1
-    return Document(text[fenced.end() :], body_line, True, fields, entries, invalid_line)
+    return Document(
+        body=text[frontmatter.end() :],
+        body_line=text.count("\n", 0, frontmatter.end()) + 1,
+        has_frontmatter=True,
+        fields=fields,
+        entries=entries,
+        invalid_line=invalid_line,
+    )
+
+
+def _entries(
+    found: list[re.Match[str]], first_line: int, offset: int
+) -> dict[str, FrontmatterEntry]:
+    entries = {}
+    line = first_line
+    counted_to = 0
+    for entry in found:
+        line += entry.string.count("\n", counted_to, entry.start())
+        counted_to = entry.start()
+        start = offset + entry.start()
+        span = (start, start + len(entry[0].rstrip()))
+        entries[entry[1]] = FrontmatterEntry(line, one_line(entry[2]), span)
+    return entries
+
+
+def _load_key_by_key(
+    found: list[re.Match[str]], entries: dict[str, FrontmatterEntry]
+) -> tuple[dict[str, Any], int | None]:
+    """Return the fields, with broken values as written, and the line of the first such value."""
+    fields: dict[str, Any] = {}
+    invalid_line = None
+    for entry in found:
+        key = entry[1]
+        loaded = _load_mapping(entry[0])
+        if loaded is None and invalid_line is None:
+            invalid_line = entries[key].line
+        fields |= loaded or {key: _BLOCK_MARK.sub("", entries[key].written)}
+    return fields, invalid_line
 
 
 def _load_mapping(block: str) -> dict[str, Any] | None:

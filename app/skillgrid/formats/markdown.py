@@ -7,7 +7,7 @@ from skillgrid.kit.text import one_line
 
 
 def escape(text: object) -> str:
-    """Safe in a table's cell too. Nothing in it can become markup, a link or a mention."""
+    """Return one line that cannot become markup, a link or a mention, even in a table's cell."""
     printable = "".join(c if c.isprintable() else " " for c in str(text))
     escaped = re.sub(r"[\\`*_\[\]<>|#~&!$]", r"\\\g<0>", one_line(printable))
     return re.sub(r"(@|://|\bwww\.)", "\\1\N{WORD JOINER}", escaped)

@@ -3,12 +3,12 @@
 import re
 
 _LONGEST_PATH = 500
-_CLUTTER = ("__pycache__", "__MACOSX", "node_modules")
+_GENERATED_FOLDERS = ("__pycache__", "__MACOSX", "node_modules")
 _PRIVATE = re.compile(r"\.(?:git|DS_Store|env(?:\..*)?|envrc|netrc|ssh|aws|credentials\.json)")
 
 
 def relative_path(path: str) -> str:
-    """The path with forward slashes. Raises ValueError if it could leave its folder."""
+    """Return the path with forward slashes. Raises ValueError if it could leave its folder."""
     slashed = path.replace("\\", "/")
     parts = [part for part in slashed.split("/") if part not in ("", ".")]
     if not parts or ".." in parts or re.match(r"/|[A-Za-z]:", slashed):
@@ -19,15 +19,15 @@ def relative_path(path: str) -> str:
 
 
 def is_hidden(path: str) -> bool:
-    """Where secrets and tools' own files are kept, such as .env and .git."""
-    return any(part.startswith(".") or part in _CLUTTER for part in path.split("/"))
+    """Say whether the path is one for secrets or tools' own files, such as .env and .git."""
+    return any(part.startswith(".") or part in _GENERATED_FOLDERS for part in path.split("/"))
 
 
 def is_private(path: str) -> bool:
-    """Left out even of an overlay, which may hold other hidden folders, such as .claude."""
-    return any(part in _CLUTTER or _PRIVATE.fullmatch(part) for part in path.split("/"))
+    """Say whether the path is left out even of an overlay, which may hold .claude and the like."""
+    return any(part in _GENERATED_FOLDERS or _PRIVATE.fullmatch(part) for part in path.split("/"))
 
 
 def belongs_to_skill(path: str) -> bool:
-    """Evals do not: they would give the model the answers."""
+    """Say whether the file is part of the skill. Evals are not, as they hold the answers."""
     return not is_hidden(path) and path.partition("/")[0].casefold() != "evals"

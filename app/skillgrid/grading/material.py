@@ -16,7 +16,7 @@ from skillgrid.formats.file_map import as_bytes, readable
 from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import Skill
 from skillgrid.grading.transcript import transcript_text
-from skillgrid.kit.text import spelt_out, words_of
+from skillgrid.kit.text import joined_words, words_of
 
 _PASSAGE = re.compile(r"(?s).{1,1000}(?:\n|\Z)|.{1000}")
 _GAP_NOTE_CHARS = 50
@@ -40,8 +40,8 @@ class JudgeMaterial:
 
     def contains_quote(self, quote: str, answer: str) -> bool:
         """Return whether the answer or a text has the quote's words. It may have an ellipsis."""
-        shown = [spelt_out(text) for text in (answer, *self.texts.values())]
-        pieces = [spelt_out(piece) for piece in re.split(r"\.\.\.|…", quote) if words_of(piece)]
+        shown = [joined_words(text) for text in (answer, *self.texts.values())]
+        pieces = [joined_words(piece) for piece in re.split(r"\.\.\.|…", quote) if words_of(piece)]
         return all(any(piece in text for text in shown) for piece in pieces)
 
 

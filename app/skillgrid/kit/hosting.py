@@ -6,6 +6,7 @@ import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -19,7 +20,7 @@ _BACKLOG = 2048
 _KEEP_ALIVE_SECONDS = 125
 
 Main = Callable[[asyncio.Event, Callable[[], None]], Awaitable[None]]
-"""Runs until the event is set. It calls the function once it is ready."""
+"""A coroutine that calls the function once it is ready, and runs until the event is set."""
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -37,7 +38,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def allow_many_sockets() -> None:
-    """The usual soft limit of 1,024 open files is under what the settings allow in streams."""
+    """Raise the limit on open files, as the usual 1,024 is under what streams may need."""
     with suppress(ImportError, ValueError, OSError):
         import resource
 
@@ -48,7 +49,9 @@ def allow_many_sockets() -> None:
 def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    if ":" in host:
+        host = f"[{host}]"
+    return f"http://{host}:{port}"
 
 
 class _Server(uvicorn.Server):
@@ -82,20 +85,24 @@ async def serve_http(app: ASGIApp, listener: socket.socket, stop: asyncio.Event)
 
 @contextmanager
 def in_thread(main: Main) -> Iterator[None]:
-    """Enters once `main` is ready, and raises whatever stops it from getting that far."""
+    """Run `main` in a thread during the block. Raises whatever stops it from getting ready."""
     ready: Future[Callable[[], object]] = Future()
     ended: Future[None] = Future()
 
     async def run() -> None:
-        stop, loop = asyncio.Event(), asyncio.get_running_loop()
-        await main(stop, lambda: ready.set_result(lambda: loop.call_soon_threadsafe(stop.set)))
+        stop = asyncio.Event()
+        request_stop = partial(asyncio.get_running_loop().call_soon_threadsafe, stop.set)
+        await main(stop, lambda: ready.set_result(request_stop))
 
     def target() -> None:
         try:
             asyncio.run(run())
             ended.set_result(None)
         except BaseException as error:
-            (ended if ready.done() else ready).set_exception(error)
+            if ready.done():
+                ended.set_exception(error)
+            else:
+                ready.set_exception(error)
 
     threading.Thread(target=target, daemon=True).start()
     stop = ready.result()

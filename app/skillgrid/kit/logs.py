@@ -15,8 +15,10 @@ log_redactor = Redactor()
 
 
 def _redact(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
+    fixed = {"level", "logger", "timestamp"}
     # Our own event names hold no secret, and a key that is a plain word must not mangle them.
-    fixed = {"level", "logger", "timestamp", *(["event"] if event.get("_from_structlog") else [])}
+    if event.get("_from_structlog"):
+        fixed.add("event")
     return {k: v if k in fixed else map_strings(v, log_redactor) for k, v in event.items()}
 
 

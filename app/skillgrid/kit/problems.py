@@ -4,7 +4,7 @@ from typing import Any
 
 
 class Problem(Exception):
-    """`code` is stable for programs; `detail` tells a person what to do."""
+    """A refusal. `code` is stable for programs; `detail` tells a person what to do."""
 
     status: int = 400
 
@@ -63,7 +63,7 @@ class Invalid(Problem):
 
 
 class TooMany(Problem):
-    """Needs the extension `retry_after_seconds`."""
+    """A refusal for now. It needs the extension `retry_after_seconds`."""
 
     status = 429
 

@@ -29,7 +29,7 @@ class Redactor:
 
 
 def _spellings(secret: str) -> set[str]:
-    """As it is, and as JSON and URLs escape it."""
+    """Return the secret as it is, and as JSON and URLs escape it."""
     escaped = json.dumps(secret)[1:-1]
     return {secret, escaped, escaped.replace("/", "\\/"), quote(secret, safe="", errors="replace")}
 
@@ -40,5 +40,5 @@ def environment_secrets() -> list[str]:
 
 
 def looks_random(secret: str) -> bool:
-    """Whether no model would write this unless it had been shown it."""
+    """Say whether no model would write the secret unless it had been shown it."""
     return len(secret) >= 20 or (len(secret) >= 11 and not re.fullmatch(r"[A-Za-z_ -]+", secret))

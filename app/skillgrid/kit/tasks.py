@@ -8,7 +8,7 @@ from typing import Any
 
 @asynccontextmanager
 async def alongside(*helpers: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
-    """The helpers are cancelled when the block ends. The first failure ends all, unwrapped."""
+    """Run the helpers until the block ends. The first failure ends all, and is raised unwrapped."""
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(helper) for helper in helpers]

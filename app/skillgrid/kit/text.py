@@ -15,7 +15,7 @@ def storable(text: str) -> str:
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    """A copy of a JSON value, with `change` applied to every key and string."""
+    """Return a copy of a JSON value, with `change` applied to every key and string."""
     match value:
         case str():
             return change(value)
@@ -35,7 +35,7 @@ def one_line(text: str) -> str:
 
 
 def duplicates(names: Iterable[str]) -> list[str]:
-    """Those that come more than once, in the order of their first coming."""
+    """Return the names that occur more than once, in the order of their first occurrence."""
     return [name for name, times in Counter(names).items() if times > 1]
 
 
@@ -48,21 +48,21 @@ def count(number: int, noun: str) -> str:
 
 
 def dollars(amount_usd: float) -> str:
-    """Cents, or four places where cents would read as free."""
+    """Format an amount to the cent, or to four places where cents would read as free."""
     return f"${amount_usd:.4f}" if 0 < amount_usd < 0.1 else f"${amount_usd:,.2f}"
 
 
 def points(change: float | None) -> str:
-    """A change in a rate, as percentage points."""
+    """Format a change in a rate as percentage points."""
     return "" if change is None else f"{change * 100:+.0f}"
 
 
 def words_of(text: str) -> list[str]:
-    """Without case or punctuation. Scripts without spaces count a character at a time."""
+    """Return the words in lower case. In scripts without spaces, each character is a word."""
     pattern = r"[\u3040-\ud7ff]|[^\W_\u3040-\ud7ff]+"
     return re.findall(pattern, normalize("NFKC", text).casefold())
 
 
-def spelt_out(text: str) -> str:
-    """Its words alone, so that `in` finds one text in another whatever the punctuation."""
+def joined_words(text: str) -> str:
+    """Return the words alone, so that `in` finds one text in another whatever the punctuation."""
     return f" {' '.join(words_of(text))} "

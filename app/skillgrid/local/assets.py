@@ -22,18 +22,21 @@ from skillgrid.local.repository import Repository
 from skillgrid.local.skill_folder import errors_with_path
 
 _FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
+_TAGS_NAMED = 5
 
 
 @dataclass(frozen=True)
-class FoundAsset:
+class FoundAssets:
     assets: dict[str, LocalSkill] = field(default_factory=dict)
-    """Those to run, by their paths in the repository."""
+    """The assets to run, by their paths in the repository."""
     without_cases: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class _Shared:
+class _SharedEvalFile:
+    """An eval file whose cases go to the assets that their tags name."""
+
     path: str
     read: SuiteFile
     earlier_cases: list[Case]
@@ -42,58 +45,72 @@ class _Shared:
 
 class AssetFinder:
     def __init__(self, repository: Repository, project: ProjectFile, since: str | None) -> None:
-        """`since` is a commit. Without one, everything counts as changed."""
+        """Look for what changed since a commit. Without one, everything counts as changed."""
         self._repository = repository
         self._project = project
         self._since = since
         self._files = repository.files()
         self._changed = repository.changed_since(since) if since else set(self._files)
-        self._found = FoundAsset()
+        self._found = FoundAssets()
 
-    def find(self) -> FoundAsset:
-        found, assets = self._found, dict(self._load_assets())
-        shared = list(self._load_shared())
-        placed: set[tuple[str, str]] = set()
+    def find(self) -> FoundAssets:
+        assets = dict(self._load_assets())
+        shared_files = list(self._load_shared())
         for path, local in assets.items():
-            own = [self._inside(file.path) for file in local.evals]
-            shares = {each.path: (each, _share(each.read.cases, local)) for each in shared}
-            placed |= {(file, case.key) for file, (_, cases) in shares.items() for case in cases}
-            places = [
-                path,
-                *map(posixpath.dirname, own),
-                *map(self._inside, (local.path, *local.fixtures)),
-            ]
-            if self._touches(places) or any(self._share_changed(each, local) for each in shared):
-                self._add(path, local, [share for file, share in shares.items() if file not in own])
-        owned = {self._inside(file.path) for local in assets.values() for file in local.evals}
-        for each in (each for each in shared if each.path in self._changed):
-            lost = [case for case in each.read.cases if (each.path, case.key) not in placed]
-            found.warnings.extend(
-                _unplaced(each.path, [c for c in lost if assets_named(c) or each.path not in owned])
-            )
-        found.warnings[:] = dict.fromkeys(found.warnings)
-        return found
+            if self._asset_changed(path, local, shared_files):
+                self._add(path, local, shared_files)
+        for shared in shared_files:
+            if shared.path in self._changed:
+                self._warn_of_unplaced(shared, list(assets.values()))
+        return replace(self._found, warnings=list(dict.fromkeys(self._found.warnings)))
 
-    def _add(
-        self, path: str, local: LocalSkill, shares: Sequence[tuple[_Shared, list[Case]]]
-    ) -> None:
-        evals, warnings = list(local.evals), list(local.warnings)
-        for each, cases in (share for share in shares if share[1]):
-            file = self._repository.root / each.path
-            evals.append(EvalFile(file, each.path, replace(each.read, cases=cases)))
-            warnings += [f"{each.path}: {warning}" for warning in each.read.warnings]
-        self._found.warnings.extend(warnings)
+    def _asset_changed(
+        self, path: str, local: LocalSkill, shared_files: Sequence[_SharedEvalFile]
+    ) -> bool:
+        places = [
+            path,
+            *map(posixpath.dirname, self._own_eval_paths(local)),
+            *map(self._repository_path, (local.path, *local.fixtures)),
+        ]
+        return self._touches(places) or any(_cases_changed(each, local) for each in shared_files)
+
+    def _add(self, path: str, local: LocalSkill, shared_files: Sequence[_SharedEvalFile]) -> None:
+        evals = list(local.evals)
+        warnings = self._found.warnings
+        warnings += local.warnings
+        own_paths = self._own_eval_paths(local)
+        for shared in shared_files:
+            cases = _cases_for(shared.read.cases, local)
+            if cases and shared.path not in own_paths:
+                file = self._repository.root / shared.path
+                evals.append(EvalFile(file, shared.path, replace(shared.read, cases=cases)))
+                warnings += [f"{shared.path}: {warning}" for warning in shared.read.warnings]
         if any(file.read.cases for file in evals):
             self._found.assets[path] = replace(local, evals=evals, warnings=[])
         else:
             self._found.without_cases.append(path)
 
+    def _warn_of_unplaced(self, shared: _SharedEvalFile, assets: Sequence[LocalSkill]) -> None:
+        placed = {case.key for local in assets for case in _cases_for(shared.read.cases, local)}
+        unplaced = [case for case in shared.read.cases if case.key not in placed]
+        if any(shared.path in self._own_eval_paths(local) for local in assets):
+            # In an asset's own file, a case needs no tag.
+            unplaced = [case for case in unplaced if assets_named(case)]
+        if not unplaced:
+            return
+        tags = sorted({tag for case in unplaced for tag in assets_named(case) or ["no tag"]})
+        named = ", ".join(tags[:_TAGS_NAMED])
+        if len(tags) > _TAGS_NAMED:
+            named += ", …"
+        self._found.warnings.append(
+            f"{shared.path}: {count(len(unplaced), 'case')} named no asset that is here ({named})."
+        )
+
     def _load_assets(self) -> Iterator[tuple[str, LocalSkill]]:
         paths: set[str] = set()
         for pattern in self._project.assets:
-            if not (
-                matched := _asset_paths(self._matching([pattern, f"{pattern.rstrip('/')}/**"]))
-            ):
+            matched = _asset_paths(self._matching([pattern, f"{pattern.rstrip('/')}/**"]))
+            if not matched:
                 self._found.warnings.append(
                     f"assets: {pattern!r} matches no skill, prompt or instruction."
                 )
@@ -105,33 +122,37 @@ class AssetFinder:
                 yield path, load_skill(self._repository.root / path)
             except Invalid as problem:
                 # Someone else's broken asset is not this change's to answer for.
-                if self._touches([path]) or any(
-                    changed in problem.detail for changed in self._changed
-                ):
+                names_changed_file = any(changed in problem.detail for changed in self._changed)
+                if self._touches([path]) or names_changed_file:
                     raise
                 self._found.warnings.append(problem.detail)
 
-    def _load_shared(self) -> Iterator[_Shared]:
+    def _load_shared(self) -> Iterator[_SharedEvalFile]:
         for path in self._matching(self._project.evals):
-            around = DiskFixtures(file := self._repository.root / path, self._repository.root, {})
+            file = self._repository.root / path
+            fixtures = DiskFixtures(file, self._repository.root, {})
             try:
                 with errors_with_path(file):
-                    read = read_suite(file.read_bytes(), "", around)
+                    read = read_suite(file.read_bytes(), "", fixtures)
             except Invalid as problem:
                 if problem.code not in ("not_a_suite", "not_text"):
                     raise
-                self._found.warnings.extend(
-                    [f"{path} is not an eval file."] * (path in self._changed)
-                )
+                if path in self._changed:
+                    self._found.warnings.append(f"{path} is not an eval file.")
                 continue
-            fixture_changed = self._touches(map(self._inside, around.taken))
-            yield _Shared(path, read, self._earlier_cases(path, around, read), fixture_changed)
+            fixture_changed = self._touches(map(self._repository_path, fixtures.paths_read))
+            yield _SharedEvalFile(
+                path, read, self._earlier_cases(path, fixtures, read), fixture_changed
+            )
 
     def _matching(self, patterns: Iterable[str]) -> list[str]:
         tidy = [posixpath.normpath(pattern) for pattern in patterns]
         return glob.globfilter(self._files, tidy, flags=_FLAGS)
 
-    def _inside(self, file: Path) -> str:
+    def _own_eval_paths(self, local: LocalSkill) -> list[str]:
+        return [self._repository_path(file.path) for file in local.evals]
+
+    def _repository_path(self, file: Path) -> str:
         real, root = file.resolve(), self._repository.root
         return real.relative_to(root).as_posix() if real.is_relative_to(root) else str(real)
 
@@ -139,29 +160,30 @@ class AssetFinder:
         tops = tuple("" if place == "." else f"{place}/" for place in places)
         return any(f"{path}/".startswith(tops) for path in self._changed)
 
-    def _earlier_cases(self, path: str, around: DiskFixtures, read: SuiteFile) -> list[Case]:
+    def _earlier_cases(self, path: str, fixtures: DiskFixtures, read: SuiteFile) -> list[Case]:
         if path not in self._changed:
             return read.cases
         with suppress(Invalid):
             if data := self._since and self._repository.content_at(self._since, path):
-                return read_suite(data, "", around).cases
+                return read_suite(data, "", fixtures).cases
         return []
 
-    def _share_changed(self, shared: _Shared, local: LocalSkill) -> bool:
-        """A shared file's change is only that of the assets whose cases it changes."""
-        cases = _share(shared.read.cases, local)
-        has_files = any(case.files or case.setup or shared.read.setup for case in cases)
-        return cases != _share(shared.earlier_cases, local) or (
-            shared.fixture_changed and has_files
-        )
+
+def _cases_changed(shared: _SharedEvalFile, local: LocalSkill) -> bool:
+    """Say whether a shared file's cases for this asset changed, or fixtures that they may use."""
+    cases = _cases_for(shared.read.cases, local)
+    if cases != _cases_for(shared.earlier_cases, local):
+        return True
+    has_files = any(case.files or case.setup or shared.read.setup for case in cases)
+    return shared.fixture_changed and has_files
 
 
-def _share(cases: Sequence[Case], local: LocalSkill) -> list[Case]:
+def _cases_for(cases: Sequence[Case], local: LocalSkill) -> list[Case]:
     return cases_naming(cases, local.skill.type, *local.names)
 
 
 def _asset_paths(files: Iterable[str]) -> list[str]:
-    """A skill's folder, or another asset's file. What lies in a skill or in evals is no asset."""
+    """Return each skill's folder and each other asset's file, unless it is in a skill or evals."""
     mains = [
         path
         for path in map(PurePosixPath, files)
@@ -170,11 +192,3 @@ def _asset_paths(files: Iterable[str]) -> list[str]:
     folders = {path.parent for path in mains if type_of(path.name) is SkillType.SKILL}
     assets = folders | {path for path in mains if type_of(path.name) is not SkillType.SKILL}
     return sorted(str(path) for path in assets if folders.isdisjoint(path.parents))
-
-
-def _unplaced(file: str, cases: Sequence[Case]) -> list[str]:
-    tags = sorted({tag for case in cases for tag in assets_named(case) or ["no tag"]})
-    named = ", ".join(tags[:5]) + ", …" * (len(tags) > 5)
-    return [f"{file}: {count(len(cases), 'case')} named no asset that is here ({named})."] * bool(
-        cases
-    )

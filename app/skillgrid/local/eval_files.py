@@ -22,7 +22,7 @@ class EvalFile:
     path: Path
     suite_name: str
     read: SuiteFile
-    """With only this skill's cases."""
+    """The file's content, with only this skill's cases."""
 
     @property
     def source(self) -> SuiteSource:
@@ -36,19 +36,22 @@ class LocalSkill:
     path: Path
     skill: Skill
     files: Mapping[str, bytes]
-    """All that was read, which for a zip includes its evals."""
+    """Every file that was read, which for a zip includes its evals."""
     evals: list[EvalFile] = field(default_factory=list)
     fixtures: list[Path] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
-        """That eval files may know it by."""
-        return [self.skill.name, *[self.path.resolve().name] * self.path.is_dir()]
+        """The names that eval files may know the skill by."""
+        names = [self.skill.name]
+        if self.path.is_dir():
+            names.append(self.path.resolve().name)
+        return names
 
 
 def open_local(path: Path) -> LocalSkill:
-    """Without its eval files."""
+    """Read a skill from disk, without its eval files."""
     with errors_with_path(path):
         folder = read_folder(path)
         return LocalSkill(path, read_skill(folder.files, folder.name or path.stem), folder.files)
@@ -56,12 +59,17 @@ def open_local(path: Path) -> LocalSkill:
 
 def _eval_files_of(local: LocalSkill) -> list[Path]:
     with errors_with_path(local.path):
-        return next(filter(None, map(_files_in, _usual_folders(local))), [])
+        for folder in _usual_folders(local):
+            if files := _files_in(folder):
+                return files
+    return []
 
 
 def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSkill:
+    """Read a skill from disk, with the named eval files or else those in the usual places."""
     local = open_local(path)
-    paths, all_files = named_files or _eval_files_of(local), local.files
+    paths = named_files or _eval_files_of(local)
+    all_files = local.files
     # Wherever in the skill's folder they are kept, the answers are no part of the skill.
     answers = {file.resolve() for file in paths}
     files = {
@@ -76,8 +84,8 @@ def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSk
         try:
             with errors_with_path(file):
                 check_size(1, file.stat().st_size)
-                around = DiskFixtures(file.resolve(), home_of(path).resolve(), all_files)
-                read = read_suite(file.read_bytes(), local.skill.name, around)
+                fixtures = DiskFixtures(file.resolve(), home_of(path).resolve(), all_files)
+                read = read_suite(file.read_bytes(), local.skill.name, fixtures)
         except Invalid as problem:
             # Authors keep other things beside their evals. A broken eval file is another matter.
             prose = file.suffix in (".md", ".txt") and "YAML" in problem.detail
@@ -87,7 +95,7 @@ def load_skill(path: Path, named_files: Sequence[Path] | None = None) -> LocalSk
                 f"{file} is not an eval file, and is passed over. --suite would say why."
             )
             continue
-        local.fixtures.extend(around.taken)
+        local.fixtures.extend(fixtures.paths_read)
         cases, left_out = own_cases(read.cases, local.skill.type, *local.names)
         local.warnings.extend(f"{file}: {warning}" for warning in read.warnings + left_out)
         local.evals.append(EvalFile(file, suite_name(file), replace(read, cases=cases)))
@@ -103,12 +111,12 @@ def no_eval_files(local: LocalSkill) -> Invalid:
 
 
 def evals_folder(local: LocalSkill) -> Path:
-    """Where a new eval file will be found."""
+    """Return the folder in which a new eval file will be found."""
     return local.evals[0].path.parent if local.evals else next(_usual_folders(local))
 
 
 def suite_name(file: Path) -> str:
-    """From the file alone, so that a new file beside it cannot take its history."""
+    """Name a suite from its file alone, so that a new file beside it cannot take its history."""
     return file.stem if file.suffix == ".json" else file.name
 
 
@@ -121,16 +129,24 @@ def _usual_folders(local: LocalSkill) -> Iterator[Path]:
     if has_own_folder:
         yield home / "evals"
     project = project_of(real)
-    for base in filter(None, (None if has_own_folder else home, real.parent.parent, project)):
+    bases = [real.parent.parent]
+    if not has_own_folder:
+        bases.insert(0, home)
+    if project:
+        bases.append(project)
+    for base in bases:
         yield from (base / "evals" / each for each in names)
-    for parent, folders, _ in os.walk(project / "evals") if project else ():
-        yield from (Path(parent, each) for each in sorted(folders) if each in names)
+    if project:
+        for parent, folders, _ in os.walk(project / "evals"):
+            yield from (Path(parent, each) for each in sorted(folders) if each in names)
 
 
 def _files_in(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        return []
     return sorted(
         path
-        for path in (folder.iterdir() if folder.is_dir() else ())
+        for path in folder.iterdir()
         if path.is_file() and path.suffix.casefold() in SUFFIXES
         if not is_hidden(path.name) and path.stem.casefold() != "readme"
     )

@@ -11,6 +11,7 @@ from skillgrid.kit.problems import Invalid
 
 
 def project_of(home: Path) -> Path | None:
+    """Return the top of the Git repository that a folder is in."""
     return next((folder for folder in (home, *home.parents) if (folder / ".git").exists()), None)
 
 
@@ -20,24 +21,27 @@ class DiskFixtures:
     home: Path
     """The skill's folder."""
     skill_files: Mapping[str, bytes]
-    taken: list[Path] = field(default_factory=list)
+    paths_read: list[Path] = field(default_factory=list)
     """The files and folders that it has read."""
 
     def fixture(self, path: str) -> Mapping[str, bytes]:
-        """Never the eval file, what a link leads out to, or a hidden file from further away."""
+        """Return a fixture's files: never the eval file, a link's outside target or a secret."""
         for base in filter(None, (self.home, self.eval_file.parent, project_of(self.home))):
             real = Path(os.path.realpath(base / path))
             nearby = "evals" in self.eval_file.parts and real.is_relative_to(self.eval_file.parent)
-            left_out = is_private if nearby else is_hidden
-            inside = real.is_relative_to(base) and not left_out(real.relative_to(base).as_posix())
+            is_left_out = is_private if nearby else is_hidden
+            inside = real.is_relative_to(base) and not is_left_out(
+                real.relative_to(base).as_posix()
+            )
             if not inside or self.eval_file.is_relative_to(real):
                 continue
-            self.taken.extend([real] * real.exists())
+            if real.exists():
+                self.paths_read.append(real)
             if real.is_file():
                 check_size(1, real.stat().st_size)
                 return {path: real.read_bytes()}
             if real.is_dir():
-                return {f"{path}/{name}": data for name, data in _read(real, left_out).items()}
+                return {f"{path}/{name}": data for name, data in _read(real, is_left_out).items()}
         return {path: self.skill_files[path]} if path in self.skill_files else {}
 
     def overlay(self, folder: str) -> Mapping[str, bytes]:
@@ -46,32 +50,34 @@ class DiskFixtures:
         if self.eval_file.parent == self.home or not top.is_dir():
             return {}
         if top.resolve() != top:
-            raise _leads_out(top)
-        self.taken.append(top)
+            raise _link_leads_outside(top)
+        self.paths_read.append(top)
         return _read(top, is_private)
 
 
-def _leads_out(link: Path) -> Invalid:
+def _link_leads_outside(link: Path) -> Invalid:
     return Invalid("symbolic_link", f"{link} links to something outside. Put a copy there.")
 
 
-def _read(top: Path, left_out: Callable[[str], bool]) -> dict[str, bytes]:
+def _read(top: Path, is_left_out: Callable[[str], bool]) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     size_bytes = 0
-    for path in _files_under(top, left_out):
+    for path in _files_under(top, is_left_out):
         size_bytes += path.stat().st_size
         check_size(len(files) + 1, size_bytes)
         files[path.relative_to(top).as_posix()] = path.read_bytes()
     return files
 
 
-def _files_under(top: Path, left_out: Callable[[str], bool]) -> Iterator[Path]:
+def _files_under(top: Path, is_left_out: Callable[[str], bool]) -> Iterator[Path]:
     for parent, folders, names in os.walk(top):
-        folders[:] = sorted(name for name in folders if not left_out(name))
-        for path in (Path(parent, name) for name in folders + sorted(names) if not left_out(name)):
+        folders[:] = sorted(name for name in folders if not is_left_out(name))
+        for path in (
+            Path(parent, name) for name in folders + sorted(names) if not is_left_out(name)
+        ):
             real = Path(os.path.realpath(path))
-            safe = real.is_relative_to(top) and not left_out(real.relative_to(top).as_posix())
+            safe = real.is_relative_to(top) and not is_left_out(real.relative_to(top).as_posix())
             if path.is_symlink() and not (safe and real.is_file()):
-                raise _leads_out(path)
+                raise _link_leads_outside(path)
             if real.is_file():
                 yield path

@@ -1,4 +1,4 @@
-"""What Git knows."""
+"""A Git repository's files, changes and branch."""
 
 import os
 import subprocess
@@ -31,9 +31,8 @@ class Repository:
 
     @classmethod
     def around(cls, folder: Path) -> Self:
-        return cls(
-            Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel").strip())).resolve()
-        )
+        top = _git(folder, "rev-parse", "--show-toplevel").strip()
+        return cls(Path(os.fsdecode(top)).resolve())
 
     def files(self) -> list[str]:
         listed = self._paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -47,7 +46,7 @@ class Repository:
             raise Invalid("unknown_ref", detail) from None
 
     def changed_since(self, commit: str) -> set[str]:
-        """Whether or not the change is committed."""
+        """Return the paths that changed since a commit, whether or not that is committed."""
         tracked = self._paths("diff", "-z", "--name-only", "--no-renames", commit, "--")
         return tracked | self._paths("ls-files", "-z", "--others", "--exclude-standard")
 
@@ -70,9 +69,8 @@ class Repository:
 
     def _default_branches(self) -> list[str]:
         with suppress(Invalid):
-            return [
-                self._text("symbolic-ref", "--short", "refs/remotes/origin/HEAD").partition("/")[2]
-            ]
+            remote_head = self._text("symbolic-ref", "--short", "refs/remotes/origin/HEAD")
+            return [remote_head.partition("/")[2]]
         return ["main", "master"]
 
     def _text(self, *arguments: str) -> str:

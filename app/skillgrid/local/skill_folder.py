@@ -14,7 +14,7 @@ from skillgrid.kit.terms import SkillType
 
 @contextmanager
 def errors_with_path(path: Path) -> Iterator[None]:
-    """Says which file a refusal is about."""
+    """Put the path in front of any refusal, and turn an OSError into one."""
     try:
         yield
     except OSError as error:
@@ -24,11 +24,12 @@ def errors_with_path(path: Path) -> Iterator[None]:
 
 
 def home_of(path: Path) -> Path:
+    """Return a skill's folder, from that folder or from a file in it."""
     return path if path.is_dir() else path.parent
 
 
 def main_file_of(path: Path) -> Path:
-    """The file that edits are written to."""
+    """Return the file that edits are written to."""
     if path.is_dir():
         mains = sorted(entry for entry in path.iterdir() if type_of(entry.name))
         return min(mains, key=lambda entry: type_of(entry.name) is not SkillType.SKILL)
@@ -41,7 +42,8 @@ def read_folder(path: Path) -> Folder:
     if path.is_dir() or (type_of(path.name) is SkillType.SKILL and path.exists()):
         return _read_directory(home_of(path))
     check_size(1, path.stat().st_size)
-    if is_zip(data := path.read_bytes()):
+    data = path.read_bytes()
+    if is_zip(data):
         folder = unpack(data)
         return Folder(folder.name or path.stem, folder.files)
     return Folder(None, {path.name if type_of(path.name) else SKILL_FILE: data})
@@ -62,18 +64,22 @@ def _file_names(folder: Path, real_folder: Path) -> Iterator[str]:
     for parent, folders, files in os.walk(folder):
         base = Path(parent).relative_to(folder)
         folders[:] = [name for name in folders if belongs_to_skill((base / name).as_posix())]
-        for name in filter(
-            belongs_to_skill, ((base / each).as_posix() for each in folders + files)
-        ):
+        for entry in folders + files:
+            name = (base / entry).as_posix()
+            if not belongs_to_skill(name):
+                continue
             real = Path(os.path.realpath(folder / name))
-            inside = real.is_relative_to(real_folder)
             # A link could send the model something that its author never put in the skill.
-            if (folder / name).is_symlink() and not (
-                inside
-                and real.is_file()
-                and belongs_to_skill(real.relative_to(real_folder).as_posix())
-            ):
+            if (folder / name).is_symlink() and not _is_file_of_skill(real, real_folder):
                 detail = f"{name} links to something outside the skill. Put a copy there."
                 raise Invalid("symbolic_link", detail)
             if real.is_file():
                 yield name
+
+
+def _is_file_of_skill(real: Path, real_folder: Path) -> bool:
+    return (
+        real.is_relative_to(real_folder)
+        and real.is_file()
+        and belongs_to_skill(real.relative_to(real_folder).as_posix())
+    )

@@ -29,7 +29,7 @@ def store_skill(api: Client, skill: Skill) -> StoredSkill:
 
 
 def make_current(api: Client, skill: Skill) -> StoredSkill | None:
-    """If the server has these very files as a version. Otherwise nothing is stored."""
+    """Make these files the current version if the server has them as one, else store nothing."""
     for stored in api.items("/v1/skills", StoredSkill, slug=skill.name):
         versions = api.items(f"/v1/skills/{stored.id}/versions", Version)
         if any(version.digest == skill.digest for version in versions):
@@ -38,7 +38,7 @@ def make_current(api: Client, skill: Skill) -> StoredSkill | None:
 
 
 def find_competitors(named: Sequence[str] | None, own: Skill) -> list[Skill | str]:
-    """Each is a skill on disk, or the name of a stored one. `skills/*` may take in `own` too."""
+    """Return skills on disk and names of stored ones, without `own`, which a glob may take in."""
     found = [open_local(Path(each)).skill if Path(each).exists() else each for each in named or []]
     return [each for each in found if getattr(each, "name", each) != own.name]
 
@@ -49,13 +49,16 @@ def store_competitors(api: Client, named: Sequence[str] | None, own: Skill) -> l
 
 
 def suite_named(api: Client, skill: StoredSkill, name: str) -> SuiteSummary:
+    """Return the skill's suite of this name, which is created if there is none."""
     suites = f"/v1/skills/{skill.id}/suites"
     named = (suite for suite in api.items(suites, SuiteSummary) if suite.name == name)
     return next(named, None) or api.post(suites, SuiteSummary, {"name": name})
 
 
-def keep_suite(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
-    read, path = file.read, f"/v1/suites/{suite_named(api, skill, file.suite_name).id}"
+def store_suite(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
+    """Store an eval file's cases in its suite."""
+    read = file.read
+    path = f"/v1/suites/{suite_named(api, skill, file.suite_name).id}"
     body = {
         "cases": read.cases,
         "setup": read.setup,
@@ -65,18 +68,18 @@ def keep_suite(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
     return api.patch(path, Suite, {**body, "from_file": True})
 
 
-def as_if_kept(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
-    """The suite as the file would make it. The stored one stays, unless there is none."""
+def suite_from_file(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
+    """Return the suite as the file would make it. It is stored only if it has no cases yet."""
     suite = api.get(f"/v1/suites/{suite_named(api, skill, file.suite_name).id}", Suite)
     if not suite.cases:
-        return keep_suite(api, skill, file)
+        return store_suite(api, skill, file)
     taken, kept = merge_file(suite.cases, suite.file_keys, file.read.cases)
     changes = {"cases": [*taken, *kept], "setup": file.read.setup, "repeats": file.read.repeats}
     return suite.model_copy(update=changes)
 
 
 def refresh_source(api: Client, suite: Suite) -> None:
-    """A patch must fit the eval file as it is here, which may have changed since it was run."""
+    """Store the eval file's text as it is on disk now, so that a patch will fit it."""
     project = project_of(Path.cwd())
     if project and suite.source_path and (file := project / suite.source_path).is_file():
         with suppress(Invalid):

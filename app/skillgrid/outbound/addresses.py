@@ -24,6 +24,8 @@ class AddressRefused(Invalid):
 
 
 class Reach(Enum):
+    """The addresses that a request may go to."""
+
     PUBLIC = "public"
     PUBLIC_AND_LOOPBACK = "public and loopback"
     ANYWHERE = "anywhere"
@@ -36,7 +38,7 @@ class Reach(Enum):
         return ip.is_global and not (ip.is_multicast or ip.is_reserved or site_local)
 
     async def check(self, url: str) -> None:
-        """An early refusal. What binds is the check on each connection, since DNS can change."""
+        """Refuse a URL early. Each connection is checked again, since DNS can change."""
         if self is not Reach.ANYWHERE and not all(map(self.allows, await _resolve(url))):
             raise AddressRefused
 
@@ -48,7 +50,7 @@ def is_loopback(host: str) -> bool:
 
 
 def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
-    """The IPv4 address that an IPv6 one stands for, if it does."""
+    """Return the IPv4 address that an IPv6 one stands for, or else the address itself."""
     if isinstance(ip, IPv4Address):
         return ip
     translated = IPv4Address(ip.packed[-4:]) if ip in _NAT64 else None

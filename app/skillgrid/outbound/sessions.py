@@ -14,10 +14,12 @@ _LARGEST_REPLY = 32 * 1024 * 1024
 
 
 class _Refused(OSError):
-    """An OSError, so that aiohttp goes on to the name's next address."""
+    """A refused address. It is an OSError, so that aiohttp goes on to the name's next address."""
 
 
 class Outbound:
+    """One HTTP session for each reach, opened when it is first used."""
+
     def __init__(self) -> None:
         self._sessions: dict[Reach, aiohttp.ClientSession] = {}
 
@@ -25,7 +27,7 @@ class Outbound:
     async def post(
         self, reach: Reach, url: str, body: bytes, headers: Mapping[str, str]
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """Raises AddressRefused or aiohttp.ClientError. The caller sets the time limit."""
+        """Post, with no time limit. Raises AddressRefused or aiohttp.ClientError."""
         try:
             request = self._session(reach).post(
                 url, data=body, headers=headers, allow_redirects=False
@@ -62,7 +64,7 @@ class Outbound:
 
 
 class GuardedTransport(httpx.AsyncBaseTransport):
-    """Lets LiteLLM, which speaks httpx, post through a guarded session."""
+    """A transport that lets LiteLLM, which speaks httpx, post through a guarded session."""
 
     def __init__(self, outbound: Outbound, reach: Reach) -> None:
         self._outbound = outbound

@@ -169,7 +169,7 @@ def optimize(
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.improving import offer_suggestions
     from skillgrid.local.eval_files import load_skill
-    from skillgrid.local.storing import keep_suite, store_competitors, store_skill
+    from skillgrid.local.storing import store_competitors, store_skill, store_suite
 
     with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
         api = command_budget.session.api
@@ -181,7 +181,7 @@ def optimize(
         file = max(
             local.evals, key=lambda f: sum(c.should_trigger is not None for c in f.read.cases)
         )
-        kept = keep_suite(api, store_skill(api, local.skill), file)
+        kept = store_suite(api, store_skill(api, local.skill), file)
         body = {
             "models": targets(model, client),
             "competitors": store_competitors(api, competitor, local.skill),
