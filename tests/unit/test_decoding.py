@@ -56,7 +56,7 @@ def test_utf_16_in_another_alphabet_needs_no_byte_order_mark(words, encoding):
 
 @pytest.mark.parametrize(
     ("prompt", "encoding", "warnings"),
-    [("Привет", "cp1251", 1), ("Привет", "utf-8", 0), ("Größe", "cp1252", 0)],
+    [("Привет", "cp1251", 1), ("Привет\ufffd", "utf-8", 0), ("Größe", "cp1252", 0)],
 )
 def test_an_eval_file_in_another_code_page_is_warned_of(prompt, encoding, warnings):
     data = f"query,should_trigger\n{prompt},yes".encode(encoding)

@@ -81,6 +81,8 @@ def test_an_added_item_joins_a_list(last_line, gap):
         "|input|expectation|\n|-|-|-|\n|a|b|\nThe end.",
         "Probes:\ninput | expectation\n- | -\na | b\n# More\n|x|y|\n|-|-|\n|c|d|",
         "Probes:\n```\n|input|expectation|\n|-|-|\n|a|b|\n```",
+        "- Probes\n    |input|expectation|\n    |-|-|\n    |a|b|",
+        "Probes:\n\t|input|expectation|\n\t|-|-|\n|a|b|",
         "- Probes\n\n      |input|expectation|\n      |-|-|\n      |a|b||",
     ],
 )
@@ -90,6 +92,20 @@ def test_an_untidy_table_is_read(text):
 
 def test_a_row_may_start_like_a_list_and_hold_pipes_and_line_breaks():
     assert rows_of("input|expectation\n-|-\n- a \\| b|c<br>d") == [("- a | b", "c\nd")]
+
+
+def test_a_header_may_hold_a_line_break():
+    assert rows_of("|Test<br>input|Expected<br/>behavior|\n|-|-|\n|a|b|") == [("a", "b")]
+
+
+def test_a_short_last_row_above_a_rule_is_no_header():
+    found = read_suite(b"|input|expectation|\n|-|-|\n|a|\n---", "tea")
+
+    assert [case.prompt for case in found.cases] == ["a"]
+
+
+def test_the_dashes_of_an_empty_table_are_no_case():
+    assert read_suite(b"|input|expectation|\n|---|---|", "tea").cases == []
 
 
 def test_no_cell_of_a_table_is_dropped_in_silence():

@@ -9,6 +9,10 @@ from skillgrid.eval_formats.records import Records
 
 
 class EvalFormat(Protocol):
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        """The endings of the files to try in a folder or a zip. Content decides the format."""
+
     def recognizes(self, content: EvalContent) -> bool:
         """Say whether the file is in this format, even if it is broken."""
 
@@ -17,11 +21,12 @@ class EvalFormat(Protocol):
 
 
 @dataclass(frozen=True)
-class DocumentFormat(EvalFormat):
+class DocumentFormat:
     """A format that is a shape of JSON, JSON Lines or YAML."""
 
     recognizes_document: Callable[[Any], bool]
     read_document: Callable[[Any], Records]
+    suffixes: tuple[str, ...] = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
     def recognizes(self, content: EvalContent) -> bool:
         return self.recognizes_document(content.document)
@@ -33,11 +38,12 @@ class DocumentFormat(EvalFormat):
 
 
 @dataclass(frozen=True)
-class TextFormat(EvalFormat):
+class TextFormat:
     """A format with a syntax of its own, such as a table. It is never looked for inside JSON."""
 
     recognizes_text: Callable[[str], bool]
     read_text: Callable[[str], Records]
+    suffixes: tuple[str, ...]
 
     def recognizes(self, content: EvalContent) -> bool:
         return not looks_like_json(content.text) and self.recognizes_text(content.text)

@@ -22,7 +22,6 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
 from skillgrid.kit.text import clip
 
-SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".md", ".txt")
 _PLACES_NAMED = 5
 _MOST_ENTRIES = 5000
 

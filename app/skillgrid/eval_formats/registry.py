@@ -16,3 +16,4 @@ _READERS = [
 FORMATS: list[EvalFormat] = [
     import_module(f"skillgrid.eval_formats.readers.{name}").FORMAT for name in _READERS
 ]
+SUFFIXES = frozenset(suffix for each in FORMATS for suffix in each.suffixes)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from skillgrid.eval_formats.fixture_sources import MemoryFixtures
-from skillgrid.eval_formats.reader import SUFFIXES, SuiteFile, read_suite
+from skillgrid.eval_formats.reader import SuiteFile, read_suite
+from skillgrid.eval_formats.registry import SUFFIXES
 from skillgrid.formats.archive import unpack_all
 from skillgrid.formats.paths import is_hidden
 from skillgrid.kit.problems import Invalid

@@ -117,8 +117,9 @@ def find_links(text: str, allowance: ParseAllowance | None = None) -> Iterator[M
 
 def find_tables(text: str) -> list[MarkdownTable]:
     """Return the tables, also those that are indented or fenced."""
-    lines = text.split("\n")
-    dashes = [at for at, line in enumerate(lines) if at and _is_dashes_row(line)]
+    # The parser would miss an indented table, and take the prose right below one for a row.
+    lines = [line.strip() if "|" in line else "" for line in text.split("\n")]
+    dashes = [at for at, line in enumerate(lines) if at and _DASHES_ROW.fullmatch(line)]
     if not dashes:
         return []
     # Authors miscount their dashes, and the parser would take such a table for prose.
@@ -159,12 +160,8 @@ def _line_starts(lines: list[str], first: int = 0) -> list[int]:
     return list(accumulate((len(line) + 1 for line in lines), initial=first))
 
 
-def _is_dashes_row(line: str) -> bool:
-    return "|" in line and bool(_DASHES_ROW.fullmatch(line))
-
-
 def _cells(line: str) -> list[str]:
-    cells = escapedSplit(line.strip().removeprefix("|"))
+    cells = escapedSplit(line.removeprefix("|"))
     return cells if cells[-1] else cells[:-1]
 
 
@@ -175,13 +172,10 @@ def _count_step(state: StateBlock | StateInline, *_: object) -> bool:
 
 
 def _ends_table(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
-    """End a table at a line without a pipe, or at the next table, even with no blank line."""
+    """End a table at the next one, even with no blank line between them."""
     if len(state.tokens) > _MOST_TABLE_TOKENS:
         raise MarkdownTooLarge
-    if not silent:
-        return False
-    has_pipe = "|" in state.src[state.bMarks[line] : state.eMarks[line]]
-    return not has_pipe or rules_block.table(state, line, end_line, silent=True)
+    return silent and rules_block.table(state, line, end_line, silent=True)
 
 
 def _with_offset(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:

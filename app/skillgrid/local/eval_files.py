@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skillgrid.eval_formats.reader import SUFFIXES, SuiteFile, read_suite
+from skillgrid.eval_formats.reader import SuiteFile, read_suite
+from skillgrid.eval_formats.registry import SUFFIXES
 from skillgrid.eval_formats.sharing import own_cases
 from skillgrid.formats.archive import check_size
 from skillgrid.formats.paths import is_hidden

@@ -53,4 +53,4 @@ def _rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
         ) from None
 
 
-FORMAT = TextFormat(_has_header, _read)
+FORMAT = TextFormat(_has_header, _read, suffixes=(".csv", ".tsv", ".txt"))
