@@ -1,1 +1,1 @@
-"""Files in and out."""
+"""Skills as files: reading, linting and editing them."""

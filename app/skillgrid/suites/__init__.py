@@ -1,1 +1,1 @@
-"""Cases and their checks."""
+"""Suites: a skill's stored cases."""
