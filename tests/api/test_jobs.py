@@ -75,6 +75,7 @@ def assert_the_bill_is_whole(api, simulator, job):
     assert job["cost_usd"] > 0
 
 
+@pytest.mark.both_databases
 def test_a_call_is_kept_when_what_it_would_commit_with_cannot_be_stored(
     api, simulator, monkeypatch
 ):
@@ -97,6 +98,7 @@ def test_a_step_is_counted_once_when_its_job_crashes_just_after_it(api, simulato
     assert_the_bill_is_whole(api, simulator, api.job(path, **body))
 
 
+@pytest.mark.both_databases
 def test_a_jobs_crash_keeps_its_steps_unstored_calls_and_the_one_in_flight(
     api, simulator, monkeypatch
 ):

@@ -1,10 +1,13 @@
 """Stored JSON has a version, and old versions are upgraded as they are read."""
 
+import pytest
+
 from skillgrid.storage.upgrades import UPGRADES
 from tests.support.client import problem
 from tests.support.samples import skill_md
 
 
+@pytest.mark.both_databases
 def test_rows_are_upgraded_once_from_the_version_that_they_were_stored_at(api, monkeypatch):
     def add(letter):
         return lambda cases: [case | {"tags": [*case["tags"], letter]} for case in cases]

@@ -2,13 +2,17 @@
 
 import json
 import lzma
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from skillgrid.kit.terms import JobType, KindName, RunStatus
+from skillgrid.simulator.default_script import default_script
 from tests.stored.names import public_names
+from tests.support import postgres
 from tests.support.samples import SECRET_KEY
 
 RELEASES = sorted(folder.name for folder in Path(__file__).parent.glob("[0-9]*"))
@@ -88,6 +92,28 @@ def test_work_goes_on_from_it(reopen, stored, simulator, receiver):
     assert api.wait(api.ok("POST", f"/v1/runs/{earlier['id']}/regrade"))["progress"]["passed"] == 2
     assert receiver.wait_for(1).verified(stored["webhook"]["secret"])["type"] == "run.completed"
     assert [model["name"] for model in api.items("/v1/models", connection="lab")] == ["lab/m"]
+
+
+def test_a_job_that_it_left_queued_is_carried_out(
+    reopen, stored, database_url, simulator, tmp_path
+):
+    [job] = [job for job in stored["replies"]["/v1/jobs"]["items"] if job["type"] == "improve"]
+    queue_again = (
+        "UPDATE runs SET status = 'queued', finished_at = NULL, job_result = NULL"
+        f" WHERE id = '{job['id']}'; DELETE FROM calls WHERE run_id = '{job['id']}'"
+    )
+    if database_url:
+        postgres.execute(database_url, queue_again)
+    else:
+        with closing(sqlite3.connect(tmp_path / "data/skillgrid.db")) as database:
+            database.executescript(queue_again)
+    simulator.script = default_script
+
+    again = reopen().wait_for_job(job)
+
+    assert (again["status"], again["error"]) == ("completed", None)
+    assert again["finished_at"] > job["finished_at"]
+    assert again["result"]["suggestions"] == job["result"]["suggestions"] != []
 
 
 def test_no_public_name_has_gone(release):

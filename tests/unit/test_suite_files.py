@@ -339,7 +339,11 @@ def test_what_could_be_misread_is_read_right_or_warned_of(content, read_as, warn
     found = read(content)
 
     assert [(case.should_trigger, statements(case)) for case in found.cases] == read_as
-    assert [warned in warning for warning in found.warnings] == [True] * bool(warned)
+    if warned:
+        [warning] = found.warnings
+        assert warned in warning
+    else:
+        assert found.warnings == []
 
 
 @pytest.mark.parametrize("spaced", ["  ", ": ", "- ", " "])
