@@ -4,6 +4,7 @@ import pytest
 
 from skillgrid.eval_formats.reader import read_suite
 from skillgrid.formats.decoding import as_text, encode_like
+from skillgrid.formats.skill import digest_of
 
 TEXTS = [
     "é",
@@ -40,10 +41,26 @@ def test_one_accent_at_the_end_of_a_long_file_counts(encoding):
 
 
 @pytest.mark.parametrize(
-    "text", ["\x1b[31mFAILED\x1b[0m\a", "one\ftwo", "a,b\n\x1a", "id\x1fname\x1e1\x1fBo\x1e"]
+    "text",
+    [
+        "\x1b[31mFAILED\x1b[0m\a",
+        "one\ftwo",
+        "a,b\n\x1a",
+        "id\x1fname\x1e1\x1fBo\x1e",
+        "8=FIX.4.2\x019=65\x0135=A\x01",
+        "%PDF-1.4\n%âãÏÓ\n1 0 obj",
+        "GIF89a is a format",
+    ],
 )
-def test_control_codes_do_not_make_a_file_binary(text):
-    assert as_text(text.encode()) == text
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_neither_control_codes_nor_a_signature_make_a_file_binary(text, encoding):
+    assert as_text(text.encode(encoding)) == text
+
+
+def test_a_skills_digest_is_the_one_that_was_released():
+    files = {"SKILL.md": "Thé\r\n".encode("utf-16"), "a.pdf": b"%PDF\r\n%\xe2\xe3", "b": b"\0\xff"}
+
+    assert digest_of(files, "tea").startswith("9bd657dc3eeea258")
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
@@ -74,14 +91,13 @@ def test_utf_8_is_read_as_such_whatever_its_markup_declares():
     "data",
     [
         b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
-        b"%PDF-1.4\n1 0 obj",
         gzip.compress(b"tea" * 99, mtime=0),
         bytes(range(256)),
         b"tea " * 99 + b"\0",
         b"\xff\xfea",
         b"caf\xe9 \x81",
     ],
-    ids=["png", "pdf", "gzip", "every byte", "nul", "cut utf-16", "no known encoding"],
+    ids=["png", "gzip", "every byte", "nul", "cut utf-16", "no known encoding"],
 )
 def test_a_binary_file_has_no_text(data):
     assert as_text(data) is None

@@ -10,20 +10,17 @@ from skillgrid.kit.problems import Invalid
 
 # Left to choose among all encodings, chardet takes short Windows-1252 for other code pages.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# Terminal output and old exports are text, though chardet takes their control codes for binary.
-# The codes below 7 stay: in UTF-16 they are half of each Greek, Cyrillic or Arabic letter.
-_CONTROL_CODES = bytes([0x07, 0x08, 0x0B, 0x0C, *range(0x0E, 0x20), 0x7F])
-_CONTROL_CODES_AS_TABS = bytes.maketrans(_CONTROL_CODES, b"\t" * len(_CONTROL_CODES))
+_ASCII_AS_LETTERS = bytes.maketrans(bytes(range(128)), b"a" * 128)
 # Runs of letters that Western European words do not have.
 _GARBLED = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\x80-\xff]{4}")
 
 
 def _encoding_of(data: bytes) -> str | None:
+    # chardet calls a file binary for a PDF's signature or a log's control codes. Checks search
+    # such files, and stored digests rest on their text, so only a NUL may make one binary.
+    sample = data if b"\0" in data else data.translate(_ASCII_AS_LETTERS)
     return chardet.detect(
-        data.translate(_CONTROL_CODES_AS_TABS),
-        include_encodings=_ENCODINGS,
-        compat_names=False,
-        max_bytes=sys.maxsize,
+        sample, include_encodings=_ENCODINGS, compat_names=False, max_bytes=sys.maxsize
     )["encoding"]
 
 
