@@ -40,9 +40,33 @@ def test_a_fence_with_a_language_closes_no_other():
     assert skill_of("```\nSay:\n```py\nx\n```\n# Two").sections == ["description", "Two"]
 
 
+@pytest.mark.parametrize("last", ["", "\n"])
+def test_fences_of_one_length_inside_each_other_hide_no_later_section(last):
+    skill = skill_of(f"# One\n```md\n```sh\nx\n```\n```\n# Two\nServe.{last}")
+
+    assert skill.sections == ["description", "One", "Two"]
+    assert "Serve" not in move_section(skill, "One", "one.md", "See it.")[1].text
+
+
+def test_a_deep_list_hides_no_later_section():
+    def nested(depth):
+        return "".join(f"{'  ' * level}- a\n" for level in range(depth)) + "\n# Two"
+
+    assert [heading.title for heading in find_headings(nested(40))] == ["Two"]
+    with pytest.raises(MarkdownTooLarge):
+        find_headings(nested(60))
+
+
+def test_a_path_with_a_space_is_dead_only_if_the_file_is_missing():
+    skill = skill_of("[a](assets/my tea.md)\n[b](assets/no tea.md)", **{"assets/my tea": ""})
+
+    assert [(each.line, each.code) for each in lint(skill)] == [(6, "dead_reference")]
+
+
 @pytest.mark.parametrize(
     "text",
     [
+        "# One\n    - [a](x.md)\n",
         "One\n[a](x.md) and `[b](code.md)`",
         "> One\n>   [a]( x.md 'Title')  ",
         "- One\n\t[a](<x.md>)",
@@ -92,6 +116,13 @@ def test_an_untidy_table_is_read(text):
 
 def test_a_row_may_start_like_a_list_and_hold_pipes_and_line_breaks():
     assert rows_of("input|expectation\n-|-\n- a \\| b|c<br>d") == [("- a | b", "c\nd")]
+
+
+@pytest.mark.parametrize("end", ["", "\n|-|-|"])
+def test_a_rule_between_rows_loses_no_case(end):
+    text = f"|input|expectation|\n|-|-|\n|a|b|\n| - | - |\n|c|d|{end}"
+
+    assert rows_of(text) == [("a", "b"), ("c", "d")]
 
 
 def test_a_header_may_hold_a_line_break():

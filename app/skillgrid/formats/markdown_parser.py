@@ -19,6 +19,8 @@ _MOST_STEPS = 500_000
 _CHARACTERS_PER_STEP = 50
 # Three to a cell. It comes before the bound at which the parser silently ends a ragged table.
 _MOST_TABLE_TOKENS = 195_000
+# A level of a list counts twice. Past its own limit, the parser would silently skip the rest.
+_DEEPEST_NESTING = 100
 _DASHES_ROW = re.compile(r"[\s|:]*+-[\s|:-]*")
 _BEFORE_DESTINATION = re.compile(r"\]\(\s*<?")
 
@@ -74,6 +76,10 @@ class MarkdownTable:
     rows: list[MarkdownRow]
     """Each with the cells that were written, which may be more or fewer than the header's."""
 
+    @property
+    def last_line(self) -> int:
+        return self.header.line + 1 + len(self.rows)
+
 
 def find_headings(text: str, start: int = 0) -> list[Heading]:
     """Return the `#` headings from an offset on, but for those in code, quotes and lists."""
@@ -100,10 +106,10 @@ def find_links(text: str, allowance: ParseAllowance | None = None) -> Iterator[M
     lines = text.split("\n")
     line_starts = _line_starts(lines)
     for block in blocks:
-        if block.type != "inline" or not block.map or "](" not in block.content:
+        if not block.map or "](" not in block.content or not _is_prose(block):
             continue
         # The block's own lines lack the indents and markers that they have in the text.
-        own_lines = block.content.split("\n")
+        own_lines = block.content.removesuffix("\n").split("\n")
         own_starts = _line_starts(own_lines)
         own_ends = [
             line_starts[number] + lines[number].rfind(own.lstrip()) + len(own.lstrip())
@@ -140,6 +146,11 @@ def is_list_item(text: str) -> bool:
     return bool(tokens) and tokens[0].type in ("bullet_list_open", "ordered_list_open")
 
 
+def _is_prose(block: Token) -> bool:
+    # CommonMark takes a list that is indented too far for code. Its author did not.
+    return block.type == "inline" or (block.type == "code_block" and is_list_item(block.content))
+
+
 def _parse(parser: MarkdownIt, text: str, allowance: ParseAllowance) -> list[Token]:
     allowance.spend(text.count("\n") + len(text) // _CHARACTERS_PER_STEP)
     return parser.parse(text, {"allowance": allowance})
@@ -168,6 +179,27 @@ def _cells(line: str) -> list[str]:
 def _count_step(state: StateBlock | StateInline, *_: object) -> bool:
     """Spend a step. As a rule of the parser, it is tried before all others and never matches."""
     state.env["allowance"].spend(1)
+    if state.level > _DEEPEST_NESTING:
+        raise MarkdownTooLarge
+    return False
+
+
+def _fence_unless_stray(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
+    """Match a fence, but not a bare one that is never closed.
+
+    That is what is left when an author nests fences of one length, and it opens no code.
+    """
+    matched = rules_block.fence(state, line, end_line, silent)
+    if silent or not matched:
+        return matched
+    token = state.tokens[-1]
+    last_line = state.getLines(state.line - 1, state.line, 0, keepLastLF=False)
+    is_closed = state.line > line + 1 and last_line.lstrip().startswith(token.markup)
+    if is_closed or token.info.strip() or token.level > 0:
+        return True
+    state.env["allowance"].spend(end_line - line)
+    state.tokens.pop()
+    state.line = line
     return False
 
 
@@ -195,8 +227,10 @@ def _with_offset(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateIn
 
 
 def _block_parser(*rules: str) -> MarkdownIt:
-    parser = MarkdownIt("zero").enable(list(rules)).disable("inline")
+    parser = MarkdownIt("zero", {"maxNesting": 2 * _DEEPEST_NESTING})
+    parser.enable(list(rules)).disable("inline")
     everywhere = ["paragraph", "blockquote", "list"]
+    parser.block.ruler.at("fence", _fence_unless_stray, {"alt": everywhere})
     parser.block.ruler.before("table", "count_step", _count_step, {"alt": everywhere})
     return parser
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from urllib.parse import unquote
 
 from skillgrid.formats.decoding import as_text
@@ -18,6 +19,10 @@ _MENTION = re.compile(
     (?![\w/*{<])
     """,
     re.VERBOSE,
+)
+# With a space in it, a destination makes no link, though a model would still follow it.
+_MENTION_WITH_SPACES = re.compile(
+    r"\]\((?:\./)?((?:scripts|references?|assets)/[\w./-]{0,200}+ [\w ./-]{0,300}\.\w+)\)"
 )
 _NOT_A_FILE = re.compile(r"\A(?:[\w+.-]+:|[/#~]|www\.)|[{}$*<>\[]")
 _NEEDS_NO_REFERENCE = re.compile(
@@ -43,7 +48,7 @@ def linked_paths(text: str, allowance: ParseAllowance) -> Iterator[PathReference
 def mentioned_paths(text: str) -> Iterator[PathReference]:
     """Yield the paths under scripts/, references/ and assets/ that stand in prose or in code."""
     for number, line in enumerate(text.split("\n"), 1):
-        for mention in _MENTION.finditer(line):
+        for mention in chain(_MENTION.finditer(line), _MENTION_WITH_SPACES.finditer(line)):
             yield PathReference(number, mention[1], is_link=False)
 
 

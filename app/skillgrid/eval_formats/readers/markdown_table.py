@@ -14,14 +14,21 @@ def _has_table_of_cases(text: str) -> bool:
 
 def _read(text: str) -> Records:
     records = Records()
+    header: list[str] = []
+    next_line = None
     for table in find_tables(text):
-        header = _cells(table.header)
-        if is_header(header):
-            add_rows(records, header, ((row.line, _cells(row)) for row in table.rows))
+        if is_header(_cells(table.header)):
+            header, rows = _cells(table.header), table.rows
+        elif table.header.line == next_line:
+            # A rule between two rows makes the upper one look like the header of a new table.
+            rows = [table.header, *table.rows]
         else:
             records.warnings.append(
                 f"The table at line {table.header.line} has no prompts with expectations."
             )
+            continue
+        add_rows(records, header, ((row.line, _cells(row)) for row in rows))
+        next_line = table.last_line + 1
     return records
 
 
