@@ -56,7 +56,7 @@ class ActiveWork(Generic[AnyWork]):
         async with services.database.read() as db:
             budget = await journal.load_budget(db)
             await journal.load_replies(db)
-        models = {name: _resolve(catalog, name, row.allow_unpriced) for name in row.model_names}
+        models = {name: _resolve(catalog, name, row) for name in row.model_names}
         caller = Caller(await services.call_pool(), models, budget, journal)
         return cls(services, recorder, catalog, journal, budget, caller, take_up)
 
@@ -84,8 +84,11 @@ class ActiveWork(Generic[AnyWork]):
             yield
 
     def _cancel(self) -> None:
-        self.caller.stop(_cancelled, _CANCEL_GRACE_SECONDS)
-        self.recorder.change(error=_cancelled().fault)
+        self.caller.stop(self._cancelled, _CANCEL_GRACE_SECONDS)
+        self.recorder.change(error=self._cancelled().fault)
+
+    def _cancelled(self) -> CallFailed:
+        return CallFailed(FaultCode.CANCELLED, f"The {self.row.work_type} was cancelled.")
 
     async def _watch_for_cancel(self) -> None:
         with self.services.signals.watch(cancel_topic(self.row.owner_id or self.row.id)) as watch:
@@ -112,17 +115,13 @@ class ActiveWork(Generic[AnyWork]):
             self.caller.stop(HandedOver, self.services.settings.drain_seconds)
 
 
-def _cancelled() -> CallFailed:
-    return CallFailed(FaultCode.CANCELLED, "The run was cancelled.")
-
-
-def _resolve(catalog: Catalog, name: str, allow_unpriced: bool) -> Model | Fault:
+def _resolve(catalog: Catalog, name: str, row: WorkRow) -> Model | Fault:
     """Return the model, or why it cannot be called: connections can change while work is queued."""
     try:
         model = catalog.resolve(name)
     except Invalid as problem:
         return Fault(code=FaultCode.NOT_CONNECTED, detail=problem.detail)
-    if model.price is None and not allow_unpriced:
-        detail = f"{name} has lost its price since the run was accepted."
+    if model.price is None and not row.allow_unpriced:
+        detail = f"{name} has lost its price since the {row.work_type} was accepted."
         return Fault(code=FaultCode.NOT_CONNECTED, detail=detail)
     return model

@@ -102,12 +102,13 @@ class Worker:
             # A new lease drops whatever the last could not store.
             ours = WorkRow.lease == recorder.row.lease
             if recorder := await take_lease(self._services, work_id, ours):
-                detail = "The run met a bug. The server's log has the cause."
+                detail = f"The {recorder.row.work_type} met a bug. The server's log has the cause."
                 await fail_work(self._services, self._handlers, recorder, detail)
             return None
 
     async def _give_up(self, recorder: Recorder[WorkRow], crashes: int) -> None:
-        detail = f"{crashes} workers in a row died on this run (SKILLGRID_MAX_CRASHES)."
+        work_type = recorder.row.work_type
+        detail = f"{crashes} workers in a row died on this {work_type} (SKILLGRID_MAX_CRASHES)."
         # If the last worker died while ending the work, scoring it may be what kills them.
         score = crashes == self._services.settings.max_crashes
         await fail_work(self._services, self._handlers, recorder, detail, score=score)
