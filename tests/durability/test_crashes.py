@@ -12,6 +12,7 @@ from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
 from skillgrid.simulator.default_script import default_script
 from skillgrid.simulator.exchange import Completion, Refusal
+from tests.support import postgres
 from tests.support.client import eventually
 from tests.support.processes import running_with
 from tests.support.samples import GPT, probes, skill_md, varied_probes
@@ -101,6 +102,22 @@ def test_a_frozen_worker_that_wakes_after_its_replacement_can_write_nothing(
     simulator.script = script()
     heir.kill()
     assert_whole(api, run, trials=2)
+
+
+def test_a_worker_whose_lease_is_taken_cannot_write_even_before_its_heir_does(
+    spawn, serve, simulator, database_url, background
+):
+    def take_the_lease_and_reply(call):
+        background.submit(postgres.execute, database_url, "UPDATE runs SET lease = 9").result()
+        return script()(call)
+
+    simulator.script = take_the_lease_and_reply
+    worker, api = spawn("worker", database_url=database_url), serve(worker=False)
+    run = api.start()
+
+    worker.wait_for("run.disowned")
+
+    assert (api.now(run)["status"], api.now(run)["spend"]["calls"]) == ("running", 0)
 
 
 def test_a_run_that_keeps_killing_workers_fails(spawn, serve, simulator, receiver, database_url):
