@@ -22,6 +22,7 @@ BODIES = {
     "create_suite": {"name": "s"},
     "create_case": {"prompt": "Tea?"},
     "optimize_description": {"models": [GPT]},
+    "estimate_optimize_description": {"models": [GPT]},
     **{
         name: {"case_keys": ["k"], "approver": "a"}
         for name in ("graduate_cases", "roll_back_cases")

@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, time
 
+from pydantic import field_validator
 from sqlalchemy import func, select
 
 from skillgrid.api.dependencies import AppServices, MayRead
@@ -35,6 +36,12 @@ class Usage(Output):
     """Null if it is unknown for any call that was answered."""
     known_cost_usd: float
     unconfirmed_cost_usd: float
+
+    @field_validator("cost_usd", "known_cost_usd", "unconfirmed_cost_usd")
+    @classmethod
+    def _rounded(cls, amount_usd: float | None) -> float | None:
+        # The last digits of a sum depend on the order in which the database read its rows.
+        return None if amount_usd is None else round(amount_usd, 12)
 
 
 @router.get("/project")
