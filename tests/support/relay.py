@@ -1,7 +1,7 @@
 """A bad network between a client and a server on loopback."""
 
 import asyncio
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import chain, repeat
 
 from skillgrid.kit.hosting import in_thread, listen, url_of
@@ -17,7 +17,8 @@ class Relay:
     @contextmanager
     def running(self):
         async def main(stop, on_ready):
-            async with await asyncio.start_server(self._relay, sock=listener):
+            # From Python 3.12, `async with` would wait for the server to drop its idle connections.
+            with closing(await asyncio.start_server(self._relay, sock=listener)):
                 on_ready()
                 await stop.wait()
 

@@ -11,7 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from tempfile import TemporaryFile
+from typing import Any
 
 from skillgrid.attempts.commands import HOME
 from skillgrid.attempts.workspace.schemas import Node, WorkspacePlan
@@ -122,7 +123,8 @@ def start_sandbox(
     if (program := shutil.which("bwrap")) is None:
         raise NoSandbox("bubblewrap is not installed")
     with ExitStack() as stack:
-        archive, script, info = (stack.enter_context(_memory_file()) for _ in range(3))
+        # Not os.memfd_create, which some builds of Python lack.
+        archive, script, info = (stack.enter_context(TemporaryFile()) for _ in range(3))
         pack(nodes, archive)
         script.write(command.encode())
         for file in (archive, script):
@@ -174,10 +176,6 @@ def _open_folder(stack: ExitStack, path: str) -> int:
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     stack.callback(os.close, descriptor)
     return descriptor
-
-
-def _memory_file() -> IO[bytes]:
-    return os.fdopen(os.memfd_create("skillgrid"), "w+b")
 
 
 def _disk_bytes(plan: WorkspacePlan) -> int:
