@@ -120,6 +120,18 @@ def test_a_worker_whose_lease_is_taken_cannot_write_even_before_its_heir_does(
     assert (api.now(run)["status"], api.now(run)["spend"]["calls"]) == ("running", 0)
 
 
+def test_a_run_that_ended_while_it_was_queued_is_not_taken_up_again(serve, database_url):
+    api = serve(worker=False)
+    run = api.start()
+    api.ok("POST", f"/v1/runs/{run['id']}/cancel")
+    ended = api.wait(run)
+
+    serve()
+    eventually(lambda: not postgres.query(database_url, "SELECT id FROM pgqueuer"))
+
+    assert api.now(run) == ended
+
+
 def test_a_run_that_keeps_killing_workers_fails(spawn, serve, simulator, receiver, database_url):
     simulator.script = script(delay_seconds=120)
     api = serve(worker=False)
