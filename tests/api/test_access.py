@@ -166,6 +166,16 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, s
     assert ours.now(run) == run
 
 
+def test_a_judges_record_counts_only_the_projects_own_reviews(serve, sign_in):
+    api = serve(server_key_projects=["ours"])
+    ours, theirs = sign_in(api, "ours"), sign_in(api, "theirs")
+    trial = ours.only_trial(kind="regression", cases=[{"prompt": "Tea?", "checks": ["Is kind"]}])
+
+    ours.ok("POST", f"/v1/trials/{trial['id']}/review", json={"outcome": "failed"})
+
+    assert (len(ours.items("/v1/judges")), theirs.items("/v1/judges")) == (1, [])
+
+
 @pytest.mark.both_databases
 def test_a_stream_token_opens_one_runs_events_and_nothing_else(serve, sign_in, operator):
     api = serve(server_key_projects=["default"])
