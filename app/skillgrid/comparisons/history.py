@@ -3,18 +3,18 @@
 import asyncio
 
 from sqlalchemy import select
-from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.comparisons.references import ON_DEFAULT_BRANCH
 from skillgrid.runs.tables import RunCaseRow, RunRow
 from skillgrid.scoring.history import History, PastCell, case_histories
 from skillgrid.skills.store import find_version
+from skillgrid.storage.database import Database
 from skillgrid.suites.tables import SuiteRow
 
 _RUNS_IN_A_HISTORY = 200
 
 
-async def load_history(db: AsyncSession, suite: SuiteRow, target: str | None) -> History:
+async def load_history(database: Database, suite: SuiteRow, target: str | None) -> History:
     """Return the history of the suite's latest runs, but for those of other branches."""
     latest_runs = (
         select(RunRow.id)
@@ -36,8 +36,9 @@ async def load_history(db: AsyncSession, suite: SuiteRow, target: str | None) ->
         .where(RunRow.id.in_(latest_runs))
         .order_by(RunRow.id)
     )
-    current = (await find_version(db, suite.project_id, suite.skill_id)).version.number
-    rows = (await db.execute(query)).all()
+    async with database.read() as db:
+        current = (await find_version(db, suite.project_id, suite.skill_id)).version.number
+        rows = (await db.execute(query)).all()
     past = (
         PastCell(row.id, row.version, row.key, row.fingerprint, cell_target, *outcome)
         for row in rows

@@ -45,7 +45,7 @@ async def get_history(
     """Get a suite's cases by version, from its last 200 runs."""
     async with services.database.read() as db:
         suite = await suites.find_suite(db, project_id, suite_id)
-        return await load_history(db, suite, target)
+    return await load_history(services.database, suite, target)
 
 
 @router.post("/trials/{trial_id}/case", status_code=201, tags=["Suites"])
