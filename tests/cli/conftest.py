@@ -1,11 +1,9 @@
-import json
-
 import pytest
 from typer.testing import CliRunner
 
 from skillgrid.cli.main import app
 from skillgrid.kit.logs import configure_logs
-from tests.support.samples import probes, skill_md
+from tests.support.samples import probes, write_skill
 
 
 @pytest.fixture
@@ -16,8 +14,4 @@ def skillgrid(simulator):
 
 @pytest.fixture
 def skill_dir(tmp_path):
-    folder = tmp_path / "tea-timer"
-    (folder / "evals").mkdir(parents=True)
-    (folder / "SKILL.md").write_text(skill_md())
-    (folder / "evals/triggers.json").write_text(json.dumps(probes(2, 1)))
-    return folder
+    return write_skill(tmp_path, probes(2, 1))

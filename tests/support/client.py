@@ -8,6 +8,8 @@ from httpx_sse import connect_sse
 
 from tests.support.samples import run_request
 
+_PAUSE_SECONDS = 0.15
+
 
 def eventually(look, seconds=40, pause=0.02):
     deadline = time.monotonic() + seconds
@@ -76,8 +78,13 @@ class Client(httpx.Client):
         return self._finished(f"/v1/jobs/{job['id']}", 90)
 
     def _finished(self, path, seconds):
-        # Asking more often would take the processor from the work that is awaited.
-        return eventually(lambda: (it := self.ok("GET", path))["finished_at"] and it, seconds, 0.1)
+        def look():
+            work = self.ok("GET", path)
+            return work["finished_at"] and work
+
+        # Asking sooner or more often would take the processor from the work that is awaited.
+        time.sleep(_PAUSE_SECONDS)
+        return eventually(look, seconds, _PAUSE_SECONDS)
 
     def skill(self, content, **files):
         return self.ok("POST", "/v1/skills", json={"files": {"SKILL.md": content, **files}})

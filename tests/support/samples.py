@@ -1,5 +1,7 @@
 """The skill, probes and models that most tests use."""
 
+import json
+
 CLAUDE = "anthropic/claude-opus-4-7"
 GPT = "openai/gpt-5.5"
 GEMINI = "gemini/gemini-3.1-pro-preview"
@@ -28,6 +30,15 @@ def probes(triggers, non_triggers=0):
             for n in range(non_triggers)
         ),
     ]
+
+
+def write_skill(parent, cases):
+    """Write the skill's folder, with these probes, and return its path."""
+    folder = parent / "tea-timer"
+    (folder / "evals").mkdir(parents=True)
+    (folder / "SKILL.md").write_text(skill_md())
+    (folder / "evals/triggers.json").write_text(json.dumps(cases))
+    return folder
 
 
 def run_request(**fields):

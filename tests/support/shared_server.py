@@ -3,11 +3,17 @@
 import sqlite3
 from contextlib import ExitStack, closing, contextmanager
 
-from prometheus_client import REGISTRY
-
+from skillgrid.kit.metrics import CALL_FAULTS
 from skillgrid.server.process import background_server
 from tests.support import postgres
 from tests.support.client import Client
+
+# What a server would remember, or go on with, after its database was put back.
+_LEFT_BEHIND = """
+    SELECT id FROM tokens
+    UNION ALL SELECT id FROM runs WHERE finished_at IS NULL
+    UNION ALL SELECT id FROM deliveries WHERE status = 'pending'
+"""
 
 
 class SharedServer:
@@ -19,9 +25,9 @@ class SharedServer:
     def __init__(self, settings):
         self.settings = settings
         if settings.database_url:
-            self._snapshot = _PostgresSnapshot(settings.database_url.get_secret_value())
+            self._database = _PostgresDatabase(settings.database_url.get_secret_value())
         else:
-            self._snapshot = _SqliteSnapshot(settings.data_dir / "skillgrid.db")
+            self._database = _SqliteDatabase(settings.data_dir / "skillgrid.db")
         self._stack = ExitStack()
         self._url = None
 
@@ -35,9 +41,9 @@ class SharedServer:
                 yield client
         finally:
             # A provider's 429 slows its connection down for later runs too.
-            if _rate_limits() != rate_limits_before or not self._is_idle():
+            if _rate_limits() != rate_limits_before or self._database.query(_LEFT_BEHIND):
                 self.stop()
-            self._snapshot.restore()
+            self._database.restore()
 
     def stop(self):
         self._url = None
@@ -50,27 +56,21 @@ class SharedServer:
             client.items("/v1/connections")
             client.ok("GET", "/v1/models", params={"limit": 1})
 
-    def _is_idle(self):
-        """Return whether it is in local mode, with no work or delivery that could still go on."""
-        unfinished = {"status": ["queued", "running"]}
-        with Client(self._url) as client:
-            replies = [
-                client.get("/v1/runs", params=unfinished),
-                client.get("/v1/jobs", params=unfinished),
-                client.get("/v1/webhooks"),
-            ]
-        return all(reply.is_success and reply.json()["items"] == [] for reply in replies)
-
 
 def _rate_limits():
-    return REGISTRY.get_sample_value("skillgrid_call_faults_total", {"code": "rate_limited"})
+    [metric] = CALL_FAULTS.collect()
+    return [sample.value for sample in metric.samples if sample.labels["code"] == "rate_limited"]
 
 
-class _SqliteSnapshot:
+class _SqliteDatabase:
     def __init__(self, path):
         self._path = path
         self._copy = path.with_name("snapshot.db")
         _copy_sqlite(path, self._copy)
+
+    def query(self, sql):
+        with closing(sqlite3.connect(self._path)) as connection:
+            return connection.execute(sql).fetchall()
 
     def restore(self):
         _copy_sqlite(self._copy, self._path)
@@ -84,13 +84,16 @@ def _copy_sqlite(source_path, target_path):
         source.backup(target)
 
 
-class _PostgresSnapshot:
+class _PostgresDatabase:
     def __init__(self, url):
         self._url = url
         listed = postgres.query(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
         self._tables = [row["tablename"] for row in listed]
         copies = [f'CREATE TABLE snapshot."{name}" AS TABLE "{name}"' for name in self._tables]
         postgres.execute(url, "CREATE SCHEMA snapshot", *copies)
+
+    def query(self, sql):
+        return postgres.query(self._url, sql)
 
     def restore(self):
         # As a replica checks no foreign key, the order of the tables does not matter.

@@ -2,12 +2,20 @@ import os
 from pathlib import Path
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 
 from skillgrid.simulator.default_script import default_script
 
 expect.set_options(timeout=30_000)
+
+# Picked in the page, as bringing axe's whole report out of it takes longer than making it.
+_SERIOUS_VIOLATIONS = """async () => {
+    const { violations } = await axe.run({ resultTypes: ["violations"] });
+    return violations
+        .filter((each) => ["serious", "critical"].includes(each.impact))
+        .map((each) => [each.id, each.nodes[0].html]);
+}"""
 
 
 # Not for the session: while Playwright runs, no other test here could start an event loop.
@@ -38,13 +46,9 @@ def look(page):
 
     def at(name, scheme="light"):
         page.emulate_media(color_scheme=scheme)
-        found = Axe().run(page).response["violations"]
-        serious = [
-            (v["id"], v["nodes"][0]["html"])
-            for v in found
-            if v["impact"] in ("serious", "critical")
-        ]
-        assert serious == [], name
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE_SCRIPT)
+        assert page.evaluate(_SERIOUS_VIOLATIONS) == [], name
         for width in (375, 1200):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width, name
