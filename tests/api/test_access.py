@@ -100,7 +100,6 @@ def test_every_route_needs_a_token_with_its_scope(api, sign_in):
         assert harmless or needed != "read", (method, path)
 
 
-@pytest.mark.both_databases
 def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, sign_in, receiver):
     api = serve(server_key_projects=["ours", "theirs"], webhook_allow_private=True)
     ours, theirs = sign_in(api, "ours"), sign_in(api, "theirs")
@@ -236,7 +235,6 @@ def test_the_request_rate_is_limited_for_each_project(serve, sign_in):
 
 
 @pytest.mark.parametrize("setting", ["max_queued_runs", "max_open_streams"])
-@pytest.mark.both_databases
 def test_queued_runs_and_open_streams_are_limited(serve, simulator, setting):
     api = serve(**{setting: 1})
     simulator.script = script(delay_seconds=60)

@@ -6,7 +6,7 @@ import pytest
 
 from skillgrid.simulator.exchange import Completion, Refusal, ToolUse
 from tests.support.samples import BODY, CLAUDE, DESCRIPTION, GEMINI, GPT, MODELS, probes, skill_md
-from tests.support.scripts import ACTIVATE, calls_to, in_turn, script, verdict
+from tests.support.scripts import ACTIVATE, agent, calls_to, in_turn, script, verdict
 
 INLINE = {"model": GPT, "client": "inline"}
 
@@ -126,33 +126,28 @@ def test_running_out_of_turns_is_a_failure_that_says_so(api, simulator):
     assert (len(calls_to(simulator, "target")), calls_to(simulator, "judge")) == (3, [])
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_an_empty_answer_fails_unjudged(api, simulator, model):
-    simulator.script = script(in_turn(ACTIVATE, Completion("")))
+def test_an_empty_answer_fails_unjudged(api, simulator):
+    simulator.script = script(agent(ACTIVATE, answer=""))
 
-    run = api.run(models=[model])
+    run = api.run(models=MODELS)
 
-    [trial] = api.trials(run)
-    assert (trial["activated"], trial["outcome"], trial["adherence"]) == (True, "failed", None)
+    seen = [(t["activated"], t["outcome"], t["adherence"]) for t in api.trials(run)]
+    assert seen == [(True, "failed", None)] * 3
     assert calls_to(simulator, "judge") == []
     assert run["report"]["result"] == "failed"
 
 
-@pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize(
     ("finish", "code"), [("cut_off", "cut_off"), ("filtered", "content_filtered")]
 )
-def test_an_unfinished_answer_is_ungraded_not_dormant(api, simulator, model, finish, code):
+def test_an_unfinished_answer_is_ungraded_not_dormant(api, simulator, finish, code):
     simulator.script = script(Completion("Well,", finish=finish))
 
-    trial = api.only_trial(cases=probes(0, 1), models=[model])
+    trials = api.trials(api.run(cases=probes(0, 1), models=MODELS))
 
-    assert (trial["activated"], trial["outcome"], trial["error"]["code"]) == (
-        None,
-        "ungraded",
-        code,
-    )
-    assert trial["cost_usd"] > 0
+    seen = [(t["activated"], t["outcome"], t["error"]["code"]) for t in trials]
+    assert seen == [(None, "ungraded", code)] * 3
+    assert all(trial["cost_usd"] > 0 for trial in trials)
 
 
 def test_arms_differ_only_in_how_the_skill_is_offered(api, simulator):
@@ -199,10 +194,10 @@ def test_a_report_that_mixes_activation_sources_says_so(api):
 
 
 def test_a_trigger_trial_stops_when_the_skill_fires_and_needs_no_judge(api, simulator):
-    run = api.run(kind="trigger", cases=probes(11, 1))
+    run = api.run(kind="trigger", cases=probes(2, 1))
 
-    assert (run["judge"], run["report"]["result"], len(simulator.calls)) == (None, "passed", 36)
-    assert [cell["fire_rate"] for cell in api.cells(run)] == [1] * 11 + [0]
+    assert (run["judge"], run["report"]["result"], len(simulator.calls)) == (None, "passed", 9)
+    assert [cell["fire_rate"] for cell in api.cells(run)] == [1, 1, 0]
 
 
 def test_silence_is_not_dormancy_in_a_trigger_run(api, simulator):

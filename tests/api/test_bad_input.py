@@ -103,4 +103,4 @@ def test_bad_addresses_are_refused(api):
 
 
 def test_limits_are_settings(serve):
-    assert serve(max_trigger_probes=11).run(cases=probes(11))["progress"]["passed"] == 11
+    assert serve(max_trigger_probes=11).start(cases=probes(11))["progress"]["total"] == 11

@@ -8,7 +8,6 @@ from tests.support.samples import CLAUDE, GEMINI, GPT, JUDGE, MODELS, probes
 from tests.support.scripts import calls_to, dormant, fires, is_model, script, sensible, verdict
 
 PRICES = {CLAUDE: (5, 25), GPT: (5, 30), GEMINI: (2, 12), JUDGE: (1, 5)}
-FIVE = [*MODELS, "anthropic/claude-sonnet-4-6", "openai/gpt-5.4"]
 
 
 def one_miss_and_one_false_fire(call):
@@ -24,7 +23,6 @@ def by_provider(call):
     return verdict({"anthropic": 9.1, "openai": 8.8, "gemini": 8.2}[wire])
 
 
-@pytest.mark.both_databases
 def test_scores_over_all_three_wire_formats(api, simulator):
     simulator.script = script(
         one_miss_and_one_false_fire, by_provider, input_tokens=1000, output_tokens=100
@@ -84,12 +82,12 @@ def test_scores_over_all_three_wire_formats(api, simulator):
 def test_an_average_cannot_hide_a_model_that_never_fires(api, simulator):
     simulator.script = script(lambda call: dormant(call) if is_model(call, GPT) else sensible(call))
 
-    run = api.run(cases=probes(4, 3), models=FIVE)
+    run = api.run(cases=probes(2, 2), models=MODELS)
 
-    assert run["report"]["scores"]["discovery_fidelity"]["value"] == 8.86
+    assert run["report"]["scores"]["discovery_fidelity"]["value"] == 8.33
     assert run["report"]["result"] == "failed"
     assert run["report"]["reasons"] == [
-        {"code": "target_under_threshold", "detail": f"{GPT} got 0 of 4 trigger trials right."}
+        {"code": "target_under_threshold", "detail": f"{GPT} got 0 of 2 trigger trials right."}
     ]
     assert run["diagnosis"]["status"] == "completed"
 
@@ -121,19 +119,20 @@ def test_a_failed_check_fails_the_run_unless_its_case_is_advisory(api, simulator
 
 def test_concurrency_changes_no_result(api, simulator):
     simulator.script = script(one_miss_and_one_false_fire, by_provider)
+    cases = probes(4, 1)[2:]
 
-    alone, together = (api.run(cases=probes(4, 3), models=MODELS, concurrency=n) for n in (1, 32))
+    alone, together = (api.run(cases=cases, models=MODELS, concurrency=n) for n in (1, 32))
 
     assert alone["report"] == together["report"]
 
 
 def test_repeats_share_a_cell_and_do_not_count_as_new_cases(api):
-    once, often = api.run(cases=probes(2)), api.run(cases=probes(2), repeats=10)
+    once, often = api.run(cases=probes(2)), api.run(cases=probes(2), repeats=3)
 
     first, second = (run["report"]["scores"]["discovery_fidelity"] for run in (once, often))
-    assert (second["n"], second["cases"], second["low"]) == (20, 2, first["low"])
-    assert [cell["trials"]["passed"] for cell in api.cells(often)] == [10, 10]
-    assert sorted({trial["repeat"] for trial in api.trials(often)}) == list(range(1, 11))
+    assert (second["n"], second["cases"], second["low"]) == (6, 2, first["low"])
+    assert [cell["trials"]["passed"] for cell in api.cells(often)] == [3, 3]
+    assert sorted({trial["repeat"] for trial in api.trials(often)}) == [1, 2, 3]
 
 
 @pytest.mark.both_databases

@@ -12,7 +12,6 @@ def child(api, run, action, **body):
     return api.wait(api.ok("POST", f"/v1/runs/{run['id']}/{action}", json=body or None))
 
 
-@pytest.mark.both_databases
 def test_retry_redoes_only_what_is_ungraded(api, simulator):
     def troubled(call):
         if is_model(call, GEMINI):

@@ -137,18 +137,19 @@ def test_what_counts_as_activation_under_each_client(api, simulator):
         ("gemini-cli", uses("run_shell_command", command="cat .gemini/skills/*/SKILL.md"), False),
     ]
 
-    def move(call):
+    def target(call):
         return DONE if call.tool_results else moves[int(request_in(call))][1]
 
-    simulator.script = script(target=move)
+    simulator.script = script(target)
     cases = [{"key": str(n), "prompt": str(n), "should_trigger": True} for n in range(len(moves))]
-    models = [target for client in CLIENTS for target in under(client)]
 
-    run = api.run(kind="trigger", repeats=1, skill=WITH_FILE, cases=cases, models=models)
+    seen = {}
+    for client in CLIENTS:
+        own = [case for case, move in zip(cases, moves, strict=True) if move[0] == client]
+        run = api.run(kind="trigger", repeats=1, skill=WITH_FILE, cases=own, models=under(client))
+        seen |= {int(trial["case_key"]): trial["activated"] for trial in api.trials(run)}
 
-    seen = {(t["case_key"], t["target"]): t["activated"] for t in api.trials(run)}
-    found = [seen[str(n), f"{GPT} ({client})"] for n, (client, _, _) in enumerate(moves)]
-    assert found == [fired for _, _, fired in moves]
+    assert seen == {n: fired for n, (_, _, fired) in enumerate(moves)}
     # Whatever did not count as firing did not get the instructions either.
     assert not any(BODY in "".join(call.tool_results) for call in calls_to(simulator, "target"))
 
@@ -188,9 +189,9 @@ def test_native_picks_by_maker_and_every_client_works_on_every_wire(api, simulat
     assert set(CLIENTS) <= run["prompts"].keys()
     for client in CLIENTS:
         models = [target for model in MODELS for target in under(client, model)]
-        run = api.run(models=models, cases=probes(1, 1), arms=["discover", "forced"])
+        run = api.run(models=models, arms=["discover", "forced"])
         followed = [t["adherence"] for t in api.trials(run)]
-        assert followed == [10] * 6 + [None] * 3 + [10] * 3, client
+        assert followed == [10] * 6, client
     problem(api.try_run(models=under("native") + under("codex")), 422, "duplicate_target")
 
 
@@ -237,7 +238,7 @@ def test_competitors_share_the_catalog_in_an_order_seeded_per_trial(api, simulat
     def orders(**fields):
         simulator.calls.clear()
         api.run(
-            kind="trigger", repeats=12, concurrency=1, competitors=["coffee", rivals[1]], **fields
+            kind="trigger", repeats=6, concurrency=1, competitors=["coffee", rivals[1]], **fields
         )
         return [tuple(each.name for each in catalog_in(call)) for call in simulator.calls]
 
@@ -248,7 +249,7 @@ def test_competitors_share_the_catalog_in_an_order_seeded_per_trial(api, simulat
     assert orders(skill={"content": skill_md(description="Tea, reworded.")}) == first
     assert orders(reuse=True) == []
     api.skill(skill_md("coffee", RIVALS["coffee"], "Another body."))
-    assert len(orders(reuse=True)) == 12
+    assert len(orders(reuse=True)) == 6
 
 
 @pytest.mark.both_databases

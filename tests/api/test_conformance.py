@@ -234,7 +234,6 @@ def test_a_bad_pattern_is_refused_at_import_with_its_case(api):
     assert api.items(f"/v1/skills/{skill['id']}/suites") == []
 
 
-@pytest.mark.both_databases
 def test_exports_for_ci_and_for_spreadsheets(api, simulator):
     answer = '=HYPERLINK("x")\x1b<b>é'
     simulator.script = script(

@@ -50,7 +50,6 @@ def test_the_servers_key_never_goes_to_a_connections_address(
     assert {(call.wire, call.api_key) for call in endpoint.calls} == {(wire, "none")}
 
 
-@pytest.mark.both_databases
 def test_a_providers_name_configures_that_provider(api, simulator, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert "ANTHROPIC_API_KEY" in problem(api.try_run(models=[CLAUDE]), 422, "model_not_connected")

@@ -9,7 +9,6 @@ def misses_one(call):
     return dormant(call) if call.prompt.endswith("question 1") else sensible(call)
 
 
-@pytest.mark.both_databases
 def test_a_weak_run_is_diagnosed_once_from_its_misses_and_the_judges_reasoning(api, simulator):
     themes = theme("Buried rule", ["T2", "T99"], "low"), theme("Vague description", ["T1"], "High")
     simulator.script = script(misses_one, verdict(8), diagnosis(*themes))

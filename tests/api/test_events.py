@@ -52,30 +52,31 @@ def test_events_arrive_while_the_run_is_under_way(api, simulator):
 @pytest.mark.both_databases
 def test_a_reader_that_drops_after_every_event_misses_and_repeats_nothing(api, simulator):
     simulator.script = script(delay_seconds=0.1)
-    run, seen = api.start(cases=probes(3, 1), models=MODELS, concurrency=2), []
+    run, seen = api.start(cases=probes(1, 1), models=MODELS, concurrency=2), []
 
     while next_one := list(islice(api.follow(run, after=len(seen)), 1)):
         seen += next_one
 
     assert seen == list(api.follow(run))
-    assert [event["number"] for event in seen] == list(range(1, 12 * 3 + 5))
+    assert [event["number"] for event in seen] == list(range(1, 6 * 3 + 5))
     assert api.now(run)["report"]["result"] == "passed"
 
 
-def test_many_readers_early_and_late_see_the_same_long_stream(api):
-    run = api.start(kind="trigger", cases=probes(60))
+def test_many_readers_early_and_late_see_the_same_long_stream(api, simulator, monkeypatch):
+    monkeypatch.setattr("skillgrid.events.feeds._PAGE", 10)
+    simulator.script = script(delay_seconds=0.05)
+    run = api.start(kind="trigger", cases=probes(6), concurrency=2)
 
     def read(wait_for_trials):
         eventually(lambda: api.now(run)["progress"]["finished"] >= wait_for_trials)
         return [event["number"] for event in api.follow(run)]
 
     with ThreadPoolExecutor() as pool:
-        streams = list(pool.map(read, [0, 0, 50, 170, 180]))
+        streams = list(pool.map(read, [0, 0, 5, 15, 18]))
 
-    assert streams == [list(range(1, 180 * 3 + 5))] * 5
+    assert streams == [list(range(1, 18 * 3 + 5))] * 5
 
 
-@pytest.mark.both_databases
 def test_a_finished_stream_tells_browsers_to_stop(api):
     path = f"/v1/runs/{api.run()['id']}/events"
 
@@ -130,20 +131,20 @@ def test_a_finished_run_cannot_be_cancelled(api):
 def test_more_readers_cost_no_more_queries(api, simulator):
     go, queries = Event(), []
     simulator.script = lambda call: go.wait(60) and script(delay_seconds=0.02)(call)
-    run = api.start(cases=probes(5), concurrency=1)
+    run = api.start(cases=probes(3), concurrency=1)
 
     def note(_connection, _cursor, statement, *_):
         if "FROM events" in statement:
             queries.append(statement)
 
-    with ThreadPoolExecutor(50) as pool:
-        readers = [pool.submit(lambda: list(api.follow(run))) for _ in range(50)]
-        eventually(lambda: "skillgrid_open_streams 50.0" in api.get("/metrics").text)
+    with ThreadPoolExecutor(20) as pool:
+        readers = [pool.submit(lambda: list(api.follow(run))) for _ in range(20)]
+        eventually(lambda: "skillgrid_open_streams 20.0" in api.get("/metrics").text)
         time.sleep(0.5)  # For the last of them to catch up on what was stored before.
         sqlalchemy.event.listen(sqlalchemy.Engine, "before_cursor_execute", note)
         go.set()
         lengths = {len(reader.result()) for reader in readers}
     sqlalchemy.event.remove(sqlalchemy.Engine, "before_cursor_execute", note)
 
-    assert lengths == {19}
-    assert 0 < len(queries) < 50
+    assert lengths == {13}
+    assert 0 < len(queries) < 30

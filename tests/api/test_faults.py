@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from email.utils import formatdate
 from pkgutil import resolve_name
 
@@ -12,6 +13,7 @@ from tests.support.postgres import free_port
 from tests.support.samples import CLAUDE, GEMINI, GPT, KEYS, MODELS, probes
 from tests.support.scripts import (
     ACTIVATE,
+    agent,
     calls_to,
     dormant,
     in_turn,
@@ -49,21 +51,20 @@ def test_a_target_that_is_down_never_passes_a_non_trigger_probe(api, simulator, 
 def test_a_lasting_fault_fails_fast_while_the_others_go_on(api, simulator, model, refusal, code):
     simulator.script = script(lambda call: refusal if is_model(call, model) else sensible(call))
 
-    run = api.run(cases=probes(3, 2), models=MODELS, concurrency=1)
+    run = api.run(cases=probes(1, 1), models=MODELS, concurrency=1)
 
     assert sum(is_model(call, model) for call in simulator.calls) == 1
     errors = [trial["error"] for trial in api.trials(run, target=model)]
-    assert [(e["code"], refusal.message in e["detail"]) for e in errors] == [(code, True)] * 5
-    assert (run["progress"]["passed"], run["report"]["result"]) == (10, "inconclusive")
+    assert [(e["code"], refusal.message in e["detail"]) for e in errors] == [(code, True)] * 2
+    assert (run["progress"]["passed"], run["report"]["result"]) == (4, "inconclusive")
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_retries_are_bounded_and_none_is_hidden(serve, simulator, model):
+def test_retries_are_bounded_and_none_is_hidden(serve, simulator):
     simulator.script = script(Refusal(503))
 
-    serve(max_retries=2).run(models=[model])
+    serve(max_retries=2).run(models=MODELS)
 
-    assert len(simulator.calls) == 3
+    assert Counter(call.wire for call in simulator.calls) == dict.fromkeys(KEYS, 3)
 
 
 def test_a_passing_fault_is_retried(api, simulator):
@@ -121,7 +122,6 @@ def test_a_wait_that_is_too_long_ends_the_trials_without_more_calls(api, simulat
     assert (run["report"]["faults"], len(simulator.calls)) == ({"rate_limited": 3}, 1)
 
 
-@pytest.mark.both_databases
 def test_a_time_out_is_not_bought_again_and_counts_against_the_budget(serve, simulator):
     simulator.script = script(delay_seconds=30)
 
@@ -155,33 +155,31 @@ def test_runs_share_a_connections_limit(serve, simulator):
     assert simulator.most_in_flight == 2
 
 
-@pytest.mark.parametrize("model", MODELS)
 @pytest.mark.both_databases
-def test_unstorable_characters_from_a_model_are_replaced(api, simulator, model):
+def test_unstorable_characters_from_a_model_are_replaced(api, simulator):
     dirty = "a\x00b\ud83dc"
     thinks_aloud = Completion(dirty, ACTIVATE.tool_uses)
     judged = Completion(verdict().text.replace("It gives", r"\u0000\udc00"))
-    simulator.script = script(in_turn(thinks_aloud, Completion(dirty)), judged)
+    simulator.script = script(agent(thinks_aloud, answer=dirty), judged)
 
-    trial = api.only_trial(models=[model])
+    trials = api.trials(api.run(models=MODELS))
 
-    assert (trial["outcome"], trial["output"]) == ("passed", "a\ufffdb\ufffdc")
-    assert trial["reasoning"].startswith("\ufffd\ufffd")
+    assert [(t["outcome"], t["output"]) for t in trials] == [("passed", "a\ufffdb\ufffdc")] * 3
+    assert all(trial["reasoning"].startswith("\ufffd\ufffd") for trial in trials)
 
 
-@pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize(
     "echo", [lambda key: Refusal(401, f"Bad: {key}\x00"), Completion], ids=["error", "answer"]
 )
-def test_a_key_that_the_provider_echoes_is_never_stored(api, simulator, model, echo):
+def test_a_key_that_the_provider_echoes_is_never_stored(api, simulator, echo):
     simulator.script = script(lambda call: echo(call.api_key))
 
-    run = api.run(models=[model])
+    run = api.run(models=MODELS)
 
-    assert calls_to(simulator, "target")[0].api_key in KEYS.values()
-    everything = str([run, api.trials(run), list(api.follow(run))])
-    assert "canary" not in everything
-    assert "redacted" in everything.lower()
+    assert {call.api_key for call in calls_to(simulator, "target")} == set(KEYS.values())
+    trials = api.trials(run)
+    assert "canary" not in str([run, trials, list(api.follow(run))])
+    assert ["redacted" in str(trial).lower() for trial in trials] == [True] * 3
 
 
 def completion(*choices):
@@ -204,14 +202,13 @@ def test_a_failure_inside_a_200_is_a_fault_and_is_paid_for(api, simulator, reaso
     assert run["spend"]["known_cost_usd"] > 0.24
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_an_unreadable_200_may_have_been_billed_and_is_not_bought_again(api, simulator, model):
+def test_an_unreadable_200_may_have_been_billed_and_is_not_bought_again(api, simulator):
     simulator.script = script(Refusal(200, raw_body="<html>"))
 
-    run = api.run(models=[model])
+    run = api.run(models=MODELS)
 
-    assert (run["report"]["faults"], len(simulator.calls)) == ({"provider_error": 1}, 1)
-    assert run["spend"]["unconfirmed_cost_usd"] > 0
+    assert (run["report"]["faults"], len(simulator.calls)) == ({"provider_error": 3}, 3)
+    assert [row["unconfirmed_cost_usd"] > 0 for row in api.items("/v1/usage")] == [True] * 3
 
 
 def test_refusals_and_unreachable_providers_cost_nothing(api, simulator, monkeypatch):

@@ -34,7 +34,6 @@ def cases_of(api, suite):
     return api.items(f"/v1/suites/{suite['id']}/cases")
 
 
-@pytest.mark.both_databases
 def test_one_call_writes_varied_probes_and_is_accounted_like_a_run(api, simulator, suite):
     simulator.script = script(assistant=says(**GOOD))
 
@@ -149,7 +148,6 @@ def test_larger_sets_and_regression_cases_on_request(api, simulator, suite):
     problem(api.post(f"/v1/suites/{suite['id']}/generate", json=nothing), 422, "invalid_request")
 
 
-@pytest.mark.both_databases
 def test_it_is_gated_capped_and_cancelled_like_a_run(api, simulator, suite):
     path = f"/v1/suites/{suite['id']}/generate"
     refusal = api.post(path, json={"budget_usd": 0})

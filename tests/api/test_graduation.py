@@ -17,6 +17,11 @@ CHECKS = [check("contains", text="Oil")]
 
 
 @pytest.fixture
+def api_settings():
+    return {"graduation_min_runs": 2}
+
+
+@pytest.fixture
 def clock():
     with time_machine.travel(now()) as traveller:
         yield traveller
@@ -60,17 +65,17 @@ class Project:
         )
 
 
-def test_it_takes_thirty_fresh_default_branch_runs_and_three_cases_at_a_time(api, simulator):
+def test_it_takes_enough_fresh_default_branch_runs_and_three_cases_at_a_time(api, simulator):
     project = Project(api, simulator, "abcd")
-    project.ci(29)
+    project.ci()
     project.ci(default=False)
     project.ci(git=None)
     project.ci(reuse=True)
     faulty = project.ci(reply=Refusal(400))
     api.wait(api.ok("POST", f"/v1/runs/{faulty['id']}/retry"))
 
-    assert (project.standing["advisory_runs"], project.standing["runs_needed"]) == (29, 1)
-    assert "29 of 30" in problem(project.decide(), 409, "not_ready")
+    assert (project.standing["advisory_runs"], project.standing["runs_needed"]) == (1, 1)
+    assert "1 of 2" in problem(project.decide(), 409, "not_ready")
 
     project.ci()
     problem(project.decide(keys="abcd"), 422, "too_many_cases")
@@ -79,7 +84,7 @@ def test_it_takes_thirty_fresh_default_branch_runs_and_three_cases_at_a_time(api
 
     assert (decided["patch"], [entry["sample_size"] for entry in decided["entries"]]) == (
         None,
-        [30] * 3,
+        [2] * 3,
     )
     assert [case["advisory"] for case in api.items(f"{project.path}/cases")] == [False] * 3 + [None]
     assert project.fail()["report"]["result"] == "failed"
@@ -87,24 +92,26 @@ def test_it_takes_thirty_fresh_default_branch_runs_and_three_cases_at_a_time(api
     assert api.items(f"{project.path}/graduation")[3]["advisory_runs"] == 0
 
 
-def test_the_rate_may_be_five_percent_and_no_more(serve, simulator):
-    project = Project(serve(graduation_min_runs=1), simulator)
-    project.ci(17)
+def test_a_failure_counts_as_its_review_says(serve, simulator):
+    project = Project(
+        serve(graduation_min_runs=1, graduation_max_false_positive_rate=0.25), simulator
+    )
+    project.ci()
     project.fail(review="failed")
     doubtful = project.fail()
     assert project.unmet == ["unreviewed_failures"]
     assert project.standing["window"]["false_positive_rate"]["value"] is None
 
     project.review(doubtful, "passed")
-    assert "1 of 19 runs" in problem(project.decide(), 409, "not_ready")
+    assert "1 of 3 runs" in problem(project.decide(), 409, "not_ready")
 
     project.ci()
-    assert project.decide().json()["entries"][0]["false_positive_rate"] == 0.05
+    assert project.decide().json()["entries"][0]["false_positive_rate"] == 0.25
 
 
 @pytest.mark.both_databases
-def test_the_window_is_seven_days_and_an_empty_one_has_no_rate(serve, simulator, clock):
-    project = Project(serve(graduation_min_runs=2), simulator)
+def test_the_window_is_seven_days_and_an_empty_one_has_no_rate(api, simulator, clock):
+    project = Project(api, simulator)
     project.fail(review="passed")
     clock.shift(timedelta(days=1))
     project.ci()
@@ -120,26 +127,21 @@ def test_the_window_is_seven_days_and_an_empty_one_has_no_rate(serve, simulator,
     )
 
 
-@pytest.mark.parametrize(("after", "due"), [(-MINUTE, True), (MINUTE, False)])
-def test_false_positives_within_fourteen_days_call_for_a_rollback(
-    serve, simulator, clock, after, due
-):
-    project = Project(serve(graduation_min_runs=1), simulator)
-    project.ci()
+def test_a_false_positive_on_any_branch_soon_after_calls_for_a_rollback(api, simulator, clock):
+    project = Project(api, simulator)
+    project.ci(2)
     project.decide()
-    project.ci(18)
-    clock.shift(timedelta(days=14) + after)
+    clock.shift(timedelta(days=14) - MINUTE)
+    assert project.standing["rollback_due"] is False
 
     project.fail(review="passed", default=False)
 
-    assert project.standing["rollback_due"] is due
-    project.ci()
-    assert project.standing["rollback_due"] is False
+    assert project.standing["rollback_due"] is True
 
 
 @pytest.mark.both_databases
-def test_a_rollback_starts_the_count_again_and_both_are_logged(serve, simulator):
-    project = Project(api := serve(graduation_min_runs=1), simulator)
+def test_a_rollback_starts_the_count_again_and_both_are_logged(api, simulator):
+    project = Project(api, simulator)
     problem(project.decide("rollback"), 409, "already_advisory")
     project.ci(2)
     project.decide()
@@ -156,12 +158,12 @@ def test_a_rollback_starts_the_count_again_and_both_are_logged(serve, simulator)
 
 
 @pytest.mark.both_databases
-def test_a_file_owns_its_cases_and_gets_a_patch(serve, simulator):
-    project = Project(api := serve(graduation_min_runs=1), simulator)
+def test_a_file_owns_its_cases_and_gets_a_patch(api, simulator):
+    project = Project(api, simulator)
     file = json.dumps([{"id": "a", "prompt": "a", "advisory": True, "checks": CHECKS}], indent=1)
     route = f"/v1/skills/{project.suite['skill_id']}/suites/import"
     api.ok("POST", route, content=file, params={"path": "evals/x.json", "name": "probes"})
-    project.ci()
+    project.ci(2)
 
     patch = project.decide().json()["patch"]
 

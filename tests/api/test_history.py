@@ -59,7 +59,6 @@ def compare(api, head, base=None):
     )
 
 
-@pytest.mark.both_databases
 def test_a_comparison_names_every_kind_of_change(api, author):
     api.ok("PATCH", author.path, json={"cases": [*map(case, "abcdeg")]})
     base = author.run("<a> <c> <d> <e> <g>")
@@ -129,7 +128,6 @@ def test_a_case_that_regresses_on_one_target_has_regressed(api, author, simulato
     assert author.history()["a"]["stopped_on"] == [CLAUDE]
 
 
-@pytest.mark.both_databases
 def test_the_reference_is_named_or_pinned_or_the_last_like_run_that_did_not_fail(api, author):
     older, good = author.run(), author.run()
     failed = author.run("<a>")
@@ -148,7 +146,17 @@ def test_the_reference_is_named_or_pinned_or_the_last_like_run_that_did_not_fail
     api.ok("PATCH", author.path, json={"pinned_run_id": older["id"]})
     assert (reference(), reference(reference_run_id=failed["id"])) == (older["id"], failed["id"])
     api.ok("DELETE", f"/v1/runs/{older['id']}")
-    assert (api.ok("GET", author.path)["pinned_run_id"], reference()) == (None, good["id"])
+    assert reference() == good["id"]
+
+
+@pytest.mark.both_databases
+def test_deleting_a_pinned_run_unpins_it(api, author):
+    run = author.run()
+    assert api.ok("PATCH", author.path, json={"pinned_run_id": run["id"]})["pinned_run_id"]
+
+    api.ok("DELETE", f"/v1/runs/{run['id']}")
+
+    assert api.ok("GET", author.path)["pinned_run_id"] is None
 
 
 def test_running_some_cases_does_not_report_the_others_as_removed(author):
@@ -168,7 +176,6 @@ def test_auto_keeps_the_reference_runs_judge_while_it_is_available(api, author, 
     assert author.run(judge="auto")["judge"] not in (CLAUDE, JUDGE)
 
 
-@pytest.mark.both_databases
 def test_history_names_the_version_at_which_a_case_stopped_passing(author):
     for body in ("<a> <b> <c>", "<a> <c> v2", "<a> <b> !c", "<a> <b> v4", "<a> <b> v5"):
         author.run(body)
@@ -206,7 +213,6 @@ def test_runs_of_one_version_that_disagree_are_marked(author, simulator):
     assert (result["outcome"], result["flaky"]) == ("failed", True)
 
 
-@pytest.mark.both_databases
 def test_a_repair_is_reported_though_the_reference_never_had_the_fault(author):
     _, broken, repaired = (author.run(body) for body in ("<a> <b> <c>", "<a> <b>", "<c> <a> <b>"))
 

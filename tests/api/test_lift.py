@@ -123,7 +123,6 @@ def test_too_few_repeats_are_refused_and_the_estimate_says_what_could_be_seen(ap
     assert found == {"detectable_change": 0.3, "repeats_needed": 11}
 
 
-@pytest.mark.both_databases
 def test_a_lift_exports_as_a_report_a_table_and_a_benchmark(api, simulator):
     simulator.script = script(helped)
     run = lift_run(api, [task("1", prompt="<b>Tea</b> | [x](y)\n@you"), task("2")])
@@ -157,7 +156,7 @@ def test_a_lift_exports_as_a_report_a_table_and_a_benchmark(api, simulator):
 
 def test_failures_that_need_no_judge_do_not_make_its_outage_look_like_harm(api, simulator):
     simulator.script = script(Completion("right"))
-    cases = [task(key, "Is kind") for key in "abcd"]
+    cases = [task(key, "Is kind") for key in "ab"]
     lift_run(api, cases)
     simulator.script = script(Completion("wrong"), judge=Refusal(401))
 

@@ -6,7 +6,7 @@ import pytest
 
 from skillgrid.simulator.exchange import Completion
 from tests.support.client import problem
-from tests.support.samples import CLAUDE, GEMINI, GPT, MODELS, probes, skill_md
+from tests.support.samples import CLAUDE, GEMINI, GPT, MODELS, price, probes, skill_md
 from tests.support.scripts import script, verdict
 
 LONG_SKILL = {"content": skill_md(body="Warm the pot first.\n" * 4000)}
@@ -49,25 +49,33 @@ def test_the_estimate_follows_the_real_prompts(api, simulator):
     assert expected == pytest.approx(sum(t["input_tokens"] for t in api.trials(run)), rel=0.05)
 
 
-def test_the_largest_inline_run_is_160_calls_and_its_diagnosis(api, simulator):
+def test_an_inline_run_is_two_calls_a_cell_and_its_diagnosis(api, simulator):
     models = [*MODELS, "openai/gpt-5.4", "anthropic/claude-sonnet-4-6"]
+    inline = [{"model": model, "client": "inline"} for model in models]
     simulator.script = script(judge=verdict(5))
 
-    run = api.run(cases=probes(10, 6), models=[{"model": m, "client": "inline"} for m in models])
+    largest = api.estimate(cases=probes(10, 6), models=inline)
+    run = api.run(cases=probes(1, 1), models=inline[:2])
 
-    assert (run["estimate"]["cells"], run["estimate"]["max_calls"]) == (80, 161)
-    assert (len(simulator.calls), run["diagnosis"]["status"]) == (161, "completed")
+    assert (largest["cells"], largest["max_calls"]) == (80, 161)
+    assert len(simulator.calls) == run["estimate"]["max_calls"] == 9
+    assert run["diagnosis"]["status"] == "completed"
 
 
 def test_a_dear_run_waits_at_the_gate_and_runs_with_the_suggested_budget(api, simulator):
-    response = api.try_run(**DEAR)
+    model = {"name": "dear", "price": price(1000, 3000)}
+    lab = {"name": "lab", "base_url": simulator.url, "models": [model]}
+    api.ok("POST", "/v1/connections", json=lab)
+    dear = {"cases": probes(2, 1), "models": ["lab/dear", GPT]}
+
+    response = api.try_run(**dear)
 
     assert "at or over $5.00" in problem(response, 402, "cost_confirmation_required")
     assert (simulator.calls, api.items("/v1/runs"), api.items("/v1/skills")) == ([], [], [])
     suggested = response.json()["suggested_budget_usd"]
     assert suggested > response.json()["estimate"]["expected_cost_usd"] >= 5
 
-    run = api.run(**DEAR, budget_usd=suggested)
+    run = api.run(**dear, budget_usd=suggested)
     assert (run["status"], run["budget_usd"]) == ("completed", suggested)
 
 

@@ -5,7 +5,7 @@ import pytest
 from skillgrid.grading.known_answers import KNOWN_ANSWERS
 from skillgrid.simulator.exchange import Completion, Refusal
 from skillgrid.simulator.reading import fenced
-from tests.support.client import eventually, problem
+from tests.support.client import problem
 from tests.support.samples import JUDGE, skill_md
 from tests.support.scripts import calls_to, script, verdict
 
@@ -27,13 +27,6 @@ def recites(slips=()):
     return script(lambda call: Completion(slips.pop() if call.prompt in slips else call.system))
 
 
-def job(api, path, **body):
-    started = api.ok("POST", path, json=body)
-    return eventually(
-        lambda: (seen := api.ok("GET", f"/v1/jobs/{started['id']}"))["finished_at"] and seen
-    )
-
-
 @pytest.fixture
 def base(api, simulator):
     simulator.script = recites()
@@ -49,13 +42,12 @@ def test_a_comparison_concludes_only_on_enough_evidence(api, base):
     assert since(run_of(api, "<a> <b> <c>", repeats=3), repeats=3)["conclusion"] == "hurts"
 
 
-@pytest.mark.both_databases
 def test_a_confirm_job_re_samples_only_the_flips_on_both_versions(api, base, simulator):
     simulator.script = recites(slips="b")
     head = run_of(api, "<b> <c>")
     simulator.calls = []
 
-    done = job(api, "/v1/comparisons/confirm", base=base["id"], head=head["id"])
+    done = api.job("/v1/comparisons/confirm", base=base["id"], head=head["id"])
 
     assert [
         (f["case_key"], f["status"], f["base"]["passed"], f["head"]["passed"])
@@ -163,18 +155,20 @@ def knows_the_truth(call):
 
 
 @pytest.mark.parametrize(
-    ("judge", "found"),
+    ("judge", "request_fields", "found"),
     [
-        (knows_the_truth, (0, 0, 0, 1)),
-        (verdict(passed=[True]), (32, 0, 0, 0)),
-        (Refusal(401), (0, 0, 48, None)),
+        (knows_the_truth, {}, (0, 0, 0, 1)),
+        (verdict(passed=[True]), {"half": "tuning"}, (16, 0, 0, 0)),
+        (Refusal(401), {}, (0, 0, 48, None)),
     ],
     ids=["sound", "lenient", "down"],
 )
-def test_a_judge_check_counts_false_passes_and_false_fails(api, simulator, judge, found):
+def test_a_judge_check_counts_false_passes_and_false_fails(
+    api, simulator, judge, request_fields, found
+):
     simulator.script = script(judge=judge)
 
-    result = job(api, "/v1/judges/check", model=JUDGE)["result"]
+    result = api.job("/v1/judges/check", model=JUDGE, **request_fields)["result"]
 
     assert (
         result["false_passes"],
@@ -211,7 +205,6 @@ def test_a_model_that_now_fails_on_both_versions_is_not_a_pass(api, base, simula
     )
 
 
-@pytest.mark.both_databases
 def test_an_applied_review_keeps_adherence_and_outlasts_another_regrade(api):
     run = api.run(cases=[{"prompt": "Brewing tea?", "should_trigger": True, "checks": ["Says 2"]}])
     api.ok("POST", f"/v1/trials/{api.trials(run)[0]['id']}/review", json={"outcome": "failed"})

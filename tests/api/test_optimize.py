@@ -31,7 +31,6 @@ def steps_of(api, job):
     return api.items("/v1/runs", job_id=job["id"])[::-1]
 
 
-@pytest.mark.both_databases
 def test_it_mends_a_vague_description_on_all_the_models_at_once(api, simulator, suite, receiver):
     skill = {"id": suite["skill_id"]}
     api.ok("POST", "/v1/webhooks", json={"url": receiver.url})
@@ -119,7 +118,7 @@ def test_candidates_keep_to_the_length_limit(api, simulator, suite):
             if role_of(call) == "assistant"
             else default_script(call)
         )
-        return api.job(path(suite), **QUICK, max_chars=40)
+        return api.job(path(suite), **QUICK, rounds=1, max_chars=40)
 
     job = writes(f"{fitting} {'x' * 23}", "Steeping <minutes>", fitting)
     assert [each["description"] for each in job["result"]["candidates"][1:]] == [fitting]

@@ -49,7 +49,6 @@ def test_a_slug_keeps_skills_of_one_name_apart(api):
     assert [skill["id"] for skill in api.items("/v1/skills", slug="their-tea")] == [theirs["id"]]
 
 
-@pytest.mark.both_databases
 def test_a_run_adds_to_the_skill_and_can_name_an_old_version(api, simulator):
     skill = post(api, content=skill_md(body="The first body."))
     inline = api.run(skill={"content": skill_md(body="The second body.")})

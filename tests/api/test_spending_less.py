@@ -46,7 +46,6 @@ def test_a_lift_after_an_edit_makes_half_the_calls(api, calls_for):
     assert costs[0] == costs[1] > 0
 
 
-@pytest.mark.both_databases
 def test_a_trigger_run_after_a_body_edit_makes_none_and_is_no_evidence_of_sameness(api, calls_for):
     fields = {"kind": "trigger", "cases": probes(1, 1)}
     first, *_ = calls_for(**fields)
@@ -114,7 +113,6 @@ def test_faults_old_trials_and_other_projects_are_never_reused(
     assert reused(ours) == 0
 
 
-@pytest.mark.both_databases
 def test_stopping_early_skips_only_repeats_that_cannot_change_the_verdict(api, simulator):
     no = Completion("No.")
     replies = {

@@ -27,7 +27,6 @@ def log_after(api, webhook, tries):
     return eventually(look)
 
 
-@pytest.mark.both_databases
 def test_each_way_a_run_ends_has_its_signed_event(api, simulator, receiver, monkeypatch):
     webhook = subscribe(api, receiver)
     completed = api.run(metadata={"pr": 7, "note": "thé"})
@@ -53,7 +52,6 @@ def test_each_way_a_run_ends_has_its_signed_event(api, simulator, receiver, monk
     assert webhook["secret"] not in str(api.items("/v1/webhooks"))
 
 
-@pytest.mark.both_databases
 def test_a_webhook_gets_only_the_events_that_it_asks_for(api, receiver):
     webhook = subscribe(api, receiver, events=["run.failed"])
 

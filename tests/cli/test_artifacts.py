@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 from tests.support.processes import ROOT
 from tests.support.samples import GPT
 from tests.support.scripts import agent, script, uses, writes
@@ -9,6 +11,7 @@ EXAMPLE = ROOT / "examples/decision-brief"
 BRIEF = "---\ntitle: Exports\nstatus: draft\n---\n## Problem\n## Decision\n## Open questions\n"
 
 
+@pytest.mark.usefixtures("api")
 def test_the_example_passes_with_an_agent_that_follows_it(
     skillgrid, simulator, tmp_path, bubblewrap
 ):

@@ -14,6 +14,7 @@ def _improvising(simulator):
     simulator.script = default_script
 
 
+@pytest.mark.usefixtures("api")
 def test_run_offers_to_write_probes_for_a_bare_skill(skillgrid, simulator, skill_dir):
     file = skill_dir / "evals/triggers.json"
     file.unlink()
@@ -32,6 +33,7 @@ def test_run_offers_to_write_probes_for_a_bare_skill(skillgrid, simulator, skill
     assert len(json.loads(skillgrid("run", skill_dir, "-m", GPT, "--json").stdout)["cells"]) == 8
 
 
+@pytest.mark.usefixtures("api")
 def test_generate_never_loses_what_a_file_holds(skillgrid, simulator, skill_dir):
     file = skill_dir / "evals/triggers.json"
     own = {"_note": "mine", "queries": [{"query": "Thé?", "should_trigger": True, "notes": "x"}]}
@@ -62,6 +64,7 @@ def test_generate_never_loses_what_a_file_holds(skillgrid, simulator, skill_dir)
     assert len(json.loads((skill_dir / "evals/evals.json").read_text())["evals"]) == 2
 
 
+@pytest.mark.usefixtures("api")
 def test_improve_shows_diffs_and_writes_only_when_told(skillgrid, skill_dir):
     main, vague = (
         skill_dir / "SKILL.md",
@@ -106,6 +109,7 @@ def test_optimize_asks_at_the_gate_and_writes_only_when_told(skillgrid, skill_di
     assert "steeping" in main.read_text()
 
 
+@pytest.mark.usefixtures("api")
 def test_competitors_and_clients(skillgrid, skill_dir, tmp_path):
     rival = tmp_path / "bikes"
     rival.mkdir()

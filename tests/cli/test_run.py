@@ -1,7 +1,6 @@
 import json
 import os
 import pty
-import shutil
 import signal
 import subprocess
 
@@ -10,8 +9,7 @@ import pytest
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually
 from tests.support.postgres import free_port
-from tests.support.processes import ROOT
-from tests.support.samples import CLAUDE, GPT
+from tests.support.samples import CLAUDE, GPT, skill_md
 from tests.support.scripts import diagnosis, dormant, script, sensible, theme
 
 
@@ -24,6 +22,7 @@ from tests.support.scripts import diagnosis, dormant, script, sensible, theme
         (Refusal(401, "Bad key"), 3, ["? ungraded", "refused the key: Bad key", "INCONCLUSIVE"]),
     ],
 )
+@pytest.mark.usefixtures("api")
 def test_the_result_is_the_exit_code(skillgrid, simulator, skill_dir, target, code, shown):
     simulator.script = script(target)
 
@@ -47,6 +46,7 @@ def test_a_command_uses_the_server_that_has_the_data_folder(skillgrid, skill_dir
     assert [run["id"] for run in api.items("/v1/runs")] == [json.loads(ran.stdout)["id"]]
 
 
+@pytest.mark.usefixtures("api")
 def test_bad_input_exits_2_and_names_the_cause(skillgrid, simulator, skill_dir, tmp_path):
     nobody = f"http://127.0.0.1:{free_port()}"
     for arguments, named in [
@@ -101,6 +101,7 @@ def test_interrupting_cancels_the_run(api, simulator, skill_dir, spawn, number):
     assert api.items("/v1/runs")[0]["status"] == "cancelled"
 
 
+@pytest.mark.usefixtures("api")
 def test_text_is_shown_and_not_obeyed(skillgrid, simulator, skill_dir):
     markup = "[/red][link=x]\x1b]0;title\x07"
     (skill_dir / "evals/triggers.json").write_text(
@@ -156,11 +157,12 @@ def test_a_connection_is_kept_for_later_commands(skillgrid, simulator, skill_dir
     assert [skillgrid("connection", "remove", "lab").exit_code for _ in range(2)] == [0, 2]
 
 
-def test_the_demo_is_labelled_uses_no_key_and_follows_edits(skillgrid, simulator, tmp_path):
-    edited = shutil.copytree(ROOT / "examples/pdf-text", tmp_path / "edited")
-    (edited / "SKILL.md").write_text("---\nname: pdf-text\ndescription: Helps.\n---\n1. Help.")
+def test_the_demo_is_labelled_uses_no_key_and_takes_any_skill(
+    skillgrid, simulator, skill_dir, tmp_path
+):
+    (skill_dir / "SKILL.md").write_text(skill_md(description="Helps."))
 
-    shipped, worse = skillgrid("demo"), skillgrid("demo", edited, "--json")
+    shipped, worse = skillgrid("demo"), skillgrid("demo", skill_dir, "--json")
 
     assert (shipped.exit_code, worse.exit_code, simulator.calls) == (0, 1, [])
     assert shipped.stdout.startswith("Simulated demo")
@@ -175,6 +177,9 @@ def test_the_runs_address_is_printed_only_if_the_server_stays_up(skillgrid, skil
     assert "/ui/runs/" not in skillgrid("run", skill_dir, "--model", GPT).stdout
     api = serve()
 
-    for command in (("run", skill_dir, "--model", GPT), ("demo", "--server", api.base_url)):
+    for command in (
+        ("run", skill_dir, "--model", GPT),
+        ("demo", skill_dir, "--server", api.base_url),
+    ):
         shown = skillgrid(*command).stdout
         assert str(api.base_url.join(f"/ui/runs/{api.items('/v1/runs')[0]['id']}")) in shown

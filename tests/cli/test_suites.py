@@ -41,7 +41,7 @@ def test_each_file_runs_as_the_kind_that_suits_it_under_one_estimate(skillgrid, 
     )
     write(skill_dir / "evals/config.json", {"retries": 2})
 
-    ran = skillgrid("run", skill_dir, "--model", GPT, "--json")
+    ran = skillgrid("run", skill_dir, "--model", GPT, "--repeats", 1, "--json")
 
     assert ran.exit_code == 0, ran.output
     assert [(run["kind"], run["arms"], len(run["cells"])) for run in runs_of(ran)] == [
@@ -79,6 +79,7 @@ def test_several_skills_share_one_gate_and_one_budget(
 @pytest.mark.parametrize(
     "place", ["plugin/evals/tea-timer", "evals/tea-timer", "evals/deep/er/tea-timer"]
 )
+@pytest.mark.usefixtures("api")
 def test_evals_and_their_fixtures_are_found_beside_the_project(
     skillgrid, simulator, tmp_path, place
 ):
@@ -100,6 +101,7 @@ def test_evals_and_their_fixtures_are_found_beside_the_project(
     assert "without its files: .env" in ran.stdout
 
 
+@pytest.mark.usefixtures("api")
 def test_cases_can_be_picked_by_file_key_tag_and_kind(skillgrid, skill_dir, tmp_path):
     write(tmp_path / "own.json", EVALS)
 
@@ -128,6 +130,7 @@ def test_a_broken_eval_file_stops_the_command(skillgrid, skill_dir, simulator):
     )
 
 
+@pytest.mark.usefixtures("api")
 def test_an_edit_that_breaks_a_case_is_reported_as_that_case_and_version(
     skillgrid, skill_dir, simulator
 ):
@@ -185,6 +188,7 @@ def test_a_case_added_from_a_trial_outlives_the_next_run_of_its_file(skillgrid, 
     assert (again["kind"], again["cells"][-1]["case_key"]) == ("behavioral", "mine")
 
 
+@pytest.mark.usefixtures("api")
 def test_a_long_file_keeps_its_comparison_when_a_case_is_added(skillgrid, skill_dir, simulator):
     simulator.script = script(lambda call: Completion(call.system))
     answers = skill_dir / "tests/cases.json"
@@ -201,6 +205,7 @@ def test_a_long_file_keeps_its_comparison_when_a_case_is_added(skillgrid, skill_
     assert not any("cases.json" in call.system for call in simulator.calls)
 
 
+@pytest.mark.usefixtures("api")
 def test_lift_confirm_export_and_judge_check_from_the_command_line(skillgrid, skill_dir, simulator):
     simulator.script = script(lambda call: Completion(call.system))
     write(skill_dir / "evals/evals.json", EVALS)

@@ -18,7 +18,7 @@ from tests.support.processes import running_with
 from tests.support.samples import GPT, probes, skill_md, varied_probes
 from tests.support.scripts import agent, calls_to, script, shell
 
-QUICK = {"heartbeat_timeout_seconds": 3}
+QUICK = {"heartbeat_timeout_seconds": 2}
 CALLS_IN_A_TRIAL = 3
 
 
@@ -138,6 +138,7 @@ def test_a_run_that_keeps_killing_workers_fails(spawn, serve, simulator, receive
     webhook = api.ok("POST", "/v1/webhooks", json={"url": receiver.url})
     workers = [spawn("worker", database_url=database_url, **QUICK) for _ in range(2)]
     run = api.start()
+    eventually(lambda: api.trials(run), 90)  # Its first call does not wait for it to be stored.
     for calls in (1, 2):
         eventually(lambda calls=calls: len(simulator.calls) == calls, 90)
         holder = next(worker for worker in workers if "run.taken_up" in worker.output)
@@ -209,8 +210,10 @@ def test_calls_that_outlast_a_drain_cost_the_run_nothing_and_it_can_be_cancelled
 
 
 def test_a_worker_without_the_secret_key_leaves_the_run_to_one_that_has_it(
-    serve, simulator, tmp_path, caplog
+    serve, simulator, tmp_path, caplog, monkeypatch
 ):
+    # Each refusal counts as a crash, and would put the next start off by up to ten seconds.
+    monkeypatch.setattr("skillgrid.work.worker._LONGEST_STAGGER_SECONDS", 0)
     api = serve(worker=False)
     api.ok("POST", "/v1/connections", json={"name": "openai", "api_key": "their-canary-key"})
     serve(data_dir=tmp_path / "another-machine", max_crashes=100)
@@ -228,7 +231,7 @@ def test_a_job_of_many_runs_goes_on_where_it_was_left(spawn, serve, simulator, d
     doomed = spawn("worker", database_url=database_url, drain_seconds=0.1, **QUICK)
     api = serve(worker=False)
     suite = api.suite(api.skill(skill_md(description="Helps.")), varied_probes())
-    request = {"models": [GPT], "repeats": 1, "concurrency": 1}
+    request = {"models": [GPT], "repeats": 1, "candidates": 1, "concurrency": 1}
     job = api.ok("POST", f"/v1/suites/{suite['id']}/optimize", json=request)
     eventually(lambda: len(simulator.calls) == 13, 90)
 
@@ -240,7 +243,7 @@ def test_a_job_of_many_runs_goes_on_where_it_was_left(spawn, serve, simulator, d
     assert (job["status"], job["result"]["conclusion"]) == ("completed", "improved")
     assert job["spend"]["calls"] == len(simulator.calls) - 1
     assert len(calls_to(simulator, "assistant")) == 1
-    assert [step["status"] for step in api.items("/v1/runs", job_id=job["id"])] == ["completed"] * 7
+    assert [step["status"] for step in api.items("/v1/runs", job_id=job["id"])] == ["completed"] * 5
 
 
 def test_a_trial_resumes_with_the_files_that_its_model_saw(

@@ -22,7 +22,7 @@ _FORK = multiprocessing.get_context("fork")
 
 
 class ForkServer(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
-    """A copy of this process, made while its threads are idle, that forks again for each command."""
+    """A copy of this process, made while its threads are idle, that forks for each command."""
 
     timeout = 1
 

@@ -5,6 +5,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import pytest
 from playwright.sync_api import expect
 
 from skillgrid.simulator.default_script import default_script
@@ -24,6 +25,11 @@ from tests.support.scripts import (
 )
 
 MARKUP = "<img src=x onerror=alert(1)><b id=hit>"
+
+
+@pytest.fixture
+def api_settings():
+    return {"graduation_min_runs": 2}
 
 
 def press(page, name):
@@ -337,20 +343,23 @@ def test_the_views_of_routing_lift_and_graduation(page, look, api, simulator, tm
 
     suite = api.suite({"id": run["skill_id"]}, tasks, "contract")
     git = {"commit": "abc1234", "on_default_branch": True}
-    for started in [
-        api.start(kind="conformance", suite_id=suite["id"], cases=None, git=git) for _ in range(30)
-    ]:
-        api.wait(started)
+    for _ in range(2):
+        api.run(kind="conformance", suite_id=suite["id"], cases=None, git=git)
     page.goto(f"/ui/suites/{suite['id']}/graduation")
     press(page, "Graduate minutes")
     page.get_by_label("Approver").fill("maintainers")
     page.keyboard.press("Enter")
     expect(page.get_by_role("region", name="Audit log")).to_contain_text("maintainers")
-    expect(page.get_by_role("row", name="leaves")).to_contain_text("30 unreviewed failures")
+    expect(page.get_by_role("row", name="leaves")).to_contain_text("2 unreviewed failures")
     look("graduation")
+    # Three runs to a page, so that these four make two.
+    page.route(
+        re.compile(r"/v1/runs\?limit=30"),
+        lambda route: route.continue_(url=route.request.url.replace("limit=30", "limit=3")),
+    )
     visit(page, "Runs")
     press(page, "Show older runs")
-    expect(page.locator("tbody tr")).to_have_count(32)
+    expect(page.locator("tbody tr")).to_have_count(4)
     look("runs")
     visit(page, "Skills")
     expect(page.get_by_role("link", name="contract")).to_be_visible()

@@ -18,13 +18,17 @@ from skillgrid.suites.tables import SuiteRow
 _Reviews = list[tuple[str, Arm, Outcome]]
 
 
-async def standings(db: AsyncSession, suite: SuiteRow, settings: Settings) -> list[Standing]:
-    rules = GraduationRules(
+def graduation_rules(settings: Settings) -> GraduationRules:
+    return GraduationRules(
         min_runs=settings.graduation_min_runs,
         max_rate=settings.graduation_max_false_positive_rate,
         window=timedelta(days=settings.graduation_window_days),
         watch=timedelta(days=settings.graduation_watch_days),
     )
+
+
+async def standings(db: AsyncSession, suite: SuiteRow, settings: Settings) -> list[Standing]:
+    rules = graduation_rules(settings)
     log = select(AuditRow).filter_by(project_id=suite.project_id, suite_id=suite.id)
     last = {
         (e.case_key, e.action): e.created_at for e in await db.scalars(log.order_by(AuditRow.id))
