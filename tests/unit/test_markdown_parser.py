@@ -139,6 +139,12 @@ def test_the_dashes_of_an_empty_table_are_no_case():
     assert read_suite(b"|input|expectation|\n|---|---|", "tea").cases == []
 
 
+def test_an_empty_table_in_a_prompt_does_not_hide_its_csv_file():
+    prompt = "Fill in:\n|input|expectation|\n|-|-|\nThanks."
+
+    assert rows_of(f'input,expectation\n"{prompt}",b') == [(prompt, "b")]
+
+
 def test_no_cell_of_a_table_is_dropped_in_silence():
     with pytest.raises(Invalid, match="Line 3 has more cells"):
         rows_of("|input|expectation|\n|-|-|\n|a|b|c|")

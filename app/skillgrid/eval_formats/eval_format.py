@@ -13,11 +13,8 @@ class EvalFormat(Protocol):
     def suffixes(self) -> tuple[str, ...]:
         """The endings of the files to try in a folder or a zip. Content decides the format."""
 
-    def recognizes(self, content: EvalContent) -> bool:
-        """Say whether the file is in this format, even if it is broken."""
-
-    def read(self, content: EvalContent) -> Records:
-        """Read a file that it recognises. Raises Invalid if that is broken."""
+    def read(self, content: EvalContent) -> Records | None:
+        """Read a file, or return None if it is in another format. Raises Invalid if broken."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +25,9 @@ class DocumentFormat:
     read_document: Callable[[Any], Records]
     suffixes: tuple[str, ...] = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
-    def recognizes(self, content: EvalContent) -> bool:
-        return self.recognizes_document(content.document)
-
-    def read(self, content: EvalContent) -> Records:
+    def read(self, content: EvalContent) -> Records | None:
+        if not self.recognizes_document(content.document):
+            return None
         records = self.read_document(content.document)
         records.warnings += content.document_warnings
         return records
@@ -41,12 +37,10 @@ class DocumentFormat:
 class TextFormat:
     """A format with a syntax of its own, such as a table. It is never looked for inside JSON."""
 
-    recognizes_text: Callable[[str], bool]
-    read_text: Callable[[str], Records]
+    read_text: Callable[[str], Records | None]
     suffixes: tuple[str, ...]
 
-    def recognizes(self, content: EvalContent) -> bool:
-        return not looks_like_json(content.text) and self.recognizes_text(content.text)
-
-    def read(self, content: EvalContent) -> Records:
+    def read(self, content: EvalContent) -> Records | None:
+        if looks_like_json(content.text):
+            return None
         return self.read_text(content.text)

@@ -72,8 +72,9 @@ def _read_records(data: bytes) -> Records:
         raise Invalid("not_a_suite", "It is a zip or a workbook. Save the sheet as CSV.")
     content = parse_content(decode(data, "It"))
     for eval_format in FORMATS:
-        if eval_format.recognizes(content):
-            return eval_format.read(content)
+        records = eval_format.read(content)
+        if records is not None:
+            return records
     raise content.yaml_problem or Invalid(
         "not_a_suite",
         "It holds no cases. A suite is JSON, JSON Lines or YAML whose entries have a prompt or"

@@ -1,4 +1,4 @@
-"""The headings, links and tables of a Markdown text, with their places in it."""
+"""A Markdown parser with a limit on its work, and the headings and links that it finds."""
 
 import re
 from bisect import bisect_right
@@ -9,7 +9,6 @@ from itertools import accumulate, pairwise
 from markdown_it import MarkdownIt, rules_block, rules_inline
 from markdown_it.helpers import parseLinkLabel
 from markdown_it.rules_block import StateBlock
-from markdown_it.rules_block.table import escapedSplit
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -17,11 +16,8 @@ from skillgrid.kit.problems import Invalid
 
 _MOST_STEPS = 500_000
 _CHARACTERS_PER_STEP = 50
-# Three to a cell. It comes before the bound at which the parser silently ends a ragged table.
-_MOST_TABLE_TOKENS = 195_000
 # A level of a list counts twice. Past its own limit, the parser would silently skip the rest.
 _DEEPEST_NESTING = 100
-_DASHES_ROW = re.compile(r"[\s|:]*+-[\s|:-]*")
 _BEFORE_DESTINATION = re.compile(r"\]\(\s*<?")
 
 
@@ -64,26 +60,9 @@ class MarkdownLink:
     """The offset of its destination."""
 
 
-@dataclass(frozen=True)
-class MarkdownRow:
-    line: int
-    cells: list[str]
-
-
-@dataclass(frozen=True)
-class MarkdownTable:
-    header: MarkdownRow
-    rows: list[MarkdownRow]
-    """Each with the cells that were written, which may be more or fewer than the header's."""
-
-    @property
-    def last_line(self) -> int:
-        return self.header.line + 1 + len(self.rows)
-
-
 def find_headings(text: str, start: int = 0) -> list[Heading]:
     """Return the `#` headings from an offset on, but for those in code, quotes and lists."""
-    tokens = _parse(_BLOCKS, text[start:], ParseAllowance())
+    tokens = parse(_BLOCKS, text[start:], ParseAllowance())
     line_starts = _line_starts(text[start:].split("\n"), start)
     return [
         Heading(
@@ -102,7 +81,7 @@ def find_links(text: str, allowance: ParseAllowance | None = None) -> Iterator[M
     if "](" not in text:
         return
     allowance = allowance or ParseAllowance()
-    blocks = _parse(_BLOCKS, text, allowance)
+    blocks = parse(_BLOCKS, text, allowance)
     lines = text.split("\n")
     line_starts = _line_starts(lines)
     for block in blocks:
@@ -121,28 +100,9 @@ def find_links(text: str, allowance: ParseAllowance | None = None) -> Iterator[M
             yield MarkdownLink(destination, block.map[0] + row + 1, own_ends[row] - rest_of_line)
 
 
-def find_tables(text: str) -> list[MarkdownTable]:
-    """Return the tables, also those that are indented or fenced."""
-    # The parser would miss an indented table, and take the prose right below one for a row.
-    lines = [line.strip() if "|" in line else "" for line in text.split("\n")]
-    dashes = [at for at, line in enumerate(lines) if at and _DASHES_ROW.fullmatch(line)]
-    if not dashes:
-        return []
-    # Authors miscount their dashes, and the parser would take such a table for prose.
-    for at in dashes:
-        lines[at] = "|-" * len(_cells(lines[at - 1])) + "|"
-    tables = []
-    for token in _parse(_TABLES, "\n".join(lines), ParseAllowance()):
-        if token.type == "table_open" and token.map:
-            # From the lines, as the parser drops the cells that the header has no column for.
-            header, _, *rows = (MarkdownRow(at + 1, _cells(lines[at])) for at in range(*token.map))
-            tables.append(MarkdownTable(header, rows))
-    return tables
-
-
 def is_list_item(text: str) -> bool:
     """Say whether the text opens with an item of a list, however far that is indented."""
-    tokens = _parse(_BLOCKS, text.lstrip()[:100], ParseAllowance())
+    tokens = parse(_BLOCKS, text.lstrip()[:100], ParseAllowance())
     return bool(tokens) and tokens[0].type in ("bullet_list_open", "ordered_list_open")
 
 
@@ -151,7 +111,7 @@ def _is_prose(block: Token) -> bool:
     return block.type == "inline" or (block.type == "code_block" and is_list_item(block.content))
 
 
-def _parse(parser: MarkdownIt, text: str, allowance: ParseAllowance) -> list[Token]:
+def parse(parser: MarkdownIt, text: str, allowance: ParseAllowance) -> list[Token]:
     allowance.spend(text.count("\n") + len(text) // _CHARACTERS_PER_STEP)
     return parser.parse(text, {"allowance": allowance})
 
@@ -169,11 +129,6 @@ def _destinations(content: str, allowance: ParseAllowance) -> list[tuple[int, st
 def _line_starts(lines: list[str], first: int = 0) -> list[int]:
     """Return the offset of each line, and of one more after the last."""
     return list(accumulate((len(line) + 1 for line in lines), initial=first))
-
-
-def _cells(line: str) -> list[str]:
-    cells = escapedSplit(line.removeprefix("|"))
-    return cells if cells[-1] else cells[:-1]
 
 
 def _count_step(state: StateBlock | StateInline, *_: object) -> bool:
@@ -203,13 +158,6 @@ def _fence_unless_stray(state: StateBlock, line: int, end_line: int, silent: boo
     return False
 
 
-def _ends_table(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
-    """End a table at the next one, even with no blank line between them."""
-    if len(state.tokens) > _MOST_TABLE_TOKENS:
-        raise MarkdownTooLarge
-    return silent and rules_block.table(state, line, end_line, silent=True)
-
-
 def _with_offset(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
     """Make the rule for links or images note where the destination starts."""
 
@@ -226,19 +174,12 @@ def _with_offset(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateIn
     return rule_with_offset
 
 
-def _block_parser(*rules: str) -> MarkdownIt:
+def block_parser(*rules: str) -> MarkdownIt:
     parser = MarkdownIt("zero", {"maxNesting": 2 * _DEEPEST_NESTING})
     parser.enable(list(rules)).disable("inline")
     everywhere = ["paragraph", "blockquote", "list"]
     parser.block.ruler.at("fence", _fence_unless_stray, {"alt": everywhere})
     parser.block.ruler.before("table", "count_step", _count_step, {"alt": everywhere})
-    return parser
-
-
-def _table_parser() -> MarkdownIt:
-    parser = _block_parser("table")
-    # Tables end by the same rules as quotes.
-    parser.block.ruler.before("table", "ends_table", _ends_table, {"alt": ["blockquote"]})
     return parser
 
 
@@ -257,6 +198,5 @@ class _LinkParser(MarkdownIt):
 
 # HTML is left as text: skills put Markdown straight inside tags such as <example>.
 # Underlined headings are off: in a skill, `---` under a line is a rule or ends sample frontmatter.
-_BLOCKS = _block_parser("blockquote", "code", "fence", "heading", "hr", "list")
-_TABLES = _table_parser()
+_BLOCKS = block_parser("blockquote", "code", "fence", "heading", "hr", "list")
 _LINKS = _LinkParser()

@@ -12,17 +12,18 @@ from skillgrid.formats.markdown_parser import ParseAllowance, find_links
 from skillgrid.formats.skill import Skill
 
 _LONGEST_LINK = 500
+_RESOURCE_FOLDER = "(?:scripts|references?|assets)/"
 _MENTION = re.compile(
-    r"""
-    (?<![\w/.$}-]) (?<!\]\() (?<!\]\(<)  # not the end of a longer path, nor a link's destination
-    (?:\./)? ((?:scripts|references?|assets)/[\w./-]{0,500}\.\w+)
-    (?![\w/*{<])
+    rf"""
+    (?<![\w/.$}}-]) (?<!\]\() (?<!\]\(<)  # not the end of a longer path, nor a link's destination
+    (?:\./)? ({_RESOURCE_FOLDER}[\w./-]{{0,500}}\.\w+)
+    (?![\w/*{{<])
     """,
     re.VERBOSE,
 )
 # With a space in it, a destination makes no link, though a model would still follow it.
 _MENTION_WITH_SPACES = re.compile(
-    r"\]\((?:\./)?((?:scripts|references?|assets)/[\w./-]{0,200}+ [\w ./-]{0,300}\.\w+)\)"
+    rf"\]\((?:\./)?({_RESOURCE_FOLDER}[\w./-]{{0,200}}+ [\w ./-]{{0,300}}\.\w+)\)"
 )
 _NOT_A_FILE = re.compile(r"\A(?:[\w+.-]+:|[/#~]|www\.)|[{}$*<>\[]")
 _NEEDS_NO_REFERENCE = re.compile(

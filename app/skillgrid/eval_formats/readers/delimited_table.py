@@ -15,15 +15,13 @@ _DELIMITERS = "\t,;|"
 _HEADER_WITHIN_ROWS = 50
 
 
-def _has_header(text: str) -> bool:
-    return _find_table(text) is not None
-
-
-def _read(text: str) -> Records:
+def _read(text: str) -> Records | None:
+    table = _find_table(text)
+    if table is None:
+        return None
+    header, rows = table
     records = Records()
-    if table := _find_table(text):
-        header, rows = table
-        add_rows(records, header, list(rows))
+    add_rows(records, header, list(rows))
     return records
 
 
@@ -45,7 +43,9 @@ def _rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
     line = 1
     try:
         for cells in reader:
-            yield line, cells
+            is_markdown_rule = delimiter == "|" and not "".join(cells).strip(" :-")
+            if not is_markdown_rule:
+                yield line, cells
             line = reader.line_num + 1
     except csv.Error:
         raise unreadable(
@@ -53,4 +53,4 @@ def _rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
         ) from None
 
 
-FORMAT = TextFormat(_has_header, _read, suffixes=(".csv", ".tsv", ".txt"))
+FORMAT = TextFormat(_read, suffixes=(".csv", ".tsv", ".txt"))

@@ -5,14 +5,10 @@ import re
 from skillgrid.eval_formats.eval_format import TextFormat
 from skillgrid.eval_formats.records import Records
 from skillgrid.eval_formats.tables import add_rows, is_header
-from skillgrid.formats.markdown_parser import MarkdownRow, find_tables
+from skillgrid.formats.markdown_tables import MarkdownRow, find_tables
 
 
-def _has_table_of_cases(text: str) -> bool:
-    return any(is_header(_cells(table.header)) for table in find_tables(text))
-
-
-def _read(text: str) -> Records:
+def _read(text: str) -> Records | None:
     records = Records()
     header: list[str] = []
     next_line = None
@@ -29,11 +25,11 @@ def _read(text: str) -> Records:
             continue
         add_rows(records, header, ((row.line, _cells(row)) for row in rows))
         next_line = table.last_line + 1
-    return records
+    return records if records.entries else None
 
 
 def _cells(row: MarkdownRow) -> list[str]:
     return [re.sub(r"<br ?/?>", "\n", cell) for cell in row.cells]
 
 
-FORMAT = TextFormat(_has_table_of_cases, _read, suffixes=(".md",))
+FORMAT = TextFormat(_read, suffixes=(".md",))
