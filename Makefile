@@ -21,7 +21,7 @@ install: .venv/.installed  ## Create .venv from the lock
 	touch $@
 
 test: install  ## Run the tests, which include drift of openapi/ and the migrations
-	$(BIN)/pytest -n 3 --dist worksteal
+	$(BIN)/pytest -n 4 --dist worksteal
 
 check: lint test  ## Everything that CI checks
 
