@@ -135,14 +135,11 @@ def test_a_short_last_row_above_a_rule_is_no_header():
     assert [case.prompt for case in found.cases] == ["a"]
 
 
-def test_the_dashes_of_an_empty_table_are_no_case():
-    assert read_suite(b"|input|expectation|\n|---|---|", "tea").cases == []
+@pytest.mark.parametrize("below", ["", "Add cases here.", "\n|name|role|\n|-|-|\n|Ada|lead|"])
+def test_neither_the_dashes_of_an_empty_table_nor_the_text_below_are_cases(below):
+    found = read_suite(f"# Evals\n|input|expectation|\n|---|---|\n{below}".encode(), "tea")
 
-
-def test_an_empty_table_in_a_prompt_does_not_hide_its_csv_file():
-    prompt = "Fill in:\n|input|expectation|\n|-|-|\nThanks."
-
-    assert rows_of(f'input,expectation\n"{prompt}",b') == [(prompt, "b")]
+    assert (found.cases, found.warnings[-1]) == ([], "It has no cases.")
 
 
 def test_no_cell_of_a_table_is_dropped_in_silence():

@@ -43,9 +43,7 @@ def _rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
     line = 1
     try:
         for cells in reader:
-            is_markdown_rule = delimiter == "|" and not "".join(cells).strip(" :-")
-            if not is_markdown_rule:
-                yield line, cells
+            yield line, cells
             line = reader.line_num + 1
     except csv.Error:
         raise unreadable(

@@ -25,7 +25,7 @@ def _read(text: str) -> Records | None:
             continue
         add_rows(records, header, ((row.line, _cells(row)) for row in rows))
         next_line = table.last_line + 1
-    return records if records.entries else None
+    return records if header else None
 
 
 def _cells(row: MarkdownRow) -> list[str]:
