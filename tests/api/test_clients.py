@@ -192,6 +192,8 @@ def test_native_picks_by_maker_and_every_client_works_on_every_wire(api, simulat
         run = api.run(models=models, arms=["discover", "forced"])
         followed = [t["adherence"] for t in api.trials(run)]
         assert followed == [10] * 6, client
+    unasked = api.run(models=under("generic"), cases=probes(0, 1), arms=["discover", "forced"])
+    assert [t["adherence"] for t in api.trials(unasked)] == [None, 10]
     problem(api.try_run(models=under("native") + under("codex")), 422, "duplicate_target")
 
 

@@ -131,12 +131,14 @@ def test_a_false_positive_on_any_branch_soon_after_calls_for_a_rollback(api, sim
     project = Project(api, simulator)
     project.ci(2)
     project.decide()
+    project.ci()
     clock.shift(timedelta(days=14) - MINUTE)
     assert project.standing["rollback_due"] is False
 
     project.fail(review="passed", default=False)
 
     assert project.standing["rollback_due"] is True
+    assert project.standing["window"]["graded_runs"] == 2
 
 
 @pytest.mark.both_databases

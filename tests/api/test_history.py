@@ -176,6 +176,7 @@ def test_auto_keeps_the_reference_runs_judge_while_it_is_available(api, author, 
     assert author.run(judge="auto")["judge"] not in (CLAUDE, JUDGE)
 
 
+@pytest.mark.both_databases
 def test_history_names_the_version_at_which_a_case_stopped_passing(author):
     for body in ("<a> <b> <c>", "<a> <c> v2", "<a> <b> !c", "<a> <b> v4", "<a> <b> v5"):
         author.run(body)

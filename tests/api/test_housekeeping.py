@@ -161,7 +161,7 @@ def test_one_projects_backlog_does_not_starve_another(serve, sign_in, simulator)
     simulator.script = lambda call: all_queued.wait(60) and dormant(call)
     api = serve(worker_runs=2, server_key_projects=["busy", "quiet"])
     busy, quiet = sign_in(api, "busy"), sign_in(api, "quiet")
-    backlog = [busy.start(cases=probes(0, 1)) for _ in range(5)]
+    backlog = [busy.start(cases=probes(0, 1)) for _ in range(8)]
     small = quiet.start(cases=probes(0, 1))
 
     all_queued.set()

@@ -166,6 +166,8 @@ def test_the_demo_is_labelled_uses_no_key_and_takes_any_skill(
 
     assert (shipped.exit_code, worse.exit_code, simulator.calls) == (0, 1, [])
     assert shipped.stdout.startswith("Simulated demo")
+    assert "for 21 trials" in shipped.stdout
+    assert "Diagnosis  [simulated]" in shipped.stdout
     assert "PASSED (simulated)" in shipped.stdout
     assert (
         json.loads(worse.stdout)["report"]["scores"]["discovery_fidelity"]["recall"]["value"] == 0

@@ -31,3 +31,20 @@ def test_a_429_halves_the_calls_at_once_and_replies_win_them_back():
     assert seen[:4] == [1, 2, 3, 4]
     assert seen[4] < 5
     assert max(seen) == 8
+
+
+def test_a_caller_that_asks_again_at_once_goes_behind_those_waiting():
+    throttle, admitted = Throttle(1, longest_wait_seconds=1), []
+
+    async def call(name, times):
+        for _ in range(times):
+            async with throttle.slot():
+                admitted.append(name)
+                await asyncio.sleep(0)
+
+    async def both():
+        await asyncio.gather(call("large", 3), call("small", 1))
+
+    asyncio.run(both())
+
+    assert admitted == ["large", "small", "large", "large"]
