@@ -287,3 +287,13 @@ def test_only_the_default_branch_gives_ci_its_reference(api):
 
     references = [run["reference_run_id"] for run in (early, main, branch, local, ci(False))]
     assert references == [None, None, main["id"], main["id"], main["id"]]
+
+
+def test_a_report_gives_25_reasons_and_counts_the_rest(api, simulator):
+    simulator.script = script(target=Completion("Oil"))
+    cases = [{"prompt": f"Ask {n}", "checks": [FAILS], "advisory": False} for n in range(27)]
+
+    reasons = conform(api, *cases, repeats=1)["report"]["reasons"]
+
+    assert [reason["code"] for reason in reasons] == ["case_failed"] * 25 + ["more"]
+    assert reasons[-1]["detail"] == "And 2 more: see the cells."

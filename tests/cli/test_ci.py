@@ -137,6 +137,15 @@ def test_a_change_to_an_eval_file_runs_the_assets_whose_cases_it_changes(ci, api
     assert api.items(f"/v1/suites/{suite['id']}/cases")[0]["prompt"] == "Ask style"
 
 
+def test_cases_for_an_asset_that_is_not_there_are_named_in_a_warning(ci):
+    commit({"evals/typo.eval.yaml": SHARED.replace("review", "reveiw").replace("style", "stlye")})
+
+    assert ci("--changed-since", "HEAD~1") == (0, [])
+    [warning] = summary()["warnings"]
+    assert warning.startswith("evals/typo.eval.yaml: 2 cases named no asset that is here")
+    assert "reveiw" in warning
+
+
 def test_a_change_is_found_however_it_reaches_an_asset(ci):
     with_fixture = "    environment: {files: [{src: a.txt, dest: in.txt}]}\n"
     bare = SHARED.replace("style", "bare").replace("instruction:", "prompt:")

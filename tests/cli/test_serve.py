@@ -1,10 +1,12 @@
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
 from tests.support.client import eventually
 from tests.support.postgres import free_port
+from tests.support.processes import COMMAND
 
 
 def test_processes_that_start_together_migrate_once_and_share_the_work(
@@ -85,3 +87,10 @@ def test_the_command_line_signs_in_with_a_token(skillgrid, skill_dir, monkeypatc
     monkeypatch.setenv("SKILLGRID_TOKEN", token)
     assert skillgrid("run", skill_dir, "--model", "openai/gpt-5.5").exit_code == 0
     assert "$0.0" in skillgrid("project", "list").stdout
+
+
+def test_the_program_starts_in_an_interpreter_of_its_own():
+    # The other tests' commands are forks of a process that has imported everything.
+    printed = subprocess.check_output([*COMMAND, "--version"], text=True)
+
+    assert printed == f"skillgrid {version('skillgrid')}\n"
