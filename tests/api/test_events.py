@@ -137,9 +137,9 @@ def test_more_readers_cost_no_more_queries(api, simulator):
         if "FROM events" in statement:
             queries.append(statement)
 
-    with ThreadPoolExecutor(20) as pool:
-        readers = [pool.submit(lambda: list(api.follow(run))) for _ in range(20)]
-        eventually(lambda: "skillgrid_open_streams 20.0" in api.get("/metrics").text)
+    with ThreadPoolExecutor(30) as pool:
+        readers = [pool.submit(lambda: list(api.follow(run))) for _ in range(30)]
+        eventually(lambda: "skillgrid_open_streams 30.0" in api.get("/metrics").text)
         time.sleep(0.5)  # For the last of them to catch up on what was stored before.
         sqlalchemy.event.listen(sqlalchemy.Engine, "before_cursor_execute", note)
         go.set()
