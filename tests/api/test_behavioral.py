@@ -1,5 +1,6 @@
 """A behavioral run, from request to result."""
 
+import json
 import re
 
 import pytest
@@ -123,7 +124,9 @@ def test_concurrency_changes_no_result(api, simulator):
 
     alone, together = (api.run(cases=cases, models=MODELS, concurrency=n) for n in (1, 32))
 
-    assert alone["report"] == together["report"]
+    assert json.dumps(alone["report"]).replace(alone["id"], together["id"]) == json.dumps(
+        together["report"]
+    )
 
 
 def test_repeats_share_a_cell_and_do_not_count_as_new_cases(api):

@@ -166,11 +166,11 @@ def test_a_change_is_found_however_it_reaches_an_asset(ci):
     assert ci("--changed-since", "HEAD") == (2, [])
 
 
-def test_an_outage_neither_blocks_advisory_cases_nor_excuses_a_regression(ci, simulator):
+def test_an_outage_neither_passes_nor_excuses_a_regression(ci, simulator):
     ci()
     healthy, simulator.script = simulator.script, script(target=Refusal(401))
     commit({".github/prompts/review.prompt.md": "Edited."})
-    assert ci("--changed-since", "HEAD~1") == (0, ["review"])
+    assert ci("--changed-since", "HEAD~1") == (3, ["review"])
     assert "could not be graded" in summary()["warnings"][0]
 
     simulator.script = script(target=in_turn(Completion("No"), Refusal(401)))

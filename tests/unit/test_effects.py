@@ -1,32 +1,43 @@
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 from skillgrid.scoring.confirmation import confirm, repeats_for
-from skillgrid.scoring.schemas import Count, Flip
+from skillgrid.scoring.schemas import Flip
 from skillgrid.scoring.stats.agreement import measure_agreement
 from skillgrid.scoring.stats.effects import (
-    Stratum,
     detectable_change,
     measure_effect,
     repeats_needed,
 )
+from skillgrid.scoring.stats.permutation import Stratum, tails
 
 
 def stratum(before, after, graded=5):
-    return Stratum(Count(passed=before, graded=graded), Count(passed=after, graded=graded))
+    return Stratum(*([1] * passed + [0] * (graded - passed) for passed in (before, after)))
 
 
-counts = st.integers(0, 8).flatmap(
-    lambda n: st.builds(Count, passed=st.integers(0, n), graded=st.just(n))
-)
+few = st.lists(st.sampled_from([0, 0.2, 0.5, 2 / 3, 1]), min_size=1, max_size=4)
+scores = st.lists(st.sampled_from([0, 1]), max_size=8) | few
 
 
 def test_one_stratum_is_fishers_test():
     assert measure_effect([stratum(1, 8, 10)]).p_value == pytest.approx(
         fisher_exact([[1, 9], [8, 2]]).pvalue, 1e-3
     )
+
+
+@given(st.lists(st.builds(Stratum, few, few), min_size=1, max_size=2))
+def test_the_tails_are_those_of_trying_every_way_to_deal_the_scores(strata):
+    ways = [[sum(each) for each in combinations([*a, *b], len(b))] for a, b in strata]
+    beyond = reduce(np.add.outer, map(np.array, ways)) - sum(sum(after) for _, after in strata)
+
+    assert tails(strata) == pytest.approx((np.mean(beyond < 1e-9), np.mean(beyond > -1e-9)))
 
 
 def test_many_small_wins_add_up_though_none_is_clear_alone():
@@ -36,7 +47,7 @@ def test_many_small_wins_add_up_though_none_is_clear_alone():
     assert measure_effect(wins + ties + loss).conclusion == "helps"
 
 
-@given(st.lists(st.builds(Stratum, counts, counts), max_size=12))
+@given(st.lists(st.builds(Stratum, scores, scores), max_size=12))
 def test_the_interval_agrees_with_the_test_and_swapping_sides_mirrors_both(strata):
     effect, mirrored = measure_effect(strata), measure_effect(Stratum(b, a) for a, b in strata)
 

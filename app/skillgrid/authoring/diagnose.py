@@ -77,7 +77,7 @@ def not_needed(report: Report) -> Diagnosis:
     summary = f"No diagnosis was needed: the run passed, and no score is under {STRONG_SCORE}."
     if report.result is Result.INCONCLUSIVE:
         summary = "No diagnosis was made: the run is inconclusive, and shows no weakness so far."
-    if report.lift and report.lift.n and report.lift.conclusion is Conclusion.INCONCLUSIVE:
+    if report.lift and report.lift.n and report.lift.deciding.conclusion is Conclusion.INCONCLUSIVE:
         summary = (
             "No trial failed with the skill, so there is nothing in it to mend. To show that it"
             " helps, add repeats, or tasks that a model fails without it."

@@ -6,10 +6,9 @@ from pathlib import Path
 from skillgrid.authoring.schemas import Suggestion
 from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.running import exit_code
+from skillgrid.cli.running import make_run
 from skillgrid.cli.terminal import plain, print_all
 from skillgrid.cli.views.jobs import result_text
-from skillgrid.cli.watching import show_run, watch_or_cancel
 from skillgrid.client import Client
 from skillgrid.formats.edits import apply_edits
 from skillgrid.jobs.schemas import Job, Suggested
@@ -39,18 +38,19 @@ def weakest_run(api: Client, local: LocalSkill) -> str:
 
 
 def offer_suggestions(
-    command_budget: CommandBudget, job: Job, local: LocalSkill, *, write: bool
+    command_budget: CommandBudget, job: Job, local: LocalSkill | None, *, write: bool
 ) -> bool:
     """Show a job's result, and write its suggestions if told to. Say whether any were written."""
     out = command_budget.out
     print_all(out, result_text(job))
     if not (isinstance(job.result, Suggested) and job.result.suggestions):
         return False
-    if write:
+    if local and write:
         write_suggestions(command_budget, job, local, None)
     else:
         out.print()
-        out.print(plain(f"Nothing was written. To apply: skillgrid apply {job.id} {local.path}"))
+        folder = local.path if local else "SKILL_FOLDER"
+        out.print(plain(f"Nothing was written. To apply: skillgrid apply {job.id} {folder}"))
     return write
 
 
@@ -88,11 +88,7 @@ def write_suggestions(
 
 
 def verify(command_budget: CommandBudget, job: Job, *, as_json: bool) -> ExitCode:
-    run = command_budget.start(f"/v1/jobs/{job.id}/verify", Run, {})
-    grid = watch_or_cancel(command_budget.out, command_budget.session, run.id)
-    return exit_code(
-        show_run(command_budget.out, command_budget.session, run.id, grid, as_json=as_json)
-    )
+    return make_run(command_budget, f"/v1/jobs/{job.id}/verify", {}, as_json=as_json)
 
 
 def _compatible(suggestions: Sequence[Suggestion]) -> list[int]:

@@ -7,6 +7,7 @@ import typer
 from skillgrid import __version__
 from skillgrid.cli.commands import (
     authoring,
+    children,
     ci,
     connections,
     history,
@@ -28,6 +29,7 @@ app.add_typer(operator.tokens, name="token")
 app.add_typer(operator.projects, name="project")
 app.add_typer(operator.secrets, name="secrets")
 app.add_typer(work.app)
+app.add_typer(children.app)
 app.add_typer(history.app)
 app.add_typer(authoring.app)
 app.add_typer(jobs.app)

@@ -50,6 +50,7 @@ def run_skills(
         given = command_budget.consent
         options |= given.fields()
     prepared = prepare_all(out, session, skills, selection, options)
+    announce(out, prepared)
     keys = {key for each in prepared for key in each.request["case_keys"]}
     if not prepared or set(selection.keys or ()) - keys:
         raise Invalid("no_cases", "The eval files have no case that can run as asked.")
@@ -68,7 +69,6 @@ def prepare_all(
     selection: Selection,
     options: dict[str, Any],
 ) -> list[PreparedRun]:
-    """Prepare every skill's runs, and say what will run at what cost."""
     places: dict[tuple[object, ...], str] = {}
     for local in skills:
         for file in local.evals:
@@ -80,16 +80,19 @@ def prepare_all(
                 )
                 raise Invalid("duplicate_suite", f"{detail} Rename one.")
             places[suite] = place
-    prepared = [
+    return [
         each for skill in skills for each in prepare(session.api, out, skill, selection, options)
     ]
+
+
+def announce(out: Console, prepared: Sequence[PreparedRun]) -> None:
+    """Say what will run, and at what cost."""
     for warning in dict.fromkeys(w for each in prepared for w in each.estimate.warnings):
         warn(out, warning)
     for each in prepared:
         out.print(plain(each.title + estimate_remarks(each.estimate, each.request["kind"])))
     if prepared:
         out.print(estimate_summary([each.estimate for each in prepared]))
-    return prepared
 
 
 def run_in_turn(
@@ -123,6 +126,16 @@ def run_in_turn(
     return runs
 
 
+def make_run(
+    command_budget: CommandBudget, path: str, body: dict[str, Any], *, as_json: bool
+) -> ExitCode:
+    """Start a run that is made from earlier work, follow it to its end, and show it."""
+    out, session = command_budget.out, command_budget.session
+    run = command_budget.start(path, Run, body)
+    grid = watch_or_cancel(out, session, run.id)
+    return exit_code(show_run(out, session, run.id, grid, as_json=as_json))
+
+
 def worst_code(runs: Sequence[Run], planned: int) -> ExitCode:
     codes = {exit_code(run) for run in runs}
     if ExitCode.FAILED in codes:
@@ -136,8 +149,10 @@ def worst_code(runs: Sequence[Run], planned: int) -> ExitCode:
 def exit_code(run: Run) -> ExitCode:
     if run.report is None or run.status is RunStatus.FAILED:
         return ExitCode.INCONCLUSIVE
-    if run.report.advisory == run.report.cells and run.status is not RunStatus.CANCELLED:
-        return ExitCode.PASSED  # Not even a fault lets advisory cases block.
+    advisory = run.report.advisory
+    only_advisory = advisory == run.report.cells and advisory.passed + advisory.failed > 0
+    if only_advisory and run.status is not RunStatus.CANCELLED:
+        return ExitCode.PASSED  # Not even a run that is cut short lets advisory cases block.
     codes = {Result.PASSED: ExitCode.PASSED, Result.FAILED: ExitCode.FAILED}
     return codes.get(run.report.result, ExitCode.INCONCLUSIVE)
 

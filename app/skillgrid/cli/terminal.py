@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from io import TextIOWrapper
 
 from rich.console import Console, RenderableType
+from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -66,3 +67,7 @@ def plain_table(
     for row in rows:
         table.add_row(*(plain("" if value is None else str(value)) for value in row))
     return table if rows else if_empty
+
+
+def indented(text: Text, depth: int = 2) -> Padding:
+    return Padding(text, (0, 0, 0, depth), expand=False)

@@ -1,33 +1,34 @@
 """Comparing two stored runs."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from skillgrid.comparisons.conditions import causes_between, notes_between
 from skillgrid.comparisons.references import find_reference
 from skillgrid.comparisons.schemas import Answer, CaseChange, CellChange, ComparedRun, Comparison
 from skillgrid.formats.diff import diff_files
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.terms import Outcome
+from skillgrid.kit.terms import Outcome, Side
 from skillgrid.kit.text import count
 from skillgrid.runs.grid import grid_of
 from skillgrid.runs.observations import load_observations
 from skillgrid.runs.store import load_cases
 from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.scoring.causes import attribution
 from skillgrid.scoring.cells import score_cells
 from skillgrid.scoring.comparison import (
-    CasePair,
     Results,
     compare,
     count_changes,
     measure_change,
     shared_attempts,
 )
-from skillgrid.scoring.report_schema import ChangeSummary
-from skillgrid.scoring.schemas import CellScore, Change, Effect, Finding, FlipStatus
+from skillgrid.scoring.report_schema import ChangeSummary, Report
+from skillgrid.scoring.schemas import CellScore, Change, Effect, Finding, FlipStatus, Place, Result
 from skillgrid.skills import store as skills
 
 
@@ -45,17 +46,25 @@ async def load_results(db: AsyncSession, run: RunRow) -> Results:
 async def load_reference(db: AsyncSession, run: RunRow) -> Results:
     """Return a reference's results, with its unproven failures as passes: they excuse nothing."""
     results = await load_results(db, run)
-    flips = run.report.confirmation if run.report else None
-    unproven = {
-        (f.case_key, f.target, f.arm) for f in flips or [] if f.status is not FlipStatus.CONFIRMED
-    }
+    unproven = _unproven_failures(run.report) if run.report else set()
     cells = [
-        cell.model_copy(update={"outcome": Outcome.PASSED})
-        if (cell.case_key, cell.target, cell.arm) in unproven
-        else cell
+        cell.model_copy(update={"outcome": Outcome.PASSED}) if cell.place in unproven else cell
         for cell in results.cells
     ]
-    return replace(results, cells=cells)
+    resampled = await load_observations(db, run.id, results.cases, Side.HEAD)
+    return replace(results, cells=cells, resampled=resampled)
+
+
+def _unproven_failures(report: Report) -> set[Place]:
+    if report.regression and report.regression.confirmed:
+        return set()
+    # A flip that a pass has left failing on both versions is a hard case that once had luck.
+    return {
+        flip.place
+        for flip in report.confirmation or []
+        if flip.status is not FlipStatus.CONFIRMED
+        and (flip.head.passed or flip.base.passed or report.result is not Result.PASSED)
+    }
 
 
 async def find_pair(
@@ -72,14 +81,19 @@ def summarise(base: RunRow, head: RunRow, before: Results, after: Results) -> Ch
     if shared := len(shared_attempts(before, after)):
         detail = f"The runs have {count(shared, 'attempt')} in common, which the test leaves out."
         notes.append(Finding(code="shared_attempts", detail=detail))
+    causes = causes_between(base, head, pairs)
+    effect, by_check = measure_change(before, after, pairs)
     return ChangeSummary(
-        **dict(measure_change(before, after, pairs)),
+        **dict(effect),
+        by_check=by_check,
         base_run_id=base.id,
         base_version=base.skill_version[1],
         changes=count_changes(pairs),
         regressed=[pair.case.key for pair in pairs if pair.change is Change.REGRESSED],
         fixed=[pair.case.key for pair in pairs if pair.change is Change.FIXED],
-        notes=[*_notes(base, head, pairs), *notes],
+        notes=[*notes_between(base, head, pairs), *notes],
+        causes=causes,
+        attribution=attribution(causes),
     )
 
 
@@ -95,14 +109,18 @@ async def compare_runs(db: AsyncSession, base: RunRow, head: RunRow) -> Comparis
         **summary.model_dump(include=set(Effect.model_fields)),
         base=ComparedRun.model_validate(base),
         head=ComparedRun.model_validate(head),
+        by_check=summary.by_check,
         changes=summary.changes,
         notes=summary.notes,
+        causes=summary.causes,
+        attribution=summary.attribution,
         skill_diff=await asyncio.to_thread(diff_files, *files),
         cases=[
             CaseChange(
                 case_key=pair.case.key,
                 prompt=pair.case.prompt,
                 change=pair.change,
+                causes=causes_between(base, head, [pair]),
                 base=before.get(pair.case.key),
                 head=after.get(pair.case.key),
                 cells=[CellChange.model_validate(cell) for cell in pair.cells],
@@ -116,7 +134,7 @@ async def _answers(
     db: AsyncSession, run: RunRow, cells: Sequence[CellScore | None]
 ) -> dict[str, Answer]:
     """Return, by case, the first trial that shows its cell's outcome."""
-    wanted = {(cell.case_key, cell.target, cell.arm): cell.outcome for cell in cells if cell}
+    wanted = {cell.place: cell.outcome for cell in cells if cell}
     places = select(
         TrialRow.number, TrialRow.case_key, TrialRow.target, TrialRow.arm, TrialRow.outcome
     )
@@ -131,53 +149,3 @@ async def _answers(
             numbers[key] = number
     trials = select(TrialRow).filter_by(run_id=run.id).where(TrialRow.number.in_(numbers.values()))
     return {trial.case_key: Answer.model_validate(trial) for trial in await db.scalars(trials)}
-
-
-def _notes(base: RunRow, head: RunRow, pairs: Sequence[CasePair]) -> Iterator[Finding]:
-    """Yield whatever, apart from the skill, could account for a change."""
-    old, new = base.plan, head.plan
-    used = {target.client.value for target in new.targets} | {
-        name for name in ("judge", "workspace") if getattr(new, name)
-    }
-    reworded = sorted(name for name in used if old.prompts.get(name) != new.prompts.get(name))
-    models = [
-        sorted(
-            " ".join([t.model, f"({t.client})", *(f"{k}={v}" for k, v in t.parameters().items())])
-            for t in plan.targets
-        )
-        for plan in (old, new)
-    ]
-    if models[0] != models[1]:
-        detail = (
-            f"The models differ: {', '.join(models[0])} before, and {', '.join(models[1])} now."
-        )
-        yield Finding(code="models_differ", detail=detail)
-    if old.judge != new.judge:
-        detail = f"The judge differs: {old.judge or 'none'} before, and {new.judge or 'none'} now."
-        yield Finding(code="judge_differs", detail=detail)
-    if set(old.competitors) != set(new.competitors):
-        detail = "The competitors, or their versions, differ."
-        yield Finding(code="competitors_differ", detail=detail)
-    if reworded:
-        detail = f"Skillgrid's own prompts differ: {', '.join(reworded)}."
-        yield Finding(code="prompts_differ", detail=detail)
-    settings = (
-        "kind",
-        "arms",
-        "repeats",
-        "max_turns",
-        "max_output_tokens",
-        "thresholds",
-        "workspace",
-    )
-    if changed := [name for name in settings if getattr(old, name) != getattr(new, name)]:
-        yield Finding(
-            code="settings_differ", detail=f"These settings differ: {', '.join(changed)}."
-        )
-    if base.skill_id != head.skill_id:
-        yield Finding(code="skills_differ", detail="The runs are of different skills.")
-    elif base.version == head.version and any(
-        p.change in (Change.REGRESSED, Change.FIXED) for p in pairs
-    ):
-        detail = "The skill is the same in both runs, so no edit to it caused these changes."
-        yield Finding(code="same_version", detail=detail)

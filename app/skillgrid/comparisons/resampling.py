@@ -1,4 +1,4 @@
-"""Re-sampling the cells that flipped between two runs, to tell change from noise."""
+"""Re-sampling cells on the versions of two runs, to tell change from noise."""
 
 from collections.abc import Sequence
 
@@ -8,11 +8,11 @@ from skillgrid.kit.terms import Arm, Side
 from skillgrid.runs.observations import load_observations
 from skillgrid.runs.schemas import Plan, Resampling
 from skillgrid.runs.tables import RunRow
-from skillgrid.scoring.comparison import CasePair, pair_columns
+from skillgrid.scoring.by_check import TrialsPair
+from skillgrid.scoring.comparison import CasePair, pair_columns, passes
 from skillgrid.scoring.confirmation import confirm, repeats_for
-from skillgrid.scoring.grid import Observation, group
-from skillgrid.scoring.schemas import Change, ConfirmedFlip, Count, Flip
-from skillgrid.scoring.stats.effects import Stratum, count_passes
+from skillgrid.scoring.grid import group
+from skillgrid.scoring.schemas import Change, ConfirmedFlip, Flip
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
 
@@ -21,7 +21,8 @@ def resampling_against(base: RunRow, skill_id: str | None, plan: Plan) -> Resamp
     """Set each of the plan's targets against the base's own, under the same label."""
     if base.skill_id != skill_id:
         raise Invalid(
-            "other_skill", f"{base.id} is a run of another skill, so no flip can be confirmed."
+            "other_skill",
+            f"{base.id} is a run of another skill, so it cannot show a regression in this one.",
         )
     earlier = {target.label: target for target in base.plan.targets}
     columns = (
@@ -36,16 +37,13 @@ def resampling_against(base: RunRow, skill_id: str | None, plan: Plan) -> Resamp
 
 
 def with_flips(
-    resampling: Resampling,
-    pairs: Sequence[CasePair],
-    changes: Sequence[Change],
-    repeats: int | None = None,
+    resampling: Resampling, pairs: Sequence[CasePair], repeats: int | None
 ) -> Resampling:
     flips = [
         Flip(case_key=pair.case.key, target=cell.head.target, arm=cell.head.arm, change=cell.change)
         for pair in pairs
         for cell in pair.cells
-        if cell.head and cell.change in changes
+        if cell.head and cell.change in (Change.REGRESSED, Change.FIXED)
     ]
     return resampling.model_copy(
         update={"flips": flips, "repeats": max(repeats or 0, repeats_for(len(flips)))}
@@ -53,21 +51,17 @@ def with_flips(
 
 
 @through_outages
+async def load_fresh_trials(services: Services, work_id: str, cases: Sequence[Case]) -> TrialsPair:
+    """Return what a run or a job has re-sampled: on the earlier version, and on the later."""
+    async with services.database.read() as db:
+        before = await load_observations(db, work_id, cases, Side.BASE)
+        return before, await load_observations(db, work_id, cases, Side.HEAD)
+
+
 async def confirm_flips(
     services: Services, work_id: str, resampling: Resampling, cases: Sequence[Case]
 ) -> list[ConfirmedFlip]:
-    """Test each flip on the trials that a run or a job has re-sampled it with."""
-    async with services.database.read() as db:
-        before = await load_observations(db, work_id, cases, Side.BASE)
-        after = await load_observations(db, work_id, cases, Side.HEAD)
+    before, after = await load_fresh_trials(services, work_id, cases)
     flips = resampling.flips or []
-    samples = map(Stratum, _passes(flips, before), _passes(flips, after))
-    return confirm(flips, list(samples))
-
-
-def _passes(flips: Sequence[Flip], trials: Sequence[Observation]) -> list[Count]:
-    by_cell = group(trials, lambda trial: (trial.case.key, trial.target, trial.arm))
-    return [
-        count_passes(trial.whole_passed for trial in by_cell[flip.case_key, flip.target, flip.arm])
-        for flip in flips
-    ]
+    old, new = (group(side, lambda trial: trial.cell) for side in (before, after))
+    return confirm(flips, [passes((old[flip.place], new[flip.place])) for flip in flips])

@@ -5,7 +5,8 @@ from datetime import datetime
 from skillgrid.grading.checks import CheckResult
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Outcome
-from skillgrid.scoring.schemas import CellScore, Change, Effect, Finding
+from skillgrid.scoring.report_schema import NextStep
+from skillgrid.scoring.schemas import Cause, CellScore, Change, CheckEffect, Effect, Finding
 
 
 class ComparedRun(Output):
@@ -39,6 +40,8 @@ class CaseChange(Output):
     prompt: str
     change: Change
     """A case that regressed on any target has regressed."""
+    causes: list[Cause] = []
+    """All that differs and could have changed this case."""
     base: Answer | None
     head: Answer | None
     cells: list[CellChange]
@@ -49,9 +52,17 @@ class Comparison(Effect):
 
     base: ComparedRun
     head: ComparedRun
+    by_check: CheckEffect | None = None
+    """The same, of the check rate."""
     changes: dict[Change, int]
     notes: list[Finding]
     """What differs besides the skill."""
+    causes: list[Cause] | None = None
+    """All that differs and could have changed an outcome."""
+    attribution: str | None = None
+    """The same, in a sentence."""
+    next_steps: list[NextStep] = []
+    """Where the judges differ: grading the base's answers with the head's."""
     skill_diff: str
     """A unified diff, from the base's version to the head's."""
     cases: list[CaseChange]

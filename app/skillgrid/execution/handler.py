@@ -1,9 +1,10 @@
-"""Carrying out a run: its trials, any re-sampling, the report, the diagnosis and the webhook."""
+"""Carrying out a run: its trials, any rounds, the report, the diagnosis and the webhook."""
 
 from skillgrid.execution.closing import close_unfinished_trials
 from skillgrid.execution.diagnosis import ENDED_EARLY, diagnose_run, store_diagnosis
 from skillgrid.execution.lanes import start_trials
-from skillgrid.execution.reporting import plan_resampling, score_run
+from skillgrid.execution.reporting import score_run
+from skillgrid.execution.rounds import make_rounds
 from skillgrid.kit.terms import Origin
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.store import show_run
@@ -20,12 +21,11 @@ class RunHandler:
     async def carry_out(self, work: ActiveWork[RunRow]) -> None:
         services, recorder, row = work.services, work.recorder, work.row
         lanes = await start_trials(work, row.plan, row.resampling)
-        trials = lanes.run.trials()
         if row.origin is Origin.REGRADE:
-            trials = filter(lanes.is_stored, trials)  # A regrade calls no target.
-        await lanes.make_all(trials)
-        if resampling := await plan_resampling(services, recorder):
-            await lanes.make_all(lanes.run.resampled_trials(resampling))
+            await lanes.make_all(filter(lanes.is_stored, lanes.run.trials()))  # It calls no target.
+        else:
+            await lanes.make_all(lanes.run.trials())
+            await make_rounds(work, lanes)
         report = await score_run(services, recorder)
         await diagnose_run(work, lanes.run, report)
 
@@ -41,10 +41,10 @@ class RunHandler:
             store_diagnosis(recorder, ENDED_EARLY)
         result = row.report.result if row.report else None
         if row.owner_id is None:
-            scores = row.report.scores if row.report else None
-            ended = EndedRun.model_validate(
-                {**dict(show_run(row)), "result": result, "scores": scores}
-            )
+            from_report = {
+                name: getattr(row.report, name, None) for name in ("result", "headline", "scores")
+            }
+            ended = EndedRun.model_validate({**dict(show_run(row)), **from_report})
             recorder.add_write(
                 lambda db: outbox.announce(db, services.queue, row.project_id, ended)
             )

@@ -8,7 +8,7 @@ from skillgrid.kit.text import clip, one_line, points
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.report_schema import Report
-from skillgrid.scoring.schemas import CellScore, Figure, ScoreName
+from skillgrid.scoring.schemas import CellScore, CheckEffect, Figure, ScoreName
 
 _SIMULATED = "**Simulated: these figures come from a stand-in, not from real models.**"
 
@@ -32,6 +32,8 @@ def results_table(
             for r in lift.rows
         ]
         summary = f"Lift: {lift.in_words}."
+        if lift.by_check:
+            summary = f"Lift by check: {lift.by_check.in_words}. By whole trials: {lift.in_words}."
     else:
         headings = ["Case", "Model", "Arm", "Outcome", "Trials passed"]
         rows = [
@@ -62,12 +64,12 @@ def full_report(
     trials: Mapping[str, Trial],
 ) -> str:
     parts = [
-        f"# {escape(run.skill_name)}: {report.result}",
-        bullets(r.detail for r in (*report.reasons, *report.notes)),
+        f"# {escape(run.skill_name)}: {report.headline}",
+        bullets(r.detail for r in (*report.reasons, *report.caveats, *report.notes)),
     ]
     parts.append(results_table(run, report, cases, cells).strip())
     figures = [(name.value, getattr(report.scores, name)) for name in ScoreName]
-    figures.append(("pass_rate", report.pass_rate))
+    figures += [("pass_rate", report.pass_rate), ("check_rate", report.check_rate or Figure())]
     known = [
         (key.replace("_", " "), *_figure(figure))
         for key, figure in figures
@@ -81,6 +83,9 @@ def full_report(
         changed = [f"{key} regressed" for key in since.regressed]
         changed += [f"{key} is fixed" for key in since.fixed]
         parts += [f"## Since version {since.base_version}", f"Change: {since.in_words}."]
+        if since.by_check and since.by_check.n:
+            parts += [f"By check: {since.by_check.in_words}.", _check_changes(since.by_check)]
+        parts.append(since.attribution or "")
         parts.append(bullets([*changed, *(note.detail for note in since.notes)]))
         parts.append(
             bullets(f"{f.case_key} on {f.target}: {f.status}" for f in report.confirmation or [])
@@ -93,7 +98,14 @@ def full_report(
             for t in diagnosis.themes
         )
         parts += ["## Diagnosis", bullets([diagnosis.summary, *themes])]
+    if report.next_steps:
+        parts += ["## Next steps", bullets(map(str, report.next_steps))]
     return paragraphs(parts)
+
+
+def _check_changes(by_check: CheckEffect) -> str:
+    lost = (f"Lost: {change}" for change in by_check.lost)
+    return bullets([*lost, *(f"Gained: {change}" for change in by_check.gained)])
 
 
 def _lift_sections(lift: Lift, trials: Mapping[str, Trial]) -> Iterator[str]:
@@ -105,6 +117,9 @@ def _lift_sections(lift: Lift, trials: Mapping[str, Trial]) -> Iterator[str]:
         for name, each in lift.overhead
         if each.n
     )
+    if lift.by_check and (changes := _check_changes(lift.by_check)):
+        yield "## Checks that the skill changes"
+        yield changes
     yield "## What the skill adds to a trial"
     yield table(["", "Without", "With", "Added"], added)
     if lost := lift.lost:

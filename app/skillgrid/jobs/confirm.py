@@ -14,7 +14,6 @@ from skillgrid.planning.forecast import forecast_trials
 from skillgrid.planning.store import freeze_inputs, load_planned
 from skillgrid.prompts import VERSIONS
 from skillgrid.scoring.comparison import compare
-from skillgrid.scoring.schemas import Change
 from skillgrid.services import Services
 from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.database import Transaction
@@ -30,12 +29,17 @@ async def draft_confirm(
         base, head = await find_pair(db, project_id, request.base, request.head)
         pairs = compare(await load_results(db, base), await load_results(db, head))
         against = resampling_against(base, head.skill_id, head.plan)
-        resampling = with_flips(against, pairs, (Change.REGRESSED, Change.FIXED), request.repeats)
+        resampling = with_flips(against, pairs, request.repeats)
         if not resampling.flips:
             raise Conflict("nothing_to_confirm", "No case regressed or was fixed between the runs.")
         request = request.inheriting(head.plan.allow_unpriced)
         # The flips are tried as the head run tried them. Its grid is not run again.
-        changes = {"repeats": 0, "allow_unpriced": request.allow_unpriced, "prompts": VERSIONS}
+        changes = {
+            "repeats": 0,
+            "until_decided": False,
+            "allow_unpriced": request.allow_unpriced,
+            "prompts": VERSIONS,
+        }
         run = await load_planned(db, head, head.plan.model_copy(update=changes), resampling)
     trials = list(run.resampled_trials(resampling))
     limits.within(services.settings, "max_trials", len(trials), "trial")

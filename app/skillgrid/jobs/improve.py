@@ -23,7 +23,7 @@ from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import JobType, Role
 from skillgrid.llm.faults import CallFailed, FaultCode
-from skillgrid.planning.forecast import forecast_diagnosis
+from skillgrid.planning.forecast import forecast_diagnosis, forecast_suggestions
 from skillgrid.planning.planner import pick_assistant
 from skillgrid.planning.store import load_planned
 from skillgrid.runs.store import freeze_cases
@@ -32,15 +32,12 @@ from skillgrid.scoring.report_schema import Report
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.estimate import estimate_cost
-from skillgrid.spending.forecast import forecast_assistant
 from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
 from skillgrid.work.active import ActiveWork
 from skillgrid.work.intake import Draft
-
-_SUGGESTIONS_TOKENS = 1200
 
 
 async def draft_improve(
@@ -70,8 +67,7 @@ async def draft_improve(
     )
     themes, forecasts = _themes(parent), []
     if weak:
-        call = Improver(run.skill, themes, excerpts).request(max_tokens)
-        forecasts.append(forecast_assistant(model, call, _SUGGESTIONS_TOKENS))
+        forecasts.append(forecast_suggestions(run, model, themes, excerpts))
     if weak and not themes:
         forecasts.append(forecast_diagnosis(run, model))
     warnings = lint_warnings(run.skill)

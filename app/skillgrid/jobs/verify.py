@@ -43,6 +43,7 @@ async def draft_verify(
             "prompts": VERSIONS,
             "fail_on": FailOn.FAILURE,
             "reuse": False,
+            "until_decided": False,
         }
         run = await load_planned(db, parent, parent.plan.model_copy(update=changes))
         run = replace(run, skill=await skills.load_version(db, project_id, *version))

@@ -1,9 +1,10 @@
 """A repository's assets, their cases, and which of them a change touches."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from wcmatch import glob
@@ -18,7 +19,7 @@ from skillgrid.kit.text import count
 from skillgrid.local.eval_files import EvalFile, LocalSkill, load_skill
 from skillgrid.local.on_disk import DiskFixtures
 from skillgrid.local.project_file import ProjectFile
-from skillgrid.local.repository import Repository
+from skillgrid.local.repository import Repository, Snapshot
 from skillgrid.local.skill_folder import errors_with_path
 
 _FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
@@ -43,21 +44,39 @@ class _SharedEvalFile:
     fixture_changed: bool
 
 
+def changed_assets(repository: Repository, project: ProjectFile, since: str | None) -> FoundAssets:
+    """Find what changed since a commit. Without one, everything counts as changed."""
+    if since is None:
+        return AssetFinder(repository, project, set(repository.files())).find()
+    earlier_content = partial(repository.content_at, since)
+    return AssetFinder(repository, project, repository.changed_since(since), earlier_content).find()
+
+
+def assets_in(snapshot: Snapshot, project: ProjectFile) -> FoundAssets:
+    """Find all of a commit's assets. One that is broken is only a warning."""
+    return AssetFinder(snapshot, project, changed=set()).find(only_changed=False)
+
+
 class AssetFinder:
-    def __init__(self, repository: Repository, project: ProjectFile, since: str | None) -> None:
-        """Look for what changed since a commit. Without one, everything counts as changed."""
-        self._repository = repository
+    def __init__(
+        self,
+        tree: Repository | Snapshot,
+        project: ProjectFile,
+        changed: Set[str],
+        earlier_content: Callable[[str], bytes | None] = lambda _: None,
+    ) -> None:
+        self._root = tree.root
         self._project = project
-        self._since = since
-        self._files = repository.files()
-        self._changed = repository.changed_since(since) if since else set(self._files)
+        self._earlier_content = earlier_content
+        self._files = tree.files()
+        self._changed = changed
         self._found = FoundAssets()
 
-    def find(self) -> FoundAssets:
+    def find(self, *, only_changed: bool = True) -> FoundAssets:
         assets = dict(self._load_assets())
         shared_files = list(self._load_shared())
         for path, local in assets.items():
-            if self._asset_changed(path, local, shared_files):
+            if not only_changed or self._asset_changed(path, local, shared_files):
                 self._add(path, local, shared_files)
         for shared in shared_files:
             if shared.path in self._changed:
@@ -82,7 +101,7 @@ class AssetFinder:
         for shared in shared_files:
             cases = _cases_for(shared.read.cases, local)
             if cases and shared.path not in own_paths:
-                file = self._repository.root / shared.path
+                file = self._root / shared.path
                 evals.append(EvalFile(file, shared.path, replace(shared.read, cases=cases)))
                 warnings += [f"{shared.path}: {warning}" for warning in shared.read.warnings]
         if any(file.read.cases for file in evals):
@@ -119,7 +138,7 @@ class AssetFinder:
             raise Invalid("no_assets", " ".join(self._found.warnings) or "assets is empty.")
         for path in sorted(paths):
             try:
-                yield path, load_skill(self._repository.root / path)
+                yield path, load_skill(self._root / path)
             except Invalid as problem:
                 # Someone else's broken asset is not this change's to answer for.
                 names_changed_file = any(changed in problem.detail for changed in self._changed)
@@ -129,8 +148,8 @@ class AssetFinder:
 
     def _load_shared(self) -> Iterator[_SharedEvalFile]:
         for path in self._matching(self._project.evals):
-            file = self._repository.root / path
-            fixtures = DiskFixtures(file, self._repository.root, {})
+            file = self._root / path
+            fixtures = DiskFixtures(file, self._root, {})
             try:
                 with errors_with_path(file):
                     read = read_suite(file.read_bytes(), "", fixtures)
@@ -153,7 +172,7 @@ class AssetFinder:
         return [self._repository_path(file.path) for file in local.evals]
 
     def _repository_path(self, file: Path) -> str:
-        real, root = file.resolve(), self._repository.root
+        real, root = file.resolve(), self._root
         return real.relative_to(root).as_posix() if real.is_relative_to(root) else str(real)
 
     def _touches(self, places: Iterable[str]) -> bool:
@@ -164,7 +183,7 @@ class AssetFinder:
         if path not in self._changed:
             return read.cases
         with suppress(Invalid):
-            if data := self._since and self._repository.content_at(self._since, path):
+            if data := self._earlier_content(path):
                 return read_suite(data, "", fixtures).cases
         return []
 

@@ -2,16 +2,16 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, ValidationError
 
 from skillgrid.formats.decoding import decode
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Input
-from skillgrid.kit.terms import FailOn
+from skillgrid.kit.terms import FailOn, KindName
 from skillgrid.local.skill_folder import errors_with_path
-from skillgrid.runs.requests import AUTO, Concurrency, OutputTokens, Targets
+from skillgrid.runs.requests import AUTO, Concurrency, LeastChange, OutputTokens, Targets
 
 
 class ProjectFile(Input):
@@ -23,15 +23,19 @@ class ProjectFile(Input):
     concurrency: Concurrency | None = None
     max_output_tokens: OutputTokens | None = None
     fail_on: FailOn = FailOn.REGRESSION
+    until_decided: bool = False
+    detect_change: LeastChange | None = None
+    advisory: bool | None = None
+    kind: Literal[KindName.CONFORMANCE] | None = None
+    """For the files whose cases have checks."""
     assets: list[str] = ["**"]
     evals: list[str] = ["**/*.eval.yaml", "**/eval.yaml"]
     out: str = ".skillgrid"
     default_branch: str | None = None
 
     def run_options(self) -> dict[str, object]:
-        return self.model_dump(
-            mode="json", exclude={"assets", "evals", "out", "default_branch"}, exclude_none=True
-        )
+        own = {"kind", "assets", "evals", "out", "default_branch"}
+        return self.model_dump(mode="json", exclude=own, exclude_none=True)
 
 
 def load_project_file(path: Path) -> ProjectFile:

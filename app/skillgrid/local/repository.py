@@ -15,9 +15,15 @@ _PULL_REQUEST_BRANCHES = ("GITHUB_HEAD_REF", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAM
 _BRANCHES = ("GITHUB_REF_NAME", "CI_COMMIT_BRANCH")
 
 
-def _git(folder: Path, *arguments: str) -> bytes:
+def _git(folder: Path, *arguments: str, **variables: str) -> bytes:
     try:
-        ran = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=False)
+        ran = subprocess.run(
+            ["git", *arguments],
+            cwd=folder,
+            env=os.environ | variables,
+            capture_output=True,
+            check=False,
+        )
     except OSError as error:
         raise Invalid("git_failed", f"Git cannot be run: {error.strerror}.") from None
     if ran.returncode:
@@ -55,6 +61,17 @@ class Repository:
             return _git(self.root, "show", f"{commit}:{path}")
         return None
 
+    def export(self, commit: str, folder: Path) -> "Snapshot":
+        """Write a commit's files under an empty folder, and leave the repository as it is."""
+        top = folder.resolve() / self.root.name
+        # This marks the top, for the search for eval files and fixtures.
+        (top / ".git").mkdir(parents=True)
+        # `git archive` would leave out what is marked export-ignore, as eval files often are.
+        index = str(top / ".git/index")
+        _git(self.root, "read-tree", commit, GIT_INDEX_FILE=index)
+        _git(self.root, "checkout-index", "--all", f"--prefix={top}/", GIT_INDEX_FILE=index)
+        return Snapshot(top, self._paths("ls-tree", "-rz", "--name-only", commit))
+
     def head(self, default_branch: str | None) -> Git:
         proposed = next(filter(None, map(os.environ.get, _PULL_REQUEST_BRANCHES)), None)
         named = next(filter(None, map(os.environ.get, _BRANCHES)), None)
@@ -78,3 +95,14 @@ class Repository:
 
     def _paths(self, *arguments: str) -> set[str]:
         return {os.fsdecode(path) for path in _git(self.root, *arguments).split(b"\0") if path}
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The files of one commit, on disk."""
+
+    root: Path
+    paths: set[str]
+
+    def files(self) -> list[str]:
+        return sorted(path for path in self.paths if (self.root / path).is_file())

@@ -1,27 +1,32 @@
 """Retry and regrade: a child run that starts from copies of what needs no redoing."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Row, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from skillgrid.connections.catalog import Catalog
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import Ending, Origin, Outcome, Role, RunStatus
 from skillgrid.llm.faults import FaultCode
 from skillgrid.planning.copies import ReusedTrial, copy_trials, fresh_trials
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_run
-from skillgrid.planning.plan import PlannedTrial
+from skillgrid.planning.limits import check_until_decided
+from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.planning.planner import with_judge
 from skillgrid.planning.store import add_run, load_planned
 from skillgrid.prompts import VERSIONS
-from skillgrid.runs.requests import RegradeRequest
+from skillgrid.runs.requests import RegradeRequest, RetryRequest
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.scoring.report_schema import Stop
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
-from skillgrid.spending.schemas import Estimate, Spending
+from skillgrid.spending.forecast import Forecast
+from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.work.intake import Draft
@@ -31,11 +36,47 @@ _INHERITED_COLUMNS = ("suite_id", "whole_suite", "reference_run_id", "theme_cell
 _StoredTrial = Row[*tuple[Any, ...]]
 
 
+@dataclass(frozen=True)
+class Child:
+    run: PlannedRun
+    reused: list[ReusedTrial]
+    fresh: list[PlannedTrial]
+    forecasts: list[Forecast]
+
+    @property
+    def calls_the_judge(self) -> bool:
+        return any(each.role is Role.JUDGE and each.calls for each in self.forecasts)
+
+
+async def plan_child(
+    db: AsyncSession, catalog: Catalog, parent: RunRow, request: RetryRequest | RegradeRequest
+) -> Child:
+    resampling = parent.resampling.not_begun() if parent.resampling else None
+    if resampling and isinstance(request, RegradeRequest):
+        # Confirming a regression would call the targets, so any that remain are untested.
+        resampling = resampling.model_copy(update={"flips": []})
+    run = await load_planned(db, parent, _child_plan(parent.plan, request), resampling)
+    run = with_judge(run, catalog, now().date())
+
+    rows = await _load_trials(db, parent.id)
+    stored = [(trial, rows[trial.number]) for trial in run.trials() if trial.number in rows]
+    if isinstance(request, RegradeRequest):
+        reused = [_regraded(trial, row, request) for trial, row in stored]
+        fresh = []
+    else:
+        reused = [
+            ReusedTrial(trial, row.id, grade_again=_is_unsettled(row))
+            for trial, row in stored
+            if not _needs_another_attempt(row)
+        ]
+        fresh = fresh_trials(run, reused)
+    return Child(run, reused, fresh, await forecast_run(db, run, reused, fresh))
+
+
 async def draft_child(
-    services: Services, project_id: str, parent_id: str, request: Spending
+    services: Services, project_id: str, parent_id: str, request: RetryRequest | RegradeRequest
 ) -> Draft[RunRow]:
-    """Draft a regrade if the request is one, and otherwise a retry."""
-    regrade = request if isinstance(request, RegradeRequest) else None
+    regrade = isinstance(request, RegradeRequest)
     catalog = await services.catalog(project_id)
     async with services.database.read() as db:
         parent = await find_run(db, project_id, parent_id)
@@ -45,35 +86,17 @@ async def draft_child(
             detail = f"The run is a step of {parent.owner_id}. Start another job."
             raise Conflict("job_step", detail)
         request = request.inheriting(parent.plan.allow_unpriced)
-        resampling = parent.resampling.not_begun() if parent.resampling else None
-        if resampling and regrade:
-            # Confirming a regression would call the targets, so any that remain are untested.
-            resampling = resampling.model_copy(update={"flips": []})
-        run = await load_planned(db, parent, _child_plan(parent.plan, request), resampling)
-        run = with_judge(run, catalog, now().date())
+        planned = await plan_child(db, catalog, parent, request)
+    run, reused = planned.run, planned.reused
 
-        rows = await _load_trials(db, parent.id)
-        stored = [(trial, rows[trial.number]) for trial in run.trials() if trial.number in rows]
-        if regrade:
-            reused = [_regraded(trial, row, regrade) for trial, row in stored]
-            fresh = []
-        else:
-            reused = [
-                ReusedTrial(trial, row.id, grade_again=_is_unsettled(row))
-                for trial, row in stored
-                if not _needs_another_attempt(row)
-            ]
-            fresh = fresh_trials(run, reused)
-        forecasts = await forecast_run(db, run, reused, fresh)
-
+    check_until_decided(run.plan)
     if regrade:
-        judges = any(each.role is Role.JUDGE and each.calls for each in forecasts)
-        if not (judges or any(each.review for each in reused)):
+        if not (planned.calls_the_judge or any(each.review for each in reused)):
             detail = "The run has no answer to judge, and no review to apply."
             raise Conflict("nothing_to_regrade", detail)
-    elif parent.status is RunStatus.COMPLETED and not any(map(_is_unsettled, rows.values())):
+    elif not _has_more_to_do(parent, planned):
         raise Conflict("nothing_to_retry", "Every trial of the run was graded.")
-    estimate = estimate_run(run, forecasts, request, catalog, services.settings)
+    estimate = estimate_run(run, planned.forecasts, request, catalog, services.settings)
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:
         again = await find_run(db, project_id, parent_id)
@@ -90,8 +113,23 @@ async def draft_child(
         await copy_trials(db, child, reused)
         return child
 
-    counts = {"trials": len(reused) + len(fresh), "reused_trials": len(reused)}
+    counts = {"trials": len(reused) + len(planned.fresh), "reused_trials": len(reused)}
     return Draft(estimate.model_copy(update=counts), request, add)
+
+
+def _has_more_to_do(parent: RunRow, retry: Child) -> bool:
+    if (
+        parent.status is not RunStatus.COMPLETED
+        or parent.progress.ungraded
+        or parent.report is None
+    ):
+        return True
+    unjudged = any(each.grade_again for each in retry.reused)
+    untested = any(reason.code == "regression_untested" for reason in parent.report.reasons)
+    rounds = parent.report.until_decided
+    if rounds and rounds.stop is Stop.UNDECIDED:
+        return True
+    return unjudged or untested or retry.run.plan.margin not in (None, parent.plan.margin)
 
 
 async def _load_trials(db: AsyncSession, run_id: str) -> dict[int, _StoredTrial]:
@@ -124,9 +162,13 @@ def _regraded(trial: PlannedTrial, row: _StoredTrial, request: RegradeRequest) -
     return ReusedTrial(trial, row.id, grade_again=grade_again)
 
 
-def _child_plan(plan: Plan, request: Spending) -> Plan:
+def _child_plan(plan: Plan, request: RetryRequest | RegradeRequest) -> Plan:
     changes = {"allow_unpriced": request.allow_unpriced, "prompts": VERSIONS}
-    if isinstance(request, RegradeRequest) and request.judge:
+    if isinstance(request, RetryRequest):
+        # Trials that stopped when they looked good must go on being tested as such.
+        changes["until_decided"] = plan.until_decided or request.until_decided
+        changes["detect_change"] = request.detect_change or plan.detect_change
+    elif request.judge:
         changes["judge"] = request.judge
         if plan.assistant_model == plan.judge:
             changes["assistant_model"] = request.judge

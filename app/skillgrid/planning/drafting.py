@@ -57,7 +57,11 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
             max_age = timedelta(hours=settings.reuse_max_age_hours)
             reused = await find_reusable(reading, project_id, run, addresses, max_age)
         forecasts = await forecast_run(reading, run, reused, fresh_trials(run, reused))
-    details = {"reused_trials": len(reused), "sensitivity": sensitivity(run, request.detect_change)}
+    details = {
+        "reused_trials": len(reused),
+        "sensitivity": sensitivity(run, request.detect_change),
+        "reference_run_id": reference.id if reference else None,
+    }
     estimate = estimate_run(run, forecasts, request, catalog, settings).model_copy(update=details)
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:
@@ -70,7 +74,7 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
             suite_id=request.suite_id,
             git=request.git,
             whole_suite=subject.whole_suite,
-            reference_run_id=reference.id if reference else None,
+            reference_run_id=estimate.reference_run_id,
         )
         await copy_trials(db, row, reused)
         return row

@@ -7,6 +7,7 @@ from skillgrid.attempts.preview import preview
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.lint import lint_warnings
 from skillgrid.kit.terms import Arm, Role, SkillType
+from skillgrid.kit.text import dollars
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.scoring.routing import winner
 from skillgrid.scoring.stats.effects import detectable_change, repeats_needed
@@ -26,7 +27,7 @@ def estimate_run(
     warnings = list(lint_warnings(run.skill))
     if any(each.role is Role.TARGET and each.max_calls for each in forecasts):
         warnings += _attempt_warnings(run)
-    return estimate_cost(
+    estimate = estimate_cost(
         forecasts,
         spending,
         catalog,
@@ -36,6 +37,8 @@ def estimate_run(
         judge=run.plan.judge,
         warnings=warnings,
     )
+    warnings = [*estimate.warnings, *_rounds_warnings(run, estimate)]
+    return estimate.model_copy(update={"warnings": warnings})
 
 
 def sensitivity(run: PlannedRun, change: float | None) -> Sensitivity:
@@ -44,6 +47,18 @@ def sensitivity(run: PlannedRun, change: float | None) -> Sensitivity:
     return Sensitivity(
         detectable_change=detectable_change(strata * run.plan.repeats), repeats_needed=needed
     )
+
+
+def _rounds_warnings(run: PlannedRun, estimate: Estimate) -> Iterator[str]:
+    if not run.plan.until_decided or (run.resampling and run.resampling.flips is not None):
+        return
+    if run.adds_repeats or run.resampling:
+        yield (
+            "The estimate is for the first round. Until it is decided, the run may spend all of"
+            f" its budget of {dollars(estimate.budget_usd)}."
+        )
+    else:
+        yield "There is no reference run, so until_decided has nothing to decide."
 
 
 def _attempt_warnings(run: PlannedRun) -> Iterator[str]:

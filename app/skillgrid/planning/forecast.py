@@ -3,8 +3,9 @@
 import asyncio
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -14,15 +15,17 @@ from skillgrid.attempts.clients.base import call
 from skillgrid.attempts.workspace.schemas import CommandResult
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.authoring.diagnose import TrialExcerpt, diagnosis_request, worst_excerpts
+from skillgrid.authoring.improve import Improver
+from skillgrid.authoring.schemas import Theme
 from skillgrid.kit.terms import Arm, Ending, Role
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
 from skillgrid.planning.assembly import agent_for, assignment_for, grader_for, judge_for
 from skillgrid.planning.copies import ReusedTrial, in_groups
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
-from skillgrid.runs.schemas import Resampling
 from skillgrid.runs.tables import TrialRow
-from skillgrid.scoring.confirmation import repeats_for
+from skillgrid.scoring.regression import most_resampled_repeats
 from skillgrid.scoring.schemas import Change, Flip
+from skillgrid.scoring.until_decided import most_repeats
 from skillgrid.spending.forecast import ExpectedCall, Forecast, forecast_assistant
 
 # The length of replies cannot be known beforehand. The budget allows for being wrong.
@@ -30,6 +33,7 @@ _ANSWER_TOKENS = 700
 _TOOL_CALL_TOKENS = 80
 _VERDICT_TOKENS = 300
 _DIAGNOSIS_TOKENS = 700
+_SUGGESTIONS_TOKENS = 1200
 _FILLER = "word" * _ANSWER_TOKENS
 _WORK = [
     [call("list_files", path=".")],
@@ -63,13 +67,11 @@ async def _stand_in_shell(*_: object) -> CommandResult:
 async def forecast_run(
     db: AsyncSession, run: PlannedRun, reused: Sequence[ReusedTrial], fresh: Iterable[PlannedTrial]
 ) -> list[Forecast]:
-    """Forecast a whole run: its fresh trials, diagnosis, re-sampling and regraded trials."""
+    """Forecast a whole run: its fresh trials, diagnosis, rounds and regraded trials."""
     forecasts = await forecast_trials(run, fresh)
     if run.plan.diagnose:
         forecasts.append(forecast_diagnosis(run, run.plan.assistant_model))
-    if run.resampling and run.resampling.flips is None:
-        worst = run.resampled_trials(_if_all_regress(run, run.resampling))
-        forecasts += [each.only_if_needed() for each in await forecast_trials(run, worst)]
+    forecasts += [each.only_if_needed() for each in await _forecast_rounds(run)]
     answers = select(TrialRow.id, TrialRow.attempt).filter_by(ending=Ending.ANSWERED)
     for by_source in in_groups([each for each in reused if each.grade_again]):
         for source_id, attempt in await db.execute(answers.where(TrialRow.id.in_(by_source))):
@@ -78,14 +80,27 @@ async def forecast_run(
     return forecasts
 
 
-def _if_all_regress(run: PlannedRun, resampling: Resampling) -> Resampling:
-    labels = {target.label for target in resampling.base_targets}
-    flips = [
-        Flip(case_key=t.case.key, target=t.target.label, arm=t.arm, change=Change.REGRESSED)
-        for t in run.trials()
-        if t.repeat == 1 and t.arm is not Arm.BASELINE and t.target.label in labels
-    ]
-    return resampling.model_copy(update={"flips": flips, "repeats": repeats_for(len(flips))})
+async def _forecast_rounds(run: PlannedRun) -> list[Forecast]:
+    """Forecast the most that rounds could add to the run."""
+    first_repeat = list(islice(run.trials(), run.cells))
+    margin = run.plan.margin
+    if run.resampling and run.resampling.flips is None:
+        labels = {target.label for target in run.resampling.base_targets}
+        cells = [
+            Flip(case_key=t.case.key, target=t.target.label, arm=t.arm, change=Change.REGRESSED)
+            for t in first_repeat
+            if t.arm is not Arm.BASELINE and t.target.label in labels
+        ]
+        trials = list(run.resampled_trials(run.resampling.with_round(cells)))
+        repeats = most_resampled_repeats(len(cells), margin)
+    elif run.adds_repeats and margin:
+        trials = first_repeat
+        tasks = sum(not case.advisory for case in run.cases) * len(run.plan.targets)
+        repeats = most_repeats(tasks, margin) - run.plan.repeats
+    else:
+        return []
+    forecasts = await forecast_trials(run, trials)
+    return [replace(each, times=each.times * max(0, repeats)) for each in forecasts]
 
 
 async def forecast_trials(run: PlannedRun, trials: Iterable[PlannedTrial]) -> list[Forecast]:
@@ -132,6 +147,13 @@ def forecast_verdict(run: PlannedRun, trial: PlannedTrial, attempt: Attempt) -> 
         calls.append(ExpectedCall.of(request, _VERDICT_TOKENS))
     max_calls = 1 if grader.may_need_judge else 0
     return Forecast(run.plan.judge or "", Role.JUDGE, calls, max_calls)
+
+
+def forecast_suggestions(
+    run: PlannedRun, model: str, themes: Sequence[Theme], excerpts: Mapping[str, TrialExcerpt]
+) -> Forecast:
+    request = Improver(run.skill, themes, excerpts).request(run.plan.judge_max_output_tokens)
+    return forecast_assistant(model, request, _SUGGESTIONS_TOKENS)
 
 
 def forecast_diagnosis(run: PlannedRun, model: str) -> Forecast:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, KindName
-from skillgrid.scoring.gates import Gate, cells_gate, lift_gate, scores_gate
+from skillgrid.scoring.gates import CELLS_GATE, LIFT_GATE, SCORES_GATE, Gate
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ KINDS: Mapping[KindName, Kind] = {
                 KindName.TRIGGER,
             ),
         ),
-        gate=scores_gate,
+        gate=SCORES_GATE,
         probes_only=True,
         scores_adherence=True,
     ),
@@ -59,7 +59,7 @@ KINDS: Mapping[KindName, Kind] = {
         arms=(Arm.DISCOVER,),
         repeats=3,
         limits=(CaseLimit("max_cases", "case"),),
-        gate=cells_gate,
+        gate=CELLS_GATE,
         probes_only=True,
         grades_answers=False,
     ),
@@ -67,27 +67,27 @@ KINDS: Mapping[KindName, Kind] = {
         arms=(Arm.FORCED,),
         repeats=1,
         limits=(CaseLimit("max_regression_cases", "case", roomier_kind=KindName.CONFORMANCE),),
-        gate=cells_gate,
+        gate=CELLS_GATE,
     ),
     KindName.LIFT: Kind(
         arms=(Arm.BASELINE, Arm.FORCED),
         repeats=3,
         fewest_repeats=3,
         limits=(CaseLimit("max_cases", "case"),),
-        gate=lift_gate,
+        gate=LIFT_GATE,
     ),
     KindName.ARTIFACT: Kind(
         arms=(Arm.FORCED,),
         repeats=1,
         limits=(CaseLimit("max_cases", "case"),),
-        gate=cells_gate,
+        gate=CELLS_GATE,
         workspace=True,
     ),
     KindName.CONFORMANCE: Kind(
         arms=(Arm.FORCED,),
         repeats=1,
         limits=(CaseLimit("max_cases", "case"),),
-        gate=cells_gate,
+        gate=CELLS_GATE,
         advisory=True,
         diagnoses=False,
     ),

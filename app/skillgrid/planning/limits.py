@@ -3,10 +3,11 @@
 from collections import Counter
 
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.terms import Arm, ClientName, KindName, SkillType
+from skillgrid.kit.terms import Arm, ClientName, FailOn, KindName, SkillType
 from skillgrid.kit.text import count
 from skillgrid.planning.competitors import check_names
 from skillgrid.planning.plan import PlannedRun
+from skillgrid.runs.schemas import Plan
 from skillgrid.settings import Settings, variable_for
 
 
@@ -33,6 +34,14 @@ def check_size(run: PlannedRun, settings: Settings) -> None:
         number = sum(map(limit.counts, run.cases))
         within(settings, limit.setting, number, limit.noun, limit.roomier_kind)
     within(settings, "max_trials", run.cells * run.plan.repeats, "trial")
+
+
+def check_until_decided(plan: Plan) -> None:
+    if plan.until_decided and not (plan.kind is KindName.LIFT or plan.fail_on is FailOn.REGRESSION):
+        raise Invalid(
+            "invalid_request",
+            'until_decided needs a question to decide: "kind": "lift", or "fail_on": "regression".',
+        )
 
 
 def check_sense(run: PlannedRun) -> None:
@@ -68,6 +77,7 @@ def check_sense(run: PlannedRun) -> None:
         raise Invalid("arm_required", "A lift is measured against the baseline arm. Add it.")
     if run.plan.stop_early and run.kind.grades_answers:
         raise Invalid("invalid_request", 'stop_early is only for "kind": "trigger".')
+    check_until_decided(run.plan)
     # Activation is left out of a lift, so there a label alone is nothing to grade.
     grades_labels = discovers and kind is not KindName.LIFT
     keys = Counter(case.key for case in run.cases)

@@ -1,5 +1,6 @@
 """A plan with its skill and cases, and the grid of trials that they make."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -7,7 +8,7 @@ from typing import Self
 
 from skillgrid.cases.case import Case
 from skillgrid.formats.skill import Skill
-from skillgrid.kit.terms import Arm, Side
+from skillgrid.kit.terms import Arm, KindName, Side
 from skillgrid.planning.kinds import KINDS, Kind
 from skillgrid.runs.schemas import Plan, Resampling, Target, TrialPlace
 
@@ -60,6 +61,11 @@ class PlannedRun:
         return len(self.cases) * len(self.plan.arms) * len(self.plan.targets)
 
     @property
+    def adds_repeats(self) -> bool:
+        """Whether its grid grows until decided. With the regression gate, its re-sampling does."""
+        return self.plan.until_decided and self.plan.kind is KindName.LIFT and not self.resampling
+
+    @property
     def model_names(self) -> list[str]:
         return self.plan.model_names(self.resampling)
 
@@ -70,12 +76,15 @@ class PlannedRun:
         return (PlannedTrial(number, *place) for number, place in enumerate(places, 1))
 
     def resampled_trials(self, resampling: Resampling) -> Iterator[PlannedTrial]:
-        """Yield trials of the flips, numbered after the grid's. The two versions alternate."""
+        """Yield the fresh trials, numbered after the grid's. The two versions alternate."""
         cases = {case.key: case for case in self.cases}
         targets = {Side.BASE: resampling.base_targets, Side.HEAD: self.plan.targets}
-        places = product(range(1, resampling.repeats + 1), resampling.flips or [], Side)
-        for number, (repeat, flip, side) in enumerate(places, self.cells * self.plan.repeats + 1):
+        repeats: Counter[object] = Counter()
+        places = product(resampling.pairs, Side)
+        for number, (flip, side) in enumerate(places, self.cells * self.plan.repeats + 1):
             target = next(each for each in targets[side] if each.label == flip.target)
+            repeats[flip.place, side] += 1
+            repeat = repeats[flip.place, side]
             yield PlannedTrial(number, repeat, cases[flip.case_key], flip.arm, target, side)
 
     def skill_of(self, trial: PlannedTrial) -> Skill:

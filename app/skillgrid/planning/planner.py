@@ -42,10 +42,11 @@ def plan_run(
     unresolved = [_target(target, None) for target in request.models]
     overlay = as_bytes(setup or {})
     plan = _plan_of(request, skill, unresolved, settings, overlay)
+    advisory = KINDS[request.kind].advisory if request.advisory is None else request.advisory
     run = PlannedRun(
         plan.model_copy(update={"competitors": [stored for stored, _ in competitors]}),
         skill,
-        [_with_advisory(case, KINDS[request.kind].advisory) for case in cases],
+        [_with_advisory(case, advisory) for case in cases],
         competitors=[loaded for _, loaded in competitors],
         setup=overlay,
     )

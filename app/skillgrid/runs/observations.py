@@ -11,7 +11,7 @@ from skillgrid.cases.case import Case
 from skillgrid.grading.checks import checks_outcome
 from skillgrid.kit.terms import Outcome, Side, TrialStatus
 from skillgrid.runs.tables import TrialRow
-from skillgrid.scoring.grid import Observation
+from skillgrid.scoring.grid import CheckMark, Observation
 
 
 async def load_observations(
@@ -27,6 +27,7 @@ async def load_observations(
         TrialRow.case_key,
         TrialRow.target,
         TrialRow.arm,
+        TrialRow.repeat,
         TrialRow.outcome,
         TrialRow.ending,
         TrialRow.activated,
@@ -50,6 +51,7 @@ def observe(trial: TrialRow | Row[*tuple[Any, ...]], case: Case) -> Observation:
         target=trial.target,
         arm=trial.arm,
         outcome=trial.outcome or Outcome.UNGRADED,
+        repeat=trial.repeat,
         activated=trial.activated,
         activation_source=trial.activation_source,
         taken_by=trial.taken_by,
@@ -59,7 +61,7 @@ def observe(trial: TrialRow | Row[*tuple[Any, ...]], case: Case) -> Observation:
         fault=trial.error.code if trial.error else None,
         trial_id=trial.id,
         attempt_id=trial.reused_from or trial.id,
-        checks=tuple((sys.intern(check.text), check.outcome) for check in trial.checks),
+        checks=tuple(CheckMark(sys.intern(c.text), c.outcome, c.weight) for c in trial.checks),
         weak_checks=tuple((check.text, check.weak) for check in trial.checks if check.weak),
         misquotes=sum(check.quote_found is False for check in trial.checks),
         limits_hit=tuple(trial.limits_hit),

@@ -58,6 +58,14 @@ Competitors = Annotated[list[Label], Field(max_length=500)]
 Concurrency = Annotated[int, Field(ge=1)]
 OutputTokens = Annotated[int, Field(ge=1, le=1_000_000)]
 Turns = Annotated[int, Field(ge=1, le=200)]
+LeastChange = Annotated[float, Field(ge=0.01, le=1)]
+
+
+class RetryRequest(Spending):
+    until_decided: bool = False
+    """Go on from the run's trials, in rounds. A run that had this keeps it."""
+    detect_change: LeastChange | None = None
+    """With `until_decided`. Default: the run's."""
 
 
 class RegradeRequest(Spending):
@@ -111,13 +119,18 @@ class RunOptions(Spending):
     """Give each trial files of its own to work on. Default: only in an `artifact` run."""
     thresholds: Thresholds = Thresholds()
     fail_on: FailOn = FailOn.FAILURE
-    """With `regression` and a reference run, regressions are re-sampled before they count."""
+    """With `regression` and a reference run, only new failures and harm that fresh trials prove."""
+    until_decided: bool = False
+    """In a lift, or with `regression`: add repeats until the answer is known or the budget ends."""
+    advisory: bool | None = None
+    """Whether a case that does not say is advisory. Default: only in a `conformance` run."""
     reuse: bool = False
     """Take earlier trials whose inputs are the same, at no cost."""
     stop_early: bool = False
     """In a trigger run, skip the repeats that cannot change a cell's verdict."""
-    detect_change: Annotated[float, Field(ge=0.01, le=1)] | None = None
-    """A change in pass rate, such as 0.2. The estimate then gives the repeats that it needs."""
+    detect_change: LeastChange | None = None
+    """The least change that matters, such as 0.2. The estimate gives the repeats that it needs.
+    With `until_decided`, a smaller one ends the rounds, and the default is 0.1."""
     metadata: Annotated[dict[str, JsonValue], AfterValidator(_small_enough)] = {}
     """Yours. Returned with the run."""
 

@@ -1,5 +1,6 @@
 """Runs, cells and trials as the API shows them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -32,6 +33,8 @@ from skillgrid.scoring.schemas import Agreement, CellScore, Flip
 from skillgrid.spending.schemas import Estimate, Spend
 from skillgrid.work.schemas import Progress
 
+DEFAULT_MARGIN = 0.1
+
 
 class Target(Parameters):
     """One column of the grid."""
@@ -62,6 +65,7 @@ class Plan(Output):
     targets: list[Target]
     arms: list[Arm]
     repeats: int
+    """With `until_decided`, a lift's grow with each round."""
     judge: str | None
     """Null when nothing in the run needs one."""
     assistant_model: str
@@ -76,9 +80,16 @@ class Plan(Output):
     fail_on: FailOn
     reuse: bool
     stop_early: bool
+    until_decided: bool = False
+    detect_change: float | None = None
     allow_unpriced: bool
     prompts: dict[str, int]
     """The version of each prompt that the run uses."""
+
+    @property
+    def margin(self) -> float | None:
+        """The least change that matters, if the run goes on until it is decided."""
+        return (self.detect_change or DEFAULT_MARGIN) if self.until_decided else None
 
     def model_names(self, resampling: "Resampling | None") -> list[str]:
         """Return every model that may be called, the earlier version's targets included."""
@@ -88,7 +99,7 @@ class Plan(Output):
 
 
 class Resampling(Output):
-    """Fresh trials of the cells that flipped, on the earlier version and on this one."""
+    """Fresh trials of the cells that may have changed, on the earlier version and on this one."""
 
     base_version: int
     base_targets: list[Target]
@@ -96,10 +107,26 @@ class Resampling(Output):
     flips: list[Flip] | None = None
     """Null until the run's own trials have shown which."""
     repeats: int = 0
+    """Of every one of them."""
+    further: list[int] = []
+    """After those, a position in `flips` for each pair of trials that a round has added."""
+
+    @property
+    def pairs(self) -> list[Flip]:
+        """The cell of each pair of trials, in their order."""
+        flips = self.flips or []
+        return flips * self.repeats + [flips[position] for position in self.further]
 
     @property
     def trials(self) -> int:
-        return len(self.flips or []) * self.repeats * len(Side)
+        return len(self.pairs) * len(Side)
+
+    def with_round(self, cells: Sequence[Flip]) -> "Resampling":
+        """Return it with one more pair of trials for each of these."""
+        flips = {flip.place: flip for flip in [*(self.flips or []), *cells]}
+        positions = {place: position for position, place in enumerate(flips)}
+        further = [*self.further, *(positions[cell.place] for cell in cells)]
+        return self.model_copy(update={"flips": list(flips.values()), "further": further})
 
     def not_begun(self) -> "Resampling":
         return Resampling(base_version=self.base_version, base_targets=self.base_targets)
@@ -155,7 +182,7 @@ class TrialPlace(Output):
     repeat: int
     """From 1."""
     side: Side | None = None
-    """Set on a trial that re-samples a flip. It is in no cell and no score."""
+    """Set on a trial that re-samples a cell. It is in no cell and no score."""
 
 
 class Review(Output):

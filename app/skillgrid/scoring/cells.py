@@ -53,6 +53,7 @@ def score_cell(
         fire_rate=_rounded(fire_rate, 4),
         taken_by=Counter(trial.taken_by for trial in trials if trial.taken_by),
         pass_rate=_rounded(known_mean(trial.passed for trial in trials), 4),
+        check_rate=_rounded(known_mean(trial.check_rate for trial in trials), 4),
         adherence=_rounded(known_mean(trial.adherence for trial in trials), 2),
         trials=tally(trial.outcome for trial in trials),
     )

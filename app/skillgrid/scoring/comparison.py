@@ -1,14 +1,16 @@
 """The comparison of two runs, case by case."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.scoring.by_check import TrialsPair, measure_by_check
 from skillgrid.scoring.grid import Observation, group
-from skillgrid.scoring.schemas import CellScore, Change, Count, Effect
-from skillgrid.scoring.stats.effects import Stratum, count_passes, measure_effect
+from skillgrid.scoring.schemas import CellScore, Change, CheckEffect, Effect
+from skillgrid.scoring.stats.effects import measure_effect
+from skillgrid.scoring.stats.permutation import Stratum
 
 Column = tuple[str, Arm]
 # A case takes the first of these that any of its cells has.
@@ -22,6 +24,8 @@ class Results:
     trials: Sequence[Observation]
     whole: bool = True
     """False if the run took only some of its suite's cases."""
+    resampled: Sequence[Observation] = ()
+    """Fresh trials of its own version, which are in no cell."""
 
     def by_case(self) -> dict[str, dict[Column, CellScore]]:
         cells: dict[str, dict[Column, CellScore]] = {case.key: {} for case in self.cases}
@@ -70,23 +74,29 @@ def shared_attempts(base: Results, head: Results) -> set[str]:
     return {trial.attempt_id for trial in base.trials} & {trial.attempt_id for trial in head.trials}
 
 
-def measure_change(base: Results, head: Results, pairs: Iterable[CasePair]) -> Effect:
-    """Measure the change over comparable cells. An attempt on both sides counts on neither."""
+def comparable_trials(
+    base: Results, head: Results, pairs: Iterable[CasePair]
+) -> Iterator[tuple[CellPair, TrialsPair]]:
+    """Yield the comparable cells with their trials. An attempt on both sides counts on neither."""
     shared = shared_attempts(base, head)
     before = group((t for t in base.trials if t.attempt_id not in shared), lambda t: t.cell)
     after = group((t for t in head.trials if t.attempt_id not in shared), lambda t: t.cell)
-    cells = [cell for pair in pairs for cell in pair.cells]
-    return measure_effect(
-        Stratum(_passes(before, cell.base), _passes(after, cell.head))
-        for cell in cells
-        if cell.base and cell.head and cell.change is not Change.EDITED
-    )
+    for pair in pairs:
+        for cell in pair.cells:
+            if cell.base and cell.head and cell.change is not Change.EDITED:
+                yield cell, (before[cell.base.place], after[cell.head.place])
 
 
-def _passes(trials: Mapping[tuple[str, str, Arm], list[Observation]], cell: CellScore) -> Count:
-    return count_passes(
-        trial.whole_passed for trial in trials.get((cell.case_key, cell.target, cell.arm), [])
-    )
+def measure_change(
+    base: Results, head: Results, pairs: Iterable[CasePair]
+) -> tuple[Effect, CheckEffect]:
+    """Return the change in pass rate, and in check rate."""
+    trials = [sides for _, sides in comparable_trials(base, head, pairs)]
+    return measure_effect(map(passes, trials)), measure_by_check(trials, measure_effect)
+
+
+def passes(pair: TrialsPair) -> Stratum:
+    return Stratum.of_known(*((trial.whole_passed for trial in side) for side in pair))
 
 
 def count_changes(pairs: Iterable[CasePair]) -> dict[Change, int]:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from itertools import count
 
-from skillgrid.scoring.schemas import Change, ConfirmedFlip, Count, Flip, FlipStatus
-from skillgrid.scoring.stats.effects import ALPHA, Stratum, holm_adjusted, tails
+from skillgrid.scoring.schemas import Change, ConfirmedFlip, Flip, FlipStatus
+from skillgrid.scoring.stats.effects import ALPHA, count_passes, holm_adjusted, rounded_p
+from skillgrid.scoring.stats.permutation import Stratum, tails
 
 FEWEST_REPEATS = 5
 
@@ -12,7 +13,7 @@ FEWEST_REPEATS = 5
 def repeats_for(flips: int) -> int:
     """Return enough repeats to confirm a clear flip among this many, even with one stray trial."""
     for repeats in count(FEWEST_REPEATS):
-        clear = Stratum(Count(passed=repeats - 1, graded=repeats), Count(passed=0, graded=repeats))
+        clear = Stratum([0] + [1] * (repeats - 1), [0] * repeats)
         if tails([clear])[0] * flips < ALPHA:
             break
     return repeats
@@ -27,9 +28,9 @@ def confirm(flips: Sequence[Flip], samples: Sequence[Stratum]) -> list[Confirmed
         ConfirmedFlip(
             **dict(flip),
             status=_status(sample, p_value, len(flips)),
-            base=sample.before,
-            head=sample.after,
-            p_value=float(f"{p_value:.4g}"),
+            base=count_passes(sample.before),
+            head=count_passes(sample.after),
+            p_value=rounded_p(p_value),
         )
         for flip, sample, p_value in zip(flips, samples, adjusted, strict=True)
     ]
@@ -46,7 +47,7 @@ def _status(sample: Stratum, p_value: float, flips: int) -> FlipStatus:
     """Return a flip's status. It is unconfirmed only if its samples could have confirmed it."""
     if p_value < ALPHA:
         return FlipStatus.CONFIRMED
-    before, after = sample.before.graded, sample.after.graded
-    clearest = Stratum(Count(passed=before, graded=before), Count(passed=0, graded=after))
+    before, after = len(sample.before), len(sample.after)
+    clearest = Stratum([1] * before, [0] * after)
     enough = min(before, after) >= FEWEST_REPEATS and tails([clearest])[0] * flips < ALPHA
     return FlipStatus.UNCONFIRMED if enough else FlipStatus.UNGRADED

@@ -15,7 +15,7 @@ from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Conclusion, Effect, Gain
 from skillgrid.scoring.scores import figure
-from skillgrid.scoring.stats.effects import ALPHA, rounded
+from skillgrid.scoring.stats.effects import ALPHA, rounded, rounded_p
 
 FEWEST_PROBES = 5
 """With fewer probes that change, even a gain on every one could be chance."""
@@ -70,7 +70,7 @@ def paired_effect(changes: Sequence[float]) -> Effect:
         delta=rounded(delta),
         low=rounded(low),
         high=rounded(min(1, delta + margin)),
-        p_value=float(f"{tested.pvalue:.4g}"),
+        p_value=rounded_p(tested.pvalue),
         conclusion=Conclusion.HELPS if round(low, 4) > 0 else Conclusion.INCONCLUSIVE,
         n=n,
     )

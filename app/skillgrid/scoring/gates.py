@@ -1,28 +1,28 @@
 """Gates, which give the reasons to fail a run. They see no advisory case or baseline cell."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import count
+from skillgrid.scoring import blind_spots
+from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.cells import known_mean
-from skillgrid.scoring.comparison import CasePair
 from skillgrid.scoring.grid import Grid, Observation, group
-from skillgrid.scoring.lift import measure_lift
-from skillgrid.scoring.schemas import (
-    CellScore,
-    Change,
-    Conclusion,
-    ConfirmedFlip,
-    Finding,
-    FlipStatus,
-    InconclusiveReason,
-)
+from skillgrid.scoring.lift import effect_test, lift_strata
+from skillgrid.scoring.report_schema import Stop
+from skillgrid.scoring.schemas import CellScore, Conclusion, Finding, InconclusiveReason
 from skillgrid.scoring.scores import score
+from skillgrid.scoring.until_decided import stop_for
 
-Gate = Callable[[Grid, Sequence[Observation], Sequence[CellScore]], Iterator[Finding]]
+
+class Gate(NamedTuple):
+    reasons: Callable[[Grid, Sequence[Observation], Sequence[CellScore]], Iterator[Finding]]
+    blind_spot: Callable[[Grid, Sequence[Observation]], BlindSpot]
+    """What it could have missed, when it finds no reason."""
 
 
-def scores_gate(
+def _score_reasons(
     grid: Grid, trials: Sequence[Observation], _cells: Sequence[CellScore]
 ) -> Iterator[Finding]:
     trials = [trial for trial in trials if trial.arm is not Arm.BASELINE]
@@ -35,7 +35,7 @@ def scores_gate(
     yield from _failed_checks(grid, trials)
 
 
-def cells_gate(
+def _cell_reasons(
     _grid: Grid, _trials: Sequence[Observation], cells: Sequence[CellScore]
 ) -> Iterator[Finding]:
     for cell in cells:
@@ -45,62 +45,26 @@ def cells_gate(
             )
 
 
-def lift_gate(
+def _lift_reasons(
     grid: Grid, trials: Sequence[Observation], _cells: Sequence[CellScore]
 ) -> Iterator[Finding]:
-    lift = measure_lift(grid, trials)
-    if lift and lift.conclusion is Conclusion.HURTS:
+    lift = effect_test(grid)(lift_strata(grid, trials))
+    if lift.conclusion is Conclusion.HURTS:
         yield Finding(
-            code="skill_hurts", detail="Tasks pass less often with the skill than without."
+            code="skill_hurts", detail="Checks pass less often with the skill than without."
         )
-    elif not (lift and lift.n):
+    elif not lift.n:
         yield InconclusiveReason(
             code="no_lift_data", detail="No task was graded both with the skill and without."
         )
+    elif grid.margin and stop_for(lift, grid.margin) is Stop.TOO_SMALL:
+        detail = f"The skill changes the check rate by under {grid.margin * 100:.0f} points."
+        yield InconclusiveReason(code="lift_too_small", detail=detail)
     elif lift.conclusion is Conclusion.INCONCLUSIVE:
         detail = (
             "Any difference that the skill makes is within noise. Add repeats, or harder tasks."
         )
         yield InconclusiveReason(code="no_clear_lift", detail=detail)
-
-
-def regression_gate(pairs: Sequence[CasePair], flips: Sequence[ConfirmedFlip]) -> Gate:
-    """Make a gate that forgives a cell only if it failed before, or if fresh samples say noise."""
-    tested = {(flip.case_key, flip.target, flip.arm): flip for flip in flips}
-    changes = {
-        (cell.head.case_key, cell.head.target, cell.head.arm): cell.change
-        for pair in pairs
-        for cell in pair.cells
-        # A failure that was only ever advisory excuses nothing.
-        if cell.head and not (pair.was_advisory and cell.change is Change.UNCHANGED)
-    }
-
-    def gate(
-        _grid: Grid, _trials: Sequence[Observation], cells: Sequence[CellScore]
-    ) -> Iterator[Finding]:
-        for cell in cells:
-            if cell.outcome is not Outcome.FAILED:
-                continue
-            place = (cell.case_key, cell.target, cell.arm)
-            where = f"Case {cell.case_key} on {cell.target}"
-            flip = tested.get(place)
-            if changes.get(place) is Change.UNCHANGED:
-                continue
-            if changes.get(place) is not Change.REGRESSED:
-                yield Finding(
-                    code="new_failure", detail=f"{where} fails, and has no earlier binding result."
-                )
-            elif flip is None or flip.status is FlipStatus.UNGRADED:
-                yield InconclusiveReason(
-                    code="regression_untested", detail=f"{where} could not be re-sampled."
-                )
-            elif flip.status is FlipStatus.CONFIRMED:
-                yield Finding(code="confirmed_regression", detail=f"{where} has regressed.")
-            elif not (flip.base.passed or flip.head.passed):
-                detail = f"{where} now fails on both versions. Has the model or the judge changed?"
-                yield InconclusiveReason(code="fails_on_both_versions", detail=detail)
-
-    return gate
 
 
 def _weak_targets(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:
@@ -122,3 +86,8 @@ def _failed_checks(grid: Grid, trials: Sequence[Observation]) -> Iterator[Findin
         rate = known_mean(trial.checks_outcome is Outcome.PASSED for trial in own)
         if rate is not None and rate < grid.thresholds.pass_rate:
             yield Finding(code="check_failed", detail=f"{key} fails its checks on {target}.")
+
+
+SCORES_GATE = Gate(_score_reasons, blind_spots.of_scores)
+CELLS_GATE = Gate(_cell_reasons, blind_spots.of_cells)
+LIFT_GATE = Gate(_lift_reasons, blind_spots.of_lift)

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from statistics import fmean
+from typing import Annotated, NamedTuple, TypeVar
 
 from pydantic import Field
 
@@ -30,6 +31,12 @@ class Thresholds(Input):
     """The share of a cell's graded trials that must pass."""
 
 
+class CheckMark(NamedTuple):
+    text: str
+    outcome: Outcome
+    weight: float = 1
+
+
 @dataclass(frozen=True, slots=True)
 class Observation:
     """One finished trial, as scoring sees it."""
@@ -45,10 +52,11 @@ class Observation:
     checks_outcome: Outcome = Outcome.PASSED
     lacks_answer: bool = False
     fault: str | None = None
+    repeat: int = 1
     trial_id: str = ""
     attempt_id: str = ""
     """An id that is the same for a trial and for every copy of it."""
-    checks: tuple[tuple[str, Outcome], ...] = ()
+    checks: tuple[CheckMark, ...] = ()
     weak_checks: tuple[tuple[str, str], ...] = ()
     """Each one's text, and why the judge calls it weak."""
     misquotes: int = 0
@@ -61,6 +69,10 @@ class Observation:
     @property
     def cell(self) -> tuple[str, str, Arm]:
         return self.case.key, self.target, self.arm
+
+    @property
+    def reused(self) -> bool:
+        return self.attempt_id != self.trial_id
 
     @property
     def whole_passed(self) -> bool | None:
@@ -76,6 +88,17 @@ class Observation:
         """Whether its checks passed, whatever its activation. None if it met any fault."""
         ungraded = self.fault or self.checks_outcome is Outcome.UNGRADED
         return None if ungraded else self.checks_outcome is Outcome.PASSED
+
+    @property
+    def check_rate(self) -> float | None:
+        """The weighted share of its checks that passed. None unless it has some, all graded."""
+        if self.fault or not self.checks:
+            return None
+        if any(check.outcome is Outcome.UNGRADED for check in self.checks):
+            return None
+        weights = [check.weight for check in self.checks]
+        passes = [check.outcome is Outcome.PASSED for check in self.checks]
+        return fmean(passes, weights if any(weights) else None)
 
     @property
     def activation_right(self) -> bool | None:
@@ -99,6 +122,8 @@ class Grid:
     thresholds: Thresholds
     skill_name: str = ""
     competitors: Sequence[str] = ()
+    margin: float | None = None
+    """In a lift whose repeats are added until it is decided: the least change that matters."""
 
 
 def group(

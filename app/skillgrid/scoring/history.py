@@ -1,12 +1,14 @@
 """A suite's cases by the versions of its skill, and where each case stopped passing."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.scoring.causes import Conditions, attribution, named
+from skillgrid.scoring.schemas import Cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +20,7 @@ class PastCell:
     target: str
     arm: Arm
     outcome: Outcome
+    conditions: Conditions
 
 
 class VersionResult(Output):
@@ -28,7 +31,16 @@ class VersionResult(Output):
     edited: bool
     """The case has been edited since, so this says nothing of it as it is now."""
     flaky: bool
-    """Runs of this version on one target disagree."""
+    """Runs of this version on one target disagree, under the same conditions."""
+
+
+class OtherChange(Output):
+    """What changed, besides the skill, between a case's last pass and its failure now."""
+
+    causes: list[Cause]
+    detail: str
+    passed_run_id: str
+    failed_run_id: str
 
 
 class CaseHistory(Output):
@@ -37,9 +49,11 @@ class CaseHistory(Output):
     results: list[VersionResult]
     """For the versions on which it has been run."""
     stopped_passing_at: int | None
-    """The version from which it has failed, having passed on the same target on an earlier one."""
+    """The version from which it has failed, having passed on an earlier one, like for like."""
     stopped_on: list[str]
     """Those targets."""
+    other_change: OtherChange | None = None
+    """Set if it has stopped passing, and no version of the skill can be blamed."""
 
 
 class History(Output):
@@ -63,20 +77,22 @@ def case_histories(
 def _case_history(case: Case, past: Sequence[PastCell], current_version: int) -> CaseHistory:
     fingerprint = case.fingerprint
     by_version: defaultdict[int, list[PastCell]] = defaultdict(list)
-    series: defaultdict[tuple[str, Arm], dict[int, Outcome]] = defaultdict(dict)
     for cell in past:
         by_version[cell.version].append(cell)
-        # An edit of the case, another model or a fault is no fault of a version's.
-        if cell.fingerprint == fingerprint and cell.outcome is not Outcome.UNGRADED:
-            series[cell.target, cell.arm][cell.version] = cell.outcome
     # After a return to an older version, the later ones no longer count.
     latest = current_version if current_version in by_version else max(by_version, default=0)
-    graded = [version for own in series.values() for version in own if version <= latest]
-    stops = {}
-    for (target, _), own in series.items():
-        stop = _stopped_passing_at(own, latest)
-        if stop and max(graded, default=0) in own:
-            stops[target] = stop
+    # An edit of the case or a fault is no fault of a version's.
+    graded = [
+        cell
+        for version in sorted(by_version)
+        for cell in by_version[version]
+        if version <= latest and cell.fingerprint == fingerprint
+        if cell.outcome is not Outcome.UNGRADED
+    ]
+    now = {(c.target, c.arm): c for c in graded if c.version == graded[-1].version}
+    failing = [cell for cell in now.values() if cell.outcome is Outcome.FAILED]
+    stops = {c.target: stop for c in failing if (stop := _stopped_passing_at(c, graded))}
+    other_changes = (_other_change(cell, graded) for cell in failing if not stops)
     return CaseHistory(
         case_key=case.key,
         prompt=case.prompt,
@@ -85,13 +101,55 @@ def _case_history(case: Case, past: Sequence[PastCell], current_version: int) ->
         ],
         stopped_passing_at=min(stops.values(), default=None),
         stopped_on=list(stops),
+        other_change=next(filter(None, other_changes), None),
     )
 
 
-def _stopped_passing_at(outcomes: Mapping[int, Outcome], latest: int) -> int | None:
-    versions = sorted(version for version in outcomes if version <= latest)
-    passed = [version for version in versions if outcomes[version] is Outcome.PASSED]
-    return next((version for version in versions if passed and version > passed[-1]), None)
+def _stopped_passing_at(failing: PastCell, graded: Sequence[PastCell]) -> int | None:
+    """Return the version after the last to pass, if both were run under the same conditions."""
+    own = [cell for cell in graded if (cell.target, cell.arm) == (failing.target, failing.arm)]
+    outcomes = {(cell.version, cell.conditions): cell.outcome for cell in own}
+    passes = [key for key, outcome in outcomes.items() if outcome is Outcome.PASSED]
+    last_passed = max((version for version, _ in passes), default=failing.version)
+    after = next((cell.version for cell in own if cell.version > last_passed), None)
+    if after is None:
+        return None
+    like_for_like = any(
+        (after, conditions) in outcomes for version, conditions in passes if version == last_passed
+    )
+    return after if like_for_like else None
+
+
+def _other_change(failing: PastCell, graded: Sequence[PastCell]) -> OtherChange | None:
+    passes = [cell for cell in graded if cell.outcome is Outcome.PASSED and cell.arm is failing.arm]
+    targets = {cell.target for cell in graded if cell.run_id == failing.run_id}
+    # A target that this one has replaced counts. One that runs beside it is another matter.
+    passes = [c for c in passes if c.target == failing.target or c.target not in targets]
+    if not passes:
+        return None
+    passed = max(reversed(passes), key=lambda cell: cell.target == failing.target)
+    causes = passed.conditions.differences(failing.conditions)
+    if not causes:
+        return None
+    # Where the version that passed also fails under today's conditions, the edit is cleared.
+    cleared = any(
+        (cell.version, _setting(cell)) == (passed.version, _setting(failing)) for cell in graded
+    )
+    if cleared:
+        detail = f"Version {passed.version} passed, and fails since {named(causes)} changed."
+    else:
+        causes = [Cause.SKILL, *causes]
+        detail = attribution(causes)
+    return OtherChange(
+        causes=causes,
+        detail=detail,
+        passed_run_id=passed.run_id,
+        failed_run_id=failing.run_id,
+    )
+
+
+def _setting(cell: PastCell) -> tuple[str, Arm, Conditions]:
+    return cell.target, cell.arm, cell.conditions
 
 
 def _version_result(cells: Sequence[PastCell], fingerprint: str) -> VersionResult:
@@ -107,5 +165,5 @@ def _version_result(cells: Sequence[PastCell], fingerprint: str) -> VersionResul
         outcome=shown.outcome,
         run_id=shown.run_id,
         edited=edited,
-        flaky=len({(c.target, c.arm, c.outcome) for c in graded}) > len(latest),
+        flaky=len({(*_setting(c), c.outcome) for c in graded}) > len(set(map(_setting, graded))),
     )

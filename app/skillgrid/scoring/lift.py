@@ -7,50 +7,81 @@ from statistics import fmean
 
 from scipy.stats import sem, t
 
+from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.scoring.by_check import EffectTest, TrialsPair, check_rates, measure_by_check
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.grid import Grid, Observation, group
 from skillgrid.scoring.lift_schemas import Added, IdleCheck, Lift, LiftRow, LostLift, Overhead
 from skillgrid.scoring.schemas import Conclusion, Effect
 from skillgrid.scoring.scores import figure
-from skillgrid.scoring.stats.effects import Stratum, count_passes, measure_effect
+from skillgrid.scoring.stats.effects import count_passes, measure_effect, rounded
+from skillgrid.scoring.stats.permutation import Stratum
+from skillgrid.scoring.stats.sequential import sequential_effect
 
 _Trials = Sequence[Observation]
-_Pair = tuple[_Trials, _Trials]
 
 
 def measure_lift(grid: Grid, trials: _Trials) -> Lift | None:
     """Measure the lift. None unless the run has checks, and arms with and without the skill."""
-    arm = next((arm for arm in (Arm.FORCED, Arm.DISCOVER) if arm in grid.arms), None)
-    tasks = [case for case in grid.cases if case.checks]
-    if arm is None or Arm.BASELINE not in grid.arms or not tasks:
+    arm = _arm_with_skill(grid)
+    if arm is None:
         return None
-    cells = group(trials, lambda trial: trial.cell)
-    places = list(product(tasks, grid.providers))
-
-    def pair(case_key: str, target: str, with_arm: Arm) -> _Pair:
-        return cells[case_key, target, Arm.BASELINE], cells[case_key, target, with_arm]
-
-    def pairs(with_arm: Arm) -> list[_Pair]:
-        return [pair(case.key, target, with_arm) for case, target in places if not case.advisory]
-
+    test, pairs = effect_test(grid), _binding_pairs(grid, trials, arm)
+    lost = None
+    if Arm.DISCOVER in grid.arms:
+        lost = _lost(_binding_pairs(grid, trials, Arm.DISCOVER), test)
     return Lift(
-        **dict(measure_effect(map(_stratum, pairs(arm)))),
+        **dict(test(map(_passes, pairs))),
         arm=arm,
-        rows=[_row(case.key, target, pair(case.key, target, arm)) for case, target in places],
-        overhead=_overhead(pairs(arm)),
+        by_check=measure_by_check(pairs, test),
+        rows=[_row(case, target, pair, test) for case, target, pair in _pairs(grid, trials, arm)],
+        overhead=_overhead(pairs),
         idle_checks=list(_idle_checks([t for t in trials if t.arm in (arm, Arm.BASELINE)])),
-        lost=_lost(pairs(Arm.DISCOVER)) if Arm.DISCOVER in grid.arms else None,
+        lost=lost,
     )
 
 
-def _stratum(pair: _Pair) -> Stratum:
-    return Stratum(*(count_passes(trial.checks_passed for trial in side) for side in pair))
+def lift_strata(grid: Grid, trials: _Trials) -> list[Stratum]:
+    """Return the check rates without the skill and with it, for each binding task and target."""
+    arm = _arm_with_skill(grid)
+    return [check_rates(pair) for pair in _binding_pairs(grid, trials, arm)] if arm else []
 
 
-def _row(case_key: str, target: str, pair: _Pair) -> LiftRow:
-    stratum = _stratum(pair)
-    effect = measure_effect([stratum])
+def _arm_with_skill(grid: Grid) -> Arm | None:
+    """Return the arm that is set against the baseline, or None if the grid can show no lift."""
+    if Arm.BASELINE not in grid.arms or not any(case.checks for case in grid.cases):
+        return None
+    return next((arm for arm in (Arm.FORCED, Arm.DISCOVER) if arm in grid.arms), None)
+
+
+def effect_test(grid: Grid) -> EffectTest:
+    # A fixed test would overrate samples that stopped because they looked good.
+    return sequential_effect if grid.margin else measure_effect
+
+
+def _binding_pairs(grid: Grid, trials: _Trials, arm: Arm) -> list[TrialsPair]:
+    return [pair for case, _, pair in _pairs(grid, trials, arm) if not case.advisory]
+
+
+def _pairs(grid: Grid, trials: _Trials, arm: Arm) -> Iterator[tuple[Case, str, TrialsPair]]:
+    cells = group(trials, lambda trial: trial.cell)
+    for case, target in product(grid.cases, grid.providers):
+        if case.checks:
+            yield (
+                case,
+                target,
+                (cells[case.key, target, Arm.BASELINE], cells[case.key, target, arm]),
+            )
+
+
+def _passes(pair: TrialsPair) -> Stratum:
+    return Stratum.of_known(*((trial.checks_passed for trial in side) for side in pair))
+
+
+def _row(case: Case, target: str, pair: TrialsPair, test: EffectTest) -> LiftRow:
+    passes, rates = _passes(pair), check_rates(pair)
+    by_check = test([rates])
 
     def typical(passed: bool) -> str | None:
         """Return the id of a trial of middling length, with the skill if there is one."""
@@ -61,18 +92,19 @@ def _row(case_key: str, target: str, pair: _Pair) -> LiftRow:
         return None
 
     return LiftRow(
-        case_key=case_key,
+        case_key=case.key,
         target=target,
-        without_skill=stratum.before,
-        with_skill=stratum.after,
-        delta=effect.delta,
-        conclusion=_in_words(stratum, effect),
+        without_skill=count_passes(passes.before),
+        with_skill=count_passes(passes.after),
+        delta=rounded(passes.delta) if passes.weight else None,
+        check_rate_delta=by_check.delta,
+        conclusion=_in_words(rates, by_check),
         typical_pass_trial_id=typical(True),
         typical_fail_trial_id=typical(False),
     )
 
 
-def _in_words(stratum: Stratum, effect: Effect) -> str:
+def _in_words(rates: Stratum, effect: Effect) -> str:
     if effect.delta is None:
         return "No data."
     if effect.delta:
@@ -80,12 +112,12 @@ def _in_words(stratum: Stratum, effect: Effect) -> str:
         if effect.conclusion is Conclusion.INCONCLUSIVE:
             return f"{way} with the skill, but too few trials to be sure."
         return f"{way} with the skill."
-    if stratum.after.passed == stratum.after.graded:
+    if min(rates.after) == 1:
         return "Passes even without the skill."
-    return "No difference." if stratum.after.passed else "Fails with the skill too."
+    return "No difference." if any(rates.after) else "Fails with the skill too."
 
 
-def _overhead(pairs: Sequence[_Pair]) -> Overhead:
+def _overhead(pairs: Sequence[TrialsPair]) -> Overhead:
     def added(measure: Callable[[Observation], float | None]) -> Added:
         means = ((known_mean(map(measure, side)) for side in pair) for pair in _graded(pairs))
         known = [(old, new) for old, new in means if old is not None and new is not None]
@@ -110,7 +142,7 @@ def _overhead(pairs: Sequence[_Pair]) -> Overhead:
     )
 
 
-def _graded(pairs: Sequence[_Pair]) -> Iterator[list[_Trials]]:
+def _graded(pairs: Sequence[TrialsPair]) -> Iterator[list[_Trials]]:
     """Leave out the trials that a fault cut short, which would look cheap."""
     return ([[t for t in side if t.checks_passed is not None] for side in pair] for pair in pairs)
 
@@ -118,7 +150,7 @@ def _graded(pairs: Sequence[_Pair]) -> Iterator[list[_Trials]]:
 def _idle_checks(trials: _Trials) -> Iterator[IdleCheck]:
     seen: defaultdict[tuple[str, str], set[tuple[Arm, Outcome]]] = defaultdict(set)
     for trial in trials:
-        for text, outcome in trial.checks:
+        for text, outcome, _ in trial.checks:
             if outcome is not Outcome.UNGRADED:
                 seen[trial.case.key, text].add((trial.arm, outcome))
     for (case_key, text), marks in seen.items():
@@ -128,7 +160,7 @@ def _idle_checks(trials: _Trials) -> Iterator[IdleCheck]:
             yield IdleCheck(case_key=case_key, text=text, always=outcomes.pop())
 
 
-def _lost(pairs: Sequence[_Pair]) -> LostLift:
+def _lost(pairs: Sequence[TrialsPair], test: EffectTest) -> LostLift:
     # A case that should leave the skill dormant loses nothing by it.
     trials = [
         trial
@@ -139,7 +171,7 @@ def _lost(pairs: Sequence[_Pair]) -> LostLift:
         and trial.case.should_trigger is not False
     ]
     return LostLift(
-        discovered=measure_effect(map(_stratum, pairs)),
+        discovered=test(map(_passes, pairs)),
         never_loaded=figure(trials, lambda trial: not (trial.checks_passed or trial.activated)),
         loaded_no_help=figure(trials, lambda trial: trial.activated and not trial.checks_passed),
     )

@@ -2,7 +2,7 @@
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, Outcome
-from skillgrid.scoring.schemas import Count, Effect, Figure
+from skillgrid.scoring.schemas import CheckEffect, Count, Effect, Figure
 
 
 class LiftRow(Output):
@@ -11,6 +11,7 @@ class LiftRow(Output):
     without_skill: Count
     with_skill: Count
     delta: float | None
+    check_rate_delta: float | None = None
     conclusion: str
     """In plain words."""
     typical_pass_trial_id: str | None
@@ -58,8 +59,15 @@ class LostLift(Output):
 class Lift(Effect):
     arm: Arm
     """The arm that counts as with the skill: `forced`, if the run has it."""
+    by_check: CheckEffect | None = None
+    """The lift in check rate, on which the result rests. Null in a report stored without it."""
     rows: list[LiftRow]
     overhead: Overhead
     idle_checks: list[IdleCheck]
     lost: LostLift | None
     """Needs the discover arm."""
+
+    @property
+    def deciding(self) -> Effect:
+        """The effect that the run's result was decided on."""
+        return self.by_check or self

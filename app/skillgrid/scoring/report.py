@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import count
+from skillgrid.scoring.caveats import could_have_missed, lack_of_signal
 from skillgrid.scoring.cells import score_cells, tally
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation, group
@@ -12,7 +13,7 @@ from skillgrid.scoring.lift import measure_lift
 from skillgrid.scoring.report_schema import Report, ShapeScore, WeakCheck
 from skillgrid.scoring.routing import measure_routing
 from skillgrid.scoring.schemas import CellScore, Finding, InconclusiveReason, Result, Scores, Tally
-from skillgrid.scoring.scores import figure, pass_rate, score
+from skillgrid.scoring.scores import figure, rate_with_skill, score
 
 _MOST_REASONS = 25
 
@@ -21,29 +22,32 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
     cells = score_cells(grid, trials, ended=True)
     scores = score(trials, grid.providers)
     binding_keys = {case.key for case in grid.cases if not case.advisory}
+    binding_trials = [trial for trial in trials if trial.case.key in binding_keys]
     with_skill = [cell for cell in cells if cell.arm is not Arm.BASELINE]
     binding_cells = [cell for cell in with_skill if cell.case_key in binding_keys]
-    found = list(gate(grid, [t for t in trials if t.case.key in binding_keys], binding_cells))
+    found = list(gate.reasons(grid, binding_trials, binding_cells))
     missing = list(_missing_grades(trials, binding_cells, scores)) or list(
         _missing_trials(grid, trials)
     )
-
-    if reasons := [finding for finding in found if not isinstance(finding, InconclusiveReason)]:
-        result = Result.FAILED
-    elif reasons := found + missing:
-        result = Result.INCONCLUSIVE
-    else:
-        result = Result.PASSED
+    result, reasons = decide(found + missing)
     more = len(reasons) - _MOST_REASONS
     if more > 0:
         reasons[_MOST_REASONS:] = [Finding(code="more", detail=f"And {more} more: see the cells.")]
+
+    caveats = list(lack_of_signal(grid, trials))
+    blind_spot = None
+    if result is Result.PASSED and binding_cells:
+        blind_spot = gate.blind_spot(grid, binding_trials)
+        caveats.append(could_have_missed(blind_spot))
     return Report(
         result=result,
         summary=_summary(tally(cell.outcome for cell in with_skill)),
         reasons=reasons,
         scores=scores,
-        pass_rate=pass_rate(trials, grid.providers),
+        pass_rate=rate_with_skill(trials, grid.providers, lambda trial: trial.passed),
+        check_rate=rate_with_skill(trials, grid.providers, lambda trial: trial.check_rate),
         cells=tally(cell.outcome for cell in cells),
+        binding=tally(cell.outcome for cell in binding_cells),
         advisory=tally(c.outcome for c in with_skill if c.case_key not in binding_keys),
         shapes=_shapes(grid, trials, with_skill),
         faults=Counter(trial.fault for trial in trials if trial.fault),
@@ -52,7 +56,16 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
         limits_hit=Counter(limit for trial in trials for limit in trial.limits_hit),
         weak_checks=_weak_checks(trials),
         notes=list(_notes(scores, trials)),
+        caveats=caveats,
+        detectable_fall=blind_spot.fall if blind_spot else None,
     )
+
+
+def decide(findings: Sequence[Finding]) -> tuple[Result, list[Finding]]:
+    """Return the result, and its reasons. A reason to fail outweighs any doubt."""
+    if failures := [each for each in findings if not isinstance(each, InconclusiveReason)]:
+        return Result.FAILED, failures
+    return Result.INCONCLUSIVE if findings else Result.PASSED, list(findings)
 
 
 def _summary(cells: Tally) -> str:
@@ -66,22 +79,22 @@ def _missing_grades(
     empty = Counter(cell.target for cell in binding_cells if cell.outcome is Outcome.UNGRADED)
     for target, cells in empty.items():
         detail = f"{count(cells, 'cell')} on {target} could not be graded."
-        yield Finding(code="cells_ungraded", detail=detail)
+        yield InconclusiveReason(code="cells_ungraded", detail=detail)
     if empty:
         return
-    if all(trial.passed is None for trial in trials):
-        yield Finding(code="nothing_graded", detail="No trial could be graded.")
+    if all(trial.passed is None for trial in trials if trial.arm is not Arm.BASELINE):
+        yield InconclusiveReason(code="nothing_graded", detail="No trial could be graded.")
     elif scores.instruction_adherence.value is None and any(
         trial.activated and trial.fault for trial in trials
     ):
         detail = "The skill fired, but faults left instruction_adherence without data."
-        yield Finding(code="score_without_data", detail=detail)
+        yield InconclusiveReason(code="score_without_data", detail=detail)
 
 
 def _missing_trials(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:
     if len(trials) < grid.trials:
         detail = f"The run ended after {len(trials):,} of its {count(grid.trials, 'trial')}."
-        yield Finding(code="ended_early", detail=detail)
+        yield InconclusiveReason(code="ended_early", detail=detail)
 
 
 def _shapes(

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, CellState, Outcome
+from skillgrid.kit.text import clip
 
 # Reports are made of these, so they can be imported from here too.
 from skillgrid.scoring.stats.schemas import Agreement as Agreement
@@ -11,6 +12,9 @@ from skillgrid.scoring.stats.schemas import Conclusion as Conclusion
 from skillgrid.scoring.stats.schemas import Count as Count
 from skillgrid.scoring.stats.schemas import Effect as Effect
 from skillgrid.scoring.stats.schemas import Figure as Figure
+
+Place = tuple[str, str, Arm]
+"""Where a cell is in its grid: a case's key, a target's label and an arm."""
 
 STRONG_SCORE = 8.5
 """Out of 10. Anything under it calls for a diagnosis."""
@@ -38,6 +42,18 @@ class Change(StrEnum):
     REMOVED = "removed"
     EDITED = "edited"
     UNGRADED = "ungraded"
+
+
+class Cause(StrEnum):
+    """What can differ between two runs. `prompts` are Skillgrid's own."""
+
+    SKILL = "skill"
+    MODEL = "model"
+    CLIENT = "client"
+    JUDGE = "judge"
+    SETTINGS = "settings"
+    COMPETITORS = "competitors"
+    PROMPTS = "prompts"
 
 
 class Score(Figure):
@@ -75,6 +91,11 @@ class Tally(Output):
     failed: int = 0
     ungraded: int = 0
 
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            **{name: getattr(self, name) + getattr(other, name) for name in Tally.model_fields}
+        )
+
 
 class CellScore(Output):
     case_key: str
@@ -87,8 +108,14 @@ class CellScore(Output):
     taken_by: dict[str, int]
     """How many trials each skill of the catalog took."""
     pass_rate: float | None
+    check_rate: float | None = None
+    """The weighted share of a trial's checks that passed, averaged over the graded trials."""
     adherence: float | None
     trials: Tally
+
+    @property
+    def place(self) -> Place:
+        return self.case_key, self.target, self.arm
 
 
 class Finding(Output):
@@ -112,11 +139,40 @@ class Gain(Effect):
     """The change on each."""
 
 
+class CheckChange(Output):
+    """How often one check passed, as it was seen. The test is of all the checks together."""
+
+    case_key: str
+    target: str
+    text: str
+    before: Count
+    after: Count
+    delta: float
+
+    def __str__(self) -> str:
+        return (
+            f"{clip(self.text, 80)!r} in case {self.case_key} on {self.target}:"
+            f" {self.before} to {self.after}"
+        )
+
+
+class CheckEffect(Effect):
+    """A change in the check rate. The trial is the unit of the test."""
+
+    gained: list[CheckChange] = []
+    lost: list[CheckChange] = []
+    """Of each, the 50 largest changes."""
+
+
 class Flip(Output):
     case_key: str
     target: str
     arm: Arm
     change: Change
+
+    @property
+    def place(self) -> Place:
+        return self.case_key, self.target, self.arm
 
 
 class FlipStatus(StrEnum):

@@ -1,4 +1,4 @@
-"""The three scores and the pass rate, each with its interval and breakdowns."""
+"""The three scores and the rates, each with its interval and breakdowns."""
 
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean, stdev
@@ -29,9 +29,9 @@ def score(trials: _Trials, providers: Mapping[str, str]) -> Scores:
     )
 
 
-def pass_rate(trials: _Trials, providers: Mapping[str, str]) -> Score:
+def rate_with_skill(trials: _Trials, providers: Mapping[str, str], measure: _Measure) -> Score:
     with_skill = [trial for trial in trials if trial.arm is not Arm.BASELINE]
-    return Score(**_broken_down(with_skill, providers, lambda own: figure(own, lambda t: t.passed)))
+    return Score(**_broken_down(with_skill, providers, lambda own: figure(own, measure)))
 
 
 def figure(trials: _Trials, measure: _Measure, top: int = 1) -> Figure:

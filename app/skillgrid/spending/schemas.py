@@ -54,6 +54,8 @@ class Estimate(Output):
     reused_trials: int = 0
     """Those of them whose attempt is taken from an earlier run."""
     sensitivity: Sensitivity | None = None
+    reference_run_id: str | None = None
+    """What the run would be compared with."""
     expected_calls: int
     max_calls: int
     """The cap on calls, the diagnosis included. Retries have a separate allowance."""

@@ -95,6 +95,7 @@ class EndedRun(Output):
     skill_id: str
     version: int
     result: Result | None
+    headline: str | None = None
     scores: Scores | None
     cost_usd: float | None
     error: Fault | None

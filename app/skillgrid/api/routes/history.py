@@ -11,6 +11,7 @@ from skillgrid.cases.case import key_for, unused_key
 from skillgrid.comparisons import compare
 from skillgrid.comparisons.history import load_history
 from skillgrid.comparisons.schemas import Comparison
+from skillgrid.execution.next_steps import regrade_steps
 from skillgrid.runs import store
 from skillgrid.runs.tables import RunCaseRow
 from skillgrid.scoring.history import History
@@ -32,7 +33,9 @@ async def compare_runs(
     """Compare two runs that have ended, case by case."""
     async with services.database.read() as db:
         pair = await compare.find_pair(db, project_id, base, head)
-        return await compare.compare_runs(db, *pair)
+        comparison = await compare.compare_runs(db, *pair)
+    steps = await regrade_steps(services, await services.catalog(project_id), *pair)
+    return comparison.model_copy(update={"next_steps": steps})
 
 
 @router.get("/suites/{suite_id}/history", tags=["Suites"])

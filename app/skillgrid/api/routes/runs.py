@@ -17,10 +17,10 @@ from skillgrid.kit.terms import KindName, RunStatus
 from skillgrid.planning.children import draft_child
 from skillgrid.planning.drafting import draft_run
 from skillgrid.runs import store
-from skillgrid.runs.requests import RegradeRequest, RunRequest
+from skillgrid.runs.requests import RegradeRequest, RetryRequest, RunRequest
 from skillgrid.runs.schemas import Run
 from skillgrid.runs.tables import RunRow
-from skillgrid.spending.schemas import Estimate, Spending
+from skillgrid.spending.schemas import Estimate
 
 router = json_router("/v1", "Runs")
 
@@ -56,10 +56,10 @@ async def retry_run(
     response: Response,
     services: AppServices,
     key: IdempotencyKey,
-    body: Spending | None = None,
+    body: RetryRequest | None = None,
 ) -> Run:
-    """Start a child run that redoes only what is ungraded or unfinished."""
-    draft = partial(draft_child, services, key.project_id, run_id, body or Spending())
+    """Start a child run that redoes only what is ungraded, unfinished or undecided."""
+    draft = partial(draft_child, services, key.project_id, run_id, body or RetryRequest())
     return store.show_run(await start(services, key, response, draft))
 
 

@@ -18,9 +18,12 @@ from skillgrid.kit.text import clip, count
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Run
+from skillgrid.scoring.headline import count_clauses
+from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.schemas import CheckChange, Result, Tally
 
 # GitHub takes a comment of up to 65,536 characters.
-_MOST_LINES = 40
+_MOST_LINES = 20
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Reports:
     git: Git
     code: ExitCode
     entries: Sequence[ReportEntry]
+    base_runs: Sequence[Run]
+    """Those of the base commit. They count in the cost, and in nothing else."""
     without_cases: Sequence[str]
     warnings: Sequence[str]
 
@@ -50,8 +55,34 @@ class Reports:
 
     @property
     def _cost_usd(self) -> float | None:
-        known = [run.cost_usd for run in self._runs if run.cost_usd is not None]
-        return round(sum(known), 8) if len(known) == len(self._runs) else None
+        costs = [run.cost_usd for run in (*self.base_runs, *self._runs)]
+        return None if None in costs else round(sum(each or 0 for each in costs), 8)
+
+    @property
+    def counts(self) -> str:
+        """All that the runs' headlines count, and any lack of signal in them."""
+        reports = [run.report for run in self._runs if run.report]
+        if not reports:
+            return "nothing was tested" if self.entries else "no changed asset has cases to test"
+        clauses = count_clauses(
+            sum((report.binding or Tally() for report in reports), Tally()),
+            sum((report.advisory for report in reports), Tally()),
+            sum(sum(report.faults.values()) for report in reports),
+        )
+        caveats = [caveat for report in reports for caveat in report.caveats]
+        briefs = dict.fromkeys(c.brief for c in caveats if c.code != "could_have_missed")
+        return "; ".join([*clauses, *briefs, *self._blind_spot(reports)])
+
+    def _blind_spot(self, reports: Sequence[Report]) -> Iterator[str]:
+        """Yield what a pass could have missed, which is what its smallest run could have."""
+        missed = [
+            (report.detectable_fall or 1, caveat.brief)
+            for report in reports
+            for caveat in report.caveats
+            if caveat.code == "could_have_missed"
+        ]
+        if missed and self.code is ExitCode.PASSED:
+            yield max(missed)[1]
 
     def write(self, folder: Path) -> None:
         files = {
@@ -90,6 +121,7 @@ class Reports:
         shown = {"id", "kind", "status", "version", "reference_run_id", "cost_usd", "report"}
         return {
             "result": self.code.name.lower(),
+            "headline": f"{self.code.name.lower()}: {self.counts}",
             "exit_code": self.code,
             "git": self.git,
             "simulated": any(run.simulated for run in self._runs),
@@ -99,18 +131,20 @@ class Reports:
                 | (e.run.model_dump(mode="json", include=shown) if e.run else {})
                 for e in self.entries
             ],
+            "base_run_ids": [run.id for run in self.base_runs],
             "assets_without_cases": self.without_cases,
             "warnings": self.warnings,
         }
 
     def _markdown(self) -> Iterator[str]:
         simulated = any(run.simulated for run in self._runs)
-        yield labelled(f"## Skillgrid: {self.code.name.lower()}", simulated=simulated)
+        result = labelled(self.code.name.lower(), simulated=simulated)
+        yield f"## Skillgrid: {result}; {self.counts}"
         runs = count(len(self._runs), "run")
         yield f"{runs} at {self.git.commit[:12]}. Cost: {cost(self._cost_usd)}."
         worst_first = sorted(self.entries, key=lambda entry: entry.result == "passed")
         if rows := [_row(entry) for entry in worst_first[:_MOST_LINES]]:
-            yield table(["Asset", "Suite", "Result", "Passed", "Advisory failures"], rows)
+            yield table(["Asset", "Suite", "Result"], rows)
         if more := len(self.entries) - len(rows):
             yield f"And {more} more."
         sections = {
@@ -119,12 +153,22 @@ class Reports:
                 for e in self.entries
                 for reason in (e.run.report.reasons if e.run and e.run.report else [])
             ],
+            "Checks that passed less often": [
+                f"{e.asset}: {change}"
+                for e in self.entries
+                for change in (_lost_checks(e.run.report) if e.run and e.run.report else [])
+            ],
             "Failed cases": [line for entry in worst_first for line in self._failures(entry)],
             "Changed, and without cases": self.without_cases,
             "Warnings": self.warnings,
+            "Next steps": [
+                f"{e.asset}: {step}"
+                for e in self.entries
+                for step in (e.run.report.next_steps if e.run and e.run.report else [])
+            ],
         }
         for title, lines in sections.items():
-            shown = [clip(line, 280) for line in lines[:_MOST_LINES]]
+            shown = [clip(line, 400) for line in lines[:_MOST_LINES]]
             if len(lines) > _MOST_LINES:
                 shown.append(f"And {len(lines) - _MOST_LINES} more.")
             if shown:
@@ -150,5 +194,9 @@ class Reports:
 
 def _row(entry: ReportEntry) -> list[object]:
     report = entry.run.report if entry.run else None
-    figures = [report.summary, report.advisory.failed] if report else ["", ""]
-    return [entry.asset, entry.suite, entry.result, *figures]
+    return [entry.asset, entry.suite, report.headline if report else entry.result]
+
+
+def _lost_checks(report: Report) -> list[CheckChange]:
+    by_check = report.comparison.by_check if report.comparison else None
+    return by_check.lost if by_check and report.result is not Result.PASSED else []

@@ -4,20 +4,25 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
+from rich.console import Console
+
+from skillgrid.cli.ci.base_runs import BaseCommit, run_bases
 from skillgrid.cli.ci.reports import ReportEntry, Reports
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
-from skillgrid.cli.running import prepare_all, run_in_turn, worst_code
+from skillgrid.cli.preparing import PreparedRun
+from skillgrid.cli.running import announce, prepare_all, run_in_turn, worst_code
 from skillgrid.cli.selection import Selection
-from skillgrid.cli.session import open_session
+from skillgrid.cli.session import Session, open_session
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.client import Client
-from skillgrid.kit.terms import KindName
+from skillgrid.kit.terms import FailOn
 from skillgrid.kit.text import count
-from skillgrid.local.assets import AssetFinder
+from skillgrid.local.assets import changed_assets
 from skillgrid.local.project_file import load_project_file
 from skillgrid.local.repository import Repository
 from skillgrid.local.skill_folder import errors_with_path
+from skillgrid.runs.schemas import Run
 from skillgrid.scoring.graduation_schemas import Standing
 
 
@@ -34,7 +39,11 @@ def run_ci(
     git = repository.head(project.default_branch)
     # GitHub gives a commit of all zeros for a branch's first push.
     since = since if since and since.strip("0") else None
-    found = AssetFinder(repository, project, repository.fork_point(since) if since else None).find()
+    fork_point = repository.fork_point(since) if since else None
+    found = changed_assets(repository, project, fork_point)
+    base_commit = None
+    if fork_point and project.fail_on is FailOn.REGRESSION:
+        base_commit = BaseCommit(repository, project, fork_point)
     folder = out_folder or repository.root / project.out
     with errors_with_path(folder):
         if not folder.exists():
@@ -47,11 +56,14 @@ def run_ci(
     paths = {local.path: path for path, local in found.assets.items()}
 
     with open_session(server, worker=bool(found.assets)) as session:
-        selection = Selection(kind_for_checks=KindName.CONFORMANCE)
-        prepared = prepare_all(out, session, list(found.assets.values()), selection, options)
-        if prepared:
-            pass_gate(out, [each.estimate for each in prepared], given, yes=False, ask=False)
-        runs = run_in_turn(out, session, prepared, given, as_json=False)
+        skills, selection = list(found.assets.values()), Selection(kind_for_checks=project.kind)
+        if base_commit:
+            base_commit.store_first(session.api, skills)
+        prepared = prepare_all(out, session, skills, selection, options)
+        bases = [
+            base_commit.prepare(session.api, each) if base_commit else None for each in prepared
+        ]
+        base_runs, runs = _run(out, session, prepared, bases, given)
         entries = [
             ReportEntry(paths[each.local.path], each.file.suite_name, run)
             for each, run in zip_longest(prepared, runs)
@@ -63,13 +75,31 @@ def run_ci(
         if not (since or prepared):
             warnings.append("No asset here has cases, so nothing was tested.")
             code = ExitCode.INCONCLUSIVE
-        Reports(session.api, git, code, entries, without_cases, warnings).write(folder)
+        reports = Reports(session.api, git, code, entries, base_runs, without_cases, warnings)
+        reports.write(folder)
 
     for warning in [*(f"{path} has no cases." for path in without_cases), *warnings]:
         warn(out, warning)
-    nothing = " No changed asset has cases." if since and not prepared else ""
-    out.print(plain(f"{code.name}.{nothing} The reports are in {folder}.", "bold"))
+    out.print(plain(f"{code.name}: {reports.counts}. The reports are in {folder}.", "bold"))
     return code
+
+
+def _run(
+    out: Console,
+    session: Session,
+    heads: Sequence[PreparedRun],
+    bases: Sequence[PreparedRun | None],
+    consent: Consent,
+) -> tuple[list[Run], list[Run]]:
+    """Put them all through one gate. Return the runs of the base commit, and then the others."""
+    everything = [*filter(None, bases), *heads]
+    announce(out, everything)
+    if everything:
+        pass_gate(out, [each.estimate for each in everything], consent, yes=False, ask=False)
+    heads, base_runs = run_bases(out, session, heads, bases, consent)
+    for run in base_runs:
+        consent = consent.after(run.spend)
+    return base_runs, run_in_turn(out, session, heads, consent, as_json=False)
 
 
 def _warnings(api: Client, entries: Sequence[ReportEntry]) -> Iterator[str]:
@@ -77,8 +107,8 @@ def _warnings(api: Client, entries: Sequence[ReportEntry]) -> Iterator[str]:
     new = list(dict.fromkeys(asset for asset, run in ran if run.reference_run_id is None))
     if new:
         yield (
-            "No history to compare with, so any binding failure fails. Use a server or keep the"
-            f" data folder, and run on the default branch too: {', '.join(new)}."
+            "No history to compare with, so any binding failure fails. With --changed-since, cases"
+            f" that the base commit has are compared with its version: {', '.join(new)}."
         )
     for asset, run in ran:
         ungraded = run.report.advisory.ungraded if run.report else 0

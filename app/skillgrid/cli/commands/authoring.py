@@ -111,7 +111,9 @@ def preview(
 
 @app.command()
 def improve(
-    skill: _Skill,
+    skill: Annotated[
+        Path | None, typer.Argument(help="The skill's folder. With --run, only --write needs it.")
+    ] = None,
     run: Annotated[str | None, typer.Option(help="Default: its latest weak run.")] = None,
     suite: _Suites = None,
     write: _Write = False,
@@ -131,10 +133,13 @@ def improve(
     with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
         if verify and not write:
             raise Invalid("invalid_request", "--verify runs the edited skill, so it needs --write.")
-        local = load_skill(skill, suite)
-        run_id = quote(run or improving.weakest_run(command_budget.session.api, local), safe="")
+        local = load_skill(skill, suite) if skill else None
+        if local and not run:
+            run = improving.weakest_run(command_budget.session.api, local)
+        if not run or (write and not local):
+            raise Invalid("invalid_request", "Name the skill's folder.")
         job = command_budget.run_job(
-            f"/v1/runs/{run_id}/improve", {"assistant_model": assistant_model}
+            f"/v1/runs/{quote(run, safe='')}/improve", {"assistant_model": assistant_model}
         )
         written = improving.offer_suggestions(command_budget, job, local, write=write)
         finish(job, as_json)

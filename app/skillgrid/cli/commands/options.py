@@ -31,6 +31,13 @@ AllowUnpriced = Annotated[
     bool, typer.Option("--allow-unpriced", help="Accept models with no known price.")
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree at the cost gate.")]
+UntilDecided = Annotated[
+    bool,
+    typer.Option("--until-decided", help="Add repeats until a lift or a regression is settled."),
+]
+DetectChange = Annotated[
+    float | None, typer.Option(metavar="SHARE", help="The least change that matters, such as 0.2.")
+]
 Models = Annotated[
     list[str], typer.Option("--model", "-m", help="As <provider>/<model>. Repeat for more.")
 ]

@@ -12,8 +12,10 @@ from skillgrid.cli.commands.options import (
     BudgetUsd,
     Clients,
     CompetitorSkills,
+    DetectChange,
     Models,
     Server,
+    UntilDecided,
     Yes,
     targets,
 )
@@ -58,9 +60,8 @@ def run(
     stop_early: Annotated[
         bool, typer.Option("--stop-early", help="Skip repeats that cannot change a trigger cell.")
     ] = False,
-    detect_change: Annotated[
-        float | None, typer.Option(metavar="SHARE", help="Say how many repeats this change needs.")
-    ] = None,
+    until_decided: UntilDecided = False,
+    detect_change: DetectChange = None,
     concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
     max_output_tokens: Annotated[int | None, typer.Option(help="For each reply.")] = None,
     max_turns: Annotated[int | None, typer.Option(help="For each trial.")] = None,
@@ -98,6 +99,7 @@ def run(
         "fail_on": fail_on,
         "reuse": reuse,
         "stop_early": stop_early,
+        "until_decided": until_decided,
         "detect_change": detect_change,
         "concurrency": concurrency,
         "max_output_tokens": max_output_tokens,

@@ -9,7 +9,8 @@ from rich.text import Text
 
 from skillgrid.cli.terminal import diff_text, plain
 from skillgrid.cli.views.grid import MARKS
-from skillgrid.cli.views.report import count_of_changes
+from skillgrid.cli.views.lift import checks_text
+from skillgrid.cli.views.report import count_of_changes, next_steps_text
 from skillgrid.comparisons.schemas import Answer, Comparison
 from skillgrid.kit.text import clip
 from skillgrid.scoring.history import History, VersionResult
@@ -38,6 +39,8 @@ def history_table(history: History) -> Iterator[RenderableType]:
         if case.stopped_passing_at:
             where = f"at version {case.stopped_passing_at}, on {', '.join(case.stopped_on)}"
             yield plain(f"Case {case.case_key} stopped passing {where}.", "red")
+        elif case.other_change:
+            yield plain(f"Case {case.case_key} fails now. {case.other_change.detail}", "yellow")
 
 
 def _mark(result: VersionResult | None) -> Text:
@@ -58,6 +61,11 @@ def comparison_text(comparison: Comparison) -> Iterator[RenderableType]:
         f"Version {base.version} ({base.id}) to version {head.version} ({head.id}){label}", "bold"
     )
     yield f"{count_of_changes(comparison.changes)}. Overall: {comparison.in_words}."
+    if comparison.by_check and comparison.by_check.n:
+        yield f"By check: {comparison.by_check.in_words}."
+        yield from checks_text(comparison.by_check)
+    if comparison.attribution:
+        yield comparison.attribution
     yield from (plain(note.detail, "yellow") for note in comparison.notes)
     for case in sorted(comparison.cases, key=lambda case: list(Change).index(case.change)):
         if case.change is not Change.UNCHANGED:
@@ -69,6 +77,7 @@ def comparison_text(comparison: Comparison) -> Iterator[RenderableType]:
     if comparison.skill_diff:
         yield ""
         yield from diff_text(comparison.skill_diff)
+    yield from next_steps_text(comparison.next_steps)
 
 
 def _answer(when: str, answer: Answer | None) -> Iterator[Text]:

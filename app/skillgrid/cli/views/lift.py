@@ -6,16 +6,18 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from skillgrid.cli.terminal import plain
+from skillgrid.cli.terminal import indented, plain
 from skillgrid.jobs.schemas import JudgeCheck
 from skillgrid.kit.text import clip, dollars, points
 from skillgrid.scoring.lift_schemas import Lift
-from skillgrid.scoring.schemas import ConfirmedFlip, Figure
+from skillgrid.scoring.schemas import CheckEffect, ConfirmedFlip, Figure
+
+_MOST_CHECKS = 5
 
 
 def lift_text(lift: Lift) -> Iterator[RenderableType]:
     names = (Column(heading, overflow="fold") for heading in ("Task", "Model"))
-    table = Table(*names, "Without", "With", "Change", "", box=None, pad_edge=False)
+    table = Table(*names, "Without", "With", "Change", "By check", "", box=None, pad_edge=False)
     for row in lift.rows:
         cells = (
             row.case_key,
@@ -23,12 +25,16 @@ def lift_text(lift: Lift) -> Iterator[RenderableType]:
             row.without_skill,
             row.with_skill,
             points(row.delta),
+            points(row.check_rate_delta),
             row.conclusion,
         )
         table.add_row(*(plain(str(cell)) for cell in cells))
     yield table
     yield ""
-    yield Text.assemble(("Lift  ", "bold"), lift.in_words)
+    yield Text.assemble(("Lift  ", "bold"), lift.deciding.in_words)
+    if lift.by_check:
+        yield from checks_text(lift.by_check)
+        yield f"  That is by check. By whole trials: {lift.in_words}."
     overhead = lift.overhead
     deltas = {
         "tokens in": overhead.input_tokens.delta,
@@ -49,6 +55,15 @@ def lift_text(lift: Lift) -> Iterator[RenderableType]:
             f"Case {check.case_key}: {clip(check.text, 80)!r} always {check.always}, in both arms.",
             "dim",
         )
+
+
+def checks_text(by_check: CheckEffect) -> Iterator[RenderableType]:
+    ways = (("Lost", by_check.lost, "red"), ("Gained", by_check.gained, "green"))
+    for way, changes, style in ways:
+        for change in changes[:_MOST_CHECKS]:
+            yield indented(plain(f"{way}: {change}", style), 4)
+        if len(changes) > _MOST_CHECKS:
+            yield indented(Text(f"More are {way.lower()}: --json lists them.", "dim"), 4)
 
 
 def flip_text(flip: ConfirmedFlip) -> Text:

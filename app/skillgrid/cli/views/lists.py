@@ -27,11 +27,11 @@ def runs_table(runs: Sequence[Run], skill_names: Mapping[str, str]) -> Renderabl
                 _skill_version(run, skill_names),
                 run.kind,
                 labelled(result, simulated=run.simulated),
-                run.report.summary if run.report else None,
+                run.report.counts if run.report else None,
                 cost(run.cost_usd),
             )
         )
-    headings = ("Run", "Started", "Skill", "Kind", "Result", "Passed", "Cost")
+    headings = ("Run", "Started", "Skill", "Kind", "Result", "Cells", "Cost")
     return plain_table(headings, rows, "There are no runs.")
 
 

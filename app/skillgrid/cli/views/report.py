@@ -4,19 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rich.console import RenderableType
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from skillgrid.authoring.schemas import Diagnosis
-from skillgrid.cli.terminal import labelled, plain
+from skillgrid.cli.terminal import indented, labelled, plain
 from skillgrid.cli.views.authoring import routing_text, themes_text
-from skillgrid.cli.views.lift import flip_text, lift_text, share
+from skillgrid.cli.views.lift import checks_text, flip_text, lift_text, share
 from skillgrid.kit.terms import Arm, Ending, KindName, Outcome
 from skillgrid.kit.text import clip, count, dollars
 from skillgrid.runs.schemas import Run, Trial
-from skillgrid.scoring.report_schema import ChangeSummary, Report
-from skillgrid.scoring.schemas import Change, Figure, Result
+from skillgrid.scoring.report_schema import ChangeSummary, NextStep, Report
+from skillgrid.scoring.schemas import Cause, Change, Figure, Result
 from skillgrid.spending.schemas import Estimate
 
 _RESULT_STYLES = {Result.PASSED: "green", Result.FAILED: "red", Result.INCONCLUSIVE: "yellow"}
@@ -110,21 +109,36 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
         yield from _changes(run.report.since_previous)
     if run.report and run.report.comparison:
         yield from _changes(run.report.comparison)
-        yield from (_indented(flip_text(flip)) for flip in run.report.confirmation or [])
+        yield from (indented(flip_text(flip)) for flip in run.report.confirmation or [])
         yield ""
-    result = run.report.result if run.report else Result.INCONCLUSIVE
-    summary = (
-        f"{run.report.summary}; " if run.report and run.kind is not KindName.BEHAVIORAL else ""
-    )
+    yield from _verdict(run)
+
+
+def _verdict(run: Run) -> Iterator[RenderableType]:
+    report = run.report
+    result = report.result if report else Result.INCONCLUSIVE
+    if report and report.until_decided:
+        yield Text(str(report.until_decided))
     label = labelled(result.upper(), simulated=run.simulated)
-    yield Text.assemble(
-        (label, f"bold {_RESULT_STYLES[result]}"),
-        f"  {summary}{count(run.spend.calls, 'call')}, cost {cost(run.cost_usd)}, {run.id}",
-    )
+    rest = report.headline.removeprefix(f"{result}: ") if report else "it has no report"
+    yield Text.assemble((label, f"bold {_RESULT_STYLES[result]}"), "  ", plain(rest))
+    bill = f"{count(run.spend.calls, 'call')}, cost {cost(run.cost_usd)}, {run.id}"
+    yield indented(Text(bill, "dim"))
     if run.error:
-        yield _indented(plain(f"Ended early, as {run.status}. {run.error.detail}", "yellow"))
-    for reason in run.report.reasons if run.report else []:
-        yield _indented(plain(reason.detail))
+        yield indented(plain(f"Ended early, as {run.status}. {run.error.detail}", "yellow"))
+    if report:
+        yield from (indented(plain(reason.detail)) for reason in report.reasons)
+        explained = (each for each in report.caveats if each.code != "could_have_missed")
+        yield from (indented(plain(caveat.detail, "yellow")) for caveat in explained)
+        yield from next_steps_text(report.next_steps)
+
+
+def next_steps_text(steps: Sequence[NextStep]) -> Iterator[RenderableType]:
+    if steps:
+        yield Text("Next steps", "bold")
+    for step in steps:
+        yield indented(plain(f"{step.detail} ({step.price})"))
+        yield indented(plain(step.command, "cyan"), 4)
 
 
 def _failure_needs_reason(trial: Trial) -> bool:
@@ -155,26 +169,29 @@ def count_of_changes(changes: Mapping[Change, int]) -> str:
 def _changes(since: ChangeSummary) -> Iterator[RenderableType]:
     heading = f"Since version {since.base_version} ({since.base_run_id})  "
     yield Text.assemble((heading, "bold"), count_of_changes(since.changes))
-    yield _indented(Text(f"Overall: {since.in_words}."))
+    yield indented(Text(f"Overall: {since.in_words}."))
+    if since.by_check and since.by_check.n:
+        yield indented(Text(f"By check: {since.by_check.in_words}."))
+        yield from checks_text(since.by_check)
+    skill_alone = since.causes in (None, [Cause.SKILL])
     for key in since.regressed:
-        yield _indented(plain(f"Case {key} stopped passing.", "red"))
+        went = "stopped passing" if skill_alone else "passed before, and fails now"
+        yield indented(plain(f"Case {key} {went}.", "red"))
     for key in since.fixed:
-        yield _indented(plain(f"Case {key} passes now.", "green"))
-    yield from (_indented(plain(note.detail, "yellow")) for note in since.notes)
+        yield indented(plain(f"Case {key} passes now.", "green"))
+    if since.attribution and not skill_alone and (since.regressed or since.fixed):
+        yield indented(Text(since.attribution, "yellow"))
+    yield from (indented(plain(note.detail, "yellow")) for note in since.notes)
 
 
 def _commonest(title: str, details: Iterable[str]) -> Iterator[RenderableType]:
     if counted := Counter(details):
         yield Text(title, "bold")
         for detail, times in counted.most_common(_MOST_LINES):
-            yield _indented(plain(f"{count(times, 'trial')}, {clip(detail, 300)}"))
+            yield indented(plain(f"{count(times, 'trial')}, {clip(detail, 300)}"))
         if len(counted) > _MOST_LINES:
-            yield _indented(Text(f"And {len(counted) - _MOST_LINES} more.", "dim"))
+            yield indented(Text(f"And {len(counted) - _MOST_LINES} more.", "dim"))
         yield ""
-
-
-def _indented(text: Text, depth: int = 2) -> Padding:
-    return Padding(text, (0, 0, 0, depth), expand=False)
 
 
 def _scores(run: Run, report: Report) -> Table:
@@ -190,6 +207,8 @@ def _scores(run: Run, report: Report) -> Table:
         rows += [("Cross-provider consistency", report.scores.cross_provider_consistency)]
     else:
         rows += [("Pass rate", report.pass_rate)]
+    if report.check_rate and report.check_rate.n:
+        rows += [("Check rate", report.check_rate)]
     title = "Simulated scores" if run.simulated else "Scores"
     table = Table(title, "Value", "95% interval", "n", box=None, pad_edge=False)
     for name, figure in rows:
@@ -208,5 +227,5 @@ def _diagnosis(diagnosis: Diagnosis) -> Iterator[RenderableType]:
     yield Text.assemble(("Diagnosis  ", "bold"), plain(diagnosis.summary))
     for theme in diagnosis.themes:
         about = f" ({theme.impact} impact on {theme.score}, {count(len(theme.trial_ids), 'trial')})"
-        yield _indented(Text.assemble(plain(theme.name, "bold"), (about, "dim")))
-        yield _indented(plain(f"{theme.section}: {theme.edit}" if theme.section else theme.edit), 4)
+        yield indented(Text.assemble(plain(theme.name, "bold"), (about, "dim")))
+        yield indented(plain(f"{theme.section}: {theme.edit}" if theme.section else theme.edit), 4)

@@ -1,15 +1,13 @@
-"""The exact test of a change in pass rate, with its interval and its power."""
+"""A change in a rate, from a fixed number of samples, with its interval and its power."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from math import ceil, copysign, sqrt
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import brentq
-from scipy.stats import hypergeom, norm
+from scipy.stats import norm
 
+from skillgrid.scoring.stats.permutation import Stratum, tails
 from skillgrid.scoring.stats.schemas import Conclusion, Count, Effect
 
 ALPHA = 0.05
@@ -19,30 +17,17 @@ _Z_POWER = float(norm.ppf(0.8))
 _PSEUDO_COUNT = 1.5
 
 
-class Stratum(NamedTuple):
-    """The counts of one group of like samples, before and after."""
-
-    before: Count
-    after: Count
-
-    @property
-    def weight(self) -> float:
-        """Mantel and Haenszel's weight. It is the same for strata of the same size."""
-        samples = self.before.graded + self.after.graded
-        return self.before.graded * self.after.graded / samples if samples else 0
-
-    @property
-    def delta(self) -> float:
-        return self.after.passed / self.after.graded - self.before.passed / self.before.graded
-
-
 def rounded(value: float) -> float:
     return round(value, 4) + 0  # Adding 0 turns -0.0 into 0.0.
 
 
-def count_passes(marks: Iterable[bool | None]) -> Count:
+def rounded_p(p_value: float) -> float:
+    return float(f"{p_value:.4g}")
+
+
+def count_passes(marks: Iterable[float | None]) -> Count:
     graded = [mark for mark in marks if mark is not None]
-    return Count(passed=sum(graded), graded=len(graded))
+    return Count(passed=graded.count(1), graded=len(graded))
 
 
 def measure_effect(strata: Iterable[Stratum]) -> Effect:
@@ -58,39 +43,20 @@ def measure_effect(strata: Iterable[Stratum]) -> Effect:
         delta=rounded(delta),
         low=low,
         high=high,
-        p_value=float(f"{p_value:.4g}"),
+        p_value=rounded_p(p_value),
         conclusion=conclusion if p_value < ALPHA else Conclusion.INCONCLUSIVE,
-        n=sum(stratum.before.graded + stratum.after.graded for stratum in strata),
+        n=sum(stratum.samples for stratum in strata),
     )
-
-
-def tails(strata: Sequence[Stratum]) -> tuple[float, float]:
-    """Return the chances, if nothing changed, of so few passes after and of so many.
-
-    This is the exact permutation test: within a stratum, the passes could have fallen on any of
-    its samples. With one stratum it is Fisher's.
-    """
-    chances = np.ones(1)
-    for before, after in strata:
-        passes = _chances_of_passes(
-            before.graded + after.graded, before.passed + after.passed, after.graded
-        )
-        chances = np.convolve(chances, passes)
-    seen = sum(stratum.after.passed for stratum in strata)
-    return float(chances[: seen + 1].sum()), float(chances[seen:].sum())
-
-
-@cache
-def _chances_of_passes(samples: int, passes: int, drawn: int) -> NDArray[np.float64]:
-    return np.asarray(hypergeom.pmf(range(drawn + 1), samples, passes, drawn))
 
 
 def _interval(strata: Sequence[Stratum], delta: float, p_value: float) -> tuple[float, float]:
     pseudo = _PSEUDO_COUNT / len(strata)
 
-    def variance(count: Count) -> float:
-        rate = (count.passed + pseudo) / (count.graded + 2 * pseudo)
-        return rate * (1 - rate) / (count.graded - 1) if count.graded > 1 else 0.25
+    def variance(scores: Sequence[float]) -> float:
+        samples = len(scores) + 2 * pseudo
+        mean = (sum(scores) + pseudo) / samples
+        mean_square = (sum(score**2 for score in scores) + pseudo) / samples
+        return (mean_square - mean**2) / (len(scores) - 1) if len(scores) > 1 else 0.25
 
     spread = sqrt(sum(s.weight**2 * (variance(s.before) + variance(s.after)) for s in strata))
     margin = _Z * spread / sum(stratum.weight for stratum in strata)

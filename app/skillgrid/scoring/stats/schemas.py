@@ -33,7 +33,7 @@ class Count(Output):
 
 
 class Effect(Output):
-    """A change in pass rate, from -1 to 1, on these cases and targets."""
+    """A change in pass rate or check rate, from -1 to 1, on these cases and targets."""
 
     delta: float | None = None
     low: float | None = None

@@ -58,6 +58,7 @@ EXAMPLES: dict[str, Any] = {
     "OptimizeRequest": {"models": ["openai/gpt-5.5"], "rounds": 2},
     "PreviewRequest": {"skill": _SKILL},
     "RegradeRequest": {"judge": "anthropic/claude-sonnet-5"},
+    "RetryRequest": {"budget_usd": 10},
     "ReviewRequest": {"outcome": "passed", "comment": "It gives the temperature in Fahrenheit."},
     "RunRequest": {
         "skill": _SKILL,

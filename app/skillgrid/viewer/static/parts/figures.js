@@ -1,8 +1,8 @@
 // Values with their intervals, drawn and in words.
 
 import { h, svg } from "../lib/dom.js";
-import { percent, points } from "../lib/format.js";
-import { badge } from "./basics.js";
+import { outOf, percent, points } from "../lib/format.js";
+import { badge, table } from "./basics.js";
 
 /** Draw a value and its interval. The words beside it say the same, so screen readers skip it. */
 export function bar({ value, low, high }, from, to) {
@@ -40,6 +40,18 @@ export function effectCard(name, { delta, low, high, p_value, conclusion, n }) {
     h("p.muted", null, `95% interval ${points(low)} to ${points(high)}, p\u00a0=\u00a0${+p_value.toPrecision(2)}, n\u00a0=\u00a0${n}`),
   ];
   return h("div.card.score", null, h("h3", null, `${name} `, badge(conclusion)), body || h("p", null, "No data"));
+}
+
+/** List the checks that were lost or gained, under these names for the two sides. */
+export function checkChanges(byCheck, before, after) {
+  const rows = [...(byCheck?.lost ?? []), ...(byCheck?.gained ?? [])].map((each) => [
+    [h("span.clamp", null, each.text), h("small", null, `${each.case_key} on ${each.target}`)],
+    outOf(each.before),
+    outOf(each.after),
+    points(each.delta),
+  ]);
+  const title = "Checks lost and gained";
+  return rows.length > 0 && [h("h2", null, title), table(title, ["Check", before, after, "Change"], rows)];
 }
 
 /** Draw a figure over time. Each step is {label, figure}. */

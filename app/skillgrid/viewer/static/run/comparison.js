@@ -5,9 +5,10 @@ import { h, show } from "../lib/dom.js";
 import { outOf } from "../lib/format.js";
 import { action } from "../parts/actions.js";
 import { badge, bullets, diff, failure, link } from "../parts/basics.js";
-import { effectCard } from "../parts/figures.js";
+import { checkChanges, effectCard } from "../parts/figures.js";
 import { awaitJob, startPaid } from "../parts/gate.js";
 import { frame } from "./frame.js";
+import { nextSteps } from "./next-steps.js";
 
 const ORDER = ["regressed", "fixed", "ungraded", "edited", "added", "removed", "unchanged"];
 
@@ -34,8 +35,11 @@ export async function comparison({ id, query, signal }) {
   return [
     frame(run),
     h("h2", null, `Version ${found.head.version} against `, link(url`/ui/runs/${found.base.id}`, `version ${found.base.version}`)),
-    h("div.cards", null, effectCard("Change in pass rate", found), tally),
+    h("div.cards", null, effectCard("Change in pass rate", found), found.by_check.n > 0 && effectCard("Change in check rate", found.by_check), tally),
+    h("p", null, found.attribution),
     bullets(found.notes.map((note) => note.detail)),
+    nextSteps(run, found.next_steps),
+    checkChanges(found.by_check, "Before", "Now"),
     h("h2", null, "The skill's diff"),
     found.skill_diff ? diff(found.skill_diff) : h("p.muted", null, "The skill is the same in both."),
     h("h2", null, "Answers"),

@@ -29,6 +29,7 @@ export function frame(run) {
       about.filter(Boolean).join(" · "),
       isActive(run) ? action("Cancel", () => cancel(run)) : endedActions(run),
     ),
+    run.report && h("p.headline", null, run.report.headline),
     simulatedNotice(run.simulated),
     run.report &&
       tabs([

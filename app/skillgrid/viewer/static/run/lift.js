@@ -4,7 +4,7 @@ import { all, get, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { dollars, outOf, points } from "../lib/format.js";
 import { bullets, empty, table } from "../parts/basics.js";
-import { bar, effectCard, scoreCard } from "../parts/figures.js";
+import { bar, checkChanges, effectCard, scoreCard } from "../parts/figures.js";
 import { frame } from "./frame.js";
 
 const whole = (value) => Math.round(value).toLocaleString();
@@ -25,6 +25,7 @@ export async function lift({ id }) {
     outOf(row.without_skill),
     outOf(row.with_skill),
     row.delta != null && [points(row.delta), bar({ value: row.delta }, -1, 1)],
+    row.check_rate_delta != null && points(row.check_rate_delta),
     row.conclusion,
   ]);
   const lost = found.lost && [
@@ -36,9 +37,10 @@ export async function lift({ id }) {
   return [
     frame(run),
     h("h2.unseen", null, "Overall"),
-    h("div.cards", null, effectCard("Change in pass rate", found), lost),
+    h("div.cards", null, found.by_check && effectCard("Change in check rate", found.by_check), effectCard("Change in pass rate", found), lost),
     h("h2", null, "By task"),
-    table("By task", ["Task", "Without", "With", "Change", "Conclusion"], rows),
+    table("By task", ["Task", "Without", "With", "Change", "By check", "Conclusion"], rows),
+    checkChanges(found.by_check, "Without", "With"),
     h("h2", null, "What the skill adds to a trial"),
     table("Overhead", ["Measure", "Without", "With", "Added", "95% interval"], overhead(found.overhead)),
     idle.length > 0 && [h("h2", null, "Checks that show nothing"), bullets(idle)],

@@ -10,6 +10,7 @@ import { badge, bullets, failure, link } from "../parts/basics.js";
 import { effectCard, scoreCard } from "../parts/figures.js";
 import { frame, isActive, resultOrStatus } from "./frame.js";
 import { Grid } from "./grid.js";
+import { nextSteps } from "./next-steps.js";
 import { improve } from "./suggestions.js";
 
 export async function overview({ id, signal }) {
@@ -69,25 +70,26 @@ function findings(run) {
   const early = run.error && h("p.notice", null, `It ended early. ${run.error.detail}`);
   if (!report) return early;
   const remarks = [
-    ...[...report.reasons, ...report.notes].map((finding) => finding.detail),
+    ...[...report.reasons, ...(report.caveats ?? []), ...report.notes].map((finding) => finding.detail),
     ...Object.entries(report.faults).map(([code, trials]) => `${count(trials, "trial")} met the fault ${code}, which counts in no score.`),
     ...Object.entries(report.limits_hit).map(([limit, trials]) => `${count(trials, "trial")} reached the limit on ${limit}.`),
     ...report.weak_checks.map((weak) => `The judge calls “${weak.text}” a weak check: ${weak.why}`),
   ];
   if (report.advisory.failed) remarks.push(`${count(report.advisory.failed, "advisory cell")} failed, which cannot fail the run.`);
   const scored = h("section", null, h("h2.unseen", null, "Scores"), h("div.cards", null, scores(run)), bullets(remarks));
-  return [early, scored, sinceLast(run), diagnosis(run)];
+  return [early, scored, sinceLast(run), nextSteps(run, report.next_steps), diagnosis(run)];
 }
 
 function scores({ kind, report }) {
   const { discovery_fidelity, instruction_adherence, cross_provider_consistency } = report.scores;
   const shapes = Object.entries(report.shapes).map(([name, shape]) => scoreCard(`Shape: ${name}`, shape.pass_rate, 1));
   return [
-    report.lift && effectCard("Lift", report.lift),
+    report.lift && effectCard("Lift", report.lift.by_check ?? report.lift),
     (kind === "behavioral" || discovery_fidelity.n > 0) && scoreCard("Discovery fidelity", discovery_fidelity, 10),
     kind === "behavioral"
       ? [scoreCard("Instruction adherence", instruction_adherence, 10), scoreCard("Cross-provider consistency", cross_provider_consistency, 10)]
       : scoreCard("Pass rate", report.pass_rate, 1),
+    report.check_rate?.n > 0 && scoreCard("Check rate", report.check_rate, 1),
     shapes,
   ];
 }
@@ -96,7 +98,7 @@ function sinceLast({ id, report: { comparison, themes } }) {
   if (!comparison) return null;
   const theme = (each) =>
     h("li", null, badge(each.status), ` ${each.name} `, h("small", null, `free of it: ${outOf(each.before)} before, ${outOf(each.after)} now`));
-  const tally = `${count(comparison.regressed.length, "case")} regressed, and ${comparison.fixed.length} fixed. `;
+  const tally = `${count(comparison.regressed.length, "case")} regressed, and ${comparison.fixed.length} fixed. ${comparison.attribution ?? ""} `;
   return h(
     "section",
     null,

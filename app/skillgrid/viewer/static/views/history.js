@@ -3,12 +3,13 @@
 import { get, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { badge, empty, heading, simulatedNotice, table, tabs } from "../parts/basics.js";
+import { badge, empty, heading, link, simulatedNotice, table, tabs } from "../parts/basics.js";
 import { chart } from "../parts/figures.js";
 
 const MOST_VERSIONS = 12;
 const MEASURES = [
   ["Pass rate", (report) => report.pass_rate, 1],
+  ["Check rate", (report) => report.check_rate ?? {}, 1],
   ["Discovery fidelity", (report) => report.scores.discovery_fidelity, 10],
   ["Instruction adherence", (report) => report.scores.instruction_adherence, 10],
 ];
@@ -33,7 +34,11 @@ export async function suiteHistory({ id }) {
   if (!history.versions.length) return [top, empty("This suite has not been run yet.")];
   const versions = history.versions.slice(-MOST_VERSIONS);
   const rows = history.cases.map((each) => [
-    [h("span.clamp", null, each.prompt), each.stopped_passing_at && badge("regressed", `stopped passing at v${each.stopped_passing_at}`)],
+    [
+      h("span.clamp", null, each.prompt),
+      each.stopped_passing_at && badge("regressed", `stopped passing at v${each.stopped_passing_at}`),
+      each.other_change && otherChange(each.other_change),
+    ],
     ...versions.map((version) => result(each.results.find((found) => found.version === version))),
   ]);
   return [
@@ -44,6 +49,10 @@ export async function suiteHistory({ id }) {
     h("h2", null, "Cases by version"),
     table("Cases by version", ["Case", ...versions.map((version) => `v${version}`)], rows, { class: "grid" }),
   ];
+}
+
+function otherChange({ detail, passed_run_id, failed_run_id }) {
+  return h("small", null, `${detail} `, link(url`/ui/runs/${failed_run_id}/comparison?base=${passed_run_id}`, "Compare the runs"));
 }
 
 function result(found) {

@@ -18,7 +18,7 @@ export async function home(context) {
 export async function runs({ signal }) {
   let page = await get("/v1/runs?limit=30");
   if (!page.items.length) return [heading("Runs"), empty("There are no runs yet. ", link("/ui/new", "Start one."))];
-  const list = table("Runs", ["Skill", "Result", "Passed", "Cost", "Started"], page.items.map(runRow));
+  const list = table("Runs", ["Skill", "Result", "Found", "Cost", "Started"], page.items.map(runRow));
   keepCurrent(page.items, list.querySelector("tbody").rows, signal);
   async function older() {
     page = await get(url`/v1/runs?limit=30&cursor=${page.next_cursor}`);
@@ -49,7 +49,7 @@ function runRow(run) {
   return [
     [link(url`/ui/runs/${run.id}`, `${run.skill_name} v${run.version}`), h("small", null, about)],
     [badge(resultOrStatus(run)), " ", run.simulated && h("span.badge.simulated", null, "simulated")],
-    run.report?.summary,
+    run.report && h("span.clamp", null, run.report.headline.replace(/^\w+: /, "")),
     dollars(run.cost_usd),
     when(run.created_at),
   ];

@@ -1,0 +1,59 @@
+"""`skillgrid retry` and `regrade`."""
+
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+from skillgrid.cli.commands.options import (
+    AllowUnpriced,
+    AsJson,
+    BudgetUsd,
+    DetectChange,
+    RunId,
+    Server,
+    UntilDecided,
+    Yes,
+)
+
+app = typer.Typer()
+
+
+@app.command()
+def retry(
+    run: RunId,
+    until_decided: UntilDecided = False,
+    detect_change: DetectChange = None,
+    budget: BudgetUsd = None,
+    allow_unpriced: AllowUnpriced = False,
+    yes: Yes = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Redo what a run left ungraded, unfinished or undecided, and keep the rest."""
+    from skillgrid.cli.budget import open_budget
+    from skillgrid.cli.running import make_run
+
+    body = {"until_decided": until_decided, "detect_change": detect_change}
+    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+        path = f"/v1/runs/{quote(run, safe='')}/retry"
+        raise typer.Exit(make_run(command_budget, path, body, as_json=as_json))
+
+
+@app.command()
+def regrade(
+    run: RunId,
+    judge: Annotated[str | None, typer.Option(help="Default: the run's.")] = None,
+    budget: BudgetUsd = None,
+    allow_unpriced: AllowUnpriced = False,
+    yes: Yes = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Have a judge grade a run's stored answers again. It calls no target."""
+    from skillgrid.cli.budget import open_budget
+    from skillgrid.cli.running import make_run
+
+    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+        path = f"/v1/runs/{quote(run, safe='')}/regrade"
+        raise typer.Exit(make_run(command_budget, path, {"judge": judge}, as_json=as_json))

@@ -1,0 +1,98 @@
+"""The conditions of a run's cells, and how those of two runs differ."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from skillgrid.cases.case import Case
+from skillgrid.kit.terms import ClientName, KindName
+from skillgrid.runs.schemas import Plan
+from skillgrid.runs.tables import RunRow
+from skillgrid.scoring.causes import Conditions
+from skillgrid.scoring.comparison import CasePair
+from skillgrid.scoring.schemas import Cause, Change, Finding
+
+
+def conditions_of(plan: Plan, label: str, case: Case) -> Conditions:
+    """Return only what bears on this cell: a judge is no cause where code does the grading."""
+    target = next(each for each in plan.targets if each.label == label)
+    grades_checks = plan.kind is not KindName.TRIGGER and bool(case.checks)
+    judged = target.client is ClientName.INLINE or (
+        grades_checks and any(check.graded_by_judge for check in case.checks)
+    )
+    prompts = {target.client.value: True, "judge": judged, "workspace": bool(plan.workspace)}
+    thresholds = (plan.thresholds.fire_rate, plan.thresholds.pass_rate)
+    limits = (plan.max_turns, plan.max_output_tokens, plan.workspace)
+    return Conditions(
+        model=target.model,
+        client=target.client,
+        judge=(plan.judge or "") if judged else "",
+        settings=repr((target.parameters(), grades_checks, thresholds, limits)),
+        competitors=repr(sorted((each.skill_id, each.version) for each in plan.competitors)),
+        prompts=repr([plan.prompts.get(name) for name, used in prompts.items() if used]),
+    )
+
+
+def causes_between(base: RunRow, head: RunRow, pairs: Iterable[CasePair]) -> list[Cause]:
+    """Return all that differs between the runs and bears on these cases."""
+    found = set()
+    if (base.skill_version, base.plan.description) != (head.skill_version, head.plan.description):
+        found.add(Cause.SKILL)
+    for pair in pairs:
+        for cell in pair.cells:
+            if cell.base and cell.head and cell.change is not Change.EDITED:
+                before = conditions_of(base.plan, cell.base.target, pair.case)
+                found.update(
+                    before.differences(conditions_of(head.plan, cell.head.target, pair.case))
+                )
+                if cell.base.arm is not cell.head.arm:
+                    found.add(Cause.SETTINGS)
+    return [cause for cause in Cause if cause in found]
+
+
+def notes_between(base: RunRow, head: RunRow, pairs: Sequence[CasePair]) -> Iterator[Finding]:
+    """Yield whatever, apart from the skill, could account for a change."""
+    old, new = base.plan, head.plan
+    used = {target.client.value for target in new.targets} | {
+        name for name in ("judge", "workspace") if getattr(new, name)
+    }
+    reworded = sorted(name for name in used if old.prompts.get(name) != new.prompts.get(name))
+    models = [
+        sorted(
+            " ".join([t.model, f"({t.client})", *(f"{k}={v}" for k, v in t.parameters().items())])
+            for t in plan.targets
+        )
+        for plan in (old, new)
+    ]
+    if models[0] != models[1]:
+        detail = (
+            f"The models differ: {', '.join(models[0])} before, and {', '.join(models[1])} now."
+        )
+        yield Finding(code="models_differ", detail=detail)
+    if old.judge != new.judge:
+        detail = f"The judge differs: {old.judge or 'none'} before, and {new.judge or 'none'} now."
+        yield Finding(code="judge_differs", detail=detail)
+    if set(old.competitors) != set(new.competitors):
+        detail = "The competitors, or their versions, differ."
+        yield Finding(code="competitors_differ", detail=detail)
+    if reworded:
+        detail = f"Skillgrid's own prompts differ: {', '.join(reworded)}."
+        yield Finding(code="prompts_differ", detail=detail)
+    settings = (
+        "kind",
+        "arms",
+        "repeats",
+        "max_turns",
+        "max_output_tokens",
+        "thresholds",
+        "workspace",
+    )
+    if changed := [name for name in settings if getattr(old, name) != getattr(new, name)]:
+        yield Finding(
+            code="settings_differ", detail=f"These settings differ: {', '.join(changed)}."
+        )
+    if base.skill_id != head.skill_id:
+        yield Finding(code="skills_differ", detail="The runs are of different skills.")
+    elif base.version == head.version and any(
+        p.change in (Change.REGRESSED, Change.FIXED) for p in pairs
+    ):
+        detail = "The skill is the same in both runs, so no edit to it caused these changes."
+        yield Finding(code="same_version", detail=detail)

@@ -1,0 +1,79 @@
+"""The trials that a run adds, round by round, while its question is open.
+
+Each round is stored before it starts, so a later worker finishes it and does not choose another.
+"""
+
+import asyncio
+from itertools import islice
+
+from skillgrid.comparisons.resampling import load_fresh_trials
+from skillgrid.execution.earlier_runs import load_own, reference_of
+from skillgrid.execution.lanes import TrialLanes
+from skillgrid.kit.terms import Side
+from skillgrid.runs.grid import grid_of
+from skillgrid.runs.schemas import Resampling
+from skillgrid.runs.tables import RunRow
+from skillgrid.scoring.comparison import compare
+from skillgrid.scoring.falls import compared_cells, with_fresh_trials
+from skillgrid.scoring.regression import RegressionTest
+from skillgrid.scoring.until_decided import more_repeats_for_lift
+from skillgrid.work.active import ActiveWork
+
+
+async def make_rounds(work: ActiveWork[RunRow], lanes: TrialLanes) -> None:
+    if work.row.resampling:
+        await _resample(work, lanes, work.row.resampling)
+    elif lanes.run.adds_repeats:
+        await _add_repeats(work, lanes)
+
+
+async def _resample(work: ActiveWork[RunRow], lanes: TrialLanes, resampling: Resampling) -> None:
+    services, row, run = work.services, work.row, lanes.run
+    await lanes.make_all(run.resampled_trials(resampling))
+    if not await _may_go_on(work) or not (reference := await reference_of(services, row)):
+        return
+    own = await load_own(services, row)
+    pairs = await asyncio.to_thread(compare, reference.results, own)
+    cells = await asyncio.to_thread(compared_cells, reference.results, own, pairs)
+    while await _may_go_on(work):
+        fresh = await load_fresh_trials(services, row.id, run.cases)
+        sampled = await asyncio.to_thread(with_fresh_trials, cells, *fresh)
+        due = await asyncio.to_thread(RegressionTest(sampled, run.plan.margin).next_round)
+        due = due[: _room(work) // len(Side)]
+        if not due:
+            return
+        made = resampling.trials
+        resampling = resampling.with_round([cell.flip for cell in due])
+        await _store_round(work, resampling.trials - made, resampling=resampling)
+        await lanes.make_all(islice(run.resampled_trials(resampling), made, None))
+
+
+async def _add_repeats(work: ActiveWork[RunRow], lanes: TrialLanes) -> None:
+    run = lanes.run
+    while await _may_go_on(work):
+        own, repeats = await load_own(work.services, work.row), run.plan.repeats
+        grid = grid_of(run.plan, run.cases)
+        more = await asyncio.to_thread(more_repeats_for_lift, grid, own.trials, repeats)
+        more = min(more, _room(work) // run.cells)
+        if not more:
+            return
+        run = run.with_plan(repeats=repeats + more)
+        await _store_round(work, more * run.cells, plan=run.plan)
+        await lanes.make_all(islice(run.trials(), repeats * run.cells, None))
+
+
+async def _may_go_on(work: ActiveWork[RunRow]) -> bool:
+    """Wait until the trials so far can be read, and say whether the run may make more."""
+    await work.recorder.commit()
+    return not (work.row.error or work.row.report)
+
+
+def _room(work: ActiveWork[RunRow]) -> int:
+    return max(0, work.services.settings.max_trials - work.row.progress.total)
+
+
+async def _store_round(work: ActiveWork[RunRow], trials: int, **columns: object) -> None:
+    progress = work.row.progress
+    progress = progress.model_copy(update={"total": progress.total + trials})
+    work.recorder.change(progress=progress, **columns)
+    await work.recorder.commit()

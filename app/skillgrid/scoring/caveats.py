@@ -1,0 +1,96 @@
+"""What a result does not show, although it may look as if it did."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.kit.text import count
+from skillgrid.scoring.blind_spots import BlindSpot
+from skillgrid.scoring.causes import named
+from skillgrid.scoring.cells import score_cells
+from skillgrid.scoring.gates import CELLS_GATE, SCORES_GATE
+from skillgrid.scoring.grid import Grid, Observation
+from skillgrid.scoring.report_schema import Caveat, ChangeSummary, Regression
+from skillgrid.scoring.schemas import Cause
+
+
+def could_have_missed(blind_spot: BlindSpot) -> Caveat:
+    return Caveat(
+        code="could_have_missed",
+        brief=str(blind_spot),
+        detail=f"With this many trials, {blind_spot}. More cases or repeats find smaller falls.",
+    )
+
+
+def lack_of_news(
+    trials: Sequence[Observation], calls: int, regression: Regression | None
+) -> Iterator[Caveat]:
+    resampled = regression is not None and regression.extra_trials > 0
+    if not trials or resampled or not all(trial.reused for trial in trials):
+        return
+    brief = "no new answer was measured" if calls else "nothing new was measured"
+    yield Caveat(
+        code="nothing_new",
+        brief=brief,
+        detail=f"Every answer is reused from an earlier run, so {brief}. This says nothing of how"
+        " the model behaves today.",
+    )
+
+
+def of_comparison(
+    comparison: ChangeSummary | None, regression: Regression | None
+) -> Iterator[Caveat]:
+    if comparison is None:
+        return
+    others = [cause for cause in comparison.causes or [] if cause is not Cause.SKILL]
+    if others and (comparison.regressed or (regression and regression.confirmed)):
+        yield Caveat(
+            code="conditions_changed",
+            brief=f"{named(others)} changed since the reference",
+            detail=comparison.attribution,
+        )
+    if regression and regression.cells_in_doubt:
+        cells = count(regression.cells_in_doubt, "cell")
+        yield Caveat(
+            code="in_doubt",
+            brief=f"{cells} still in doubt",
+            detail=f"Fresh trials neither confirmed nor cleared a fall in {cells}.",
+        )
+
+
+def lack_of_signal(grid: Grid, trials: Sequence[Observation]) -> Iterator[Caveat]:
+    without = [t.check_rate for t in trials if t.arm is Arm.BASELINE and t.check_rate is not None]
+    if without and min(without) == 1:
+        yield Caveat(
+            code="no_signal",
+            brief="no signal, as every check passes without the skill",
+            detail="Every check passes without the skill, so the suite gives no signal. Add checks"
+            " that only the skill's instructions would meet.",
+        )
+    if _catch_all_would_pass(grid, trials):
+        yield Caveat(
+            code="no_signal",
+            brief="no signal on the description, as a catch-all would pass too",
+            detail="A description that fires on every request would pass these probes too, so they"
+            " give no signal on false fires. Add near misses that should leave the skill dormant.",
+        )
+
+
+def _catch_all_would_pass(grid: Grid, trials: Sequence[Observation]) -> bool:
+    """Put the probes to the gates as if the skill had fired in every trial."""
+    probes = [t for t in trials if t.activation_right is not None]
+    fired = [
+        replace(
+            trial,
+            activated=True,
+            outcome=Outcome.PASSED if trial.case.should_trigger else Outcome.FAILED,
+            checks_outcome=Outcome.PASSED,
+            lacks_answer=False,
+            adherence=None,
+        )
+        for trial in probes
+    ]
+    if not any(trial.case.should_trigger for trial in fired):
+        return False
+    cells = score_cells(grid, fired, ended=False)
+    return any(not any(gate.reasons(grid, fired, cells)) for gate in (SCORES_GATE, CELLS_GATE))

@@ -1,0 +1,191 @@
+"""What the regression test has found, as a gate and as parts of a report."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from scipy.stats import binom
+
+from skillgrid.kit.terms import Outcome
+from skillgrid.kit.text import count
+from skillgrid.scoring import blind_spots
+from skillgrid.scoring.blind_spots import BlindSpot
+from skillgrid.scoring.comparison import CasePair
+from skillgrid.scoring.confirmation import FEWEST_REPEATS
+from skillgrid.scoring.falls import PASS_RATE, ComparedCell, Measure
+from skillgrid.scoring.gates import Gate
+from skillgrid.scoring.grid import Grid, Observation
+from skillgrid.scoring.regression import DEEP_FALL, RegressionTest, is_spoilt, never_passes
+from skillgrid.scoring.report_schema import Fall, Regression, Stop
+from skillgrid.scoring.schemas import (
+    CellScore,
+    Change,
+    ConfirmedFlip,
+    Finding,
+    FlipStatus,
+    InconclusiveReason,
+)
+from skillgrid.scoring.stats.effects import ALPHA, count_passes, rounded, rounded_p
+
+_MOST_FALLS = 50
+_FALLS_IN_A_REASON = 3
+
+
+def regression_gate(pairs: Sequence[CasePair], test: RegressionTest) -> Gate:
+    """Make a gate that fails on harm that fresh trials prove, and on a failure with no past."""
+    with_a_past = {
+        cell.head.place
+        for pair in pairs
+        for cell in pair.cells
+        if cell.base and cell.head and cell.change is not Change.EDITED
+        # A failure that was only ever advisory excuses nothing.
+        if not pair.was_advisory or cell.base.outcome is Outcome.PASSED
+    }
+
+    def reasons(
+        _grid: Grid, _trials: Sequence[Observation], cells: Sequence[CellScore]
+    ) -> Iterator[Finding]:
+        failing = [cell for cell in cells if cell.outcome is Outcome.FAILED]
+        if test.found_harm:
+            yield from _harm(test)
+        else:
+            yield from _untested(test)
+            yield from _failing_on_both(test, len(failing))
+        for cell in failing:
+            if cell.place not in with_a_past:
+                where = f"Case {cell.case_key} on {cell.target}"
+                yield Finding(
+                    code="new_failure", detail=f"{where} fails, and has no earlier binding result."
+                )
+
+    def blind_spot(_grid: Grid, _trials: Sequence[Observation]) -> BlindSpot:
+        if test.rules_out_margin:
+            return BlindSpot(test.margin)
+        return blind_spots.of_regression([cell.repeats for cell in test.cells])
+
+    return Gate(reasons, blind_spot)
+
+
+def account_for(test: RegressionTest) -> Regression:
+    return Regression(
+        confirmed=test.found_harm,
+        p_value=rounded_p(test.p_value),
+        cells=len(test.cells),
+        resampled_cells=sum(cell.tries > 0 for cell in test.cells),
+        extra_trials=2 * sum(cell.tries for cell in test.cells),
+        cells_in_doubt=0 if test.found_harm else len(test.in_doubt),
+        falls=_falls(test, test.suspects)[:_MOST_FALLS],
+    )
+
+
+def stop_of(test: RegressionTest) -> Stop:
+    if test.found_harm:
+        return Stop.DECIDED
+    return Stop.TOO_SMALL if test.rules_out_margin and not test.in_doubt else Stop.UNDECIDED
+
+
+def confirmed_flips(test: RegressionTest) -> list[ConfirmedFlip]:
+    flips = []
+    unsettled = {cell.flip.place for cell in _unsettled(test)}
+    for cell in test.suspects:
+        if not cell.flipped:
+            continue
+        status = FlipStatus.UNCONFIRMED
+        if test.is_confirmed(cell):
+            status = FlipStatus.CONFIRMED
+        elif not cell.fresh or cell.flip.place in unsettled:
+            status = FlipStatus.UNGRADED
+        before, after = cell.fresh_scores(PASS_RATE)
+        flips.append(
+            ConfirmedFlip(
+                **dict(cell.flip),
+                status=status,
+                base=count_passes(before),
+                head=count_passes(after),
+                p_value=rounded_p(test.p_values[cell.flip.place]),
+            )
+        )
+    return flips
+
+
+def _harm(test: RegressionTest) -> Iterator[Finding]:
+    confirmed = [cell for cell in test.suspects if test.is_confirmed(cell)]
+    for cell in confirmed:
+        shown = "; ".join(fall.in_words for fall in _falls(test, [cell])[:_FALLS_IN_A_REASON])
+        detail = f"{_where(cell)} has regressed. On fresh trials, {shown}."
+        yield Finding(code="confirmed_regression", detail=detail)
+    others = _falls(test, [cell for cell in test.suspects if not test.is_confirmed(cell)])
+    if confirmed:
+        others = [fall for fall in others if fall.before - fall.after > DEEP_FALL]
+    if others:
+        cells = len({(fall.case_key, fall.target, fall.arm) for fall in others})
+        shown = "; ".join(map(str, others[:_FALLS_IN_A_REASON]))
+        yield Finding(
+            code="confirmed_regression",
+            detail=f"The suite as a whole has regressed (p = {test.p_value:.2g}). Fresh trials fell"
+            f" in {count(cells, 'cell')} that could not be confirmed one by one. Most of all,"
+            f" {shown}.",
+        )
+
+
+def _unsettled(test: RegressionTest) -> list[ComparedCell]:
+    """Return the cells whose re-sampling was cut short: by faults, a limit, or a regrade."""
+    if test.found_harm:
+        return []
+    wanted = {cell.flip.place for cell in test.next_round()}
+    return [cell for cell in test.in_doubt if is_spoilt(cell) or cell.flip.place in wanted]
+
+
+def _untested(test: RegressionTest) -> Iterator[Finding]:
+    for cell in _unsettled(test):
+        detail = f"{_where(cell)} may have regressed, and could not be re-sampled enough to tell."
+        yield InconclusiveReason(code="regression_untested", detail=detail)
+    if test.margin and test.suspects and not test.rules_out_margin:
+        detail = (
+            f"A fall of {test.margin * 100:.0f} points was not ruled out when the rounds ended."
+        )
+        yield InconclusiveReason(code="undecided", detail=detail)
+
+
+def _failing_on_both(test: RegressionTest, failing: int) -> Iterator[Finding]:
+    """Find flips that no longer pass on either version, if they are too many to be luck."""
+    lost = [cell for cell in test.suspects if cell.flipped and never_passes(cell)]
+    lost = [cell for cell in lost if len(cell.fresh) >= FEWEST_REPEATS]
+    # A hard case may have passed once by luck. This is the most chance of that, at any pass rate.
+    failures = 2 * FEWEST_REPEATS + 1
+    luck = (failures / (failures + 1)) ** failures / (failures + 1)
+    if lost and binom.sf(len(lost) - 1, failing, luck) < ALPHA:
+        for cell in lost:
+            detail = (
+                f"{_where(cell)} now fails on both versions. Has the model or the judge changed?"
+            )
+            yield InconclusiveReason(code="fails_on_both_versions", detail=detail)
+
+
+def _falls(test: RegressionTest, cells: Sequence[ComparedCell]) -> list[Fall]:
+    """Return what fell on the cells' fresh trials, with the most evidence first."""
+    falls = []
+    for cell in cells:
+        fell = [measure for measure in cell.falls if sum(cell.fresh_falls(measure)) > 0]
+        # The two rates only repeat what their parts say.
+        parts = [measure for measure in fell if not measure.is_rate]
+        falls += [_fall(test, cell, measure) for measure in parts or fell[:1]]
+    return sorted(falls, key=lambda fall: (fall.after - fall.before) * fall.n)
+
+
+def _fall(test: RegressionTest, cell: ComparedCell, measure: Measure) -> Fall:
+    before, after = cell.fresh_scores(measure)
+    return Fall(
+        case_key=cell.flip.case_key,
+        target=cell.flip.target,
+        arm=cell.flip.arm,
+        measure=measure.name if measure.check is None else "check",
+        text=None if measure.check is None else measure.name,
+        before=rounded(fmean(before)),
+        after=rounded(fmean(after)),
+        n=len(before),
+        cell_confirmed=test.is_confirmed(cell),
+    )
+
+
+def _where(cell: ComparedCell) -> str:
+    return f"Case {cell.flip.case_key} on {cell.flip.target}"
