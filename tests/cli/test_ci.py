@@ -180,6 +180,84 @@ def test_an_outage_neither_passes_nor_excuses_a_regression(ci, simulator):
     assert ci("--changed-since", "HEAD~1")[0] == 1
 
 
+def tea_timer(body, *words):
+    """The skill, with an ordinary eval file that expects each of these words."""
+    evals = [
+        {
+            "id": n,
+            "prompt": f"Ask skill for {word}",
+            "assertions": [{"type": "contains", "text": word}],
+        }
+        for n, word in enumerate(words)
+    ]
+    return {
+        ".github/skills/tea-timer/SKILL.md": skill_md(body=body),
+        ".github/skills/tea-timer/evals/evals.json": json.dumps({"evals": evals}),
+    }
+
+
+@pytest.fixture
+def pull_request(skillgrid, simulator, repository, api):
+    """Commits these files on a branch whose base has no stored run, and runs `ci` on them."""
+    simulator.script = script(lambda call: Completion(call.system))
+    ignored = {".gitattributes": "evals export-ignore\n"}
+    commit(tea_timer("Say <80> and <2>.", "<80>", "<2>", "<never>") | ignored)
+    git("switch", "-c", "edit")
+
+    def run(files):
+        commit(files)
+        return skillgrid("ci", "--changed-since", "main")
+
+    return run
+
+
+def test_deleting_the_instructions_blocks_in_a_fresh_checkout(pull_request, api):
+    ran = pull_request(tea_timer("", "<80>", "<2>", "<never>"))
+
+    head, base = api.items("/v1/runs")
+    assert (ran.exit_code, "PASSED" in ran.stdout) == (1, False)
+    assert (head["kind"], head["version"], head["reference_run_id"]) == (
+        "regression",
+        2,
+        base["id"],
+    )
+    assert [flip["status"] for flip in head["report"]["confirmation"]] == ["confirmed"] * 2
+    assert (base["git"]["commit"], git("status", "--porcelain")) == (git("rev-parse", "main"), "")
+    assert summary()["cost_usd"] == pytest.approx(head["cost_usd"] + base["cost_usd"])
+    assert api.items("/v1/skills")[0]["version"] == 2
+    assert "skillgrid compare" in Path(".skillgrid/summary.md").read_text()
+
+
+def test_a_failure_that_the_base_has_is_named_and_only_a_new_one_blocks(pull_request):
+    harmless = pull_request(tea_timer("Say <2>, then <80>.", "<80>", "<2>", "<never>"))
+
+    assert harmless.exit_code == 0
+    assert summary()["headline"].startswith("passed: 2 of 3 passed; a fall of under")
+
+    assert pull_request(tea_timer("Say <2>, then <80>.", "<80>", "<2>", "<new>")).exit_code == 1
+    assert [reason["code"] for reason in summary()["runs"][0]["report"]["reasons"]] == [
+        "new_failure"
+    ]
+
+
+@pytest.mark.parametrize("line", ["advisory = true", 'kind = "conformance"'])
+def test_the_project_file_can_make_cases_advisory(pull_request, line):
+    project = {"skillgrid.toml": FILES["skillgrid.toml"] + line}
+
+    ran = pull_request(tea_timer("", "<80>", "<2>") | project)
+
+    assert ran.exit_code == 0
+    assert "PASSED: advisory: 0 of 2 passed" in ran.stdout
+    assert "advisory: 0 of 2 passed" in Path(".skillgrid/summary.md").read_text().splitlines()[0]
+
+
+def test_a_skill_that_the_base_lacks_has_no_run_there(pull_request, api):
+    files = {path.replace("tea-timer", "new"): text for path, text in tea_timer("", "<80>").items()}
+    files[".github/skills/new/SKILL.md"] = skill_md("new")
+
+    assert (pull_request(files).exit_code, len(api.items("/v1/runs"))) == (1, 1)
+
+
 def test_a_case_graduates_by_a_patch_and_then_blocks(serve, skillgrid, repository):
     serve(graduation_min_runs=2)
     skillgrid("ci")

@@ -1,16 +1,18 @@
 import json
 import os
 import pty
+import shlex
 import signal
 import subprocess
 
 import pytest
 
+from skillgrid.simulator.default_script import default_script
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually
 from tests.support.postgres import free_port
-from tests.support.samples import CLAUDE, GPT, skill_md
-from tests.support.scripts import diagnosis, dormant, script, sensible, theme
+from tests.support.samples import CLAUDE, GPT, JUDGE, skill_md
+from tests.support.scripts import diagnosis, dormant, script, sensible, theme, verdict
 
 
 @pytest.mark.parametrize(
@@ -185,3 +187,38 @@ def test_the_runs_address_is_printed_only_if_the_server_stays_up(skillgrid, skil
     ):
         shown = skillgrid(*command).stdout
         assert str(api.base_url.join(f"/ui/runs/{api.items('/v1/runs')[0]['id']}")) in shown
+
+
+def test_the_commands_of_the_next_steps_work(skillgrid, simulator, skill_dir, api):
+    def run_and_take_next_step(*arguments):
+        run = json.loads(skillgrid(*arguments, "--json").stdout)
+        return shlex.split(run["report"]["next_steps"][0]["command"])[1:]
+
+    (skill_dir / "evals/triggers.json").write_text(
+        json.dumps([{"prompt": "Tea?", "checks": ["Hot"]}])
+    )
+    simulator.script = script(Refusal(400))
+    retry = run_and_take_next_step("run", skill_dir, "-m", GPT, "--judge", JUDGE)
+    simulator.script = script(judge=verdict(passed=[False]))
+    improve = run_and_take_next_step(*retry)
+    regrade = run_and_take_next_step("run", skill_dir, "-m", GPT, "--judge", CLAUDE)
+    simulator.script = default_script
+
+    assert [command[0] for command in (retry, improve, regrade)] == ["retry", "improve", "regrade"]
+    assert "Nothing was written" in skillgrid(*improve).stdout
+    assert f"Judge: {CLAUDE}" in " ".join(skillgrid(*regrade).stdout.split())
+
+
+def test_until_decided_says_what_it_saved(skillgrid, simulator, skill_dir, api):
+    task = {"prompt": "Tea?", "checks": [{"type": "contains", "text": "temperature"}]}
+    (skill_dir / "evals/triggers.json").write_text(json.dumps([task]))
+    simulator.script = script(lambda call: Completion(call.system))
+
+    ran = skillgrid("run", skill_dir, "-m", GPT, "--kind", "lift", "--until-decided")
+
+    said = " ".join(ran.stdout.split())
+    assert (ran.exit_code, "Decided after 14 trials" in said, "60 calls more" in said) == (
+        0,
+        True,
+        True,
+    )

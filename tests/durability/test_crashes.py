@@ -265,3 +265,28 @@ def test_a_trial_resumes_with_the_files_that_its_model_saw(
     [rolled], (*_, seen) = simulator.calls[1].tool_results, simulator.calls[-1].tool_results
     assert (trial["outcome"], len(simulator.calls)) == ("passed", 4)
     assert seen.split()[:3] == [rolled.split()[0], "more", "[Exit"]
+
+
+@pytest.mark.parametrize("gated", [False, True], ids=["lift", "regression"])
+def test_rounds_go_on_after_a_kill_where_they_were(spawn, serve, simulator, database_url, gated):
+    simulator.script = recites = script(lambda call: Completion(call.system))
+    cases = [{"prompt": "Tea?", "checks": [{"type": "contains", "text": "temperature"}]}]
+    fields = {"kind": "lift", "until_decided": True, "cases": cases, "diagnose": False}
+    doomed = spawn("worker", database_url=database_url, **QUICK)
+    api = serve(worker=False)
+    if gated:
+        base = api.run(kind="regression", cases=cases)
+        fields |= {"kind": "regression", "skill": {"content": skill_md(body="Gone.")}}
+        fields |= {"fail_on": "regression", "reference_run_id": base["id"]}
+    simulator.calls.clear()
+    simulator.script = stalling_after(8, recites)
+    run = api.start(**fields, concurrency=1)
+    eventually(lambda: len(simulator.calls) == 9, 90)
+
+    doomed.kill()
+    simulator.script = recites
+
+    run = serve(**QUICK).wait(run)
+    assert run["report"]["until_decided"]["stop"] == "decided"
+    assert run["progress"]["total"] == run["progress"]["finished"] == (13 if gated else 14)
+    assert len(simulator.calls) == run["progress"]["total"] + 1

@@ -74,6 +74,12 @@ class Client(httpx.Client):
         started = self.ok("POST", path, json=body)
         return self.wait_for_job(started)
 
+    def take(self, step):
+        """Send a next step's request, and wait for the run or the job that it starts."""
+        request = step["request"]
+        started = self.ok(request["method"], request["path"], json=request["body"])
+        return (self.wait_for_job if started["id"].startswith("job_") else self.wait)(started)
+
     def wait_for_job(self, job):
         return self._finished(f"/v1/jobs/{job['id']}", 90)
 

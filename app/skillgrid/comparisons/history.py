@@ -45,7 +45,7 @@ async def load_history(database: Database, suite: SuiteRow, target: str | None) 
         current = (await find_version(db, suite.project_id, suite.skill_id)).version.number
         rows = (await db.execute(query)).all()
         planned = select(RunRow.id, RunRow.plan).where(RunRow.id.in_({row.id for row in rows}))
-        plans = dict((await db.execute(planned)).tuples().all())
+        plans = dict((await db.execute(planned)).all())
     cases = await asyncio.to_thread(
         case_histories, suite.cases, _past_cells(rows, plans, suite.cases, target), current
     )

@@ -46,7 +46,7 @@ def results_table(
             )
             for c in cells
         ]
-        summary = f"Passed: {report.summary}."
+        summary = f"Result: {report.headline}."
     judge = f", judged by {escape(run.judge)}" if run.judge else ""
     day = run.created_at.date()
     source = f"Skillgrid measured {escape(run.skill_name)} version {run.version} on {day}{judge}."

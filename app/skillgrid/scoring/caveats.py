@@ -11,7 +11,7 @@ from skillgrid.scoring.cells import score_cells
 from skillgrid.scoring.gates import CELLS_GATE, SCORES_GATE
 from skillgrid.scoring.grid import Grid, Observation
 from skillgrid.scoring.report_schema import Caveat, ChangeSummary, Regression
-from skillgrid.scoring.schemas import Cause
+from skillgrid.scoring.schemas import Cause, Scores
 
 
 def could_have_missed(blind_spot: BlindSpot) -> Caveat:
@@ -20,6 +20,16 @@ def could_have_missed(blind_spot: BlindSpot) -> Caveat:
         brief=str(blind_spot),
         detail=f"With this many trials, {blind_spot}. More cases or repeats find smaller falls.",
     )
+
+
+def low_scores(grid: Grid, scores: Scores) -> Iterator[Caveat]:
+    """Name the scores that a pass stands over, as it can under the regression gate."""
+    if not scores.instruction_adherence.n:
+        return  # Only a behavioral run is held to its scores.
+    for name, value in scores.values().items():
+        if value is not None and value < (least := getattr(grid.thresholds, name)):
+            brief = f"{name.replace('_', ' ')} is {value:.2f}, under {least:g}"
+            yield Caveat(code="low_score", brief=brief, detail=f"It passed, although {brief}.")
 
 
 def lack_of_news(
@@ -78,7 +88,9 @@ def lack_of_signal(grid: Grid, trials: Sequence[Observation]) -> Iterator[Caveat
 
 def _catch_all_would_pass(grid: Grid, trials: Sequence[Observation]) -> bool:
     """Put the probes to the gates as if the skill had fired in every trial."""
-    probes = [t for t in trials if t.activation_right is not None]
+    if Arm.BASELINE in grid.arms:
+        return False  # A lift leaves activation out.
+    probes = [t for t in trials if t.arm is Arm.DISCOVER and t.case.should_trigger is not None]
     fired = [
         replace(
             trial,
@@ -87,8 +99,10 @@ def _catch_all_would_pass(grid: Grid, trials: Sequence[Observation]) -> bool:
             checks_outcome=Outcome.PASSED,
             lacks_answer=False,
             adherence=None,
+            fault=None,
         )
         for trial in probes
+        if not trial.case.advisory
     ]
     if not any(trial.case.should_trigger for trial in fired):
         return False

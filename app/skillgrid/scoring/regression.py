@@ -25,7 +25,7 @@ from skillgrid.scoring.stats.sequential import (
 )
 from skillgrid.scoring.until_decided import most_repeats, repeats_in_round
 
-DEEP_FALL = 1 / 3
+DEEP_FALL = 0.3
 """A cell is in doubt while any of its measures has fallen by more, over all its trials."""
 
 _FEWEST_TO_FORGIVE = 2

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import count
-from skillgrid.scoring.caveats import could_have_missed, lack_of_signal
+from skillgrid.scoring.caveats import could_have_missed, lack_of_signal, low_scores
 from skillgrid.scoring.cells import score_cells, tally
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation, group
@@ -36,6 +36,8 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
 
     caveats = list(lack_of_signal(grid, trials))
     blind_spot = None
+    if result is Result.PASSED:
+        caveats += low_scores(grid, scores)
     if result is Result.PASSED and binding_cells:
         blind_spot = gate.blind_spot(grid, binding_trials)
         caveats.append(could_have_missed(blind_spot))
