@@ -174,3 +174,24 @@ def test_until_decided_rules_out_a_fall_over_all_the_cases(api):
 
     cut = gated(api, base, "<a> <b> <c>.", cases, until_decided=True, max_calls=9)["report"]
     assert (cut["result"], codes(cut["reasons"])) == ("inconclusive", ["undecided"])
+
+
+def test_the_estimate_warns_of_a_budget_with_no_room_to_re_sample(api):
+    fields = {"kind": "regression", "cases": [case("a")], "fail_on": "regression"}
+    fields["reference_run_id"] = run_of(api, "<a>", [case("a")])["id"]
+    roomy = api.estimate(**fields)
+
+    tight = api.estimate(**fields, budget_usd=2 * roomy["expected_cost_usd"])
+
+    assert (roomy["warnings"], roomy["reference_run_id"]) == ([], fields["reference_run_id"])
+    assert "Re-sampling is not in the estimate" in tight["warnings"][-1]
+
+
+def test_a_pass_does_not_keep_quiet_about_a_clear_fall_since_the_reference(api):
+    cases = [case(key, "x", "y") | {"threshold": 0.5} for key in "abcdef"]
+    base = run_of(api, "<x> <y>", cases)
+
+    report = run_of(api, "<x>", cases, reference_run_id=base["id"])["report"]
+
+    assert report["result"] == "passed"
+    assert "the check rate is -50 points against the reference" in report["headline"]

@@ -85,14 +85,14 @@ def prepare_all(
     ]
 
 
-def announce(out: Console, prepared: Sequence[PreparedRun]) -> None:
+def announce(out: Console, prepared: Sequence[PreparedRun], *, capped: bool = True) -> None:
     """Say what will run, and at what cost."""
     for warning in dict.fromkeys(w for each in prepared for w in each.estimate.warnings):
         warn(out, warning)
     for each in prepared:
         out.print(plain(each.title + estimate_remarks(each.estimate, each.request["kind"])))
     if prepared:
-        out.print(estimate_summary([each.estimate for each in prepared]))
+        out.print(estimate_summary([each.estimate for each in prepared], capped=capped))
 
 
 def run_in_turn(

@@ -102,7 +102,7 @@ def _with_context(
     gaps = _gaps_since_edit(run, report, [each.row for each in (previous, reference) if each])
     caveats = [
         *lack_of_news(results.trials, run.spend.calls, report.regression),
-        *of_comparison(comparison, report.regression),
+        *of_comparison(report, comparison),
         *report.caveats,
     ]
     return report.model_copy(

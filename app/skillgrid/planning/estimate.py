@@ -16,6 +16,9 @@ from skillgrid.spending.estimate import estimate_cost
 from skillgrid.spending.forecast import Forecast
 from skillgrid.spending.schemas import Estimate, Sensitivity, Spending
 
+# Typical of the regression gate on noisy cases with several checks. Steady ones take far fewer.
+_RESAMPLED_TRIALS_A_CELL = 5
+
 
 def estimate_run(
     run: PlannedRun,
@@ -50,15 +53,28 @@ def sensitivity(run: PlannedRun, change: float | None) -> Sensitivity:
 
 
 def _rounds_warnings(run: PlannedRun, estimate: Estimate) -> Iterator[str]:
-    if not run.plan.until_decided or (run.resampling and run.resampling.flips is not None):
-        return
-    if run.adds_repeats or run.resampling:
+    if run.resampling and run.resampling.flips is not None:
+        return  # What it re-samples is known, and priced.
+    budget = dollars(estimate.budget_usd)
+    if run.plan.until_decided and (run.adds_repeats or run.resampling):
         yield (
             "The estimate is for the first round. Until it is decided, the run may spend all of"
-            f" its budget of {dollars(estimate.budget_usd)}."
+            f" its budget of {budget}."
         )
-    else:
+    elif run.plan.until_decided:
         yield "There is no reference run, so until_decided has nothing to decide."
+    elif run.resampling:
+        trials_usd = sum(
+            line.expected_cost_usd or 0
+            for line in estimate.breakdown
+            if line.role is not Role.ASSISTANT
+        )
+        resampling_usd = trials_usd / run.plan.repeats * _RESAMPLED_TRIALS_A_CELL
+        if estimate.known_cost_usd + resampling_usd > estimate.budget_usd:
+            yield (
+                f"Re-sampling is not in the estimate, and may add about {dollars(resampling_usd)}."
+                f" If the budget of {budget} ends it first, the run is inconclusive."
+            )
 
 
 def _attempt_warnings(run: PlannedRun) -> Iterator[str]:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from skillgrid.kit.terms import Arm, Outcome
-from skillgrid.kit.text import count
+from skillgrid.kit.text import count, points
 from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.causes import named
 from skillgrid.scoring.cells import score_cells
 from skillgrid.scoring.gates import CELLS_GATE, SCORES_GATE
 from skillgrid.scoring.grid import Grid, Observation
-from skillgrid.scoring.report_schema import Caveat, ChangeSummary, Regression
-from skillgrid.scoring.schemas import Cause, Scores
+from skillgrid.scoring.report_schema import Caveat, ChangeSummary, Regression, Report
+from skillgrid.scoring.schemas import Cause, Conclusion, Result, Scores
 
 
 def could_have_missed(blind_spot: BlindSpot) -> Caveat:
@@ -47,11 +47,10 @@ def lack_of_news(
     )
 
 
-def of_comparison(
-    comparison: ChangeSummary | None, regression: Regression | None
-) -> Iterator[Caveat]:
+def of_comparison(report: Report, comparison: ChangeSummary | None) -> Iterator[Caveat]:
     if comparison is None:
         return
+    regression = report.regression
     others = [cause for cause in comparison.causes or [] if cause is not Cause.SKILL]
     if others and (comparison.regressed or (regression and regression.confirmed)):
         yield Caveat(
@@ -59,6 +58,14 @@ def of_comparison(
             brief=f"{named(others)} changed since the reference",
             detail=comparison.attribution,
         )
+    effects = {"check rate": comparison.by_check, "pass rate": comparison}
+    fell = [(name, e) for name, e in effects.items() if e and e.conclusion is Conclusion.HURTS]
+    if fell and report.result is Result.PASSED:
+        name, effect = fell[0]
+        brief = f"the {name} is {points(effect.delta)} points against the reference"
+        if regression:
+            brief += ", which fresh trials did not confirm"
+        yield Caveat(code="fell_since_reference", brief=brief, detail=f"It passed, but {brief}.")
     if regression and regression.cells_in_doubt:
         cells = count(regression.cells_in_doubt, "cell")
         yield Caveat(

@@ -24,6 +24,7 @@ from skillgrid.scoring.schemas import CheckChange, Result, Tally
 
 # GitHub takes a comment of up to 65,536 characters.
 _MOST_LINES = 20
+_MOST_CHECKS = 5
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ class Reports:
                 for e in self.entries
                 for reason in (e.run.report.reasons if e.run and e.run.report else [])
             ],
-            "Checks that passed less often": [
+            "Checks that fell most": [
                 f"{e.asset}: {change}"
                 for e in self.entries
                 for change in (_lost_checks(e.run.report) if e.run and e.run.report else [])
@@ -199,4 +200,4 @@ def _row(entry: ReportEntry) -> list[object]:
 
 def _lost_checks(report: Report) -> list[CheckChange]:
     by_check = report.comparison.by_check if report.comparison else None
-    return by_check.lost if by_check and report.result is not Result.PASSED else []
+    return by_check.lost[:_MOST_CHECKS] if by_check and report.result is not Result.PASSED else []

@@ -1,6 +1,7 @@
 """The steps from a repository to its runs, its reports and an exit code."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -93,13 +94,20 @@ def _run(
 ) -> tuple[list[Run], list[Run]]:
     """Put them all through one gate. Return the runs of the base commit, and then the others."""
     everything = [*filter(None, bases), *heads]
-    announce(out, everything)
+    # A run's cap on calls allows for re-sampling only once it has its reference.
+    announce(out, everything, capped=not any(bases))
     if everything:
         pass_gate(out, [each.estimate for each in everything], consent, yes=False, ask=False)
     heads, base_runs = run_bases(out, session, heads, bases, consent)
     for run in base_runs:
         consent = consent.after(run.spend)
+    if base_runs:
+        announce(out, [_priced_again(session.api, each, consent) for each in heads])
     return base_runs, run_in_turn(out, session, heads, consent, as_json=False)
+
+
+def _priced_again(api: Client, run: PreparedRun, consent: Consent) -> PreparedRun:
+    return replace(run, estimate=api.create_estimate(run.request | consent.fields()))
 
 
 def _warnings(api: Client, entries: Sequence[ReportEntry]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Estimates and finished runs, for people."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -15,7 +15,7 @@ from skillgrid.kit.terms import Arm, Ending, KindName, Outcome
 from skillgrid.kit.text import clip, count, dollars
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.report_schema import ChangeSummary, NextStep, Report
-from skillgrid.scoring.schemas import Cause, Change, Figure, Result
+from skillgrid.scoring.schemas import Cause, Change, Figure, FlipStatus, Result
 from skillgrid.spending.schemas import Estimate
 
 _RESULT_STYLES = {Result.PASSED: "green", Result.FAILED: "red", Result.INCONCLUSIVE: "yellow"}
@@ -26,7 +26,7 @@ def cost(amount_usd: float | None) -> str:
     return "unknown" if amount_usd is None else dollars(amount_usd)
 
 
-def estimate_summary(estimates: Sequence[Estimate]) -> Text:
+def estimate_summary(estimates: Sequence[Estimate], *, capped: bool = True) -> Text:
     priced = not any(estimate.unpriced_models for estimate in estimates)
     cost_usd = sum(estimate.known_cost_usd for estimate in estimates) if priced else None
     trials = sum(estimate.trials for estimate in estimates)
@@ -36,7 +36,8 @@ def estimate_summary(estimates: Sequence[Estimate]) -> Text:
     text = f"Estimated cost: {cost(cost_usd)}"
     if trials:
         text += f" for {count(trials, 'trial')}"
-    text += f", in about {count(calls, 'call')} ({most_calls:,} at most)."
+    text += f", in about {count(calls, 'call')}"
+    text += f" ({most_calls:,} at most)." if capped else ", and any re-sampling."
     if judges:
         text += f" Judge: {judges}."
     return plain(text)
@@ -108,8 +109,14 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
     if run.report and run.report.since_previous:
         yield from _changes(run.report.since_previous)
     if run.report and run.report.comparison:
-        yield from _changes(run.report.comparison)
-        yield from (indented(flip_text(flip)) for flip in run.report.confirmation or [])
+        flips, regression = run.report.confirmation or [], run.report.regression
+        if regression and regression.confirmed:
+            # The rest were not sampled further, once the suite was known to have regressed.
+            flips = [flip for flip in flips if flip.status is FlipStatus.CONFIRMED]
+        noise = {flip.case_key for flip in flips}
+        noise -= {flip.case_key for flip in flips if flip.status is not FlipStatus.UNCONFIRMED}
+        yield from _changes(run.report.comparison, noise)
+        yield from (indented(flip_text(flip)) for flip in flips)
         yield ""
     yield from _verdict(run)
 
@@ -166,7 +173,7 @@ def count_of_changes(changes: Mapping[Change, int]) -> str:
     return ", ".join(f"{number} {change}" for change, number in changes.items() if number)
 
 
-def _changes(since: ChangeSummary) -> Iterator[RenderableType]:
+def _changes(since: ChangeSummary, noise: Container[str] = ()) -> Iterator[RenderableType]:
     heading = f"Since version {since.base_version} ({since.base_run_id})  "
     yield Text.assemble((heading, "bold"), count_of_changes(since.changes))
     yield indented(Text(f"Overall: {since.in_words}."))
@@ -174,9 +181,10 @@ def _changes(since: ChangeSummary) -> Iterator[RenderableType]:
         yield indented(Text(f"By check: {since.by_check.in_words}."))
         yield from checks_text(since.by_check)
     skill_alone = since.causes in (None, [Cause.SKILL])
+    went = "stopped passing" if skill_alone else "passed before, and fails now"
     for key in since.regressed:
-        went = "stopped passing" if skill_alone else "passed before, and fails now"
-        yield indented(plain(f"Case {key} {went}.", "red"))
+        if key not in noise:
+            yield indented(plain(f"Case {key} {went}.", "red"))
     for key in since.fixed:
         yield indented(plain(f"Case {key} passes now.", "green"))
     if since.attribution and not skill_alone and (since.regressed or since.fixed):
