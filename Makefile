@@ -41,7 +41,7 @@ bench: install  ## Measure speed on simulated models, beside any peers that are 
 chaos: install  ## Kill workers and restart Postgres under 50 simulated runs
 	$(BIN)/python -m benchmarks.chaos
 
-error-rates: install  ## Measure the statistics against a known truth
+error-rates: install  ## Measure every verdict's misses and false alarms against a known truth
 	$(BIN)/python -m benchmarks.error_rates
 
 openapi: install  ## Rewrite openapi/openapi.json from the code

@@ -3,7 +3,7 @@ description: Tests the skills, prompts and instructions that a change touches.
 
 inputs:
   changed-since:
-    description: Run only the assets changed since this ref. Empty runs them all.
+    description: Run only the assets changed since this ref, which is also their reference if none is stored. Empty runs them all.
     default: ${{ github.event.pull_request.base.sha }}
   config:
     description: The project file.

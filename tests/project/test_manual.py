@@ -29,6 +29,7 @@ SHOWN = {
     "performance.md": "-m benchmarks.speed",
     "probes.md": "0 errors",
     "python.md": "unchanged",
+    "regressions.md": "passed",
     "security.md": "sg_",
 }
 # A reader copies a job's id from what was printed. `make` says what it would do, as CI has done it.
