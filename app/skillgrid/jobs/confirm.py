@@ -1,5 +1,7 @@
 """The job that re-samples the cells that flipped between two runs."""
 
+from dataclasses import replace
+
 from skillgrid.comparisons.compare import find_pair, load_results
 from skillgrid.comparisons.resampling import confirm_flips, resampling_against, with_flips
 from skillgrid.execution.lanes import start_trials
@@ -36,11 +38,11 @@ async def draft_confirm(
         # The flips are tried as the head run tried them. Its grid is not run again.
         changes = {
             "repeats": 0,
-            "until_decided": False,
             "allow_unpriced": request.allow_unpriced,
             "prompts": VERSIONS,
         }
         run = await load_planned(db, head, head.plan.model_copy(update=changes), resampling)
+    run = replace(run, makes_rounds=False)
     trials = list(run.resampled_trials(resampling))
     limits.within(services.settings, "max_trials", len(trials), "trial")
     forecasts = await forecast_trials(run, trials)

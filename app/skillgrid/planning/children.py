@@ -1,6 +1,6 @@
 """Retry and regrade: a child run that starts from copies of what needs no redoing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Row, select
@@ -52,15 +52,14 @@ async def plan_child(
     db: AsyncSession, catalog: Catalog, parent: RunRow, request: RetryRequest | RegradeRequest
 ) -> Child:
     resampling = parent.resampling.not_begun() if parent.resampling else None
-    if resampling and isinstance(request, RegradeRequest):
-        # Confirming a regression would call the targets, so any that remain are untested.
-        resampling = resampling.model_copy(update={"flips": []})
     run = await load_planned(db, parent, _child_plan(parent.plan, request), resampling)
     run = with_judge(run, catalog, now().date())
 
     rows = await _load_trials(db, parent.id)
     stored = [(trial, rows[trial.number]) for trial in run.trials() if trial.number in rows]
     if isinstance(request, RegradeRequest):
+        # Rounds would call the targets, so any doubt that remains is left untested.
+        run = replace(run, makes_rounds=False)
         reused = [_regraded(trial, row, request) for trial, row in stored]
         fresh = []
     else:

@@ -53,8 +53,8 @@ def sensitivity(run: PlannedRun, change: float | None) -> Sensitivity:
 
 
 def _rounds_warnings(run: PlannedRun, estimate: Estimate) -> Iterator[str]:
-    if run.resampling and run.resampling.flips is not None:
-        return  # What it re-samples is known, and priced.
+    if not run.makes_rounds:
+        return
     budget = dollars(estimate.budget_usd)
     if run.plan.until_decided and (run.adds_repeats or run.resampling):
         yield (

@@ -71,7 +71,8 @@ async def forecast_run(
     forecasts = await forecast_trials(run, fresh)
     if run.plan.diagnose:
         forecasts.append(forecast_diagnosis(run, run.plan.assistant_model))
-    forecasts += [each.only_if_needed() for each in await _forecast_rounds(run)]
+    if run.makes_rounds:
+        forecasts += [each.only_if_needed() for each in await _forecast_rounds(run)]
     answers = select(TrialRow.id, TrialRow.attempt).filter_by(ending=Ending.ANSWERED)
     for by_source in in_groups([each for each in reused if each.grade_again]):
         for source_id, attempt in await db.execute(answers.where(TrialRow.id.in_(by_source))):
@@ -84,7 +85,7 @@ async def _forecast_rounds(run: PlannedRun) -> list[Forecast]:
     """Forecast the most that rounds could add to the run."""
     first_repeat = list(islice(run.trials(), run.cells))
     margin = run.plan.margin
-    if run.resampling and run.resampling.flips is None:
+    if run.resampling:
         labels = {target.label for target in run.resampling.base_targets}
         cells = [
             Flip(case_key=t.case.key, target=t.target.label, arm=t.arm, change=Change.REGRESSED)

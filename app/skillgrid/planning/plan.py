@@ -48,6 +48,8 @@ class PlannedRun:
     """The version that flips are re-sampled against."""
     competitors: Sequence[Skill] = ()
     setup: Mapping[str, bytes] = field(default_factory=dict)
+    makes_rounds: bool = True
+    """False for a regrade or a job, which add no trials whatever the plan says."""
 
     def with_plan(self, **changes: object) -> Self:
         return replace(self, plan=self.plan.model_copy(update=changes))
