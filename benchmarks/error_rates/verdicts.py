@@ -19,7 +19,7 @@ from skillgrid.scoring.grid import Observation
 from skillgrid.scoring.regression import RegressionTest
 from skillgrid.scoring.regression_gate import regression_gate, stop_of
 from skillgrid.scoring.report import build_report
-from skillgrid.scoring.report_schema import Rounds
+from skillgrid.scoring.round_schemas import Rounds
 from skillgrid.scoring.schemas import Change, Conclusion, Flip, FlipStatus, Result
 from skillgrid.scoring.until_decided import (
     account_for_lift,

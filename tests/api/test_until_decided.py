@@ -5,7 +5,7 @@ import pytest
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import problem
 from tests.support.samples import BODY, run_request
-from tests.support.scripts import script
+from tests.support.scripts import script, verdict
 
 
 def task(key, *marks):
@@ -104,3 +104,16 @@ def test_it_needs_a_question(api):
     refused = api.post("/v1/estimates", json=run_request(until_decided=True))
 
     assert "lift" in problem(refused, 422, "invalid_request")
+
+
+def test_a_regrade_adds_no_rounds_and_keeps_the_test_that_allows_for_them(api, simulator):
+    simulator.script = script(
+        lambda call: Completion("Good" if BODY in call.system else "Bad"),
+        lambda call: verdict(passed=["Good" in call.prompt]),
+    )
+    run = api.run(kind="lift", cases=[{"prompt": "Tea?", "checks": ["Is apt"]}], until_decided=True)
+
+    again = api.wait(api.ok("POST", f"/v1/runs/{run['id']}/regrade"))
+
+    assert again["report"]["lift"]["by_check"] == run["report"]["lift"]["by_check"]
+    assert (again["estimate"]["max_calls"], again["estimate"]["warnings"]) == (14 + 1, [])

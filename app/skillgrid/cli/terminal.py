@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from skillgrid.kit.text import one_line
+from skillgrid.kit.text import dollars, one_line
 
 # Control characters, and the marks that reorder the text around them.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -71,3 +71,7 @@ def plain_table(
 
 def indented(text: Text, depth: int = 2) -> Padding:
     return Padding(text, (0, 0, 0, depth), expand=False)
+
+
+def cost(amount_usd: float | None) -> str:
+    return "unknown" if amount_usd is None else dollars(amount_usd)

@@ -5,7 +5,7 @@ from datetime import datetime
 from skillgrid.grading.checks import CheckResult
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Outcome
-from skillgrid.scoring.report_schema import NextStep
+from skillgrid.scoring.next_step_schemas import NextStep
 from skillgrid.scoring.schemas import Cause, CellScore, Change, CheckEffect, Effect, Finding
 
 

@@ -1,36 +1,27 @@
 """What would settle or mend a run's result, as requests with their prices."""
 
 import shlex
-from collections.abc import AsyncIterator, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from itertools import islice
 
 from skillgrid.authoring.diagnose import needs_diagnosis, worst_excerpts
-from skillgrid.connections.catalog import Catalog
 from skillgrid.execution.diagnosis import load_excerpts
 from skillgrid.execution.earlier_runs import EarlierRun
-from skillgrid.kit.problems import Problem
-from skillgrid.kit.terms import KindName
+from skillgrid.execution.step_prices import StepPricer, likely_further_trials
 from skillgrid.kit.text import count
 from skillgrid.llm.faults import FaultCode
-from skillgrid.planning.children import Child, plan_child
-from skillgrid.planning.forecast import forecast_suggestions, forecast_trials
+from skillgrid.planning.forecast import forecast_suggestions
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.store import load_planned
-from skillgrid.runs.grid import grid_of
-from skillgrid.runs.requests import RegradeRequest, RetryRequest
-from skillgrid.runs.schemas import DEFAULT_MARGIN
+from skillgrid.runs.requests import RegradeRequest
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import Results, compare
 from skillgrid.scoring.confirmation import repeats_for
-from skillgrid.scoring.report_schema import NextStep, Report, StepRequest
+from skillgrid.scoring.next_step_schemas import NextStep, StepRequest
+from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Change, Result
-from skillgrid.scoring.until_decided import likely_repeats_for_lift
 from skillgrid.services import Services
-from skillgrid.spending.estimate import estimate_cost
 from skillgrid.spending.forecast import Forecast
-from skillgrid.spending.schemas import Spending
 from skillgrid.storage.outages import through_outages
 
 # What a second try may get past with nothing changed.
@@ -44,10 +35,6 @@ _PASSING_FAULTS = {
     FaultCode.CANCELLED,
     FaultCode.INTERNAL_ERROR,
 }
-# About what it takes to settle a cell that is in doubt.
-_PAIRS_FOR_A_DOUBT = 6
-# About what it takes to rule out a fall of 10 points, where most trials pass.
-_PAIRS_FOR_A_MARGIN = 150
 
 
 @through_outages
@@ -56,26 +43,24 @@ async def next_steps_for(
 ) -> list[NextStep]:
     if row.owner_id:
         return []  # A step of a job is the job's to follow up.
-    catalog = await services.catalog(row.project_id)
-    steps = await regrade_steps(services, catalog, reference.row, row) if reference else []
+    pricer = StepPricer(services, await services.catalog(row.project_id))
+    steps = await regrade_steps(pricer, reference.row, row) if reference else []
     if report.result is not Result.PASSED or (
         report.regression and report.regression.cells_in_doubt
     ):
         async with services.database.read() as db:
             run = await load_planned(db, row, row.plan)
-        adviser = _Adviser(services, catalog, row, run, report, results, reference)
+        adviser = _Adviser(pricer, row, run, report, results, reference)
         steps += [step async for step in adviser.steps()] or [adviser.read_trials()]
     return steps
 
 
-async def regrade_steps(
-    services: Services, catalog: Catalog, base: RunRow, head: RunRow
-) -> list[NextStep]:
+async def regrade_steps(pricer: StepPricer, base: RunRow, head: RunRow) -> list[NextStep]:
     """Offer to put the base under the head's judge, if it had another."""
     old, new = base.plan.judge, head.plan.judge
     if not (old and new) or old == new or base.owner_id:
         return []
-    child = await _plan_child(services, catalog, base, RegradeRequest(judge=new))
+    child = await pricer.plan_child(base, RegradeRequest(judge=new))
     if not (child and child.calls_the_judge):
         return []
     step = NextStep(
@@ -84,15 +69,14 @@ async def regrade_steps(
         " answers with the new judge, and compare with the run that this makes.",
         request=StepRequest(method="POST", path=f"/v1/runs/{base.id}/regrade", body={"judge": new}),
         command=shlex.join(["skillgrid", "regrade", base.id, "--judge", new]),
-        estimated_cost_usd=_price(services, catalog, child.forecasts),
+        estimated_cost_usd=pricer.of_calls(child.forecasts),
     )
     return [step]
 
 
 @dataclass(frozen=True)
 class _Adviser:
-    services: Services
-    catalog: Catalog
+    pricer: StepPricer
     row: RunRow
     run: PlannedRun
     report: Report
@@ -117,7 +101,7 @@ class _Adviser:
             yield self._sharpen_suite()
 
         if failed or "fails_on_both_versions" in codes:
-            trials = await load_excerpts(self.services, self.row.id, self.run.cases)
+            trials = await load_excerpts(self.pricer.services, self.row.id, self.run.cases)
             if needs_diagnosis(report) and (excerpts := worst_excerpts(trials)):
                 model = self.run.plan.assistant_model
                 yield self._improve(forecast_suggestions(self.run, model, [], excerpts))
@@ -157,28 +141,27 @@ class _Adviser:
                 method="POST", path="/v1/comparisons/confirm", body={"head": self.row.id}
             ),
             command=f"skillgrid confirm {self.row.id}",
-            estimated_cost_usd=await self._price_of_trials(2 * flips * repeats_for(flips)),
+            estimated_cost_usd=await self.pricer.of_trials(
+                self.run, 2 * flips * repeats_for(flips)
+            ),
         )
 
     async def _retry(self) -> NextStep:
-        child = await _plan_child(self.services, self.catalog, self.row, RetryRequest())
         detail = "Redo what is ungraded or unfinished, and keep the rest."
         if lasting := [code for code in self.report.faults if code not in _PASSING_FAULTS]:
             causes = ", ".join(code.replace("_", " ") for code in lasting)
             detail = f"First mend the cause of the faults ({causes}). {detail}"
-        cost_usd = await self._price_of_trials(
-            self._trials_to_decide(), child.forecasts if child else []
-        )
+        further = self._further_trials(until_decided=self.run.plan.until_decided)
         return NextStep(
             code="retry",
             detail=detail,
             request=StepRequest(method="POST", path=f"/v1/runs/{self.row.id}/retry", body={}),
             command=f"skillgrid retry {self.row.id}",
-            estimated_cost_usd=cost_usd if child else None,
+            estimated_cost_usd=await self.pricer.of_retry(self.row, further),
         )
 
     async def _go_on(self) -> NextStep:
-        trials = self._trials_to_decide(until_decided=True)
+        trials = self._further_trials(until_decided=True)
         return NextStep(
             code="until_decided",
             detail="Keep these trials, and add repeats until the answer is known. That may take"
@@ -187,7 +170,7 @@ class _Adviser:
                 method="POST", path=f"/v1/runs/{self.row.id}/retry", body={"until_decided": True}
             ),
             command=f"skillgrid retry {self.row.id} --until-decided",
-            estimated_cost_usd=await self._price_of_trials(trials),
+            estimated_cost_usd=await self.pricer.of_trials(self.run, trials),
         )
 
     def _sharpen_suite(self) -> NextStep:
@@ -208,52 +191,16 @@ class _Adviser:
             detail="Have a model suggest edits to the skill, from the trials that failed.",
             request=StepRequest(method="POST", path=f"/v1/runs/{self.row.id}/improve", body={}),
             command=f"skillgrid improve --run {self.row.id}",
-            estimated_cost_usd=_price(self.services, self.catalog, [forecast]),
+            estimated_cost_usd=self.pricer.of_calls([forecast]),
         )
 
-    def _trials_to_decide(self, *, until_decided: bool = False) -> int:
-        """Return about how many trials a retry's rounds would add."""
-        plan, regression = self.run.plan, self.report.regression
-        until_decided = until_decided or plan.until_decided
-        margin = plan.detect_change or DEFAULT_MARGIN
-        if regression and until_decided:
-            return 2 * round(_PAIRS_FOR_A_MARGIN * (DEFAULT_MARGIN / margin) ** 2)
-        if regression:
-            return max(regression.extra_trials, 2 * _PAIRS_FOR_A_DOUBT * regression.cells_in_doubt)
-        if until_decided and plan.kind is KindName.LIFT:
-            grid = grid_of(plan, self.run.cases)
-            repeats = likely_repeats_for_lift(grid, self.results.trials, margin)
-            return max(1, repeats - plan.repeats) * self.run.cells
-        return 0
-
-    async def _price_of_trials(self, trials: int, besides: Sequence[Forecast] = ()) -> float | None:
-        """Return the price of so many average trials, with that of any other calls."""
-        run = self.run
-        one_repeat = await forecast_trials(run, islice(run.trials(), run.cells if trials else 0))
-        prices = [_price(self.services, self.catalog, each) for each in (one_repeat, besides)]
-        repeat_usd, besides_usd = prices
-        if repeat_usd is None or besides_usd is None:
-            return None
-        return round(repeat_usd * trials / run.cells + besides_usd, 8)
+    def _further_trials(self, *, until_decided: bool) -> int:
+        return likely_further_trials(
+            self.run, self.report, self.results, until_decided=until_decided
+        )
 
 
 def _all_pass_without(report: Report) -> bool:
     rows = report.lift.rows if report.lift else []
     graded = [row.without_skill for row in rows if row.without_skill.graded]
     return bool(graded) and all(each.passed == each.graded for each in graded)
-
-
-async def _plan_child(
-    services: Services, catalog: Catalog, parent: RunRow, request: RetryRequest | RegradeRequest
-) -> Child | None:
-    """Return None if it cannot be planned just now, as when its judge is no longer connected."""
-    with suppress(Problem):
-        async with services.database.read() as db:
-            return await plan_child(db, catalog, parent, request)
-    return None
-
-
-def _price(services: Services, catalog: Catalog, forecasts: Sequence[Forecast]) -> float | None:
-    with suppress(Problem):
-        return estimate_cost(forecasts, Spending(), catalog, services.settings).expected_cost_usd
-    return None

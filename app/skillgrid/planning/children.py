@@ -22,7 +22,7 @@ from skillgrid.runs.requests import RegradeRequest, RetryRequest
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunRow, TrialRow
-from skillgrid.scoring.report_schema import Stop
+from skillgrid.scoring.round_schemas import Stop
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.forecast import Forecast

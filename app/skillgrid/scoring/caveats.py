@@ -10,7 +10,8 @@ from skillgrid.scoring.causes import named
 from skillgrid.scoring.cells import score_cells
 from skillgrid.scoring.gates import CELLS_GATE, SCORES_GATE
 from skillgrid.scoring.grid import Grid, Observation
-from skillgrid.scoring.report_schema import Caveat, ChangeSummary, Regression, Report
+from skillgrid.scoring.report_schema import Caveat, ChangeSummary, Report
+from skillgrid.scoring.round_schemas import Regression
 from skillgrid.scoring.schemas import Cause, Conclusion, Result, Scores
 
 

@@ -10,7 +10,7 @@ from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.grid import Grid, Observation, group
 from skillgrid.scoring.lift import effect_test, lift_strata
-from skillgrid.scoring.report_schema import Stop
+from skillgrid.scoring.round_schemas import Stop
 from skillgrid.scoring.schemas import CellScore, Conclusion, Finding, InconclusiveReason
 from skillgrid.scoring.scores import score
 from skillgrid.scoring.until_decided import stop_for

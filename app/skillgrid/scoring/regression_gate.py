@@ -15,7 +15,7 @@ from skillgrid.scoring.falls import PASS_RATE, ComparedCell, Measure
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation
 from skillgrid.scoring.regression import DEEP_FALL, RegressionTest, is_spoilt, never_passes
-from skillgrid.scoring.report_schema import Fall, Regression, Stop
+from skillgrid.scoring.round_schemas import Fall, Regression, Stop
 from skillgrid.scoring.schemas import (
     CellScore,
     Change,

@@ -1,15 +1,15 @@
 """The shape of a report."""
 
-from enum import StrEnum
 from typing import Literal
 
-from pydantic import JsonValue, computed_field
+from pydantic import computed_field
 
 from skillgrid.kit.schema import Output
-from skillgrid.kit.terms import Arm, Limit
-from skillgrid.kit.text import clip, count, dollars
+from skillgrid.kit.terms import Limit
 from skillgrid.scoring.headline import count_clauses, headline_of
 from skillgrid.scoring.lift_schemas import Lift
+from skillgrid.scoring.next_step_schemas import NextStep
+from skillgrid.scoring.round_schemas import Regression, Rounds
 from skillgrid.scoring.schemas import (
     Cause,
     Change,
@@ -31,110 +31,6 @@ class Caveat(Finding):
 
     brief: str
     """The same in a few words, as the headline has it."""
-
-
-class StepRequest(Output):
-    method: Literal["GET", "POST"]
-    path: str
-    body: dict[str, JsonValue] | None = None
-
-
-class NextStep(Finding):
-    """Something that would settle or mend a result."""
-
-    request: StepRequest
-    command: str
-    """The same, on the command line."""
-    estimated_cost_usd: float | None
-    """Null if a model has no known price."""
-
-    @property
-    def price(self) -> str:
-        if self.estimated_cost_usd is None:
-            return "cost unknown"
-        return f"about {dollars(self.estimated_cost_usd)}" if self.estimated_cost_usd else "free"
-
-    def __str__(self) -> str:
-        return f"{self.detail} Run: {self.command} ({self.price})"
-
-
-class Stop(StrEnum):
-    """Why rounds ended. `undecided` is by the budget, a limit, faults or a cancel."""
-
-    DECIDED = "decided"
-    TOO_SMALL = "too_small"
-    UNDECIDED = "undecided"
-
-
-class Rounds(Output):
-    stop: Stop
-    margin: float
-    """The least change that matters."""
-    trials: int
-    """Those that the question was put to: a lift's own, or the regression gate's fresh ones."""
-    fixed_design_trials: int | None
-    """What one look would need, to find a change of `margin` as surely. Null if undecided."""
-    calls_saved: int | None
-    """Against that design. It is negative if the rounds took more."""
-
-    def __str__(self) -> str:
-        endings = {
-            Stop.DECIDED: "Decided",
-            Stop.TOO_SMALL: f"A change of {self.margin * 100:.0f} points was ruled out",
-            Stop.UNDECIDED: "Still undecided",
-        }
-        text = f"{endings[self.stop]} after {count(self.trials, 'trial')}."
-        if self.calls_saved is None:
-            return text
-        calls = (
-            f"{count(abs(self.calls_saved), 'call')} {'fewer' if self.calls_saved < 0 else 'more'}"
-        )
-        return (
-            f"{text} A fixed design of the same power takes {self.fixed_design_trials:,}: {calls}."
-        )
-
-
-class Fall(Output):
-    """One thing that fell, on a cell's fresh trials."""
-
-    case_key: str
-    target: str
-    arm: Arm
-    measure: str
-    """`check`, `activation`, `adherence` or `pass_rate`."""
-    text: str | None
-    """The check's."""
-    before: float
-    after: float
-    """From 0 to 1."""
-    n: int
-    """The trials on each version."""
-    cell_confirmed: bool
-    """Whether this cell's own trials prove that it has regressed."""
-
-    @property
-    def in_words(self) -> str:
-        name = repr(clip(self.text, 80)) if self.text else self.measure.replace("_", " ")
-        return f"{name} fell from {self.before:.0%} to {self.after:.0%} (n = {self.n})"
-
-    def __str__(self) -> str:
-        return f"{self.in_words} in case {self.case_key} on {self.target}"
-
-
-class Regression(Output):
-    """The regression gate's test, on fresh trials of both versions."""
-
-    confirmed: bool
-    p_value: float
-    """For harm of any shape, anywhere in the suite."""
-    cells: int
-    """The binding cells that were compared."""
-    resampled_cells: int
-    extra_trials: int
-    cells_in_doubt: int
-    """Those that were neither cleared nor confirmed when the re-sampling ended."""
-    falls: list[Fall]
-    """The 50 with the most evidence."""
 
 
 class ChangeSummary(Effect):

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from skillgrid.scoring.grid import Grid, Observation
 from skillgrid.scoring.lift import lift_strata
-from skillgrid.scoring.report_schema import Rounds, Stop
+from skillgrid.scoring.round_schemas import Rounds, Stop
 from skillgrid.scoring.schemas import Conclusion, Effect
 from skillgrid.scoring.stats.permutation import Stratum
 from skillgrid.scoring.stats.sequential import differences_in, fixed_design_pairs, sequential_effect

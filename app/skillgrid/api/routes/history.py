@@ -12,6 +12,7 @@ from skillgrid.comparisons import compare
 from skillgrid.comparisons.history import load_history
 from skillgrid.comparisons.schemas import Comparison
 from skillgrid.execution.next_steps import regrade_steps
+from skillgrid.execution.step_prices import StepPricer
 from skillgrid.runs import store
 from skillgrid.runs.tables import RunCaseRow
 from skillgrid.scoring.history import History
@@ -34,7 +35,7 @@ async def compare_runs(
     async with services.database.read() as db:
         pair = await compare.find_pair(db, project_id, base, head)
         comparison = await compare.compare_runs(db, *pair)
-    steps = await regrade_steps(services, await services.catalog(project_id), *pair)
+    steps = await regrade_steps(StepPricer(services, await services.catalog(project_id)), *pair)
     return comparison.model_copy(update={"next_steps": steps})
 
 

@@ -9,8 +9,7 @@ from pydantic_core import to_json
 
 from skillgrid.cases.case import Case
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.terminal import labelled
-from skillgrid.cli.views.report import cost
+from skillgrid.cli.terminal import cost, labelled
 from skillgrid.client import Client
 from skillgrid.formats.markdown import bullets, paragraphs, table
 from skillgrid.kit.terms import Arm, Outcome

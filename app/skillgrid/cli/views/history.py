@@ -8,9 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from skillgrid.cli.terminal import diff_text, plain
+from skillgrid.cli.views.changes import count_of_changes
 from skillgrid.cli.views.grid import MARKS
 from skillgrid.cli.views.lift import checks_text
-from skillgrid.cli.views.report import count_of_changes, next_steps_text
+from skillgrid.cli.views.verdict import next_steps_text
 from skillgrid.comparisons.schemas import Answer, Comparison
 from skillgrid.kit.text import clip
 from skillgrid.scoring.history import History, VersionResult

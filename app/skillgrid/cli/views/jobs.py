@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
-from skillgrid.cli.terminal import labelled, plain, warning_text
+from skillgrid.cli.terminal import cost, labelled, plain, warning_text
 from skillgrid.cli.views.authoring import optimization_text, suggestions_text
 from skillgrid.cli.views.lift import flip_text, judge_check_text
-from skillgrid.cli.views.report import cost
 from skillgrid.jobs.schemas import (
     Confirmation,
     Generation,

@@ -5,8 +5,7 @@ from datetime import datetime
 
 from rich.console import RenderableType
 
-from skillgrid.cli.terminal import labelled, plain_table
-from skillgrid.cli.views.report import cost
+from skillgrid.cli.terminal import cost, labelled, plain_table
 from skillgrid.connections.schemas import Connection
 from skillgrid.jobs.schemas import Job
 from skillgrid.kit.terms import RunStatus

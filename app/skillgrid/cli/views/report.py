@@ -1,29 +1,26 @@
 """Estimates and finished runs, for people."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from skillgrid.authoring.schemas import Diagnosis
-from skillgrid.cli.terminal import indented, labelled, plain
+from skillgrid.cli.terminal import cost, indented, plain
 from skillgrid.cli.views.authoring import routing_text, themes_text
-from skillgrid.cli.views.lift import checks_text, flip_text, lift_text, share
+from skillgrid.cli.views.changes import changes_text
+from skillgrid.cli.views.lift import lift_text, share
+from skillgrid.cli.views.verdict import verdict_text
 from skillgrid.kit.terms import Arm, Ending, KindName, Outcome
-from skillgrid.kit.text import clip, count, dollars
+from skillgrid.kit.text import clip, count
 from skillgrid.runs.schemas import Run, Trial
-from skillgrid.scoring.report_schema import ChangeSummary, NextStep, Report
-from skillgrid.scoring.schemas import Cause, Change, Figure, FlipStatus, Result
+from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.schemas import Figure
 from skillgrid.spending.schemas import Estimate
 
-_RESULT_STYLES = {Result.PASSED: "green", Result.FAILED: "red", Result.INCONCLUSIVE: "yellow"}
 _MOST_LINES = 10
-
-
-def cost(amount_usd: float | None) -> str:
-    return "unknown" if amount_usd is None else dollars(amount_usd)
 
 
 def estimate_summary(estimates: Sequence[Estimate], *, capped: bool = True) -> Text:
@@ -106,46 +103,9 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
         yield ""
     if run.report and run.report.themes:
         yield from themes_text(run.report.themes, run.id)
-    if run.report and run.report.since_previous:
-        yield from _changes(run.report.since_previous)
-    if run.report and run.report.comparison:
-        flips, regression = run.report.confirmation or [], run.report.regression
-        if regression and regression.confirmed:
-            # The rest were not sampled further, once the suite was known to have regressed.
-            flips = [flip for flip in flips if flip.status is FlipStatus.CONFIRMED]
-        noise = {flip.case_key for flip in flips}
-        noise -= {flip.case_key for flip in flips if flip.status is not FlipStatus.UNCONFIRMED}
-        yield from _changes(run.report.comparison, noise)
-        yield from (indented(flip_text(flip)) for flip in flips)
-        yield ""
-    yield from _verdict(run)
-
-
-def _verdict(run: Run) -> Iterator[RenderableType]:
-    report = run.report
-    result = report.result if report else Result.INCONCLUSIVE
-    if report and report.until_decided:
-        yield Text(str(report.until_decided))
-    label = labelled(result.upper(), simulated=run.simulated)
-    rest = report.headline.removeprefix(f"{result}: ") if report else "it has no report"
-    yield Text.assemble((label, f"bold {_RESULT_STYLES[result]}"), "  ", plain(rest))
-    bill = f"{count(run.spend.calls, 'call')}, cost {cost(run.cost_usd)}, {run.id}"
-    yield indented(Text(bill, "dim"))
-    if run.error:
-        yield indented(plain(f"Ended early, as {run.status}. {run.error.detail}", "yellow"))
-    if report:
-        yield from (indented(plain(reason.detail)) for reason in report.reasons)
-        explained = (each for each in report.caveats if each.code != "could_have_missed")
-        yield from (indented(plain(caveat.detail, "yellow")) for caveat in explained)
-        yield from next_steps_text(report.next_steps)
-
-
-def next_steps_text(steps: Sequence[NextStep]) -> Iterator[RenderableType]:
-    if steps:
-        yield Text("Next steps", "bold")
-    for step in steps:
-        yield indented(plain(f"{step.detail} ({step.price})"))
-        yield indented(plain(step.command, "cyan"), 4)
+    if run.report:
+        yield from changes_text(run.report)
+    yield from verdict_text(run)
 
 
 def _failure_needs_reason(trial: Trial) -> bool:
@@ -167,29 +127,6 @@ def _cautions(report: Report) -> Iterator[Text]:
     for weak in report.weak_checks[:_MOST_LINES]:
         about = f"Case {weak.case_key}: the judge calls {clip(weak.text, 80)!r} weak."
         yield plain(f"{about} {clip(weak.why, 200)}", "dim")
-
-
-def count_of_changes(changes: Mapping[Change, int]) -> str:
-    return ", ".join(f"{number} {change}" for change, number in changes.items() if number)
-
-
-def _changes(since: ChangeSummary, noise: Container[str] = ()) -> Iterator[RenderableType]:
-    heading = f"Since version {since.base_version} ({since.base_run_id})  "
-    yield Text.assemble((heading, "bold"), count_of_changes(since.changes))
-    yield indented(Text(f"Overall: {since.in_words}."))
-    if since.by_check and since.by_check.n:
-        yield indented(Text(f"By check: {since.by_check.in_words}."))
-        yield from checks_text(since.by_check)
-    skill_alone = since.causes in (None, [Cause.SKILL])
-    went = "stopped passing" if skill_alone else "passed before, and fails now"
-    for key in since.regressed:
-        if key not in noise:
-            yield indented(plain(f"Case {key} {went}.", "red"))
-    for key in since.fixed:
-        yield indented(plain(f"Case {key} passes now.", "green"))
-    if since.attribution and not skill_alone and (since.regressed or since.fixed):
-        yield indented(Text(since.attribution, "yellow"))
-    yield from (indented(plain(note.detail, "yellow")) for note in since.notes)
 
 
 def _commonest(title: str, details: Iterable[str]) -> Iterator[RenderableType]:

@@ -1,0 +1,49 @@
+"""What has changed since earlier runs, for people."""
+
+from collections.abc import Container, Iterator, Mapping
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from skillgrid.cli.terminal import indented, plain
+from skillgrid.cli.views.lift import checks_text, flip_text
+from skillgrid.scoring.report_schema import ChangeSummary, Report
+from skillgrid.scoring.schemas import Cause, Change, FlipStatus
+
+
+def changes_text(report: Report) -> Iterator[RenderableType]:
+    if report.since_previous:
+        yield from _since(report.since_previous)
+    if report.comparison:
+        flips, regression = report.confirmation or [], report.regression
+        if regression and regression.confirmed:
+            # The rest were not sampled further, once the suite was known to have regressed.
+            flips = [flip for flip in flips if flip.status is FlipStatus.CONFIRMED]
+        noise = {flip.case_key for flip in flips}
+        noise -= {flip.case_key for flip in flips if flip.status is not FlipStatus.UNCONFIRMED}
+        yield from _since(report.comparison, noise)
+        yield from (indented(flip_text(flip)) for flip in flips)
+        yield ""
+
+
+def count_of_changes(changes: Mapping[Change, int]) -> str:
+    return ", ".join(f"{number} {change}" for change, number in changes.items() if number)
+
+
+def _since(since: ChangeSummary, noise: Container[str] = ()) -> Iterator[RenderableType]:
+    heading = f"Since version {since.base_version} ({since.base_run_id})  "
+    yield Text.assemble((heading, "bold"), count_of_changes(since.changes))
+    yield indented(Text(f"Overall: {since.in_words}."))
+    if since.by_check and since.by_check.n:
+        yield indented(Text(f"By check: {since.by_check.in_words}."))
+        yield from checks_text(since.by_check)
+    skill_alone = since.causes in (None, [Cause.SKILL])
+    went = "stopped passing" if skill_alone else "passed before, and fails now"
+    for key in since.regressed:
+        if key not in noise:
+            yield indented(plain(f"Case {key} {went}.", "red"))
+    for key in since.fixed:
+        yield indented(plain(f"Case {key} passes now.", "green"))
+    if since.attribution and not skill_alone and (since.regressed or since.fixed):
+        yield indented(Text(since.attribution, "yellow"))
+    yield from (indented(plain(note.detail, "yellow")) for note in since.notes)

@@ -1,0 +1,36 @@
+"""The shape of `report.next_steps`."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from skillgrid.kit.schema import Output
+from skillgrid.kit.text import dollars
+from skillgrid.scoring.schemas import (
+    Finding,
+)
+
+
+class StepRequest(Output):
+    method: Literal["GET", "POST"]
+    path: str
+    body: dict[str, JsonValue] | None = None
+
+
+class NextStep(Finding):
+    """Something that would settle or mend a result."""
+
+    request: StepRequest
+    command: str
+    """The same, on the command line."""
+    estimated_cost_usd: float | None
+    """Null if a model has no known price."""
+
+    @property
+    def price(self) -> str:
+        if self.estimated_cost_usd is None:
+            return "cost unknown"
+        return f"about {dollars(self.estimated_cost_usd)}" if self.estimated_cost_usd else "free"
+
+    def __str__(self) -> str:
+        return f"{self.detail} Run: {self.command} ({self.price})"

@@ -1,0 +1,86 @@
+"""The shapes of what rounds found: `report.until_decided` and `report.regression`."""
+
+from enum import StrEnum
+
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import Arm
+from skillgrid.kit.text import clip, count
+
+
+class Stop(StrEnum):
+    """Why rounds ended. `undecided` is by the budget, a limit, faults or a cancel."""
+
+    DECIDED = "decided"
+    TOO_SMALL = "too_small"
+    UNDECIDED = "undecided"
+
+
+class Rounds(Output):
+    stop: Stop
+    margin: float
+    """The least change that matters."""
+    trials: int
+    """Those that the question was put to: a lift's own, or the regression gate's fresh ones."""
+    fixed_design_trials: int | None
+    """What one look would need, to find a change of `margin` as surely. Null if undecided."""
+    calls_saved: int | None
+    """Against that design. It is negative if the rounds took more."""
+
+    def __str__(self) -> str:
+        endings = {
+            Stop.DECIDED: "Decided",
+            Stop.TOO_SMALL: f"A change of {self.margin * 100:.0f} points was ruled out",
+            Stop.UNDECIDED: "Still undecided",
+        }
+        text = f"{endings[self.stop]} after {count(self.trials, 'trial')}."
+        if self.calls_saved is None:
+            return text
+        calls = (
+            f"{count(abs(self.calls_saved), 'call')} {'fewer' if self.calls_saved < 0 else 'more'}"
+        )
+        return (
+            f"{text} A fixed design of the same power takes {self.fixed_design_trials:,}: {calls}."
+        )
+
+
+class Fall(Output):
+    """One thing that fell, on a cell's fresh trials."""
+
+    case_key: str
+    target: str
+    arm: Arm
+    measure: str
+    """`check`, `activation`, `adherence` or `pass_rate`."""
+    text: str | None
+    """The check's."""
+    before: float
+    after: float
+    """From 0 to 1."""
+    n: int
+    """The trials on each version."""
+    cell_confirmed: bool
+    """Whether this cell's own trials prove that it has regressed."""
+
+    @property
+    def in_words(self) -> str:
+        name = repr(clip(self.text, 80)) if self.text else self.measure.replace("_", " ")
+        return f"{name} fell from {self.before:.0%} to {self.after:.0%} (n = {self.n})"
+
+    def __str__(self) -> str:
+        return f"{self.in_words} in case {self.case_key} on {self.target}"
+
+
+class Regression(Output):
+    """The regression gate's test, on fresh trials of both versions."""
+
+    confirmed: bool
+    p_value: float
+    """For harm of any shape, anywhere in the suite."""
+    cells: int
+    """The binding cells that were compared."""
+    resampled_cells: int
+    extra_trials: int
+    cells_in_doubt: int
+    """Those that were neither cleared nor confirmed when the re-sampling ended."""
+    falls: list[Fall]
+    """The 50 with the most evidence."""
