@@ -4,8 +4,8 @@ import pytest
 
 from skillgrid.prompts import VERSIONS
 from skillgrid.simulator.exchange import Completion
-from tests.support.samples import CLAUDE, GEMINI, GPT, skill_md
-from tests.support.scripts import is_model, script, verdict
+from tests.support.samples import CLAUDE, GEMINI, GPT, probes, skill_md
+from tests.support.scripts import fires, is_model, script, verdict
 
 JUDGED = {"key": "judged", "prompt": "Tea?", "checks": ["Gives a time"]}
 BY_CODE = {"key": "by-code", "prompt": "Chain?", "checks": [{"type": "contains", "text": "Oil"}]}
@@ -68,6 +68,7 @@ def test_regrading_the_reference_tells_a_new_judge_from_an_edit(
         ({"models": [{"model": GEMINI, "label": GPT}]}, "model"),
         ({"models": [{"model": GPT, "client": "codex"}]}, "client"),
         ({"max_output_tokens": 100}, "settings"),
+        ({"workspace": {"shell": False}}, "settings"),
         ({}, "prompts"),
     ],
 )
@@ -76,7 +77,7 @@ def test_each_other_cause_is_named(simulator, suite, monkeypatch, fields, cause)
         monkeypatch.setattr("skillgrid.planning.planner.VERSIONS", VERSIONS | {"generic": 99})
     simulator.script = script(Completion("No"), verdict(passed=[False]))
 
-    head = suite.run("Two.", **fields)
+    head = suite.run("Two.", reference_run_id=suite.first["id"], **fields)
 
     assert head["report"]["comparison"]["causes"] == ["skill", cause]
     assert suite.blamed() == [(None, ["skill", cause])] * 2
@@ -96,3 +97,27 @@ def test_a_new_judge_on_the_same_version_is_not_flakiness_nor_hides_a_real_break
     suite.run("Three.")
     suite.run("Four.", judge=CLAUDE)
     assert suite.blamed()[0] == (3, None)
+
+
+def test_a_fall_in_adherence_under_a_new_judge_is_put_down_to_it(api, simulator):
+    base = api.run()
+    simulator.script = script(fires, verdict(adherence=4))
+
+    report = api.run(cases=probes(1), judge=CLAUDE, reference_run_id=base["id"])["report"]
+
+    assert report["comparison"]["causes"] == ["judge"]
+    assert "the judge changed since the reference" in report["headline"]
+
+
+def test_the_regraded_reference_frees_ci_from_a_stricter_judge(api, simulator, suite):
+    git = {"commit": "a" * 40, "on_default_branch": True}
+    suite.run("One.", git=git)
+    fields = {"judge": CLAUDE, "fail_on": "regression", "git": git, "diagnose": False}
+    simulator.script = script(Completion("Oil"), verdict(passed=[False]))
+    stuck = suite.run("One.", **fields)["report"]
+
+    regraded = api.take(stuck["next_steps"][0])
+    freed = suite.run("One.", **fields)
+
+    assert stuck["reasons"][0]["code"] == "fails_on_both_versions"
+    assert (freed["reference_run_id"], freed["report"]["result"]) == (regraded["id"], "passed")

@@ -195,3 +195,42 @@ def test_a_pass_does_not_keep_quiet_about_a_clear_fall_since_the_reference(api):
 
     assert report["result"] == "passed"
     assert "the check rate is -50 points against the reference" in report["headline"]
+
+
+def test_a_shallow_fall_in_adherence_is_found_over_the_probes(api, simulator):
+    simulator.script = script(fires, lambda call: verdict(6.5 if "Edited" in call.system else 9))
+    fields = {"kind": "behavioral", "diagnose": False}
+    base = run_of(api, "Good.", probes(3), **fields)
+
+    run = gated(api, base, "Edited.", probes(3), **fields)
+
+    assert codes(run["report"]["reasons"]) == ["confirmed_regression"]
+
+
+def test_rewording_the_probes_does_not_excuse_poor_adherence(api, simulator):
+    base = run_of(api, "Good.", probes(1), kind="behavioral")
+    simulator.script = script(fires, verdict(2))
+
+    run = gated(api, base, "Edited.", probes(2)[1:], kind="behavioral")
+
+    assert codes(run["report"]["reasons"]) == ["new_failure"]
+
+
+def test_a_reference_with_no_case_in_common_shows_no_lack_of_regression(api):
+    base = run_of(api, "<a> <b>", [case("a")])
+
+    once, on = (gated(api, base, "<a> <b>", [case("b")], until_decided=u) for u in (False, True))
+
+    assert once["report"]["headline"].startswith("passed: nothing to compare")
+    assert codes(on["report"]["reasons"]) == ["undecided"]
+
+
+@pytest.mark.both_databases
+def test_a_retry_keeps_the_fresh_trials_that_were_paid_for(api):
+    base = run_of(api, "<a>", [case("a")])
+    cut = gated(api, base, "Broken", [case("a")], max_calls=9, diagnose=False)
+
+    run = api.take(cut["report"]["next_steps"][0])
+
+    assert (cut["report"]["result"], run["report"]["result"]) == ("inconclusive", "failed")
+    assert (run["progress"]["finished"], run["spend"]["calls"]) == (13, 4)

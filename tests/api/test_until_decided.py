@@ -1,5 +1,7 @@
 """A lift by check, and one that adds repeats until it is decided."""
 
+from itertools import cycle
+
 import pytest
 
 from skillgrid.simulator.exchange import Completion, Refusal
@@ -117,3 +119,26 @@ def test_a_regrade_adds_no_rounds_and_keeps_the_test_that_allows_for_them(api, s
 
     assert again["report"]["lift"]["by_check"] == run["report"]["lift"]["by_check"]
     assert (again["estimate"]["max_calls"], again["estimate"]["warnings"]) == (14 + 1, [])
+
+
+def test_at_the_limit_on_trials_the_next_step_asks_a_coarser_question(serve, simulator):
+    simulator.script = answers("-", "-")
+    api = serve(max_trials=20)
+    run = api.run(kind="lift", cases=[task("a", "<x>")], until_decided=True, detect_change=0.25)
+    [step] = run["report"]["next_steps"]
+
+    again = api.take(step)
+
+    assert step["command"].endswith("--until-decided --detect-change 0.5")
+    assert (run["progress"]["total"], again["report"]["until_decided"]["stop"]) == (20, "too_small")
+
+
+def test_a_dear_next_step_names_the_budget_that_it_needs(api, simulator):
+    replies = cycle(["<x>", "-", "-", "<x>"])
+    simulator.script = script(lambda _: Completion(next(replies)))
+
+    run = api.run(kind="lift", cases=[task("a", "<x>")], concurrency=1)
+
+    [step] = run["report"]["next_steps"]
+    assert step["request"]["body"]["budget_usd"] > step["estimated_cost_usd"] > 5
+    assert "--budget" in step["command"]

@@ -251,6 +251,68 @@ def test_the_project_file_can_make_cases_advisory(pull_request, line):
     assert "advisory: 0 of 2 passed" in Path(".skillgrid/summary.md").read_text().splitlines()[0]
 
 
+def test_runs_of_the_broken_branch_are_no_reference_for_it(pull_request, skillgrid):
+    commit(tea_timer("", "<80>", "<2>"))
+    for _ in range(2):
+        skillgrid("run", ".github/skills/tea-timer", "-m", GPT, "--fail-on", "regression")
+
+    assert [skillgrid("ci").exit_code, pull_request({"notes": "."}).exit_code] == [1, 1]
+
+
+def test_a_stale_reference_gives_way_to_the_base_and_a_current_one_does_not(
+    pull_request, skillgrid, api
+):
+    git("switch", "main")
+    commit(tea_timer("Say <80> and <2>.", "<80>", "<2>"))
+    skillgrid("ci")
+    commit(tea_timer("Say <80>, <2> and <3>.", "<80>", "<2>"))
+    git("switch", "-C", "edit")
+
+    assert pull_request(tea_timer("Say <80>.", "<80>", "<2>")).exit_code == 1
+    assert len(summary()["base_run_ids"]) == 1
+
+    git("switch", "main")
+    skillgrid("ci")
+    commit({"notes": "."})
+    git("switch", "-C", "edit")
+    assert pull_request(tea_timer("Say <2>, <80>.", "<80>", "<2>")).exit_code == 0
+    assert summary()["base_run_ids"] == []
+
+
+def test_another_skill_of_the_same_name_is_not_the_base(pull_request):
+    git("switch", "main")
+    broken = tea_timer("Nothing.", "<80>")
+    commit({path.replace(".github/skills", ".archive"): text for path, text in broken.items()})
+    git("switch", "-C", "edit")
+
+    assert pull_request(tea_timer("", "<80>")).exit_code == 1
+
+
+def test_a_failure_that_the_base_took_as_advisory_excuses_nothing(pull_request):
+    git("switch", "main")
+    commit({"skillgrid.toml": FILES["skillgrid.toml"] + "advisory = true"})
+    git("switch", "-C", "edit")
+    files = tea_timer("Say <2>, then <80>.", "<80>", "<2>", "<never>")
+
+    assert pull_request(files | {"skillgrid.toml": FILES["skillgrid.toml"]}).exit_code == 1
+
+
+def test_a_long_file_is_one_binding_run(pull_request, api):
+    ran = pull_request(tea_timer("Say it.", *(f"<{n}>" for n in range(100, 126))))
+
+    [run] = api.items("/v1/runs")
+    assert (ran.exit_code, run["report"]["binding"]["failed"]) == (1, 26)
+
+
+def test_a_base_that_uses_up_the_budget_leaves_reports(pull_request, simulator):
+    simulator.script = script(lambda call: Completion(call.system, input_tokens=15_000))
+    project = f'models = ["{GPT}"]\nbudget_usd = 0.25\nmax_output_tokens = 700'
+
+    ran = pull_request(tea_timer("", "<80>", "<2>", "<never>") | {"skillgrid.toml": project})
+
+    assert (ran.exit_code, summary()["headline"]) == (3, "inconclusive: nothing was tested")
+
+
 def test_a_skill_that_the_base_lacks_has_no_run_there(pull_request, api):
     files = {path.replace("tea-timer", "new"): text for path, text in tea_timer("", "<80>").items()}
     files[".github/skills/new/SKILL.md"] = skill_md("new")

@@ -12,7 +12,7 @@ from skillgrid.cli.selection import Selection
 from skillgrid.cli.terminal import plain, warn
 from skillgrid.client import Client
 from skillgrid.kit.problems import Problem
-from skillgrid.kit.terms import Arm, KindName
+from skillgrid.kit.terms import Arm, FailOn, KindName
 from skillgrid.kit.text import clip, count
 from skillgrid.local.eval_files import EvalFile, LocalSkill
 from skillgrid.local.storing import store_competitors, store_skill, store_suite, suite_from_file
@@ -95,11 +95,14 @@ def _fit_to_limits(
         limit = refusal.extensions
         if not (may_change and str(limit.get("setting")).endswith(("_PROBES", "_CASES"))):
             raise
-        # In a conformance run, cases that now can fail the run would turn advisory.
         kind = limit["roomier_kind"]
-        if kind and kind != KindName.CONFORMANCE:
+        # The regression gate needs the suite whole: a case that moved to another part has no past.
+        gated = request.get("fail_on") == FailOn.REGRESSION
+        if kind and (gated or kind != KindName.CONFORMANCE):
             remark = f" (too many for {request['kind']})"
-            yield from _fit_to_limits(api, request | {"kind": kind}, remark, may_change=True)
+            # In a conformance run, cases that now can fail the run would turn advisory.
+            roomier = {"advisory": False, **request, "kind": kind}
+            yield from _fit_to_limits(api, roomier, remark, may_change=True)
             return
         keys = request["case_keys"]
         size = limit["limit"]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from skillgrid.comparisons.conditions import causes_between, notes_between
+from skillgrid.comparisons.conditions import causes_between, causes_of_result, notes_between
 from skillgrid.comparisons.references import find_reference
 from skillgrid.comparisons.schemas import Answer, CaseChange, CellChange, ComparedRun, Comparison
 from skillgrid.formats.diff import diff_files
@@ -81,7 +81,7 @@ def summarise(base: RunRow, head: RunRow, before: Results, after: Results) -> Ch
     if shared := len(shared_attempts(before, after)):
         detail = f"The runs have {count(shared, 'attempt')} in common, which the test leaves out."
         notes.append(Finding(code="shared_attempts", detail=detail))
-    causes = causes_between(base, head, pairs)
+    causes = causes_of_result(base, head, pairs)
     effect, by_check = measure_change(before, after, pairs)
     return ChangeSummary(
         **dict(effect),

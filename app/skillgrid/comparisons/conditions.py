@@ -27,7 +27,7 @@ def conditions_of(plan: Plan, label: str, case: Case) -> Conditions:
         judge=(plan.judge or "") if judged else "",
         settings=repr((target.parameters(), grades_checks, thresholds, limits)),
         competitors=repr(sorted((each.skill_id, each.version) for each in plan.competitors)),
-        prompts=repr([plan.prompts.get(name) for name, used in prompts.items() if used]),
+        prompts=tuple((name, plan.prompts.get(name)) for name, used in prompts.items() if used),
     )
 
 
@@ -45,6 +45,17 @@ def causes_between(base: RunRow, head: RunRow, pairs: Iterable[CasePair]) -> lis
                 )
                 if cell.base.arm is not cell.head.arm:
                     found.add(Cause.SETTINGS)
+    return [cause for cause in Cause if cause in found]
+
+
+def causes_of_result(base: RunRow, head: RunRow, pairs: Iterable[CasePair]) -> list[Cause]:
+    """Add what bears on adherence, which is the judge's although no cell's outcome rests on it."""
+    found = set(causes_between(base, head, pairs))
+    if base.kind is head.kind is KindName.BEHAVIORAL and base.plan.judge and head.plan.judge:
+        if base.plan.judge != head.plan.judge:
+            found.add(Cause.JUDGE)
+        if base.plan.prompts.get("judge") != head.plan.prompts.get("judge"):
+            found.add(Cause.PROMPTS)
     return [cause for cause in Cause if cause in found]
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.problems import Conflict, Invalid
-from skillgrid.kit.terms import RunStatus
+from skillgrid.kit.terms import Origin, RunStatus
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunCaseRow, RunRow
@@ -29,6 +29,8 @@ class ComparableRun(NamedTuple):
     in_ci: bool
     result: str
     binding_failures: int
+    parent_id: str | None
+    origin: Origin | None
 
 
 async def find_reference(
@@ -57,10 +59,18 @@ async def default_reference(
     runs = [run for run in runs if run.in_ci] or runs
     unfailed = (run for run in runs if run.result != Result.FAILED)
     if in_ci:
-        # An inconclusive run may hold a failure that nobody has ruled on.
-        unfailed = (r for r in unfailed if r.result == Result.PASSED or not r.binding_failures)
+        # Only CI's own pass excuses a failure. Another run may hold one that nobody has ruled on.
+        unfailed = (
+            r for r in unfailed if not r.binding_failures or (r.in_ci and r.result == Result.PASSED)
+        )
     chosen = next(unfailed, runs[0] if runs and not in_ci else None)
-    return await db.get(RunRow, chosen.id) if chosen else None
+    if chosen is None:
+        return None
+    # Under this run's judge, the same answers are the fairer reference, whatever their result.
+    regrades = (run for run in runs if (run.parent_id, run.origin) == (chosen.id, Origin.REGRADE))
+    if chosen.plan.judge != plan.judge:
+        chosen = next((run for run in regrades if run.plan.judge == plan.judge), chosen)
+    return await db.get(RunRow, chosen.id)
 
 
 async def comparable_runs(
@@ -88,6 +98,8 @@ async def comparable_runs(
             RunRow.git.is_not(None),
             _REPORT["result"].as_string(),
             _REPORT["cells", "failed"].as_integer() - _REPORT["advisory", "failed"].as_integer(),
+            RunRow.parent_id,
+            RunRow.origin,
         )
         .filter_by(suite_id=suite_id, kind=plan.kind, status=RunStatus.COMPLETED)
         .where(RunRow.whole_suite | (shared > len(keys) // 2))

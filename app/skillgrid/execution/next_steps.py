@@ -1,19 +1,23 @@
 """What would settle or mend a run's result, as requests with their prices."""
 
 import shlex
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Set
 from dataclasses import dataclass
+
+from pydantic import JsonValue
 
 from skillgrid.authoring.diagnose import needs_diagnosis, worst_excerpts
 from skillgrid.execution.diagnosis import load_excerpts
 from skillgrid.execution.earlier_runs import EarlierRun
 from skillgrid.execution.step_prices import StepPricer, likely_further_trials
-from skillgrid.kit.text import count
+from skillgrid.kit.terms import Origin
+from skillgrid.kit.text import count, dollars
 from skillgrid.llm.faults import FaultCode
 from skillgrid.planning.forecast import forecast_suggestions
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.store import load_planned
 from skillgrid.runs.requests import RegradeRequest
+from skillgrid.runs.schemas import DEFAULT_MARGIN
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import Results, compare
 from skillgrid.scoring.confirmation import repeats_for
@@ -34,6 +38,11 @@ _PASSING_FAULTS = {
     FaultCode.CALL_LIMIT,
     FaultCode.CANCELLED,
     FaultCode.INTERNAL_ERROR,
+}
+_RETRY_FLAGS = {
+    "until_decided": "--until-decided",
+    "detect_change": "--detect-change {:g}",
+    "budget_usd": "--budget {:g}",
 }
 
 
@@ -92,13 +101,8 @@ class _Adviser:
         elif failed and not report.regression and (flips := self._flips()):
             yield await self._confirm(flips)
 
-        idle = "lift_too_small" in codes or (report.lift and _all_pass_without(report))
-        if not failed and (report.faults or codes & {"ended_early", "regression_untested"}):
-            yield await self._retry()
-        elif not failed and not idle and codes & {"no_clear_lift", "undecided", "in_doubt"}:
-            yield await self._go_on()
-        if idle and not failed:
-            yield self._sharpen_suite()
+        if not failed and (step := await self._settle(codes)):
+            yield step
 
         if failed or "fails_on_both_versions" in codes:
             trials = await load_excerpts(self.pricer.services, self.row.id, self.run.cases)
@@ -146,31 +150,59 @@ class _Adviser:
             ),
         )
 
+    async def _settle(self, codes: Set[str]) -> NextStep | None:
+        row, plan = self.row, self.run.plan
+        unfinished = row.error or row.progress.ungraded or self.report.faults
+        if unfinished or (row.origin is Origin.REGRADE and "regression_untested" in codes):
+            return await self._retry()
+        if "lift_too_small" in codes or _all_pass_without(self.report):
+            return self._sharpen_suite()
+        if not codes & {"no_clear_lift", "undecided", "in_doubt"}:
+            return None
+        if plan.margin is None:
+            return await self._go_on(plan.detect_change or DEFAULT_MARGIN, {})
+        if row.origin is Origin.REGRADE:
+            return await self._retry()
+        # The rounds reached a limit on trials, so only a coarser question can be answered.
+        margin = min(1, 2 * plan.margin)
+        return (
+            await self._go_on(margin, {"detect_change": margin}) if margin > plan.margin else None
+        )
+
     async def _retry(self) -> NextStep:
         detail = "Redo what is ungraded or unfinished, and keep the rest."
         if lasting := [code for code in self.report.faults if code not in _PASSING_FAULTS]:
             causes = ", ".join(code.replace("_", " ") for code in lasting)
             detail = f"First mend the cause of the faults ({causes}). {detail}"
-        further = self._further_trials(until_decided=self.run.plan.until_decided)
-        return NextStep(
-            code="retry",
-            detail=detail,
-            request=StepRequest(method="POST", path=f"/v1/runs/{self.row.id}/retry", body={}),
-            command=f"skillgrid retry {self.row.id}",
-            estimated_cost_usd=await self.pricer.of_retry(self.row, further),
+        further = self._further_trials(self.run.plan.margin)
+        return self._retry_step("retry", detail, {}, await self.pricer.of_retry(self.row, further))
+
+    async def _go_on(self, margin: float, fields: dict[str, JsonValue]) -> NextStep:
+        trials = self._further_trials(margin)
+        detail = (
+            "Keep these trials, and add repeats until the answer is known, or a change of"
+            f" {margin * 100:.0f} points is ruled out. That may take about"
+            f" {count(trials, 'more trial')}."
+        )
+        cost_usd = await self.pricer.of_trials(self.run, trials)
+        return self._retry_step(
+            "until_decided", detail, {"until_decided": True, **fields}, cost_usd
         )
 
-    async def _go_on(self) -> NextStep:
-        trials = self._further_trials(until_decided=True)
+    def _retry_step(
+        self, code: str, detail: str, body: dict[str, JsonValue], cost_usd: float | None
+    ) -> NextStep:
+        # Rounds are in no estimate, so the default budget would not grow to fit them.
+        if budget_usd := self.pricer.budget_for(cost_usd):
+            body = body | {"budget_usd": budget_usd}
+            detail += f" It may spend up to {dollars(budget_usd)}."
+        flags = [_RETRY_FLAGS[name].format(value) for name, value in body.items()]
         return NextStep(
-            code="until_decided",
-            detail="Keep these trials, and add repeats until the answer is known. That may take"
-            f" about {count(trials, 'more trial')}.",
-            request=StepRequest(
-                method="POST", path=f"/v1/runs/{self.row.id}/retry", body={"until_decided": True}
-            ),
-            command=f"skillgrid retry {self.row.id} --until-decided",
-            estimated_cost_usd=await self.pricer.of_trials(self.run, trials),
+            code=code,
+            detail=detail,
+            request=StepRequest(method="POST", path=f"/v1/runs/{self.row.id}/retry", body=body),
+            command=" ".join(["skillgrid retry", self.row.id, *flags]),
+            estimated_cost_usd=cost_usd,
         )
 
     def _sharpen_suite(self) -> NextStep:
@@ -194,10 +226,9 @@ class _Adviser:
             estimated_cost_usd=self.pricer.of_calls([forecast]),
         )
 
-    def _further_trials(self, *, until_decided: bool) -> int:
-        return likely_further_trials(
-            self.run, self.report, self.results, until_decided=until_decided
-        )
+    def _further_trials(self, margin: float | None) -> int:
+        room = self.pricer.services.settings.max_trials - self.row.progress.total
+        return max(0, min(room, likely_further_trials(self.run, self.report, self.results, margin)))
 
 
 def _all_pass_without(report: Report) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from skillgrid.attempts.workspace.sandbox import shell_is_off
@@ -65,7 +66,7 @@ def _verdict(
     """Return the report of the run's gate: its kind's, or else the regression gate."""
     own_trials = run.progress.total - (run.resampling.trials if run.resampling else 0)
     grid = grid_of(run.plan, results.cases, own_trials)
-    paid_for = sum(not trial.reused for trial in results.trials) + sum(map(len, fresh or ()))
+    paid_for = sum(not trial.reused for trial in chain(results.trials, *(fresh or ())))
     calls_a_trial = run.spend.calls / paid_for if paid_for else 0
     if not (reference and fresh):
         report = build_report(grid, results.trials, KINDS[run.kind].gate)

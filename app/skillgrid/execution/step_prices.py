@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from math import ceil, inf
 
 from skillgrid.connections.catalog import Catalog
 from skillgrid.kit.problems import Problem
@@ -49,6 +50,13 @@ class StepPricer:
         repeat_usd = self.of_calls(await forecast_trials(run, islice(run.trials(), run.cells)))
         return None if repeat_usd is None else round(repeat_usd * trials / run.cells, 8)
 
+    def budget_for(self, cost_usd: float | None) -> float | None:
+        """Return a budget with room for a rough price, or None if the default has it."""
+        settings = self.services.settings
+        if cost_usd is None or 2 * cost_usd <= settings.default_budget_usd:
+            return None
+        return min(ceil(2 * cost_usd), settings.max_budget_usd or inf)
+
     async def plan_child(
         self, parent: RunRow, request: RetryRequest | RegradeRequest
     ) -> Child | None:
@@ -67,16 +75,15 @@ class StepPricer:
 
 
 def likely_further_trials(
-    run: PlannedRun, report: Report, results: Results, *, until_decided: bool
+    run: PlannedRun, report: Report, results: Results, margin: float | None
 ) -> int:
-    """Return about how many trials a retry's rounds would add."""
+    """Return about how many trials a retry's rounds would add, with this margin or none."""
     plan, regression = run.plan, report.regression
-    margin = plan.detect_change or DEFAULT_MARGIN
-    if regression and until_decided:
+    if regression and margin:
         return 2 * round(_PAIRS_FOR_A_MARGIN * (DEFAULT_MARGIN / margin) ** 2)
     if regression:
-        return max(regression.extra_trials, 2 * _PAIRS_FOR_A_DOUBT * regression.cells_in_doubt)
-    if until_decided and plan.kind is KindName.LIFT:
+        return 2 * _PAIRS_FOR_A_DOUBT * regression.cells_in_doubt
+    if margin and plan.kind is KindName.LIFT:
         repeats = likely_repeats_for_lift(grid_of(plan, run.cases), results.trials, margin)
         return max(1, repeats - plan.repeats) * run.cells
     return 0

@@ -51,12 +51,14 @@ class Child:
 async def plan_child(
     db: AsyncSession, catalog: Catalog, parent: RunRow, request: RetryRequest | RegradeRequest
 ) -> Child:
-    resampling = parent.resampling.not_begun() if parent.resampling else None
+    resampling = parent.resampling
+    if resampling and isinstance(request, RegradeRequest):
+        resampling = resampling.not_begun()
     run = await load_planned(db, parent, _child_plan(parent.plan, request), resampling)
     run = with_judge(run, catalog, now().date())
 
     rows = await _load_trials(db, parent.id)
-    stored = [(trial, rows[trial.number]) for trial in run.trials() if trial.number in rows]
+    stored = [(trial, rows[trial.number]) for trial in run.all_trials() if trial.number in rows]
     if isinstance(request, RegradeRequest):
         # Rounds would call the targets, so any doubt that remains is left untested.
         run = replace(run, makes_rounds=False)

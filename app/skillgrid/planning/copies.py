@@ -35,7 +35,7 @@ class ReusedTrial:
 def fresh_trials(run: PlannedRun, reused: Sequence[ReusedTrial]) -> list[PlannedTrial]:
     """Return the run's trials that must be attempted."""
     taken = {each.trial.number for each in reused}
-    return [trial for trial in run.trials() if trial.number not in taken]
+    return [trial for trial in run.all_trials() if trial.number not in taken]
 
 
 def in_groups(reused: Sequence[ReusedTrial]) -> Iterator[dict[str, ReusedTrial]]:

@@ -1,6 +1,7 @@
 """A planned run's estimate, with warnings of what it would fail to measure."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from skillgrid.attempts.attaching import unfilled
 from skillgrid.attempts.preview import preview
@@ -16,8 +17,9 @@ from skillgrid.spending.estimate import estimate_cost
 from skillgrid.spending.forecast import Forecast
 from skillgrid.spending.schemas import Estimate, Sensitivity, Spending
 
-# Typical of the regression gate on noisy cases with several checks. Steady ones take far fewer.
-_RESAMPLED_TRIALS_A_CELL = 5
+# The regression gate re-samples a noisy cell up to about this much. Steady ones take far less.
+_RESAMPLED_TRIALS_A_CHECK = 2
+_MOST_RESAMPLED_TRIALS = 12
 
 
 def estimate_run(
@@ -69,10 +71,12 @@ def _rounds_warnings(run: PlannedRun, estimate: Estimate) -> Iterator[str]:
             for line in estimate.breakdown
             if line.role is not Role.ASSISTANT
         )
-        resampling_usd = trials_usd / run.plan.repeats * _RESAMPLED_TRIALS_A_CELL
+        checks = fmean(len(case.checks) or 1 for case in run.cases)
+        trials_a_cell = min(_RESAMPLED_TRIALS_A_CHECK * (checks + 1), _MOST_RESAMPLED_TRIALS)
+        resampling_usd = trials_usd / run.plan.repeats * trials_a_cell
         if estimate.known_cost_usd + resampling_usd > estimate.budget_usd:
             yield (
-                f"Re-sampling is not in the estimate, and may add about {dollars(resampling_usd)}."
+                f"Re-sampling is not in the estimate, and may add some {dollars(resampling_usd)}."
                 f" If the budget of {budget} ends it first, the run is inconclusive."
             )
 

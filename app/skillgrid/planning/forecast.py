@@ -92,7 +92,7 @@ async def _forecast_rounds(run: PlannedRun) -> list[Forecast]:
             for t in first_repeat
             if t.arm is not Arm.BASELINE and t.target.label in labels
         ]
-        trials = list(run.resampled_trials(run.resampling.with_round(cells)))
+        trials = list(run.resampled_trials(run.resampling.not_begun().with_round(cells)))
         repeats = most_resampled_repeats(len(cells), margin)
     elif run.adds_repeats and margin:
         trials = first_repeat

@@ -89,5 +89,11 @@ class PlannedRun:
             repeat = repeats[flip.place, side]
             yield PlannedTrial(number, repeat, cases[flip.case_key], flip.arm, target, side)
 
+    def all_trials(self) -> Iterator[PlannedTrial]:
+        """Yield the grid, and then whatever has been chosen for re-sampling so far."""
+        yield from self.trials()
+        if self.resampling:
+            yield from self.resampled_trials(self.resampling)
+
     def skill_of(self, trial: PlannedTrial) -> Skill:
         return self.base_skill if self.base_skill and trial.side is Side.BASE else self.skill

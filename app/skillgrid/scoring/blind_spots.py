@@ -19,6 +19,8 @@ _Chances = NDArray[np.float64]
 
 _FALLS = np.arange(1, 101) / 100
 _MISSED = 0.2
+# The regression gate does not follow up a fall of half this.
+_LEAST_CLAIMED = 0.1
 
 
 class BlindSpot(NamedTuple):
@@ -73,7 +75,7 @@ def of_regression(repeats: Sequence[int]) -> BlindSpot:
     if not graded:
         return BlindSpot(None)
     fall = 0.92 * len(graded) ** -0.37 * fmean(graded) ** -0.15
-    return BlindSpot(ceil(100 * fall) / 100)
+    return BlindSpot(max(ceil(100 * fall) / 100, _LEAST_CLAIMED))
 
 
 def _reaches(share: float, trials: int, rates: _Chances) -> _Chances:

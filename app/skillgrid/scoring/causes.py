@@ -16,11 +16,16 @@ class Conditions(NamedTuple):
     judge: str = ""
     settings: str = ""
     competitors: str = ""
-    prompts: str = ""
+    prompts: tuple[tuple[str, int | None], ...] = ()
+    """The version of each that it uses."""
 
     def differences(self, other: "Conditions") -> list[Cause]:
+        # A prompt that only one side uses comes with another cause, and has not itself changed.
+        versions = dict(other.prompts)
+        reworded = any(versions.get(name, own) != own for name, own in self.prompts)
         sides = zip(self._fields, self, other, strict=True)
-        return [Cause(name) for name, mine, theirs in sides if mine != theirs]
+        causes = [Cause(name) for name, mine, theirs in sides if mine != theirs]
+        return [cause for cause in causes if reworded or cause is not Cause.PROMPTS]
 
 
 def named(causes: Collection[Cause]) -> str:

@@ -53,7 +53,7 @@ def of_comparison(report: Report, comparison: ChangeSummary | None) -> Iterator[
         return
     regression = report.regression
     others = [cause for cause in comparison.causes or [] if cause is not Cause.SKILL]
-    if others and (comparison.regressed or (regression and regression.confirmed)):
+    if others and (comparison.regressed or report.result is Result.FAILED):
         yield Caveat(
             code="conditions_changed",
             brief=f"{named(others)} changed since the reference",

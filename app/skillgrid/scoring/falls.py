@@ -129,7 +129,9 @@ def _graded(trials: Iterable[Observation]) -> list[Marks]:
 
 def _falls(before: Sequence[Marks], after: Sequence[Marks]) -> Marks:
     old, new = _means(before), _means(after)
-    return {measure: round(old[measure] - new[measure], 9) for measure in new if measure in old}
+    falls = {measure: round(old.get(measure, mean) - mean, 9) for measure, mean in new.items()}
+    # A cell with no trials to compare has not been seen to fall, and can still be re-sampled.
+    return falls or {PASS_RATE: 0}
 
 
 def _means(trials: Sequence[Marks]) -> Marks:

@@ -1,6 +1,6 @@
 """A result in one line, which names every failure and fault that it stands over."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from skillgrid.kit.text import count, points
@@ -14,7 +14,39 @@ _COUNTED_REASONS = ("case_failed", "cells_ungraded", "more")
 
 
 def headline_of(report: "Report") -> str:
-    return f"{report.result}: {'; '.join(_clauses(report))}"
+    clauses = [
+        *reason_clauses([report]),
+        *_finding_clauses(report),
+        *count_clauses([report]),
+        *(caveat.brief for caveat in report.caveats),
+    ]
+    return f"{report.result}: {'; '.join(clauses)}"
+
+
+def reason_clauses(reports: Sequence["Report"]) -> list[str]:
+    codes = dict.fromkeys(reason.code for report in reports for reason in report.reasons)
+    return [code.replace("_", " ") for code in codes if code not in _COUNTED_REASONS]
+
+
+def count_clauses(reports: Sequence["Report"]) -> Iterator[str]:
+    """Yield what passed, failed and met a fault, over all these reports."""
+    binding = sum((report.binding or Tally() for report in reports), Tally())
+    advisory = sum((report.advisory for report in reports), Tally())
+    # An older report has its binding cells only within its summary.
+    older = [f"in all, {report.summary}" for report in reports if report.binding is None]
+    yield from older
+    if binding != Tally():
+        yield _passed_of(binding)
+    if advisory != Tally():
+        yield f"advisory: {_passed_of(advisory)}"
+    if binding == Tally() and not older:
+        yield "no case binds"
+    graded = sum(report.pass_rate.n for report in reports)
+    failed = graded - sum(round((r.pass_rate.value or 0) * r.pass_rate.n) for r in reports)
+    if failed and not (binding.failed or advisory.failed):
+        yield f"{failed} of {count(graded, 'trial')} failed"
+    if faults := sum(sum(report.faults.values()) for report in reports):
+        yield f"{count(faults, 'trial')} met a fault"
 
 
 def _passed_of(cells: Tally) -> str:
@@ -22,27 +54,8 @@ def _passed_of(cells: Tally) -> str:
     return f"{cells.passed} of {cells.passed + cells.failed} passed{ungraded}"
 
 
-def count_clauses(binding: Tally | None, advisory: Tally, faults: int) -> Iterator[str]:
-    if binding and binding != Tally():
-        yield _passed_of(binding)
-    if advisory != Tally():
-        yield f"advisory: {_passed_of(advisory)}"
-    if binding == Tally():
-        yield "no case binds"
-    if faults:
-        yield f"{count(faults, 'trial')} met a fault"
-
-
-def _clauses(report: "Report") -> Iterator[str]:
-    codes = dict.fromkeys(reason.code for reason in report.reasons)
-    yield from (code.replace("_", " ") for code in codes if code not in _COUNTED_REASONS)
-    if report.result is Result.PASSED and report.regression:
-        yield "no regression found"
+def _finding_clauses(report: "Report") -> Iterator[str]:
+    if report.result is Result.PASSED and report.regression and report.binding != Tally():
+        yield "no regression found" if report.regression.cells else "nothing to compare"
     if report.lift and (lift := report.lift.deciding).delta is not None:
         yield f"lift of {points(lift.delta)} points ({points(lift.low)} to {points(lift.high)})"
-    yield report.counts
-    rate = report.pass_rate
-    failed = rate.n - round((rate.value or 0) * rate.n)
-    if failed and report.binding and not (report.binding.failed or report.advisory.failed):
-        yield f"{failed} of {count(rate.n, 'trial')} failed"
-    yield from (caveat.brief for caveat in report.caveats)

@@ -4,14 +4,14 @@ The two runs only say where to look. The verdict is one bet on the fresh trials,
 choosing cells and for stopping keeps its 5% allowance. The rules here only save trials.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import hypot
 from statistics import fmean
 
 from skillgrid.scoring.confirmation import FEWEST_REPEATS
-from skillgrid.scoring.falls import PASS_RATE, ComparedCell, Marks
+from skillgrid.scoring.falls import ADHERENCE, PASS_RATE, ComparedCell, Marks, Measure
 from skillgrid.scoring.schemas import Effect, Place
 from skillgrid.scoring.stats.effects import ALPHA, holm_adjusted
 from skillgrid.scoring.stats.permutation import Stratum
@@ -26,7 +26,10 @@ from skillgrid.scoring.stats.sequential import (
 from skillgrid.scoring.until_decided import most_repeats, repeats_in_round
 
 DEEP_FALL = 0.3
-"""A cell is in doubt while any of its measures has fallen by more, over all its trials."""
+"""A cell is in doubt while it has fallen by more, over all its trials."""
+# Of a cell's many measures, some fall by chance in most runs.
+_DEEP_FALL_OF_A_PART = 0.4
+_LEAST_BROAD_FALL = 0.05
 
 _FEWEST_TO_FORGIVE = 2
 _MOST_REPEATS = 20
@@ -84,7 +87,9 @@ class RegressionTest:
     @cached_property
     def in_doubt(self) -> list[ComparedCell]:
         """The cells that have been neither cleared nor, for all that is known, harmed."""
-        if self._may_be_broad():
+        # With a margin, the whole rounds answer for the suite.
+        measures = (lambda cell: cell.overall, lambda _: ADHERENCE)
+        if not self.margin and any(map(self._may_be_broad, measures)):
             return self.suspects
         return [cell for cell in self.suspects if self._may_be_deep(cell)]
 
@@ -129,29 +134,33 @@ class RegressionTest:
             return True
         if cell.flipped and never_passes(cell) and len(cell.fresh) < FEWEST_REPEATS:
             return True
-        falls = (cell.all_falls(measure) for measure in self._weights(cell))
-        return any(sum(each) > DEEP_FALL * len(each) for each in falls)
+        for measure in self._weights(cell):
+            falls = cell.all_falls(measure)
+            least = DEEP_FALL if measure == cell.overall else _DEEP_FALL_OF_A_PART
+            if sum(falls) > least * len(falls):
+                return True
+        return False
 
-    def _may_be_broad(self) -> bool:
-        if self.margin:
-            return False  # The whole rounds answer that.
-        seen = [cell.falls.get(cell.overall, 0) * cell.repeats for cell in self.cells]
-        # The suite must have fallen by more than one standard error.
-        if sum(seen) <= hypot(*seen):
+    def _may_be_broad(self, measure_of: Callable[[ComparedCell], Measure]) -> bool:
+        falls = [(cell, cell.falls.get(measure_of(cell))) for cell in self.cells]
+        seen = [(fall, cell.repeats) for cell, fall in falls if fall is not None]
+        totals = [fall * repeats for fall, repeats in seen]
+        # The suite must have fallen by enough to matter, and by more than one standard error.
+        least = _LEAST_BROAD_FALL * sum(repeats for _, repeats in seen)
+        if sum(totals) <= max(least, hypot(*totals)):
             return False
-        first = sum(cell.falls.get(cell.overall, 0) for cell in self.suspects) / len(self.suspects)
-        so_far = fmean(fall for cell in self.suspects for fall in cell.all_falls(cell.overall))
+        suspects = [cell for cell in self.suspects if measure_of(cell) in cell.falls]
+        first = fmean(cell.falls[measure_of(cell)] for cell in suspects)
+        so_far = fmean(fall for cell in suspects for fall in cell.all_falls(measure_of(cell)))
         return so_far > _LASTING_SHARE * first
 
     def _to_name(self) -> list[ComparedCell]:
-        """Return a few flips that have repeated every time, until each is confirmed by itself."""
+        """Return the flips that have repeated every time, until each is confirmed by itself."""
         clear = [c for c in self.suspects if c.flipped and c.fresh and not is_spoilt(c)]
         clear = [cell for cell in clear if min(cell.fresh_falls(PASS_RATE)) == 1]
-        return [
-            cell
-            for cell in clear[:_MOST_NAMED]
-            if not self.is_confirmed(cell) and cell.tries < _MOST_REPEATS
-        ]
+        if len(clear) > _MOST_NAMED:
+            return []  # That the suite has regressed says enough.
+        return [c for c in clear if not self.is_confirmed(c) and c.tries < _MOST_REPEATS]
 
 
 def most_resampled_repeats(cells: int, margin: float | None) -> int:

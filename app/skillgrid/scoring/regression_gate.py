@@ -1,6 +1,6 @@
 """What the regression test has found, as a gate and as parts of a report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from statistics import fmean
 
 from scipy.stats import binom
@@ -9,6 +9,7 @@ from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import count
 from skillgrid.scoring import blind_spots
 from skillgrid.scoring.blind_spots import BlindSpot
+from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.comparison import CasePair
 from skillgrid.scoring.confirmation import FEWEST_REPEATS
 from skillgrid.scoring.falls import PASS_RATE, ComparedCell, Measure
@@ -23,6 +24,7 @@ from skillgrid.scoring.schemas import (
     Finding,
     FlipStatus,
     InconclusiveReason,
+    Place,
 )
 from skillgrid.scoring.stats.effects import ALPHA, count_passes, rounded, rounded_p
 
@@ -42,7 +44,7 @@ def regression_gate(pairs: Sequence[CasePair], test: RegressionTest) -> Gate:
     }
 
     def reasons(
-        _grid: Grid, _trials: Sequence[Observation], cells: Sequence[CellScore]
+        grid: Grid, trials: Sequence[Observation], cells: Sequence[CellScore]
     ) -> Iterator[Finding]:
         failing = [cell for cell in cells if cell.outcome is Outcome.FAILED]
         if test.found_harm:
@@ -56,6 +58,10 @@ def regression_gate(pairs: Sequence[CasePair], test: RegressionTest) -> Gate:
                 yield Finding(
                     code="new_failure", detail=f"{where} fails, and has no earlier binding result."
                 )
+        yield from _poor_adherence(grid, trials, with_a_past)
+        if cells and test.margin and not (test.found_harm or test.rules_out_margin):
+            detail = f"A fall of {test.margin * 100:.0f} points could not be ruled out."
+            yield InconclusiveReason(code="undecided", detail=detail)
 
     def blind_spot(_grid: Grid, _trials: Sequence[Observation]) -> BlindSpot:
         if test.rules_out_margin:
@@ -69,7 +75,7 @@ def account_for(test: RegressionTest) -> Regression:
     return Regression(
         confirmed=test.found_harm,
         p_value=rounded_p(test.p_value),
-        cells=len(test.cells),
+        cells=sum(bool(cell.repeats or cell.fresh) for cell in test.cells),
         resampled_cells=sum(cell.tries > 0 for cell in test.cells),
         extra_trials=2 * sum(cell.tries for cell in test.cells),
         cells_in_doubt=0 if test.found_harm else len(test.in_doubt),
@@ -107,6 +113,18 @@ def confirmed_flips(test: RegressionTest) -> list[ConfirmedFlip]:
     return flips
 
 
+def _poor_adherence(
+    grid: Grid, trials: Sequence[Observation], with_a_past: Container[Place]
+) -> Iterator[Finding]:
+    """Hold new probes to the threshold, if the run as a whole is under it too."""
+    new = known_mean(trial.adherence for trial in trials if trial.cell not in with_a_past)
+    overall = known_mean(trial.adherence for trial in trials)
+    least = grid.thresholds.instruction_adherence
+    if new is not None and overall is not None and round(max(new, overall), 2) < least:
+        detail = f"On cases with no earlier result, adherence is {new:.2f}, under {least:g}."
+        yield Finding(code="new_failure", detail=detail)
+
+
 def _harm(test: RegressionTest) -> Iterator[Finding]:
     confirmed = [cell for cell in test.suspects if test.is_confirmed(cell)]
     for cell in confirmed:
@@ -139,11 +157,6 @@ def _untested(test: RegressionTest) -> Iterator[Finding]:
     for cell in _unsettled(test):
         detail = f"{_where(cell)} may have regressed, and could not be re-sampled enough to tell."
         yield InconclusiveReason(code="regression_untested", detail=detail)
-    if test.margin and test.suspects and not test.rules_out_margin:
-        detail = (
-            f"A fall of {test.margin * 100:.0f} points was not ruled out when the rounds ended."
-        )
-        yield InconclusiveReason(code="undecided", detail=detail)
 
 
 def _failing_on_both(test: RegressionTest, failing: int) -> Iterator[Finding]:
@@ -153,7 +166,9 @@ def _failing_on_both(test: RegressionTest, failing: int) -> Iterator[Finding]:
     # A hard case may have passed once by luck. This is the most chance of that, at any pass rate.
     failures = 2 * FEWEST_REPEATS + 1
     luck = (failures / (failures + 1)) ** failures / (failures + 1)
-    if lost and binom.sf(len(lost) - 1, failing, luck) < ALPHA:
+    # Where other cells fail too, the suite does have hard cases, so it takes more to convince.
+    level = ALPHA if len(lost) == failing else ALPHA / 5
+    if lost and binom.sf(len(lost) - 1, failing, luck) < level:
         for cell in lost:
             detail = (
                 f"{_where(cell)} now fails on both versions. Has the model or the judge changed?"

@@ -6,7 +6,7 @@ from pydantic import computed_field
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Limit
-from skillgrid.scoring.headline import count_clauses, headline_of
+from skillgrid.scoring.headline import headline_of
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.next_step_schemas import NextStep
 from skillgrid.scoring.round_schemas import Regression, Rounds
@@ -164,11 +164,3 @@ class Report(Output):
     def headline(self) -> str:
         """The result in one line, with the failures, faults and caveats that it stands over."""
         return headline_of(self)
-
-    @property
-    def counts(self) -> str:
-        """The part of the headline that counts cells and faults."""
-        clauses = count_clauses(self.binding, self.advisory, sum(self.faults.values()))
-        # An older report has its binding cells only within its summary.
-        in_all = [f"in all, {self.summary}"] if self.binding is None else []
-        return "; ".join([*in_all, *clauses])

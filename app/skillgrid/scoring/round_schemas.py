@@ -77,7 +77,7 @@ class Regression(Output):
     p_value: float
     """For harm of any shape, anywhere in the suite."""
     cells: int
-    """The binding cells that were compared."""
+    """The binding cells that had trials to compare."""
     resampled_cells: int
     extra_trials: int
     cells_in_doubt: int

@@ -1,11 +1,13 @@
-"""Runs of the base commit's version, for the runs that have no stored reference."""
+"""Runs of the base commit's version, for the runs that have no stored reference for it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from pydantic_core import to_jsonable_python
 from rich.console import Console
@@ -14,46 +16,63 @@ from skillgrid.cases.case import Case
 from skillgrid.cli.gate import Consent
 from skillgrid.cli.preparing import PreparedRun
 from skillgrid.cli.session import Session
-from skillgrid.cli.terminal import labelled, plain
+from skillgrid.cli.terminal import labelled, plain, warn
 from skillgrid.cli.watching import watch_or_cancel
-from skillgrid.client import Client
-from skillgrid.formats.skill import Skill
+from skillgrid.client import Client, CostConfirmationRequired
 from skillgrid.kit.problems import Invalid, Problem
 from skillgrid.kit.terms import FailOn, RunStatus
 from skillgrid.kit.text import count
 from skillgrid.local.assets import assets_in
 from skillgrid.local.eval_files import LocalSkill
-from skillgrid.local.project_file import ProjectFile
+from skillgrid.local.project_file import ProjectFile, load_project_file
 from skillgrid.local.repository import Repository
 from skillgrid.local.storing import store_skill
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Run
 from skillgrid.skills.schemas import StoredSkill
+from skillgrid.suites.schemas import Suite
+
+_LOOK_BACK = 100
+
+
+class _AsItWas(NamedTuple):
+    assets: dict[str, LocalSkill]
+    """By their paths in the repository."""
+    project: ProjectFile
 
 
 @dataclass
 class BaseCommit:
     repository: Repository
-    project: ProjectFile
     commit: str
+    project: ProjectFile
+    project_path: Path
+    paths: Mapping[Path, str]
+    """Where each of the head's assets is in the repository."""
 
     def store_first(self, api: Client, heads: Sequence[LocalSkill]) -> None:
         """Store the earlier version of each skill that is new to the server, as its version 1."""
         for head in heads:
             is_new = not any(api.items("/v1/skills", StoredSkill, slug=head.skill.name))
-            if is_new and (earlier := self._earlier(head.skill)):
+            if is_new and (earlier := self._earlier(head)):
                 store_skill(api, earlier.skill)
 
     def prepare(self, api: Client, head: PreparedRun) -> PreparedRun | None:
-        """Prepare the head's run for the earlier version. None if there is nothing to compare."""
-        if head.estimate.reference_run_id or not (earlier := self._earlier(head.local.skill)):
+        """Prepare the head's run for the earlier version, unless that is not needed or possible."""
+        reference_id = head.estimate.reference_run_id
+        reference = api.get_run(reference_id) if reference_id else None
+        if reference and reference.git and reference.git.commit == self.commit:
             return None
-        cases = _unedited_cases(head, earlier)
-        if not cases:
+        earlier = self._earlier(head.local)
+        if not (earlier and (cases := _unedited_cases(head, earlier))):
             return None
         stored = store_skill(api, earlier.skill)
         store_skill(api, head.local.skill)  # Storing a version makes it the current one.
+        if reference and _stands_for(api, reference, stored.version):
+            return None
+        project = self._as_it_was.project
         request = head.request | {
+            "advisory": _was_advisory(project, cases),
             "skill": {"id": stored.id, "version": stored.version},
             "cases": to_jsonable_python(cases),
             "case_keys": [case.key for case in cases],
@@ -75,18 +94,48 @@ class BaseCommit:
                 raise
             return None
 
-    def _earlier(self, skill: Skill) -> LocalSkill | None:
-        same = (each for each in self._assets if each.skill.type is skill.type)
-        return next((each for each in same if each.skill.name == skill.name), None)
+    def _earlier(self, head: LocalSkill) -> LocalSkill | None:
+        """Return the asset as it was: at the same path, or else the only one of its name."""
+        same = {
+            path: each
+            for path, each in self._as_it_was.assets.items()
+            if (each.skill.type, each.skill.name) == (head.skill.type, head.skill.name)
+        }
+        moved = [each for path, each in same.items() if not (self.repository.root / path).exists()]
+        return same.get(self.paths[head.path]) or (moved[0] if len(moved) == 1 else None)
 
     @cached_property
-    def _assets(self) -> list[LocalSkill]:
+    def _as_it_was(self) -> _AsItWas:
+        assets, project = {}, self.project
         with TemporaryDirectory() as folder:
             snapshot = self.repository.export(self.commit, Path(folder))
-            # It may have no assets, or a broken eval file that this change mends.
+            # It may have no project file or no assets, or a broken file that this change mends.
+            with suppress(Invalid, ValueError):
+                path = self.project_path.resolve().relative_to(self.repository.root)
+                project = load_project_file(snapshot.root / path)
             with suppress(Invalid):
-                return list(assets_in(snapshot, self.project).assets.values())
-        return []
+                assets = assets_in(snapshot, project).assets
+        return _AsItWas(assets, project)
+
+
+def _stands_for(api: Client, reference: Run, version: int) -> bool:
+    """Say whether a stored reference will do for the base's version, and is not just stale.
+
+    Where CI has run that version on the default branch, the server has passed it over on purpose.
+    """
+    if reference.version == version:
+        return True
+    if api.get(f"/v1/suites/{reference.suite_id}", Suite).pinned_run_id == reference.id:
+        return True
+    runs = islice(api.items("/v1/runs", Run, suite_id=reference.suite_id), _LOOK_BACK)
+    return any(run.version == version and run.git and run.git.on_default_branch for run in runs)
+
+
+def _was_advisory(project: ProjectFile, cases: Sequence[Case]) -> bool:
+    """Say whether cases that do not say were advisory, under the base's own project file."""
+    if project.advisory is not None:
+        return project.advisory
+    return project.kind is not None and any(case.checks for case in cases)
 
 
 def _unedited_cases(head: PreparedRun, earlier: LocalSkill) -> list[Case]:
@@ -109,14 +158,18 @@ def run_bases(
 ) -> tuple[list[PreparedRun], list[Run]]:
     """Run the bases. Return the heads, now set against them, and the runs that were made.
 
-    No head is returned if the command was interrupted.
+    Heads are left out if the command was interrupted, or if the budget ended.
     """
     with_references, runs = [], []
     for head, base in zip(heads, bases, strict=True):
         if base is None:
             with_references.append(head)
             continue
-        run = session.api.create_run(base.request | consent.fields())
+        try:
+            run = session.api.create_run(base.request | consent.fields())
+        except CostConfirmationRequired:
+            warn(out, "The budget is spent. Raise --budget.")
+            break
         watch_or_cancel(out, session, run.id)
         run = session.api.get_run(run.id)
         runs.append(run)

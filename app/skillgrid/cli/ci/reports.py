@@ -17,9 +17,9 @@ from skillgrid.kit.text import clip, count
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Run
-from skillgrid.scoring.headline import count_clauses
+from skillgrid.scoring.headline import count_clauses, reason_clauses
 from skillgrid.scoring.report_schema import Report
-from skillgrid.scoring.schemas import CheckChange, Result, Tally
+from skillgrid.scoring.schemas import CheckChange, Result
 
 # GitHub takes a comment of up to 65,536 characters.
 _MOST_LINES = 20
@@ -59,16 +59,14 @@ class Reports:
         return None if None in costs else round(sum(each or 0 for each in costs), 8)
 
     @property
-    def counts(self) -> str:
-        """All that the runs' headlines count, and any lack of signal in them."""
+    def findings(self) -> str:
+        """What the runs' headlines say, taken together."""
         reports = [run.report for run in self._runs if run.report]
         if not reports:
             return "nothing was tested" if self.entries else "no changed asset has cases to test"
-        clauses = count_clauses(
-            sum((report.binding or Tally() for report in reports), Tally()),
-            sum((report.advisory for report in reports), Tally()),
-            sum(sum(report.faults.values()) for report in reports),
-        )
+        clauses = [*reason_clauses(reports), *count_clauses(reports)]
+        if not_run := len(self.entries) - len(reports):
+            clauses.append(f"{count(not_run, 'suite')} not run")
         caveats = [caveat for report in reports for caveat in report.caveats]
         briefs = dict.fromkeys(c.brief for c in caveats if c.code != "could_have_missed")
         return "; ".join([*clauses, *briefs, *self._blind_spot(reports)])
@@ -121,7 +119,7 @@ class Reports:
         shown = {"id", "kind", "status", "version", "reference_run_id", "cost_usd", "report"}
         return {
             "result": self.code.name.lower(),
-            "headline": f"{self.code.name.lower()}: {self.counts}",
+            "headline": f"{self.code.name.lower()}: {self.findings}",
             "exit_code": self.code,
             "git": self.git,
             "simulated": any(run.simulated for run in self._runs),
@@ -139,7 +137,7 @@ class Reports:
     def _markdown(self) -> Iterator[str]:
         simulated = any(run.simulated for run in self._runs)
         result = labelled(self.code.name.lower(), simulated=simulated)
-        yield f"## Skillgrid: {result}; {self.counts}"
+        yield f"## Skillgrid: {result}; {self.findings}"
         runs = count(len(self._runs), "run")
         yield f"{runs} at {self.git.commit[:12]}. Cost: {cost(self._cost_usd)}."
         worst_first = sorted(self.entries, key=lambda entry: entry.result == "passed")

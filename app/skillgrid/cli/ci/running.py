@@ -16,7 +16,7 @@ from skillgrid.cli.running import announce, prepare_all, run_in_turn, worst_code
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session, open_session
 from skillgrid.cli.terminal import console, plain, warn
-from skillgrid.client import Client
+from skillgrid.client import Client, CostConfirmationRequired
 from skillgrid.kit.terms import FailOn
 from skillgrid.kit.text import count
 from skillgrid.local.assets import changed_assets
@@ -36,15 +36,17 @@ def run_ci(
 ) -> ExitCode:
     out = console()
     repository = Repository.around(Path.cwd())
-    project = load_project_file(config or repository.root / "skillgrid.toml")
+    project_path = config or repository.root / "skillgrid.toml"
+    project = load_project_file(project_path)
     git = repository.head(project.default_branch)
     # GitHub gives a commit of all zeros for a branch's first push.
     since = since if since and since.strip("0") else None
     fork_point = repository.fork_point(since) if since else None
     found = changed_assets(repository, project, fork_point)
+    paths = {local.path: path for path, local in found.assets.items()}
     base_commit = None
     if fork_point and project.fail_on is FailOn.REGRESSION:
-        base_commit = BaseCommit(repository, project, fork_point)
+        base_commit = BaseCommit(repository, fork_point, project, project_path, paths)
     folder = out_folder or repository.root / project.out
     with errors_with_path(folder):
         if not folder.exists():
@@ -54,7 +56,6 @@ def run_ci(
         project.budget_usd if budget_usd is None else budget_usd, project.allow_unpriced
     )
     options = project.run_options() | given.fields() | {"git": git.model_dump()}
-    paths = {local.path: path for path, local in found.assets.items()}
 
     with open_session(server, worker=bool(found.assets)) as session:
         skills, selection = list(found.assets.values()), Selection(kind_for_checks=project.kind)
@@ -81,7 +82,7 @@ def run_ci(
 
     for warning in [*(f"{path} has no cases." for path in without_cases), *warnings]:
         warn(out, warning)
-    out.print(plain(f"{code.name}: {reports.counts}. The reports are in {folder}.", "bold"))
+    out.print(plain(f"{code.name}: {reports.findings}. The reports are in {folder}.", "bold"))
     return code
 
 
@@ -103,7 +104,14 @@ def _run(
         consent = consent.after(run.spend)
     if base_runs:
         announce(out, [_priced_again(session.api, each, consent) for each in heads])
-    return base_runs, run_in_turn(out, session, heads, consent, as_json=False)
+    try:
+        return base_runs, run_in_turn(out, session, heads, consent, as_json=False)
+    except CostConfirmationRequired:
+        if not base_runs:
+            raise
+        # Money has been spent, so there must be reports.
+        warn(out, "The base commit's runs left too little of the budget. Raise --budget.")
+        return base_runs, []
 
 
 def _priced_again(api: Client, run: PreparedRun, consent: Consent) -> PreparedRun:

@@ -11,6 +11,7 @@ from skillgrid.jobs.schemas import Job
 from skillgrid.kit.terms import RunStatus
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.graduation_schemas import Standing
+from skillgrid.scoring.headline import count_clauses
 
 
 def runs_table(runs: Sequence[Run], skill_names: Mapping[str, str]) -> RenderableType:
@@ -26,7 +27,7 @@ def runs_table(runs: Sequence[Run], skill_names: Mapping[str, str]) -> Renderabl
                 _skill_version(run, skill_names),
                 run.kind,
                 labelled(result, simulated=run.simulated),
-                run.report.counts if run.report else None,
+                "; ".join(count_clauses([run.report])) if run.report else None,
                 cost(run.cost_usd),
             )
         )
