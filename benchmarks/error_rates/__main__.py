@@ -51,7 +51,9 @@ def _mean(values: Sequence[int | None]) -> float | None:
 
 def line(row: Row, by_world: Mapping[str, Measured]) -> str:
     plain = by_world["Plain"]
-    trials = "" if plain.trials is None else f"{plain.trials:.{0 if plain.trials > 5 else 1}f}"
+    trials = ""
+    if plain.trials is not None and len(row.truths) == 1:
+        trials = f"{plain.trials:.{0 if plain.trials > 5 else 1}f}"
     if plain.fixed_design_trials:
         trials += f" (fixed: {plain.fixed_design_trials:.0f})"
     aim = ""

@@ -30,7 +30,7 @@ class Row:
     most: float | None = None
     """The aim in every world."""
     share_of_times: float = 1
-    """Under 1 for a row that is slow."""
+    """Under 1 for a row that is slow, and over 1 for one that is close to its aim."""
 
 
 def change(cases: int, checks: int, before: float, after: float, repeats: int = 1) -> Truth:
@@ -110,6 +110,7 @@ def lift_rows() -> Iterator[Row]:
         truths=same,
         counted=PASSES + FAILS,
         most=0.05,
+        share_of_times=4,
     )
 
 
@@ -168,7 +169,7 @@ def optimize_rows() -> Iterator[Row]:
 
 
 def interval_rows() -> Iterator[Row]:
-    row = partial(Row, "Intervals", counted=[intervals.HOLDS], least=0.93, share_of_times=0.5)
+    row = partial(Row, "Intervals", counted=[intervals.HOLDS], least=0.93, share_of_times=2)
     sizes = list(product((4, 25), (1, 5), (0.5, 0.97)))
     rates = [change(cases, checks, rate, rate, 3) for cases, checks, rate in sizes]
     yield row(
