@@ -11,7 +11,7 @@ from skillgrid.simulator.default_script import default_script
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually
 from tests.support.postgres import free_port
-from tests.support.samples import CLAUDE, GPT, JUDGE, skill_md
+from tests.support.samples import CLAUDE, GPT, JUDGE, probes, skill_md, write_skill
 from tests.support.scripts import diagnosis, dormant, script, sensible, theme, verdict
 
 
@@ -222,3 +222,11 @@ def test_until_decided_says_what_it_saved(skillgrid, simulator, skill_dir, api):
         True,
         True,
     )
+
+
+def test_a_pass_ends_on_one_line_with_its_headline_and_its_id(skillgrid, tmp_path, api):
+    ran = skillgrid("run", write_skill(tmp_path, probes(1)), "-m", GPT)
+
+    last, [run] = ran.stdout.splitlines()[-1], api.items("/v1/runs")
+    assert last.startswith("PASSED (simulated)  1 of 1 passed; no signal")
+    assert last.endswith(run["id"])

@@ -17,6 +17,10 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
+class Unbroken(Text):
+    """A line that scripts search for, or that people copy. Only the terminal wraps it."""
+
+
 def plain(text: str, style: str = "") -> Text:
     """Return the text on one line, with nothing in it that a terminal would obey."""
     return verbatim(one_line(text), style)
@@ -55,7 +59,7 @@ def warn(out: Console, warning: str) -> None:
 
 def print_all(out: Console, parts: Iterable[RenderableType]) -> None:
     for part in parts:
-        out.print(part)
+        out.print(part, soft_wrap=isinstance(part, Unbroken))
 
 
 def plain_table(

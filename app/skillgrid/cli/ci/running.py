@@ -82,7 +82,10 @@ def run_ci(
 
     for warning in [*(f"{path} has no cases." for path in without_cases), *warnings]:
         warn(out, warning)
-    out.print(plain(f"{code.name}: {reports.findings}. The reports are in {folder}.", "bold"))
+    out.print(
+        plain(f"{code.name}: {reports.findings}. The reports are in {folder}.", "bold"),
+        soft_wrap=True,
+    )
     return code
 
 
