@@ -347,6 +347,8 @@ def test_bad_input_and_the_budget_stop_it_before_anything_is_spent(ci, skillgrid
     assert ci("--changed-since=--output=x") == (2, [])
     Path("skillgrid.toml").write_text('modles = ["x"]')
     assert "modles" in skillgrid("ci").stderr
+    Path("skillgrid.toml").write_text(FILES["skillgrid.toml"] + 'kind = "lift"')
+    assert "kind: Input should be 'conformance'." in " ".join(skillgrid("ci").stderr.split())
 
 
 def test_the_action_and_its_workflow_pass_actionlint(actionlint, tmp_path):

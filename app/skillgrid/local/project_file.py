@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 from skillgrid.formats.decoding import decode
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Input
-from skillgrid.kit.terms import FailOn, KindName
+from skillgrid.kit.terms import FailOn
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.requests import AUTO, Concurrency, LeastChange, OutputTokens, Targets
 
@@ -26,7 +26,7 @@ class ProjectFile(Input):
     until_decided: bool = False
     detect_change: LeastChange | None = None
     advisory: bool | None = None
-    kind: Literal[KindName.CONFORMANCE] | None = None
+    kind: Literal["conformance"] | None = None
     """For the files whose cases have checks."""
     assets: list[str] = ["**"]
     evals: list[str] = ["**/*.eval.yaml", "**/eval.yaml"]

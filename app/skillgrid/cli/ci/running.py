@@ -17,7 +17,7 @@ from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session, open_session
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.client import Client, CostConfirmationRequired
-from skillgrid.kit.terms import FailOn
+from skillgrid.kit.terms import FailOn, KindName
 from skillgrid.kit.text import count
 from skillgrid.local.assets import changed_assets
 from skillgrid.local.project_file import load_project_file
@@ -58,7 +58,8 @@ def run_ci(
     options = project.run_options() | given.fields() | {"git": git.model_dump()}
 
     with open_session(server, worker=bool(found.assets)) as session:
-        skills, selection = list(found.assets.values()), Selection(kind_for_checks=project.kind)
+        skills = list(found.assets.values())
+        selection = Selection(kind_for_checks=KindName(project.kind) if project.kind else None)
         if base_commit:
             base_commit.store_first(session.api, skills)
         prepared = prepare_all(out, session, skills, selection, options)
