@@ -221,8 +221,40 @@ def test_a_reference_with_no_case_in_common_shows_no_lack_of_regression(api):
 
     once, on = (gated(api, base, "<a> <b>", [case("b")], until_decided=u) for u in (False, True))
 
-    assert once["report"]["headline"].startswith("passed: nothing to compare")
-    assert codes(on["report"]["reasons"]) == ["undecided"]
+    for run in (once, on):
+        assert run["report"]["headline"].startswith("passed: nothing to compare")
+        assert (run["report"]["detectable_fall"], run["report"]["until_decided"]) == (None, None)
+
+
+def test_a_suite_in_which_nothing_passes_cannot_pass_the_gate(api):
+    cases = [case("a"), case("b")]
+    base = run_of(api, "Useless.", cases)
+
+    report = gated(api, base, "Gone.", cases)["report"]
+
+    assert (report["result"], codes(report["reasons"])) == ("inconclusive", ["nothing_passed"])
+    assert codes(report["next_steps"]) == ["improve"]
+    assert gated(api, base, "<a>", cases)["report"]["result"] == "passed"
+
+
+@pytest.mark.parametrize(("edit", "result"), [("Edited.", "failed"), ("Fine.", "passed")])
+def test_adherence_that_the_reference_lost_to_faults_is_re_sampled(api, simulator, edit, result):
+    fields = {"kind": "behavioral", "diagnose": False}
+    simulator.script = script(fires, Refusal(400))
+    base = run_of(api, "Good.", probes(3), **fields)
+    simulator.script = script(fires, lambda call: verdict(2 if "Edited" in call.system else 7))
+
+    assert gated(api, base, edit, probes(3), **fields)["report"]["result"] == result
+
+
+def test_the_estimate_says_what_has_changed_since_the_reference(api):
+    base = run_of(api, "<a>", [case("a")])
+    fields = {"kind": "regression", "cases": [case("a")], "reference_run_id": base["id"]}
+    changes = [{}, {"models": [GEMINI]}, {"max_output_tokens": 99}, {"judge": GEMINI}]
+
+    found = [api.estimate(**fields, **each)["changed_conditions"] for each in changes]
+
+    assert found == [[], ["model"], ["settings"], []]
 
 
 @pytest.mark.both_databases

@@ -13,8 +13,8 @@ import yaml
 
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.processes import ROOT
-from tests.support.samples import GPT, skill_md
-from tests.support.scripts import in_turn, script
+from tests.support.samples import GEMINI, GPT, skill_md
+from tests.support.scripts import in_turn, is_model, script
 
 SHARED = """stimuli:
   - name: review-oils
@@ -232,7 +232,7 @@ def test_a_failure_that_the_base_has_is_named_and_only_a_new_one_blocks(pull_req
     harmless = pull_request(tea_timer("Say <2>, then <80>.", "<80>", "<2>", "<never>"))
 
     assert harmless.exit_code == 0
-    assert summary()["headline"].startswith("passed: 2 of 3 passed; a fall of under")
+    assert summary()["headline"].startswith("passed: no regression found; 2 of 3 passed; a fall of")
 
     assert pull_request(tea_timer("Say <2>, then <80>.", "<80>", "<2>", "<new>")).exit_code == 1
     assert [reason["code"] for reason in summary()["runs"][0]["report"]["reasons"]] == [
@@ -277,6 +277,70 @@ def test_a_stale_reference_gives_way_to_the_base_and_a_current_one_does_not(
     git("switch", "-C", "edit")
     assert pull_request(tea_timer("Say <2>, <80>.", "<80>", "<2>")).exit_code == 0
     assert summary()["base_run_ids"] == []
+
+
+@pytest.fixture
+def merge(pull_request, skillgrid):
+    """Commits these files on main, runs `ci` there, and starts the branch again from it."""
+
+    def run(files):
+        git("switch", "main")
+        commit(files)
+        exit_code = skillgrid("ci", "--changed-since", "HEAD~1").exit_code
+        git("switch", "-C", "edit")
+        return exit_code
+
+    return run
+
+
+def test_harm_that_reached_main_is_not_the_next_base(merge, pull_request):
+    assert merge(tea_timer("Say <80>, <2>.", "<80>", "<2>")) == 0
+    assert merge(tea_timer("Say <80>.", "<80>", "<2>")) == 1
+
+    assert pull_request(tea_timer("Do say <80>.", "<80>", "<2>")).exit_code == 1
+    assert summary()["base_run_ids"] == []
+
+
+def test_a_reference_on_another_model_gives_way_to_the_base(merge, pull_request, simulator):
+    simulator.script = script(
+        lambda call: Completion("<80>" if is_model(call, GPT) else call.system)
+    )
+    assert merge(tea_timer("Say <80>, <2>.", "<80>", "<2>")) == 0
+    merge({"skillgrid.toml": f'models = ["{GEMINI}"]'})
+
+    assert pull_request(tea_timer("Say <80>.", "<80>", "<2>")).exit_code == 1
+
+
+def test_a_mend_that_met_an_outage_on_main_is_still_the_base(merge, pull_request, simulator):
+    words = ("<80>", "<2>", "<never>")
+    assert merge(tea_timer("Say <80>, <2>.", *words)) == 0
+    healthy, simulator.script = simulator.script, script(Refusal(401))
+    assert merge(tea_timer("Say <80>, <2>, <never>.", *words)) == 3
+    simulator.script = healthy
+
+    assert pull_request(tea_timer("Say <2>, <80>.", *words)).exit_code == 1
+
+
+def test_a_branch_behind_main_is_not_held_to_what_main_has_mended(merge, pull_request):
+    words = ("<80>", "<2>", "<never>")
+    assert merge(tea_timer("Say <80>, <2>.", *words)) == 0
+    assert merge(tea_timer("Say <80>, <2>, <never>.", *words)) == 0
+    git("switch", "-C", "edit", "main~1")
+
+    assert pull_request(tea_timer("Say <2>, <80>.", *words)).exit_code == 0
+
+
+def test_numbering_the_cases_anew_makes_no_failure_new(merge, pull_request):
+    assert merge(tea_timer("Say <80>, <2>.", "<80>", "<2>", "<never>")) == 0
+
+    assert pull_request(tea_timer("Say <80>, <2>.", "<never>", "<80>", "<2>")).exit_code == 0
+
+
+def test_a_skill_that_has_moved_and_left_a_note_keeps_its_base(pull_request):
+    git("mv", ".github/skills/tea-timer", "tea-timer")
+
+    assert pull_request({".github/skills/tea-timer/README.md": "Moved."}).exit_code == 0
+    assert len(summary()["base_run_ids"]) == 1
 
 
 def test_another_skill_of_the_same_name_is_not_the_base(pull_request):

@@ -61,7 +61,8 @@ class _DiagnosisReply(BaseModel):
 
 
 def needs_diagnosis(report: Report) -> bool:
-    if _failing_rows(report) or report.advisory.failed:
+    nothing_passed = any(reason.code == "nothing_passed" for reason in report.reasons)
+    if nothing_passed or _failing_rows(report) or report.advisory.failed:
         return True
     known = [value for value in report.scores.values().values() if value is not None]
     return report.result is Result.FAILED or any(value < STRONG_SCORE for value in known)

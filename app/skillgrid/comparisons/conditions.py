@@ -49,14 +49,31 @@ def causes_between(base: RunRow, head: RunRow, pairs: Iterable[CasePair]) -> lis
 
 
 def causes_of_result(base: RunRow, head: RunRow, pairs: Iterable[CasePair]) -> list[Cause]:
-    """Add what bears on adherence, which is the judge's although no cell's outcome rests on it."""
-    found = set(causes_between(base, head, pairs))
-    if base.kind is head.kind is KindName.BEHAVIORAL and base.plan.judge and head.plan.judge:
-        if base.plan.judge != head.plan.judge:
-            found.add(Cause.JUDGE)
-        if base.plan.prompts.get("judge") != head.plan.prompts.get("judge"):
-            found.add(Cause.PROMPTS)
+    found = {*causes_between(base, head, pairs), *_causes_of_adherence(base.plan, head.plan)}
     return [cause for cause in Cause if cause in found]
+
+
+def changed_conditions(base: Plan, head: Plan, cases: Sequence[Case]) -> list[Cause]:
+    """Return what, besides the skill, a run that is only planned would not share with the base."""
+    found = set(_causes_of_adherence(base, head))
+    earlier = {target.label for target in base.targets}
+    for label in (target.label for target in head.targets):
+        if label not in earlier:
+            found.add(Cause.MODEL)
+            continue
+        for case in cases:
+            before, after = (conditions_of(plan, label, case) for plan in (base, head))
+            found.update(before.differences(after))
+    return [cause for cause in Cause if cause in found]
+
+
+def _causes_of_adherence(base: Plan, head: Plan) -> Iterator[Cause]:
+    """Adherence is the judge's, although no cell's outcome rests on it."""
+    if base.kind is head.kind is KindName.BEHAVIORAL and base.judge and head.judge:
+        if base.judge != head.judge:
+            yield Cause.JUDGE
+        if base.prompts.get("judge") != head.prompts.get("judge"):
+            yield Cause.PROMPTS
 
 
 def notes_between(base: RunRow, head: RunRow, pairs: Sequence[CasePair]) -> Iterator[Finding]:

@@ -104,7 +104,7 @@ class _Adviser:
         if not failed and (step := await self._settle(codes)):
             yield step
 
-        if failed or "fails_on_both_versions" in codes:
+        if failed or codes & {"fails_on_both_versions", "nothing_passed"}:
             trials = await load_excerpts(self.pricer.services, self.row.id, self.run.cases)
             if needs_diagnosis(report) and (excerpts := worst_excerpts(trials)):
                 model = self.run.plan.assistant_model

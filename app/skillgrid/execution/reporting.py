@@ -78,7 +78,7 @@ def _verdict(
     test = RegressionTest(cells, run.plan.margin)
     regression = account_for(test)
     found: dict[str, Any] = {"regression": regression, "confirmation": confirmed_flips(test)}
-    if test.margin:
+    if test.margin and test.cells:
         found["until_decided"] = account_for_rounds(
             stop_of(test), test.margin, test.whole_rounds, regression.extra_trials, calls_a_trial
         )

@@ -128,7 +128,7 @@ class AssetFinder:
     def _load_assets(self) -> Iterator[tuple[str, LocalSkill]]:
         paths: set[str] = set()
         for pattern in self._project.assets:
-            matched = _asset_paths(self._matching([pattern, f"{pattern.rstrip('/')}/**"]))
+            matched = asset_paths(self._matching([pattern, f"{pattern.rstrip('/')}/**"]))
             if not matched:
                 self._found.warnings.append(
                     f"assets: {pattern!r} matches no skill, prompt or instruction."
@@ -201,7 +201,7 @@ def _cases_for(cases: Sequence[Case], local: LocalSkill) -> list[Case]:
     return cases_naming(cases, local.skill.type, *local.names)
 
 
-def _asset_paths(files: Iterable[str]) -> list[str]:
+def asset_paths(files: Iterable[str]) -> list[str]:
     """Return each skill's folder and each other asset's file, unless it is in a skill or evals."""
     mains = [
         path

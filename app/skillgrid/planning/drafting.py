@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from datetime import timedelta
 
+from skillgrid.comparisons.conditions import changed_conditions
 from skillgrid.comparisons.references import default_reference, find_reference
 from skillgrid.comparisons.resampling import resampling_against
 from skillgrid.kit.terms import FailOn
@@ -57,11 +58,13 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
             max_age = timedelta(hours=settings.reuse_max_age_hours)
             reused = await find_reusable(reading, project_id, run, addresses, max_age)
         forecasts = await forecast_run(reading, run, reused, fresh_trials(run, reused))
-    details = {
+    details: dict[str, object] = {
         "reused_trials": len(reused),
         "sensitivity": sensitivity(run, request.detect_change),
-        "reference_run_id": reference.id if reference else None,
     }
+    if reference:
+        details["reference_run_id"] = reference.id
+        details["changed_conditions"] = changed_conditions(reference.plan, run.plan, run.cases)
     estimate = estimate_run(run, forecasts, request, catalog, settings).model_copy(update=details)
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:

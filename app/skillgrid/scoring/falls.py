@@ -99,10 +99,13 @@ def compared_cells(base: Results, head: Results, pairs: Sequence[CasePair]) -> l
         assert cell.head is not None
         # The reference's own fresh trials are the best evidence of what its version does.
         old, new = _graded([*before, *resampled[cell.base.place]]), _graded(after)
+        if before and not old:
+            # Faults have hidden how it went before, so whatever it lacks now may have been lost.
+            old = [dict.fromkeys(_means(new), 1.0)]
         falls = _falls(old, new)
         newly_failing = cell.head.outcome is Outcome.FAILED and cell.change is not Change.UNCHANGED
         if newly_failing and falls.get(PASS_RATE, 0) <= 0:
-            # Faults have hidden how it went before, so whatever it lacks now may have been lost.
+            # Faults or shared attempts have hidden the fall, which fresh trials must still test.
             falls = {measure: 1 - mean for measure, mean in _means(new).items()} | {PASS_RATE: 1}
             old = []
         key, target, arm = cell.head.place

@@ -16,7 +16,8 @@ _COUNTED_REASONS = ("case_failed", "cells_ungraded", "more")
 def headline_of(report: "Report") -> str:
     clauses = [
         *reason_clauses([report]),
-        *_finding_clauses(report),
+        *gate_clauses([report]),
+        *_lift_clauses(report),
         *count_clauses([report]),
         *(caveat.brief for caveat in report.caveats),
     ]
@@ -26,6 +27,13 @@ def headline_of(report: "Report") -> str:
 def reason_clauses(reports: Sequence["Report"]) -> list[str]:
     codes = dict.fromkeys(reason.code for report in reports for reason in report.reasons)
     return [code.replace("_", " ") for code in codes if code not in _COUNTED_REASONS]
+
+
+def gate_clauses(reports: Sequence["Report"]) -> Iterator[str]:
+    """Yield why the regression gate passed these reports, if all of them passed."""
+    gated = [r.regression for r in reports if r.regression and r.binding != Tally()]
+    if gated and all(report.result is Result.PASSED for report in reports):
+        yield "no regression found" if any(each.cells for each in gated) else "nothing to compare"
 
 
 def count_clauses(reports: Sequence["Report"]) -> Iterator[str]:
@@ -54,8 +62,6 @@ def _passed_of(cells: Tally) -> str:
     return f"{cells.passed} of {cells.passed + cells.failed} passed{ungraded}"
 
 
-def _finding_clauses(report: "Report") -> Iterator[str]:
-    if report.result is Result.PASSED and report.regression and report.binding != Tally():
-        yield "no regression found" if report.regression.cells else "nothing to compare"
+def _lift_clauses(report: "Report") -> Iterator[str]:
     if report.lift and (lift := report.lift.deciding).delta is not None:
         yield f"lift of {points(lift.delta)} points ({points(lift.low)} to {points(lift.high)})"

@@ -12,7 +12,7 @@ from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.comparison import CasePair
 from skillgrid.scoring.confirmation import FEWEST_REPEATS
-from skillgrid.scoring.falls import PASS_RATE, ComparedCell, Measure
+from skillgrid.scoring.falls import CHECK_RATE, PASS_RATE, ComparedCell, Measure, marks_of
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation
 from skillgrid.scoring.regression import DEEP_FALL, RegressionTest, is_spoilt, never_passes
@@ -50,8 +50,8 @@ def regression_gate(pairs: Sequence[CasePair], test: RegressionTest) -> Gate:
         if test.found_harm:
             yield from _harm(test)
         else:
-            yield from _untested(test)
-            yield from _failing_on_both(test, len(failing))
+            doubts = [*_untested(test), *_failing_on_both(test, len(failing))]
+            yield from doubts or _nothing_passed(trials, test)
         for cell in failing:
             if cell.place not in with_a_past:
                 where = f"Case {cell.case_key} on {cell.target}"
@@ -59,7 +59,7 @@ def regression_gate(pairs: Sequence[CasePair], test: RegressionTest) -> Gate:
                     code="new_failure", detail=f"{where} fails, and has no earlier binding result."
                 )
         yield from _poor_adherence(grid, trials, with_a_past)
-        if cells and test.margin and not (test.found_harm or test.rules_out_margin):
+        if test.cells and test.margin and not (test.found_harm or test.rules_out_margin):
             detail = f"A fall of {test.margin * 100:.0f} points could not be ruled out."
             yield InconclusiveReason(code="undecided", detail=detail)
 
@@ -123,6 +123,15 @@ def _poor_adherence(
     if new is not None and overall is not None and round(max(new, overall), 2) < least:
         detail = f"On cases with no earlier result, adherence is {new:.2f}, under {least:g}."
         yield Finding(code="new_failure", detail=detail)
+
+
+def _nothing_passed(trials: Sequence[Observation], test: RegressionTest) -> Iterator[Finding]:
+    """Find a suite that has nowhere to fall, however much harm an edit does."""
+    fresh = (marks for cell in test.cells for _, marks in cell.fresh)
+    graded = [marks for marks in (*map(marks_of, trials), *fresh) if marks]
+    if graded and not any(marks.get(CHECK_RATE, marks[PASS_RATE]) for marks in graded):
+        detail = "Nothing passed in any trial of this version, so harm had no way to show."
+        yield InconclusiveReason(code="nothing_passed", detail=detail)
 
 
 def _harm(test: RegressionTest) -> Iterator[Finding]:

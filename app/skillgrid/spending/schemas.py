@@ -5,9 +5,8 @@ from typing import Annotated, Self
 from pydantic import Field
 
 from skillgrid.kit.schema import Input, Output
-from skillgrid.kit.terms import (
-    Role,
-)
+from skillgrid.kit.terms import Role
+from skillgrid.scoring.schemas import Cause
 
 
 class Spending(Input):
@@ -56,6 +55,8 @@ class Estimate(Output):
     sensitivity: Sensitivity | None = None
     reference_run_id: str | None = None
     """What the run would be compared with."""
+    changed_conditions: list[Cause] = []
+    """What, besides the skill, it would not share with that run."""
     expected_calls: int
     max_calls: int
     """The cap on calls, the diagnosis included. Retries have a separate allowance."""

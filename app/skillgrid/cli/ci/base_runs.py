@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -22,14 +22,16 @@ from skillgrid.client import Client, CostConfirmationRequired
 from skillgrid.kit.problems import Invalid, Problem
 from skillgrid.kit.terms import FailOn, RunStatus
 from skillgrid.kit.text import count
-from skillgrid.local.assets import assets_in
+from skillgrid.local.assets import asset_paths, assets_in
 from skillgrid.local.eval_files import LocalSkill
 from skillgrid.local.project_file import ProjectFile, load_project_file
 from skillgrid.local.repository import Repository
 from skillgrid.local.storing import store_skill
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Run
+from skillgrid.scoring.schemas import Result
 from skillgrid.skills.schemas import StoredSkill
+from skillgrid.spending.schemas import Estimate
 from skillgrid.suites.schemas import Suite
 
 _LOOK_BACK = 100
@@ -59,16 +61,12 @@ class BaseCommit:
 
     def prepare(self, api: Client, head: PreparedRun) -> PreparedRun | None:
         """Prepare the head's run for the earlier version, unless that is not needed or possible."""
-        reference_id = head.estimate.reference_run_id
-        reference = api.get_run(reference_id) if reference_id else None
-        if reference and reference.git and reference.git.commit == self.commit:
-            return None
         earlier = self._earlier(head.local)
         if not (earlier and (cases := _unedited_cases(head, earlier))):
             return None
         stored = store_skill(api, earlier.skill)
         store_skill(api, head.local.skill)  # Storing a version makes it the current one.
-        if reference and _stands_for(api, reference, stored.version):
+        if _has_reference_for(api, head.estimate, stored.version, cases):
             return None
         project = self._as_it_was.project
         request = head.request | {
@@ -101,7 +99,8 @@ class BaseCommit:
             for path, each in self._as_it_was.assets.items()
             if (each.skill.type, each.skill.name) == (head.skill.type, head.skill.name)
         }
-        moved = [each for path, each in same.items() if not (self.repository.root / path).exists()]
+        still_there = asset_paths(self.repository.files())
+        moved = [each for path, each in same.items() if path not in still_there]
         return same.get(self.paths[head.path]) or (moved[0] if len(moved) == 1 else None)
 
     @cached_property
@@ -118,17 +117,31 @@ class BaseCommit:
         return _AsItWas(assets, project)
 
 
-def _stands_for(api: Client, reference: Run, version: int) -> bool:
-    """Say whether a stored reference will do for the base's version, and is not just stale.
-
-    Where CI has run that version on the default branch, the server has passed it over on purpose.
-    """
-    if reference.version == version:
-        return True
+def _has_reference_for(api: Client, head: Estimate, version: int, cases: Sequence[Case]) -> bool:
+    """Say whether the head's stored reference will do in place of a run of the base's version."""
+    if head.reference_run_id is None:
+        return False
+    reference = api.get_run(head.reference_run_id)
     if api.get(f"/v1/suites/{reference.suite_id}", Suite).pinned_run_id == reference.id:
         return True
+    if head.changed_conditions:
+        return False
+    if reference.version == version:
+        its_cases = api.items(f"/v1/runs/{reference.id}/cases", Case)
+        known = {(case.key, case.fingerprint) for case in its_cases}
+        return all((case.key, case.fingerprint) in known for case in cases)
+    # Harm that has reached the default branch must not become the standard.
     runs = islice(api.items("/v1/runs", Run, suite_id=reference.suite_id), _LOOK_BACK)
-    return any(run.version == version and run.git and run.git.on_default_branch for run in runs)
+    later = takewhile(lambda run: run.id != reference.id, runs)
+    return any(run.version == version and _left_failure_open(run) for run in later)
+
+
+def _left_failure_open(run: Run) -> bool:
+    if not (run.report and run.git and run.git.on_default_branch):
+        return False
+    if run.report.result is Result.INCONCLUSIVE:
+        return run.report.cells.failed > run.report.advisory.failed
+    return run.report.result is Result.FAILED
 
 
 def _was_advisory(project: ProjectFile, cases: Sequence[Case]) -> bool:

@@ -17,7 +17,7 @@ from skillgrid.kit.text import clip, count
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Run
-from skillgrid.scoring.headline import count_clauses, reason_clauses
+from skillgrid.scoring.headline import count_clauses, gate_clauses, reason_clauses
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import CheckChange, Result
 
@@ -64,7 +64,7 @@ class Reports:
         reports = [run.report for run in self._runs if run.report]
         if not reports:
             return "nothing was tested" if self.entries else "no changed asset has cases to test"
-        clauses = [*reason_clauses(reports), *count_clauses(reports)]
+        clauses = [*reason_clauses(reports), *gate_clauses(reports), *count_clauses(reports)]
         if not_run := len(self.entries) - len(reports):
             clauses.append(f"{count(not_run, 'suite')} not run")
         caveats = [caveat for report in reports for caveat in report.caveats]
