@@ -68,9 +68,10 @@ def gate_rows() -> Iterator[Row]:
     yield row(
         "No change, worst of 5 noisy suites: fails", truths=noisy, most=0.05, share_of_times=0.5
     )
-    yield row(
-        "The same: does not pass", truths=noisy, counted=FAILS + INCONCLUSIVE, share_of_times=0.5
-    )
+    for rate in (0.5, 0.1):
+        at_rate = unchanged(*(setting for setting in _NOISY if setting[-1] == rate))
+        name = f"The worst of those at {rate:.0%}: does not pass"
+        yield row(name, truths=at_rate, counted=FAILS + INCONCLUSIVE, share_of_times=0.5)
     as_claimed = [
         change(cases, checks, 0.9, 0.9 - (of_regression([repeats] * cases).fall or 0), repeats)
         for cases, checks, repeats in ((3, 1, 1), (10, 1, 1), (10, 5, 1), (10, 1, 3), (60, 1, 1))
