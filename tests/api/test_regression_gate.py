@@ -216,7 +216,7 @@ def test_rewording_the_probes_does_not_excuse_poor_adherence(api, simulator):
     assert codes(run["report"]["reasons"]) == ["new_failure"]
 
 
-def test_a_reference_with_no_case_in_common_shows_no_lack_of_regression(api):
+def test_a_reference_with_no_case_in_common_leaves_nothing_to_compare(api):
     base = run_of(api, "<a> <b>", [case("a")])
 
     once, on = (gated(api, base, "<a> <b>", [case("b")], until_decided=u) for u in (False, True))

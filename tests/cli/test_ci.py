@@ -232,7 +232,9 @@ def test_a_failure_that_the_base_has_is_named_and_only_a_new_one_blocks(pull_req
     harmless = pull_request(tea_timer("Say <2>, then <80>.", "<80>", "<2>", "<never>"))
 
     assert harmless.exit_code == 0
-    assert summary()["headline"].startswith("passed: no regression found; 2 of 3 passed; a fall of")
+    assert summary()["headline"].startswith(
+        "passed: no regression found; 2 of 3 passed; a fall of under"
+    )
 
     assert pull_request(tea_timer("Say <2>, then <80>.", "<80>", "<2>", "<new>")).exit_code == 1
     assert [reason["code"] for reason in summary()["runs"][0]["report"]["reasons"]] == [

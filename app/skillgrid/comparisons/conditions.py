@@ -1,6 +1,6 @@
 """The conditions of a run's cells, and how those of two runs differ."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.terms import ClientName, KindName
@@ -45,12 +45,12 @@ def causes_between(base: RunRow, head: RunRow, pairs: Iterable[CasePair]) -> lis
                 )
                 if cell.base.arm is not cell.head.arm:
                     found.add(Cause.SETTINGS)
-    return [cause for cause in Cause if cause in found]
+    return _in_order(found)
 
 
 def causes_of_result(base: RunRow, head: RunRow, pairs: Iterable[CasePair]) -> list[Cause]:
     found = {*causes_between(base, head, pairs), *_causes_of_adherence(base.plan, head.plan)}
-    return [cause for cause in Cause if cause in found]
+    return _in_order(found)
 
 
 def changed_conditions(base: Plan, head: Plan, cases: Sequence[Case]) -> list[Cause]:
@@ -64,7 +64,11 @@ def changed_conditions(base: Plan, head: Plan, cases: Sequence[Case]) -> list[Ca
         for case in cases:
             before, after = (conditions_of(plan, label, case) for plan in (base, head))
             found.update(before.differences(after))
-    return [cause for cause in Cause if cause in found]
+    return _in_order(found)
+
+
+def _in_order(causes: Container[Cause]) -> list[Cause]:
+    return [cause for cause in Cause if cause in causes]
 
 
 def _causes_of_adherence(base: Plan, head: Plan) -> Iterator[Cause]:

@@ -64,7 +64,9 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
     }
     if reference:
         details["reference_run_id"] = reference.id
-        details["changed_conditions"] = changed_conditions(reference.plan, run.plan, run.cases)
+        details["changed_conditions"] = await asyncio.to_thread(
+            changed_conditions, reference.plan, run.plan, run.cases
+        )
     estimate = estimate_run(run, forecasts, request, catalog, settings).model_copy(update=details)
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:

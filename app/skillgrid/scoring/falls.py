@@ -51,6 +51,11 @@ def marks_of(trial: Observation) -> Marks:
     return marks
 
 
+def overall_measure(marks: Marks) -> Measure:
+    """Return the measure that stands for them all."""
+    return CHECK_RATE if CHECK_RATE in marks else PASS_RATE
+
+
 @dataclass(frozen=True)
 class ComparedCell:
     flip: Flip
@@ -71,8 +76,7 @@ class ComparedCell:
 
     @property
     def overall(self) -> Measure:
-        """The measure that stands for the whole cell."""
-        return CHECK_RATE if CHECK_RATE in self.falls else PASS_RATE
+        return overall_measure(self.falls)
 
     def with_pairs(self, pairs: Sequence[tuple[Marks, Marks]]) -> Self:
         return replace(self, tries=len(pairs), fresh=[pair for pair in pairs if all(pair)])

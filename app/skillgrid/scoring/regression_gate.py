@@ -12,7 +12,7 @@ from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.comparison import CasePair
 from skillgrid.scoring.confirmation import FEWEST_REPEATS
-from skillgrid.scoring.falls import CHECK_RATE, PASS_RATE, ComparedCell, Measure, marks_of
+from skillgrid.scoring.falls import PASS_RATE, ComparedCell, Measure, marks_of, overall_measure
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation
 from skillgrid.scoring.regression import DEEP_FALL, RegressionTest, is_spoilt, never_passes
@@ -129,7 +129,7 @@ def _nothing_passed(trials: Sequence[Observation], test: RegressionTest) -> Iter
     """Find a suite that has nowhere to fall, however much harm an edit does."""
     fresh = (marks for cell in test.cells for _, marks in cell.fresh)
     graded = [marks for marks in (*map(marks_of, trials), *fresh) if marks]
-    if graded and not any(marks.get(CHECK_RATE, marks[PASS_RATE]) for marks in graded):
+    if graded and not any(marks[overall_measure(marks)] for marks in graded):
         detail = "Nothing passed in any trial of this version, so harm had no way to show."
         yield InconclusiveReason(code="nothing_passed", detail=detail)
 

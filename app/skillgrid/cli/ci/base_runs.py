@@ -99,9 +99,11 @@ class BaseCommit:
             for path, each in self._as_it_was.assets.items()
             if (each.skill.type, each.skill.name) == (head.skill.type, head.skill.name)
         }
+        if in_place := same.get(self.paths[head.path]):
+            return in_place
         still_there = asset_paths(self.repository.files())
         moved = [each for path, each in same.items() if path not in still_there]
-        return same.get(self.paths[head.path]) or (moved[0] if len(moved) == 1 else None)
+        return moved[0] if len(moved) == 1 else None
 
     @cached_property
     def _as_it_was(self) -> _AsItWas:
