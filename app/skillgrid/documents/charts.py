@@ -1,4 +1,4 @@
-"""Charts, whose XML is the same in spreadsheets, Word documents and presentations."""
+"""Charts and diagrams, whose XML is the same in spreadsheets, Word documents and presentations."""
 
 from typing import Any
 
@@ -14,9 +14,9 @@ def read_chart(label: str, chart: Element, draft: Draft) -> None:
     ]
     legend = chart.find(".//{*}legend") is not None
     draft.describe(with_facts(label, [*kinds, legend and "legend"]))
-    draft.add_labelled("  Title", _title(chart.find("{*}chart/{*}title")))
+    draft.add_labelled("  Title", _words(chart.find("{*}chart/{*}title")))
     for title in chart.findall(".//{*}plotArea/*/{*}title"):
-        draft.add_labelled("  Axis title", _title(title))
+        draft.add_labelled("  Axis title", _words(title))
     for series in chart.findall(".//{*}ser"):
         parts = {"tx": "name", "cat": "categories", "val": "values", "xVal": "x", "yVal": "y"}
         found = [
@@ -30,6 +30,11 @@ def read_chart(label: str, chart: Element, draft: Draft) -> None:
     draft.add_text("\t".join(dict.fromkeys(name.text or "" for name in names)))
 
 
+def read_diagram(diagram: Element, draft: Draft) -> None:
+    lines = [_words(paragraph) for paragraph in diagram.findall(".//{*}p")]
+    draft.add_labelled("SmartArt", "\n".join(line for line in lines if line))
+
+
 def _kind(plot: Element) -> str:
     direction = plot.find("{*}barDir")
     kind: str = plot.tag.rpartition("}")[2].removesuffix("Chart")
@@ -41,10 +46,11 @@ def _kind(plot: Element) -> str:
     return kind
 
 
-def _title(title: Element | None) -> str:
-    if title is None:
+def _words(element: Element | None) -> str:
+    if element is None:
         return ""
-    return "".join(each.text or "" for each in title.findall(".//{*}t") or title.findall(".//{*}v"))
+    runs = element.findall(".//{*}t") or element.findall(".//{*}v")
+    return "".join(run.text or "" for run in runs)
 
 
 def _source(part: Element) -> str:

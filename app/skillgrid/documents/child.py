@@ -57,6 +57,8 @@ def _cause(error: BaseException) -> str:
     error = error.__cause__ or error
     if isinstance(error, BadZipFile) and "not a zip file" in str(error):
         return "it is not a zip file"
+    if isinstance(error, KeyError):
+        return f"a part that it needs is missing ({clip(storable(str(error.args[0])), 200)})"
     return clip(storable(one_line(str(error))), 200).rstrip(".") or type(error).__name__
 
 

@@ -5,17 +5,18 @@ from io import BytesIO
 from itertools import count
 from typing import Any
 
-from pptx import Presentation
 from pptx.enum.dml import MSO_COLOR_TYPE, MSO_FILL
 from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml import parse_xml
+from pptx.package import Package
+from pptx.parts.presentation import PresentationPart
 from pptx.shapes.autoshape import Shape
 from pptx.shapes.graphfrm import GraphicFrame
 from pptx.shapes.group import GroupShape
 from pptx.slide import Slide
 from pptx.text.text import TextFrame, _Run
 
-from skillgrid.documents.charts import read_chart
+from skillgrid.documents.charts import read_chart, read_diagram
 from skillgrid.documents.draft import Draft, with_facts
 
 _EMU_PER_INCH = 914_400
@@ -23,7 +24,11 @@ _RELATIONSHIP = "{http://schemas.openxmlformats.org/officeDocument/2006/relation
 
 
 def read(data: bytes, draft: Draft) -> None:
-    deck = Presentation(BytesIO(data))
+    # Presentation() would refuse with the buffer's address, which differs each time.
+    main = Package.open(BytesIO(data)).main_document_part
+    if not isinstance(main, PresentationPart):
+        raise ValueError("it is another kind of Office file")
+    deck = main.presentation
     size = f"{_inches(deck.slide_width)} x {_inches(deck.slide_height)}"
     draft.describe(f"Slides: {len(deck.slides)}, each {size} inches. Positions are in inches.")
     for number, slide in enumerate(deck.slides, 1):
@@ -48,12 +53,11 @@ def _read_slide(slide: Slide, number: int, draft: Draft) -> None:
                 words = "".join(comment.itertext("{*}text", "{*}t"))
                 draft.describe(f"Comment: {words}")
         elif link.reltype == RELATIONSHIP_TYPE.DIAGRAM_DATA:
-            words = "\n".join(parse_xml(link.target_part.blob).itertext("{*}t"))
-            draft.add_labelled("SmartArt", words)
+            read_diagram(parse_xml(link.target_part.blob), draft)
 
 
 def _read_shape(shape: Any, titles: Iterator[str], draft: Draft) -> None:
-    label = f"{shape.name or 'Shape'}"
+    label = shape.name or "Shape"
     place = shape.width is not None and (
         f"at {_inches(shape.left)},{_inches(shape.top)} "
         f"size {_inches(shape.width)}x{_inches(shape.height)}"

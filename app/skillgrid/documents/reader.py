@@ -49,16 +49,26 @@ class DocumentReader:
         except TimeoutError:
             raise too_slow from None
         finally:
-            if child.returncode is None:
-                with suppress(ProcessLookupError):
-                    child.kill()
-                # `wait` alone would hang while the child's output was unread.
-                await child.communicate()
+            await _end(child)
         if child.returncode == -signal.SIGXCPU:
             raise too_slow
         if child.returncode != 0:
             raise Unreadable("crashed the program that reads it, or needs too much memory")
         return output
+
+
+async def _end(child: asyncio.subprocess.Process) -> None:
+    if child.returncode is None:
+        # The group includes a spreadsheet's calculator. macOS refuses if all have ended.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+        # `wait` alone would hang while the child's output was unread.
+        await child.communicate()
+    if child.stdin is not None:
+        # asyncio logs a broken pipe that nobody waited for.
+        with suppress(OSError):
+            child.stdin.close()
+            await child.stdin.wait_closed()
 
 
 def _environment() -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Excel workbooks: values, formulas and formatting."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, time
 from io import BytesIO
@@ -17,6 +17,7 @@ from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import from_excel, from_ISO8601
 from openpyxl.worksheet.cell_range import CellRange
+from openpyxl.worksheet.formula import ArrayFormula
 from openpyxl.xml.constants import ARC_CORE
 
 from skillgrid.documents.charts import read_chart
@@ -32,6 +33,9 @@ def read(data: bytes, draft: Draft) -> None:
     reader.read()
     book = reader.wb
     values = _formula_values(data, reader, draft)
+    for name, row, column in values:
+        # This makes the cell, as those that an array fills may be missing from the file.
+        book[name].cell(row, column)
     for name in book.sheetnames:
         sheet = book[name]
         draft.add_text(name)
@@ -46,6 +50,8 @@ def read(data: bytes, draft: Draft) -> None:
                 draft.describe(f"Picture: {title}")
         for chart in sheet._charts:
             read_chart("Chart", chart._write(), draft)
+    font = book._fonts[0]
+    draft.describe(with_facts("Default font", [font.name, font.sz and f"size {font.sz:g}"]))
     for name, defined in book.defined_names.items():
         draft.describe(f"Defined name {name}: {defined.value}")
 
@@ -58,18 +64,24 @@ def _cells(sheet: Any) -> list[Any]:
 def _formula(cell: Any) -> str:
     if cell.data_type != "f":
         return ""
-    # An array formula is an object with text, and a what-if table is one without.
-    return cell.value if isinstance(cell.value, str) else getattr(cell.value, "text", "=TABLE()")
+    if isinstance(cell.value, ArrayFormula):
+        return f"{{{cell.value.text}}}"
+    # A what-if table is the only other formula that is not a string.
+    return cell.value if isinstance(cell.value, str) else "=TABLE()"
+
+
+def _formulas(book: Any) -> Iterator[tuple[Address, str]]:
+    for sheet in book.worksheets:
+        for cell in _cells(sheet):
+            if isinstance(cell.value, ArrayFormula):
+                yield from (((sheet.title, *each), "") for each in CellRange(cell.value.ref).cells)
+            if formula := _formula(cell):
+                yield (sheet.title, cell.row, cell.column), formula
 
 
 def _formula_values(data: bytes, reader: Any, draft: Draft) -> dict[Address, Any]:
-    """Return what Excel would show for each formula, where that is known."""
-    formulas = {
-        (sheet.title, cell.row, cell.column): formula
-        for sheet in reader.wb.worksheets
-        for cell in _cells(sheet)
-        if (formula := _formula(cell))
-    }
+    """Return what Excel would show in each cell that a formula fills, or None if not known."""
+    formulas = dict(_formulas(reader.wb))
     if not formulas:
         return {}
     book = load_workbook(BytesIO(data), data_only=True, keep_links=False)
@@ -82,13 +94,13 @@ def _formula_values(data: bytes, reader: Any, draft: Draft) -> dict[Address, Any
     trusted = {} if stale or not real else {k: v for k, v in stored.items() if v is not None}
     if len(trusted) == len(formulas):
         return trusted
-    values = real | calculate(data, formulas, _saved_at(data)) | trusted
-    if len(values) < len(formulas):
+    values = real | calculate(data, formulas, reader.wb.worksheets, _saved_at(data)) | trusted
+    if not values.keys() >= formulas.keys():
         draft.describe(
             'A formula marked "not calculated" has no stored value, and our calculator gave none. '
             "That may be a gap in the calculator, and does not show that the formula is wrong."
         )
-    return values
+    return dict.fromkeys(formulas) | values
 
 
 def _saved_at(data: bytes) -> datetime:
@@ -105,7 +117,11 @@ def _setting(data: bytes, part: str, name: str) -> Element:
 
 
 def _read_cells(sheet: Any, values: dict[Address, Any], draft: Draft) -> None:
-    filled = [cell for cell in _cells(sheet) if cell.value is not None]
+    filled = [
+        cell
+        for cell in _cells(sheet)
+        if cell.value is not None or (sheet.title, cell.row, cell.column) in values
+    ]
     # Empty cells keep their place in a row, but a column that is empty throughout has none.
     places = {column: i for i, column in enumerate(sorted({cell.column for cell in filled}))}
     formulas = []
@@ -114,12 +130,14 @@ def _read_cells(sheet: Any, values: dict[Address, Any], draft: Draft) -> None:
         described = []
         for cell in row:
             formula = _formula(cell)
-            value = values.get((sheet.title, cell.row, cell.column)) if formula else cell.value
+            value = values.get((sheet.title, cell.row, cell.column), cell.value)
             shown = _shown(value, cell)
             words += [""] * (places[cell.column] - len(words)) + [shown]
+            if value is None:
+                shown = "not calculated"
             if formula:
                 formulas.append(formula)
-                shown = f"{'not calculated' if value is None else shown} ({formula})"
+                shown += f" ({formula})"
             described.append(f"{cell.coordinate}: {shown}")
         draft.add_text("\t".join(words))
         draft.describe(" | ".join(described))
@@ -167,12 +185,13 @@ def _format_facts(cell: Any) -> list[str]:
     font, border = cell.font, cell.border
     sides = [border.left, border.right, border.top, border.bottom]
     colour = _colour(font.color)
+    default = cell.parent.parent._fonts[0]
     facts = [
         font.b and "Bold",
         font.i and "Italic",
         font.u and "Underlined",
-        font.name and f"Font {font.name}",
-        font.sz and f"Size {font.sz:g}",
+        font.name not in (None, default.name) and f"Font {font.name}",
+        font.sz not in (None, default.sz) and f"Size {font.sz:g}",
         colour not in ("", "theme 1") and f"Text colour {colour}",
         getattr(cell.fill, "patternType", None) and f"Fill {_colour(cell.fill.fgColor)}",
         cell.number_format != "General" and f"Number format {cell.number_format!r}",

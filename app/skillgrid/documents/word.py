@@ -15,7 +15,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 from docx.package import Package
 
-from skillgrid.documents.charts import Element, read_chart
+from skillgrid.documents.charts import Element, read_chart, read_diagram
 from skillgrid.documents.draft import Draft, with_facts
 
 _TWIPS_PER_INCH = 1440
@@ -70,6 +70,7 @@ class _Story:
         self._titles = titles
         self._draft = draft
         self._charts: list[Element] = []
+        self._diagrams: list[Element] = []
 
     def read(self, element: Element) -> None:
         for words, described in self._blocks(element):
@@ -77,6 +78,8 @@ class _Story:
             self._draft.describe(described)
             while self._charts:
                 read_chart("Chart", self._charts.pop(0), self._draft)
+            while self._diagrams:
+                read_diagram(self._diagrams.pop(0), self._draft)
 
     def read_aside(self, name: str) -> None:
         root = parse_xml(self._part.blob)
@@ -178,6 +181,9 @@ class _Story:
             case "chart" if target:
                 self._charts.append(parse_xml(target))
                 return "chart"
+            case "relIds" if diagram := self._part.rels.get(element.get(qn("r:dm"))):
+                self._diagrams.append(parse_xml(diagram.target_part.blob))
+                return "SmartArt"
             case "docPr" if element.get("descr"):
                 return f"alt text {element.get('descr')!r}"
             case "instrText" | "fldSimple":
