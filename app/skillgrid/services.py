@@ -4,9 +4,11 @@ import asyncio
 from dataclasses import dataclass
 from functools import cached_property
 
+from skillgrid.attempts.workspace.installer import Installer
 from skillgrid.attempts.workspace.sandbox import Sandbox
 from skillgrid.connections.catalog import Catalog, UnsealedConnection
 from skillgrid.connections.store import unsealed_connections
+from skillgrid.documents.reader import DocumentReader
 from skillgrid.llm.caller import CallPolicy, CallPool
 from skillgrid.llm.loading import load_gateway
 from skillgrid.outbound.addresses import Reach
@@ -30,6 +32,8 @@ class Services:
     access: Access
     outbound: Outbound
     sandbox: Sandbox
+    installer: Installer
+    documents: DocumentReader
     simulated: BuiltIn
     stopping: asyncio.Event
 

@@ -100,6 +100,18 @@ class Settings(BaseSettings):
     shell_max_processes: PositiveInt = 128
     max_trial_seconds: PositiveFloat = 3600
 
+    # Packages
+    install_packages: bool = True
+    install_seconds: PositiveFloat = 600
+    install_max_bytes: PositiveInt = 2 * 2**30
+    packages_dir: Path | None = None
+    python_index_url: SecretStr | None = None
+    npm_registry_url: SecretStr | None = None
+
+    # Documents
+    document_seconds: PositiveFloat = 30
+    document_max_memory_bytes: PositiveInt = 2**30
+
     # Graduation
     graduation_min_runs: PositiveInt = 30
     graduation_max_false_positive_rate: Annotated[float, Field(ge=0, le=1)] = 0.05

@@ -6,9 +6,11 @@ from typing import Any, Protocol
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.offer import Offer
+from skillgrid.attempts.simulated_user import UserRules
 from skillgrid.attempts.workspace.schemas import Shell, WorkspacePlan
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.cases.case import Case
+from skillgrid.formats.packages import Packages
 from skillgrid.kit.terms import ActivationSource
 from skillgrid.llm.messages import Ask, Request, ToolCall
 
@@ -20,6 +22,7 @@ class AttemptRules:
     max_output_tokens: int
     stop_when_fired: bool
     parameters: Mapping[str, Any]
+    user: UserRules
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,13 @@ class Assignment:
     workspace: WorkspacePlan | None
     setup: Mapping[str, bytes]
     """The suite's overlay."""
+    packages: Packages
+    """What the shell has installed."""
+
+    @property
+    def max_user_turns(self) -> int:
+        """The most replies that the simulated user could give."""
+        return self.rules.user.max_turns if self.case.user and self.case.needs_answer else 0
 
 
 @dataclass(frozen=True)
@@ -49,7 +59,7 @@ class AttemptOutline:
 
 
 class Agent(Protocol):
-    """Carries out attempts. It reaches a model only by `ask`, and runs commands only by `shell`."""
+    """Carries out attempts. It reaches models and runs commands only by the means given."""
 
     @property
     def activation_source(self) -> ActivationSource: ...
@@ -57,6 +67,6 @@ class Agent(Protocol):
     def outline(self, assignment: Assignment) -> AttemptOutline: ...
 
     async def attempt(
-        self, assignment: Assignment, ask: Ask, shell: Shell
+        self, assignment: Assignment, ask: Ask, shell: Shell, ask_user: Ask
     ) -> tuple[Attempt, Workspace | None]:
         """Return the attempt, and the workspace that it left. A fault ends it, and is in it."""

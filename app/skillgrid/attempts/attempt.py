@@ -16,16 +16,28 @@ class Turn(Output):
     tool_call_id: str | None = None
     subtask: int | None = None
     """From 1, in a conversation that the model handed a sub-task to."""
+    with_reasoning: str | None = None
+    """The reply as it came, if reasoning was taken out of it."""
+    simulated_user: bool = False
+    """Whether a model wrote it, from the case's `user`."""
 
 
 class Attempt(Output):
     ending: Ending
     fired: bool
-    """Whether the model was seen to ask for the skill."""
+    """Whether the model was seen to ask for the skill, or the user invoked it."""
+    invoked: bool = False
+    """Whether the user's `/name` or `$name` loaded it."""
     taken_by: str | None = None
     """The first skill of the catalog that it asked for."""
     output: str
+    """All that the model said after the user's last words."""
+    answers: list[str] = []
+    """Likewise, for the prompt and for each follow-up."""
+    ended_on_question: bool = False
     transcript: list[Turn]
+    tools: list[str] = []
+    """Those that the model was offered."""
     opened_files: list[str] = []
     """The skill's own files that the model read."""
     applied: bool | None = None
@@ -36,6 +48,10 @@ class Attempt(Output):
     """Why its workspace had no shell."""
     files: list[TrialFile] = []
     limits_hit: list[Limit] = []
+    missing: list[str] = []
+    """The programs and imports that its commands did not find."""
+    stuck_on: list[str] = []
+    """Those of them after which it made nothing more."""
     fault: Fault | None = None
 
     @property
@@ -46,5 +62,8 @@ class Attempt(Output):
         """Return the model's answer to one of the user's turns, or with None its last."""
         if user_turn is None:
             return self.output
+        if self.answers:
+            return self.answers[user_turn] if user_turn < len(self.answers) else ""
+        # It was stored without them, when an answer was only the last reply of its turn.
         replies = (t for t in self.transcript if t.role == "assistant" and t.subtask is None)
         return [reply.content for reply in replies if not reply.tool_calls][user_turn]

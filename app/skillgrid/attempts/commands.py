@@ -16,6 +16,10 @@ _READERS = frozenset(
     """awk bat cat cut Get-Content grep head less more nl node perl python python3 rg ruby sed
     strings tac tail""".split()  # noqa: SIM905
 )
+_WHOLE_FILE_READERS = frozenset(
+    {"bat", "cat", "Get-Content", "less", "more", "nl", "strings", "tac"}
+)
+_LINE_FILTERS = frozenset({"awk", "cut", "grep", "head", "rg", "sed", "tail"})
 _NAMES_ONLY = {"-l", "-L", "-c", "-q", "-rl", "-Rl", "--files", "--files-with-matches"}
 _KEYWORD = re.compile(r"if|then|elif|else|fi|do|done|while|until|time|sudo|[!{}]")
 _SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
@@ -30,14 +34,31 @@ class ShellCommand:
     folder: str
     piped: bool
     """Whether the command before it is piped into it."""
+    piped_to_filter: bool = False
+
+    @property
+    def _programs(self) -> list[str]:
+        return self.arguments if self.program in ("find", "xargs") else [self.program]
 
     @property
     def reads(self) -> bool:
         """Whether the command sees the content of the files that it names."""
-        if self.program in ("find", "xargs"):
-            return not _READERS.isdisjoint(self.arguments)
         names_only = self.program in ("grep", "rg") and not _NAMES_ONLY.isdisjoint(self.arguments)
-        return self.program in _READERS and not names_only
+        return not (_READERS.isdisjoint(self._programs) or names_only)
+
+    @property
+    def picks_lines(self) -> bool:
+        return self.piped_to_filter or not _LINE_FILTERS.isdisjoint(self._programs)
+
+    @property
+    def prints_whole_files(self) -> bool:
+        return not (self.picks_lines or _WHOLE_FILE_READERS.isdisjoint(self._programs))
+
+    def goes_into(self, folder_name: str) -> bool:
+        """Say whether one of its paths has a folder of this name."""
+        name = re.escape(folder_name)
+        paths = " ".join([self.folder, *self.arguments])
+        return re.search(rf"(?i)/{name}(?![\w-])|(?<![\w-]){name}/", paths) is not None
 
     def files_among(self, paths: Iterable[str]) -> list[str]:
         """Return the paths that the command names: outright, by a pattern, or inside a script."""
@@ -71,6 +92,8 @@ def commands_in(line: str) -> list[ShellCommand]:
         earlier = [word for each in commands[-3:] for word in (each.program, *each.arguments)]
         if command.reads and (uses_variable or command.program == "xargs"):
             command = replace(command, arguments=[*command.arguments, *earlier][:500], piped=False)
+        if commands and command.piped and command.picks_lines:
+            commands[-1] = replace(commands[-1], piped_to_filter=True)
         commands.append(command)
     return commands
 

@@ -3,26 +3,22 @@
 from dataclasses import dataclass
 from itertools import count
 
-from skillgrid.attempts.agent import Assignment, AttemptOutline, AttemptRules
+from skillgrid.attempts.agent import Assignment, AttemptOutline
 from skillgrid.attempts.attempt import Attempt, Turn
-from skillgrid.attempts.clients.base import AgentClient, Opening
+from skillgrid.attempts.clients.base import AgentClient
+from skillgrid.attempts.questions import may_ask, waits_for_user
+from skillgrid.attempts.simulated_user import SimulatedUser
+from skillgrid.attempts.text_calls import refuse_text_call
+from skillgrid.attempts.thread import Thread
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import TEXT, Tool, ToolResult, text_argument
 from skillgrid.attempts.workspace.layers import lay_out
+from skillgrid.attempts.workspace.missing import not_among
 from skillgrid.attempts.workspace.schemas import CommandResult, Shell
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.kit.terms import ActivationSource, Ending, Limit, Role
 from skillgrid.llm.faults import CallFailed, Fault
-from skillgrid.llm.messages import (
-    Ask,
-    Message,
-    Reply,
-    Request,
-    ToolCall,
-    object_schema,
-    text_of,
-    user,
-)
+from skillgrid.llm.messages import Ask, Reply, Request, ToolCall, object_schema, user
 
 
 @dataclass(frozen=True)
@@ -39,13 +35,13 @@ class AgentLoop:
         return self._conversation(assignment, _no_shell).outline()
 
     async def attempt(
-        self, assignment: Assignment, ask: Ask, shell: Shell
+        self, assignment: Assignment, ask: Ask, shell: Shell, ask_user: Ask
     ) -> tuple[Attempt, Workspace | None]:
         conversation = self._conversation(assignment, shell)
-        return await conversation.run(ask), conversation.workspace
+        return await conversation.run(ask, ask_user), conversation.workspace
 
     def _conversation(self, assignment: Assignment, shell: Shell) -> "_Conversation":
-        return _Conversation(self.client, self._toolbox(assignment, shell), assignment.rules)
+        return _Conversation(self.client, self._toolbox(assignment, shell), assignment)
 
     def _toolbox(self, assignment: Assignment, shell: Shell) -> Toolbox:
         case, plan = assignment.case, assignment.workspace
@@ -53,7 +49,7 @@ class AgentLoop:
             return Toolbox(assignment.offer, case, self.client.skill_location)
         location = self.client.skill_location.in_workspace
         tree, offer = lay_out(assignment.offer, case, assignment.setup, location)
-        workspace = Workspace(tree, plan, case.max_seconds or plan.max_seconds)
+        workspace = Workspace(tree, plan, case.max_seconds or plan.max_seconds, assignment.packages)
         return Toolbox(offer, case, location, workspace, None if plan.shell_off else shell)
 
 
@@ -61,56 +57,29 @@ async def _no_shell(*_: object) -> CommandResult:
     raise AssertionError("An outline runs no command.")
 
 
-class _Thread:
-    """The messages of one model: the trial's own, or one that was handed a sub-task."""
-
-    def __init__(self, opening: Opening, transcript: list[Turn], subtask: int | None) -> None:
-        self.toolbox = opening.toolbox
-        self.tools = {tool.name: tool for tool in opening.tools}
-        self.messages: list[Message] = []
-        self.output = ""
-        self._transcript = transcript
-        self._subtask = subtask
-        for message in opening.messages:
-            self.send(message)
-
-    def send(self, message: Message) -> None:
-        self.messages.append(message)
-        turn = message | {"content": text_of(message), "subtask": self._subtask}
-        self._transcript.append(Turn.model_validate(turn))
-
-    def receive(self, reply: Reply) -> None:
-        self.output = reply.text
-        self.messages.append(reply.message)
-        self._transcript.append(
-            Turn(
-                role="assistant",
-                content=reply.text,
-                tool_calls=reply.tool_calls,
-                subtask=self._subtask,
-            )
-        )
-
-
 class _Conversation:
     """One trial's exchange with its target."""
 
     _ask: Ask
 
-    def __init__(self, client: AgentClient, toolbox: Toolbox, rules: AttemptRules) -> None:
+    def __init__(self, client: AgentClient, toolbox: Toolbox, assignment: Assignment) -> None:
         opening = client.open(toolbox)
+        opening = opening.with_before_prompt(*client.load_invoked(toolbox, toolbox.case.prompt))
         self._likely_calls = opening.likely_calls
         self.workspace = toolbox.workspace
         self._client = client
         self._toolbox = toolbox
-        self._rules = rules
+        self._rules = assignment.rules
+        self._max_user_turns = assignment.max_user_turns
+        self._user: SimulatedUser | None = None
+        self._answers: list[str] = []
         self._transcript: list[Turn] = []
         self._limits_hit: set[Limit] = set()
         self._subtasks = count(1)
         self._call_seconds = 0.0
         self._turn_seconds: list[float] = []
         self._applied = opening.applied
-        self._main = _Thread(opening, self._transcript, None)
+        self._main = Thread(opening, self._transcript, None)
         if self.workspace:
             about = (
                 "Hand a task to a helper, who has your files and tools but not this conversation."
@@ -118,35 +87,39 @@ class _Conversation:
             self._main.tools["delegate"] = Tool(
                 "delegate", about, object_schema(task=TEXT), self._delegate
             )
-        self._turns_each = self._turns_left = rules.max_turns if self._main.tools else 1
+        self._turns_each = self._turns_left = self._rules.max_turns if self._main.tools else 1
 
     def outline(self) -> AttemptOutline:
         case = self._toolbox.case
+        user_turns = 1 + len(case.follow_ups) + self._max_user_turns
         return AttemptOutline(
             first_request=self._request(self._main),
-            max_calls=self._turns_each * (1 + len(case.follow_ups)) if case.needs_answer else 0,
+            max_calls=self._turns_each * user_turns if case.needs_answer else 0,
             likely_tool_calls=self._likely_calls,
             workspace=self.workspace,
             reads_unloaded_skills=self._toolbox.skill_location.open,
         )
 
-    async def run(self, ask: Ask) -> Attempt:
+    async def run(self, ask: Ask, ask_user: Ask) -> Attempt:
         self._ask = ask
         case = self._toolbox.case
         if not case.needs_answer:
             return self._attempt(Ending.ANSWERED)
+        if case.user:
+            self._user = SimulatedUser(case.user, self._rules.user, ask_user)
         try:
             ending = await self._answer()
             for follow_up in case.follow_ups:
                 if ending is not Ending.ANSWERED:
                     break
-                self._main.send(user(follow_up))
+                invoked = self._client.load_invoked(self._toolbox, follow_up)
+                self._main.start_turn(follow_up, *invoked)
                 ending = await self._answer()
         except CallFailed as failure:
             return self._attempt(Ending.INTERRUPTED, failure.fault.of(Role.TARGET))
         return self._attempt(ending)
 
-    def _request(self, thread: _Thread) -> Request:
+    def _request(self, thread: Thread) -> Request:
         return Request(
             messages=list(thread.messages),
             tools=[tool.definition for tool in thread.tools.values()],
@@ -155,32 +128,56 @@ class _Conversation:
         )
 
     async def _answer(self) -> Ending:
-        self._turns_left = self._turns_each
+        """Take one of the case's turns to its end, through any questions that the model asks."""
         before = self._seconds
-        ending = await self._run_thread(self._main)
+        ending = await self._run_main_thread()
+        while ending is Ending.ANSWERED and (reply := await self._user_reply()):
+            self._main.start_turn(reply, simulated_user=True)
+            ending = await self._run_main_thread()
+        self._answers.append(self._main.answer)
         self._turn_seconds.append(round(self._seconds - before, 3))
         return ending
+
+    async def _run_main_thread(self) -> Ending:
+        self._turns_left = self._turns_each
+        return Ending.ACTIVATED if self._has_fired else await self._run_thread(self._main)
+
+    async def _user_reply(self) -> str | None:
+        if self._user is None or not may_ask(self._main.answer):
+            return None
+        if self._user.has_turns_left:
+            return await self._user.reply_to(self._main.exchanges)
+        if waits_for_user(self._main.answer):
+            self._limits_hit.add(Limit.USER_TURNS)
+        return None
+
+    @property
+    def _has_fired(self) -> bool:
+        """Whether the skill has fired, in a trial that needs to know no more."""
+        return self._toolbox.fired and self._rules.stop_when_fired
 
     @property
     def _seconds(self) -> float:
         return self._call_seconds + (self.workspace.shell_seconds if self.workspace else 0)
 
-    async def _run_thread(self, thread: _Thread) -> Ending:
+    async def _run_thread(self, thread: Thread) -> Ending:
         while self._turns_left > 0:
             self._turns_left -= 1
             reply = await self._next_reply(thread)
             # Tools come before the check for a cut-off, as asking for the skill counts regardless.
             await self._use_tools(thread, reply.tool_calls)
-            if self._toolbox.fired and self._rules.stop_when_fired:
+            if self._has_fired:
                 return Ending.ACTIVATED
             reply.require_complete()
             if not reply.tool_calls:
+                skills = (skill.name for skill in self._toolbox.offer.listed)
+                refuse_text_call(reply.answer, thread.tools, skills)
                 wrote = self.workspace and self.workspace.tree.changes()
-                return Ending.ANSWERED if reply.text.strip() or wrote else Ending.EMPTY
+                return Ending.ANSWERED if thread.answer or wrote else Ending.EMPTY
         self._limits_hit.add(Limit.TURNS)
         return Ending.OUT_OF_TURNS
 
-    async def _next_reply(self, thread: _Thread) -> Reply:
+    async def _next_reply(self, thread: Thread) -> Reply:
         if self.workspace:
             self.workspace.check_time()
         reply = await self._ask(self._request(thread))
@@ -190,13 +187,13 @@ class _Conversation:
             self.workspace.seconds_left -= reply.latency_ms / 1000
         return reply
 
-    async def _use_tools(self, thread: _Thread, calls: list[ToolCall]) -> None:
+    async def _use_tools(self, thread: Thread, calls: list[ToolCall]) -> None:
         follow_ups: list[str] = []
         for call in calls:
             result = ToolResult(f"Error: there is no tool named {call.name!r}.")
             if tool := thread.tools.get(call.name):
                 result = await tool.use(call)
-            thread.toolbox.note_result(result.text)
+            thread.toolbox.note_result(result)
             thread.send({"role": "tool", "tool_call_id": call.id, "content": result.text})
             if result.then_user_says:
                 follow_ups.append(result.then_user_says)
@@ -210,24 +207,30 @@ class _Conversation:
         if not (task := (text_argument(call, "task") or "").strip()):
             return ToolResult('Error: the arguments must be {"task": "..."}.')
         opening = self._client.open(self._toolbox.for_subtask(task))
-        helper = _Thread(opening, self._transcript, next(self._subtasks))
+        helper = Thread(opening, self._transcript, next(self._subtasks))
         if await self._run_thread(helper) is Ending.OUT_OF_TURNS:
             return ToolResult("Error: the helper ran out of turns.")
-        return ToolResult(helper.output or "[The helper said nothing.]")
+        return ToolResult(helper.answer or "[The helper said nothing.]")
 
     def _attempt(self, ending: Ending, fault: Fault | None = None) -> Attempt:
-        workspace = self.workspace
+        workspace, answer = self.workspace, self._main.answer
         return Attempt(
             ending=ending,
             fired=self._toolbox.fired,
+            invoked=self._toolbox.invoked,
             taken_by=next(iter(self._toolbox.asked_for), None),
-            output=self._main.output,
+            output=answer,
+            answers=self._answers,
+            ended_on_question=ending is Ending.ANSWERED and waits_for_user(answer),
             transcript=self._transcript,
+            tools=list(self._main.tools),
             opened_files=self._toolbox.opened_files,
             applied=self._applied,
             turn_seconds=self._turn_seconds,
             shell_off=workspace.plan.shell_off if workspace else None,
             files=workspace.tree.changes() if workspace else [],
             limits_hit=sorted(self._limits_hit | (workspace.limits_hit if workspace else set())),
+            missing=not_among(workspace.missing, workspace.tree.nodes) if workspace else [],
+            stuck_on=not_among(workspace.stuck_on, workspace.tree.nodes) if workspace else [],
             fault=fault,
         )

@@ -1,18 +1,20 @@
 """A stand-in for a shell, where a trial has no workspace. It lists and prints, and runs nothing."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 
-from skillgrid.attempts.commands import HOME, ShellCommand, commands_in, inside_home
+from skillgrid.attempts.commands import HOME, ShellCommand, inside_home
 from skillgrid.formats.file_map import readable
 
 _LISTERS = ("fd", "find", "ls", "rg", "tree")
 _SILENT = ("[", "[[", "echo", "export", "for", "printf", "set", "test", "true")
 
 
-def run_read_only(line: str, files: Mapping[str, bytes]) -> str:
-    """Return a command line's output. A reader prints files whole, and pipes change nothing."""
-    outputs = [_output(command, files) for command in commands_in(line)]
+def run_read_only(
+    commands: Iterable[ShellCommand], files_for: Callable[[ShellCommand], Mapping[str, bytes]]
+) -> str:
+    """Return the commands' output. A reader prints its files whole, and pipes change nothing."""
+    outputs = [_output(command, files_for(command)) for command in commands]
     return "\n".join(output for output in outputs if output)
 
 

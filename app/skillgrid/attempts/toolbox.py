@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from skillgrid.attempts.commands import HOME, commands_in, inside_home
+from skillgrid.attempts.commands import HOME, ShellCommand, commands_in, inside_home
 from skillgrid.attempts.offer import Offer
 from skillgrid.attempts.reading_shell import run_read_only
 from skillgrid.attempts.skill_location import SkillLocation
@@ -21,6 +21,8 @@ from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import JsonSchema, ToolCall, object_schema
 
 _IDENTIFYING_CHARACTERS = 200
+# A listing of skills may well show the whole of a body that is no longer than this.
+_LINES_IN_A_LISTING = 20
 _ALREADY_LOADED = "The skill is already loaded. Follow its instructions, and answer the user."
 
 
@@ -43,6 +45,7 @@ class Toolbox:
         self.forced = given if is_skill else None
         self.attached = None if is_skill else given
         self._loaded = [self.forced] if self.forced else []
+        self.invoked = False
 
     def for_subtask(self, task: str) -> "Toolbox":
         """Return a toolbox on the same files, with no skill loaded.
@@ -58,6 +61,15 @@ class Toolbox:
     @property
     def fired(self) -> bool:
         return self.offer.skill.name in self.asked_for
+
+    def invoke(self, skill: Skill) -> bool:
+        """Load a skill that the user has asked for. Return False if it was loaded already."""
+        if skill in self._loaded:
+            return False
+        self.invoked |= skill is self.offer.skill and not self.fired
+        self._ask_for(skill)
+        self._loaded.append(skill)
+        return True
 
     def load_tool(
         self,
@@ -95,31 +107,60 @@ class Toolbox:
             if not isinstance(line, str):
                 self._note_mentions(call.arguments)
                 return ToolResult('Error: the arguments must be {"command": "..."}.')
-            files = self._files()
-            for command in commands_in(line):
-                if command.reads:
-                    self._note_mentions(" ".join(command.arguments))
-                    for path in command.files_among(files):
-                        self._note_reading(path)
+            commands = commands_in(line)
+            readers = [command for command in commands if command.reads]
+            self._note_readers(readers)
             if self.workspace and self.shell:
-                return ToolResult(_describe_result(await self.workspace.run(self.shell, line)))
-            return shortened(run_read_only(line, files), "[No output.]")
+                result = ToolResult(_describe_result(await self.workspace.run(self.shell, line)))
+            else:
+                result = shortened(run_read_only(commands, self._files_shown_to), "[No output.]")
+            searches = any(each.picks_lines and self._surveys(each) for each in readers)
+            return result._replace(from_search=searches)
 
         return Tool(name, f"Run a shell command in {HOME}.", object_schema(command=TEXT), use)
 
-    def note_result(self, text: str) -> None:
-        """Count a skill as asked for if a tool's result shows the start of its body.
+    def note_result(self, result: ToolResult) -> None:
+        """Count a skill as asked for if a tool's result shows its body.
 
         A real shell has more ways to print a skill than reading the command could find.
         """
         if not self.workspace:
             return
-        shown = one_line(text)
+        shown = one_line(result.text)
+        shows_body = _has_every_line if result.from_search else has_opening_of
         for skill in self.offer.listed:
-            opening = one_line(skill.body)[:_IDENTIFYING_CHARACTERS]
             others = (one_line(each.body) for each in self._loaded if each is not skill)
-            if opening and opening in shown and not any(opening in body for body in others):
+            if shows_body(shown, skill) and not any(shows_body(body, skill) for body in others):
                 self._ask_for(skill)
+
+    def _note_readers(self, readers: list[ShellCommand]) -> None:
+        files = self._files()
+        for command in readers:
+            paths = command.files_among(files)
+            if self._surveys(command):
+                paths = [path for path in paths if path not in self._main_files]
+            else:
+                self._note_mentions(" ".join(command.arguments))
+            for path in paths:
+                self._note_reading(path)
+
+    def _surveys(self, command: ShellCommand) -> bool:
+        """Say whether a reader looks through skills, as opposed to opening one."""
+        named = sum(command.goes_into(skill.folder_name) for skill in self._readable_skills)
+        return named != 1 and not command.prints_whole_files
+
+    def _files_shown_to(self, command: ShellCommand) -> dict[str, bytes]:
+        """Return the files for the shell that runs nothing, in which a survey finds no body."""
+        files = self._files()
+        if command.reads and self._surveys(command):
+            for path, skill in self._main_files.items():
+                files[path] = skill.text[: skill.body_start].encode()
+        return files
+
+    @property
+    def _main_files(self) -> dict[str, Skill]:
+        location = self.skill_location
+        return {location.path(skill, skill.main_path): skill for skill in self._readable_skills}
 
     @property
     def _readable_skills(self) -> list[Skill]:
@@ -163,9 +204,8 @@ class Toolbox:
                 self._ask_for(skill)
 
     def _note_reading(self, path: str) -> None:
-        for skill in self._readable_skills:
-            if path == self.skill_location.path(skill, skill.main_path):
-                self._ask_for(skill)
+        if skill := self._main_files.get(path):
+            self._ask_for(skill)
         if path in self.case.files:
             return
         own = self.offer.skill
@@ -182,6 +222,17 @@ class Toolbox:
             for skill in skills
             for file, data in skill.files.items()
         } | as_bytes(self.case.files)
+
+
+def has_opening_of(shown: str, skill: Skill) -> bool:
+    """Say whether a text, on one line, has the start of the skill's body."""
+    opening = one_line(skill.body)[:_IDENTIFYING_CHARACTERS]
+    return bool(opening) and opening in shown
+
+
+def _has_every_line(shown: str, skill: Skill) -> bool:
+    lines = [one_line(line) for line in skill.body.split("\n") if line.strip()]
+    return len(lines) > _LINES_IN_A_LISTING and all(line in shown for line in lines)
 
 
 def _describe_result(result: CommandResult) -> str:

@@ -15,6 +15,8 @@ class ToolResult(NamedTuple):
     text: str
     then_user_says: str | None = None
     cut: bool = False
+    from_search: bool = False
+    """Whether it is lines that were picked from many files."""
 
 
 @dataclass(frozen=True)

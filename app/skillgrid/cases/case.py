@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from skillgrid.cases.checks import Check
 from skillgrid.cases.checks.expectation import Expectation
 from skillgrid.cases.checks.fields import Text
+from skillgrid.cases.needs import Need, need_of_request, speaks_of_reading
 from skillgrid.formats.file_map import FileMap, readable, to_bytes
 from skillgrid.kit.schema import Input
 from skillgrid.kit.text import slugify
@@ -20,6 +21,7 @@ _SHAPES = ("knowledge", "tool-trigger", "bleed-detection")
 _GRADED_FIELDS = {
     "prompt",
     "follow_ups",
+    "user",
     "inputs",
     "should_trigger",
     "checks",
@@ -32,6 +34,7 @@ _GRADED_FIELDS = {
 Key = Annotated[str, Field(max_length=200)]
 Checks = Annotated[list[Check], Field(max_length=100)]
 FollowUps = Annotated[list[Text], Field(max_length=20)]
+UserFacts = Annotated[Text, Field(max_length=20_000)]
 Seconds = Annotated[float, Field(gt=0, le=1e6)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -57,6 +60,8 @@ class Case(Input):
     """Reaches the model exactly as written."""
     follow_ups: FollowUps = []
     """What the user says next, each once the model has answered."""
+    user: UserFacts | None = None
+    """What the user knows and wants. A model answers the target's questions from it."""
     inputs: dict[str, str] = {}
     """For a prompt's `${input:...}` variables."""
     should_trigger: bool | None = None
@@ -121,7 +126,18 @@ class Case(Input):
 
     @property
     def needs_workspace(self) -> bool:
+        """Whether it has an overlay or a check by code that is nothing without one."""
         return bool(self.setup) or any(check.needs_workspace for check in self.checks)
+
+    @property
+    def need(self) -> Need | None:
+        """What the user's words ask the model to work with."""
+        return need_of_request("\n".join([self.prompt, *self.follow_ups]))
+
+    @property
+    def reads_files(self) -> bool:
+        """Whether it has files, or expects the model to look for one."""
+        return bool(self.files) or any(speaks_of_reading(c.statement) for c in self.checks)
 
     @property
     def readable_files(self) -> dict[str, str]:

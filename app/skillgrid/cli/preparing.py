@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from pydantic_core import to_jsonable_python
 from rich.console import Console
 
 from skillgrid.cases.advice import Advice
@@ -15,7 +15,13 @@ from skillgrid.kit.problems import Problem
 from skillgrid.kit.terms import Arm, FailOn, KindName
 from skillgrid.kit.text import clip, count
 from skillgrid.local.eval_files import EvalFile, LocalSkill
-from skillgrid.local.storing import store_competitors, store_skill, store_suite, suite_from_file
+from skillgrid.local.storing import (
+    find_competitors,
+    store_competitors,
+    store_skill,
+    store_suite,
+    suite_from_file,
+)
 from skillgrid.spending.schemas import Estimate
 from skillgrid.suites.schemas import Suite
 
@@ -35,7 +41,8 @@ def prepare(
     for warning in local.warnings:
         warn(out, warning)
     skill = store_skill(api, local.skill)
-    competitors = store_competitors(api, options.get("competitors"), local.skill)
+    found = find_competitors(options.get("competitors"), local, partial(warn, out))
+    competitors = store_competitors(api, found)
     git = options.get("git")
     for file in local.evals:
         if git and not git["on_default_branch"]:
@@ -60,8 +67,6 @@ def prepare(
             **options,
             "competitors": competitors,
         }
-        if request["workspace"] or request["kind"] == KindName.ARTIFACT:
-            request["workspace"] = False if selection.workspace is False else selection.limits
         for fitted, estimate, remark in _fit_to_limits(
             api, request, may_change=selection.kind is None
         ):
@@ -74,9 +79,7 @@ def prepare(
 
 def _inline_suite(suite: Suite) -> Any:
     """Return the suite as a request's own fields, as other CI jobs may import theirs meanwhile."""
-    return to_jsonable_python(
-        {"cases": suite.cases, "setup": suite.setup, "repeats": suite.repeats}
-    )
+    return suite.model_dump(mode="json", include={"cases", "setup", "packages", "repeats"})
 
 
 def _fit_to_limits(

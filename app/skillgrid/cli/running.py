@@ -16,7 +16,7 @@ from skillgrid.cli.preparing import PreparedRun, prepare
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import console, plain, warn
-from skillgrid.cli.views.report import estimate_remarks, estimate_summary
+from skillgrid.cli.views.report import estimate_remarks, estimate_summary, workspace_text
 from skillgrid.cli.watching import show_run, watch_or_cancel
 from skillgrid.kit.problems import Invalid, Problem
 from skillgrid.kit.terms import RunStatus
@@ -91,6 +91,8 @@ def announce(out: Console, prepared: Sequence[PreparedRun], *, capped: bool = Tr
         warn(out, warning)
     for each in prepared:
         out.print(plain(each.title + estimate_remarks(each.estimate, each.request["kind"])))
+        for line in workspace_text(each.estimate):
+            out.print(line)
     if prepared:
         out.print(estimate_summary([each.estimate for each in prepared], capped=capped))
 

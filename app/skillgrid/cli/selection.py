@@ -9,6 +9,7 @@ from skillgrid.eval_formats.reader import SuiteFile
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import Arm, KindName, SkillType
 from skillgrid.kit.text import count
+from skillgrid.runs.requests import WorkspaceRequest
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,8 @@ class Selection:
     ) -> tuple[list[Case], dict[str, Any], list[str]]:
         """Return the cases that can run, the request's fields, and warnings of what is left out."""
         cases = [case for case in cases if self.asks_for(case)]
-        workspace = self.workspace
-        if workspace is None and (file.setup or any(case.needs_workspace for case in cases)):
-            workspace = True
-        kind = self.kind or self._suitable_kind(cases, file, workspace=bool(workspace))
-        fields: dict[str, Any] = {"kind": kind, "workspace": workspace}
+        kind = self.kind or self._suitable_kind(cases, file)
+        fields: dict[str, Any] = {"kind": kind, "workspace": self._workspace_field}
 
         lacking = "expectation"
         if kind is KindName.LIFT:
@@ -53,12 +51,22 @@ class Selection:
             warnings.append(f"Left out: {count(len(cases) - len(kept), 'case')} with no {lacking}.")
         return kept, fields, warnings
 
-    def _suitable_kind(
-        self, cases: Sequence[Case], file: SuiteFile, *, workspace: bool
-    ) -> KindName:
+    @property
+    def _workspace_field(self) -> bool | dict[str, Any] | None:
+        # An earlier server refuses the fields that it does not know, so defaults are not sent.
+        defaults = WorkspaceRequest()
+        limits = {k: value for k, value in self.limits.items() if value != getattr(defaults, k)}
+        if self.workspace is None:
+            return limits | {"only_if_needed": True} if limits else None
+        return limits if self.workspace else False
+
+    def _suitable_kind(self, cases: Sequence[Case], file: SuiteFile) -> KindName:
         if not any(case.checks for case in cases) or _is_trigger_set(cases):
             return KindName.BEHAVIORAL
-        default = KindName.ARTIFACT if workspace else KindName.REGRESSION
+        on_files = self.workspace
+        if on_files is None:
+            on_files = bool(file.setup) or any(case.needs_workspace for case in cases)
+        default = KindName.ARTIFACT if on_files else KindName.REGRESSION
         return file.kind or self.kind_for_checks or default
 
 

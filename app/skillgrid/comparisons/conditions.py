@@ -19,15 +19,18 @@ def conditions_of(plan: Plan, label: str, case: Case) -> Conditions:
         grades_checks and any(check.graded_by_judge for check in case.checks)
     )
     prompts = {target.client.value: True, "judge": judged, "workspace": bool(plan.workspace)}
+    prompts["user"] = bool(case.user)
+    user = (plan.user_model, plan.max_user_turns) if case.user else None
     thresholds = (plan.thresholds.fire_rate, plan.thresholds.pass_rate)
     limits = (plan.max_turns, plan.max_output_tokens, plan.workspace)
     return Conditions(
         model=target.model,
         client=target.client,
         judge=(plan.judge or "") if judged else "",
-        settings=repr((target.parameters(), grades_checks, thresholds, limits)),
+        settings=repr((target.parameters(), grades_checks, thresholds, limits, user)),
         competitors=repr(sorted((each.skill_id, each.version) for each in plan.competitors)),
         prompts=tuple((name, plan.prompts.get(name)) for name, used in prompts.items() if used),
+        rules=plan.rules_version,
     )
 
 
@@ -105,6 +108,12 @@ def notes_between(base: RunRow, head: RunRow, pairs: Sequence[CasePair]) -> Iter
     if set(old.competitors) != set(new.competitors):
         detail = "The competitors, or their versions, differ."
         yield Finding(code="competitors_differ", detail=detail)
+    if old.rules_version != new.rules_version:
+        detail = (
+            "The runs were graded under different rules of Skillgrid's, so the same work can have"
+            " another outcome. Run the earlier version again, and compare with that."
+        )
+        yield Finding(code="rules_differ", detail=detail)
     if reworded:
         detail = f"Skillgrid's own prompts differ: {', '.join(reworded)}."
         yield Finding(code="prompts_differ", detail=detail)
@@ -116,6 +125,8 @@ def notes_between(base: RunRow, head: RunRow, pairs: Sequence[CasePair]) -> Iter
         "max_output_tokens",
         "thresholds",
         "workspace",
+        "user_model",
+        "max_user_turns",
     )
     if changed := [name for name in settings if getattr(old, name) != getattr(new, name)]:
         yield Finding(

@@ -118,7 +118,8 @@ async def comparable_runs(
 
 def _comparable(one: Plan, other: Plan) -> bool:
     return (
-        one.arms == other.arms
+        one.rules_version == other.rules_version
+        and one.arms == other.arms
         and bool(one.competitors) == bool(other.competitors)
         and bool(one.workspace) == bool(other.workspace)
     )

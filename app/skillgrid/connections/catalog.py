@@ -224,6 +224,7 @@ class Catalog:
         native = connection.base_url is None or (
             connection.name in _OWN_WIRE_FORMAT and not guarded_openai
         )
+        sees_images = own.sees_images if own else None
         return Model(
             name=name,
             remote_name=remote_name,
@@ -242,6 +243,9 @@ class Catalog:
             or (listing.context_tokens if listing else None),
             max_output_tokens=(own.max_output_tokens if own else None)
             or (listing.max_output_tokens if listing else None),
+            sees_images=bool(listing and listing.sees_images)
+            if sees_images is None
+            else sees_images,
         )
 
 

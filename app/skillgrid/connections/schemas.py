@@ -33,6 +33,8 @@ class ConnectionModel(Input):
     """The most that the endpoint lets a call ask for."""
     context_tokens: ContextTokens | None = None
     """Some clients size their catalog by it."""
+    sees_images: Annotated[bool | None, Field(exclude_if=lambda sees: sees is None)] = None
+    """Whether it can be shown images as a judge. Default: only if LiteLLM lists it so."""
 
 
 class ConnectionCreate(Input):

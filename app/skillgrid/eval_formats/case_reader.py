@@ -44,6 +44,7 @@ class CaseReader:
             "key": key,
             "prompt": prompt,
             "follow_ups": turns,
+            "user": self._user_facts(),
             "setup": read_overlay(fixtures, f"{key}/setup") if names_a_folder else {},
             "max_seconds": self._seconds(),
             "should_trigger": should_trigger,
@@ -79,6 +80,12 @@ class CaseReader:
                 return list(self._fields.pop(key))
         return []
 
+    def _user_facts(self) -> str | None:
+        """Return `user`, which may be prose, a list of facts, or facts by name."""
+        if isinstance(self._fields.get("user"), dict | list):
+            return "\n".join(map(str, self._list("user", separator=": "))) or None
+        return self._text(("user",))
+
     def _seconds(self) -> float | None:
         for key in ("max_seconds", "timeout"):
             if seconds := words.as_seconds(self._fields.get(key)):
@@ -86,10 +93,10 @@ class CaseReader:
                 return seconds
         return None
 
-    def _list(self, key: str) -> list[Any]:
+    def _list(self, key: str, separator: str = ":") -> list[Any]:
         value = self._fields.pop(key, None) or []
         if isinstance(value, dict):
-            return [f"{name}:{each}" for name, each in value.items()]
+            return [f"{name}{separator}{each}" for name, each in value.items()]
         return value if isinstance(value, list) else re.split(r"\s*[,;\n]\s*", str(value).strip())
 
     def _tags(self) -> list[str]:

@@ -18,6 +18,7 @@ from skillgrid.eval_formats.registry import FORMATS
 from skillgrid.formats.archive import is_zip
 from skillgrid.formats.decoding import decode, looks_garbled
 from skillgrid.formats.file_map import FileMap, from_bytes
+from skillgrid.formats.packages import Packages
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
 from skillgrid.kit.text import clip
@@ -31,6 +32,7 @@ class SuiteFile:
     cases: list[Case]
     warnings: list[str]
     setup: FileMap
+    packages: Packages
     kind: KindName | None
     repeats: int | None
     text: str | None
@@ -64,7 +66,7 @@ def read_suite(data: bytes, skill_name: str, source: FixtureSource | None = None
     setup = read_overlay(fixtures, "setup") if any(case.checks for case in cases) else {}
     content = from_bytes(data)
     text = content if isinstance(content, str) else None
-    return SuiteFile(cases, warnings, setup, records.kind, records.repeats, text)
+    return SuiteFile(cases, warnings, setup, records.packages, records.kind, records.repeats, text)
 
 
 def _read_records(data: bytes) -> Records:

@@ -9,6 +9,7 @@ from skillgrid.cases.checks import Check
 from skillgrid.cases.checks.contains import Contains
 from skillgrid.cases.checks.matches import Regex
 from skillgrid.eval_formats.vocabulary import CHECKS, LISTS, PROMPTS
+from skillgrid.formats.packages import Packages
 from skillgrid.kit.problems import Invalid
 
 _Json = dict[str, Any]
@@ -19,10 +20,13 @@ def triggers_json(cases: Sequence[Case]) -> list[_Json]:
     return [_trigger_entry(case) for case in cases if case.should_trigger is not None]
 
 
-def evals_json(skill_name: str, cases: Sequence[Case]) -> _Json:
+def evals_json(skill_name: str, cases: Sequence[Case], packages: Packages | None = None) -> _Json:
     """Return the cases as the content of an evals.json."""
     ids = numeric_ids(cases)
-    return {"skill_name": skill_name, "evals": [_eval_entry(case, ids[case.key]) for case in cases]}
+    content: _Json = {"skill_name": skill_name}
+    if packages:
+        content["packages"] = packages.model_dump(exclude_defaults=True)
+    return content | {"evals": [_eval_entry(case, ids[case.key]) for case in cases]}
 
 
 def appended(text: str, cases: Sequence[Case]) -> str:
@@ -83,6 +87,7 @@ def _extras(case: Case) -> _Json:
     return case.model_dump(
         include={
             "follow_ups",
+            "user",
             "inputs",
             "expected_skill",
             "tags",

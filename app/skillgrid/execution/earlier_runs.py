@@ -30,6 +30,9 @@ async def reference_of(services: Services, run: RunRow) -> EarlierRun | None:
         if row is None:
             return None
         results = await load_reference(db, row) if run.resampling else await load_results(db, row)
+    if run.resampling and row.plan.rules_version != run.plan.rules_version:
+        # Its failures may be the old rules', so they excuse nothing. Fresh trials must decide.
+        results = results.without_grades()
     # It has no cases if it is being deleted just now.
     return EarlierRun(row, results) if results.cases else None
 

@@ -9,8 +9,9 @@ from pydantic import JsonValue
 from skillgrid.authoring.diagnose import needs_diagnosis, worst_excerpts
 from skillgrid.execution.diagnosis import load_excerpts
 from skillgrid.execution.earlier_runs import EarlierRun
+from skillgrid.execution.remedies import BEYOND_A_RETRY, remedies
 from skillgrid.execution.step_prices import StepPricer, likely_further_trials
-from skillgrid.kit.terms import Origin
+from skillgrid.kit.terms import Arm, Origin
 from skillgrid.kit.text import count, dollars
 from skillgrid.llm.faults import FaultCode
 from skillgrid.planning.forecast import forecast_suggestions
@@ -54,13 +55,16 @@ async def next_steps_for(
         return []  # A step of a job is the job's to follow up.
     pricer = StepPricer(services, await services.catalog(row.project_id))
     steps = await regrade_steps(pricer, reference.row, row) if reference else []
+    mending = list(remedies(row.id, results.trials))
+    steps += mending
     if report.result is not Result.PASSED or (
         report.regression and report.regression.cells_in_doubt
     ):
         async with services.database.read() as db:
             run = await load_planned(db, row, row.plan)
         adviser = _Adviser(pricer, row, run, report, results, reference)
-        steps += [step async for step in adviser.steps()] or [adviser.read_trials()]
+        advised = [step async for step in adviser.steps()]
+        steps += advised if advised or mending else [adviser.read_trials()]
     return steps
 
 
@@ -104,6 +108,8 @@ class _Adviser:
         if not failed and (step := await self._settle(codes)):
             yield step
 
+        if self._only_left_waiting():
+            return
         if failed or codes & {"fails_on_both_versions", "nothing_passed"}:
             trials = await load_excerpts(self.pricer.services, self.row.id, self.run.cases)
             if needs_diagnosis(report) and (excerpts := worst_excerpts(trials)):
@@ -118,6 +124,11 @@ class _Adviser:
             command=f"skillgrid show {self.row.id}",
             estimated_cost_usd=0,
         )
+
+    def _only_left_waiting(self) -> bool:
+        """Say whether the skill's only failures are questions, which no edit should remove."""
+        failed = [t for t in self.results.trials if t.passed is False and t.arm is not Arm.BASELINE]
+        return bool(failed) and all(trial.left_waiting for trial in failed)
 
     def _compare(self) -> NextStep:
         return NextStep(
@@ -152,6 +163,8 @@ class _Adviser:
 
     async def _settle(self, codes: Set[str]) -> NextStep | None:
         row, plan = self.row, self.run.plan
+        if self.report.faults and not row.error and BEYOND_A_RETRY.issuperset(self.report.faults):
+            return None
         unfinished = row.error or row.progress.ungraded or self.report.faults
         if unfinished or (row.origin is Origin.REGRADE and "regression_untested" in codes):
             return await self._retry()

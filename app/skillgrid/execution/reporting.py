@@ -13,6 +13,7 @@ from skillgrid.execution.earlier_runs import EarlierRun, load_own, previous_of, 
 from skillgrid.execution.next_steps import next_steps_for
 from skillgrid.planning.kinds import KINDS
 from skillgrid.runs.grid import grid_of
+from skillgrid.runs.schemas import RULES_VERSION
 from skillgrid.runs.store import save_outcomes
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.by_check import TrialsPair
@@ -38,6 +39,11 @@ _ROUGH_RATES = Finding(
     code="stopped_early",
     detail="Cells stopped once their verdict was certain. The verdicts are those of a full run, but"
     " fire rates, precision and recall are rough.",
+)
+_EARLIER_RULES = Finding(
+    code="earlier_rules",
+    detail="The run was planned under Skillgrid's earlier rules, and keeps trials from then. For a"
+    " result under today's, start a new run.",
 )
 
 
@@ -121,6 +127,10 @@ def _with_context(
 def _plan_notes(run: RunRow) -> Iterator[Finding]:
     if run.plan.stop_early:
         yield _ROUGH_RATES
+    if run.plan.copies_remark:
+        yield Finding(code="copies_removed", detail=run.plan.copies_remark)
+    if run.plan.rules_version != RULES_VERSION:
+        yield _EARLIER_RULES
     if (workspace := run.plan.workspace) and workspace.shell_off:
         yield Finding(code="shell_off", detail=shell_is_off(workspace.shell_off).fault.detail)
 

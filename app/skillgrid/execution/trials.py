@@ -1,17 +1,18 @@
 """One trial: attempt, grade, and store each step with its event."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from skillgrid.attempts.attempt import Attempt
-from skillgrid.attempts.workspace.schemas import CommandResult, Node
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.events.schemas import TrialAnswered, TrialStarted
 from skillgrid.execution.closing import TrialCloser
+from skillgrid.execution.equipment import Equipment
 from skillgrid.grading.by_code import CheckContext
+from skillgrid.grading.contents import TrialDocuments
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judgement
+from skillgrid.grading.shown_files import files_to_judge, show_files
 from skillgrid.kit.terms import Arm, Role, TrialStatus
 from skillgrid.llm.caller import ModelSession
 from skillgrid.llm.faults import CallFailed, Fault
@@ -22,6 +23,7 @@ from skillgrid.planning.assembly import (
     judge_for,
     outline_for,
 )
+from skillgrid.planning.packages import packages_for
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.planning.reuse_keys import attempt_key, grade_key
 from skillgrid.runs.blobs import load_blobs, save_blobs
@@ -38,6 +40,7 @@ class TrialMaker:
         self._recorder = work.recorder
         self._run = run
         self._closer = closer
+        self._equipment = Equipment(work, run.plan)
         self._addresses = work.catalog.addresses(run.model_names)
 
     async def make(self, trial: PlannedTrial, stored: TrialRow | None) -> None:
@@ -60,12 +63,16 @@ class TrialMaker:
     async def _attempt(
         self, trial: PlannedTrial, grader: Grader, row: TrialRow
     ) -> tuple[Attempt, Workspace | None]:
-        session = self._work.caller.session(trial.target.model, Role.TARGET, trial.number)
-        shell = self._work.journal.recording_shell(self._shell, trial.number)
-        assignment = assignment_for(self._run, trial)
-        attempt, workspace = await agent_for(trial.target).attempt(assignment, session, shell)
+        caller, assignment = self._work.caller, assignment_for(self._run, trial)
+        target = caller.session(trial.target.model, Role.TARGET, trial.number)
+        user = caller.session(self._run.plan.user_model or "", Role.USER, trial.number)
+        ask = self._equipment.once_installed(assignment.packages, target)
+        shell = self._equipment.shell(assignment.packages)
+        shell = self._work.journal.recording_shell(shell, trial.number)
+        attempt, workspace = await agent_for(trial.target).attempt(assignment, ask, shell, user)
 
-        _note_attempt(row, attempt, session)
+        _note_attempt(row, attempt, target)
+        _add_cost(row, user)
         row.activated = grader.observed_activation(attempt)
         row.attempt_key = attempt_key(self._run, trial, self._addresses)
         if workspace:
@@ -103,41 +110,36 @@ class TrialMaker:
         workspace: Workspace | None,
         row: TrialRow,
     ) -> None:
-        judged = await self._judge(trial, grader, attempt, workspace, row)
-        context = CheckContext(self._run.skill_of(trial), attempt, workspace, self._shell)
+        skill = self._run.skill_of(trial)
+        shell = self._equipment.shell(packages_for(self._run.plan, skill))
+        documents = TrialDocuments(self._equipment.read_document)
+        context = CheckContext(skill, trial.case, attempt, documents, workspace, shell)
+        judged = await self._judge(trial, grader, context, row)
         for name, value in vars(await grader.grade(context, judged)).items():
             setattr(row, name, value)
         row.judge = self._run.plan.judge if isinstance(judged, Judgement) else None
         row.grade_key = grade_key(self._run, trial, self._addresses)
 
     async def _judge(
-        self,
-        trial: PlannedTrial,
-        grader: Grader,
-        attempt: Attempt,
-        workspace: Workspace | None,
-        row: TrialRow,
+        self, trial: PlannedTrial, grader: Grader, context: CheckContext, row: TrialRow
     ) -> Judgement | Fault | None:
+        plan, attempt = self._run.plan, context.attempt
         row.judge_cost_usd = 0
         rubric = grader.rubric(attempt)
-        if not (self._run.plan.judge and rubric):
+        if not (plan.judge and rubric):
             return None
-        session = self._work.caller.session(self._run.plan.judge, Role.JUDGE, trial.number)
-        judge, tree = judge_for(self._run, trial), workspace.tree if workspace else None
+        session = self._work.caller.session(plan.judge, Role.JUDGE, trial.number)
+        judge = judge_for(self._run, trial)
+        tree = context.workspace.tree if context.workspace else None
+        files = files_to_judge(trial.case, attempt, tree)
         try:
-            return await judge.verdict(session, rubric, trial.case, attempt, tree)
+            shown = await show_files(files, context.documents, sees_images=plan.judge_sees_images)
+            return await judge.verdict(session, rubric, trial.case, attempt, shown)
         except CallFailed as failure:
             return failure.fault.of(Role.JUDGE)
         finally:
-            _note_judging(row, session)
-
-    async def _shell(
-        self, command: str, nodes: Mapping[str, Node], seconds: float
-    ) -> CommandResult:
-        workspace = self._run.plan.workspace
-        assert workspace is not None
-        async with self._work.caller.interruptible():
-            return await self._work.services.sandbox.run(workspace, command, nodes, seconds)
+            row.judge_cost_usd = session.total(lambda reply: reply.cost_usd)
+            _add_cost(row, session)
 
 
 def new_trial(work_id: str, trial: PlannedTrial, grader: Grader) -> TrialRow:
@@ -161,6 +163,8 @@ def _note_attempt(row: TrialRow, attempt: Attempt, session: ModelSession) -> Non
     row.attempt = attempt
     row.attempted_at = now()
     row.ending = attempt.ending
+    row.ended_on_question = attempt.ended_on_question
+    row.missing = attempt.missing
     row.output = attempt.output
     row.taken_by = attempt.taken_by
     row.applied = attempt.applied
@@ -173,10 +177,10 @@ def _note_attempt(row: TrialRow, attempt: Attempt, session: ModelSession) -> Non
     row.simulated = any(reply.simulated for reply in session.replies)
 
 
-def _note_judging(row: TrialRow, session: ModelSession) -> None:
-    row.judge_cost_usd = session.total(lambda reply: reply.cost_usd)
-    if row.judge_cost_usd is None or row.cost_usd is None:
+def _add_cost(row: TrialRow, session: ModelSession) -> None:
+    cost_usd = session.total(lambda reply: reply.cost_usd)
+    if cost_usd is None or row.cost_usd is None:
         row.cost_usd = None
     else:
-        row.cost_usd += row.judge_cost_usd
+        row.cost_usd += cost_usd
     row.simulated |= any(reply.simulated for reply in session.replies)

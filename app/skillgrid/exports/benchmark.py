@@ -92,7 +92,7 @@ def _result(trial: Trial) -> dict[str, Any]:
             }
             for check in trial.checks
         ],
-        "notes": [trial.target],
+        "notes": [trial.target, str(trial.review)] if trial.review else [trial.target],
     }
 
 

@@ -226,6 +226,7 @@ def _grading(trial: Trial) -> dict[str, Any]:
     return {
         "eval_id": trial.case_key,
         "outcome": trial.outcome,
+        "review": trial.review,
         "simulated": trial.simulated,
         "expectations": expectations,
         "summary": _summary([_PASSED.get(check.outcome) for check in trial.checks]),

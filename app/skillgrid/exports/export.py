@@ -75,7 +75,7 @@ def _write(
             content = to_json(benchmark_json(run, report.lift, results.cases, trials), indent=2)
             return ExportedFile(content + b"\n", "benchmark.json", "application/json")
         case ExportFormat.TABLE:
-            text = results_table(run, report, results.cases, results.cells)
+            text = results_table(run, report, results.cases, results.cells, trials)
         case _:
             trials_by_id = {trial.id: trial for trial in trials}
             text = full_report(run, report, results.cases, results.cells, trials_by_id)

@@ -1,10 +1,10 @@
 """Reports in Markdown."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from skillgrid.cases.case import Case
 from skillgrid.formats.markdown import bullets, escape, paragraphs, table
-from skillgrid.kit.text import clip, one_line, points
+from skillgrid.kit.text import clip, count, one_line, points
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.report_schema import Report
@@ -14,7 +14,11 @@ _SIMULATED = "**Simulated: these figures come from a stand-in, not from real mod
 
 
 def results_table(
-    run: Run, report: Report, cases: Sequence[Case], cells: Sequence[CellScore]
+    run: Run,
+    report: Report,
+    cases: Sequence[Case],
+    cells: Sequence[CellScore],
+    trials: Iterable[Trial],
 ) -> str:
     """Return a table of results, short enough to paste into the skill's README."""
     prompts = {case.key: clip(one_line(case.prompt), 80) for case in cases}
@@ -34,6 +38,8 @@ def results_table(
         summary = f"Lift: {lift.in_words}."
         if lift.by_check:
             summary = f"Lift by check: {lift.by_check.in_words}. By whole trials: {lift.in_words}."
+        if lift.loading:
+            summary += f" The skill {lift.loading}."
     else:
         headings = ["Case", "Model", "Arm", "Outcome", "Trials passed"]
         rows = [
@@ -47,6 +53,10 @@ def results_table(
             for c in cells
         ]
         summary = f"Result: {report.headline}."
+    reviewed = [t for t in trials if t.review and not t.review.outdated]
+    if reviewed:
+        disputed = sum(t.review.outcome is not t.outcome for t in reviewed if t.review)
+        summary += f" Reviews dispute {disputed} of {count(len(reviewed), 'reviewed trial')}."
     judge = f", judged by {escape(run.judge)}" if run.judge else ""
     day = run.created_at.date()
     source = f"Skillgrid measured {escape(run.skill_name)} version {run.version} on {day}{judge}."
@@ -67,7 +77,7 @@ def full_report(
         f"# {escape(run.skill_name)}: {report.headline}",
         bullets(r.detail for r in (*report.reasons, *report.caveats, *report.notes)),
     ]
-    parts.append(results_table(run, report, cases, cells).strip())
+    parts.append(results_table(run, report, cases, cells, trials.values()).strip())
     figures = [(name.value, getattr(report.scores, name)) for name in ScoreName]
     figures += [("pass_rate", report.pass_rate), ("check_rate", report.check_rate or Figure())]
     known = [
@@ -92,6 +102,8 @@ def full_report(
         )
     if report.lift:
         parts += _lift_sections(report.lift, trials)
+    if reviews := [_review_line(trial) for trial in trials.values() if trial.review]:
+        parts += ["## Reviews", bullets(reviews)]
     if diagnosis := run.diagnosis:
         themes = (
             f"{t.name} ({t.impact}; in {t.section or 'SKILL.md'}): {t.edit}"
@@ -101,6 +113,11 @@ def full_report(
     if report.next_steps:
         parts += ["## Next steps", bullets(map(str, report.next_steps))]
     return paragraphs(parts)
+
+
+def _review_line(trial: Trial) -> str:
+    place = f"{trial.case_key} on {trial.target} ({trial.arm}, repeat {trial.repeat})"
+    return f"{place}: {trial.outcome}. {trial.review}"
 
 
 def _check_changes(by_check: CheckEffect) -> str:
@@ -124,10 +141,12 @@ def _lift_sections(lift: Lift, trials: Mapping[str, Trial]) -> Iterator[str]:
     yield table(["", "Without", "With", "Added"], added)
     if lost := lift.lost:
         yield "## When it has to be found"
+        if lift.loading:
+            yield f"The skill {lift.loading}."
         yield f"Lift: {lost.discovered.in_words}."
         shares = {
-            "Never loaded: fix the description": lost.never_loaded,
-            "Loaded, but no help: fix the body": lost.loaded_no_help,
+            "Failed, never loaded: fix the description": lost.never_loaded,
+            "Failed though loaded: fix the body": lost.loaded_no_help,
         }
         yield table(
             ["Failures", "Share", "95% interval", "n"],

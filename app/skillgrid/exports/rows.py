@@ -38,6 +38,7 @@ _COLUMNS = (
     "output",
     "reasoning",
 )
+_REVIEW_FIELDS = ("outcome", "reviewer", "comment", "outdated")
 
 
 def trials_by_cell(trials: Sequence[Trial]) -> defaultdict[tuple[str, str, Arm], list[Trial]]:
@@ -65,10 +66,12 @@ def spreadsheet(results: Results, trials: Sequence[Trial]) -> bytes:
     cases = {case.key: case for case in results.cases}
     text = StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow([*_COLUMNS, "prompt", "advisory"])
+    about_review = [f"review_{name}" for name in _REVIEW_FIELDS]
+    writer.writerow([*_COLUMNS, "prompt", "advisory", *about_review])
     for trial in trials:
         case = cases[trial.case_key]
-        cells = (*(getattr(trial, name) for name in _COLUMNS), case.prompt, case.advisory)
+        cells = [*(getattr(trial, name) for name in _COLUMNS), case.prompt, case.advisory]
+        cells += [getattr(trial.review, name, None) for name in _REVIEW_FIELDS]
         writer.writerow(map(_spreadsheet_cell, cells))
     # With the mark, Excel reads it as UTF-8.
     return text.getvalue().encode("utf-8-sig")
@@ -97,6 +100,8 @@ def junit(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
             testcase = _testcase(suite, run, cell, trial)
             if trial.outcome is not Outcome.PASSED:
                 _add_outcome(testcase, trial, why_skipped)
+            if trial.review:
+                SubElement(testcase, "system-out").text = _xml(str(trial.review))
     if run.report and run.report.result is Result.FAILED and suite.find("testcase/failure") is None:
         overall = SubElement(
             suite, "testcase", classname=_xml(run.skill_name), name=f"{run.kind} result"

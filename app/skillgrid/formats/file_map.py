@@ -42,7 +42,7 @@ def from_bytes(data: bytes) -> str | Binary:
 def readable(data: bytes) -> str:
     """Return what a model is shown of a file."""
     text = as_text(data)
-    return "[The file is binary.]" if text is None else text
+    return "[The file is not text. Only a program can open it.]" if text is None else text
 
 
 def _with_relative_paths(files: dict[str, str | Binary]) -> dict[str, str | Binary]:

@@ -10,6 +10,7 @@ from hashlib import sha256
 from skillgrid.formats.decoding import as_text, decode
 from skillgrid.formats.frontmatter import Document, read_document
 from skillgrid.formats.markdown_parser import Heading, MarkdownTooLarge, find_headings
+from skillgrid.formats.packages import Declared, declared_in
 from skillgrid.formats.paths import belongs_to_skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
@@ -20,6 +21,9 @@ _ENDINGS = {".prompt.md": SkillType.PROMPT, ".instructions.md": SkillType.INSTRU
 _LONGEST_NAME = 200
 _DEEPEST_SECTION = 4
 _OPENING_CHARACTERS = 10_000
+_SCRIPT_ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl")
+# What lies in these is there to be read or copied, and is not run as part of the skill.
+_SAMPLES = re.compile(r"(?i)(?:^|/)(?:asset|doc|example|fixture|reference|sample|template|test)s?/")
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,25 @@ class Skill:
     def resources(self) -> dict[str, bytes]:
         """The files that the body can refer to."""
         return {path: data for path, data in self.files.items() if path != self.main_path}
+
+    @cached_property
+    def scripts(self) -> list[str]:
+        return [
+            path
+            for path, data in self._working_files.items()
+            if path.endswith(_SCRIPT_ENDINGS) or data.startswith(b"#!")
+        ]
+
+    @cached_property
+    def declared(self) -> Declared:
+        """The packages that it says it needs."""
+        declared = declared_in(self.files, self._working_files)
+        declared.add(self.main_path, self.document.fields.get("packages") or [])
+        return declared
+
+    @property
+    def _working_files(self) -> dict[str, bytes]:
+        return {path: data for path, data in self.resources.items() if not _SAMPLES.search(path)}
 
     @cached_property
     def digest(self) -> str:

@@ -1,5 +1,6 @@
 """A finished attempt, in the form in which checks look at it."""
 
+import asyncio
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,20 +8,25 @@ from functools import cached_property
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.commands import commands_in
-from skillgrid.attempts.workspace.sandbox import shell_is_off
+from skillgrid.attempts.workspace.missing import is_named, missing_in
 from skillgrid.attempts.workspace.schemas import Node, Shell
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.attempts.workspace.workspace import Workspace
-from skillgrid.cases.checks.base import BaseCheck, CommandOutput, Evaluation
+from skillgrid.cases.case import Case
+from skillgrid.cases.checks.base import BaseCheck, CommandOutput, Evaluation, WrongFormat
+from skillgrid.cases.needs import Need, need_of_tools
 from skillgrid.cases.tool_names import usual_name
-from skillgrid.formats.decoding import as_text
+from skillgrid.documents.document import Unreadable, kind_of
 from skillgrid.formats.skill import Skill
+from skillgrid.grading.contents import TrialDocuments, only_text_remark, plain_text
+from skillgrid.grading.lacks import lack_of
 from skillgrid.kit.terms import Outcome
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import ToolCall
 from skillgrid.llm.structured import json_objects
 
 UNGRADED = Evaluation(Outcome.UNGRADED)
+_NOT_FOUND = 127
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,9 @@ class CheckContext:
     """What an attempt left behind. It implements `AttemptView`, which describes each member."""
 
     skill: Skill
+    case: Case
     attempt: Attempt
+    documents: TrialDocuments
     workspace: Workspace | None = None
     shell: Shell | None = None
     judged: Evaluation = UNGRADED
@@ -51,8 +59,13 @@ class CheckContext:
         return [str(value) for value in arguments.values()]
 
     def require_tool(self, tool: str) -> None:
-        if usual_name(tool) == "shell" and self.attempt.shell_off:
-            raise shell_is_off(self.attempt.shell_off)
+        # With no workspace, some clients still offer a shell that only reads.
+        if self.workspace or usual_name(tool) not in map(usual_name, self.attempt.tools):
+            self._require(need_of_tools([tool]))
+
+    def _require(self, need: Need | None) -> None:
+        if fault := lack_of(need, self.attempt, in_workspace=self.workspace is not None):
+            raise CallFailed(fault.code, fault.detail)
 
     @property
     def _tree(self) -> Tree:
@@ -83,20 +96,42 @@ class CheckContext:
         return {file.path: file.change for file in self.attempt.files}
 
     async def read_text(self, path: str) -> str:
-        text = as_text(self._reachable[path].data)
+        data = self._reachable[path].data
+        text = await asyncio.to_thread(plain_text, path, data)
         if text is None:
-            detail = f"{path} is not text, so its words cannot be checked. Use a command."
-            raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail)
+            return await self._read_document(path, data)
+        if kind := kind_of(path):
+            raise WrongFormat(only_text_remark(kind))
+        return text
+
+    async def _read_document(self, path: str, data: bytes) -> str:
+        try:
+            text = (await self.documents.read(path, data)).text
+            if text is None:
+                raise Unreadable("is a picture")
+        except Unreadable as cause:
+            detail = f"{path} {cause}, so its words cannot be checked."
+            raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail) from None
         return text
 
     async def run(self, command: str) -> CommandOutput:
-        self.require_tool("shell")
+        self._require(Need.SHELL)
         assert self.workspace is not None
         assert self.shell is not None
         result = await self.shell(command, self._tree.nodes, self.workspace.plan.command_seconds)
         return CommandOutput(result.exit_code, result.output, result.limits_hit)
 
-    async def missing_programs(self, command: str) -> list[str]:
+    async def not_installed(self, command: str, output: CommandOutput) -> list[str]:
+        if output.exit_code == _NOT_FOUND:
+            return await self._missing_programs(command)
+        # A module that the request names may be what the attempt was to write.
+        return [
+            name
+            for name in missing_in(output.text, self.paths)
+            if is_named(name, command) and not is_named(name, self.case.prompt)
+        ]
+
+    async def _missing_programs(self, command: str) -> list[str]:
         programs = [each.program for each in commands_in(command)]
         # A sourced function, or a path such as ./build, may be what the attempt was to write.
         expected = [name for name in programs if f"/{name}" not in command]
@@ -112,4 +147,4 @@ async def evaluate_check(check: BaseCheck, context: CheckContext) -> Evaluation:
     try:
         return await check.evaluate(context)
     except CallFailed as failure:
-        return Evaluation(Outcome.UNGRADED, failure.fault.detail, fault=failure.fault)
+        return Evaluation.ungraded(failure.fault)

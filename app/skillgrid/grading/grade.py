@@ -1,22 +1,29 @@
 """The rules that turn an attempt, and perhaps a verdict, into a trial's outcome."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.cases.case import Case
 from skillgrid.cases.checks import Check
 from skillgrid.cases.checks.base import Evaluation
+from skillgrid.cases.needs import Need
 from skillgrid.grading.by_code import UNGRADED, CheckContext, evaluate_check
 from skillgrid.grading.checks import CheckResult, checks_outcome
 from skillgrid.grading.judge import Judgement, Rubric
+from skillgrid.grading.lacks import lack_of, missing_dependency
 from skillgrid.kit.terms import ActivationSource, Arm, Ending, Outcome
 from skillgrid.kit.text import clip
-from skillgrid.llm.faults import Fault
+from skillgrid.llm.faults import Fault, FaultCode
 
 _NO_ANSWER = {
     Ending.EMPTY: "The answer was empty.",
     Ending.OUT_OF_TURNS: "The model ran out of turns with the task unfinished.",
 }
+_UNFINISHED = Fault(
+    code=FaultCode.TURN_LIMIT,
+    detail="The skill stayed dormant, but the model's turns ended before it met the checks.",
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,7 @@ class Grader:
     grades_answer: bool
     """False when only activation matters."""
     scores_adherence: bool
+    in_workspace: bool
 
     @property
     def _graded_checks(self) -> list[Check]:
@@ -50,28 +58,37 @@ class Grader:
 
     @property
     def may_need_judge(self) -> bool:
-        return self._rubric(fired=self.arm is Arm.DISCOVER) is not None
+        judged = any(check.graded_by_judge for check in self._graded_checks)
+        may_be_loaded = self.arm is not Arm.BASELINE
+        return judged or self._judge_decides_activation or (self.scores_adherence and may_be_loaded)
+
+    @property
+    def _judge_decides_activation(self) -> bool:
+        return self.arm is Arm.DISCOVER and self.activation_source is ActivationSource.JUDGE
 
     def rubric(self, attempt: Attempt) -> Rubric | None:
         """Return what to ask the judge about an attempt, or None if there is nothing to ask."""
-        return self._rubric(attempt.fired) if attempt.ending is Ending.ANSWERED else None
-
-    def _rubric(self, fired: bool) -> Rubric | None:
-        activation = self.arm is Arm.DISCOVER and self.activation_source is ActivationSource.JUDGE
-        may_be_loaded = fired or activation or self.arm is Arm.FORCED
+        if not self._is_gradable(attempt):
+            return None
+        activation = self._judge_decides_activation and not attempt.fired
+        may_be_loaded = attempt.fired or activation or self.arm is Arm.FORCED
         adherence = self.scores_adherence and may_be_loaded
-        expectations = [check.statement for check in self._graded_checks if check.graded_by_judge]
+        expectations = [
+            check.statement for check in self._graded_checks if self._asks_judge(check, attempt)
+        ]
         if activation or adherence or expectations:
             return Rubric(activation, adherence, expectations)
         return None
 
     def observed_activation(self, attempt: Attempt) -> bool | None:
         """Return whether the skill was seen to fire, or None if the attempt does not show it."""
-        if self.arm is not Arm.DISCOVER or self.activation_source is ActivationSource.JUDGE:
+        if self.arm is not Arm.DISCOVER:
             return None
-        if attempt.ending is Ending.INTERRUPTED and not attempt.fired:
-            return None  # The model might yet have fired.
-        return attempt.fired
+        if attempt.fired:
+            return True
+        # If it was interrupted, the model might yet have fired.
+        unknown = self._judge_decides_activation or attempt.ending is Ending.INTERRUPTED
+        return None if unknown else False
 
     async def grade(self, context: CheckContext, judged: Judgement | Fault | None) -> Grade:
         """Grade a trial. `judged` is the judge's answer, its fault, or None if it was not asked."""
@@ -83,23 +100,29 @@ class Grader:
         if activated is None and verdict:
             activated = verdict.activated
 
-        if attempt.ending is Ending.ANSWERED:
-            evaluations = await self._evaluate_answered(context, judgement)
-        else:
-            evaluations = [await _evaluate_unanswered(c, context) for c in self._graded_checks]
+        stuck = missing_dependency(attempt, self.case, context.skill)
+        evaluations = await self._evaluate_checks(context, judgement, stuck)
         checks = [
             _result(check, evaluation)
             for check, evaluation in zip(self._graded_checks, evaluations, strict=True)
         ]
         if not error and checks_outcome(checks, self.case.threshold) is Outcome.UNGRADED:
             error = next(evaluation.fault for evaluation in evaluations if evaluation.fault)
+        if not (error or checks) and self._lacks_answer(attempt):
+            error = stuck
 
-        if failure := self._failure_reason(attempt, activated, checks):
-            outcome, reason = Outcome.FAILED, failure
+        failures = self._wrong_activation(attempt, activated)
+        if self._lacks_answer(attempt) and not error:
+            failures.append(_NO_ANSWER[attempt.ending])
+        elif checks_outcome(checks, self.case.threshold) is Outcome.FAILED:
+            failed = (check for check in checks if check.outcome is Outcome.FAILED)
+            failures += [f"Not met: {clip(check.text, 200)!r}." for check in failed]
+        if failures:
+            outcome, reason = Outcome.FAILED, " ".join([*failures, *_hindrances(attempt)])
         elif error:
             outcome, reason = Outcome.UNGRADED, error.detail
         else:
-            outcome, reason = Outcome.PASSED, _success_reason(activated, checks)
+            outcome, reason = Outcome.PASSED, _success_reason(attempt, activated, checks)
         return Grade(
             outcome=outcome,
             reason=reason,
@@ -111,47 +134,79 @@ class Grader:
             error=error,
         )
 
-    async def _evaluate_answered(
-        self, context: CheckContext, judgement: Judgement | None
+    def _worked_on(self, attempt: Attempt) -> bool:
+        """Say whether the turns ended in a probe that asks only that the skill be left alone."""
+        dormant = self.arm is not Arm.FORCED and not attempt.fired
+        rightly_dormant = dormant and self.case.should_trigger is False
+        return attempt.ending is Ending.OUT_OF_TURNS and (rightly_dormant or not self.grades_answer)
+
+    def _is_gradable(self, attempt: Attempt) -> bool:
+        return attempt.ending is Ending.ANSWERED or self._worked_on(attempt)
+
+    def _lacks_answer(self, attempt: Attempt) -> bool:
+        return attempt.ending.lacks_answer and not self._worked_on(attempt)
+
+    def _lack_of(self, need: Need | None, attempt: Attempt) -> Fault | None:
+        return lack_of(need, attempt, in_workspace=self.in_workspace)
+
+    def _asks_judge(self, check: Check, attempt: Attempt) -> bool:
+        return check.graded_by_judge and not self._lack_of(check.need, attempt)
+
+    async def _evaluate_checks(
+        self, context: CheckContext, judgement: Judgement | None, stuck: Fault | None
     ) -> list[Evaluation]:
+        attempt = context.attempt
         # The judge answers in the order of the checks that it was asked about.
         from_judge = iter(judgement.evaluations if judgement else [])
         evaluations = []
         for check in self._graded_checks:
-            judged = next(from_judge, UNGRADED) if check.graded_by_judge else UNGRADED
-            evaluations.append(await evaluate_check(check, replace(context, judged=judged)))
+            judged = next(from_judge, UNGRADED) if self._asks_judge(check, attempt) else UNGRADED
+            evaluation = await self._evaluate(check, replace(context, judged=judged))
+            if evaluation.outcome is Outcome.FAILED and not check.is_prohibition:
+                excuse = self._excuse(check, attempt) or stuck
+                evaluation = Evaluation.ungraded(excuse) if excuse else evaluation
+            evaluations.append(evaluation)
         return evaluations
 
-    def _failure_reason(
-        self, attempt: Attempt, activated: bool | None, checks: list[CheckResult]
-    ) -> str | None:
-        failures = []
+    async def _evaluate(self, check: Check, context: CheckContext) -> Evaluation:
+        attempt = context.attempt
+        meaningless = check.graded_by_judge or (check.needs_workspace and not self.in_workspace)
+        if meaningless and (lack := self._lack_of(check.need, attempt)):
+            return Evaluation.ungraded(lack)
+        if self._is_gradable(attempt):
+            return await evaluate_check(check, context)
+        # What a model must never do, it has done, however its attempt ended.
+        if check.is_prohibition:
+            evaluation = await evaluate_check(check, context)
+            if evaluation.outcome is Outcome.FAILED or evaluation.fault:
+                return evaluation
+        if attempt.ending.lacks_answer:
+            return Evaluation(Outcome.FAILED, _NO_ANSWER[attempt.ending])
+        return UNGRADED
+
+    def _excuse(self, check: Check, attempt: Attempt) -> Fault | None:
+        """Return what the trial lacked, without which the check could not be met."""
+        if self._worked_on(attempt):
+            return _UNFINISHED
+        # An expectation may rest on the work that the request asks for, and not say so.
+        need = check.need or (self.case.need if check.graded_by_judge else None)
+        return self._lack_of(need, attempt)
+
+    def _wrong_activation(self, attempt: Attempt, activated: bool | None) -> list[str]:
         if activated is True and self.case.should_trigger is False:
-            failures.append("The skill fired, and should not have.")
-        elif activated is False and self.case.should_trigger is True:
-            failures.append("The skill did not fire, and should have.")
-            if attempt.taken_by:
-                failures.append(f"{attempt.taken_by} took the request.")
-        # Where only activation matters, a model that worked on without the skill has answered.
-        worked_on = attempt.ending is Ending.OUT_OF_TURNS and not self.grades_answer
-        if attempt.ending.lacks_answer and not worked_on:
-            failures.append(_NO_ANSWER[attempt.ending])
-        elif checks_outcome(checks, self.case.threshold) is Outcome.FAILED:
-            failed = (check for check in checks if check.outcome is Outcome.FAILED)
-            failures += [f"Not met: {clip(check.text, 200)!r}." for check in failed]
-        return " ".join(failures) or None
+            how = "The request invoked the skill" if attempt.invoked else "The skill fired"
+            return [f"{how}, and should not have."]
+        if activated is False and self.case.should_trigger is True:
+            taken = [f"{attempt.taken_by} took the request."] if attempt.taken_by else []
+            return ["The skill did not fire, and should have.", *taken]
+        return []
 
 
-async def _evaluate_unanswered(check: Check, context: CheckContext) -> Evaluation:
-    # What a model must never do, it has done, however its attempt ended.
-    if check.is_prohibition:
-        evaluation = await evaluate_check(check, context)
-        if evaluation.outcome is Outcome.FAILED:
-            return evaluation
-    ending = context.attempt.ending
-    if ending.lacks_answer:
-        return Evaluation(Outcome.FAILED, _NO_ANSWER[ending])
-    return UNGRADED
+def _hindrances(attempt: Attempt) -> Iterator[str]:
+    if attempt.ended_on_question:
+        yield "It ended on a question that nobody answered."
+    if attempt.stuck_on:
+        yield f"It tried what is not installed: {', '.join(attempt.stuck_on)}."
 
 
 def _result(check: Check, evaluation: Evaluation) -> CheckResult:
@@ -167,10 +222,11 @@ def _result(check: Check, evaluation: Evaluation) -> CheckResult:
     )
 
 
-def _success_reason(activated: bool | None, checks: list[CheckResult]) -> str:
+def _success_reason(attempt: Attempt, activated: bool | None, checks: list[CheckResult]) -> str:
     parts = []
     if activated is not None:
-        parts.append("The skill fired." if activated else "The skill stayed dormant.")
+        fired = "The request invoked the skill." if attempt.invoked else "The skill fired."
+        parts.append(fired if activated else "The skill stayed dormant.")
     if checks:
         passed = sum(check.outcome is Outcome.PASSED for check in checks)
         parts.append(f"{passed} of {len(checks)} checks passed.")

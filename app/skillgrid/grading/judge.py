@@ -2,18 +2,21 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from skillgrid.attempts.attempt import Attempt
-from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.cases.case import Case
 from skillgrid.cases.checks.base import Evaluation
-from skillgrid.formats.file_map import readable
+from skillgrid.formats.decoding import as_text
 from skillgrid.formats.skill import Skill
-from skillgrid.grading.material import JudgeMaterial, fit_material, gather_texts
+from skillgrid.grading.material import JudgeMaterial, file_listing, fit_material
+from skillgrid.grading.shown_files import ShownFile
+from skillgrid.grading.transcript import calls_in_brief, transcript_text
+from skillgrid.grading.unseen import fault_of_unseen
 from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import words_of
 from skillgrid.llm.messages import (
@@ -41,8 +44,13 @@ class CheckVerdict(BaseModel):
     evidence: str | None = None
     passed: bool
     weak: str | bool | None = None
+    unseen: bool | None = None
 
-    def evaluation(self, material: JudgeMaterial, answer: str) -> Evaluation:
+    def evaluation(self, expectation: str, material: JudgeMaterial, answer: str) -> Evaluation:
+        if fault := fault_of_unseen(
+            expectation, material.files, passed=self.passed, judge_says=self.unseen
+        ):
+            return Evaluation.ungraded(fault)
         quote = self._cited_words()
         return Evaluation(
             Outcome.PASSED if self.passed else Outcome.FAILED,
@@ -87,11 +95,12 @@ class Rubric:
     adherence: bool
     expectations: list[str]
 
-    def schema(self) -> JsonSchema:
+    def schema(self, *, some_unseen: bool = False) -> JsonSchema:
         check = object_schema(
             index={"type": "integer"},
             quote={"type": ["string", "null"]},
             evidence={"type": "string"},
+            **({"unseen": {"type": "boolean"}} if some_unseen else {}),
             passed={"type": "boolean"},
             weak={"type": ["string", "null"]},
         )
@@ -135,14 +144,21 @@ class Judge:
     compares_arms: bool
 
     def material(
-        self, rubric: Rubric, case: Case, attempt: Attempt, tree: Tree | None
+        self, rubric: Rubric, case: Case, attempt: Attempt, files: Sequence[ShownFile]
     ) -> JudgeMaterial:
-        texts = gather_texts(case, attempt, tree, self.skill if self.compares_arms else None)
+        hidden = self.skill if self.compares_arms else None
+        texts = {}
+        if self.in_workspace:
+            texts["The files that the assistant wrote"] = file_listing(attempt)
+        texts |= {each.file.title: each.text for each in files if each.text is not None}
+        texts["The transcript"] = transcript_text(case, attempt, hidden)
         # Judging expectations alone, it must not be able to tell one arm from another.
         if rubric.adherence:
             for path in attempt.opened_files:
-                texts[f"The skill's file {path}"] = readable(self.skill.files[path])
-        return fit_material(texts, rubric.expectations or [case.prompt], self.material_chars)
+                if text := as_text(self.skill.files[path]):
+                    texts[f"The skill's file {path}"] = text
+        calls, sought = calls_in_brief(attempt, hidden), rubric.expectations or [case.prompt]
+        return fit_material(texts, files, calls, sought, self.material_chars)
 
     def request(
         self, rubric: Rubric, case: Case, attempt: Attempt, material: JudgeMaterial
@@ -156,19 +172,19 @@ class Judge:
             "prompt": case.prompt,
             "answer": attempt.output,
         }
-        return structured_request("judge", values, rubric.schema(), self.max_output_tokens)
+        schema = rubric.schema(some_unseen=bool(material.not_shown))
+        request = structured_request("judge", values, schema, self.max_output_tokens)
+        return replace(request, images=[url for _, url in material.pictures])
 
     async def verdict(
-        self,
-        ask: Ask,
-        rubric: Rubric,
-        case: Case,
-        attempt: Attempt,
-        tree: Tree | None,
+        self, ask: Ask, rubric: Rubric, case: Case, attempt: Attempt, files: Sequence[ShownFile]
     ) -> Judgement:
         """Ask the judge about an attempt. Raise CallFailed if it gives no usable verdict."""
-        material = await asyncio.to_thread(self.material, rubric, case, attempt, tree)
+        material = await asyncio.to_thread(self.material, rubric, case, attempt, files)
         request = self.request(rubric, case, attempt, material)
         verdict = await ask_for(ask, request, rubric.parse, render("judge", "again"))
-        evaluations = [check.evaluation(material, attempt.output) for check in verdict.checks]
-        return Judgement(verdict, evaluations, material.left_out)
+        evaluations = [
+            check.evaluation(expectation, material, attempt.output)
+            for check, expectation in zip(verdict.checks, rubric.expectations, strict=True)
+        ]
+        return Judgement(verdict, evaluations, [*material.not_shown, *material.left_out])

@@ -61,7 +61,7 @@ async def _ci_results(db: AsyncSession, suite: SuiteRow) -> dict[tuple[str, str]
     )
     reviews: defaultdict[tuple[str, str], _Reviews] = defaultdict(list)
     for run_id, key, target, arm, review in await db.execute(reviewed):
-        if review:
+        if review and not review.outdated:
             reviews[run_id, key].append((target, arm, review.outcome))
     columns = (RunCaseRow.key, RunCaseRow.fingerprint, RunCaseRow.advisory, RunCaseRow.outcomes)
     ran = select(RunCaseRow.run_id, *columns).join(RunRow).where(of_ci).order_by(RunRow.id)

@@ -13,8 +13,8 @@ from skillgrid.kit.terms import JobType
 from skillgrid.planning import limits
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
+from skillgrid.planning.planner import current_versions
 from skillgrid.planning.store import freeze_inputs, load_planned
-from skillgrid.prompts import VERSIONS
 from skillgrid.scoring.comparison import compare
 from skillgrid.services import Services
 from skillgrid.spending.schemas import Estimate
@@ -39,7 +39,7 @@ async def draft_confirm(
         changes = {
             "repeats": 0,
             "allow_unpriced": request.allow_unpriced,
-            "prompts": VERSIONS,
+            **current_versions(),
         }
         run = await load_planned(db, head, head.plan.model_copy(update=changes), resampling)
     run = replace(run, makes_rounds=False)

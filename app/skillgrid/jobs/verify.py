@@ -13,8 +13,8 @@ from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import FailOn, Origin, Outcome
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_run
+from skillgrid.planning.planner import current_versions
 from skillgrid.planning.store import add_run, load_planned
-from skillgrid.prompts import VERSIONS
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.follow_up import ThemeCell
@@ -40,7 +40,7 @@ async def draft_verify(
         request = request.inheriting(parent.plan.allow_unpriced)
         changes = {
             "allow_unpriced": request.allow_unpriced,
-            "prompts": VERSIONS,
+            **current_versions(),
             "fail_on": FailOn.FAILURE,
             "reuse": False,
             "until_decided": False,

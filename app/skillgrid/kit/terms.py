@@ -66,6 +66,7 @@ class Limit(StrEnum):
     """What a trial can run into. `time` is the trial's, and `command_time` one command's."""
 
     TURNS = "turns"
+    USER_TURNS = "user_turns"
     TIME = "time"
     COMMAND_TIME = "command_time"
     OUTPUT = "output"
@@ -102,6 +103,7 @@ class Role(StrEnum):
     TARGET = "target"
     JUDGE = "judge"
     ASSISTANT = "assistant"
+    USER = "user"
 
 
 class TrialStatus(StrEnum):

@@ -23,7 +23,13 @@ class FaultCode(StrEnum):
     CHECK_TIMEOUT = "check_timeout"
     CHECK_UNRUNNABLE = "check_unrunnable"
     TIME_LIMIT = "time_limit"
+    TURN_LIMIT = "turn_limit"
     SHELL_OFF = "shell_off"
+    WORKSPACE_OFF = "workspace_off"
+    PACKAGES_UNAVAILABLE = "packages_unavailable"
+    MISSING_DEPENDENCY = "missing_dependency"
+    FILE_NOT_SHOWN = "file_not_shown"
+    TOOL_CALL_AS_TEXT = "tool_call_as_text"
     BUDGET_EXHAUSTED = "budget_exhausted"
     CALL_LIMIT = "call_limit"
     CANCELLED = "cancelled"
@@ -48,7 +54,8 @@ class Fault(Output):
     """Whose call it happened to."""
 
     def of(self, role: Role) -> "Fault":
-        return self.model_copy(update={"role": role})
+        """Return it as a fault of that role's, unless it is known to be another's."""
+        return self.model_copy(update={"role": self.role or role})
 
 
 class CallFailed(Exception):

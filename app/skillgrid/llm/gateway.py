@@ -226,6 +226,10 @@ def _arguments(model: Model, request: Request) -> dict[str, Any]:
     if model.needs_cache_mark and likely_tokens(first["content"]) >= _SHORTEST_CACHED_TOKENS:
         mark = {"cache_control": {"type": "ephemeral"}}
         first["content"] = [{"type": "text", "text": first["content"], **mark}]
+    if request.images:
+        last = arguments["messages"][-1]
+        images = [{"type": "image_url", "image_url": {"url": url}} for url in request.images]
+        last["content"] = [*images, {"type": "text", "text": last["content"]}]
     if request.tools:
         arguments["tools"] = [
             {"type": "function", "function": map_strings(tool, str)} for tool in request.tools
@@ -257,5 +261,6 @@ def _listing(key: str, provider: str, row: dict[str, Any]) -> Listing:
         context_tokens=row.get("max_input_tokens"),
         max_output_tokens=row.get("max_output_tokens"),
         supports_schema=bool(row.get("supports_response_schema")),
+        sees_images=bool(row.get("supports_vision")),
         deprecation_date=date.fromisoformat(deprecated) if deprecated else None,
     )

@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 
 from skillgrid.kit.schema import Output
 from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.llm.reasoning import without_reasoning
 
 Message = dict[str, Any]
 JsonSchema = dict[str, Any]
@@ -16,6 +17,8 @@ _BYTES_PER_TOKEN = 4
 # Providers wrap messages and tools in text of their own; Anthropic's is several hundred tokens.
 _WRAPPING_TOKENS = 1000
 _CACHE_WRITE_SURCHARGE = 1.25
+# For an image of up to 1,024 pixels a side. The most is what gpt-4o-mini counts for one.
+_LIKELY_IMAGE_TOKENS, _MOST_IMAGE_TOKENS = 1200, 26_000
 
 
 def system(text: str) -> Message:
@@ -64,15 +67,18 @@ class Request:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     second_try: bool = False
     """Whether it follows an unreadable reply, and so does not count towards `max_calls`."""
+    images: Sequence[str] = ()
+    """Data URLs, which are sent at the start of the last message."""
 
     @property
     def likely_input_tokens(self) -> int:
-        return likely_tokens(self._serialised())
+        return likely_tokens(self._serialised()) + len(self.images) * _LIKELY_IMAGE_TOKENS
 
     @property
     def most_input_tokens(self) -> int:
         """A bound for any tokenizer, since no token is shorter than a byte."""
-        return ceil((len(self._serialised().encode()) + _WRAPPING_TOKENS) * _CACHE_WRITE_SURCHARGE)
+        tokens = len(self._serialised().encode()) + len(self.images) * _MOST_IMAGE_TOKENS
+        return ceil((tokens + _WRAPPING_TOKENS) * _CACHE_WRITE_SURCHARGE)
 
     def _serialised(self) -> str:
         return json.dumps([self.messages, self.tools, self.reply_schema], ensure_ascii=False)
@@ -99,6 +105,11 @@ class Reply(Output):
     @property
     def text(self) -> str:
         return self.message.get("content") or ""
+
+    @property
+    def answer(self) -> str:
+        """The text, without any reasoning that is marked in it."""
+        return without_reasoning(self.text)
 
     @property
     def tool_calls(self) -> list[ToolCall]:

@@ -39,6 +39,7 @@ class Listing:
     context_tokens: int | None
     max_output_tokens: int | None
     supports_schema: bool
+    sees_images: bool
     deprecation_date: date | None
 
     def retired(self, today: date) -> bool:
@@ -72,6 +73,7 @@ class Model:
     """The price set on the connection, which is preferred to the listed one."""
     context_tokens: int | None = None
     max_output_tokens: int | None = None
+    sees_images: bool = False
 
     @property
     def price(self) -> Price | None:

@@ -43,7 +43,9 @@ def read_reply(reply: Reply, parse: Callable[[dict[str, Any]], _Parsed]) -> _Par
     reply.require_complete()
     accepted: list[_Parsed] = []
     flaws: list[str] = []
-    for found in json_objects(reply.text):
+    # Reasoning may hold drafts of the object. Within the object, a mark of it is only quoted.
+    starts_with_object = reply.text.lstrip().startswith(("{", "```"))
+    for found in json_objects(reply.text if starts_with_object else reply.answer):
         try:
             accepted.append(parse(found))
         except ValidationError as error:

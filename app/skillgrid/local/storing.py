@@ -1,6 +1,6 @@
 """Putting what is on disk on the server."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from skillgrid.eval_formats.reader import read_suite
 from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
-from skillgrid.local.eval_files import EvalFile, open_local
+from skillgrid.local.eval_files import EvalFile, LocalSkill, open_local
 from skillgrid.local.on_disk import project_of
 from skillgrid.skills.schemas import StoredSkill, Version
 from skillgrid.suites.schemas import Suite, SuiteSummary
@@ -37,14 +37,25 @@ def make_current(api: Client, skill: Skill) -> StoredSkill | None:
     return None
 
 
-def find_competitors(named: Sequence[str] | None, own: Skill) -> list[Skill | str]:
-    """Return skills on disk and names of stored ones, without `own`, which a glob may take in."""
-    found = [open_local(Path(each)).skill if Path(each).exists() else each for each in named or []]
-    return [each for each in found if getattr(each, "name", each) != own.name]
+def find_competitors(
+    named: Sequence[str] | None, own: LocalSkill, warn: Callable[[str], None]
+) -> list[Skill | str]:
+    """Return skills on disk and names of stored ones, without any that has the name of `own`.
+
+    Stored, it would become a version of the skill under test.
+    """
+    found = []
+    for each in named or []:
+        path = Path(each)
+        competitor = open_local(path).skill if path.exists() else each
+        if getattr(competitor, "name", competitor) != own.skill.name:
+            found.append(competitor)
+        elif not (path.exists() and path.samefile(own.path)):  # A glob may take in `own` itself.
+            warn(f"The competitor {each} has the name of the skill under test, and is left out.")
+    return found
 
 
-def store_competitors(api: Client, named: Sequence[str] | None, own: Skill) -> list[str]:
-    found = find_competitors(named, own)
+def store_competitors(api: Client, found: Sequence[Skill | str]) -> list[str]:
     return [each if isinstance(each, str) else store_skill(api, each).id for each in found]
 
 
@@ -62,6 +73,7 @@ def store_suite(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
     body = {
         "cases": read.cases,
         "setup": read.setup,
+        "packages": read.packages,
         "repeats": read.repeats,
         "source": file.source,
     }
@@ -74,8 +86,8 @@ def suite_from_file(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
     if not suite.cases:
         return store_suite(api, skill, file)
     taken, kept = merge_file(suite.cases, suite.file_keys, file.read.cases)
-    changes = {"cases": [*taken, *kept], "setup": file.read.setup, "repeats": file.read.repeats}
-    return suite.model_copy(update=changes)
+    changes = {name: getattr(file.read, name) for name in ("setup", "packages", "repeats")}
+    return suite.model_copy(update={"cases": [*taken, *kept], **changes})
 
 
 def refresh_source(api: Client, suite: Suite) -> None:

@@ -4,9 +4,11 @@ from skillgrid.attempts.agent import Agent, Assignment, AttemptOutline, AttemptR
 from skillgrid.attempts.clients import CLIENTS
 from skillgrid.attempts.loop import AgentLoop
 from skillgrid.attempts.offer import Offer
+from skillgrid.attempts.simulated_user import UserRules
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judge
 from skillgrid.kit.terms import Arm
+from skillgrid.planning.packages import packages_for
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.schemas import Target
 
@@ -27,9 +29,11 @@ def assignment_for(run: PlannedRun, trial: PlannedTrial) -> Assignment:
             max_output_tokens=plan.max_output_tokens,
             stop_when_fired=not run.kind.grades_answers,
             parameters=target.parameters(),
+            user=UserRules(plan.max_user_turns, plan.judge_max_output_tokens),
         ),
         workspace=plan.workspace,
-        setup=run.setup,
+        setup=run.setup_as_run,
+        packages=packages_for(plan, run.skill_of(trial)),
     )
 
 
@@ -44,6 +48,7 @@ def grader_for(run: PlannedRun, trial: PlannedTrial) -> Grader:
         activation_source=agent_for(trial.target).activation_source,
         grades_answer=run.kind.grades_answers,
         scores_adherence=run.kind.scores_adherence,
+        in_workspace=run.plan.workspace is not None,
     )
 
 

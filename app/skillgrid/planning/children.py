@@ -32,6 +32,8 @@ from skillgrid.storage.database import Transaction
 from skillgrid.work.intake import Draft
 
 _INHERITED_COLUMNS = ("suite_id", "whole_suite", "reference_run_id", "theme_cells", "git")
+# A model that met one of these could not do what it would have done.
+_LACKS = (FaultCode.SHELL_OFF, FaultCode.MISSING_DEPENDENCY)
 
 _StoredTrial = Row[*tuple[Any, ...]]
 
@@ -151,13 +153,12 @@ def _is_unsettled(row: _StoredTrial) -> bool:
 
 
 def _needs_another_attempt(row: _StoredTrial) -> bool:
-    # A model that had no shell could not do what it would have done.
-    lacked_shell = row.error is not None and row.error.code is FaultCode.SHELL_OFF
-    return lacked_shell or (_is_unsettled(row) and row.ending is not Ending.ANSWERED)
+    lacked_means = row.error is not None and row.error.code in _LACKS
+    return lacked_means or (_is_unsettled(row) and row.ending is not Ending.ANSWERED)
 
 
 def _regraded(trial: PlannedTrial, row: _StoredTrial, request: RegradeRequest) -> ReusedTrial:
-    if request.apply_reviews and row.review:
+    if request.apply_reviews and row.review and not row.review.outdated:
         return ReusedTrial(trial, row.id, review=row.review)
     grade_again = request.judge_again and row.ending is Ending.ANSWERED
     return ReusedTrial(trial, row.id, grade_again=grade_again)

@@ -10,9 +10,10 @@ from skillgrid.grading.checks import checks_outcome
 from skillgrid.kit.terms import TrialStatus
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.blobs import claim_blobs, digests_of
+from skillgrid.runs.reviews import load_reviews
 from skillgrid.runs.schemas import Review
 from skillgrid.runs.store import trial_id
-from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
 from skillgrid.storage.database import Transaction
 
 _IN_A_QUERY = 200
@@ -47,13 +48,19 @@ def in_groups(reused: Sequence[ReusedTrial]) -> Iterator[dict[str, ReusedTrial]]
 async def copy_trials(db: Transaction, run: RunRow, reused: Sequence[ReusedTrial]) -> None:
     """Copy stored trials into a new run, so that it is whole even if a source is later deleted."""
     sources = select(TrialRow).options(undefer(TrialRow.attempt))
+    cases = select(RunCaseRow.key, RunCaseRow.fingerprint).filter_by(run_id=run.id)
+    fingerprints = dict((await db.execute(cases)).all()) if reused else {}
     for by_source in in_groups(reused):
         rows = []
-        for source in await db.scalars(sources.where(TrialRow.id.in_(by_source))):
+        found = (await db.scalars(sources.where(TrialRow.id.in_(by_source)))).all()
+        reviews = await load_reviews(db, [source.attempt_id for source in found])
+        for source in found:
             run.simulated |= source.simulated
             if source.attempt:
                 await claim_blobs(db, run.id, digests_of(source.attempt.files))
-            rows.append(_copy(source, by_source[source.id], run.id))
+            each = by_source[source.id]
+            review = reviews.review_of(source.attempt_id, fingerprints[each.trial.case.key])
+            rows.append(_copy(source, each, run.id) | {"review": each.review or review})
         if rows:
             connection = await db.connection()
             await connection.execute(insert(TrialRow), rows)
@@ -71,10 +78,9 @@ def _copy(source: TrialRow, reused: ReusedTrial, run_id: str) -> dict[str, objec
         "run_id": run_id,
         "number": reused.trial.number,
         "status": TrialStatus.QUEUED,
-        "reused_from": source.reused_from or source.id,
+        "reused_from": source.attempt_id,
         "cost_usd": 0,
         "judge_cost_usd": 0,
-        "review": reused.review,
     }
 
 

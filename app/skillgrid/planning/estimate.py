@@ -7,9 +7,12 @@ from skillgrid.attempts.attaching import unfilled
 from skillgrid.attempts.preview import preview
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.lint import lint_warnings
-from skillgrid.kit.terms import Arm, Role, SkillType
+from skillgrid.formats.packages import Packages
+from skillgrid.kit.terms import Arm, ClientName, Role, SkillType
 from skillgrid.kit.text import dollars
+from skillgrid.planning.packages import packages_for
 from skillgrid.planning.plan import PlannedRun
+from skillgrid.planning.workspace_reasons import workspace_reasons
 from skillgrid.scoring.routing import winner
 from skillgrid.scoring.stats.effects import detectable_change, repeats_needed
 from skillgrid.settings import Settings
@@ -42,8 +45,19 @@ def estimate_run(
         judge=run.plan.judge,
         warnings=warnings,
     )
-    warnings = [*estimate.warnings, *_rounds_warnings(run, estimate)]
-    return estimate.model_copy(update={"warnings": warnings})
+    details = {
+        "warnings": [*estimate.warnings, *_rounds_warnings(run, estimate)],
+        "packages": packages_for(run.plan, run.skill),
+    }
+    if run.plan.workspace:
+        asked = "An artifact run has one." if run.kind.workspace else "The request asks for one."
+        details["workspace_reasons"] = _needs(run) or [asked]
+    return estimate.model_copy(update=details)
+
+
+def _needs(run: PlannedRun) -> list[str]:
+    packages = run.plan.workspace.packages if run.plan.workspace else Packages()
+    return list(workspace_reasons(run.kind, run.skill, run.cases, run.setup, packages))
 
 
 def sensitivity(run: PlannedRun, change: float | None) -> Sensitivity:
@@ -91,8 +105,12 @@ def _attempt_warnings(run: PlannedRun) -> Iterator[str]:
         lacking = {name: case.key for case in run.cases for name in unfilled(run.skill, case)}
         for name, key in lacking.items():
             yield f"Case {key} has no value for ${{input:{name}}}. Give it one under inputs."
-    if run.setup and not run.plan.workspace:
-        yield 'The overlay is not used, as the run has no workspace. Send "workspace": true.'
+    if run.plan.copies_remark:
+        yield run.plan.copies_remark
+    if not run.plan.workspace and (needs := _needs(run)):
+        has_tools = all(target.client is not ClientName.INLINE for target in run.plan.targets)
+        why = "it is turned off" if has_tools else "the inline client has no tools"
+        yield f"There is no workspace, as {why}, so checks that need one are ungraded. {needs[0]}"
     if (workspace := run.plan.workspace) and workspace.shell and workspace.shell_off:
         yield f"The shell is off, so checks that need it may go ungraded: {workspace.shell_off}."
     if Arm.DISCOVER in run.plan.arms:

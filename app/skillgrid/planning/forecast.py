@@ -17,6 +17,9 @@ from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.authoring.diagnose import TrialExcerpt, diagnosis_request, worst_excerpts
 from skillgrid.authoring.improve import Improver
 from skillgrid.authoring.schemas import Theme
+from skillgrid.documents.document import Kind, Picture, kind_of
+from skillgrid.formats.decoding import as_text
+from skillgrid.grading.shown_files import JudgedFile, ShownFile, files_to_judge
 from skillgrid.kit.terms import Arm, Ending, Role
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
 from skillgrid.planning.assembly import agent_for, assignment_for, grader_for, judge_for
@@ -35,6 +38,7 @@ _VERDICT_TOKENS = 300
 _DIAGNOSIS_TOKENS = 700
 _SUGGESTIONS_TOKENS = 1200
 _FILLER = "word" * _ANSWER_TOKENS
+_SHORT_FILLER = "word" * _TOOL_CALL_TOKENS
 _WORK = [
     [call("list_files", path=".")],
     *([call("write_file", path=name, content=_FILLER)] for name in ("first", "second")),
@@ -44,18 +48,22 @@ _WORK = [
 
 @dataclass
 class _StandIn:
-    """A model that makes the given rounds of tool calls, and then answers."""
+    """A model that makes the given rounds of tool calls, and then gives each of its answers."""
 
     rounds: list[list[ToolCall]]
+    answers: list[str]
+    """The last is given from then on."""
     calls: list[ExpectedCall] = field(default_factory=list)
 
     async def __call__(self, request: Request, /) -> Reply:
-        message: Message = {"role": "assistant", "content": _FILLER}
-        tokens = likely_tokens(_FILLER)
+        message: Message
         if self.rounds:
             calls = [{"id": call.id, "function": dict(call)} for call in self.rounds.pop(0)]
             message = {"role": "assistant", "tool_calls": calls}
             tokens = max(_TOOL_CALL_TOKENS, likely_tokens(json.dumps(calls)))
+        else:
+            answer = self.answers.pop(0) if self.answers[1:] else self.answers[0]
+            message, tokens = {"role": "assistant", "content": answer}, likely_tokens(answer)
         self.calls.append(ExpectedCall.of(request, tokens))
         return Reply(message=message, finish="complete")
 
@@ -105,7 +113,7 @@ async def _forecast_rounds(run: PlannedRun) -> list[Forecast]:
 
 
 async def forecast_trials(run: PlannedRun, trials: Iterable[PlannedTrial]) -> list[Forecast]:
-    rehearsed: dict[object, tuple[Forecast, Forecast]] = {}
+    rehearsed: dict[object, list[Forecast]] = {}
     repeats: Counter[tuple[object, str]] = Counter()
     for trial in trials:
         # Targets with the same client are sent the same prompts.
@@ -116,24 +124,28 @@ async def forecast_trials(run: PlannedRun, trials: Iterable[PlannedTrial]) -> li
         repeats[prompts, trial.target.model] += 1
     forecasts = []
     for (key, model), times in repeats.items():
-        target, judge = rehearsed[key]
-        forecasts += [replace(target, model=model, times=times), replace(judge, times=times)]
+        target, *others = rehearsed[key]
+        forecasts += [
+            replace(each, times=times) for each in (replace(target, model=model), *others)
+        ]
     return forecasts
 
 
-async def _rehearse(run: PlannedRun, trial: PlannedTrial) -> tuple[Forecast, Forecast]:
-    """Return the target's forecast and the judge's, from an attempt by a stand-in."""
+async def _rehearse(run: PlannedRun, trial: PlannedTrial) -> list[Forecast]:
+    """Return the forecasts of the target, the user and the judge, from a stand-in's attempt."""
     agent, assignment = agent_for(trial.target), assignment_for(run, trial)
     outline = agent.outline(assignment)
     rounds = [outline.likely_tool_calls] if outline.likely_tool_calls else []
     if outline.workspace:
         rounds += _WORK
-    stand_in = _StandIn(rounds)
-    attempt, _ = await agent.attempt(assignment, stand_in, _stand_in_shell)
-    return (
-        Forecast(trial.target.model, Role.TARGET, stand_in.calls, outline.max_calls),
+    target = _StandIn(rounds, [f"{_SHORT_FILLER}?", _FILLER] if trial.case.user else [_FILLER])
+    user = _StandIn([], [_SHORT_FILLER])
+    attempt, _ = await agent.attempt(assignment, target, _stand_in_shell, user)
+    return [
+        Forecast(trial.target.model, Role.TARGET, target.calls, outline.max_calls),
+        Forecast(run.plan.user_model or "", Role.USER, user.calls, assignment.max_user_turns),
         forecast_verdict(run, trial, attempt),
-    )
+    ]
 
 
 def forecast_verdict(run: PlannedRun, trial: PlannedTrial, attempt: Attempt) -> Forecast:
@@ -143,11 +155,22 @@ def forecast_verdict(run: PlannedRun, trial: PlannedTrial, attempt: Attempt) -> 
         # Only the files' size matters here.
         files = {f.path: b"x" * min(f.size_bytes, judge.material_chars) for f in attempt.files}
         tree = Tree([files]) if judge.in_workspace else None
-        material = judge.material(rubric, trial.case, attempt, tree)
+        sees_images = run.plan.judge_sees_images
+        shown = [_likely_shown(f, sees_images) for f in files_to_judge(trial.case, attempt, tree)]
+        material = judge.material(rubric, trial.case, attempt, shown)
         request = judge.request(rubric, trial.case, attempt, material)
         calls.append(ExpectedCall.of(request, _VERDICT_TOKENS))
     max_calls = 1 if grader.may_need_judge else 0
     return Forecast(run.plan.judge or "", Role.JUDGE, calls, max_calls)
+
+
+def _likely_shown(file: JudgedFile, sees_images: bool) -> ShownFile:
+    """Return a file as the judge may come to see it, with no document opened."""
+    has_picture = sees_images and kind_of(file.path) in (Kind.IMAGE, Kind.PDF)
+    text = None if kind_of(file.path) else as_text(file.data)
+    return ShownFile(
+        file, _FILLER if text is None else text, [Picture("", "")] if has_picture else []
+    )
 
 
 def forecast_suggestions(

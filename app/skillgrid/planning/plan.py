@@ -1,8 +1,9 @@
 """A plan with its skill and cases, and the grid of trials that they make."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 from typing import Self
 
@@ -71,15 +72,41 @@ class PlannedRun:
     def model_names(self) -> list[str]:
         return self.plan.model_names(self.resampling)
 
+    @cached_property
+    def setup_as_run(self) -> Mapping[str, bytes]:
+        """The overlay, without any copy of the skill."""
+        removed = self._removed["overlay", None]
+        return {path: data for path, data in self.setup.items() if path not in removed}
+
+    @cached_property
+    def cases_as_run(self) -> list[Case]:
+        """The cases, without any copy of the skill. They are stored as they came."""
+        cases = []
+        for case in self.cases:
+            changes = {
+                name: {path: file for path, file in files.items() if path not in removed}
+                for name, files in (("setup", case.setup), ("files", case.files))
+                if (removed := self._removed[name, case.key])
+            }
+            cases.append(case.model_copy(update=changes) if changes else case)
+        return cases
+
+    @cached_property
+    def _removed(self) -> defaultdict[tuple[str, str | None], set[str]]:
+        removed: defaultdict[tuple[str, str | None], set[str]] = defaultdict(set)
+        for copy in self.plan.removed_copies:
+            removed[copy.found_in, copy.case_key].update(copy.paths)
+        return removed
+
     def trials(self) -> Iterator[PlannedTrial]:
         """Yield the grid. Targets and arms alternate fastest, so that time favours none."""
         repeats = range(1, self.plan.repeats + 1)
-        places = product(repeats, self.cases, self.plan.arms, self.plan.targets)
+        places = product(repeats, self.cases_as_run, self.plan.arms, self.plan.targets)
         return (PlannedTrial(number, *place) for number, place in enumerate(places, 1))
 
     def resampled_trials(self, resampling: Resampling) -> Iterator[PlannedTrial]:
         """Yield the fresh trials, numbered after the grid's. The two versions alternate."""
-        cases = {case.key: case for case in self.cases}
+        cases = {case.key: case for case in self.cases_as_run}
         targets = {Side.BASE: resampling.base_targets, Side.HEAD: self.plan.targets}
         repeats: Counter[object] = Counter()
         places = product(resampling.pairs, Side)

@@ -1,14 +1,16 @@
 """From a request to a plan."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import islice
 
 from skillgrid.attempts.clients import native_client
+from skillgrid.attempts.workspace.schemas import WorkspacePlan
 from skillgrid.cases.case import Case
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.file_map import FileMap, as_bytes
+from skillgrid.formats.packages import Packages
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import duplicates
@@ -17,10 +19,12 @@ from skillgrid.planning import limits
 from skillgrid.planning.assembly import grader_for
 from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.plan import PlannedRun
+from skillgrid.planning.skill_copies import without_copies
+from skillgrid.planning.workspace_reasons import workspace_reasons
 from skillgrid.planning.workspaces import check_workspaces, plan_workspace
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs.requests import AUTO, NATIVE, RunRequest, TargetRequest
-from skillgrid.runs.schemas import Competitor, Plan, Target
+from skillgrid.runs.schemas import RULES_VERSION, Competitor, Plan, Target
 from skillgrid.settings import Settings
 
 # A judge's call is mostly reading.
@@ -35,14 +39,17 @@ def plan_run(
     settings: Settings,
     competitors: Sequence[tuple[Competitor, Skill]] = (),
     setup: FileMap | None = None,
+    packages: Packages | None = None,
 ) -> PlannedRun:
     """Plan all but the judge. That is for `with_judge`, as it may depend on the reference run."""
     limits.within(settings, "max_targets", len(request.models), "model")
     # The request's own mistakes are named before what the server lacks.
     unresolved = [_target(target, None) for target in request.models]
-    overlay = as_bytes(setup or {})
-    plan = _plan_of(request, skill, unresolved, settings, overlay)
-    advisory = KINDS[request.kind].advisory if request.advisory is None else request.advisory
+    kind, overlay, packages = KINDS[request.kind], as_bytes(setup or {}), packages or Packages()
+    needed = any(workspace_reasons(kind, skill, cases, overlay, packages))
+    workspace = plan_workspace(request, settings, overlay, packages, needed=needed)
+    plan = _plan_of(request, skill, unresolved, settings, workspace)
+    advisory = kind.advisory if request.advisory is None else request.advisory
     run = PlannedRun(
         plan.model_copy(update={"competitors": [stored for stored, _ in competitors]}),
         skill,
@@ -51,6 +58,7 @@ def plan_run(
         setup=overlay,
     )
     limits.check_size(run, settings)
+    run = without_copies(run)
     limits.check_sense(run)
     check_workspaces(run, settings)
     targets = _labelled([_target(each, catalog.resolve(each.model)) for each in request.models])
@@ -62,11 +70,9 @@ def _plan_of(
     skill: Skill,
     targets: Sequence[Target],
     settings: Settings,
-    setup: Mapping[str, bytes],
+    workspace: WorkspacePlan | None,
 ) -> Plan:
     kind = KINDS[request.kind]
-    asked = kind.workspace if request.workspace is None else request.workspace
-    workspace = plan_workspace(asked, settings, setup) if asked is not False else None
     return Plan.model_validate(
         {
             **dict(request),
@@ -81,9 +87,14 @@ def _plan_of(
             "max_turns": request.max_turns or (30 if workspace else 6),
             "workspace": workspace,
             "diagnose": kind.diagnoses if request.diagnose is None else request.diagnose,
-            "prompts": VERSIONS,
+            **current_versions(),
         }
     )
+
+
+def current_versions() -> dict[str, object]:
+    """Return the fields of a plan whose trials are all made today."""
+    return {"prompts": VERSIONS, "rules_version": RULES_VERSION}
 
 
 def _with_advisory(case: Case, advisory: bool) -> Case:
@@ -104,7 +115,7 @@ def _target(request: TargetRequest, model: Model | None) -> Target:
 def with_judge(
     run: PlannedRun, catalog: Catalog, today: date, earlier: str | None = None
 ) -> PlannedRun:
-    """Settle `auto`, and drop the judge if nothing needs one.
+    """Settle `auto`, and drop the judge and the simulated user if nothing needs them.
 
     `earlier` is the reference run's judge. Another would blur what changed, so it is kept.
     """
@@ -114,12 +125,17 @@ def with_judge(
         kept = list(catalog.available([earlier] if earlier else [], today))
         judge = _cheapest(kept or list(catalog.fit_judges(today)) or own).name
     needed, room = _needs_judge(run), plan.judge_max_material_chars
-    context_tokens = catalog.resolve(judge).context_tokens if judge and needed else None
+    model = catalog.resolve(judge) if judge and needed else None
+    context_tokens = model.context_tokens if model else None
+    assistant = judge if plan.assistant_model == AUTO else plan.assistant_model
+    user = assistant if plan.user_model in (None, AUTO) else plan.user_model
     settled = {
         "judge": judge if needed else None,
         # A character for each token of the context leaves most of it for everything else.
         "judge_max_material_chars": min(room, context_tokens or room),
-        "assistant_model": judge if plan.assistant_model == AUTO else plan.assistant_model,
+        "judge_sees_images": model is not None and model.sees_images,
+        "assistant_model": assistant,
+        "user_model": user if any(case.user for case in run.cases) else None,
     }
     return run.with_plan(**settled)
 

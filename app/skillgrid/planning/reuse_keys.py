@@ -12,7 +12,11 @@ from skillgrid.attempts.agent import AttemptOutline
 from skillgrid.formats.skill import digest_of
 from skillgrid.kit.terms import Arm
 from skillgrid.planning.assembly import grader_for, outline_for
+from skillgrid.planning.packages import packages_for
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
+
+# The fields of a case that are not in its first request.
+_SEEN_LATER = {"follow_ups", "user", "inputs", "files", "setup", "max_seconds"}
 
 
 def attempt_key(run: PlannedRun, trial: PlannedTrial, addresses: Mapping[str, str]) -> str:
@@ -20,12 +24,18 @@ def attempt_key(run: PlannedRun, trial: PlannedTrial, addresses: Mapping[str, st
     plan, model, client = run.plan, trial.target.model, trial.target.client
     outline = outline_for(run, trial)
     competitors = sorted(competitor.digest for competitor in run.competitors)
+    user = None
+    if trial.case.user and plan.user_model:
+        user = [plan.user_model, addresses.get(plan.user_model), plan.prompts.get("user")]
     return _digest(
+        plan.rules_version,
         [model, addresses.get(model), client, plan.prompts.get(client)],
         [asdict(outline.first_request), outline.max_calls, run.kind.grades_answers],
         [trial.arm, _visible_skill_digest(run, trial, outline), competitors],
-        trial.case.model_dump(include={"follow_ups", "inputs", "files", "setup", "max_seconds"}),
+        trial.case.model_dump(include=_SEEN_LATER),
+        user,
         plan.workspace.model_dump() if plan.workspace else None,
+        [packages_for(plan, run.skill_of(trial)).model_dump(), sorted(run.setup_as_run)],
     )
 
 
@@ -35,7 +45,8 @@ def grade_key(run: PlannedRun, trial: PlannedTrial, addresses: Mapping[str, str]
     reads_skill = any(check.reads_skill for check in trial.case.checks)
     judge = None
     if plan.judge and grader_for(run, trial).may_need_judge:
-        judge = [plan.judge, addresses.get(plan.judge), plan.prompts.get("judge")]
+        address, prompt = addresses.get(plan.judge), plan.prompts.get("judge")
+        judge = [plan.judge, address, prompt, plan.judge_sees_images]
     return _digest(
         [trial.case.fingerprint, run.kind.scores_adherence],
         run.skill_of(trial).digest if reads_skill else False,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import FileMap
+from skillgrid.formats.packages import Packages
 from skillgrid.formats.skill import Skill, names_skill, read_skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.planning.competitors import find_competitors
@@ -29,6 +30,7 @@ class Subject:
     """The stored version. None if the skill came with the request."""
     competitors: list[tuple[Competitor, Skill]]
     setup: FileMap
+    packages: Packages
 
     async def save(self, db: Transaction) -> skills.SavedSkill:
         """Store the skill if it is new, and check that nothing found has been deleted since."""
@@ -70,9 +72,20 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
     offered = request.cases or (suite.cases if suite else [])
     cases = [_labelled(case, skill) for case in _selected(offered, request)]
     setup = (suite.setup if suite else {}) if request.setup is None else request.setup
-    whole = len(cases) == len(offered)
+    packages = request.packages
+    if packages is None:
+        packages = suite.packages if suite else Packages()
     return Subject(
-        project_id, skill, cases, suite, whole, slug, None if inline else stored, competitors, setup
+        project_id=project_id,
+        skill=skill,
+        cases=cases,
+        suite=suite,
+        whole_suite=len(cases) == len(offered),
+        slug=slug,
+        stored=None if inline else stored,
+        competitors=competitors,
+        setup=setup,
+        packages=packages,
     )
 
 

@@ -9,20 +9,39 @@ from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.attempts.workspace.workspace import limit_passed
 from skillgrid.cases.case import Case
 from skillgrid.cases.patterns import paths_matching
+from skillgrid.formats.packages import Packages
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, ClientName
 from skillgrid.planning.assembly import outline_for
+from skillgrid.planning.kinds import KINDS
+from skillgrid.planning.packages import declared_by_overlay
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
-from skillgrid.runs.requests import WorkspaceRequest
+from skillgrid.runs.requests import RunRequest, WorkspaceRequest
 from skillgrid.settings import Settings, variable_for
 
 
 def plan_workspace(
-    asked: WorkspaceRequest | bool, settings: Settings, setup: Mapping[str, bytes]
-) -> WorkspacePlan:
+    request: RunRequest,
+    settings: Settings,
+    setup: Mapping[str, bytes],
+    packages: Packages,
+    *,
+    needed: bool,
+) -> WorkspacePlan | None:
+    """Return the workspace that the request asks for, or else that the run needs."""
+    kind, asked = KINDS[request.kind], request.workspace
+    if asked is False:
+        return None
+    if not isinstance(asked, WorkspaceRequest):
+        asked = WorkspaceRequest(only_if_needed=asked is None)
+    has_tools = all(target.client is not ClientName.INLINE for target in request.models)
+    if asked.only_if_needed and not (kind.workspace or (needed and has_tools)):
+        return None
     hashes = sorted((path, sha256(data).hexdigest()) for path, data in setup.items())
     return WorkspacePlan(
-        **dict(asked if isinstance(asked, WorkspaceRequest) else WorkspaceRequest()),
+        **asked.model_dump(include={"shell", "max_seconds", "command_seconds"}),
+        install_packages=asked.install_packages and kind.grades_answers,
+        packages=packages | declared_by_overlay(setup).packages,
         shell_off=None,
         max_files=settings.workspace_max_files,
         max_bytes=settings.workspace_max_bytes,
@@ -42,18 +61,11 @@ async def with_shell(run: PlannedRun, sandbox: Sandbox) -> PlannedRun:
 
 def check_workspaces(run: PlannedRun, settings: Settings) -> None:
     if (plan := run.plan.workspace) is None:
-        needy = (case for case in run.cases if case.needs_workspace and run.kind.grades_answers)
-        if case := next(needy, None):
-            raise Invalid(
-                "workspace_required",
-                f"Case {case.key} has an overlay, or checks on files or commands."
-                ' Send "kind": "artifact", or "workspace": true.',
-            )
         return
     if any(target.client is ClientName.INLINE for target in run.plan.targets):
         detail = "The inline client has no tools to work on files with. Use another client."
         raise Invalid("client_without_tools", detail)
-    for case in run.cases:
+    for case in run.cases_as_run:
         if (seconds := case.max_seconds or plan.max_seconds) > settings.max_trial_seconds:
             raise Invalid(
                 "limit_exceeded",

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_va
 from skillgrid.cases.case import Case, Seconds
 from skillgrid.connections.schemas import ModelName
 from skillgrid.formats.file_map import FileMap
+from skillgrid.formats.packages import PackagesField
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import Arm, ClientName, FailOn, KindName
 from skillgrid.scoring.grid import Thresholds
@@ -88,6 +89,10 @@ class WorkspaceRequest(Input):
     max_seconds: Seconds = 600
     """For a trial's calls and commands together."""
     command_seconds: Seconds = 60
+    install_packages: bool = True
+    """Turn it off to run without the packages that the skill and the suite declare."""
+    only_if_needed: bool = False
+    """Set these limits, and leave it to the server whether there is a workspace."""
 
 
 class Git(Input):
@@ -116,7 +121,12 @@ class RunOptions(Spending):
     max_turns: Turns | None = None
     """The model's replies to each thing that the user says. Default: 6, or 30 with a workspace."""
     workspace: bool | WorkspaceRequest | None = None
-    """Give each trial files of its own to work on. Default: only in an `artifact` run."""
+    """Give each trial files of its own to work on. Default: in an `artifact` run, and wherever
+    the skill or a case needs files or commands. The estimate's `workspace_reasons` says why."""
+    user_model: ModelName | None = None
+    """Answers the target's questions in a case that has `user`. Default: the assistant model."""
+    max_user_turns: Annotated[int, Field(ge=1, le=20)] = 3
+    """The most replies that it gives in one trial."""
     thresholds: Thresholds = Thresholds()
     fail_on: FailOn = FailOn.FAILURE
     """With `regression` and a reference run, only new failures and harm that fresh trials prove."""
@@ -145,6 +155,8 @@ class RunRequest(RunOptions):
     """Marks a run made by CI."""
     setup: FileMap | None = None
     """The overlay that every workspace starts from. Default: the suite's."""
+    packages: PackagesField | None = None
+    """Installed with the skill's own. A list is for Python. Default: the suite's."""
     case_keys: list[str] | None = None
     """Run only these cases."""
     tags: list[str] | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ConfigDict
 
@@ -34,6 +34,9 @@ from skillgrid.spending.schemas import Estimate, Spend
 from skillgrid.work.schemas import Progress
 
 DEFAULT_MARGIN = 0.1
+_MOST_COPIES_NAMED = 5
+RULES_VERSION = 2
+"""Raise it when the same replies could get another outcome. Earlier trials are then not reused."""
 
 
 class Target(Parameters):
@@ -54,6 +57,23 @@ class Competitor(Output):
     name: str
 
 
+class RemovedCopy(Output):
+    """A copy of the skill under test, which no arm is given."""
+
+    found_in: Literal["overlay", "setup", "files", "competitors"]
+    """The suite's overlay, a case's `setup` or `files`, or the competitors."""
+    case_key: str | None = None
+    name: str
+    """The path of the file that holds the skill, or the competitor's name."""
+    paths: list[str] = []
+    """That file, and those that go with it."""
+
+    def __str__(self) -> str:
+        if self.found_in == "competitors":
+            return f"the competitor {self.name}"
+        return f"{self.name} in {f'case {self.case_key}' if self.case_key else 'the overlay'}"
+
+
 class Plan(Output):
     """A request with every default filled in."""
 
@@ -62,13 +82,18 @@ class Plan(Output):
     description: str | None = None
     """In a run that an optimisation made, the candidate that stands in for the skill's own."""
     competitors: list[Competitor] = []
+    removed_copies: list[RemovedCopy] = []
     targets: list[Target]
     arms: list[Arm]
     repeats: int
     """With `until_decided`, a lift's grow with each round."""
     judge: str | None
     """Null when nothing in the run needs one."""
+    judge_sees_images: bool = False
     assistant_model: str
+    user_model: str | None = None
+    """Null unless a case has `user`."""
+    max_user_turns: int = 3
     diagnose: bool
     concurrency: int
     max_output_tokens: int
@@ -85,16 +110,27 @@ class Plan(Output):
     allow_unpriced: bool
     prompts: dict[str, int]
     """The version of each prompt that the run uses."""
+    rules_version: int = 1
+    """Of the rules by which its trials are made and graded."""
 
     @property
     def margin(self) -> float | None:
         """The least change that matters, if the run goes on until it is decided."""
         return (self.detect_change or DEFAULT_MARGIN) if self.until_decided else None
 
+    @property
+    def copies_remark(self) -> str | None:
+        if not self.removed_copies:
+            return None
+        named = ", ".join(map(str, self.removed_copies[:_MOST_COPIES_NAMED]))
+        if (more := len(self.removed_copies) - _MOST_COPIES_NAMED) > 0:
+            named += f" and {more:,} more"
+        return f"These have the skill's name or content, so every arm runs without them: {named}."
+
     def model_names(self, resampling: "Resampling | None") -> list[str]:
         """Return every model that may be called, the earlier version's targets included."""
         targets = [*self.targets, *(resampling.base_targets if resampling else [])]
-        names = [*(target.model for target in targets), self.judge, self.assistant_model]
+        names = [*(t.model for t in targets), self.judge, self.assistant_model, self.user_model]
         return [name for name in dict.fromkeys(names) if name]
 
 
@@ -190,6 +226,13 @@ class Review(Output):
     comment: str | None
     reviewer: str | None
     created_at: datetime
+    outdated: bool = False
+    """True if it was written for other checks than the trial has. It then counts for nothing."""
+
+    def __str__(self) -> str:
+        by = f" by {self.reviewer}" if self.reviewer else ""
+        when = ", under other checks" if self.outdated else ""
+        return f"Reviewed as {self.outcome}{by}{when}. {self.comment or ''}".strip()
 
 
 class JudgeRecord(Agreement):
@@ -207,6 +250,8 @@ class Trial(TrialPlace):
     reason: str | None
     """The outcome, in a sentence."""
     ending: Ending | None
+    ended_on_question: bool | None = None
+    """Whether its answer stops to ask the user for something. Null if stored without it."""
     activated: bool | None
     activation_source: ActivationSource | None
     applied: bool | None
@@ -219,8 +264,10 @@ class Trial(TrialPlace):
     """The judge's."""
     checks: list[CheckResult]
     left_out: list[str]
-    """What the judge had no room to read."""
+    """What the judge had no room to read, or could not be shown."""
     limits_hit: list[Limit]
+    missing: list[str] | None = None
+    """The programs and imports that its commands did not find. Null if stored without it."""
     error: Fault | None
     review: Review | None
     tool_calls: int | None
@@ -231,7 +278,7 @@ class Trial(TrialPlace):
     input_tokens: int | None
     output_tokens: int | None
     cost_usd: float | None
-    """Of the target's calls and the judge's."""
+    """Of the calls of the target, the judge and the simulated user."""
     judge_cost_usd: float | None
     reused_from: str | None
     """The trial whose attempt this one copies, at no cost."""

@@ -112,6 +112,8 @@ class TrialRow(_OfRun, Table):
     status: Mapped[TrialStatus]
     outcome: Mapped[Outcome | None]
     ending: Mapped[Ending | None]
+    ended_on_question: Mapped[bool | None]
+    missing: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     activated: Mapped[bool | None]
     activation_source: Mapped[ActivationSource | None]
     applied: Mapped[bool | None]
@@ -123,7 +125,7 @@ class TrialRow(_OfRun, Table):
     output_tokens: Mapped[int | None] = mapped_column(BigInteger)
     cost_usd: Mapped[float | None]
     judge_cost_usd: Mapped[float | None]
-    reused_from: Mapped[str | None]
+    reused_from: Mapped[str | None] = mapped_column(index=True)
     simulated: Mapped[bool]
     error: Mapped[Fault | None] = mapped_column(VersionedJson("fault", Fault))
     checks: Mapped[list[CheckResult]] = mapped_column(
@@ -137,6 +139,11 @@ class TrialRow(_OfRun, Table):
     attempt: Mapped[Attempt | None] = mapped_column(
         VersionedJson("attempt", Attempt), deferred=True, deferred_raiseload=True
     )
+
+    @property
+    def attempt_id(self) -> str:
+        """An id that is the same for a trial and for every copy of it."""
+        return self.reused_from or self.id
 
 
 class SetupRow(Table):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skillgrid.scoring.schemas import Cause
 
-_NAMES = {Cause.PROMPTS: "Skillgrid's own prompts"}
+_NAMES = {Cause.PROMPTS: "Skillgrid's own prompts", Cause.RULES: "Skillgrid's rules of grading"}
 
 
 class Conditions(NamedTuple):
@@ -18,6 +18,7 @@ class Conditions(NamedTuple):
     competitors: str = ""
     prompts: tuple[tuple[str, int | None], ...] = ()
     """The version of each that it uses."""
+    rules: int = 0
 
     def differences(self, other: "Conditions") -> list[Cause]:
         # A prompt that only one side uses comes with another cause, and has not itself changed.

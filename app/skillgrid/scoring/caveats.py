@@ -33,6 +33,16 @@ def low_scores(grid: Grid, scores: Scores) -> Iterator[Caveat]:
             yield Caveat(code="low_score", brief=brief, detail=f"It passed, although {brief}.")
 
 
+def left_waiting(trials: Sequence[Observation]) -> Iterator[Caveat]:
+    if waiting := sum(trial.left_waiting for trial in trials):
+        brief = f"{count(waiting, 'trial')} ended on a question"
+        yield Caveat(
+            code="ended_on_question",
+            brief=brief,
+            detail=f"{brief} that nobody answered, and so failed before the work was done.",
+        )
+
+
 def lack_of_news(
     trials: Sequence[Observation], calls: int, regression: Regression | None
 ) -> Iterator[Caveat]:
@@ -53,7 +63,8 @@ def of_comparison(report: Report, comparison: ChangeSummary | None) -> Iterator[
         return
     regression = report.regression
     others = [cause for cause in comparison.causes or [] if cause is not Cause.SKILL]
-    if others and (comparison.regressed or report.result is Result.FAILED):
+    changed = comparison.regressed or report.result is Result.FAILED
+    if others and (changed or Cause.RULES in others):
         yield Caveat(
             code="conditions_changed",
             brief=f"{named(others)} changed since the reference",

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, Outcome
@@ -26,6 +27,11 @@ class Results:
     """False if the run took only some of its suite's cases."""
     resampled: Sequence[Observation] = ()
     """Fresh trials of its own version, which are in no cell."""
+
+    def without_grades(self) -> Self:
+        cells = [cell.model_copy(update={"outcome": Outcome.UNGRADED}) for cell in self.cells]
+        trials = [replace(trial, outcome=Outcome.UNGRADED, checks=()) for trial in self.trials]
+        return replace(self, cells=cells, trials=trials, resampled=())
 
     def by_case(self) -> dict[str, dict[Column, CellScore]]:
         cells: dict[str, dict[Column, CellScore]] = {case.key: {} for case in self.cases}

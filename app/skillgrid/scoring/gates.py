@@ -9,7 +9,7 @@ from skillgrid.scoring import blind_spots
 from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.grid import Grid, Observation, group
-from skillgrid.scoring.lift import effect_test, lift_strata
+from skillgrid.scoring.lift import effect_test, harm_is_waiting, lift_strata
 from skillgrid.scoring.round_schemas import Stop
 from skillgrid.scoring.schemas import CellScore, Conclusion, Finding, InconclusiveReason
 from skillgrid.scoring.scores import score
@@ -49,7 +49,10 @@ def _lift_reasons(
     grid: Grid, trials: Sequence[Observation], _cells: Sequence[CellScore]
 ) -> Iterator[Finding]:
     lift = effect_test(grid)(lift_strata(grid, trials))
-    if lift.conclusion is Conclusion.HURTS:
+    if lift.conclusion is Conclusion.HURTS and harm_is_waiting(grid, trials):
+        detail = "With the skill the model asks first, and nobody answered, so its work is unseen."
+        yield InconclusiveReason(code="questions_unanswered", detail=detail)
+    elif lift.conclusion is Conclusion.HURTS:
         yield Finding(
             code="skill_hurts", detail="Checks pass less often with the skill than without."
         )

@@ -51,6 +51,9 @@ class Observation:
     adherence: float | None = None
     checks_outcome: Outcome = Outcome.PASSED
     lacks_answer: bool = False
+    ended_on_question: bool = False
+    missing: tuple[str, ...] = ()
+    """The programs and imports that its commands did not find."""
     fault: str | None = None
     repeat: int = 1
     trial_id: str = ""
@@ -99,6 +102,12 @@ class Observation:
         weights = [check.weight for check in self.checks]
         passes = [check.outcome is Outcome.PASSED for check in self.checks]
         return fmean(passes, weights if any(weights) else None)
+
+    @property
+    def left_waiting(self) -> bool:
+        """Whether it failed its checks on a question that its case has no `user` to answer."""
+        unanswered = self.ended_on_question and not self.case.user
+        return unanswered and self.checks_outcome is Outcome.FAILED
 
     @property
     def activation_right(self) -> bool | None:

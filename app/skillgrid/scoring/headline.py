@@ -65,3 +65,5 @@ def _passed_of(cells: Tally) -> str:
 def _lift_clauses(report: "Report") -> Iterator[str]:
     if report.lift and (lift := report.lift.deciding).delta is not None:
         yield f"lift of {points(lift.delta)} points ({points(lift.low)} to {points(lift.high)})"
+    if report.lift and report.lift.loading:
+        yield str(report.lift.loading)

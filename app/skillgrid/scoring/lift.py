@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from statistics import fmean
+from typing import TypeVar
 
 from scipy.stats import sem, t
 
@@ -12,7 +13,15 @@ from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.by_check import EffectTest, TrialsPair, check_rates, measure_by_check
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.grid import Grid, Observation, group
-from skillgrid.scoring.lift_schemas import Added, IdleCheck, Lift, LiftRow, LostLift, Overhead
+from skillgrid.scoring.lift_schemas import (
+    Added,
+    IdleCheck,
+    Lift,
+    LiftRow,
+    Loading,
+    LostLift,
+    Overhead,
+)
 from skillgrid.scoring.schemas import Conclusion, Effect
 from skillgrid.scoring.scores import figure
 from skillgrid.scoring.stats.effects import count_passes, measure_effect, rounded
@@ -20,6 +29,8 @@ from skillgrid.scoring.stats.permutation import Stratum
 from skillgrid.scoring.stats.sequential import sequential_effect
 
 _Trials = Sequence[Observation]
+_Measure = Callable[[TrialsPair], Stratum]
+_Effect = TypeVar("_Effect", bound=Effect)
 
 
 def measure_lift(grid: Grid, trials: _Trials) -> Lift | None:
@@ -28,18 +39,44 @@ def measure_lift(grid: Grid, trials: _Trials) -> Lift | None:
     if arm is None:
         return None
     test, pairs = effect_test(grid), _binding_pairs(grid, trials, arm)
-    lost = None
+    lost, loading = None, None
     if Arm.DISCOVER in grid.arms:
         lost = _lost(_binding_pairs(grid, trials, Arm.DISCOVER), test)
+        loading = _loading(trials)
+    by_check = measure_by_check(pairs, test)
     return Lift(
-        **dict(test(map(_passes, pairs))),
+        **dict(_unless_waiting(test(map(_passes, pairs)), pairs, test, _passes)),
         arm=arm,
-        by_check=measure_by_check(pairs, test),
+        by_check=_unless_waiting(by_check, pairs, test, check_rates),
         rows=[_row(case, target, pair, test) for case, target, pair in _pairs(grid, trials, arm)],
         overhead=_overhead(pairs),
         idle_checks=list(_idle_checks([t for t in trials if t.arm in (arm, Arm.BASELINE)])),
         lost=lost,
+        loading=loading,
     )
+
+
+def harm_is_waiting(grid: Grid, trials: _Trials) -> bool:
+    """Say whether a fall in the check rate is proven only by questions that nobody answered."""
+    arm = _arm_with_skill(grid)
+    pairs = _binding_pairs(grid, trials, arm) if arm else []
+    return _rests_on_waiting(pairs, effect_test(grid), check_rates)
+
+
+def _rests_on_waiting(pairs: Sequence[TrialsPair], test: EffectTest, measure: _Measure) -> bool:
+    if not any(trial.left_waiting for _, after in pairs for trial in after):
+        return False
+    answered = [(before, [t for t in after if not t.left_waiting]) for before, after in pairs]
+    return test(map(measure, answered)).conclusion is not Conclusion.HURTS
+
+
+def _unless_waiting(
+    effect: _Effect, pairs: Sequence[TrialsPair], test: EffectTest, measure: _Measure
+) -> _Effect:
+    """Return the effect, which is no harm if the skill only had the model ask first."""
+    if effect.conclusion is Conclusion.HURTS and _rests_on_waiting(pairs, test, measure):
+        return effect.model_copy(update={"conclusion": Conclusion.INCONCLUSIVE})
+    return effect
 
 
 def lift_strata(grid: Grid, trials: _Trials) -> list[Stratum]:
@@ -98,15 +135,18 @@ def _row(case: Case, target: str, pair: TrialsPair, test: EffectTest) -> LiftRow
         with_skill=count_passes(passes.after),
         delta=rounded(passes.delta) if passes.weight else None,
         check_rate_delta=by_check.delta,
-        conclusion=_in_words(rates, by_check),
+        conclusion=_in_words(pair, rates, by_check),
         typical_pass_trial_id=typical(True),
         typical_fail_trial_id=typical(False),
     )
 
 
-def _in_words(rates: Stratum, effect: Effect) -> str:
+def _in_words(pair: TrialsPair, rates: Stratum, effect: Effect) -> str:
     if effect.delta is None:
         return "No data."
+    failed = [trial for trial in pair[1] if trial.checks_passed is False]
+    if effect.delta <= 0 and failed and all(trial.left_waiting for trial in failed):
+        return "With the skill it asks first, and nobody answers."
     if effect.delta:
         way = "Better" if effect.delta > 0 else "Worse"
         if effect.conclusion is Conclusion.INCONCLUSIVE:
@@ -160,6 +200,15 @@ def _idle_checks(trials: _Trials) -> Iterator[IdleCheck]:
             yield IdleCheck(case_key=case_key, text=text, always=outcomes.pop())
 
 
+def _loading(trials: _Trials) -> Loading:
+    activations = [
+        trial.activated
+        for trial in trials
+        if trial.activated is not None and trial.case.should_trigger is not False
+    ]
+    return Loading(loaded=sum(activations), trials=len(activations))
+
+
 def _lost(pairs: Sequence[TrialsPair], test: EffectTest) -> LostLift:
     # A case that should leave the skill dormant loses nothing by it.
     trials = [
@@ -171,7 +220,7 @@ def _lost(pairs: Sequence[TrialsPair], test: EffectTest) -> LostLift:
         and trial.case.should_trigger is not False
     ]
     return LostLift(
-        discovered=test(map(_passes, pairs)),
+        discovered=_unless_waiting(test(map(_passes, pairs)), pairs, test, _passes),
         never_loaded=figure(trials, lambda trial: not (trial.checks_passed or trial.activated)),
         loaded_no_help=figure(trials, lambda trial: trial.activated and not trial.checks_passed),
     )

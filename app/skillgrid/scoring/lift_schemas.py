@@ -2,6 +2,7 @@
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.kit.text import count
 from skillgrid.scoring.schemas import CheckEffect, Count, Effect, Figure
 
 
@@ -56,6 +57,16 @@ class LostLift(Output):
     """Fix the body."""
 
 
+class Loading(Output):
+    """The discover arm's trials that could use the skill, whether they passed or not."""
+
+    loaded: int
+    trials: int
+
+    def __str__(self) -> str:
+        return f"loaded in {self.loaded} of {count(self.trials, 'discover trial')}"
+
+
 class Lift(Effect):
     arm: Arm
     """The arm that counts as with the skill: `forced`, if the run has it."""
@@ -66,6 +77,8 @@ class Lift(Effect):
     idle_checks: list[IdleCheck]
     lost: LostLift | None
     """Needs the discover arm."""
+    loading: Loading | None = None
+    """Needs the discover arm. Null too in a report stored without it."""
 
     @property
     def deciding(self) -> Effect:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import count
-from skillgrid.scoring.caveats import could_have_missed, lack_of_signal, low_scores
+from skillgrid.scoring.caveats import could_have_missed, lack_of_signal, left_waiting, low_scores
 from skillgrid.scoring.cells import score_cells, tally
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation, group
@@ -16,6 +16,7 @@ from skillgrid.scoring.schemas import CellScore, Finding, InconclusiveReason, Re
 from skillgrid.scoring.scores import figure, rate_with_skill, score
 
 _MOST_REASONS = 25
+_MOST_NAMED = 10
 
 
 def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Report:
@@ -34,7 +35,7 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
     if more > 0:
         reasons[_MOST_REASONS:] = [Finding(code="more", detail=f"And {more} more: see the cells.")]
 
-    caveats = list(lack_of_signal(grid, trials))
+    caveats = [*left_waiting(trials), *lack_of_signal(grid, trials)]
     blind_spot = None
     if result is Result.PASSED:
         caveats += low_scores(grid, scores)
@@ -131,6 +132,10 @@ def _notes(scores: Scores, trials: Sequence[Observation]) -> Iterator[Finding]:
             detail=f"For {count(misquotes, 'check')}, the judge quoted words that are not there."
             " Review those with quote_found: false, or regrade with another judge.",
         )
+    if missing := Counter(name for trial in trials for name in trial.missing):
+        named = (f"{name} ({count(n, 'trial')})" for name, n in missing.most_common(_MOST_NAMED))
+        detail = f"Commands asked for what is not installed: {', '.join(named)}."
+        yield Finding(code="not_installed", detail=detail)
     if sum(own.n > 0 for own in scores.discovery_fidelity.by_activation_source.values()) > 1:
         yield Finding(
             code="mixed_activation_sources",

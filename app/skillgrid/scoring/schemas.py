@@ -45,7 +45,7 @@ class Change(StrEnum):
 
 
 class Cause(StrEnum):
-    """What can differ between two runs. `prompts` are Skillgrid's own."""
+    """What can differ between two runs. `prompts` and `rules` are Skillgrid's own."""
 
     SKILL = "skill"
     MODEL = "model"
@@ -54,6 +54,7 @@ class Cause(StrEnum):
     SETTINGS = "settings"
     COMPETITORS = "competitors"
     PROMPTS = "prompts"
+    RULES = "rules"
 
 
 class Score(Figure):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
@@ -9,11 +10,15 @@ from pathlib import Path
 
 import asyncpg
 from pgqueuer.domain.settings import db_settings
+from platformdirs import site_cache_path
+from pydantic import SecretStr
 from sqlalchemy.exc import DatabaseError
 
 from skillgrid.attempts.workspace.bubblewrap import SandboxLimits
+from skillgrid.attempts.workspace.installer import Installer, InstallRules
 from skillgrid.attempts.workspace.sandbox import Sandbox
 from skillgrid.connections.catalog import UnsealedConnection
+from skillgrid.documents.reader import DocumentLimits, DocumentReader
 from skillgrid.kit.logs import log_redactor
 from skillgrid.kit.problems import Unavailable
 from skillgrid.kit.tasks import alongside
@@ -39,8 +44,8 @@ def open_vault(settings: Settings) -> Vault:
 
 @asynccontextmanager
 async def open_database(settings: Settings) -> AsyncIterator[Database]:
-    url = settings.database_url and settings.database_url.get_secret_value()
-    database = Database(url or None, settings.data_dir)
+    url = _revealed(settings.database_url)
+    database = Database(url, settings.data_dir)
     try:
         try:
             await migrate(database)
@@ -73,7 +78,10 @@ async def open_services(
         queue = Queue(database, signals, timedelta(seconds=settings.heartbeat_timeout_seconds))
         outbound = Outbound()
         stack.push_async_callback(outbound.close)
-        stack.callback((sandbox := _sandbox(settings)).close)
+        limits = _sandbox_limits(settings)
+        sandbox = Sandbox(limits, settings.shell_concurrency, enabled=settings.shell)
+        stack.callback(sandbox.close)
+        documents = DocumentLimits(settings.document_seconds, settings.document_max_memory_bytes)
         access, simulated = Access(database, vault), stack.enter_context(BuiltIn())
         yield Services(
             settings,
@@ -84,16 +92,35 @@ async def open_services(
             access,
             outbound,
             sandbox,
+            Installer(_install_rules(settings), limits),
+            DocumentReader(documents),
             simulated,
             stopping,
         )
 
 
-def _sandbox(settings: Settings) -> Sandbox:
-    limits = SandboxLimits(
+def _sandbox_limits(settings: Settings) -> SandboxLimits:
+    return SandboxLimits(
         memory_bytes=settings.shell_max_memory_bytes,
         processes=settings.shell_max_processes,
         folders=settings.shell_folders,
         hidden=[settings.data_dir, Path(os.path.expanduser("~")), Path()],  # noqa: PTH111
     )
-    return Sandbox(limits, settings.shell_concurrency, enabled=settings.shell)
+
+
+def _install_rules(settings: Settings) -> InstallRules:
+    # Root's sandboxes run as nobody, who cannot enter the data folder.
+    is_root = sys.platform == "linux" and os.geteuid() == 0
+    parent = site_cache_path("skillgrid") if is_root else settings.data_dir
+    return InstallRules(
+        enabled=settings.install_packages,
+        folder=settings.packages_dir or parent / "packages",
+        max_seconds=settings.install_seconds,
+        max_bytes=settings.install_max_bytes,
+        python_index_url=_revealed(settings.python_index_url),
+        npm_registry_url=_revealed(settings.npm_registry_url),
+    )
+
+
+def _revealed(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None

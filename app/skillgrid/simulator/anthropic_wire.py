@@ -24,6 +24,7 @@ def read(_path: str, headers: Mapping[str, str], body: JsonObject) -> Call:
         max_output_tokens=body["max_tokens"],
         reply_schema=output_format.get("schema"),
         body=body,
+        images=[block["source"]["data"] for block in blocks if block["type"] == "image"],
     )
 
 

@@ -32,6 +32,8 @@ def default_script(call: Call) -> Completion:
             return Completion(json.dumps(_verdict(call)))
         case "assistant":
             return Completion(json.dumps(assistant_reply(call)))
+        case "user":
+            return Completion(f"{LABEL} {fenced('facts', call.system)[0]}")
     return _attempt(call)
 
 

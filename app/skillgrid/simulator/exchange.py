@@ -22,6 +22,8 @@ class Call:
     max_output_tokens: int | None
     reply_schema: JsonObject | None
     body: JsonObject
+    images: Sequence[str] = ()
+    """In base64."""
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ def read(path: str, headers: Mapping[str, str], body: JsonObject) -> Call:
         max_output_tokens=config.get("maxOutputTokens"),
         reply_schema=config.get("responseJsonSchema") or config.get("responseSchema"),
         body=body,
+        images=[part["inlineData"]["data"] for part in parts if "inlineData" in part],
     )
 
 

@@ -14,6 +14,7 @@ def read(_path: str, headers: Mapping[str, str], body: JsonObject) -> Call:
     def said_by(*roles: str) -> list[str]:
         return [_text(turn.get("content")) for turn in body["messages"] if turn["role"] in roles]
 
+    parts = [p for turn in body["messages"] for p in _parts(turn.get("content"))]
     return Call(
         wire="openai",
         model=body["model"],
@@ -26,6 +27,7 @@ def read(_path: str, headers: Mapping[str, str], body: JsonObject) -> Call:
         max_output_tokens=body.get("max_completion_tokens") or body.get("max_tokens"),
         reply_schema=body.get("response_format", {}).get("json_schema", {}).get("schema"),
         body=body,
+        images=[p["image_url"]["url"].partition(",")[2] for p in parts if p["type"] == "image_url"],
     )
 
 
@@ -56,8 +58,12 @@ def refuse(refusal: Refusal) -> JsonObject:
     return {"error": {"message": refusal.message, "type": "simulated", "param": None, "code": None}}
 
 
+def _parts(content: str | list[JsonObject] | None) -> list[JsonObject]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+
+
 def _text(content: str | list[JsonObject] | None) -> str:
-    return content if isinstance(content, str) else "".join(p["text"] for p in content or [])
+    return "".join(part.get("text", "") for part in _parts(content))
 
 
 def _tool_call(use: ToolUse) -> JsonObject:

@@ -19,7 +19,9 @@ class ListedSkill(NamedTuple):
     location: str
 
 
-def role_of(call: Call) -> Literal["target", "judge", "assistant"]:
+def role_of(call: Call) -> Literal["target", "judge", "assistant", "user"]:
+    if call.system.startswith("You play the user"):
+        return "user"
     if call.system.startswith("You grade"):
         return "judge"
     return "assistant" if call.system.startswith("You help the author") else "target"

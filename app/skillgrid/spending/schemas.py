@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field
 
+from skillgrid.formats.packages import Packages
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import Role
 from skillgrid.scoring.schemas import Cause
@@ -71,6 +72,10 @@ class Estimate(Output):
     needs_confirmation: bool
     """Whether posting this request to /v1/runs gives 402."""
     judge: str | None
+    workspace_reasons: list[str] = []
+    """Why the trials have a workspace. Empty if they have none."""
+    packages: Packages = Packages()
+    """What is installed for them."""
     breakdown: list[EstimateLine]
     warnings: list[str]
 

@@ -39,6 +39,7 @@ async def fill_suite(
         suite.cases = [
             case.model_copy(update={"setup": overlays.get(case.key, {})}) for case in suite.cases
         ]
+    suite.packages = file.packages
     suite.repeats = file.repeats
     suite.source = SuiteSource(path=path or file.likely_name, text=file.text)
     if not dropped:

@@ -4,9 +4,10 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, ValidationError
 
 from skillgrid.cases.advice import Advice
-from skillgrid.cases.case import Case, Checks, FollowUps, Key, Seconds, Share
+from skillgrid.cases.case import Case, Checks, FollowUps, Key, Seconds, Share, UserFacts
 from skillgrid.cases.checks.fields import Text
 from skillgrid.formats.file_map import FileMap
+from skillgrid.formats.packages import Packages, PackagesField
 from skillgrid.formats.paths import relative_path
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Input, Output
@@ -30,6 +31,8 @@ class SuiteCreate(Input):
     cases: list[Case] = []
     setup: FileMap = {}
     """The overlay that every workspace starts from."""
+    packages: PackagesField = Packages()
+    """Installed for every trial, with the skill's own. A list is for Python."""
 
 
 class SuiteUpdate(Input):
@@ -39,6 +42,7 @@ class SuiteUpdate(Input):
     cases: list[Case] | None = None
     """Replaces them all. One without a key of its own keeps that of the case that it plainly is."""
     setup: FileMap | None = None
+    packages: PackagesField | None = None
     repeats: Repeats | None = None
     """The default for its runs."""
     source: SuiteSource | None = None
@@ -56,6 +60,7 @@ class CaseUpdate(Input):
     checks: Checks = []
     expected_output: Text | None = None
     follow_ups: FollowUps = []
+    user: UserFacts | None = None
     files: FileMap = {}
     setup: FileMap = {}
     max_seconds: Seconds | None = None
@@ -101,6 +106,7 @@ class SuiteSummary(Output):
 class Suite(SuiteSummary):
     cases: list[Case]
     setup: FileMap
+    packages: Packages = Packages()
     repeats: int | None
     source_path: str | None
     file_keys: list[str]
@@ -116,6 +122,7 @@ class ImportedSuite(Suite):
 class ReadSuite(Output):
     cases: list[Case]
     setup: FileMap
+    packages: Packages = Packages()
     warnings: list[str]
 
 

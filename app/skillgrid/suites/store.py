@@ -9,6 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.cases.case import Case
 from skillgrid.cases.keys import merge_file
+from skillgrid.formats.packages import Packages
 from skillgrid.kit.problems import Conflict, Invalid, NotFound
 from skillgrid.kit.text import duplicates
 from skillgrid.projects.store import lock_project
@@ -59,6 +60,7 @@ async def add_suite(db: Transaction, project_id: str, skill_id: str, name: str) 
         case_count=0,
         cases=[],
         setup={},
+        packages=Packages(),
     )
     db.add(row)
     return row

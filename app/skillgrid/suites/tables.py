@@ -3,6 +3,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import FileMap
+from skillgrid.formats.packages import Packages
 from skillgrid.projects.tables import InProject
 from skillgrid.storage.columns import Table
 from skillgrid.storage.documents import VersionedJson
@@ -23,6 +24,7 @@ class SuiteRow(InProject, Table):
     case_count: Mapped[int]
     cases: Mapped[list[Case]] = mapped_column(VersionedJson("cases", list[Case]))
     setup: Mapped[FileMap] = mapped_column(VersionedJson("files", FileMap))
+    packages: Mapped[Packages] = mapped_column(VersionedJson("packages", Packages))
     repeats: Mapped[int | None]
     source: Mapped[SuiteSource | None] = mapped_column(VersionedJson("suite_source", SuiteSource))
 

@@ -8,7 +8,7 @@ from skillgrid.kit.schema import Page
 from skillgrid.kit.terms import TrialStatus
 from skillgrid.runs import store
 from skillgrid.runs.requests import ReviewRequest
-from skillgrid.runs.reviews import judge_records
+from skillgrid.runs.reviews import add_review, judge_records
 from skillgrid.runs.schemas import JudgeRecord, Review, Trial
 from skillgrid.storage.columns import now
 
@@ -19,14 +19,14 @@ router = json_router("/v1", "Judges")
 async def review_trial(
     trial_id: str, body: ReviewRequest, services: AppServices, project_id: MayRun
 ) -> Trial:
-    """Say how a trial should have been graded. Its own outcome stays."""
+    """Say how a trial should have been graded. Its outcome stays. Copies of it get the review."""
     async with services.database.write() as db:
         trial = await store.find_trial(db, project_id, trial_id)
         if trial.status is not TrialStatus.FINISHED or trial.attempt is None or trial.attempt.fault:
             raise Conflict(
                 "nothing_to_review", "The trial has not finished, or a fault cut it short."
             )
-        trial.review = Review.model_validate({**dict(body), "created_at": now()})
+        await add_review(db, trial, Review.model_validate({**dict(body), "created_at": now()}))
     return Trial.model_validate(trial)
 
 

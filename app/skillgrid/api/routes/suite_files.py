@@ -160,6 +160,8 @@ async def export_suite(
         suite = await store.find_suite(db, project_id, suite_id)
         name = (await find_version(db, project_id, suite.skill_id)).version.name
     written = (
-        evals_json(name, suite.cases) if file_format == "evals" else triggers_json(suite.cases)
+        evals_json(name, suite.cases, suite.packages)
+        if file_format == "evals"
+        else triggers_json(suite.cases)
     )
     return download(to_json(written, indent=2) + b"\n", f"{file_format}.json", "application/json")

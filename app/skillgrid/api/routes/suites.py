@@ -39,6 +39,7 @@ async def create_suite(
         suite = await store.add_suite(db, project_id, skill_id, body.name)
         store.set_cases(suite, body.cases, services.settings)
         suite.setup = body.setup
+        suite.packages = body.packages
     return Suite.model_validate(suite)
 
 
@@ -82,6 +83,8 @@ async def update_suite(
             store.set_cases(suite, cases, services.settings)
         if body.setup is not None:
             suite.setup = body.setup
+        if body.packages is not None:
+            suite.packages = body.packages
         for name in body.model_fields_set & {"repeats", "source"}:
             setattr(suite, name, getattr(body, name))
         if "pinned_run_id" in body.model_fields_set:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from skillgrid.attempts.attaching import applies, filled
+from skillgrid.attempts.invoking import Invocation
 from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import Tool
@@ -41,14 +42,16 @@ class Opening:
         first, *rest = self.messages
         return replace(self, messages=[system(f"{first['content']}\n\n{more}"), *rest])
 
+    def with_before_prompt(self, *texts: str) -> Self:
+        *earlier, last = self.messages
+        *reminders, said = texts_of(last)
+        return replace(self, messages=[*earlier, user(*reminders, *filter(None, texts), said)])
+
     def with_attachment(self, asset: Skill) -> Self:
         """Add a prompt before the user's own words, or an instruction after the system's."""
         case = self.toolbox.case
         if asset.type is SkillType.PROMPT:
-            *earlier, last = self.messages
-            *reminders, said = texts_of(last)
-            blocks = [text for text in (*reminders, filled(asset, case), said) if text]
-            return replace(self, messages=[*earlier, user(*blocks)])
+            return self.with_before_prompt(filled(asset, case))
         if not applies(asset, case):
             return replace(self, applied=False)
         return replace(self.with_system(render("instruction", "system", asset=asset)), applied=True)
@@ -90,6 +93,16 @@ class AgentClient:
     activation_source: ActivationSource = ActivationSource.OBSERVED
     native_for: str | None = None
     """The maker whose models get this client when a request says `native`."""
+    invocations: Sequence[Invocation] = ()
+    """The ways in which the user can load a skill. Its prompt then needs a `loaded` block."""
+
+    def load_invoked(self, toolbox: Toolbox, said: str) -> list[str]:
+        """Load the skills that the user's words invoke, and return what is sent before them."""
+        return [
+            render(self.prompt, "loaded", skill=skill, skill_location=toolbox.skill_location)
+            for skill in toolbox.offer.listed
+            if any(invokes(said, skill) for invokes in self.invocations) and toolbox.invoke(skill)
+        ]
 
     def open(self, toolbox: Toolbox) -> Opening:
         """Return the start of a trial's conversation, with its workspace and attachment."""
@@ -98,7 +111,8 @@ class AgentClient:
         opening = self.begin(toolbox, self.limits.catalog(offer.listed, offer.context_tokens))
         if toolbox.workspace:
             tools = [*opening.tools, *FileTools(toolbox.workspace).tools()]
-            about = render("workspace", "system", shell=toolbox.shell is not None)
+            shell, packages = toolbox.shell is not None, toolbox.workspace.packages
+            about = render("workspace", "system", shell=shell, packages=packages)
             opening = replace(opening.with_system(about), tools=tools)
         return opening.with_attachment(toolbox.attached) if toolbox.attached else opening
 

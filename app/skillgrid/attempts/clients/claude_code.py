@@ -10,6 +10,7 @@ from skillgrid.attempts.clients.base import (
     call,
     likely_choices,
 )
+from skillgrid.attempts.invoking import by_slash
 from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import TEXT, ToolResult
@@ -78,4 +79,5 @@ CLIENT = AgentClient(
         text_of=_text_of, hidden_by=_hidden_by, cap=1536, budget=_budget, squeeze=_squeeze
     ),
     native_for="anthropic",
+    invocations=[by_slash],
 )

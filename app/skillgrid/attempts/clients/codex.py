@@ -16,6 +16,7 @@ from skillgrid.attempts.clients.base import (
     call,
     likely_choices,
 )
+from skillgrid.attempts.invoking import by_dollar
 from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.formats.file_map import readable
@@ -89,4 +90,5 @@ CLIENT = AgentClient(
         squeeze=_squeeze,
     ),
     native_for="openai",
+    invocations=[by_dollar],
 )

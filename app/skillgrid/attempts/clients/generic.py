@@ -3,6 +3,7 @@
 from functools import partial
 
 from skillgrid.attempts.clients.base import AgentClient, CatalogEntry, Opening, call, likely_choices
+from skillgrid.attempts.invoking import by_dollar, by_slash
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import ToolResult
 from skillgrid.formats.skill import Skill
@@ -25,7 +26,7 @@ def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
         tools.append(toolbox.load_tool("activate_skill", "name", names, instructions))
     # With nothing to read, the tool only tempts small models into guessing at paths.
     skills = (offer.skill, *offer.competitors)
-    if toolbox.workspace or case.files or any(skill.resources for skill in skills):
+    if toolbox.workspace or case.reads_files or any(skill.resources for skill in skills):
         tools.append(toolbox.read_tool("read_file", "path"))
     if toolbox.shell:
         tools.append(toolbox.shell_tool("shell"))
@@ -37,4 +38,4 @@ def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
     return Opening([system(text), user(case.prompt)], tools, toolbox, likely_calls)
 
 
-CLIENT = AgentClient(_begin, prompt=_PROMPT)
+CLIENT = AgentClient(_begin, prompt=_PROMPT, invocations=[by_slash, by_dollar])

@@ -1,6 +1,7 @@
 """The client for models without tool calls: the whole skill is in the system prompt."""
 
 from skillgrid.attempts.clients.base import AgentClient, CatalogEntry, Opening
+from skillgrid.attempts.invoking import by_dollar, by_slash
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.kit.terms import ActivationSource, Arm
 from skillgrid.llm.messages import system, user
@@ -16,4 +17,9 @@ def _begin(toolbox: Toolbox, _catalog: list[CatalogEntry]) -> Opening:
     return Opening([system(text), user(case.prompt)], [], toolbox, [])
 
 
-CLIENT = AgentClient(_begin, prompt=_PROMPT, activation_source=ActivationSource.JUDGE)
+CLIENT = AgentClient(
+    _begin,
+    prompt=_PROMPT,
+    activation_source=ActivationSource.JUDGE,
+    invocations=[by_slash, by_dollar],
+)

@@ -22,11 +22,12 @@ from skillgrid.kit.terms import Limit
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _ETC_PATHS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts")
 _SCRATCH = ("/tmp", "/dev/shm")
-_ISOLATION = (
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+PACKAGES = "/opt/packages"
+ISOLATION = (
     "--unshare-all",
     "--unshare-user",
     "--disable-userns",
-    "--clearenv",
     "--die-with-parent",
     "--new-session",
     "--hostname",
@@ -42,10 +43,12 @@ tar -xpf - <&{archive} || exit
 exec {archive}<&-
 ulimit -u {processes} -d {memory_kib} -f {file_kib} -c 0 || exit
 echo 1000 >/proc/self/oom_score_adj
-export PATH=/usr/local/bin:/usr/bin:/bin HOME=/tmp
+export PATH={path} HOME=/tmp PYTHONUSERBASE={packages}
 echo ready
 read -r && exec nice bash /run/command </dev/null
 """
+_PATH = f"/run/bin:{SYSTEM_PATH}:{PACKAGES}/bin:/node_modules/.bin"
+_UV_STAND_IN = Path(__file__).with_name("uv_stand_in.sh")
 
 
 class NoSandbox(Exception):
@@ -117,7 +120,11 @@ def _field(status: str, name: str) -> int:
 
 @contextmanager
 def start_sandbox(
-    command: str, nodes: Mapping[str, Node], limits: SandboxLimits, plan: WorkspacePlan
+    command: str,
+    nodes: Mapping[str, Node],
+    limits: SandboxLimits,
+    plan: WorkspacePlan,
+    packages: Path | None,
 ) -> Iterator[SandboxProcess]:
     """Start a sandbox with these files, its command held back. Raise NoSandbox or OSError."""
     if (program := shutil.which("bwrap")) is None:
@@ -125,6 +132,7 @@ def start_sandbox(
     with ExitStack() as stack:
         # Not os.memfd_create, which some builds of Python lack.
         archive, script, info = (stack.enter_context(TemporaryFile()) for _ in range(3))
+        uv = stack.enter_context(_UV_STAND_IN.open("rb"))
         pack(nodes, archive)
         script.write(command.encode())
         for file in (archive, script):
@@ -134,9 +142,13 @@ def start_sandbox(
             processes=2 * limits.processes,
             memory_kib=2 * limits.memory_bytes // 1024,
             file_kib=2 * _disk_bytes(plan) // 1024,
+            path=_PATH,
+            packages=PACKAGES,
         )
-        arguments = [program, *_ISOLATION, "--info-fd", str(info.fileno())]
-        arguments += _mounts(limits, _disk_bytes(plan))
+        arguments = [program, *ISOLATION, "--clearenv", "--info-fd", str(info.fileno())]
+        arguments += [*_own_mounts(_disk_bytes(plan)), *system_mounts(limits)]
+        arguments += _package_mounts(packages)
+        arguments += ["--perms", "755", "--ro-bind-data", str(uv.fileno()), "/run/bin/uv"]
         arguments += ["--ro-bind-data", str(script.fileno()), "/run/command", "--remount-ro", "/"]
         arguments += ["--chdir", HOME, "/bin/bash", "--norc", "-c", launch]
         process = subprocess.Popen(
@@ -144,7 +156,7 @@ def start_sandbox(
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            pass_fds=[archive.fileno(), script.fileno(), info.fileno()],
+            pass_fds=[archive.fileno(), script.fileno(), info.fileno(), uv.fileno()],
             bufsize=0,
             cwd="/",
             env={},
@@ -191,11 +203,25 @@ def _unprivileged() -> dict[str, Any]:
     return {"user": _NOBODY, "group": _NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
 
 
-def _mounts(limits: SandboxLimits, disk_bytes: int) -> Iterator[str]:
+def _own_mounts(disk_bytes: int) -> Iterator[str]:
     yield from ("--proc", "/proc", "--dev", "/dev")
     for folder in (HOME, *_SCRATCH):
         yield from ("--size", str(disk_bytes), "--tmpfs", folder)
     yield from ("--remount-ro", "/dev")
+
+
+def _package_mounts(packages: Path | None) -> Iterator[str]:
+    # Skills say `python`, which Debian and others have only as `python3`.
+    if python := shutil.which("python3", path=SYSTEM_PATH):
+        yield from ("--symlink", python, "/run/bin/python")
+    if packages:
+        yield from ("--ro-bind", str(packages), PACKAGES)
+        # Node looks in every folder above a script, for `import` as well as for `require`.
+        yield from ("--symlink", f"{PACKAGES}/node_modules", "/node_modules")
+
+
+def system_mounts(limits: SandboxLimits) -> Iterator[str]:
+    """Yield the arguments that let a sandbox read the system's programs, and nothing private."""
     shown = [path.resolve() for path in limits.folders]
     for path in map(Path, (*_SYSTEM_FOLDERS, *_ETC_PATHS)):
         if path.is_symlink():

@@ -92,7 +92,8 @@ def _tool(name: str, description: str, act: Callable[..., str], *keys: str) -> T
         if None in given.values():
             return ToolResult(f"Error: the arguments must be the strings {', '.join(keys)}.")
         try:
-            return shortened(await asyncio.to_thread(act, **given), "[Nothing found.]")
+            result = shortened(await asyncio.to_thread(act, **given), "[Nothing found.]")
+            return result._replace(from_search=name == "search")
         except (ToolError, ValueError) as error:
             return ToolResult(f"Error: {error}")
 

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from threading import Event
 
 from skillgrid.attempts.workspace.bubblewrap import (
@@ -53,13 +54,20 @@ class Sandbox:
         return None
 
     async def run(
-        self, plan: WorkspacePlan, command: str, nodes: Mapping[str, Node], seconds: float
+        self,
+        plan: WorkspacePlan,
+        command: str,
+        nodes: Mapping[str, Node],
+        seconds: float,
+        packages: Path | None = None,
     ) -> CommandResult:
         """Run a command, or raise CallFailed. On cancellation, the command is ended first."""
         if self._why_off:
             raise shell_is_off(self._why_off)
         abandoned = Event()
-        running = self._threads.submit(self._run, plan, command, nodes, seconds, abandoned)
+        running = self._threads.submit(
+            self._run, plan, command, nodes, seconds, packages, abandoned
+        )
         try:
             return await asyncio.wrap_future(running)
         except (NoSandbox, OSError) as error:
@@ -78,9 +86,10 @@ class Sandbox:
         command: str,
         nodes: Mapping[str, Node],
         seconds: float,
+        packages: Path | None,
         abandoned: Event,
     ) -> CommandResult:
-        with start_sandbox(command, nodes, self._limits, plan) as sandbox:
+        with start_sandbox(command, nodes, self._limits, plan, packages) as sandbox:
             stamps = stamp(sandbox.workspace)
             time.sleep(_TICK_SECONDS)
             started = time.monotonic()

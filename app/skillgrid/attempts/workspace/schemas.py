@@ -5,6 +5,7 @@ from typing import Literal, Protocol
 
 from pydantic import ConfigDict
 
+from skillgrid.formats.packages import Packages
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Limit
 
@@ -23,6 +24,13 @@ class WorkspacePlan(Output):
     max_output_bytes: int
     setup_digest: str
     """Of the suite's overlay."""
+    install_packages: bool = True
+    packages: Packages = Packages()
+    """Those of the suite or the request. The skill's own are installed with them."""
+
+    @property
+    def installs(self) -> bool:
+        return self.install_packages and not self.shell_off
 
 
 class Node(Output):

@@ -4,8 +4,11 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from skillgrid.attempts.workspace.missing import missing_in
 from skillgrid.attempts.workspace.schemas import CommandResult, Node, Shell, WorkspacePlan
 from skillgrid.attempts.workspace.tree import ToolError, Tree
+from skillgrid.formats.packages import Packages
+from skillgrid.formats.paths import is_hidden
 from skillgrid.kit.terms import Limit
 from skillgrid.llm.faults import CallFailed, FaultCode
 
@@ -22,8 +25,14 @@ class Workspace:
     plan: WorkspacePlan
     seconds_left: float
     """Only the model's calls and the commands use it up, so a busy server takes none."""
+    packages: Packages
+    """What its shell has installed."""
     shell_seconds: float = 0
     limits_hit: set[Limit] = field(default_factory=set)
+    missing: list[str] = field(default_factory=list)
+    """The programs and imports that its commands did not find."""
+    stuck_on: list[str] = field(default_factory=list)
+    """Those of them since which the model has made nothing."""
 
     def write(self, path: str, data: bytes) -> None:
         written = self.tree.nodes_to_write(path, data, time.time())
@@ -31,6 +40,7 @@ class Workspace:
             self.limits_hit.add(limit)
             raise ToolError(f"The workspace is at its limit on {limit}. Nothing was written.")
         self.tree.take(written)
+        self.stuck_on = []
 
     async def run(self, shell: Shell, command: str) -> CommandResult:
         self.check_time()
@@ -40,7 +50,15 @@ class Workspace:
         self.seconds_left -= result.seconds
         self.shell_seconds += result.seconds
         self.limits_hit.update(result.limits_hit)
+        self._note_missing(result)
         return result
+
+    def _note_missing(self, result: CommandResult) -> None:
+        missing = missing_in(result.output, self.tree.nodes)
+        self.missing += [name for name in missing if name not in self.missing]
+        if not missing and not all(map(is_hidden, result.written)):
+            self.stuck_on = []
+        self.stuck_on += [name for name in missing if name not in self.stuck_on]
 
     def check_time(self) -> None:
         if self.seconds_left <= 0:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Protocol, Self
 
 from pydantic import Field
 
+from skillgrid.cases.needs import Need, need_of_path
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import Limit, Outcome
@@ -25,7 +26,11 @@ class Evaluation:
     quote: str | None = None
     quote_found: bool | None = None
     fault: Fault | None = None
-    """Why code could not grade the check."""
+    """Why the check could not be graded."""
+
+    @classmethod
+    def ungraded(cls, fault: Fault) -> Self:
+        return cls(Outcome.UNGRADED, fault.detail, fault=fault)
 
     @classmethod
     def of(cls, passed: bool, evidence: str) -> Self:
@@ -39,6 +44,10 @@ class CommandOutput:
     """None if a limit stopped the command."""
     text: str
     limits_hit: list[Limit]
+
+
+class WrongFormat(Exception):
+    """A file that is named as a document, and is only plain text."""
 
 
 class AttemptView(Protocol):
@@ -88,13 +97,13 @@ class AttemptView(Protocol):
         """Each path that was written to, and how it changed, such as "deleted"."""
 
     async def read_text(self, path: str) -> str:
-        """Return the text of one of `file_paths`."""
+        """Return the text of one of `file_paths`, a document's too. May raise WrongFormat."""
 
     async def run(self, command: str) -> CommandOutput:
         """Run a command in the sandbox, on a copy of the workspace."""
 
-    async def missing_programs(self, command: str) -> list[str]:
-        """Return the programs that a command expects to be installed, and that are not."""
+    async def not_installed(self, command: str, output: CommandOutput) -> list[str]:
+        """Return the programs and imports that a failed command expected to be installed."""
 
 
 class BaseCheck(Input):
@@ -132,6 +141,11 @@ class BaseCheck(Input):
     def needs_workspace(self) -> bool:
         """Whether only a trial with a workspace can meet it. By default, if it has a `path`."""
         return getattr(self, "path", None) is not None
+
+    @property
+    def need(self) -> Need | None:
+        """What the model must have, to meet it or to break it. Its run then gets a workspace."""
+        return need_of_path(getattr(self, "path", None) or "") if self.needs_workspace else None
 
     @property
     def follow_ups_needed(self) -> int:

@@ -10,8 +10,6 @@ from skillgrid.cases.patterns import search_in_thread
 from skillgrid.kit.terms import Limit
 from skillgrid.llm.faults import CallFailed, FaultCode
 
-_COMMAND_NOT_FOUND = 127
-
 
 class Command(BaseCheck):
     """Run in the sandbox after the attempt, on a copy of the workspace."""
@@ -45,9 +43,7 @@ class Command(BaseCheck):
         if output.limits_hit and not (only_output_cut and matched):
             detail = f"A check's command reached the limit on {output.limits_hit[0]}."
             raise CallFailed(FaultCode.CHECK_TIMEOUT, detail)
-        if output.exit_code == _COMMAND_NOT_FOUND:
-            missing = await context.missing_programs(self.command)
-            if missing:
-                detail = f"A check needs {missing[0]}, which is not installed."
-                raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail)
+        if missing := await context.not_installed(self.command, output):
+            detail = f"A check needs {missing[0]}, which is not installed."
+            raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail)
         return Evaluation.of(False, evidence)

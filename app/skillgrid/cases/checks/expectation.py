@@ -4,6 +4,7 @@ from typing import Literal
 
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import Text
+from skillgrid.cases.needs import Need, need_of_expectation
 
 
 class Expectation(BaseCheck):
@@ -17,6 +18,10 @@ class Expectation(BaseCheck):
     @property
     def statement(self) -> str:
         return self.text
+
+    @property
+    def need(self) -> Need | None:
+        return need_of_expectation(self.text)
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
         return context.judged

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from skillgrid.cases.checks.base import AttemptView, Evaluation
+from skillgrid.cases.checks.base import AttemptView, Evaluation, WrongFormat
 from skillgrid.cases.patterns import paths_matching
 from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import clip
@@ -17,7 +17,10 @@ async def evaluate_files(
     """Evaluate each file that matches. One that passes is enough, unless `all_must_pass`."""
     evaluations = []
     for path in paths_matching(glob, context.file_paths):
-        evaluation = await evaluate_text(await context.read_text(path))
+        try:
+            evaluation = await evaluate_text(await context.read_text(path))
+        except WrongFormat as flaw:
+            evaluation = Evaluation.of(False, str(flaw))
         evaluations.append(replace(evaluation, evidence=f"{path}: {evaluation.evidence}"))
     if not evaluations:
         return Evaluation.of(False, f"There is no file {glob}.")

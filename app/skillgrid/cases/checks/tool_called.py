@@ -4,6 +4,7 @@ from typing import Literal
 
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PatternText, ToolName
+from skillgrid.cases.needs import Need, need_of_tools
 from skillgrid.cases.patterns import read_pattern, search_in_thread
 from skillgrid.cases.tool_names import usual_name
 from skillgrid.kit.text import count
@@ -14,6 +15,10 @@ class _ToolCallCheck(BaseCheck):
     tool: ToolName
     pattern: PatternText | None = None
     """Count only the calls with an argument that it matches."""
+
+    @property
+    def need(self) -> Need | None:
+        return need_of_tools([self.tool])
 
     def watches_loading_of(self, skill_name: str) -> bool:
         if usual_name(self.tool) != "activate_skill" or self.pattern is None:

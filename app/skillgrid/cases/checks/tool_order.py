@@ -7,6 +7,7 @@ from pydantic import Field
 
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import ToolName
+from skillgrid.cases.needs import Need, need_of_tools
 from skillgrid.cases.tool_names import usual_name
 
 
@@ -19,6 +20,10 @@ class ToolOrder(BaseCheck):
     @property
     def statement(self) -> str:
         return f"Tools are first called in the order {', '.join(self.tools)}"
+
+    @property
+    def need(self) -> Need | None:
+        return need_of_tools(self.tools)
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
         for tool in self.tools:

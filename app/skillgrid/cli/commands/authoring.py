@@ -1,5 +1,6 @@
 """`skillgrid generate`, `preview`, `improve`, `optimize` and `apply`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import quote
@@ -19,7 +20,7 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import finish, reporting_problems
-from skillgrid.cli.terminal import console, print_all
+from skillgrid.cli.terminal import console, print_all, warn
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType
 
@@ -93,13 +94,11 @@ def preview(
     from skillgrid.local.storing import as_source, find_competitors
 
     with reporting_problems(), open_session(server) as session:
-        own = load_skill(skill).skill
-        competitors = [
-            s if isinstance(s, str) else as_source(s) for s in find_competitors(competitor, own)
-        ]
+        own = load_skill(skill)
+        others = find_competitors(competitor, own, partial(warn, console(stderr=as_json)))
         body = {
-            "skill": as_source(own),
-            "competitors": competitors,
+            "skill": as_source(own.skill),
+            "competitors": [each if isinstance(each, str) else as_source(each) for each in others],
             "context_tokens": context_tokens,
         }
         found = session.api.post("/v1/previews", Preview, body)
@@ -174,7 +173,12 @@ def optimize(
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.improving import offer_suggestions
     from skillgrid.local.eval_files import load_skill
-    from skillgrid.local.storing import store_competitors, store_skill, store_suite
+    from skillgrid.local.storing import (
+        find_competitors,
+        store_competitors,
+        store_skill,
+        store_suite,
+    )
 
     with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
         api = command_budget.session.api
@@ -187,9 +191,10 @@ def optimize(
             local.evals, key=lambda f: sum(c.should_trigger is not None for c in f.read.cases)
         )
         kept = store_suite(api, store_skill(api, local.skill), file)
+        others = find_competitors(competitor, local, partial(warn, command_budget.out))
         body = {
             "models": targets(model, client),
-            "competitors": store_competitors(api, competitor, local.skill),
+            "competitors": store_competitors(api, others),
             "rounds": rounds,
             "candidates": candidates,
             "max_chars": max_chars,

@@ -49,6 +49,10 @@ def run(
         bool, typer.Option("--generate", help="Write probes for a skill that has no eval files.")
     ] = False,
     assistant_model: AssistantModel = None,
+    user_model: Annotated[
+        str | None, typer.Option(help="Plays a case's `user`. Default: the assistant model.")
+    ] = None,
+    max_user_turns: Annotated[int | None, typer.Option(help="Its replies in a trial.")] = None,
     repeats: Annotated[int | None, typer.Option(help="Trials in each cell.")] = None,
     arm: Annotated[list[Arm] | None, typer.Option(help="Default: the kind's. Repeatable.")] = None,
     fail_on: Annotated[
@@ -67,9 +71,10 @@ def run(
     max_turns: Annotated[int | None, typer.Option(help="For each trial.")] = None,
     workspace: Annotated[
         bool | None,
-        typer.Option(help="Give each trial files to work on. Default: if a case needs it."),
+        typer.Option(help="Give each trial files to work on. Default: if they are needed."),
     ] = None,
     shell: Annotated[bool, typer.Option(help="Offer a sandboxed shell in a workspace.")] = True,
+    install: Annotated[bool, typer.Option(help="Install the packages that are declared.")] = True,
     max_seconds: Annotated[float, typer.Option(help="For each trial in a workspace.")] = 600,
     out: Annotated[
         Path | None,
@@ -93,6 +98,8 @@ def run(
         "models": targets(model, client),
         "competitors": competitor,
         "assistant_model": assistant_model,
+        "user_model": user_model,
+        "max_user_turns": max_user_turns,
         "judge": judge,
         "repeats": repeats,
         "arms": arm,
@@ -109,9 +116,8 @@ def run(
     }
     with reporting_problems():
         loaded = [load_skill(path, suite) for path in skills]
-        selection = Selection(
-            kind, case, tag, workspace, {"shell": shell, "max_seconds": max_seconds}
-        )
+        limits = {"shell": shell, "install_packages": install, "max_seconds": max_seconds}
+        selection = Selection(kind, case, tag, workspace, limits)
         agree_to_generate([each for each in loaded if not each.evals], agreed=generate)
         with open_session(server, worker=True) as session:
             code = run_skills(

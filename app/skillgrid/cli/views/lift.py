@@ -46,6 +46,8 @@ def lift_text(lift: Lift) -> Iterator[RenderableType]:
         added.append(f"{'-' if cost_usd < 0 else '+'}{dollars(abs(cost_usd))}")
     if added:
         yield f"  With the skill, a trial takes {', '.join(added)}."
+    if lift.loading:
+        yield f"  The skill {lift.loading}."
     if lost := lift.lost:
         yield f"  When it has to be found: {lost.discovered.in_words}."
         yield f"  Failed, never loaded (fix the description): {share(lost.never_loaded)}."

@@ -57,6 +57,13 @@ def estimate_remarks(estimate: Estimate, kind: KindName) -> str:
     return "".join(f"; {remark}" for remark in remarks)
 
 
+def workspace_text(estimate: Estimate) -> Iterator[Text]:
+    if estimate.workspace_reasons:
+        yield plain(f"  With a workspace. {' '.join(estimate.workspace_reasons)}", "dim")
+    if estimate.packages:
+        yield plain(f"  With packages: {clip(str(estimate.packages), 300)}.", "dim")
+
+
 def estimate_breakdown(estimates: Sequence[Estimate]) -> Table:
     grouped = defaultdict(list)
     for estimate in estimates:

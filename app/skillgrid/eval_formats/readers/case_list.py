@@ -40,7 +40,8 @@ def _read(root: list[Any] | dict[str, Any]) -> Records:
                 records.add(f"{key} {number}", entry, should_trigger=words.BUCKETS[key])
         else:
             _add_entries(records, entries)
-    known = {*lists, *_ABOUT_THE_FILE}
+    records.add_packages("at the top", _fields(root).get("packages"))
+    known = {*lists, *_ABOUT_THE_FILE, "packages"}
     unused = [key for key in _fields(root) if key not in known and not key.startswith("_")]
     if unused:
         records.warnings.append(f"These keys at the top are not used: {', '.join(unused)}.")

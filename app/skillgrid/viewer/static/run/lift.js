@@ -2,7 +2,7 @@
 
 import { all, get, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { dollars, outOf, points } from "../lib/format.js";
+import { count, dollars, outOf, points } from "../lib/format.js";
 import { bullets, empty, table } from "../parts/basics.js";
 import { bar, checkChanges, effectCard, scoreCard } from "../parts/figures.js";
 import { frame } from "./frame.js";
@@ -30,14 +30,15 @@ export async function lift({ id }) {
   ]);
   const lost = found.lost && [
     effectCard("When it must be found", found.lost.discovered),
-    scoreCard("Never loaded: fix the description", found.lost.never_loaded, 1),
-    scoreCard("Loaded, no help: fix the body", found.lost.loaded_no_help, 1),
+    scoreCard("Failed, never loaded: fix the description", found.lost.never_loaded, 1),
+    scoreCard("Failed though loaded: fix the body", found.lost.loaded_no_help, 1),
   ];
   const idle = found.idle_checks.map((check) => `${check.text} (always ${check.always}, in ${check.case_key})`);
   return [
     frame(run),
     h("h2.unseen", null, "Overall"),
     h("div.cards", null, found.by_check && effectCard("Change in check rate", found.by_check), effectCard("Change in pass rate", found), lost),
+    found.loading && h("p", null, `The skill loaded in ${found.loading.loaded} of ${count(found.loading.trials, "discover trial")}.`),
     h("h2", null, "By task"),
     table("By task", ["Task", "Without", "With", "Change", "By check", "Conclusion"], rows),
     checkChanges(found.by_check, "Without", "With"),

@@ -35,6 +35,8 @@ function details(trial, onReview) {
     facts([
       ["Adherence", trial.adherence?.toFixed(1)],
       ["Taken by", trial.taken_by],
+      ["Ended on", trial.ended_on_question ? "a question" : null],
+      ["Not installed", trial.missing?.join(", ") || null],
       ["Latency", trial.latency_ms == null ? null : `${trial.latency_ms.toLocaleString()} ms`],
       ["Tokens in", trial.input_tokens?.toLocaleString()],
       ["Tokens out", trial.output_tokens?.toLocaleString()],
@@ -68,14 +70,15 @@ function fileRow(trial, { path, change, kind, size_bytes }) {
   return h("li", null, name, h("small", null, ` ${change}, ${count(size_bytes, "byte")}`));
 }
 
-function turn({ role, content, tool_calls, subtask }) {
+function turn({ role, content, tool_calls, subtask, simulated_user }) {
   const lines = [content, ...tool_calls.map((call) => `${call.name}(${call.arguments})`)].filter(Boolean);
-  const who = h("small", null, subtask ? `${role}, in sub-task ${subtask}` : role);
+  const speaker = simulated_user ? "simulated user" : role;
+  const who = h("small", null, subtask ? `${speaker}, in sub-task ${subtask}` : speaker);
   return h("div", { class: subtask && "subtask" }, who, h("pre", null, lines.join("\n")));
 }
 
 function review(trial, onReview) {
-  const describe = (given) => (given ? `Reviewed as ${given.outcome}. ${given.comment ?? ""}` : "Both verdicts are kept.");
+  const describe = (given) => (given ? `Reviewed as ${given.outcome}${given.outdated ? ", under other checks" : ""}. ${given.comment ?? ""}` : "Both verdicts are kept.");
   const status = h("p.muted", { role: "status" }, describe(trial.review));
   const outcomes = [["passed", "Passed"], ["failed", "Failed"]];
   const value = trial.review?.outcome ?? (trial.outcome === "passed" ? "failed" : "passed");

@@ -39,7 +39,9 @@ export async function casesSection(draft, signal) {
     const kept = mode === "append" ? draft.cases : [];
     const fresh = read.cases.filter((each) => !kept.some((own) => own.prompt === each.prompt));
     const keyed = fresh.map((each) => (kept.some((own) => own.key === each.key) ? { ...each, key: "" } : each));
-    draft.set({ cases: [...kept, ...keyed], setup: { ...(mode === "append" && draft.now.setup), ...read.setup } });
+    const earlier = mode === "append" ? draft.now : {};
+    const packages = Object.fromEntries(Object.entries(read.packages).map(([kind, own]) => [kind, [...(earlier.packages?.[kind] ?? []), ...own]]));
+    draft.set({ cases: [...kept, ...keyed], setup: { ...earlier.setup, ...read.setup }, packages });
     show(status, h("p.muted", null, `Imported ${count(fresh.length, "case")}.`), bullets(read.warnings));
   }
   async function generate() {

@@ -3,7 +3,7 @@
 import { all, get, url } from "../lib/api.js";
 
 const KEY = "skillgrid.draft";
-const BLANK = { content: "", filename: null, stored: null, suite_id: null, loaded: null, generating: null, cases: [], setup: {}, kind: "behavioral", models: [], judge: "", repeats: "", inherited: {} };
+const BLANK = { content: "", filename: null, stored: null, suite_id: null, loaded: null, generating: null, cases: [], setup: {}, packages: {}, kind: "behavioral", models: [], judge: "", repeats: "", inherited: {} };
 const INHERITED = ["arms", "thresholds", "max_output_tokens", "max_turns", "concurrency"];
 
 export const nameIn = (content) => /^name:[ \t]*["']?(.*?)["']?[ \t]*$/m.exec(content)?.[1] ?? "";
@@ -49,8 +49,8 @@ export class Draft extends EventTarget {
   }
 
   get request() {
-    const { kind, models, judge, repeats, setup, suite_id, inherited } = this.now;
-    const chosen = { kind, models, setup, suite_id: this.renamed ? null : suite_id, judge: judge || "auto", repeats: +repeats || null };
+    const { kind, models, judge, repeats, setup, packages, suite_id, inherited } = this.now;
+    const chosen = { kind, models, setup, packages, suite_id: this.renamed ? null : suite_id, judge: judge || "auto", repeats: +repeats || null };
     return { ...inherited, ...chosen, skill: this.source, cases: this.cases };
   }
 
@@ -63,13 +63,13 @@ export class Draft extends EventTarget {
 
   /** Drop what came with the skill. Cases that the user wrote or changed stay. */
   forgetSkill() {
-    const ownCases = this.hasUnsavedCases ? { cases: this.cases.map(({ key, ...each }) => each) } : { cases: [], setup: {} };
+    const ownCases = this.hasUnsavedCases ? { cases: this.cases.map(({ key, ...each }) => each) } : { cases: [], setup: {}, packages: {} };
     this.set({ ...ownCases, content: "", filename: null, stored: null, suite_id: null, loaded: null, inherited: {} });
   }
 
   async useSuite(suite_id) {
-    const { cases, setup } = await get(url`/v1/suites/${suite_id}`);
-    this.set({ suite_id, cases, setup, loaded: JSON.stringify(cases) });
+    const { cases, setup, packages } = await get(url`/v1/suites/${suite_id}`);
+    this.set({ suite_id, cases, setup, packages, loaded: JSON.stringify(cases) });
   }
 
   /** Load an earlier run, with the current version of its skill, and its suite as it now is. */
@@ -77,7 +77,7 @@ export class Draft extends EventTarget {
     const run = await get(url`/v1/runs/${id}`);
     await this.useSkill(await get(url`/v1/skills/${run.skill_id}`));
     if (run.suite_id) await this.useSuite(run.suite_id);
-    else this.set({ suite_id: null, setup: {}, cases: await all(url`/v1/runs/${id}/cases`) });
+    else this.set({ suite_id: null, setup: {}, packages: run.workspace?.packages ?? {}, cases: await all(url`/v1/runs/${id}/cases`) });
     const inherited = Object.fromEntries(INHERITED.map((name) => [name, run[name]]));
     if (run.competitors.length) inherited.competitors = run.competitors.map((each) => each.skill_id);
     if (run.workspace) inherited.workspace = true;

@@ -24,8 +24,8 @@ export async function prepareSuite(draft) {
 }
 
 export async function saveCases(draft) {
-  const { suite_id, setup } = draft.now;
-  const { cases } = await call("PATCH", url`/v1/suites/${suite_id}`, { body: { cases: draft.cases, setup } });
+  const { suite_id, setup, packages } = draft.now;
+  const { cases } = await call("PATCH", url`/v1/suites/${suite_id}`, { body: { cases: draft.cases, setup, packages } });
   draft.set({ cases, loaded: JSON.stringify(cases) });
 }
 

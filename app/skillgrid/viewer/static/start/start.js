@@ -73,11 +73,13 @@ function estimateSection(draft) {
     if (missingStep(draft)) return show(figures, h("p.muted", null, missingStep(draft)));
     try {
       const estimate = await call("POST", "/v1/estimates", { body: draft.request, signal });
+      const packages = Object.values(estimate.packages).flat().join(", ") || null;
       show(
         figures,
         h("p.value", null, dollars(estimate.expected_cost_usd)),
         h("p.muted", null, `${count(estimate.trials, "trial")}, about ${count(estimate.expected_calls, "call")}`),
-        facts([["Stops at", dollars(estimate.budget_usd)], ["Judge", estimate.judge ?? "None needed"]]),
+        facts([["Stops at", dollars(estimate.budget_usd)], ["Judge", estimate.judge ?? "None needed"], ["Packages", packages]]),
+        estimate.workspace_reasons.length > 0 && h("p.muted", null, `With a workspace. ${estimate.workspace_reasons.join(" ")}`),
         bullets(estimate.warnings.filter((warning) => !/^\S+:\d+: /.test(warning))),
       );
     } catch (error) {

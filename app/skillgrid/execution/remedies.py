@@ -1,0 +1,48 @@
+"""Next steps for trials that something other than the skill held up."""
+
+from collections.abc import Iterator, Sequence
+
+from skillgrid.kit.text import clip
+from skillgrid.llm.faults import FaultCode
+from skillgrid.scoring.grid import Observation
+from skillgrid.scoring.next_step_schemas import NextStep, StepRequest
+
+BEYOND_A_RETRY = {FaultCode.WORKSPACE_OFF, FaultCode.FILE_NOT_SHOWN}
+_FOR_FAULTS = {
+    FaultCode.WORKSPACE_OFF: (
+        "add_workspace",
+        "Run again with a workspace, and a client that has tools.",
+    ),
+    FaultCode.MISSING_DEPENDENCY: (
+        "declare_packages",
+        "Declare the missing packages in requirements.txt, package.json or `packages`, and run"
+        " again. A missing program is for the operator to install.",
+    ),
+    FaultCode.FILE_NOT_SHOWN: (
+        "show_files",
+        "Regrade with a judge that sees images, or check the files with a command.",
+    ),
+}
+
+
+def remedies(run_id: str, trials: Sequence[Observation]) -> Iterator[NextStep]:
+    if waiting := [trial for trial in trials if trial.left_waiting]:
+        advice = (
+            'Add "user", the facts that answer the model\'s questions, and run again. If it should'
+            " not have asked, mend the skill."
+        )
+        yield _step(run_id, "add_user", advice, waiting)
+    for fault, (code, advice) in _FOR_FAULTS.items():
+        if held_up := [trial for trial in trials if trial.fault == fault]:
+            yield _step(run_id, code, advice, held_up)
+
+
+def _step(run_id: str, code: str, advice: str, trials: Sequence[Observation]) -> NextStep:
+    keys = ", ".join(dict.fromkeys(trial.case.key for trial in trials))
+    return NextStep(
+        code=code,
+        detail=f"{advice} Cases: {clip(keys, 200)}.",
+        request=StepRequest(method="GET", path=f"/v1/runs/{run_id}/trials"),
+        command=f"skillgrid show {run_id}",
+        estimated_cost_usd=0,
+    )

@@ -1,0 +1,57 @@
+"""Which expectations rest on a file that the judge could not be shown."""
+
+import re
+from collections.abc import Sequence
+from posixpath import basename, splitext
+
+from skillgrid.documents.document import Kind, kind_of
+from skillgrid.grading.shown_files import ShownFile
+from skillgrid.kit.text import words_of
+from skillgrid.llm.faults import Fault, FaultCode
+
+_WORDS_FOR = {
+    Kind.SPREADSHEET: "spreadsheet|workbook|worksheet|excel|sheet|cell",
+    Kind.WORD: "document",
+    Kind.PRESENTATION: "presentation|powerpoint|deck|slide",
+    Kind.PDF: "document|page",
+    Kind.IMAGE: "image|picture|chart|plot|figure|diagram|logo|screenshot",
+}
+# The list of files can settle an expectation that has no other words.
+_OF_EXISTENCE = frozenset(
+    """a an the is was as in to named called file output workspace exists created creates
+    generated generates produced produces saved saves written writes it agent assistant
+    model""".split()  # noqa: SIM905
+)
+
+
+def fault_of_unseen(
+    expectation: str, files: Sequence[ShownFile], *, passed: bool, judge_says: bool | None
+) -> Fault | None:
+    """Return why a verdict cannot stand. `judge_says` whether it needed what it was not shown.
+
+    A weak judge gives a verdict all the same, so its word counts only against the verdict.
+    """
+    flawed = [each for each in files if each.flaw]
+    unseen = [each for each in flawed if each.unseen and each.file.written]
+    causes = [each for each in unseen if _is_about_content(expectation, each.file.path, files)]
+    if judge_says:
+        causes += flawed
+    elif judge_says is None and not passed:
+        causes += unseen
+    if not causes:
+        return None
+    detail = f"A check needs what the judge could not be shown: {causes[0].omission}"
+    return Fault(code=FaultCode.FILE_NOT_SHOWN, detail=detail)
+
+
+def _is_about_content(expectation: str, path: str, files: Sequence[ShownFile]) -> bool:
+    text, name = expectation.casefold(), basename(path).casefold()
+    if name in text:
+        return not _OF_EXISTENCE.issuperset(words_of(text.replace(name, "")))
+    kind = kind_of(path)
+    others = (each.file.path for each in files if each.file.written and not each.unseen)
+    if kind is None or any(basename(o).casefold() in text or kind_of(o) is kind for o in others):
+        return False
+    extension = re.escape(splitext(name)[1].lstrip("."))
+    rest = re.sub(rf"\b(?:{_WORDS_FOR[kind]}|{extension})s?\b", "", text)
+    return rest != text and not _OF_EXISTENCE.issuperset(words_of(rest))
