@@ -11,4 +11,4 @@ def upgrade() -> None:
     op.add_column("suites", sa.Column("packages", sa.JSON(), nullable=False, server_default="{}"))
     op.add_column("trials", sa.Column("ended_on_question", sa.Boolean(), nullable=True))
     op.add_column("trials", sa.Column("missing", sa.JSON(), nullable=True))
-    op.create_index(op.f("ix_trials_reused_from"), "trials", ["reused_from"])
+    op.create_index("trials_reused_from_idx", "trials", ["reused_from"])

@@ -115,7 +115,7 @@ def test_the_model_reads_skill_and_case_files_but_never_evals_or_secrets(api, si
 def test_running_out_of_turns_is_a_failure_that_says_so(api, simulator):
     simulator.script = script(reads("nothing"))
 
-    trial = api.only_trial(cases=probes(0, 1), max_turns=3)
+    trial = api.only_trial(cases=probes(1), max_turns=3)
 
     assert (trial["activated"], trial["outcome"], trial["ending"]) == (
         False,

@@ -21,11 +21,14 @@ READING = [
     "F=P; cat $F",
     "cat<P",
     "if [ -f P ]; then cat P; fi",
-    "for f in .agents/skills/*/SKILL.md; do head -50 $f; done",
+    "for f in .agents/skills/*/SKILL.md; do cat $f; done",
     "rg -n . P",
     "# read the skill's file\ncat P",
 ]
 LOOKING = [
+    "for f in .agents/skills/*/SKILL.md; do head -50 $f; done",
+    "grep -r '^name:' .agents/skills",
+    "rg -n 'name:|description:' .agents/skills/*/SKILL.md",
     "if [ -f P ]; then echo yes; fi",
     "for f in .agents/skills/*/SKILL.md; do echo $f; done",
     "git status P",
@@ -306,10 +309,7 @@ def test_competitors_stay_in_the_baseline_arm(api, simulator, rivals):
 
 
 def test_bad_competitors_are_refused_by_name(api, rivals):
-    own = api.skill(skill_md())
-
     assert "juice" in problem(api.try_run(competitors=["juice"]), 404, "skill_not_found")
-    assert "tea-timer" in problem(api.try_run(competitors=[own["id"]]), 422, "duplicate_skill")
     problem(api.try_run(competitors=rivals, models=under("inline")), 422, "client_without_catalog")
     routed = [{"prompt": "Espresso?", "expected_skill": "coffee"}]
     assert "not competitors: coffee" in api.estimate(cases=routed)["warnings"][0]

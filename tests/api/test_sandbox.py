@@ -2,8 +2,6 @@
 
 import os
 import socket
-import tempfile
-from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -20,14 +18,6 @@ def run(api, simulator, *commands, checks=(), **fields):
     moves = [shell(each) if isinstance(each, str) else each for each in commands]
     simulator.script = script(target=agent(*moves))
     return api.work(*checks, **fields)
-
-
-@pytest.fixture
-def open_folder():
-    """One that any user can read, so that only the sandbox can be what hides it."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        yield Path(folder)
 
 
 def test_the_shell_and_the_file_tools_share_the_workspace(api, simulator):
@@ -140,7 +130,7 @@ def test_nothing_of_the_host_can_be_reached(serve, simulator, open_folder, monke
             listener.accept()
     tool, variables, _, network, writing, _, *by_link = tool_results(trial)
     assert tool.startswith("A tool")
-    assert variables.split("\n")[0] == "HOME PATH PWD SHLVL _"
+    assert variables.split("\n")[0] == "HOME PATH PWD PYTHONUSERBASE SHLVL _"
     assert ("Connection refused" in network, writing) == (True, "[Exit code 0.]")
     assert [result[:6] for result in by_link] == ["Error:"] * 6
     assert not any(each in str(trial) for each in (secret, *KEYS.values()))

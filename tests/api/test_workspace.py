@@ -202,7 +202,6 @@ def test_what_cannot_work_is_refused_before_money_is_spent(serve, simulator):
 
     assert "in/a.csv" in refusal("fixture_missing", {"missing_files": ["in/a.csv"]})
     assert "typo.md" in refusal("fixture_missing", {"checks": [check("file_unchanged", "typo.md")]})
-    assert "artifact" in refusal("workspace_required", {}, kind="regression")
     assert "WORKSPACE_MAX_BYTES" in refusal("limit_exceeded", {"files": {"big": "x" * 1001}})
     assert "MAX_TRIAL_SECONDS" in refusal("limit_exceeded", {"max_seconds": 4000})
     refusal("client_without_tools", {}, models=[{"model": GPT, "client": "inline"}])
@@ -235,7 +234,7 @@ def test_lift_works_on_file_tasks_and_the_baseline_has_no_copy_of_the_skill(api,
 
 
 def test_a_skill_can_be_discovered_in_a_workspace_by_any_way_of_reading_it(api, simulator):
-    looks = [reads(f"{HOME}/SKILL.md"), uses("search", pattern=".", path="."), uses("list_files")]
+    looks = [reads(f"{HOME}/SKILL.md"), uses("search", pattern=".", path=HOME), uses("list_files")]
     simulator.script = script(target=agent(lambda call: looks[int(call.prompt[-1])]))
 
     run = api.run(kind="trigger", repeats=1, workspace=True, cases=probes(3))

@@ -46,3 +46,29 @@ def test_a_missing_fixture_or_a_link_out_of_an_overlay_stops_the_run(
     (folder / "evals/setup/notes.md").symlink_to(tmp_path / "notes.md")
     assert "links to something outside" in skillgrid("run", folder, "-m", GPT).stderr
     assert simulator.calls == []
+
+
+@pytest.mark.usefixtures("api")
+def test_the_server_decides_on_a_workspace_and_the_command_says_why(skillgrid, skill_dir):
+    evals = {"evals": [{"prompt": "Write up the teas", "assertions": ["teas.md is created"]}]}
+    (skill_dir / "evals/triggers.json").write_text(json.dumps(evals))
+
+    ran = skillgrid("run", skill_dir, "-m", GPT, "--max-seconds", 60)
+    left_off = skillgrid("run", skill_dir, "-m", GPT, "--no-workspace")
+
+    assert (ran.exit_code, "With a workspace. Case" in ran.stdout) == (0, True), ran.output
+    assert (left_off.exit_code, "There is no workspace" in left_off.stdout) == (3, True)
+
+
+@pytest.mark.usefixtures("api")
+def test_a_competitor_of_the_same_name_gets_a_warning_unless_it_is_the_skill(
+    skillgrid, skill_dir, tmp_path
+):
+    installed = shutil.copytree(skill_dir, tmp_path / "installed/tea-timer")
+
+    itself, other = (
+        " ".join(skillgrid("run", skill_dir, "-m", GPT, "--competitor", path).stdout.split())
+        for path in (skill_dir, installed)
+    )
+
+    assert ("is left out" in itself, "is left out" in other) == (False, True)

@@ -127,6 +127,10 @@ def problem(response, status, code):
     return response.json()["detail"]
 
 
+def codes(findings):
+    return [finding["code"] for finding in findings]
+
+
 def tool_results(trial):
     return [turn["content"] for turn in trial["transcript"] if turn["role"] == "tool"]
 

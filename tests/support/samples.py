@@ -1,6 +1,7 @@
 """The skill, probes and models that most tests use."""
 
 import json
+from base64 import b64encode
 
 CLAUDE = "anthropic/claude-opus-4-7"
 GPT = "openai/gpt-5.5"
@@ -69,6 +70,14 @@ def varied_probes(each=10):
             for j in jobs.split()[:each]
         ),
     ]
+
+
+def task(*checks, prompt="How long for sencha?", **fields):
+    return {"prompt": prompt, "checks": list(checks), **fields}
+
+
+def binary(data):
+    return {"base64": b64encode(data).decode()}
 
 
 def check(kind, path=None, **fields):

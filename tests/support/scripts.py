@@ -65,9 +65,9 @@ def uses(tool, **arguments):
     return Completion(tool_uses=[ToolUse(tool, arguments)])
 
 
-def script(target=sensible, judge=approves, assistant=None, **changes):
+def script(target=sensible, judge=approves, assistant=None, user=None, **changes):
     """Each role is a reply, or a function from the call to one. `changes` apply to every reply."""
-    roles = {"target": target, "judge": judge, "assistant": assistant or diagnosis()}
+    roles = {"target": target, "judge": judge, "assistant": assistant or diagnosis(), "user": user}
 
     def reply_to(call):
         role = roles[role_of(call)]

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -15,10 +16,12 @@ from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.cases.case import Case
 from skillgrid.cases.checks import CHECK_CLASSES, Check
 from skillgrid.cases.checks.base import Evaluation
+from skillgrid.documents.reader import DocumentLimits, DocumentReader
 from skillgrid.eval_formats.reader import read_suite
 from skillgrid.eval_formats.writer import evals_json
 from skillgrid.formats.skill import read_skill
 from skillgrid.grading.by_code import CheckContext, evaluate_check
+from skillgrid.grading.contents import TrialDocuments
 from skillgrid.grading.grade import Grader
 from skillgrid.kit.terms import ActivationSource, Arm, Ending, Outcome
 from skillgrid.llm.faults import Fault
@@ -46,7 +49,8 @@ def attempted(answer="Done.", *, files=None, calls=(), shell=None, **more):
     fields = {"ending": Ending.ANSWERED, "fired": False, "turn_seconds": [1, 2]} | more
     attempt = Attempt(output=answer, transcript=transcript, files=tree.changes(), **fields)
     workspace = SimpleNamespace(tree=tree, plan=SimpleNamespace(command_seconds=1))
-    return CheckContext(SKILL, attempt, workspace, shell)
+    documents = TrialDocuments(partial(DocumentReader(DocumentLimits()).read, with_pictures=False))
+    return CheckContext(SKILL, Case(prompt="Tea?"), attempt, documents, workspace, shell)
 
 
 def ran(exit_code, output="", limits_hit=()):
@@ -195,7 +199,12 @@ def test_only_a_broken_prohibition_fails_an_attempt_that_was_cut_short():
     )
     case = Case(prompt="Tea?", checks=checks)
     grader = Grader(
-        case, Arm.FORCED, ActivationSource.JUDGE, grades_answer=True, scores_adherence=False
+        case,
+        Arm.FORCED,
+        ActivationSource.JUDGE,
+        grades_answer=True,
+        scores_adherence=False,
+        in_workspace=True,
     )
 
     grade = asyncio.run(grader.grade(context, None))

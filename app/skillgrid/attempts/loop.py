@@ -6,7 +6,7 @@ from itertools import count
 from skillgrid.attempts.agent import Assignment, AttemptOutline
 from skillgrid.attempts.attempt import Attempt, Turn
 from skillgrid.attempts.clients.base import AgentClient
-from skillgrid.attempts.questions import may_ask, waits_for_user
+from skillgrid.attempts.questions import waits_for_user
 from skillgrid.attempts.simulated_user import SimulatedUser
 from skillgrid.attempts.text_calls import refuse_text_call
 from skillgrid.attempts.thread import Thread
@@ -143,11 +143,12 @@ class _Conversation:
         return Ending.ACTIVATED if self._has_fired else await self._run_thread(self._main)
 
     async def _user_reply(self) -> str | None:
-        if self._user is None or not may_ask(self._main.answer):
+        answer = self._main.answer
+        if self._user is None or not self._user.should_read(answer):
             return None
         if self._user.has_turns_left:
             return await self._user.reply_to(self._main.exchanges)
-        if waits_for_user(self._main.answer):
+        if waits_for_user(answer):
             self._limits_hit.add(Limit.USER_TURNS)
         return None
 

@@ -2,38 +2,51 @@
 
 import re
 
-_NOT_PROSE = re.compile(r"(?sm)```.*?```|`[^`\n]*`|\w+://\S+|^[ \t]*[>#][^\n]*")
+# Code, addresses, headings, tables and quotations.
+_NOT_PROSE = re.compile(
+    r'(?sm)```.*?```|`[^`\n]*`|\w+://\S+|^[ \t]*[>#|][^\n]*|["“«][^"“”«»\n]*["”»]'
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?؟])\s+|(?<=[。\uff1f\uff01])|\n")
 _QUESTION = re.compile(r"[?\uff1f؟][\s*_)]*\Z")
+_RHETORICAL = re.compile(r"(?i)\W*(?:and\ )?why\b(?!.*\byour?\b)")
 _REQUEST = re.compile(
     r"""(?ix)\b(?:
         (?:tell|give|send|show)\ me | let\ me\ know
         | (?:please|kindly)\ (?:provide|share|specify|confirm|clarify|paste|upload|attach|send
             |choose|pick|select|describe|indicate|enter|reply)
         | I(?:'ll|'d|\ will|\ would|\ still|\ just|\ first)?\ need\ (?!to\ (?!know|confirm))
-        | reply\ (?:with|\W?yes) | waiting\ for\ your
+        | reply\ (?:with|\W*yes) | (?:waiting\ for|forward\ to|await)\ your | your\ call
+        | (?:if|once)\ you\ (?:can\ |could\ )?(?:share|provide|send|paste|upload|confirm)
+        | (?:send|share|drop|paste|upload|attach|fill)\b[^.]{0,80}\ and\ I(?:'ll|\ will|\ can)
+        | (?:point|direct)\ me | say\ which | (?:need|necessary|help(?:ful)?)\ to\ know
     )"""
 )
 _OFFER = re.compile(
     r"""(?ix)
         \bany(?:thing)?\ (?:else|other|more|further|questions) | let\ me\ know\ (?:if|how\ it)
-        | \bif\ you(?:'d|\ would)?\ (?:like|want|need|prefer) | \bwant\ (?:me\ to|an?|the|more)\b
+        | \bif\ you(?:'d|\ would)?\ (?:like|want|need|prefer)
+        | \bwant\ (?:me\ to|an?|another|the|more)\b
+        | \b(?:too|as\ well|further|instead)\b | \Aif\ (?:that|this|any|it)\b
         | \b(?:would|do)\ you\ (?:also\ )?(?:like|want)\ (?:me\ to|an?|any|more|help|to\ see)\b
         | \b(?:shall|should)\ I\ also | (?:does|did)\ (?:that|this)\ (?:help|answer|work|make)
         | \bneed\ (?:more|help) | \bhow\ (?:can|may)\ I\ (?:help|assist)
     """
 )
+_OPEN_QUESTION = re.compile(r"(?i)\W*(?:what|which|where|when|who|how\ (?:many|much|long))\b")
+_DELIVERED = re.compile(r"(?i)\bhere(?:'s|\ is|\ are)\ (?!what\ I\ need|my\ questions)")
 _HELD_BACK = re.compile(
     r"""(?ix)\b(?:
         before\ (?:I|we) | once\ (?:I\ (?:have|know)|you\ (?:confirm|share|tell|answer|provide))
         | (?:to|I|we)\ (?:proceed|go\ ahead|continue|get\ started)
         | (?:a\ few|some|a\ couple\ of|two|three)\ (?:\w+\ )?(?:questions|details)
         | I\ (?:can't|cannot|don't)\ (?:see|find|tell)
+        | need\ more\ (?:information|details?|context)
     )\b"""
 )
-_ABOUT_THE_QUESTION = re.compile(r"(?i)\A(?:[-*•(]|\w[.)]|for example)|\b(?:I|me|you|your)\b")
-# More than this before the first question is taken for the work itself.
+_LIST_ITEM = re.compile(r"[-*•]\s|\w[.)](?:\s|\Z)")
+# More than this before the first question, or after the last, is taken for the work itself.
 _LONGEST_LEAD_IN = 500
+_LONGEST_AFTERWORD = 200
 
 
 def may_ask(answer: str) -> bool:
@@ -47,12 +60,20 @@ def waits_for_user(answer: str) -> bool:
     asking = [at for at, sentence in enumerate(sentences) if _asks(sentence)]
     if asking and any(map(_HELD_BACK.search, sentences)):
         return True
-    asking = [at for at in asking if not _OFFER.search(sentences[at])]
-    if not asking or "```" in answer:
+    asking = [at for at in asking if not _is_offer(sentences[at])]
+    if not asking:
         return False
-    lead_in, after = sentences[: asking[0]], sentences[asking[-1] + 1 :]
-    ends_there = not after or bool(_ABOUT_THE_QUESTION.search(after[0]))
-    return ends_there and sum(map(len, lead_in)) <= _LONGEST_LEAD_IN
+    lead_in = " ".join(sentences[: asking[0]])
+    if lead_in and (_DELIVERED.search(lead_in) or _OFFER.search(sentences[asking[0] - 1])):
+        return False
+    # A list after a question gives its options.
+    after = [each for each in sentences[asking[-1] + 1 :] if not _LIST_ITEM.match(each)]
+    has_work = len(lead_in) > _LONGEST_LEAD_IN or sum(map(len, after)) > _LONGEST_AFTERWORD
+    return not (has_work or "```" in answer)
+
+
+def _is_offer(sentence: str) -> bool:
+    return bool(_OFFER.search(sentence)) and not _OPEN_QUESTION.match(sentence)
 
 
 def _sentences(answer: str) -> list[str]:
@@ -61,4 +82,5 @@ def _sentences(answer: str) -> list[str]:
 
 
 def _asks(sentence: str) -> bool:
-    return bool(_QUESTION.search(sentence[-20:]) or _REQUEST.search(sentence))
+    is_question = _QUESTION.search(sentence[-20:]) and not _RHETORICAL.match(sentence)
+    return bool(is_question or _REQUEST.search(sentence))

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from skillgrid.attempts.questions import may_ask
 from skillgrid.kit.terms import Role
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import Ask, Request, system, user
 from skillgrid.prompts import render
 
 _NOTHING_TO_SAY = "[DONE]"
+_LONGEST_BARE_REQUEST = 600
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,12 @@ class SimulatedUser:
     @property
     def has_turns_left(self) -> bool:
         return self.turns_taken < self.rules.max_turns
+
+    def should_read(self, answer: str) -> bool:
+        """Say whether an answer could be waiting for a reply. The model then decides."""
+        # A request can be worded in any way, but work that is done is seldom this short.
+        is_short_opening = self.turns_taken == 0 and 0 < len(answer) <= _LONGEST_BARE_REQUEST
+        return is_short_opening or may_ask(answer)
 
     async def reply_to(self, exchanges: Sequence[tuple[str, str]]) -> str | None:
         """Return a reply, or None if none is needed. An exchange is a message and its answer."""

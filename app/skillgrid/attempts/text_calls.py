@@ -9,15 +9,16 @@ _CODE = re.compile(r"(?s)```(?!tool_).*?```|`[^`\n]+`")
 # What the families of open models put before a call.
 _MARKER = re.compile(
     r"""(?ix)
-    (?: <\|?(?:\w+:)?(?:tool|function)[_▁]?(?:calls?|use|code)\w*\|?>
-      | <\|(?:python_tag|action_start)\|>
+    (?: <\|?(?:\w+:|start_)?(?:tool|function)[_▁]?(?:calls?|use|code)\w*\|?>
+      | <\|(?:python_tag|python_start|action_start)\|>
       | \[TOOL_(?:CALLS|REQUEST)\] | <\uff5ctool▁calls?▁begin\uff5c> | ```tool_\w+ | functools(?=\[)
     ) \s* (?: [{\[<] | [\w.:]+ \s* [{\[(<\n] )
-    | <(?:function=|invoke\ name=) | \bto=functions\.
+    | <(?:function=|(?:\W\w+\W)?invoke\ name=) | \bto=functions\.
     """
 )
 # A call that a model means comes at once, and not in the middle of an explanation.
 _LONGEST_LEAD_IN = 200
+_SPOKEN_OF = re.compile(r"(?s)(?<=\w )`[^`\n]+`(?= \w)|```\w*\s*(?:def|import|from|const) .*?```")
 _FENCE = re.compile(r"```\w*")
 
 
@@ -42,7 +43,8 @@ def _is_bare_call(text: str, tools: Collection[str], skills: Iterable[str]) -> b
         | ^Action:\s*(?:{tool})\b | <(?:{tool})>\s*<\w+>
         | \b(?:{tool})\W{{1,4}}(?:(?:name|skill)\W{{1,5}})?(?:{skill})(?![\w-])["')}}]
     """
-    bare = _FENCE.sub("", text).strip()
+    # Within a sentence or a program, a call is only being spoken of.
+    bare = _FENCE.sub("", _SPOKEN_OF.sub("", text)).strip()
     if found := re.search(forms, bare):
         return found.start() <= _LONGEST_LEAD_IN
     # Calls in Python's syntax are also just code, unless they are all that is said.

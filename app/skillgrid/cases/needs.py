@@ -33,7 +33,13 @@ _DOCUMENT = (
 _ON_DISK = rf"(?:{_FILE_NAME}|{_DOCUMENT}|\b(?:files?|folder|director(?:y|ies)|disk)\b|\w/\W)"
 _COMMAND = (
     r"(?:`[^`]+`|\.(?:py|sh|[cm]?js|ts)\b|\b(?:scripts?|commands?|tests?|test\ suite|build|linter"
-    r"|cli|bash|shell|git|gh|npm|npx|pnpm|pip|uv|python3?|node|pytest|make|cargo|dotnet|curl)\b)"
+    r"|cli|bash|shell|git|gh|npm|npx|pnpm|pip|uv|python3?|node|pytest|make|cargo|dotnet|curl"
+    r"|docker)\b)"
+)
+_PROJECT = r"\b(?:project|solution|repo|repository|codebase)\b"
+_ALTER = (
+    r"add|change|clean|convert|edit|enable|fix|implement|make|migrate|modify|patch|refactor|remove"
+    r"|rename|replace|revise|rewrite|trim|update|upgrade"
 )
 _CHANGE = (
     r"creat(?:e[sd]?|ing)|writ(?:es?|ten|ing)|wrote|sav(?:e[sd]?|ing)|generat(?:e[sd]?|ing)"
@@ -59,13 +65,17 @@ _EXPECTS_FILES = _compiled(
     rf"{_FILE_NAME}\S{{0,3}}\ (?:file\ )?(?:has|contains|includes|lists|is|opens|defines)\b",
     rf"\b(?:cell|sheet|column|slide|page)s?\b{_within(4)}\.(?:{_MADE_BY_PROGRAM})\b",
     rf"^(?:the\ )?(?:\w+\ )?(?:{_DOCUMENT}|output\ file)\ (?:has|contains|includes|is|opens)\b",
-    r"\b(?:write|edit)(?:_file|\ tool)\b",
+    rf"^(?:the\ )?\S{{0,80}}?{_FILE_NAME}\S{{0,3}}\ \w",
+    r"\b(?:write|edit)(?:_file|\ tool)\b | \bsaved\ (?:as|to|in|under)\b | \bsub-?agents?\b",
 )
 _EXPECTS_COMMANDS = _compiled(
     rf"(?:^|\b(?:and|then|not|never|first|agent|assistant|model|claude|it|should|must)\ )"
     rf"(?:re-?)?(?:runs?|ran|execute[sd]?)\b{_within(4)}{_COMMAND}",
     rf"\b(?:invoke[sd]?|call(?:s|ed)|use[sd])\b{_within(3)}(?:scripts/|\.(?:py|sh)\b|\bscript\b)",
     rf"{_COMMAND}{_within(2)}\b(?:is|are|was|were)\ (?:run|executed|invoked)\b",
+    r"^(?:runs|ran|executes|executed)\ (?!(?:in|on|at|under|without|with|faster|through)\b)",
+    r"^(?:the\ (?:agent|assistant|model)\ )?(?:\w+ly\ )?(?:(?:re)?built|installed|tested|pulled)\b",
+    r"\bby\ (?:running|executing)\b | \bbuilds\ (?:and\ runs|successfully)\b",
     r"\b(?:bash|shell)\ tool\b | \btests\ (?:still\ )?pass\b | \bexits?\ (?:with\ )?(?:code|0)\b",
 )
 # What follows one of these is the content of advice, and not a deed.
@@ -80,10 +90,14 @@ _ASKS_FOR_FILES = _compiled(
     rf"{_within(3)}{_ON_DISK}",
     rf"{_ORDER}(?:create|make|build|generate|produce|write|update|edit|modify|fix|rename|delete"
     rf"|scaffold|refactor)\b{_within(3)}(?:{_FILE_NAME}|{_DOCUMENT}|\bfile\b)",
+    rf"{_ORDER}(?:{_ALTER})\b{_within(8)}(?:{_FILE_NAME}|{_PROJECT})",
+    rf"{_ORDER}(?:implement|execute|apply)\ (?:this|the|my)\b{_within(2)}\b(?:plan|spec|patch)\b",
     rf"{_ORDER}(?:convert|turn)\b{_within(6)}\b(?:to|into)\b{_within(2)}{_DOCUMENT}",
 )
 _ASKS_FOR_COMMANDS = _compiled(
-    rf"(?:^|[.,:!?]\ |\b(?:and|then|please|you)\ )(?:run|execute)\b{_within(3)}{_COMMAND}"
+    rf"(?:^|[.,:!?]\ |\b(?:and|then|please|you)\ )(?:run|execute)\b{_within(3)}{_COMMAND}",
+    rf"{_ORDER}(?:build|compile)\ (?:this|the)\b{_within(1)}{_PROJECT}",
+    r"^(?:please\ )?run\ (?:the|this|my|our|all)\ (?!numbers)",
 )
 _ASKS_HOW = _compiled(r"\b(?:how\ (?:do|can|should|would|to)|what(?:'s|\ is|\ are)|why|explain)\b")
 _NEEDS_A_PROGRAM = _compiled(rf"\.(?:{_MADE_BY_PROGRAM})\b", _DOCUMENT)

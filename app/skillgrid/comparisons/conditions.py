@@ -18,11 +18,16 @@ def conditions_of(plan: Plan, label: str, case: Case) -> Conditions:
     judged = target.client is ClientName.INLINE or (
         grades_checks and any(check.graded_by_judge for check in case.checks)
     )
-    prompts = {target.client.value: True, "judge": judged, "workspace": bool(plan.workspace)}
-    prompts["user"] = bool(case.user)
+    workspace = plan.workspace_for(case.key)
+    prompts = {
+        target.client.value: True,
+        "judge": judged,
+        "workspace": workspace is not None,
+        "user": case.user is not None,
+    }
     user = (plan.user_model, plan.max_user_turns) if case.user else None
     thresholds = (plan.thresholds.fire_rate, plan.thresholds.pass_rate)
-    limits = (plan.max_turns, plan.max_output_tokens, plan.workspace)
+    limits = (plan.max_turns_for(case.key), plan.max_output_tokens, workspace)
     return Conditions(
         model=target.model,
         client=target.client,

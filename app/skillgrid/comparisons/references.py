@@ -121,5 +121,5 @@ def _comparable(one: Plan, other: Plan) -> bool:
         one.rules_version == other.rules_version
         and one.arms == other.arms
         and bool(one.competitors) == bool(other.competitors)
-        and bool(one.workspace) == bool(other.workspace)
+        and one.all_in_workspace == other.all_in_workspace
     )

@@ -49,6 +49,8 @@ class Document:
     pictures: list[Picture] = field(default_factory=list)
     pictures_left_out: int = 0
     """How many pictures were not asked for, were too many, or could not be decoded."""
+    gap: str | None = None
+    """What `text` lacks, as a clause that follows the file's name."""
 
 
 class Unreadable(Exception):

@@ -41,6 +41,7 @@ class _Lines:
 class Draft:
     def __init__(self, max_chars: int, *, with_pictures: bool) -> None:
         self.has_text = True
+        self.gap: str | None = None
         self._text = _Lines(max_chars)
         self._described = _Lines(max_chars)
         self._max_pictures = MAX_PICTURES if with_pictures else 0
@@ -82,7 +83,9 @@ class Draft:
 
     def finish(self) -> Document:
         text = self._text.joined() if self.has_text else None
-        return Document(text, self._described.joined(), self._pictures, self._pictures_left_out)
+        return Document(
+            text, self._described.joined(), self._pictures, self._pictures_left_out, self.gap
+        )
 
 
 def with_facts(subject: str, facts: Iterable[object]) -> str:

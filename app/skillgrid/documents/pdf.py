@@ -33,13 +33,15 @@ def read(data: bytes, draft: Draft) -> None:
         draft.describe(with_facts(f"PDF of {count(len(pdf), 'page')}", facts))
         for bookmark in pdf.get_toc():
             draft.describe(f"Bookmark: {_string(raw.FPDFBookmark_GetTitle, bookmark)}")
-        has_words = has_drawings = False
+        has_words = False
         for number, page in enumerate(pdf, 1):
             with closing(page):
-                has_words |= _read_page(pdf, page, number, draft)
-                has_drawings |= raw.FPDFPage_CountObjects(page) > 0
-        # Words may be drawn or scanned, and a check must not take them for absent.
-        draft.has_text = has_words or not has_drawings
+                if _read_page(pdf, page, number, draft):
+                    has_words = True
+                elif raw.FPDFPage_CountObjects(page) > 0:
+                    # Words may be drawn or scanned, and a check must not take them for absent.
+                    draft.gap = "has a page that is only a picture"
+        draft.has_text = has_words or not draft.gap
 
 
 def _read_page(pdf: pdfium.PdfDocument, page: pdfium.PdfPage, number: int, draft: Draft) -> bool:

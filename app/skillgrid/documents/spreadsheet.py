@@ -96,6 +96,7 @@ def _formula_values(data: bytes, reader: Any, draft: Draft) -> dict[Address, Any
         return trusted
     values = real | calculate(data, formulas, reader.wb.worksheets, _saved_at(data)) | trusted
     if not values.keys() >= formulas.keys():
+        draft.gap = "has formulas whose values could not be calculated"
         draft.describe(
             'A formula marked "not calculated" has no stored value, and our calculator gave none. '
             "That may be a gap in the calculator, and does not show that the formula is wrong."

@@ -168,6 +168,8 @@ class _Adviser:
         unfinished = row.error or row.progress.ungraded or self.report.faults
         if unfinished or (row.origin is Origin.REGRADE and "regression_untested" in codes):
             return await self._retry()
+        if "questions_unanswered" in codes:
+            return None
         if "lift_too_small" in codes or _all_pass_without(self.report):
             return self._sharpen_suite()
         if not codes & {"no_clear_lift", "undecided", "in_doubt"}:

@@ -13,7 +13,7 @@ from skillgrid.attempts.workspace.schemas import Node, Shell
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.cases.case import Case
-from skillgrid.cases.checks.base import BaseCheck, CommandOutput, Evaluation, WrongFormat
+from skillgrid.cases.checks.base import BaseCheck, CommandOutput, Evaluation, FileText, WrongFormat
 from skillgrid.cases.needs import Need, need_of_tools
 from skillgrid.cases.tool_names import usual_name
 from skillgrid.documents.document import Unreadable, kind_of
@@ -95,24 +95,25 @@ class CheckContext:
     def changes(self) -> Mapping[str, str]:
         return {file.path: file.change for file in self.attempt.files}
 
-    async def read_text(self, path: str) -> str:
+    async def read_text(self, path: str) -> FileText:
         data = self._reachable[path].data
         text = await asyncio.to_thread(plain_text, path, data)
         if text is None:
             return await self._read_document(path, data)
         if kind := kind_of(path):
             raise WrongFormat(only_text_remark(kind))
-        return text
+        return FileText(text)
 
-    async def _read_document(self, path: str, data: bytes) -> str:
+    async def _read_document(self, path: str, data: bytes) -> FileText:
         try:
-            text = (await self.documents.read(path, data)).text
-            if text is None:
-                raise Unreadable("is a picture")
+            document = await self.documents.read(path, data)
         except Unreadable as cause:
-            detail = f"{path} {cause}, so its words cannot be checked."
-            raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail) from None
-        return text
+            raise _unchecked(path, str(cause)) from None
+        if document.text is None:
+            raise _unchecked(path, "is a picture")
+        return FileText(
+            document.text, _unchecked(path, document.gap).fault if document.gap else None
+        )
 
     async def run(self, command: str) -> CommandOutput:
         self._require(Need.SHELL)
@@ -140,6 +141,12 @@ class CheckContext:
         probe = f'for p in {shlex.join(expected)}; do hash -- "$p" 2>&- || echo "$p"; done'
         output = await self.run(probe)
         return output.text.split()
+
+
+def _unchecked(path: str, cause: str) -> CallFailed:
+    return CallFailed(
+        FaultCode.CHECK_UNRUNNABLE, f"{path} {cause}, so its words cannot be checked."
+    )
 
 
 async def evaluate_check(check: BaseCheck, context: CheckContext) -> Evaluation:

@@ -12,7 +12,7 @@ from skillgrid.llm.faults import Fault, FaultCode
 
 def lack_of(need: Need | None, attempt: Attempt, *, in_workspace: bool) -> Fault | None:
     if need and not in_workspace:
-        detail = f"The case needs {need}, and the run has no workspace."
+        detail = f"The case needs {need}, and the trial had no workspace."
         return Fault(code=FaultCode.WORKSPACE_OFF, detail=detail)
     if need is Need.SHELL and attempt.shell_off:
         return shell_is_off(attempt.shell_off).fault

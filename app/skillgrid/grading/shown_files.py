@@ -8,12 +8,11 @@ from posixpath import basename
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.cases.case import Case
-from skillgrid.documents.document import Document, Picture, Unreadable, kind_of
+from skillgrid.documents.document import MAX_PICTURES, Document, Picture, Unreadable, kind_of
 from skillgrid.formats.file_map import as_bytes
 from skillgrid.formats.paths import is_hidden
 from skillgrid.grading.contents import TrialDocuments, only_text_remark, plain_text
 
-_MOST_PICTURES = 8
 _BY_PRODUCTS = (".pyc", ".o", ".class")
 
 
@@ -76,7 +75,7 @@ async def show_files(
 ) -> list[ShownFile]:
     texts = await asyncio.to_thread(lambda: [plain_text(file.path, file.data) for file in files])
     shown = []
-    room = _MOST_PICTURES
+    room = MAX_PICTURES
     for file, text in zip(files, texts, strict=True):
         if text is not None:
             kind = kind_of(file.path)
@@ -95,12 +94,12 @@ async def show_files(
 
 def _shown(file: JudgedFile, document: Document, room: int | None) -> ShownFile:
     """Show a document with as many pictures as there is room for. None is a judge with no sight."""
-    shown = ShownFile(file, document.described, document.pictures[: room or 0])
+    shown = ShownFile(file, document.described, document.pictures[: room or 0], document.gap)
     if len(shown.pictures) == len(document.pictures) + document.pictures_left_out:
         return shown
     why = "the judge cannot see images"
     if room is not None:
-        why = f"a verdict has room for {_MOST_PICTURES}"
+        why = f"a verdict has room for {MAX_PICTURES}"
     if document.text is None and not shown.pictures:
         return ShownFile(file, flaw=f"is a picture, and {why}")
     return replace(shown, flaw=f"has pictures or pages that are not shown as images, as {why}")

@@ -25,13 +25,13 @@ def assignment_for(run: PlannedRun, trial: PlannedTrial) -> Assignment:
         case=trial.case,
         offer=Offer(run.skill_of(trial), trial.arm, run.competitors, seed, target.context_tokens),
         rules=AttemptRules(
-            max_turns=plan.max_turns,
+            max_turns=plan.max_turns_for(trial.case.key),
             max_output_tokens=plan.max_output_tokens,
             stop_when_fired=not run.kind.grades_answers,
             parameters=target.parameters(),
             user=UserRules(plan.max_user_turns, plan.judge_max_output_tokens),
         ),
-        workspace=plan.workspace,
+        workspace=plan.workspace_for(trial.case.key),
         setup=run.setup_as_run,
         packages=packages_for(plan, run.skill_of(trial)),
     )
@@ -48,7 +48,7 @@ def grader_for(run: PlannedRun, trial: PlannedTrial) -> Grader:
         activation_source=agent_for(trial.target).activation_source,
         grades_answer=run.kind.grades_answers,
         scores_adherence=run.kind.scores_adherence,
-        in_workspace=run.plan.workspace is not None,
+        in_workspace=run.plan.workspace_for(trial.case.key) is not None,
     )
 
 
@@ -58,6 +58,6 @@ def judge_for(run: PlannedRun, trial: PlannedTrial) -> Judge:
         run.skill_of(trial),
         plan.judge_max_output_tokens,
         plan.judge_max_material_chars,
-        in_workspace=bool(plan.workspace),
+        in_workspace=plan.workspace_for(trial.case.key) is not None,
         compares_arms=Arm.BASELINE in plan.arms,
     )

@@ -12,7 +12,7 @@ from skillgrid.kit.terms import Arm, ClientName, Role, SkillType
 from skillgrid.kit.text import dollars
 from skillgrid.planning.packages import packages_for
 from skillgrid.planning.plan import PlannedRun
-from skillgrid.planning.workspace_reasons import workspace_reasons
+from skillgrid.planning.workspace_needs import workspace_needs
 from skillgrid.scoring.routing import winner
 from skillgrid.scoring.stats.effects import detectable_change, repeats_needed
 from skillgrid.settings import Settings
@@ -57,7 +57,7 @@ def estimate_run(
 
 def _needs(run: PlannedRun) -> list[str]:
     packages = run.plan.workspace.packages if run.plan.workspace else Packages()
-    return list(workspace_reasons(run.kind, run.skill, run.cases, run.setup, packages))
+    return workspace_needs(run.kind, run.skill, run.cases, run.setup, packages).reasons
 
 
 def sensitivity(run: PlannedRun, change: float | None) -> Sensitivity:
@@ -97,8 +97,9 @@ def _rounds_warnings(run: PlannedRun, estimate: Estimate) -> Iterator[str]:
 
 def _attempt_warnings(run: PlannedRun) -> Iterator[str]:
     for case in run.cases:
-        if case.missing_files and not run.plan.workspace:
-            yield f"Case {case.key} will run without its files: {', '.join(case.missing_files)}."
+        laid_out = {*run.setup, *case.setup} if run.plan.workspace_for(case.key) else set()
+        if absent := [path for path in case.missing_files if path not in laid_out]:
+            yield f"Case {case.key} will run without its files: {', '.join(absent)}."
     if Arm.DISCOVER not in run.plan.arms and any(c.should_trigger is False for c in run.cases):
         yield "Some cases should leave the skill dormant, but only the discover arm lets them."
     if run.skill.type is SkillType.PROMPT:

@@ -20,13 +20,19 @@ from skillgrid.planning.assembly import grader_for
 from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.skill_copies import without_copies
-from skillgrid.planning.workspace_reasons import workspace_reasons
-from skillgrid.planning.workspaces import check_workspaces, plan_workspace
+from skillgrid.planning.workspace_needs import workspace_needs
+from skillgrid.planning.workspaces import (
+    TURNS_IN_A_WORKSPACE,
+    asks_for_workspace,
+    check_workspaces,
+    plan_workspace,
+)
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs.requests import AUTO, NATIVE, RunRequest, TargetRequest
 from skillgrid.runs.schemas import RULES_VERSION, Competitor, Plan, Target
 from skillgrid.settings import Settings
 
+_TURNS = 6
 # A judge's call is mostly reading.
 _TYPICAL_INPUT_TOKENS, _TYPICAL_OUTPUT_TOKENS = 2000, 300
 
@@ -46,8 +52,8 @@ def plan_run(
     # The request's own mistakes are named before what the server lacks.
     unresolved = [_target(target, None) for target in request.models]
     kind, overlay, packages = KINDS[request.kind], as_bytes(setup or {}), packages or Packages()
-    needed = any(workspace_reasons(kind, skill, cases, overlay, packages))
-    workspace = plan_workspace(request, settings, overlay, packages, needed=needed)
+    needs = workspace_needs(kind, skill, cases, overlay, packages)
+    workspace = plan_workspace(request, needs, settings, overlay, packages)
     plan = _plan_of(request, skill, unresolved, settings, workspace)
     advisory = kind.advisory if request.advisory is None else request.advisory
     run = PlannedRun(
@@ -60,7 +66,7 @@ def plan_run(
     limits.check_size(run, settings)
     run = without_copies(run)
     limits.check_sense(run)
-    check_workspaces(run, settings)
+    check_workspaces(run, settings, asked_for=asks_for_workspace(request))
     targets = _labelled([_target(each, catalog.resolve(each.model)) for each in request.models])
     return run.with_plan(targets=targets)
 
@@ -73,6 +79,7 @@ def _plan_of(
     workspace: WorkspacePlan | None,
 ) -> Plan:
     kind = KINDS[request.kind]
+    turns = TURNS_IN_A_WORKSPACE if workspace and workspace.case_keys is None else _TURNS
     return Plan.model_validate(
         {
             **dict(request),
@@ -84,7 +91,7 @@ def _plan_of(
             "assistant_model": request.assistant_model or AUTO,
             "judge_max_output_tokens": settings.judge_max_output_tokens,
             "judge_max_material_chars": settings.judge_max_material_chars,
-            "max_turns": request.max_turns or (30 if workspace else 6),
+            "max_turns": request.max_turns or turns,
             "workspace": workspace,
             "diagnose": kind.diagnoses if request.diagnose is None else request.diagnose,
             **current_versions(),

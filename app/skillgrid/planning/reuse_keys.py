@@ -24,6 +24,7 @@ def attempt_key(run: PlannedRun, trial: PlannedTrial, addresses: Mapping[str, st
     plan, model, client = run.plan, trial.target.model, trial.target.client
     outline = outline_for(run, trial)
     competitors = sorted(competitor.digest for competitor in run.competitors)
+    workspace = plan.workspace_for(trial.case.key)
     user = None
     if trial.case.user and plan.user_model:
         user = [plan.user_model, addresses.get(plan.user_model), plan.prompts.get("user")]
@@ -34,7 +35,7 @@ def attempt_key(run: PlannedRun, trial: PlannedTrial, addresses: Mapping[str, st
         [trial.arm, _visible_skill_digest(run, trial, outline), competitors],
         trial.case.model_dump(include=_SEEN_LATER),
         user,
-        plan.workspace.model_dump() if plan.workspace else None,
+        workspace.model_dump() if workspace else None,
         [packages_for(plan, run.skill_of(trial)).model_dump(), sorted(run.setup_as_run)],
     )
 
@@ -61,7 +62,7 @@ def _visible_skill_digest(
     skill = run.skill_of(trial)
     if trial.arm is Arm.BASELINE:
         return None
-    if run.kind.grades_answers or run.plan.workspace:
+    if run.kind.grades_answers or outline.workspace:
         return skill.digest
     # An attempt that ends on activation sees at most the files beside SKILL.md.
     return digest_of(skill.resources if outline.reads_unloaded_skills else {})

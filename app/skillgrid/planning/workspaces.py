@@ -16,31 +16,42 @@ from skillgrid.planning.assembly import outline_for
 from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.packages import declared_by_overlay
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
+from skillgrid.planning.workspace_needs import WorkspaceNeeds
 from skillgrid.runs.requests import RunRequest, WorkspaceRequest
 from skillgrid.settings import Settings, variable_for
+
+TURNS_IN_A_WORKSPACE = 30
+
+
+def asks_for_workspace(request: RunRequest) -> bool:
+    """Say whether every trial is to have one, needed or not."""
+    asked = request.workspace
+    if asked is None or (isinstance(asked, WorkspaceRequest) and asked.only_if_needed):
+        return KINDS[request.kind].workspace
+    return asked is not False
 
 
 def plan_workspace(
     request: RunRequest,
+    needs: WorkspaceNeeds,
     settings: Settings,
     setup: Mapping[str, bytes],
     packages: Packages,
-    *,
-    needed: bool,
 ) -> WorkspacePlan | None:
     """Return the workspace that the request asks for, or else that the run needs."""
-    kind, asked = KINDS[request.kind], request.workspace
-    if asked is False:
-        return None
-    if not isinstance(asked, WorkspaceRequest):
-        asked = WorkspaceRequest(only_if_needed=asked is None)
     has_tools = all(target.client is not ClientName.INLINE for target in request.models)
-    if asked.only_if_needed and not (kind.workspace or (needed and has_tools)):
+    if request.workspace is False or not (asks_for_workspace(request) or (needs and has_tools)):
         return None
+    asked = request.workspace
+    if not isinstance(asked, WorkspaceRequest):
+        asked = WorkspaceRequest()
+    for_all = asks_for_workspace(request) or needs.for_all
     hashes = sorted((path, sha256(data).hexdigest()) for path, data in setup.items())
     return WorkspacePlan(
         **asked.model_dump(include={"shell", "max_seconds", "command_seconds"}),
-        install_packages=asked.install_packages and kind.grades_answers,
+        install_packages=asked.install_packages and KINDS[request.kind].grades_answers,
+        case_keys=None if for_all else list(needs.by_case),
+        max_turns=None if for_all else request.max_turns or TURNS_IN_A_WORKSPACE,
         packages=packages | declared_by_overlay(setup).packages,
         shell_off=None,
         max_files=settings.workspace_max_files,
@@ -59,13 +70,15 @@ async def with_shell(run: PlannedRun, sandbox: Sandbox) -> PlannedRun:
     )
 
 
-def check_workspaces(run: PlannedRun, settings: Settings) -> None:
+def check_workspaces(run: PlannedRun, settings: Settings, *, asked_for: bool) -> None:
     if (plan := run.plan.workspace) is None:
         return
     if any(target.client is ClientName.INLINE for target in run.plan.targets):
         detail = "The inline client has no tools to work on files with. Use another client."
         raise Invalid("client_without_tools", detail)
     for case in run.cases_as_run:
+        if not run.plan.workspace_for(case.key):
+            continue
         if (seconds := case.max_seconds or plan.max_seconds) > settings.max_trial_seconds:
             raise Invalid(
                 "limit_exceeded",
@@ -75,7 +88,8 @@ def check_workspaces(run: PlannedRun, settings: Settings) -> None:
         trial = PlannedTrial(0, 1, case, Arm.FORCED, run.plan.targets[0])
         workspace = outline_for(run, trial).workspace
         assert workspace is not None
-        _check_fixtures(case, workspace.tree)
+        if asked_for or case.needs_workspace:
+            _check_fixtures(case, workspace.tree)
         if limit := limit_passed(workspace.tree.nodes, plan):
             setting = variable_for(f"workspace_max_{limit}")
             detail = (

@@ -119,6 +119,22 @@ class Plan(Output):
         return (self.detect_change or DEFAULT_MARGIN) if self.until_decided else None
 
     @property
+    def all_in_workspace(self) -> bool:
+        return self.workspace is not None and self.workspace.case_keys is None
+
+    def workspace_for(self, case_key: str) -> WorkspacePlan | None:
+        """Return a case's workspace, which says nothing of the other cases."""
+        workspace = self.workspace
+        if workspace is None or workspace.case_keys is None:
+            return workspace
+        own = workspace.model_copy(update={"case_keys": None, "max_turns": None})
+        return own if case_key in workspace.case_keys else None
+
+    def max_turns_for(self, case_key: str) -> int:
+        own = self.workspace.max_turns if self.workspace and self.workspace_for(case_key) else None
+        return own or self.max_turns
+
+    @property
     def copies_remark(self) -> str | None:
         if not self.removed_copies:
             return None

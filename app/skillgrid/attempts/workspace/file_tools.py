@@ -1,6 +1,7 @@
 """The tools that only a workspace has."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -93,7 +94,8 @@ def _tool(name: str, description: str, act: Callable[..., str], *keys: str) -> T
             return ToolResult(f"Error: the arguments must be the strings {', '.join(keys)}.")
         try:
             result = shortened(await asyncio.to_thread(act, **given), "[Nothing found.]")
-            return result._replace(from_search=name == "search")
+            in_one_skill = re.search(r"skills/\w", given.get("path") or "")
+            return result._replace(from_search=name == "search" and not in_one_skill)
         except (ToolError, ValueError) as error:
             return ToolResult(f"Error: {error}")
 

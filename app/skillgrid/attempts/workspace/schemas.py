@@ -24,6 +24,10 @@ class WorkspacePlan(Output):
     max_output_bytes: int
     setup_digest: str
     """Of the suite's overlay."""
+    case_keys: list[str] | None = None
+    """The cases that have it, if the server gave it only where a case needs one. Null is all."""
+    max_turns: int | None = None
+    """For those cases, in place of the run's."""
     install_packages: bool = True
     packages: Packages = Packages()
     """Those of the suite or the request. The skill's own are installed with them."""

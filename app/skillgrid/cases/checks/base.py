@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Protocol, Self
 
 from pydantic import Field
 
@@ -44,6 +44,12 @@ class CommandOutput:
     """None if a limit stopped the command."""
     text: str
     limits_hit: list[Limit]
+
+
+class FileText(NamedTuple):
+    text: str
+    gap: Fault | None = None
+    """Why some of a document's words are not in it."""
 
 
 class WrongFormat(Exception):
@@ -96,7 +102,7 @@ class AttemptView(Protocol):
     def changes(self) -> Mapping[str, str]:
         """Each path that was written to, and how it changed, such as "deleted"."""
 
-    async def read_text(self, path: str) -> str:
+    async def read_text(self, path: str) -> FileText:
         """Return the text of one of `file_paths`, a document's too. May raise WrongFormat."""
 
     async def run(self, command: str) -> CommandOutput:

@@ -7,6 +7,7 @@ from skillgrid.cases.checks.base import AttemptView, Evaluation, WrongFormat
 from skillgrid.cases.patterns import paths_matching
 from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import clip
+from skillgrid.llm.faults import CallFailed
 
 EvaluateText = Callable[[str], Awaitable[Evaluation]]
 
@@ -15,17 +16,25 @@ async def evaluate_files(
     context: AttemptView, glob: str, evaluate_text: EvaluateText, *, all_must_pass: bool = False
 ) -> Evaluation:
     """Evaluate each file that matches. One that passes is enough, unless `all_must_pass`."""
+    deciding = Outcome.FAILED if all_must_pass else Outcome.PASSED
     evaluations = []
     for path in paths_matching(glob, context.file_paths):
         try:
-            evaluation = await evaluate_text(await context.read_text(path))
+            text, gap = await context.read_text(path)
+            evaluation = await evaluate_text(text)
+            # What was not found may be in the gap.
+            if gap and evaluation.outcome is not deciding:
+                evaluation = Evaluation.ungraded(gap)
         except WrongFormat as flaw:
             evaluation = Evaluation.of(False, str(flaw))
-        evaluations.append(replace(evaluation, evidence=f"{path}: {evaluation.evidence}"))
+        except CallFailed as failure:
+            evaluation = Evaluation.ungraded(failure.fault)
+        if not evaluation.fault:
+            evaluation = replace(evaluation, evidence=f"{path}: {evaluation.evidence}")
+        evaluations.append(evaluation)
     if not evaluations:
         return Evaluation.of(False, f"There is no file {glob}.")
-    deciding = Outcome.FAILED if all_must_pass else Outcome.PASSED
-    return next((each for each in evaluations if each.outcome is deciding), evaluations[0])
+    return min(evaluations, key=lambda each: (each.outcome is not deciding, each.fault is None))
 
 
 async def evaluate_files_or_answer(

@@ -80,7 +80,9 @@ export class Draft extends EventTarget {
     else this.set({ suite_id: null, setup: {}, packages: run.workspace?.packages ?? {}, cases: await all(url`/v1/runs/${id}/cases`) });
     const inherited = Object.fromEntries(INHERITED.map((name) => [name, run[name]]));
     if (run.competitors.length) inherited.competitors = run.competitors.map((each) => each.skill_id);
-    if (run.workspace) inherited.workspace = true;
+    // Where only some cases had a workspace, the server settles that and their turns anew.
+    if (run.workspace?.case_keys) delete inherited.max_turns;
+    else if (run.workspace) inherited.workspace = true;
     const models = run.targets.map(({ provider, context_tokens, ...target }) => target);
     this.set({ kind: run.kind, models, judge: run.judge ?? "", repeats: run.repeats, inherited });
   }
