@@ -12,12 +12,13 @@ _RHETORICAL = re.compile(r"(?i)\W*(?:and\ )?why\b(?!.*\byour?\b)")
 _REQUEST = re.compile(
     r"""(?ix)\b(?:
         (?:tell|give|send|show)\ me | let\ me\ know
-        | (?:please|kindly)\ (?:provide|share|specify|confirm|clarify|paste|upload|attach|send
-            |choose|pick|select|describe|indicate|enter|reply)
+        | (?:please|kindly)\ (?:provide|share|specify|confirm|clarify|paste|upload|attach
+            |(?:re)?send|choose|pick|select|describe|indicate|enter|reply)
         | I(?:'ll|'d|\ will|\ would|\ still|\ just|\ first)?\ need\ (?!to\ (?!know|confirm))
         | reply\ (?:with|\W*yes) | (?:waiting\ for|forward\ to|await)\ your | your\ call
         | (?:if|once)\ you\ (?:can\ |could\ )?(?:share|provide|send|paste|upload|confirm)
-        | (?:send|share|drop|paste|upload|attach|fill)\b[^.]{0,80}\ and\ I(?:'ll|\ will|\ can)
+        | (?:send|share|drop|paste|upload|attach|fill|pick|choose|confirm)\b
+            [^.]{0,80}\ and\ I(?:'ll|\ will|\ can)
         | (?:point|direct)\ me | say\ which | (?:need|necessary|help(?:ful)?)\ to\ know
     )"""
 )
@@ -33,20 +34,28 @@ _OFFER = re.compile(
     """
 )
 _OPEN_QUESTION = re.compile(r"(?i)\W*(?:what|which|where|when|who|how\ (?:many|much|long))\b")
-_DELIVERED = re.compile(r"(?i)\bhere(?:'s|\ is|\ are)\ (?!what\ I\ need|my\ questions)")
+_DELIVERED = re.compile(
+    r"""(?ix)\b(?:
+        here(?:'s|\ is|\ are)\ (?!what\ I|my\ (?:plan|questions))
+        | I(?:'ve|\ have)?\ (?:added|built|created|drafted|extracted|fixed|generated|implemented
+            |made|saved|updated|written|wrote)
+        | (?:is|are|been)\ (?:saved|created|written|done|complete)
+    )\b"""
+)
 _HELD_BACK = re.compile(
     r"""(?ix)\b(?:
         before\ (?:I|we) | once\ (?:I\ (?:have|know)|you\ (?:confirm|share|tell|answer|provide))
         | (?:to|I|we)\ (?:proceed|go\ ahead|continue|get\ started)
-        | (?:a\ few|some|a\ couple\ of|two|three)\ (?:\w+\ )?(?:questions|details)
-        | I\ (?:can't|cannot|don't)\ (?:see|find|tell)
-        | need\ more\ (?:information|details?|context)
+        | (?:a\ few|some|a\ couple\ of|two|three|first|clarifying)\ (?:\w+\ )?(?:questions?|details)
+        | I\ (?:can't|cannot|don't)\ (?:see|find|tell) | (?:can't|cannot)\b[^.]{0,80}\ yet
+        | I\ (?:have\W+not|haven't|didn't)\W+(?:yet\ )?(?:add|chang|creat|modif|start|writ)\w*
+        | need\ more\ (?:information|details?|context) | I\ need\ (?:one|two|a\ few)
     )\b"""
 )
-_LIST_ITEM = re.compile(r"[-*•]\s|\w[.)](?:\s|\Z)")
-# More than this before the first question, or after the last, is taken for the work itself.
-_LONGEST_LEAD_IN = 500
-_LONGEST_AFTERWORD = 200
+# A question that more than this follows is a part of the work.
+_LONGEST_AFTERWORD = 400
+# An answer says this early if it has the work.
+_OPENING = 300
 
 
 def may_ask(answer: str) -> bool:
@@ -58,18 +67,15 @@ def waits_for_user(answer: str) -> bool:
     """Say whether the answer stops to ask. An offer of more help, after the work, does not."""
     sentences = _sentences(answer)
     asking = [at for at, sentence in enumerate(sentences) if _asks(sentence)]
-    if asking and any(map(_HELD_BACK.search, sentences)):
+    if not asking or _DELIVERED.search(" ".join(sentences[: asking[0]])[:_OPENING]):
+        return False
+    if any(map(_HELD_BACK.search, sentences)):
         return True
-    asking = [at for at in asking if not _is_offer(sentences[at])]
-    if not asking:
-        return False
-    lead_in = " ".join(sentences[: asking[0]])
-    if lead_in and (_DELIVERED.search(lead_in) or _OFFER.search(sentences[asking[0] - 1])):
-        return False
-    # A list after a question gives its options.
-    after = [each for each in sentences[asking[-1] + 1 :] if not _LIST_ITEM.match(each)]
-    has_work = len(lead_in) > _LONGEST_LEAD_IN or sum(map(len, after)) > _LONGEST_AFTERWORD
-    return not (has_work or "```" in answer)
+    # What follows an offer is its options.
+    offers = (at for at in range(max(0, asking[0] - 1), len(sentences)) if _is_offer(sentences[at]))
+    first_offer = next(offers, len(sentences))
+    asking = [at for at in asking if at < first_offer]
+    return bool(asking) and sum(map(len, sentences[asking[-1] + 1 :])) <= _LONGEST_AFTERWORD
 
 
 def _is_offer(sentence: str) -> bool:
