@@ -5,7 +5,7 @@ import pytest
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import codes
 from tests.support.samples import BODY, GEMINI, JUDGE, check, skill_md, task
-from tests.support.scripts import calls_to, script
+from tests.support.scripts import calls_to, says, script
 
 TIME = check("contains", text="2 minutes")
 FACTS = "The tea is sencha."
@@ -106,11 +106,26 @@ def test_with_no_user_the_question_is_named_as_the_cause(api, simulator):
         "inconclusive"
     }
     assert "6 trials ended on a question" in report["headline"]
-    assert codes(report["next_steps"]) == ["add_user"]
+    assert (codes(report["next_steps"]), run["diagnosis"]["status"]) == (["add_user"], "not_needed")
     assert {(t["arm"], t["ended_on_question"]) for t in api.trials(run)} == {
         ("baseline", False),
         ("forced", True),
     }
+
+
+@pytest.mark.parametrize(
+    ("answer", "waits"),
+    [("Here is a guess, but do you want a strong cup?", True), ("An hour. ¿Algo más?", False)],
+)
+def test_a_judge_that_reads_the_answer_says_whether_it_waits(api, simulator, answer, waits):
+    judge = says(reasoning="No time.", checks=[{"index": 0, "passed": False}], waits=waits)
+    simulator.script = script(Completion(answer), judge)
+
+    by_code, judged = (
+        api.only_trial(kind="regression", cases=[task(each)]) for each in (TIME, "Gives a time")
+    )
+
+    assert (by_code["ended_on_question"], judged["ended_on_question"]) == (not waits, waits)
 
 
 def test_harm_is_still_found_beside_a_question_or_under_an_offer(api, simulator):

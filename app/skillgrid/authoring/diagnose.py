@@ -61,11 +61,17 @@ class _DiagnosisReply(BaseModel):
 
 
 def needs_diagnosis(report: Report) -> bool:
+    if _only_waited(report):
+        return False
     nothing_passed = any(reason.code == "nothing_passed" for reason in report.reasons)
     if nothing_passed or _failing_rows(report) or report.advisory.failed:
         return True
     known = [value for value in report.scores.values().values() if value is not None]
     return report.result is Result.FAILED or any(value < STRONG_SCORE for value in known)
+
+
+def _only_waited(report: Report) -> bool:
+    return any(reason.code == "questions_unanswered" for reason in report.reasons)
 
 
 def _failing_rows(report: Report) -> list[LiftRow]:
@@ -78,7 +84,11 @@ def not_needed(report: Report) -> Diagnosis:
     summary = f"No diagnosis was needed: the run passed, and no score is under {STRONG_SCORE}."
     if report.result is Result.INCONCLUSIVE:
         summary = "No diagnosis was made: the run is inconclusive, and shows no weakness so far."
-    if report.lift and report.lift.n and report.lift.deciding.conclusion is Conclusion.INCONCLUSIVE:
+    if _only_waited(report):
+        summary = "No diagnosis was made: the model asked first, so its work is yet to be seen."
+    elif (
+        report.lift and report.lift.n and report.lift.deciding.conclusion is Conclusion.INCONCLUSIVE
+    ):
         summary = (
             "No trial failed with the skill, so there is nothing in it to mend. To show that it"
             " helps, add repeats, or tasks that a model fails without it."

@@ -163,7 +163,6 @@ def _note_attempt(row: TrialRow, attempt: Attempt, session: ModelSession) -> Non
     row.attempt = attempt
     row.attempted_at = now()
     row.ending = attempt.ending
-    row.ended_on_question = attempt.ended_on_question
     row.missing = attempt.missing
     row.output = attempt.output
     row.taken_by = attempt.taken_by

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from skillgrid.attempts.attempt import Attempt
+from skillgrid.attempts.questions import may_ask
 from skillgrid.cases.case import Case
 from skillgrid.cases.checks import Check
 from skillgrid.cases.checks.base import Evaluation
@@ -33,6 +34,7 @@ class Grade:
     outcome: Outcome
     reason: str
     activated: bool | None
+    ended_on_question: bool
     adherence: float | None
     reasoning: str | None
     checks: list[CheckResult]
@@ -77,7 +79,8 @@ class Grader:
             check.statement for check in self._graded_checks if self._asks_judge(check, attempt)
         ]
         if activation or adherence or expectations:
-            return Rubric(activation, adherence, expectations)
+            waiting = bool(expectations) and may_ask(attempt.output)
+            return Rubric(activation, adherence, expectations, waiting)
         return None
 
     def observed_activation(self, attempt: Attempt) -> bool | None:
@@ -99,6 +102,8 @@ class Grader:
         activated = self.observed_activation(attempt)
         if activated is None and verdict:
             activated = verdict.activated
+        # A judge reads this better than the patterns that marked the attempt.
+        waits = attempt.ended_on_question if not verdict or verdict.waits is None else verdict.waits
 
         stuck = missing_dependency(attempt, self.case, context.skill)
         evaluations = await self._evaluate_checks(context, judgement, stuck)
@@ -118,7 +123,7 @@ class Grader:
             failed = (check for check in checks if check.outcome is Outcome.FAILED)
             failures += [f"Not met: {clip(check.text, 200)!r}." for check in failed]
         if failures:
-            outcome, reason = Outcome.FAILED, " ".join([*failures, *_hindrances(attempt)])
+            outcome, reason = Outcome.FAILED, " ".join([*failures, *_hindrances(attempt, waits)])
         elif error:
             outcome, reason = Outcome.UNGRADED, error.detail
         else:
@@ -127,6 +132,7 @@ class Grader:
             outcome=outcome,
             reason=reason,
             activated=activated,
+            ended_on_question=waits,
             adherence=verdict.adherence if verdict else None,
             reasoning=verdict.reasoning if verdict else None,
             checks=checks,
@@ -202,8 +208,8 @@ class Grader:
         return []
 
 
-def _hindrances(attempt: Attempt) -> Iterator[str]:
-    if attempt.ended_on_question:
+def _hindrances(attempt: Attempt, waits: bool) -> Iterator[str]:
+    if waits:
         yield "It ended on a question that nobody answered."
     if attempt.stuck_on:
         yield f"It tried what is not installed: {', '.join(attempt.stuck_on)}."

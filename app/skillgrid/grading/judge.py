@@ -75,6 +75,7 @@ class Verdict(BaseModel):
     reasoning: str
     activated: bool | None = None
     adherence: Annotated[float, Field(ge=0, le=10), BeforeValidator(_not_boolean)] | None = None
+    waits: bool | None = None
     checks: list[CheckVerdict] = []
 
 
@@ -94,6 +95,8 @@ class Rubric:
     activation: bool
     adherence: bool
     expectations: list[str]
+    waiting: bool = False
+    """Whether the answer stops to ask the user. It may leave that unsaid."""
 
     def schema(self, *, some_unseen: bool = False) -> JsonSchema:
         check = object_schema(
@@ -110,6 +113,7 @@ class Rubric:
             activated={"type": "boolean" if self.activation else ["boolean", "null"]},
             adherence={"type": "number" if self.adherence else ["number", "null"]},
             checks=list_schema(check, wanted, wanted),
+            **({"waits": {"type": "boolean"}} if self.waiting else {}),
         )
 
     def parse(self, found: dict[str, Any]) -> Verdict:
@@ -119,6 +123,7 @@ class Rubric:
             "activated": self.activation,
             "adherence": self.adherence,
             "checks": bool(self.expectations),
+            "waits": self.waiting,
         }
         verdict = Verdict.model_validate({k: v for k, v in found.items() if asked.get(k)})
         if self.activation and verdict.activated is None:

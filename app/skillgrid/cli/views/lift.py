@@ -50,8 +50,10 @@ def lift_text(lift: Lift) -> Iterator[RenderableType]:
         yield f"  The skill {lift.loading}."
     if lost := lift.lost:
         yield f"  When it has to be found: {lost.discovered.in_words}."
-        yield f"  Failed, never loaded (fix the description): {share(lost.never_loaded)}."
-        yield f"  Failed though loaded (fix the body): {share(lost.loaded_no_help)}."
+        if lost.never_loaded.value:
+            yield f"  Failed, never loaded (fix the description): {share(lost.never_loaded)}."
+        if lost.loaded_no_help.value:
+            yield f"  Failed though loaded (fix the body): {share(lost.loaded_no_help)}."
     for check in lift.idle_checks:
         yield plain(
             f"Case {check.case_key}: {clip(check.text, 80)!r} always {check.always}, in both arms.",
