@@ -130,7 +130,10 @@ def test_nothing_of_the_host_can_be_reached(serve, simulator, open_folder, monke
             listener.accept()
     tool, variables, _, network, writing, _, *by_link = tool_results(trial)
     assert tool.startswith("A tool")
-    assert variables.split("\n")[0] == "HOME PATH PWD PYTHONUSERBASE SHLVL _"
+    assert (
+        variables.split("\n")[0]
+        == "HOME PATH PIP_BREAK_SYSTEM_PACKAGES PIP_NO_INDEX PWD PYTHONUSERBASE SHLVL _"
+    )
     assert ("Connection refused" in network, writing) == (True, "[Exit code 0.]")
     assert [result[:6] for result in by_link] == ["Error:"] * 6
     assert not any(each in str(trial) for each in (secret, *KEYS.values()))

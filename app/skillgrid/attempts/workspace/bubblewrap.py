@@ -38,12 +38,14 @@ _PAGE_BYTES = 4096
 _MOST_SCRATCH_FILES = 20_000
 # The command waits for a line, so that its files can be stamped first. The kernel's limits are
 # twice ours: they hold between two polls of the sandbox, and it is the poll that reports.
+# Skills say to `pip install` first, which must succeed at once for what is installed already.
 _LAUNCH = """
 tar -xpf - <&{archive} || exit
 exec {archive}<&-
 ulimit -u {processes} -d {memory_kib} -f {file_kib} -c 0 || exit
 echo 1000 >/proc/self/oom_score_adj
 export PATH={path} HOME=/tmp PYTHONUSERBASE={packages}
+export PIP_NO_INDEX=1 PIP_BREAK_SYSTEM_PACKAGES=1
 echo ready
 read -r && exec nice bash /run/command </dev/null
 """
