@@ -105,3 +105,14 @@ def test_a_lift_says_how_often_the_skill_loaded_although_all_passed(api, simulat
     assert "loaded in 0 of 3 discover trials" in run["report"]["headline"]
     table = api.get(f"/v1/runs/{run['id']}/export", params={"format": "table"})
     assert "loaded in 0 of 3" in table.text
+
+
+@pytest.mark.parametrize(("reader", "fired"), [("sed -n 1,200p", True), ("head -4", False)])
+def test_opening_two_skills_by_name_is_firing_unless_it_is_a_glimpse(api, simulator, reader, fired):
+    files = " ".join(f".agents/skills/{name}/SKILL.md" for name in ("tea-timer", "coffee"))
+    simulator.script = script(agent(shell(f"{reader} {files}")))
+    coffee = api.skill(skill_md("coffee", "Brews coffee.", "Grind."))
+
+    trial = api.only_trial(models=under("codex"), competitors=[coffee["id"]])
+
+    assert trial["activated"] is fired

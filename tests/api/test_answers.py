@@ -77,6 +77,7 @@ def test_the_judge_sees_tool_calls_and_their_results_with_no_workspace(api, simu
     [
         ("generic", uses("activate_skill", name="tea-timer")),
         ("codex", shell("cat .agents/skills/tea-timer/SKILL.md")),
+        ("codex", shell("pwd && cd .agents/skills/tea-timer && nl -ba SKILL.md | head -50")),
     ],
 )
 def test_in_a_lift_the_judge_cannot_tell_that_the_skill_was_loaded(api, simulator, client, loading):
@@ -92,13 +93,15 @@ def test_in_a_lift_the_judge_cannot_tell_that_the_skill_was_loaded(api, simulato
 
 
 def test_in_a_lift_the_judge_sees_the_skills_scripts_run(api, simulator, bubblewrap):
-    simulator.script = script(agent(shell(f"cat {HOME}/SKILL.md; sh {HOME}/scripts/boil.sh")))
-    skill = {"files": {"SKILL.md": skill_md(), "scripts/boil.sh": "echo Boiling at $((99 + 1))"}}
+    looks = shell(f"ls .claude/skills; nl {HOME}/SKILL.md; date")
+    simulator.script = script(agent(looks, shell(f"sh {HOME}/scripts/boil.sh")))
+    body = f"{BODY}\nThe script must print:\nBoiling at 100"
+    files = {"SKILL.md": skill_md(body=body), "scripts/boil.sh": "echo Boiling at $((99 + 1))"}
 
-    api.run(kind="lift", skill=skill, cases=[task("Runs boil.sh")])
+    api.run(kind="lift", skill={"files": files}, cases=[task("Runs boil.sh")])
 
     shown = [call.prompt for call in calls_to(simulator, "judge")]
-    assert sum("sh ./scripts/boil.sh" in each and "Boiling at 100" in each for each in shown) == 3
+    assert sum("sh ./scripts/boil.sh)\nResult: Boiling at 100" in each for each in shown) == 3
     assert not any(BODY in each or "tea-timer" in each for each in shown)
 
 

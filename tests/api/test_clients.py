@@ -23,6 +23,7 @@ READING = [
     "if [ -f P ]; then cat P; fi",
     "for f in .agents/skills/*/SKILL.md; do cat $f; done",
     "rg -n . P",
+    "sed -n 1,200p .agents/skills/tea*/SKILL.md",
     "# read the skill's file\ncat P",
 ]
 LOOKING = [

@@ -78,6 +78,14 @@ def test_a_blind_judge_gives_no_verdict_on_a_picture(api, simulator, blind_judge
     assert regraded["report"]["result"] == "passed"
 
 
+def test_nor_on_a_picture_that_the_model_was_given(api, blind_judge):
+    checks = ["The colour matches cup.png", "Opens cup.png first"]
+
+    trial = api.work(*checks, case={"files": {"cup.png": binary(png())}}, judge=blind_judge)
+
+    assert outcomes(trial) == ["ungraded", "passed"]
+
+
 def test_the_judge_says_which_other_checks_rest_on_what_it_cannot_see(api, simulator):
     checks = [{"index": n, "passed": False, "unseen": n == 0} for n in range(2)]
     judge = Completion(json.dumps({"reasoning": "No.", "checks": checks}))

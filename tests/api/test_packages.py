@@ -1,13 +1,14 @@
 """Declared packages, installed by real uv and npm from a registry on loopback."""
 
 import json
+import os
 
 import pytest
 
 from tests.support.client import codes, outcomes, problem, tool_results
 from tests.support.registry import Registry
 from tests.support.samples import BODY, KEYS, check, skill_md, task
-from tests.support.scripts import agent, calls_to, script, shell, verdict, writes
+from tests.support.scripts import agent, script, shell, verdict, writes
 
 pytestmark = pytest.mark.usefixtures("bubblewrap")
 
@@ -173,12 +174,48 @@ def test_a_trial_that_is_stuck_on_something_missing_says_so(api, simulator, comm
     assert f"{name} (1 trial)" in untold["report"]["notes"][0]["detail"]
 
 
-def test_bad_work_is_not_excused_by_something_that_the_model_did_without(api, simulator):
-    simulator.script = script(agent(shell("strainer"), writes("tea.md", "Coffee")))
+@pytest.mark.parametrize(
+    ("moves", "wanted", "missing"),
+    [
+        ([shell("strainer"), writes("tea.md", "Coffee")], {"path": "tea.md"}, ["strainer"]),
+        ([shell("strainer")], {"kind": "contains"}, ["strainer"]),
+        ([shell("cat .claude/skills/*/SKILL.md")], {"path": "tea.md"}, []),
+    ],
+    ids=["it got by", "it answered all the same", "it only read the message"],
+)
+def test_bad_work_is_not_excused_by_what_was_missing(api, simulator, moves, wanted, missing):
+    simulator.script = script(agent(*moves))
+    skill = skill_with({}, "Use strainer, unless you get\nsh: strainer: command not found")
+
+    trial = api.work(check(**{"kind": "file_contains", "text": "Tea"} | wanted), skill=skill)
+
+    assert (trial["outcome"], trial["missing"]) == ("failed", missing)
+
+
+def test_a_model_that_says_what_it_lacked_is_excused_under_the_packages_name(api, simulator):
+    moves = [shell("python -c 'import samovar'"), writes("notes.md", "-")]
+    simulator.script = script(agent(*moves, answer="There is no samovar here."))
 
     trial = api.work(
-        check("file_contains", "tea.md", text="Tea"), skill=skill_with({}, "Use strainer.")
+        check("contains", text="Tea"),
+        packages=["python-samovar"],
+        workspace={"install_packages": False},
     )
 
-    assert (trial["outcome"], trial["missing"]) == ("failed", ["strainer"])
-    assert calls_to(simulator, "judge") == []
+    assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "missing_dependency")
+
+
+def test_only_its_own_unused_sets_are_cleared_away(installing, open_folder):
+    for name in ("backups", "0" * 32):
+        (open_folder / name).mkdir()
+        os.utime(open_folder / name, (0, 0))
+
+    installing().work(packages=["kettle"])
+
+    assert [(open_folder / name).exists() for name in ("backups", "0" * 32)] == [True, False]
+
+
+def test_probes_with_no_checks_run_without_what_cannot_be_installed(api):
+    estimate = api.estimate(skill=skill_with({"requirements.txt": "-e ."}))
+
+    assert "No packages are installed" in estimate["warnings"][0]

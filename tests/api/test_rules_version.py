@@ -55,3 +55,20 @@ def test_their_failures_excuse_no_harm(api, simulator, under_old_rules):
 
     assert (old["report"]["result"], run["report"]["result"]) == ("failed", "failed")
     assert "confirmed_regression" in codes(run["report"]["reasons"])
+
+
+def test_fresh_trials_of_an_earlier_run_are_made_under_todays_rules(api, simulator, monkeypatch):
+    cases = [task(check("contains", text="minutes"), files={"old.md": skill_md()})]
+    runs = []
+    with monkeypatch.context() as earlier:
+        earlier.setattr("skillgrid.planning.planner.RULES_VERSION", 1)
+        earlier.setattr("skillgrid.planning.planner.without_copies", lambda run: run)
+        for answer in ("2 minutes", "Soon."):
+            simulator.script = script(Completion(answer))
+            runs.append(api.run(kind="lift", cases=cases))
+    made = len(simulator.calls)
+
+    api.job("/v1/comparisons/confirm", base=runs[0]["id"], head=runs[1]["id"])
+
+    assert "old.md" in simulator.calls[0].system
+    assert {"old.md" in call.system for call in simulator.calls[made:]} == {False}

@@ -71,7 +71,27 @@ def test_the_user_has_only_so_many_turns(api, simulator):
     [trial] = api.trials(run)
     assert (trial["outcome"], trial["limits_hit"]) == ("failed", ["user_turns"])
     assert (len(calls_to(simulator, "user")), len(calls_to(simulator, "target"))) == (2, 3)
-    assert "add_user" not in codes(run["report"]["next_steps"])
+    assert codes(run["report"]["next_steps"]) == ["extend_user"]
+
+
+@pytest.mark.parametrize("thanks", ["Thanks! [DONE]", "Thanks!"])
+def test_the_users_thanks_do_not_replace_the_answer(api, simulator, thanks):
+    simulator.script = script(
+        lambda call: Completion("Enjoy!" if call.later_prompts else "2 minutes."),
+        user=Completion(thanks),
+    )
+
+    assert api.only_trial(kind="regression", cases=[task(TIME, user=FACTS)])["outcome"] == "passed"
+
+
+def test_having_nothing_to_say_takes_none_of_the_users_turns(api, simulator):
+    replies = ["Hello.", "Which tea?", "2 minutes."]
+    simulator.script = script(
+        lambda call: Completion(replies[len(call.later_prompts)]), user=answers_questions
+    )
+    cases = [task(TIME, user=FACTS, follow_ups=["How long?"])]
+
+    assert api.only_trial(kind="regression", cases=cases, max_user_turns=1)["outcome"] == "passed"
 
 
 def test_a_fault_of_the_users_is_no_result(api, simulator):

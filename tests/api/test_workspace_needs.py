@@ -101,3 +101,21 @@ def test_with_no_shell_a_document_that_was_not_made_is_no_failure(api, simulator
     checks = [check("file_exists", "teas.xlsx"), check("file_exists", "teas.md")]
 
     assert outcomes(api.work(*checks, workspace={"shell": False})) == ["ungraded", "failed"]
+
+
+@pytest.mark.parametrize("needy", [{"setup": {"teas.md": "-"}}, {"prompt": "Run scripts/time.sh"}])
+def test_any_failure_is_ungraded_in_a_case_that_could_not_be_done_without(api, simulator, needy):
+    simulator.script = script(dormant)
+    cases = [task(check("contains", text="minutes"), **needy)]
+
+    trial = api.only_trial(kind="regression", cases=cases, workspace=False)
+
+    assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "workspace_off")
+
+
+def test_a_workspace_that_was_not_asked_for_gets_no_case_refused(api):
+    cases = [task("Ok", max_seconds=60_000, missing_files=["teas.csv"])]
+
+    estimate = api.estimate(kind="regression", skill=WITH_SCRIPT, cases=cases)
+
+    assert "will run without its files: teas.csv" in estimate["warnings"][0]

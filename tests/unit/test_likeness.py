@@ -33,3 +33,13 @@ def test_in_a_shared_folder_only_the_skills_own_files_go_with_a_copy():
     files = {"SKILL.md": SKILL.text, "teas.md": "Sencha", "app.py": "", "in/teas.md": "Sencha"}
 
     assert copies_in(files) == {"SKILL.md": ["SKILL.md", "teas.md"]}
+
+
+def test_the_skills_references_are_copies_and_its_samples_are_not():
+    text = b"Sencha takes two minutes, and oolong four."
+    sample = b"tea,minutes\nsencha,2\noolong,4\nassam,5"
+    files = {"SKILL.md": skill_md().encode(), "references/a.md": text, "assets/a.csv": sample}
+
+    found = Likeness(read_skill(files), by_content=True).copies_in({"x.md": text, "x.csv": sample})
+
+    assert list(found) == ["x.md"]

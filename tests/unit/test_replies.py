@@ -16,6 +16,7 @@ CALL = '{"name": "activate_skill", "arguments": {"name": "tea-timer"}}'
         "<think>Hm.</think>\n\nTwo minutes.",
         "Hm.\n</think>Two minutes.",
         "<THINKING>Hm.</THINKING>Two<think>Hm.</think> minutes.",
+        "Hm:\n```\n2\n</think>Two minutes.",
         "[THINK]Hm.[/THINK]Two minutes.",
         "<reasoning>Hm.</reasoning><answer>Two minutes.</answer>",
         "<|channel|>analysis<|message|>Hm.<|end|><|channel|>final<|message|>Two minutes.<|return|>",
@@ -32,6 +33,7 @@ def test_reasoning_is_no_part_of_the_answer(text):
         "Strip all up to `</think>` first.",
         "Some models leave out the <think> tag.",
         "```xml\n<think>Hm.</think>\n```",
+        "Its reasoning ends with </think>, so split there.",
         "Put it in <reasoning>these</reasoning>.",
     ],
 )
@@ -69,6 +71,10 @@ def test_an_answer_waits_only_if_it_stops_to_ask(answer, waits):
         f"<tool_call>\n{CALL}",
         f"[TOOL_CALLS][{CALL}]",
         '<function=activate_skill>{"name": "tea-timer"}</function>',
+        '{"name": "tea-timer", "arguments": {}}',
+        '{"arguments": {"name": "tea-timer"}, "name": "activate_skill"}',
+        "activate_skill tea-timer",
+        f"{'Let me think. ' * 30}\n```json\n{CALL}\n```",
         '[activate_skill(name="tea-timer")]',
     ],
 )

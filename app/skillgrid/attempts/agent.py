@@ -43,6 +43,11 @@ class Assignment:
         """The most replies that the simulated user could give."""
         return self.rules.user.max_turns if self.case.user and self.case.needs_answer else 0
 
+    @property
+    def max_user_calls(self) -> int:
+        """Those, and for each follow-up a call that finds nothing to say."""
+        return self.max_user_turns + len(self.case.follow_ups) if self.max_user_turns else 0
+
 
 @dataclass(frozen=True)
 class AttemptOutline:

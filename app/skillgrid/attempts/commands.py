@@ -24,6 +24,8 @@ _NAMES_ONLY = {"-l", "-L", "-c", "-q", "-rl", "-Rl", "--files", "--files-with-ma
 _KEYWORD = re.compile(r"if|then|elif|else|fi|do|done|while|until|time|sudo|[!{}]")
 _SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
 _NOISE = re.compile(r"(?m)(?:^|\s)#.*$|\d?>(?:&\d| */dev/null)|<")
+_COUNT = re.compile(r"\d{1,6}")
+_LINES_IN_A_GLIMPSE = 20
 _LONGEST_PARSED = 20_000
 
 
@@ -54,10 +56,20 @@ class ShellCommand:
     def prints_whole_files(self) -> bool:
         return not (self.picks_lines or _WHOLE_FILE_READERS.isdisjoint(self._programs))
 
+    @property
+    def shows_a_glimpse(self) -> bool:
+        """Whether it shows only matching lines, or no more than a frontmatter's worth."""
+        counts = [
+            int(n) for word in self.arguments if "/" not in word for n in _COUNT.findall(word)
+        ]
+        return self.program in ("grep", "rg") or max(counts, default=0) <= _LINES_IN_A_GLIMPSE
+
     def goes_into(self, folder_name: str) -> bool:
         """Say whether one of its paths has a folder of this name."""
         name = re.escape(folder_name)
         paths = " ".join([self.folder, *self.arguments])
+        if any(map(folder_name.startswith, re.findall(r"/([\w-]{2,200})\*/", paths))):
+            return True
         return re.search(rf"(?i)/{name}(?![\w-])|(?<![\w-]){name}/", paths) is not None
 
     def files_among(self, paths: Iterable[str]) -> list[str]:

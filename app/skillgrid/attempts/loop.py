@@ -20,6 +20,8 @@ from skillgrid.kit.terms import ActivationSource, Ending, Limit, Role
 from skillgrid.llm.faults import CallFailed, Fault
 from skillgrid.llm.messages import Ask, Reply, Request, ToolCall, object_schema, user
 
+_LONGEST_SIGN_OFF = 200
+
 
 @dataclass(frozen=True)
 class AgentLoop:
@@ -49,8 +51,16 @@ class AgentLoop:
             return Toolbox(assignment.offer, case, self.client.skill_location)
         location = self.client.skill_location.in_workspace
         tree, offer = lay_out(assignment.offer, case, assignment.setup, location)
-        workspace = Workspace(tree, plan, case.max_seconds or plan.max_seconds, assignment.packages)
+        workspace = Workspace(tree, plan, plan.seconds_for(case.max_seconds), assignment.packages)
         return Toolbox(offer, case, location, workspace, None if plan.shell_off else shell)
+
+
+def _answer_among(replies: list[str]) -> str:
+    """Return the last reply, after any earlier one that was the work and not a question."""
+    *earlier, last = replies
+    is_sign_off = len(last) <= _LONGEST_SIGN_OFF
+    work = [each for each in earlier if is_sign_off and not waits_for_user(each)]
+    return "\n\n".join([*work, last]).strip() if work else last
 
 
 async def _no_shell(*_: object) -> CommandResult:
@@ -129,12 +139,12 @@ class _Conversation:
 
     async def _answer(self) -> Ending:
         """Take one of the case's turns to its end, through any questions that the model asks."""
-        before = self._seconds
+        before, first = self._seconds, len(self._main.exchanges) - 1
         ending = await self._run_main_thread()
         while ending is Ending.ANSWERED and (reply := await self._user_reply()):
             self._main.start_turn(reply, simulated_user=True)
             ending = await self._run_main_thread()
-        self._answers.append(self._main.answer)
+        self._answers.append(_answer_among([said for _, said in self._main.exchanges[first:]]))
         self._turn_seconds.append(round(self._seconds - before, 3))
         return ending
 
@@ -214,7 +224,9 @@ class _Conversation:
         return ToolResult(helper.answer or "[The helper said nothing.]")
 
     def _attempt(self, ending: Ending, fault: Fault | None = None) -> Attempt:
-        workspace, answer = self.workspace, self._main.answer
+        workspace = self.workspace
+        is_whole = ending is not Ending.INTERRUPTED and self._answers
+        answer = self._answers[-1] if is_whole else self._main.answer
         return Attempt(
             ending=ending,
             fired=self._toolbox.fired,
@@ -222,7 +234,7 @@ class _Conversation:
             taken_by=next(iter(self._toolbox.asked_for), None),
             output=answer,
             answers=self._answers,
-            ended_on_question=ending is Ending.ANSWERED and waits_for_user(answer),
+            ended_on_question=ending is Ending.ANSWERED and waits_for_user(self._main.answer),
             transcript=self._transcript,
             tools=list(self._main.tools),
             opened_files=self._toolbox.opened_files,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from skillgrid.attempts.questions import may_ask
+from skillgrid.attempts.questions import may_ask, waits_for_user
 from skillgrid.kit.terms import Role
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import Ask, Request, system, user
@@ -41,7 +41,6 @@ class SimulatedUser:
 
     async def reply_to(self, exchanges: Sequence[tuple[str, str]]) -> str | None:
         """Return a reply, or None if none is needed. An exchange is a message and its answer."""
-        self.turns_taken += 1
         values = {"facts": self.facts, "exchanges": exchanges, "done": _NOTHING_TO_SAY}
         messages = [
             system(render("user", "system", **values)),
@@ -56,4 +55,9 @@ class SimulatedUser:
             failure.fault = failure.fault.of(Role.USER)
             raise
         said = reply.answer.replace(_NOTHING_TO_SAY, "").strip()
-        return None if said.strip("\"'.").upper() in ("", "DONE") else said
+        # Beside the mark, a small model may put its reply, or only its thanks.
+        only_thanks = _NOTHING_TO_SAY in reply.answer and not waits_for_user(exchanges[-1][1])
+        if only_thanks or said.strip("\"'.").upper() in ("", "DONE"):
+            return None
+        self.turns_taken += 1
+        return said

@@ -16,7 +16,7 @@ _MARKER = re.compile(
     | <(?:function=|(?:\W\w+\W)?invoke\ name=) | \bto=functions\.
     """
 )
-# A call that a model means comes at once, and not in the middle of an explanation.
+# A call that a model means comes at once or at the end, and not in the middle of an explanation.
 _LONGEST_LEAD_IN = 200
 _SPOKEN_OF = re.compile(r"(?s)(?<=\w )`[^`\n]+`(?= \w)|```\w*\s*(?:def|import|from|const) .*?```")
 _FENCE = re.compile(r"```\w*")
@@ -38,15 +38,18 @@ def _is_bare_call(text: str, tools: Collection[str], skills: Iterable[str]) -> b
     tool = "|".join(map(re.escape, tools))
     skill = "|".join(map(re.escape, skills)) or "(?!)"
     forms = rf"""(?mx)
-        ["'](?:name|tool|tool_name|function|action)["']\s*:\s*["'](?:{tool})["']\s*,\s*
+        ["'](?:name|tool|tool_name|function|action)["']\s*:\s*["'](?:{tool}|{skill})["']\s*,\s*
             ["'](?:arguments|parameters|args|action_input|input)["']
+        | \{{\s*["'](?:arguments|parameters)["']\s*:[^\n]{{0,500}}
+            ["']name["']\s*:\s*["'](?:{tool})["']
+        | \A(?:{tool})\W{{1,4}}(?:{skill})\W*\Z
         | ^Action:\s*(?:{tool})\b | <(?:{tool})>\s*<\w+>
         | \b(?:{tool})\W{{1,4}}(?:(?:name|skill)\W{{1,5}})?(?:{skill})(?![\w-])["')}}]
     """
     # Within a sentence or a program, a call is only being spoken of.
     bare = _FENCE.sub("", _SPOKEN_OF.sub("", text)).strip()
     if found := re.search(forms, bare):
-        return found.start() <= _LONGEST_LEAD_IN
+        return found.start() <= _LONGEST_LEAD_IN or bare.endswith(("}", "]", ")"))
     # Calls in Python's syntax are also just code, unless they are all that is said.
     calls = rf"""(?s)\[?(?:print\()?(?:{tool})\((?:\w+\s*=\s*)?["'].*\)\]?"""
     return re.fullmatch(calls, bare) is not None

@@ -147,7 +147,8 @@ class Toolbox:
     def _surveys(self, command: ShellCommand) -> bool:
         """Say whether a reader looks through skills, as opposed to opening one."""
         named = sum(command.goes_into(skill.folder_name) for skill in self._readable_skills)
-        return named != 1 and not command.prints_whole_files
+        opens = named == 1 or (named > 1 and not command.shows_a_glimpse)
+        return not (opens or command.prints_whole_files)
 
     def _files_shown_to(self, command: ShellCommand) -> dict[str, bytes]:
         """Return the files for the shell that runs nothing, in which a survey finds no body."""

@@ -13,7 +13,8 @@ from skillgrid.cases.checks import Check
 from skillgrid.cases.checks.expectation import Expectation
 from skillgrid.cases.checks.fields import Text
 from skillgrid.cases.needs import Need, need_of_request, speaks_of_reading
-from skillgrid.formats.file_map import FileMap, readable, to_bytes
+from skillgrid.formats.decoding import as_text
+from skillgrid.formats.file_map import Binary, FileMap, readable, to_bytes
 from skillgrid.kit.schema import Input
 from skillgrid.kit.text import slugify
 
@@ -131,8 +132,15 @@ class Case(Input):
 
     @property
     def need(self) -> Need | None:
-        """What the user's words ask the model to work with."""
+        """What the user's words, or a file that only a program can open, call for."""
+        if self.binary_files:
+            return Need.SHELL
         return need_of_request("\n".join([self.prompt, *self.follow_ups]))
+
+    @property
+    def binary_files(self) -> list[str]:
+        encoded = {path: file for path, file in self.files.items() if isinstance(file, Binary)}
+        return [path for path, file in encoded.items() if as_text(to_bytes(file)) is None]
 
     @property
     def reads_files(self) -> bool:

@@ -9,7 +9,6 @@ from skillgrid.eval_formats.reader import SuiteFile
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import Arm, KindName, SkillType
 from skillgrid.kit.text import count
-from skillgrid.runs.requests import WorkspaceRequest
 
 
 @dataclass(frozen=True)
@@ -52,13 +51,10 @@ class Selection:
         return kept, fields, warnings
 
     @property
-    def _workspace_field(self) -> bool | dict[str, Any] | None:
-        # An earlier server refuses the fields that it does not know, so defaults are not sent.
-        defaults = WorkspaceRequest()
-        limits = {k: value for k, value in self.limits.items() if value != getattr(defaults, k)}
-        if self.workspace is None:
-            return limits | {"only_if_needed": True} if limits else None
-        return limits if self.workspace else False
+    def _workspace_field(self) -> bool | dict[str, Any]:
+        if self.workspace is False:
+            return False
+        return {**self.limits, "only_if_needed": self.workspace is None}
 
     def _suitable_kind(self, cases: Sequence[Case], file: SuiteFile) -> KindName:
         if not any(case.checks for case in cases) or _is_trigger_set(cases):

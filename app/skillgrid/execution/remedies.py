@@ -26,12 +26,18 @@ _FOR_FAULTS = {
 
 
 def remedies(run_id: str, trials: Sequence[Observation]) -> Iterator[NextStep]:
-    if waiting := [trial for trial in trials if trial.left_waiting]:
+    if waiting := [trial for trial in trials if trial.left_waiting and not trial.case.user]:
         advice = (
             'Add "user", the facts that answer the model\'s questions, and run again. If it should'
             " not have asked, mend the skill."
         )
         yield _step(run_id, "add_user", advice, waiting)
+    if waiting := [trial for trial in trials if trial.left_waiting and trial.case.user]:
+        advice = (
+            'The model was still asking at the end. Add to "user" or raise max_user_turns, and run'
+            " again. If it asks too much, mend the skill."
+        )
+        yield _step(run_id, "extend_user", advice, waiting)
     for fault, (code, advice) in _FOR_FAULTS.items():
         if held_up := [trial for trial in trials if trial.fault == fault]:
             yield _step(run_id, code, advice, held_up)

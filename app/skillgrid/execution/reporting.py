@@ -104,7 +104,9 @@ def _with_context(
         for each in (reference, previous)
     )
     themes = None
-    if reference and run.theme_cells is not None:
+    # Across a change of rules, a theme could go with no help from the edit.
+    same_rules = reference and reference.row.plan.rules_version == run.plan.rules_version
+    if reference and same_rules and run.theme_cells is not None:
         themes = list(check_themes(run.theme_cells, reference.results.trials, results.trials))
     gaps = _gaps_since_edit(run, report, [each.row for each in (previous, reference) if each])
     caveats = [

@@ -15,6 +15,7 @@ _PHRASE_WORDS = 4
 _SHARE_OF_A_COPY = 0.6
 # A shorter body could stand in any text by chance.
 _FEWEST_PHRASES = 2
+_SHORTEST_PART = 30
 
 
 class Likeness:
@@ -24,10 +25,13 @@ class Likeness:
         self._skill = skill
         self._by_content = by_content
         self._phrases = set(_phrases(words_of(skill.body)))
+        # Its other files may be what a case is meant to work on.
+        parts = (data for path, data in skill.resources.items() if _is_instruction(path, skill))
+        self._parts = {_spaced_alike(data) for data in parts if len(data) >= _SHORTEST_PART}
         self._seen: dict[bytes, bool] = {}
 
     def is_copy(self, other: Skill) -> bool:
-        if other.folder_name == self._skill.folder_name:
+        if self._is_headed_alike(other):
             return True
         return self._by_content and any(map(self._holds_body, other.files.values()))
 
@@ -52,7 +56,7 @@ class Likeness:
                 return any(self._holds_skill(*each) for each in members if not is_zip(each[1]))
         if self._is_main(path) and self._is_a_version(path, data):
             return True
-        return self._by_content and self._holds_body(data)
+        return self._by_content and (_spaced_alike(data) in self._parts or self._holds_body(data))
 
     def _is_a_version(self, path: str, data: bytes) -> bool:
         folder, name = posixpath.split(path)
@@ -60,6 +64,9 @@ class Likeness:
             other = read_skill({name: data}, posixpath.basename(folder) or None)
         except Invalid:
             return False
+        return self._is_headed_alike(other)
+
+    def _is_headed_alike(self, other: Skill) -> bool:
         if other.folder_name == self._skill.folder_name:
             return True
         description = one_line(self._skill.description)
@@ -80,6 +87,14 @@ class Likeness:
         # Other files share this folder, so only the skill's own go.
         beside = {posixpath.join(folder, own): data for own, data in self._skill.resources.items()}
         return [path, *(p for p, data in beside.items() if p != path and files.get(p) == data)]
+
+
+def _is_instruction(path: str, skill: Skill) -> bool:
+    return path in skill.scripts or path.startswith(("references/", "reference/"))
+
+
+def _spaced_alike(data: bytes) -> bytes:
+    return data.replace(b"\r", b"").strip()
 
 
 def _phrases(words: Sequence[str]) -> Iterator[tuple[str, ...]]:

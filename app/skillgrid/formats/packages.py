@@ -173,7 +173,9 @@ def _npm_dependencies(manifest: Any) -> Iterator[str]:
         ranges = manifest.get(key) or {} if isinstance(manifest, dict) else None
         if not isinstance(ranges, dict):
             raise ValueError(f"it has no object of {key}")
-        yield from (f"{name}@{versions}" for name, versions in ranges.items())
+        entries = (f"{name}@{versions}" for name, versions in ranges.items())
+        # A skill runs without the tools of its author's own repository.
+        yield from entries if key == "dependencies" else filter(_NPM_PACKAGE.fullmatch, entries)
 
 
 def _script_dependencies(script: str) -> Any:

@@ -89,7 +89,9 @@ class Skill:
     def declared(self) -> Declared:
         """The packages that it says it needs."""
         declared = declared_in(self.files, self._working_files)
-        declared.add(self.main_path, self.document.fields.get("packages") or [])
+        # Prose under that key is the author's own note.
+        if isinstance(listed := self.document.fields.get("packages"), list | dict):
+            declared.add(self.main_path, listed)
         return declared
 
     @property

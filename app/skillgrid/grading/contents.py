@@ -5,7 +5,7 @@ from typing import Protocol
 from skillgrid.documents.document import Document, Kind, Unreadable, kind_of
 from skillgrid.formats.decoding import as_text
 
-_MOST_DOCUMENTS = 20
+_MOST_OF_A_KIND = 20
 
 
 class ReadDocument(Protocol):
@@ -36,8 +36,8 @@ class TrialDocuments:
         if kind is None:
             raise Unreadable("is not text, a document or an image")
         if (kind, data) not in self._results:
-            if len(self._results) == _MOST_DOCUMENTS:
-                raise Unreadable(f"is past the limit of {_MOST_DOCUMENTS} documents in a trial")
+            if sum(own is kind for own, _ in self._results) == _MOST_OF_A_KIND:
+                raise Unreadable(f"is past the limit of {_MOST_OF_A_KIND} of its kind in a trial")
             try:
                 self._results[kind, data] = await self._read(kind, data)
             except Unreadable as cause:

@@ -1,6 +1,7 @@
 """The rules that turn an attempt, and perhaps a verdict, into a trial's outcome."""
 
-from collections.abc import Iterator
+from asyncio import to_thread
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from skillgrid.attempts.attempt import Attempt
@@ -12,11 +13,13 @@ from skillgrid.cases.needs import Need
 from skillgrid.grading.by_code import UNGRADED, CheckContext, evaluate_check
 from skillgrid.grading.checks import CheckResult, checks_outcome
 from skillgrid.grading.judge import Judgement, Rubric
-from skillgrid.grading.lacks import lack_of, missing_dependency
+from skillgrid.grading.lacks import lack_of, missing_but_wanted, missing_dependency
 from skillgrid.kit.terms import ActivationSource, Arm, Ending, Outcome
 from skillgrid.kit.text import clip
 from skillgrid.llm.faults import Fault, FaultCode
 
+GRADED_ENDINGS = (Ending.ANSWERED, Ending.OUT_OF_TURNS)
+"""Those of the attempts that a judge may be asked about."""
 _NO_ANSWER = {
     Ending.EMPTY: "The answer was empty.",
     Ending.OUT_OF_TURNS: "The model ran out of turns with the task unfinished.",
@@ -53,6 +56,7 @@ class Grader:
     """False when only activation matters."""
     scores_adherence: bool
     in_workspace: bool
+    has_overlay: bool = False
 
     @property
     def _graded_checks(self) -> list[Check]:
@@ -105,8 +109,13 @@ class Grader:
         # A judge reads this better than the patterns that marked the attempt.
         waits = attempt.ended_on_question if not verdict or verdict.waits is None else verdict.waits
 
-        stuck = missing_dependency(attempt, self.case, context.skill)
-        evaluations = await self._evaluate_checks(context, judgement, stuck)
+        wanted = []
+        if attempt.missing and context.workspace:
+            declared = context.workspace.plan.packages
+            wanted = await to_thread(
+                missing_but_wanted, attempt, self.case, context.skill, declared
+            )
+        evaluations = await self._evaluate_checks(context, judgement, wanted)
         checks = [
             _result(check, evaluation)
             for check, evaluation in zip(self._graded_checks, evaluations, strict=True)
@@ -114,7 +123,7 @@ class Grader:
         if not error and checks_outcome(checks, self.case.threshold) is Outcome.UNGRADED:
             error = next(evaluation.fault for evaluation in evaluations if evaluation.fault)
         if not (error or checks) and self._lacks_answer(attempt):
-            error = stuck
+            error = missing_dependency(wanted, attempt, None)
 
         failures = self._wrong_activation(attempt, activated)
         if self._lacks_answer(attempt) and not error:
@@ -140,17 +149,17 @@ class Grader:
             error=error,
         )
 
-    def _worked_on(self, attempt: Attempt) -> bool:
+    def _dormant_to_the_end(self, attempt: Attempt) -> bool:
         """Say whether the turns ended in a probe that asks only that the skill be left alone."""
         dormant = self.arm is not Arm.FORCED and not attempt.fired
         rightly_dormant = dormant and self.case.should_trigger is False
         return attempt.ending is Ending.OUT_OF_TURNS and (rightly_dormant or not self.grades_answer)
 
     def _is_gradable(self, attempt: Attempt) -> bool:
-        return attempt.ending is Ending.ANSWERED or self._worked_on(attempt)
+        return attempt.ending is Ending.ANSWERED or self._dormant_to_the_end(attempt)
 
     def _lacks_answer(self, attempt: Attempt) -> bool:
-        return attempt.ending.lacks_answer and not self._worked_on(attempt)
+        return attempt.ending.lacks_answer and not self._dormant_to_the_end(attempt)
 
     def _lack_of(self, need: Need | None, attempt: Attempt) -> Fault | None:
         return lack_of(need, attempt, in_workspace=self.in_workspace)
@@ -159,7 +168,7 @@ class Grader:
         return check.graded_by_judge and not self._lack_of(check.need, attempt)
 
     async def _evaluate_checks(
-        self, context: CheckContext, judgement: Judgement | None, stuck: Fault | None
+        self, context: CheckContext, judgement: Judgement | None, wanted: Sequence[str]
     ) -> list[Evaluation]:
         attempt = context.attempt
         # The judge answers in the order of the checks that it was asked about.
@@ -169,15 +178,15 @@ class Grader:
             judged = next(from_judge, UNGRADED) if self._asks_judge(check, attempt) else UNGRADED
             evaluation = await self._evaluate(check, replace(context, judged=judged))
             if evaluation.outcome is Outcome.FAILED and not check.is_prohibition:
-                excuse = self._excuse(check, attempt) or stuck
+                excuse = self._excuse_for_failing(check, attempt, wanted)
                 evaluation = Evaluation.ungraded(excuse) if excuse else evaluation
             evaluations.append(evaluation)
         return evaluations
 
     async def _evaluate(self, check: Check, context: CheckContext) -> Evaluation:
         attempt = context.attempt
-        meaningless = check.graded_by_judge or (check.needs_workspace and not self.in_workspace)
-        if meaningless and (lack := self._lack_of(check.need, attempt)):
+        cannot_look = check.needs_workspace and not self.in_workspace
+        if (check.graded_by_judge or cannot_look) and (lack := self._lack_of(check.need, attempt)):
             return Evaluation.ungraded(lack)
         if self._is_gradable(attempt):
             return await evaluate_check(check, context)
@@ -190,13 +199,21 @@ class Grader:
             return Evaluation(Outcome.FAILED, _NO_ANSWER[attempt.ending])
         return UNGRADED
 
-    def _excuse(self, check: Check, attempt: Attempt) -> Fault | None:
+    def _excuse_for_failing(
+        self, check: Check, attempt: Attempt, wanted: Sequence[str]
+    ) -> Fault | None:
         """Return what the trial lacked, without which the check could not be met."""
-        if self._worked_on(attempt):
-            return _UNFINISHED
-        # An expectation may rest on the work that the request asks for, and not say so.
-        need = check.need or (self.case.need if check.graded_by_judge else None)
-        return self._lack_of(need, attempt)
+        if self._dormant_to_the_end(attempt):
+            # More turns could not unsay what was said.
+            return None if getattr(check, "negate", False) else _UNFINISHED
+        # Any check may rest on the work that the case asks for, and not say so.
+        need = check.need or self.case.need
+        return (
+            self._lack_of(check.need, attempt)
+            or self._lack_of(self.case.need, attempt)
+            or self._lack_of(Need.FILES if self.has_overlay else None, attempt)
+            or missing_dependency(wanted, attempt, need)
+        )
 
     def _wrong_activation(self, attempt: Attempt, activated: bool | None) -> list[str]:
         if activated is True and self.case.should_trigger is False:
@@ -211,8 +228,8 @@ class Grader:
 def _hindrances(attempt: Attempt, waits: bool) -> Iterator[str]:
     if waits:
         yield "It ended on a question that nobody answered."
-    if attempt.stuck_on:
-        yield f"It tried what is not installed: {', '.join(attempt.stuck_on)}."
+    if attempt.missing:
+        yield f"It tried what is not installed: {', '.join(attempt.missing)}."
 
 
 def _result(check: Check, evaluation: Evaluation) -> CheckResult:

@@ -15,7 +15,7 @@ from skillgrid.formats.decoding import as_text
 from skillgrid.formats.skill import Skill
 from skillgrid.grading.material import JudgeMaterial, file_listing, fit_material
 from skillgrid.grading.shown_files import ShownFile
-from skillgrid.grading.transcript import calls_in_brief, transcript_text
+from skillgrid.grading.transcript import read_transcript
 from skillgrid.grading.unseen import fault_of_unseen
 from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import words_of
@@ -151,19 +151,19 @@ class Judge:
     def material(
         self, rubric: Rubric, case: Case, attempt: Attempt, files: Sequence[ShownFile]
     ) -> JudgeMaterial:
-        hidden = self.skill if self.compares_arms else None
+        transcript = read_transcript(case, attempt, self.skill if self.compares_arms else None)
         texts = {}
         if self.in_workspace:
             texts["The files that the assistant wrote"] = file_listing(attempt)
         texts |= {each.file.title: each.text for each in files if each.text is not None}
-        texts["The transcript"] = transcript_text(case, attempt, hidden)
+        texts["The transcript"] = transcript.text
         # Judging expectations alone, it must not be able to tell one arm from another.
         if rubric.adherence:
             for path in attempt.opened_files:
                 if text := as_text(self.skill.files[path]):
                     texts[f"The skill's file {path}"] = text
-        calls, sought = calls_in_brief(attempt, hidden), rubric.expectations or [case.prompt]
-        return fit_material(texts, files, calls, sought, self.material_chars)
+        sought = rubric.expectations or [case.prompt]
+        return fit_material(texts, files, transcript.calls_in_brief, sought, self.material_chars)
 
     def request(
         self, rubric: Rubric, case: Case, attempt: Attempt, material: JudgeMaterial

@@ -1,11 +1,15 @@
 """What a trial lacked for its work. A check that needed it says nothing of the skill."""
 
+from collections.abc import Sequence
+
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.workspace.missing import is_named
 from skillgrid.attempts.workspace.sandbox import shell_is_off
 from skillgrid.cases.case import Case
 from skillgrid.cases.needs import Need
 from skillgrid.formats.decoding import as_text
+from skillgrid.formats.file_map import as_bytes
+from skillgrid.formats.packages import Packages
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.faults import Fault, FaultCode
 
@@ -19,16 +23,25 @@ def lack_of(need: Need | None, attempt: Attempt, *, in_workspace: bool) -> Fault
     return None
 
 
-def missing_dependency(attempt: Attempt, case: Case, skill: Skill) -> Fault | None:
-    """Return a fault if the model was stuck on something that it was told to use.
+def missing_but_wanted(attempt: Attempt, case: Case, skill: Skill, declared: Packages) -> list[str]:
+    """Return what the model did not find, and was told to use. The rest it could do without."""
+    files = [*skill.files.values(), *as_bytes(case.files | case.setup).values()]
+    told = [case.prompt, *case.follow_ups, *(check.statement for check in case.checks)]
+    told += [str(declared), *(as_text(data) or "" for data in files)]
+    return [name for name in attempt.missing if any(is_named(name, text) for text in told)]
 
-    What it reached for unasked, it could have done without.
+
+def missing_dependency(wanted: Sequence[str], attempt: Attempt, need: Need | None) -> Fault | None:
+    """Return a fault if the want of one of these explains a failure at work that has this need.
+
+    It does if the model says so, or if it then neither made what was needed nor answered.
     """
-    if not attempt.stuck_on:
-        return None
-    told = [case.prompt, *case.follow_ups, *(check.statement for check in case.checks), skill.text]
-    told += [as_text(skill.files[path]) or "" for path in skill.scripts]
-    names = [name for name in attempt.stuck_on if any(is_named(name, text) for text in told)]
+    unmade = need is not None or attempt.ending.lacks_answer
+    names = [
+        name
+        for name in wanted
+        if is_named(name, attempt.output) or (unmade and name in attempt.stuck_on)
+    ]
     if not names:
         return None
     return Fault(

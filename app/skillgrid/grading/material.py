@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.grading.fitting import fit_texts, fits
-from skillgrid.grading.shown_files import ShownFile
+from skillgrid.grading.shown_files import BY_PRODUCTS, ShownFile
 from skillgrid.kit.text import clip, joined_words, words_of
 
 _MOST_FILES_LISTED = 200
@@ -44,7 +44,7 @@ class JudgeMaterial:
 
 
 def file_listing(attempt: Attempt) -> str:
-    written = [file for file in attempt.files if file.kind == "file"]
+    written = [f for f in attempt.files if f.kind == "file" and not f.path.endswith(BY_PRODUCTS)]
     listing = [
         f"{file.path}: {file.change}, {file.size_bytes:,} bytes"
         for file in written[:_MOST_FILES_LISTED]

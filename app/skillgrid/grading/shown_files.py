@@ -13,7 +13,7 @@ from skillgrid.formats.file_map import as_bytes
 from skillgrid.formats.paths import is_hidden
 from skillgrid.grading.contents import TrialDocuments, only_text_remark, plain_text
 
-_BY_PRODUCTS = (".pyc", ".o", ".class")
+BY_PRODUCTS = (".pyc", ".o", ".class")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def files_to_judge(case: Case, attempt: Attempt, tree: Tree | None) -> list[Judg
         written = {
             path: tree.nodes[path].data
             for path, change in changes.items()
-            if change in ("created", "modified") and not path.endswith(_BY_PRODUCTS)
+            if change in ("created", "modified") and not path.endswith(BY_PRODUCTS)
         }
         given |= {
             path: node.data

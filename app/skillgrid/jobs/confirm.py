@@ -13,11 +13,12 @@ from skillgrid.kit.terms import JobType
 from skillgrid.planning import limits
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
-from skillgrid.planning.planner import current_versions
+from skillgrid.planning.planner import under_current_rules
 from skillgrid.planning.store import freeze_inputs, load_planned
 from skillgrid.scoring.comparison import compare
 from skillgrid.services import Services
 from skillgrid.spending.schemas import Estimate
+from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.work.active import ActiveWork
 from skillgrid.work.intake import Draft
@@ -27,6 +28,7 @@ async def draft_confirm(
     services: Services, project_id: str, request: ConfirmRequest
 ) -> Draft[JobRow]:
     limits.within(services.settings, "max_repeats", request.repeats or 0, "repeat")
+    catalog = await services.catalog(project_id)
     async with services.database.read() as db:
         base, head = await find_pair(db, project_id, request.base, request.head)
         pairs = compare(await load_results(db, base), await load_results(db, head))
@@ -36,17 +38,12 @@ async def draft_confirm(
             raise Conflict("nothing_to_confirm", "No case regressed or was fixed between the runs.")
         request = request.inheriting(head.plan.allow_unpriced)
         # The flips are tried as the head run tried them. Its grid is not run again.
-        changes = {
-            "repeats": 0,
-            "allow_unpriced": request.allow_unpriced,
-            **current_versions(),
-        }
+        changes = {"repeats": 0, "allow_unpriced": request.allow_unpriced}
         run = await load_planned(db, head, head.plan.model_copy(update=changes), resampling)
-    run = replace(run, makes_rounds=False)
+    run = replace(under_current_rules(run, catalog, now().date()), makes_rounds=False)
     trials = list(run.resampled_trials(resampling))
     limits.within(services.settings, "max_trials", len(trials), "trial")
     forecasts = await forecast_trials(run, trials)
-    catalog = await services.catalog(project_id)
     estimate = estimate_run(run, forecasts, request, catalog, services.settings)
     size = {"trials": len(trials), "cells": len(resampling.flips)}
 

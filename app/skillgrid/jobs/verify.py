@@ -13,7 +13,7 @@ from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import FailOn, Origin, Outcome
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_run
-from skillgrid.planning.planner import current_versions
+from skillgrid.planning.planner import under_current_rules
 from skillgrid.planning.store import add_run, load_planned
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunRow, TrialRow
@@ -21,6 +21,7 @@ from skillgrid.scoring.follow_up import ThemeCell
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.schemas import Estimate, Spending
+from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.work.intake import Draft
 
@@ -29,6 +30,7 @@ async def draft_verify(
     services: Services, project_id: str, job_id: str, request: Spending
 ) -> Draft[RunRow]:
     """Draft the improved run again, with its cases, targets and judge, on the applied version."""
+    catalog = await services.catalog(project_id)
     async with services.database.read() as db:
         job = await find_job(db, project_id, job_id)
         result = job.result
@@ -40,16 +42,15 @@ async def draft_verify(
         request = request.inheriting(parent.plan.allow_unpriced)
         changes = {
             "allow_unpriced": request.allow_unpriced,
-            **current_versions(),
             "fail_on": FailOn.FAILURE,
             "reuse": False,
             "until_decided": False,
         }
         run = await load_planned(db, parent, parent.plan.model_copy(update=changes))
+        run = under_current_rules(run, catalog, now().date())
         run = replace(run, skill=await skills.load_version(db, project_id, *version))
         theme_cells = await _theme_cells(db, parent.id, result.themes)
         forecasts = await forecast_run(db, run, [], run.trials())
-    catalog = await services.catalog(project_id)
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:
         again = await find_run(db, project_id, parent.id)

@@ -25,10 +25,11 @@ _LEADING = re.compile(
     "|".join(rf"\s*{opens}.*?(?:{closes}|\Z)" for opens, closes in (*_MARKS, *_LEADING_MARKS)),
     re.DOTALL | re.IGNORECASE,
 )
-# A mark in code, in quotes or before the word "tag" is being spoken of, not used.
+# A mark in code, in quotes, in a sentence or before the word "tag" is being spoken of.
 _MARK_OR_MENTION = re.compile(
     rf"""```.*?```|`[^`\n]*`|(["'])(?:{_OPENS}|{_CLOSES})\1"""
     rf"|(?:(?:{_OPENS})(?:[ .…]*| and ))?(?:{_OPENS}|{_CLOSES}) (?:tag|token|marker|block)s?\b"
+    rf"|(?<=\w )(?:{_CLOSES})(?=[,.;)])"
     rf"|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})",
     re.DOTALL | re.IGNORECASE,
 )
@@ -59,7 +60,9 @@ def _without_inner_reasoning(text: str) -> str:
     kept: list[str] = []
     kept_from = 0
     opened_at = None
-    for mark in _MARK_OR_MENTION.finditer(text):
+    # Reasoning may leave a fence open, which would take its closing mark for code.
+    searched = text.replace("```", "   ", 1) if text.count("```") % 2 else text
+    for mark in _MARK_OR_MENTION.finditer(searched):
         if mark["opens"] and opened_at is None:
             opened_at = mark.start()
         elif mark["closes"]:

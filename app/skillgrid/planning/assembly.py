@@ -49,6 +49,7 @@ def grader_for(run: PlannedRun, trial: PlannedTrial) -> Grader:
         grades_answer=run.kind.grades_answers,
         scores_adherence=run.kind.scores_adherence,
         in_workspace=run.plan.workspace_for(trial.case.key) is not None,
+        has_overlay=bool(run.setup or trial.case.setup),
     )
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import Row, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.connections.catalog import Catalog
+from skillgrid.grading.grade import GRADED_ENDINGS
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import Ending, Origin, Outcome, Role, RunStatus
 from skillgrid.llm.faults import FaultCode
@@ -160,7 +161,7 @@ def _needs_another_attempt(row: _StoredTrial) -> bool:
 def _regraded(trial: PlannedTrial, row: _StoredTrial, request: RegradeRequest) -> ReusedTrial:
     if request.apply_reviews and row.review and not row.review.outdated:
         return ReusedTrial(trial, row.id, review=row.review)
-    grade_again = request.judge_again and row.ending is Ending.ANSWERED
+    grade_again = request.judge_again and row.ending in GRADED_ENDINGS
     return ReusedTrial(trial, row.id, grade_again=grade_again)
 
 

@@ -12,7 +12,7 @@ from skillgrid.planning.copies import copy_trials, fresh_trials
 from skillgrid.planning.estimate import estimate_run, sensitivity
 from skillgrid.planning.forecast import forecast_run
 from skillgrid.planning.kinds import KINDS
-from skillgrid.planning.packages import check_packages
+from skillgrid.planning.packages import with_packages
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.planner import plan_run, with_judge
 from skillgrid.planning.reuse import find_reusable
@@ -48,7 +48,7 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
         subject.packages,
     )
     run = await with_shell(run, services.sandbox)
-    check_packages(run, settings)
+    run = with_packages(run, settings)
     reference = await _reference_for(services, request, subject, run)
     run = with_judge(run, catalog, now().date(), reference.plan.judge if reference else None)
     if reference and request.fail_on is FailOn.REGRESSION:

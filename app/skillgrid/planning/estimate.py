@@ -114,6 +114,8 @@ def _attempt_warnings(run: PlannedRun) -> Iterator[str]:
         yield f"There is no workspace, as {why}, so checks that need one are ungraded. {needs[0]}"
     if (workspace := run.plan.workspace) and workspace.shell and workspace.shell_off:
         yield f"The shell is off, so checks that need it may go ungraded: {workspace.shell_off}."
+    if workspace and run.kind.grades_answers and not workspace.install_packages:
+        yield "No packages are installed, so a trial that needs one may go ungraded."
     if Arm.DISCOVER in run.plan.arms:
         yield from _catalog_warnings(run)
     if not run.kind.grades_answers and any(case.checks for case in run.cases):

@@ -19,8 +19,9 @@ from skillgrid.authoring.improve import Improver
 from skillgrid.authoring.schemas import Theme
 from skillgrid.documents.document import Kind, Picture, kind_of
 from skillgrid.formats.decoding import as_text
+from skillgrid.grading.grade import GRADED_ENDINGS
 from skillgrid.grading.shown_files import JudgedFile, ShownFile, files_to_judge
-from skillgrid.kit.terms import Arm, Ending, Role
+from skillgrid.kit.terms import Arm, Role
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
 from skillgrid.planning.assembly import agent_for, assignment_for, grader_for, judge_for
 from skillgrid.planning.copies import ReusedTrial, in_groups
@@ -81,7 +82,7 @@ async def forecast_run(
         forecasts.append(forecast_diagnosis(run, run.plan.assistant_model))
     if run.makes_rounds:
         forecasts += [each.only_if_needed() for each in await _forecast_rounds(run)]
-    answers = select(TrialRow.id, TrialRow.attempt).filter_by(ending=Ending.ANSWERED)
+    answers = select(TrialRow.id, TrialRow.attempt).where(TrialRow.ending.in_(GRADED_ENDINGS))
     for by_source in in_groups([each for each in reused if each.grade_again]):
         for source_id, attempt in await db.execute(answers.where(TrialRow.id.in_(by_source))):
             if attempt:
@@ -143,7 +144,7 @@ async def _rehearse(run: PlannedRun, trial: PlannedTrial) -> list[Forecast]:
     attempt, _ = await agent.attempt(assignment, target, _stand_in_shell, user)
     return [
         Forecast(trial.target.model, Role.TARGET, target.calls, outline.max_calls),
-        Forecast(run.plan.user_model or "", Role.USER, user.calls, assignment.max_user_turns),
+        Forecast(run.plan.user_model or "", Role.USER, user.calls, assignment.max_user_calls),
         forecast_verdict(run, trial, attempt),
     ]
 

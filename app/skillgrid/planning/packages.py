@@ -26,14 +26,20 @@ def packages_for(plan: Plan, skill: Skill) -> Packages:
     return plan.workspace.packages | skill.declared.packages
 
 
-def check_packages(run: PlannedRun, settings: Settings) -> None:
-    if run.plan.workspace is None or not run.plan.workspace.installs:
-        return
-    flaws = [*run.skill.declared.flaws, *declared_by_overlay(run.setup).flaws]
-    if flaws:
-        detail = f"What is declared cannot be installed. {' '.join(flaws[:3])} {_WAY_OUT}"
-        raise Invalid("packages_unavailable", detail)
+def with_packages(run: PlannedRun, settings: Settings) -> PlannedRun:
+    """Refuse a run whose packages cannot be installed. One with no checks goes without them."""
+    workspace = run.plan.workspace
+    if workspace is None or not workspace.installs or not (flaw := _flaw(run, settings)):
+        return run
+    if any(case.checks for case in run.cases):
+        raise Invalid("packages_unavailable", f"{flaw} {_WAY_OUT}")
+    return run.with_plan(workspace=workspace.model_copy(update={"install_packages": False}))
+
+
+def _flaw(run: PlannedRun, settings: Settings) -> str | None:
+    if flaws := [*run.skill.declared.flaws, *declared_by_overlay(run.setup).flaws]:
+        return f"What is declared cannot be installed. {' '.join(flaws[:3])}"
     packages = packages_for(run.plan, run.skill)
     if packages and not settings.install_packages:
-        detail = f"{not_installed(packages, OFF).fault.detail} {_WAY_OUT}"
-        raise Invalid("packages_unavailable", detail)
+        return not_installed(packages, OFF).fault.detail
+    return None

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date
-from itertools import islice
 
 from skillgrid.attempts.clients import native_client
 from skillgrid.attempts.workspace.schemas import WorkspacePlan
@@ -94,14 +93,17 @@ def _plan_of(
             "max_turns": request.max_turns or turns,
             "workspace": workspace,
             "diagnose": kind.diagnoses if request.diagnose is None else request.diagnose,
-            **current_versions(),
+            "prompts": VERSIONS,
+            "rules_version": RULES_VERSION,
         }
     )
 
 
-def current_versions() -> dict[str, object]:
-    """Return the fields of a plan whose trials are all made today."""
-    return {"prompts": VERSIONS, "rules_version": RULES_VERSION}
+def under_current_rules(run: PlannedRun, catalog: Catalog, today: date) -> PlannedRun:
+    """Return a stored run as it must be if all its trials are to be made anew."""
+    if run.plan.rules_version != RULES_VERSION:
+        run = with_judge(without_copies(run), catalog, today)
+    return run.with_plan(prompts=VERSIONS, rules_version=RULES_VERSION)
 
 
 def _with_advisory(case: Case, advisory: bool) -> Case:
@@ -165,7 +167,8 @@ def pick_assistant(named: str, catalog: Catalog, today: date, own: Iterable[str]
 
 
 def _needs_judge(run: PlannedRun) -> bool:
-    return any(grader_for(run, trial).may_need_judge for trial in islice(run.trials(), run.cells))
+    trials = run.with_plan(repeats=1).trials()
+    return any(grader_for(run, trial).may_need_judge for trial in trials)
 
 
 def _cheapest(models: Iterable[Model]) -> Model:

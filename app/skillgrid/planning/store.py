@@ -50,7 +50,7 @@ async def add_run(
 async def freeze_inputs(db: Transaction, work_id: str, run: PlannedRun) -> None:
     """Store a copy of the cases and the overlay, which a suite's later edits do not reach."""
     await freeze_cases(db, work_id, run.cases)
-    if run.setup and run.plan.workspace:
+    if run.setup:
         files = {path: from_bytes(data) for path, data in run.setup.items()}
         db.add(SetupRow(run_id=work_id, files=files))
 

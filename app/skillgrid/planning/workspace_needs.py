@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 from skillgrid.cases.case import Case
 from skillgrid.cases.needs import Need
-from skillgrid.formats.decoding import as_text
-from skillgrid.formats.file_map import Binary, to_bytes
 from skillgrid.formats.packages import Packages
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import clip, count
@@ -60,8 +58,7 @@ def _reasons_of(case: Case, kind: Kind) -> Iterator[str]:
     for check in case.checks:
         if check.need:
             yield f"has a check that needs {check.need}: {clip(check.statement, 100)!r}"
+    for path in case.binary_files:
+        yield f"needs {Need.SHELL} to open {path}"
     if case.need:
         yield f"has a request that needs {case.need}"
-    for path, content in case.files.items():
-        if isinstance(content, Binary) and as_text(to_bytes(content)) is None:
-            yield f"needs {Need.SHELL} to open {path}"

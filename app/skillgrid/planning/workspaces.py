@@ -54,6 +54,7 @@ def plan_workspace(
         max_turns=None if for_all else request.max_turns or TURNS_IN_A_WORKSPACE,
         packages=packages | declared_by_overlay(setup).packages,
         shell_off=None,
+        max_case_seconds=settings.max_trial_seconds,
         max_files=settings.workspace_max_files,
         max_bytes=settings.workspace_max_bytes,
         max_output_bytes=settings.shell_max_output_bytes,
@@ -79,7 +80,10 @@ def check_workspaces(run: PlannedRun, settings: Settings, *, asked_for: bool) ->
     for case in run.cases_as_run:
         if not run.plan.workspace_for(case.key):
             continue
-        if (seconds := case.max_seconds or plan.max_seconds) > settings.max_trial_seconds:
+        # A case that could run without a workspace is not refused for having been given one.
+        strict = asked_for or case.needs_workspace
+        seconds = case.max_seconds or plan.max_seconds
+        if strict and seconds > settings.max_trial_seconds:
             raise Invalid(
                 "limit_exceeded",
                 f"Case {case.key} may take {seconds:g} s, and the limit is"
@@ -88,7 +92,7 @@ def check_workspaces(run: PlannedRun, settings: Settings, *, asked_for: bool) ->
         trial = PlannedTrial(0, 1, case, Arm.FORCED, run.plan.targets[0])
         workspace = outline_for(run, trial).workspace
         assert workspace is not None
-        if asked_for or case.needs_workspace:
+        if strict:
             _check_fixtures(case, workspace.tree)
         if limit := limit_passed(workspace.tree.nodes, plan):
             setting = variable_for(f"workspace_max_{limit}")

@@ -105,9 +105,8 @@ class Observation:
 
     @property
     def left_waiting(self) -> bool:
-        """Whether it failed its checks on a question that its case has no `user` to answer."""
-        unanswered = self.ended_on_question and not self.case.user
-        return unanswered and self.checks_outcome is Outcome.FAILED
+        """Whether it failed its checks on a question that nobody answered."""
+        return self.ended_on_question and self.checks_outcome is Outcome.FAILED
 
     @property
     def activation_right(self) -> bool | None:

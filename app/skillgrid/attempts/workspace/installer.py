@@ -6,6 +6,7 @@ None of a package's own code runs. Even so, uv and npm run in a sandbox, with no
 import asyncio
 import json
 import os
+import re
 import shutil
 import ssl
 import time
@@ -37,6 +38,7 @@ _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 _CERTIFICATES = "/run/certificates.pem"
 _UV = "/run/uv"
 _UNUSED_SECONDS = 30 * 24 * 3600
+_OWN_FOLDER = re.compile(r"[0-9a-f]{32}(?:\.partial)?")
 _POLL_SECONDS = 1
 
 
@@ -187,7 +189,8 @@ def _start_afresh(staging: Path, packages: Packages) -> None:
     """Make the folder, with the lists for uv and npm, and clear away the sets that nobody uses."""
     for other in staging.parent.iterdir():
         with suppress(OSError):  # Another process may be clearing it too.
-            if other == staging or time.time() - other.stat().st_mtime > _UNUSED_SECONDS:
+            is_unused = time.time() - other.stat().st_mtime > _UNUSED_SECONDS
+            if other == staging or (is_unused and _OWN_FOLDER.fullmatch(other.name)):
                 shutil.rmtree(other)
     (staging / "tmp").mkdir(parents=True)
     staging.chmod(0o755)

@@ -1,6 +1,7 @@
 """The stored shapes of a workspace."""
 
 from collections.abc import Mapping
+from math import inf
 from typing import Literal, Protocol
 
 from pydantic import ConfigDict
@@ -19,6 +20,8 @@ class WorkspacePlan(Output):
     """Why there is no shell, if there is none."""
     max_seconds: float
     command_seconds: float
+    max_case_seconds: float | None = None
+    """The most that a case's own `max_seconds` counts for."""
     max_files: int
     max_bytes: int
     max_output_bytes: int
@@ -31,6 +34,9 @@ class WorkspacePlan(Output):
     install_packages: bool = True
     packages: Packages = Packages()
     """Those of the suite or the request. The skill's own are installed with them."""
+
+    def seconds_for(self, asked: float | None) -> float:
+        return min(asked or self.max_seconds, self.max_case_seconds or inf)
 
     @property
     def installs(self) -> bool:

@@ -54,7 +54,9 @@ class Workspace:
         return result
 
     def _note_missing(self, result: CommandResult) -> None:
-        missing = missing_in(result.output, self.tree.nodes)
+        # A command that went well may only have printed such a message from a file.
+        printed = self.tree.files.values() if result.exit_code == 0 else ()
+        missing = missing_in(result.output, self.tree.nodes, printed)
         self.missing += [name for name in missing if name not in self.missing]
         if not missing and not all(map(is_hidden, result.written)):
             self.stuck_on = []
