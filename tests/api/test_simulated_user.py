@@ -23,7 +23,7 @@ def asks_first(call):
 
 
 def answers_questions(call):
-    return ANSWERS if "?\n</assistant" in call.prompt[-200:] else Completion("[DONE]")
+    return ANSWERS if call.later_prompts[-1].endswith("?") else Completion("[DONE]")
 
 
 def test_the_user_answers_in_every_arm_from_the_facts_alone(api, simulator):

@@ -41,11 +41,13 @@ class SimulatedUser:
 
     async def reply_to(self, exchanges: Sequence[tuple[str, str]]) -> str | None:
         """Return a reply, or None if none is needed. An exchange is a message and its answer."""
-        values = {"facts": self.facts, "exchanges": exchanges, "done": _NOTHING_TO_SAY}
         messages = [
-            system(render("user", "system", **values)),
-            user(render("user", "user", **values)),
+            system(render("user", "system", facts=self.facts, done=_NOTHING_TO_SAY)),
+            user(render("user", "greeting")),
         ]
+        # The roles are swapped. Given a transcript to read, small models copy it or do the task.
+        for said, answer in exchanges:
+            messages += [{"role": "assistant", "content": said}, user(answer or "[No reply.]")]
         try:
             reply = await self.ask(Request(messages, self.rules.max_output_tokens))
             reply.require_complete()
