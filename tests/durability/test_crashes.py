@@ -15,7 +15,7 @@ from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support import postgres
 from tests.support.client import eventually
 from tests.support.processes import running_with
-from tests.support.samples import GPT, probes, skill_md, varied_probes
+from tests.support.samples import GPT, check, probes, skill_md, task, varied_probes
 from tests.support.scripts import agent, calls_to, script, shell
 
 QUICK = {"heartbeat_timeout_seconds": 2}
@@ -65,6 +65,31 @@ def test_after_a_kill_only_the_calls_in_flight_are_bought_again(
     receiver.wait_for(3)
     types = Counter(each.verified(webhook["secret"])["type"] for each in receiver.received)
     assert types == {"ping": 2, "run.completed": 1}
+
+
+def test_a_conversation_with_a_simulated_user_goes_on_where_it_was(
+    spawn, serve, simulator, database_url
+):
+    def target(call):
+        return Completion(f"For {call.later_prompts[0]}" if call.later_prompts else "Which tea?")
+
+    def talking(user, **changes):
+        return script(target, user=Completion(user), **changes)
+
+    before, stalled = talking("sencha"), talking("sencha", delay_seconds=120)
+    simulator.script = lambda call: (before if len(simulator.calls) <= 2 else stalled)(call)
+    doomed = spawn("worker", database_url=database_url, **QUICK)
+    cases = [task(check("contains", text="sencha"), user="It is sencha.")]
+    api = serve(worker=False)
+    run = api.start(kind="regression", cases=cases)
+    eventually(lambda: len(simulator.calls) == 3, 90)
+    eventually(lambda: api.now(run)["spend"]["calls"] == 2)
+
+    doomed.kill()
+    simulator.script = talking("oolong")
+
+    assert serve(**QUICK).wait(run)["report"]["result"] == "passed"
+    assert len(calls_to(simulator, "user")) == 1
 
 
 def test_the_budget_carries_over(spawn, serve, simulator, database_url):

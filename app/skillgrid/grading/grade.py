@@ -1,7 +1,7 @@
 """The rules that turn an attempt, and perhaps a verdict, into a trial's outcome."""
 
 from asyncio import to_thread
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from skillgrid.attempts.attempt import Attempt
@@ -10,12 +10,12 @@ from skillgrid.cases.case import Case
 from skillgrid.cases.checks import Check
 from skillgrid.cases.checks.base import Evaluation
 from skillgrid.cases.needs import Need
+from skillgrid.grading import reasons
 from skillgrid.grading.by_code import UNGRADED, CheckContext, evaluate_check
 from skillgrid.grading.checks import CheckResult, checks_outcome
 from skillgrid.grading.judge import Judgement, Rubric
 from skillgrid.grading.lacks import lack_of, missing_but_wanted, missing_dependency
 from skillgrid.kit.terms import ActivationSource, Arm, Ending, Outcome
-from skillgrid.kit.text import clip
 from skillgrid.llm.faults import Fault, FaultCode
 
 GRADED_ENDINGS = (Ending.ANSWERED, Ending.OUT_OF_TURNS)
@@ -106,7 +106,7 @@ class Grader:
         activated = self.observed_activation(attempt)
         if activated is None and verdict:
             activated = verdict.activated
-        # A judge reads this better than the patterns that marked the attempt.
+        # The patterns that marked the attempt miss much, so a judge overrules them.
         waits = attempt.ended_on_question if not verdict or verdict.waits is None else verdict.waits
 
         wanted = []
@@ -125,18 +125,20 @@ class Grader:
         if not (error or checks) and self._lacks_answer(attempt):
             error = missing_dependency(wanted, attempt, None)
 
-        failures = self._wrong_activation(attempt, activated)
+        failures = reasons.wrong_activation(self.case, attempt, activated)
         if self._lacks_answer(attempt) and not error:
             failures.append(_NO_ANSWER[attempt.ending])
         elif checks_outcome(checks, self.case.threshold) is Outcome.FAILED:
-            failed = (check for check in checks if check.outcome is Outcome.FAILED)
-            failures += [f"Not met: {clip(check.text, 200)!r}." for check in failed]
+            failures += reasons.unmet(checks)
         if failures:
-            outcome, reason = Outcome.FAILED, " ".join([*failures, *_hindrances(attempt, waits)])
+            outcome, reason = (
+                Outcome.FAILED,
+                " ".join([*failures, *reasons.hindrances(attempt, waits)]),
+            )
         elif error:
             outcome, reason = Outcome.UNGRADED, error.detail
         else:
-            outcome, reason = Outcome.PASSED, _success_reason(attempt, activated, checks)
+            outcome, reason = Outcome.PASSED, reasons.success(attempt, activated, checks)
         return Grade(
             outcome=outcome,
             reason=reason,
@@ -215,22 +217,6 @@ class Grader:
             or missing_dependency(wanted, attempt, need)
         )
 
-    def _wrong_activation(self, attempt: Attempt, activated: bool | None) -> list[str]:
-        if activated is True and self.case.should_trigger is False:
-            how = "The request invoked the skill" if attempt.invoked else "The skill fired"
-            return [f"{how}, and should not have."]
-        if activated is False and self.case.should_trigger is True:
-            taken = [f"{attempt.taken_by} took the request."] if attempt.taken_by else []
-            return ["The skill did not fire, and should have.", *taken]
-        return []
-
-
-def _hindrances(attempt: Attempt, waits: bool) -> Iterator[str]:
-    if waits:
-        yield "It ended on a question that nobody answered."
-    if attempt.missing:
-        yield f"It tried what is not installed: {', '.join(attempt.missing)}."
-
 
 def _result(check: Check, evaluation: Evaluation) -> CheckResult:
     return CheckResult(
@@ -243,14 +229,3 @@ def _result(check: Check, evaluation: Evaluation) -> CheckResult:
         quote_found=evaluation.quote_found,
         weak=evaluation.weak,
     )
-
-
-def _success_reason(attempt: Attempt, activated: bool | None, checks: list[CheckResult]) -> str:
-    parts = []
-    if activated is not None:
-        fired = "The request invoked the skill." if attempt.invoked else "The skill fired."
-        parts.append(fired if activated else "The skill stayed dormant.")
-    if checks:
-        passed = sum(check.outcome is Outcome.PASSED for check in checks)
-        parts.append(f"{passed} of {len(checks)} checks passed.")
-    return " ".join(parts) or "The model answered."

@@ -1,0 +1,42 @@
+"""The sentences of a trial's `reason`."""
+
+from collections.abc import Iterator, Sequence
+
+from skillgrid.attempts.attempt import Attempt
+from skillgrid.cases.case import Case
+from skillgrid.grading.checks import CheckResult
+from skillgrid.kit.terms import Outcome
+from skillgrid.kit.text import clip
+
+
+def wrong_activation(case: Case, attempt: Attempt, activated: bool | None) -> list[str]:
+    if activated is True and case.should_trigger is False:
+        how = "The request invoked the skill" if attempt.invoked else "The skill fired"
+        return [f"{how}, and should not have."]
+    if activated is False and case.should_trigger is True:
+        taken = [f"{attempt.taken_by} took the request."] if attempt.taken_by else []
+        return ["The skill did not fire, and should have.", *taken]
+    return []
+
+
+def unmet(checks: Sequence[CheckResult]) -> list[str]:
+    failed = (check for check in checks if check.outcome is Outcome.FAILED)
+    return [f"Not met: {clip(check.text, 200)!r}." for check in failed]
+
+
+def hindrances(attempt: Attempt, waits: bool) -> Iterator[str]:
+    if waits:
+        yield "It ended on a question that nobody answered."
+    if attempt.missing:
+        yield f"It tried what is not installed: {', '.join(attempt.missing)}."
+
+
+def success(attempt: Attempt, activated: bool | None, checks: Sequence[CheckResult]) -> str:
+    parts = []
+    if activated is not None:
+        fired = "The request invoked the skill." if attempt.invoked else "The skill fired."
+        parts.append(fired if activated else "The skill stayed dormant.")
+    if checks:
+        passed = sum(check.outcome is Outcome.PASSED for check in checks)
+        parts.append(f"{passed} of {len(checks)} checks passed.")
+    return " ".join(parts) or "The model answered."
