@@ -31,6 +31,11 @@ class Tool:
         return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
 
+def arguments_of(call: ToolCall) -> dict[str, object]:
+    """Return a call's arguments. If they are no JSON object, they are one text."""
+    return next(json_objects(call.arguments), {"text": call.arguments})
+
+
 def argument(call: ToolCall, name: str) -> object:
     return next(json_objects(call.arguments), {}).get(name)
 

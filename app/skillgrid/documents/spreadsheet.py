@@ -23,6 +23,7 @@ from openpyxl.xml.constants import ARC_CORE
 from skillgrid.documents.charts import read_chart
 from skillgrid.documents.draft import Draft, with_facts
 from skillgrid.documents.formulas import Address, calculate
+from skillgrid.kit.text import listed
 
 _MAX_RANGES = 20
 _NO_DATE = datetime(2000, 1, 1)  # noqa: DTZ001
@@ -272,6 +273,4 @@ def _columns(first: str, dimension: Any) -> str:
 
 
 def _listed(items: Iterable[object]) -> str:
-    names = [str(item) for item in items]
-    more = f" and {len(names) - _MAX_RANGES:,} more" if len(names) > _MAX_RANGES else ""
-    return ", ".join(names[:_MAX_RANGES]) + more
+    return listed(items, _MAX_RANGES)

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from skillgrid.authoring.diagnose import needs_diagnosis, worst_excerpts
 from skillgrid.execution.diagnosis import load_excerpts
 from skillgrid.execution.earlier_runs import EarlierRun
-from skillgrid.execution.remedies import BEYOND_A_RETRY, remedies
+from skillgrid.execution.remedies import BEYOND_A_RETRY, remedies, step_to_trials
 from skillgrid.execution.step_prices import StepPricer, likely_further_trials
 from skillgrid.kit.terms import Arm, Origin
 from skillgrid.kit.text import count, dollars
@@ -117,13 +117,8 @@ class _Adviser:
                 yield self._improve(forecast_suggestions(self.run, model, [], excerpts))
 
     def read_trials(self) -> NextStep:
-        return NextStep(
-            code="read_trials",
-            detail="Read the trials, with the reason for each outcome.",
-            request=StepRequest(method="GET", path=f"/v1/runs/{self.row.id}/trials"),
-            command=f"skillgrid show {self.row.id}",
-            estimated_cost_usd=0,
-        )
+        detail = "Read the trials, with the reason for each outcome."
+        return step_to_trials(self.row.id, "read_trials", detail)
 
     def _only_left_waiting(self) -> bool:
         """Say whether the skill's only failures are questions, which no edit should remove."""

@@ -45,9 +45,14 @@ def remedies(run_id: str, trials: Sequence[Observation]) -> Iterator[NextStep]:
 
 def _step(run_id: str, code: str, advice: str, trials: Sequence[Observation]) -> NextStep:
     keys = ", ".join(dict.fromkeys(trial.case.key for trial in trials))
+    return step_to_trials(run_id, code, f"{advice} Cases: {clip(keys, 200)}.")
+
+
+def step_to_trials(run_id: str, code: str, detail: str) -> NextStep:
+    """Return a step whose request lists the run's trials."""
     return NextStep(
         code=code,
-        detail=f"{advice} Cases: {clip(keys, 200)}.",
+        detail=detail,
         request=StepRequest(method="GET", path=f"/v1/runs/{run_id}/trials"),
         command=f"skillgrid show {run_id}",
         estimated_cost_usd=0,

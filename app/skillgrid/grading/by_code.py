@@ -8,6 +8,7 @@ from functools import cached_property
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.commands import commands_in
+from skillgrid.attempts.tools import arguments_of
 from skillgrid.attempts.workspace.missing import is_named, missing_in
 from skillgrid.attempts.workspace.schemas import Node, Shell
 from skillgrid.attempts.workspace.tree import Tree
@@ -23,7 +24,6 @@ from skillgrid.grading.lacks import lack_of
 from skillgrid.kit.terms import Outcome
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import ToolCall
-from skillgrid.llm.structured import json_objects
 
 UNGRADED = Evaluation(Outcome.UNGRADED)
 _NOT_FOUND = 127
@@ -53,10 +53,7 @@ class CheckContext:
         return self.attempt.tool_calls
 
     def arguments_of(self, call: ToolCall) -> list[str]:
-        arguments = next(json_objects(call.arguments), None)
-        if arguments is None:
-            return [call.arguments]
-        return [str(value) for value in arguments.values()]
+        return [str(value) for value in arguments_of(call).values()]
 
     def require_tool(self, tool: str) -> None:
         # With no workspace, some clients still offer a shell that only reads.

@@ -4,19 +4,15 @@ import re
 
 from skillgrid.attempts.commands import commands_in
 from skillgrid.attempts.toolbox import has_opening_of
+from skillgrid.attempts.tools import arguments_of
 from skillgrid.cases.tool_names import usual_name
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import ToolCall
-from skillgrid.llm.structured import json_objects
 
 _LOOKING_AROUND = frozenset({"cd", "echo", "ls", "pwd", "test", "wc", "["})
 # As `nl`, `cat -n` and `grep -n` put before a line.
 _LINE_NUMBER = re.compile(r"\A\s*\d+[\t:-]")
-
-
-def arguments_of(call: ToolCall) -> dict[str, object]:
-    return next(json_objects(call.arguments), {"text": call.arguments})
 
 
 def only_loads(call: ToolCall, result: str, skill: Skill) -> bool:

@@ -4,10 +4,11 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from skillgrid.attempts.attempt import Attempt, Turn
+from skillgrid.attempts.tools import arguments_of
 from skillgrid.cases.case import Case
 from skillgrid.cases.tool_names import usual_name
 from skillgrid.formats.skill import Skill
-from skillgrid.grading.masking import arguments_of, masked_paths, masked_result, only_loads
+from skillgrid.grading.masking import masked_paths, masked_result, only_loads
 from skillgrid.kit.text import clip, one_line
 from skillgrid.llm.messages import ToolCall
 

@@ -47,6 +47,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def listed(items: Iterable[object], most: int) -> str:
+    """Return the first items, with commas between them, and how many more there are."""
+    names = [str(item) for item in items]
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 def dollars(amount_usd: float) -> str:
     """Format an amount to the cent, or to four places where cents would read as free."""
     return f"${amount_usd:.4f}" if 0 < amount_usd < 0.1 else f"${amount_usd:,.2f}"

@@ -25,6 +25,7 @@ from skillgrid.kit.terms import (
     Side,
     TrialStatus,
 )
+from skillgrid.kit.text import listed
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.requests import Git, Parameters
 from skillgrid.scoring.grid import Thresholds
@@ -138,9 +139,7 @@ class Plan(Output):
     def copies_remark(self) -> str | None:
         if not self.removed_copies:
             return None
-        named = ", ".join(map(str, self.removed_copies[:_MOST_COPIES_NAMED]))
-        if (more := len(self.removed_copies) - _MOST_COPIES_NAMED) > 0:
-            named += f" and {more:,} more"
+        named = listed(self.removed_copies, _MOST_COPIES_NAMED)
         return f"These have the skill's name or content, so every arm runs without them: {named}."
 
     def model_names(self, resampling: "Resampling | None") -> list[str]:
