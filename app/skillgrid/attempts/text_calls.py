@@ -36,7 +36,8 @@ def refuse_text_call(text: str, tools: Collection[str], skills: Iterable[str]) -
 
 def _is_bare_call(text: str, tools: Collection[str], skills: Iterable[str]) -> bool:
     tool = "|".join(map(re.escape, tools))
-    skill = "|".join(map(re.escape, skills)) or "(?!)"
+    # A catalog is shuffled for each trial, and each order would be compiled anew.
+    skill = "|".join(map(re.escape, sorted(skills))) or "(?!)"
     forms = rf"""(?mx)
         ["'](?:name|tool|tool_name|function|action)["']\s*:\s*["'](?:{tool}|{skill})["']\s*,\s*
             ["'](?:arguments|parameters|args|action_input|input)["']

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from skillgrid.formats.archive import is_zip, unpack_all
 from skillgrid.formats.decoding import as_text
@@ -11,7 +12,7 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import one_line, words_of
 
 _PHRASE_WORDS = 4
-# Skills from one template share up to about half of their phrases.
+# Over half, as skills from one template have many phrases in common.
 _SHARE_OF_A_COPY = 0.6
 # A shorter body could stand in any text by chance.
 _FEWEST_PHRASES = 2
@@ -24,11 +25,18 @@ class Likeness:
     def __init__(self, skill: Skill, *, by_content: bool) -> None:
         self._skill = skill
         self._by_content = by_content
-        self._phrases = set(_phrases(words_of(skill.body)))
+        self._seen: dict[bytes, bool] = {}
+
+    @cached_property
+    def _phrases(self) -> set[tuple[str, ...]]:
+        return set(_phrases_of(words_of(self._skill.body)))
+
+    @cached_property
+    def _parts(self) -> set[bytes]:
+        skill = self._skill
         # Its other files may be what a case is meant to work on.
         parts = (data for path, data in skill.resources.items() if _is_instruction(path, skill))
-        self._parts = {_spaced_alike(data) for data in parts if len(data) >= _SHORTEST_PART}
-        self._seen: dict[bytes, bool] = {}
+        return {_spaced_alike(data) for data in parts if len(data) >= _SHORTEST_PART}
 
     def is_copy(self, other: Skill) -> bool:
         if self._is_headed_alike(other):
@@ -76,7 +84,7 @@ class Likeness:
         if len(self._phrases) < _FEWEST_PHRASES:
             return False
         if data not in self._seen:
-            shared = self._phrases.intersection(_phrases(words_of(as_text(data) or "")))
+            shared = self._phrases.intersection(_phrases_of(words_of(as_text(data) or "")))
             self._seen[data] = len(shared) >= _SHARE_OF_A_COPY * len(self._phrases)
         return self._seen[data]
 
@@ -97,5 +105,5 @@ def _spaced_alike(data: bytes) -> bytes:
     return data.replace(b"\r", b"").strip()
 
 
-def _phrases(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
+def _phrases_of(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
     return zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False)

@@ -131,10 +131,8 @@ class Grader:
         elif checks_outcome(checks, self.case.threshold) is Outcome.FAILED:
             failures += reasons.unmet(checks)
         if failures:
-            outcome, reason = (
-                Outcome.FAILED,
-                " ".join([*failures, *reasons.hindrances(attempt, waits)]),
-            )
+            failures += reasons.hindrances(attempt, waits)
+            outcome, reason = Outcome.FAILED, " ".join(failures)
         elif error:
             outcome, reason = Outcome.UNGRADED, error.detail
         else:
@@ -209,12 +207,12 @@ class Grader:
             # More turns could not unsay what was said.
             return None if getattr(check, "negate", False) else _UNFINISHED
         # Any check may rest on the work that the case asks for, and not say so.
-        need = check.need or self.case.need
+        case_need = self.case.need
         return (
             self._lack_of(check.need, attempt)
-            or self._lack_of(self.case.need, attempt)
+            or self._lack_of(case_need, attempt)
             or self._lack_of(Need.FILES if self.has_overlay else None, attempt)
-            or missing_dependency(wanted, attempt, need)
+            or missing_dependency(wanted, attempt, check.need or case_need)
         )
 
 

@@ -73,6 +73,8 @@ def files_to_judge(case: Case, attempt: Attempt, tree: Tree | None) -> list[Judg
 async def show_files(
     files: Sequence[JudgedFile], documents: TrialDocuments, *, sees_images: bool
 ) -> list[ShownFile]:
+    if not files:
+        return []
     texts = await asyncio.to_thread(lambda: [plain_text(file.path, file.data) for file in files])
     shown = []
     room = MAX_PICTURES

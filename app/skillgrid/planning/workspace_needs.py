@@ -60,5 +60,5 @@ def _reasons_of(case: Case, kind: Kind) -> Iterator[str]:
             yield f"has a check that needs {check.need}: {clip(check.statement, 100)!r}"
     for path in case.binary_files:
         yield f"needs {Need.SHELL} to open {path}"
-    if case.need:
-        yield f"has a request that needs {case.need}"
+    if need := case.need:
+        yield f"has a request that needs {need}"

@@ -150,7 +150,7 @@ class BaseCheck(Input):
 
     @property
     def need(self) -> Need | None:
-        """What the model must have, to meet it or to break it. Its run then gets a workspace."""
+        """What the model must have, to meet it or to break it. Its case then gets a workspace."""
         return need_of_path(getattr(self, "path", None) or "") if self.needs_workspace else None
 
     @property
