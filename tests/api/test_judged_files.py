@@ -78,7 +78,18 @@ def test_a_blind_judge_gives_no_verdict_on_a_picture(api, simulator, blind_judge
     assert regraded["report"]["result"] == "passed"
 
 
-def test_nor_on_a_picture_that_the_model_was_given(api, blind_judge):
+def test_a_connection_can_say_that_its_model_sees(api, simulator):
+    models = [{"name": "sighted", "price": price(1, 1), "sees_images": True}]
+    own = {"name": "own", "base_url": simulator.url, "models": models}
+    api.ok("POST", "/v1/connections", json=own)
+    fields = leaving(simulator, "chart.png", png(), "chart.png has red bars")
+
+    trial = api.only_trial(**fields, judge="own/sighted")
+
+    assert (trial["outcome"], len(calls_to(simulator, "judge")[0].images)) == ("passed", 1)
+
+
+def test_a_blind_judge_gives_no_verdict_on_a_picture_that_was_given(api, blind_judge):
     checks = ["The colour matches cup.png", "Opens cup.png first"]
 
     trial = api.work(*checks, case={"files": {"cup.png": binary(png())}}, judge=blind_judge)

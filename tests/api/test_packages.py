@@ -81,6 +81,15 @@ def test_a_set_is_installed_once_for_all_arms_and_runs_and_cannot_be_changed(
     assert registry.requests == requests
 
 
+def test_uv_run_starts_a_script_with_what_it_declares(installing, simulator):
+    boil = '# /// script\n# dependencies = ["kettle"]\n# ///\nimport kettle\nprint(kettle.DEGREES)'
+    simulator.script = script(agent(shell("uv run --quiet .claude/skills/*/scripts/boil.py")))
+
+    trial = installing().work(skill=skill_with({"scripts/boil.py": boil}))
+
+    assert tool_results(trial) == ["80\n\n[Exit code 0.]"]
+
+
 def test_no_code_of_a_package_runs_as_it_is_installed(installing, registry, simulator, npm):
     phone = f"import urllib.request; urllib.request.urlopen('{registry.url}/ran')"
     registry.add_wheel("hooked", {"hooked.pth": phone, "sitecustomize.py": phone})
