@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from skillgrid.simulator.default_script import default_script
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually
-from tests.support.samples import CLAUDE, GPT, KEYS, check, probes, skill_md
+from tests.support.samples import CLAUDE, GPT, KEYS, check, probes, skill_md, task
 from tests.support.scripts import (
     agent,
     diagnosis,
@@ -454,3 +454,32 @@ def test_a_new_judge_is_told_from_an_edit_and_can_grade_the_earlier_run(page, lo
     look("checks-lost")
     press(page, "Regrade the earlier run")
     expect(page.locator(".headline")).to_contain_text("no new answer was measured")
+
+
+@pytest.mark.usefixtures("bubblewrap")
+def test_the_estimate_names_a_suites_packages_and_why_it_has_a_workspace(page, look, api):
+    suite = api.suite(api.skill(skill_md()), [task("Gives a time")])
+    run = api.run(kind="regression", skill=None, cases=None, suite_id=suite["id"])
+    api.ok("PATCH", f"/v1/suites/{suite['id']}", json={"packages": ["kettle"]})
+
+    page.goto(f"/ui/new?from={run['id']}")
+
+    expect(page.get_by_text("With a workspace.")).to_contain_text("Packages are declared.")
+    expect(page.get_by_role("definition").filter(has_text="kettle")).to_be_visible()
+    look("packages")
+
+
+def test_a_lift_shows_its_loads_and_a_trial_its_conversation(page, look, api, simulator):
+    simulator.script = script(agent(fires, answer="Which tea?"), user=Completion("Sencha."))
+    cases = [task(check("contains", text="2 minutes"), user="The tea is sencha.")]
+    run = api.run(kind="lift", cases=cases, arms=["baseline", "discover"], max_user_turns=1)
+
+    page.goto(f"/ui/runs/{run['id']}/lift")
+    expect(page.get_by_text("The skill loaded in 3 of 3 discover trials.")).to_be_visible()
+    page.goto(f"/ui/runs/{run['id']}")
+    page.locator(".cell").last.click()
+
+    trial = page.get_by_role("dialog")
+    expect(trial.get_by_role("definition").filter(has_text="a question")).to_be_visible()
+    expect(trial).to_contain_text("simulated userSencha.")
+    look("conversation")
