@@ -8,11 +8,12 @@ from skillgrid.attempts.preview import preview
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.lint import lint_warnings
 from skillgrid.formats.packages import Packages
-from skillgrid.kit.terms import Arm, ClientName, Role, SkillType
+from skillgrid.kit.terms import Arm, Role, SkillType
 from skillgrid.kit.text import dollars
 from skillgrid.planning.packages import packages_for
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.workspace_needs import workspace_needs
+from skillgrid.planning.workspaces import have_tools
 from skillgrid.scoring.routing import winner
 from skillgrid.scoring.stats.effects import detectable_change, repeats_needed
 from skillgrid.settings import Settings
@@ -109,8 +110,9 @@ def _attempt_warnings(run: PlannedRun) -> Iterator[str]:
     if run.plan.copies_remark:
         yield run.plan.copies_remark
     if not run.plan.workspace and (needs := _needs(run)):
-        has_tools = all(target.client is not ClientName.INLINE for target in run.plan.targets)
-        why = "it is turned off" if has_tools else "the inline client has no tools"
+        why = (
+            "it is turned off" if have_tools(run.plan.targets) else "the inline client has no tools"
+        )
         yield f"There is no workspace, as {why}, so checks that need one are ungraded. {needs[0]}"
     if (workspace := run.plan.workspace) and workspace.shell and workspace.shell_off:
         yield f"The shell is off, so checks that need it may go ungraded: {workspace.shell_off}."

@@ -1,6 +1,6 @@
 """Planning a run's workspaces, and refusing before any money is spent what could not work."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 
 from skillgrid.attempts.workspace.sandbox import Sandbox
@@ -17,10 +17,15 @@ from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.packages import declared_by_overlay
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.planning.workspace_needs import WorkspaceNeeds
-from skillgrid.runs.requests import RunRequest, WorkspaceRequest
+from skillgrid.runs.requests import RunRequest, TargetRequest, WorkspaceRequest
+from skillgrid.runs.schemas import Target
 from skillgrid.settings import Settings, variable_for
 
 TURNS_IN_A_WORKSPACE = 30
+
+
+def have_tools(targets: Iterable[Target | TargetRequest]) -> bool:
+    return all(target.client is not ClientName.INLINE for target in targets)
 
 
 def asks_for_workspace(request: RunRequest) -> bool:
@@ -39,8 +44,8 @@ def plan_workspace(
     packages: Packages,
 ) -> WorkspacePlan | None:
     """Return the workspace that the request asks for, or else that the run needs."""
-    has_tools = all(target.client is not ClientName.INLINE for target in request.models)
-    if request.workspace is False or not (asks_for_workspace(request) or (needs and has_tools)):
+    wanted = asks_for_workspace(request) or (needs and have_tools(request.models))
+    if request.workspace is False or not wanted:
         return None
     asked = request.workspace
     if not isinstance(asked, WorkspaceRequest):
@@ -74,7 +79,7 @@ async def with_shell(run: PlannedRun, sandbox: Sandbox) -> PlannedRun:
 def check_workspaces(run: PlannedRun, settings: Settings, *, asked_for: bool) -> None:
     if (plan := run.plan.workspace) is None:
         return
-    if any(target.client is ClientName.INLINE for target in run.plan.targets):
+    if not have_tools(run.plan.targets):
         detail = "The inline client has no tools to work on files with. Use another client."
         raise Invalid("client_without_tools", detail)
     for case in run.cases_as_run:
