@@ -310,6 +310,10 @@ def test_competitors_stay_in_the_baseline_arm(api, simulator, rivals):
 
 
 def test_bad_competitors_are_refused_by_name(api, rivals):
+    twin = api.ok("POST", "/v1/skills", json={"content": skill_md("coffee"), "slug": "other"})
+    twins = [*rivals, twin["id"]]
+
+    assert "coffee" in problem(api.try_run(competitors=twins), 422, "duplicate_skill")
     assert "juice" in problem(api.try_run(competitors=["juice"]), 404, "skill_not_found")
     problem(api.try_run(competitors=rivals, models=under("inline")), 422, "client_without_catalog")
     routed = [{"prompt": "Espresso?", "expected_skill": "coffee"}]

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from skillgrid.simulator.exchange import Completion, Refusal
-from tests.support.client import problem
+from tests.support.client import codes, problem
 from tests.support.samples import GEMINI, probes, skill_md
 from tests.support.scripts import fires, is_model, script, verdict
 
@@ -27,10 +27,6 @@ def run_of(api, body, cases, **fields):
 
 def gated(api, base, body, cases, **fields):
     return run_of(api, body, cases, fail_on="regression", reference_run_id=base["id"], **fields)
-
-
-def codes(findings):
-    return [each["code"] for each in findings]
 
 
 @pytest.fixture(autouse=True)

@@ -2,13 +2,12 @@
 
 import io
 import stat
-from base64 import b64encode
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile, ZipInfo
 
 import pytest
 
 from tests.support.client import problem
-from tests.support.samples import skill_md
+from tests.support.samples import binary, skill_md
 
 PNG = b"\x89PNG\r\n\x00\xff"
 
@@ -37,7 +36,7 @@ def test_a_zip_is_the_same_version_as_its_files_and_downloads_whole(api):
 
     skill = api.ok("POST", "/v1/skills", content=archive)
 
-    files = {"SKILL.md": skill_md(), "assets/pot.png": {"base64": b64encode(PNG).decode()}}
+    files = {"SKILL.md": skill_md(), "assets/pot.png": binary(PNG)}
     assert api.ok("POST", "/v1/skills", json={"files": files}) == skill
     download = api.get(f"/v1/skills/{skill['id']}/versions/1/download")
     with ZipFile(io.BytesIO(download.content)) as unpacked:

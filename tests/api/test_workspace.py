@@ -1,7 +1,6 @@
 """Workspaces: their layers, tools and limits. The shell is in test_sandbox.py."""
 
 import json
-from base64 import b64encode
 from dataclasses import replace
 
 import pytest
@@ -9,7 +8,7 @@ import pytest
 from skillgrid.simulator.exchange import Completion
 from skillgrid.simulator.reading import catalog_in, request_in
 from tests.support.client import outcomes, problem, tool_results
-from tests.support.samples import BODY, GPT, MODELS, check, probes, skill_md
+from tests.support.samples import BODY, GPT, MODELS, binary, check, probes, skill_md
 from tests.support.scripts import agent, calls_to, script, uses, writes
 
 HOME = ".claude/skills/tea-timer"
@@ -283,8 +282,8 @@ def test_with_no_shell_the_run_says_so_and_checks_that_need_it_are_ungraded(
 def test_files_are_stored_once_served_as_attachments_and_regraded(api, simulator):
     page = "<script>alert(1)</script>"
     simulator.script = script(target=agent(writes("a b/ü.html", page), writes("copy", page)))
-    binary = {"files": {"logo.png": {"base64": b64encode(b"\x89\x00").decode()}}}
-    trial = api.work("It has a script", check("file_exists", "logo.png"), case=binary)
+    case = {"files": {"logo.png": binary(b"\x89\x00")}}
+    trial = api.work("It has a script", check("file_exists", "logo.png"), case=case)
     run = {"id": trial["run_id"]}
 
     served = api.get(f"/v1/trials/{trial['id']}/files/a b/ü.html")
