@@ -5,10 +5,11 @@ import json
 import os
 import signal
 import sys
-from contextlib import suppress
+from asyncio.subprocess import DEVNULL, PIPE
 from dataclasses import asdict, dataclass
 
 from skillgrid.documents.document import Document, Kind, Picture, Unreadable
+from skillgrid.kit.processes import child_process
 
 
 @dataclass(frozen=True)
@@ -34,41 +35,22 @@ class DocumentReader:
 
     async def _run_child(self, request: str, data: bytes) -> bytes:
         too_slow = Unreadable(f"took more than {self._limits.max_seconds:g} seconds to read")
-        child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "skillgrid.documents.child", request),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.DEVNULL,
-            env=_environment(),
-            # Ctrl-C in the server's terminal must not pass for a document that crashed its parser.
-            start_new_session=True,
-        )
+        command = (sys.executable, "-P", "-m", "skillgrid.documents.child", request)
         try:
-            async with asyncio.timeout(self._limits.max_seconds):
+            async with (
+                child_process(
+                    *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=_environment()
+                ) as child,
+                asyncio.timeout(self._limits.max_seconds),
+            ):
                 output, _ = await child.communicate(data)
         except TimeoutError:
             raise too_slow from None
-        finally:
-            await _end(child)
         if child.returncode == -signal.SIGXCPU:
             raise too_slow
         if child.returncode != 0:
             raise Unreadable("crashed the program that reads it, or needs too much memory")
         return output
-
-
-async def _end(child: asyncio.subprocess.Process) -> None:
-    if child.returncode is None:
-        # The group includes a spreadsheet's calculator. macOS refuses if all have ended.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
-        # `wait` alone would hang while the child's output was unread.
-        await child.communicate()
-    if child.stdin is not None:
-        # asyncio logs a broken pipe that nobody waited for.
-        with suppress(OSError):
-            child.stdin.close()
-            await child.stdin.wait_closed()
 
 
 def _environment() -> dict[str, str]:

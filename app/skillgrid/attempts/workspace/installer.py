@@ -28,7 +28,9 @@ from skillgrid.attempts.workspace.bubblewrap import (
     system_mounts,
 )
 from skillgrid.formats.packages import Packages
+from skillgrid.kit.processes import child_process
 from skillgrid.kit.redaction import Redactor
+from skillgrid.kit.tasks import alongside
 from skillgrid.kit.text import clip, one_line, storable
 from skillgrid.llm.faults import CallFailed, FaultCode
 
@@ -124,32 +126,30 @@ class Installer:
 
     async def _run(self, staging: Path, command: Sequence[str]) -> None:
         variables = self._variables()
-        process = await asyncio.create_subprocess_exec(
-            *self._sandbox(staging),
-            *command,
-            stdin=DEVNULL,
-            stdout=PIPE,
-            stderr=STDOUT,
-            env=variables,
-            start_new_session=True,
-            umask=0o022,
-        )
-        finished = asyncio.ensure_future(process.communicate())
-        try:
-            while not finished.done():
-                await asyncio.wait([finished], timeout=_POLL_SECONDS)
-                if await asyncio.to_thread(_size_bytes, staging) > self._rules.max_bytes:
-                    limit = f"{self._rules.max_bytes:,} bytes (SKILLGRID_INSTALL_MAX_BYTES)"
-                    raise _NotInstalled(f"they take over {limit}")
-        finally:
-            with suppress(ProcessLookupError):
-                process.kill()
-            output, _ = await finished
+        sandboxed = [*self._sandbox(staging), *command]
+        async with (
+            child_process(
+                *sandboxed, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, env=variables, umask=0o022
+            ) as process,
+            alongside(self._watch_size(staging)),
+        ):
+            output, _ = await process.communicate()
+        await self._check_size(staging)
         if process.returncode:
             # A registry's or a proxy's address may have a password in it.
             redact = Redactor(value for value in variables.values() if "@" in value)
             message = one_line(redact(storable(output.decode(errors="replace"))))
             raise _NotInstalled(clip(message.partition("npm error A complete log")[0], 600).strip())
+
+    async def _watch_size(self, staging: Path) -> None:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            await self._check_size(staging)
+
+    async def _check_size(self, staging: Path) -> None:
+        if await asyncio.to_thread(_size_bytes, staging) > self._rules.max_bytes:
+            limit = f"{self._rules.max_bytes:,} bytes (SKILLGRID_INSTALL_MAX_BYTES)"
+            raise _NotInstalled(f"they take over {limit}")
 
     def _sandbox(self, staging: Path) -> list[str]:
         arguments = [shutil.which("bwrap") or "bwrap", *ISOLATION, "--share-net"]
