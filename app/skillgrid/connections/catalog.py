@@ -112,7 +112,7 @@ class Catalog:
                 UnsealedConnection(prefix, "server", url, models=free), name, remote_name
             )
         if not slash:
-            prefix, remote_name = self.gateway.provider_of(name) or "", name
+            prefix, remote_name = self.gateway.providers.provider_of(name) or "", name
         if not remote_name or (
             prefix not in self._connections and prefix not in self.gateway.providers
         ):
@@ -129,10 +129,9 @@ class Catalog:
                 " the operator name the project in SKILLGRID_SERVER_KEY_PROJECTS.",
             )
         if connection is None:
-            variables = " and ".join(self.gateway.missing_variables(prefix))
             raise Invalid(
                 "model_not_connected",
-                f"{name} has no key. Set {variables} where the server runs,"
+                f"{name} has no key. {self.gateway.providers.lack(prefix)},"
                 f" or add a connection named {prefix!r}.",
             )
         if connection.key_lost:
@@ -185,7 +184,7 @@ class Catalog:
             names = {model.name for model in connection.models}
             # A custom address serves what it serves, not what LiteLLM lists under that name.
             if connection.base_url is None or connection.name in _KEY_ONLY:
-                names.update(self.gateway.listed_names(connection.name))
+                names.update(self.gateway.price_map.listed_names(connection.name))
             for name in sorted(names):
                 model = self._model(connection, f"{connection.name}/{name}", name)
                 if not (connection.key_lost or (model.listing and model.listing.retired(today))):
@@ -203,7 +202,7 @@ class Catalog:
                     yield model
 
     def _from_variables(self, provider: str) -> UnsealedConnection | None:
-        if not self._server_keys or self.gateway.missing_variables(provider):
+        if not self._server_keys or self.gateway.providers.lack(provider):
             return None
         return UnsealedConnection(provider, "server", from_variables=True)
 
@@ -217,8 +216,12 @@ class Catalog:
     def _model(self, connection: UnsealedConnection, name: str, remote_name: str) -> Model:
         own = next((model for model in connection.models if model.name == remote_name), None)
         is_provider = connection.name in self.gateway.providers
-        listing = self.gateway.listing(connection.name, remote_name) if is_provider else None
-        maker = _maker(remote_name) if listing or self.gateway.knows(remote_name) else None
+        listing = (
+            self.gateway.price_map.listing(connection.name, remote_name) if is_provider else None
+        )
+        maker = (
+            _maker(remote_name) if listing or self.gateway.price_map.knows(remote_name) else None
+        )
         # LiteLLM's "openai" goes through OpenAI's SDK, which our guarded transport does not fit.
         guarded_openai = connection.reach is not None and connection.name == "openai"
         native = connection.base_url is None or (

@@ -167,8 +167,7 @@ class Caller:
     async def _call_once(self, call: ModelCall, retries: int) -> Reply:
         key, model, request = call
         most_output_tokens = model.output_limit(request.max_output_tokens)
-        gateway = self._call_pool.gateway
-        worst_case_usd = gateway.cost_usd(model, request.most_input_tokens, most_output_tokens) or 0
+        worst_case_usd = model.worst_case_usd(request.most_input_tokens, most_output_tokens)
         async with self._budget.reserve(worst_case_usd, key.trial_number) as reservation:
             # Earlier replies are stored while this call is in flight, so storage is not on the
             # path between calls. If it stalls, a trial gets no more than one call ahead of it.

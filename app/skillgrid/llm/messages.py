@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import ceil
 from typing import Any, Literal, Protocol
 
 from skillgrid.kit.schema import Output
@@ -16,7 +15,6 @@ JsonSchema = dict[str, Any]
 _BYTES_PER_TOKEN = 4
 # Providers wrap messages and tools in text of their own; Anthropic's is several hundred tokens.
 _WRAPPING_TOKENS = 1000
-_CACHE_WRITE_SURCHARGE = 1.25
 # For an image of up to 1,024 pixels a side. The most is what gpt-4o-mini counts for one.
 _LIKELY_IMAGE_TOKENS, _MOST_IMAGE_TOKENS = 1200, 26_000
 
@@ -78,7 +76,7 @@ class Request:
     def most_input_tokens(self) -> int:
         """A bound for any tokenizer, since no token is shorter than a byte."""
         tokens = len(self._serialised().encode()) + len(self.images) * _MOST_IMAGE_TOKENS
-        return ceil((tokens + _WRAPPING_TOKENS) * _CACHE_WRITE_SURCHARGE)
+        return tokens + _WRAPPING_TOKENS
 
     def _serialised(self) -> str:
         return json.dumps([self.messages, self.tools, self.reply_schema], ensure_ascii=False)
@@ -97,7 +95,9 @@ class Reply(Output):
     finish: Literal["complete", "cut_off", "filtered", "broken"]
     input_tokens: int | None = None
     cached_input_tokens: int = 0
+    cache_write_tokens: int = 0
     output_tokens: int | None = None
+    thinking_tokens: int = 0
     cost_usd: float | None = None
     latency_ms: int = 0
     simulated: bool = False

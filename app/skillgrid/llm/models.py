@@ -7,9 +7,11 @@ from typing import Annotated
 from pydantic import Field
 
 from skillgrid.kit.schema import Input
+from skillgrid.llm.tokens import Tokens
 from skillgrid.outbound.addresses import Reach
 
 _PerMillion = Annotated[float, Field(ge=0, le=100_000)]
+_CACHE_WRITE_SURCHARGE = 0.25
 
 
 class Price(Input):
@@ -40,6 +42,8 @@ class Listing:
     max_output_tokens: int | None
     supports_schema: bool
     sees_images: bool
+    thinks: bool
+    shortest_cached_tokens: int | None
     deprecation_date: date | None
 
     def retired(self, today: date) -> bool:
@@ -88,6 +92,27 @@ class Model:
     def needs_cache_mark(self) -> bool:
         """Whether to mark what to cache, as Claude needs. A custom endpoint may refuse a mark."""
         return self.provider == "anthropic" and self.endpoint.litellm_provider != "hosted_vllm"
+
+    @property
+    def may_think(self) -> bool:
+        """Whether it may think within its output limit, and is known to take a higher one."""
+        if self.listing:
+            return self.listing.thinks
+        return self.endpoint.litellm_provider != "hosted_vllm" or self.max_output_tokens is not None
+
+    def cost_usd(self, tokens: Tokens) -> float | None:
+        """Return what one call costs, or None if the model has no price."""
+        if (price := self.price) is None:
+            return None
+        surcharge = price.cost_usd(tokens.cache_write_tokens, 0) * _CACHE_WRITE_SURCHARGE
+        return surcharge + price.cost_usd(
+            tokens.input_tokens, tokens.output_tokens, tokens.cached_input_tokens
+        )
+
+    def worst_case_usd(self, input_tokens: int, output_tokens: int) -> float:
+        """Return the most that a call of at most these tokens can cost. Without a price, 0."""
+        dearest = Tokens(input_tokens, output_tokens, cache_write_tokens=input_tokens)
+        return self.cost_usd(dearest) or 0
 
     def output_limit(self, wanted_tokens: int) -> int:
         return min(wanted_tokens, self.max_output_tokens or wanted_tokens)

@@ -8,6 +8,7 @@ from skillgrid.connections.catalog import Catalog
 from skillgrid.kit.terms import Role
 from skillgrid.kit.text import dollars
 from skillgrid.llm.models import Model
+from skillgrid.llm.tokens import Tokens
 from skillgrid.settings import Settings
 from skillgrid.spending.forecast import Forecast
 from skillgrid.spending.schemas import Estimate, EstimateLine, Spending
@@ -30,7 +31,7 @@ def estimate_cost(
     grouped: defaultdict[tuple[Role, str], list[Forecast]] = defaultdict(list)
     for each in sorted(forecasts, key=lambda each: list(Role).index(each.role)):
         grouped[each.role, each.model].append(each)
-    priced = [_line(catalog, models[name], role, own) for (role, name), own in grouped.items()]
+    priced = [_line(models[name], role, own) for (role, name), own in grouped.items()]
     lines = [line for line, _ in priced]
 
     known_usd = round(sum(line.expected_cost_usd or 0 for line in lines), 8)
@@ -70,20 +71,17 @@ def estimate_cost(
     )
 
 
-def _line(
-    catalog: Catalog, model: Model, role: Role, forecasts: Sequence[Forecast]
-) -> tuple[EstimateLine, float]:
+def _line(model: Model, role: Role, forecasts: Sequence[Forecast]) -> tuple[EstimateLine, float]:
     """Return one line of the breakdown, and the worst case of its dearest call."""
     calls = [(call, each.times) for each in forecasts for call in each.calls]
     number = sum(times for _, times in calls)
     input_tokens = sum(call.input_tokens * times for call, times in calls)
     output_tokens = sum(call.output_tokens * times for call, times in calls)
     # Priced as the average call, since the total would fall in a long-context tier.
-    average_usd = catalog.gateway.cost_usd(
-        model, math.ceil(input_tokens / (number or 1)), math.ceil(output_tokens / (number or 1))
+    average_usd = model.cost_usd(
+        Tokens(math.ceil(input_tokens / (number or 1)), math.ceil(output_tokens / (number or 1)))
     )
-    worst_case_usd = catalog.gateway.cost_usd(
-        model,
+    worst_case_usd = model.worst_case_usd(
         max((call.most_input_tokens for call, _ in calls), default=0),
         model.output_limit(max((call.most_output_tokens for call, _ in calls), default=0)),
     )
@@ -96,7 +94,7 @@ def _line(
         output_tokens=output_tokens,
         expected_cost_usd=None if average_usd is None else round(average_usd * number, 8),
     )
-    return line, worst_case_usd or 0
+    return line, worst_case_usd
 
 
 def _retirements(models: Iterable[Model]) -> Iterator[str]:

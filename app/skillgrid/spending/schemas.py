@@ -87,11 +87,15 @@ class Spend(Output):
     input_tokens: int = 0
     cached_input_tokens: int = 0
     """Those of them that the provider read from its cache."""
+    cache_write_tokens: int = 0
+    """Those of them that it wrote to its cache, at a surcharge."""
     output_tokens: int = 0
+    thinking_tokens: int = 0
+    """Those of them that the model thought, where its provider says."""
     known_cost_usd: float = 0
     unconfirmed_cost_usd: float = 0
-    """The worst case of calls that timed out, were abandoned or reported no usage.
-    It counts against the budget, as the provider may have billed it."""
+    """The worst case of calls that are in flight, or that ended with no proof of their cost.
+    It counts against the budget, as the provider may bill it."""
 
     @property
     def cost_usd(self) -> float | None:

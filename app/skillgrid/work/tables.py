@@ -139,6 +139,10 @@ class CallRow(InProject, Table):
     model: Mapped[str]
     input_tokens: Mapped[int | None] = mapped_column(BigInteger)
     output_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    # Null where no usage was reported, and in calls that were stored without them.
+    cached_input_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    cache_write_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    thinking_tokens: Mapped[int | None] = mapped_column(BigInteger)
     cost_usd: Mapped[float | None]
     unconfirmed_cost_usd: Mapped[float]
     # Kept until the work ends, so that a worker that takes it over need not buy this again.
