@@ -71,10 +71,12 @@ class Settings(BaseSettings):
     judge_max_output_tokens: PositiveInt = 4096
     judge_max_material_chars: Annotated[int, Field(ge=2000)] = 120_000
     connection_concurrency: PositiveInt = 64
-    call_timeout_seconds: PositiveFloat = 300
+    thinking_tokens: NonNegativeInt = 25_000
+    call_timeout_seconds: PositiveFloat = 600
     max_retries: NonNegativeInt = 3
     retry_base_seconds: PositiveFloat = 1
     max_retry_wait_seconds: PositiveFloat = 120
+    max_rate_limit_wait_seconds: PositiveFloat = 900
 
     # Limits on a request
     max_body_bytes: PositiveInt = 10 * 1024 * 1024

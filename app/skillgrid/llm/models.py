@@ -45,6 +45,7 @@ class Listing:
     thinks: bool
     shortest_cached_tokens: int | None
     deprecation_date: date | None
+    price_date: date | None = None
 
     def retired(self, today: date) -> bool:
         return self.deprecation_date is not None and self.deprecation_date <= today
@@ -82,6 +83,13 @@ class Model:
     @property
     def price(self) -> Price | None:
         return self.own_price or (self.listing.price if self.listing else None)
+
+    @property
+    def price_date(self) -> date | None:
+        """The day as of which its listed price is known. None if that is not the price in use."""
+        if self.own_price or not (self.listing and self.listing.price):
+            return None
+        return self.listing.price_date
 
     @property
     def supports_schema(self) -> bool:

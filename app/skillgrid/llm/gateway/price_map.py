@@ -1,15 +1,25 @@
 """What is known of each model: its prices, its limits and what it can do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
 
 import litellm
 
-from skillgrid.llm.models import Listing, Price
+from skillgrid.llm.models import Listing, Model, Price
+
+_PINNED_DATE = date(2026, 12, 19)
+_STALE_AFTER_DAYS = 60
 
 
 class PriceMap:
+    def warnings(self, models: Iterable[Model], today: date) -> list[str]:
+        """Return a sentence for each reason to doubt the listed prices of these models."""
+        oldest = min((model.price_date for model in models if model.price_date), default=today)
+        if (age_days := (today - oldest).days) <= _STALE_AFTER_DAYS:
+            return []
+        return [f"The prices are from {oldest}, {age_days} days ago, and may have changed."]
+
     def listing(self, provider: str, name: str) -> Listing | None:
         """Look a model up in the price map. `get_model_info` may use the network, and guesses."""
         for key in (f"{provider}/{name}", name):
@@ -25,6 +35,11 @@ class PriceMap:
 
     def knows(self, name: str) -> bool:
         return any(key in litellm.model_cost for key in (name, f"openrouter/{name}"))
+
+    @property
+    def date(self) -> date:
+        """The day as of which the prices in use are known."""
+        return _PINNED_DATE
 
 
 def _is_chat(row: dict[str, Any]) -> bool:
@@ -55,4 +70,5 @@ def _listing(key: str, provider: str, row: dict[str, Any]) -> Listing:
         thinks=bool(row.get("supports_reasoning")),
         shortest_cached_tokens=row.get("prompt_cache_min_tokens"),
         deprecation_date=date.fromisoformat(deprecated) if deprecated else None,
+        price_date=_PINNED_DATE,
     )
