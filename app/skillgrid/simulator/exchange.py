@@ -1,11 +1,22 @@
 """A call as a script sees it and answers it, whichever wire format carried it."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from skillgrid.simulator.tokens import Block
+
 JsonObject = dict[str, Any]
+Api = Literal["chat", "responses", "messages", "generate_content"]
+Damage = Literal[
+    "breaks_off",
+    "dropped",
+    "no_usage",
+    "no_input_count",
+    "no_output_count",
+    "gateway_timeout",
+    "garbled",
+]
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,12 @@ class Call:
     body: JsonObject
     images: Sequence[str] = ()
     """In base64."""
+    api: Api = "chat"
+    streams: bool = False
+    thinks: bool = False
+    """Whether the model thinks first, because it was asked to or by default."""
+    blocks: Sequence[Block] = field(default=(), repr=False)
+    """All that is billed as input, in the order in which it is cached."""
 
 
 @dataclass(frozen=True)
@@ -39,20 +56,25 @@ class Completion:
     tool_uses: Sequence[ToolUse] = ()
     finish: Literal["complete", "cut_off", "filtered"] = "complete"
     signature: str | None = None
-    """Signed thinking, which Anthropic and Gemini expect to be sent back."""
+    """Sent with the thinking, in place of a signature of the simulator's own."""
     input_tokens: int | None = None
+    """All of the input, cached or not. Setting any count of input turns the cache off."""
     output_tokens: int | None = None
-    cached_tokens: int = 0
+    """All of the output, thinking included. It is billed as it stands, even over the limit."""
+    cached_tokens: int | None = None
     """Of the input, how many were read from the cache."""
     delay_seconds: float = 0
-
-    def usage(self, call: Call) -> tuple[int, int]:
-        """Return the tokens in and out: as scripted, or else by length."""
-        written = min(len(self.text) // 4 + 20, call.max_output_tokens or 10**9)
-        return (
-            len(json.dumps(call.body)) // 4 if self.input_tokens is None else self.input_tokens,
-            written if self.output_tokens is None else self.output_tokens,
-        )
+    cache_write_tokens: int | None = None
+    thinking_tokens: int | None = None
+    """By default a few if the model thinks, and otherwise none."""
+    commentary: str = ""
+    """Sent before the answer, on Responses alone."""
+    refusal: str | None = None
+    """The words in which the model declines."""
+    native_finish: str | None = None
+    """A finish reason in the provider's own spelling."""
+    damage: Damage | None = None
+    """What befalls the reply after it is billed."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +83,7 @@ class Refusal:
     message: str = "Simulated fault."
     headers: Mapping[str, str] = field(default_factory=dict)
     raw_body: str | None = None
-    """Sent in place of the wire format's error."""
+    """Sent in place of the wire format's error. With status 200, its usage is billed."""
     delay_seconds: float = 0
 
 

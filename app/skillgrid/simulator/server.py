@@ -5,23 +5,28 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
-from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from skillgrid.kit.hosting import in_thread, listen, serve_http, url_of
-from skillgrid.simulator import anthropic_wire, gemini_wire, openai_wire
+from skillgrid.simulator import delivery
+from skillgrid.simulator.cache import PromptCache
 from skillgrid.simulator.default_script import default_script
-from skillgrid.simulator.exchange import Call, Completion, Script
+from skillgrid.simulator.delivery import Delivery
+from skillgrid.simulator.exchange import Call, Completion, Refusal, Script
+from skillgrid.simulator.generation import generate
+from skillgrid.simulator.ledger import Ledger
+from skillgrid.simulator.tokens import Usage
+from skillgrid.simulator.wires import chat, generate_content, messages, responses
+from skillgrid.simulator.wires.wire import Posted, Wire
 
-_WIRES = {
-    "/chat/completions": openai_wire,
-    "/v1/messages": anthropic_wire,
-    ":generateContent": gemini_wire,
+_WIRES: dict[str, Wire] = {
+    "/chat/completions": chat,
+    "/responses": responses,
+    "/v1/messages": messages,
+    ":generateContent": generate_content,
+    ":streamGenerateContent": generate_content,
 }
-# Skillgrid looks for this, and labels whatever comes of the reply as simulated.
-_LABEL = {"X-Simulated": "true"}
 
 
 class Simulator:
@@ -30,12 +35,19 @@ class Simulator:
         self.script = script
         self.url = ""
         self.calls: list[Call] = []
+        self.violations: list[str] = []
+        """Why each request that a provider would not take was refused."""
+        self.ledger = Ledger(keep_entries=keep_calls)
+        self.cache = PromptCache()
         self.in_flight = 0
         self.most_in_flight = 0
 
     @contextmanager
     def running(self) -> Iterator["Simulator"]:
-        app = Starlette(routes=[Route("/{path:path}", self._respond, methods=["POST"])])
+        async def app(scope: Scope, receive: Receive, send: Send) -> None:
+            with suppress(ClientDisconnect):
+                reply = await self._respond(Request(scope, receive))
+                await reply.send(receive, send)
 
         async def main(stop: asyncio.Event, on_ready: Callable[[], None]) -> None:
             self._stop = stop
@@ -46,30 +58,47 @@ class Simulator:
             self.url = url_of(listener)
             yield self
 
-    async def _respond(self, request: Request) -> Response:
+    async def _respond(self, request: Request) -> Delivery:
+        if request.method != "POST":
+            return Delivery(405)
         path = request.url.path
         wire = next((wire for ending, wire in _WIRES.items() if path.endswith(ending)), None)
         if wire is None:
-            return Response(status_code=404)
-        try:
-            call = wire.read(path, request.headers, await request.json())
-        except ClientDisconnect:
-            return Response(status_code=400)
+            return Delivery(404)
+        call = wire.read(Posted(path, request.query_params, request.headers, await request.json()))
         if self._keep_calls:
             self.calls.append(call)
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:
-            reply = self.script(call)
-            await self._delay(reply.delay_seconds)
+            answer = self.script(call)
+            reply = self._bill(wire, call, answer)
+            await self._delay(answer.delay_seconds)
         finally:
             self.in_flight -= 1
-        if isinstance(reply, Completion):
-            return Response(json.dumps(wire.write(call, reply)), 200, _LABEL, "application/json")
-        body = json.dumps(wire.refuse(reply)) if reply.raw_body is None else reply.raw_body
-        return Response(body, reply.status, {**_LABEL, **reply.headers}, "application/json")
+        return reply
+
+    def _bill(self, wire: Wire, call: Call, answer: Completion | Refusal) -> Delivery:
+        """Enter the answer in the ledger, and return it ready to send."""
+        if isinstance(answer, Refusal):
+            if usage := _usage_in(wire, answer):
+                self.ledger.enter(call, usage)
+            return delivery.of_refusal(wire, answer)
+        answer, usage = generate(call, answer, self.cache)
+        self.ledger.enter(call, usage)
+        return delivery.of_reply(wire, call, wire.write(call, answer, usage), answer.damage)
 
     async def _delay(self, seconds: float) -> None:
         if seconds:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stop.wait(), seconds)
+
+
+def _usage_in(wire: Wire, refusal: Refusal) -> Usage | None:
+    if refusal.status != 200:
+        return None
+    try:
+        usage = wire.read_usage(json.loads(refusal.raw_body or "")[wire.USAGE_FIELDS.usage])
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None  # A raw body may be anything.
+    return usage if all(isinstance(count, int) for count in vars(usage).values()) else None

@@ -1,0 +1,182 @@
+"""The wire format of OpenAI's Responses."""
+
+import time
+from collections.abc import Iterator
+from uuid import uuid4
+
+from skillgrid.simulator.exchange import Call, Completion, JsonObject, ToolUse
+from skillgrid.simulator.signatures import sealed_id, sign
+from skillgrid.simulator.tokens import Block, Usage, as_text
+from skillgrid.simulator.wires.openai_common import api_key_of, error_body, reasons
+from skillgrid.simulator.wires.responses_stream import events_of
+from skillgrid.simulator.wires.wire import Posted, UsageFields, parts_of, text_of
+
+USAGE_FIELDS = UsageFields("usage", "input_tokens", "output_tokens")
+CALLS = ("function_call", "custom_tool_call")
+RESULTS = ("function_call_output", "custom_tool_call_output")
+AFTER_REASONING = "_sim"
+"""Follows the kind in the id of an item that may come back only after its reasoning."""
+_REASONS = {"complete": None, "cut_off": "max_output_tokens", "filtered": "content_filter"}
+_STATUSES = ("completed", "failed", "cancelled", "in_progress", "queued", "incomplete")
+
+refuse = error_body
+
+
+def read(posted: Posted) -> Call:
+    body = posted.body
+    items = items_in(body)
+
+    def said_by(*roles: str) -> list[str]:
+        return [text_of(item.get("content")) for item in items if item.get("role") in roles]
+
+    parts = [part for item in items for part in _parts(item)]
+    images = [part.get("image_url") or "" for part in parts if part["type"] == "input_image"]
+    instructions = [body["instructions"]] if body.get("instructions") else []
+    tools = body.get("tools", [])
+    schema = body.get("text", {}).get("format", {}).get("schema")
+    prompt, *later_prompts = said_by("user") or [""]
+    return Call(
+        wire="openai",
+        api="responses",
+        model=body["model"],
+        api_key=api_key_of(posted),
+        system="\n".join([*instructions, *said_by("system", "developer")]),
+        prompt=prompt,
+        later_prompts=later_prompts,
+        tools=[tool.get("name", tool["type"]) for tool in tools],
+        tool_results=[text_of(item["output"]) for item in items if item.get("type") in RESULTS],
+        max_output_tokens=body.get("max_output_tokens"),
+        reply_schema=schema,
+        body=body,
+        images=[url.partition(",")[2] for url in images],
+        streams=bool(body.get("stream")),
+        thinks=reasons(body["model"], (body.get("reasoning") or {}).get("effort")),
+        blocks=[
+            *(Block.of("tool", each) for each in [*tools, schema] if each),
+            *(Block.of("system", text) for text in instructions),
+            *(block for item in items for block in _blocks(item)),
+        ],
+    )
+
+
+def write(call: Call, answer: Completion, usage: Usage) -> JsonObject:
+    status, reason = _ending(answer)
+    output = _items(call, answer)
+    if output and status == "incomplete":
+        output[-1]["status"] = "incomplete"
+    if usage.thinking_tokens or answer.signature:
+        reasoning = _reasoning(answer, usage)
+        if output:
+            kind = output[0]["id"].partition("_")[0]
+            output[0]["id"] = sealed_id(kind + AFTER_REASONING, reasoning["id"])
+        output.insert(0, reasoning)
+    failure = {"code": "server_error", "message": "Simulated fault."}
+    return {
+        # LiteLLM does not always pass on the header that says so.
+        "id": f"resp_simulated_{uuid4().hex}",
+        "object": "response",
+        "created_at": int(time.time()),
+        "model": call.model,
+        "status": status,
+        "error": failure if status == "failed" else None,
+        "incomplete_details": {"reason": reason} if reason else None,
+        "output": output,
+        "parallel_tool_calls": call.body.get("parallel_tool_calls") is not False,
+        "tool_choice": call.body.get("tool_choice", "auto"),
+        "tools": call.body.get("tools", []),
+        "usage": {
+            "input_tokens": usage.input_tokens,
+            "input_tokens_details": {
+                "cached_tokens": usage.cache_read_tokens,
+                "cache_write_tokens": usage.cache_write_tokens,
+            },
+            "output_tokens": usage.output_tokens,
+            "output_tokens_details": {"reasoning_tokens": usage.thinking_tokens},
+            "total_tokens": usage.input_tokens + usage.output_tokens,
+        },
+    }
+
+
+def stream(call: Call, reply: JsonObject) -> Iterator[JsonObject | str]:
+    for number, event in enumerate(events_of(reply)):
+        yield {**event, "sequence_number": number}
+
+
+def read_usage(usage: JsonObject) -> Usage:
+    cache = usage.get("input_tokens_details") or {}
+    return Usage(
+        input_tokens=usage.get("input_tokens") or 0,
+        cache_read_tokens=cache.get("cached_tokens") or 0,
+        cache_write_tokens=cache.get("cache_write_tokens") or 0,
+        output_tokens=usage.get("output_tokens") or 0,
+        thinking_tokens=(usage.get("output_tokens_details") or {}).get("reasoning_tokens") or 0,
+    )
+
+
+def items_in(body: JsonObject) -> list[JsonObject]:
+    items = body.get("input", [])
+    return [{"role": "user", "content": items}] if isinstance(items, str) else items
+
+
+def _parts(item: JsonObject) -> list[JsonObject]:
+    return parts_of(item["output"] if item.get("type") in RESULTS else item.get("content"))
+
+
+def _blocks(item: JsonObject) -> Iterator[Block]:
+    if item.get("type") in CALLS:
+        yield Block.of("call", f"{item['name']} {item.get('arguments', item.get('input'))}")
+    if item.get("encrypted_content"):
+        yield Block.of("thinking", item["encrypted_content"])
+    for part in _parts(item):
+        text = part.get("text", part.get("refusal"))
+        yield Block.of_image(part) if text is None else Block.of(item.get("role", "tool"), text)
+
+
+def _ending(answer: Completion) -> tuple[str, str | None]:
+    """Return the status, and the reason if it is incomplete."""
+    if answer.native_finish in _STATUSES:
+        return answer.native_finish, None
+    reason = answer.native_finish or _REASONS[answer.finish]
+    return "incomplete" if reason else "completed", reason
+
+
+def _reasoning(answer: Completion, usage: Usage) -> JsonObject:
+    item_id = f"rs_{uuid4().hex}"
+    encrypted = answer.signature or sign(item_id, usage.thinking_tokens)
+    return {"type": "reasoning", "id": item_id, "summary": [], "encrypted_content": encrypted}
+
+
+def _items(call: Call, answer: Completion) -> list[JsonObject]:
+    items = []
+    if answer.commentary:
+        items.append(_message("commentary", _text_part(answer.commentary)))
+    if answer.text:
+        phase = "commentary" if answer.tool_uses else "final_answer"
+        items.append(_message(phase, _text_part(answer.text)))
+    if answer.refusal:
+        items.append(_message("final_answer", {"type": "refusal", "refusal": answer.refusal}))
+    custom = [tool["name"] for tool in call.body.get("tools", []) if tool["type"] == "custom"]
+    return items + [_tool_call(use, is_custom=use.name in custom) for use in answer.tool_uses]
+
+
+def _text_part(text: str) -> JsonObject:
+    return {"type": "output_text", "text": text, "annotations": []}
+
+
+def _message(phase: str, part: JsonObject) -> JsonObject:
+    return {
+        "type": "message",
+        "id": f"msg_{uuid4().hex}",
+        "role": "assistant",
+        "status": "completed",
+        "phase": phase,
+        "content": [part],
+    }
+
+
+def _tool_call(use: ToolUse, *, is_custom: bool) -> JsonObject:
+    unique, arguments = uuid4().hex, as_text(use.arguments)
+    item = {"call_id": f"call_{unique[:24]}", "name": use.name, "status": "completed"}
+    if is_custom:
+        return {"type": "custom_tool_call", "id": f"ctc_{unique}", **item, "input": arguments}
+    return {"type": "function_call", "id": f"fc_{unique}", **item, "arguments": arguments}
