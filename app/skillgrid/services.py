@@ -9,8 +9,9 @@ from skillgrid.attempts.workspace.sandbox import Sandbox
 from skillgrid.connections.catalog import Catalog, UnsealedConnection
 from skillgrid.connections.store import unsealed_connections
 from skillgrid.documents.reader import DocumentReader
-from skillgrid.llm.caller import CallPolicy, CallPool
 from skillgrid.llm.loading import load_gateway
+from skillgrid.llm.pool import CallPool
+from skillgrid.llm.retries import CallPolicy
 from skillgrid.outbound.addresses import Reach
 from skillgrid.outbound.sessions import Outbound
 from skillgrid.projects.access import Access

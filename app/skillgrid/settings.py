@@ -76,7 +76,6 @@ class Settings(BaseSettings):
     max_retries: NonNegativeInt = 3
     retry_base_seconds: PositiveFloat = 1
     max_retry_wait_seconds: PositiveFloat = 120
-    max_rate_limit_wait_seconds: PositiveFloat = 900
 
     # Limits on a request
     max_body_bytes: PositiveInt = 10 * 1024 * 1024
@@ -132,6 +131,12 @@ class Settings(BaseSettings):
     heartbeat_timeout_seconds: PositiveFloat = 15
     drain_seconds: NonNegativeFloat = 20
     max_crashes: PositiveInt = 5
+
+    @property
+    def judge_thinking_tokens(self) -> int:
+        """The room for all but targets. A limit that is set by itself is the whole limit."""
+        named = self.model_fields_set & {"judge_max_output_tokens", "thinking_tokens"}
+        return 0 if named == {"judge_max_output_tokens"} else self.thinking_tokens
 
 
 def variable_for(setting: str) -> str:

@@ -7,7 +7,7 @@ def test_a_429_halves_the_calls_at_once_and_replies_win_them_back():
     throttle, in_flight, seen = Throttle(8, longest_wait_seconds=1), set(), []
 
     async def call(number):
-        async with throttle.slot():
+        async with throttle.slot("m", print):
             in_flight.add(number)
             seen.append(len(in_flight))
             await asyncio.sleep(0.01)
@@ -15,7 +15,7 @@ def test_a_429_halves_the_calls_at_once_and_replies_win_them_back():
 
     async def refused():
         try:
-            async with throttle.slot():
+            async with throttle.slot("m", print):
                 await asyncio.sleep(0.01)
                 throttle.slow_down(0.05)
                 raise ConnectionError
@@ -38,7 +38,7 @@ def test_a_caller_that_asks_again_at_once_goes_behind_those_waiting():
 
     async def call(name, times):
         for _ in range(times):
-            async with throttle.slot():
+            async with throttle.slot("m", print):
                 admitted.append(name)
                 await asyncio.sleep(0)
 

@@ -72,7 +72,7 @@ def render(error: Exception) -> Response:
         return problem_response(error.status_code, code, detail, error.headers)
     if is_outage(error):
         log.warning("request.database_unavailable", error=type(error).__name__)
-        detail = "The database cannot be reached. Try again shortly."
+        detail = "The database cannot be reached, or its disk is full. Try again shortly."
         return problem_response(503, "database_unavailable", detail, {"Retry-After": "2"})
     log.error("request.crashed", exc_info=error)
     return problem_response(500, "internal_error", "This is a bug. The server's log has the cause.")

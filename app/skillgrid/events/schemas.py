@@ -11,7 +11,7 @@ from skillgrid.kit.terms import Arm, Ending, Outcome
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.schemas import Cell, Target, TrialPlace
 from skillgrid.scoring.report_schema import Report
-from skillgrid.work.events import RunFinished, StepFinished, WorkEvent
+from skillgrid.work.events import RunFinished, RunWaiting, StepFinished, WorkEvent
 from skillgrid.work.schemas import Progress
 
 
@@ -87,6 +87,7 @@ Event = Annotated[
     | TrialAnswered
     | TrialFinished
     | StepFinished
+    | RunWaiting
     | RunScored
     | RunDiagnosed
     | RunFinished,

@@ -32,10 +32,13 @@ async def diagnose_run(work: ActiveWork[RunRow], run: PlannedRun, report: Report
     elif not needs_diagnosis(report):
         diagnosis = not_needed(report)
     else:
-        model, limit = run.plan.assistant_model, run.plan.judge_max_output_tokens
+        model, limit = work.row.plan.assistant_model, run.plan.judge_max_output_tokens
         excerpts = await load_excerpts(work.services, work.row.id, run.cases)
-        session = work.caller.session(model, Role.ASSISTANT)
+        session = work.session(model, Role.ASSISTANT)
         diagnosis = await diagnose(session, model, run.skill, report, excerpts, limit)
+        diagnosis = diagnosis.model_copy(
+            update={"model": session.model}
+        )  # It may have fallen back.
     store_diagnosis(work.recorder, diagnosis)
 
 

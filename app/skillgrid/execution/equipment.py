@@ -19,7 +19,7 @@ class Equipment:
 
     def __init__(self, work: ActiveWork[Any], plan: Plan) -> None:
         self._services = work.services
-        self._interruptible = work.caller.interruptible
+        self._interruptible = work.stopper.interruptible
         self._plan = plan
         self._installing = asyncio.Lock()
         self._installed: dict[str, Path | Fault] = {}

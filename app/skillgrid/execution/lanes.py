@@ -69,8 +69,12 @@ async def _load(
     work_id = work.row.id
     begun = select(TrialRow.number, TrialRow.status).filter_by(run_id=work_id)
     finished = select(TrialRow.number).filter_by(run_id=work_id, status=TrialStatus.FINISHED)
+    judged = select(TrialRow.id).filter_by(run_id=work_id).where(TrialRow.judge.is_not(None))
     async with work.services.database.read() as db:
         run = await load_planned(db, work.row, plan, resampling)
+        # Copies of earlier trials bring their verdicts, and one judge grades the whole run.
+        if await db.scalar(judged.limit(1)):
+            work.fallback.settle()
         await work.journal.load_trials(db, finished)
         observations = await load_observations(db, work_id, run.cases)
         return run, observations, dict((await db.execute(begun)).all())
@@ -120,8 +124,7 @@ class TrialLanes:
                 if work.row.error and not self.is_stored(trial):
                     continue
                 await self._make_or_skip(trial)
-                if work.budget.exhausted and not work.row.error:
-                    work.recorder.change(error=work.budget.exhausted)
+                work.end_if_exhausted()
                 # Trials that fail fast never wait, and would hold the event loop.
                 await asyncio.sleep(0)
 

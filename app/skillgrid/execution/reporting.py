@@ -131,6 +131,9 @@ def _plan_notes(run: RunRow) -> Iterator[Finding]:
         yield _ROUGH_RATES
     if run.plan.copies_remark:
         yield Finding(code="copies_removed", detail=run.plan.copies_remark)
+    for refusal in run.plan.auto_judge.refusals if run.plan.auto_judge else []:
+        detail = f'"auto" went on to its next choice, as {refusal.detail}'
+        yield Finding(code="judge_replaced", detail=detail)
     if run.plan.rules_version != RULES_VERSION:
         yield _EARLIER_RULES
     if (workspace := run.plan.workspace) and workspace.shell_off:

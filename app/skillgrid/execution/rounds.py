@@ -4,6 +4,7 @@ Each round is stored before it starts, so a later worker finishes it and does no
 """
 
 import asyncio
+from dataclasses import replace
 from itertools import islice
 
 from skillgrid.comparisons.resampling import load_fresh_trials
@@ -57,7 +58,7 @@ async def _add_repeats(work: ActiveWork[RunRow], lanes: TrialLanes) -> None:
         more = min(more, _room(work) // run.cells)
         if not more:
             return
-        run = run.with_plan(repeats=repeats + more)
+        run = replace(run, plan=work.row.plan).with_plan(repeats=repeats + more)
         await _store_round(work, more * run.cells, plan=run.plan)
         await lanes.make_all(islice(run.trials(), repeats * run.cells, None))
 

@@ -1,5 +1,6 @@
 """One trial: attempt, grade, and store each step with its event."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,8 +15,8 @@ from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judgement
 from skillgrid.grading.shown_files import files_to_judge, show_files
 from skillgrid.kit.terms import Arm, Role, TrialStatus
-from skillgrid.llm.caller import ModelSession
 from skillgrid.llm.faults import CallFailed, Fault
+from skillgrid.llm.session import ModelSession
 from skillgrid.planning.assembly import (
     agent_for,
     assignment_for,
@@ -38,10 +39,17 @@ class TrialMaker:
     def __init__(self, work: ActiveWork[Any], run: PlannedRun, closer: TrialCloser) -> None:
         self._work = work
         self._recorder = work.recorder
-        self._run = run
+        self._planned = run
         self._closer = closer
         self._equipment = Equipment(work, run.plan)
         self._addresses = work.catalog.addresses(run.model_names)
+
+    @property
+    def _run(self) -> PlannedRun:
+        """The run, with the judge that it has now."""
+        if self._planned.plan.auto_judge != self._work.row.plan.auto_judge:
+            self._planned = replace(self._planned, plan=self._work.row.plan)
+        return self._planned
 
     async def make(self, trial: PlannedTrial, stored: TrialRow | None) -> None:
         """Finish a trial. `stored` is its row from an earlier worker, or from a parent run."""
@@ -63,9 +71,9 @@ class TrialMaker:
     async def _attempt(
         self, trial: PlannedTrial, grader: Grader, row: TrialRow
     ) -> tuple[Attempt, Workspace | None]:
-        caller, assignment = self._work.caller, assignment_for(self._run, trial)
-        target = caller.session(trial.target.model, Role.TARGET, trial.number)
-        user = caller.session(self._run.plan.user_model or "", Role.USER, trial.number)
+        work, assignment = self._work, assignment_for(self._run, trial)
+        target = work.session(trial.target.model, Role.TARGET, trial.number)
+        user = work.session(self._run.plan.user_model or "", Role.USER, trial.number)
         ask = self._equipment.once_installed(assignment.packages, target)
         shell = self._equipment.shell(assignment.packages)
         shell = self._work.journal.recording_shell(shell, trial.number)
@@ -128,7 +136,7 @@ class TrialMaker:
         rubric = grader.rubric(attempt)
         if not (plan.judge and rubric):
             return None
-        session = self._work.caller.session(plan.judge, Role.JUDGE, trial.number)
+        session = self._work.session(plan.judge, Role.JUDGE, trial.number)
         judge = judge_for(self._run, trial)
         tree = context.workspace.tree if context.workspace else None
         files = files_to_judge(trial.case, attempt, tree)

@@ -14,7 +14,7 @@ from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.kit.terms import Arm, JobType, Role
 from skillgrid.kit.text import count
-from skillgrid.planning.planner import pick_assistant
+from skillgrid.planning.auto import choose_assistant
 from skillgrid.projects.store import lock_project
 from skillgrid.runs.store import freeze_cases
 from skillgrid.services import Services
@@ -48,8 +48,10 @@ async def draft_generate(
     suites.check_size(len(existing) + request.cases, services.settings)
 
     catalog = await services.catalog(project_id)
+    model, auto = choose_assistant(request.assistant_model, catalog, now().date())
     settings = JobSettings(
-        assistant_model=pick_assistant(request.assistant_model, catalog, now().date()),
+        assistant_model=model,
+        auto_assistant=auto,
         max_output_tokens=services.settings.judge_max_output_tokens,
         allow_unpriced=request.allow_unpriced,
     )
@@ -83,7 +85,7 @@ async def carry_out_generate(work: ActiveWork[JobRow]) -> Generation:
     skill, existing = await load_skill_and_cases(work.services, job)
     announce_grid(work.recorder, existing, targets=[], arms=[Arm.DISCOVER])
 
-    assistant = work.caller.session(job.settings.assistant_model, Role.ASSISTANT)
+    assistant = work.session(job.settings.assistant_model, Role.ASSISTANT)
     generator = _generator(skill, existing, request)
     written = await generator.write(assistant, job.settings.max_output_tokens)
     work.raise_if_ended()

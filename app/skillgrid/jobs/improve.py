@@ -23,8 +23,8 @@ from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import JobType, Role
 from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.planning.auto import choose_assistant
 from skillgrid.planning.forecast import forecast_diagnosis, forecast_suggestions
-from skillgrid.planning.planner import pick_assistant
 from skillgrid.planning.store import load_planned
 from skillgrid.runs.store import freeze_cases
 from skillgrid.runs.tables import RunRow
@@ -60,10 +60,13 @@ async def draft_improve(
     request = request.inheriting(parent.plan.allow_unpriced)
     catalog = await services.catalog(project_id)
     named = request.assistant_model or parent.plan.assistant_model
-    model = pick_assistant(named, catalog, now().date())
+    model, auto = choose_assistant(named, catalog, now().date())
     max_tokens = parent.plan.judge_max_output_tokens
     settings = JobSettings(
-        assistant_model=model, max_output_tokens=max_tokens, allow_unpriced=request.allow_unpriced
+        assistant_model=model,
+        auto_assistant=auto,
+        max_output_tokens=max_tokens,
+        allow_unpriced=request.allow_unpriced,
     )
     themes, forecasts = _themes(parent), []
     if weak:
@@ -103,7 +106,7 @@ async def carry_out_improve(work: ActiveWork[JobRow]) -> Improvement:
     announce_grid(work.recorder, cases, parent.plan.targets, parent.plan.arms)
 
     model, max_tokens = job.settings.assistant_model, job.settings.max_output_tokens
-    assistant = work.caller.session(model, Role.ASSISTANT)
+    assistant = work.session(model, Role.ASSISTANT)
     trials = await load_excerpts(work.services, parent.id, cases)
     excerpts, themes = worst_excerpts(trials), _themes(parent)
     proposals, warnings = [], []

@@ -20,10 +20,11 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType, KindName, Role
 from skillgrid.kit.text import count
 from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.planning.auto import choose_assistant
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
 from skillgrid.planning.plan import PlannedRun
-from skillgrid.planning.planner import pick_assistant, plan_run, with_judge
+from skillgrid.planning.planner import plan_run, with_judge
 from skillgrid.planning.store import freeze_inputs, load_planned
 from skillgrid.planning.subject import find_subject
 from skillgrid.runs.requests import RunRequest
@@ -47,6 +48,8 @@ async def draft_optimize(
     services: Services, project_id: str, suite_id: str, request: OptimizeRequest
 ) -> Draft[JobRow]:
     shared = {name: value for name, value in request if name in RunRequest.model_fields}
+    if "max_output_tokens" not in request.model_fields_set:
+        del shared["max_output_tokens"]  # Only the default comes with room for thinking.
     as_a_run = RunRequest.model_validate(
         shared | {"kind": KindName.TRIGGER, "suite_id": suite_id, "diagnose": False}
     )
@@ -62,7 +65,7 @@ async def draft_optimize(
         raise Invalid("skill_not_editable", f"No description can be tried, as {flaw}.") from None
     catalog = await services.catalog(project_id)
     run = plan_run(as_a_run, subject.skill, probes, catalog, services.settings, subject.competitors)
-    model = pick_assistant(
+    model, auto = choose_assistant(
         request.assistant_model, catalog, today, (target.model for target in request.models)
     )
     run = with_judge(run.with_plan(assistant_model=model), catalog, today)
@@ -96,7 +99,7 @@ async def draft_optimize(
             project_id,
             JobType.OPTIMIZE,
             request,
-            JobSettings.of(run.plan),
+            JobSettings.of(run.plan, auto),
             estimate,
             skill_id=saved.skill.id,
             version=saved.version.number,
@@ -150,7 +153,7 @@ async def carry_out_optimize(work: ActiveWork[JobRow]) -> Optimization:
         _check_graded(trials, step_id)
         return step_id, trials
 
-    assistant = work.caller.session(job.settings.assistant_model, Role.ASSISTANT)
+    assistant = work.session(job.settings.assistant_model, Role.ASSISTANT)
     search = DescriptionSearch(_writer(run, request), assistant, measure)
     try:
         await search.run(request.rounds)

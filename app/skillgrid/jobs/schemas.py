@@ -10,6 +10,7 @@ from skillgrid.cases.case import Case
 from skillgrid.connections.schemas import ModelName
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import JobType, RunStatus
+from skillgrid.llm.fallback import AutoChoice
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.requests import AUTO, Competitors, Concurrency, OutputTokens, Targets, Turns
 from skillgrid.runs.schemas import Plan
@@ -92,13 +93,15 @@ class JobSettings(Output):
     max_output_tokens: int
     """The limit on each of the assistant's replies."""
     allow_unpriced: bool
+    auto_assistant: AutoChoice | None = None
 
     @classmethod
-    def of(cls, plan: Plan) -> Self:
+    def of(cls, plan: Plan, auto_assistant: AutoChoice | None = None) -> Self:
         return cls(
             assistant_model=plan.assistant_model,
             max_output_tokens=plan.judge_max_output_tokens,
             allow_unpriced=plan.allow_unpriced,
+            auto_assistant=auto_assistant,
         )
 
 

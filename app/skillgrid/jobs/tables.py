@@ -4,6 +4,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from skillgrid.jobs.schemas import JobResult, JobSettings
 from skillgrid.kit.terms import JobType
+from skillgrid.llm.faults import Fault
 from skillgrid.runs.schemas import Plan, Resampling
 from skillgrid.runs.tables import plan_column, resampling_column
 from skillgrid.storage.documents import VersionedJson
@@ -31,9 +32,27 @@ class JobRow(WorkRow):
     @property
     def model_names(self) -> list[str]:
         if self.plan:
-            return self.plan.model_names(self.resampling)
-        return [self.settings.assistant_model]
+            return list({*self.plan.model_names(self.resampling), *self.auto_models})
+        return self.auto_models or [self.settings.assistant_model]
 
     @property
     def allow_unpriced(self) -> bool:
         return self.settings.allow_unpriced
+
+    @property
+    def lanes(self) -> int:
+        return self.plan.lanes_for(self.progress.total) if self.plan else 1
+
+    @property
+    def target_thinking_tokens(self) -> int:
+        return self.plan.thinking_tokens if self.plan else 0
+
+    @property
+    def auto_models(self) -> list[str]:
+        return self.settings.auto_assistant.models if self.settings.auto_assistant else []
+
+    def after_refusal(self, fault: Fault) -> dict[str, Any]:
+        assert self.settings.auto_assistant is not None
+        auto = self.settings.auto_assistant.after_refusal(fault)
+        changes = {"auto_assistant": auto, "assistant_model": auto.models[0]}
+        return {"settings": self.settings.model_copy(update=changes)}

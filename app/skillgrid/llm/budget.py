@@ -11,7 +11,7 @@ from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 
 @dataclass(eq=False)
 class Reservation:
-    worst_case_usd: float
+    amount_usd: float
     priority: int
     charge_usd: float = 0
     """What the call turned out to cost. Set it before the reservation ends."""
@@ -53,13 +53,15 @@ class Budget:
         self._calls += 1
 
     @asynccontextmanager
-    async def reserve(self, worst_case_usd: float, priority: int) -> AsyncIterator[Reservation]:
-        """Hold a call's worst case, once it fits.
+    async def reserve(
+        self, least_usd: float, wanted_usd: float, priority: int
+    ) -> AsyncIterator[Reservation]:
+        """Hold the wanted amount, once it fits. If less is left, hold that, down to the least.
 
         Lower priorities go first, so that a tight budget finishes some trials, not half of all.
         """
-        reservation = Reservation(worst_case_usd, priority)
-        await self._until_it_fits(reservation)
+        reservation = Reservation(wanted_usd, priority)
+        await self._until_it_fits(reservation, least_usd)
         self._held.append(reservation)
         try:
             yield reservation
@@ -68,19 +70,20 @@ class Budget:
             self._spent_usd += reservation.charge_usd
             self._wake_waiters()
 
-    async def _until_it_fits(self, reservation: Reservation) -> None:
+    async def _until_it_fits(self, reservation: Reservation, least_usd: float) -> None:
         self._waiting.append(reservation)
         try:
             while True:
                 left_usd = self.left_usd
                 if reservation is min(self._waiting, key=lambda waiter: waiter.priority):
-                    held_usd = sum(held.worst_case_usd for held in self._held)
-                    if reservation.worst_case_usd <= max(0, left_usd - held_usd):
+                    reservation.amount_usd = max(least_usd, min(reservation.amount_usd, left_usd))
+                    held_usd = sum(held.amount_usd for held in self._held)
+                    if reservation.amount_usd <= max(0, left_usd - held_usd):
                         return
                     if not self._held:
                         raise self._refusal(
                             FaultCode.BUDGET_EXHAUSTED,
-                            f"The next call could cost {dollars(reservation.worst_case_usd)}, and"
+                            f"The next call could cost {dollars(least_usd)}, and"
                             f" {dollars(left_usd)} of the budget was left.",
                         )
                 await self._changed.wait()

@@ -64,7 +64,7 @@ class Request:
     reply_schema: JsonSchema | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     second_try: bool = False
-    """Whether it follows an unreadable reply, and so does not count towards `max_calls`."""
+    """Whether it follows a reply of no use, and so does not count towards `max_calls`."""
     images: Sequence[str] = ()
     """Data URLs, which are sent at the start of the last message."""
 
@@ -101,6 +101,8 @@ class Reply(Output):
     cost_usd: float | None = None
     latency_ms: int = 0
     simulated: bool = False
+    lacked_room: bool = False
+    """Whether it was cut off with less room for thinking than it could be given."""
 
     @property
     def text(self) -> str:

@@ -172,7 +172,7 @@ def _child_plan(plan: Plan, request: RetryRequest | RegradeRequest) -> Plan:
         changes["until_decided"] = plan.until_decided or request.until_decided
         changes["detect_change"] = request.detect_change or plan.detect_change
     elif request.judge:
-        changes["judge"] = request.judge
+        changes |= {"judge": request.judge, "auto_judge": None}
         if plan.assistant_model == plan.judge:
             changes["assistant_model"] = request.judge
     return plan.model_copy(update=changes)

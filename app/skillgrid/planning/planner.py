@@ -1,7 +1,7 @@
 """From a request to a plan."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date
 
 from skillgrid.attempts.clients import native_client
@@ -16,6 +16,7 @@ from skillgrid.kit.text import duplicates
 from skillgrid.llm.models import Model
 from skillgrid.planning import limits
 from skillgrid.planning.assembly import grader_for
+from skillgrid.planning.auto import choose_judge, material_chars
 from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.skill_copies import without_copies
@@ -32,8 +33,6 @@ from skillgrid.runs.schemas import RULES_VERSION, Competitor, Plan, Target
 from skillgrid.settings import Settings
 
 _TURNS = 6
-# A judge's call is mostly reading.
-_TYPICAL_INPUT_TOKENS, _TYPICAL_OUTPUT_TOKENS = 2000, 300
 
 
 def plan_run(
@@ -88,6 +87,7 @@ def _plan_of(
             "arms": list(dict.fromkeys(request.arms or kind.arms)),
             "repeats": request.repeats or kind.repeats,
             "assistant_model": request.assistant_model or AUTO,
+            "thinking_tokens": _thinking_tokens(request, settings),
             "judge_max_output_tokens": settings.judge_max_output_tokens,
             "judge_max_material_chars": settings.judge_max_material_chars,
             "max_turns": request.max_turns or turns,
@@ -97,6 +97,12 @@ def _plan_of(
             "rules_version": RULES_VERSION,
         }
     )
+
+
+def _thinking_tokens(request: RunRequest, settings: Settings) -> int:
+    if request.thinking_tokens is not None:
+        return request.thinking_tokens
+    return 0 if "max_output_tokens" in request.model_fields_set else settings.thinking_tokens
 
 
 def under_current_rules(run: PlannedRun, catalog: Catalog, today: date) -> PlannedRun:
@@ -126,22 +132,20 @@ def with_judge(
 ) -> PlannedRun:
     """Settle `auto`, and drop the judge and the simulated user if nothing needs them.
 
-    `earlier` is the reference run's judge. Another would blur what changed, so it is kept.
+    `earlier` is the reference run's judge.
     """
-    plan, judge = run.plan, run.plan.judge
+    plan, judge, auto = run.plan, run.plan.judge, run.plan.auto_judge
     if judge == AUTO:
-        own = (catalog.resolve(target.model) for target in plan.targets)
-        kept = list(catalog.available([earlier] if earlier else [], today))
-        judge = _cheapest(kept or list(catalog.fit_judges(today)) or own).name
-    needed, room = _needs_judge(run), plan.judge_max_material_chars
+        auto = choose_judge(plan, catalog, today, earlier)
+        judge = auto.models[0]
+    needed = _needs_judge(run)
     model = catalog.resolve(judge) if judge and needed else None
-    context_tokens = model.context_tokens if model else None
     assistant = judge if plan.assistant_model == AUTO else plan.assistant_model
     user = assistant if plan.user_model in (None, AUTO) else plan.user_model
     settled = {
         "judge": judge if needed else None,
-        # A character for each token of the context leaves most of it for everything else.
-        "judge_max_material_chars": min(room, context_tokens or room),
+        "auto_judge": auto,
+        "judge_max_material_chars": material_chars(plan, model),
         "judge_sees_images": model is not None and model.sees_images,
         "assistant_model": assistant,
         "user_model": user if any(case.user for case in run.cases) else None,
@@ -149,35 +153,9 @@ def with_judge(
     return run.with_plan(**settled)
 
 
-def pick_assistant(named: str, catalog: Catalog, today: date, own: Iterable[str] = ()) -> str:
-    """Settle `auto` as for a judge. `own` are the models that the request names for other ends."""
-    if named != AUTO:
-        return named
-    models = (
-        list(catalog.fit_judges(today))
-        or [catalog.resolve(name) for name in own]
-        or [model for model in catalog.usable_models(today) if model.listing is None]
-    )
-    if not models:
-        raise Invalid(
-            "model_not_connected",
-            "No connected model is known to be fit for this. Name one as assistant_model.",
-        )
-    return _cheapest(models).name
-
-
 def _needs_judge(run: PlannedRun) -> bool:
     trials = run.with_plan(repeats=1).trials()
     return any(grader_for(run, trial).may_need_judge for trial in trials)
-
-
-def _cheapest(models: Iterable[Model]) -> Model:
-    def typical_cost_usd(model: Model) -> float:
-        if model.price is None:
-            return float("inf")
-        return model.price.cost_usd(_TYPICAL_INPUT_TOKENS, _TYPICAL_OUTPUT_TOKENS)
-
-    return min(models, key=typical_cost_usd)
 
 
 def _labelled(targets: Sequence[Target]) -> list[Target]:

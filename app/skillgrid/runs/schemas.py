@@ -26,6 +26,7 @@ from skillgrid.kit.terms import (
     TrialStatus,
 )
 from skillgrid.kit.text import listed
+from skillgrid.llm.fallback import AutoChoice
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.requests import Git, Parameters
 from skillgrid.scoring.grid import Thresholds
@@ -36,7 +37,7 @@ from skillgrid.work.schemas import Progress
 
 DEFAULT_MARGIN = 0.1
 _MOST_COPIES_NAMED = 5
-RULES_VERSION = 2
+RULES_VERSION = 3
 """Raise it when the same replies could get another outcome. Earlier trials are then not reused."""
 
 
@@ -94,10 +95,14 @@ class Plan(Output):
     assistant_model: str
     user_model: str | None = None
     """Null unless a case has `user`."""
+    auto_judge: AutoChoice | None = None
+    """Set if `auto` picked the judge, and with it any assistant and user that were not named."""
     max_user_turns: int = 3
     diagnose: bool
     concurrency: int
     max_output_tokens: int
+    thinking_tokens: int = 0
+    """Added to that for a target that thinks, as far as the budget allows."""
     judge_max_output_tokens: int
     judge_max_material_chars: int
     max_turns: int
@@ -146,7 +151,19 @@ class Plan(Output):
         """Return every model that may be called, the earlier version's targets included."""
         targets = [*self.targets, *(resampling.base_targets if resampling else [])]
         names = [*(t.model for t in targets), self.judge, self.assistant_model, self.user_model]
+        names += self.auto_judge.models if self.auto_judge else []
         return [name for name in dict.fromkeys(names) if name]
+
+    def lanes_for(self, trials: int) -> int:
+        return max(1, min(self.concurrency, trials))
+
+    def after_refusal(self, fault: Fault) -> "Plan":
+        """Return it with the next of `auto`'s models wherever the refused one was."""
+        assert self.auto_judge is not None
+        refused, auto = self.auto_judge.models[0], self.auto_judge.after_refusal(fault)
+        roles = ("judge", "assistant_model", "user_model")
+        changes = {role: auto.models[0] for role in roles if getattr(self, role) == refused}
+        return self.model_copy(update={**changes, "auto_judge": auto})
 
 
 class Resampling(Output):

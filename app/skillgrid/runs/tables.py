@@ -71,6 +71,21 @@ class RunRow(WorkRow):
     def allow_unpriced(self) -> bool:
         return self.plan.allow_unpriced
 
+    @property
+    def lanes(self) -> int:
+        return self.plan.lanes_for(self.progress.total)
+
+    @property
+    def target_thinking_tokens(self) -> int:
+        return self.plan.thinking_tokens
+
+    @property
+    def auto_models(self) -> list[str]:
+        return self.plan.auto_judge.models if self.plan.auto_judge else []
+
+    def after_refusal(self, fault: Fault) -> dict[str, Any]:
+        return {"plan": self.plan.after_refusal(fault)}
+
 
 class _OfRun:
     run_id: Mapped[str] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)

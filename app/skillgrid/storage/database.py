@@ -1,6 +1,7 @@
 """Connections and transactions, on Postgres or on SQLite in the data folder."""
 
 import asyncio
+import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from functools import cache
@@ -22,6 +23,7 @@ _CONNECT_TIMEOUT_SECONDS = 10
 _POSTGRES_SCHEMES = ("postgres", "postgresql", "postgresql+asyncpg")
 # SQLSTATE classes: connection lost or timed out, deadlock, out of resources, shutting down.
 _TRANSIENT_STATES = ("08", "25P03", "40", "53", "57")
+_TRANSIENT_SQLITE_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY")
 _OPTIONS = {"hide_parameters": True, "json_deserializer": from_json}
 
 
@@ -102,8 +104,10 @@ async def driver_connection(connection: AsyncConnection) -> "asyncpg.Connection[
 
 def is_outage(error: BaseException) -> bool:
     """Return whether the same statement could work once the database is back."""
+    if isinstance(error, sqlite3.OperationalError):
+        return error.sqlite_errorname.startswith(_TRANSIENT_SQLITE_ERRORS)
     if isinstance(error, DBAPIError):
-        cause = error.orig and error.orig.__cause__
+        cause = error.orig and (error.orig.__cause__ or error.orig)
         return error.connection_invalidated or (cause is not None and is_outage(cause))
     if isinstance(error, asyncpg.PostgresError):
         return str(getattr(error, "sqlstate", "")).startswith(_TRANSIENT_STATES)
@@ -135,7 +139,8 @@ def _sqlite_engine(path: Path) -> AsyncEngine:
     def configure(connection: Any, _record: Any) -> None:
         connection.isolation_level = None
         cursor = connection.cursor()
-        for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+        # With less than FULL, a power cut could take a call that was sent off the bill.
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
             cursor.execute(f"PRAGMA {pragma}")
         cursor.close()
 

@@ -1,7 +1,7 @@
 """Waiting out a database that is restarting."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import structlog
 from tenacity import RetryCallState, retry, retry_if_exception, wait_random_exponential
@@ -25,4 +25,4 @@ def through_outages(function: _Function) -> _Function:
         wait=wait_random_exponential(multiplier=0.1, max=1),
         before_sleep=_log_wait,
     )
-    return cast(_Function, retrying(function))
+    return retrying(function)

@@ -12,10 +12,15 @@ from sqlalchemy import ColumnElement, select
 from skillgrid.connections.catalog import Catalog
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.tasks import alongside
+from skillgrid.kit.terms import Role
+from skillgrid.kit.text import dollars
 from skillgrid.llm.budget import Budget
-from skillgrid.llm.caller import Caller
+from skillgrid.llm.caller import Caller, CallRules
+from skillgrid.llm.fallback import Fallback
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.models import Model
+from skillgrid.llm.session import ModelSession
+from skillgrid.llm.stopper import Stopper
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import LeaseLost
@@ -43,7 +48,9 @@ class ActiveWork(Generic[AnyWork]):
     catalog: Catalog
     journal: WorkJournal
     budget: Budget
+    stopper: Stopper
     caller: Caller
+    fallback: Fallback
     take_up: TakeUp
     """Carries out other work, in this worker."""
     handing_over: bool = False
@@ -53,12 +60,20 @@ class ActiveWork(Generic[AnyWork]):
     async def load(cls, services: Services, recorder: Recorder[AnyWork], take_up: TakeUp) -> Self:
         row, journal = recorder.row, WorkJournal(recorder)
         catalog = await services.catalog(row.project_id)
+        fallback = Fallback(
+            row.auto_models, lambda fault: recorder.change(**row.after_refusal(fault))
+        )
         async with services.database.read() as db:
             budget = await journal.load_budget(db)
             await journal.load_replies(db)
+            if row.auto_models and await journal.has_helped(db, fallback.model):
+                fallback.settle()
         models = {name: _resolve(catalog, name, row) for name in row.model_names}
-        caller = Caller(await services.call_pool(), models, budget, journal)
-        return cls(services, recorder, catalog, journal, budget, caller, take_up)
+        room = dict.fromkeys(Role, services.settings.judge_thinking_tokens)
+        rules = CallRules(row.lanes, room | {Role.TARGET: row.target_thinking_tokens})
+        stopper = Stopper()
+        caller = Caller(await services.call_pool(), models, rules, budget, journal, stopper)
+        return cls(services, recorder, catalog, journal, budget, stopper, caller, fallback, take_up)
 
     @property
     def row(self) -> AnyWork:
@@ -70,6 +85,24 @@ class ActiveWork(Generic[AnyWork]):
         if self.row.cancel_requested:
             return False
         return any(self.catalog.key_lost(name) for name in self.row.model_names)
+
+    def session(self, model: str, role: Role, trial_number: int = 0) -> ModelSession:
+        is_auto = role is not Role.TARGET and self.row.auto_models[:1] == [model]
+        fallback = self.fallback if is_auto else None
+        return ModelSession(self.caller, model, role, trial_number, fallback)
+
+    def end_if_exhausted(self) -> None:
+        fault = self.budget.exhausted
+        if fault is None or self.row.error:
+            return
+        unconfirmed_usd = self.row.spend.unconfirmed_cost_usd
+        if fault.code is FaultCode.BUDGET_EXHAUSTED and unconfirmed_usd:
+            detail = (
+                f"{fault.detail} {dollars(unconfirmed_usd)} of it is set aside for calls that may"
+                " have been billed, and whose cost is not known."
+            )
+            fault = fault.model_copy(update={"detail": detail})
+        self.recorder.change(error=fault)
 
     def raise_if_ended(self) -> None:
         if error := self.row.error:
@@ -84,7 +117,7 @@ class ActiveWork(Generic[AnyWork]):
             yield
 
     def _cancel(self) -> None:
-        self.caller.stop(self._cancelled, _CANCEL_GRACE_SECONDS)
+        self.stopper.stop(self._cancelled, _CANCEL_GRACE_SECONDS)
         self.recorder.change(error=self._cancelled().fault)
 
     def _cancelled(self) -> CallFailed:
@@ -112,7 +145,7 @@ class ActiveWork(Generic[AnyWork]):
         error = self.row.error
         if not (error and error.code is FaultCode.CANCELLED):
             self.handing_over = True
-            self.caller.stop(HandedOver, self.services.settings.drain_seconds)
+            self.stopper.stop(HandedOver, self.services.settings.drain_seconds)
 
 
 def _resolve(catalog: Catalog, name: str, row: WorkRow) -> Model | Fault:

@@ -33,6 +33,16 @@ class StepFinished(WorkEvent):
     run_cost_usd: float | None
 
 
+class RunWaiting(WorkEvent):
+    """Calls are paused. Nothing is lost: they go on when the wait is over."""
+
+    type: Literal["run.waiting"] = "run.waiting"
+    reason: Literal["rate_limited"] = "rate_limited"
+    model: str
+    wait_seconds: float
+    progress: Progress
+
+
 class RunFinished(WorkEvent):
     """Always the last."""
 

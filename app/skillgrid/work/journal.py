@@ -1,6 +1,8 @@
-"""Paid calls: each is handed to storage as it returns, so that none is bought twice."""
+"""Paid calls: each is on the bill before it is sent, and none that came back is bought twice."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
 from itertools import count
 from typing import Any
 
@@ -8,13 +10,31 @@ from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.attempts.workspace.schemas import CommandResult, Node, Shell
+from skillgrid.kit.terms import Role
 from skillgrid.llm.budget import Budget
-from skillgrid.llm.caller import CallKey, ModelCall
+from skillgrid.llm.journal import CallKey, ModelCall
 from skillgrid.llm.messages import Reply
-from skillgrid.spending.schemas import Spend
-from skillgrid.storage.columns import new_id
-from skillgrid.work.recorder import PaidCall, Recorder
+from skillgrid.storage.columns import new_id, now
+from skillgrid.work.bill import Settlement
+from skillgrid.work.events import RunWaiting
+from skillgrid.work.recorder import Recorder
 from skillgrid.work.tables import CallRow, CommandRow
+
+# A burst of 429s lengthens one pause many times over, by a little each time.
+_SAME_PAUSE = timedelta(seconds=1)
+
+
+@dataclass(frozen=True)
+class _Hold:
+    recorder: Recorder[Any]
+    call_id: str
+    held_usd: float
+
+    def settle(self, reply: Reply) -> None:
+        self.recorder.settle(Settlement(self.call_id, self.held_usd, reply))
+
+    def release(self) -> None:
+        self.recorder.settle(Settlement(self.call_id, self.held_usd, None))
 
 
 class WorkJournal:
@@ -31,6 +51,13 @@ class WorkJournal:
         )
         calls = await db.scalar(first_tries) or 0
         return Budget(row.estimate.budget_usd, row.estimate.max_calls, row.spend.charged_usd, calls)
+
+    async def has_helped(self, db: AsyncSession, model: str) -> bool:
+        """Say whether the model has answered in this work, as anything but a target."""
+        answers = select(CallRow.id).filter_by(
+            work_id=self._recorder.row.id, model=model, answered=True
+        )
+        return await db.scalar(answers.where(CallRow.role != Role.TARGET).limit(1)) is not None
 
     async def load_replies(self, db: AsyncSession) -> None:
         """Load the replies that were bought outside any trial."""
@@ -69,43 +96,34 @@ class WorkJournal:
 
         return run
 
-    def record(self, call: ModelCall, reply: Reply | None, unconfirmed_cost_usd: float) -> None:
+    def hold(self, call: ModelCall, worst_case_usd: float) -> _Hold:
         work = self._recorder.row
-        row = {
-            "id": new_id("call"),
-            "project_id": work.project_id,
-            "work_id": work.id,
-            **call.key._asdict(),
-            "second_try": call.request.second_try,
-            "model": call.model.name,
-            "answered": reply is not None,
-            "input_tokens": reply.input_tokens if reply else None,
-            "output_tokens": reply.output_tokens if reply else None,
-            "cached_input_tokens": reply.cached_input_tokens if reply else None,
-            "cache_write_tokens": reply.cache_write_tokens if reply else None,
-            "thinking_tokens": reply.thinking_tokens if reply else None,
-            "cost_usd": reply.cost_usd if reply else None,
-            "unconfirmed_cost_usd": unconfirmed_cost_usd,
-            "reply": reply,
-        }
-        spend = _spend_of(reply, unconfirmed_cost_usd)
-        self._recorder.add_call(PaidCall(row, spend, simulated=bool(reply and reply.simulated)))
+        # Rounded as spend is, so that taking it off again leaves nothing behind.
+        hold = _Hold(self._recorder, new_id("call"), round(worst_case_usd, 12))
+        self._recorder.add_hold(
+            {
+                "id": hold.call_id,
+                "project_id": work.project_id,
+                "work_id": work.id,
+                **call.key._asdict(),
+                "second_try": call.request.second_try,
+                "model": call.model.name,
+                "answered": False,
+                "unconfirmed_cost_usd": hold.held_usd,
+            }
+        )
+        return hold
 
-    def checkpoint(self) -> Callable[[], Awaitable[None]]:
-        return self._recorder.checkpoint()
+    async def commit(self) -> None:
+        await self._recorder.commit()
 
-
-def _spend_of(reply: Reply | None, unconfirmed_cost_usd: float) -> Spend:
-    if reply is None:
-        return Spend(unconfirmed_cost_usd=unconfirmed_cost_usd)
-    return Spend(
-        calls=1,
-        unpriced_calls=1 if reply.cost_usd is None else 0,
-        input_tokens=reply.input_tokens or 0,
-        cached_input_tokens=reply.cached_input_tokens,
-        cache_write_tokens=reply.cache_write_tokens,
-        output_tokens=reply.output_tokens or 0,
-        thinking_tokens=reply.thinking_tokens,
-        known_cost_usd=reply.cost_usd or 0,
-        unconfirmed_cost_usd=unconfirmed_cost_usd,
-    )
+    def note_pause(self, model: str, seconds: float) -> None:
+        progress, start = self._recorder.row.progress, now()
+        until = start + timedelta(seconds=seconds)
+        if progress.waiting_until and until < progress.waiting_until + _SAME_PAUSE:
+            return
+        progress = progress.waiting(start, until)
+        self._recorder.change(progress=progress)
+        self._recorder.emit(
+            RunWaiting(model=model, wait_seconds=round(seconds, 1), progress=progress)
+        )

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import and_, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.kit.problems import PaymentRequired, TooMany
@@ -25,18 +25,27 @@ class Month:
 
 
 async def month_so_far(db: AsyncSession, project_id: str) -> Month:
-    # Runs are read first: a call that lands in between is then counted twice, never missed.
-    active = select(WorkRow.estimate, WorkRow.spend).filter_by(project_id=project_id, owner_id=None)
-    held_usd = sum(
-        max(0, estimate.budget_usd - spend.charged_usd)
-        for estimate, spend in await db.execute(active.where(WorkRow.status.in_(ACTIVE_STATUSES)))
-    )
     first = now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-    charged = select(func.sum(func.coalesce(CallRow.cost_usd, CallRow.unconfirmed_cost_usd)))
-    spent_usd = await db.scalar(
-        charged.where(CallRow.project_id == project_id, CallRow.created_at >= first)
+    charged = func.sum(func.coalesce(CallRow.cost_usd, CallRow.unconfirmed_cost_usd))
+    spent = (
+        select(charged.label("usd"))
+        .where(CallRow.project_id == project_id, CallRow.created_at >= first)
+        .subquery()
     )
-    return Month(round(spent_usd or 0, 8), round(held_usd, 8))
+    active = and_(
+        WorkRow.project_id == project_id,
+        WorkRow.owner_id.is_(None),
+        WorkRow.status.in_(ACTIVE_STATUSES),
+    )
+    # One statement, as money moves between the two sums with every call.
+    both = select(spent.c.usd, WorkRow.estimate, WorkRow.spend).outerjoin_from(
+        spent, WorkRow, active
+    )
+    rows = (await db.execute(both)).all()
+    held_usd = math.fsum(
+        max(0, estimate.budget_usd - spend.charged_usd) for _, estimate, spend in rows if estimate
+    )
+    return Month(round(rows[0].usd or 0, 8), round(held_usd, 8))
 
 
 async def check_queue(db: AsyncSession, project_id: str, settings: Settings) -> int:

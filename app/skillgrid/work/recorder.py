@@ -8,7 +8,7 @@ import asyncio
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple
+from typing import Any, Generic
 
 import structlog
 from sqlalchemy import ColumnElement, func, insert, inspect, select, update
@@ -21,9 +21,10 @@ from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import LeaseLost
 from skillgrid.storage.signals import Watch
+from skillgrid.work.bill import Settlement, settle_if_open, write_lines
 from skillgrid.work.events import WorkEvent
 from skillgrid.work.store import events_topic
-from skillgrid.work.tables import AnyWork, CallRow, EventRow, WorkRow
+from skillgrid.work.tables import AnyWork, EventRow, WorkRow
 
 log = structlog.get_logger(__name__)
 
@@ -31,12 +32,6 @@ log = structlog.get_logger(__name__)
 _REST_SECONDS = 0.05
 
 _Values = dict[str, Any]
-
-
-class PaidCall(NamedTuple):
-    row: _Values
-    spend: Spend
-    simulated: bool
 
 
 @dataclass
@@ -47,7 +42,8 @@ class _Changes:
     rows: defaultdict[type[Table], dict[object, _Values]] = field(
         default_factory=lambda: defaultdict(dict)
     )
-    calls: list[PaidCall] = field(default_factory=list)
+    holds: list[_Values] = field(default_factory=list)
+    settlements: list[Settlement] = field(default_factory=list)
     events: list[_Values] = field(default_factory=list)
     writes: list[Callable[[Transaction], Awaitable[object]]] = field(default_factory=list)
     committed: asyncio.Event = field(default_factory=asyncio.Event)
@@ -98,13 +94,19 @@ class Recorder(Generic[AnyWork]):
         key = tuple(values[column.key] for column in table.primary_key)
         self._changes().rows[type(row)][key] = values
 
-    def add_call(self, call: PaidCall) -> None:
-        self._changes().calls.append(call)
+    def add_hold(self, line: _Values) -> None:
+        """Add a line to the bill, for a call that is about to be sent."""
+        self._changes().holds.append(line)
+        self.change(spend=self.row.spend + Spend(unconfirmed_cost_usd=line["unconfirmed_cost_usd"]))
+
+    def settle(self, settlement: Settlement) -> None:
+        self._changes().settlements.append(settlement)
         self.change(
-            starts_without_progress=0,
-            spend=self.row.spend + call.spend,
-            simulated=self.row.simulated or call.simulated,
+            spend=self.row.spend + settlement.spend,
+            simulated=self.row.simulated or settlement.simulated,
         )
+        if settlement.reply:
+            self.change(starts_without_progress=0)
 
     def emit(self, event: WorkEvent) -> None:
         self.change(last_event=self.row.last_event + 1)
@@ -121,20 +123,11 @@ class Recorder(Generic[AnyWork]):
         """Run `write` in the transaction of what has just been handed over."""
         self._changes().writes.append(write)
 
-    def checkpoint(self) -> Callable[[], Awaitable[None]]:
-        """Return a way to wait until all that was handed over so far is stored."""
-        changes = self._changes()
-
-        async def stored() -> None:
-            if not changes.committed.is_set():
-                self._awaited.set()
-                await changes.committed.wait()
-
-        return stored
-
     async def commit(self) -> None:
         """Wait until all that was handed over is stored. `keep_writing` must be running."""
-        await self.checkpoint()()
+        changes = self._changes()
+        self._awaited.set()
+        await changes.committed.wait()
 
     async def keep_writing(self) -> None:
         """Commit changes until cancelled. Raise LeaseLost if another worker has the work."""
@@ -147,14 +140,15 @@ class Recorder(Generic[AnyWork]):
             await Watch(self._awaited).wait(_REST_SECONDS)
 
     async def salvage_calls(self) -> None:
-        """Store every call that was paid for before a crash, whatever else cannot be stored."""
+        """Store what each call came to before a crash, whatever else cannot be stored."""
         try:
             # These are whole, and their write was only cut short. The open ones may be half made.
             await self._write_closed()
         except Exception:
             log.exception("run.unstorable")
-        if calls := [call for changes in (*self._closed, self._open) for call in changes.calls]:
-            await self._write_calls_alone(calls)
+        unwritten = (*self._closed, self._open)
+        if settlements := [each for changes in unwritten for each in changes.settlements]:
+            await self._write_settlements_alone(settlements)
 
     def _changes(self) -> _Changes:
         self._pending.set()
@@ -186,14 +180,13 @@ class Recorder(Generic[AnyWork]):
                     raise LeaseLost
                 return  # An earlier try committed just as the connection broke.
             connection = await db.connection()
-            if row.owner_id and changes.calls:
+            if row.owner_id and any(each.reply for each in changes.settlements):
                 # A step's progress is its owner's too.
                 owner = update(WorkRow).where(
                     WorkRow.id == row.owner_id, WorkRow.starts_without_progress > 0
                 )
                 await connection.execute(owner.values(starts_without_progress=0))
-            if changes.calls:
-                await connection.execute(insert(CallRow), [call.row for call in changes.calls])
+            await write_lines(connection, changes.holds, changes.settlements)
             for table, rows in changes.rows.items():
                 await connection.execute(db.replace(table), list(rows.values()))
             if changes.events:
@@ -203,15 +196,13 @@ class Recorder(Generic[AnyWork]):
                 await write(db)
 
     @through_outages
-    async def _write_calls_alone(self, calls: Sequence[PaidCall]) -> None:
-        """Add the calls to the stored spend. Ours may count a step that was never stored."""
+    async def _write_settlements_alone(self, settlements: Sequence[Settlement]) -> None:
+        """Add them to the stored spend. Ours may count a step that was never stored."""
         async with self._services.database.write() as db:
             stored = await db.scalar(select(WorkRow).where(self._leased).with_for_update())
             if stored is None:
                 raise LeaseLost
-            for call in calls:
-                # Nothing is resumed after a crash, so the reply is not needed.
-                add = db.upsert(CallRow).values(call.row | {"reply": None})
-                if await db.scalar(add.on_conflict_do_nothing().returning(CallRow.id)):
-                    stored.spend += call.spend
-                    stored.simulated |= call.simulated
+            for settlement in settlements:
+                if await settle_if_open(await db.connection(), settlement):
+                    stored.spend += settlement.spend
+                    stored.simulated |= settlement.simulated

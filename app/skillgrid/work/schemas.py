@@ -1,5 +1,6 @@
 """The types of paid work, and how far a piece of it has come."""
 
+from datetime import datetime
 from enum import StrEnum
 
 from skillgrid.kit.terms import Outcome
@@ -16,6 +17,15 @@ class Progress(Tally):
     finished: int = 0
     skipped: int = 0
     """By `stop_early`. They are not in `total`."""
+    waited_seconds: float = 0
+    """How long rate limits have paused its calls."""
+    waiting_until: datetime | None = None
+    """When the latest such pause ends, or ended."""
+
+    def waiting(self, start: datetime, until: datetime) -> "Progress":
+        more = until - max(start, self.waiting_until or start)
+        waited_seconds = round(self.waited_seconds + more.total_seconds(), 3)
+        return self.model_copy(update={"waited_seconds": waited_seconds, "waiting_until": until})
 
     def skipping(self, skipped: int) -> "Progress":
         more = max(0, skipped - self.skipped)

@@ -45,7 +45,8 @@ async def carry_out_step(work: ActiveWork[Any], number: int) -> WorkRow:
 
 def count_step(recorder: Recorder[Any], step: WorkRow) -> None:
     """Add what the step did and spent to its owner."""
-    owner, done = recorder.row, step.progress.model_dump(exclude={"total", "skipped"})
+    owner = recorder.row
+    done = step.progress.model_dump(exclude={"total", "skipped", "waiting_until"})
     progress = owner.progress.model_copy(
         update={name: getattr(owner.progress, name) + more for name, more in done.items()}
     )

@@ -89,6 +89,24 @@ class WorkRow(InProject, Table):
     def allow_unpriced(self) -> bool:
         raise NotImplementedError
 
+    @property
+    def lanes(self) -> int:
+        """The most calls that it makes at once."""
+        raise NotImplementedError
+
+    @property
+    def target_thinking_tokens(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def auto_models(self) -> list[str]:
+        """The model that `auto` picked and then its fallbacks, or nothing if it has none."""
+        raise NotImplementedError
+
+    def after_refusal(self, fault: Fault) -> dict[str, Any]:
+        """Return the columns that change when the first of `auto_models` gives way to the next."""
+        raise NotImplementedError
+
 
 AnyWork = TypeVar("AnyWork", bound=WorkRow)
 
@@ -119,7 +137,10 @@ class CommandRow(_OfWork, Table):
 
 
 class CallRow(InProject, Table):
-    """A line of the bill. It outlives its work, since deleting a run refunds nothing."""
+    """A line of the bill. It outlives its work, since deleting a run refunds nothing.
+
+    It is stored before its call is sent, unanswered and with the worst case as unconfirmed.
+    """
 
     __tablename__ = "calls"
     __table_args__ = (

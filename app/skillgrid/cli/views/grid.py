@@ -1,5 +1,8 @@
 """The grid: probes down, models across, filled in from a run's events."""
 
+import math
+from datetime import UTC, datetime
+
 from rich.box import SIMPLE_HEAD
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -10,7 +13,7 @@ from skillgrid.events.schemas import Event, GridRow, RunStarted, TrialFinished, 
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import dollars
 from skillgrid.runs.schemas import Cell
-from skillgrid.work.events import StepFinished
+from skillgrid.work.events import RunWaiting, StepFinished
 from skillgrid.work.schemas import Progress
 
 MARKS = {
@@ -28,6 +31,7 @@ class GridView:
         self._progress = Progress(total=0)
         self._cost_usd: float | None = 0
         self._simulated = False
+        self._limited_model = ""
 
     def take(self, event: Event) -> None:
         self._simulated = event.simulated
@@ -38,6 +42,9 @@ class GridView:
             case StepFinished():
                 self._progress = event.progress
                 self._cost_usd = event.run_cost_usd
+            case RunWaiting():
+                self._progress = event.progress
+                self._limited_model = event.model
             case TrialStarted() if event.side is None:
                 self._cells.setdefault((event.case_key, event.target, event.arm), None)
             case TrialFinished():
@@ -50,9 +57,18 @@ class GridView:
         progress = self._progress
         spent = "cost unknown" if self._cost_usd is None else f"{dollars(self._cost_usd)} spent"
         status = Text(f"{progress.finished} of {progress.total} trials, {spent}", "dim")
+        if waiting := self._waiting():
+            status = Text.assemble(status, "\n", waiting)
         if self._start and not self._start.repeats:
-            return status if progress.total else Text("Writing…", "dim")
+            return status if progress.total else waiting or Text("Writing…", "dim")
         return Group(self.table(most_rows), status) if self._start else Text("Queued…", "dim")
+
+    def _waiting(self) -> Text | None:
+        now = datetime.now(UTC)
+        seconds = math.ceil(((self._progress.waiting_until or now) - now).total_seconds())
+        if seconds <= 0:
+            return None
+        return plain(f"{self._limited_model} is rate limited. Going on in {seconds} s.", "yellow")
 
     def table(self, most_rows: int | None = None) -> RenderableType:
         start = self._start

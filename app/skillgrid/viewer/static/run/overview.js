@@ -34,13 +34,20 @@ async function watch(path, run, { grid, top, live, signal }) {
   const progressText = h("p.muted", null, "Waiting for a worker…");
   const offline = h("p.notice", { hidden: true }, "The connection was lost. The run goes on, and this page will catch up.");
   const announcement = h("p.unseen", { role: "status" });
-  show(live, offline, meter, progressText, announcement);
+  const waiting = h("p.notice", { hidden: true });
+  let spent = 0;
+  show(live, offline, meter, progressText, waiting, announcement);
   for await (const event of follow(path, signal, (connected) => (offline.hidden = connected))) {
     if (event.type === "trial.started" && !event.side) grid.begin(event);
     if (event.type === "trial.finished" && !event.side) grid.set(event.cell);
+    if (event.type === "run.waiting") {
+      const until = new Date(event.progress.waiting_until).toLocaleTimeString();
+      waiting.textContent = `${event.model} is rate limited, so calls wait until ${until}. Nothing is lost.`;
+    }
     if (event.progress) {
+      waiting.hidden = !(Date.parse(event.progress.waiting_until) > Date.now());
       const { finished, total } = event.progress;
-      const spent = event.run_cost_usd === undefined ? 0 : event.run_cost_usd;
+      if (event.run_cost_usd !== undefined) spent = event.run_cost_usd;
       Object.assign(meter, { max: total, value: finished });
       progressText.textContent = `${finished} of ${count(total, "trial")}. Spent: ${dollars(spent)} of ${dollars(run.budget_usd)}.`;
     }
@@ -53,7 +60,7 @@ async function watch(path, run, { grid, top, live, signal }) {
   const [ended, cells] = await Promise.all([get(path), all(`${path}/cells`)]);
   for (const cell of cells) grid.set(cell);
   redraw(top, ended);
-  for (const part of [offline, meter, progressText]) part.remove();
+  for (const part of [offline, meter, progressText, waiting]) part.remove();
   announcement.textContent = `The run has ended: ${words(resultOrStatus(ended))}.`;
 }
 

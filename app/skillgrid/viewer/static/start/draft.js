@@ -4,7 +4,7 @@ import { all, get, url } from "../lib/api.js";
 
 const KEY = "skillgrid.draft";
 const BLANK = { content: "", filename: null, stored: null, suite_id: null, loaded: null, generating: null, cases: [], setup: {}, packages: {}, kind: "behavioral", models: [], judge: "", repeats: "", inherited: {} };
-const INHERITED = ["arms", "thresholds", "max_output_tokens", "max_turns", "concurrency"];
+const INHERITED = ["arms", "thresholds", "max_output_tokens", "thinking_tokens", "max_turns", "concurrency"];
 
 export const nameIn = (content) => /^name:[ \t]*["']?(.*?)["']?[ \t]*$/m.exec(content)?.[1] ?? "";
 
