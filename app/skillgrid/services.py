@@ -53,7 +53,9 @@ class Services:
             retry_base_seconds=self.settings.retry_base_seconds,
             max_retry_wait_seconds=self.settings.max_retry_wait_seconds,
         )
-        return CallPool(await load_gateway(self.outbound), policy)
+        gateway = await load_gateway(self.outbound)
+        gateway.price_map.use_file(self.settings.prices_path)
+        return CallPool(gateway, policy)
 
     async def reach(self) -> Reach:
         """Return where a URL that came through the API may lead."""

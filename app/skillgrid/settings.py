@@ -62,6 +62,7 @@ class Settings(BaseSettings):
 
     # Models
     connections: list[ConnectionCreate] = []
+    prices_file: Path | None = None
     judge_models: Annotated[list[str], NoDecode, _COMMAS] = [
         "anthropic/claude-haiku-4-5",
         "anthropic/claude-sonnet-5",
@@ -137,6 +138,10 @@ class Settings(BaseSettings):
         """The room for all but targets. A limit that is set by itself is the whole limit."""
         named = self.model_fields_set & {"judge_max_output_tokens", "thinking_tokens"}
         return 0 if named == {"judge_max_output_tokens"} else self.thinking_tokens
+
+    @property
+    def prices_path(self) -> Path:
+        return self.prices_file or self.data_dir / "prices.json"
 
 
 def variable_for(setting: str) -> str:

@@ -14,6 +14,7 @@ from skillgrid.cli.commands import (
     jobs,
     lint,
     operator,
+    prices,
     run,
     serve,
     work,
@@ -25,6 +26,7 @@ app.add_typer(run.app)
 app.add_typer(lint.app)
 app.add_typer(serve.app)
 app.add_typer(connections.app, name="connection")
+app.add_typer(prices.app, name="prices")
 app.add_typer(operator.tokens, name="token")
 app.add_typer(operator.projects, name="project")
 app.add_typer(operator.secrets, name="secrets")

@@ -72,6 +72,11 @@ class UsableModel(Output):
     connection: str
     provider: str
     price: Price | None
+    """Today's. Of a listed price, only the rates of input and output."""
+    price_date: date | None = None
+    """The day as of which a listed price is known."""
+    price_source: str | None = None
+    """`connection`, `file`, `litellm` or `genai-prices`."""
     max_output_tokens: int | None
     deprecation_date: date | None
     fit_to_judge: bool

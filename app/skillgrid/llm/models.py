@@ -1,51 +1,77 @@
 """A model, with all that is needed to call it and to price the call."""
 
 from dataclasses import dataclass, field
-from datetime import date
-from typing import Annotated
+from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
+from typing import Annotated, Self
 
 from pydantic import Field
 
 from skillgrid.kit.schema import Input
+from skillgrid.llm.rates import PICODOLLARS, Rates, Tariff, in_force, rates_for, worst_case_usd
 from skillgrid.llm.tokens import Tokens
 from skillgrid.outbound.addresses import Reach
 
 _PerMillion = Annotated[float, Field(ge=0, le=100_000)]
-_CACHE_WRITE_SURCHARGE = 0.25
+_OptionalPerMillion = Annotated[_PerMillion | None, Field(exclude_if=lambda rate: rate is None)]
+_MILLION = 10**6
+_LONGEST_CALL = timedelta(hours=1)
 
 
 class Price(Input):
     input_usd_per_million_tokens: _PerMillion
     output_usd_per_million_tokens: _PerMillion
-    cached_input_usd_per_million_tokens: Annotated[
-        _PerMillion | None, Field(exclude_if=lambda rate: rate is None)
-    ] = None
+    cached_input_usd_per_million_tokens: _OptionalPerMillion = None
     """For input that the provider reads from its cache. Default: as other input."""
+    cache_write_usd_per_million_tokens: _OptionalPerMillion = None
+    """For input that it writes there. Default: 1.25 times other input for Claude and for a model
+    that is listed with a surcharge, and otherwise as other input."""
+
+    @classmethod
+    def of(cls, rates: Rates) -> Self:
+        def per_million(rate: int) -> float:
+            return rate * _MILLION / PICODOLLARS
+
+        read, write = rates.cache_read, rates.cache_write
+        return cls(
+            input_usd_per_million_tokens=per_million(rates.input),
+            output_usd_per_million_tokens=per_million(rates.output),
+            cached_input_usd_per_million_tokens=None if read is None else per_million(read),
+            cache_write_usd_per_million_tokens=per_million(write) if write > rates.input else None,
+        )
+
+    def rates(self) -> Rates:
+        def per_token(rate: float) -> int:
+            return round(rate * PICODOLLARS / _MILLION)
+
+        read = self.cached_input_usd_per_million_tokens
+        return Rates(
+            input=per_token(self.input_usd_per_million_tokens),
+            output=per_token(self.output_usd_per_million_tokens),
+            cache_read=None if read is None else per_token(read),
+            cache_write=per_token(self.cache_write_usd_per_million_tokens or 0),
+        )
 
     def cost_usd(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> float:
-        full, cached = self.input_usd_per_million_tokens, self.cached_input_usd_per_million_tokens
-        return (
-            (input_tokens - cached_tokens) * full
-            + cached_tokens * (full if cached is None else cached)
-            + output_tokens * self.output_usd_per_million_tokens
-        ) / 1e6
+        return self.rates().cost_usd(Tokens(input_tokens, output_tokens, cached_tokens))
 
 
 @dataclass(frozen=True)
 class Listing:
-    """A chat model's row in LiteLLM's price map."""
+    """What the price map says of a chat model."""
 
     key: str
     litellm_provider: str
-    price: Price | None
+    tariffs: tuple[Tariff, ...] = field(hash=False)
+    """Of every source: past, present and announced. Empty if it has no price."""
     context_tokens: int | None
     max_output_tokens: int | None
     supports_schema: bool
     sees_images: bool
-    thinks: bool
+    thinks: bool | None
+    """None if no source says."""
     shortest_cached_tokens: int | None
     deprecation_date: date | None
-    price_date: date | None = None
 
     def retired(self, today: date) -> bool:
         return self.deprecation_date is not None and self.deprecation_date <= today
@@ -82,14 +108,42 @@ class Model:
 
     @property
     def price(self) -> Price | None:
-        return self.own_price or (self.listing.price if self.listing else None)
+        """Its price today, for a call too short for any higher tier."""
+        return self.price_on(_now().date())
+
+    def price_on(self, day: date) -> Price | None:
+        if self.own_price:
+            return self.own_price
+        tariffs = in_force(self.tariffs, day)
+        return Price.of(rates_for(tariffs, 0)) if tariffs else None
 
     @property
     def price_date(self) -> date | None:
         """The day as of which its listed price is known. None if that is not the price in use."""
-        if self.own_price or not (self.listing and self.listing.price):
-            return None
-        return self.listing.price_date
+        return max((tariff.known_on for tariff in self.tariffs if tariff.known_on), default=None)
+
+    @property
+    def price_source(self) -> str | None:
+        """The source with the highest price today, and of equal ones the newest."""
+
+        def rank(tariff: Tariff) -> tuple[int, date]:
+            return tariff.tiers[0].input + tariff.tiers[0].output, tariff.known_on or date.min
+
+        tariffs = in_force(self.tariffs, _now().date())
+        return max(tariffs, key=rank).source if tariffs else None
+
+    @cached_property
+    def tariffs(self) -> tuple[Tariff, ...]:
+        listed = self.listing.tariffs if self.listing else ()
+        if self.own_price is None:
+            return listed
+        rates = self.own_price.rates()
+        surcharged = "claude" in self.remote_name.lower() or any(
+            tariff.tiers[0].cache_write > tariff.tiers[0].input for tariff in listed
+        )
+        if surcharged and self.own_price.cache_write_usd_per_million_tokens is None:
+            rates = rates.with_usual_cache_write()
+        return (Tariff("connection", {0: rates}),)
 
     @property
     def supports_schema(self) -> bool:
@@ -104,23 +158,32 @@ class Model:
     @property
     def may_think(self) -> bool:
         """Whether it may think within its output limit, and is known to take a higher one."""
-        if self.listing:
+        if self.listing and self.listing.thinks is not None:
             return self.listing.thinks
         return self.endpoint.litellm_provider != "hosted_vllm" or self.max_output_tokens is not None
 
     def cost_usd(self, tokens: Tokens) -> float | None:
-        """Return what one call costs, or None if the model has no price."""
-        if (price := self.price) is None:
-            return None
-        surcharge = price.cost_usd(tokens.cache_write_tokens, 0) * _CACHE_WRITE_SURCHARGE
-        return surcharge + price.cost_usd(
-            tokens.input_tokens, tokens.output_tokens, tokens.cached_input_tokens
-        )
+        """Return what one call costs today, or None if the model has no price."""
+        tariffs = in_force(self.tariffs, _now().date())
+        return rates_for(tariffs, tokens.input_tokens).cost_usd(tokens) if tariffs else None
 
     def worst_case_usd(self, input_tokens: int, output_tokens: int) -> float:
         """Return the most that a call of at most these tokens can cost. Without a price, 0."""
-        dearest = Tokens(input_tokens, output_tokens, cache_write_tokens=input_tokens)
-        return self.cost_usd(dearest) or 0
+        # A call that is sent tonight may be answered, and priced, tomorrow.
+        now = _now()
+        days = {now.date(), (now + _LONGEST_CALL).date()}
+        return max(
+            (
+                worst_case_usd(tariffs, input_tokens, output_tokens)
+                for day in days
+                if (tariffs := in_force(self.tariffs, day))
+            ),
+            default=0,
+        )
 
     def output_limit(self, wanted_tokens: int) -> int:
         return min(wanted_tokens, self.max_output_tokens or wanted_tokens)
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)

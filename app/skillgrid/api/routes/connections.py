@@ -10,6 +10,7 @@ from skillgrid.connections.catalog import redirect_of
 from skillgrid.connections.schemas import Connection, ConnectionCreate, UsableModel
 from skillgrid.kit.problems import Invalid, NotFound
 from skillgrid.kit.schema import Page
+from skillgrid.llm.models import Price
 from skillgrid.storage.columns import now
 
 router = json_router("/v1", "Models")
@@ -27,7 +28,9 @@ async def list_models(
             name=model.name,
             connection=model.endpoint.connection,
             provider=model.provider,
-            price=model.price,
+            price=model.own_price or _without_cache_rates(model.price),
+            price_date=model.price_date,
+            price_source=model.price_source,
             max_output_tokens=model.max_output_tokens,
             deprecation_date=model.listing.deprecation_date if model.listing else None,
             fit_to_judge=model.name in judges,
@@ -36,6 +39,14 @@ async def list_models(
         if connection in (None, model.endpoint.connection)
     ]
     return paging.slice(models)
+
+
+def _without_cache_rates(price: Price | None) -> Price | None:
+    """Return a listed price in the shape that older clients know. They refuse any other field."""
+    return price and Price(
+        input_usd_per_million_tokens=price.input_usd_per_million_tokens,
+        output_usd_per_million_tokens=price.output_usd_per_million_tokens,
+    )
 
 
 @router.post("/connections", status_code=201)

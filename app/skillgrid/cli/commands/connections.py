@@ -7,6 +7,7 @@ from urllib.parse import quote
 import typer
 
 from skillgrid.cli.commands.options import AsJson, Server
+from skillgrid.cli.commands.prices import parse_price
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.terminal import console
 from skillgrid.kit.problems import Invalid
@@ -28,7 +29,8 @@ def add(
         list[str] | None,
         typer.Option(
             metavar="MODEL[=IN,OUT]",
-            help="A model, with its price in dollars per million tokens. Repeat for more.",
+            help="A model, with its price in dollars per million tokens. The rates of cache reads"
+            " and writes may follow. Repeat for more.",
         ),
     ] = None,
     concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
@@ -83,16 +85,6 @@ def remove(
 
 def _priced_model(text: str) -> dict[str, object]:
     name, priced, rates = text.partition("=")
-    if not priced:
-        return {"name": name}
-    try:
-        input_rate, output_rate = map(float, rates.split(","))
-    except ValueError:
-        raise Invalid(
-            "invalid_price", f"Write {text!r} as MODEL=IN,OUT, such as {name}=0,0."
-        ) from None
-    price = {
-        "input_usd_per_million_tokens": input_rate,
-        "output_usd_per_million_tokens": output_rate,
-    }
-    return {"name": name, "price": price}
+    return (
+        {"name": name, "price": parse_price(name, rates).model_dump()} if priced else {"name": name}
+    )
