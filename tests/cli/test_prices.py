@@ -87,6 +87,17 @@ def test_a_running_server_prices_a_new_model_once_it_is_set(api, skillgrid, simu
     assert trial["cost_usd"] - trial["judge_cost_usd"] == pytest.approx(two_calls_usd)
 
 
+def test_a_model_that_only_genai_prices_knows_runs_at_its_price(api, simulator):
+    simulator.script = script(input_tokens=1000, output_tokens=100)
+
+    run = api.run(models=["anthropic/claude-opus-5-6"])
+
+    [trial] = api.trials(run)
+    two_calls_usd = 2 * (1000 * 4 + 100 * 20) / 1e6
+    assert (trial["outcome"], run["estimate"]["unpriced_models"]) == ("passed", [])
+    assert trial["cost_usd"] - trial["judge_cost_usd"] == pytest.approx(two_calls_usd)
+
+
 def test_a_download_dates_every_price_and_keeps_what_it_lacks(api, skillgrid, site, tmp_path):
     rows = json.loads(published_map().read_bytes())
     rows["gpt-5.5"]["input_cost_per_token"] = 7e-6
