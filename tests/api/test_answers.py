@@ -5,10 +5,14 @@ import pytest
 from skillgrid.simulator.exchange import Completion, ToolUse
 from skillgrid.simulator.reading import fenced
 from tests.support.client import outcomes
-from tests.support.samples import BODY, GPT, MODELS, check, skill_md, task
+from tests.support.samples import BODY, CLAUDE, GEMINI, GPT, check, skill_md, task
 from tests.support.scripts import agent, calls_to, script, shell, uses, writes
 
 HOME = ".claude/skills/tea-timer"
+
+
+# On Responses, such text is commentary.
+WITHOUT_PHASES = [CLAUDE, "openai/gpt-4.1", GEMINI]
 
 
 def graded(api, *checks, **fields):
@@ -21,7 +25,7 @@ def test_text_that_came_with_a_tool_call_is_part_of_the_answer(api, simulator, l
     simulator.script = script(agent(along, answer=last_words))
     cases = [task(check("contains", text="Two minutes"), "Gives a time", files={"teas.md": "-"})]
 
-    trials = api.trials(api.run(kind="regression", cases=cases, models=MODELS))
+    trials = api.trials(api.run(kind="regression", cases=cases, models=WITHOUT_PHASES))
 
     whole = f"Two minutes.\n\n{last_words}".strip()
     assert [(trial["outcome"], trial["output"]) for trial in trials] == [("passed", whole)] * 3
@@ -38,7 +42,9 @@ def test_a_check_on_one_turn_sees_all_of_that_turn_and_no_other(api, simulator):
     checks = [check("contains", text="Sencha", turn=turn) for turn in (0, 1)]
     case = task(*checks, follow_ups=["And then?"], files={"teas.md": "-"})
 
-    assert outcomes(api.only_trial(kind="regression", cases=[case])) == ["passed", "failed"]
+    trial = api.only_trial(kind="regression", cases=[case], models=[CLAUDE])
+
+    assert outcomes(trial) == ["passed", "failed"]
 
 
 def test_reasoning_is_kept_but_is_not_graded(api, simulator):
@@ -57,7 +63,7 @@ def test_a_reply_that_is_all_reasoning_is_no_answer(api, simulator):
 
     trial = graded(api, check("contains", text="Two minutes"))
 
-    assert (trial["outcome"], trial["ending"]) == ("failed", "empty")
+    assert (trial["outcome"], trial["ending"]) == ("ungraded", "interrupted")
 
 
 def test_the_judge_sees_tool_calls_and_their_results_with_no_workspace(api, simulator):

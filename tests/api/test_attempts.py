@@ -126,15 +126,15 @@ def test_running_out_of_turns_is_a_failure_that_says_so(api, simulator):
     assert (len(calls_to(simulator, "target")), calls_to(simulator, "judge")) == (3, [])
 
 
-def test_an_empty_answer_fails_unjudged(api, simulator):
+def test_an_empty_answer_is_ungraded_and_unjudged(api, simulator):
     simulator.script = script(agent(ACTIVATE, answer=""))
 
     run = api.run(models=MODELS)
 
     seen = [(t["activated"], t["outcome"], t["adherence"]) for t in api.trials(run)]
-    assert seen == [(True, "failed", None)] * 3
+    assert seen == [(True, "ungraded", None)] * 3
     assert calls_to(simulator, "judge") == []
-    assert run["report"]["result"] == "failed"
+    assert run["report"]["result"] == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -203,7 +203,7 @@ def test_a_trigger_trial_stops_when_the_skill_fires_and_needs_no_judge(api, simu
 def test_silence_is_not_dormancy_in_a_trigger_run(api, simulator):
     simulator.script = script(Completion(""))
 
-    assert api.run(kind="trigger", cases=probes(0, 1))["report"]["result"] == "failed"
+    assert api.run(kind="trigger", cases=probes(0, 1))["report"]["result"] == "inconclusive"
 
 
 def test_the_body_is_sent_once_and_no_tool_is_offered_for_nothing(api, simulator):

@@ -72,11 +72,11 @@ def test_codex_lists_paths_and_has_no_tool_for_skills(api, simulator):
     trial = api.only_trial(models=under("codex"))
 
     first, second = calls_to(simulator, "target")
-    _, catalog, prompt = first.body["messages"]
+    _, catalog, prompt = first.body["input"]
     assert [turn["role"] for turn in trial["transcript"][:3]] == ["system", "developer", "user"]
-    assert catalog["content"].startswith("<skills_instructions>")
-    assert f"- tea-timer: {DESCRIPTION} (file: {path})" in catalog["content"]
-    assert prompt == {"role": "user", "content": PROMPT}
+    assert catalog["content"][0]["text"].startswith("<skills_instructions>")
+    assert f"- tea-timer: {DESCRIPTION} (file: {path})" in catalog["content"][0]["text"]
+    assert (catalog["role"], prompt["role"], first.prompt) == ("developer", "user", PROMPT)
     assert first.tools == ["shell"]
     assert second.tool_results == [skill_md()]
     assert trial["activated"] is True

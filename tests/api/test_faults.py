@@ -165,7 +165,7 @@ def test_unstorable_characters_from_a_model_are_replaced(api, simulator):
     trials = api.trials(api.run(models=MODELS))
 
     clean = "a\ufffdb\ufffdc"
-    assert [(t["outcome"], t["output"]) for t in trials] == [("passed", f"{clean}\n\n{clean}")] * 3
+    assert [(t["outcome"], t["output"].split()[-1]) for t in trials] == [("passed", clean)] * 3
     assert all(trial["reasoning"].startswith("\ufffd\ufffd") for trial in trials)
 
 

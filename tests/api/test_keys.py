@@ -5,7 +5,6 @@ from contextlib import closing
 
 import pytest
 
-from skillgrid.llm.loading import may_skip_sdk
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
 from skillgrid.simulator.exchange import Completion, Refusal
@@ -77,7 +76,7 @@ def test_a_key_does_not_follow_the_servers_base_url(api, sign_in, simulator, mon
 def test_openai_behind_a_connection_is_sent_its_own_name_for_the_token_limit(api, simulator):
     api.ok("POST", "/v1/connections", json={"name": "openai", "base_url": simulator.url})
 
-    api.run()
+    api.run(models=["openai/gpt-4.1"], max_output_tokens=8192)
 
     assert simulator.calls[0].body["max_completion_tokens"] == 8192
     assert "max_tokens" not in simulator.calls[0].body
@@ -93,8 +92,3 @@ def test_a_projects_key_is_removed_however_it_is_echoed(api, simulator, key):
 
     assert str(trials).count("[redacted]") >= 2
     assert key[:4] not in str([(trial["output"], trial["error"]) for trial in trials])
-
-
-def test_openais_sdk_is_kept_where_its_own_variables_are_set():
-    assert may_skip_sdk(["PATH", "OPENAI_API_KEY", "OPENAI_BASE_URL"])
-    assert not may_skip_sdk(["OPENAI_API_KEY", "OPENAI_PROJECT_ID"])

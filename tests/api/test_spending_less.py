@@ -80,7 +80,7 @@ def test_nothing_is_reused_when_any_input_differs(api, calls_for, simulator, mon
     for different in (
         {"skill": edited(body="Boil.")},
         {"skill": edited(description="Tea.")},
-        {"models": [{"model": GPT, "seed": 1}]},
+        {"models": [{"model": GPT, "reasoning_effort": "low"}]},
         {"models": ["openai/gpt-5.4"]},
         {"max_output_tokens": 100},
         {"cases": [{**probes(1)[0], "files": {"a": "1"}}]},

@@ -20,7 +20,7 @@ from tests.support.scripts import diagnosis, dormant, script, sensible, theme, v
     [
         (sensible, 0, ["✓ fired 9.0", "✓ dormant", "Discovery fidelity", "PASSED (simulated)"]),
         (dormant, 1, ["✗ missed", "Vague description (high impact", "FAILED"]),
-        (Completion(""), 1, ["✗ failed", f"on {GPT}: The answer was empty."]),
+        (Completion(""), 3, ["? ungraded", "The reply was empty", "INCONCLUSIVE"]),
         (Refusal(401, "Bad key"), 3, ["? ungraded", "refused the key: Bad key", "INCONCLUSIVE"]),
     ],
 )

@@ -17,7 +17,7 @@ class Turn(Output):
     subtask: int | None = None
     """From 1, in a conversation that the model handed a sub-task to."""
     with_reasoning: str | None = None
-    """The reply as it came, if reasoning was taken out of it."""
+    """The reply as it came, if reasoning or commentary was taken out of it."""
     simulated_user: bool = False
     """Whether a model wrote it, from the case's `user`."""
 

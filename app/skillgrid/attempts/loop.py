@@ -1,6 +1,6 @@
 """Skillgrid's own agent: a loop of model calls and tool calls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from skillgrid.attempts.agent import Assignment, AttemptOutline
@@ -14,13 +14,16 @@ from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import TEXT, Tool, ToolResult, text_argument
 from skillgrid.attempts.workspace.layers import lay_out
 from skillgrid.attempts.workspace.missing import not_among
-from skillgrid.attempts.workspace.schemas import CommandResult, Shell
+from skillgrid.attempts.workspace.schemas import CommandResult, Shell, TrialFile
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.kit.terms import ActivationSource, Ending, Limit, Role
-from skillgrid.llm.faults import CallFailed, Fault
+from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.messages import Ask, Reply, Request, ToolCall, object_schema, user
 
 _LONGEST_SIGN_OFF = 200
+# Anthropic's remedy for an empty turn.
+_CONTINUE = "Please continue."
+_EMPTY = "The reply was empty: it had no answer and no tool call."
 
 
 @dataclass(frozen=True)
@@ -172,26 +175,45 @@ class _Conversation:
         return self._call_seconds + (self.workspace.shell_seconds if self.workspace else 0)
 
     async def _run_thread(self, thread: Thread) -> Ending:
+        files_before = self._files()
         while self._turns_left > 0:
             self._turns_left -= 1
-            reply = await self._next_reply(thread)
-            # Tools come before the check for a cut-off, as asking for the skill counts regardless.
+            reply = await self._next_reply(thread, self._request(thread))
+            if reply.nudgeable and self._is_silent(thread, reply, files_before):
+                thread.send(user(_CONTINUE))
+                request = replace(self._request(thread), second_try=True)
+                reply = await self._next_reply(thread, request)
+            # Asking for the skill counts even if the reply was then cut off.
+            if reply.finish != "cut_off" and not reply.paused:
+                reply.require_complete()
             await self._use_tools(thread, reply.tool_calls)
             if self._has_fired:
                 return Ending.ACTIVATED
+            if reply.paused and self._turns_left > 0:
+                continue
             reply.require_complete()
             if not reply.tool_calls:
                 skills = (skill.name for skill in self._toolbox.offer.listed)
                 refuse_text_call(reply.answer, thread.tools, skills)
-                wrote = self.workspace and self.workspace.tree.changes()
-                return Ending.ANSWERED if thread.answer or wrote else Ending.EMPTY
+                if self._is_silent(thread, reply, files_before):
+                    raise CallFailed(FaultCode.PROVIDER_ERROR, _EMPTY)
+                return Ending.ANSWERED
         self._limits_hit.add(Limit.TURNS)
         return Ending.OUT_OF_TURNS
 
-    async def _next_reply(self, thread: Thread) -> Reply:
+    def _files(self) -> list[TrialFile]:
+        return self.workspace.tree.changes() if self.workspace else []
+
+    def _is_silent(self, thread: Thread, reply: Reply, files_before: list[TrialFile]) -> bool:
+        """Say whether the model has stopped, with no work said or written in this turn."""
+        if reply.tool_calls or reply.answer.strip() or thread.has_said_its_work:
+            return False
+        return self._files() == files_before
+
+    async def _next_reply(self, thread: Thread, request: Request) -> Reply:
         if self.workspace:
             self.workspace.check_time()
-        reply = await self._ask(self._request(thread))
+        reply = await self._ask(request)
         thread.receive(reply)
         self._call_seconds += reply.latency_ms / 1000
         if self.workspace:
@@ -241,7 +263,7 @@ class _Conversation:
             applied=self._applied,
             turn_seconds=self._turn_seconds,
             shell_off=workspace.plan.shell_off if workspace else None,
-            files=workspace.tree.changes() if workspace else [],
+            files=self._files(),
             limits_hit=sorted(self._limits_hit | (workspace.limits_hit if workspace else set())),
             missing=not_among(workspace.missing, workspace.tree.nodes) if workspace else [],
             stuck_on=not_among(workspace.stuck_on, workspace.tree.nodes) if workspace else [],

@@ -1,8 +1,16 @@
 """One model's side of an attempt: the messages that it is sent, and what it says."""
 
+import re
+
 from skillgrid.attempts.attempt import Turn
 from skillgrid.attempts.clients.base import Opening
 from skillgrid.llm.messages import Message, Reply, text_of, user
+
+_ANNOUNCEMENT = re.compile(
+    r"(.{0,80}\W)?(let me(?! know)|let's|I.ll|I will|I.m going to|I need to)\b.{0,160}"
+    r"|.{0,200}:",
+    re.IGNORECASE,
+)
 
 
 class Thread:
@@ -27,6 +35,11 @@ class Thread:
     def answer(self) -> str:
         return self.exchanges[-1][1]
 
+    @property
+    def has_said_its_work(self) -> bool:
+        """Whether the model has said more to the user's last words than what it is about to do."""
+        return not all(map(_ANNOUNCEMENT.fullmatch, map(str.strip, self._turns[-1][1])))
+
     def start_turn(self, said: str, *before: str, simulated_user: bool = False) -> None:
         """Send the user's next words, after any that the client puts `before` them."""
         self._turns.append((said, []))
@@ -41,13 +54,16 @@ class Thread:
         answer = reply.answer
         if answer.strip():
             self._turns[-1][1].append(answer)
-        self.messages.append(reply.message)
+        # Providers refuse a turn with nothing in it.
+        if reply.text.strip() or reply.tool_calls or reply.paused:
+            self.messages.append(reply.message)
+        as_it_came = "\n\n".join(filter(None, [reply.commentary, reply.text]))
         self._transcript.append(
             Turn(
                 role="assistant",
                 content=answer,
                 tool_calls=reply.tool_calls,
                 subtask=self._subtask,
-                with_reasoning=None if answer == reply.text else reply.text,
+                with_reasoning=None if answer == as_it_came else as_it_came,
             )
         )

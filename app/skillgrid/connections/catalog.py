@@ -222,7 +222,7 @@ class Catalog:
         maker = (
             _maker(remote_name) if listing or self.gateway.price_map.knows(remote_name) else None
         )
-        # LiteLLM's "openai" goes through OpenAI's SDK, which our guarded transport does not fit.
+        # It may be any compatible server, whose models LiteLLM's rules for OpenAI's do not fit.
         guarded_openai = connection.reach is not None and connection.name == "openai"
         native = connection.base_url is None or (
             connection.name in _OWN_WIRE_FORMAT and not guarded_openai

@@ -66,13 +66,16 @@ class CallFailed(Exception):
         retry_after_seconds: float | None = None,
         *,
         maybe_billed: bool = False,
+        would_recur: bool = False,
     ) -> None:
         super().__init__(detail)
         self.fault = Fault(code=code, detail=detail)
         self.retry_after_seconds = retry_after_seconds
         self.maybe_billed = maybe_billed
+        """False only if the request never left, or the provider itself refused it."""
+        self._would_recur = would_recur
 
     @property
     def worth_retrying(self) -> bool:
         transient = self.fault.code in (FaultCode.RATE_LIMITED, FaultCode.PROVIDER_ERROR)
-        return transient and not self.maybe_billed
+        return transient and not self._would_recur

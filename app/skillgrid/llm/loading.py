@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import warnings
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -18,21 +17,10 @@ async def load_gateway(outbound: Outbound) -> "Gateway":
     return await asyncio.to_thread(_import_gateway, outbound)
 
 
-def may_skip_sdk(variables: Iterable[str]) -> bool:
-    """Say whether calls can bypass OpenAI's SDK, which takes much of a call's CPU.
-
-    Only the SDK reads OPENAI_PROJECT_ID and such.
-    """
-    plain = ("OPENAI_API_KEY", "OPENAI_API_BASE", "OPENAI_BASE_URL")
-    return all(name in plain for name in variables if name.startswith("OPENAI_"))
-
-
 def _import_gateway(outbound: Outbound) -> "Gateway":
     # Otherwise importing it downloads a price map and reads any .env file that it finds.
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-    if may_skip_sdk(os.environ):
-        os.environ.setdefault("EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER", "true")
     # CI turns a missing secret into an empty variable, which LiteLLM would take for a key.
     for name in list(os.environ):
         if name.endswith("_API_KEY") and not os.getenv(name, "").strip():

@@ -6,11 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from skillgrid.kit.schema import Output
-from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.reasoning import without_reasoning
 
 Message = dict[str, Any]
 JsonSchema = dict[str, Any]
+Finish = Literal["complete", "cut_off", "filtered", "broken"]
+
+REPLAY = "skillgrid_replay"
+"""A message's key for its signed blocks, and for the input tokens that they are billed as."""
 
 _BYTES_PER_TOKEN = 4
 # Providers wrap messages and tools in text of their own; Anthropic's is several hundred tokens.
@@ -36,6 +40,10 @@ def texts_of(message: Message) -> list[str]:
 
 def text_of(message: Message) -> str:
     return "\n\n".join(texts_of(message))
+
+
+def without_replay(message: Message) -> Message:
+    return {key: value for key, value in message.items() if key != REPLAY}
 
 
 def object_schema(**properties: JsonSchema) -> JsonSchema:
@@ -70,16 +78,21 @@ class Request:
 
     @property
     def likely_input_tokens(self) -> int:
-        return likely_tokens(self._serialised()) + len(self.images) * _LIKELY_IMAGE_TOKENS
+        tokens = likely_tokens(self._serialised()) + len(self.images) * _LIKELY_IMAGE_TOKENS
+        return tokens + self._replayed("likely_tokens")
 
     @property
     def most_input_tokens(self) -> int:
         """A bound for any tokenizer, since no token is shorter than a byte."""
         tokens = len(self._serialised().encode()) + len(self.images) * _MOST_IMAGE_TOKENS
-        return tokens + _WRAPPING_TOKENS
+        return tokens + self._replayed("most_tokens") + _WRAPPING_TOKENS
+
+    def _replayed(self, measure: str) -> int:
+        return sum(message[REPLAY][measure] for message in self.messages if REPLAY in message)
 
     def _serialised(self) -> str:
-        return json.dumps([self.messages, self.tools, self.reply_schema], ensure_ascii=False)
+        messages = [without_replay(message) for message in self.messages]
+        return json.dumps([messages, self.tools, self.reply_schema], ensure_ascii=False)
 
 
 class ToolCall(Output):
@@ -92,7 +105,15 @@ class ToolCall(Output):
 class Reply(Output):
     message: Message
     """The whole message, because providers want their thinking blocks and signatures back."""
-    finish: Literal["complete", "cut_off", "filtered", "broken"]
+    finish: Finish
+    fault: Fault | None = None
+    """Why it is no answer, if it is not complete."""
+    paused: bool = False
+    """Whether the model goes on with its turn if the message is sent back."""
+    nudgeable: bool = False
+    """Whether the provider says to ask the model to continue, should the reply be empty."""
+    commentary: str = ""
+    """What the model said on the way to its answer, where the provider sets that apart."""
     input_tokens: int | None = None
     cached_input_tokens: int = 0
     cache_write_tokens: int = 0
@@ -125,6 +146,9 @@ class Reply(Output):
         ]
 
     def require_complete(self) -> None:
+        if self.fault:
+            raise CallFailed(self.fault.code, self.fault.detail)
+        # An earlier release's journal has the finish alone.
         if self.finish == "cut_off":
             raise CallFailed(FaultCode.CUT_OFF, "The token limit cut the reply off.")
         if self.finish == "broken":

@@ -1,108 +1,130 @@
-"""LiteLLM's exceptions, told apart by what Skillgrid should do about them."""
+"""Calls that got no reply, told apart by what Skillgrid should do about them."""
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
 
 from skillgrid.kit.redaction import Redactor
 from skillgrid.kit.retry_after import retry_after_seconds
 from skillgrid.kit.text import clip, one_line, storable
-from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.llm import causes
+from skillgrid.llm.causes import Cause, cause_of
+from skillgrid.llm.faults import CallFailed
+from skillgrid.llm.readers.reading import at, count_at, objects_at, text_at
 
-_BY_STATUS = {
-    401: FaultCode.KEY_REFUSED,
-    402: FaultCode.OUT_OF_CREDIT,
-    403: FaultCode.KEY_REFUSED,
-    404: FaultCode.UNKNOWN_MODEL,
-    408: FaultCode.TIMEOUT,
-    429: FaultCode.RATE_LIMITED,
-}
-# Where the status misleads: OpenAI's empty account is a 429, and Gemini's bad key a 400.
-_BY_WORDING = {
-    FaultCode.OUT_OF_CREDIT: r"insufficient_quota|credit balance is too low"
-    r"|OpenAIException - You exceeded your current quota",
-    FaultCode.KEY_REFUSED: r"API key not valid|API_KEY_INVALID",
-    FaultCode.UNKNOWN_MODEL: r"model_not_found|not a valid model",
-    FaultCode.CONTEXT_EXCEEDED: r"ContextWindowExceeded|exceeds the available context",
-    FaultCode.CONTENT_FILTERED: r"ContentPolicyViolation",
-}
-_SUMMARIES = {
-    FaultCode.KEY_REFUSED: "refused the key",
-    FaultCode.OUT_OF_CREDIT: "has no credit left",
-    FaultCode.UNKNOWN_MODEL: "is unknown to its provider",
-    FaultCode.TIMEOUT: "timed out",
-    FaultCode.RATE_LIMITED: "is rate limited",
-    FaultCode.CONTEXT_EXCEEDED: "has too small a context for this conversation",
-    FaultCode.CONTENT_FILTERED: "filtered the request",
-    FaultCode.REQUEST_REFUSED: "refused the request",
-    FaultCode.PROVIDER_ERROR: "failed or could not be reached",
-}
-# By name, as LiteLLM and the SDKs under it use three HTTP clients between them.
-_NEVER_SENT = {"ConnectError", "ConnectTimeout", "ClientConnectorError"}
-_CONNECTION_BROKE = {"TransportError", "ClientError"}
-_GATEWAY_GAVE_UP = (502, 504, 524)
-# A stale connection or an overloaded proxy fails at once, before any model has worked.
-_TOO_SOON_TO_BILL_SECONDS = 5
-_WRAPPING = re.compile(
+_LITELLMS_WRAPPING = re.compile(
     r"\A(?:(?:litellm\.)?\w*(?:Error|Exception|Timeout)\b[ :-]*)+"
     r"|\. Handle with `litellm.*|\nTraceback \(most recent.*",
     re.DOTALL,
 )
+_WAIT_IN_WORDS = re.compile(
+    r"(?:try again in|retry in|retry after) (?:(\d{1,6})m(?!s))?(\d{1,9}(?:\.\d+)?) ?(ms|s)",
+    re.IGNORECASE,
+)
 
 
-def translate(error: Exception, model_name: str, redact: Redactor, seconds: float) -> CallFailed:
-    maybe_billed = _maybe_billed(error, seconds)
-    code = _code(error)
-    if maybe_billed and code is FaultCode.REQUEST_REFUSED:
-        code = FaultCode.PROVIDER_ERROR
-    # Redacted before it is clipped, or half of an echoed key could survive.
-    message = clip(one_line(storable(redact(_provider_message(error)))), 400)
-    detail = f"{model_name} {_SUMMARIES[code]}" + (f": {message}" if message else ".")
-    return CallFailed(code, detail, _asked_wait_seconds(error), maybe_billed=maybe_billed)
+@dataclass(frozen=True)
+class Failures:
+    """The maker of one model's CallFailed. A call is `maybe_billed` unless it is proved not."""
+
+    model_name: str
+    secrets: Sequence[str]
+
+    def of_connection(self, error: Exception, *, maybe_billed: bool) -> CallFailed:
+        cause = causes.BROKEN_OFF if maybe_billed else causes.UNAVAILABLE
+        return self._failure(cause, str(error), maybe_billed=maybe_billed)
+
+    def of_litellm(self, error: Exception, *, may_have_left: bool) -> CallFailed:
+        """Read an exception of LiteLLM's, for a call whose request we never saw."""
+        status = getattr(error, "status_code", None) or 500
+        message = _LITELLMS_WRAPPING.sub("", str(error))
+        cause = cause_of(status, None, f"{type(error).__name__} {message}")
+        return self._failure(cause, message, maybe_billed=may_have_left and status >= 500)
+
+    def of_status(self, response: httpx.Response, litellms_name: str) -> CallFailed:
+        """Read an error status. LiteLLM's name for it tells of wordings that only it knows."""
+        status, error = response.status_code, _error_in(response)
+        message = _message_of(error) or f"HTTP {status} {response.text}"
+        # A proxy that gives up cannot know what the provider behind it went on to do.
+        if status >= 500 and not _is_providers_own(response):
+            return self._failure(causes.UNAVAILABLE, message, maybe_billed=True)
+        cause = cause_of(status, error, f"{litellms_name} {message}")
+        return self._failure(cause, message, _asked_wait_seconds(response, error, message))
+
+    def of_unreadable(self, response: httpx.Response | None) -> CallFailed:
+        """Read a 2xx that is no reply."""
+        text = "" if response is None else response.text.strip()
+        body = None if response is None else json_in(response)
+        # OpenRouter sends its 200 before the provider behind it has answered.
+        if message := _message_of(error := at(body, "error")):
+            cause = cause_of(count_at(error, "code") or 500, error, message)
+            return self._failure(cause, message, maybe_billed=True)
+        if body is None and text[:1] in ("", "{"):
+            return self._failure(causes.BROKEN_OFF, "", maybe_billed=True)
+        return self._failure(causes.OTHER_FORMAT, clip(self._cleaned(text), 100), maybe_billed=True)
+
+    def _failure(
+        self,
+        cause: Cause,
+        message: str,
+        wait_seconds: float | None = None,
+        *,
+        maybe_billed: bool = False,
+    ) -> CallFailed:
+        # Redacted before it is clipped, or half of an echoed key could survive.
+        message = clip(self._cleaned(message), 400)
+        detail = f"{self.model_name} {cause.summary}" + (f": {message}" if message else ".")
+        if cause.advice:
+            detail = f"{detail.removesuffix('.')}. {cause.advice}"
+        return CallFailed(
+            cause.code,
+            detail,
+            wait_seconds,
+            maybe_billed=maybe_billed,
+            would_recur=cause is causes.OTHER_FORMAT,
+        )
+
+    def _cleaned(self, text: str) -> str:
+        return one_line(storable(Redactor(self.secrets)(text)))
 
 
-def _maybe_billed(error: Exception, seconds: float) -> bool:
-    """Say whether the provider may have billed the call.
-
-    This reads the HTTP client's own exception, since LiteLLM makes statuses up.
-    """
-    cause: BaseException | None = error
-    while cause is not None:
-        kinds = {kind.__name__ for kind in type(cause).__mro__}
-        if kinds & _NEVER_SENT:
-            return False
-        if "HTTPStatusError" in kinds:
-            status = getattr(getattr(cause, "response", None), "status_code", None)
-            return status in _GATEWAY_GAVE_UP and seconds > _TOO_SOON_TO_BILL_SECONDS
-        if kinds & _CONNECTION_BROKE:
-            return seconds > _TOO_SOON_TO_BILL_SECONDS
-        cause = cause.__cause__ or cause.__context__
-    # Either LiteLLM refused to send it, or a reply came that it could not read.
-    return getattr(error, "status_code", None) not in (400, 401, 403, 404)
+def json_in(response: httpx.Response) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(response.content)
+    return None
 
 
-def _code(error: Exception) -> FaultCode:
-    for code, wording in _BY_WORDING.items():
-        if re.search(wording, str(error)):
-            return code
-    status = getattr(error, "status_code", None) or 500
-    refused = 300 <= status < 500
-    return _BY_STATUS.get(
-        status, FaultCode.REQUEST_REFUSED if refused else FaultCode.PROVIDER_ERROR
-    )
+def _error_in(response: httpx.Response) -> Any:
+    body = json_in(response)
+    # Google wraps it in a list at times, and Bedrock and vLLM do not wrap it at all.
+    return at(body, "error") or at(body, 0, "error") or body
 
 
-def _provider_message(error: Exception) -> str:
-    text = _WRAPPING.sub("", str(error))
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        return str(json.loads(text)["error"]["message"])
-    return text
+def _message_of(error: Any) -> str:
+    return text_at(error, "message") or text_at(error, "Message") or text_at(error)
 
 
-def _asked_wait_seconds(error: Exception) -> float | None:
-    headers = getattr(error, "litellm_response_headers", None) or {}
-    if (seconds := retry_after_seconds(headers.get("retry-after"))) is not None:
-        return seconds
-    # Gemini puts it in the body.
-    delay = re.search(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"', str(error))
-    return float(delay[1]) if delay else None
+def _is_providers_own(response: httpx.Response) -> bool:
+    body = json_in(response)
+    is_wrapped = at(body, "error") or at(body, 0, "error") or at(body, "object") == "error"
+    return bool(is_wrapped) or "x-amzn-errortype" in response.headers
+
+
+def _asked_wait_seconds(response: httpx.Response, error: Any, message: str) -> float | None:
+    if (milliseconds := retry_after_seconds(response.headers.get("retry-after-ms"))) is not None:
+        return milliseconds / 1000
+    delays = [
+        text_at(each, "retryDelay").removesuffix("s") for each in objects_at(error, "details")
+    ]
+    for asked in (response.headers.get("retry-after"), *delays):
+        if (seconds := retry_after_seconds(asked)) is not None:
+            return seconds
+    if found := _WAIT_IN_WORDS.search(message):
+        minutes, amount, unit = found.groups()
+        return int(minutes or 0) * 60 + float(amount) / (1000 if unit == "ms" else 1)
+    return None

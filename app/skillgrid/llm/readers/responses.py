@@ -1,0 +1,49 @@
+"""OpenAI's Responses, which Azure serves too."""
+
+from skillgrid.llm.readers.reading import (
+    JsonObject,
+    Reading,
+    count_at,
+    objects_at,
+    part,
+    text_at,
+    tool_call,
+    whole_tokens,
+)
+
+
+def read(body: JsonObject) -> Reading:
+    items = objects_at(body, "output")
+    messages = [item for item in items if item.get("type") == "message"]
+    answers = [item for item in messages if item.get("phase") != "commentary"]
+    commentary = [item for item in messages if item.get("phase") == "commentary"]
+    calls = [
+        tool_call(text_at(item, "call_id"), text_at(item, "name"), text_at(item, "arguments"))
+        for item in items
+        if item.get("type") == "function_call"
+    ]
+    refusal = _joined(messages, "refusal")
+    reason = text_at(body, "incomplete_details", "reason") or text_at(body, "status")
+    usage = body.get("usage")
+    return Reading(
+        reason="refusal" if refusal else reason,
+        tokens=whole_tokens(
+            count_at(usage, "input_tokens"),
+            count_at(usage, "output_tokens"),
+            cached=count_at(usage, "input_tokens_details", "cached_tokens"),
+            written=count_at(usage, "input_tokens_details", "cache_write_tokens"),
+            thinking=count_at(usage, "output_tokens_details", "reasoning_tokens"),
+        ),
+        explanation=refusal or text_at(body, "error", "message"),
+        parts=[part(_joined(answers, "text"), tool_calls=calls)],
+        items=items,
+        commentary=_joined(commentary, "text"),
+    )
+
+
+def _joined(messages: list[JsonObject], key: str) -> str:
+    texts = (
+        "".join(text_at(piece, key) for piece in objects_at(message, "content"))
+        for message in messages
+    )
+    return "\n\n".join(filter(None, texts))
