@@ -157,19 +157,19 @@ def test_a_long_shared_prefix_is_marked_for_claude_alone(api, simulator):
 
 
 @pytest.mark.parametrize(
-    ("model", "full", "cached"),
-    [(CLAUDE, 5, 0.5), (GPT, 5, 0.5), (GEMINI, 2, 0.2), ("lab/m", 4, 1)],
+    ("model", "full", "cached", "output"),
+    [(CLAUDE, 5, 0.5, 25), (GPT, 5, 0.5, 30), (GEMINI, 2, 0.2, 12), ("lab/m", 4, 1, 8)],
 )
-def test_cached_tokens_are_priced_as_cached(api, simulator, model, full, cached):
+def test_cached_tokens_are_priced_as_cached(api, simulator, model, full, cached, output):
     own = {**price(4, 8), "cached_input_usd_per_million_tokens": 1}
     api.ok(
         "POST",
         "/v1/connections",
         json={"name": "lab", "base_url": simulator.url, "models": [{"name": "m", "price": own}]},
     )
-    simulator.script = script(input_tokens=1000, cached_tokens=800, output_tokens=0)
+    simulator.script = script(input_tokens=1000, cached_tokens=800, output_tokens=10)
 
     run = api.run(cases=probes(0, 1), models=[model])
 
-    assert run["cost_usd"] == pytest.approx((200 * full + 800 * cached) / 1e6)
+    assert run["cost_usd"] == pytest.approx((200 * full + 800 * cached + 10 * output) / 1e6)
     assert (run["spend"]["input_tokens"], run["spend"]["cached_input_tokens"]) == (1000, 800)
