@@ -17,9 +17,10 @@ def generate(call: Call, answer: Completion, cache: PromptCache) -> tuple[Comple
     thinking = _thinking_tokens(call, answer)
     wanted = thinking + tokens_in(_size_bytes(answer), call.model) + 1  # One ends the turn.
     output = wanted if answer.output_tokens is None else max(answer.output_tokens, thinking)
+    counted = wanted if answer.output_tokens is None else thinking
     traits = traits_of(call.model)
-    limit = call.max_output_tokens or traits.most_output_tokens
-    if limit and output > limit and (answer.output_tokens is None or thinking >= limit):
+    limit = traits.most_output_tokens if call.max_output_tokens is None else call.max_output_tokens
+    if limit is not None and counted > limit:
         output, thinking = limit, min(thinking, limit)
         answer = _cut_off(call, answer, int((limit - thinking) * traits.bytes_per_token))
     usage = _input(call, answer, cache)

@@ -14,19 +14,15 @@ from skillgrid.simulator.cache import PromptCache
 from skillgrid.simulator.default_script import default_script
 from skillgrid.simulator.delivery import Delivery
 from skillgrid.simulator.exchange import Call, Completion, Refusal, Script
+from skillgrid.simulator.formats import format_at
 from skillgrid.simulator.generation import generate
 from skillgrid.simulator.ledger import Ledger
+from skillgrid.simulator.rules.violation import Violation
+from skillgrid.simulator.signatures import Verifier
 from skillgrid.simulator.tokens import Usage
-from skillgrid.simulator.wires import chat, generate_content, messages, responses
-from skillgrid.simulator.wires.wire import Posted, Wire
+from skillgrid.simulator.wires.wire import Wire
 
-_WIRES: dict[str, Wire] = {
-    "/chat/completions": chat,
-    "/responses": responses,
-    "/v1/messages": messages,
-    ":generateContent": generate_content,
-    ":streamGenerateContent": generate_content,
-}
+_MOST_VIOLATIONS = 1000
 
 
 class Simulator:
@@ -39,6 +35,7 @@ class Simulator:
         """Why each request that a provider would not take was refused."""
         self.ledger = Ledger(keep_entries=keep_calls)
         self.cache = PromptCache()
+        self._verifier = Verifier()
         self.in_flight = 0
         self.most_in_flight = 0
 
@@ -61,18 +58,22 @@ class Simulator:
     async def _respond(self, request: Request) -> Delivery:
         if request.method != "POST":
             return Delivery(405)
-        path = request.url.path
-        wire = next((wire for ending, wire in _WIRES.items() if path.endswith(ending)), None)
-        if wire is None:
+        if not (spoken := format_at(request.url.path)):
             return Delivery(404)
-        call = wire.read(Posted(path, request.query_params, request.headers, await request.json()))
+        try:
+            call = await spoken.call_in(request, self._verifier)
+        except Violation as violation:
+            self.violations.append(violation.message)
+            del self.violations[:-_MOST_VIOLATIONS]
+            return delivery.of_refusal(spoken.wire, Refusal(violation.status, violation.message))
         if self._keep_calls:
             self.calls.append(call)
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:
             answer = self.script(call)
-            reply = self._bill(wire, call, answer)
+            self._verifier.remember(answer)
+            reply = self._bill(spoken.wire, call, answer)
             await self._delay(answer.delay_seconds)
         finally:
             self.in_flight -= 1

@@ -24,6 +24,7 @@ def read(posted: Posted) -> Call:
     parts = [part for turn in body["messages"] for part in parts_of(turn.get("content"))]
     tools = [tool[tool["type"]] for tool in body.get("tools", [])]
     schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+    limit = body.get("max_completion_tokens")
     prompt, *later_prompts = said_by("user") or [""]
     return Call(
         wire="openai",
@@ -35,7 +36,7 @@ def read(posted: Posted) -> Call:
         later_prompts=later_prompts,
         tools=[tool["name"] for tool in tools],
         tool_results=said_by("tool"),
-        max_output_tokens=body.get("max_completion_tokens") or body.get("max_tokens"),
+        max_output_tokens=body.get("max_tokens") if limit is None else limit,
         reply_schema=schema,
         body=body,
         images=[p["image_url"]["url"].partition(",")[2] for p in parts if p["type"] == "image_url"],

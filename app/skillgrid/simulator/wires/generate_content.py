@@ -36,7 +36,7 @@ def read(posted: Posted) -> Call:
     functions = functions_in(posted.body)
     said = [text_of(turn["parts"]) for turn in turns if turn["role"] == "user"]
     prompt, *later_texts = said or [""]
-    model = posted.path.rpartition("/models/")[2].partition(":")[0]
+    model = model_in(posted.path)
     system = text_of(request.get("systemInstruction", {}).get("parts"))
     schema = config.get("responseJsonSchema") or config.get("responseSchema")
     budget = camel(config.get("thinkingConfig", {})).get("thinkingBudget")
@@ -126,6 +126,10 @@ def read_usage(usage: JsonObject) -> Usage:
 def camel(fields: JsonObject) -> JsonObject:
     """Return the fields that are set, named in camel case. The API takes either spelling."""
     return {_camel_name(name): value for name, value in fields.items() if value is not None}
+
+
+def model_in(path: str) -> str:
+    return path.rpartition("/models/")[2].partition(":")[0]
 
 
 def config_in(body: JsonObject) -> JsonObject:

@@ -142,7 +142,7 @@ def _ending(answer: Completion) -> tuple[str, str | None]:
 
 def _reasoning(answer: Completion, usage: Usage) -> JsonObject:
     item_id = f"rs_{uuid4().hex}"
-    encrypted = answer.signature or sign(item_id, usage.thinking_tokens)
+    encrypted = answer.signature or sign("reasoning", usage.thinking_tokens)
     return {"type": "reasoning", "id": item_id, "summary": [], "encrypted_content": encrypted}
 
 

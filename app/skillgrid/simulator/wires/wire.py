@@ -1,4 +1,4 @@
-"""What every wire format has."""
+"""What the wire formats have in common."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -28,8 +28,6 @@ class UsageFields(NamedTuple):
 
 class Wire(Protocol):
     USAGE_FIELDS: UsageFields
-
-    def read(self, posted: Posted) -> Call: ...
 
     def write(self, call: Call, answer: Completion, usage: Usage) -> JsonObject: ...
 
