@@ -124,7 +124,7 @@ def _check_tools(tools: list[JsonObject]) -> None:
 
 def _check_sampling(call: Call) -> None:
     traits, body = traits_of(call.model), call.body
-    changed = [name for name in ("top_p", "top_k") if name in body]
+    changed: list[str] = [name for name in ("top_p", "top_k") if name in body]
     if body.get("temperature", 1) != 1:
         changed.append("temperature")
     if changed and traits.is_claude(since=(4, 7)):

@@ -62,7 +62,9 @@ def check_shape(kind: str, body: JsonObject, model: object) -> None:
         )
     except ValidationError as invalid:
         error = _most_telling(invalid.errors(include_url=False))
-        raise Violation(f"{_path(body, error)}: {error['msg']}") from None
+        # One member's own tag is no help when all of them were tried.
+        problem = "Missing or not supported" if _is_about_a_tag(error) else error["msg"]
+        raise Violation(f"{_path(body, error)}: {problem}") from None
 
 
 def load_all() -> None:
@@ -114,9 +116,9 @@ def _gemini_request() -> Any:
         __config__=ConfigDict(alias_generator=to_camel, populate_by_name=True),
         contents=list[types.Content],
         system_instruction=(types.Content | None, None),
-        tools=(list[types.Tool] | None, None),
+        tools=(list[types.Tool], []),
         tool_config=(types.ToolConfig | None, None),
-        safety_settings=(list[types.SafetySetting] | None, None),
+        safety_settings=(list[types.SafetySetting], []),
         generation_config=(types.GenerationConfig | None, None),
         cached_content=(str | None, None),
         labels=(dict[str, str] | None, None),
@@ -127,18 +129,20 @@ def _gemini_request() -> Any:
 
 def _most_telling(errors: list[ErrorDetails]) -> ErrorDetails:
     """Return the deepest error, passing over a union's members of another type or role."""
-    others = {
-        error["loc"][:-1]
-        for error in errors
-        if error["loc"][-1:] in (("type",), ("role",))
-        and error["type"] in ("literal_error", "missing")
-    }
+    others = {error["loc"][:-1] for error in errors if _is_about_a_tag(error)}
 
-    def rank(error: ErrorDetails) -> tuple[int, int]:
+    def rank(error: ErrorDetails) -> tuple[int, bool, int]:
         place = error["loc"]
-        return -sum(place[:length] in others for length in range(len(place))), len(place)
+        inside_others = sum(place[:length] in others for length in range(len(place)))
+        is_wrong_tag = _is_about_a_tag(error) and error["type"] != "missing"
+        return -inside_others, is_wrong_tag, len(place)
 
     return max(errors, key=rank)
+
+
+def _is_about_a_tag(error: ErrorDetails) -> bool:
+    is_tag = error["loc"][-1:] in (("type",), ("role",))
+    return is_tag and error["type"] in ("literal_error", "missing")
 
 
 def _path(body: JsonObject, error: ErrorDetails) -> str:

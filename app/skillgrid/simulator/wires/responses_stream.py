@@ -52,6 +52,8 @@ def _empty(holder: JsonObject) -> JsonObject:
     empty = dict(holder)
     if "status" in holder:
         empty["status"] = "in_progress"
+    if "encrypted_content" in holder:
+        empty["encrypted_content"] = None
     if "content" in holder:
         empty["content"] = []
     if holder["type"] in _STREAMED:
