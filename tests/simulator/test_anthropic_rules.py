@@ -149,6 +149,13 @@ def test_thinking_must_come_back_whole_and_in_order(provider, turn, order):
     assert provider.post(said(user(), assistant(*content), results)).status_code == 200
 
 
+def test_tool_calls_may_be_gathered_if_the_thinking_stays_apart(provider, turn):
+    content, results = turn
+    gathered = assistant(*(content[position] for position in (0, 1, 3, 2, 4)))
+
+    assert provider.post(said(user(), gathered, results)).status_code == 200
+
+
 @pytest.mark.parametrize("change", [{"thinking": "Other."}, {"signature": "b3RoZXI="}])
 def test_changed_thinking_has_an_invalid_signature(provider, turn, change):
     (first, *rest), results = turn

@@ -40,8 +40,8 @@ TWINS = {
     ),
     "65537 > 65536": (gemini(limit=65_537), gemini(limit=65_536)),
     "temperature is not": (
-        gemini(config={"temperature": 1}),
-        gemini("gemini-3.1-pro-preview", config={"temperature": 1}),
+        gemini(config={"temperature": 0}),
+        gemini(config={"temperature": 1, "topP": 0.95, "topK": 64}),
     ),
     "topP is not": (gemini(config={"top_p": 0.9}), gemini(OLDER, config={"top_p": 0.9})),
     "only set one": (

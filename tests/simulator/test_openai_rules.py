@@ -180,3 +180,19 @@ def test_reasoning_that_was_not_stored_needs_its_content(provider, step):
 
     assert "not persisted" in provider.refusal(items(bare, *rest, store=False))
     assert provider.post(items(bare, *rest)).status_code == 200
+
+
+def test_a_custom_tool_in_a_namespace_is_offered_and_called(provider):
+    space = {"type": "namespace", "name": "kitchen", "description": "Tools."}
+    tools = [{**space, "tools": [{"type": "custom", "name": "run"}]}]
+    offer = {"type": "additional_tools", "role": "developer", "tools": tools}
+    provider.will(Completion(tool_uses=[ToolUse("run", "boil()")]))
+
+    _, call = provider.reply(responses(input=[offer, {**user(), "id": "msg_1"}]))["output"]
+
+    assert provider.simulator.calls[0].tools == ["run"]
+    assert (call["type"], call["namespace"], call["input"]) == (
+        "custom_tool_call",
+        "kitchen",
+        "boil()",
+    )

@@ -18,6 +18,8 @@ from skillgrid.simulator.wires import generate_content
 from skillgrid.simulator.wires.generate_content import camel
 from skillgrid.simulator.wires.wire import Posted
 
+# Gemini CLI sends these defaults to every model.
+_SAMPLING = {"temperature": 1, "topP": 0.95, "topK": 64}
 _PLACEHOLDER = "skip_thought_signature_validator"
 _PLACEHOLDERS = (_PLACEHOLDER, b64encode(_PLACEHOLDER.encode()).decode())
 
@@ -43,9 +45,9 @@ def admit(posted: Posted, verifier: Verifier) -> Call:
 def _check_config(call: Call, config: JsonObject) -> None:
     traits = traits_of(call.model)
     check_range(config, "temperature", 2)
-    sampling = config.keys() & {"temperature", "topP", "topK"}
+    sampling = [name for name, usual in _SAMPLING.items() if config.get(name, usual) != usual]
     if sampling and traits.is_gemini(since=(3, 8)) and traits.line == "flash":
-        raise Violation(f"{min(sampling)} is not supported by {call.model}.")
+        raise Violation(f"{sampling[0]} is not supported by {call.model}.")
     if camel(config.get("thinkingConfig", {})).keys() >= {"thinkingBudget", "thinkingLevel"}:
         raise Violation("You can only set one of thinking budget and thinking level.")
     if call.reply_schema and config.get("responseMimeType", "text/plain") == "text/plain":

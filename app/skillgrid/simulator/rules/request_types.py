@@ -37,6 +37,8 @@ _ALSO_TAKEN: dict[str, JsonObject] = {
     _PARAMS["beta_messages"]: {**_MESSAGES_FIELDS, "output_format": _ANYTHING},
     "ChatCompletionAssistantMessageParam": {"annotations": _ANYTHING},
     "ChatCompletionToolMessageParam": {"name": _ANYTHING},
+    "EasyInputMessageParam": {"id": _ANYTHING},
+    "ResponseCustomToolCallParam": {"status": _ANYTHING},
     "ResponseReasoningItemParam": {"content": _ANYTHING},
 }
 # ...and fields that they require.

@@ -17,7 +17,7 @@ def admit(posted: Posted, verifier: Verifier) -> Call:
     call = responses.read(posted)
     check_settings(call, (body.get("reasoning") or {}).get("effort"))
     check_output_limit(call, "max_output_tokens", least=16)
-    functions = [tool for tool in body.get("tools", []) if tool["type"] == "function"]
+    functions = [tool for tool in responses.tools_in(body) if tool["type"] == "function"]
     output = body.get("text", {}).get("format", {})
     check_schemas(call, functions, output if output.get("type") == "json_schema" else None)
     if earlier := body.get("previous_response_id"):  # The simulator stores no response.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from uuid import uuid4
 
 from skillgrid.simulator.cache import HOUR_SECONDS, USUAL_SECONDS
@@ -125,14 +126,11 @@ def read_usage(usage: JsonObject) -> Usage:
 
 
 def layout_of(content: list[JsonObject]) -> list[object]:
-    """Return what may not change in a turn: its thinking, and where that stands in it."""
-    layout: list[object] = []
-    for block in content:
-        if block["type"] == "thinking":
-            layout.append([block["thinking"], block["signature"]])
-        elif block["type"] == "tool_use" or not layout:
-            layout.append(block["type"])
-    return layout
+    """Return what may not change in a turn: its runs of thinking, and the gaps around them."""
+    return [
+        [[block["thinking"], block["signature"]] for block in run] if is_thinking else None
+        for is_thinking, run in groupby(content, key=lambda block: block["type"] == "thinking")
+    ]
 
 
 def _prompt(body: JsonObject, schema: JsonObject | None) -> list[Block]:

@@ -27,12 +27,13 @@ def read(posted: Posted) -> Call:
     items = items_in(body)
 
     def said_by(*roles: str) -> list[str]:
-        return [text_of(item.get("content")) for item in items if item.get("role") in roles]
+        messages = [item for item in items if "content" in item]
+        return [text_of(each["content"]) for each in messages if each.get("role") in roles]
 
     parts = [part for item in items for part in _parts(item)]
     images = [part.get("image_url") or "" for part in parts if part["type"] == "input_image"]
     instructions = [body["instructions"]] if body.get("instructions") else []
-    tools = body.get("tools", [])
+    tools = tools_in(body)
     schema = body.get("text", {}).get("format", {}).get("schema")
     prompt, *later_prompts = said_by("user") or [""]
     return Call(
@@ -118,6 +119,18 @@ def items_in(body: JsonObject) -> list[JsonObject]:
     return [{"role": "user", "content": items}] if isinstance(items, str) else items
 
 
+def tools_in(body: JsonObject) -> list[JsonObject]:
+    """Return every tool on offer. One that is in a namespace carries that name too."""
+    holders = [body, *(item for item in items_in(body) if item.get("type") == "additional_tools")]
+    tools = []
+    for tool in (each for holder in holders for each in holder.get("tools", [])):
+        if tool["type"] == "namespace":
+            tools += [{**inner, "namespace": tool["name"]} for inner in tool["tools"]]
+        else:
+            tools.append(tool)
+    return tools
+
+
 def _parts(item: JsonObject) -> list[JsonObject]:
     return parts_of(item["output"] if item.get("type") in RESULTS else item.get("content"))
 
@@ -155,8 +168,8 @@ def _items(call: Call, answer: Completion) -> list[JsonObject]:
         items.append(_message(phase, _text_part(answer.text)))
     if answer.refusal:
         items.append(_message("final_answer", {"type": "refusal", "refusal": answer.refusal}))
-    custom = [tool["name"] for tool in call.body.get("tools", []) if tool["type"] == "custom"]
-    return items + [_tool_call(use, is_custom=use.name in custom) for use in answer.tool_uses]
+    tools = {tool.get("name"): tool for tool in tools_in(call.body)}
+    return items + [_tool_call(use, tools.get(use.name, {})) for use in answer.tool_uses]
 
 
 def _text_part(text: str) -> JsonObject:
@@ -174,9 +187,11 @@ def _message(phase: str, part: JsonObject) -> JsonObject:
     }
 
 
-def _tool_call(use: ToolUse, *, is_custom: bool) -> JsonObject:
+def _tool_call(use: ToolUse, tool: JsonObject) -> JsonObject:
     unique, arguments = uuid4().hex, as_text(use.arguments)
     item = {"call_id": f"call_{unique[:24]}", "name": use.name, "status": "completed"}
-    if is_custom:
+    if "namespace" in tool:
+        item["namespace"] = tool["namespace"]
+    if tool.get("type") == "custom":
         return {"type": "custom_tool_call", "id": f"ctc_{unique}", **item, "input": arguments}
     return {"type": "function_call", "id": f"fc_{unique}", **item, "arguments": arguments}
