@@ -1,15 +1,13 @@
 import pytest
 
-from skillgrid.simulator.server import Simulator
 from tests.support.client import problem
 from tests.support.samples import CLAUDE, GPT, JUDGE, KEYS, price
 from tests.support.scripts import script
 
 
 @pytest.fixture
-def endpoint():
-    with Simulator(script(input_tokens=1000, output_tokens=100)).running() as running:
-        yield running
+def endpoint(start_simulator):
+    return start_simulator(script(input_tokens=1000, output_tokens=100))
 
 
 def connect(api, **body):
