@@ -44,7 +44,7 @@ def read(posted: Posted) -> Call:
         system="\n".join([*instructions, *said_by("system", "developer")]),
         prompt=prompt,
         later_prompts=later_prompts,
-        tools=[tool.get("name", tool["type"]) for tool in tools],
+        tools=[tool.get("name") or tool["type"] for tool in tools],
         tool_results=[text_of(item["output"]) for item in items if item.get("type") in RESULTS],
         max_output_tokens=body.get("max_output_tokens"),
         reply_schema=schema,
