@@ -17,7 +17,6 @@ PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("doc
 SHOWN = {
     "README.md": "Discovery fidelity",
     "api.md": '"status":"completed"',
-    "architecture.md": "http://127.0.0.1",
     "artifacts.md": "results/run_",
     "ci.md": "| graduate |",
     "clients.md": "claude-code",
@@ -31,6 +30,7 @@ SHOWN = {
     "python.md": "unchanged",
     "regressions.md": "passed",
     "security.md": "sg_",
+    "simulator.md": "0.01517",
 }
 # A reader copies a job's id from what was printed. `make` says what it would do, as CI has done it.
 SHELL = r"""
