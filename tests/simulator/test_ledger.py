@@ -37,7 +37,7 @@ LONG = "Steep it well. " * 1400  # About 5,000 tokens.
         (chat(), 400 * 2.5 + 600 * 1.25 + 50 * 10),
         (responses(), 400 * 5 + 600 * 0.5 + 50 * 30),
         (claude(), 400 * 2 + 600 * 0.2 + 50 * 10),
-        (gemini(), 400 * 0.75 + 600 * 0.075 + 50 * 3.75),
+        (gemini("gemini-2.5-flash"), 400 * 0.3 + 600 * 0.03 + 50 * 2.5),
     ],
 )
 def test_a_call_is_billed_at_its_models_rates(provider, ask, millionths):

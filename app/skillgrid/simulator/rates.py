@@ -1,6 +1,7 @@
 """The simulator's own prices, so that its bill is a check on Skillgrid's accounts."""
 
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 
 from skillgrid.simulator.tokens import Usage
 
@@ -15,8 +16,14 @@ class Rates:
     cache_write: float | None = None
     long_context: "tuple[int, Rates] | None" = None
     """The rates for the whole of a call whose input is over so many tokens."""
+    later: "tuple[date, Rates] | None" = None
+    """The rates from a day on."""
 
     def cost_usd(self, usage: Usage) -> float:
+        if self.later:
+            first_day, rates = self.later
+            if datetime.now(UTC).date() >= first_day:
+                return rates.cost_usd(usage)
         if self.long_context:
             threshold, rates = self.long_context
             if usage.input_tokens > threshold:
@@ -44,7 +51,7 @@ RATES = {
     "claude-opus-5-6": Rates(4, 20, 0.2, 5),
     "gemini-2.5-flash": Rates(0.3, 2.5, 0.03),
     "gemini-3.1-pro-preview": Rates(2, 12, 0.2, long_context=(200_000, Rates(4, 18, 0.4))),
-    "gemini-3.8-flash": Rates(0.75, 3.75, 0.075),
+    "gemini-3.8-flash": Rates(0.75, 3.75, 0.075, later=(date(2027, 1, 1), Rates(1.5, 7.5, 0.15))),
     "gpt-4-0613": Rates(30, 60),
     "gpt-4.1-nano": Rates(0.1, 0.4, 0.025),
     "gpt-4o": Rates(2.5, 10, 1.25),
