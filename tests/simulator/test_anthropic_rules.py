@@ -1,8 +1,11 @@
 """Each request that Anthropic refuses, beside a near twin that it takes."""
 
+import sys
+
 import pytest
 
 from skillgrid.simulator.exchange import Completion, ToolUse
+from skillgrid.simulator.rules import request_types
 from tests.simulator.requests import (
     HAIKU,
     MARK,
@@ -87,6 +90,10 @@ TWINS = {
         budget(1024, tools=[tool()], tool_choice={"type": "any"}),
         budget(1024, tools=[tool()], tool_choice={"type": "auto"}),
     ),
+    "'tool' and 'any' are not": (
+        claude("claude-sonnet-5-5", tools=[tool()], tool_choice={"type": "any"}),
+        claude("claude-haiku-5-5", tools=[tool()], tool_choice={"type": "any"}),
+    ),
     "at least one message": (said(), said(user())),
     "non-empty content": (said(user(), assistant(), user()), said(user(), user())),
     "non-whitespace text": (claude(prompt=" \n"), claude(prompt=" .\n")),
@@ -111,6 +118,9 @@ TWINS = {
         with_field(type="array", items=WORD, minItems=1),
     ),
     "'oneOf'": (with_field(oneOf=[WORD]), with_field(anyOf=[WORD])),
+    "'anyOf' cannot": (with_field(anyOf=[WORD], **WORD), with_field(anyOf=[WORD], title="Any")),
+    "an enum cannot": (with_field(enum=[["green"]]), with_field(enum=["green", 1, None])),
+    "external": (with_node({"$ref": "leaf.json"}), with_node(WORD)),
     "'not'": (with_field(**WORD, **{"not": WORD}), shaped(closed(**{"not": WORD}))),
     "'maximum'": (with_field(type="number", maximum=10), with_field(type="number")),
     "must have a 'type'": (with_field(title="Any"), with_field(**WORD, title="Any")),
@@ -179,3 +189,11 @@ def test_a_scripted_signature_is_sent_and_taken_back(provider):
 
     assert content[0]["signature"] == "chosen"
     assert provider.post(said(user(), assistant(*content), user(), model=HAIKU)).status_code == 200
+
+
+def test_without_the_sdk_only_the_simulators_own_rules_apply(provider, monkeypatch):
+    monkeypatch.setitem(sys.modules, "anthropic.types.message_create_params", None)
+    monkeypatch.setattr(request_types, "_validator", request_types._validator.__wrapped__)
+
+    assert provider.post(claude(seed=1)).status_code == 200
+    assert "at least 1024" in provider.refusal(budget(1023))

@@ -3,7 +3,7 @@
 import pytest
 
 from skillgrid.simulator.exchange import Completion, ToolUse
-from tests.simulator.requests import GPT, PLAIN_GPT, assistant, chat, closed, responses, user
+from tests.simulator.requests import GPT, PLAIN_GPT, Ask, assistant, chat, closed, responses, user
 
 WORD = {"type": "string"}
 TOOL = {"type": "function", "function": {"name": "steep"}}
@@ -196,3 +196,12 @@ def test_a_custom_tool_in_a_namespace_is_offered_and_called(provider):
         "kitchen",
         "boil()",
     )
+
+
+def test_azure_refuses_max_tokens_too(provider):
+    def on_azure(ask):
+        path = f"/openai/deployments/{GPT}/chat/completions?api-version=2025-04-01-preview"
+        return Ask(path, ask.body, {"api-key": "key"})
+
+    assert "'max_tokens'" in provider.refusal(on_azure(chat(GPT, max_tokens=99)))
+    assert provider.post(on_azure(chat(GPT, limit=99))).status_code == 200

@@ -147,8 +147,12 @@ def _check_thinking_settings(call: Call) -> None:
         raise Violation(f"thinking.budget_tokens: must be at least {_LEAST_THINKING_BUDGET}")
     if thinking["budget_tokens"] >= call.body["max_tokens"]:
         raise Violation("`max_tokens` must be greater than `thinking.budget_tokens`.")
-    if call.body.get("tool_choice", {}).get("type") in ("any", "tool"):
+    if _forces_a_tool(call):
         raise Violation("Thinking may not be enabled when tool_choice forces tool use.")
+
+
+def _forces_a_tool(call: Call) -> bool:
+    return call.body.get("tool_choice", {}).get("type") in ("any", "tool")
 
 
 def _check_thinking_blocks(turns: list[JsonObject], verifier: Verifier) -> None:
@@ -171,7 +175,10 @@ def _check_thinking_blocks(turns: list[JsonObject], verifier: Verifier) -> None:
 
 
 def _check_claude_features(call: Call, turns: list[JsonObject]) -> None:
-    if turns[-1]["role"] == "assistant" and traits_of(call.model).is_claude(since=(4, 6)):
+    traits = traits_of(call.model)
+    if _forces_a_tool(call) and traits.is_claude(since=(5, 1)) and traits.line != "haiku":
+        raise Violation("tool_choice: types 'tool' and 'any' are not supported for this model.")
+    if turns[-1]["role"] == "assistant" and traits.is_claude(since=(4, 6)):
         raise Violation("This model does not support assistant message prefill.")
     if call.reply_schema is not None:
         check_for_anthropic("output_config.format.schema", call.reply_schema)

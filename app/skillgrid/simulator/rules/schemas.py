@@ -15,10 +15,8 @@ _OPENAI_LACKS = ("oneOf", "allOf", "not", "if", "uniqueItems", "dependentRequire
 
 def check_for_anthropic(field: str, schema: JsonObject) -> None:
     for path, node in _nodes(schema):
-        if problem := _shared_problem(node, _ANTHROPIC_LACKS):
+        if problem := _shared_problem(node, _ANTHROPIC_LACKS) or _anthropic_problem(node):
             raise Violation(f"{field}: at {path}, {problem}.")
-        if node.get("minItems", 0) > 1:
-            raise Violation(f"{field}: at {path}, 'minItems' over 1 is not supported.")
     if _is_recursive(schema):
         raise Violation(f"{field}: recursive schemas are not supported.")
 
@@ -38,6 +36,18 @@ def _shared_problem(node: JsonObject, lacking: tuple[str, ...]) -> str | None:
         return "the schema must have a 'type'"
     if _may_be("object", node) and node.get("additionalProperties") is not False:
         return "'additionalProperties' must be set to false"
+    return None
+
+
+def _anthropic_problem(node: JsonObject) -> str | None:
+    if node.get("minItems", 0) > 1:
+        return "'minItems' over 1 is not supported"
+    if "anyOf" in node and node.keys() & {"type", "properties"}:
+        return "'anyOf' cannot have 'type' or 'properties' beside it"
+    if any(isinstance(each, dict | list) for each in node.get("enum", [])):
+        return "an enum cannot hold an object or an array"
+    if not node.get("$ref", "#").startswith("#"):
+        return "an external '$ref' is not supported"
     return None
 
 
