@@ -52,6 +52,6 @@ migration: install  ## Draft a migration from the tables: make migration NAME="a
 	$(MAKE) format
 
 lock: install  ## Lock again after changing pyproject.toml; UPGRADE=--upgrade moves every pin
-	$(LOCK) $(UPGRADE) pyproject.toml -o requirements/runtime.txt
-	$(LOCK) $(UPGRADE) pyproject.toml --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	$(LOCK) $(UPGRADE) pyproject.toml --all-extras -o requirements/runtime.txt
+	$(LOCK) $(UPGRADE) pyproject.toml --all-extras --group dev -c requirements/runtime.txt -o requirements/dev.txt
 	echo uv | $(LOCK) - -c requirements/dev.txt -o requirements/installer.txt

@@ -3,12 +3,23 @@
 import json
 import os
 import re
-from collections.abc import Iterable
-from urllib.parse import quote
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote, unquote
+
+from skillgrid.kit.credential_files import aws_profiles, google_credentials
 
 # Shorter values are placeholders such as "none", and replacing them would mangle ordinary text.
 _SHORTEST_SECRET = 8
-_SECRET_VARIABLE = re.compile(r"(_API_KEY|_ACCESS_KEY|_TOKEN|_SECRET|_PASSWORD)$")
+_SECRET_VARIABLE = re.compile(r"(_API_KEY|_ACCESS_KEY|_TOKEN|_TOKEN_BEDROCK|_SECRET|_PASSWORD)$")
+_PROXY_VARIABLE = re.compile(r"(?i)(https?|all)_proxy")
+_SECRET_FIELDS = (
+    "aws_secret_access_key",
+    "aws_session_token",
+    "client_secret",
+    "private_key",
+    "refresh_token",
+)
 
 
 class Redactor:
@@ -35,8 +46,26 @@ def _spellings(secret: str) -> set[str]:
 
 
 def environment_secrets() -> list[str]:
+    """Return the secrets in this process's variables, and in the clouds' credential files."""
+    secrets = []
     # Unlike `items`, this survives another thread's removing a variable.
-    return [os.getenv(name, "").strip() for name in os.environ if _SECRET_VARIABLE.search(name)]
+    for name in os.environ:
+        value = os.getenv(name, "").strip()
+        if _SECRET_VARIABLE.search(name):
+            secrets.append(value)
+        elif _PROXY_VARIABLE.fullmatch(name):
+            secrets.extend(_proxy_secrets(value))
+    for fields in (*aws_profiles(), *google_credentials()):
+        secrets.extend(str(fields[name]) for name in _SECRET_FIELDS if name in fields)
+    return secrets
+
+
+def _proxy_secrets(url: str) -> Iterator[str]:
+    """Yield a proxy's password, also as its URL and its header have it."""
+    login = url.split("://", 1)[-1].rpartition("@")[0]
+    if password := login.partition(":")[2]:
+        yield from (password, unquote(password), f"{login}@")
+        yield b64encode(unquote(login).encode(errors="replace")).decode()
 
 
 def looks_random(secret: str) -> bool:

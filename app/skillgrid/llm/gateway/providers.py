@@ -5,6 +5,8 @@ from contextlib import suppress
 
 import litellm
 
+from skillgrid.llm.clouds import CLOUDS, prepare_cloud_libraries
+
 # These sign in through a browser, which would hang a server.
 _INTERACTIVE_PROVIDERS = frozenset({"github_copilot", "chatgpt"})
 _WITH_OTHER_VARIABLES = (
@@ -24,6 +26,7 @@ _WITH_OTHER_VARIABLES = (
 
 class Providers:
     def __init__(self) -> None:
+        prepare_cloud_libraries()
         names = {getattr(provider, "value", provider) for provider in litellm.provider_list}
         self._names: frozenset[str] = frozenset(names - _INTERACTIVE_PROVIDERS)
 
@@ -39,6 +42,8 @@ class Providers:
 
     def lack(self, provider: str) -> str | None:
         """Return what to do for the server to be connected to a provider, or None if it is."""
+        if provider in CLOUDS:
+            return CLOUDS[provider]().lack
         missing = self._missing_variables(provider)
         return f"Set {' and '.join(missing)} where the server runs" if missing else None
 
