@@ -21,6 +21,7 @@ SHOWN = {
     "ci.md": "| graduate |",
     "clients.md": "claude-code",
     "deployment.md": "docker compose up",
+    "doctor.md": "It followed the reply schema",
     "improving.md": "No measurable gain",
     "judges.md": "Kappa",
     "lift.md": "Lift",

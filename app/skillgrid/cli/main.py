@@ -10,6 +10,7 @@ from skillgrid.cli.commands import (
     children,
     ci,
     connections,
+    doctor,
     history,
     jobs,
     lint,
@@ -24,6 +25,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 # `--help` lists the commands in this order.
 app.add_typer(run.app)
 app.add_typer(lint.app)
+app.add_typer(doctor.app)
 app.add_typer(serve.app)
 app.add_typer(connections.app, name="connection")
 app.add_typer(prices.app, name="prices")

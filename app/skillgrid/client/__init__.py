@@ -4,6 +4,7 @@ from skillgrid.client.asynchronous import AsyncClient
 from skillgrid.client.blocking import Client
 from skillgrid.client.errors import CostConfirmationRequired, Unreachable
 from skillgrid.comparisons.schemas import Comparison
+from skillgrid.doctor.schemas import Checkup, CheckupFinding
 from skillgrid.events.schemas import (
     Event,
     RunDiagnosed,
@@ -13,7 +14,7 @@ from skillgrid.events.schemas import (
     TrialFinished,
     TrialStarted,
 )
-from skillgrid.jobs.schemas import Job
+from skillgrid.jobs.schemas import DoctorRequest, Job, ModelCheckup
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.terms import Outcome, RunStatus
 from skillgrid.runs.requests import RunRequest
@@ -26,12 +27,16 @@ from skillgrid.work.events import RunFinished, StepFinished
 __all__ = [
     "AsyncClient",
     "Cell",
+    "Checkup",
+    "CheckupFinding",
     "Client",
     "Comparison",
     "CostConfirmationRequired",
+    "DoctorRequest",
     "Estimate",
     "Event",
     "Job",
+    "ModelCheckup",
     "Outcome",
     "Problem",
     "Report",

@@ -18,8 +18,9 @@ from pydantic_core import to_jsonable_python
 
 from skillgrid.client.errors import Unreachable, raise_for_problem
 from skillgrid.comparisons.schemas import Comparison
+from skillgrid.doctor.schemas import Checkup
 from skillgrid.events.schemas import EVENT_TYPES, Event
-from skillgrid.jobs.schemas import Job
+from skillgrid.jobs.schemas import DoctorRequest, Job
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.schema import Page
 from skillgrid.outbound.addresses import is_loopback
@@ -133,6 +134,24 @@ class AsyncClient:
     async def compare_runs(self, *, head: str, base: str | None = None) -> Comparison:
         """Compare two runs. `base` defaults to the reference run of `head`."""
         return await self.get("/v1/comparisons", Comparison, base=base, head=head)
+
+    async def get_checkup(self) -> Checkup:
+        """Find what works on the server, spending nothing."""
+        return await self.get("/v1/doctor", Checkup)
+
+    async def estimate_try_models(
+        self, request: DoctorRequest | Mapping[str, Any] | None = None
+    ) -> Estimate:
+        return await self.post("/v1/doctor/estimate", Estimate, request)
+
+    async def try_models(
+        self,
+        request: DoctorRequest | Mapping[str, Any] | None = None,
+        *,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        """Start the job that tries models' keys, tool calls and structured output."""
+        return await self.post("/v1/doctor", Job, request, idempotency_key=idempotency_key)
 
     async def wait(self, run_id: str, *, timeout_seconds: float | None = None) -> Run:
         """Return the run once it has ended. After a TimeoutError, the run goes on."""

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from skillgrid.execution.closing import close_unfinished_trials
 from skillgrid.jobs.confirm import carry_out_confirm
+from skillgrid.jobs.doctor import carry_out_doctor
 from skillgrid.jobs.generate import carry_out_generate
 from skillgrid.jobs.improve import carry_out_improve
 from skillgrid.jobs.judge_check import carry_out_judge_check
@@ -22,6 +23,7 @@ _BY_TYPE: Mapping[JobType, Callable[[ActiveWork[JobRow]], Awaitable[JobResult]]]
     JobType.GENERATE: carry_out_generate,
     JobType.IMPROVE: carry_out_improve,
     JobType.OPTIMIZE: carry_out_optimize,
+    JobType.DOCTOR: carry_out_doctor,
 }
 
 

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from skillgrid.authoring.schemas import Candidate, Part, Suggestion, Theme
 from skillgrid.cases.case import Case
 from skillgrid.connections.schemas import ModelName
+from skillgrid.doctor.schemas import CheckupFinding
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import JobType, RunStatus
 from skillgrid.llm.fallback import AutoChoice
@@ -81,6 +82,11 @@ class OptimizeRequest(Spending):
     max_turns: Turns = 6
 
 
+class DoctorRequest(Spending):
+    models: Annotated[list[ModelName], Field(min_length=1, max_length=20)] | None = None
+    """Default: the judges, a cheap model for each key, and each connection's own models."""
+
+
 class ApplyRequest(Input):
     suggestion_ids: Annotated[list[int], Field(min_length=1)] | None = None
     """Default: all."""
@@ -94,6 +100,8 @@ class JobSettings(Output):
     """The limit on each of the assistant's replies."""
     allow_unpriced: bool
     auto_assistant: AutoChoice | None = None
+    models: list[str] = []
+    """What a job with no plan calls, if that is not just its assistant."""
 
     @classmethod
     def of(cls, plan: Plan, auto_assistant: AutoChoice | None = None) -> Self:
@@ -155,8 +163,14 @@ class Optimization(Suggested):
     """The keys of each part's probes."""
 
 
+class ModelCheckup(Output):
+    type: Literal[JobType.DOCTOR] = JobType.DOCTOR
+    findings: list[CheckupFinding]
+    """For each model: `call`, `tool_calls` and `structured_output`."""
+
+
 JobResult = Annotated[
-    Confirmation | JudgeCheck | Generation | Improvement | Optimization,
+    Confirmation | JudgeCheck | Generation | Improvement | Optimization | ModelCheckup,
     Field(discriminator="type"),
 ]
 

@@ -33,7 +33,7 @@ class JobRow(WorkRow):
     def model_names(self) -> list[str]:
         if self.plan:
             return list({*self.plan.model_names(self.resampling), *self.auto_models})
-        return self.auto_models or [self.settings.assistant_model]
+        return self.settings.models or self.auto_models or [self.settings.assistant_model]
 
     @property
     def allow_unpriced(self) -> bool:

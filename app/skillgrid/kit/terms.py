@@ -159,6 +159,7 @@ class JobType(StrEnum):
     GENERATE = "generate"
     IMPROVE = "improve"
     OPTIMIZE = "optimize"
+    DOCTOR = "doctor"
 
 
 class Decision(StrEnum):

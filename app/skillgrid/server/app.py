@@ -15,6 +15,7 @@ from skillgrid.api.routes import (
     connections,
     deletion,
     demo,
+    doctor,
     events,
     exports,
     graduation,
@@ -54,6 +55,7 @@ _API_MODULES = (
     suite_files,
     suites,
     connections,
+    doctor,
     usage,
     webhooks,
 )

@@ -7,6 +7,7 @@ import json
 import re
 
 from skillgrid.simulator.assistant_replies import assistant_reply
+from skillgrid.simulator.doctor_replies import doctor_reply, is_doctors
 from skillgrid.simulator.exchange import Call, Completion, JsonObject, ToolUse
 from skillgrid.simulator.reading import (
     LABEL,
@@ -27,6 +28,8 @@ _DEFAULT_PROFILE = (2, 6)
 
 
 def default_script(call: Call) -> Completion:
+    if is_doctors(call):
+        return doctor_reply(call)
     match role_of(call):
         case "judge":
             return Completion(json.dumps(_verdict(call)))

@@ -6,12 +6,14 @@ from rich.console import RenderableType
 
 from skillgrid.cli.terminal import cost, labelled, plain, warning_text
 from skillgrid.cli.views.authoring import optimization_text, suggestions_text
+from skillgrid.cli.views.doctor import findings_text
 from skillgrid.cli.views.lift import flip_text, judge_check_text
 from skillgrid.jobs.schemas import (
     Confirmation,
     Generation,
     Job,
     JudgeCheck,
+    ModelCheckup,
     Optimization,
     Suggested,
 )
@@ -33,6 +35,8 @@ def result_text(job: Job) -> Iterator[RenderableType]:
             yield from map(flip_text, result.flips)
         case JudgeCheck():
             yield from judge_check_text(result)
+        case ModelCheckup():
+            yield findings_text(result.findings)
         case Generation():
             yield from map(warning_text, result.warnings)
             for case in result.cases:

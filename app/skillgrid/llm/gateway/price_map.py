@@ -97,11 +97,14 @@ class PriceMap:
         """Return a sentence for each reason to doubt the listed prices of these models."""
         unique = list({model.name: model for model in models}.values())
         found = [
-            self._file.fault() if self._file else None,
+            self.file_fault(),
             stale_prices(unique, today),
             *(coming_change(model, today) for model in unique),
         ]
         return [warning for warning in found if warning]
+
+    def file_fault(self) -> str | None:
+        return self._file.fault() if self._file else None
 
     def _file_rows(self) -> dict[str, Row]:
         return self._file.rows() if self._file else {}

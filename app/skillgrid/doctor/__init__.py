@@ -1,0 +1,1 @@
+"""What works on this server, and how to mend what does not."""
