@@ -38,8 +38,8 @@ format: install
 bench: install  ## Measure speed on simulated models, beside any peers that are on the PATH
 	$(BIN)/python -m benchmarks.speed $(PARTS)
 
-chaos: install  ## Kill workers and restart Postgres under 50 simulated runs
-	$(BIN)/python -m benchmarks.chaos
+chaos: install  ## Check the bill and the runs under kills, full disks and broken replies
+	$(BIN)/python -m benchmarks.chaos $(PARTS)
 
 error-rates: install  ## Measure every verdict's misses and false alarms against a known truth
 	$(BIN)/python -m benchmarks.error_rates

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
@@ -76,6 +77,11 @@ class Cluster:
 
     def stop(self, mode="fast"):
         self._run("pg_ctl", "stop", "-w", "-m", mode)
+
+    def crash(self, down_seconds=0):
+        self.stop("immediate")
+        time.sleep(down_seconds)
+        self.start()
 
     def new_database(self, like="template1"):
         name = f"test_{uuid4().hex}"

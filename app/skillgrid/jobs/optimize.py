@@ -48,8 +48,6 @@ async def draft_optimize(
     services: Services, project_id: str, suite_id: str, request: OptimizeRequest
 ) -> Draft[JobRow]:
     shared = {name: value for name, value in request if name in RunRequest.model_fields}
-    if "max_output_tokens" not in request.model_fields_set:
-        del shared["max_output_tokens"]  # Only the default comes with room for thinking.
     as_a_run = RunRequest.model_validate(
         shared | {"kind": KindName.TRIGGER, "suite_id": suite_id, "diagnose": False}
     )

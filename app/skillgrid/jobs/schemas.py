@@ -78,7 +78,7 @@ class OptimizeRequest(Spending):
     """Of a candidate."""
     repeats: Annotated[int, Field(ge=1)] = 3
     concurrency: Concurrency = 16
-    max_output_tokens: OutputTokens = 8192
+    max_output_tokens: OutputTokens | None = None
     max_turns: Turns = 6
 
 

@@ -13,7 +13,7 @@ from skillgrid.kit.terms import JobType
 from skillgrid.runs.store import load_cases
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
-from skillgrid.spending.schemas import Estimate, Spending
+from skillgrid.spending.schemas import Estimate, Spend, Spending
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
@@ -58,13 +58,15 @@ async def load_skill_and_cases(services: Services, job: JobRow) -> tuple[Skill, 
         return skill, await load_cases(db, job.id)
 
 
-def show_job(job: JobRow) -> Job:
+def show_job(job: JobRow, uncounted: Spend | None = None) -> Job:
+    spend = job.spend + uncounted if uncounted else job.spend
     derived = {
         "type": job.job_type,
         "run_id": job.parent_id,
         "judge": job.plan.judge if job.plan else None,
         "assistant_model": job.settings.assistant_model,
-        "cost_usd": job.spend.cost_usd,
+        "cost_usd": spend.cost_usd,
+        "spend": spend,
     }
     stored = {name: getattr(job, name) for name in Job.model_fields.keys() - derived.keys()}
     return Job.model_validate(stored | derived)

@@ -33,6 +33,7 @@ from skillgrid.runs.schemas import RULES_VERSION, Competitor, Plan, Target
 from skillgrid.settings import Settings
 
 _TURNS = 6
+_OUTPUT_TOKENS = 8192
 
 
 def plan_run(
@@ -87,7 +88,8 @@ def _plan_of(
             "arms": list(dict.fromkeys(request.arms or kind.arms)),
             "repeats": request.repeats or kind.repeats,
             "assistant_model": request.assistant_model or AUTO,
-            "thinking_tokens": _thinking_tokens(request, settings),
+            "max_output_tokens": request.max_output_tokens or _OUTPUT_TOKENS,
+            "thinking_tokens": 0 if request.max_output_tokens else settings.thinking_tokens,
             "judge_max_output_tokens": settings.judge_max_output_tokens,
             "judge_max_material_chars": settings.judge_max_material_chars,
             "max_turns": request.max_turns or turns,
@@ -97,12 +99,6 @@ def _plan_of(
             "rules_version": RULES_VERSION,
         }
     )
-
-
-def _thinking_tokens(request: RunRequest, settings: Settings) -> int:
-    if request.thinking_tokens is not None:
-        return request.thinking_tokens
-    return 0 if "max_output_tokens" in request.model_fields_set else settings.thinking_tokens
 
 
 def under_current_rules(run: PlannedRun, catalog: Catalog, today: date) -> PlannedRun:

@@ -117,9 +117,8 @@ class RunOptions(Spending):
     """Default: the kind's."""
     concurrency: Concurrency = 16
     """Calls at once in this run."""
-    max_output_tokens: OutputTokens = 8192
-    thinking_tokens: Annotated[int, Field(ge=0, le=1_000_000)] | None = None
-    """Room for thinking, on top of that. Default: 25,000, or 0 if `max_output_tokens` is sent."""
+    max_output_tokens: OutputTokens | None = None
+    """For each reply of a target, thinking included. Default: 8,192, plus room for thinking."""
     max_turns: Turns | None = None
     """The model's replies to each thing that the user says. Default: 6, or 30 with a workspace."""
     workspace: bool | WorkspaceRequest | None = None

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import exists, select
+from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased
 
 from skillgrid.llm.faults import CallFailed
 from skillgrid.services import Services
+from skillgrid.spending.schemas import Spend
 from skillgrid.storage.outages import through_outages
 from skillgrid.work.active import ActiveWork, HandedOver
 from skillgrid.work.events import StepFinished
@@ -20,6 +22,12 @@ async def steps_of(services: Services, owner: WorkRow) -> Sequence[WorkRow]:
     query = select(WorkRow).filter_by(owner_id=owner.id).order_by(WorkRow.id)
     async with services.database.read() as db:
         return (await db.scalars(query)).all()
+
+
+async def spend_of_open_steps(db: AsyncSession, owner: WorkRow) -> Spend:
+    """Return the spend of the steps that have not been added to their owner's yet."""
+    query = select(WorkRow.spend).filter_by(owner_id=owner.id).order_by(WorkRow.id)
+    return sum(await db.scalars(query.offset(owner.steps_done)), Spend())
 
 
 async def carry_out_step(work: ActiveWork[Any], number: int) -> WorkRow:

@@ -35,6 +35,7 @@ from skillgrid.runs.store import show_run
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.skills.store import show_skill
 from skillgrid.spending.schemas import Estimate, Spending
+from skillgrid.work.steps import spend_of_open_steps
 
 router = json_router("/v1", "Jobs")
 
@@ -190,7 +191,8 @@ async def list_jobs(
 async def get_job(job_id: str, services: AppServices, project_id: MayRead) -> Job:
     """Get a job, with its result once it has ended."""
     async with services.database.read() as db:
-        return show_job(await find_job(db, project_id, job_id))
+        job = await find_job(db, project_id, job_id)
+        return show_job(job, await spend_of_open_steps(db, job))
 
 
 @router.post("/jobs/{job_id}/cancel", status_code=202)

@@ -4,7 +4,7 @@ import { all, get, url } from "../lib/api.js";
 
 const KEY = "skillgrid.draft";
 const BLANK = { content: "", filename: null, stored: null, suite_id: null, loaded: null, generating: null, cases: [], setup: {}, packages: {}, kind: "behavioral", models: [], judge: "", repeats: "", inherited: {} };
-const INHERITED = ["arms", "thresholds", "max_output_tokens", "thinking_tokens", "max_turns", "concurrency"];
+const INHERITED = ["arms", "thresholds", "max_output_tokens", "max_turns", "concurrency"];
 
 export const nameIn = (content) => /^name:[ \t]*["']?(.*?)["']?[ \t]*$/m.exec(content)?.[1] ?? "";
 
@@ -79,6 +79,8 @@ export class Draft extends EventTarget {
     if (run.suite_id) await this.useSuite(run.suite_id);
     else this.set({ suite_id: null, setup: {}, packages: run.workspace?.packages ?? {}, cases: await all(url`/v1/runs/${id}/cases`) });
     const inherited = Object.fromEntries(INHERITED.map((name) => [name, run[name]]));
+    // Naming the limit would take away its room for thinking.
+    if (run.thinking_tokens) delete inherited.max_output_tokens;
     if (run.competitors.length) inherited.competitors = run.competitors.map((each) => each.skill_id);
     // Where only some cases had a workspace, the server settles that and their turns anew.
     if (run.workspace?.case_keys) delete inherited.max_turns;

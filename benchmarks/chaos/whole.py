@@ -1,13 +1,7 @@
-"""Does every accepted run end, whole, while workers are killed and the database restarts?
+"""Does every accepted run end, whole, while workers are killed and the database restarts?"""
 
-Run it from the top of the checkout: python -m benchmarks.chaos. All the models are simulated.
-"""
-
-import argparse
-import json
 import os
 import random
-import sys
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
@@ -33,21 +27,16 @@ SETTLING_SECONDS = 300
 
 
 class Chaos:
-    def __init__(self, stack: ExitStack, seed: int) -> None:
+    def __init__(self, stack: ExitStack, binaries: Path, seed: int) -> None:
         self.rng = random.Random(seed)
         self.answered = 0
         self._stack = stack
         self._folder = Path(stack.enter_context(TemporaryDirectory()))
         self._numbers = count()
-        binaries = postgres.find_binaries()
-        if not binaries:
-            sys.exit("This needs Postgres installed.")
         self.cluster = stack.enter_context(postgres.Cluster.running(binaries))
         self._database_url = self.cluster.new_database()
         self.receiver = stack.enter_context(Receiver().running())
         self.simulator = stack.enter_context(Simulator(self._provider).running())
-        for name in [name for name in os.environ if name.endswith(("_BASE_URL", "_API_KEY"))]:
-            del os.environ[name]
         for provider, key in KEYS.items():
             os.environ[f"{provider.upper()}_API_KEY"] = key
             os.environ[f"{provider.upper()}_API_BASE"] = self.simulator.url
@@ -86,11 +75,6 @@ class Chaos:
         worker.kill()
         self.supervise()
 
-    def restart_database(self) -> None:
-        self.cluster.stop("immediate")
-        time.sleep(5)
-        self.cluster.start()
-
 
 def audit(chaos: Chaos, runs: list[dict[str, Any]], secret: str) -> dict[str, Any]:
     api = chaos.api
@@ -111,7 +95,7 @@ def audit(chaos: Chaos, runs: list[dict[str, Any]], secret: str) -> dict[str, An
     doubled_trials = doubled_events = 0
     for run in whole:
         trials = api.trials(run)
-        events = list(api.follow(run))
+        events = [event for event in api.follow(run) if event["type"] != "run.waiting"]
         doubled_trials += len(trials) - len(
             {(t["case_key"], t["target"], t["repeat"]) for t in trials}
         )
@@ -130,31 +114,19 @@ def audit(chaos: Chaos, runs: list[dict[str, Any]], secret: str) -> dict[str, An
     }
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=50)
-    parser.add_argument("--kills", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    started = time.monotonic()
+def measure(binaries: Path, seed: int, runs: int, kills: int) -> dict[str, Any]:
     with ExitStack() as stack:
-        chaos = Chaos(stack, options.seed)
-        runs: list[dict[str, Any]] = []
+        chaos = Chaos(stack, binaries, seed)
+        started: list[dict[str, Any]] = []
         secret = chaos.api.ok("POST", "/v1/webhooks", json={"url": chaos.receiver.url})["secret"]
-        for kill in range(1, options.kills + 1):
-            while len(runs) < options.runs * kill / options.kills:
-                runs.append(
-                    chaos.api.start(cases=probes(4, 3), models=MODELS, concurrency=CONCURRENCY)
-                )
-            if kill == (options.kills + 1) // 2:
-                chaos.restart_database()
+        request = {"cases": probes(4, 3), "models": MODELS, "concurrency": CONCURRENCY}
+        for kill in range(1, kills + 1):
+            while len(started) < runs * kill / kills:
+                started.append(chaos.api.start(**request))
+            if kill == (kills + 1) // 2:
+                chaos.cluster.crash(down_seconds=5)
             chaos.kill_a_busy_worker()
-        found = audit(chaos, runs, secret)
-    setting = {"simulated": True, **vars(options), "workers": WORKERS, "database_restarts": 1}
-    print(json.dumps(setting | found | {"seconds": round(time.monotonic() - started)}, indent=2))
+        found = audit(chaos, started, secret)
     failures = ("runs_lost", "trials_doubled", "events_doubled", "webhooks_missed")
-    return 1 if any(found[name] for name in failures) else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    setting = {"runs": runs, "kills": kills, "workers": WORKERS, "database_restarts": 1}
+    return setting | found | {"held": not any(found[name] for name in failures)}

@@ -1,0 +1,1 @@
+"""What holds while processes, databases and providers fail. All the models are simulated."""
