@@ -33,6 +33,7 @@ SERVICE_FAULTS = ("kill", "sigterm", "freeze", "full_disk", "full_disk_and_kill"
 WORK = ("run", "optimize", "run", "judge_check", "run", "generate", "run")
 _ROUNDING_USD = 1e-6
 _AMPLE_USD = 1e6
+_MOST_TURNS = 5
 
 
 @dataclass
@@ -45,6 +46,10 @@ class Episode:
     billed_usd: float = 0
     ended: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def ending(self) -> str:
+        return str((self.ended["error"] or {"code": self.ended["status"]})["code"])
+
 
 class MoneyChaos:
     def __init__(
@@ -56,6 +61,15 @@ class MoneyChaos:
         self._service = service
         self._simulator = simulator
         self._restart_database = restart_database
+
+    def play_until_struck(self, fault: str, work: str, seed: str) -> list[Episode]:
+        """Work can end before its fault comes. It is then played again."""
+        episodes: list[Episode] = []
+        for turn in range(_MOST_TURNS):
+            episodes.append(self.play(fault, work, f"{seed}/{turn}"))
+            if episodes[-1].struck:
+                break
+        return episodes
 
     def play(self, fault: str, work: str, seed: str) -> Episode:
         episode, simulator = Episode(fault, work, random.Random(seed)), self._simulator
@@ -79,7 +93,7 @@ class MoneyChaos:
             }
             for name, limit_usd in limits.items():
                 if episode.billed_usd > limit_usd + _ROUNDING_USD:
-                    episode.breaches.add(name)
+                    episode.breaches.add(f"over the {name}")
             return episode.ended["finished_at"] is not None
 
         if fault not in PROVIDER_FAULTS:
@@ -88,6 +102,8 @@ class MoneyChaos:
             self._strike(episode, path)
         eventually(has_ended, 120)
         has_ended()
+        if episode.ending == "internal_error":
+            episode.breaches.add("internal_error")
         return episode
 
     def _month_spent_usd(self) -> float:
@@ -211,7 +227,7 @@ def _episodes(
         else:
             chaos = MoneyChaos(Service(spawn, None), simulator)
         for number, (fault, work) in enumerate(islice(zip(cycle(kinds), cycle(WORK)), faults)):
-            yield chaos.play(fault, work, f"{seed}/{database}/{number}")
+            yield from chaos.play_until_struck(fault, work, f"{seed}/{database}/{number}")
 
 
 def _summary(episodes: list[Episode]) -> dict[str, Any]:
@@ -220,7 +236,7 @@ def _summary(episodes: list[Episode]) -> dict[str, Any]:
         "faults": Counter(each.fault for each in episodes if each.struck),
         "faults_that_struck": sum(each.struck for each in episodes),
         "work": Counter(each.work for each in episodes),
-        "statuses": Counter(each.ended["status"] for each in episodes),
+        "endings": Counter(each.ending for each in episodes),
         "billed_usd": round(sum(each.billed_usd for each in episodes), 2),
         "known_usd": round(sum(spend["known_cost_usd"] for spend in spends), 2),
         "unconfirmed_usd": round(sum(spend["unconfirmed_cost_usd"] for spend in spends), 2),
@@ -228,7 +244,7 @@ def _summary(episodes: list[Episode]) -> dict[str, Any]:
             max(each.billed_usd / each.ended["estimate"]["budget_usd"] for each in episodes), 3
         ),
         "breaches": [
-            f"episode {number}: {each.fault} in {each.work}, over {sorted(each.breaches)}"
+            f"episode {number}: {each.fault} in {each.work}: {sorted(each.breaches)}"
             for number, each in enumerate(episodes)
             if each.breaches
         ],

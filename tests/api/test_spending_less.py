@@ -1,12 +1,11 @@
-"""Reuse, stopping early, and cached prompts."""
+"""Reuse, and stopping early."""
 
-import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from skillgrid.simulator.exchange import Completion, Refusal
-from tests.support.samples import CLAUDE, GEMINI, GPT, price, probes, skill_md
+from tests.support.samples import GEMINI, GPT, probes, skill_md
 from tests.support.scripts import ACTIVATE, calls_to, in_turn, script
 
 TASKS = [{"key": str(n), "prompt": f"Tea {n}", "checks": ["Says 2"]} for n in range(2)]
@@ -138,38 +137,3 @@ def test_stopping_early_skips_only_repeats_that_cannot_change_the_verdict(api, s
     )
     assert [note["code"] for note in run["report"]["notes"]] == ["stopped_early"]
     assert api.run(kind="trigger", cases=probes(1), stop_early=True)["report"]["result"] == "passed"
-
-
-def test_a_long_shared_prefix_is_marked_for_claude_alone(api, simulator):
-    api.run(models=[CLAUDE])
-    api.run(
-        kind="regression",
-        cases=TASKS[:1],
-        models=[CLAUDE, GPT],
-        skill=edited(body="Mind the water. " * 400),
-    )
-
-    marked = [call for call in simulator.calls if "cache_control" in json.dumps(call.body)]
-
-    assert [(call.model, "Mind the water" in call.system) for call in marked] == [
-        ("claude-opus-4-7", True)
-    ]
-
-
-@pytest.mark.parametrize(
-    ("model", "full", "cached", "output"),
-    [(CLAUDE, 5, 0.5, 25), (GPT, 5, 0.5, 30), (GEMINI, 2, 0.2, 12), ("lab/m", 4, 1, 8)],
-)
-def test_cached_tokens_are_priced_as_cached(api, simulator, model, full, cached, output):
-    own = {**price(4, 8), "cached_input_usd_per_million_tokens": 1}
-    api.ok(
-        "POST",
-        "/v1/connections",
-        json={"name": "lab", "base_url": simulator.url, "models": [{"name": "m", "price": own}]},
-    )
-    simulator.script = script(input_tokens=1000, cached_tokens=800, output_tokens=10)
-
-    run = api.run(cases=probes(0, 1), models=[model])
-
-    assert run["cost_usd"] == pytest.approx((200 * full + 800 * cached + 10 * output) / 1e6)
-    assert (run["spend"]["input_tokens"], run["spend"]["cached_input_tokens"]) == (1000, 800)

@@ -116,6 +116,8 @@ class Caller:
             if limits.lacked_room(reply, limit, self._budget.left_usd - reservation.charge_usd):
                 reply = reply.model_copy(update={"lacked_room": True})
             hold.settle(reply)
+        if reply.lasting_fault:
+            self._models[model.name] = reply.lasting_fault
         metrics.CALL_SECONDS.labels(key.role).observe(reply.latency_ms / 1000)
         metrics.COST_USD.inc(reply.cost_usd or 0)
         return reply

@@ -44,6 +44,8 @@ class Fallback:
             while self._candidates[1:]:
                 try:
                     reply = await call_model(self.model, request)
+                    if reply.lasting_fault:
+                        reply.require_complete()
                 except CallFailed as failure:
                     if not (failure.fault.code.lasting or failure.fault.code in _REFUSALS):
                         self.settle()

@@ -145,6 +145,11 @@ class Reply(Output):
             for call in self.message.get("tool_calls") or []
         ]
 
+    @property
+    def lasting_fault(self) -> Fault | None:
+        """The refusal of the account itself, which Gemini can send as a reply."""
+        return self.fault if self.fault and self.fault.code.lasting else None
+
     def require_complete(self) -> None:
         if self.fault:
             raise CallFailed(self.fault.code, self.fault.detail)

@@ -73,7 +73,8 @@ class WorkJournal:
     async def _load_replies(self, db: AsyncSession, which: ColumnElement[bool]) -> None:
         bought = select(CallRow).filter_by(work_id=self._recorder.row.id)
         for call in await db.scalars(bought.where(which)):
-            if call.reply:
+            # Another model may have taken the place of one that refused the account.
+            if call.reply and not call.reply.lasting_fault:
                 self._replies[CallKey(call.trial_number, call.role, call.turn)] = call.reply
 
     def recall(self, key: CallKey) -> Reply | None:

@@ -1,0 +1,73 @@
+"""Providers count thinking inside the output limit, so the limit leaves room for it."""
+
+import pytest
+
+from skillgrid.simulator.exchange import Completion
+from tests.support.samples import GEMINI, GPT, probes
+from tests.support.scripts import approves, calls_to, script
+
+SONNET = "anthropic/claude-sonnet-5"
+
+
+def thinks_for(tokens):
+    return script(Completion("Oil the chain.", thinking_tokens=tokens))
+
+
+def limits(simulator):
+    return [call.max_output_tokens for call in simulator.calls]
+
+
+@pytest.mark.parametrize("model", [SONNET, GPT, GEMINI])
+@pytest.mark.parametrize("concurrency", [1, 16])
+def test_long_thinking_is_not_cut_off_by_default(api, simulator, model, concurrency):
+    simulator.script = thinks_for(20_000)
+
+    run = api.run(cases=probes(0, 4), models=[model], concurrency=concurrency)
+
+    assert (run["progress"]["passed"], run["spend"]["thinking_tokens"] >= 80_000) == (4, True)
+    assert run["cost_usd"] == pytest.approx(simulator.ledger.total_usd)
+
+
+def test_a_judge_has_room_too(api, simulator):
+    def slow_judge(call):
+        return Completion(approves(call).text, thinking_tokens=10_000)
+
+    simulator.script = script(judge=slow_judge)
+
+    assert api.only_trial(judge="gemini/gemini-3.8-flash")["outcome"] == "passed"
+    assert len(calls_to(simulator, "judge")) == 1
+
+
+def test_a_reply_that_lacked_room_is_asked_for_once_more_with_all_of_it(api, simulator):
+    def reply_to(call):
+        return Completion("Oil it.", thinking_tokens=12_000 if "question 0" in call.prompt else 0)
+
+    simulator.script = script(reply_to)
+
+    run = api.run(kind="trigger", cases=probes(0, 16), repeats=1)
+
+    first, second = [call for call in simulator.calls if "question 0" in call.prompt]
+    assert first.max_output_tokens < 12_000 < second.max_output_tokens == 8192 + 25_000
+    assert run["progress"]["passed"] == 16
+    assert run["cost_usd"] == pytest.approx(simulator.ledger.total_usd)
+
+
+def test_the_room_gives_way_to_a_small_budget(api, simulator):
+    run = api.run(cases=probes(0, 2), budget_usd=0.35)
+
+    assert run["report"]["result"] == "passed"
+    assert all(8192 <= limit < 12_000 for limit in limits(simulator))
+
+
+def test_a_limit_that_the_request_names_is_exact(api, simulator):
+    simulator.script = thinks_for(2000)
+
+    run = api.run(cases=probes(0, 1), max_output_tokens=1000)
+
+    assert (limits(simulator), run["report"]["faults"]) == ([1000], {"cut_off": 1})
+
+
+def test_a_model_that_does_not_think_gets_no_room(api, simulator):
+    api.run(cases=probes(0, 1), models=["openai/gpt-4o"])
+
+    assert limits(simulator) == [8192]
