@@ -1,6 +1,6 @@
 """The provider's bill is never over the budget, nor over the spend that is shown.
 
-This plays each kind of fault once. `make chaos` plays hundreds.
+This plays a few faults of each sort. `make chaos` plays hundreds.
 """
 
 import pytest

@@ -92,7 +92,7 @@ def test_a_conversation_with_a_simulated_user_goes_on_where_it_was(
     assert len(calls_to(simulator, "user")) == 1
 
 
-def test_the_budget_carries_over(spawn, serve, simulator, database_url):
+def test_the_budget_carries_over_with_the_call_that_was_in_flight(spawn, serve, simulator, database_url):
     dear = script(Completion("Oil it."), output_tokens=8192)
     simulator.script = stalling_after(2, dear)
     doomed = spawn("worker", database_url=database_url, **QUICK)
@@ -103,8 +103,9 @@ def test_the_budget_carries_over(spawn, serve, simulator, database_url):
     simulator.script = dear
 
     run = serve(**QUICK).wait(run)
-    assert (run["status"], run["spend"]["calls"]) == ("budget_exhausted", 4)
-    assert run["cost_usd"] <= 1.1
+    assert (run["status"], run["spend"]["calls"]) == ("budget_exhausted", 3)
+    assert "set aside for calls that may have been billed" in run["error"]["detail"]
+    assert run["cost_usd"] < simulator.ledger.total_usd <= 1.1
 
 
 def test_a_frozen_worker_that_wakes_after_its_replacement_can_write_nothing(
@@ -220,7 +221,7 @@ def test_another_process_can_cancel_and_the_logs_are_json_with_ids_and_no_key(
     assert "canary" not in server.output
 
 
-def test_calls_that_outlast_a_drain_cost_the_run_nothing_and_it_can_be_cancelled(
+def test_calls_that_outlast_a_drain_stay_on_the_bill_and_the_run_can_be_cancelled(
     serve, simulator, database_url
 ):
     simulator.script = script(delay_seconds=120)
@@ -229,7 +230,8 @@ def test_calls_that_outlast_a_drain_cost_the_run_nothing_and_it_can_be_cancelled
         run = api.start(cases=probes(10, 6))
         eventually(lambda: len(simulator.calls) == 16)
 
-    assert (api.now(run)["status"], api.now(run)["spend"]["unconfirmed_cost_usd"]) == ("queued", 0)
+    assert api.now(run)["status"] == "queued"
+    assert api.now(run)["spend"]["unconfirmed_cost_usd"] > 16 * 8192 * 30 / 1e6
     run = api.ok("POST", f"/v1/runs/{run['id']}/cancel")
     assert (run["status"], run["progress"]["ungraded"]) == ("cancelled", 16)
 
