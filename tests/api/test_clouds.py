@@ -11,6 +11,7 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from skillgrid.llm.clouds import CLOUDS, prepare_cloud_libraries
 from skillgrid.simulator.default_script import default_script
 from tests.support import network
 from tests.support.client import problem
@@ -292,11 +293,14 @@ def test_half_of_a_sign_in_says_what_is_missing(api, set_variables, model, varia
     assert_lacks(api, model, words)
 
 
-def test_the_libraries_are_told_not_to_search_for_a_metadata_service(serve, monkeypatch):
-    switches = ("AWS_EC2_METADATA_DISABLED", "NO_GCE_CHECK")
-    for name in switches:
-        monkeypatch.setenv(name, "TRUE")  # Still off, and told apart from the server's "true".
+@pytest.mark.parametrize(
+    ("cloud", "switch"), [("bedrock", "AWS_EC2_METADATA_DISABLED"), ("vertex_ai", "NO_GCE_CHECK")]
+)
+def test_a_machines_own_identity_counts_only_when_it_is_asked_for(monkeypatch, cloud, switch):
+    monkeypatch.delenv(switch)
+    prepare_cloud_libraries()
+    assert (os.environ[switch], CLOUDS[cloud]().by) == ("true", None)
 
-    checkup(serve())
-
-    assert [os.environ[name] for name in switches] == ["true", "true"]
+    monkeypatch.setenv(switch, "false")
+    prepare_cloud_libraries()
+    assert (os.environ[switch], CLOUDS[cloud]().lack) == ("false", None)

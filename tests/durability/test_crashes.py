@@ -92,7 +92,9 @@ def test_a_conversation_with_a_simulated_user_goes_on_where_it_was(
     assert len(calls_to(simulator, "user")) == 1
 
 
-def test_the_budget_carries_over_with_the_call_that_was_in_flight(spawn, serve, simulator, database_url):
+def test_the_budget_carries_over_with_the_call_that_was_in_flight(
+    spawn, serve, simulator, database_url
+):
     dear = script(Completion("Oil it."), output_tokens=8192)
     simulator.script = stalling_after(2, dear)
     doomed = spawn("worker", database_url=database_url, **QUICK)

@@ -26,6 +26,7 @@ _AWS_PROFILE_SOURCES = frozenset(
         "sso_start_url",
     }
 )
+_AWS_PROFILE_VARIABLES = ("AWS_PROFILE_NAME", "AWS_DEFAULT_PROFILE", "AWS_PROFILE")
 _AZURE_KEYS = ("AZURE_OPENAI_API_KEY", "AZURE_API_KEY")
 _SERVICE_PRINCIPAL = ("AZURE_TENANT_ID", "AZURE_CLIENT_ID", "AZURE_CLIENT_SECRET")
 
@@ -65,11 +66,13 @@ def _bedrock() -> SignIn:
         return SignIn(by, None if complete else "Set AWS_SECRET_ACCESS_KEY where the server runs")
     if by := _first_set(*_AWS_ROLE_VARIABLES):
         return SignIn(by)
-    if by := _first_set("AWS_PROFILE_NAME", "AWS_DEFAULT_PROFILE", "AWS_PROFILE"):
+    if by := _first_set(*_AWS_PROFILE_VARIABLES):
         complete = _has_aws_credentials(os.environ[by])
         return SignIn(by, None if complete else f"Set {by} to a profile that has credentials")
     if _has_aws_credentials("default"):
         return SignIn("the default AWS profile")
+    if _is_false("AWS_EC2_METADATA_DISABLED"):
+        return SignIn("the instance's role")
     return SignIn(
         lack="Set AWS_BEARER_TOKEN_BEDROCK, AWS_PROFILE, or AWS_ACCESS_KEY_ID and"
         " AWS_SECRET_ACCESS_KEY where the server runs"
@@ -90,6 +93,8 @@ def _vertex() -> SignIn:
             return SignIn(by, f"Point {by} at a JSON file of credentials that the server can read")
     elif read_google_credentials(str(gcloud_default_file())):
         by = "gcloud's default credentials"
+    elif _is_false("NO_GCE_CHECK"):
+        by = "the machine's service account"
     else:
         lack = (
             "Set GOOGLE_APPLICATION_CREDENTIALS or run `gcloud auth application-default login`"
@@ -108,7 +113,9 @@ CLOUDS: Mapping[str, Callable[[], SignIn]] = {
 
 def prepare_cloud_libraries() -> None:
     # A library that finds no credentials would go on to ask a cloud's metadata address.
-    os.environ["AWS_EC2_METADATA_DISABLED"] = os.environ["NO_GCE_CHECK"] = "true"
+    os.environ.setdefault("NO_GCE_CHECK", "true")
+    if not _first_set(*_AWS_PROFILE_VARIABLES):  # A profile may rest on the instance's role.
+        os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
     # LiteLLM does not read the names that Azure's own guides use.
     _copy_variable("AZURE_OPENAI_ENDPOINT", to="AZURE_API_BASE")
     _copy_variable("AZURE_OPENAI_AD_TOKEN", to="AZURE_AD_TOKEN")
@@ -129,6 +136,10 @@ def _first_set(*variables: str) -> str | None:
 def _all_set(*variables: str) -> bool:
     # CI turns a missing secret into an empty variable.
     return all(os.getenv(name, "").strip() for name in variables)
+
+
+def _is_false(variable: str) -> bool:
+    return os.getenv(variable, "").lower() == "false"
 
 
 def _installed(module: str) -> bool:
