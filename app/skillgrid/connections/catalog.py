@@ -147,8 +147,9 @@ class Catalog:
                 " and the server now sends that provider elsewhere. Store it with a base_url.",
             )
         if connection.reach and remote_name.startswith("responses/"):
-            # LiteLLM takes this as a switch to another API, and another HTTP client.
-            raise Invalid("unknown_model", f"{name!r}: a connection speaks only the chat API.")
+            raise Invalid(
+                "unknown_model", f"{name!r}: leave out 'responses/'. The API is chosen for you."
+            )
         return self._model(connection, name, remote_name)
 
     def addresses(self, model_names: Iterable[str]) -> dict[str, str]:

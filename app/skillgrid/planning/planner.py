@@ -18,6 +18,7 @@ from skillgrid.planning import limits
 from skillgrid.planning.assembly import grader_for
 from skillgrid.planning.auto import choose_judge, material_chars
 from skillgrid.planning.kinds import KINDS
+from skillgrid.planning.parameters import check_parameters
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.skill_copies import without_copies
 from skillgrid.planning.workspace_needs import workspace_needs
@@ -67,7 +68,9 @@ def plan_run(
     limits.check_sense(run)
     check_workspaces(run, settings, asked_for=asks_for_workspace(request))
     targets = _labelled([_target(each, catalog.resolve(each.model)) for each in request.models])
-    return run.with_plan(targets=targets)
+    run = run.with_plan(targets=targets)
+    check_parameters(run, catalog)
+    return run
 
 
 def _plan_of(

@@ -1,6 +1,7 @@
 """LiteLLM's arguments for a request."""
 
 import os
+import re
 from typing import Any
 
 from skillgrid.kit.text import map_strings
@@ -13,6 +14,7 @@ from skillgrid.llm.models import Model
 from skillgrid.llm.replay import replayed_items, replayed_parts
 from skillgrid.llm.reply_schemas import fitted_schema
 
+_LONGEST_TOOL_NAME = 64
 _ACCOUNT_HEADERS = {
     "OPENAI_ORG_ID": "OpenAI-Organization",
     "OPENAI_ORGANIZATION": "OpenAI-Organization",
@@ -69,9 +71,25 @@ def _chat_messages(model: Model, request: Request) -> list[Message]:
         last = runs[-1][-1]
         images = [{"type": "image_url", "image_url": {"url": url}} for url in request.images]
         last["content"] = images + [{"type": "text", "text": text} for text in texts_of(last)]
+    if model.provider == "openai":
+        for [message, *_] in runs:
+            _fit_for_openai(message, model)
     for position in cache_marks(model, request):
         _mark_for_caching(runs[position][-1])
     return [message for run in runs for message in run]
+
+
+def _fit_for_openai(message: Message, model: Model) -> None:
+    # For o3 and o4-mini, LiteLLM would make the system prompt a message of the user's.
+    if message["role"] == "system" and re.match(r"o\d", model.remote_name):
+        message["role"] = "developer"
+    for call in message.get("tool_calls") or []:
+        call["function"]["name"] = _fitted_name(call["function"].get("name"))
+
+
+def _fitted_name(name: str | None) -> str:
+    """Return a tool's name as OpenAI takes it back. A model may make up one that it refuses."""
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", name or "_")[:_LONGEST_TOOL_NAME]
 
 
 def _mark_for_caching(message: Message) -> None:
@@ -85,6 +103,9 @@ def _mark_for_caching(message: Message) -> None:
 
 def _for_responses(model: Model, request: Request, limit: int) -> dict[str, Any]:
     items = [item for message in request.messages for item in _items(message)]
+    for item in items:
+        if item.get("type") == "function_call":
+            item["name"] = _fitted_name(item.get("name"))
     if request.images:
         images = [{"type": "input_image", "image_url": u, "detail": "auto"} for u in request.images]
         items[-1]["content"] = images + items[-1]["content"]

@@ -33,16 +33,29 @@ def _fitted(route: Route, pairs: tuple[tuple[str, Any], ...], limit: int) -> dic
     plain, with_effort = _mapped(route, limit), _mapped(route, limit, **effort)
     if effort and not _takes_effort(route, effort[_EFFORT], plain, with_effort):
         raise _refused(_EFFORT, effort[_EFFORT])
-    budget = ((with_effort or {}).get("thinking") or {}).get("budget_tokens")
+    thinking = (with_effort or {}).get("thinking") or {}
     for name, value in parameters.items():
         mapped = _mapped(route, limit, **effort, **{name: value})
         is_default = name != "seed" and value == 1
         dropped = mapped == with_effort or (name == "seed" and route.responses)
         if mapped is None or (dropped and not is_default):
             raise _refused(name, value)
-        if budget and name == "temperature" and not is_default:
-            raise _refused(name, f"{value} together with {_EFFORT}")
+    if "claude" in route.name and route.provider != "hosted_vllm":
+        _check_for_claude(parameters, thinks=thinking.get("type") in ("enabled", "adaptive"))
+    budget = thinking.get("budget_tokens")
     return parameters | (_within_limit(budget, limit) if budget else effort)
+
+
+def _check_for_claude(parameters: dict[str, Any], *, thinks: bool) -> None:
+    """Refuse what Anthropic does, and LiteLLM lets through."""
+    if (temperature := parameters.get("temperature")) is None:
+        return
+    if temperature > 1:
+        raise ParameterRefused("takes a temperature from 0 to 1.")
+    if "top_p" in parameters:
+        raise _refused("temperature", f"{temperature} together with top_p")
+    if thinks and temperature != 1:
+        raise _refused("temperature", f"{temperature} together with {_EFFORT}")
 
 
 def _mapped(route: Route, limit: int, **parameters: Any) -> dict[str, Any] | None:
@@ -62,6 +75,8 @@ def _takes_effort(
     listed = abilities(route.provider, route.name).get(f"supports_{effort}_reasoning_effort")
     if mapped is None or listed is False:
         return False
+    if route.provider == "anthropic" and mapped.get("output_config") == {"effort": "xhigh"}:
+        return bool(listed)
     if effort == "none":
         # Gemini 3 always thinks, and LiteLLM would ask it for a low level instead.
         return "thinkingLevel" not in mapped.get("thinkingConfig", {})

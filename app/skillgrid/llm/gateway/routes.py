@@ -13,6 +13,7 @@ _REASONS = re.compile(r"(ft:)?(o\d|codex|gpt-[5-9])(?!.*-(chat|search))", re.IGN
 _TOOLS_ON_CHAT = re.compile(r"(ft:)?(o\d|gpt-5(\.[0-3])?(-|$))", re.IGNORECASE)
 _TOOLS_ON_CHAT_WITHOUT_REASONING = re.compile(r"(ft:)?gpt-5\.[45](-|$)", re.IGNORECASE)
 _WITH_RESPONSES = ("openai", "azure")
+_ANY_COMPATIBLE_SERVER = "hosted_vllm"
 _FORCES_RESPONSES = "responses/"
 
 
@@ -28,14 +29,19 @@ def is_openai_reasoner(name: str) -> bool:
 
 
 def first_route(model: Model, request: Request) -> Route:
-    if model.endpoint.connection not in _WITH_RESPONSES:
+    if not _may_have_responses(model):
         return chat_route(model)
     name = model.remote_name
     only_there = litellm.model_cost.get(name, {}).get("mode") == "responses"
-    # Responses has no seed, so a model that can do without Responses does.
-    keeps_seed = "seed" in request.parameters and _takes_tools_on_chat(name, request)
-    reasons_with_tools = request.tools and is_openai_reasoner(name) and not keeps_seed
-    if only_there or reasons_with_tools or name.startswith(_FORCES_RESPONSES):
+    reasons_with_tools = request.tools and is_openai_reasoner(name)
+    # Responses has no seed, and a gateway may lack it. Then it is used only where it must be.
+    prefers_chat = "seed" in request.parameters or model.endpoint.connection not in _WITH_RESPONSES
+    stays_on_chat = prefers_chat and _takes_tools_on_chat(name, request)
+    if (
+        only_there
+        or name.startswith(_FORCES_RESPONSES)
+        or (reasons_with_tools and not stays_on_chat)
+    ):
         return _responses_route(model)
     return chat_route(model)
 
@@ -52,8 +58,11 @@ def other_route(model: Model, tried: Route, refusal: httpx.Response) -> Route | 
         return chat_route(model) if is_absent else None
     # An Azure deployment's name need not say which model it is.
     names_responses = refusal.status_code in (400, 404) and "v1/responses" in refusal.text
-    has_responses = model.endpoint.connection in _WITH_RESPONSES
-    return _responses_route(model) if names_responses and has_responses else None
+    return _responses_route(model) if names_responses and _may_have_responses(model) else None
+
+
+def _may_have_responses(model: Model) -> bool:
+    return model.endpoint.litellm_provider in (*_WITH_RESPONSES, _ANY_COMPATIBLE_SERVER)
 
 
 def _takes_tools_on_chat(name: str, request: Request) -> bool:
