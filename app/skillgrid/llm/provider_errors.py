@@ -26,6 +26,8 @@ _WAIT_IN_WORDS = re.compile(
     r"(?:try again in|retry in|retry after) (?:(\d{1,6})m(?!s))?(\d{1,9}(?:\.\d+)?) ?(ms|s)",
     re.IGNORECASE,
 )
+# Whoever says so stopped waiting, and the model may have gone on.
+_TIMED_OUT = (408, 499, 504, 524)
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ class Failures:
         if status >= 500 and not _is_providers_own(response):
             return self._failure(causes.UNAVAILABLE, message, maybe_billed=True)
         cause = cause_of(status, error, f"{litellms_name} {message}")
-        return self._failure(cause, message, _asked_wait_seconds(response, error, message))
+        wait_seconds = _asked_wait_seconds(response, error, message)
+        return self._failure(cause, message, wait_seconds, maybe_billed=status in _TIMED_OUT)
 
     def of_unreadable(self, response: httpx.Response | None) -> CallFailed:
         """Read a 2xx that is no reply."""

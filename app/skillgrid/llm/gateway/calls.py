@@ -34,8 +34,14 @@ take_over_http()
 # What has been imported is never garbage, and walking it would pause every call for 0.3 s.
 gc.freeze()
 
-# LiteLLM reaches a few providers by their own SDKs, where we cannot see whether a request left.
-_UNSEEN_PROVIDERS = ("aiohttp_openai", "petals", "sagemaker", "vllm")
+# Their requests are known to pass through the exchange. LiteLLM reaches some others by their own
+# SDKs, so there an empty exchange is no proof that nothing was sent.
+_SEEN_PROVIDERS = (
+    *("anthropic", "azure", "bedrock", "cerebras", "cohere", "deepinfra", "deepseek"),
+    *("fireworks_ai", "gemini", "groq", "hosted_vllm", "mistral", "moonshot", "ollama"),
+    *("ollama_chat", "openai", "openrouter", "perplexity", "sambanova", "together_ai"),
+    *("vertex_ai", "xai"),
+)
 
 
 class Gateway:
@@ -79,7 +85,7 @@ class Gateway:
             raise CallFailed(FaultCode.ADDRESS_REFUSED, f"{model.name}: {refused.detail}") from None
         except TimeoutError:
             detail = f"{model.name} did not answer within {timeout_seconds:g} s."
-            maybe_billed = exchange.may_have_left or route.provider in _UNSEEN_PROVIDERS
+            maybe_billed = exchange.may_have_left or route.provider not in _SEEN_PROVIDERS
             raise CallFailed(FaultCode.TIMEOUT, detail, maybe_billed=maybe_billed) from None
         latency_ms = round((time.perf_counter() - started) * 1000)
         reply = self._reply(model, request, exchange, result)
@@ -97,7 +103,7 @@ class Gateway:
         if exchange.error:
             raise failures.of_connection(exchange.error, maybe_billed=exchange.may_have_left)
         if response is None and isinstance(result, Exception):
-            is_unseen = model.endpoint.litellm_provider in _UNSEEN_PROVIDERS
+            is_unseen = model.endpoint.litellm_provider not in _SEEN_PROVIDERS
             raise failures.of_litellm(result, may_have_left=is_unseen)
         if response is not None and not response.is_success:
             raise failures.of_status(response, type(result).__name__)

@@ -50,14 +50,16 @@ class Exchange:
             _current.reset(token)
 
     async def send(self, request: httpx.Request) -> httpx.Response:
+        is_own_https = self.reach is None and request.url.scheme == "https"
+        tls = _own_tls() if is_own_https else None
         is_sign_in = "form-urlencoded" in request.headers.get("content-type", "")
         if request.method != "POST" or is_sign_in:
-            return await self._fetch(request)
+            return await self.outbound.fetch(self.reach, request, tls)
         # LiteLLM resends after some refusals. It then gets the first outcome again.
         if not (self.may_have_left or self.error):
             self.may_have_left = True
             try:
-                self.response = await self._fetch(request)
+                self.response = await self.outbound.fetch(self.reach, request, tls)
             except Exception as error:
                 self.may_have_left = not isinstance(error, _BEFORE_SENDING)
                 self.error = error
@@ -66,10 +68,6 @@ class Exchange:
         return httpx.Response(
             response.status_code, headers=response.headers, content=response.content
         )
-
-    async def _fetch(self, request: httpx.Request) -> httpx.Response:
-        is_own_https = self.reach is None and request.url.scheme == "https"
-        return await self.outbound.fetch(self.reach, request, _own_tls() if is_own_https else None)
 
 
 _current: ContextVar[Exchange] = ContextVar("exchange")
@@ -108,4 +106,4 @@ def take_over_http() -> None:
     # Azure's chat route goes through OpenAI's SDK, which takes this client.
     litellm.aclient_session = _CLIENT
     # The other routes skip the SDK, which would only add to a call's CPU.
-    os.environ["EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER"] = "true"
+    os.environ.setdefault("EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER", "true")
