@@ -17,12 +17,11 @@ from skillgrid.attempts.workspace.missing import not_among
 from skillgrid.attempts.workspace.schemas import CommandResult, Shell, TrialFile
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.kit.terms import ActivationSource, Ending, Limit, Role
+from skillgrid.llm.continuing import CONTINUE, MOST_PAUSES
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.messages import Ask, Reply, Request, ToolCall, object_schema, user
 
 _LONGEST_SIGN_OFF = 200
-# Anthropic's remedy for an empty turn.
-_CONTINUE = "Please continue."
 _EMPTY = "The reply was empty: it had no answer and no tool call."
 
 
@@ -178,19 +177,13 @@ class _Conversation:
         files_before = self._files()
         while self._turns_left > 0:
             self._turns_left -= 1
-            reply = await self._next_reply(thread, self._request(thread))
-            if reply.nudgeable and self._is_silent(thread, reply, files_before):
-                thread.send(user(_CONTINUE))
-                request = replace(self._request(thread), second_try=True)
-                reply = await self._next_reply(thread, request)
+            reply = await self._continued_reply(thread, files_before)
             # Asking for the skill counts even if the reply was then cut off.
-            if reply.finish != "cut_off" and not reply.paused:
+            if reply.finish != "cut_off":
                 reply.require_complete()
             await self._use_tools(thread, reply.tool_calls)
             if self._has_fired:
                 return Ending.ACTIVATED
-            if reply.paused and self._turns_left > 0:
-                continue
             reply.require_complete()
             if not reply.tool_calls:
                 skills = (skill.name for skill in self._toolbox.offer.listed)
@@ -200,6 +193,21 @@ class _Conversation:
                 return Ending.ANSWERED
         self._limits_hit.add(Limit.TURNS)
         return Ending.OUT_OF_TURNS
+
+    async def _continued_reply(self, thread: Thread, files_before: list[TrialFile]) -> Reply:
+        """Return the next reply, continued if it was paused or is an empty turn of Claude's."""
+        reply = await self._next_reply(thread, self._request(thread))
+        if reply.nudgeable and self._is_silent(thread, reply, files_before):
+            reply = await self._continue(thread)
+        for _ in range(MOST_PAUSES):
+            if not reply.paused:
+                break
+            reply = await self._continue(thread)
+        return reply
+
+    async def _continue(self, thread: Thread) -> Reply:
+        thread.send(user(CONTINUE))
+        return await self._next_reply(thread, replace(self._request(thread), second_try=True))
 
     def _files(self) -> list[TrialFile]:
         return self.workspace.tree.changes() if self.workspace else []

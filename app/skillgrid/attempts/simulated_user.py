@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from skillgrid.attempts.questions import may_ask, waits_for_user
 from skillgrid.kit.terms import Role
+from skillgrid.llm.continuing import ask_through_pauses
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import Ask, Request, system, user
 from skillgrid.prompts import render
@@ -48,8 +49,9 @@ class SimulatedUser:
         # The roles are swapped. Given a transcript to read, small models copy it or do the task.
         for said, answer in exchanges:
             messages += [{"role": "assistant", "content": said}, user(answer or "[No reply.]")]
+        request = Request(messages, self.rules.max_output_tokens)
         try:
-            reply = await self.ask(Request(messages, self.rules.max_output_tokens))
+            reply = await ask_through_pauses(self.ask, request)
             reply.require_complete()
             if not reply.answer.strip():
                 raise CallFailed(FaultCode.UNREADABLE, "The simulated user said nothing.")

@@ -55,7 +55,7 @@ class Thread:
         if answer.strip():
             self._turns[-1][1].append(answer)
         # Providers refuse a turn with nothing in it.
-        if reply.text.strip() or reply.tool_calls or reply.paused:
+        if reply.text.strip() or reply.tool_calls:
             self.messages.append(reply.message)
         as_it_came = "\n\n".join(filter(None, [reply.commentary, reply.text]))
         self._transcript.append(

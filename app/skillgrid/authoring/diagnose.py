@@ -11,6 +11,7 @@ from skillgrid.authoring.schemas import Diagnosis, Impact, Theme
 from skillgrid.cases.case import unused_key
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import Role
+from skillgrid.llm.continuing import ask_through_pauses
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import (
     Ask,
@@ -144,9 +145,8 @@ async def diagnose(
     ]
     request = diagnosis_request(skill, report.scores.values(), reasons, excerpts, max_output_tokens)
     try:
-        summary, themes = read_reply(
-            await ask(request), lambda found: _parse(found, excerpts, skill.sections)
-        )
+        reply = await ask_through_pauses(ask, request)
+        summary, themes = read_reply(reply, lambda found: _parse(found, excerpts, skill.sections))
     except CallFailed as failure:
         never_sent = failure.fault.code in (
             FaultCode.BUDGET_EXHAUSTED,

@@ -109,7 +109,7 @@ class Reply(Output):
     fault: Fault | None = None
     """Why it is no answer, if it is not complete."""
     paused: bool = False
-    """Whether the model goes on with its turn if the message is sent back."""
+    """Whether the model has more of its turn to say, if it is asked to continue."""
     nudgeable: bool = False
     """Whether the provider says to ask the model to continue, should the reply be empty."""
     commentary: str = ""

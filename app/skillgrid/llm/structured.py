@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from skillgrid.kit.text import clip, map_strings, one_line, storable
+from skillgrid.llm.continuing import ask_through_pauses
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import Ask, JsonSchema, Reply, Request, system, text_of, user
 from skillgrid.prompts import render
@@ -68,11 +69,15 @@ async def ask_for(
 
     The second request ends with `then_say`, or else with what was wrong.
     """
-    reply = await ask(request)
+    reply = await ask_through_pauses(ask, request)
     try:
         return read_reply(reply, parse)
     except CallFailed as failure:
-        *earlier, last = request.messages
-        advice = then_say or f"Your first reply could not be used. {failure.fault.detail}"
-        messages = [*earlier, user(f"{text_of(last)}\n{advice}")]
-        return read_reply(await ask(replace(request, messages=messages, second_try=True)), parse)
+        fault = failure.fault
+        if fault.code.lasting or fault.code is FaultCode.CONTEXT_EXCEEDED:
+            raise
+    *earlier, last = request.messages
+    advice = then_say or f"Your first reply could not be used. {fault.detail}"
+    messages = [*earlier, user(f"{text_of(last)}\n{advice}")]
+    again = replace(request, messages=messages, second_try=True)
+    return read_reply(await ask_through_pauses(ask, again), parse)

@@ -21,7 +21,10 @@ def reply_from(
     """Make the reply. `result` is LiteLLM's, or None if it could not read the response."""
     by_litellm = _message_in(result) if reading.parts is None else part("")
     message = kept_message(reading, by_litellm or part(""), output_limit, clean)
-    ending = bad_ending(reading.reason) or (None if by_litellm else UNREADABLE)
+    # A turn that is paused at its tool calls goes on with their results, like any other.
+    awaits_results = reading.reason == PAUSED and bool(message.get("tool_calls"))
+    reason = "tool_use" if awaits_results else reading.reason
+    ending = bad_ending(reason) or (None if by_litellm else UNREADABLE)
     fault = None
     if ending:
         cause = ": ".join(filter(None, [reading.reason or "no finish reason", reading.explanation]))
@@ -39,7 +42,7 @@ def reply_from(
         message=message,
         finish=ending.finish if ending else "complete",
         fault=fault,
-        paused=reading.reason == PAUSED,
+        paused=reason == PAUSED,
         nudgeable=reading.reason == "end_turn" and model.provider == "anthropic",
         commentary=clean(reading.commentary),
         **(asdict(tokens) if tokens else {}),

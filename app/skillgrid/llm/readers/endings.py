@@ -51,7 +51,7 @@ _REASONS = {
         "error failed abort cancelled timeout network_error insufficient_system_resource other"
         " malformed_response malformed_model_output"
     ),
-    BadEnding("broken", FaultCode.PROVIDER_ERROR, "The provider paused the turn"): PAUSED,
+    BadEnding("broken", FaultCode.PROVIDER_ERROR, "The provider kept pausing the turn"): PAUSED,
     BadEnding(
         "broken",
         FaultCode.KEY_REFUSED,
