@@ -5,7 +5,8 @@ import json
 import pytest
 
 from skillgrid.simulator.exchange import Completion, Refusal
-from tests.support.samples import CLAUDE, GEMINI, GPT, price, probes
+from tests.support import network
+from tests.support.samples import CLAUDE, GEMINI, GPT, KEYS, price, probes
 from tests.support.scripts import script
 
 FORMATS = [CLAUDE, GPT, "openai/gpt-4o", GEMINI, "azure/gpt-4o", "lab/kettle"]
@@ -124,7 +125,12 @@ def test_openais_sdk_and_litellms_handler_send_the_same_request_once(
     [request] = receiver.received
     assert ("x-stainless-lang" in request.headers) == (own_handler == "false")
     assert request.headers["openai-project"] == "proj_tea"
-    assert json.loads(request.body).keys() == {"model", "messages", "tools", "max_completion_tokens"}
+    assert json.loads(request.body).keys() == {
+        "model",
+        "messages",
+        "tools",
+        "max_completion_tokens",
+    }
 
 
 def test_the_servers_openai_account_is_not_named_to_a_connection(api, receiver, monkeypatch):
@@ -137,3 +143,27 @@ def test_the_servers_openai_account_is_not_named_to_a_connection(api, receiver, 
 
     assert len(receiver.received) == 2
     assert not any(word in str(receiver.received) for word in ("_tea", "canary"))
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
+@pytest.mark.usefixtures("plain_network")
+def test_a_call_that_a_proxy_or_a_certificate_stops_is_free(
+    api, simulator, tmp_path, monkeypatch, variable
+):
+    certificate = network.write_certificate(tmp_path / "private.pem")
+    request = {"cases": probes(0, 1), "models": [CLAUDE, GPT, GEMINI]}
+    with (
+        network.endpoint(network.passing_to(simulator), certificate) as endpoint,
+        network.proxy(endpoint, "Basic bWU6dGVh") as proxy,
+    ):
+        for provider in KEYS:
+            monkeypatch.setenv(f"{provider.upper()}_API_BASE", endpoint.url)
+        untrusted = api.run(**request)
+        monkeypatch.setenv(variable, str(certificate))
+        monkeypatch.setenv("HTTPS_PROXY", proxy.url)
+        not_logged_in = api.run(**request)
+        monkeypatch.setenv("HTTPS_PROXY", proxy.url.replace("//", "//me:tea@"))
+        through = api.run(**request)
+
+    assert [run["progress"]["passed"] for run in (untrusted, not_logged_in, through)] == [0, 0, 3]
+    assert (len(simulator.calls), unconfirmed(api)) == (3, set())
