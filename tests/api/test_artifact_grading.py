@@ -129,7 +129,8 @@ def test_too_much_material_is_chosen_by_relevance_and_the_rest_is_named(serve, s
             writes("a.md", filler),
             writes("report.md", report),
             writes("z.md", f"{filler}Risks: drought."),
-        )
+        ),
+        output_tokens=100,  # Or these files would be cut off at the output limit.
     )
 
     trial = api.work("The budget is stated", "The risks are listed")

@@ -48,6 +48,8 @@ def test_scores_over_all_three_wire_formats(api, simulator):
         "failed": 2,
         "ungraded": 0,
         "skipped": 0,
+        "waited_seconds": 0,
+        "waiting_until": None,
     }
     scores = run["report"]["scores"]
     assert {name: (score["value"], score["n"]) for name, score in scores.items()} == {

@@ -79,7 +79,8 @@ def test_a_prompt_is_sent_with_its_variables_filled(api, simulator, client):
     run = conform(api, case, skill=prompt, models=[{"model": GPT, "client": client}])
 
     [call] = simulator.calls
-    assert [block["text"] for block in call.body["messages"][-1]["content"]] == [
+    *_, last = call.body["input" if call.api == "responses" else "messages"]
+    assert [block["text"] for block in last["content"]] == [
         "Review \\1 ${input:who} as audit, 2 and (not given): audit.",
         "Go with depth=2.",
     ]

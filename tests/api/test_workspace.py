@@ -178,7 +178,8 @@ def test_a_case_may_have_several_user_turns_in_any_kind_of_run(api, simulator):
 def test_a_limit_that_was_hit_is_reported_as_such(serve, simulator):
     api = serve(shell=False, workspace_max_files=6, workspace_max_bytes=200_000)
     moves = [writes("a", "x" * 150_000), reads("a"), writes("b", "x" * 60_000), writes("c/d", "x")]
-    simulator.script = script(target=agent(*moves))
+    # With a count of its own, the simulator does not cut a long reply off at the output limit.
+    simulator.script = script(target=agent(*moves), output_tokens=100)
 
     trial = api.work(check("file_exists", "a"), budget_usd=50)
 
@@ -186,7 +187,7 @@ def test_a_limit_that_was_hit_is_reported_as_such(serve, simulator):
     assert [file["path"] for file in trial["files"]] == ["a"]
     assert api.now({"id": trial["run_id"]})["report"]["limits_hit"]["bytes"] == 1
 
-    simulator.script = script(target=agent(*moves), delay_seconds=0.3)
+    simulator.script = script(target=agent(*moves), output_tokens=100, delay_seconds=0.3)
     slow = api.work(WRITTEN, case={"max_seconds": 0.2})
     assert (slow["outcome"], slow["error"]["code"]) == ("ungraded", "time_limit")
     assert (slow["limits_hit"], len(slow["files"])) == (["time"], 1)
