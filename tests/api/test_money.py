@@ -95,7 +95,7 @@ def test_an_estimate_over_the_named_budget_waits_and_the_suggestion_is_enough(ap
     assert api.run(budget_usd=response.json()["suggested_budget_usd"])["status"] == "completed"
 
 
-@pytest.mark.parametrize("budget_usd", [1.0, 2.5])
+@pytest.mark.parametrize("budget_usd", [1.5, 2.5])
 def test_spend_stays_within_the_budget_when_every_token_is_used(api, simulator, budget_usd):
     simulator.script = uses_every_token(script(delay_seconds=0.02))
 
@@ -120,7 +120,7 @@ def test_a_tight_budget_waits_for_calls_in_flight_instead_of_giving_up(api, simu
 def test_a_budget_that_runs_out_leaves_whole_trials_scored(api, simulator):
     simulator.script = script(input_tokens=1000, output_tokens=2000)
 
-    run = api.run(cases=probes(10), budget_usd=0.7)
+    run = api.run(cases=probes(10), budget_usd=0.8)
 
     assert run["status"] == "budget_exhausted"
     assert run["report"]["scores"]["instruction_adherence"]["n"] >= 2

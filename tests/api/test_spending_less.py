@@ -38,7 +38,7 @@ def test_a_lift_after_an_edit_makes_half_the_calls(api, calls_for):
     assert (
         len({trial["reused_from"] for trial in reused}) == again["estimate"]["reused_trials"] == 6
     )
-    assert again["estimate"]["expected_calls"] == 13
+    assert again["estimate"]["expected_calls"] == 12
     costs = [
         run["report"]["lift"]["overhead"]["cost_usd"]["without_skill"] for run in (first, again)
     ]

@@ -135,7 +135,7 @@ def test_at_the_limit_on_trials_the_next_step_asks_a_coarser_question(serve, sim
 
 def test_a_dear_next_step_names_the_budget_that_it_needs(api, simulator):
     replies = cycle(["<x>", "-", "-", "<x>"])
-    simulator.script = script(lambda _: Completion(next(replies)))
+    simulator.script = script(lambda _: Completion(next(replies), output_tokens=700))
 
     run = api.run(kind="lift", cases=[task("a", "<x>")], concurrency=1)
 

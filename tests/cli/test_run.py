@@ -31,7 +31,8 @@ def test_the_result_is_the_exit_code(skillgrid, simulator, skill_dir, target, co
     ran = skillgrid("run", skill_dir, "--model", GPT, "--model", CLAUDE)
 
     assert ran.exit_code == code, ran.output
-    assert [text for text in ["Estimated cost: $", *shown] if text not in ran.stdout] == []
+    estimate = ["Estimated cost: $", "Likely $", "Prices as of 20"]
+    assert [text for text in [*estimate, *shown] if text not in ran.stdout] == []
 
 
 def test_json_is_all_that_standard_output_holds(skillgrid, skill_dir, api):

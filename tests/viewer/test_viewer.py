@@ -464,6 +464,7 @@ def test_the_estimate_names_a_suites_packages_and_why_it_has_a_workspace(page, l
 
     page.goto(f"/ui/new?from={run['id']}")
 
+    expect(page.get_by_text("Likely $")).to_contain_text("Prices as of 20")
     expect(page.get_by_text("With a workspace.")).to_contain_text("Packages are declared.")
     expect(page.get_by_role("definition").filter(has_text="kettle")).to_be_visible()
     look("packages")

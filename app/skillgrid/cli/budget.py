@@ -17,6 +17,7 @@ from skillgrid.cli.watching import watch_or_cancel
 from skillgrid.client import CostConfirmationRequired
 from skillgrid.jobs.schemas import Job
 from skillgrid.runs.schemas import Run
+from skillgrid.spending.schemas import Estimate
 
 _Work = TypeVar("_Work", Job, Run)
 
@@ -36,12 +37,16 @@ class CommandBudget:
         try:
             work = self.session.api.post(path, shape, body | self.consent.fields())
         except CostConfirmationRequired as refusal:
+            self._announce(refusal.estimate)
             agreed = pass_gate(self.out, [refusal.estimate], self.consent, yes=self.yes)
-            work = self.session.api.post(path, shape, body | agreed.fields())
-        for warning in work.estimate.warnings:
-            warn(self.out, warning)
-        self.out.print(estimate_summary([work.estimate]))
+            return self.session.api.post(path, shape, body | agreed.fields())
+        self._announce(work.estimate)
         return work
+
+    def _announce(self, estimate: Estimate) -> None:
+        for warning in estimate.warnings:
+            warn(self.out, warning)
+        self.out.print(estimate_summary([estimate]))
 
     def run_job(self, path: str, body: dict[str, Any]) -> Job:
         """Start a job, follow it to its end, and take its cost from the budget."""

@@ -152,7 +152,7 @@ class _Adviser:
             ),
             command=f"skillgrid confirm {self.row.id}",
             estimated_cost_usd=await self.pricer.of_trials(
-                self.run, 2 * flips * repeats_for(flips)
+                self.row, self.run, 2 * flips * repeats_for(flips)
             ),
         )
 
@@ -194,7 +194,7 @@ class _Adviser:
             f" {margin * 100:.0f} points is ruled out. That may take about"
             f" {count(trials, 'more trial')}."
         )
-        cost_usd = await self.pricer.of_trials(self.run, trials)
+        cost_usd = await self.pricer.of_trials(self.row, self.run, trials)
         return self._retry_step(
             "until_decided", detail, {"until_decided": True, **fields}, cost_usd
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from math import ceil, inf
 
@@ -11,6 +11,7 @@ from skillgrid.kit.problems import Problem
 from skillgrid.kit.terms import KindName
 from skillgrid.planning.children import Child, plan_child
 from skillgrid.planning.forecast import forecast_trials
+from skillgrid.planning.history import read_history
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs.grid import grid_of
 from skillgrid.runs.requests import RegradeRequest, RetryRequest
@@ -43,12 +44,16 @@ class StepPricer:
             return estimate.expected_cost_usd
         return None
 
-    async def of_trials(self, run: PlannedRun, trials: int) -> float | None:
+    async def of_trials(self, row: RunRow, run: PlannedRun, trials: int) -> float | None:
         """Return the price of so many of the run's average trials."""
         if not trials:
             return 0
-        repeat_usd = self.of_calls(await forecast_trials(run, islice(run.trials(), run.cells)))
-        return None if repeat_usd is None else round(repeat_usd * trials / run.cells, 8)
+        history = await read_history(self.services, self.catalog, row.skill_id, run)
+        one_repeat = await forecast_trials(run, history, islice(run.trials(), run.cells))
+        # Later repeats are cheaper than the first, as they find its prompts in the cache.
+        repeats = ceil(trials / run.cells)
+        cost_usd = self.of_calls([replace(each, times=repeats) for each in one_repeat])
+        return None if cost_usd is None else round(cost_usd * trials / (repeats * run.cells), 8)
 
     def budget_for(self, cost_usd: float | None) -> float | None:
         """Return a budget with room for a rough price, or None if the default has it."""
@@ -70,7 +75,7 @@ class StepPricer:
         if child is None:
             return None
         redone_usd = self.of_calls(child.forecasts)
-        further_usd = await self.of_trials(child.run, further_trials)
+        further_usd = await self.of_trials(parent, child.run, further_trials)
         return None if redone_usd is None or further_usd is None else redone_usd + further_usd
 
 

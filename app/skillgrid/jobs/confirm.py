@@ -13,6 +13,7 @@ from skillgrid.kit.terms import JobType
 from skillgrid.planning import limits
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
+from skillgrid.planning.history import read_history
 from skillgrid.planning.planner import under_current_rules
 from skillgrid.planning.store import freeze_inputs, load_planned
 from skillgrid.scoring.comparison import compare
@@ -43,7 +44,8 @@ async def draft_confirm(
     run = replace(under_current_rules(run, catalog, now().date()), makes_rounds=False)
     trials = list(run.resampled_trials(resampling))
     limits.within(services.settings, "max_trials", len(trials), "trial")
-    forecasts = await forecast_trials(run, trials)
+    history = await read_history(services, catalog, head.skill_id, run)
+    forecasts = await forecast_trials(run, history, trials)
     estimate = estimate_run(run, forecasts, request, catalog, services.settings)
     size = {"trials": len(trials), "cells": len(resampling.flips)}
 

@@ -13,8 +13,8 @@ from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.terms import Ending, JobType, KindName
 from skillgrid.planning.assembly import grader_for
 from skillgrid.planning.estimate import estimate_run
-from skillgrid.planning.forecast import forecast_verdict
 from skillgrid.planning.planner import plan_run
+from skillgrid.planning.rehearsal import forecast_verdict
 from skillgrid.planning.store import freeze_inputs
 from skillgrid.runs.observations import load_observations
 from skillgrid.runs.requests import RunRequest

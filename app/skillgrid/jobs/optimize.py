@@ -23,6 +23,7 @@ from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.planning.auto import choose_assistant
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
+from skillgrid.planning.history import read_history
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.planner import plan_run, with_judge
 from skillgrid.planning.store import freeze_inputs, load_planned
@@ -73,10 +74,11 @@ async def draft_optimize(
         Part.CHOOSE: 1 + request.rounds * request.candidates,
         Part.FINAL: 2,
     }
+    history = await read_history(services, catalog, saved.skill.id, run)
     forecasts = [
         replace(each, times=each.times * times)
         for part, times in steps.items()
-        for each in await forecast_trials(run, replace(run, cases=parts[part]).trials())
+        for each in await forecast_trials(run, history, replace(run, cases=parts[part]).trials())
     ]
     results = {case.key: (case, 0.0) for case in parts[Part.WRITE]}
     call = _writer(run, request).request(run.skill.description, results, [])

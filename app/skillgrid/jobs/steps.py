@@ -9,6 +9,7 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
+from skillgrid.planning.history import read_history
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.store import add_run
 from skillgrid.runs.observations import load_observations
@@ -38,9 +39,10 @@ class StepRunner:
     async def _add(self, run: PlannedRun, metadata: dict[str, str], number: int) -> None:
         work, job = self.work, self.work.row
         work.raise_if_ended()
-        forecasts = await forecast_trials(run, run.trials())
         spending = Spending(budget_usd=work.budget.left_usd, allow_unpriced=job.allow_unpriced)
         catalog = await through_outages(work.services.catalog)(job.project_id)
+        history = await through_outages(read_history)(work.services, catalog, job.skill_id, run)
+        forecasts = await forecast_trials(run, history, run.trials())
         try:
             estimate = estimate_run(run, forecasts, spending, catalog, work.services.settings)
         except Invalid as problem:

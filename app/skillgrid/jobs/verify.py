@@ -13,6 +13,7 @@ from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import FailOn, Origin, Outcome
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_run
+from skillgrid.planning.history import load_history
 from skillgrid.planning.planner import under_current_rules
 from skillgrid.planning.store import add_run, load_planned
 from skillgrid.runs.store import find_run
@@ -50,7 +51,8 @@ async def draft_verify(
         run = under_current_rules(run, catalog, now().date())
         run = replace(run, skill=await skills.load_version(db, project_id, *version))
         theme_cells = await _theme_cells(db, parent.id, result.themes)
-        forecasts = await forecast_run(db, run, [], run.trials())
+        history = await load_history(db, catalog, parent.skill_id, run)
+        forecasts = await forecast_run(db, run, history, [], run.trials())
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:
         again = await find_run(db, project_id, parent.id)

@@ -14,6 +14,7 @@ from skillgrid.llm.faults import FaultCode
 from skillgrid.planning.copies import ReusedTrial, copy_trials, fresh_trials
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_run
+from skillgrid.planning.history import load_history
 from skillgrid.planning.limits import check_until_decided
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.planning.planner import with_judge
@@ -74,7 +75,10 @@ async def plan_child(
             if not _needs_another_attempt(row)
         ]
         fresh = fresh_trials(run, reused)
-    return Child(run, reused, fresh, await forecast_run(db, run, reused, fresh))
+    history = await load_history(db, catalog, parent.skill_id, run)
+    # A report quotes this price before its own diagnosis is made, which must not then change it.
+    history = replace(history, like_runs=())
+    return Child(run, reused, fresh, await forecast_run(db, run, history, reused, fresh))
 
 
 async def draft_child(

@@ -11,6 +11,7 @@ from skillgrid.kit.terms import FailOn
 from skillgrid.planning.copies import copy_trials, fresh_trials
 from skillgrid.planning.estimate import estimate_run, sensitivity
 from skillgrid.planning.forecast import forecast_run
+from skillgrid.planning.history import load_history
 from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.packages import with_packages
 from skillgrid.planning.plan import PlannedRun
@@ -60,7 +61,8 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
             addresses = catalog.addresses(run.model_names)
             max_age = timedelta(hours=settings.reuse_max_age_hours)
             reused = await find_reusable(reading, project_id, run, addresses, max_age)
-        forecasts = await forecast_run(reading, run, reused, fresh_trials(run, reused))
+        history = await load_history(reading, catalog, await subject.skill_id(reading), run)
+        forecasts = await forecast_run(reading, run, history, reused, fresh_trials(run, reused))
     details: dict[str, object] = {
         "reused_trials": len(reused),
         "sensitivity": sensitivity(run, request.detect_change),

@@ -3,6 +3,9 @@
 import asyncio
 from dataclasses import dataclass
 
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncSession
+
 from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.packages import Packages
@@ -13,6 +16,7 @@ from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Competitor
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
+from skillgrid.skills.tables import SkillRow
 from skillgrid.storage.database import Transaction
 from skillgrid.suites.store import find_suite
 from skillgrid.suites.tables import SuiteRow
@@ -31,6 +35,15 @@ class Subject:
     competitors: list[tuple[Competitor, Skill]]
     setup: FileMap
     packages: Packages
+
+    async def skill_id(self, db: AsyncSession) -> str | None:
+        """Return the id of the skill that this is, or will be, a version of. None if it is new."""
+        if self.stored:
+            return self.stored.skill.id
+        query = select(SkillRow.id).filter_by(
+            project_id=self.project_id, slug=self.slug or self.skill.name, type=self.skill.type
+        )
+        return (await db.scalars(query)).first()
 
     async def save(self, db: Transaction) -> skills.SavedSkill:
         """Store the skill if it is new, and check that nothing found has been deleted since."""

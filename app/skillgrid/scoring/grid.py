@@ -12,6 +12,7 @@ from skillgrid.cases.case import Case
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import ActivationSource, Arm, Limit, Outcome
 
+_Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
 _OutOfTen = Annotated[float, Field(ge=0, le=10)]
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -134,10 +135,8 @@ class Grid:
     """In a lift whose repeats are added until it is decided: the least change that matters."""
 
 
-def group(
-    observations: Iterable[Observation], key: Callable[[Observation], _Key]
-) -> defaultdict[_Key, list[Observation]]:
+def group(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> defaultdict[_Key, list[_Item]]:
     groups = defaultdict(list)
-    for observation in observations:
-        groups[key(observation)].append(observation)
+    for item in items:
+        groups[key(item)].append(item)
     return groups

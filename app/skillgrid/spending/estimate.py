@@ -8,10 +8,10 @@ from skillgrid.connections.catalog import Catalog
 from skillgrid.kit.terms import Role
 from skillgrid.kit.text import dollars
 from skillgrid.llm.models import Model
-from skillgrid.llm.tokens import Tokens
 from skillgrid.settings import Settings
 from skillgrid.spending.forecast import Forecast
-from skillgrid.spending.schemas import Estimate, EstimateLine, Spending
+from skillgrid.spending.lines import count_precedents, price_line
+from skillgrid.spending.schemas import Estimate, Spending
 from skillgrid.storage.columns import now
 
 
@@ -31,21 +31,29 @@ def estimate_cost(
     grouped: defaultdict[tuple[Role, str], list[Forecast]] = defaultdict(list)
     for each in sorted(forecasts, key=lambda each: list(Role).index(each.role)):
         grouped[each.role, each.model].append(each)
-    priced = [_line(models[name], role, own) for (role, name), own in grouped.items()]
+    addresses = catalog.addresses(models)
+    priced = [
+        price_line(models[name], addresses[name], own, settings.judge_thinking_tokens)
+        for (_, name), own in grouped.items()
+    ]
     lines = [line for line, _ in priced]
 
     known_usd = round(sum(line.expected_cost_usd or 0 for line in lines), 8)
+    low_usd = round(sum(line.low_cost_usd or 0 for line in lines), 8)
+    high_usd = round(sum(line.high_cost_usd or 0 for line in lines), 8)
     dearest_call_usd = max((worst_case_usd for _, worst_case_usd in priced), default=0)
     unpriced = [name for name, model in models.items() if model.price is None]
     ceiling_usd = settings.max_budget_usd or math.inf
+    ample_usd = max(2 * known_usd, high_usd)
     if spending.budget_usd is None:
-        budget_usd = min(max(settings.default_budget_usd, _cents_up(2 * known_usd)), ceiling_usd)
+        budget_usd = min(max(settings.default_budget_usd, _cents_up(ample_usd)), ceiling_usd)
         too_dear = known_usd >= settings.cost_gate_usd
     else:
         budget_usd = spending.budget_usd
         too_dear = known_usd > budget_usd
 
-    warnings = [*warnings, *_retirements(models.values())]
+    doubts = catalog.gateway.price_map.warnings(models.values(), now().date())
+    warnings = [*warnings, *_retirements(models.values()), *doubts]
     if dearest_call_usd + known_usd > budget_usd >= known_usd:
         warnings.append(
             f"One call could cost {dollars(dearest_call_usd)}, and that much is set aside before it"
@@ -54,6 +62,10 @@ def estimate_cost(
     max_calls = sum(line.max_calls for line in lines)
     return Estimate(
         expected_cost_usd=None if unpriced else known_usd,
+        low_cost_usd=None if unpriced else low_usd,
+        high_cost_usd=None if unpriced else high_usd,
+        learned_from_trials=count_precedents(forecasts),
+        prices_date=min(filter(None, (each.price_date for each in models.values())), default=None),
         known_cost_usd=known_usd,
         unpriced_models=unpriced,
         cells=cells,
@@ -62,39 +74,13 @@ def estimate_cost(
         max_calls=min(max_calls, spending.max_calls or max_calls),
         budget_usd=budget_usd,
         largest_reservation_usd=round(dearest_call_usd, 8),
-        suggested_budget_usd=min(_cents_up(2 * known_usd + dearest_call_usd), ceiling_usd),
+        suggested_budget_usd=min(_cents_up(ample_usd + dearest_call_usd), ceiling_usd),
         gate_usd=settings.cost_gate_usd,
         needs_confirmation=too_dear or bool(unpriced and not spending.allow_unpriced),
         judge=judge,
         breakdown=lines,
         warnings=warnings,
     )
-
-
-def _line(model: Model, role: Role, forecasts: Sequence[Forecast]) -> tuple[EstimateLine, float]:
-    """Return one line of the breakdown, and the worst case of its dearest call."""
-    calls = [(call, each.times) for each in forecasts for call in each.calls]
-    number = sum(times for _, times in calls)
-    input_tokens = sum(call.input_tokens * times for call, times in calls)
-    output_tokens = sum(call.output_tokens * times for call, times in calls)
-    # Priced as the average call, since the total would fall in a long-context tier.
-    average_usd = model.cost_usd(
-        Tokens(math.ceil(input_tokens / (number or 1)), math.ceil(output_tokens / (number or 1)))
-    )
-    worst_case_usd = model.worst_case_usd(
-        max((call.most_input_tokens for call, _ in calls), default=0),
-        model.output_limit(max((call.most_output_tokens for call, _ in calls), default=0)),
-    )
-    line = EstimateLine(
-        model=model.name,
-        role=role,
-        expected_calls=number,
-        max_calls=sum(each.max_calls * each.times for each in forecasts),
-        input_tokens=input_tokens,
-        output_tokens=output_tokens,
-        expected_cost_usd=None if average_usd is None else round(average_usd * number, 8),
-    )
-    return line, worst_case_usd
 
 
 def _retirements(models: Iterable[Model]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What may be spent, what is expected to be, and what was."""
 
+from datetime import date
 from typing import Annotated, Self
 
 from pydantic import Field
@@ -39,15 +40,36 @@ class EstimateLine(Output):
     expected_calls: int
     max_calls: int
     input_tokens: int
+    cached_input_tokens: int = 0
+    """Those of them that the provider is expected to read from its cache."""
+    cache_write_tokens: int = 0
+    """Those of them that it is expected to write there, at a surcharge."""
     output_tokens: int
+    thinking_tokens: int = 0
+    """Those of them that the model is expected to think."""
     expected_cost_usd: float | None
+    low_cost_usd: float | None = None
+    high_cost_usd: float | None = None
+    learned_from_trials: int = 0
+    """How many of the project's earlier trials the line rests on."""
+    assumed_calls: int | None = None
+    """Those of the expected calls that have no precedent, and so rest on assumptions."""
+    address_digest: str | None = None
+    """Tells the model from one of the same name elsewhere, whose trials say nothing of it."""
 
 
 class Estimate(Output):
     expected_cost_usd: float | None
     """Null if any model has no known price."""
+    low_cost_usd: float | None = None
+    """With `high_cost_usd`, the range that the bill is likely to fall in. It is not a cap."""
+    high_cost_usd: float | None = None
+    learned_from_trials: int = 0
+    """How many of the project's earlier trials it rests on. With none, it rests on assumptions."""
+    prices_date: date | None = None
+    """Of the oldest listed price that it uses. Null if every price is a connection's own."""
     known_cost_usd: float
-    """The part of it that has a price."""
+    """The part of the expected cost that has a price."""
     unpriced_models: list[str]
     cells: int
     trials: int
@@ -66,7 +88,7 @@ class Estimate(Output):
     largest_reservation_usd: float
     """The worst case of the dearest call. The budget must have room for it."""
     suggested_budget_usd: float
-    """Leaves room for error and for that reservation."""
+    """Leaves room for the high end of the range, and for that reservation."""
     gate_usd: float
     """An estimate at or over this needs confirming."""
     needs_confirmation: bool

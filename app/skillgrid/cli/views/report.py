@@ -11,6 +11,7 @@ from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cli.terminal import cost, indented, plain
 from skillgrid.cli.views.authoring import routing_text, themes_text
 from skillgrid.cli.views.changes import changes_text
+from skillgrid.cli.views.estimates import basis_text, range_text
 from skillgrid.cli.views.lift import lift_text, share
 from skillgrid.cli.views.verdict import verdict_text
 from skillgrid.kit.terms import Arm, Ending, KindName, Outcome
@@ -37,6 +38,8 @@ def estimate_summary(estimates: Sequence[Estimate], *, capped: bool = True) -> T
     text += f" ({most_calls:,} at most)." if capped else ", and any re-sampling."
     if judges:
         text += f" Judge: {judges}."
+    if basis := basis_text(estimates):
+        text += f"\n{basis}"
     return plain(text)
 
 
@@ -69,7 +72,7 @@ def estimate_breakdown(estimates: Sequence[Estimate]) -> Table:
     for estimate in estimates:
         for line in estimate.breakdown:
             grouped[line.model, line.role].append(line)
-    table = Table("Model", "Role", "Calls", "Tokens in", "Tokens out", "Cost", box=None)
+    table = Table("Model", "Role", "Calls", "Tokens in", "Tokens out", "Cost", "Likely", box=None)
     for (model, role), lines in grouped.items():
         amounts = (
             sum(line.expected_calls for line in lines),
@@ -78,7 +81,8 @@ def estimate_breakdown(estimates: Sequence[Estimate]) -> Table:
         )
         costs = [line.expected_cost_usd for line in lines if line.expected_cost_usd is not None]
         total = cost(sum(costs) if costs else None)
-        table.add_row(plain(model), role, *(f"{amount:,}" for amount in amounts), total)
+        figures = (f"{amount:,}" for amount in amounts)
+        table.add_row(plain(model), role, *figures, total, range_text(lines))
     return table
 
 

@@ -5,7 +5,8 @@ import { h } from "../lib/dom.js";
 import { follow } from "../lib/events.js";
 import { dollars } from "../lib/format.js";
 import { choose } from "./actions.js";
-import { table } from "./basics.js";
+import { bullets, table } from "./basics.js";
+import { basisOf } from "./estimate.js";
 
 /** Start paid work, and resolve with the run or the job, or with null if the user declines. */
 export async function startPaid(path, body = {}) {
@@ -40,6 +41,8 @@ function breakdown(estimate, budget) {
     unpriced && h("p.notice", null, `The cost is unknown. No price is known for ${unpriced}, so no budget can cap that part.`),
     (!unpriced || estimate.known_cost_usd > 0) &&
       h("p", null, unpriced ? "The rest comes to " : "The estimate is ", h("b", null, dollars(estimate.known_cost_usd)), `, and it will stop at ${dollars(budget)}.`),
+    h("p.muted", null, basisOf(estimate)),
     table("Cost by model", ["Model", "Role", "Calls", "Cost"], rows),
+    bullets(estimate.warnings),
   ];
 }

@@ -6,6 +6,7 @@ import { count, dollars } from "../lib/format.js";
 import { go } from "../lib/navigation.js";
 import { action, choose } from "../parts/actions.js";
 import { bullets, facts, heading, link } from "../parts/basics.js";
+import { basisOf } from "../parts/estimate.js";
 import { startPaid } from "../parts/gate.js";
 import { startAndShow } from "../run/frame.js";
 import { casesSection } from "./cases.js";
@@ -78,6 +79,7 @@ function estimateSection(draft) {
         figures,
         h("p.value", null, dollars(estimate.expected_cost_usd)),
         h("p.muted", null, `${count(estimate.trials, "trial")}, about ${count(estimate.expected_calls, "call")}`),
+        h("p.muted", null, basisOf(estimate)),
         facts([["Stops at", dollars(estimate.budget_usd)], ["Judge", estimate.judge ?? "None needed"], ["Packages", packages]]),
         estimate.workspace_reasons.length > 0 && h("p.muted", null, `With a workspace. ${estimate.workspace_reasons.join(" ")}`),
         bullets(estimate.warnings.filter((warning) => !/^\S+:\d+: /.test(warning))),
