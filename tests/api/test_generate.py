@@ -124,7 +124,7 @@ def test_a_useless_reply_is_a_clear_error_and_changes_nothing(api, simulator):
         (says(**GOOD | {"long_requests": ["tea-timer go"] * 3}), "unreadable", "named the skill"),
         (says(short_requests="many"), "unreadable", "short_requests"),
         (Completion('{"short_requests": ["a', finish="cut_off"), "cut_off", "token limit"),
-        (Refusal(401), "key_refused", CHEAPEST),
+        (Refusal(401), "key_refused", "refused the key"),
     ):
         simulator.script = script(assistant=reply)
 

@@ -109,15 +109,15 @@ class Recorder(Generic[AnyWork]):
             self.change(starts_without_progress=0)
 
     def emit(self, event: WorkEvent) -> None:
-        self.change(last_event=self.row.last_event + 1)
-        row = self.row
+        row, number = self.row, self.row.last_event + 1
         numbered = event.model_copy(
-            update={"run_id": row.id, "number": row.last_event, "simulated": row.simulated}
+            update={"run_id": row.id, "number": number, "simulated": row.simulated}
         )
         data = numbered.model_dump_json()
         self._changes().events.append(
-            {"work_id": row.id, "number": row.last_event, "type": event.type_name(), "data": data}
+            {"work_id": row.id, "number": number, "type": event.type_name(), "data": data}
         )
+        self.change(last_event=number)  # Last, so that an event that fails leaves no gap.
 
     def add_write(self, write: Callable[[Transaction], Awaitable[object]]) -> None:
         """Run `write` in the transaction of what has just been handed over."""
