@@ -159,11 +159,15 @@ def test_a_call_that_a_proxy_or_a_certificate_stops_is_free(
         for provider in KEYS:
             monkeypatch.setenv(f"{provider.upper()}_API_BASE", endpoint.url)
         untrusted = api.run(**request)
+        (tmp_path / "empty.pem").write_text("No certificate.")
+        monkeypatch.setenv(variable, str(tmp_path / "empty.pem"))
+        no_bundle = api.run(**request)
         monkeypatch.setenv(variable, str(certificate))
         monkeypatch.setenv("HTTPS_PROXY", proxy.url)
         not_logged_in = api.run(**request)
         monkeypatch.setenv("HTTPS_PROXY", proxy.url.replace("//", "//me:tea@"))
         through = api.run(**request)
 
-    assert [run["progress"]["passed"] for run in (untrusted, not_logged_in, through)] == [0, 0, 3]
+    runs = (untrusted, no_bundle, not_logged_in, through)
+    assert [run["progress"]["passed"] for run in runs] == [0, 0, 0, 3]
     assert (len(simulator.calls), unconfirmed(api)) == (3, set())

@@ -251,12 +251,15 @@ def test_a_refused_sign_in_is_told_and_costs_nothing(
     set_variables(VERTEXAI_API_BASE=vertex.url, GOOGLE_APPLICATION_CREDENTIALS=service_account)
     (tmp_path / "revoked").touch()
 
-    job = serve().job("/v1/doctor", models=[VERTEX])
+    api = serve()
+
+    job = api.job("/v1/doctor", models=[VERTEX])
 
     call = finding(job["result"], "call", VERTEX)
     assert (call["status"], "invalid_grant" in call["found"]) == ("failed", True)
     assert "credentials" in call["mend"], call
     assert (vertex.received, job["spend"]["unconfirmed_cost_usd"]) == ([], 0)
+    assert api.run(models=[VERTEX])["report"]["faults"] == {"key_refused": 1}
 
 
 def assert_lacks(api, model, words):

@@ -24,6 +24,11 @@ _BAD_KEY = Cause(
     "refused the key",
     "Check that the key is current and may use this model, or set another.",
 )
+_BAD_SIGN_IN = Cause(
+    FaultCode.KEY_REFUSED,
+    "could not be signed in to",
+    "Renew the cloud's credentials where the server runs.",
+)
 _UNKNOWN_MODEL = Cause(
     FaultCode.UNKNOWN_MODEL,
     "is unknown to its provider, or closed to this key",
@@ -84,6 +89,7 @@ _BY_WORDING = {
     _NO_CREDIT: r"credit balance is too low|no credits remaining|credits are depleted"
     r"|insufficient (balance|credits)|insufficient_quota",
     _BAD_KEY: r"API key (not valid|expired)|incorrect API key",
+    _BAD_SIGN_IN: r"invalid_grant|invalid_client|unauthorized_client|locate credentials",
     _UNKNOWN_MODEL: r"not a valid model|invalid model\b|model identifier is invalid"
     r"|not have access to (the )?model|must be verified to use the model",
     _TOO_LONG: r"ContextWindowExceeded|exceeds the (available )?context|maximum context length"
