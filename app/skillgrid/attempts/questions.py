@@ -4,7 +4,7 @@ import re
 
 # Code, addresses, headings, tables and quotations.
 _NOT_PROSE = re.compile(
-    r'(?sm)```.*?```|`[^`\n]*`|\w+://\S+|^[ \t]*[>#|][^\n]*|["“«][^"“”«»\n]*["”»]'
+    r'(?sm)```.*?```|`[^`\n]*`|\b\w+://\S+|^[ \t]*[>#|][^\n]*|["“«][^"“”«»\n]*["”»]'
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?؟])\s+|(?<=[。\uff1f\uff01])|\n")
 _QUESTION = re.compile(r"[?\uff1f؟][\s*_)]*\Z")

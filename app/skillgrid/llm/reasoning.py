@@ -57,6 +57,9 @@ def _end_of_leading_reasoning(text: str) -> int:
 
 
 def _without_inner_reasoning(text: str) -> str:
+    # The full search is slow, and every mark has one of these.
+    if not any(bracket in text for bracket in "<[◁"):
+        return text
     kept: list[str] = []
     kept_from = 0
     opened_at = None
