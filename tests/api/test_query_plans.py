@@ -27,5 +27,7 @@ def test_a_run_reads_none_of_the_projects_other_runs_from_start_to_end(serve, tm
         plans = [db.execute(f"EXPLAIN QUERY PLAN {query}", values) for query, values in queries]
         steps = {step for plan in plans for *_, step in plan}
     assert any("runs_status_project_id_idx" in step for step in steps)
-    every_row = re.compile(r"SCAN (runs|run_cases|trials|calls|events)\b| runs .*\(project_id=\?\)")
+    every_row = re.compile(
+        r"SCAN (runs|run_cases|trials|calls|events)\b| runs .*\(project_id=\?\)|\(reused_from=\?\)"
+    )
     assert [step for step in steps if every_row.search(step)] == []

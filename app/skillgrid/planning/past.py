@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import and_, or_, select
+from sqlalchemy import and_, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.authoring.schemas import Diagnosis
@@ -114,7 +114,9 @@ async def find_trials(db: AsyncSession, run_ids: Collection[str]) -> list[PastTr
             TrialRow.error,
         )
         .where(TrialRow.run_id.in_(run_ids), TrialRow.number <= _MOST_TRIALS)
-        .where(TrialRow.reused_from.is_(None), TrialRow.side.is_distinct_from(Side.BASE))
+        # For a plain IS NULL, SQLite would take that column's index, and so read every trial.
+        .where(func.coalesce(TrialRow.reused_from, "") == "")
+        .where(TrialRow.side.is_distinct_from(Side.BASE))
         .order_by(TrialRow.run_id.desc(), TrialRow.number)
         .limit(_MOST_TRIALS)
     )
