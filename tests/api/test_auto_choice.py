@@ -10,6 +10,7 @@ from tests.support.scripts import approves, calls_to, dormant, in_turn, is_model
 
 FLASH = "gemini/gemini-3.8-flash"
 DISABLED = Completion(native_finish="PUP_LIMITED_DISABLED")
+TOO_LARGE = Refusal(429, "Request too large on tokens per min (TPM): Limit 3000.")
 AS_USUAL = script()
 
 
@@ -28,8 +29,8 @@ def calls_of(simulator, model):
 
 @pytest.mark.parametrize(
     "refusal",
-    [Refusal(401), Refusal(403), Refusal(404), Refusal(402), DISABLED],
-    ids=["401", "403", "404", "402", "disabled"],
+    [Refusal(401), Refusal(403), Refusal(404), Refusal(402), DISABLED, TOO_LARGE],
+    ids=["401", "403", "404", "402", "disabled", "too large"],
 )
 def test_the_next_judge_grades_everything_if_the_first_is_refused(api, simulator, refusal):
     simulator.script = refusing(refusal, FLASH)
@@ -39,7 +40,8 @@ def test_the_next_judge_grades_everything_if_the_first_is_refused(api, simulator
 
     assert (started["judge"], run["judge"], run["assistant_model"]) == (FLASH, JUDGE, JUDGE)
     assert (run["progress"]["passed"], run["report"]["faults"]) == (6, {})
-    assert (calls_of(simulator, FLASH), calls_of(simulator, JUDGE)) == (1, 6)
+    tries = 3 if refusal is TOO_LARGE else 1  # With less room for thinking, and with none.
+    assert (calls_of(simulator, FLASH), calls_of(simulator, JUDGE)) == (tries, 6)
     [note] = [note for note in run["report"]["notes"] if note["code"] == "judge_replaced"]
     assert FLASH in note["detail"] or refusal is DISABLED
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillgrid.simulator.exchange import Completion
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.samples import GEMINI, GPT, probes
 from tests.support.scripts import approves, calls_to, script
 
@@ -57,6 +57,27 @@ def test_the_room_gives_way_to_a_small_budget(api, simulator):
 
     assert run["report"]["result"] == "passed"
     assert all(8192 <= limit < 12_000 for limit in limits(simulator))
+
+
+@pytest.mark.parametrize(
+    ("most", "refusal"),
+    [
+        (30_000, Refusal(429, "Request too large for it on tokens per min (TPM): Limit 30000.")),
+        (32_000, Refusal(400, "This model's maximum context length is 32768 tokens.")),
+        (16_384, Refusal(400, "max_tokens is too large. It supports at most 16384.")),
+    ],
+    ids=["a minute's tokens", "context", "output"],
+)
+def test_room_that_a_provider_refuses_is_given_up_for_the_run(api, simulator, most, refusal):
+    simulator.script = script(
+        lambda call: refusal if call.max_output_tokens > most else Completion("Oil it.")
+    )
+
+    run = api.run(cases=probes(0, 4), concurrency=1)
+
+    assert run["progress"]["passed"] == 4
+    assert limits(simulator)[0] == 8192 + 25_000
+    assert limits(simulator)[-4:] == [8192 + 12_500 if most > 20_000 else 8192] * 4
 
 
 def test_a_limit_that_the_request_names_is_exact(api, simulator):

@@ -16,7 +16,7 @@ from skillgrid.llm.messages import Reply, Request
 from skillgrid.llm.models import Model
 from skillgrid.llm.pool import CallPool
 from skillgrid.llm.retries import Retries
-from skillgrid.llm.room import OutputLimits, asks_for_long_thinking
+from skillgrid.llm.room import OutputLimits, TooMuchRoom, asks_for_long_thinking
 from skillgrid.llm.stopper import Stopper
 from skillgrid.llm.warming import Warming
 
@@ -55,6 +55,7 @@ class Caller:
         self._warming = Warming(rules.lanes)
         self._refuse_schemas: set[str] = set()
         self._need_all_room: set[str] = set()
+        self._take_less_room: dict[tuple[str, Role], int] = {}
 
     def give_all_room(self, model_name: str) -> None:
         """From now on, let the model's calls wait for the budget to have all their room."""
@@ -79,12 +80,17 @@ class Caller:
         model, request = call.model, call.request
         throttle = self._call_pool.throttle(model.endpoint)
         retries = Retries(self._call_pool.policy, throttle, model.name)
+        room_key = (model.name, call.key.role)
+        usual_room = self._rules.thinking_tokens[call.key.role]
+        room = self._take_less_room.get(room_key, usual_room)
         while True:
             self._usable(model.name)
             if model.name in self._refuse_schemas or not model.supports_schema:
                 request = replace(request, reply_schema=None)
             try:
-                return await self._call_once(call._replace(request=request))
+                reply = await self._call_once(call._replace(request=request), room)
+            except TooMuchRoom as refused:
+                room = refused.less_tokens
             except CallFailed as failure:
                 fault, wait_seconds = failure.fault, retries.after(failure)
                 log.info("call.failed", model=model.name, code=fault.code, detail=fault.detail)
@@ -97,11 +103,15 @@ class Caller:
                     continue
                 if wait_seconds is None or isinstance(self._models[model.name], Fault):
                     raise
-            await asyncio.sleep(wait_seconds)
+                await asyncio.sleep(wait_seconds)
+            else:
+                if room < self._take_less_room.get(room_key, usual_room):
+                    self._take_less_room[room_key] = room
+                return reply
 
-    async def _call_once(self, call: ModelCall) -> Reply:
+    async def _call_once(self, call: ModelCall, room_tokens: int) -> Reply:
         key, model, request = call
-        limits = OutputLimits.of(model, request, self._rules.thinking_tokens[key.role])
+        limits = OutputLimits.of(model, request, room_tokens)
         least_usd = limits.worst_case_usd(limits.least)
         wanted_usd = limits.worst_case_usd(self._wanted_limit(call, limits))
         throttle = self._call_pool.throttle(model.endpoint)
@@ -112,7 +122,11 @@ class Caller:
             limit = limits.within(reservation.amount_usd)
             call = call._replace(request=replace(request, max_output_tokens=limit))
             hold = await self._hold(call, reservation.amount_usd)
-            reply = await self._send(call, hold, reservation)
+            try:
+                reply = await self._send(call, hold, reservation)
+            except CallFailed as failure:
+                limits.check_room(failure.fault, limit)
+                raise
             if limits.lacked_room(reply, limit, self._budget.left_usd - reservation.charge_usd):
                 reply = reply.model_copy(update={"lacked_room": True})
             hold.settle(reply)

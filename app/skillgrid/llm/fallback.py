@@ -10,7 +10,7 @@ from skillgrid.llm.messages import Reply, Request
 
 CallModel = Callable[[str, Request], Awaitable[Reply]]
 
-_REFUSALS = (FaultCode.REQUEST_REFUSED, FaultCode.RATE_LIMITED)
+_REFUSALS = (FaultCode.REQUEST_REFUSED, FaultCode.RATE_LIMITED, FaultCode.CONTEXT_EXCEEDED)
 
 
 class AutoChoice(Output):

@@ -157,7 +157,7 @@ class Model:
 
     @property
     def may_think(self) -> bool:
-        """Whether it may think within its output limit, and is known to take a higher one."""
+        """Whether to ask for room for thinking. A custom endpoint must say what limit it takes."""
         if self.listing and self.listing.thinks is not None:
             return self.listing.thinks
         return self.endpoint.litellm_provider != "hosted_vllm" or self.max_output_tokens is not None

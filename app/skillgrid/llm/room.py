@@ -1,8 +1,10 @@
 """Room for thinking, which providers count inside a call's output limit."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
+from skillgrid.llm.faults import Fault, FaultCode
 from skillgrid.llm.messages import Reply, Request
 from skillgrid.llm.models import Model
 
@@ -10,6 +12,16 @@ _LONG_EFFORTS = ("high", "xhigh")
 # Providers stop a few tokens short of the limit. Far short of it, something else cut the reply.
 _AT_THE_LIMIT = 0.9
 _WORTH_ASKING_AGAIN = 1.5
+_LEAST_ROOM_TOKENS = 8000
+_NAMES_THE_LIMIT = re.compile(r"max(imum)?[ _]?(output|completion|new)?[ _]?tokens", re.IGNORECASE)
+
+
+class TooMuchRoom(Exception):
+    """A call was refused, perhaps only for the room that it asked for."""
+
+    def __init__(self, room_tokens: int) -> None:
+        half = room_tokens // 2
+        self.less_tokens = half if half >= _LEAST_ROOM_TOKENS else 0
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,14 @@ class OutputLimits:
             return False
         affordable = self.within(left_usd)
         return affordable > limit and affordable >= min(self.most, limit * _WORTH_ASKING_AGAIN)
+
+    def check_room(self, fault: Fault, limit: int) -> None:
+        """Raise TooMuchRoom. A limit counts against a context, and a key's tokens for a minute."""
+        names_limit = fault.code is FaultCode.REQUEST_REFUSED and _NAMES_THE_LIMIT.search(
+            fault.detail
+        )
+        if limit > self.least and (names_limit or fault.code is FaultCode.CONTEXT_EXCEEDED):
+            raise TooMuchRoom(limit - self.least)
 
 
 def asks_for_long_thinking(request: Request) -> bool:
