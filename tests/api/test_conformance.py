@@ -41,7 +41,7 @@ stimuli:
 
 
 def conform(api, *cases, **fields):
-    return api.run(kind="conformance", cases=cases, judge=None, **fields)
+    return api.run(kind="conformance", cases=cases, judge=None, budget_usd=20, **fields)
 
 
 def test_new_cases_are_advisory_and_no_judge_is_called(api, simulator):

@@ -204,6 +204,14 @@ def test_faults_and_copies_teach_nothing_and_a_retry_borrows_from_the_rest(api, 
     assert (target["learned_from_trials"], target["output_tokens"]) == (2, 444)
 
 
+def test_a_trial_whose_first_call_was_too_long_teaches_nothing(api, simulator):
+    simulator.script = script(Refusal(400, "The prompt is too long."))
+    run = api.run(**TASKS)
+
+    assert set(run["report"]["faults"]) == {"context_exceeded"}
+    assert api.estimate(**TASKS)["expected_cost_usd"] == run["estimate"]["expected_cost_usd"]
+
+
 def test_the_short_trials_of_a_stopped_run_do_not_stand_for_its_long_ones(api, simulator):
     endless = works_for(30)
     simulator.script = script(lambda call: SHORT if "tea 0" in call.prompt else endless(call))

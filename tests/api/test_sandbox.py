@@ -88,7 +88,7 @@ def test_twenty_parallel_trials_never_see_each_others_files(api, simulator):
         {"prompt": f"mark{n}", "checks": [check("file_exists", f"mark{n}")]} for n in range(20)
     ]
 
-    finished = api.run(kind="artifact", cases=cases, concurrency=20)
+    finished = api.run(kind="artifact", cases=cases, concurrency=20, budget_usd=30)
 
     assert (finished["report"]["summary"], simulator.most_in_flight > 1) == ("20 of 20", True)
     for number, trial in enumerate(api.trials(finished)):

@@ -225,7 +225,7 @@ def test_lift_works_on_file_tasks_and_the_baseline_has_no_copy_of_the_skill(api,
     stale = {".agents/skills/tea-timer/SKILL.md": skill_md(body="An old copy.")}
     request = {"kind": "lift", "workspace": True, "cases": cases, "setup": stale}
 
-    run = api.run(**request)
+    run = api.run(**request, budget_usd=20)
 
     assert (run["report"]["lift"]["delta"], run["max_turns"]) == (1, 30)
     assert len({tuple(call.tools) for call in calls_to(simulator, "target")}) == 1

@@ -66,6 +66,7 @@ def test_several_skills_share_one_gate_and_one_budget(
     one_usd = runs_of(skillgrid("run", other, "--model", GPT, "--json"))[0]["estimate"][
         "known_cost_usd"
     ]
+    write(other / "SKILL.md", skill_md("another"))  # Or its estimate would learn from that run.
     serve(cost_gate_usd=one_usd * 1.5)
     simulator.script, simulator.calls = script(Completion("No."), output_tokens=8192), []
 

@@ -12,7 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, KindName, Role, Side, TrialStatus
-from skillgrid.llm.faults import FaultCode
+from skillgrid.llm.faults import Fault, FaultCode
 from skillgrid.llm.tokens import Tokens
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
@@ -112,6 +112,7 @@ async def find_trials(db: AsyncSession, run_ids: Collection[str]) -> list[PastTr
             TrialRow.attempted_at,
             TrialRow.status,
             TrialRow.error,
+            TrialRow.input_tokens,
         )
         .where(TrialRow.run_id.in_(run_ids), TrialRow.number <= _MOST_TRIALS)
         # For a plain IS NULL, SQLite would take that column's index, and so read every trial.
@@ -137,9 +138,14 @@ async def find_trials(db: AsyncSession, run_ids: Collection[str]) -> list[PastTr
             fingerprint=fingerprints[run_id, key],
             typical=run_id not in unfinished_runs,
         )
-        for run_id, number, key, target, arm, attempted_at, status, fault in rows
-        if status is TrialStatus.FINISHED and (fault is None or fault.code in _FAULTS_OF_THE_CASE)
+        for run_id, number, key, target, arm, attempted_at, status, fault, input_tokens in rows
+        if status is TrialStatus.FINISHED and _shows_its_use(fault, input_tokens)
     ]
+
+
+def _shows_its_use(fault: Fault | None, input_tokens: int | None) -> bool:
+    # With no tokens, its first call was refused, and would cost something if it were not.
+    return fault is None or (fault.code in _FAULTS_OF_THE_CASE and bool(input_tokens))
 
 
 async def load_cases(db: AsyncSession, keys: Mapping[str, Collection[str]]) -> dict[str, Case]:
