@@ -131,7 +131,8 @@ class MoneyChaos:
         rng, api = episode.rng, self._service.api
         model, concurrency = rng.choice(MODELS), rng.randint(2, 6)
         # A new skill each time, or the estimate would learn how dear the replies are.
-        content = skill_md(f"tea-{rng.getrandbits(32)}", "Gives times for brewing tea.")
+        body = "Mind the water. " * rng.choice([1, 1000])  # The longer is cached.
+        content = skill_md(f"tea-{rng.getrandbits(32)}", "Gives times for brewing tea.", body)
         if episode.work == "run":
             fields = {"cases": probes(3, 2), "models": MODELS, "concurrency": concurrency}
             return "/v1/runs", run_request(skill={"content": content}, **fields)

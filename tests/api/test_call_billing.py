@@ -6,7 +6,7 @@ import pytest
 
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support import network
-from tests.support.samples import CLAUDE, GEMINI, GPT, KEYS, price, probes
+from tests.support.samples import CLAUDE, GEMINI, GPT, KEYS, check, price, probes, skill_md, task
 from tests.support.scripts import script
 
 FORMATS = [CLAUDE, GPT, "openai/gpt-4o", GEMINI, "azure/gpt-4o", "lab/kettle"]
@@ -47,9 +47,10 @@ def unconfirmed(api):
     [
         *(
             pytest.param(Completion("Oil.", damage=damage), id=damage)
-            for damage in ("breaks_off", "dropped", "gateway_timeout", "garbled")
+            for damage in ("breaks_off", "dropped", "gateway_timeout", "gateway_error", "garbled")
         ),
         pytest.param(Refusal(502, raw_body="Bad Gateway"), id="proxy"),
+        pytest.param(Refusal(502), id="502"),
         pytest.param(Refusal(504), id="504"),
         pytest.param(Refusal(408), id="408"),
         pytest.param(Refusal(200, raw_body='{"error": {"message": "Down"}}'), id="error_in_200"),
@@ -73,6 +74,18 @@ def test_an_answer_without_whole_usage_counts_but_has_no_known_cost(
     assert unconfirmed(api) == set(FORMATS)
 
 
+def test_claudes_usage_needs_its_cache_counts_if_anything_was_marked(api, simulator):
+    simulator.script = script(Completion("Oil it.", damage="no_cache_counts"))
+    request = {"kind": "regression", "cases": [task(check("contains", text="Oil"))]}
+    long_skill = {"content": skill_md(body="Mind the water. " * 1000)}
+
+    unmarked = api.run(**request, models=[CLAUDE])
+    assert unmarked["cost_usd"] == pytest.approx(simulator.ledger.total_usd)
+    marked = api.run(**request, models=[CLAUDE], skill=long_skill)
+    assert marked["cost_usd"] is None
+    assert marked["spend"]["unconfirmed_cost_usd"] > simulator.ledger.total_usd
+
+
 @pytest.mark.parametrize(
     "refusal",
     [
@@ -80,10 +93,12 @@ def test_an_answer_without_whole_usage_counts_but_has_no_known_cost(
         Refusal(422),
         Refusal(429),
         Refusal(500),
+        Refusal(503, raw_body="<html>Service Unavailable</html>"),
+        Refusal(200, raw_body='{"error": {"code": 429, "message": "Slow down"}}'),
     ],
     ids=lambda refusal: str(refusal.status),
 )
-def test_a_providers_own_refusal_is_free_and_is_not_resent(api, run_on_every_format, refusal):
+def test_a_refusal_is_free_and_is_not_resent(api, run_on_every_format, refusal):
     run = run_on_every_format(refusal)
 
     assert (run["cost_usd"], unconfirmed(api)) == (0, set())

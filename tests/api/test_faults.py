@@ -76,7 +76,7 @@ def test_a_passing_fault_is_retried(api, simulator):
 def test_a_refused_request_is_not_retried(api, simulator):
     simulator.script = script(Refusal(400, "This model's maximum context length is 8 tokens"))
 
-    assert api.only_trial()["error"]["code"] == "context_exceeded"
+    assert api.only_trial(max_output_tokens=100)["error"]["code"] == "context_exceeded"
     assert len(simulator.calls) == 1
 
 
@@ -213,7 +213,7 @@ def test_an_unreadable_200_may_have_been_billed_and_is_not_bought_again(api, sim
 
 
 def test_refusals_and_unreachable_providers_cost_nothing(api, simulator, monkeypatch):
-    simulator.script = script(Refusal(502))
+    simulator.script = script(Refusal(503))
     refused = api.run(models=MODELS)
     for provider in KEYS:
         monkeypatch.setenv(f"{provider.upper()}_API_BASE", f"http://127.0.0.1:{free_port()}")

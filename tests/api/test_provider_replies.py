@@ -58,7 +58,12 @@ RESULTS = LASTING | {
     "gemini: cut off while thinking": ("cut_off", "MAX_TOKENS"),
     "gemini: prompt blocked": ("content_filtered", "PROHIBITED_CONTENT"),
 }
-TRIES = {"anthropic: overloaded": 4, "anthropic: empty turn": 2}
+TRIES = {
+    "anthropic: overloaded": 4,
+    "anthropic: empty turn": 2,
+    # With less room for thinking, and with none.
+    "openai: one request is over the token limit for a minute": 3,
+}
 
 
 def raw(status, body):
@@ -144,6 +149,7 @@ def test_an_empty_account_stops_that_model_alone(api, simulator, model, refusal)
     [
         (CLAUDE, anthropic_limit("ramp_limit_exceeded")),
         (GEMINI, gemini_quota("GenerateRequestsPerMinutePerProjectPerModel", quotaValue="10")),
+        (GPT, Refusal(429, 'You exceeded your current quota. {"status": "RESOURCE_EXHAUSTED"}')),
     ],
 )
 def test_a_limit_that_passes_is_waited_out(api, simulator, model, refusal):
@@ -213,6 +219,40 @@ def test_the_answer_is_all_of_a_paused_turn(api, simulator):
     trial = api.only_trial(cases=probes(0, 1), models=[CLAUDE])
 
     assert trial["output"] == "80 °C\n\n2 minutes"
+
+
+def test_a_paused_turn_that_ends_in_nothing_is_no_result(api, simulator):
+    simulator.script = script(in_turn(paused(Completion("Checking the skills.")), Completion()))
+
+    assert api.only_trial(cases=probes(0, 1), models=[CLAUDE])["outcome"] == "ungraded"
+
+
+def chat_reply(**choice):
+    message = {"role": "assistant", "content": "Oil it."}
+    return raw(200, {"choices": [{"index": 0, "message": message, **choice}]})
+
+
+def responses_reply(status):
+    content = [{"type": "output_text", "text": "Oil it.", "annotations": []}]
+    message = {"type": "message", "role": "assistant", "status": status, "content": content}
+    return raw(200, {"object": "response", "status": "completed", "output": [message]})
+
+
+@pytest.mark.parametrize(
+    ("model", "reply", "outcome"),
+    [
+        (CLAUDE, Completion("Loading it.", native_finish="tool_use"), "ungraded"),
+        (ON_CHAT, chat_reply(finish_reason="tool_calls"), "ungraded"),
+        (ON_CHAT, chat_reply(finish_reason="stop", native_finish_reason="moon_set"), "ungraded"),
+        (ON_CHAT, chat_reply(finish_reason="stop", native_finish_reason="end_turn"), "passed"),
+        (GPT, responses_reply("incomplete"), "ungraded"),
+        (GPT, responses_reply("completed"), "passed"),
+    ],
+)
+def test_a_good_ending_counts_only_if_the_rest_agrees(api, simulator, model, reply, outcome):
+    simulator.script = script(reply)
+
+    assert api.only_trial(cases=probes(0, 1), models=[model])["outcome"] == outcome
 
 
 def test_a_turn_that_stays_paused_is_no_result(api, simulator):

@@ -74,7 +74,9 @@ def test_a_job_is_not_queued_without_its_run(serve, database_url):
     assert postgres.query(database_url, "SELECT id FROM pgqueuer") == []
 
 
-def test_a_stalled_database_lets_each_lane_get_one_call_ahead(api, simulator, database_url):
+def test_a_stalled_database_lets_no_call_be_sent_that_is_not_on_the_bill(
+    api, simulator, database_url
+):
     simulator.script = script(delay_seconds=0.2)
     run = api.start(cases=probes(10), concurrency=2)
     eventually(lambda: simulator.calls)
@@ -90,5 +92,5 @@ def test_a_stalled_database_lets_each_lane_get_one_call_ahead(api, simulator, da
         await connection.close()
         return unstored
 
-    assert 0 < asyncio.run(stall()) <= 4
+    assert asyncio.run(stall()) <= 0
     assert (api.wait(run)["progress"]["passed"], len(simulator.calls)) == (10, 30)

@@ -16,6 +16,7 @@ from tests.support import postgres
 from tests.support.samples import SECRET_KEY
 
 RELEASES = sorted(folder.name for folder in Path(__file__).parent.glob("[0-9]*"))
+JOB_LISTS = ("/v1/jobs", "/v1/jobs?type=doctor")
 
 
 def read(release, name):
@@ -122,7 +123,12 @@ def test_no_public_name_has_gone(release):
 
 def test_the_latest_holds_every_kind_of_run_and_job():
     replies = json.loads(read(RELEASES[-1], "sqlite.json"))["replies"]
+    names = json.loads(read(RELEASES[-1], "names.json"))
 
-    assert {run["kind"] for run in replies["/v1/runs"]["items"]} == set(KindName)
+    def as_released(values):
+        return {value for value in values if f"{values.__name__} = {value}" in names}
+
+    assert {run["kind"] for run in replies["/v1/runs"]["items"]} == as_released(KindName)
     assert {run["status"] for run in replies["/v1/runs"]["items"]} == set(RunStatus) - {"running"}
-    assert {job["type"] for job in replies["/v1/jobs"]["items"]} == set(JobType)
+    jobs = [job for path in JOB_LISTS for job in replies.get(path, {"items": []})["items"]]
+    assert {job["type"] for job in jobs} == as_released(JobType)

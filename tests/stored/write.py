@@ -96,6 +96,7 @@ def make_jobs(api, skill):
     varied = api.suite(skill, varied_probes(), "varied")
     api.job(f"/v1/suites/{varied['id']}/optimize", models=[GPT], rounds=1, candidates=1, repeats=1)
     api.job("/v1/judges/check", model=JUDGE, half="tuning")
+    api.job("/v1/doctor", models=[GPT])
 
 
 def replies(api):
@@ -111,7 +112,7 @@ def replies(api):
         said.update({path: api.ok("GET", path) for path in paths})
 
     runs = list(items("/v1/runs"))
-    for job in items("/v1/jobs"):
+    for job in [*items("/v1/jobs"), *items("/v1/jobs?type=doctor")]:
         runs += items(f"/v1/runs?job_id={job['id']}")
         items(f"/v1/jobs/{job['id']}/trials")
     for run in (run for run in runs if run["finished_at"]):

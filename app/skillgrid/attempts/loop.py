@@ -203,6 +203,9 @@ class _Conversation:
             if not reply.paused:
                 break
             reply = await self._continue(thread)
+            # What was said before a pause was not meant as the whole turn.
+            if reply.finish == "complete" and not (reply.tool_calls or reply.answer.strip()):
+                raise CallFailed(FaultCode.PROVIDER_ERROR, _EMPTY)
         return reply
 
     async def _continue(self, thread: Thread) -> Reply:

@@ -139,5 +139,8 @@ def _by_wording(status: int, error: Any, words: str) -> Cause | None:
             return cause
     if status == 429 and _DAILY_OR_NIL.search(words):
         return _NO_QUOTA
-    is_googles = at(error, "status") == "RESOURCE_EXHAUSTED"
+    # Google words a limit by the minute as OpenAI does an empty account. Gateways quote its body.
+    is_googles = re.search(
+        "RESOURCE_EXHAUSTED|PerMinute|retry in", f"{at(error, 'status')} {words}"
+    )
     return _NO_CREDIT if "exceeded your current quota" in words and not is_googles else None

@@ -28,6 +28,8 @@ def _import_gateway(outbound: Outbound) -> "Gateway":
                 del os.environ[name]
 
     warnings.filterwarnings("ignore", ".* on TypedDict class .* `ReadOnly` qualifier")
+    # LiteLLM's types do not fit a damaged reply, and the warning would quote it around our logs.
+    warnings.filterwarnings("ignore", "Pydantic serializer warnings")
 
     from skillgrid.llm.gateway import Gateway
 

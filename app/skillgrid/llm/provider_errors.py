@@ -27,7 +27,10 @@ _WAIT_IN_WORDS = re.compile(
     re.IGNORECASE,
 )
 # Whoever says so stopped waiting, and the model may have gone on.
-_TIMED_OUT = (408, 499, 504, 524)
+_TIMED_OUT = (408, 499)
+_BUSY = (503, 529)
+_PROMPT_SECONDS = 5
+_MAKERS_FAILURES = ("api_error", "overloaded_error", "server_error", "INTERNAL", "UNAVAILABLE")
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,14 @@ class Failures:
         cause = cause_of(status, None, f"{type(error).__name__} {message}")
         return self._failure(cause, message, maybe_billed=may_have_left and status >= 500)
 
-    def of_status(self, response: httpx.Response, litellms_name: str) -> CallFailed:
+    def of_status(self, response: httpx.Response, litellms_name: str, seconds: float) -> CallFailed:
         """Read an error status. LiteLLM's name for it tells of wordings that only it knows."""
         status, error = response.status_code, _error_in(response)
         message = _message_of(error) or f"HTTP {status} {response.text}"
-        # A proxy that gives up cannot know what the provider behind it went on to do.
-        if status >= 500 and not _is_providers_own(response):
-            return self._failure(causes.UNAVAILABLE, message, maybe_billed=True)
         cause = cause_of(status, error, f"{litellms_name} {message}")
         wait_seconds = _asked_wait_seconds(response, error, message)
-        return self._failure(cause, message, wait_seconds, maybe_billed=status in _TIMED_OUT)
+        maybe_billed = not _was_turned_away(response, error, seconds)
+        return self._failure(cause, message, wait_seconds, maybe_billed=maybe_billed)
 
     def of_unreadable(self, response: httpx.Response | None) -> CallFailed:
         """Read a 2xx that is no reply."""
@@ -65,8 +66,10 @@ class Failures:
         body = None if response is None else json_in(response)
         # OpenRouter sends its 200 before the provider behind it has answered.
         if message := _message_of(error := at(body, "error")):
-            cause = cause_of(count_at(error, "code") or 500, error, message)
-            return self._failure(cause, message, maybe_billed=True)
+            status = count_at(error, "code") or 500
+            is_free = _is_refusal(status) and not (at(body, "usage") or at(body, "choices"))
+            cause = cause_of(status, error, message)
+            return self._failure(cause, message, maybe_billed=not is_free)
         if body is None and text[:1] in ("", "{"):
             return self._failure(causes.BROKEN_OFF, "", maybe_billed=True)
         return self._failure(causes.OTHER_FORMAT, clip(self._cleaned(text), 100), maybe_billed=True)
@@ -112,10 +115,19 @@ def _message_of(error: Any) -> str:
     return text_at(error, "message") or text_at(error, "Message") or text_at(error)
 
 
-def _is_providers_own(response: httpx.Response) -> bool:
-    body = json_in(response)
-    is_wrapped = at(body, "error") or at(body, 0, "error") or at(body, "object") == "error"
-    return bool(is_wrapped) or "x-amzn-errortype" in response.headers
+def _is_refusal(status: int) -> bool:
+    return status < 500 and status not in _TIMED_OUT
+
+
+def _was_turned_away(response: httpx.Response, error: Any, seconds: float) -> bool:
+    """Say whether an error status proves that nothing was billed."""
+    status = response.status_code
+    if status not in (500, *_BUSY):
+        return _is_refusal(status)
+    # A gateway that fails cannot know what the provider behind it went on to do.
+    label = text_at(error, "type") or text_at(error, "status")
+    is_makers_own = label in _MAKERS_FAILURES or "x-amzn-errortype" in response.headers
+    return is_makers_own or (status in _BUSY and seconds < _PROMPT_SECONDS)
 
 
 def _asked_wait_seconds(response: httpx.Response, error: Any, message: str) -> float | None:

@@ -53,6 +53,12 @@ def of_reply(wire: Wire, call: Call, reply: JsonObject, damage: Damage | None) -
             return Delivery(None)
         case "gateway_timeout":
             return Delivery(504, _TIMEOUT_PAGE, "text/html")
+        case "gateway_error":
+            return Delivery(500, b'{"error": {"code": 500, "message": "Upstream failed."}}')
+        case "no_cache_counts":
+            usage = reply[fields.usage]
+            for name in ("cache_read_input_tokens", "cache_creation_input_tokens"):
+                usage.pop(name, None)
         case "garbled":
             return Delivery(200, b"\x1f\x8b\x08 simulated noise")
         case "no_usage":

@@ -14,7 +14,9 @@ Damage = Literal[
     "no_usage",
     "no_input_count",
     "no_output_count",
+    "no_cache_counts",
     "gateway_timeout",
+    "gateway_error",
     "garbled",
 ]
 

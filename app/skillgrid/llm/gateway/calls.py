@@ -87,15 +87,15 @@ class Gateway:
             detail = f"{model.name} did not answer within {timeout_seconds:g} s."
             maybe_billed = exchange.may_have_left or route.provider not in _SEEN_PROVIDERS
             raise CallFailed(FaultCode.TIMEOUT, detail, maybe_billed=maybe_billed) from None
-        latency_ms = round((time.perf_counter() - started) * 1000)
-        reply = self._reply(model, request, exchange, result)
-        return reply.model_copy(update={"latency_ms": latency_ms})
+        return self._reply(model, request, exchange, result, time.perf_counter() - started)
 
     def _route(self, model: Model, request: Request) -> Route:
         route = first_route(model, request)
         return self._detours.get((model.endpoint, route), route)
 
-    def _reply(self, model: Model, request: Request, exchange: Exchange, result: Any) -> Reply:
+    def _reply(
+        self, model: Model, request: Request, exchange: Exchange, result: Any, seconds: float
+    ) -> Reply:
         own_key = model.endpoint.api_key or ""
         secrets = [*self._server_secrets, own_key]
         failures = Failures(model.name, secrets)
@@ -106,16 +106,16 @@ class Gateway:
             is_unseen = model.endpoint.litellm_provider not in _SEEN_PROVIDERS
             raise failures.of_litellm(result, may_have_left=is_unseen)
         if response is not None and not response.is_success:
-            raise failures.of_status(response, type(result).__name__)
+            raise failures.of_status(response, type(result).__name__, seconds)
         body = None if response is None else json_in(response)
         reading = read_body(body) or litellms_reading(result)
         if reading is None:
             raise failures.of_unreadable(response)
         # A password such as "postgres" is also a word, and the answer must stay as it was.
         redact = Redactor([own_key, *filter(looks_random, secrets)])
-        limit = model.output_limit(request.max_output_tokens)
-        reply = reply_from(reading, result, model, limit, lambda text: storable(redact(text)))
-        return reply.model_copy(update={"simulated": is_simulated(response, body)})
+        reply = reply_from(reading, result, model, request, lambda text: storable(redact(text)))
+        measured = {"latency_ms": round(seconds * 1000), "simulated": is_simulated(response, body)}
+        return reply.model_copy(update=measured)
 
 
 async def _send(

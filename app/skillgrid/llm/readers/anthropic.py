@@ -18,14 +18,14 @@ def read(body: JsonObject) -> Reading:
     parts = [found for block in objects_at(body, "content") if (found := _part(block))]
     usage = body.get("usage")
     uncached, output = count_at(usage, "input_tokens"), count_at(usage, "output_tokens")
-    cached = count_at(usage, "cache_read_input_tokens") or 0
-    written = count_at(usage, "cache_creation_input_tokens") or 0
+    cached = count_at(usage, "cache_read_input_tokens")
+    written = count_at(usage, "cache_creation_input_tokens")
     thinking = count_at(usage, "output_tokens_details", "thinking_tokens")
     details = (text_at(body, "stop_details", key) for key in ("category", "explanation"))
     return Reading(
         reason=text_at(body, "stop_reason"),
         tokens=whole_tokens(
-            None if uncached is None else uncached + cached + written,
+            None if uncached is None else uncached + (cached or 0) + (written or 0),
             output,
             cached=cached,
             written=written,
@@ -33,6 +33,7 @@ def read(body: JsonObject) -> Reading:
         ),
         explanation=": ".join(filter(None, details)),
         parts=parts,
+        lacks_cache_counts=None in (cached, written),
     )
 
 

@@ -29,7 +29,11 @@ def read(body: JsonObject) -> Reading:
         written=written,
         thinking=unseen_tokens(output, parts),
     )
-    return Reading(text_at(body, "stopReason"), tokens, parts=parts)
+    counted = (uncached or 0) + cached + written + (output or 0)
+    lacks_counts = counted < (count_at(usage, "totalTokens") or 0)
+    return Reading(
+        text_at(body, "stopReason"), tokens, parts=parts, lacks_cache_counts=lacks_counts
+    )
 
 
 def _part(block: JsonObject) -> Message | None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skillgrid.llm.readers.endings import is_known_bad
+from skillgrid.llm.readers.endings import bad_ending
 from skillgrid.llm.readers.reading import JsonObject, Reading, at, count_at, text_at, whole_tokens
 from skillgrid.llm.tokens import Tokens
 
@@ -15,7 +15,8 @@ def read(body: JsonObject) -> Reading:
         return Reading("error", tokens, text_at(error, "message") or text_at(error))
     # OpenRouter may say "stop" where the provider behind it did not.
     native = text_at(choice, "native_finish_reason")
-    return Reading(native if is_known_bad(native) else text_at(choice, "finish_reason"), tokens)
+    is_bad = native and bad_ending(native)
+    return Reading(native if is_bad else text_at(choice, "finish_reason"), tokens)
 
 
 def read_ollama(body: JsonObject) -> Reading:

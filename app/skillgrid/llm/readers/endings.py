@@ -14,12 +14,15 @@ class BadEnding(NamedTuple):
 
 PAUSED = "pause_turn"
 UNREADABLE = BadEnding("broken", FaultCode.PROVIDER_ERROR, "The reply could not be read")
+CALL_MISSING = BadEnding("broken", FaultCode.PROVIDER_ERROR, "The reply's tool call is missing")
 
+_FOR_A_CALL = ("tool_calls", "function_call", "tool_use", "tool_call")
 _GOOD = (
-    *("stop", "tool_calls", "function_call"),  # Chat Completions, Gemini and Ollama
-    *("end_turn", "tool_use", "stop_sequence"),  # Anthropic and Bedrock
+    *_FOR_A_CALL,
+    "stop",  # Chat Completions, Gemini and Ollama
+    *("end_turn", "stop_sequence"),  # Anthropic and Bedrock
     "completed",  # Responses
-    *("complete", "tool_call"),  # Cohere
+    "complete",  # Cohere
     *("eos", "eos_token"),  # Together and Hugging Face's servers
 )
 _UNKNOWN = BadEnding(
@@ -66,5 +69,5 @@ def bad_ending(reason: str) -> BadEnding | None:
     return None if reason.lower() in _GOOD else _BAD.get(reason.lower(), _UNKNOWN)
 
 
-def is_known_bad(reason: str) -> bool:
-    return reason.lower() in _BAD
+def promises_a_call(reason: str) -> bool:
+    return reason.lower() in _FOR_A_CALL

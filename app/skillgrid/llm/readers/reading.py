@@ -22,6 +22,8 @@ class Reading:
     items: list[JsonObject] = field(default_factory=list)
     """The output of Responses, which goes back as it came."""
     commentary: str = ""
+    lacks_cache_counts: bool = False
+    """Whether any input that was cached is missing from `tokens`."""
 
 
 def at(value: Any, *path: str | int) -> Any:

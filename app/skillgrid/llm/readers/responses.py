@@ -24,6 +24,8 @@ def read(body: JsonObject) -> Reading:
     ]
     refusal = _joined(messages, "refusal")
     reason = text_at(body, "incomplete_details", "reason") or text_at(body, "status")
+    if reason == "completed" and any(item.get("status") == "incomplete" for item in items):
+        reason = "incomplete"
     usage = body.get("usage")
     return Reading(
         reason="refusal" if refusal else reason,
