@@ -83,7 +83,7 @@ def test_the_largest_public_file_runs(api, corpus, simulator):
     file = next(corpus.glob("vally/*/skill-behavior.eval.yaml")).read_bytes()
     suite = api.ok("POST", f"/v1/skills/{api.skill(skill_md())['id']}/suites/import", content=file)
 
-    run = api.run(kind="conformance", suite_id=suite["id"], cases=None, repeats=1)
+    run = api.run(kind="conformance", suite_id=suite["id"], cases=None, repeats=1, budget_usd=40)
 
     report = run["report"]
     assert (report["result"], run["progress"]["finished"], report["faults"]) == ("passed", 197, {})

@@ -52,6 +52,14 @@ def test_a_reply_that_lacked_room_is_asked_for_once_more_with_all_of_it(api, sim
     assert run["cost_usd"] == pytest.approx(simulator.ledger.total_usd)
 
 
+def test_room_is_not_staked_again_and_again_on_replies_that_break(api, simulator):
+    simulator.script = script(Completion("Oil it.", damage="breaks_off"))
+
+    api.run(cases=probes(0, 1), concurrency=1)
+
+    assert (limits(simulator)[0], limits(simulator)[-1]) == (8192 + 25_000, 8192)
+
+
 def test_the_room_gives_way_to_a_small_budget(api, simulator):
     run = api.run(cases=probes(0, 2), budget_usd=0.35)
 

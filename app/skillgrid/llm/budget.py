@@ -15,18 +15,26 @@ class Reservation:
     priority: int
     charge_usd: float = 0
     """What the call turned out to cost. Set it before the reservation ends."""
+    confirmed: bool = True
 
 
 class Budget:
     """A cap that lets a call start only if its worst case fits beside the calls in flight."""
 
     def __init__(
-        self, limit_usd: float, max_calls: int, spent_usd: float = 0, calls: int = 0
+        self,
+        limit_usd: float,
+        max_calls: int,
+        spent_usd: float = 0,
+        calls: int = 0,
+        unconfirmed_usd: float = 0,
     ) -> None:
         self._limit_usd = limit_usd
         self._max_calls = max_calls
         self._spent_usd = spent_usd
         self._calls = calls
+        self.unconfirmed_usd = unconfirmed_usd
+        """The part of the spend that is the worst case of calls that have ended."""
         self._waiting: list[Reservation] = []
         self._held: list[Reservation] = []
         self._changed = asyncio.Event()
@@ -68,6 +76,8 @@ class Budget:
         finally:
             self._held.remove(reservation)
             self._spent_usd += reservation.charge_usd
+            if not reservation.confirmed:
+                self.unconfirmed_usd += reservation.charge_usd
             self._wake_waiters()
 
     async def _until_it_fits(self, reservation: Reservation, least_usd: float) -> None:

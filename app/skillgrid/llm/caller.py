@@ -22,7 +22,8 @@ from skillgrid.llm.warming import Warming
 
 log = structlog.get_logger(__name__)
 
-# A crash forfeits all that calls in flight hold, so room that may go unused takes only this share.
+# A crash forfeits all that calls in flight hold, so room that may go unused takes only this share,
+# less what has been forfeited already.
 _BUDGET_FOR_ROOM = 0.5
 
 
@@ -139,7 +140,8 @@ class Caller:
     def _wanted_limit(self, call: ModelCall, limits: OutputLimits) -> int:
         if call.model.name in self._need_all_room or asks_for_long_thinking(call.request):
             return limits.most
-        return limits.within(self._budget.left_usd * _BUDGET_FOR_ROOM / self._rules.lanes)
+        at_risk_usd = self._budget.left_usd * _BUDGET_FOR_ROOM - self._budget.unconfirmed_usd
+        return limits.within(at_risk_usd / self._rules.lanes)
 
     async def _hold(self, call: ModelCall, worst_case_usd: float) -> Hold:
         """Put the call's worst case on the stored bill, so that no crash can leave it off."""
@@ -156,7 +158,7 @@ class Caller:
     async def _send(self, call: ModelCall, hold: Hold, reservation: Reservation) -> Reply:
         """Make the call. However it ends, it costs its worst case unless there is proof of less."""
         gateway, policy = self._call_pool.gateway, self._call_pool.policy
-        reservation.charge_usd = reservation.amount_usd
+        reservation.charge_usd, reservation.confirmed = reservation.amount_usd, False
         try:
             reply = await gateway.complete(call.model, call.request, policy.timeout_seconds)
         except CallFailed as failure:
@@ -168,5 +170,5 @@ class Caller:
                 throttle.slow_down(policy.pause_seconds(failure, throttle))
             raise
         if reply.cost_usd is not None:
-            reservation.charge_usd = reply.cost_usd
+            reservation.charge_usd, reservation.confirmed = reply.cost_usd, True
         return reply

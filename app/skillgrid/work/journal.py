@@ -50,7 +50,10 @@ class WorkJournal:
             work_id=row.id, second_try=False, answered=True
         )
         calls = await db.scalar(first_tries) or 0
-        return Budget(row.estimate.budget_usd, row.estimate.max_calls, row.spend.charged_usd, calls)
+        cap, spend = row.estimate, row.spend
+        return Budget(
+            cap.budget_usd, cap.max_calls, spend.charged_usd, calls, spend.unconfirmed_cost_usd
+        )
 
     async def has_helped(self, db: AsyncSession, model: str) -> bool:
         """Say whether the model has answered in this work, as anything but a target."""
