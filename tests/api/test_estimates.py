@@ -344,6 +344,7 @@ def test_the_default_budget_lets_a_first_run_of_long_thoughtful_work_end(api, si
     assert max(5, 2 * estimate["expected_cost_usd"]) < bill_usd < run["budget_usd"]
 
 
+@pytest.mark.prices_age
 def test_an_estimate_warns_of_old_prices(serve):
     api = serve()
     row = {"litellm_provider": "openai", "mode": "chat", "price_date": "2025-01-01"}

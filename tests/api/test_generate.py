@@ -5,10 +5,9 @@ import pytest
 from skillgrid.simulator.default_script import default_script
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually, problem
-from tests.support.samples import probes, skill_md
+from tests.support.samples import CHEAPEST, JUDGE, probes, skill_md
 from tests.support.scripts import in_turn, says, script
 
-CHEAPEST = "gemini/gemini-3.8-flash"
 GOOD = {
     "short_requests": ["Steep sencha how long?", "Oolong keeps going bitter", "Time my chai"],
     "long_requests": [
@@ -19,6 +18,11 @@ GOOD = {
     "near_misses": ["Where is matcha grown?", "Descale a kettle"],
     "off_topic": ["Name a good jazz record"],
 }
+
+
+@pytest.fixture
+def api_settings():
+    return {"judge_models": [JUDGE, CHEAPEST]}
 
 
 @pytest.fixture

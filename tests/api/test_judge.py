@@ -7,7 +7,7 @@ import pytest
 
 from skillgrid.simulator.exchange import Completion, Refusal
 from skillgrid.simulator.reading import fenced
-from tests.support.samples import CLAUDE, GEMINI, GPT, JUDGE, MODELS, probes
+from tests.support.samples import CHEAPEST, CLAUDE, GEMINI, GPT, JUDGE, MODELS, probes
 from tests.support.scripts import ACTIVATE, approves, calls_to, in_turn, script, verdict
 
 BROKEN = {
@@ -107,9 +107,9 @@ def test_a_dormant_skill_is_not_judged(api, simulator):
 
 def test_auto_is_the_cheapest_connected_judge_that_is_not_retired(serve, monkeypatch):
     retired = "openai/gpt-4.1-nano"
-    api = serve(judge_models=[CLAUDE, retired, "gemini/gemini-3.8-flash", JUDGE, "groq/llama-3"])
+    api = serve(judge_models=[CLAUDE, retired, CHEAPEST, JUDGE, "groq/llama-3"])
 
-    assert api.estimate(judge=None)["judge"] == "gemini/gemini-3.8-flash"
+    assert api.estimate(judge=None)["judge"] == CHEAPEST
     monkeypatch.delenv("GEMINI_API_KEY")
     run = api.run(judge="auto")
     assert (run["judge"], run["assistant_model"]) == (JUDGE, JUDGE)

@@ -7,6 +7,8 @@ CLAUDE = "anthropic/claude-opus-4-7"
 GPT = "openai/gpt-5.5"
 GEMINI = "gemini/gemini-3.1-pro-preview"
 JUDGE = "anthropic/claude-haiku-4-5"
+# Cheaper than JUDGE on any day: no change of its rate, and no retirement, is announced.
+CHEAPEST = "gemini/gemini-3.5-flash-lite"
 MODELS = [CLAUDE, GPT, GEMINI]
 KEYS = {"anthropic": "sk-ant-canary-1", "openai": "sk-canary-2", "gemini": "AIza-canary-3"}
 # It seals the secrets in tests/stored, none of which is real.

@@ -244,6 +244,7 @@ def test_a_region_costs_what_it_adds(listed, monkeypatch):
     assert input_usd("bedrock/deepseek.v3.2") == 0.74
 
 
+@pytest.mark.prices_age
 def test_warnings_tell_of_a_coming_change_and_of_old_prices(gateway, listed):
     def warnings(day, *models):
         return gateway.price_map.warnings(models, date.fromisoformat(day))

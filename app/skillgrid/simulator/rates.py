@@ -51,6 +51,7 @@ RATES = {
     "claude-opus-5-6": Rates(4, 20, 0.2, 5),
     "gemini-2.5-flash": Rates(0.3, 2.5, 0.03),
     "gemini-3.1-pro-preview": Rates(2, 12, 0.2, long_context=(200_000, Rates(4, 18, 0.4))),
+    "gemini-3.5-flash-lite": Rates(0.3, 2.5, 0.03),
     "gemini-3.8-flash": Rates(0.75, 3.75, 0.075, later=(date(2027, 1, 1), Rates(1.5, 7.5, 0.15))),
     "gpt-4-0613": Rates(30, 60),
     "gpt-4.1-nano": Rates(0.1, 0.4, 0.025),
