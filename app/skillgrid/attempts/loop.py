@@ -167,7 +167,7 @@ class _Conversation:
     @property
     def _has_fired(self) -> bool:
         """Whether the skill has fired, in a trial that needs to know no more."""
-        return self._toolbox.fired and self._rules.stop_when_fired
+        return self._toolbox.activation.fired and self._rules.stop_when_fired
 
     @property
     def _seconds(self) -> float:
@@ -257,20 +257,20 @@ class _Conversation:
         return ToolResult(helper.answer or "[The helper said nothing.]")
 
     def _attempt(self, ending: Ending, fault: Fault | None = None) -> Attempt:
-        workspace = self.workspace
+        workspace, activation = self.workspace, self._toolbox.activation
         is_whole = ending is not Ending.INTERRUPTED and self._answers
         answer = self._answers[-1] if is_whole else self._main.answer
         return Attempt(
             ending=ending,
-            fired=self._toolbox.fired,
-            invoked=self._toolbox.invoked,
-            taken_by=next(iter(self._toolbox.asked_for), None),
+            fired=activation.fired,
+            invoked=activation.invoked,
+            taken_by=activation.taken_by,
             output=answer,
             answers=self._answers,
             ended_on_question=ending is Ending.ANSWERED and waits_for_user(self._main.answer),
             transcript=self._transcript,
             tools=list(self._main.tools),
-            opened_files=self._toolbox.opened_files,
+            opened_files=activation.opened_files,
             applied=self._applied,
             turn_seconds=self._turn_seconds,
             shell_off=workspace.plan.shell_off if workspace else None,

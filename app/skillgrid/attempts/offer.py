@@ -6,7 +6,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from skillgrid.formats.skill import Skill
-from skillgrid.kit.terms import Arm
+from skillgrid.kit.terms import Arm, SkillType
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,16 @@ class Offer:
     seed: str = ""
     """Sets the catalog's order."""
     context_tokens: int | None = None
+
+    @property
+    def forced(self) -> Skill | None:
+        """The skill that is loaded from the start, if there is one."""
+        return self.skill if self.arm is Arm.FORCED and self.skill.type is SkillType.SKILL else None
+
+    @property
+    def attached(self) -> Skill | None:
+        """The prompt or instruction that is attached, if there is one."""
+        return self.skill if self.arm is Arm.FORCED and not self.forced else None
 
     @cached_property
     def listed(self) -> list[Skill]:

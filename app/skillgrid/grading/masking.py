@@ -2,8 +2,8 @@
 
 import re
 
+from skillgrid.attempts.activation import has_opening_of
 from skillgrid.attempts.commands import commands_in
-from skillgrid.attempts.toolbox import has_opening_of
 from skillgrid.attempts.tools import arguments_of
 from skillgrid.cases.tool_names import usual_name
 from skillgrid.formats.skill import Skill

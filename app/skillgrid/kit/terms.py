@@ -40,6 +40,23 @@ class ClientName(StrEnum):
     GEMINI_CLI = "gemini-cli"
 
 
+class ProgramName(StrEnum):
+    """A real agent program. The client of the same name is our imitation of it."""
+
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    GEMINI_CLI = "gemini-cli"
+
+
+class ListedAs(StrEnum):
+    """What the model was shown of a skill's description."""
+
+    WHOLE = "whole"
+    CUT = "cut"
+    NAME_ONLY = "name_only"
+    ABSENT = "absent"
+
+
 class ActivationSource(StrEnum):
     """Whether activation was seen in the model's tool calls or decided by the judge."""
 

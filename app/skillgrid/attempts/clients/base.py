@@ -101,7 +101,8 @@ class AgentClient:
         return [
             render(self.prompt, "loaded", skill=skill, skill_location=toolbox.skill_location)
             for skill in toolbox.offer.listed
-            if any(invokes(said, skill) for invokes in self.invocations) and toolbox.invoke(skill)
+            if any(invokes(said, skill) for invokes in self.invocations)
+            and toolbox.activation.invoke(skill)
         ]
 
     def open(self, toolbox: Toolbox) -> Opening:

@@ -1,0 +1,17 @@
+"""What a model was really shown of a skill's description."""
+
+from html import unescape
+
+from skillgrid.formats.skill import Skill
+from skillgrid.kit.terms import ListedAs
+from skillgrid.kit.text import one_line
+
+
+def listed_as(skill: Skill, shown: str | None) -> ListedAs:
+    """`shown` is what its entry in the catalog says of it, or None if it has no entry."""
+    if shown is None:
+        return ListedAs.ABSENT
+    if not shown.strip():
+        return ListedAs.NAME_ONLY
+    is_whole = one_line(unescape(skill.description)) in one_line(unescape(shown))
+    return ListedAs.WHOLE if is_whole else ListedAs.CUT
