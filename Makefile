@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PINNED := tests/programs/pinned
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header
 
-.PHONY: run demo install test check lint format bench chaos error-rates openapi migration lock
+.PHONY: run demo install programs test check lint format bench chaos error-rates openapi migration lock
 
 run: install  ## Serve the API on http://127.0.0.1:8000
 	$(BIN)/skillgrid serve
@@ -19,6 +20,11 @@ install: .venv/.installed  ## Create .venv from the lock
 	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --require-hashes -r requirements/dev.txt
 	$(BIN)/uv pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
 	touch $@
+
+programs: $(PINNED)/node_modules/.package-lock.json  ## Install the agent programs that the tests run
+
+$(PINNED)/node_modules/.package-lock.json: $(PINNED)/package-lock.json
+	cd $(PINNED) && npm ci --silent --ignore-scripts --no-audit --no-fund
 
 test: install  ## Run the tests, which include drift of openapi/ and the migrations
 	$(BIN)/pytest -n 4 --dist worksteal
