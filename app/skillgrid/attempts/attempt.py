@@ -4,7 +4,7 @@ from typing import Literal
 
 from skillgrid.attempts.workspace.schemas import TrialFile
 from skillgrid.kit.schema import Output
-from skillgrid.kit.terms import Ending, Limit
+from skillgrid.kit.terms import Ending, Limit, ListedAs
 from skillgrid.llm.faults import Fault
 from skillgrid.llm.messages import ToolCall
 
@@ -30,6 +30,8 @@ class Attempt(Output):
     """Whether the user's `/name` or `$name` loaded it."""
     taken_by: str | None = None
     """The first skill of the catalog that it asked for."""
+    listed_as: ListedAs | None = None
+    """In the discover arm, once a catalog was sent."""
     output: str
     """All that the model said after the user's last words."""
     answers: list[str] = []
@@ -52,6 +54,9 @@ class Attempt(Output):
     """The programs and imports that its commands did not find."""
     stuck_on: list[str] = []
     """Those of them after which it made nothing more."""
+    program_version: str | None = None
+    refused_calls: list[str] = []
+    """Why the bridge refused each call that it did."""
     fault: Fault | None = None
 
     @property

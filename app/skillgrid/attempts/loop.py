@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from skillgrid.attempts.agent import Assignment, AttemptOutline
+from skillgrid.attempts.answers import EMPTY_REPLY, answer_among
 from skillgrid.attempts.attempt import Attempt, Turn
 from skillgrid.attempts.clients.base import AgentClient
 from skillgrid.attempts.questions import waits_for_user
@@ -20,9 +21,6 @@ from skillgrid.kit.terms import ActivationSource, Ending, Limit, Role
 from skillgrid.llm.continuing import CONTINUE, MOST_PAUSES
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.messages import Ask, Reply, Request, ToolCall, object_schema, user
-
-_LONGEST_SIGN_OFF = 200
-_EMPTY = "The reply was empty: it had no answer and no tool call."
 
 
 @dataclass(frozen=True)
@@ -55,14 +53,6 @@ class AgentLoop:
         tree, offer = lay_out(assignment.offer, case, assignment.setup, location)
         workspace = Workspace(tree, plan, plan.seconds_for(case.max_seconds), assignment.packages)
         return Toolbox(offer, case, location, workspace, None if plan.shell_off else shell)
-
-
-def _answer_among(replies: list[str]) -> str:
-    """Return the last reply, after any earlier one that was the work and not a question."""
-    *earlier, last = replies
-    is_sign_off = len(last) <= _LONGEST_SIGN_OFF
-    work = [each for each in earlier if is_sign_off and not waits_for_user(each)]
-    return "\n\n".join([*work, last]).strip() if work else last
 
 
 async def _no_shell(*_: object) -> CommandResult:
@@ -146,7 +136,7 @@ class _Conversation:
         while ending is Ending.ANSWERED and (reply := await self._user_reply()):
             self._main.start_turn(reply, simulated_user=True)
             ending = await self._run_main_thread()
-        self._answers.append(_answer_among([said for _, said in self._main.exchanges[first:]]))
+        self._answers.append(answer_among([said for _, said in self._main.exchanges[first:]]))
         self._turn_seconds.append(round(self._seconds - before, 3))
         return ending
 
@@ -189,7 +179,7 @@ class _Conversation:
                 skills = (skill.name for skill in self._toolbox.offer.listed)
                 refuse_text_call(reply.answer, thread.tools, skills)
                 if self._is_silent(thread, reply, files_before):
-                    raise CallFailed(FaultCode.PROVIDER_ERROR, _EMPTY)
+                    raise CallFailed(FaultCode.PROVIDER_ERROR, EMPTY_REPLY)
                 return Ending.ANSWERED
         self._limits_hit.add(Limit.TURNS)
         return Ending.OUT_OF_TURNS
@@ -205,7 +195,7 @@ class _Conversation:
             reply = await self._continue(thread)
             # What was said before a pause was not meant as the whole turn.
             if reply.finish == "complete" and not (reply.tool_calls or reply.answer.strip()):
-                raise CallFailed(FaultCode.PROVIDER_ERROR, _EMPTY)
+                raise CallFailed(FaultCode.PROVIDER_ERROR, EMPTY_REPLY)
         return reply
 
     async def _continue(self, thread: Thread) -> Reply:

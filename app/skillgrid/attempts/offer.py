@@ -17,6 +17,8 @@ class Offer:
     seed: str = ""
     """Sets the catalog's order."""
     context_tokens: int | None = None
+    model: str = ""
+    """The target's, as the user wrote it. Programs present skills by the model's name."""
 
     @property
     def forced(self) -> Skill | None:

@@ -1,16 +1,9 @@
 """One model's side of an attempt: the messages that it is sent, and what it says."""
 
-import re
-
+from skillgrid.attempts.answers import says_its_work
 from skillgrid.attempts.attempt import Turn
 from skillgrid.attempts.clients.base import Opening
 from skillgrid.llm.messages import Message, Reply, text_of, user
-
-_ANNOUNCEMENT = re.compile(
-    r"(.{0,80}\W)?(let me(?! know)|let's|I.ll|I will|I.m going to|I need to)\b.{0,160}"
-    r"|.{0,200}:",
-    re.IGNORECASE,
-)
 
 
 class Thread:
@@ -38,7 +31,7 @@ class Thread:
     @property
     def has_said_its_work(self) -> bool:
         """Whether the model has said more to the user's last words than what it is about to do."""
-        return not all(map(_ANNOUNCEMENT.fullmatch, map(str.strip, self._turns[-1][1])))
+        return says_its_work(self._turns[-1][1])
 
     def start_turn(self, said: str, *before: str, simulated_user: bool = False) -> None:
         """Send the user's next words, after any that the client puts `before` them."""

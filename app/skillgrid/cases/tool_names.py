@@ -20,6 +20,16 @@ _USUAL_NAMES = {
     "task": "delegate",
     "bash": "shell",
     "run_shell_command": "shell",
+    "exec_command": "shell",
+    "apply_patch": "edit_file",
+    "replace": "edit_file",
+    "notebookedit": "edit_file",
+    "list_directory": "list_files",
+    "grep_search": "search",
+    "read_many_files": "read_file",
+    "agent": "delegate",
+    "spawn_agent": "delegate",
+    "invoke_agent": "delegate",
 }
 
 

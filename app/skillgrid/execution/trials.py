@@ -157,6 +157,7 @@ def new_trial(work_id: str, trial: PlannedTrial, grader: Grader) -> TrialRow:
         number=trial.number,
         **dict(trial.place),
         status=TrialStatus.QUEUED,
+        program=trial.target.program,
         activation_source=grader.activation_source if trial.arm is Arm.DISCOVER else None,
         checks=[],
         left_out=[],
@@ -174,6 +175,8 @@ def _note_attempt(row: TrialRow, attempt: Attempt, session: ModelSession) -> Non
     row.missing = attempt.missing
     row.output = attempt.output
     row.taken_by = attempt.taken_by
+    row.listed_as = attempt.listed_as
+    row.program_version = attempt.program_version
     row.applied = attempt.applied
     row.limits_hit = attempt.limits_hit
     row.latency_ms = session.total(lambda reply: reply.latency_ms)

@@ -28,6 +28,8 @@ class FaultCode(StrEnum):
     WORKSPACE_OFF = "workspace_off"
     PACKAGES_UNAVAILABLE = "packages_unavailable"
     MISSING_DEPENDENCY = "missing_dependency"
+    PROGRAM_UNAVAILABLE = "program_unavailable"
+    PROGRAM_FAILED = "program_failed"
     FILE_NOT_SHOWN = "file_not_shown"
     TOOL_CALL_AS_TEXT = "tool_call_as_text"
     BUDGET_EXHAUSTED = "budget_exhausted"

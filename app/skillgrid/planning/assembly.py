@@ -21,9 +21,10 @@ def assignment_for(run: PlannedRun, trial: PlannedTrial) -> Assignment:
     plan, target = run.plan, trial.target
     # The same in every arm, target and run, so that order is no part of any difference.
     seed = f"{trial.case.key}/{trial.repeat}"
+    skill = run.skill_of(trial)
     return Assignment(
         case=trial.case,
-        offer=Offer(run.skill_of(trial), trial.arm, run.competitors, seed, target.context_tokens),
+        offer=Offer(skill, trial.arm, run.competitors, seed, target.context_tokens, target.model),
         rules=AttemptRules(
             max_turns=plan.max_turns_for(trial.case.key),
             max_output_tokens=plan.max_output_tokens,
@@ -33,7 +34,7 @@ def assignment_for(run: PlannedRun, trial: PlannedTrial) -> Assignment:
         ),
         workspace=plan.workspace_for(trial.case.key),
         setup=run.setup_as_run,
-        packages=packages_for(plan, run.skill_of(trial)),
+        packages=packages_for(plan, skill),
     )
 
 

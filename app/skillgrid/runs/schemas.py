@@ -19,8 +19,10 @@ from skillgrid.kit.terms import (
     FailOn,
     KindName,
     Limit,
+    ListedAs,
     Origin,
     Outcome,
+    ProgramName,
     RunStatus,
     Side,
     TrialStatus,
@@ -50,7 +52,19 @@ class Target(Parameters):
     model: str
     provider: str
     client: ClientName
+    """With a program, our imitation of it, which the trials do not use."""
     context_tokens: int | None = None
+    program: ProgramName | None = None
+    program_version: str | None = None
+    program_tokens: int | None = None
+    """The size of the program's first request with no skill of yours, for the estimate."""
+    unsupported: bool = False
+    """Whether the program's maker does not support this model."""
+
+    @property
+    def agent(self) -> str:
+        """The name of what carries its trials out."""
+        return f"{self.program} program" if self.program else self.client
 
 
 class Competitor(Output):
@@ -290,6 +304,10 @@ class Trial(TrialPlace):
     """For an instruction: whether its `applyTo` let it in."""
     taken_by: str | None
     """The first skill of the catalog that the model asked for."""
+    listed_as: ListedAs | None = None
+    """What the model was shown of the description. Null outside the discover arm."""
+    program: ProgramName | None = None
+    program_version: str | None = None
     adherence: float | None
     output: str | None
     reasoning: str | None

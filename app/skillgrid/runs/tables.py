@@ -17,8 +17,10 @@ from skillgrid.kit.terms import (
     Ending,
     KindName,
     Limit,
+    ListedAs,
     Origin,
     Outcome,
+    ProgramName,
     Side,
     TrialStatus,
 )
@@ -133,6 +135,9 @@ class TrialRow(_OfRun, Table):
     activation_source: Mapped[ActivationSource | None]
     applied: Mapped[bool | None]
     taken_by: Mapped[str | None]
+    listed_as: Mapped[ListedAs | None]
+    program: Mapped[ProgramName | None]
+    program_version: Mapped[str | None]
     adherence: Mapped[float | None]
     latency_ms: Mapped[int | None]
     shell_ms: Mapped[int | None]
