@@ -5,6 +5,7 @@ It counts shared words and understands nothing: it shows the plumbing, and measu
 
 import json
 import re
+import shlex
 
 from skillgrid.simulator.assistant_replies import assistant_reply
 from skillgrid.simulator.doctor_replies import doctor_reply, is_doctors
@@ -15,7 +16,9 @@ from skillgrid.simulator.reading import (
     catalog_in,
     expectations_in,
     fenced,
+    fetched_in,
     keywords,
+    preloaded_in,
     request_in,
     role_of,
     rules_in,
@@ -41,12 +44,20 @@ def default_script(call: Call) -> Completion:
 
 
 def load(call: Call, skill: ListedSkill) -> Completion:
-    """Ask for a skill, in the way that the call's client offers."""
+    """Ask for a skill, in the way that the call's client or program offers."""
     if "Skill" in call.tools:
         return Completion(tool_uses=[ToolUse("Skill", {"skill": skill.name})])
     if "activate_skill" in call.tools:
         return Completion(tool_uses=[ToolUse("activate_skill", {"name": skill.name})])
-    return Completion(tool_uses=[ToolUse("shell", {"command": f"cat {skill.location}"})])
+    command = shlex.join(["cat", skill.location])
+    if "exec_command" in call.tools:
+        return Completion(tool_uses=[ToolUse("exec_command", {"cmd": command})])
+    if "exec" in call.tools:
+        script = f"text((await tools.exec_command({json.dumps({'cmd': command})})).output)"
+        # Only Responses has tools that take plain text.
+        given = script if call.api == "responses" else {"input": script}
+        return Completion(tool_uses=[ToolUse("exec", given)])
+    return Completion(tool_uses=[ToolUse("shell", {"command": command})])
 
 
 def _attempt(call: Call) -> Completion:
@@ -54,16 +65,22 @@ def _attempt(call: Call) -> Completion:
     words_needed, rules_heeded = next(profiles, _DEFAULT_PROFILE)
     asked = keywords(request_in(call)).keys()
 
-    def shared(description: str) -> int:
-        return len(asked & keywords(description).keys())
+    def shared(text: str) -> int:
+        return len(asked & keywords(text).keys())
 
-    opening = f"{call.system}\n{call.prompt}"
-    loaded = opening.partition("This skill is loaded. Follow its instructions.")[2]
-    best = max(catalog_in(call), key=lambda skill: shared(skill.description), default=None)
-    if best and shared(best.description) >= words_needed and not loaded:
+    def fits(skill: ListedSkill) -> bool:
+        # A name has few words, so where nothing else is shown, one is enough.
+        if not skill.description:
+            return shared(skill.name) > 0
+        return shared(skill.description) >= words_needed
+
+    loaded = preloaded_in(call)
+    fitting = filter(fits, catalog_in(call))
+    best = max(fitting, key=lambda skill: shared(skill.description or skill.name), default=None)
+    if best and not loaded:
         if not call.tool_results:
             return load(call, best)
-        loaded = (call.later_prompts or call.tool_results)[0]
+        loaded = fetched_in(call)
     elif not call.tools and shared(tagged("description", call.system)) >= words_needed:
         loaded = call.system
     if not loaded:
@@ -74,7 +91,7 @@ def _attempt(call: Call) -> Completion:
 
 def _body(loaded: str) -> str:
     bare = re.split("</(?:skill|system-reminder)>", loaded)[0].strip()
-    bare = re.sub(r"(?s)\A(?:---\n.*?\n---\n|The skill's base folder[^\n]*)", "", bare)
+    bare = re.sub(r"(?s)\A(?:---\n.*?\n---\n|[^\n]*/skills/[^\n]*)", "", bare)
     return tagged("skill_instructions", loaded) or tagged("instructions", loaded) or bare
 
 
