@@ -15,6 +15,7 @@ from skillgrid.cli.commands import (
     jobs,
     lint,
     operator,
+    preview,
     prices,
     run,
     serve,
@@ -25,6 +26,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 # `--help` lists the commands in this order.
 app.add_typer(run.app)
 app.add_typer(lint.app)
+app.add_typer(preview.app)
 app.add_typer(doctor.app)
 app.add_typer(serve.app)
 app.add_typer(connections.app, name="connection")

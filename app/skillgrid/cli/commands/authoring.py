@@ -1,4 +1,4 @@
-"""`skillgrid generate`, `preview`, `improve`, `optimize` and `apply`."""
+"""`skillgrid generate`, `improve`, `optimize` and `apply`."""
 
 from functools import partial
 from pathlib import Path
@@ -15,12 +15,13 @@ from skillgrid.cli.commands.options import (
     Clients,
     CompetitorSkills,
     Models,
+    Programs,
     Server,
     Yes,
     targets,
 )
-from skillgrid.cli.exits import finish, reporting_problems
-from skillgrid.cli.terminal import console, print_all, warn
+from skillgrid.cli.exits import finish
+from skillgrid.cli.terminal import warn
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType
 
@@ -79,36 +80,6 @@ def generate(
 
 
 @app.command()
-def preview(
-    skill: _Skill,
-    competitor: CompetitorSkills = None,
-    context_tokens: Annotated[int | None, typer.Option(help="The model's context.")] = None,
-    server: Server = None,
-    as_json: AsJson = False,
-) -> None:
-    """Show what each client leaves of the description. Calls no model."""
-    from skillgrid.attempts.preview_schemas import Preview
-    from skillgrid.cli.session import open_session
-    from skillgrid.cli.views.authoring import preview_text
-    from skillgrid.local.eval_files import load_skill
-    from skillgrid.local.storing import as_source, find_competitors
-
-    with reporting_problems(), open_session(server) as session:
-        own = load_skill(skill)
-        others = find_competitors(competitor, own, partial(warn, console(stderr=as_json)))
-        body = {
-            "skill": as_source(own.skill),
-            "competitors": [each if isinstance(each, str) else as_source(each) for each in others],
-            "context_tokens": context_tokens,
-        }
-        found = session.api.post("/v1/previews", Preview, body)
-    if as_json:
-        typer.echo(found.model_dump_json())
-    else:
-        print_all(console(), preview_text(found.clients))
-
-
-@app.command()
 def improve(
     skill: Annotated[
         Path | None, typer.Argument(help="The skill's folder. With --run, only --write needs it.")
@@ -154,6 +125,7 @@ def optimize(
         Path | None, typer.Option(metavar="FILE", help="Default: the one with the most probes.")
     ] = None,
     client: Clients = None,
+    program: Programs = None,
     competitor: CompetitorSkills = None,
     rounds: Annotated[int | None, typer.Option(help="Default: 2.")] = None,
     candidates: Annotated[int | None, typer.Option(help="In each round. Default: 3.")] = None,
@@ -193,7 +165,7 @@ def optimize(
         kept = store_suite(api, store_skill(api, local.skill), file)
         others = find_competitors(competitor, local, partial(warn, command_budget.out))
         body = {
-            "models": targets(model, client),
+            "models": targets(model, client, program),
             "competitors": store_competitors(api, others),
             "rounds": rounds,
             "candidates": candidates,

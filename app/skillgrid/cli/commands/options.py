@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skillgrid.kit.terms import ClientName
+from skillgrid.kit.terms import ClientName, ProgramName
 
 SKILL_HELP = "A skill's folder, name or id."
 
@@ -51,12 +51,20 @@ ClientChoice = StrEnum("ClientChoice", {name: name for name in (*ClientName, "na
 Clients = Annotated[
     list[ClientChoice] | None,
     typer.Option(
-        help="How skills are presented. Default: generic. Repeat to try each model in several."
+        help="How skills are presented: in our imitation of a program, or else generic. Repeatable."
     ),
+]
+Programs = Annotated[
+    list[ProgramName] | None,
+    typer.Option(help="Run each trial inside this real program, in a sandbox. Repeatable."),
 ]
 
 
-def targets(models: list[str], clients: list[ClientChoice] | None) -> list[dict[str, str]]:
-    """Return a target for each model under each client."""
-    clients = clients or [ClientChoice("generic")]
-    return [{"model": model, "client": client} for model in models for client in clients]
+def targets(
+    models: list[str], clients: list[ClientChoice] | None, programs: list[ProgramName] | None
+) -> list[dict[str, str]]:
+    """Return a target for each model under each client, and inside each program."""
+    agents: list[dict[str, str]] = [{"client": client} for client in clients or []]
+    agents += [{"program": program} for program in programs or []]
+    agents = agents or [{"client": ClientName.GENERIC}]
+    return [{"model": model, **agent} for model in models for agent in agents]

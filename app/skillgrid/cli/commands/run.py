@@ -14,6 +14,7 @@ from skillgrid.cli.commands.options import (
     CompetitorSkills,
     DetectChange,
     Models,
+    Programs,
     Server,
     UntilDecided,
     Yes,
@@ -44,6 +45,7 @@ def run(
         str | None, typer.Option(metavar="RUN", help="Compare with this run.")
     ] = None,
     client: Clients = None,
+    program: Programs = None,
     competitor: CompetitorSkills = None,
     generate: Annotated[
         bool, typer.Option("--generate", help="Write probes for a skill that has no eval files.")
@@ -95,7 +97,7 @@ def run(
 
     options = {
         "reference_run_id": reference,
-        "models": targets(model, client),
+        "models": targets(model, client, program),
         "competitors": competitor,
         "assistant_model": assistant_model,
         "user_model": user_model,
