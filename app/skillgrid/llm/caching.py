@@ -28,7 +28,7 @@ def cache_marks(model: Model, request: Request) -> list[int]:
 
 def opening_of(request: Request) -> Request:
     """Return the part of a request that comes before anything that the user says."""
-    return replace(request, messages=request.messages[:1], images=())
+    return replace(request, messages=request.messages[:1], images=(), native=None)
 
 
 def shortest_cached_tokens(model: Model) -> int:

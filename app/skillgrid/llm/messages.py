@@ -15,12 +15,16 @@ Finish = Literal["complete", "cut_off", "filtered", "broken"]
 
 REPLAY = "skillgrid_replay"
 """A message's key for its signed blocks, and for the input tokens that they are billed as."""
+IMAGE = "skillgrid_image"
+"""The key of a text block that stands for an image, for its place in `Native.images`."""
 
 _BYTES_PER_TOKEN = 4
 # Providers wrap messages and tools in text of their own; Anthropic's is several hundred tokens.
 _WRAPPING_TOKENS = 1000
 # For an image of up to 1,024 pixels a side. The most is what gpt-4o-mini counts for one.
 _LIKELY_IMAGE_TOKENS, _MOST_IMAGE_TOKENS = 1200, 26_000
+# For a program's image, which may be of any size. These two makers scale a large one down.
+_MOST_LARGE_IMAGE_TOKENS = {"anthropic": 8000, "google": 8000, None: 50_000}
 
 
 def system(text: str) -> Message:
@@ -33,9 +37,13 @@ def user(*texts: str) -> Message:
     return {"role": "user", "content": blocks if len(texts) > 1 else texts[0]}
 
 
-def texts_of(message: Message) -> list[str]:
+def blocks_of(message: Message) -> list[dict[str, Any]]:
     content = message.get("content") or ""
-    return [content] if isinstance(content, str) else [block["text"] for block in content]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def texts_of(message: Message) -> list[str]:
+    return [block["text"] for block in blocks_of(message)]
 
 
 def text_of(message: Message) -> str:
@@ -65,6 +73,22 @@ def likely_tokens(text: str) -> int:
 
 
 @dataclass(frozen=True)
+class Native:
+    """A request as a program sent it, less what the bridge does not allow."""
+
+    format: Literal["messages", "responses", "generate_content"]
+    body: Mapping[str, Any]
+    """Without the model, the output limit and the order to stream."""
+    headers: Mapping[str, str]
+    output_limit: int | None
+    """The program's own."""
+    text_bytes: int
+    """The most text that the provider can make of the body."""
+    images: Sequence[str]
+    """Data URLs."""
+
+
+@dataclass(frozen=True)
 class Request:
     messages: Sequence[Message]
     max_output_tokens: int
@@ -75,16 +99,26 @@ class Request:
     """Whether it follows a reply of no use, and so does not count towards `max_calls`."""
     images: Sequence[str] = ()
     """Data URLs, which are sent at the start of the last message."""
+    native: Native | None = None
+    """Sent in place of the messages and tools, to a provider that speaks its format."""
 
     @property
     def likely_input_tokens(self) -> int:
-        tokens = likely_tokens(self._serialised()) + len(self.images) * _LIKELY_IMAGE_TOKENS
+        images = len(self.native.images if self.native else self.images)
+        tokens = likely_tokens(self._serialised()) + images * _LIKELY_IMAGE_TOKENS
         return tokens + self._replayed("likely_tokens")
 
     @property
     def most_input_tokens(self) -> int:
         """A bound for any tokenizer, since no token is shorter than a byte."""
+        return self.most_input_tokens_for(None)
+
+    def most_input_tokens_for(self, maker: str | None) -> int:
+        """Return a bound for one maker's models, which is lower if a program sent images."""
         tokens = len(self._serialised().encode()) + len(self.images) * _MOST_IMAGE_TOKENS
+        if native := self.native:
+            each = _MOST_LARGE_IMAGE_TOKENS.get(maker, _MOST_LARGE_IMAGE_TOKENS[None])
+            tokens = max(tokens, native.text_bytes) + len(native.images) * each
         return tokens + self._replayed("most_tokens") + _WRAPPING_TOKENS
 
     def _replayed(self, measure: str) -> int:

@@ -36,7 +36,7 @@ class OutputLimits:
 
     @classmethod
     def of(cls, model: Model, request: Request, room_tokens: int) -> "OutputLimits":
-        input_tokens = request.most_input_tokens
+        input_tokens = request.most_input_tokens_for(model.provider)
         least = most = model.output_limit(request.max_output_tokens)
         if model.may_think and request.parameters.get("reasoning_effort") != "none":
             most = model.output_limit(least + room_tokens)

@@ -6,10 +6,12 @@ from typing import Any
 
 from skillgrid.kit.text import map_strings
 from skillgrid.llm.caching import cache_marks
+from skillgrid.llm.gateway.native import carrier_for, is_native
 from skillgrid.llm.gateway.parameters import fitted_parameters
 from skillgrid.llm.gateway.providers import server_key
 from skillgrid.llm.gateway.routes import Route, is_openai_reasoner
-from skillgrid.llm.messages import JsonSchema, Message, Request, text_of, texts_of
+from skillgrid.llm.gateway.translation import translated
+from skillgrid.llm.messages import JsonSchema, Message, Request, blocks_of, text_of, texts_of
 from skillgrid.llm.models import Model
 from skillgrid.llm.replay import replayed_items, replayed_parts
 from skillgrid.llm.reply_schemas import fitted_schema
@@ -24,6 +26,10 @@ _ACCOUNT_HEADERS = {
 
 def arguments_for(model: Model, request: Request, route: Route) -> dict[str, Any]:
     """Return those of `aresponses` or of `acompletion`. Raise ParameterRefused."""
+    if is_native(request, route):
+        request = carrier_for(request)
+    elif request.native:
+        request = translated(request, model)
     limit = model.output_limit(request.max_output_tokens)
     parameters = fitted_parameters(route, dict(request.parameters), limit)
     arguments: dict[str, Any] = {
@@ -107,8 +113,7 @@ def _for_responses(model: Model, request: Request, limit: int) -> dict[str, Any]
         if item.get("type") == "function_call":
             item["name"] = _fitted_name(item.get("name"))
     if request.images:
-        images = [{"type": "input_image", "image_url": u, "detail": "auto"} for u in request.images]
-        items[-1]["content"] = images + items[-1]["content"]
+        items[-1]["content"] = [*map(_input_image, request.images), *items[-1]["content"]]
     arguments: dict[str, Any] = {
         "input": items,
         "max_output_tokens": limit,
@@ -129,20 +134,33 @@ def _for_responses(model: Model, request: Request, limit: int) -> dict[str, Any]
 
 
 def _items(message: Message) -> list[dict[str, Any]]:
-    role, text = message["role"], text_of(message)
+    role = message["role"]
+    if role not in ("tool", "assistant"):
+        return [{"type": "message", "role": role, "content": _input_parts(message)}]
+    text = text_of(message)
     if role == "tool":
         return [
             {"type": "function_call_output", "call_id": message["tool_call_id"], "output": text}
         ]
-    if role != "assistant":
-        content = [{"type": "input_text", "text": each} for each in texts_of(message)]
-        return [{"type": "message", "role": role, "content": content}]
     said = [{"type": "message", "role": role, "content": text}] if text else []
     calls = [
         {"type": "function_call", "call_id": call["id"], **call["function"]}
         for call in message.get("tool_calls") or []
     ]
     return replayed_items(message) or said + calls
+
+
+def _input_parts(message: Message) -> list[dict[str, Any]]:
+    return [
+        {"type": "input_text", "text": block["text"]}
+        if "text" in block
+        else _input_image(block["image_url"]["url"])
+        for block in blocks_of(message)
+    ]
+
+
+def _input_image(url: str) -> dict[str, Any]:
+    return {"type": "input_image", "image_url": url, "detail": "auto"}
 
 
 def _strict(model: Model, schema: JsonSchema) -> JsonSchema:

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import time
+from functools import partial
 from typing import Any
 
 import litellm
@@ -14,6 +15,7 @@ from skillgrid.kit.text import storable
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.gateway.arguments import arguments_for
 from skillgrid.llm.gateway.exchange import HANDLER, Exchange, take_over_http
+from skillgrid.llm.gateway.native import is_native, with_native_body
 from skillgrid.llm.gateway.parameters import ParameterRefused
 from skillgrid.llm.gateway.price_map import PriceMap
 from skillgrid.llm.gateway.providers import Providers
@@ -123,6 +125,8 @@ async def _send(
 ) -> Any:
     """Return LiteLLM's result or its exception. What really happened is left in `exchange`."""
     arguments = arguments_for(model, request, route)
+    if is_native(request, route):
+        exchange.rewrite = partial(with_native_body, request)
     if reach := model.endpoint.reach:
         await reach.check(model.endpoint.base_url or "")
         arguments["client"] = HANDLER

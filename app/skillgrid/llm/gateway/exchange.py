@@ -1,7 +1,7 @@
 """The HTTP exchange of a call. LiteLLM makes the request, and we send it, once."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -36,6 +36,8 @@ class Exchange:
     outbound: Outbound
     reach: Reach | None
     """None for an address that the operator chose."""
+    rewrite: Callable[[httpx.Request], httpx.Request] | None = None
+    """Makes the request that is sent from LiteLLM's."""
     may_have_left: bool = False
     response: httpx.Response | None = None
     error: Exception | None = None
@@ -57,6 +59,7 @@ class Exchange:
             return await self.outbound.fetch(self.reach, request, tls)
         # LiteLLM resends after some refusals. It then gets the first outcome again.
         if not (self.may_have_left or self.error):
+            request = self.rewrite(request) if self.rewrite else request
             self.may_have_left = True
             try:
                 self.response = await self.outbound.fetch(self.reach, request, tls)

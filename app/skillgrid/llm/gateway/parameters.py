@@ -8,7 +8,7 @@ import litellm
 from skillgrid.llm.gateway.families import abilities
 from skillgrid.llm.gateway.routes import Route
 
-_LEAST_THINKING_BUDGET = 1024
+LEAST_THINKING_BUDGET = 1024
 _LEAST_RESPONSES_LIMIT = 16
 _EFFORT = "reasoning_effort"
 
@@ -85,12 +85,12 @@ def _takes_effort(
 
 def _within_limit(budget_tokens: int, limit: int) -> dict[str, Any]:
     """Give Claude a thinking budget that leaves room for the answer."""
-    if limit <= _LEAST_THINKING_BUDGET:
+    if limit <= LEAST_THINKING_BUDGET:
         raise ParameterRefused(
-            f"takes {_EFFORT} only with an output limit over {_LEAST_THINKING_BUDGET:,} tokens."
+            f"takes {_EFFORT} only with an output limit over {LEAST_THINKING_BUDGET:,} tokens."
             f" Raise the limit, or leave {_EFFORT} out."
         )
-    budget_tokens = max(_LEAST_THINKING_BUDGET, min(budget_tokens, limit * 3 // 4))
+    budget_tokens = max(LEAST_THINKING_BUDGET, min(budget_tokens, limit * 3 // 4))
     return {"thinking": {"type": "enabled", "budget_tokens": budget_tokens}}
 
 

@@ -33,7 +33,8 @@ def first_route(model: Model, request: Request) -> Route:
         return chat_route(model)
     name = model.remote_name
     only_there = litellm.model_cost.get(name, {}).get("mode") == "responses"
-    reasons_with_tools = request.tools and is_openai_reasoner(name)
+    # A program's calls with no tools go the same way as its others.
+    reasons_with_tools = (request.tools or request.native) and is_openai_reasoner(name)
     # Responses has no seed, and a gateway may lack it. Then it is used only where it must be.
     prefers_chat = "seed" in request.parameters or model.endpoint.connection not in _WITH_RESPONSES
     stays_on_chat = prefers_chat and _takes_tools_on_chat(name, request)

@@ -11,17 +11,15 @@ from skillgrid.llm.readers.reading import (
     whole_tokens,
 )
 
+CALLS = ("function_call", "custom_tool_call", "tool_search_call")
+
 
 def read(body: JsonObject) -> Reading:
     items = objects_at(body, "output")
     messages = [item for item in items if item.get("type") == "message"]
     answers = [item for item in messages if item.get("phase") != "commentary"]
     commentary = [item for item in messages if item.get("phase") == "commentary"]
-    calls = [
-        tool_call(text_at(item, "call_id"), text_at(item, "name"), text_at(item, "arguments"))
-        for item in items
-        if item.get("type") == "function_call"
-    ]
+    calls = [call_of(item) for item in items if item.get("type") in CALLS]
     refusal = _joined(messages, "refusal")
     reason = text_at(body, "incomplete_details", "reason") or text_at(body, "status")
     if reason == "completed" and any(item.get("status") == "incomplete" for item in items):
@@ -41,6 +39,17 @@ def read(body: JsonObject) -> Reading:
         items=items,
         commentary=_joined(commentary, "text"),
     )
+
+
+def call_of(item: JsonObject) -> JsonObject:
+    """Return a tool call in the chat format, where a free-form tool's text is its `input`."""
+    call_id, name = text_at(item, "call_id"), text_at(item, "name")
+    match item["type"]:
+        case "custom_tool_call":
+            return tool_call(call_id, name, {"input": text_at(item, "input")})
+        case "tool_search_call":
+            return tool_call(call_id, "tool_search", item.get("arguments"))
+    return tool_call(call_id, name, text_at(item, "arguments"))
 
 
 def _joined(messages: list[JsonObject], key: str) -> str:
