@@ -63,8 +63,10 @@ class Caller:
         self._need_all_room.add(model_name)
 
     async def call(self, key: CallKey, model_name: str, request: Request) -> Reply:
-        if reply := self._journal.recall(key):
+        if reply := self._journal.recall(key, request):
             return reply
+        if self._journal.was_counted(key):
+            request = replace(request, second_try=True)
         model = self._usable(model_name)
         if not request.second_try:
             self._budget.count_call()

@@ -33,8 +33,11 @@ class Hold(Protocol):
 
 
 class Journal(Protocol):
-    def recall(self, key: CallKey) -> Reply | None:
+    def recall(self, key: CallKey, request: Request) -> Reply | None:
         """Return the reply to this call, if it was bought before."""
+
+    def was_counted(self, key: CallKey) -> bool:
+        """Say whether an earlier worker bought a reply under this key, to another request."""
 
     def hold(self, call: ModelCall, worst_case_usd: float) -> Hold: ...
 

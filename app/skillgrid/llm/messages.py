@@ -158,6 +158,8 @@ class Reply(Output):
     simulated: bool = False
     lacked_room: bool = False
     """Whether it was cut off with less room for thinking than it could be given."""
+    request_digest: str | None = None
+    """Of the request that bought it. It is stored only for a trial in a program."""
 
     @property
     def text(self) -> str:

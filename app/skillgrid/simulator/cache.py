@@ -118,7 +118,7 @@ def input_tokens_of(call: Call) -> int:
 
 
 def _prefixes(call: Call, pieces: Iterable[bytes]) -> list[_Prefix]:
-    running = sha256(repr((call.api_key, call.model)).encode())
+    running = sha256(repr((call.api_key, call.model, call.cache_key)).encode())
     size_bytes = 0
     prefixes = []
     for piece in pieces:

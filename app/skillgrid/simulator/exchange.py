@@ -41,6 +41,8 @@ class Call:
     streams: bool = False
     thinks: bool = False
     """Whether the model thinks first, because it was asked to or by default."""
+    cache_key: str | None = None
+    """Calls with different ones share no cache."""
     blocks: Sequence[Block] = field(default=(), repr=False)
     """All that is billed as input, in the order in which it is cached."""
 

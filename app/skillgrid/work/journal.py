@@ -1,5 +1,6 @@
 """Paid calls: each is on the bill before it is sent, and none that came back is bought twice."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
@@ -12,8 +13,9 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.attempts.workspace.schemas import CommandResult, Node, Shell
 from skillgrid.kit.terms import Role
 from skillgrid.llm.budget import Budget
+from skillgrid.llm.digest import digest_of
 from skillgrid.llm.journal import CallKey, ModelCall
-from skillgrid.llm.messages import Reply
+from skillgrid.llm.messages import Reply, Request
 from skillgrid.storage.columns import new_id, now
 from skillgrid.work.bill import Settlement
 from skillgrid.work.events import RunWaiting
@@ -29,8 +31,10 @@ class _Hold:
     recorder: Recorder[Any]
     call_id: str
     held_usd: float
+    request_digest: str | None
 
     def settle(self, reply: Reply) -> None:
+        reply = reply.model_copy(update={"request_digest": self.request_digest})
         self.recorder.settle(Settlement(self.call_id, self.held_usd, reply))
 
     def release(self) -> None:
@@ -41,6 +45,11 @@ class WorkJournal:
     def __init__(self, recorder: Recorder[Any]) -> None:
         self._recorder = recorder
         self._replies: dict[CallKey, Reply] = {}
+        # A program that is started again runs its commands again, and they may end otherwise. So
+        # in its trial a reply, a judge's too, is recalled only for the request that bought it.
+        self._program_trials: set[int] = set()
+        self._by_request: defaultdict[tuple[int, str], list[Reply]] = defaultdict(list)
+        self._counted: set[CallKey] = set()
         self._commands: dict[tuple[int, int], CommandResult] = {}
 
     async def load_budget(self, db: AsyncSession) -> Budget:
@@ -75,13 +84,31 @@ class WorkJournal:
 
     async def _load_replies(self, db: AsyncSession, which: ColumnElement[bool]) -> None:
         bought = select(CallRow).filter_by(work_id=self._recorder.row.id)
-        for call in await db.scalars(bought.where(which)):
+        for call in await db.scalars(bought.where(which).order_by(CallRow.turn)):
             # Another model may have taken the place of one that refused the account.
-            if call.reply and not call.reply.lasting_fault:
-                self._replies[CallKey(call.trial_number, call.role, call.turn)] = call.reply
+            if call.reply is None or call.reply.lasting_fault:
+                continue
+            key = CallKey(call.trial_number, call.role, call.turn)
+            if digest := call.reply.request_digest:
+                self._program_trials.add(key.trial_number)
+                self._by_request[key.trial_number, digest].append(call.reply)
+                self._counted.add(key)
+            else:
+                self._replies[key] = call.reply
 
-    def recall(self, key: CallKey) -> Reply | None:
+    def recall(self, key: CallKey, request: Request) -> Reply | None:
+        if request.native:
+            self._program_trials.add(key.trial_number)
+        if digest := self._digest(key, request):
+            replies = self._by_request.get((key.trial_number, digest))
+            return replies.pop(0) if replies else None
         return self._replies.pop(key, None)
+
+    def was_counted(self, key: CallKey) -> bool:
+        return key in self._counted
+
+    def _digest(self, key: CallKey, request: Request) -> str | None:
+        return digest_of(request) if key.trial_number in self._program_trials else None
 
     def recording_shell(self, shell: Shell, trial_number: int) -> Shell:
         """Wrap a shell so that a resumed trial gets the results that its stored replies saw."""
@@ -103,7 +130,8 @@ class WorkJournal:
     def hold(self, call: ModelCall, worst_case_usd: float) -> _Hold:
         work = self._recorder.row
         # Rounded as spend is, so that taking it off again leaves nothing behind.
-        hold = _Hold(self._recorder, new_id("call"), round(worst_case_usd, 12))
+        held_usd = round(worst_case_usd, 12)
+        hold = _Hold(self._recorder, new_id("call"), held_usd, self._digest(call.key, call.request))
         self._recorder.add_hold(
             {
                 "id": hold.call_id,

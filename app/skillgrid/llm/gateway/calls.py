@@ -11,7 +11,7 @@ from litellm.litellm_core_utils.prompt_templates import factory
 
 from skillgrid.kit.logs import log_redactor
 from skillgrid.kit.redaction import Redactor, environment_secrets, looks_random
-from skillgrid.kit.text import storable
+from skillgrid.kit.text import map_strings, storable
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.gateway.arguments import arguments_for
 from skillgrid.llm.gateway.exchange import HANDLER, Exchange, take_over_http
@@ -117,6 +117,8 @@ class Gateway:
         redact = Redactor([own_key, *filter(looks_random, secrets)])
         reply = reply_from(reading, result, model, request, lambda text: storable(redact(text)))
         measured = {"latency_ms": round(seconds * 1000), "simulated": is_simulated(response, body)}
+        if request.native:  # Signed blocks are otherwise left alone, and these enter a sandbox.
+            reply = reply.model_copy(update={"message": map_strings(reply.message, redact)})
         return reply.model_copy(update=measured)
 
 

@@ -17,6 +17,7 @@ from skillgrid.llm.readers.reading import JsonObject, at, count_at, objects_at, 
 
 _FORMATS = {"anthropic": "messages", "gemini": "generate_content"}
 _EFFORT = "reasoning_effort"
+_LEAST_GEMINI_BUDGET = 512
 
 
 def is_native(request: Request, route: Route) -> bool:
@@ -83,8 +84,12 @@ def _for_gemini(body: JsonObject, ours: JsonObject, request: Request) -> JsonObj
     chosen = {names[name]: value for name, value in request.parameters.items() if name in names}
     if _EFFORT in request.parameters:
         chosen["thinkingConfig"] = config.get("thinkingConfig")
-    chosen["maxOutputTokens"] = config.get("max_output_tokens") or config["maxOutputTokens"]
-    return body | {"generationConfig": body["generationConfig"] | chosen}
+    limit = config.get("max_output_tokens") or config["maxOutputTokens"]
+    fitted = body["generationConfig"] | chosen | {"maxOutputTokens": limit}
+    if (count_at(fitted, "thinkingConfig", "thinkingBudget") or 0) >= limit:
+        budget = max(_LEAST_GEMINI_BUDGET, limit * 3 // 4)
+        fitted["thinkingConfig"] = fitted["thinkingConfig"] | {"thinkingBudget": budget}
+    return body | {"generationConfig": fitted}
 
 
 def _sets_thinking(request: Request) -> bool:

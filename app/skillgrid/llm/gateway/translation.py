@@ -21,13 +21,13 @@ def translated(request: Request, model: Model) -> Request:
     assert request.native is not None
     images = request.native.images if model.sees_images else None
     opening = list(takewhile(lambda message: message["role"] == "system", request.messages))
-    messages = []
+    messages: list[Message] = []
     if instructions := "\n\n".join(map(text_of, opening)).strip():
         messages.append({"role": "system", "content": instructions})
     rest = [message for message in request.messages[len(opening) :] if not _is_silence(message)]
     for is_models, run in groupby(rest, key=lambda message: message["role"] == "assistant"):
         turn = list(run)
-        messages += turn if is_models else _users_turn(turn, images)
+        messages += turn if is_models else _users_turn(_in_order(turn, messages[-1:]), images)
     tools = [tool | {"parameters": _fitted(tool["parameters"])} for tool in request.tools]
     return replace(request, messages=messages, tools=tools, native=None)
 
@@ -35,6 +35,13 @@ def translated(request: Request, model: Model) -> Request:
 def _is_silence(message: Message) -> bool:
     has_more = message["role"] == "tool" or message.get("tool_calls") or REPLAY in message
     return not (has_more or text_of(message).strip())
+
+
+def _in_order(turn: list[Message], last_reply: list[Message]) -> list[Message]:
+    """Put results in the order of their calls, by which Gemini and many templates pair them."""
+    calls = [call for reply in last_reply for call in reply.get("tool_calls") or []]
+    places = {call["id"]: place for place, call in enumerate(calls)}
+    return sorted(turn, key=lambda message: places.get(message.get("tool_call_id"), len(calls)))
 
 
 def _users_turn(messages: list[Message], images: Sequence[str] | None) -> Iterator[Message]:

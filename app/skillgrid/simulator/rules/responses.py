@@ -13,7 +13,10 @@ from skillgrid.simulator.wires.wire import Posted
 
 def admit(posted: Posted, verifier: Verifier) -> Call:
     body = posted.body
-    check_shape("responses", body, body.get("model"))
+    # The SDK's types lack the messages between agents, which OpenAI's own Codex sends.
+    is_listed = isinstance(body.get("input"), list)
+    typed = body | {"input": responses.items_in(body)} if is_listed else body
+    check_shape("responses", typed, body.get("model"))
     call = responses.read(posted)
     check_settings(call, (body.get("reasoning") or {}).get("effort"))
     check_output_limit(call, "max_output_tokens", least=16)

@@ -53,7 +53,7 @@ def read(posted: Posted) -> Call:
         max_output_tokens=config.get("maxOutputTokens"),
         reply_schema=schema,
         body=posted.body,
-        images=[part["inlineData"]["data"] for part in parts if "inlineData" in part],
+        images=[file["data"] for part in parts for file in _files_in(part)],
         streams=posted.path.endswith(":streamGenerateContent"),
         thinks=traits_of(model).thinks_by_default and budget != 0,
         blocks=[
@@ -148,6 +148,11 @@ def functions_in(body: JsonObject) -> list[JsonObject]:
     return [function for tool in tools for function in tool.get("functionDeclarations", [])]
 
 
+def _files_in(part: JsonObject) -> list[JsonObject]:
+    inner = [camel(each) for each in part.get("functionResponse", {}).get("parts") or []]
+    return [each["inlineData"] for each in [part, *inner] if "inlineData" in each]
+
+
 def _blocks(turn: JsonObject) -> Iterator[Block]:
     for part in turn["parts"]:
         if "thoughtSignature" in part:
@@ -158,5 +163,6 @@ def _blocks(turn: JsonObject) -> Iterator[Block]:
             yield Block.of("call", f"{use['name']} {as_text(use.get('args', {}))}")
         elif result := part.get("functionResponse"):
             yield Block.of("tool", " ".join(map(as_text, result["response"].values())))
+            yield from map(Block.of_image, _files_in(part))
         elif media := part.get("inlineData") or part.get("fileData"):
             yield Block.of_image(media)

@@ -32,6 +32,8 @@ def read(posted: Posted) -> Call:
     body = posted.body
     said = [turn["content"] for turn in body["messages"] if turn["role"] == "user"]
     parts = [part for content in said for part in parts_of(content)]
+    results = [parts_of(part.get("content")) for part in parts if part["type"] == "tool_result"]
+    images = [part for each in [parts, *results] for part in each if part["type"] == "image"]
     prompt, *later_texts = [text_of(content) for content in said] or [""]
     output_format = body.get("output_format") or body.get("output_config", {}).get("format") or {}
     thinking = body.get("thinking", {}).get("type")
@@ -45,11 +47,11 @@ def read(posted: Posted) -> Call:
         prompt=prompt,
         later_prompts=[text for text in later_texts if text],
         tools=[tool.get("name") or tool["type"] for tool in body.get("tools", [])],
-        tool_results=[text_of(p.get("content")) for p in parts if p["type"] == "tool_result"],
+        tool_results=[text_of(result) for result in results],
         max_output_tokens=body["max_tokens"],
         reply_schema=output_format.get("schema"),
         body=body,
-        images=[part["source"].get("data", "") for part in parts if part["type"] == "image"],
+        images=[image["source"].get("data", "") for image in images],
         streams=bool(body.get("stream")),
         thinks=thinking != "disabled" if thinking else traits_of(body["model"]).thinks_by_default,
         blocks=_prompt(body, output_format.get("schema")),

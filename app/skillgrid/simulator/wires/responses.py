@@ -12,8 +12,8 @@ from skillgrid.simulator.wires.responses_stream import events_of
 from skillgrid.simulator.wires.wire import Posted, UsageFields, parts_of, text_of
 
 USAGE_FIELDS = UsageFields("usage", "input_tokens", "output_tokens")
-CALLS = ("function_call", "custom_tool_call")
-RESULTS = ("function_call_output", "custom_tool_call_output")
+CALLS = ("function_call", "custom_tool_call", "tool_search_call")
+RESULTS = ("function_call_output", "custom_tool_call_output", "tool_search_output")
 AFTER_REASONING = "_sim"
 """Follows the kind in the id of an item that may come back only after its reasoning."""
 _REASONS = {"complete": None, "cut_off": "max_output_tokens", "filtered": "content_filter"}
@@ -45,15 +45,16 @@ def read(posted: Posted) -> Call:
         prompt=prompt,
         later_prompts=later_prompts,
         tools=[tool.get("name") or tool["type"] for tool in tools],
-        tool_results=[text_of(item["output"]) for item in items if item.get("type") in RESULTS],
+        tool_results=[text_of(_parts(item)) for item in items if item.get("type") in RESULTS],
         max_output_tokens=body.get("max_output_tokens"),
         reply_schema=schema,
         body=body,
         images=[url.partition(",")[2] for url in images],
         streams=bool(body.get("stream")),
+        cache_key=body.get("prompt_cache_key"),
         thinks=reasons(body["model"], (body.get("reasoning") or {}).get("effort")),
         blocks=[
-            *(Block.of("tool", each) for each in [*tools, schema] if each),
+            *(Block.of("tool", each) for each in [*tools_in(body, searched=False), schema] if each),
             *(Block.of("system", text) for text in instructions),
             *(block for item in items for block in _blocks(item)),
         ],
@@ -116,12 +117,15 @@ def read_usage(usage: JsonObject) -> Usage:
 
 def items_in(body: JsonObject) -> list[JsonObject]:
     items = body.get("input", [])
-    return [{"role": "user", "content": items}] if isinstance(items, str) else items
+    if isinstance(items, str):
+        return [{"role": "user", "content": items}]
+    return [_as_said(item) if item.get("type") == "agent_message" else item for item in items]
 
 
-def tools_in(body: JsonObject) -> list[JsonObject]:
+def tools_in(body: JsonObject, *, searched: bool = True) -> list[JsonObject]:
     """Return every tool on offer. One that is in a namespace carries that name too."""
-    holders = [body, *(item for item in items_in(body) if item.get("type") == "additional_tools")]
+    kinds = ("additional_tools", "tool_search_output") if searched else ("additional_tools",)
+    holders = [body, *(item for item in items_in(body) if item.get("type") in kinds)]
     tools = []
     for tool in (each for holder in holders for each in holder.get("tools", [])):
         if tool["type"] == "namespace":
@@ -131,13 +135,22 @@ def tools_in(body: JsonObject) -> list[JsonObject]:
     return tools
 
 
+def _as_said(item: JsonObject) -> JsonObject:
+    """Return what one of Codex's agents tells another, as a user's message."""
+    texts = [part.get("text") or part["encrypted_content"] for part in item["content"]]
+    return {"role": "user", "content": [{"type": "input_text", "text": text} for text in texts]}
+
+
 def _parts(item: JsonObject) -> list[JsonObject]:
+    if item.get("type") == "tool_search_output":
+        return parts_of(as_text(item["tools"]))
     return parts_of(item["output"] if item.get("type") in RESULTS else item.get("content"))
 
 
 def _blocks(item: JsonObject) -> Iterator[Block]:
     if item.get("type") in CALLS:
-        yield Block.of("call", f"{item['name']} {item.get('arguments', item.get('input'))}")
+        name = item.get("name", "tool_search")
+        yield Block.of("call", f"{name} {item.get('arguments', item.get('input'))}")
     if item.get("encrypted_content"):
         yield Block.of("thinking", item["encrypted_content"])
     for part in _parts(item):
@@ -168,7 +181,7 @@ def _items(call: Call, answer: Completion) -> list[JsonObject]:
         items.append(_message(phase, _text_part(answer.text)))
     if answer.refusal:
         items.append(_message("final_answer", {"type": "refusal", "refusal": answer.refusal}))
-    tools = {tool.get("name"): tool for tool in tools_in(call.body)}
+    tools = {tool.get("name") or tool["type"]: tool for tool in tools_in(call.body)}
     return items + [_tool_call(use, tools.get(use.name, {})) for use in answer.tool_uses]
 
 
@@ -190,8 +203,16 @@ def _message(phase: str, part: JsonObject) -> JsonObject:
 def _tool_call(use: ToolUse, tool: JsonObject) -> JsonObject:
     unique, arguments = uuid4().hex, as_text(use.arguments)
     item = {"call_id": f"call_{unique[:24]}", "name": use.name, "status": "completed"}
+    if tool.get("type") == "tool_search":
+        del item["name"]
+        search = {"execution": "client", "arguments": use.arguments}
+        return {"type": "tool_search_call", "id": f"tsc_{unique}", **item, **search}
     if "namespace" in tool:
         item["namespace"] = tool["namespace"]
     if tool.get("type") == "custom":
-        return {"type": "custom_tool_call", "id": f"ctc_{unique}", **item, "input": arguments}
+        # A script may give it as it would to a function, so that one serves every format.
+        text = (
+            use.arguments.get("input", arguments) if isinstance(use.arguments, dict) else arguments
+        )
+        return {"type": "custom_tool_call", "id": f"ctc_{unique}", **item, "input": text}
     return {"type": "function_call", "id": f"fc_{unique}", **item, "arguments": arguments}

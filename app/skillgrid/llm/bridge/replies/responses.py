@@ -89,7 +89,7 @@ def _call_item(call: ToolCall, tool: ResponsesTool) -> JsonObject:
 
 def _events(reply: JsonObject) -> Iterator[JsonObject]:
     unknown_yet = dict.fromkeys(("incomplete_details", "usage"))
-    begun = {"status": "in_progress", "output": [], **unknown_yet}
+    begun: JsonObject = {"status": "in_progress", "output": [], **unknown_yet}
     yield {"type": "response.created", "response": reply | begun}
     for index, item in enumerate(reply["output"]):
         is_message = item.get("type") == "message"

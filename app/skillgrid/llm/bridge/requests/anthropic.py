@@ -65,7 +65,9 @@ def read(sent: JsonObject, headers: Mapping[str, str]) -> Call:
         *schema_notes(at(body, "output_config", "format", "schema")),
         *(each for message in body["messages"] for each in _chat_messages(message, images)),
     ]
-    blocks = [block for message in body["messages"] for block in _all_blocks(message["content"])]
+    contents = [body.get("system"), *(message["content"] for message in body["messages"])]
+    blocks = [block for content in contents for block in _all_blocks(content)]
+    images.require_all(sum(block["type"] == "image" for block in blocks))
     added = [block["tool"]["definition"] for block in blocks if at(block, "tool", "definition")]
     defined = {text_at(tool, "name"): tool for tool in [*body.get("tools", []), *added]}
     loaded = [name for block in blocks if (name := _loaded_tool(block)) in defined]

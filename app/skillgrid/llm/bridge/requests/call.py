@@ -48,6 +48,11 @@ class Images:
         self._data_bytes += len(data)
         return text_block("[An image]") | {IMAGE: len(self.urls) - 1}
 
+    def require_all(self, in_body: int) -> None:
+        """Refuse a body with images that were not taken, and so would not be priced."""
+        if in_body > len(self.urls):
+            raise Refused("The request had an image that was neither the user's nor a tool's.")
+
     def bytes_beside(self, body: JsonObject) -> int:
         """Return the size of a body without the images' data, which is not billed as text."""
         return size_of(body) - self._data_bytes

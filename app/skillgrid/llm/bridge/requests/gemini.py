@@ -51,6 +51,10 @@ def read(sent: JsonObject, headers: Mapping[str, str]) -> Call:
         *schema_notes(config.get("responseJsonSchema") or config.get("responseSchema")),
         *_chat_messages(body["contents"], images),
     ]
+    turns = [body.get("systemInstruction"), *body["contents"]]
+    parts = [each for turn in turns for each in objects_at(turn, "parts")]
+    parts += [inner for each in parts for inner in objects_at(each, "functionResponse", "parts")]
+    images.require_all(sum("inlineData" in each for each in parts))
     functions = [each for tool in body.get("tools", []) for each in tool["functionDeclarations"]]
     tools = [chat_tool(text_at(each, "name"), each, _schema_of(each)) for each in functions]
     native = Native(

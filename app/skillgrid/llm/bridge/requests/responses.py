@@ -50,6 +50,7 @@ _PART_FIELDS = {
     "refusal": ("refusal",),
     "encrypted_content": ("encrypted_content",),
 }
+_HAS_PARTS = ("content", "output")
 _ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 # Codex sends it with the models whose tools it lists in the input.
 _LITE_HEADER = "x-openai-internal-codex-responses-lite"
@@ -65,6 +66,8 @@ def read(sent: JsonObject, headers: Mapping[str, str]) -> Call:
         *_chat_messages(body["input"], toolbox, images),
         *schema_notes(at(body, "text", "format", "schema")),
     ]
+    parts = [p for item in body["input"] for name in _HAS_PARTS for p in objects_at(item, name)]
+    images.require_all(sum(each["type"] == "input_image" for each in parts))
     # Codex's own key is new in each session, which would keep each trial from the others' cache.
     opening = json.dumps([toolbox.chat_tools, messages[:1]])
     body["prompt_cache_key"] = sha256(opening.encode()).hexdigest()[:32]
@@ -102,7 +105,7 @@ def _item(sent: JsonObject) -> JsonObject:
     item = {"type": kind} | only(sent, "id", "status", *_ITEM_FIELDS[kind])
     if kind == "reasoning" and not item.get("encrypted_content"):
         item.pop("id", None)  # By its id alone, it would be read from the provider's store.
-    for name in ("content", "output"):
+    for name in _HAS_PARTS:
         if isinstance(item.get(name), list | dict):
             item[name] = [_part(each) for each in objects_at(item, name)]
     if "tools" in item:
