@@ -9,9 +9,10 @@ import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
+from threading import Event
 from typing import Any
 
 from skillgrid.attempts.commands import HOME
@@ -67,6 +68,19 @@ class SandboxLimits:
     """The folders that can be read, beside the system's."""
     hidden: Sequence[Path] = ()
     """The folders that can never be read, even inside those."""
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What a sandbox is given beyond what every command has."""
+
+    arguments: Sequence[str] = ()
+    """For bubblewrap."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """By their paths inside."""
+    descriptors: Sequence[int] = ()
+    done: Event = field(default_factory=Event)
+    """Set it to end the command, and still have its files."""
 
 
 @dataclass(frozen=True)
@@ -127,18 +141,20 @@ def start_sandbox(
     limits: SandboxLimits,
     plan: WorkspacePlan,
     packages: Path | None,
+    extras: Extras,
 ) -> Iterator[SandboxProcess]:
     """Start a sandbox with these files, its command held back. Raise NoSandbox or OSError."""
     if (program := shutil.which("bwrap")) is None:
         raise NoSandbox("bubblewrap is not installed")
     with ExitStack() as stack:
         # Not os.memfd_create, which some builds of Python lack.
-        archive, script, info = (stack.enter_context(TemporaryFile()) for _ in range(3))
-        uv = stack.enter_context(_UV_STAND_IN.open("rb"))
+        archive, info = (stack.enter_context(TemporaryFile()) for _ in range(2))
         pack(nodes, archive)
-        script.write(command.encode())
-        for file in (archive, script):
-            file.seek(0)
+        archive.seek(0)
+        own = {"/run/bin/uv": _UV_STAND_IN.read_bytes(), "/run/command": command.encode()}
+        files = {
+            path: _descriptor_of(stack, data) for path, data in {**own, **extras.files}.items()
+        }
         launch = _LAUNCH.format(
             archive=archive.fileno(),
             processes=2 * limits.processes,
@@ -149,16 +165,16 @@ def start_sandbox(
         )
         arguments = [program, *ISOLATION, "--clearenv", "--info-fd", str(info.fileno())]
         arguments += [*_own_mounts(_disk_bytes(plan)), *system_mounts(limits)]
-        arguments += _package_mounts(packages)
-        arguments += ["--perms", "755", "--ro-bind-data", str(uv.fileno()), "/run/bin/uv"]
-        arguments += ["--ro-bind-data", str(script.fileno()), "/run/command", "--remount-ro", "/"]
-        arguments += ["--chdir", HOME, "/bin/bash", "--norc", "-c", launch]
+        arguments += [*_package_mounts(packages), *extras.arguments]
+        for path, descriptor in files.items():
+            arguments += ["--perms", "755", "--ro-bind-data", str(descriptor), path]
+        arguments += ["--remount-ro", "/", "--chdir", HOME, "/bin/bash", "--norc", "-c", launch]
         process = subprocess.Popen(
             arguments,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            pass_fds=[archive.fileno(), script.fileno(), info.fileno(), uv.fileno()],
+            pass_fds=[archive.fileno(), info.fileno(), *files.values(), *extras.descriptors],
             bufsize=0,
             cwd="/",
             env={},
@@ -184,6 +200,13 @@ def start_sandbox(
         sandbox = SandboxProcess(process, process.stdout.fileno(), root, workspace, scratch, init)
         stack.callback(sandbox.end)
         yield sandbox
+
+
+def _descriptor_of(stack: ExitStack, data: bytes) -> int:
+    file = stack.enter_context(TemporaryFile())  # noqa: SIM115
+    file.write(data)
+    file.seek(0)
+    return file.fileno()
 
 
 def _open_folder(stack: ExitStack, path: str) -> int:

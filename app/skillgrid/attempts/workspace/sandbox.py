@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Event
 
 from skillgrid.attempts.workspace.bubblewrap import (
+    Extras,
     NoSandbox,
     SandboxLimits,
     SandboxProcess,
@@ -60,13 +61,14 @@ class Sandbox:
         nodes: Mapping[str, Node],
         seconds: float,
         packages: Path | None = None,
+        extras: Extras | None = None,
     ) -> CommandResult:
         """Run a command, or raise CallFailed. On cancellation, the command is ended first."""
         if self._why_off:
             raise shell_is_off(self._why_off)
         abandoned = Event()
         running = self._threads.submit(
-            self._run, plan, command, nodes, seconds, packages, abandoned
+            self._run, plan, command, nodes, seconds, packages, extras or Extras(), abandoned
         )
         try:
             return await asyncio.wrap_future(running)
@@ -87,15 +89,18 @@ class Sandbox:
         nodes: Mapping[str, Node],
         seconds: float,
         packages: Path | None,
+        extras: Extras,
         abandoned: Event,
     ) -> CommandResult:
-        with start_sandbox(command, nodes, self._limits, plan, packages) as sandbox:
+        with start_sandbox(command, nodes, self._limits, plan, packages, extras) as sandbox:
             stamps = stamp(sandbox.workspace)
             time.sleep(_TICK_SECONDS)
             started = time.monotonic()
             output = bytearray()
             sandbox.release()
-            stopped_by = self._watch(sandbox, plan, started + seconds, abandoned, output)
+            stopped_by = self._watch(
+                sandbox, plan, started + seconds, extras.done, abandoned, output
+            )
             sandbox.end()
             took = time.monotonic() - started
             while len(output) < _ENDLESS_OUTPUT_BYTES and (rest := os.read(sandbox.output, 2**16)):
@@ -124,6 +129,7 @@ class Sandbox:
         sandbox: SandboxProcess,
         plan: WorkspacePlan,
         deadline: float,
+        done: Event,
         abandoned: Event,
         output: bytearray,
     ) -> Limit | None:
@@ -131,7 +137,7 @@ class Sandbox:
         next_poll = 0.0
         readable = select.poll()
         readable.register(sandbox.output, select.POLLIN)
-        while sandbox.process.poll() is None:
+        while sandbox.process.poll() is None and not done.is_set():
             if readable.poll(_POLL_SECONDS * 1000):
                 chunk = os.read(sandbox.output, 2**16)
                 output += chunk

@@ -64,5 +64,8 @@ class Workspace:
 
     def check_time(self) -> None:
         if self.seconds_left <= 0:
-            self.limits_hit.add(Limit.TIME)
-            raise CallFailed(FaultCode.TIME_LIMIT, "The trial reached its limit on time.")
+            raise self.out_of_time()
+
+    def out_of_time(self) -> CallFailed:
+        self.limits_hit.add(Limit.TIME)
+        return CallFailed(FaultCode.TIME_LIMIT, "The trial reached its limit on time.")
