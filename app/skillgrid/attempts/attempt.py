@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from skillgrid.attempts.inner_calls import with_inner_calls
 from skillgrid.attempts.workspace.schemas import TrialFile
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Ending, Limit, ListedAs
@@ -61,7 +62,8 @@ class Attempt(Output):
 
     @property
     def tool_calls(self) -> list[ToolCall]:
-        return [call for turn in self.transcript for call in turn.tool_calls]
+        calls = (call for turn in self.transcript for call in turn.tool_calls)
+        return [each for call in calls for each in with_inner_calls(call)]
 
     def answer_to(self, user_turn: int | None) -> str:
         """Return the model's answer to one of the user's turns, or with None its last."""

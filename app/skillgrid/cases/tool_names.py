@@ -21,7 +21,6 @@ _USUAL_NAMES = {
     "bash": "shell",
     "run_shell_command": "shell",
     "exec_command": "shell",
-    "apply_patch": "edit_file",
     "replace": "edit_file",
     "notebookedit": "edit_file",
     "list_directory": "list_files",

@@ -1,0 +1,240 @@
+"""One trial inside a program. All that is known of it is read from the calls that it makes."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NoReturn
+
+from skillgrid.attempts.activation import Activation
+from skillgrid.attempts.agent import Assignment
+from skillgrid.attempts.answers import EMPTY_REPLY, says_its_work
+from skillgrid.attempts.attaching import applies, filled
+from skillgrid.attempts.attempt import Attempt
+from skillgrid.attempts.dialogue import Dialogue
+from skillgrid.attempts.listing import listed_as
+from skillgrid.attempts.programs.base import Program
+from skillgrid.attempts.programs.clock import Clock
+from skillgrid.attempts.programs.runner import Session, Setting
+from skillgrid.attempts.programs.transcript import News, Transcript
+from skillgrid.attempts.programs.watch import Watch, shows_body
+from skillgrid.attempts.questions import waits_for_user
+from skillgrid.attempts.text_calls import refuse_text_call
+from skillgrid.attempts.workspace.layers import lay_out
+from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.kit.tasks import first_of
+from skillgrid.kit.terms import Arm, Ending, Limit, ListedAs, SkillType
+from skillgrid.kit.text import one_line
+from skillgrid.llm.faults import CallFailed, Fault, FaultCode
+from skillgrid.llm.messages import Ask, Reply, Request
+
+
+class Conversation:
+    def __init__(self, program: Program, assignment: Assignment, ask: Ask) -> None:
+        case, plan, offer = assignment.case, assignment.workspace, assignment.offer
+        assert plan is not None, "A program always has a workspace."
+        if offer.forced:
+            offer = replace(offer, skill=program.made_forcible(offer.forced))
+        tree, offer = lay_out(offer, case, assignment.setup, program.skill_location)
+        seconds = plan.seconds_for(case.max_seconds)
+        self.workspace = Workspace(tree, plan, seconds, assignment.packages)
+        self.session: Session | None = None
+        self._program = program
+        self._case = case
+        self._offer = offer
+        self._rules = assignment.rules
+        self._ask = ask
+        loaded = [offer.forced] if offer.forced else []
+        self._watch = Watch(Activation(offer, program.skill_location, case.files, loaded), tree)
+        self._transcript = Transcript()
+        self._clock = Clock(self.workspace, self._run_out_of_time)
+        self._calling = asyncio.Lock()
+        self._stopped = asyncio.Event()
+        self._stopped_by: Ending | Exception | None = None
+        self._said: str | None = None
+        self._turns_left = 0
+        self._last_reply: Reply | None = None
+        self._was_silent = False
+        self._call_seconds = 0.0
+        self._tools: list[str] = []
+        self._listed_as: ListedAs | None = None
+
+    @property
+    def setting(self) -> Setting:
+        attached, rules = self._offer.attached, self._rules
+        return Setting(
+            self._program,
+            self._offer.model,
+            self.workspace,
+            rules.max_output_tokens,
+            rules.parameters,
+            instructions=attached.body if attached and self._applied else None,
+        )
+
+    @property
+    def exchanges(self) -> Sequence[tuple[str, str]]:
+        return self._transcript.exchanges
+
+    @property
+    def seconds(self) -> float:
+        return self._call_seconds + self.workspace.shell_seconds
+
+    async def answer(self, said: str, *, simulated_user: bool) -> Ending:
+        words = said if self.exchanges else self._first_words()
+        self._transcript.start_turn(said, words, simulated_user=simulated_user)
+        self._said, self._turns_left, self._last_reply = said, self._rules.max_turns, None
+        with self._clock.running():
+            return await first_of(self._until_stopped(), self._until_it_ends(words))
+
+    async def pass_on(self, request: Request, /) -> Reply:
+        """Make one of the program's calls. Once the trial is over, none is answered."""
+        try:
+            async with self._calling:
+                reply = None if self._stopped.is_set() else await self._call(request)
+        except Exception as error:
+            reply = None
+            self._stop(error)
+        # No status is sure to stop a program, so it waits here for the end of its sandbox.
+        return reply or await asyncio.Future[Reply]()
+
+    def require_work(self, ending: Ending) -> None:
+        """Raise CallFailed if the model stopped with no work said or written."""
+        if ending is Ending.ANSWERED and self._was_silent and not self.workspace.tree.changes():
+            raise CallFailed(FaultCode.PROVIDER_ERROR, EMPTY_REPLY)
+
+    def attempt(self, ending: Ending, dialogue: Dialogue, fault: Fault | None) -> Attempt:
+        activation, workspace = self._watch.activation, self.workspace
+        last_answer = self.exchanges[-1][1] if self.exchanges else ""
+        is_whole = ending is not Ending.INTERRUPTED and dialogue.answers
+        return Attempt(
+            ending=ending,
+            fired=activation.fired,
+            invoked=activation.invoked,
+            taken_by=activation.taken_by,
+            listed_as=self._listed_as,
+            output=dialogue.answers[-1] if is_whole else last_answer,
+            answers=dialogue.answers,
+            ended_on_question=ending is Ending.ANSWERED and waits_for_user(last_answer),
+            transcript=self._transcript.turns,
+            tools=self._tools,
+            opened_files=activation.opened_files,
+            applied=self._applied,
+            turn_seconds=dialogue.turn_seconds,
+            files=workspace.tree.changes(),
+            limits_hit=sorted(workspace.limits_hit | dialogue.limits_hit),
+            missing=self._watch.missing,
+            stuck_on=self._watch.stuck_on,
+            program_version=self.session.version if self.session else None,
+            refused_calls=self.session.bridge.refusals if self.session else [],
+            fault=fault,
+        )
+
+    @property
+    def _applied(self) -> bool | None:
+        attached = self._offer.attached
+        is_instruction = attached and attached.type is SkillType.INSTRUCTION
+        return applies(attached, self._case) if attached and is_instruction else None
+
+    def _first_words(self) -> str:
+        offer, prompt = self._offer, self._case.prompt
+        if offer.forced:
+            return self._program.forcing(offer.forced, prompt)
+        if offer.attached and offer.attached.type is SkillType.PROMPT:
+            return f"{filled(offer.attached, self._case)}\n\n{prompt}"
+        return prompt
+
+    async def _until_it_ends(self, words: str) -> Ending:
+        assert self.session is not None
+        ended = await self.session.say(words)
+        async with self._calling:  # A call that it left behind is paid for, and so is awaited.
+            reply = self._last_reply
+        # The exit code is no proof of an answer, but any other than 0 is proof of a fault.
+        if reply is None:
+            raise self.session.failure("made no call to its model", ended)
+        if ended.code != 0:
+            raise self.session.failure("failed", ended)
+        if reply.tool_calls:
+            raise self.session.failure("stopped before its model had answered", ended)
+        refuse_text_call(reply.answer, self._tools, (each.name for each in self._offer.listed))
+        self._was_silent |= not (reply.answer.strip() or says_its_work(self._transcript.replies))
+        return Ending.ANSWERED
+
+    async def _until_stopped(self) -> Ending:
+        await self._stopped.wait()
+        if isinstance(self._stopped_by, Exception):
+            raise self._stopped_by
+        assert self._stopped_by is not None
+        return self._stopped_by
+
+    def _stop(self, why: Ending | Exception) -> None:
+        self._stopped_by = self._stopped_by or why
+        self._stopped.set()
+
+    def _run_out_of_time(self) -> None:
+        self._stop(self.workspace.out_of_time())
+
+    async def _call(self, request: Request) -> Reply | None:
+        """Return the reply, or None if the trial has stopped."""
+        # A call with no tools is the program's own business, such as a title or a summary.
+        news = self._transcript.send(request) if request.tools else None
+        if news:
+            self._read(request, news)
+        if self._stop_if_fired():
+            return None
+        if self._turns_left == 0:
+            self.workspace.limits_hit.add(Limit.TURNS)
+            self._stop(Ending.OUT_OF_TURNS)
+            return None
+        self._turns_left -= 1
+        reply = await self._timed_reply(request)
+        if news:
+            self._transcript.receive(news.strand, reply)
+            self._last_reply = reply
+        # Asking for the skill counts even if the reply was then cut off.
+        if reply.finish != "cut_off":
+            reply.require_complete()
+        for call in reply.tool_calls:
+            self._watch.note_call(call)
+        if self._stop_if_fired():
+            return None
+        reply.require_complete()
+        return reply
+
+    async def _timed_reply(self, request: Request) -> Reply:
+        with self._clock.paused():
+            self.workspace.check_time()
+            reply = await self._ask(request)
+            self._call_seconds += reply.latency_ms / 1000
+            self.workspace.seconds_left -= reply.latency_ms / 1000
+        return reply
+
+    def _stop_if_fired(self) -> bool:
+        if knows_enough := self._watch.activation.fired and self._rules.stop_when_fired:
+            self._stop(Ending.ACTIVATED)
+        return knows_enough
+
+    def _read(self, request: Request, news: News) -> None:
+        is_first = not self._tools
+        if is_first:
+            self._tools = [tool["name"] for tool in request.tools]
+        # A skill can be listed late, as when a file that its `paths` match is opened.
+        if catalog := self._program.catalog([*news.texts, *(text for _, text in news.results)]):
+            self._watch.catalog.update(catalog.names)
+            if self._offer.arm is Arm.DISCOVER and self._listed_as in (None, ListedAs.ABSENT):
+                skill = self._offer.skill
+                self._listed_as = listed_as(skill, catalog.shown_of(skill))
+        if self._said is not None:
+            self._watch.note_words(self._said, news.texts)
+            self._said = None
+        for call, text in news.results:
+            self._watch.note_result(call, text)
+        forced = self._offer.forced
+        if is_first and forced and not shows_body(one_line(" ".join(news.texts)), forced):
+            self._fail_to_force()
+
+    def _fail_to_force(self) -> NoReturn:
+        raise CallFailed(
+            FaultCode.PROGRAM_FAILED,
+            f"{self._program.title} did not load the skill when it was told to, so the model was"
+            f" not called. `skillgrid preview --program {self._program.name}` shows whether it"
+            " can read the skill.",
+        )
