@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from functools import cached_property
 
+from skillgrid.attempts.programs.runner import ProgramRunner
 from skillgrid.attempts.workspace.installer import Installer
 from skillgrid.attempts.workspace.sandbox import Sandbox
 from skillgrid.connections.catalog import Catalog, UnsealedConnection
@@ -33,6 +34,7 @@ class Services:
     access: Access
     outbound: Outbound
     sandbox: Sandbox
+    programs: ProgramRunner
     installer: Installer
     documents: DocumentReader
     simulated: BuiltIn

@@ -19,6 +19,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, Settin
 
 from skillgrid.connections.schemas import ConnectionCreate
 from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import ProgramName
 
 
 def _split(value: Any) -> Any:
@@ -102,6 +103,10 @@ class Settings(BaseSettings):
     shell_max_processes: PositiveInt = 128
     max_trial_seconds: PositiveFloat = 3600
 
+    # Programs
+    programs: dict[ProgramName, str] = {}
+    program_concurrency: PositiveInt | None = None
+
     # Packages
     install_packages: bool = True
     install_seconds: PositiveFloat = 600
@@ -158,5 +163,9 @@ def load_settings() -> Settings:
             for e in error.errors()
         )
         raise Invalid("invalid_setting", "; ".join(faults)) from None
-    except SettingsError:
-        raise Invalid("invalid_setting", "SKILLGRID_CONNECTIONS must be a JSON list.") from None
+    except SettingsError as error:
+        if '"programs"' in str(error):
+            detail = 'SKILLGRID_PROGRAMS must be a JSON object, such as {"codex": "/opt/codex"}.'
+        else:
+            detail = "SKILLGRID_CONNECTIONS must be a JSON list."
+        raise Invalid("invalid_setting", detail) from None

@@ -11,7 +11,6 @@ from skillgrid.attempts.workspace.schemas import Shell, WorkspacePlan
 from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.cases.case import Case
 from skillgrid.formats.packages import Packages
-from skillgrid.kit.terms import ActivationSource
 from skillgrid.llm.messages import Ask, Request, ToolCall
 
 
@@ -65,11 +64,6 @@ class AttemptOutline:
 
 class Agent(Protocol):
     """Carries out attempts. It reaches models and runs commands only by the means given."""
-
-    @property
-    def activation_source(self) -> ActivationSource: ...
-
-    def outline(self, assignment: Assignment) -> AttemptOutline: ...
 
     async def attempt(
         self, assignment: Assignment, ask: Ask, shell: Shell, ask_user: Ask

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.terms import ClientName, KindName
-from skillgrid.runs.schemas import Plan
+from skillgrid.runs.schemas import Plan, Target
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.causes import Conditions
 from skillgrid.scoring.comparison import CasePair
@@ -20,9 +20,9 @@ def conditions_of(plan: Plan, label: str, case: Case) -> Conditions:
     )
     workspace = plan.workspace_for(case.key)
     prompts = {
-        target.client.value: True,
+        target.client.value: not target.program,
         "judge": judged,
-        "workspace": workspace is not None,
+        "workspace": workspace is not None and not target.program,
         "user": case.user is not None,
     }
     user = (plan.user_model, plan.max_user_turns) if case.user else None
@@ -30,7 +30,7 @@ def conditions_of(plan: Plan, label: str, case: Case) -> Conditions:
     limits = (plan.max_turns_for(case.key), plan.max_output_tokens, workspace)
     return Conditions(
         model=target.model,
-        client=target.client,
+        client=target.versioned_agent,
         judge=(plan.judge or "") if judged else "",
         settings=repr((target.parameters(), grades_checks, thresholds, limits, user)),
         competitors=repr(sorted((each.skill_id, each.version) for each in plan.competitors)),
@@ -88,20 +88,19 @@ def _causes_of_adherence(base: Plan, head: Plan) -> Iterator[Cause]:
             yield Cause.PROMPTS
 
 
+def _described(target: Target) -> str:
+    parameters = (f"{name}={value}" for name, value in target.parameters().items())
+    return " ".join([target.model, f"({target.versioned_agent})", *parameters])
+
+
 def notes_between(base: RunRow, head: RunRow, pairs: Sequence[CasePair]) -> Iterator[Finding]:
     """Yield whatever, apart from the skill, could account for a change."""
     old, new = base.plan, head.plan
-    used = {target.client.value for target in new.targets} | {
+    used = {target.client.value for target in new.targets if not target.program} | {
         name for name in ("judge", "workspace") if getattr(new, name)
     }
     reworded = sorted(name for name in used if old.prompts.get(name) != new.prompts.get(name))
-    models = [
-        sorted(
-            " ".join([t.model, f"({t.client})", *(f"{k}={v}" for k, v in t.parameters().items())])
-            for t in plan.targets
-        )
-        for plan in (old, new)
-    ]
+    models = [sorted(map(_described, plan.targets)) for plan in (old, new)]
     if models[0] != models[1]:
         detail = (
             f"The models differ: {', '.join(models[0])} before, and {', '.join(models[1])} now."

@@ -122,4 +122,5 @@ def _comparable(one: Plan, other: Plan) -> bool:
         and one.arms == other.arms
         and bool(one.competitors) == bool(other.competitors)
         and one.all_in_workspace == other.all_in_workspace
+        and one.has_programs == other.has_programs
     )

@@ -1,10 +1,12 @@
-"""What a run's trials work with: the shell, its packages, and the reader of documents."""
+"""What a run's trials work with: the shell, programs, packages, and the reader of documents."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from skillgrid.attempts.programs.runner import Session, Setting
 from skillgrid.attempts.workspace.schemas import CommandResult, Node, Shell
 from skillgrid.documents.document import Document, Kind
 from skillgrid.formats.packages import Packages
@@ -33,6 +35,15 @@ class Equipment:
                 return await self._services.sandbox.run(workspace, command, nodes, seconds, folder)
 
         return run
+
+    @asynccontextmanager
+    async def start_program(
+        self, packages: Packages, setting: Setting, ask: Ask
+    ) -> AsyncIterator[Session]:
+        folder = await self._install(packages)
+        programs = self._services.programs
+        async with self._interruptible(), programs.start(setting, ask, folder) as session:
+            yield session
 
     def once_installed(self, packages: Packages, ask: Ask) -> Ask:
         """Return `ask`, made to spend nothing on a trial whose packages cannot be had."""

@@ -77,12 +77,15 @@ class TrialMaker:
         ask = self._equipment.once_installed(assignment.packages, target)
         shell = self._equipment.shell(assignment.packages)
         shell = self._work.journal.recording_shell(shell, trial.number)
-        attempt, workspace = await agent_for(trial.target).attempt(assignment, ask, shell, user)
+        agent = agent_for(trial.target, partial(self._equipment.start_program, assignment.packages))
+        attempt, workspace = await agent.attempt(assignment, ask, shell, user)
 
         _note_attempt(row, attempt, target)
         _add_cost(row, user)
         row.activated = grader.observed_activation(attempt)
-        row.attempt_key = attempt_key(self._run, trial, self._addresses)
+        # A program that has updated itself since the run was planned is not the one in its plan.
+        if attempt.program_version == trial.target.program_version:
+            row.attempt_key = attempt_key(self._run, trial, self._addresses)
         if workspace:
             row.shell_ms = round(workspace.shell_seconds * 1000)
             nodes = workspace.tree.nodes

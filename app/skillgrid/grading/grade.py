@@ -14,7 +14,7 @@ from skillgrid.grading import reasons
 from skillgrid.grading.by_code import UNGRADED, CheckContext, evaluate_check
 from skillgrid.grading.checks import CheckResult, checks_outcome
 from skillgrid.grading.judge import Judgement, Rubric
-from skillgrid.grading.lacks import lack_of, missing_but_wanted, missing_dependency
+from skillgrid.grading.lacks import lack_of, missing_but_wanted, missing_dependency, refused_call
 from skillgrid.kit.terms import ActivationSource, Arm, Ending, Outcome
 from skillgrid.llm.faults import Fault, FaultCode
 
@@ -213,6 +213,7 @@ class Grader:
             or self._lack_of(case_need, attempt)
             or self._lack_of(Need.FILES if self.has_overlay else None, attempt)
             or missing_dependency(wanted, attempt, check.need or case_need)
+            or refused_call(attempt)
         )
 
 

@@ -23,6 +23,14 @@ def lack_of(need: Need | None, attempt: Attempt, *, in_workspace: bool) -> Fault
     return None
 
 
+def refused_call(attempt: Attempt) -> Fault | None:
+    """Return a fault if a program went on without a call that it would have had elsewhere."""
+    if not attempt.refused_calls:
+        return None
+    detail = f"The bridge refused one of the program's calls. {attempt.refused_calls[0]}"
+    return Fault(code=FaultCode.REQUEST_REFUSED, detail=detail)
+
+
 def missing_but_wanted(attempt: Attempt, case: Case, skill: Skill, declared: Packages) -> list[str]:
     """Return what the model did not find, and was told to use. The rest it could do without."""
     files = [*skill.files.values(), *as_bytes(case.files | case.setup).values()]

@@ -15,6 +15,7 @@ from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
 from skillgrid.planning.history import read_history
 from skillgrid.planning.planner import under_current_rules
+from skillgrid.planning.programs import with_programs
 from skillgrid.planning.store import freeze_inputs, load_planned
 from skillgrid.scoring.comparison import compare
 from skillgrid.services import Services
@@ -42,6 +43,7 @@ async def draft_confirm(
         changes = {"repeats": 0, "allow_unpriced": request.allow_unpriced}
         run = await load_planned(db, head, head.plan.model_copy(update=changes), resampling)
     run = replace(under_current_rules(run, catalog, now().date()), makes_rounds=False)
+    run = await with_programs(run, services.programs)
     trials = list(run.resampled_trials(resampling))
     limits.within(services.settings, "max_trials", len(trials), "trial")
     history = await read_history(services, catalog, head.skill_id, run)
@@ -62,7 +64,7 @@ async def draft_confirm(
             parent_id=head.id,
             reference_run_id=base.id,
             plan=run.plan,
-            resampling=resampling,
+            resampling=run.resampling,
         )
         await freeze_inputs(db, job.id, run)
         return job

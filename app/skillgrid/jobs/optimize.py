@@ -26,6 +26,7 @@ from skillgrid.planning.forecast import forecast_trials
 from skillgrid.planning.history import read_history
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.planner import plan_run, with_judge
+from skillgrid.planning.programs import with_programs
 from skillgrid.planning.store import freeze_inputs, load_planned
 from skillgrid.planning.subject import find_subject
 from skillgrid.runs.requests import RunRequest
@@ -68,6 +69,7 @@ async def draft_optimize(
         request.assistant_model, catalog, today, (target.model for target in request.models)
     )
     run = with_judge(run.with_plan(assistant_model=model), catalog, today)
+    run = await with_programs(run, services.programs)
     # At most: the search ends sooner if nothing is left to mend, or nothing beats the original.
     steps = {
         Part.WRITE: request.rounds,

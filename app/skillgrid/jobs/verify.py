@@ -15,6 +15,7 @@ from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_run
 from skillgrid.planning.history import load_history
 from skillgrid.planning.planner import under_current_rules
+from skillgrid.planning.programs import with_programs
 from skillgrid.planning.store import add_run, load_planned
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunRow, TrialRow
@@ -51,6 +52,8 @@ async def draft_verify(
         run = under_current_rules(run, catalog, now().date())
         run = replace(run, skill=await skills.load_version(db, project_id, *version))
         theme_cells = await _theme_cells(db, parent.id, result.themes)
+    run = await with_programs(run, services.programs)
+    async with services.database.read() as db:
         history = await load_history(db, catalog, parent.skill_id, run)
         forecasts = await forecast_run(db, run, history, [], run.trials())
 

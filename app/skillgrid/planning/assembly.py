@@ -4,6 +4,8 @@ from skillgrid.attempts.agent import Agent, Assignment, AttemptOutline, AttemptR
 from skillgrid.attempts.clients import CLIENTS
 from skillgrid.attempts.loop import AgentLoop
 from skillgrid.attempts.offer import Offer
+from skillgrid.attempts.programs import PROGRAMS
+from skillgrid.attempts.programs.agent import ProgramAgent, StartProgram
 from skillgrid.attempts.simulated_user import UserRules
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judge
@@ -13,7 +15,14 @@ from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.schemas import Target
 
 
-def agent_for(target: Target) -> Agent:
+def agent_for(target: Target, start_program: StartProgram) -> Agent:
+    if target.program:
+        return ProgramAgent(PROGRAMS[target.program], start_program)
+    return loop_for(target)
+
+
+def loop_for(target: Target) -> AgentLoop:
+    """Return the target's client. For a program that is its imitation, which plans go by."""
     return AgentLoop(CLIENTS[target.client])
 
 
@@ -39,14 +48,14 @@ def assignment_for(run: PlannedRun, trial: PlannedTrial) -> Assignment:
 
 
 def outline_for(run: PlannedRun, trial: PlannedTrial) -> AttemptOutline:
-    return agent_for(trial.target).outline(assignment_for(run, trial))
+    return loop_for(trial.target).outline(assignment_for(run, trial))
 
 
 def grader_for(run: PlannedRun, trial: PlannedTrial) -> Grader:
     return Grader(
         case=trial.case,
         arm=trial.arm,
-        activation_source=agent_for(trial.target).activation_source,
+        activation_source=loop_for(trial.target).activation_source,
         grades_answer=run.kind.grades_answers,
         scores_adherence=run.kind.scores_adherence,
         in_workspace=run.plan.workspace_for(trial.case.key) is not None,

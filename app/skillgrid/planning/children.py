@@ -18,6 +18,7 @@ from skillgrid.planning.history import load_history
 from skillgrid.planning.limits import check_until_decided
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.planning.planner import with_judge
+from skillgrid.planning.programs import with_programs
 from skillgrid.planning.store import add_run, load_planned
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs.requests import RegradeRequest, RetryRequest
@@ -104,6 +105,8 @@ async def draft_child(
             raise Conflict("nothing_to_regrade", detail)
     elif not _has_more_to_do(parent, planned):
         raise Conflict("nothing_to_retry", "Every trial of the run was graded.")
+    if planned.fresh or (run.makes_rounds and (run.resampling or run.adds_repeats)):
+        run = await with_programs(run, services.programs)
     estimate = estimate_run(run, planned.forecasts, request, catalog, services.settings)
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:

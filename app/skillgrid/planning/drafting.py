@@ -16,6 +16,7 @@ from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.packages import with_packages
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.planner import plan_run, with_judge
+from skillgrid.planning.programs import with_programs
 from skillgrid.planning.reuse import find_reusable
 from skillgrid.planning.store import add_run
 from skillgrid.planning.subject import Subject, find_subject
@@ -54,6 +55,7 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
     run = with_judge(run, catalog, now().date(), reference.plan.judge if reference else None)
     if reference and request.fail_on is FailOn.REGRESSION:
         run = await _with_resampling(services, run, reference, subject)
+    run = await with_programs(run, services.programs)
 
     async with services.database.read() as reading:
         reused = []

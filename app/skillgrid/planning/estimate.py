@@ -35,7 +35,7 @@ def estimate_run(
 ) -> Estimate:
     warnings = list(lint_warnings(run.skill))
     if any(each.role is Role.TARGET and each.max_calls for each in forecasts):
-        warnings += _attempt_warnings(run)
+        warnings += [*run.program_warnings, *_attempt_warnings(run)]
     estimate = estimate_cost(
         forecasts,
         spending,
@@ -51,9 +51,14 @@ def estimate_run(
         "packages": packages_for(run.plan, run.skill),
     }
     if run.plan.workspace:
-        asked = "An artifact run has one." if run.kind.workspace else "The request asks for one."
-        details["workspace_reasons"] = _needs(run) or [asked]
+        details["workspace_reasons"] = _needs(run) or [_why_asked_for(run)]
     return estimate.model_copy(update=details)
+
+
+def _why_asked_for(run: PlannedRun) -> str:
+    if run.plan.has_programs:
+        return "A program always has one."
+    return "An artifact run has one." if run.kind.workspace else "The request asks for one."
 
 
 def _needs(run: PlannedRun) -> list[str]:
@@ -125,7 +130,7 @@ def _attempt_warnings(run: PlannedRun) -> Iterator[str]:
 
 
 def _catalog_warnings(run: PlannedRun) -> Iterator[str]:
-    for target in run.plan.targets:
+    for target in (each for each in run.plan.targets if not each.program):
         shown = preview(target.client, run.skill, run.competitors, target.context_tokens)
         if shown.status != "whole":
             yield f"On {target.label}: {shown.detail}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from skillgrid.attempts.attempt import Attempt
+from skillgrid.attempts.clients import CLIENTS
 from skillgrid.kit.terms import Role
 from skillgrid.planning.history import Example, History
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
@@ -106,9 +107,11 @@ class Forecaster:
         return await self._rehearse(run, as_it_was, example.trial.fingerprint)
 
     async def _rehearse(self, run: PlannedRun, trial: PlannedTrial, fingerprint: str) -> Rehearsal:
-        # Targets with the same client are sent the same prompts.
+        target = trial.target
         prompts = (
-            (run.skill_of(trial).digest, trial.arm, trial.target.client),
+            (run.skill_of(trial).digest, trial.arm, target.client, target.program_tokens),
+            # Only an imitation goes by the model.
+            target.model if CLIENTS[target.client].native_for else None,
             (fingerprint, run.plan.workspace_for(trial.case.key) is None),
         )
         if prompts not in self._rehearsals:

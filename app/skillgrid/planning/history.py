@@ -183,14 +183,14 @@ def _targets(run: PlannedRun) -> list[Target]:
 
 
 def _cell(case: Case, arm: Arm, target: Target) -> _Cell:
-    return case.key, arm, target.model, target.client, target.reasoning_effort
+    return case.key, arm, target.model, target.agent, target.reasoning_effort
 
 
 def _conditions(plan: Plan, case_key: str, arm: Arm, target: Target) -> object:
     """Return all, besides the skill and the case, that two trials must share to be alike."""
     workspace = plan.workspace_for(case_key)
     return (
-        (arm, target.model, target.client, target.reasoning_effort),
+        (arm, target.model, target.agent, target.reasoning_effort),
         (plan.max_turns_for(case_key), plan.max_output_tokens),
         workspace and ("workspace", bool(workspace.shell_off)),
         frozenset(competitor.skill_id for competitor in plan.competitors),

@@ -51,6 +51,7 @@ class PlannedRun:
     setup: Mapping[str, bytes] = field(default_factory=dict)
     makes_rounds: bool = True
     """False for a regrade or a job, which add no trials whatever the plan says."""
+    program_warnings: Sequence[str] = ()
 
     def with_plan(self, **changes: object) -> Self:
         return replace(self, plan=self.plan.model_copy(update=changes))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from skillgrid.attempts.clients import native_client
+from skillgrid.attempts.programs import PROGRAMS
 from skillgrid.attempts.workspace.schemas import WorkspacePlan
 from skillgrid.cases.case import Case
 from skillgrid.connections.catalog import Catalog
@@ -21,7 +22,7 @@ from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.parameters import check_parameters
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.skill_copies import without_copies
-from skillgrid.planning.workspace_needs import workspace_needs
+from skillgrid.planning.workspace_needs import WorkspaceNeeds, workspace_needs
 from skillgrid.planning.workspaces import (
     TURNS_IN_A_WORKSPACE,
     asks_for_workspace,
@@ -54,7 +55,8 @@ def plan_run(
     kind, overlay, packages = KINDS[request.kind], as_bytes(setup or {}), packages or Packages()
     needs = workspace_needs(kind, skill, cases, overlay, packages)
     workspace = plan_workspace(request, needs, settings, overlay, packages)
-    plan = _plan_of(request, skill, unresolved, settings, workspace)
+    turns = _max_turns(request, workspace, needs)
+    plan = _plan_of(request, skill, unresolved, settings, workspace, turns)
     advisory = kind.advisory if request.advisory is None else request.advisory
     run = PlannedRun(
         plan.model_copy(update={"competitors": [stored for stored, _ in competitors]}),
@@ -73,15 +75,25 @@ def plan_run(
     return run
 
 
+def _max_turns(request: RunRequest, workspace: WorkspacePlan | None, needs: WorkspaceNeeds) -> int:
+    if request.max_turns:
+        return request.max_turns
+    if workspace is None or workspace.case_keys is not None:
+        return _TURNS
+    # A probe has no more to do for being in a program, and each of its turns is dear there.
+    has_work = KINDS[request.kind].grades_answers or asks_for_workspace(request) or needs.for_all
+    return TURNS_IN_A_WORKSPACE if has_work else _TURNS
+
+
 def _plan_of(
     request: RunRequest,
     skill: Skill,
     targets: Sequence[Target],
     settings: Settings,
     workspace: WorkspacePlan | None,
+    max_turns: int,
 ) -> Plan:
     kind = KINDS[request.kind]
-    turns = TURNS_IN_A_WORKSPACE if workspace and workspace.case_keys is None else _TURNS
     return Plan.model_validate(
         {
             **dict(request),
@@ -95,7 +107,7 @@ def _plan_of(
             "thinking_tokens": 0 if request.max_output_tokens else settings.thinking_tokens,
             "judge_max_output_tokens": settings.judge_max_output_tokens,
             "judge_max_material_chars": settings.judge_max_material_chars,
-            "max_turns": request.max_turns or turns,
+            "max_turns": max_turns,
             "workspace": workspace,
             "diagnose": kind.diagnoses if request.diagnose is None else request.diagnose,
             "prompts": VERSIONS,
@@ -123,6 +135,8 @@ def _target(request: TargetRequest, model: Model | None) -> Target:
         "client": native_client(provider) if request.client == NATIVE else request.client,
         "context_tokens": model and model.context_tokens,
     }
+    if program := request.program:
+        settled |= {"client": program, "unsupported": provider != PROGRAMS[program].maker}
     return Target.model_validate({**dict(request), **settled})
 
 
@@ -160,7 +174,7 @@ def _needs_judge(run: PlannedRun) -> bool:
 def _labelled(targets: Sequence[Target]) -> list[Target]:
     unlabelled = Counter(target.model for target in targets if not target.label)
     labels = [
-        t.label or (t.model if unlabelled[t.model] == 1 else f"{t.model} ({t.client})")
+        t.label or (t.model if unlabelled[t.model] == 1 else f"{t.model} ({t.agent})")
         for t in targets
     ]
     if repeated := duplicates(labels):

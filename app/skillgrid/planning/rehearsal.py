@@ -10,11 +10,13 @@ from skillgrid.attempts.workspace.schemas import CommandResult
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.documents.document import Kind, Picture, kind_of
 from skillgrid.formats.decoding import as_text
+from skillgrid.formats.packages import Packages
 from skillgrid.grading.shown_files import JudgedFile, ShownFile, files_to_judge
 from skillgrid.kit.terms import Role
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
-from skillgrid.planning.assembly import agent_for, assignment_for, grader_for, judge_for
+from skillgrid.planning.assembly import assignment_for, grader_for, judge_for, loop_for
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
+from skillgrid.planning.workspace_needs import workspace_needs
 from skillgrid.spending.forecast import ExpectedCall, Forecast, Prompt
 
 # These are assumptions, for a trial with no precedent.
@@ -67,23 +69,31 @@ async def _stand_in_shell(*_: object) -> CommandResult:
 
 
 async def rehearse(run: PlannedRun, trial: PlannedTrial) -> Rehearsal:
-    agent, assignment = agent_for(trial.target), assignment_for(run, trial)
+    agent, assignment = loop_for(trial.target), assignment_for(run, trial)
     outline = agent.outline(assignment)
     rounds = [outline.likely_tool_calls] if outline.likely_tool_calls else []
-    if outline.workspace:
+    works_on_files = outline.workspace is not None and _has_use_for_workspace(run, trial)
+    if works_on_files:
         rounds += _WORK
     target = _StandIn(rounds, [f"{_SHORT_FILLER}?", FILLER] if trial.case.user else [FILLER])
     user = _StandIn([], [_SHORT_FILLER])
     attempt, _ = await agent.attempt(assignment, target, _stand_in_shell, user)
-    calls = target.calls
+    calls = [call.padded(trial.target.program_tokens or 0) for call in target.calls]
     is_task = run.kind.grades_answers and trial.case.should_trigger is not False
-    if calls and outline.workspace and is_task:
+    if calls and works_on_files and is_task:
         calls = _lengthened(calls, min(_CALLS_OF_A_TASK, outline.max_calls))
     return Rehearsal(
         Forecast(trial.target.model, Role.TARGET, calls, outline.max_calls),
         Forecast(run.plan.user_model or "", Role.USER, user.calls, assignment.max_user_calls),
         forecast_verdict(run, trial, attempt),
     )
+
+
+def _has_use_for_workspace(run: PlannedRun, trial: PlannedTrial) -> bool:
+    """A run with a program has workspaces whatever its cases are."""
+    if run.kind.workspace or not run.plan.has_programs:
+        return True
+    return bool(workspace_needs(run.kind, run.skill, [trial.case], run.setup, Packages()))
 
 
 def _lengthened(calls: list[ExpectedCall], length: int) -> list[ExpectedCall]:

@@ -30,7 +30,7 @@ def attempt_key(run: PlannedRun, trial: PlannedTrial, addresses: Mapping[str, st
         user = [plan.user_model, addresses.get(plan.user_model), plan.prompts.get("user")]
     return _digest(
         plan.rules_version,
-        [model, addresses.get(model), client, plan.prompts.get(client)],
+        [model, addresses.get(model), trial.target.versioned_agent, plan.prompts.get(client)],
         [asdict(outline.first_request), outline.max_calls, run.kind.grades_answers],
         [trial.arm, _visible_skill_digest(run, trial, outline), competitors],
         trial.case.model_dump(include=_SEEN_LATER),

@@ -44,13 +44,19 @@ def plan_workspace(
     packages: Packages,
 ) -> WorkspacePlan | None:
     """Return the workspace that the request asks for, or else that the run needs."""
-    wanted = asks_for_workspace(request) or (needs and have_tools(request.models))
-    if request.workspace is False or not wanted:
-        return None
     asked = request.workspace
     if not isinstance(asked, WorkspaceRequest):
         asked = WorkspaceRequest()
-    for_all = asks_for_workspace(request) or needs.for_all
+    has_programs = any(target.program for target in request.models)
+    if has_programs and (request.workspace is False or not asked.shell):
+        raise Invalid(
+            "program_needs_workspace",
+            "A program always has a workspace and a shell. Leave them on, or use a client.",
+        )
+    wanted = has_programs or asks_for_workspace(request) or (needs and have_tools(request.models))
+    if request.workspace is False or not wanted:
+        return None
+    for_all = has_programs or asks_for_workspace(request) or needs.for_all
     hashes = sorted((path, sha256(data).hexdigest()) for path, data in setup.items())
     return WorkspacePlan(
         **asked.model_dump(include={"shell", "max_seconds", "command_seconds"}),
@@ -81,6 +87,8 @@ def check_workspaces(run: PlannedRun, settings: Settings, *, asked_for: bool) ->
         return
     if not have_tools(run.plan.targets):
         detail = "The inline client has no tools to work on files with. Use another client."
+        if run.plan.has_programs:
+            detail = "A run with a program has workspaces, which the inline client cannot use."
         raise Invalid("client_without_tools", detail)
     for case in run.cases_as_run:
         if not run.plan.workspace_for(case.key):

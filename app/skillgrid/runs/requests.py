@@ -10,7 +10,7 @@ from skillgrid.connections.schemas import ModelName
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.packages import PackagesField
 from skillgrid.kit.schema import Input
-from skillgrid.kit.terms import Arm, ClientName, FailOn, KindName
+from skillgrid.kit.terms import Arm, ClientName, FailOn, KindName, ProgramName
 from skillgrid.scoring.grid import Thresholds
 from skillgrid.skills.schemas import Label, SkillSource
 from skillgrid.spending.schemas import Spending
@@ -36,8 +36,17 @@ class TargetRequest(Parameters):
     model: ModelName
     client: ClientName | Literal["native"] = ClientName.GENERIC
     """`native` is the client of the model's maker, or else `generic`."""
+    program: ProgramName | None = None
+    """Run each trial inside this real program, in place of a client."""
     label: Label | None = None
     """Unique in the run. Default: the model's name, plus the client's if it is used twice."""
+
+    @model_validator(mode="after")
+    def _has_one_agent(self) -> Self:
+        # A run's own targets name the program's imitation as their client, and may be sent back.
+        if self.program and self.client not in (ClientName.GENERIC, NATIVE, self.program):
+            raise ValueError("give a client or a program, not both: a client imitates a program")
+        return self
 
 
 def _expand_bare_model(target: Any) -> Any:

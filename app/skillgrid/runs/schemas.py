@@ -57,7 +57,7 @@ class Target(Parameters):
     program: ProgramName | None = None
     program_version: str | None = None
     program_tokens: int | None = None
-    """The size of the program's first request with no skill of yours, for the estimate."""
+    """What the program sends with each request beyond what its imitation does, for the estimate."""
     unsupported: bool = False
     """Whether the program's maker does not support this model."""
 
@@ -65,6 +65,10 @@ class Target(Parameters):
     def agent(self) -> str:
         """The name of what carries its trials out."""
         return f"{self.program} program" if self.program else self.client
+
+    @property
+    def versioned_agent(self) -> str:
+        return f"{self.agent} {self.program_version}" if self.program_version else self.agent
 
 
 class Competitor(Output):
@@ -137,6 +141,10 @@ class Plan(Output):
     def margin(self) -> float | None:
         """The least change that matters, if the run goes on until it is decided."""
         return (self.detect_change or DEFAULT_MARGIN) if self.until_decided else None
+
+    @property
+    def has_programs(self) -> bool:
+        return any(target.program for target in self.targets)
 
     @property
     def all_in_workspace(self) -> bool:

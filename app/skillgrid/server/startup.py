@@ -14,6 +14,8 @@ from platformdirs import site_cache_path
 from pydantic import SecretStr
 from sqlalchemy.exc import DatabaseError
 
+from skillgrid.attempts.programs.capacity import machine_capacity
+from skillgrid.attempts.programs.runner import ProgramRunner
 from skillgrid.attempts.workspace.bubblewrap import SandboxLimits
 from skillgrid.attempts.workspace.installer import Installer, InstallRules
 from skillgrid.attempts.workspace.sandbox import Sandbox
@@ -81,6 +83,9 @@ async def open_services(
         limits = _sandbox_limits(settings)
         sandbox = Sandbox(limits, settings.shell_concurrency, enabled=settings.shell)
         stack.callback(sandbox.close)
+        at_once = settings.program_concurrency or machine_capacity()
+        programs = ProgramRunner(settings.programs, limits, at_once, enabled=settings.shell)
+        stack.callback(programs.close)
         documents = DocumentLimits(settings.document_seconds, settings.document_max_memory_bytes)
         access, simulated = Access(database, vault), stack.enter_context(BuiltIn())
         yield Services(
@@ -92,6 +97,7 @@ async def open_services(
             access,
             outbound,
             sandbox,
+            programs,
             Installer(_install_rules(settings), limits),
             DocumentReader(documents),
             simulated,

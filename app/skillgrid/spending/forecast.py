@@ -10,8 +10,9 @@ from skillgrid.llm.caching import opening_of
 from skillgrid.llm.messages import Request
 from skillgrid.llm.tokens import Tokens
 
-# Text outside ASCII is taken as three bytes to a token, where the rest has four.
-_MORE_TOKENS_A_NON_ASCII_BYTE = 1 / 3 - 1 / 4
+_BYTES_A_TOKEN = 4
+# Text outside ASCII is taken as three bytes to a token.
+_MORE_TOKENS_A_NON_ASCII_BYTE = 1 / 3 - 1 / _BYTES_A_TOKEN
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,17 @@ class ExpectedCall:
             most_output_tokens=request.max_output_tokens,
             calls_tools=calls_tools,
         )
+
+    def padded(self, tokens: int) -> Self:
+        """Return the call with that many more tokens in its opening."""
+        if not tokens:
+            return self
+        prompt, opening = (
+            Prompt(hash((each.key, tokens)), each.tokens + tokens)
+            for each in (self.prompt, self.opening)
+        )
+        most = self.most_input_tokens + tokens * _BYTES_A_TOKEN
+        return replace(self, prompt=prompt, opening=opening, most_input_tokens=most)
 
 
 @dataclass(frozen=True)
