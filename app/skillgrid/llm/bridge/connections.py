@@ -6,7 +6,10 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
+import structlog
 from aiohttp import web
+
+log = structlog.get_logger(__name__)
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
@@ -31,6 +34,9 @@ async def serving(listener: socket.socket, handler: Handler) -> AsyncIterator[No
         handling.add(task)
         try:
             return await handler(request)
+        except Exception:
+            log.exception("bridge.crashed")
+            raise
         finally:
             handling.discard(task)
 
