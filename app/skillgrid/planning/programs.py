@@ -13,7 +13,7 @@ from skillgrid.attempts.workspace.layers import lay_out
 from skillgrid.cases.case import Case
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, ListedAs, SkillType
-from skillgrid.llm.faults import CallFailed
+from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.planning.assembly import assignment_for, outline_for
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.schemas import Target
@@ -74,6 +74,9 @@ async def _look_at(
     try:
         request = await first_request(runner, program, target.model, tree.files)
     except CallFailed as failure:
+        # Gemini CLI, for one, asks for a newer model in place of some.
+        if failure.fault.code is FaultCode.REQUEST_REFUSED:
+            raise Invalid("program_call_refused", failure.fault.detail) from None
         tokens = _ASSUMED_TOKENS
         warnings.append(f"On {target.label}, trials may go ungraded. {failure.fault.detail}")
     else:

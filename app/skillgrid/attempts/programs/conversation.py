@@ -216,12 +216,7 @@ class Conversation:
         is_first = not self._tools
         if is_first:
             self._tools = [tool["name"] for tool in request.tools]
-        # A skill can be listed late, as when a file that its `paths` match is opened.
-        if catalog := self._program.catalog([*news.texts, *(text for _, text in news.results)]):
-            self._watch.catalog.update(catalog.names)
-            if self._offer.arm is Arm.DISCOVER and self._listed_as in (None, ListedAs.ABSENT):
-                skill = self._offer.skill
-                self._listed_as = listed_as(skill, catalog.shown_of(skill))
+        self._read_catalog(news, is_first=is_first)
         if self._said is not None:
             self._watch.note_words(self._said, news.texts)
             self._said = None
@@ -230,6 +225,19 @@ class Conversation:
         forced = self._offer.forced
         if is_first and forced and not shows_body(one_line(" ".join(news.texts)), forced):
             self._fail_to_force()
+
+    def _read_catalog(self, news: News, *, is_first: bool) -> None:
+        # A skill can be listed late, as when a file that its `paths` match is opened.
+        catalog = self._program.catalog([*news.texts, *(text for _, text in news.results)])
+        self._watch.catalog.update(catalog.names)
+        if self._offer.arm is not Arm.DISCOVER or self._listed_as not in (None, ListedAs.ABSENT):
+            return
+        skill = self._offer.skill
+        if catalog:
+            self._listed_as = listed_as(skill, catalog.shown_of(skill))
+        # Otherwise it may be in a catalog of a form that is not known here.
+        elif is_first and not any(skill.folder_name in text for text in news.texts):
+            self._listed_as = ListedAs.ABSENT
 
     def _fail_to_force(self) -> NoReturn:
         raise CallFailed(
