@@ -5,7 +5,7 @@ import pytest
 from skillgrid.simulator.exchange import Completion
 from tests.support.client import outcomes, tool_results
 from tests.support.samples import BODY, GPT, check, probes, skill_md, task
-from tests.support.scripts import agent, calls_to, dormant, script, shell, uses
+from tests.support.scripts import agent, calls_to, dormant, exec_command, script, uses
 
 ONLY_BY_NAME = skill_md().replace("\n---", "\ndisable-model-invocation: true\n---")
 
@@ -41,8 +41,8 @@ def test_its_checks_are_graded_on_what_it_had_done(api, simulator):
 @pytest.mark.parametrize(
     ("client", "look", "workspace"),
     [
-        ("codex", shell("grep '^name:' .agents/skills/*/SKILL.md"), False),
-        ("codex", shell("head -4 .agents/skills/*/SKILL.md"), True),
+        ("codex", exec_command("grep '^name:' .agents/skills/*/SKILL.md"), False),
+        ("codex", exec_command("head -4 .agents/skills/*/SKILL.md"), True),
         ("generic", uses("search", pattern="name:", path="."), True),
     ],
 )
@@ -110,7 +110,7 @@ def test_a_lift_says_how_often_the_skill_loaded_although_all_passed(api, simulat
 @pytest.mark.parametrize(("reader", "fired"), [("sed -n 1,200p", True), ("head -4", False)])
 def test_opening_two_skills_by_name_is_firing_unless_it_is_a_glimpse(api, simulator, reader, fired):
     files = " ".join(f".agents/skills/{name}/SKILL.md" for name in ("tea-timer", "coffee"))
-    simulator.script = script(agent(shell(f"{reader} {files}")))
+    simulator.script = script(agent(exec_command(f"{reader} {files}")))
     coffee = api.skill(skill_md("coffee", "Brews coffee.", "Grind."))
 
     trial = api.only_trial(models=under("codex"), competitors=[coffee["id"]])

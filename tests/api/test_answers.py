@@ -6,7 +6,7 @@ from skillgrid.simulator.exchange import Completion, ToolUse
 from skillgrid.simulator.reading import fenced
 from tests.support.client import outcomes
 from tests.support.samples import BODY, CLAUDE, GEMINI, GPT, check, skill_md, task
-from tests.support.scripts import agent, calls_to, script, shell, uses, writes
+from tests.support.scripts import agent, calls_to, exec_command, script, shell, uses, writes
 
 HOME = ".claude/skills/tea-timer"
 
@@ -82,8 +82,8 @@ def test_the_judge_sees_tool_calls_and_their_results_with_no_workspace(api, simu
     ("client", "loading"),
     [
         ("generic", uses("activate_skill", name="tea-timer")),
-        ("codex", shell("cat .agents/skills/tea-timer/SKILL.md")),
-        ("codex", shell("pwd && cd .agents/skills/tea-timer && nl -ba SKILL.md | head -50")),
+        ("codex", exec_command("cat .agents/skills/tea-timer/SKILL.md")),
+        ("codex", exec_command("pwd && cd .agents/skills/tea-timer && nl -ba SKILL.md | head -50")),
     ],
 )
 def test_in_a_lift_the_judge_cannot_tell_that_the_skill_was_loaded(api, simulator, client, loading):

@@ -103,7 +103,8 @@ def test_the_judge_reads_the_files_and_the_transcript_and_its_quotations_are_che
     ]
     verdicts[3]["weak"] = "Any file would do."
     verdicts.append({"index": 4, "evidence": 'It says "made up".', "passed": True})
-    simulator.script = script(target=WORK, judge=says(reasoning="Fine.", checks=verdicts))
+    work = agent(uses("Read", path="notes.md"), uses("Write", file_path="brief.md", content=BRIEF))
+    simulator.script = script(target=work, judge=says(reasoning="Fine.", checks=verdicts))
     models = [{"model": GPT, "client": "claude-code"}]
 
     trial = api.work(*(f"Point {n}" for n in range(5)), case=NOTES, models=models)

@@ -51,22 +51,22 @@ def test_claude_code_lists_skills_inside_the_users_turn(api, simulator):
 
     first, second = calls_to(simulator, "target")
     [reminder, prompt] = first.body["messages"][0]["content"]
-    assert f"- tea-timer: {DESCRIPTION} Also for tisanes.\n</system-reminder>" in reminder["text"]
+    assert f"- tea-timer: {DESCRIPTION} - Also for tisanes.\n- dataviz: " in reminder["text"]
     assert prompt["text"] == PROMPT
     assert "tea" not in first.system
     assert BODY not in json.dumps(first.body)
     assert first.tools == ["Skill", "Read", "Bash"]
     assert second.tool_results == ["Starting the skill tea-timer."]
     assert second.later_prompts == [
-        f"The skill's base folder is /workspace/.claude/skills/tea-timer.\n\n{BODY}"
+        f"The skill's base folder is /workspace/.claude/skills/tea-timer.\n\n{BODY}\n\nARGUMENTS: x"
     ]
     assert (trial["activated"], trial["outcome"]) == (True, "passed")
 
 
-def test_codex_lists_paths_and_has_no_tool_for_skills(api, simulator):
+def test_codex_lists_only_names_and_paths_and_has_no_tool_for_skills(api, simulator):
     path = "/workspace/.agents/skills/tea-timer/SKILL.md"
     simulator.script = script(
-        target=in_turn(uses("shell", command=f"sed -n '1,200p' {path}"), DONE)
+        target=in_turn(uses("exec_command", cmd=f"sed -n '1,200p' {path}"), DONE)
     )
 
     trial = api.only_trial(models=under("codex"))
@@ -75,11 +75,12 @@ def test_codex_lists_paths_and_has_no_tool_for_skills(api, simulator):
     _, catalog, prompt = first.body["input"]
     assert [turn["role"] for turn in trial["transcript"][:3]] == ["system", "developer", "user"]
     assert catalog["content"][0]["text"].startswith("<skills_instructions>")
-    assert f"- tea-timer: {DESCRIPTION} (file: {path})" in catalog["content"][0]["text"]
+    assert catalog_in(first) == [("tea-timer", "", path)]
+    assert DESCRIPTION not in json.dumps(first.body)
     assert (catalog["role"], prompt["role"], first.prompt) == ("developer", "user", PROMPT)
-    assert first.tools == ["shell"]
+    assert first.tools == ["exec_command"]
     assert second.tool_results == [skill_md()]
-    assert trial["activated"] is True
+    assert (trial["activated"], trial["listed_as"]) == (True, "name_only")
 
 
 def test_gemini_cli_lists_xml_after_its_rules_and_gives_a_tree(api, simulator):
@@ -96,16 +97,18 @@ def test_gemini_cli_lists_xml_after_its_rules_and_gives_a_tree(api, simulator):
     assert catalog_in(first) == [
         ("tea-timer", DESCRIPTION, "/workspace/.gemini/skills/tea-timer/SKILL.md")
     ]
-    assert '"enum": ["tea-timer"]' in json.dumps(first.body["tools"])
-    assert first.prompt == PROMPT
-    sealed, loaded, opened = last.tool_results
-    assert sealed.startswith("Error")
+    names = ["skill-creator", "antigravity-support", "tea-timer"]
+    assert f'"enum": {json.dumps(names)}' in json.dumps(first.body["tools"])
+    assert ", ".join(names) in json.dumps(first.body["tools"])
+    assert "    skills/\n      tea-timer/\n        SKILL.md\n" in first.prompt
+    assert request_in(first) == PROMPT
+    peeked, loaded, opened = last.tool_results
     assert (BODY in loaded, "references/teas.md" in loaded, "name:" in loaded) == (
         True,
         True,
         False,
     )
-    assert opened == "Sencha: 70 °C"
+    assert peeked == opened == "Sencha: 70 °C"
     assert trial["activated"] is True
 
 
@@ -118,27 +121,32 @@ def test_what_counts_as_activation_under_each_client(api, simulator):
         ("claude-code", Completion(tool_uses=[ToolUse("Skill", '{"skill": "tea-timer')]), True),
         ("claude-code", uses("Skill", skill="tea-timer-pro"), False),
         ("claude-code", uses("Read", file_path=f"{claude}/references/teas.md"), False),
-        ("codex", uses("shell", command=["bash", "-lc", f"nl -ba {codex}/SKILL.md"]), True),
-        ("codex", uses("shell", command="ls\ncat .agents/skills/*/SKILL.md 2>/dev/null"), True),
-        ("codex", uses("shell", command="cat ~/.codex/skills/tea-timer/SKILL.md"), True),
+        ("codex", uses("exec_command", cmd=["bash", "-lc", f"nl -ba {codex}/SKILL.md"]), True),
+        ("codex", uses("exec_command", cmd="ls\ncat .agents/skills/*/SKILL.md 2>/dev/null"), True),
+        ("codex", uses("exec_command", cmd="cat ~/.codex/skills/tea-timer/SKILL.md"), True),
         (
             "codex",
-            uses("shell", command=f"python -c \"print(open('{codex}/SKILL.md').read())\""),
+            uses("exec_command", cmd=f"python -c \"print(open('{codex}/SKILL.md').read())\""),
             True,
         ),
-        ("codex", uses("shell", command=f"cat '{codex}/SKILL.md"), True),
-        ("codex", uses("shell", command=f"ls -la {codex}/SKILL.md; wc -l {codex}/SKILL.md"), False),
-        ("codex", uses("shell", command="find . -name SKILL.md; rg --files; cat *.md"), False),
+        ("codex", uses("exec_command", cmd=f"cat '{codex}/SKILL.md"), True),
+        (
+            "codex",
+            uses("exec_command", cmd=f"ls -la {codex}/SKILL.md; wc -l {codex}/SKILL.md"),
+            False,
+        ),
+        ("codex", uses("exec_command", cmd="find . -name SKILL.md; rg --files; cat *.md"), False),
         ("codex", uses("activate_skill", name="tea-timer"), False),
         *(
-            ("codex", uses("shell", command=line.replace("P", f"{codex}/SKILL.md")), True)
+            ("codex", uses("exec_command", cmd=line.replace("P", f"{codex}/SKILL.md")), True)
             for line in READING
         ),
         *(
-            ("codex", uses("shell", command=line.replace("P", f"{codex}/SKILL.md")), False)
+            ("codex", uses("exec_command", cmd=line.replace("P", f"{codex}/SKILL.md")), False)
             for line in LOOKING
         ),
-        ("gemini-cli", uses("run_shell_command", command="cat .gemini/skills/*/SKILL.md"), False),
+        ("gemini-cli", uses("run_shell_command", command="cat .gemini/skills/*/SKILL.md"), True),
+        ("gemini-cli", uses("run_shell_command", command="ls .gemini/skills/*/SKILL.md"), False),
     ]
 
     def target(call):
@@ -164,9 +172,11 @@ def test_what_counts_as_activation_under_each_client(api, simulator):
 
 
 def test_a_model_may_look_around_before_it_loads_the_skill(api, simulator):
-    looks = [uses("shell", command=line) for line in ("pwd; ls", "git status", "cat notes.txt")]
+    looks = [uses("exec_command", cmd=line) for line in ("pwd; ls", "git status", "cat notes.txt")]
     simulator.script = script(
-        target=in_turn(*looks, uses("shell", command="cat .agents/skills/tea-timer/SKILL.md"), DONE)
+        target=in_turn(
+            *looks, uses("exec_command", cmd="cat .agents/skills/tea-timer/SKILL.md"), DONE
+        )
     )
     case = probes(1)[0] | {"files": {"notes.txt": "Likes sencha"}}
 
@@ -202,7 +212,9 @@ def test_native_picks_by_maker_and_every_client_works_on_every_wire(api, simulat
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_with_no_skill_there_is_no_catalog_and_the_other_tools_stay(api, simulator, client):
+def test_with_no_skill_the_built_in_ones_are_still_listed_and_the_tools_stay(
+    api, simulator, client
+):
     cases = [{"prompt": PROMPT, "checks": [{"type": "contains", "text": "80"}]}]
     simulator.script = script(target=DONE)
 
@@ -211,8 +223,9 @@ def test_with_no_skill_there_is_no_catalog_and_the_other_tools_stay(api, simulat
     without, with_skill = calls_to(simulator, "target")[:2]
     assert "tea-timer" not in json.dumps(without.body)
     assert BODY in json.dumps(with_skill.body)
-    assert without.tools == with_skill.tools
-    assert not {"Skill", "activate_skill"} & set(without.tools)
+    assert without.body["tools"] == with_skill.body["tools"]
+    assert ("dataviz" if client == "claude-code" else "skill-creator") in json.dumps(without.body)
+    assert catalog_in(without) == catalog_in(with_skill) == []
 
 
 def test_a_hidden_skill_is_not_listed_and_the_estimate_says_so(api, simulator):
@@ -344,42 +357,36 @@ def test_a_preview_shows_what_each_cap_and_budget_leaves(api, simulator):
         found = api.ok("POST", "/v1/previews", json=body | fields)["clients"]
         return {c["client"]: (c["status"], len(c["shown"] or "")) for c in found}
 
-    whole = dict.fromkeys(["generic", *CLIENTS], ("whole", 1000))
+    whole = dict.fromkeys(["generic", *CLIENTS], ("whole", 1000)) | {"codex": ("name_only", 0)}
     assert preview(1000) == preview(1000, 10, context_tokens=1_000_000) == whole
-    assert preview(2000) == {
+    assert preview(2000, context_tokens=1_000_000) == {
         "generic": ("whole", 2000),
         "claude-code": ("capped", 1536),
-        "codex": ("capped", 1024),
+        "codex": ("name_only", 0),
         "gemini-cli": ("whole", 2000),
     }
-    # Eleven lines take 697 bytes bare, which leaves (8,000 - 697) // 11 for each description.
-    crowded = preview(1000, 10)
-    assert (crowded["claude-code"], crowded["codex"]) == (("name_only", 0), ("squeezed", 663))
-    assert preview(100, 10)["codex"] == ("whole", 100)
-    assert preview(100, 130, 1)["codex"] == ("dropped", 0)
+    # Its own skills leave room for one rival's description, and for a short one after that.
+    assert preview(1000, 10)["claude-code"] == ("name_only", 0)
+    assert preview(100, 10)["claude-code"] == ("whole", 100)
+    assert preview(100, 500, 1)["codex"] == ("dropped", 0)
     assert (simulator.calls, api.items("/v1/skills")) == ([], [])
 
 
-def test_a_run_sends_what_the_preview_shows(api, simulator):
+@pytest.mark.parametrize(
+    ("model", "context_tokens", "listed_as"),
+    [(CLAUDE, 1_000_000, "cut"), ("anthropic/claude-haiku-4-5", 200_000, "name_only")],
+)
+def test_a_run_sends_what_the_preview_shows(api, simulator, model, context_tokens, listed_as):
     rivals = [api.skill(skill_md(f"rival-{n}", "r" * 300))["id"] for n in range(3)]
-    skill = {"content": skill_md(description="t" * 300)}
-    model = {"name": "small", "context_tokens": 8192}
-    api.ok(
-        "POST",
-        "/v1/connections",
-        json={"name": "lab", "base_url": simulator.url, "models": [model]},
-    )
+    skill = {"content": skill_md(description="t" * 2000)}
 
-    run = api.run(
-        skill=skill, competitors=rivals, models=under("codex", "lab/small"), allow_unpriced=True
-    )
+    run = api.run(skill=skill, competitors=rivals, models=under("claude-code", model))
 
-    asked = {"skill": skill, "competitors": rivals, "context_tokens": 8192}
-    [shown] = (
-        c for c in api.ok("POST", "/v1/previews", json=asked)["clients"] if c["client"] == "codex"
-    )
+    asked = {"skill": skill, "competitors": rivals, "context_tokens": context_tokens}
+    found = api.ok("POST", "/v1/previews", json=asked)["clients"]
+    [shown] = (each for each in found if each["client"] == "claude-code")
     sent = {each.name: each.description for each in catalog_in(calls_to(simulator, "target")[0])}
     assert sent["tea-timer"] == shown["shown"]
-    assert shown["shown"] + shown["lost"] == "t" * 300
-    assert shown["lost"]
+    assert shown["shown"].removesuffix("…") + shown["lost"] == "t" * 2000
+    assert shown["listed_as"] == api.trials(run)[0]["listed_as"] == listed_as
     assert any(shown["detail"] in warning for warning in run["estimate"]["warnings"])

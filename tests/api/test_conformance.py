@@ -80,7 +80,10 @@ def test_a_prompt_is_sent_with_its_variables_filled(api, simulator, client):
 
     [call] = simulator.calls
     *_, last = call.body["input" if call.api == "responses" else "messages"]
-    assert [block["text"] for block in last["content"]] == [
+    texts = [block["text"] for block in last["content"]]
+    if client == "claude-code":
+        assert texts.pop(0).startswith("<system-reminder>")
+    assert texts == [
         "Review \\1 ${input:who} as audit, 2 and (not given): audit.",
         "Go with depth=2.",
     ]

@@ -34,7 +34,7 @@ def steps_of(api, job):
 def test_it_mends_a_vague_description_on_all_the_models_at_once(api, simulator, suite, receiver):
     skill = {"id": suite["skill_id"]}
     api.ok("POST", "/v1/webhooks", json={"url": receiver.url})
-    models = [{"model": model, "client": "native"} for model in (CLAUDE, GPT)]
+    models = [{"model": CLAUDE, "client": "native"}, {"model": GPT, "client": "gemini-cli"}]
 
     job = api.job(path(suite), models=models, repeats=1)
 

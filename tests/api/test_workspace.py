@@ -9,7 +9,7 @@ from skillgrid.simulator.exchange import Completion
 from skillgrid.simulator.reading import catalog_in, request_in
 from tests.support.client import outcomes, problem, tool_results
 from tests.support.samples import BODY, GPT, MODELS, binary, check, probes, skill_md
-from tests.support.scripts import agent, calls_to, script, uses, writes
+from tests.support.scripts import agent, calls_to, exec_command, script, uses, writes, writes_under
 
 HOME = ".claude/skills/tea-timer"
 WRITTEN = check("file_exists", "brief.md")
@@ -130,12 +130,12 @@ def test_editing_a_read_only_fixture_and_restoring_it_fails(api, simulator):
     [
         ("generic", uses("activate_skill", name="style")),
         ("claude-code", uses("Skill", skill="style")),
-        ("codex", uses("shell", command="cat .agents/skills/style/SKILL.md")),
+        ("codex", exec_command("cat .agents/skills/style/SKILL.md")),
         ("gemini-cli", uses("activate_skill", name="style")),
     ],
 )
 def test_a_dependency_skill_in_the_overlay_can_be_loaded(api, simulator, client, move):
-    simulator.script = script(target=agent(move, writes("brief.md", "x")))
+    simulator.script = script(target=agent(move, writes_under(client, "brief.md", "x")))
 
     trial = api.work(WRITTEN, setup=DEPENDENCY, models=[{"model": GPT, "client": client}])
 
@@ -246,9 +246,6 @@ def test_with_no_shell_the_run_says_so_and_checks_that_need_it_are_ungraded(
     serve, simulator, monkeypatch, tmp_path
 ):
     canary = tmp_path / "canary"
-    simulator.script = script(
-        target=agent(uses("shell", command=f"touch {canary}"), writes("brief.md", "x"))
-    )
     checks = [
         WRITTEN,
         check("command", command=f"touch {canary}"),
@@ -257,7 +254,9 @@ def test_with_no_shell_the_run_says_so_and_checks_that_need_it_are_ungraded(
     api = serve()
     monkeypatch.setenv("PATH", str(tmp_path))
 
-    for client in ("generic", "codex"):
+    for client, tool in (("generic", "shell"), ("codex", "exec_command")):
+        touches = uses(tool, command=f"touch {canary}")
+        simulator.script = script(target=agent(touches, writes_under(client, "brief.md", "x")))
         trial = api.work(*checks, models=[{"model": GPT, "client": client}])
 
         assert (outcomes(trial), trial["error"]["code"]) == (

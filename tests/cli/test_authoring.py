@@ -127,4 +127,5 @@ def test_competitors_and_clients(skillgrid, skill_dir, tmp_path):
 
     assert re.search(r"Went to +tea-timer +bikes\s+tea-timer +2 +·\s+bikes +· +2", ran.stdout)
     shown = skillgrid("preview", rival, "--competitor", "tea-timer").stdout
-    assert re.search(r"codex +The description is over the cap, and the model sees 1,023 of", shown)
+    assert re.search(r"claude-code +The description is over the cap, and the model sees 1,", shown)
+    assert re.search(r"codex +The client shows no descriptions", shown)

@@ -106,5 +106,24 @@ def shell(command):
     return uses("shell", command=command)
 
 
+def exec_command(cmd):
+    """As `shell`, under Codex."""
+    return uses("exec_command", cmd=cmd)
+
+
+def patches(*lines):
+    return uses("apply_patch", input="\n".join(["*** Begin Patch", *lines, "*** End Patch"]))
+
+
+def writes_under(client, path, content):
+    if client == "codex":
+        return patches(f"*** Add File: {path}", *(f"+{line}" for line in content.splitlines()))
+    if client == "generic":
+        return writes(path, content)
+    return uses(
+        "Write" if client == "claude-code" else "write_file", file_path=path, content=content
+    )
+
+
 def calls_to(simulator, role):
     return [call for call in simulator.calls if role_of(call) == role]

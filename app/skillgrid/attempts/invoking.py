@@ -8,11 +8,11 @@ from skillgrid.formats.skill import Skill
 Invocation = Callable[[str, Skill], bool]
 
 
-def by_slash(said: str, skill: Skill) -> bool:
+def by_slash(said: str, skill: Skill, *aliases: str) -> bool:
     """As in Claude Code: the message starts with `/name`."""
     if skill.document.text("user-invocable").lower() == "false":
         return False
-    return re.match(rf"\s*/{re.escape(skill.name)}(?!\S)", said) is not None
+    return any(re.match(rf"\s*/{re.escape(name)}(?!\S)", said) for name in (skill.name, *aliases))
 
 
 def by_dollar(said: str, skill: Skill) -> bool:

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from skillgrid.attempts.agent import Assignment, AttemptOutline
-from skillgrid.attempts.answers import EMPTY_REPLY, answer_among
+from skillgrid.attempts.answers import EMPTY_REPLY
 from skillgrid.attempts.attempt import Attempt, Turn
+from skillgrid.attempts.catalog_limits import shown_of
 from skillgrid.attempts.clients.base import AgentClient
+from skillgrid.attempts.dialogue import Dialogue
+from skillgrid.attempts.listing import listed_as
 from skillgrid.attempts.questions import waits_for_user
-from skillgrid.attempts.simulated_user import SimulatedUser
 from skillgrid.attempts.text_calls import refuse_text_call
 from skillgrid.attempts.thread import Thread
 from skillgrid.attempts.toolbox import Toolbox
@@ -17,10 +19,15 @@ from skillgrid.attempts.workspace.layers import lay_out
 from skillgrid.attempts.workspace.missing import not_among
 from skillgrid.attempts.workspace.schemas import CommandResult, Shell, TrialFile
 from skillgrid.attempts.workspace.workspace import Workspace
-from skillgrid.kit.terms import ActivationSource, Ending, Limit, Role
+from skillgrid.formats.skill import Skill
+from skillgrid.kit.terms import ActivationSource, Arm, Ending, Limit, ListedAs, Role
 from skillgrid.llm.continuing import CONTINUE, MOST_PAUSES
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.messages import Ask, Reply, Request, ToolCall, object_schema, user
+
+_ABOUT_DELEGATING = (
+    "Hand a task to a helper, who has your files and tools but not this conversation."
+)
 
 
 @dataclass(frozen=True)
@@ -60,66 +67,92 @@ async def _no_shell(*_: object) -> CommandResult:
 
 
 class _Conversation:
-    """One trial's exchange with its target."""
+    """One trial's exchange with its target. It is the Respondent of the trial's Dialogue."""
 
     _ask: Ask
 
     def __init__(self, client: AgentClient, toolbox: Toolbox, assignment: Assignment) -> None:
-        opening = client.open(toolbox)
-        opening = opening.with_before_prompt(*client.load_invoked(toolbox, toolbox.case.prompt))
-        self._likely_calls = opening.likely_calls
         self.workspace = toolbox.workspace
         self._client = client
         self._toolbox = toolbox
+        self._assignment = assignment
         self._rules = assignment.rules
-        self._max_user_turns = assignment.max_user_turns
-        self._user: SimulatedUser | None = None
-        self._answers: list[str] = []
-        self._transcript: list[Turn] = []
         self._limits_hit: set[Limit] = set()
         self._subtasks = count(1)
         self._call_seconds = 0.0
-        self._turn_seconds: list[float] = []
-        self._applied = opening.applied
-        self._main = Thread(opening, self._transcript, None)
-        if self.workspace:
-            about = (
-                "Hand a task to a helper, who has your files and tools but not this conversation."
-            )
-            self._main.tools["delegate"] = Tool(
-                "delegate", about, object_schema(task=TEXT), self._delegate
-            )
+        self._has_begun = False
+        self._invoked_by_prompt = client.invoke(toolbox, toolbox.case.prompt)
+        self._open()
         self._turns_each = self._turns_left = self._rules.max_turns if self._main.tools else 1
+
+    def _open(self) -> None:
+        self._opening = self._client.open(self._toolbox, self._invoked_by_prompt)
+        self._transcript: list[Turn] = []
+        self._main = Thread(self._opening, self._transcript, None)
+        if self.workspace:
+            name, key = self._client.delegate_tool
+            parameters = object_schema(**{key: TEXT})
+            self._main.tools[name] = Tool(name, _ABOUT_DELEGATING, parameters, self._delegate)
 
     def outline(self) -> AttemptOutline:
         case = self._toolbox.case
-        user_turns = 1 + len(case.follow_ups) + self._max_user_turns
+        user_turns = 1 + len(case.follow_ups) + self._assignment.max_user_turns
         return AttemptOutline(
             first_request=self._request(self._main),
             max_calls=self._turns_each * user_turns if case.needs_answer else 0,
-            likely_tool_calls=self._likely_calls,
+            likely_tool_calls=self._opening.likely_calls,
             workspace=self.workspace,
             reads_unloaded_skills=self._toolbox.skill_location.open,
         )
 
     async def run(self, ask: Ask, ask_user: Ask) -> Attempt:
         self._ask = ask
-        case = self._toolbox.case
-        if not case.needs_answer:
-            return self._attempt(Ending.ANSWERED)
-        if case.user:
-            self._user = SimulatedUser(case.user, self._rules.user, ask_user)
+        dialogue = Dialogue(self._assignment, ask_user)
+        if not self._toolbox.case.needs_answer:
+            return self._attempt(dialogue, Ending.ANSWERED)
         try:
-            ending = await self._answer()
-            for follow_up in case.follow_ups:
-                if ending is not Ending.ANSWERED:
-                    break
-                invoked = self._client.load_invoked(self._toolbox, follow_up)
-                self._main.start_turn(follow_up, *invoked)
-                ending = await self._answer()
+            ending = await dialogue.run(self)
         except CallFailed as failure:
-            return self._attempt(Ending.INTERRUPTED, failure.fault.of(Role.TARGET))
-        return self._attempt(ending)
+            return self._attempt(dialogue, Ending.INTERRUPTED, failure.fault.of(Role.TARGET))
+        return self._attempt(dialogue, ending)
+
+    @property
+    def exchanges(self) -> list[tuple[str, str]]:
+        return self._main.exchanges
+
+    @property
+    def seconds(self) -> float:
+        return self._call_seconds + (self.workspace.shell_seconds if self.workspace else 0)
+
+    async def answer(self, said: str, *, simulated_user: bool) -> Ending:
+        if simulated_user:
+            self._main.start_turn(said, simulated_user=True)
+        elif self._has_begun:
+            await self._follow_up(said)
+        else:
+            await self._begin(said)
+        self._turns_left = self._turns_each
+        return Ending.ACTIVATED if self._has_fired else await self._run_thread(self._main)
+
+    async def _begin(self, prompt: str) -> None:
+        self._has_begun = True
+        toolbox = self._toolbox
+        for skill in filter(None, [toolbox.forced, *self._invoked_by_prompt]):
+            await self._client.loading.prepare(toolbox, skill, prompt)
+        if toolbox.inline_outputs:
+            self._open()  # It was first made without them.
+
+    async def _follow_up(self, said: str) -> None:
+        client, loaded = self._client, []
+        for skill in client.invoke(self._toolbox, said):
+            await client.loading.prepare(self._toolbox, skill, said)
+            loaded.append(client.loaded(self._toolbox, skill, said))
+        if client.loading.after_prompt:
+            self._main.start_turn(said)
+            for text in loaded:
+                self._main.send(user(text))
+        else:
+            self._main.start_turn(said, *loaded)
 
     def _request(self, thread: Thread) -> Request:
         return Request(
@@ -129,39 +162,10 @@ class _Conversation:
             parameters=self._rules.parameters,
         )
 
-    async def _answer(self) -> Ending:
-        """Take one of the case's turns to its end, through any questions that the model asks."""
-        before, first = self._seconds, len(self._main.exchanges) - 1
-        ending = await self._run_main_thread()
-        while ending is Ending.ANSWERED and (reply := await self._user_reply()):
-            self._main.start_turn(reply, simulated_user=True)
-            ending = await self._run_main_thread()
-        self._answers.append(answer_among([said for _, said in self._main.exchanges[first:]]))
-        self._turn_seconds.append(round(self._seconds - before, 3))
-        return ending
-
-    async def _run_main_thread(self) -> Ending:
-        self._turns_left = self._turns_each
-        return Ending.ACTIVATED if self._has_fired else await self._run_thread(self._main)
-
-    async def _user_reply(self) -> str | None:
-        answer = self._main.answer
-        if self._user is None or not self._user.should_read(answer):
-            return None
-        if self._user.has_turns_left:
-            return await self._user.reply_to(self._main.exchanges)
-        if waits_for_user(answer):
-            self._limits_hit.add(Limit.USER_TURNS)
-        return None
-
     @property
     def _has_fired(self) -> bool:
         """Whether the skill has fired, in a trial that needs to know no more."""
         return self._toolbox.activation.fired and self._rules.stop_when_fired
-
-    @property
-    def _seconds(self) -> float:
-        return self._call_seconds + (self.workspace.shell_seconds if self.workspace else 0)
 
     async def _run_thread(self, thread: Thread) -> Ending:
         files_before = self._files()
@@ -227,6 +231,8 @@ class _Conversation:
             result = ToolResult(f"Error: there is no tool named {call.name!r}.")
             if tool := thread.tools.get(call.name):
                 result = await tool.use(call)
+            if result.fork and not self._has_fired:
+                result = await self._run_subtask(result.fork.task, result.fork.skill)
             thread.toolbox.note_result(result)
             thread.send({"role": "tool", "tool_call_id": call.id, "content": result.text})
             if result.then_user_says:
@@ -238,34 +244,46 @@ class _Conversation:
             thread.send(user(*follow_ups))
 
     async def _delegate(self, call: ToolCall) -> ToolResult:
-        if not (task := (text_argument(call, "task") or "").strip()):
-            return ToolResult('Error: the arguments must be {"task": "..."}.')
-        opening = self._client.open(self._toolbox.for_subtask(task))
+        _, key = self._client.delegate_tool
+        if not (task := (text_argument(call, key) or "").strip()):
+            return ToolResult(f'Error: the arguments must be {{"{key}": "..."}}.')
+        return await self._run_subtask(task)
+
+    async def _run_subtask(self, task: str, *loaded: Skill) -> ToolResult:
+        opening = self._client.open(self._toolbox.for_subtask(task, *loaded))
         helper = Thread(opening, self._transcript, next(self._subtasks))
         if await self._run_thread(helper) is Ending.OUT_OF_TURNS:
             return ToolResult("Error: the helper ran out of turns.")
         return ToolResult(helper.answer or "[The helper said nothing.]")
 
-    def _attempt(self, ending: Ending, fault: Fault | None = None) -> Attempt:
+    def _listed_as(self) -> ListedAs | None:
+        offer = self._toolbox.offer
+        if offer.arm is not Arm.DISCOVER or not self._has_begun:
+            return None
+        return listed_as(offer.skill, shown_of(offer.skill, self._toolbox.catalog))
+
+    def _attempt(self, dialogue: Dialogue, ending: Ending, fault: Fault | None = None) -> Attempt:
         workspace, activation = self.workspace, self._toolbox.activation
-        is_whole = ending is not Ending.INTERRUPTED and self._answers
-        answer = self._answers[-1] if is_whole else self._main.answer
+        is_whole = ending is not Ending.INTERRUPTED and dialogue.answers
+        answer = dialogue.answers[-1] if is_whole else self._main.answer
+        limits_hit = self._limits_hit | dialogue.limits_hit
         return Attempt(
             ending=ending,
             fired=activation.fired,
             invoked=activation.invoked,
             taken_by=activation.taken_by,
+            listed_as=self._listed_as(),
             output=answer,
-            answers=self._answers,
+            answers=dialogue.answers,
             ended_on_question=ending is Ending.ANSWERED and waits_for_user(self._main.answer),
             transcript=self._transcript,
             tools=list(self._main.tools),
             opened_files=activation.opened_files,
-            applied=self._applied,
-            turn_seconds=self._turn_seconds,
+            applied=self._opening.applied,
+            turn_seconds=dialogue.turn_seconds,
             shell_off=workspace.plan.shell_off if workspace else None,
             files=self._files(),
-            limits_hit=sorted(self._limits_hit | (workspace.limits_hit if workspace else set())),
+            limits_hit=sorted(limits_hit | (workspace.limits_hit if workspace else set())),
             missing=not_among(workspace.missing, workspace.tree.nodes) if workspace else [],
             stuck_on=not_among(workspace.stuck_on, workspace.tree.nodes) if workspace else [],
             fault=fault,

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from skillgrid.kit.schema import Output
-from skillgrid.kit.terms import ClientName
+from skillgrid.kit.terms import ClientName, ListedAs
 
 Status = Literal["whole", "capped", "squeezed", "name_only", "dropped", "hidden"]
 
@@ -11,7 +11,9 @@ Status = Literal["whole", "capped", "squeezed", "name_only", "dropped", "hidden"
 class ClientPreview(Output):
     client: ClientName
     status: Status
-    """With the skill listed last, which is the worst place."""
+    """Under a client that shuffles its catalog, with the skill last, which is the worst place."""
+    listed_as: ListedAs | None = None
+    """What a trial would record."""
     detail: str
     shown: str | None
     """What the model reads. Null if the skill is not in the catalog."""

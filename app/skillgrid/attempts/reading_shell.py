@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from skillgrid.attempts.commands import HOME, ShellCommand, inside_home
 from skillgrid.formats.file_map import readable
 
+NO_FILE = "/dev/null"
 _LISTERS = ("fd", "find", "ls", "rg", "tree")
 _SILENT = ("[", "[[", "echo", "export", "for", "printf", "set", "test", "true")
 
@@ -21,7 +22,7 @@ def run_read_only(
 def _output(command: ShellCommand, files: Mapping[str, bytes]) -> str:
     if command.reads and (named := command.files_among(files)):
         return "\n".join(readable(files[path]) for path in named)
-    if command.piped or command.program in _SILENT:
+    if command.piped or command.program in _SILENT or NO_FILE in command.arguments:
         return ""
     if command.program == "pwd":
         return HOME

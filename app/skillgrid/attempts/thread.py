@@ -16,7 +16,7 @@ class Thread:
         self._transcript = transcript
         self._subtask = subtask
         self._turns: list[tuple[str, list[str]]] = [(self.toolbox.case.prompt, [])]
-        for message in opening.messages:
+        for message in (*opening.messages, *opening.after_prompt):
             self.send(message)
 
     @property

@@ -20,6 +20,16 @@ _SPEC_NAME = re.compile(r"(?=.{1,64}\Z)[^\W_]+(-[^\W_]+)*")
 _LONGEST = {"description": 1024, "compatibility": 500}
 _ADVISED_LINES = 500
 _MOST_WARNINGS = 20
+_EXPLAINS_MISREADING = frozenset(
+    {
+        "no_frontmatter",
+        "invalid_yaml",
+        "byte_order_mark",
+        "no_name",
+        "invalid_name",
+        "no_description",
+    }
+)
 
 _Flaw = tuple[Literal["error", "warning"], str, int, str]
 """A finding in the main file: its severity, code, line and detail."""
@@ -42,6 +52,8 @@ def lint(skill: Skill, folder_name: str | None = None) -> list[LintFinding]:
     flaws = list(_reading_flaws(skill))
     if skill.type is SkillType.SKILL:
         flaws += [*_name_flaws(skill, folder_name), *_field_flaws(skill)]
+        if not any(code in _EXPLAINS_MISREADING for _, code, _, _ in flaws):
+            flaws += _misreadings(skill)
     findings = [
         LintFinding(skill.main_path, line, severity, code, message)
         for severity, code, line, message in flaws
@@ -72,6 +84,9 @@ def _reading_flaws(skill: Skill) -> Iterator[_Flaw]:
     if not document.has_frontmatter and skill.type is SkillType.SKILL:
         message = "There is no frontmatter between two lines of '---' at the very top."
         yield "error", "no_frontmatter", 1, message
+    if skill.given_path != skill.main_path:
+        message = f"Agent programs do not find {skill.given_path}. Rename it to {skill.main_path}."
+        yield "error", "wrong_case", 1, message
     if document.invalid_line:
         message = (
             "The frontmatter is not valid YAML, so it was read key by key. Strict clients will skip"
@@ -94,6 +109,15 @@ def _reading_flaws(skill: Skill) -> Iterator[_Flaw]:
     elif lines > _ADVISED_LINES:
         message = f"The body has {lines:,} lines. Move some into files that it refers to."
         yield "warning", "long_body", document.body_line + _ADVISED_LINES, message
+
+
+def _misreadings(skill: Skill) -> Iterator[_Flaw]:
+    for program, reading in skill.readings.items():
+        if reading.flaw:
+            yield "warning", "misread", 1, f"{program} does not list the skill, as {reading.flaw}."
+        elif one_line(reading.description) != one_line(skill.description):
+            message = f"{program} reads the description as {clip(reading.description, 100)!r}."
+            yield "warning", "misread", skill.document.line_of("description"), message
 
 
 def _name_flaws(skill: Skill, folder_name: str | None) -> Iterator[_Flaw]:

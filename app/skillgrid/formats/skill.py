@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 
@@ -12,8 +12,9 @@ from skillgrid.formats.frontmatter import Document, read_document
 from skillgrid.formats.markdown_parser import Heading, MarkdownTooLarge, find_headings
 from skillgrid.formats.packages import Declared, declared_in
 from skillgrid.formats.paths import belongs_to_skill
+from skillgrid.formats.readings import READERS, Reading
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.terms import SkillType
+from skillgrid.kit.terms import ProgramName, SkillType
 from skillgrid.kit.text import clip, one_line, slugify
 
 SKILL_FILE = "SKILL.md"
@@ -35,6 +36,8 @@ class Skill:
     document: Document
     files: Mapping[str, bytes]
     """Every file, the main one included."""
+    given_path: str = field(default=SKILL_FILE, compare=False)
+    """The main file's path as it came, in which SKILL.md may be in another case."""
 
     @cached_property
     def text(self) -> str:
@@ -51,10 +54,15 @@ class Skill:
 
     @cached_property
     def description(self) -> str:
-        """The frontmatter's. With no frontmatter it is the first paragraph, as in Claude Code."""
+        """The frontmatter's. With no frontmatter it is the first paragraph."""
         if self.document.has_frontmatter:
             return self.document.text("description")
         return clip(one_line(_first_paragraph(self.body[:_OPENING_CHARACTERS])), 1024)
+
+    @cached_property
+    def readings(self) -> dict[ProgramName, Reading]:
+        """The main file, as each agent program reads it."""
+        return {name: read(self.files[self.main_path]) for name, read in READERS.items()}
 
     @property
     def body_start(self) -> int:
@@ -137,6 +145,7 @@ def open_skill(files: Mapping[str, bytes], default_name: str | None = None) -> S
     """Read the files as a skill, even if it has no name."""
     kept = {path: files[path] for path in sorted(files) if belongs_to_skill(path)}
     path, kind = _main_file(kept)
+    given_path = path
     document = read_document(decode(kept[path], path))
     if kind is SkillType.SKILL:
         kept[SKILL_FILE] = kept.pop(path)
@@ -145,7 +154,7 @@ def open_skill(files: Mapping[str, bytes], default_name: str | None = None) -> S
     else:
         # Eval files refer to these by their file's name, whatever the frontmatter says.
         name = path.rsplit(".", 2)[0]
-    return Skill(kind, one_line(name), path, document, kept)
+    return Skill(kind, one_line(name), path, document, kept, given_path)
 
 
 def read_skill(files: Mapping[str, bytes], default_name: str | None = None) -> Skill:

@@ -4,34 +4,52 @@ import re
 
 from skillgrid.attempts.activation import has_opening_of
 from skillgrid.attempts.commands import commands_in
-from skillgrid.attempts.tools import arguments_of
+from skillgrid.attempts.inner_calls import unescaped, with_inner_calls
+from skillgrid.attempts.tools import arguments_of, command_line
 from skillgrid.cases.tool_names import usual_name
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import ToolCall
 
 _LOOKING_AROUND = frozenset({"cd", "echo", "ls", "pwd", "test", "wc", "["})
-# As `nl`, `cat -n` and `grep -n` put before a line.
-_LINE_NUMBER = re.compile(r"\A\s*\d+[\t:-]")
+# As `nl`, `cat -n`, `grep -n` and Claude Code's `Read` put before a line.
+_LINE_NUMBER = re.compile(r"\A\s*\d+[\t:→-]")
+_JSON_OUTPUT = re.compile(r'"output": ?"((?:[^"\\]|\\.)*+)"')
 
 
 def only_loads(call: ToolCall, result: str, skill: Skill) -> bool:
     """Say whether a call loads the skill, and does nothing else."""
-    tool = usual_name(call.name)
-    if tool == "activate_skill":
-        return skill.name.casefold() in call.arguments.casefold()
-    if not _reads_main_file(call, result, skill):
+    if usual_name(call.name) == "activate_skill":
+        given = call.arguments.casefold()
+        return skill.name.casefold() in given or skill.folder_name in given
+    if not _reads_main_file(call, _as_printed(call, result), skill):
         return False
-    if tool != "shell":
+    if call.name != "exec":
+        return _only_reads(call, skill)
+    _, *inner = with_inner_calls(call)
+    return bool(inner) and all(_only_reads(each, skill) for each in inner)
+
+
+def _only_reads(call: ToolCall, skill: Skill) -> bool:
+    if (tool := usual_name(call.name)) != "shell":
         return tool == "read_file"
-    return all(
+    line = command_line(call)
+    return line is not None and all(
         each.piped or each.program in _LOOKING_AROUND or skill.main_path in str(each.arguments)
-        for each in commands_in(str(arguments_of(call).get("command", "")))
+        for each in commands_in(line)
     )
+
+
+def _as_printed(call: ToolCall, result: str) -> str:
+    """Return a result in its lines. A script of Codex's prints a command's output as JSON."""
+    if call.name != "exec":
+        return result
+    return _JSON_OUTPUT.sub(lambda found: f"\n{unescaped(found[1])}\n", result)
 
 
 def masked_result(call: ToolCall, result: str, skill: Skill) -> str:
     """Return a result without what it shows of the skill's text, or of its being there."""
+    result = _as_printed(call, result)
     lines = [line for line in result.split("\n") if not _lists_skill(line, call, skill)]
     # Other output may well be what the skill says to expect.
     if _reads_main_file(call, result, skill):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from skillgrid.attempts.attaching import applies, filled
+from skillgrid.attempts.catalog_limits import CatalogEntry, CatalogLimits
 from skillgrid.attempts.invoking import Invocation
 from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.toolbox import Toolbox
@@ -13,17 +14,8 @@ from skillgrid.attempts.tools import Tool
 from skillgrid.attempts.workspace.file_tools import FileTools
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import ActivationSource, SkillType
-from skillgrid.kit.text import clip
 from skillgrid.llm.messages import Message, ToolCall, system, texts_of, user
 from skillgrid.prompts import render
-
-
-@dataclass(frozen=True)
-class CatalogEntry:
-    """A skill, as a catalog shows it."""
-
-    skill: Skill
-    description: str
 
 
 @dataclass(frozen=True)
@@ -31,12 +23,14 @@ class Opening:
     """The messages and tools with which a conversation starts."""
 
     messages: list[Message]
+    """The last is the user's first turn."""
     tools: list[Tool]
     toolbox: Toolbox
     likely_calls: list[ToolCall]
     """The tool calls of a model that does as the case expects, for the estimate."""
     applied: bool | None = None
     """For an instruction: whether its `applyTo` let it in."""
+    after_prompt: Sequence[Message] = ()
 
     def with_system(self, more: str) -> Self:
         first, *rest = self.messages
@@ -58,27 +52,17 @@ class Opening:
 
 
 @dataclass(frozen=True)
-class CatalogLimits:
-    """The ways in which a client shortens its catalog. The defaults leave it whole."""
+class Loading:
+    """How a client loads a skill that the user has asked for."""
 
-    text_of: Callable[[Skill], str] = lambda skill: skill.description
-    hidden_by: Callable[[Skill], str | None] = lambda _: None
-    """Returns the setting that keeps a skill out of the catalog, if one does."""
-    cap: int | None = None
-    """The most characters of one description."""
-    budget: Callable[[int | None], int | None] = lambda _: None
-    """Returns the size of the whole catalog, given the model's context in tokens."""
-    squeeze: Callable[[list[CatalogEntry], int], list[CatalogEntry]] = lambda entries, _: entries
-    """Makes a catalog fit its budget."""
+    after_prompt: bool = False
+    """Whether it follows the user's words in a message of its own, as opposed to leading them."""
 
-    def entry(self, skill: Skill) -> CatalogEntry:
-        text = self.text_of(skill)
-        return CatalogEntry(skill, clip(text, self.cap) if self.cap else text)
+    async def prepare(self, toolbox: Toolbox, skill: Skill, said: str) -> None:
+        """Run whatever `body` needs the output of."""
 
-    def catalog(self, skills: Sequence[Skill], context_tokens: int | None) -> list[CatalogEntry]:
-        entries = [self.entry(skill) for skill in skills if not self.hidden_by(skill)]
-        budget = self.budget(context_tokens)
-        return entries if budget is None else self.squeeze(entries, budget)
+    def body(self, toolbox: Toolbox, skill: Skill, said: str) -> str:
+        return skill.body
 
 
 @dataclass(frozen=True)
@@ -89,33 +73,49 @@ class AgentClient:
     prompt: str
     """The name of the prompt file that it renders. That file's version is the client's."""
     skill_location: SkillLocation = field(default_factory=SkillLocation)
-    limits: CatalogLimits = CatalogLimits()
+    limits: CatalogLimits = field(default_factory=CatalogLimits)
     activation_source: ActivationSource = ActivationSource.OBSERVED
     native_for: str | None = None
     """The maker whose models get this client when a request says `native`."""
     invocations: Sequence[Invocation] = ()
     """The ways in which the user can load a skill. Its prompt then needs a `loaded` block."""
+    loading: Loading = Loading()
+    file_tools: Callable[[Toolbox, FileTools], list[Tool]] = lambda _, files: files.tools()
+    """Returns the tools that a workspace adds."""
+    delegate_tool: tuple[str, str] = ("delegate", "task")
+    """The names of the tool that hands out a sub-task, and of its argument."""
 
-    def load_invoked(self, toolbox: Toolbox, said: str) -> list[str]:
-        """Load the skills that the user's words invoke, and return what is sent before them."""
+    def invoke(self, toolbox: Toolbox, said: str) -> list[Skill]:
+        """Record that the user's words load skills, and return those."""
         return [
-            render(self.prompt, "loaded", skill=skill, skill_location=toolbox.skill_location)
+            skill
             for skill in toolbox.offer.listed
             if any(invokes(said, skill) for invokes in self.invocations)
+            and not self.limits.flaw_in(skill)
             and toolbox.activation.invoke(skill)
         ]
 
-    def open(self, toolbox: Toolbox) -> Opening:
+    def loaded(self, toolbox: Toolbox, skill: Skill, said: str) -> str:
+        """Return what is sent of a skill that is loaded for the user's words."""
+        body, location = self.loading.body(toolbox, skill, said), toolbox.skill_location
+        return render(self.prompt, "loaded", skill=skill, body=body, skill_location=location)
+
+    def open(self, toolbox: Toolbox, invoked: Sequence[Skill] = ()) -> Opening:
         """Return the start of a trial's conversation, with its workspace and attachment."""
         offer = toolbox.offer
-        toolbox.hidden = [skill for skill in offer.listed if self.limits.hidden_by(skill)]
-        opening = self.begin(toolbox, self.limits.catalog(offer.listed, offer.context_tokens))
+        toolbox.catalog = self.limits.catalog(offer.listed, offer.model, offer.context_tokens)
+        opening = self.begin(toolbox, toolbox.catalog)
         if toolbox.workspace:
-            tools = [*opening.tools, *FileTools(toolbox.workspace).tools()]
+            tools = [*opening.tools, *self.file_tools(toolbox, FileTools(toolbox.workspace))]
             shell, packages = toolbox.shell is not None, toolbox.workspace.packages
             about = render("workspace", "system", shell=shell, packages=packages)
             opening = replace(opening.with_system(about), tools=tools)
-        return opening.with_attachment(toolbox.attached) if toolbox.attached else opening
+        if toolbox.attached:
+            opening = opening.with_attachment(toolbox.attached)
+        loaded = [self.loaded(toolbox, skill, toolbox.case.prompt) for skill in invoked]
+        if self.loading.after_prompt:
+            return replace(opening, after_prompt=[*opening.after_prompt, *map(user, loaded)])
+        return opening.with_before_prompt(*loaded)
 
 
 def call(tool: str, /, **arguments: str) -> ToolCall:
@@ -126,4 +126,4 @@ def likely_choices(toolbox: Toolbox, catalog: Sequence[CatalogEntry]) -> list[Sk
     """Return the skill, if any, that a model would load if it did as the case expects."""
     case = toolbox.case
     wanted = case.expected_skill if case.should_trigger is False else toolbox.offer.skill.name
-    return [entry.skill for entry in catalog if entry.skill.name == wanted]
+    return [entry.skill for entry in catalog if entry.skill and entry.skill.name == wanted]

@@ -1,94 +1,140 @@
-"""An imitation of Codex: a developer message with each skill's path, and only a shell."""
+"""An imitation of Codex: a developer message with each skill's name and path, and a shell."""
 
 import shlex
-from bisect import bisect_right
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from itertools import accumulate
+from math import ceil
 
 import yaml
 
-from skillgrid.attempts.clients.base import (
-    AgentClient,
-    CatalogEntry,
-    CatalogLimits,
-    Opening,
-    call,
-    likely_choices,
-)
+from skillgrid.attempts.catalog_limits import CatalogEntry, CatalogLimits
+from skillgrid.attempts.clients.base import AgentClient, Loading, Opening, call, likely_choices
 from skillgrid.attempts.invoking import by_dollar
 from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.toolbox import Toolbox
+from skillgrid.attempts.tools import Tool, ToolResult
+from skillgrid.attempts.workspace.file_tools import FileTools
 from skillgrid.formats.file_map import readable
 from skillgrid.formats.plain_yaml import load_yaml
-from skillgrid.formats.skill import Skill
+from skillgrid.formats.skill import SKILL_FILE, Skill
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.text import one_line
-from skillgrid.llm.messages import system, user
+from skillgrid.kit.terms import ProgramName
+from skillgrid.llm.messages import Message, ToolCall, system, user
 from skillgrid.prompts import render
 
 _PROMPT = "codex"
 _SKILL_LOCATION = SkillLocation(".agents/skills", open=True)
 _POLICY_FILE = "agents/openai.yaml"
-_CAP = 1024
+_BUILT_IN = [
+    CatalogEntry(name, "", path=f"r0/{name}/{SKILL_FILE}")
+    for name in ("imagegen", "openai-docs", "skill-creator", "skill-installer")
+]
+# Its own idea of a model's context, by the start of the model's name.
+_CONTEXT_TOKENS = {
+    "gpt-6.1-sol": 500_000,
+    "gpt-6.1-terra": 500_000,
+    "gpt-6.2-sol": 500_000,
+    "gpt-daybreak-red-latest": 372_000,
+}
+_USUAL_CONTEXT_TOKENS = 272_000
+_TOKEN_BYTES = 4
+_LONGEST_OUTPUT_BYTES = 10_000 * _TOKEN_BYTES
 _render = partial(render, _PROMPT, skill_location=_SKILL_LOCATION)
 
 
+def _whole_entry(skill: Skill) -> CatalogEntry:
+    reading = skill.readings[ProgramName.CODEX]
+    path = f"r1/{skill.folder_name}/{skill.main_path}"
+    return CatalogEntry(reading.name or skill.folder_name, reading.description, skill, path)
+
+
 def _hidden_by(skill: Skill) -> str | None:
+    if _POLICY_FILE not in skill.files:
+        return None
     with suppress(yaml.YAMLError, ValueError, Invalid):
-        match load_yaml(readable(skill.files.get(_POLICY_FILE, b""))):
+        match load_yaml(readable(skill.files[_POLICY_FILE])):
             case {"policy": {"allow_implicit_invocation": "false" | "False" | "FALSE"}}:
                 return f"policy.allow_implicit_invocation: false in {_POLICY_FILE}"
     return None
 
 
-def _budget(context_tokens: int | None) -> int:
-    return context_tokens * 4 * 2 // 100 if context_tokens else 8000
+def _arrange(entries: list[CatalogEntry]) -> list[CatalogEntry]:
+    return [*_BUILT_IN, *sorted(entries, key=lambda entry: (entry.name, entry.path))]
 
 
-def _entry_bytes(entry: CatalogEntry, length: int) -> int:
-    location = _SKILL_LOCATION.main_file(entry.skill)
-    return len(f"- {entry.skill.name}: {entry.description[:length]} (file: {location})\n".encode())
+def _budget(model: str, context_tokens: int | None) -> int:
+    """Return 2% of the context, in bytes."""
+    if model or not context_tokens:
+        name = model.rpartition("/")[2]
+        known = (tokens for start, tokens in _CONTEXT_TOKENS.items() if name.startswith(start))
+        context_tokens = next(known, _USUAL_CONTEXT_TOKENS)
+    return context_tokens * 2 // 100 * _TOKEN_BYTES
 
 
 def _squeeze(entries: list[CatalogEntry], budget: int) -> list[CatalogEntry]:
-    """Keep the entries whose names fit, and cut descriptions to the longest length that fits."""
-    running_bytes = list(accumulate(_entry_bytes(entry, 0) for entry in entries))
-    kept = entries[: bisect_right(running_bytes, budget)]
+    """Skip each entry that does not fit, and go on to the next."""
+    spare_tokens = budget // _TOKEN_BYTES
+    kept = []
+    for entry in entries:
+        tokens = ceil(len(f"- {entry.name}: (file: {entry.path})\n".encode()) / _TOKEN_BYTES)
+        if tokens <= spare_tokens:
+            spare_tokens -= tokens
+            kept.append(entry)
+    return kept
 
-    def catalog_bytes(length: int) -> int:
-        return sum(_entry_bytes(entry, length) for entry in kept)
 
-    length = bisect_right(range(1, _CAP + 1), budget, key=catalog_bytes)
-    return [CatalogEntry(entry.skill, entry.description[:length]) for entry in kept]
+def _shell_tool(toolbox: Toolbox) -> Tool:
+    shell = toolbox.shell_tool("exec_command", "cmd")
+
+    async def use(given: ToolCall) -> ToolResult:
+        result = await shell.use(given)
+        data, half = result.text.encode(), _LONGEST_OUTPUT_BYTES // 2
+        if len(data) <= _LONGEST_OUTPUT_BYTES:
+            return result
+        start, end = (part.decode(errors="ignore") for part in (data[:half], data[-half:]))
+        return result._replace(text=f"{start}\n[The middle is too long to show.]\n{end}", cut=True)
+
+    return replace(shell, use=use)
+
+
+def _file_tools(toolbox: Toolbox, files: FileTools) -> list[Tool]:
+    if toolbox.shell:
+        return [files.patch_tool()]
+    # Codex does all else with its shell.
+    reader = toolbox.read_tool("read_file", "path")
+    return [files.patch_tool(), reader, files.list_tool(), files.search_tool()]
 
 
 def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
     case = toolbox.case
-    messages = [system(_render("system", files=case.files))]
-    if catalog:
-        messages.append({"role": "developer", "content": _render("catalog", catalog=catalog)})
-    loaded = [_render("loaded", skill=toolbox.forced)] if toolbox.forced else []
+    messages: list[Message] = [
+        system(_render("system", files=case.files)),
+        {"role": "developer", "content": _render("catalog", catalog=catalog)},
+        user(case.prompt),
+    ]
+    loaded = [user(CLIENT.loaded(toolbox, toolbox.forced, case.prompt))] if toolbox.forced else []
     paths = [*case.files, *map(_SKILL_LOCATION.main_file, likely_choices(toolbox, catalog))]
-    likely_calls = [call("shell", command=shlex.join(["cat", path])) for path in paths]
-    messages.append(user(*loaded, case.prompt))
-    tools = [toolbox.shell_tool("shell")]
-    if toolbox.workspace:
-        tools.append(toolbox.read_tool("read_file", "path"))
-    return Opening(messages, tools, toolbox, likely_calls)
+    likely_calls = [call("exec_command", cmd=shlex.join(["cat", path])) for path in paths]
+    return Opening(messages, [_shell_tool(toolbox)], toolbox, likely_calls, after_prompt=loaded)
 
 
-CLIENT = AgentClient(
+CLIENT: AgentClient = AgentClient(
     _begin,
     prompt=_PROMPT,
     skill_location=_SKILL_LOCATION,
     limits=CatalogLimits(
-        text_of=lambda skill: one_line(skill.description),
+        whole_entry=_whole_entry,
         hidden_by=_hidden_by,
-        cap=_CAP,
+        flaw_in=lambda skill: skill.readings[ProgramName.CODEX].flaw,
+        cap=0,
+        arrange=_arrange,
         budget=_budget,
         squeeze=_squeeze,
     ),
     native_for="openai",
     invocations=[by_dollar],
+    loading=Loading(after_prompt=True),
+    file_tools=_file_tools,
+    delegate_tool=("spawn_agent", "message"),
 )

@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from skillgrid.attempts.clients.base import AgentClient, CatalogEntry, Opening, call, likely_choices
+from skillgrid.attempts.catalog_limits import CatalogEntry
+from skillgrid.attempts.clients.base import AgentClient, Opening, call, likely_choices
 from skillgrid.attempts.invoking import by_dollar, by_slash
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import ToolResult
 from skillgrid.formats.skill import Skill
-from skillgrid.llm.messages import object_schema, system, user
+from skillgrid.llm.messages import ToolCall, object_schema, system, user
 from skillgrid.prompts import render
 
 _PROMPT = "generic"
@@ -17,12 +18,12 @@ def _begin(toolbox: Toolbox, catalog: list[CatalogEntry]) -> Opening:
     offer, case = toolbox.offer, toolbox.case
     render_part = partial(render, _PROMPT, skill_location=toolbox.skill_location)
 
-    def instructions(skill: Skill) -> ToolResult:
+    async def instructions(skill: Skill, _: ToolCall) -> ToolResult:
         return ToolResult(render_part("skill", skill=skill))
 
     tools = []
     if catalog:
-        names = object_schema(name={"type": "string", "enum": [e.skill.name for e in catalog]})
+        names = object_schema(name={"type": "string", "enum": [e.name for e in catalog]})
         tools.append(toolbox.load_tool("activate_skill", "name", names, instructions))
     # With nothing to read, the tool only tempts small models into guessing at paths.
     skills = (offer.skill, *offer.competitors)

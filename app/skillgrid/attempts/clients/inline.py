@@ -1,6 +1,7 @@
 """The client for models without tool calls: the whole skill is in the system prompt."""
 
-from skillgrid.attempts.clients.base import AgentClient, CatalogEntry, Opening
+from skillgrid.attempts.catalog_limits import CatalogEntry
+from skillgrid.attempts.clients.base import AgentClient, Opening
 from skillgrid.attempts.invoking import by_dollar, by_slash
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.kit.terms import ActivationSource, Arm
