@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from benchmarks.speed import calls, requests, scale, startup, streams
+from benchmarks.speed import calls, programs, requests, scale, startup, streams
 from benchmarks.speed.rig import Measurement, Rig
 
 PARTS = {
@@ -12,6 +12,7 @@ PARTS = {
     "requests": requests,
     "scale": scale,
     "startup": startup,
+    "programs": programs,
 }
 
 
