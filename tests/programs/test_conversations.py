@@ -116,6 +116,20 @@ def test_a_prompt_that_looks_like_flags_stays_text(api, simulator, program):
     assert prompt in said_in(simulator.calls[0])
 
 
+def test_a_user_invokes_a_skill_whose_every_line_is_filled_in(api, simulator):
+    simulator.script = script(Completion("2 minutes."))
+
+    trial = api.only_trial(
+        kind="trigger",
+        skill={"content": skill_md(body="Give the time for $ARGUMENTS in minutes.")},
+        models=inside("claude-code"),
+        cases=[{"prompt": "/tea-timer sencha", "should_trigger": True}],
+        repeats=1,
+    )
+
+    assert (trial["reason"], simulator.calls) == ("The request invoked the skill.", [])
+
+
 def test_a_skill_is_absent_when_the_program_sends_no_catalog(api, simulator):
     simulator.script = script(Completion("2 minutes."))
     # Claude Code takes this for a command that it does not know.

@@ -6,14 +6,14 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from skillgrid.attempts.programs import PROGRAMS
-from skillgrid.attempts.programs.first_request import PROMPT, files_of, first_request
-from skillgrid.attempts.programs.runner import ProgramRunner, workspace_to_look_in
 
 from skillgrid.attempts.agent import Assignment, AttemptRules
 from skillgrid.attempts.clients.claude_code_catalog import BUILT_IN_SIZES
 from skillgrid.attempts.loop import AgentLoop
 from skillgrid.attempts.offer import Offer
+from skillgrid.attempts.programs import PROGRAMS
+from skillgrid.attempts.programs.first_request import PROMPT, files_of, first_request
+from skillgrid.attempts.programs.runner import ProgramRunner, workspace_to_look_in
 from skillgrid.attempts.simulated_user import UserRules
 from skillgrid.attempts.workspace.bubblewrap import SandboxLimits
 from skillgrid.cases.case import Case

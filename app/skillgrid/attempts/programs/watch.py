@@ -1,13 +1,13 @@
 """What a program's calls show of the skills that its model asked for, and of what it lacked."""
 
-import shlex
+import re
 import time
 from collections.abc import Iterable
 
 from skillgrid.attempts.activation import Activation, has_opening_of
 from skillgrid.attempts.commands import ShellCommand, commands_in, inside_home
 from skillgrid.attempts.inner_calls import unescaped, with_inner_calls
-from skillgrid.attempts.tools import argument, text_argument
+from skillgrid.attempts.tools import command_line, text_argument
 from skillgrid.attempts.workspace.missing import missing_in, not_among
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.cases.tool_names import usual_name
@@ -15,6 +15,9 @@ from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import one_line
 from skillgrid.llm.messages import ToolCall
+
+# The end of a line, an argument or a variable, and an inline command.
+_BETWEEN_PIECES = re.compile(r"\n|\$\{?\w+\}?(?:\[\d+\])?|!`[^`]*`")
 
 
 class Watch:
@@ -86,9 +89,9 @@ class Watch:
 
 def shows_body(sent: str, skill: Skill) -> bool:
     """Say whether a text, on one line, has the body, with any placeholders in it filled."""
-    lines = [one_line(line) for line in skill.body.splitlines() if line.strip()]
-    fixed = [line for line in lines if "$" not in line and "!`" not in line]
-    return has_opening_of(sent, skill) or 2 * sum(line in sent for line in fixed) >= len(fixed)
+    pieces = [one_line(piece) for piece in _BETWEEN_PIECES.split(skill.body)]
+    found = sum(len(piece) for piece in pieces if piece in sent)
+    return has_opening_of(sent, skill) or 2 * found >= sum(map(len, pieces))
 
 
 def _first_text(call: ToolCall, *names: str) -> str | None:
@@ -96,11 +99,5 @@ def _first_text(call: ToolCall, *names: str) -> str | None:
 
 
 def _commands_of(call: ToolCall) -> list[ShellCommand]:
-    if usual_name(call.name) != "shell":
-        return []
-    given = argument(call, "command") or argument(call, "cmd")
-    line = shlex.join(map(str, given)) if isinstance(given, list) else given
-    if not isinstance(line, str):
-        return []
-    folder = _first_text(call, "workdir", "dir_path")
-    return commands_in(f"cd {shlex.quote(folder)}; {line}" if folder else line)
+    line = command_line(call) if usual_name(call.name) == "shell" else None
+    return commands_in(line) if line else []
