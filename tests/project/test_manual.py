@@ -28,6 +28,7 @@ SHOWN = {
     "models.md": "local/qwen3",
     "performance.md": "-m benchmarks.speed",
     "probes.md": "0 errors",
+    "programs.md": "Discovery fidelity",
     "python.md": "unchanged",
     "regressions.md": "passed",
     "security.md": "sg_",
@@ -55,7 +56,7 @@ def blocks(page):
 
 
 @pytest.fixture
-def run(serve, simulator, skillgrid_program, tmp_path, curl):
+def run(serve, simulator, skillgrid_program, tmp_path, curl, pinned_programs):
     """Runs a block in a folder with the examples, and with `my-skill`, which has no eval file."""
     simulator.script, folder = default_script, tmp_path / "project"
     shutil.copytree(ROOT / "examples", folder / "examples", ignore=lambda *_: ["typescript"])
@@ -63,7 +64,8 @@ def run(serve, simulator, skillgrid_program, tmp_path, curl):
     # With more rules than the simulator follows, so that there is something to improve.
     text = (skill := folder / "my-skill/SKILL.md").read_text().replace("pdf-text", "my-skill")
     skill.write_text(text + "".join(f"{n}. Keep column {n} apart.\n" for n in range(8, 12)))
-    url = str(serve(graduation_min_runs=1).base_url).rstrip("/")
+    programs = {"claude-code": str(pinned_programs["claude-code"])}
+    url = str(serve(graduation_min_runs=1, programs=programs).base_url).rstrip("/")
     variables = {"SKILLGRID_SERVER": url, "PROGRAM": str(skillgrid_program), "ROOT": str(ROOT)}
 
     def run(language, code):
