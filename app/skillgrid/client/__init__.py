@@ -21,6 +21,7 @@ from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Cell, Run, Trial, TrialDetail
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Result
+from skillgrid.skills.preview_schemas import ProgramPreview, ProgramPreviewRequest
 from skillgrid.spending.schemas import Estimate
 from skillgrid.work.events import RunFinished, StepFinished
 
@@ -39,6 +40,8 @@ __all__ = [
     "ModelCheckup",
     "Outcome",
     "Problem",
+    "ProgramPreview",
+    "ProgramPreviewRequest",
     "Report",
     "Result",
     "Run",

@@ -26,6 +26,7 @@ from skillgrid.kit.schema import Page
 from skillgrid.outbound.addresses import is_loopback
 from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Cell, Run, Trial, TrialDetail
+from skillgrid.skills.preview_schemas import ProgramPreview, ProgramPreviewRequest
 from skillgrid.spending.schemas import Estimate
 from skillgrid.work.events import RunFinished
 
@@ -134,6 +135,12 @@ class AsyncClient:
     async def compare_runs(self, *, head: str, base: str | None = None) -> Comparison:
         """Compare two runs. `base` defaults to the reference run of `head`."""
         return await self.get("/v1/comparisons", Comparison, base=base, head=head)
+
+    async def create_program_preview(
+        self, request: ProgramPreviewRequest | Mapping[str, Any]
+    ) -> ProgramPreview:
+        """Find what a real program lists of some skills, with no key and at no cost."""
+        return await self.post("/v1/program-previews", ProgramPreview, request)
 
     async def get_checkup(self) -> Checkup:
         """Find what works on the server, spending nothing."""

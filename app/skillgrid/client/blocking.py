@@ -75,6 +75,7 @@ class Client:
     get_trial = _blocking(AsyncClient.get_trial)
     export_run = _blocking(AsyncClient.export_run)
     compare_runs = _blocking(AsyncClient.compare_runs)
+    create_program_preview = _blocking(AsyncClient.create_program_preview)
     get_checkup = _blocking(AsyncClient.get_checkup)
     estimate_try_models = _blocking(AsyncClient.estimate_try_models)
     try_models = _blocking(AsyncClient.try_models)

@@ -28,6 +28,12 @@ def is_private(path: str) -> bool:
     return any(part in _GENERATED_FOLDERS or _PRIVATE.fullmatch(part) for part in path.split("/"))
 
 
+def is_read_for_catalog(path: str) -> bool:
+    """Say whether an agent program may read this file of a skill to make its catalog."""
+    is_main = path.rpartition("/")[2].casefold() == "skill.md"
+    return belongs_to_skill(path) and (is_main or path == "agents/openai.yaml")
+
+
 def belongs_to_skill(path: str) -> bool:
     """Say whether the file is part of the skill. Evals are not, as they hold the answers."""
     return not is_hidden(path) and path.partition("/")[0].casefold() != "evals"

@@ -1,4 +1,4 @@
-"""The route that shows a description as each client would."""
+"""Routes that show what a model is shown of a skill."""
 
 import asyncio
 from typing import Annotated
@@ -10,12 +10,14 @@ from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.requests import json_router
 from skillgrid.attempts.preview import preview
 from skillgrid.attempts.preview_schemas import Preview
-from skillgrid.connections.schemas import ContextTokens
+from skillgrid.connections.schemas import ContextTokens, ModelName
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import ClientName
 from skillgrid.planning.competitors import check_names
+from skillgrid.planning.program_preview import preview_in_program
 from skillgrid.skills import store as skills
+from skillgrid.skills.preview_schemas import ProgramPreview, ProgramPreviewRequest
 from skillgrid.skills.schemas import Label, SkillSource
 
 router = json_router("/v1", "Skills")
@@ -25,8 +27,10 @@ class PreviewRequest(Input):
     skill: SkillSource
     competitors: Annotated[list[Label | SkillSource], Field(max_length=500)] = []
     """Each a stored skill's id or slug, or as `skill`."""
+    model: ModelName | None = None
+    """Programs size their catalogs by the model's name. It needs no key."""
     context_tokens: ContextTokens | None = None
-    """The model's. Budgets are a share of it, or 8,000 characters if it is unknown."""
+    """The model's, which sets the budgets if no model is named."""
 
 
 @router.post("/previews")
@@ -37,14 +41,23 @@ async def create_preview(
     async with services.database.read() as db:
         skill, *rivals = [await _open(db, project_id, s) for s in (body.skill, *body.competitors)]
     check_names(skill, rivals)
+    about_model = (body.context_tokens, body.model or "")
     return Preview(
         name=skill.name,
         clients=[
-            await asyncio.to_thread(preview, client, skill, rivals, body.context_tokens)
+            await asyncio.to_thread(preview, client, skill, rivals, *about_model)
             for client in ClientName
             if client is not ClientName.INLINE
         ],
     )
+
+
+@router.post("/program-previews")
+async def create_program_preview(
+    body: ProgramPreviewRequest, services: AppServices, project_id: MayRead
+) -> ProgramPreview:
+    """Show what a real program lists of some skills. This stores nothing and calls no model."""
+    return await preview_in_program(services, project_id, body)
 
 
 async def _open(db: AsyncSession, project_id: str, source: str | SkillSource) -> Skill:

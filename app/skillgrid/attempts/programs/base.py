@@ -35,6 +35,8 @@ class Program(ABC):
     tested_version: ClassVar[str]
     maker: ClassVar[str]
     """As a model's `provider` names it."""
+    usual_model: ClassVar[str]
+    """For a look at it that names no model. Its own default, if it has one."""
     instructions_file: ClassVar[str]
     """The file in HOME that it sends with every request."""
     package_marker: ClassVar[str | None] = None

@@ -33,6 +33,7 @@ class ClaudeCode(Program):
     install_command = "npm install -g @anthropic-ai/claude-code"
     tested_version = "2.1.358"
     maker = "anthropic"
+    usual_model = "anthropic/claude-opus-5"
     instructions_file = ".claude/CLAUDE.md"
 
     def command(self, launch: Launch) -> Command:

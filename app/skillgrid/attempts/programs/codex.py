@@ -30,7 +30,7 @@ stream_idle_timeout_ms = 86400000
 """
 _CATALOG = re.compile(r"(?ms)^<skills_instructions>$(.*?)^</skills_instructions>")
 _ROOT = re.compile(r"(?m)^- `(\w+)` = `(.+)`$")
-_ENTRY = re.compile(r"(?m)^- (.{1,200}?): (.*)\(file: ([^()\n]+)\)$")
+_ENTRY = re.compile(r"(?m)^- (.{1,200}?): (.*)\(file: (.+)\)$")
 
 
 class Codex(Program):
@@ -40,6 +40,7 @@ class Codex(Program):
     install_command = "npm install -g @openai/codex"
     tested_version = "0.177.3"
     maker = "openai"
+    usual_model = "openai/gpt-6.3-astra"
     instructions_file = ".codex/AGENTS.md"
     package_marker = "codex-package.json"
 

@@ -30,6 +30,7 @@ class GeminiCli(Program):
     install_command = "npm install -g @google/gemini-cli"
     tested_version = "0.72.0"
     maker = "google"
+    usual_model = "gemini/gemini-3.1-pro-preview"
     instructions_file = ".gemini/GEMINI.md"
 
     def command(self, launch: Launch) -> Command:

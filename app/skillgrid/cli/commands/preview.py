@@ -1,43 +1,66 @@
 """`skillgrid preview`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from skillgrid.cli.commands.options import AsJson, CompetitorSkills, Server
+from skillgrid.cli.commands.options import AsJson, Server
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.terminal import console, print_all, warn
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import ProgramName
 
 app = typer.Typer()
 
 
 @app.command()
 def preview(
-    skill: Annotated[Path, typer.Argument(help="The skill's folder.")],
-    competitor: CompetitorSkills = None,
-    context_tokens: Annotated[int | None, typer.Option(help="The model's context.")] = None,
+    skills: Annotated[
+        list[Path] | None,
+        typer.Argument(help="A skill's folder. With --program, several, or a folder of them."),
+    ] = None,
+    program: Annotated[
+        list[ProgramName] | None,
+        typer.Option(help="Start this real program, and read what it sends. Repeatable."),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", "-m", help="What is listed depends on it. It needs no key."),
+    ] = None,
+    competitor: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SKILL",
+            help="Another skill's folder, a folder of them, or a stored skill. Repeatable.",
+        ),
+    ] = None,
+    installed: Annotated[
+        bool,
+        typer.Option("--installed", help="Add the program's skills from this project and HOME."),
+    ] = False,
+    run: Annotated[
+        str | None, typer.Option(help="Take the skill and its competitors from this run.")
+    ] = None,
+    context_tokens: Annotated[
+        int | None, typer.Option(help="For the imitations, in place of --model.")
+    ] = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what each client leaves of the description. Calls no model."""
-    from skillgrid.attempts.preview_schemas import Preview
-    from skillgrid.cli.session import open_session
-    from skillgrid.cli.views.authoring import preview_text
-    from skillgrid.local.eval_files import load_skill
-    from skillgrid.local.storing import as_source, find_competitors
+    """Show what a model is shown of a skill, by a real program or each imitation. It is free."""
+    from skillgrid.cli.previewing import Asked, preview_imitations, preview_programs
 
-    with reporting_problems(), open_session(server) as session:
-        own = load_skill(skill)
-        others = find_competitors(competitor, own, partial(warn, console(stderr=as_json)))
-        body = {
-            "skill": as_source(own.skill),
-            "competitors": [each if isinstance(each, str) else as_source(each) for each in others],
-            "context_tokens": context_tokens,
-        }
-        found = session.api.post("/v1/previews", Preview, body)
-    if as_json:
-        typer.echo(found.model_dump_json())
-    else:
-        print_all(console(), preview_text(found.clients))
+    with reporting_problems():
+        if run and (skills or competitor or installed):
+            raise Invalid("invalid_request", "--run has its own skills. Name no others.")
+        if not (run or skills or installed):
+            raise Invalid("invalid_request", "Name a skill's folder.")
+        if program and context_tokens:
+            raise Invalid("invalid_request", "A program goes by --model, not --context-tokens.")
+        if installed and not program:
+            raise Invalid("invalid_request", "--installed needs --program, to know where to look.")
+        asked = Asked(skills or [], competitor or [], installed, run, model)
+        if program:
+            preview_programs(server, asked, program, as_json=as_json)
+        else:
+            preview_imitations(server, asked, context_tokens, as_json=as_json)

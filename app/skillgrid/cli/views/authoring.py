@@ -1,4 +1,4 @@
-"""Previews, routing, suggestions and optimisations, for people."""
+"""Routing, suggestions and optimisations, for people."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,6 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from skillgrid.attempts.preview_schemas import ClientPreview
 from skillgrid.authoring.schemas import Part, Suggestion
 from skillgrid.cli.terminal import diff_text, plain
 from skillgrid.cli.views.lift import share
@@ -16,17 +15,6 @@ from skillgrid.kit.text import count, points
 from skillgrid.scoring.report_schema import Routing, ThemeCheck
 
 _THEME_STYLES = {"resolved": "green", "unresolved": "red"}
-
-
-def preview_text(previews: Sequence[ClientPreview]) -> Iterator[RenderableType]:
-    for each in previews:
-        whole = each.status == "whole"
-        yield Text.assemble(
-            (f"{each.client:<12}", "bold"), plain(each.detail, "" if whole else "yellow")
-        )
-        if each.shown and not whole:
-            yield plain(f"Shown: {each.shown}")
-            yield plain(f"Lost: {each.lost}", "dim")
 
 
 def routing_text(routing: Routing, skill_name: str) -> Iterator[RenderableType]:

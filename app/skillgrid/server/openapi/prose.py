@@ -59,6 +59,7 @@ EXAMPLES: dict[str, Any] = {
     "JudgeCheckRequest": {"model": "anthropic/claude-haiku-4-5"},
     "OptimizeRequest": {"models": ["openai/gpt-5.5"], "rounds": 2},
     "PreviewRequest": {"skill": _SKILL},
+    "ProgramPreviewRequest": {"program": "claude-code", "skills": [_SKILL]},
     "RegradeRequest": {"judge": "anthropic/claude-sonnet-5"},
     "RetryRequest": {"budget_usd": 10},
     "ReviewRequest": {"outcome": "passed", "comment": "It gives the temperature in Fahrenheit."},

@@ -1,0 +1,76 @@
+"""Previews, for people."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from skillgrid.attempts.preview_schemas import ClientPreview
+from skillgrid.cli.terminal import plain, warning_text
+from skillgrid.kit.terms import ListedAs
+from skillgrid.kit.text import clip, count
+from skillgrid.skills.preview_schemas import ListedSkill, ProgramPreview
+
+_STYLES = {
+    ListedAs.WHOLE: "green",
+    ListedAs.CUT: "yellow",
+    ListedAs.NAME_ONLY: "yellow",
+    ListedAs.ABSENT: "red",
+}
+_LONGEST_TEXT = 2000
+
+
+def preview_text(previews: Sequence[ClientPreview]) -> Iterator[RenderableType]:
+    for each in previews:
+        whole = each.status == "whole"
+        yield Text.assemble(
+            (f"{each.client:<12}", "bold"), plain(each.detail, "" if whole else "yellow")
+        )
+        if each.shown and not whole:
+            yield plain(f"Shown: {each.shown}")
+            yield plain(f"Lost: {each.lost}", "dim")
+
+
+def program_preview_text(found: ProgramPreview) -> Iterator[RenderableType]:
+    program = " ".join(filter(None, [found.program, found.version]))
+    yield plain(f"{program}, on {found.model}", "bold")
+    yield plain(
+        f"Its first request has about {round(found.request_tokens, -2):,} tokens and"
+        f" {count(len(found.tools), 'tool')}. No model was called.",
+        "dim",
+    )
+    yield from map(warning_text, found.warnings)
+    yield ""
+    yield _rows([(each.listed_as, Group(*_about(each))) for each in found.skills])
+    if found.competitors:
+        yield ""
+        yield Text(f"Beside {count(len(found.competitors), 'other skill')}", "bold")
+        yield _rows(list(_by_listing(found.competitors)))
+    yield ""
+    names = ", ".join(found.built_in_skills) or "none"
+    yield Text.assemble(("Built in: ", "bold"), plain(names))
+    yield ""
+
+
+def _rows(rows: Sequence[tuple[ListedAs, RenderableType]]) -> Table:
+    table = Table.grid(Column(no_wrap=True, width=9), Column(overflow="fold"), padding=(0, 2))
+    for listing, about in rows:
+        table.add_row(Text(listing.replace("_", " "), _STYLES[listing]), about)
+    return table
+
+
+def _about(skill: ListedSkill) -> Iterator[Text]:
+    called = f", listed as {skill.name}" if skill.name not in (None, skill.folder) else ""
+    yield Text.assemble(plain(skill.folder, "bold"), plain(f"{called}: {skill.detail}"))
+    if skill.shown:
+        yield plain(f"Shown: {clip(skill.shown, _LONGEST_TEXT)}")
+    if skill.lost:
+        yield plain(f"Lost: {clip(skill.lost, _LONGEST_TEXT)}", "dim")
+    yield from (plain(flaw, "yellow") for flaw in skill.flaws)
+
+
+def _by_listing(skills: Sequence[ListedSkill]) -> Iterator[tuple[ListedAs, Text]]:
+    for listing in ListedAs:
+        if names := [each.folder for each in skills if each.listed_as is listing]:
+            yield listing, plain(f"{len(names)}: {', '.join(names)}")
