@@ -103,7 +103,7 @@ def test_a_project_learns_nothing_of_the_server_or_of_other_projects(
     operator.ok("POST", "/v1/connections", json={"name": "mistral", "api_key": "canary-mistral"})
 
     def shown(client):
-        text = json.dumps(checkup(client))
+        text = json.dumps(checkup(client)).replace("npm install -g @openai/codex", "")
         words = ("canary", str(tmp_path), dead_address, "mistral", "openai", "azure")
         return [word for word in words if word in text]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import structlog
 
-from skillgrid.doctor import certificates, keys, machine, prices, proxy
+from skillgrid.doctor import certificates, keys, machine, prices, programs, proxy
 from skillgrid.doctor.context import CheckupContext, Subject
 from skillgrid.doctor.findings import Topic, describe, without_secrets
 from skillgrid.doctor.schemas import Checkup, CheckupFinding
@@ -19,6 +19,7 @@ SUBJECTS: Mapping[str, Subject] = {
     "data_folder": machine.data_folder,
     "database": machine.database,
     "sandbox": machine.sandbox,
+    "program": programs.programs,
     "proxy": proxy.proxy,
     "certificates": certificates.certificates,
     "key": keys.keys,

@@ -27,8 +27,8 @@ class Topic:
     def failed(self, found: str, mend: str, detail: str | None = None) -> CheckupFinding:
         return self._finding(FindingStatus.FAILED, found, mend, detail)
 
-    def skipped(self, found: str) -> CheckupFinding:
-        return self._finding(FindingStatus.SKIPPED, found, None, None)
+    def skipped(self, found: str, mend: str | None = None) -> CheckupFinding:
+        return self._finding(FindingStatus.SKIPPED, found, mend, None)
 
     def _finding(
         self, status: FindingStatus, found: str, mend: str | None, detail: str | None

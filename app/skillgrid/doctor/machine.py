@@ -90,9 +90,13 @@ async def _queue_works(services: Services) -> bool:
         return await services.queue.works(db)
 
 
+async def why_no_sandbox(services: Services) -> str | None:
+    return await services.sandbox.why_off(_SMALL_WORKSPACE)
+
+
 async def sandbox(context: CheckupContext) -> AsyncIterator[CheckupFinding]:
     topic = Topic("sandbox")
-    why_off = await context.services.sandbox.why_off(_SMALL_WORKSPACE)
+    why_off = await why_no_sandbox(context.services)
     if why_off is None:
         yield topic.ok("Commands run in bubblewrap.")
         return
