@@ -10,7 +10,8 @@ from pydantic import BaseModel, BeforeValidator, StringConstraints
 from skillgrid.authoring.schemas import Diagnosis, Impact, Theme
 from skillgrid.cases.case import unused_key
 from skillgrid.formats.skill import Skill
-from skillgrid.kit.terms import Role
+from skillgrid.kit.terms import ListedAs, Role
+from skillgrid.kit.text import listed
 from skillgrid.llm.continuing import ask_through_pauses
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.messages import (
@@ -22,6 +23,7 @@ from skillgrid.llm.messages import (
 )
 from skillgrid.llm.structured import read_reply, structured_request
 from skillgrid.scoring.lift_schemas import LiftRow
+from skillgrid.scoring.listing import MOST_TARGETS_NAMED
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import STRONG_SCORE, Conclusion, Result, ScoreName
 
@@ -45,6 +47,22 @@ class TrialExcerpt:
     adherence: float | None
     reasoning: str | None
     answer: str = ""
+    listed_as: ListedAs | None = None
+    rightly_loaded: bool = False
+    """Whether the skill fired, in a case that does not say that it should stay dormant."""
+
+    @property
+    def is_weak(self) -> bool:
+        return self.failed or (self.adherence is not None and self.adherence < 10)
+
+    @property
+    def description_hidden(self) -> bool:
+        return self.listed_as is not None and self.listed_as.hides_description
+
+    @property
+    def bears_on_wording(self) -> bool:
+        """Whether the model read any of the skill's own words on its way to this outcome."""
+        return self.rightly_loaded or not self.description_hidden
 
 
 class _DraftTheme(BaseModel):
@@ -105,9 +123,20 @@ def worst_excerpts(excerpts: Iterable[TrialExcerpt]) -> dict[str, TrialExcerpt]:
         turns[excerpt.failed, excerpt.prompt] += 1
         return not excerpt.failed, turns[excerpt.failed, excerpt.prompt]
 
-    weak = (e for e in excerpts if e.failed or (e.adherence is not None and e.adherence < 10))
+    weak = (e for e in excerpts if e.is_weak and e.bears_on_wording)
     worst = sorted(sorted(weak, key=lambda excerpt: excerpt.adherence or 0), key=turn)
     return {f"T{number}": excerpt for number, excerpt in enumerate(worst[:_MOST_EXCERPTS], 1)}
+
+
+def not_the_wording(trials: Iterable[TrialExcerpt]) -> str | None:
+    """Return a sentence on the failures that no edit of the skill's text could mend, if any."""
+    targets = dict.fromkeys(t.target for t in trials if t.failed and not t.bears_on_wording)
+    if not targets:
+        return None
+    return (
+        f"On {listed(targets, MOST_TARGETS_NAMED)}, trials failed in which the model was not shown"
+        " the description, so its wording is not their cause."
+    )
 
 
 def diagnosis_request(
@@ -133,7 +162,7 @@ async def diagnose(
     model: str,
     skill: Skill,
     report: Report,
-    trials: Iterable[TrialExcerpt],
+    trials: Sequence[TrialExcerpt],
     max_output_tokens: int,
 ) -> Diagnosis:
     excerpts = worst_excerpts(trials)
@@ -143,6 +172,8 @@ async def diagnose(
         f" and {row.with_skill} with it."
         for row in _failing_rows(report)[:_MOST_EXCERPTS]
     ]
+    if left_out := not_the_wording(trials):
+        reasons.append(f"{left_out} They count in the scores, and are left out below.")
     request = diagnosis_request(skill, report.scores.values(), reasons, excerpts, max_output_tokens)
     try:
         reply = await ask_through_pauses(ask, request)
@@ -159,6 +190,8 @@ async def diagnose(
             model=model,
             error=failure.fault.of(Role.ASSISTANT),
         )
+    if left_out:
+        summary = f"{left_out} In the other trials: {summary}"
     return Diagnosis(status="completed", summary=summary, themes=themes, model=model)
 
 
@@ -180,16 +213,25 @@ def _parse(
 ) -> tuple[str, list[Theme]]:
     draft = _DiagnosisReply.model_validate(found)
     themes: list[Theme] = []
+    blames_the_unseen = False
     for theme in draft.themes:
         labels = dict.fromkeys(f"T{str(label).strip().lstrip('Tt')}" for label in theme.trials)
+        cited = [excerpts[label] for label in labels if label in excerpts]
+        named = (theme.section or "").strip("# ").casefold()
+        section = next((each for each in sections if each.casefold() == named), None)
+        if cited and (section == "description" or theme.score is ScoreName.DISCOVERY_FIDELITY):
+            cited = [excerpt for excerpt in cited if not excerpt.description_hidden]
+            blames_the_unseen |= not cited
         # A theme that no real trial shows is the model's invention.
-        if trial_ids := [excerpts[label].trial_id for label in labels if label in excerpts]:
-            named = (theme.section or "").strip("# ").casefold()
-            section = next((each for each in sections if each.casefold() == named), None)
+        if trial_ids := [excerpt.trial_id for excerpt in cited]:
             fields = theme.model_dump(exclude={"trials", "section"})
             fields["name"] = unused_key(theme.name, {each.name for each in themes})
             themes.append(Theme(**fields, section=section, trial_ids=trial_ids))
+    if not themes and blames_the_unseen:
+        raise ValueError("it blames the description for trials that were not shown it")
     if not themes:
         raise ValueError("no theme cites a trial of this run")
     themes.sort(key=lambda theme: get_args(Impact).index(theme.impact))
-    return draft.summary, themes[:_MOST_THEMES]
+    # The summary may be of the theme that was dropped.
+    summary = f"{themes[0].name.rstrip('.')}." if blames_the_unseen else draft.summary
+    return summary, themes[:_MOST_THEMES]

@@ -12,7 +12,7 @@ from skillgrid.authoring.suggestions import Proposal, check_edits, edit_descript
 from skillgrid.cases.case import unused_key
 from skillgrid.formats.edits import Edit, add_passage, move_section, replace_passage
 from skillgrid.formats.skill import Skill
-from skillgrid.kit.terms import SkillType
+from skillgrid.kit.terms import ListedAs, SkillType
 from skillgrid.kit.text import one_line, slugify
 from skillgrid.llm.messages import Ask, Request, list_schema, object_schema
 from skillgrid.llm.structured import ask_for, structured_request
@@ -84,12 +84,22 @@ class Improver:
         if not 1 <= draft.theme <= len(self.themes):
             raise ValueError("it addresses no theme of the diagnosis")
         theme = self.themes[draft.theme - 1]
-        edits = self._edits(draft)
+        edits = self._edits(draft, theme)
         check_edits(self.skill, edits)
         reason = one_line(draft.reason) or theme.edit
         return Proposal("move" if draft.action == "move" else "edit", theme.name, reason, edits)
 
-    def _edits(self, draft: _DraftSuggestion) -> list[Edit]:
+    def _check_would_be_read(self, description: str, theme: Theme) -> None:
+        """Raise ValueError if the models that showed the theme would never see the change."""
+        cited = [each for each in self.excerpts.values() if each.trial_id in theme.trial_ids]
+        seeing = [each for each in cited if not each.description_hidden]
+        if cited and not seeing:
+            raise ValueError("it rewords a description that the model was not shown")
+        only_adds = one_line(description).startswith(one_line(self.skill.description))
+        if only_adds and {each.listed_as for each in seeing} == {ListedAs.CUT}:
+            raise ValueError("it adds to the end of a description that is cut before its end")
+
+    def _edits(self, draft: _DraftSuggestion, theme: Theme) -> list[Edit]:
         skill = self.skill
         section = (draft.section or "").strip("# ")
         old = draft.old or ""
@@ -101,6 +111,7 @@ class Improver:
         elif section == "description" and old.strip() and old.strip() in skill.description:
             description = skill.description.replace(old.strip(), draft.new.strip(), 1)
         if description is not None:
+            self._check_would_be_read(description, theme)
             return [
                 edit_description(
                     skill, description, [each.prompt for each in self.excerpts.values()]

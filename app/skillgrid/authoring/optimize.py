@@ -79,6 +79,8 @@ class DescriptionWriter:
     async def write(
         self, ask: Ask, description: str, trials: Sequence[Observation], tried: Sequence[str]
     ) -> list[str]:
+        # A model that was not shown the description says nothing of how to word it.
+        trials = [trial for trial in trials if not trial.description_hidden] or trials
         results = {
             key: (own[0].case, accuracy)
             for key, own in group(trials, lambda trial: trial.case.key).items()

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 from sqlalchemy import func, select
 
-from skillgrid.authoring.diagnose import TrialExcerpt, diagnose, needs_diagnosis, not_needed
+from skillgrid.authoring.diagnose import (
+    TrialExcerpt,
+    diagnose,
+    needs_diagnosis,
+    not_needed,
+    not_the_wording,
+    worst_excerpts,
+)
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cases.case import Case
 from skillgrid.events.schemas import RunDiagnosed
@@ -32,14 +39,20 @@ async def diagnose_run(work: ActiveWork[RunRow], run: PlannedRun, report: Report
     elif not needs_diagnosis(report):
         diagnosis = not_needed(report)
     else:
-        model, limit = work.row.plan.assistant_model, run.plan.judge_max_output_tokens
-        excerpts = await load_excerpts(work.services, work.row.id, run.cases)
-        session = work.session(model, Role.ASSISTANT)
-        diagnosis = await diagnose(session, model, run.skill, report, excerpts, limit)
-        diagnosis = diagnosis.model_copy(
-            update={"model": session.model}
-        )  # It may have fallen back.
+        diagnosis = await _diagnose_weak_run(work, run, report)
     store_diagnosis(work.recorder, diagnosis)
+
+
+async def _diagnose_weak_run(
+    work: ActiveWork[RunRow], run: PlannedRun, report: Report
+) -> Diagnosis:
+    trials = await load_excerpts(work.services, work.row.id, run.cases)
+    if (cause := not_the_wording(trials)) and not worst_excerpts(trials):
+        return Diagnosis(status="not_needed", summary=f"No diagnosis was made. {cause}")
+    model, limit = work.row.plan.assistant_model, run.plan.judge_max_output_tokens
+    session = work.session(model, Role.ASSISTANT)
+    diagnosis = await diagnose(session, model, run.skill, report, trials, limit)
+    return diagnosis.model_copy(update={"model": session.model})  # It may have fallen back.
 
 
 def store_diagnosis(recorder: Recorder[RunRow], diagnosis: Diagnosis) -> None:
@@ -51,7 +64,7 @@ def store_diagnosis(recorder: Recorder[RunRow], diagnosis: Diagnosis) -> None:
 async def load_excerpts(
     services: Services, run_id: str, cases: Sequence[Case]
 ) -> list[TrialExcerpt]:
-    prompts = {case.key: case.prompt for case in cases}
+    by_key = {case.key: case for case in cases}
     query = (
         select(
             TrialRow.id,
@@ -61,6 +74,8 @@ async def load_excerpts(
             TrialRow.reason,
             TrialRow.adherence,
             TrialRow.reasoning,
+            TrialRow.activated,
+            TrialRow.listed_as,
             func.substr(TrialRow.output, 1, _ANSWER_SHOWN).label("answer"),
         )
         .where(TrialRow.run_id == run_id, TrialRow.arm != Arm.BASELINE, TrialRow.side.is_(None))
@@ -71,12 +86,15 @@ async def load_excerpts(
             TrialExcerpt(
                 trial_id=row.id,
                 target=row.target,
-                prompt=prompts[row.case_key],
+                prompt=by_key[row.case_key].prompt,
                 failed=row.outcome is Outcome.FAILED,
                 reason=row.reason,
                 adherence=row.adherence,
                 reasoning=row.reasoning,
                 answer=row.answer or "",
+                listed_as=row.listed_as,
+                rightly_loaded=bool(row.activated)
+                and by_key[row.case_key].should_trigger is not False,
             )
             for row in await db.execute(query)
         ]

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 from skillgrid.authoring.diagnose import needs_diagnosis, worst_excerpts
 from skillgrid.execution.diagnosis import load_excerpts
 from skillgrid.execution.earlier_runs import EarlierRun
+from skillgrid.execution.listing_steps import listing_steps
 from skillgrid.execution.remedies import BEYOND_A_RETRY, remedies, step_to_trials
 from skillgrid.execution.step_prices import StepPricer, likely_further_trials
 from skillgrid.kit.terms import Arm, Origin
@@ -55,7 +56,7 @@ async def next_steps_for(
         return []  # A step of a job is the job's to follow up.
     pricer = StepPricer(services, await services.catalog(row.project_id))
     steps = await regrade_steps(pricer, reference.row, row) if reference else []
-    mending = list(remedies(row.id, results.trials))
+    mending = [*listing_steps(row, results.trials), *remedies(row.id, results.trials)]
     steps += mending
     if report.result is not Result.PASSED or (
         report.regression and report.regression.cells_in_doubt

@@ -143,7 +143,14 @@ def _plan_notes(run: RunRow) -> Iterator[Finding]:
 def _gaps_since_edit(run: RunRow, report: Report, earlier: Iterable[RunRow]) -> list[ProviderGap]:
     for each in earlier:
         if each.report and each.skill_id == run.skill_id and each.version != run.version:
-            return lasting_gaps(each.report.scores, report.scores)
+            gaps = lasting_gaps(each.report.scores, report.scores)
+            # A provider is not to blame for missing what its agent did not show it.
+            unshown = {
+                target.provider
+                for target in run.plan.targets
+                if any(shown.hides_description for shown in report.listed_as.get(target.label, {}))
+            }
+            return [gap for gap in gaps if gap.measure != "recall" or gap.provider not in unshown]
     return []
 
 

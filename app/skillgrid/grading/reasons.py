@@ -5,17 +5,25 @@ from collections.abc import Iterator, Sequence
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.cases.case import Case
 from skillgrid.grading.checks import CheckResult
-from skillgrid.kit.terms import Outcome
+from skillgrid.kit.terms import ListedAs, Outcome
 from skillgrid.kit.text import clip
+
+_SHOWN: dict[ListedAs | None, list[str]] = {
+    ListedAs.CUT: ["The model was shown only a part of its description."],
+    ListedAs.NAME_ONLY: ["The model was shown only its name."],
+    ListedAs.ABSENT: ["It was not in the model's catalog."],
+}
 
 
 def wrong_activation(case: Case, attempt: Attempt, activated: bool | None) -> list[str]:
+    shown = _SHOWN.get(attempt.listed_as, [])
     if activated is True and case.should_trigger is False:
-        how = "The request invoked the skill" if attempt.invoked else "The skill fired"
-        return [f"{how}, and should not have."]
+        if attempt.invoked:
+            return ["The request invoked the skill, and should not have."]
+        return ["The skill fired, and should not have.", *shown]
     if activated is False and case.should_trigger is True:
         taken = [f"{attempt.taken_by} took the request."] if attempt.taken_by else []
-        return ["The skill did not fire, and should have.", *taken]
+        return ["The skill did not fire, and should have.", *shown, *taken]
     return []
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from skillgrid.authoring.diagnose import diagnose, needs_diagnosis, worst_excerpts
+from skillgrid.authoring.diagnose import diagnose, needs_diagnosis, not_the_wording, worst_excerpts
 from skillgrid.authoring.improve import Improver
 from skillgrid.authoring.schemas import Theme
 from skillgrid.authoring.suggestions import (
@@ -50,10 +50,13 @@ async def draft_improve(
     if parent.owner_id:
         detail = f"The run is a step of {parent.owner_id}. See that job."
         raise Conflict("nothing_to_improve", detail)
-    excerpts = worst_excerpts(await load_excerpts(services, run_id, run.cases))
+    trials = await load_excerpts(services, run_id, run.cases)
+    excerpts = worst_excerpts(trials)
     weak = bool(parent.report and excerpts and needs_diagnosis(parent.report))
     if not (weak or (parent.report and _compatibility_notes(run.skill, parent.report))):
         detail = "The run shows no weakness to mend. Add harder cases, or retry what is ungraded."
+        if cause := not_the_wording(trials):
+            detail = f"No edit would mend this run. {cause} See its next steps."
         raise Conflict("nothing_to_improve", detail)
     skills.check_is_current(saved, "Run the current version, and improve that run.")
 

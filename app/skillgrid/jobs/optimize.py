@@ -24,6 +24,7 @@ from skillgrid.planning.auto import choose_assistant
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
 from skillgrid.planning.history import read_history
+from skillgrid.planning.listing import check_would_be_read
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.planner import plan_run, with_judge
 from skillgrid.planning.programs import with_programs
@@ -70,6 +71,7 @@ async def draft_optimize(
     )
     run = with_judge(run.with_plan(assistant_model=model), catalog, today)
     run = await with_programs(run, services.programs)
+    warnings += await check_would_be_read(run, services.programs, request.max_chars)
     # At most: the search ends sooner if nothing is left to mend, or nothing beats the original.
     steps = {
         Part.WRITE: request.rounds,

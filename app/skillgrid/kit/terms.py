@@ -56,6 +56,10 @@ class ListedAs(StrEnum):
     NAME_ONLY = "name_only"
     ABSENT = "absent"
 
+    @property
+    def hides_description(self) -> bool:
+        return self in (ListedAs.NAME_ONLY, ListedAs.ABSENT)
+
 
 class ActivationSource(StrEnum):
     """Whether activation was seen in the model's tool calls or decided by the judge."""

@@ -6,7 +6,7 @@ from itertools import product
 from statistics import fmean
 
 from skillgrid.cases.case import Case
-from skillgrid.kit.terms import Arm, CellState, Outcome
+from skillgrid.kit.terms import Arm, CellState, ListedAs, Outcome
 from skillgrid.scoring.grid import Grid, Observation, Thresholds, group
 from skillgrid.scoring.schemas import CellScore, Tally
 
@@ -52,11 +52,17 @@ def score_cell(
         state=_state(case, outcome, fired),
         fire_rate=_rounded(fire_rate, 4),
         taken_by=Counter(trial.taken_by for trial in trials if trial.taken_by),
+        listed_as=_least_shown(trials),
         pass_rate=_rounded(known_mean(trial.passed for trial in trials), 4),
         check_rate=_rounded(known_mean(trial.check_rate for trial in trials), 4),
         adherence=_rounded(known_mean(trial.adherence for trial in trials), 2),
         trials=tally(trial.outcome for trial in trials),
     )
+
+
+def _least_shown(trials: Sequence[Observation]) -> ListedAs | None:
+    seen = {trial.listed_as for trial in trials}
+    return next((listing for listing in reversed(ListedAs) if listing in seen), None)
 
 
 def _state(case: Case, outcome: Outcome | None, fired: bool | None) -> CellState:

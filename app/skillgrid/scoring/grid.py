@@ -10,7 +10,7 @@ from pydantic import Field
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.schema import Input
-from skillgrid.kit.terms import ActivationSource, Arm, Limit, Outcome
+from skillgrid.kit.terms import ActivationSource, Arm, Limit, ListedAs, Outcome
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
@@ -49,6 +49,7 @@ class Observation:
     activated: bool | None = None
     activation_source: ActivationSource | None = None
     taken_by: str | None = None
+    listed_as: ListedAs | None = None
     adherence: float | None = None
     checks_outcome: Outcome = Outcome.PASSED
     lacks_answer: bool = False
@@ -114,6 +115,10 @@ class Observation:
         if self.activated is None or self.case.should_trigger is None:
             return None
         return self.activated == self.case.should_trigger
+
+    @property
+    def description_hidden(self) -> bool:
+        return self.listed_as is not None and self.listed_as.hides_description
 
     @property
     def passed(self) -> bool | None:

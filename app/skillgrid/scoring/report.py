@@ -10,6 +10,7 @@ from skillgrid.scoring.cells import score_cells, tally
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation, group
 from skillgrid.scoring.lift import measure_lift
+from skillgrid.scoring.listing import listing_caveats, listings
 from skillgrid.scoring.report_schema import Report, ShapeScore, WeakCheck
 from skillgrid.scoring.routing import measure_routing
 from skillgrid.scoring.schemas import CellScore, Finding, InconclusiveReason, Result, Scores, Tally
@@ -35,7 +36,7 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
     if more > 0:
         reasons[_MOST_REASONS:] = [Finding(code="more", detail=f"And {more} more: see the cells.")]
 
-    caveats = [*left_waiting(trials), *lack_of_signal(grid, trials)]
+    caveats = [*listing_caveats(trials), *left_waiting(trials), *lack_of_signal(grid, trials)]
     blind_spot = None
     if result is Result.PASSED:
         caveats += low_scores(grid, scores)
@@ -57,6 +58,7 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
         lift=measure_lift(grid, trials),
         routing=measure_routing(grid, trials),
         limits_hit=Counter(limit for trial in trials for limit in trial.limits_hit),
+        listed_as=listings(trials),
         weak_checks=_weak_checks(trials),
         notes=list(_notes(scores, trials)),
         caveats=caveats,

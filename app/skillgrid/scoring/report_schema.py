@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import computed_field
 
 from skillgrid.kit.schema import Output
-from skillgrid.kit.terms import Limit
+from skillgrid.kit.terms import Limit, ListedAs
 from skillgrid.scoring.headline import headline_of
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.next_step_schemas import NextStep
@@ -133,6 +133,8 @@ class Report(Output):
     """How many trials met each kind of fault."""
     limits_hit: dict[Limit, int]
     """How many trials ran into each limit."""
+    listed_as: dict[str, dict[ListedAs, int]] = {}
+    """For each target, how many trials were shown that much of the description."""
     weak_checks: list[WeakCheck]
     notes: list[Finding]
     caveats: list[Caveat] = []

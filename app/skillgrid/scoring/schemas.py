@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from skillgrid.kit.schema import Output
-from skillgrid.kit.terms import Arm, CellState, Outcome
+from skillgrid.kit.terms import Arm, CellState, ListedAs, Outcome
 from skillgrid.kit.text import clip
 
 # Reports are made of these, so they can be imported from here too.
@@ -18,6 +18,12 @@ Place = tuple[str, str, Arm]
 
 STRONG_SCORE = 8.5
 """Out of 10. Anything under it calls for a diagnosis."""
+
+_LISTING_REMARKS: dict[ListedAs | None, str] = {
+    ListedAs.CUT: "description cut",
+    ListedAs.NAME_ONLY: "name only",
+    ListedAs.ABSENT: "not listed",
+}
 
 
 class ScoreName(StrEnum):
@@ -108,6 +114,8 @@ class CellScore(Output):
     fire_rate: float | None
     taken_by: dict[str, int]
     """How many trials each skill of the catalog took."""
+    listed_as: ListedAs | None = None
+    """The least that any of its trials was shown of the description."""
     pass_rate: float | None
     check_rate: float | None = None
     """The weighted share of a trial's checks that passed, averaged over the graded trials."""
@@ -117,6 +125,11 @@ class CellScore(Output):
     @property
     def place(self) -> Place:
         return self.case_key, self.target, self.arm
+
+    @property
+    def listing_remark(self) -> str:
+        """What was shown of the description, for people. Empty if nothing was lost."""
+        return _LISTING_REMARKS.get(self.listed_as, "")
 
 
 class Finding(Output):
