@@ -55,7 +55,7 @@ def benchmark_json(
         "metadata": {
             "skill_name": run.skill_name,
             "skill_path": run.skill_name,
-            "executor_model": ", ".join(labels),
+            "executor_model": ", ".join(target.title for target in run.targets),
             "analyzer_model": run.judge or "",
             "timestamp": run.created_at,
             "evals_run": list(ids.values()),

@@ -19,6 +19,7 @@ from skillgrid.scoring.schemas import CellScore
 
 _Files = Iterator[tuple[str, bytes]]
 _TIME_OUTS = (FaultCode.TIMEOUT, FaultCode.TIME_LIMIT)
+_ABOUT_A_TARGET = {"label", "model", "program", "program_version", "unsupported"}
 _PASSED = {Outcome.PASSED: True, Outcome.FAILED: False}
 
 
@@ -91,6 +92,7 @@ class Bundle:
             "isolation": isolation,
             "started_at": run.started_at,
             "eval_count": len(self._cases),
+            "targets": [target.model_dump(include=_ABOUT_A_TARGET) for target in run.targets],
         }
         done = {
             "total": run.progress.total,
@@ -138,6 +140,7 @@ def _trigger_row(case: Case, cell: CellScore, activations: Sequence[bool | None]
     return {
         "query": case.prompt,
         "target": cell.target,
+        "listed_as": cell.listed_as,
         "should_trigger": case.should_trigger,
         "trigger_rate": cell.fire_rate,
         "triggers": activations.count(True),

@@ -64,7 +64,7 @@ def _write(
         case ExportFormat.HTML:
             return ExportedFile(html_page(run, results, trials), f"{run.id}.html", "text/html")
         case ExportFormat.CSV:
-            return ExportedFile(spreadsheet(results, trials), f"{run.id}.csv", "text/csv")
+            return ExportedFile(spreadsheet(run, results, trials), f"{run.id}.csv", "text/csv")
         case ExportFormat.JSONL:
             content = json_lines(run, results, trials)
             return ExportedFile(content, f"{run.id}.jsonl", "application/jsonl")

@@ -22,12 +22,13 @@ def results_table(
 ) -> str:
     """Return a table of results, short enough to paste into the skill's README."""
     prompts = {case.key: clip(one_line(case.prompt), 80) for case in cases}
+    titles = {target.label: target.title for target in run.targets}
     if lift := report.lift:
         headings = ["Task", "Model", "Without the skill", "With the skill", "Change", "Conclusion"]
         rows: list[Sequence[object]] = [
             (
                 prompts[r.case_key],
-                r.target,
+                titles[r.target],
                 r.without_skill,
                 r.with_skill,
                 points(r.delta),
@@ -45,8 +46,8 @@ def results_table(
         rows = [
             (
                 prompts[c.case_key],
-                c.target,
-                c.arm,
+                titles[c.target],
+                f"{c.arm} ({c.listing_remark})" if c.listing_remark else c.arm,
                 c.outcome,
                 f"{c.trials.passed}/{c.trials.passed + c.trials.failed}",
             )

@@ -38,6 +38,8 @@ _COLUMNS = (
     "output",
     "reasoning",
 )
+# These come last, so that the others keep their places.
+_LATER_COLUMNS = ("listed_as", "program", "program_version")
 _REVIEW_FIELDS = ("outcome", "reviewer", "comment", "outdated")
 
 
@@ -50,28 +52,38 @@ def trials_by_cell(trials: Sequence[Trial]) -> defaultdict[tuple[str, str, Arm],
     return by_cell
 
 
+def _unsupported_labels(run: Run) -> set[str]:
+    return {target.label for target in run.targets if target.unsupported}
+
+
 def json_lines(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
     cases = {case.key: case for case in results.cases}
     about = {"skill_name": run.skill_name, "version": run.version, "git": run.git}
+    unsupported = _unsupported_labels(run)
     lines = (
         dict(trial)
         | about
         | {"advisory": cases[trial.case_key].advisory, "shape": cases[trial.case_key].shape}
+        | {"unsupported": trial.target in unsupported}
         for trial in trials
     )
     return b"".join(to_json(line) + b"\n" for line in lines)
 
 
-def spreadsheet(results: Results, trials: Sequence[Trial]) -> bytes:
+def spreadsheet(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
     cases = {case.key: case for case in results.cases}
+    unsupported = _unsupported_labels(run)
     text = StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     about_review = [f"review_{name}" for name in _REVIEW_FIELDS]
-    writer.writerow([*_COLUMNS, "prompt", "advisory", *about_review])
+    writer.writerow(
+        [*_COLUMNS, "prompt", "advisory", *about_review, *_LATER_COLUMNS, "unsupported"]
+    )
     for trial in trials:
         case = cases[trial.case_key]
         cells = [*(getattr(trial, name) for name in _COLUMNS), case.prompt, case.advisory]
         cells += [getattr(trial.review, name, None) for name in _REVIEW_FIELDS]
+        cells += [*(getattr(trial, name) for name in _LATER_COLUMNS), trial.target in unsupported]
         writer.writerow(map(_spreadsheet_cell, cells))
     # With the mark, Excel reads it as UTF-8.
     return text.getvalue().encode("utf-8-sig")
@@ -89,6 +101,11 @@ def junit(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
     kind = f"{run.kind}, simulated" if run.simulated else run.kind
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=_xml(f"{run.skill_name} ({kind})"), id=run.id)
+    # A version in a test's name would end its history at each update of the program.
+    if programs := [target for target in run.targets if target.program]:
+        properties = SubElement(suite, "properties")
+        for target in programs:
+            SubElement(properties, "property", name=_xml(target.label), value=_xml(target.title))
     advisory = {case.key for case in results.cases if case.advisory}
     by_cell = trials_by_cell(trials)
     for cell in results.cells:
@@ -107,7 +124,7 @@ def junit(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
             suite, "testcase", classname=_xml(run.skill_name), name=f"{run.kind} result"
         )
         SubElement(overall, "failure", message=_xml(" ".join(r.detail for r in run.report.reasons)))
-    suite.set("tests", str(len(suite)))
+    suite.set("tests", str(len(suite.findall("testcase"))))
     for name, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(name, str(len(suite.findall(f"testcase/{tag}"))))
     indent(root)

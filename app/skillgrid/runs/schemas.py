@@ -62,6 +62,15 @@ class Target(Parameters):
     """Whether the program's maker does not support this model."""
 
     @property
+    def title(self) -> str:
+        """Its label for people, with any program that it runs in."""
+        if self.program is None:
+            return self.label
+        program = " ".join(filter(None, [self.program, self.program_version]))
+        title = f"{self.label.removesuffix(f' ({self.agent})')} in {program}"
+        return f"{title} (unsupported pair)" if self.unsupported else title
+
+    @property
     def agent(self) -> str:
         """The name of what carries its trials out."""
         return f"{self.program} program" if self.program else self.client

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from skillgrid.kit.problems import NotFound
-from skillgrid.kit.terms import ClientName
+from skillgrid.kit.terms import ClientName, ProgramName
 from skillgrid.viewer.files import STATIC
 
 router = APIRouter(include_in_schema=False)
@@ -34,8 +34,11 @@ _HEADERS = {
 def _files() -> dict[str, bytes]:
     found = (path for path in STATIC.rglob("*") if path.suffix in _MEDIA_TYPES)
     files = {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in found}
-    # Written here, so that a new client needs no edit of the viewer.
-    files["lib/clients.js"] = f"export const CLIENTS = {json.dumps(list(ClientName))};\n".encode()
+    # Written here, so that a new client or program needs no edit of the viewer.
+    files["lib/clients.js"] = (
+        f"export const CLIENTS = {json.dumps(list(ClientName))};\n"
+        f"export const PROGRAMS = {json.dumps(list(ProgramName))};\n"
+    ).encode()
     return files
 
 

@@ -11,7 +11,7 @@ from skillgrid.cases.case import Case
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.terminal import cost, labelled
 from skillgrid.client import Client
-from skillgrid.formats.markdown import bullets, paragraphs, table
+from skillgrid.formats.markdown import bullets, escape, paragraphs, table
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import clip, count
 from skillgrid.local.skill_folder import errors_with_path
@@ -116,7 +116,17 @@ class Reports:
         return bytes(tostring(root, "utf-8", xml_declaration=True))
 
     def _summary(self) -> dict[str, object]:
-        shown = {"id", "kind", "status", "version", "reference_run_id", "cost_usd", "report"}
+        shown = {
+            "id",
+            "kind",
+            "status",
+            "version",
+            "reference_run_id",
+            "targets",
+            "cost_usd",
+            "report",
+        }
+
         return {
             "result": self.code.name.lower(),
             "headline": f"{self.code.name.lower()}: {self.findings}",
@@ -140,6 +150,9 @@ class Reports:
         yield f"## Skillgrid: {result}; {self.findings}"
         runs = count(len(self._runs), "run")
         yield f"{runs} at {self.git.commit[:12]}. Cost: {cost(self._cost_usd)}."
+        in_programs = (t.title for run in self._runs for t in run.targets if t.program)
+        if titles := ", ".join(dict.fromkeys(in_programs)):
+            yield f"Ran {escape(titles)}."
         worst_first = sorted(self.entries, key=lambda entry: entry.result == "passed")
         if rows := [_row(entry) for entry in worst_first[:_MOST_LINES]]:
             yield table(["Asset", "Suite", "Result"], rows)

@@ -81,7 +81,7 @@ class GridView:
         probes = any(case.should_trigger is not None for case in start.cases)
         table.add_column("Should" if probes else "Case", max_width=24, no_wrap=True)
         for target in start.targets:
-            table.add_column(plain(target.label), overflow="fold")
+            table.add_column(plain(target.title), overflow="fold")
         rows = [(case, arm) for case in start.cases for arm in start.arms]
         if most_rows is not None and len(rows) > most_rows:
             # Keep the rows that are being worked on in sight.
@@ -116,6 +116,8 @@ def _describe(cell: Cell) -> list[str]:
         words.append(f"(to {', '.join(cell.taken_by)})")
     if cell.adherence is not None:
         words.append(f"{cell.adherence:.1f}")
+    if cell.listing_remark:
+        words.append(f"[{cell.listing_remark}]")
     return words
 
 

@@ -15,3 +15,6 @@ export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "me
 export function dollars(amount) {
   return amount == null ? "unknown" : `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 }
+
+/** Say what was shown of a description, if any of it was lost. */
+export const listing = (listedAs) => ({ cut: "description cut", name_only: "name only", absent: "not listed" })[listedAs];

@@ -6,7 +6,7 @@ import { percent } from "../lib/format.js";
 import { badge, empty, table } from "../parts/basics.js";
 import { bar, scoreCard } from "../parts/figures.js";
 import { frame } from "./frame.js";
-import { caseLabel } from "./grid.js";
+import { caseLabel, targetHeading } from "./grid.js";
 
 export async function fireRates({ id }) {
   const path = url`/v1/runs/${id}`;
@@ -26,7 +26,7 @@ export async function fireRates({ id }) {
     h("div.cards", null, cards),
     routing?.confusion.length > 0 && confusion(routing.confusion),
     h("h2", null, "Fire rates"),
-    table("Fire rates", ["Probe", ...run.targets.map((target) => target.label)], rows),
+    table("Fire rates", ["Probe", ...run.targets.map(targetHeading)], rows),
   ];
 }
 

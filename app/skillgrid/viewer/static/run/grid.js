@@ -1,7 +1,7 @@
 // Cases down, targets across. The grid is one tab stop, and the arrow keys move within it.
 
 import { h, show } from "../lib/dom.js";
-import { words } from "../lib/format.js";
+import { listing, words } from "../lib/format.js";
 import { badge, table } from "../parts/basics.js";
 import { openCell } from "./trial.js";
 
@@ -16,6 +16,12 @@ export function caseLabel(each, ...remarks) {
   return [h("span.clamp", { title: each.prompt.slice(0, 1000) }, each.prompt), small && h("small", null, small)];
 }
 
+export function targetHeading({ label, program, program_version, unsupported }) {
+  if (!program) return label;
+  const inside = ["in", program, program_version, unsupported && "(unsupported pair)"].filter(Boolean).join(" ");
+  return [label.replace(` (${program} program)`, ""), h("br"), h("small", null, inside)];
+}
+
 export class Grid {
   #buttons = new Map();
   #rows = [];
@@ -28,7 +34,7 @@ export class Grid {
     this.#focusable(this.#rows[0][0]);
     const probes = run.arms.includes("discover") && cases.some((each) => each.should_trigger != null);
     const states = [...(probes ? ["fired", "dormant", "missed", "false_fire"] : ["passed", "failed"]), "ungraded", "waiting"];
-    const headings = [probes ? "Probe" : "Case", ...run.targets.map((target) => target.label)];
+    const headings = [probes ? "Probe" : "Case", ...run.targets.map(targetHeading)];
     this.element = h(
       "section",
       null,
@@ -47,6 +53,7 @@ export class Grid {
     const { passed, failed, ungraded } = cell.trials;
     this.#paint(this.#buttons.get(placeOf(cell)), cell.state, [
       passed + failed > 0 && passed + failed + ungraded > 1 && h("small", null, ` ${passed}/${passed + failed}`),
+      listing(cell.listed_as) && h("small", null, ` ${listing(cell.listed_as)}`),
       cell.reviews > 0 && reviewedMark(),
       cell.adherence != null && h("b", null, ` ${cell.adherence.toFixed(1)}`),
     ]);

@@ -118,7 +118,7 @@ function sinceLast({ id, report: { comparison, themes } }) {
 function diagnosis(run) {
   if (!run.diagnosis) return h("p.muted", null, "Diagnosing…");
   const { status, summary, themes } = run.diagnosis;
-  const weak = ["completed", "failed"].includes(status) || run.report.cells.failed > 0;
+  const weak = ["completed", "failed"].includes(status) || (status === "skipped" && run.report.cells.failed > 0);
   const card = (theme) =>
     h("li.card", null, h("h3", null, `${theme.name} `, h("span.badge", { class: theme.impact }, `${theme.impact} impact`)), h("p", null, theme.edit));
   return h(

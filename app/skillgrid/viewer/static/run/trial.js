@@ -2,7 +2,7 @@
 
 import { all, download, get, post, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
-import { count, dollars } from "../lib/format.js";
+import { count, dollars, listing } from "../lib/format.js";
 import { action, form, openDialog } from "../parts/actions.js";
 import { badge, bullets, empty, facts, failure, field, loading, select } from "../parts/basics.js";
 
@@ -35,6 +35,8 @@ function details(trial, onReview) {
     facts([
       ["Adherence", trial.adherence?.toFixed(1)],
       ["Taken by", trial.taken_by],
+      ["Program", trial.program && `${trial.program} ${trial.program_version ?? ""}`],
+      ["In the catalog", listing(trial.listed_as)],
       ["Ended on", trial.ended_on_question ? "a question" : null],
       ["Not installed", trial.missing?.join(", ") || null],
       ["Latency", trial.latency_ms == null ? null : `${trial.latency_ms.toLocaleString()} ms`],

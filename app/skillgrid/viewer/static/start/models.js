@@ -1,6 +1,6 @@
 // The kind of run, its models and its judge.
 
-import { CLIENTS } from "../lib/clients.js"; // The server writes this file.
+import { CLIENTS, PROGRAMS } from "../lib/clients.js"; // The server writes this file.
 import { h, show } from "../lib/dom.js";
 import { words } from "../lib/format.js";
 import { action, form } from "../parts/actions.js";
@@ -15,6 +15,11 @@ const KINDS = [
   ["conformance", "Conformance: does it keep its contract?"],
 ];
 const CLIENT_CHOICES = ["generic", "native", ...CLIENTS.filter((name) => name !== "generic" && name !== "inline"), "inline"];
+const AGENTS = new Map([
+  ...CLIENT_CHOICES.map((client) => [client, { client }]),
+  ...PROGRAMS.map((program) => [`real ${program}`, { program }]),
+]);
+const agentOf = ({ client, program }) => (program ? `real ${program}` : client);
 
 export function modelsSection(draft, usable) {
   const bound = (name) => ({ value: draft.now[name], oninput: (event) => draft.set({ [name]: event.target.value }) });
@@ -23,7 +28,7 @@ export function modelsSection(draft, usable) {
   function setModels(models) {
     draft.set({ models });
     const chip = (target) => {
-      const name = target.client === "generic" ? target.model : `${target.model} (${target.client})`;
+      const name = agentOf(target) === "generic" ? target.model : `${target.model} (${agentOf(target)})`;
       const remove = () => setModels(models.filter((other) => other !== target));
       return h("span.chip", null, name, action("✕", remove, { class: "quiet", "aria-label": `Remove ${name}` }));
     };
@@ -44,12 +49,12 @@ export function modelsSection(draft, usable) {
     draft.set({ repeats: "" });
   }
   const name = h("input", { name: "model", list: "models", required: true, autocomplete: "off", placeholder: "provider/model" });
-  function add({ model, client }) {
-    const others = draft.now.models.filter((each) => each.model !== model.trim() || each.client !== client);
-    setModels([...others, { model: model.trim(), client }]);
+  function add({ model, agent }) {
+    const others = draft.now.models.filter((each) => each.model !== model.trim() || agentOf(each) !== agent);
+    setModels([...others, { model: model.trim(), ...AGENTS.get(agent) }]);
     name.value = "";
   }
-  const adding = form("Add model", [field("Model", name), field("Client", select(CLIENT_CHOICES.map((each) => [each, each]), { name: "client" }))], add);
+  const adding = form("Add model", [field("Model", name), field("Client or program", select([...AGENTS.keys()].map((each) => [each, each]), { name: "agent" }))], add);
   adding.querySelector("button").className = "";
   return h(
     "section.card",
