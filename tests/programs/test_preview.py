@@ -46,7 +46,7 @@ def test_each_program_is_given_a_folder_of_skills_as_it_is(api, simulator, skill
     assert long["shown"].rstrip(".…") + long["lost"] == LONG
     assert "must be named SKILL.md" in lower["flaws"][0]
     assert undescribed["shown"] == "The first line."
-    assert "byte-order mark" in codex["skills"][4]["flaws"][0]
+    assert "byte-order mark" in codex["skills"][4]["detail"]
     assert "by name alone" in codex["warnings"][0]
     assert gemini["skills"][1]["name"] == "copy"
     for each in previews:
@@ -112,7 +112,7 @@ def test_a_description_that_the_program_hides_is_not_optimised(api):
     ("skills", "code"),
     [
         ([{"content": "A", "name": "../up"}], "invalid_folder_name"),
-        ([{"content": "A", "name": "茶" * 100}], "invalid_folder_name"),
+        ([{"files": {"SKILL.md": "A", f"{'茶' * 100}/SKILL.md": "B"}}], "invalid_folder_name"),
         ([{"content": "A", "name": "same"}] * 2, "duplicate_skill"),
         ([{"content": "A", "filename": "a.prompt.md"}], "skill_file_missing"),
         ([{"content": "A", "name": str(number)} for number in range(501)], "invalid_request"),

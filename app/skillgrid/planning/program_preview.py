@@ -92,9 +92,10 @@ async def _folder_of(db: AsyncSession, project_id: str, source: str | SkillSourc
 
 
 def _checked_folder(name: str, files: Mapping[str, bytes]) -> _Folder:
-    if not _can_name_a_folder(name):
-        raise Invalid("invalid_folder_name", f"{clip(name, 60)!r} cannot name a skill's folder.")
     kept = {path: data for path, data in files.items() if is_read_for_catalog(path)}
+    for part in (name, *(part for path in kept for part in path.split("/"))):
+        if not _can_name_a_folder(part):
+            raise Invalid("invalid_folder_name", f"{clip(part, 60)!r} cannot name a folder.")
     if not any(path.casefold() == SKILL_FILE.casefold() for path in kept):
         detail = f"{name} has no {SKILL_FILE}, and a program lists nothing else."
         raise Invalid("skill_file_missing", detail)
@@ -166,9 +167,8 @@ def _listed(program: Program, folder: _Folder, entry: Entry | None) -> ListedSki
 
     looks_malformed = not skill.document.has_frontmatter
     if listing is ListedAs.ABSENT:
-        setting = program.imitation.limits.hidden_by(skill)
-        detail = f"It is hidden by {setting}." if setting else "The model is not told of it."
-        looks_malformed = not setting
+        why = None if unreadable else _why_absent(program, skill)
+        detail, looks_malformed = why or "The model is not told of it.", why is None
     elif listing is ListedAs.NAME_ONLY:
         detail = "The model sees only the name."
     elif listing is ListedAs.WHOLE and whole:
@@ -188,6 +188,15 @@ def _listed(program: Program, folder: _Folder, entry: Entry | None) -> ListedSki
         lost=storable(lost),
         flaws=unreadable or (list(_flaws(folder, skill)) if looks_malformed else []),
     )
+
+
+def _why_absent(program: Program, skill: Skill) -> str | None:
+    """The program gives no reason, so this is its imitation's."""
+    limits = program.imitation.limits
+    if flaw := limits.flaw_in(skill):
+        return f"{program.title} leaves it out, as {flaw}."
+    setting = limits.hidden_by(skill)
+    return f"It is hidden by {setting}." if setting else None
 
 
 def _flaws(folder: _Folder, skill: Skill) -> Iterator[str]:
