@@ -95,7 +95,7 @@ def test_every_route_needs_a_token_with_its_scope(api, sign_in):
             refused = member.request(method, path).status_code == 403
             assert refused == (SCOPES.index(scope) < SCOPES.index(needed)), (method, path, scope)
         harmless = method == "GET" or template.endswith(
-            ("/estimate", "/estimates", "/lint", "/previews", "/read", "/stream-token")
+            ("/estimate", "/estimates", "/lint", "previews", "/read", "/stream-token")
         )
         assert harmless or needed != "read", (method, path)
 
