@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from skillgrid.prompts import VERSIONS
 from skillgrid.simulator.default_script import default_script
-from skillgrid.simulator.exchange import Completion
+from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import outcomes, tool_results
 from tests.support.samples import BODY, CLAUDE, DESCRIPTION, GPT, check, probes, skill_md, task
 from tests.support.scripts import (
@@ -232,3 +233,89 @@ def test_a_patch_moves_and_deletes_files_and_says_what_it_cannot_do(api, simulat
 
     assert [each.startswith("Error") for each in tool_results(trial)] == [True, True, True, False]
     assert outcomes(trial) == ["passed"] * 3
+
+
+@pytest.mark.usefixtures("bubblewrap")
+def test_a_tool_that_the_client_lacks_cannot_be_asked_for_but_can_be_forbidden(api, simulator):
+    simulator.script = script(Completion("Done."))
+    checks = [
+        check("tool_called", tool="search"),
+        check("tool_order", tools=["read_file", "write_file"]),
+        check("tool_not_called", tool="search"),
+        check("tool_called", tool="write_file"),
+    ]
+
+    assert outcomes(api.work(*checks, models=CODEX)) == ["ungraded", "ungraded", "passed", "failed"]
+    assert outcomes(api.work(*checks)) == ["failed", "failed", "passed", "failed"]
+
+
+def test_the_estimate_goes_by_the_models_name(api):
+    skill = {"content": skill_md(description="t" * 1000)}
+    rivals = [api.skill(skill_md("coffee", "c" * 1000))["id"]]
+    # Its context is 1M, but Claude Code takes it for 200k.
+    sonnet = [{"model": "anthropic/claude-sonnet-4-6", "client": "claude-code"}]
+
+    def is_squeezed(models):
+        estimate = api.estimate(skill=skill, competitors=rivals, models=models)
+        return "only the name" in " ".join(estimate["warnings"])
+
+    assert (is_squeezed(sonnet), is_squeezed(CLAUDE_CODE)) == (True, False)
+
+
+def test_a_description_that_the_model_could_look_up_keeps_trials_from_being_reused(api, simulator):
+    def reused(**skill):
+        fields = {"kind": "trigger", "repeats": 1, "models": CODEX, "reuse": True}
+        return api.run(skill={"content": skill_md(**skill)}, **fields)["estimate"]["reused_trials"]
+
+    simulator.script = default_script
+
+    assert [reused(), reused(body="Other."), reused(description="Other.")] == [0, 1, 0]
+
+
+def test_attempts_under_an_earlier_version_do_not_pass_for_todays(api, simulator, monkeypatch):
+    fields = {"models": [GPT, *CLAUDE_CODE], "cases": probes(2), "concurrency": 1, "reuse": True}
+    simulator.script = lambda call: (
+        Refusal(400) if call is simulator.calls[0] else default_script(call)
+    )
+    with monkeypatch.context() as earlier:
+        earlier.setattr("skillgrid.planning.planner.VERSIONS", VERSIONS | {"claude-code": 1})
+        old = api.run(**fields)
+
+    def child(route):
+        return api.wait(api.ok("POST", f"/v1/runs/{old['id']}/{route}"))
+
+    def reused_on_claude(run):
+        return [bool(each["reused_from"]) for each in api.trials(run) if each["target"] == CLAUDE]
+
+    regraded, new, retried = child("regrade"), api.run(**fields), child("retry")
+
+    assert (regraded["prompts"]["claude-code"], reused_on_claude(regraded)) == (1, [True, True])
+    for run in (new, retried):
+        assert run["prompts"]["claude-code"] == VERSIONS["claude-code"]
+        assert reused_on_claude(run) == [False, False]
+        assert any(trial["reused_from"] for trial in api.trials(run))
+    compared = api.ok("GET", f"/v1/comparisons?head={new['id']}&base={regraded['id']}")
+    assert "prompts_differ" in [note["code"] for note in compared["notes"]]
+
+
+@pytest.mark.parametrize(("version", "confirmed"), [(VERSIONS["claude-code"], False), (1, True)])
+def test_a_failure_under_an_earlier_version_excuses_none_today(
+    api, simulator, monkeypatch, version, confirmed
+):
+    suite = api.suite(api.skill(skill_md()), [task(check("contains", text="80"))])
+    fields = {"kind": "regression", "cases": None, "suite_id": suite["id"], "models": CLAUDE_CODE}
+    simulator.script = script(Completion("No."))
+    with monkeypatch.context() as earlier:
+        earlier.setattr("skillgrid.planning.planner.VERSIONS", VERSIONS | {"claude-code": version})
+        old = api.run(**fields)
+    simulator.script = script(
+        lambda call: (
+            Completion("80" if BODY in str(call.body) else "No.") if call.tool_results else LOADS
+        )
+    )
+
+    broken = {"content": skill_md(body="Say no.")}
+    new = api.run(**fields, skill=broken, reference_run_id=old["id"], fail_on="regression")
+
+    reasons = [reason["code"] for reason in new["report"]["reasons"]]
+    assert ("confirmed_regression" in reasons) is confirmed

@@ -27,6 +27,8 @@ from skillgrid.llm.messages import ToolCall
 
 UNGRADED = Evaluation(Outcome.UNGRADED)
 _NOT_FOUND = 127
+# Codex's tools that do the work of others.
+_STANDS_FOR = {"exec": ("shell", "write_file", "edit_file"), "apply_patch": ("write_file",)}
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,17 @@ class CheckContext:
         # With no workspace, some clients still offer a shell that only reads.
         if self.workspace or usual_name(tool) not in map(usual_name, self.attempt.tools):
             self._require(need_of_tools([tool]))
+
+    def require_offered(self, tool: str) -> None:
+        # Some programs offer a tool only once the model has searched for it.
+        names = {*self.attempt.tools, *(call.name for call in self.tool_calls)}
+        names.update(inner for name in list(names) for inner in _STANDS_FOR.get(name, ()))
+        wanted = usual_name(tool)
+        # That a skill could not be loaded is a result. Older attempts have no record of tools.
+        if wanted in map(usual_name, names) or wanted == "activate_skill" or not self.attempt.tools:
+            return
+        detail = f"The model had no {tool} tool. Check what it made, or the commands that it ran."
+        raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail)
 
     def _require(self, need: Need | None) -> None:
         if fault := lack_of(need, self.attempt, in_workspace=self.workspace is not None):

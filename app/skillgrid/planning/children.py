@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Row, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from skillgrid.attempts.clients import CLIENTS
 from skillgrid.connections.catalog import Catalog
 from skillgrid.grading.grade import GRADED_ENDINGS
 from skillgrid.kit.problems import Conflict
@@ -22,7 +23,7 @@ from skillgrid.planning.programs import with_programs
 from skillgrid.planning.store import add_run, load_planned
 from skillgrid.prompts import VERSIONS
 from skillgrid.runs.requests import RegradeRequest, RetryRequest
-from skillgrid.runs.schemas import Plan
+from skillgrid.runs.schemas import Plan, Target
 from skillgrid.runs.store import find_run
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.round_schemas import Stop
@@ -73,7 +74,7 @@ async def plan_child(
         reused = [
             ReusedTrial(trial, row.id, grade_again=_is_unsettled(row))
             for trial, row in stored
-            if not _needs_another_attempt(row)
+            if not (_needs_another_attempt(row) or _client_has_changed(trial.target, parent.plan))
         ]
         fresh = fresh_trials(run, reused)
     history = await load_history(db, catalog, parent.skill_id, run)
@@ -172,8 +173,16 @@ def _regraded(trial: PlannedTrial, row: _StoredTrial, request: RegradeRequest) -
     return ReusedTrial(trial, row.id, grade_again=grade_again)
 
 
+def _client_has_changed(target: Target, plan: Plan) -> bool:
+    return not target.program and plan.prompts.get(target.client) != VERSIONS.get(target.client)
+
+
 def _child_plan(plan: Plan, request: RetryRequest | RegradeRequest) -> Plan:
-    changes = {"allow_unpriced": request.allow_unpriced, "prompts": VERSIONS}
+    prompts = dict(VERSIONS)
+    if isinstance(request, RegradeRequest):
+        # Its attempts are the parent's.
+        prompts |= {name: version for name, version in plan.prompts.items() if name in CLIENTS}
+    changes = {"allow_unpriced": request.allow_unpriced, "prompts": prompts}
     if isinstance(request, RetryRequest):
         # Trials that stopped when they looked good must go on being tested as such.
         changes["until_decided"] = plan.until_decided or request.until_decided

@@ -131,7 +131,9 @@ def _attempt_warnings(run: PlannedRun) -> Iterator[str]:
 
 def _catalog_warnings(run: PlannedRun) -> Iterator[str]:
     for target in (each for each in run.plan.targets if not each.program):
-        shown = preview(target.client, run.skill, run.competitors, target.context_tokens)
+        shown = preview(
+            target.client, run.skill, run.competitors, target.context_tokens, target.model
+        )
         if shown.status != "whole":
             yield f"On {target.label}: {shown.detail}"
     names = [run.skill.name, *(competitor.name for competitor in run.competitors)]

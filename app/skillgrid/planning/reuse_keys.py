@@ -64,8 +64,10 @@ def _visible_skill_digest(
         return None
     if run.kind.grades_answers or outline.workspace:
         return skill.digest
-    # An attempt that ends on activation sees at most the files beside SKILL.md.
-    return digest_of(skill.resources if outline.reads_unloaded_skills else {})
+    if not outline.reads_unloaded_skills:
+        return digest_of({})
+    # An attempt that ends on activation sees at most the frontmatter and the files beside it.
+    return digest_of(skill.resources | {skill.main_path: skill.text[: skill.body_start].encode()})
 
 
 def _digest(*parts: object) -> str:

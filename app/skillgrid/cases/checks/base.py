@@ -82,6 +82,9 @@ class AttemptView(Protocol):
     def require_tool(self, tool: str) -> None:
         """Raise CallFailed if the tool was off, so that its calls prove nothing."""
 
+    def require_offered(self, tool: str) -> None:
+        """Raise CallFailed if the agent has no such tool, so that it could not have called it."""
+
     @property
     def paths(self) -> Collection[str]:
         """Every file, folder and link that is left in the workspace."""

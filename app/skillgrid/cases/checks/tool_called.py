@@ -50,6 +50,7 @@ class ToolCalled(_ToolCallCheck):
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
         calls = await self._matching_calls(context)
+        context.require_offered(self.tool)
         return Evaluation.of(bool(calls), _evidence(calls))
 
 

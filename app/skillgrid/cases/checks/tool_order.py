@@ -28,6 +28,7 @@ class ToolOrder(BaseCheck):
     async def evaluate(self, context: AttemptView) -> Evaluation:
         for tool in self.tools:
             context.require_tool(tool)
+            context.require_offered(tool)
         wanted = _without_repeats(self.tools)
         called = _without_repeats(call.name for call in context.tool_calls)
         in_order = [tool for tool in called if tool in wanted] == wanted
