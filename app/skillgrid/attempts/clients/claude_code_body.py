@@ -13,6 +13,7 @@ _COMMAND = re.compile(r"```!([^`]+)```|(?<!\S)!`([^`]+)`")
 # A body of placeholders must not multiply a long prompt without end.
 _MOST_ADDED_CHARACTERS = 200_000
 _MOST_COMMANDS = 20
+_LONGEST_SPLIT = 20_000
 
 
 def takes_arguments(skill: Skill, arguments: str) -> bool:
@@ -47,9 +48,9 @@ def _filled(toolbox: Toolbox, skill: Skill, arguments: str) -> str:
 def _with_arguments(skill: Skill, arguments: str) -> str:
     """Fill in `$ARGUMENTS`, `$0` and so on, and the names that the frontmatter gives those."""
     try:
-        words = shlex.split(arguments)
+        words = shlex.split(arguments[:_LONGEST_SPLIT])
     except ValueError:
-        words = arguments.split()
+        words = arguments[:_LONGEST_SPLIT].split()
     declared = reading_of(skill).fields.get("arguments") or []
     names = declared.split() if isinstance(declared, str) else list(map(str, declared))
     values = dict.fromkeys(names, "") | dict(zip(names, words, strict=False))
