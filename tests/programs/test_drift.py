@@ -70,6 +70,7 @@ MALFORMED = {
     "blank-line": f"\n{skill_md('blank-line')}",
     "byte-order-mark": f"\ufeff{skill_md('byte-order-mark')}",
     "crlf": skill_md("crlf").replace("\n", "\r\n"),
+    "cr": skill_md("cr").replace("\n", "\r"),
     "odd-name": skill_md("Odd Name/2!"),
     "capitals": skill_md("With_Capitals"),
     "long-name": skill_md("n" * 70),

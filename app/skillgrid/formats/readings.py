@@ -1,5 +1,6 @@
 """A SKILL.md as each agent program reads it. They differ most where the file is malformed."""
 
+import codecs
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -8,7 +9,6 @@ from typing import Any
 
 import yaml
 
-from skillgrid.formats.decoding import as_text
 from skillgrid.formats.plain_yaml import ParsedYaml
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import ProgramName
@@ -74,7 +74,9 @@ def _as_codex(data: bytes) -> Reading:
 
 
 def _as_gemini_cli(data: bytes) -> Reading:
-    if not (found := _FRONTMATTER.match(as_text(data) or "")):
+    is_utf_16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if is_utf_16 else "utf-8-sig", "replace").replace("\r\n", "\n")
+    if not (found := _FRONTMATTER.match(text)):
         return Reading(flaw=_NO_FRONTMATTER)
     fields = _load(found[1]) or {}
     if not all(isinstance(fields.get(key), str) for key in ("name", "description")):
