@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from skillgrid.attempts.programs.runner import ProgramRunner
+from skillgrid.attempts.subscription.runner import SubscriptionRunner
 from skillgrid.attempts.workspace.installer import Installer
 from skillgrid.attempts.workspace.sandbox import Sandbox
 from skillgrid.connections.catalog import Catalog, UnsealedConnection
@@ -35,6 +36,7 @@ class Services:
     outbound: Outbound
     sandbox: Sandbox
     programs: ProgramRunner
+    subscriptions: SubscriptionRunner
     installer: Installer
     documents: DocumentReader
     simulated: BuiltIn
@@ -82,6 +84,8 @@ class Services:
             gateway,
             connections,
             self.simulated.url_for,
+            self.subscriptions,
+            local_mode=local_mode,
             server_keys=server_keys,
             judge_models=self.settings.judge_models,
             default_concurrency=self.settings.connection_concurrency,

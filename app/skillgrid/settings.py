@@ -107,6 +107,12 @@ class Settings(BaseSettings):
     programs: dict[ProgramName, str] = {}
     program_concurrency: PositiveInt | None = None
 
+    # Subscriptions
+    subscription: bool = False
+    """Set by a command's flag alone, never by its variable."""
+    subscription_max_trials: PositiveInt = 100
+    subscription_concurrency: PositiveInt = 2
+
     # Packages
     install_packages: bool = True
     install_seconds: PositiveFloat = 600
@@ -153,10 +159,10 @@ def variable_for(setting: str) -> str:
     return f"SKILLGRID_{setting.upper()}"
 
 
-def load_settings() -> Settings:
+def load_settings(*, subscription: bool = False) -> Settings:
     """Read the settings. An error names the variable but not its value, which may be a key."""
     try:
-        return Settings()
+        return Settings(subscription=subscription)
     except ValidationError as error:
         faults = (
             f"{'.'.join([variable_for(str(e['loc'][0])), *map(str, e['loc'][1:])])}: {e['msg']}"

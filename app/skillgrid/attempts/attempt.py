@@ -58,6 +58,8 @@ class Attempt(Output):
     program_version: str | None = None
     refused_calls: list[str] = []
     """Why the bridge refused each call that it did."""
+    denied: list[str] = []
+    """The tool calls that a signed-in program's own permission system refused."""
     fault: Fault | None = None
 
     @property

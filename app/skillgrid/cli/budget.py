@@ -60,9 +60,17 @@ class CommandBudget:
 
 @contextmanager
 def open_budget(
-    server: str | None, budget_usd: float | None, allow_unpriced: bool, yes: bool, as_json: bool
+    server: str | None,
+    budget_usd: float | None,
+    allow_unpriced: bool,
+    yes: bool,
+    as_json: bool,
+    subscription: bool,
 ) -> Iterator[CommandBudget]:
-    with reporting_problems(), open_session(server, worker=True) as session:
+    with (
+        reporting_problems(),
+        open_session(server, worker=True, subscription=subscription) as session,
+    ):
         yield CommandBudget(
             console(stderr=as_json), session, Consent(budget_usd, allow_unpriced), yes
         )

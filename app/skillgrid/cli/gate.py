@@ -44,7 +44,7 @@ def pass_gate(
 ) -> Consent:
     """Return the consent that the estimates need, asking the user for it, or raise Problem."""
     total_usd = sum(estimate.known_cost_usd for estimate in estimates)
-    unpriced = sorted({model for estimate in estimates for model in estimate.unpriced_models})
+    unpriced = sorted({model for estimate in estimates for model in estimate.uncapped_models})
     over_budget = given.budget_usd is not None and total_usd > given.budget_usd
     too_costly = over_budget or (given.budget_usd is None and total_usd >= estimates[0].gate_usd)
     needs_price = bool(unpriced) and not given.allow_unpriced

@@ -18,11 +18,17 @@ _PAUSE_SECONDS = 0.5
 
 class Session:
     def __init__(
-        self, stack: ExitStack, url: str | None, settings: Settings | None, worker: bool
+        self,
+        stack: ExitStack,
+        url: str | None,
+        settings: Settings | None,
+        worker: bool,
+        subscription: bool,
     ) -> None:
         self._stack = stack
         self._settings = settings
         self._worker = worker
+        self._subscription = subscription
         self._borrowed = False
         self.api = Client(url) if url else self._local_api()
         self.stays_up = bool(url) or self._borrowed
@@ -53,7 +59,7 @@ class Session:
         from skillgrid.server.folder import FolderInUse, create_folder
         from skillgrid.server.process import background_server
 
-        settings = self._settings or load_settings()
+        settings = self._settings or load_settings(subscription=self._subscription)
         create_folder(settings.data_dir)
         log_file = self._stack.enter_context((settings.data_dir / "cli.log").open("a"))
         configure_logs("warning", log_file)
@@ -82,8 +88,12 @@ def _warn_of_unfinished_runs(api: Client) -> None:
 
 @contextmanager
 def open_session(
-    url: str | None, settings: Settings | None = None, *, worker: bool = False
+    url: str | None,
+    settings: Settings | None = None,
+    *,
+    worker: bool = False,
+    subscription: bool = False,
 ) -> Iterator[Session]:
     """Find a server. `worker` says whether one of our own should carry out runs."""
     with ExitStack() as stack:
-        yield Session(stack, url, settings, worker)
+        yield Session(stack, url, settings, worker, subscription)

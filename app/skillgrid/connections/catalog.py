@@ -6,10 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING, Literal, Self
 
+from skillgrid.attempts.subscription import DRIVERS
+from skillgrid.attempts.subscription.base import DEFAULT_MODEL
+from skillgrid.attempts.subscription.runner import SubscriptionRunner
 from skillgrid.connections.schemas import Connection, ConnectionCreate, ConnectionModel
 from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import ProgramName
 from skillgrid.llm.models import Endpoint, Model, Price
 from skillgrid.outbound.addresses import Reach
 
@@ -91,7 +96,9 @@ class Catalog:
         gateway: "Gateway",
         connections: Iterable[UnsealedConnection],
         simulated_at: Callable[[str], str | None],
+        subscriptions: SubscriptionRunner,
         *,
+        local_mode: bool,
         server_keys: bool,
         judge_models: Sequence[str],
         default_concurrency: int,
@@ -101,11 +108,15 @@ class Catalog:
         self._default_concurrency = default_concurrency
         self._simulated_at = simulated_at
         self._server_keys = server_keys
+        self._subscriptions = subscriptions
+        self._subscriptions_off = subscriptions.why_off(local_mode=local_mode)
         self._connections = {connection.name: connection for connection in connections}
 
     def resolve(self, name: str) -> Model:
         """Return the named model. Raise Invalid, saying what to set, if it cannot be called."""
         prefix, slash, remote_name = name.partition("/")
+        if program := self.program_named_by(name):
+            return self._on_subscription(program, remote_name)
         if prefix not in self._connections and (url := self._simulated_at(name)):
             free = [ConnectionModel(name=remote_name, price=_FREE)]
             return self._model(
@@ -151,6 +162,19 @@ class Catalog:
                 "unknown_model", f"{name!r}: leave out 'responses/'. The API is chosen for you."
             )
         return self._model(connection, name, remote_name)
+
+    def program_named_by(self, model_name: str) -> ProgramName | None:
+        """Return the program of a name such as claude-code/sonnet. A connection comes first."""
+        prefix, _, remote_name = model_name.partition("/")
+        is_program = prefix in DRIVERS and prefix not in self._connections
+        return ProgramName(prefix) if is_program and remote_name else None
+
+    def subscription_defaults(self) -> list[Model]:
+        """Return the default model of each installed program, if subscription mode is on."""
+        if self._subscriptions_off:
+            return []
+        names = (f"{program}/{DEFAULT_MODEL}" for program in self._subscriptions.installed())
+        return [self.resolve(name) for name in names if self.program_named_by(name)]
 
     def addresses(self, model_names: Iterable[str]) -> dict[str, str]:
         """Return where each model is. The same name at another address is another model."""
@@ -201,6 +225,19 @@ class Catalog:
                 model = self.resolve(name)
                 if not (model.listing and model.listing.retired(today)):
                     yield model
+
+    def _on_subscription(self, program: ProgramName, remote_name: str) -> Model:
+        name, driver, runner = f"{program}/{remote_name}", DRIVERS[program], self._subscriptions
+        if self._subscriptions_off:
+            detail = f"{name} is a model on a subscription. {self._subscriptions_off}"
+            raise Invalid("subscription_off", detail)
+        return Model(
+            name=name,
+            remote_name=remote_name,
+            provider=driver.program.maker,
+            endpoint=Endpoint(program, program, runner.at_once),
+            subscription=partial(runner.ask, driver, remote_name),
+        )
 
     def _from_variables(self, provider: str) -> UnsealedConnection | None:
         if not self._server_keys or self.gateway.providers.lack(provider):

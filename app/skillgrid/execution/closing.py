@@ -65,7 +65,7 @@ class TrialCloser:
                 cost_usd=row.cost_usd,
                 cell=Cell(**dict(cell), model=row.model, should_trigger=case.should_trigger),
                 progress=work.progress,
-                run_cost_usd=work.spend.cost_usd,
+                run_cost_usd=work.cost_usd,
             )
         )
         metrics.TRIALS.labels(outcome).inc()

@@ -7,7 +7,7 @@ from skillgrid.llm.faults import FaultCode
 from skillgrid.scoring.grid import Observation
 from skillgrid.scoring.next_step_schemas import NextStep, StepRequest
 
-BEYOND_A_RETRY = {FaultCode.WORKSPACE_OFF, FaultCode.FILE_NOT_SHOWN}
+BEYOND_A_RETRY = {FaultCode.WORKSPACE_OFF, FaultCode.FILE_NOT_SHOWN, FaultCode.PERMISSION_DENIED}
 _FOR_FAULTS = {
     FaultCode.WORKSPACE_OFF: (
         "add_workspace",
@@ -17,6 +17,10 @@ _FOR_FAULTS = {
         "declare_packages",
         "Declare the missing packages in requirements.txt, package.json or `packages`, and run"
         " again. A missing program is for the operator to install.",
+    ),
+    FaultCode.PERMISSION_DENIED: (
+        "use_sandbox",
+        "Run again with an API key: in Skillgrid's sandbox, a program is denied nothing.",
     ),
     FaultCode.FILE_NOT_SHOWN: (
         "show_files",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from skillgrid.attempts.subscription.remarks import remarks_on
 from skillgrid.attempts.workspace.sandbox import shell_is_off
 from skillgrid.comparisons.compare import summarise
 from skillgrid.comparisons.resampling import load_fresh_trials
@@ -129,6 +130,9 @@ def _with_context(
 def _plan_notes(run: RunRow) -> Iterator[Finding]:
     if run.plan.stop_early:
         yield _ROUGH_RATES
+    targets = (target.model for target in run.plan.targets if target.subscription)
+    for remark in remarks_on([*targets, *run.estimate.subscription_models]):
+        yield Finding(code="subscription", detail=remark)
     if run.plan.copies_remark:
         yield Finding(code="copies_removed", detail=run.plan.copies_remark)
     for refusal in run.plan.auto_judge.refusals if run.plan.auto_judge else []:

@@ -70,7 +70,11 @@ async def _may_go_on(work: ActiveWork[RunRow]) -> bool:
 
 
 def _room(work: ActiveWork[RunRow]) -> int:
-    return max(0, work.services.settings.max_trials - work.row.progress.total)
+    settings = work.services.settings
+    most = settings.max_trials
+    if work.row.estimate.uses_subscription_in_trials:
+        most = min(most, settings.subscription_max_trials)
+    return max(0, most - work.row.progress.total)
 
 
 async def _store_round(work: ActiveWork[RunRow], trials: int, **columns: object) -> None:

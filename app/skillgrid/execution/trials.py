@@ -16,6 +16,7 @@ from skillgrid.grading.judge import Judgement
 from skillgrid.grading.shown_files import files_to_judge, show_files
 from skillgrid.kit.terms import Arm, Role, TrialStatus
 from skillgrid.llm.faults import CallFailed, Fault
+from skillgrid.llm.messages import Ask
 from skillgrid.llm.session import ModelSession
 from skillgrid.planning.assembly import (
     agent_for,
@@ -74,13 +75,18 @@ class TrialMaker:
         work, assignment = self._work, assignment_for(self._run, trial)
         target = work.session(trial.target.model, Role.TARGET, trial.number)
         user = work.session(self._run.plan.user_model or "", Role.USER, trial.number)
-        ask = self._equipment.once_installed(assignment.packages, target)
+        ask: Ask = target
+        if not trial.target.subscription:
+            ask = self._equipment.once_installed(assignment.packages, target)
         shell = self._equipment.shell(assignment.packages)
         shell = self._work.journal.recording_shell(shell, trial.number)
-        agent = agent_for(trial.target, partial(self._equipment.start_program, assignment.packages))
+        start_program = partial(self._equipment.start_program, assignment.packages)
+        agent = agent_for(trial.target, start_program, work.services.subscriptions)
         attempt, workspace = await agent.attempt(assignment, ask, shell, user)
 
         _note_attempt(row, attempt, target)
+        if trial.target.subscription:  # Even if it was stopped before any reply.
+            row.cost_usd = row.attempt_cost_usd = None
         _add_cost(row, user)
         row.activated = grader.observed_activation(attempt)
         # A program that has updated itself since the run was planned is not the one in its plan.

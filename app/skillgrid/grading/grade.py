@@ -14,7 +14,13 @@ from skillgrid.grading import reasons
 from skillgrid.grading.by_code import UNGRADED, CheckContext, evaluate_check
 from skillgrid.grading.checks import CheckResult, checks_outcome
 from skillgrid.grading.judge import Judgement, Rubric
-from skillgrid.grading.lacks import lack_of, missing_but_wanted, missing_dependency, refused_call
+from skillgrid.grading.lacks import (
+    denied_permission,
+    lack_of,
+    missing_but_wanted,
+    missing_dependency,
+    refused_call,
+)
 from skillgrid.kit.terms import ActivationSource, Arm, Ending, Outcome
 from skillgrid.llm.faults import Fault, FaultCode
 
@@ -123,7 +129,7 @@ class Grader:
         if not error and checks_outcome(checks, self.case.threshold) is Outcome.UNGRADED:
             error = next(evaluation.fault for evaluation in evaluations if evaluation.fault)
         if not (error or checks) and self._lacks_answer(attempt):
-            error = missing_dependency(wanted, attempt, None)
+            error = missing_dependency(wanted, attempt, None) or denied_permission(attempt)
 
         failures = reasons.wrong_activation(self.case, attempt, activated)
         if self._lacks_answer(attempt) and not error:
@@ -214,6 +220,7 @@ class Grader:
             or self._lack_of(Need.FILES if self.has_overlay else None, attempt)
             or missing_dependency(wanted, attempt, check.need or case_need)
             or refused_call(attempt)
+            or denied_permission(attempt)
         )
 
 

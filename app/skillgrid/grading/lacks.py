@@ -31,6 +31,14 @@ def refused_call(attempt: Attempt) -> Fault | None:
     return Fault(code=FaultCode.REQUEST_REFUSED, detail=detail)
 
 
+def denied_permission(attempt: Attempt) -> Fault | None:
+    """Return a fault if a program refused its model something that a user could have allowed."""
+    if not attempt.denied:
+        return None
+    detail = f"The program's permission system denied a tool call: {attempt.denied[0]}"
+    return Fault(code=FaultCode.PERMISSION_DENIED, detail=detail)
+
+
 def missing_but_wanted(attempt: Attempt, case: Case, skill: Skill, declared: Packages) -> list[str]:
     """Return what the model did not find, and was told to use. The rest it could do without."""
     files = [*skill.files.values(), *as_bytes(case.files | case.setup).values()]

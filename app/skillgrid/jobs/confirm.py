@@ -43,7 +43,7 @@ async def draft_confirm(
         changes = {"repeats": 0, "allow_unpriced": request.allow_unpriced}
         run = await load_planned(db, head, head.plan.model_copy(update=changes), resampling)
     run = replace(under_current_rules(run, catalog, now().date()), makes_rounds=False)
-    run = await with_programs(run, services.programs)
+    run = await with_programs(run, services, catalog)
     trials = list(run.resampled_trials(resampling))
     limits.within(services.settings, "max_trials", len(trials), "trial")
     history = await read_history(services, catalog, head.skill_id, run)

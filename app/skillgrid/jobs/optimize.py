@@ -70,7 +70,7 @@ async def draft_optimize(
         request.assistant_model, catalog, today, (target.model for target in request.models)
     )
     run = with_judge(run.with_plan(assistant_model=model), catalog, today)
-    run = await with_programs(run, services.programs)
+    run = await with_programs(run, services, catalog)
     warnings += await check_would_be_read(run, services.programs, request.max_chars)
     # At most: the search ends sooner if nothing is left to mend, or nothing beats the original.
     steps = {

@@ -65,7 +65,7 @@ def show_job(job: JobRow, uncounted: Spend | None = None) -> Job:
         "run_id": job.parent_id,
         "judge": job.plan.judge if job.plan else None,
         "assistant_model": job.settings.assistant_model,
-        "cost_usd": spend.cost_usd,
+        "cost_usd": None if job.cost_usd is None else spend.cost_usd,
         "spend": spend,
     }
     stored = {name: getattr(job, name) for name in Job.model_fields.keys() - derived.keys()}

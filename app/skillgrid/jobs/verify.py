@@ -52,7 +52,7 @@ async def draft_verify(
         run = under_current_rules(run, catalog, now().date())
         run = replace(run, skill=await skills.load_version(db, project_id, *version))
         theme_cells = await _theme_cells(db, parent.id, result.themes)
-    run = await with_programs(run, services.programs)
+    run = await with_programs(run, services, catalog)
     async with services.database.read() as db:
         history = await load_history(db, catalog, parent.skill_id, run)
         forecasts = await forecast_run(db, run, history, [], run.trials())

@@ -162,7 +162,10 @@ class Caller:
         gateway, policy = self._call_pool.gateway, self._call_pool.policy
         reservation.charge_usd, reservation.confirmed = reservation.amount_usd, False
         try:
-            reply = await gateway.complete(call.model, call.request, policy.timeout_seconds)
+            if call.model.subscription:
+                reply = await call.model.subscription(call.request)
+            else:
+                reply = await gateway.complete(call.model, call.request, policy.timeout_seconds)
         except CallFailed as failure:
             if not failure.maybe_billed:
                 reservation.charge_usd = 0

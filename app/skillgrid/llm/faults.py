@@ -30,6 +30,7 @@ class FaultCode(StrEnum):
     MISSING_DEPENDENCY = "missing_dependency"
     PROGRAM_UNAVAILABLE = "program_unavailable"
     PROGRAM_FAILED = "program_failed"
+    PERMISSION_DENIED = "permission_denied"
     FILE_NOT_SHOWN = "file_not_shown"
     TOOL_CALL_AS_TEXT = "tool_call_as_text"
     BUDGET_EXHAUSTED = "budget_exhausted"

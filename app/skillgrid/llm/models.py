@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import Field
 
 from skillgrid.kit.schema import Input
+from skillgrid.llm.messages import Ask
 from skillgrid.llm.rates import PICODOLLARS, Rates, Tariff, in_force, rates_for, worst_case_usd
 from skillgrid.llm.tokens import Tokens
 from skillgrid.outbound.addresses import Reach
@@ -105,6 +106,8 @@ class Model:
     context_tokens: int | None = None
     max_output_tokens: int | None = None
     sees_images: bool = False
+    subscription: Ask | None = field(default=None, compare=False)
+    """If set, a signed-in program answers by this, in place of the endpoint."""
 
     @property
     def price(self) -> Price | None:

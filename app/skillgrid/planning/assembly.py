@@ -7,6 +7,9 @@ from skillgrid.attempts.offer import Offer
 from skillgrid.attempts.programs import PROGRAMS
 from skillgrid.attempts.programs.agent import ProgramAgent, StartProgram
 from skillgrid.attempts.simulated_user import UserRules
+from skillgrid.attempts.subscription import DRIVERS
+from skillgrid.attempts.subscription.agent import SubscriptionAgent
+from skillgrid.attempts.subscription.runner import SubscriptionRunner
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judge
 from skillgrid.kit.terms import Arm
@@ -15,7 +18,11 @@ from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.schemas import Target
 
 
-def agent_for(target: Target, start_program: StartProgram) -> Agent:
+def agent_for(
+    target: Target, start_program: StartProgram, subscriptions: SubscriptionRunner
+) -> Agent:
+    if target.program and target.subscription:
+        return SubscriptionAgent(DRIVERS[target.program], subscriptions)
     if target.program:
         return ProgramAgent(PROGRAMS[target.program], start_program)
     return loop_for(target)

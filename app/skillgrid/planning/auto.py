@@ -48,6 +48,7 @@ def choose_assistant(
         *_cheapest_first(catalog.fit_judges(today)),
         *_cheapest_first(catalog.resolve(name) for name in own),
     ] or _cheapest_first(model for model in catalog.usable_models(today) if model.listing is None)
+    models = models or catalog.subscription_defaults()
     if not models:
         raise Invalid(
             "model_not_connected",
@@ -58,7 +59,8 @@ def choose_assistant(
 
 def _choice(first: Model, others: Iterable[Model]) -> AutoChoice:
     # Nobody has agreed to a fallback that the budget could not cap.
-    names = [first.name, *(model.name for model in others if model.price)]
+    agreed = (m for m in others if m.price or (m.subscription and first.subscription))
+    names = [first.name, *(model.name for model in agreed)]
     return AutoChoice(models=list(dict.fromkeys(names)))
 
 

@@ -107,7 +107,7 @@ async def draft_child(
     elif not _has_more_to_do(parent, planned):
         raise Conflict("nothing_to_retry", "Every trial of the run was graded.")
     if planned.fresh or (run.makes_rounds and (run.resampling or run.adds_repeats)):
-        run = await with_programs(run, services.programs)
+        run = await with_programs(run, services, catalog)
     estimate = estimate_run(run, planned.forecasts, request, catalog, services.settings)
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:

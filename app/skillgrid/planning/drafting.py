@@ -55,7 +55,7 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
     run = with_judge(run, catalog, now().date(), reference.plan.judge if reference else None)
     if reference and request.fail_on is FailOn.REGRESSION:
         run = await _with_resampling(services, run, reference, subject)
-    run = await with_programs(run, services.programs)
+    run = await with_programs(run, services, catalog)
 
     async with services.database.read() as reading:
         reused = []

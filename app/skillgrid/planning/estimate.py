@@ -12,6 +12,7 @@ from skillgrid.kit.terms import Arm, Role, SkillType
 from skillgrid.kit.text import dollars
 from skillgrid.planning.packages import packages_for
 from skillgrid.planning.plan import PlannedRun
+from skillgrid.planning.subscriptions import check_trials
 from skillgrid.planning.workspace_needs import workspace_needs
 from skillgrid.planning.workspaces import have_tools
 from skillgrid.scoring.routing import winner
@@ -46,6 +47,7 @@ def estimate_run(
         judge=run.plan.judge,
         warnings=warnings,
     )
+    check_trials(run, forecasts, estimate, settings)
     details = {
         "warnings": [*estimate.warnings, *_rounds_warnings(run, estimate)],
         "packages": packages_for(run.plan, run.skill),
@@ -78,6 +80,8 @@ def _rounds_warnings(run: PlannedRun, estimate: Estimate) -> Iterator[str]:
     if not run.makes_rounds:
         return
     budget = dollars(estimate.budget_usd)
+    if run.plan.until_decided and estimate.uses_subscription_in_trials:
+        yield "Until it is decided, the run adds trials, up to SKILLGRID_SUBSCRIPTION_MAX_TRIALS."
     if run.plan.until_decided and (run.adds_repeats or run.resampling):
         yield (
             "The estimate is for the first round. Until it is decided, the run may spend all of"

@@ -22,6 +22,7 @@ from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.parameters import check_parameters
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.skill_copies import without_copies
+from skillgrid.planning.subscriptions import inside_own_programs
 from skillgrid.planning.workspace_needs import WorkspaceNeeds, workspace_needs
 from skillgrid.planning.workspaces import (
     TURNS_IN_A_WORKSPACE,
@@ -50,6 +51,7 @@ def plan_run(
 ) -> PlannedRun:
     """Plan all but the judge. That is for `with_judge`, as it may depend on the reference run."""
     limits.within(settings, "max_targets", len(request.models), "model")
+    request = inside_own_programs(request, catalog)
     # The request's own mistakes are named before what the server lacks.
     unresolved = [_target(target, None) for target in request.models]
     kind, overlay, packages = KINDS[request.kind], as_bytes(setup or {}), packages or Packages()
@@ -134,6 +136,7 @@ def _target(request: TargetRequest, model: Model | None) -> Target:
         "provider": provider,
         "client": native_client(provider) if request.client == NATIVE else request.client,
         "context_tokens": model and model.context_tokens,
+        "subscription": bool(model and model.subscription),
     }
     if program := request.program:
         settled |= {"client": program, "unsupported": provider != PROGRAMS[program].maker}

@@ -11,12 +11,15 @@ from skillgrid.attempts.programs.first_request import PROMPT, FirstRequest, firs
 from skillgrid.attempts.programs.runner import ProgramRunner
 from skillgrid.attempts.workspace.layers import lay_out
 from skillgrid.cases.case import Case
+from skillgrid.connections.catalog import Catalog
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, ListedAs, SkillType
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.planning.assembly import assignment_for, outline_for
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
+from skillgrid.planning.subscriptions import with_subscriptions
 from skillgrid.runs.schemas import Target
+from skillgrid.services import Services
 
 # For a program that could not be looked at. None that has been measured sends more.
 _ASSUMED_TOKENS = 20_000
@@ -27,14 +30,19 @@ _SHOWN = {
 }
 
 
-async def with_programs(run: PlannedRun, runner: ProgramRunner) -> PlannedRun:
+async def with_programs(run: PlannedRun, services: Services, catalog: Catalog) -> PlannedRun:
     """Return the run with what this machine's programs are like. Refuse one that cannot start."""
+    run = await _with_sandboxed(run, services.programs)
+    return await with_subscriptions(run, catalog, services.subscriptions)
+
+
+async def _with_sandboxed(run: PlannedRun, runner: ProgramRunner) -> PlannedRun:
     base_targets = run.resampling.base_targets if run.resampling else []
     targets = [*run.plan.targets, *base_targets]
     if not any(target.program for target in targets):
         return run
     for target in targets:
-        if target.program:
+        if target.program and not target.subscription:
             await _require(PROGRAMS[target.program], runner)
     looks = await asyncio.gather(*(_look_at(target, run, runner) for target in targets))
     seen, count = [target for target, _ in looks], len(run.plan.targets)
@@ -64,6 +72,8 @@ async def _look_at(
             f"The reference run used {PROGRAMS[target.program].title}, and this run has no"
             " workspace for it. Use the same program, or another reference.",
         )
+    if target.subscription:
+        return target, []
     program = PROGRAMS[target.program]
     version = await runner.version(program)
     warnings = list(_support_warnings(program, target, version))

@@ -60,6 +60,8 @@ class Target(Parameters):
     """What the program sends with each request beyond what its imitation does, for the estimate."""
     unsupported: bool = False
     """Whether the program's maker does not support this model."""
+    subscription: bool = False
+    """Whether the program is the user's own, signed in, with no sandbox and no bridge."""
 
     @property
     def title(self) -> str:

@@ -75,7 +75,7 @@ def show_run(row: RunRow) -> Run:
         "metadata": row.labels,
         "job_id": row.owner_id,
         "budget_usd": row.estimate.budget_usd,
-        "cost_usd": row.spend.cost_usd,
+        "cost_usd": row.cost_usd,
     }
     stored = {name: getattr(row, name) for name in Run.model_fields.keys() - derived.keys()}
     return Run.model_validate(stored | derived)

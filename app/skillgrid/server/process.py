@@ -45,6 +45,7 @@ class Process:
         url = url_of(self.listener) if self.listener else None
         async with open_services(self.settings, stop, url) as services:
             await self._require_token_if_exposed(services)
+            await self._require_local_mode_for_subscription(services)
             worker = Worker(services, _HANDLERS)
             async with asyncio.TaskGroup() as tasks:
                 if self.listener:
@@ -82,6 +83,11 @@ class Process:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(on_signal))
         await self.run(stop, on_ready)
+
+    async def _require_local_mode_for_subscription(self, services: Services) -> None:
+        why = services.subscriptions.why_off(local_mode=await services.access.local_mode())
+        if self.settings.subscription and why:
+            raise Invalid("subscription_off", why)
 
     async def _require_token_if_exposed(self, services: Services) -> None:
         exposed = self.api and self.listener and not is_loopback(self.listener.getsockname()[0])

@@ -16,6 +16,7 @@ from sqlalchemy.exc import DatabaseError
 
 from skillgrid.attempts.programs.capacity import machine_capacity
 from skillgrid.attempts.programs.runner import ProgramRunner
+from skillgrid.attempts.subscription.runner import SubscriptionRunner
 from skillgrid.attempts.workspace.bubblewrap import SandboxLimits
 from skillgrid.attempts.workspace.installer import Installer, InstallRules
 from skillgrid.attempts.workspace.sandbox import Sandbox
@@ -88,6 +89,13 @@ async def open_services(
         stack.callback(programs.close)
         documents = DocumentLimits(settings.document_seconds, settings.document_max_memory_bytes)
         access, simulated = Access(database, vault), stack.enter_context(BuiltIn())
+        subscriptions = SubscriptionRunner(
+            settings.programs,
+            access.local_mode,
+            enabled=settings.subscription,
+            at_once=settings.subscription_concurrency,
+            call_seconds=settings.call_timeout_seconds,
+        )
         yield Services(
             settings,
             database,
@@ -98,6 +106,7 @@ async def open_services(
             outbound,
             sandbox,
             programs,
+            subscriptions,
             Installer(_install_rules(settings), limits),
             DocumentReader(documents),
             simulated,

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from skillgrid.attempts.subscription.remarks import remarks_on
 from skillgrid.connections.catalog import Catalog
 from skillgrid.kit.terms import Role
 from skillgrid.kit.text import dollars
@@ -43,6 +44,8 @@ def estimate_cost(
     high_usd = round(sum(line.high_cost_usd or 0 for line in lines), 8)
     dearest_call_usd = max((worst_case_usd for _, worst_case_usd in priced), default=0)
     unpriced = [name for name, model in models.items() if model.price is None]
+    on_subscription = [name for name, model in models.items() if model.subscription]
+    uncapped = set(unpriced) - set(on_subscription)
     ceiling_usd = settings.max_budget_usd or math.inf
     ample_usd = max(2 * known_usd, high_usd)
     if spending.budget_usd is None:
@@ -53,7 +56,7 @@ def estimate_cost(
         too_dear = known_usd > budget_usd
 
     doubts = catalog.gateway.price_map.warnings(models.values(), now().date())
-    warnings = [*warnings, *_retirements(models.values()), *doubts]
+    warnings = [*remarks_on(on_subscription), *warnings, *_retirements(models.values()), *doubts]
     if dearest_call_usd + known_usd > budget_usd >= known_usd:
         warnings.append(
             f"One call could cost {dollars(dearest_call_usd)}, and that much is set aside before it"
@@ -68,6 +71,7 @@ def estimate_cost(
         prices_date=min(filter(None, (each.price_date for each in models.values())), default=None),
         known_cost_usd=known_usd,
         unpriced_models=unpriced,
+        subscription_models=on_subscription,
         cells=cells,
         trials=trials,
         expected_calls=sum(line.expected_calls for line in lines),
@@ -76,7 +80,7 @@ def estimate_cost(
         largest_reservation_usd=round(dearest_call_usd, 8),
         suggested_budget_usd=min(_cents_up(ample_usd + dearest_call_usd), ceiling_usd),
         gate_usd=settings.cost_gate_usd,
-        needs_confirmation=too_dear or bool(unpriced and not spending.allow_unpriced),
+        needs_confirmation=too_dear or bool(uncapped and not spending.allow_unpriced),
         judge=judge,
         breakdown=lines,
         warnings=warnings,

@@ -11,9 +11,9 @@ def pass_gate(estimate: Estimate, spending: Spending, settings: Settings) -> Non
         _check_ceiling(estimate, ceiling_usd)
     if not estimate.needs_confirmation:
         return
-    if estimate.unpriced_models and not spending.allow_unpriced:
+    if estimate.uncapped_models and not spending.allow_unpriced:
         detail = (
-            f"No price is known for {', '.join(estimate.unpriced_models)}, so the budget cannot"
+            f"No price is known for {', '.join(estimate.uncapped_models)}, so the budget cannot"
             " cap the cost. Set a price on the connection, or send allow_unpriced: true."
         )
     else:
@@ -40,8 +40,8 @@ def _check_ceiling(estimate: Estimate, ceiling_usd: float) -> None:
         detail = f"The estimate is {dollars(estimate.known_cost_usd)}, over {ceiling}. Run less."
     elif estimate.budget_usd > ceiling_usd:
         detail = f"budget_usd is over {ceiling}. Lower it."
-    elif estimate.unpriced_models:
-        detail = f"{estimate.unpriced_models[0]} has no price, so it could pass {ceiling}. Set one."
+    elif estimate.uncapped_models:
+        detail = f"{estimate.uncapped_models[0]} has no price, so it could pass {ceiling}. Set one."
     else:
         return
     raise Invalid("budget_ceiling_exceeded", detail)

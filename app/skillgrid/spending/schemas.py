@@ -71,6 +71,8 @@ class Estimate(Output):
     known_cost_usd: float
     """The part of the expected cost that has a price."""
     unpriced_models: list[str]
+    subscription_models: list[str] = []
+    """Those of them that a signed-in program runs. They need no `allow_unpriced`."""
     cells: int
     trials: int
     reused_trials: int = 0
@@ -100,6 +102,16 @@ class Estimate(Output):
     """What is installed for them."""
     breakdown: list[EstimateLine]
     warnings: list[str]
+
+    @property
+    def uncapped_models(self) -> list[str]:
+        """Those that are billed by the token, at a price that is not known."""
+        return [name for name in self.unpriced_models if name not in self.subscription_models]
+
+    @property
+    def uses_subscription_in_trials(self) -> bool:
+        lines = (line for line in self.breakdown if line.role is not Role.ASSISTANT)
+        return any(line.model in self.subscription_models for line in lines)
 
 
 class Spend(Output):

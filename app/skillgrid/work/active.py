@@ -154,7 +154,7 @@ def _resolve(catalog: Catalog, name: str, row: WorkRow) -> Model | Fault:
         model = catalog.resolve(name)
     except Invalid as problem:
         return Fault(code=FaultCode.NOT_CONNECTED, detail=problem.detail)
-    if model.price is None and not row.allow_unpriced:
+    if model.price is None and not (row.allow_unpriced or model.subscription):
         detail = f"{name} has lost its price since the {row.work_type} was accepted."
         return Fault(code=FaultCode.NOT_CONNECTED, detail=detail)
     return model

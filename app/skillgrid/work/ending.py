@@ -35,13 +35,11 @@ async def finish_work(
         status = _STATUS_AFTER.get(row.error.code, RunStatus.FAILED)
     recorder.change(status=status, finished_at=now())
     result = handlers[row.work_type].conclude(services, recorder)
-    recorder.emit(
-        RunFinished(status=status, result=result, cost_usd=row.spend.cost_usd, error=row.error)
-    )
+    recorder.emit(RunFinished(status=status, result=result, cost_usd=row.cost_usd, error=row.error))
     recorder.add_write(partial(_empty_journal, row.id))
     await recorder.commit()
     metrics.RUNS.labels(status).inc()
-    log.info("run.finished", status=status, result=result, cost_usd=row.spend.cost_usd)
+    log.info("run.finished", status=status, result=result, cost_usd=row.cost_usd)
 
 
 async def fail_work(

@@ -66,8 +66,8 @@ async def fit_to_month(db: AsyncSession, project: ProjectRow, estimate: Estimate
     if (limit_usd := project.monthly_limit_usd) is None:
         return estimate
     limit = f"the project's monthly limit of {dollars(limit_usd)}"
-    if estimate.unpriced_models:
-        detail = f"{estimate.unpriced_models[0]} has no price, so it could pass {limit}. Set one."
+    if estimate.uncapped_models:
+        detail = f"{estimate.uncapped_models[0]} has no price, so it could pass {limit}. Set one."
         raise PaymentRequired("monthly_limit_reached", detail)
     month = await month_so_far(db, project.id)
     left_usd = max(0, math.floor((limit_usd - month.spent_usd - month.held_usd) * 1e6) / 1e6)

@@ -69,6 +69,6 @@ def count_step(recorder: Recorder[Any], step: WorkRow) -> None:
             step_run_id=step.id,
             metadata=step.labels,
             progress=progress,
-            run_cost_usd=owner.spend.cost_usd,
+            run_cost_usd=owner.cost_usd,
         )
     )

@@ -81,6 +81,11 @@ class WorkRow(InProject, Table):
         return self.skill_id, self.version
 
     @property
+    def cost_usd(self) -> float | None:
+        # A program that was stopped has used the allowance, and left no call on the bill.
+        return None if self.estimate.uses_subscription_in_trials else self.spend.cost_usd
+
+    @property
     def model_names(self) -> list[str]:
         """The models that it may call."""
         raise NotImplementedError

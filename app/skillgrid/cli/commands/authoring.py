@@ -17,6 +17,7 @@ from skillgrid.cli.commands.options import (
     Models,
     Programs,
     Server,
+    Subscription,
     Yes,
     targets,
 )
@@ -54,6 +55,7 @@ def generate(
     assistant_model: AssistantModel = None,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
+    subscription: Subscription = False,
     yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
@@ -73,7 +75,7 @@ def generate(
         "guidance": guidance,
         "assistant_model": assistant_model,
     }
-    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+    with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         local = load_skill(skill)
         usual = evals_folder(local) / ("evals.json" if regression_cases else "triggers.json")
         finish(generate_file(command_budget, local, suite or usual, body), as_json)
@@ -91,6 +93,7 @@ def improve(
     assistant_model: AssistantModel = None,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
+    subscription: Subscription = False,
     yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
@@ -100,7 +103,7 @@ def improve(
     from skillgrid.cli.budget import open_budget
     from skillgrid.local.eval_files import load_skill
 
-    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+    with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         if verify and not write:
             raise Invalid("invalid_request", "--verify runs the edited skill, so it needs --write.")
         local = load_skill(skill, suite) if skill else None
@@ -137,6 +140,7 @@ def optimize(
     assistant_model: AssistantModel = None,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
+    subscription: Subscription = False,
     yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
@@ -152,7 +156,7 @@ def optimize(
         store_suite,
     )
 
-    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+    with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         api = command_budget.session.api
         local = load_skill(skill, [suite] if suite else None)
         if not local.evals:
@@ -165,7 +169,7 @@ def optimize(
         kept = store_suite(api, store_skill(api, local.skill), file)
         others = find_competitors(competitor, local, partial(warn, command_budget.out))
         body = {
-            "models": targets(model, client, program),
+            "models": targets(model, client, program, subscription=subscription),
             "competitors": store_competitors(api, others),
             "rounds": rounds,
             "candidates": candidates,
@@ -192,6 +196,7 @@ def apply(
     verify: _Verify = False,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
+    subscription: Subscription = False,
     yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
@@ -201,7 +206,7 @@ def apply(
     from skillgrid.cli.budget import open_budget
     from skillgrid.local.eval_files import load_skill
 
-    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+    with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         found = command_budget.session.api.get_job(job)
         if verify and found.type is not JobType.IMPROVE:
             raise Invalid("invalid_request", "--verify is for the suggestions of improve.")

@@ -12,6 +12,7 @@ from skillgrid.cli.commands.options import (
     DetectChange,
     RunId,
     Server,
+    Subscription,
     UntilDecided,
     Yes,
 )
@@ -26,6 +27,7 @@ def retry(
     detect_change: DetectChange = None,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
+    subscription: Subscription = False,
     yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
@@ -35,7 +37,7 @@ def retry(
     from skillgrid.cli.running import make_run
 
     body = {"until_decided": until_decided, "detect_change": detect_change}
-    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+    with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         path = f"/v1/runs/{quote(run, safe='')}/retry"
         raise typer.Exit(make_run(command_budget, path, body, as_json=as_json))
 
@@ -46,6 +48,7 @@ def regrade(
     judge: Annotated[str | None, typer.Option(help="Default: the run's.")] = None,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
+    subscription: Subscription = False,
     yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
@@ -54,6 +57,6 @@ def regrade(
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.running import make_run
 
-    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+    with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         path = f"/v1/runs/{quote(run, safe='')}/regrade"
         raise typer.Exit(make_run(command_budget, path, {"judge": judge}, as_json=as_json))

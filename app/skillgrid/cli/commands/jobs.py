@@ -11,6 +11,7 @@ from skillgrid.cli.commands.options import (
     EarlierRun,
     LaterRun,
     Server,
+    Subscription,
     Yes,
 )
 from skillgrid.cli.exits import finish
@@ -28,6 +29,7 @@ def confirm(
     repeats: Annotated[int | None, typer.Option(help="On each version; at least 5.")] = None,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
+    subscription: Subscription = False,
     yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
@@ -40,7 +42,7 @@ def confirm(
 
     base, head = (first, second) if second else (None, first)
     body = {"base": base, "head": head, "repeats": repeats}
-    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+    with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         job = command_budget.run_job("/v1/comparisons/confirm", body)
     flips = job.result.flips if isinstance(job.result, Confirmation) else []
     print_all(command_budget.out, result_text(job))
@@ -60,6 +62,7 @@ def check(
     ] = None,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
+    subscription: Subscription = False,
     yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
@@ -69,7 +72,7 @@ def check(
     from skillgrid.cli.views.jobs import result_text
     from skillgrid.jobs.schemas import JudgeCheck
 
-    with open_budget(server, budget, allow_unpriced, yes, as_json) as command_budget:
+    with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         job = command_budget.run_job("/v1/judges/check", {"model": model, "half": half})
     print_all(command_budget.out, result_text(job))
     graded_any = isinstance(job.result, JudgeCheck) and job.result.agreement.n > 0

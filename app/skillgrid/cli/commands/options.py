@@ -30,6 +30,12 @@ BudgetUsd = Annotated[float | None, typer.Option(metavar="USD", help="The most t
 AllowUnpriced = Annotated[
     bool, typer.Option("--allow-unpriced", help="Accept models with no known price.")
 ]
+Subscription = Annotated[
+    bool,
+    typer.Option(
+        "--subscription", help="Let your own signed-in programs be models, as claude-code/sonnet."
+    ),
+]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree at the cost gate.")]
 UntilDecided = Annotated[
     bool,
@@ -61,10 +67,18 @@ Programs = Annotated[
 
 
 def targets(
-    models: list[str], clients: list[ClientChoice] | None, programs: list[ProgramName] | None
+    models: list[str],
+    clients: list[ClientChoice] | None,
+    programs: list[ProgramName] | None,
+    *,
+    subscription: bool,
 ) -> list[dict[str, str]]:
     """Return a target for each model under each client, and inside each program."""
     agents: list[dict[str, str]] = [{"client": client} for client in clients or []]
     agents += [{"program": program} for program in programs or []]
     agents = agents or [{"client": ClientName.GENERIC}]
-    return [{"model": model, **agent} for model in models for agent in agents]
+    found = [{"model": model, **agent} for model in models for agent in agents]
+    for target in found:
+        if subscription and "program" in target and "/" not in target["model"]:
+            target["model"] = f"{target['program']}/{target['model']}"
+    return found

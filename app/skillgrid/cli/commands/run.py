@@ -16,6 +16,7 @@ from skillgrid.cli.commands.options import (
     Models,
     Programs,
     Server,
+    Subscription,
     UntilDecided,
     Yes,
     targets,
@@ -84,6 +85,7 @@ def run(
     ] = None,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
+    subscription: Subscription = False,
     yes: Yes = False,
     server: Server = None,
     as_json: AsJson = False,
@@ -97,7 +99,7 @@ def run(
 
     options = {
         "reference_run_id": reference,
-        "models": targets(model, client, program),
+        "models": targets(model, client, program, subscription=subscription),
         "competitors": competitor,
         "assistant_model": assistant_model,
         "user_model": user_model,
@@ -121,7 +123,7 @@ def run(
         limits = {"shell": shell, "install_packages": install, "max_seconds": max_seconds}
         selection = Selection(kind, case, tag, workspace, limits)
         agree_to_generate([each for each in loaded if not each.evals], agreed=generate)
-        with open_session(server, worker=True) as session:
+        with open_session(server, worker=True, subscription=subscription) as session:
             code = run_skills(
                 session, loaded, selection, options, yes=yes, as_json=as_json, save_in=out
             )

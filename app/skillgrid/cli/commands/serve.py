@@ -7,6 +7,7 @@ import typer
 
 from skillgrid.cli.commands.options import (
     Host,
+    Subscription,
 )
 from skillgrid.cli.exits import reporting_problems
 
@@ -18,9 +19,10 @@ def serve(
     host: Host = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     worker: Annotated[bool, typer.Option(help="Carry out runs in this process too.")] = True,
+    subscription: Subscription = False,
 ) -> None:
     """Serve the API, and carry out runs."""
-    _run_process(host, port, api=True, worker=worker)
+    _run_process(host, port, api=True, worker=worker, subscription=subscription)
 
 
 @app.command("worker")
@@ -29,12 +31,15 @@ def work(
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Serve /healthz, /readyz and /metrics.")
     ] = None,
+    subscription: Subscription = False,
 ) -> None:
     """Carry out runs and send webhooks, for servers on the same Postgres."""
-    _run_process(host, port, api=False, worker=True)
+    _run_process(host, port, api=False, worker=True, subscription=subscription)
 
 
-def _run_process(host: str, port: int | None, *, api: bool, worker: bool) -> None:
+def _run_process(
+    host: str, port: int | None, *, api: bool, worker: bool, subscription: bool
+) -> None:
     # Python's default is about one call's objects, so those in flight are walked again and again.
     gc.set_threshold(30_000, 10, 10)
 
@@ -44,7 +49,7 @@ def _run_process(host: str, port: int | None, *, api: bool, worker: bool) -> Non
     from skillgrid.settings import load_settings
 
     with reporting_problems():
-        settings = load_settings()
+        settings = load_settings(subscription=subscription)
         configure_logs(settings.log_level)
         allow_many_sockets()
         listener = None if port is None else listen(host, port)

@@ -10,6 +10,7 @@ from skillgrid.cli.commands.options import (
     AsJson,
     RunId,
     Server,
+    Subscription,
 )
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.terminal import console, plain, print_all
@@ -74,7 +75,12 @@ def jobs(
 
 
 @app.command()
-def show(work_id: _WorkId, server: Server = None, as_json: AsJson = False) -> None:
+def show(
+    work_id: _WorkId,
+    subscription: Subscription = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
     """Show a run's grid and scores, or a job's result. One under way is followed to its end."""
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.jobs import ending_text, result_text
@@ -84,7 +90,10 @@ def show(work_id: _WorkId, server: Server = None, as_json: AsJson = False) -> No
     out = console(stderr=as_json)
     # A server of our own needs a worker only if the work is still to be finished.
     for worker in (False, True):
-        with reporting_problems(), open_session(server, worker=worker) as session:
+        with (
+            reporting_problems(),
+            open_session(server, worker=worker, subscription=subscription) as session,
+        ):
             get = session.api.get_job if is_job_id(work_id) else session.api.get_run
             if not (worker or get(work_id).status.ended):
                 continue

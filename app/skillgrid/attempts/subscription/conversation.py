@@ -1,0 +1,222 @@
+"""One trial inside a signed-in program. All that is known of it is read from its stream."""
+
+import asyncio
+import time
+from dataclasses import replace
+
+from skillgrid.attempts.activation import Activation
+from skillgrid.attempts.agent import Assignment
+from skillgrid.attempts.answers import EMPTY_REPLY, says_its_work
+from skillgrid.attempts.attaching import applies, filled
+from skillgrid.attempts.attempt import Attempt, Turn
+from skillgrid.attempts.dialogue import Dialogue
+from skillgrid.attempts.programs.watch import Watch
+from skillgrid.attempts.questions import waits_for_user
+from skillgrid.attempts.subscription.base import Driver, Host, Launch
+from skillgrid.attempts.subscription.events import Event, Returned, Said, Started
+from skillgrid.attempts.subscription.folder import Folder
+from skillgrid.attempts.subscription.runner import (
+    SubscriptionRunner,
+    TurnRequest,
+    forget,
+    launch,
+    reply_of,
+)
+from skillgrid.attempts.subscription.stream import Stream
+from skillgrid.attempts.workspace.layers import lay_out
+from skillgrid.attempts.workspace.schemas import Node
+from skillgrid.attempts.workspace.tree import file_node
+from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.kit.terms import Ending, Limit, SkillType
+from skillgrid.llm.faults import CallFailed, Fault, FaultCode
+from skillgrid.llm.messages import Ask, Reply, ToolCall, user
+
+
+class Conversation:
+    def __init__(
+        self, driver: Driver, runner: SubscriptionRunner, assignment: Assignment, ask: Ask
+    ) -> None:
+        case, plan, offer = assignment.case, assignment.workspace, assignment.offer
+        assert plan is not None, "A program always has a workspace."
+        program = driver.program
+        if offer.forced:
+            offer = replace(offer, skill=program.made_forcible(offer.forced))
+        tree, offer = lay_out(offer, case, assignment.setup, program.skill_location)
+        self.workspace = Workspace(
+            tree, plan, plan.seconds_for(case.max_seconds), assignment.packages
+        )
+        self.exchanges: list[tuple[str, str]] = []
+        self.seconds = 0.0
+        self._driver = driver
+        self._runner = runner
+        self._case = case
+        self._offer = offer
+        self._rules = assignment.rules
+        self._ask = ask
+        loaded = [offer.forced] if offer.forced else []
+        self._skills = [*loaded, *offer.listed]
+        self._watch = Watch(Activation(offer, program.skill_location, case.files, loaded), tree)
+        self._keeps_session = bool(case.follow_ups or case.user)
+        self._folder = Folder()
+        self._host: Host | None = None
+        self._version: str | None = None
+        self._session: str | None = None
+        self._stream = Stream(driver)
+        self._stopped_by: Ending | Fault | None = None
+        self._turns: list[Turn] = []
+        self._tools: list[str] = []
+        self._denied: list[str] = []
+        self._tokens_so_far = (0, 0)
+        self._was_silent = False
+
+    async def answer(self, said: str, *, simulated_user: bool) -> Ending:
+        self.workspace.check_time()
+        words = said if self.exchanges else self._first_words()
+        stream = Stream(self._driver, self._note)
+
+        async def take_turn() -> Reply:
+            self._stream = stream
+            self._turns.append(Turn(role="user", content=words, simulated_user=simulated_user))
+            try:
+                return await self._take_turn(said, words)
+            finally:
+                self._turns += stream.turns
+                self._denied += stream.denials
+                self._session = stream.session or self._session
+                self.exchanges.append((said, "\n\n".join(stream.answers)))
+
+        request = TurnRequest([user(words)], self._rules.max_output_tokens, take=take_turn)
+        reply = await self._ask(request)
+        # The journal has answered for a turn whose files and session went with an earlier worker.
+        while self._stream is not stream:
+            reply = await self._ask(replace(request, second_try=True))
+        reply.require_complete()
+        if isinstance(self._stopped_by, Ending):
+            return self._stopped_by
+        self._was_silent |= not (stream.ends_with_words or says_its_work(stream.answers))
+        return Ending.ANSWERED
+
+    def require_work(self, ending: Ending) -> None:
+        """Raise CallFailed if the model stopped with no work said or written."""
+        if ending is Ending.ANSWERED and self._was_silent and not self.workspace.tree.changes():
+            raise CallFailed(FaultCode.PROVIDER_ERROR, EMPTY_REPLY)
+
+    async def forget(self) -> None:
+        if self._host:
+            await forget(self._driver, self._host, self._session if self._keeps_session else None)
+
+    def attempt(self, ending: Ending, dialogue: Dialogue, fault: Fault | None) -> Attempt:
+        activation, workspace = self._watch.activation, self.workspace
+        last_answer = self.exchanges[-1][1] if self.exchanges else ""
+        is_whole = ending is not Ending.INTERRUPTED and dialogue.answers
+        return Attempt(
+            ending=ending,
+            fired=activation.fired,
+            invoked=activation.invoked,
+            taken_by=activation.taken_by,
+            output=dialogue.answers[-1] if is_whole else last_answer,
+            answers=dialogue.answers,
+            ended_on_question=ending is Ending.ANSWERED and waits_for_user(last_answer),
+            transcript=self._turns,
+            tools=self._tools,
+            opened_files=activation.opened_files,
+            applied=self._applied,
+            turn_seconds=dialogue.turn_seconds,
+            shell_off=self._driver.shell_off,
+            files=workspace.tree.changes(),
+            limits_hit=sorted(workspace.limits_hit | dialogue.limits_hit),
+            missing=self._watch.missing,
+            stuck_on=self._watch.stuck_on,
+            program_version=self._version,
+            denied=self._denied,
+            fault=fault,
+        )
+
+    @property
+    def _applied(self) -> bool | None:
+        attached = self._offer.attached
+        is_instruction = attached and attached.type is SkillType.INSTRUCTION
+        return applies(attached, self._case) if attached and is_instruction else None
+
+    def _first_words(self) -> str:
+        offer, prompt = self._offer, self._case.prompt
+        if offer.forced:
+            return self._driver.program.forcing(offer.forced, prompt)
+        if offer.attached and offer.attached.type is SkillType.PROMPT:
+            return f"{filled(offer.attached, self._case)}\n\n{prompt}"
+        return prompt
+
+    def _nodes(self) -> dict[str, Node]:
+        nodes, path = dict(self.workspace.tree.nodes), self._driver.project_instructions
+        if self._offer.attached and self._applied:
+            own = [nodes[path].data] if path in nodes else []
+            nodes[path] = file_node(b"\n\n".join([*own, self._offer.attached.body.encode()]))
+        return nodes
+
+    async def _take_turn(self, said: str, words: str) -> Reply:
+        self._version = await self._runner.check(self._driver)
+        host = self._host = await self._runner.host(self._driver, self._folder)
+        for skill in self._offer.listed:
+            if self._driver.invokes(said, skill):
+                self._watch.activation.invoke(skill)
+        model = self._offer.model.partition("/")[2]
+        what = Launch(model, words, None, self._skills, self._session, self._keeps_session)
+        started_at = time.monotonic()
+        async with self._folder.on_disk():
+            try:
+                async with asyncio.timeout(self.workspace.seconds_left):
+                    ended = await launch(self._driver, host, what, self._nodes(), self._stream)
+                fault = self._stream.fault(ended)
+            except TimeoutError:
+                fault = self.workspace.out_of_time().fault
+            seconds = time.monotonic() - started_at
+            over_limit = await self._read_back()
+        self.seconds += seconds
+        self.workspace.seconds_left -= seconds
+        refusal = self._stopped_by if isinstance(self._stopped_by, Fault) else None
+        return self._own_share(reply_of(self._stream, refusal or fault or over_limit, seconds))
+
+    async def _read_back(self) -> Fault | None:
+        written, limit = await asyncio.to_thread(self._folder.written, self.workspace.plan)
+        if limit is None:
+            self.workspace.tree.take(written)
+            return None
+        self.workspace.limits_hit.add(limit)
+        detail = f"The workspace passed its limit on {limit}, so nothing of the turn was kept."
+        return Fault(code=FaultCode.PROGRAM_FAILED, detail=detail)
+
+    def _own_share(self, reply: Reply) -> Reply:
+        sent, received = reply.input_tokens, reply.output_tokens
+        if not (self._driver.counts_whole_session and sent and received):
+            return reply
+        (sent_before, received_before), self._tokens_so_far = self._tokens_so_far, (sent, received)
+        own = {"input_tokens": sent - sent_before, "output_tokens": received - received_before}
+        return reply.model_copy(update=own) if min(own.values()) >= 0 else reply
+
+    def _note(self, event: Event) -> bool:
+        """Take in an event, and return whether the program may go on."""
+        match event:
+            case Started():
+                self._note_start(event)
+            case Said(part=ToolCall() as call):
+                self._watch.note_call(call)
+            case Returned() if answered := self._stream.call(event.call_id):
+                self._watch.note_result(answered, event.text)
+        if self._watch.activation.fired and self._rules.stop_when_fired:
+            self._stopped_by = self._stopped_by or Ending.ACTIVATED
+        elif self._stream.wants_more_than(self._rules.max_turns):
+            self.workspace.limits_hit.add(Limit.TURNS)
+            self._stopped_by = self._stopped_by or Ending.OUT_OF_TURNS
+        return self._stopped_by is None
+
+    def _note_start(self, started: Started) -> None:
+        self._tools = started.tools or []
+        if started.skills is None:
+            return
+        self._watch.catalog.update(started.skills)
+        skill = self._offer.skill
+        if self._offer.forced and skill.folder_name not in started.skills:
+            detail = (
+                f"{self._driver.program.title} did not find the skill that it was told to load."
+            )
+            self._stopped_by = Fault(code=FaultCode.PROGRAM_FAILED, detail=detail)

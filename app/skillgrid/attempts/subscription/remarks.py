@@ -1,0 +1,17 @@
+"""What a user must be told of work that is done on a subscription."""
+
+from collections.abc import Iterable, Iterator
+
+from skillgrid.attempts.subscription import DRIVERS
+from skillgrid.kit.terms import ProgramName
+
+
+def remarks_on(models: Iterable[str]) -> Iterator[str]:
+    """Yield, for each program that these models name, its cost and what it is not kept from."""
+    for name in dict.fromkeys(model.partition("/")[0] for model in models):
+        driver = DRIVERS[ProgramName(name)]
+        yield (
+            f"{driver.program.title} runs on your subscription, outside Skillgrid's sandbox. Its"
+            " cost is unknown and no budget caps it: it uses your plan's allowance, and any extra"
+            f" usage that you have turned on. Not isolated: {driver.not_isolated}."
+        )
