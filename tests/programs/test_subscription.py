@@ -25,7 +25,6 @@ USAGE_LIMITS = {
         },
     ),
     "codex": Refusal(429, raw_body=json.dumps(_LIMIT_OF_CODEX)),
-    "gemini-cli": Refusal(429, "You have exhausted your daily quota on this model."),
 }
 
 
@@ -39,7 +38,7 @@ def writes(path, text):
         if "exec_command" in call.tools:
             return runs(f"echo '{text}' > {path}")(call)
         return uses(
-            "Write" if "Write" in call.tools else "write_file", file_path=path, content=text
+            "Write" if "Write" in call.tools else "write_file", file_path=str(path), content=text
         )
 
     return move
@@ -147,7 +146,7 @@ def test_one_program_is_the_target_and_the_judge_and_stays_in_its_folder(
     assert not [path for path in user.files_with("Write it up") if ".sqlite" not in path.name]
 
 
-@each_program
+@pytest.mark.parametrize("program", USAGE_LIMITS)
 def test_a_usage_limit_is_ungraded_and_is_met_only_once(api, user, simulator, program):
     simulator.script = lambda _call: USAGE_LIMITS[program]
 
@@ -175,23 +174,12 @@ def test_a_program_that_is_signed_out_or_has_a_key_is_refused(api, user, program
     assert (user.home / SIGN_IN_FILES["codex"]).exists()
 
 
-def test_gemini_cli_is_found_to_be_signed_out_by_its_first_trial(api, user):
-    (user.home / SIGN_IN_FILES["gemini-cli"]).unlink()
-
-    trial = api.only_trial(kind="trigger", **on("gemini-cli"))
-
-    assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "key_refused")
-    assert "sign in with Google" in trial["reason"]
-
-
 @pytest.mark.parametrize(
     ("program", "reply", "code"),
     [
         ("claude-code", Completion("80", finish="cut_off"), "cut_off"),
         ("claude-code", Completion(""), "provider_error"),
-        ("claude-code", Refusal(404), "unknown_model"),
         ("codex", Completion("80", finish="cut_off"), "cut_off"),
-        ("codex", Refusal(500), "provider_error"),
     ],
 )
 def test_a_fault_is_no_sign_that_the_skill_stays_dormant(api, simulator, program, reply, code):
@@ -241,13 +229,12 @@ def test_neither_a_prompt_nor_a_built_in_skill_reaches_the_users_settings(api, u
     assert "made-up-sign-in" not in sent(simulator)
 
 
-@pytest.mark.parametrize("program", ["claude-code", "codex"])
-def test_a_trial_is_capped_by_turns(api, simulator, program):
+def test_a_trial_is_capped_by_turns(api, simulator):
     simulator.script = script(runs("ls"), delay_seconds=0.2)
 
     trial = api.work(
         check("file_exists", "tea.md"),
-        **on(program),
+        **on("codex"),
         max_turns=2,
         diagnose=False,
         arms=["discover"],

@@ -1,4 +1,4 @@
-"""When subscription mode may be used, and what it leaves behind. A script stands for the program."""
+"""When subscription mode may be used, and what it leaves behind, with scripts as programs."""
 
 import json
 import secrets
@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.client import eventually, problem
 from tests.support.processes import running_with
-from tests.support.samples import check, probes, write_skill
+from tests.support.samples import check, probes, skill_md, write_skill
 from tests.support.subscriber import MODELS, on
 
 CLAUDE_CODE = MODELS["claude-code"]
@@ -25,12 +25,13 @@ def says(text):
 
 
 RESULT = {"type": "result", "usage": {"input_tokens": 9, "output_tokens": 1}}
+QUOTA_SPENT = {"type": "result", "error": {"message": "You have exhausted your daily quota."}}
 ANSWERS = prints(says("Oil it."), RESULT)
 
 
 @pytest.fixture
 def api(user, serve):
-    user.replace_claude(ANSWERS)
+    user.replace(ANSWERS)
     return serve(subscription=True, subscription_max_trials=8)
 
 
@@ -38,23 +39,23 @@ def api(user, serve):
 def hanging(user):
     """Make the program hang, with a child in a session of its own. Return what finds both."""
     seconds = f"600.{secrets.randbelow(10**9)}"
-    user.replace_claude(f"trap '' TERM; (setsid sleep {seconds} &); sleep {seconds}")
+    user.replace(f"trap '' TERM; (setsid sleep {seconds} &); sleep {seconds}")
     return lambda: running_with(seconds)
 
 
 def test_the_variable_does_not_turn_it_on(user, spawn):
     api = spawn("serve", "--port", "0", subscription=True).client()
 
-    for roles in ({}, {"models": ["sim-openai/tea"], "judge": CLAUDE_CODE, "kind": "behavioral"}):
+    for roles in ({}, {"models": ["sim-b/steady"], "judge": CLAUDE_CODE, "kind": "behavioral"}):
         detail = problem(api.try_run(**PROBE | roles), 422, "subscription_off")
         assert "--subscription" in detail
     assert not user.starts
 
 
-def test_a_token_ends_it_for_new_runs_queued_ones_and_new_servers(user, serve, spawn, sign_in):
+def test_a_token_ends_it_for_new_runs_and_for_one_under_way(user, spawn, sign_in):
     api = spawn("serve", "--port", "0", "--subscription").client()
     waiting, go = user.root / "waiting", user.root / "go"
-    user.replace_claude(f"touch {waiting}; until [ -e {go} ]; do sleep 0.05; done; {ANSWERS}")
+    user.replace(f"touch {waiting}; until [ -e {go} ]; do sleep 0.05; done; {ANSWERS}")
     run = api.start(**PROBE | {"cases": probes(0, 2), "concurrency": 1})
     eventually(waiting.exists)
 
@@ -109,7 +110,7 @@ def test_rounds_end_at_the_cap_on_trials(api):
     ],
 )
 def test_a_program_that_ends_wrongly_is_ungraded(api, user, script, cause):
-    user.replace_claude(script)
+    user.replace(script)
 
     trial = api.only_trial(**PROBE)
 
@@ -117,15 +118,41 @@ def test_a_program_that_ends_wrongly_is_ungraded(api, user, script, cause):
     assert cause in trial["reason"]
 
 
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        ("echo 'Manual authorization is required' >&2; exit 41", "key_refused"),
+        (f"{prints(QUOTA_SPENT)}; exit 173", "out_of_credit"),
+    ],
+)
+def test_gemini_cli_is_not_started_again_once_it_has_refused(api, user, script, code):
+    user.replace(f"echo >> $HOME/count; {script}", "gemini-cli")
+
+    run = api.run(**PROBE | on("gemini-cli") | {"repeats": 2, "concurrency": 1})
+
+    assert [trial["error"]["code"] for trial in api.trials(run)] == [code, code]
+    assert (user.home / "count").read_text() == "\n"
+
+
+def test_codex_is_not_started_on_a_forced_skill_that_it_would_drop(api, user):
+    trial = api.work(**on("codex"), skill={"content": "\ufeff" + skill_md()}, arms=["forced"])
+
+    assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "program_failed")
+    assert not user.prompted
+
+
 def test_a_link_is_read_back_as_a_link(api, user):
     user.has({"notes.md": "Private."})
-    user.replace_claude(f"ln -s $HOME/notes.md tea.md; ln -s $HOME home; {ANSWERS}")
+    user.replace(f"ln -s $HOME/notes.md tea.md; ln -s $HOME home; {ANSWERS}")
 
     trial = api.work(
         check("file_contains", "tea.md", text="Private"), **on("claude-code"), diagnose=False
     )
 
-    assert {(f["path"], f["kind"]) for f in trial["files"]} == {("home", "link"), ("tea.md", "link")}
+    assert {(f["path"], f["kind"]) for f in trial["files"]} == {
+        ("home", "link"),
+        ("tea.md", "link"),
+    }
     assert trial["outcome"] == "failed"
     assert (user.home / "notes.md").exists()
 
@@ -152,20 +179,24 @@ def test_a_server_that_dies_leaves_nothing_and_the_next_starts_the_trial_again(
     first_turn = f"*) grep -q Fixing && {{ {ANSWERS}; exit; }}; "
     (user.root / "claude-code/start").write_text(script.replace("\n*) ", f"\n{first_turn}"))
     server = spawn("serve", "--port", "0", "--subscription")
-    case = {"prompt": "Fixing a bike", "follow_ups": ["And?"], "checks": [check("file_exists", "a")]}
+    case = {
+        "prompt": "Fixing a bike",
+        "follow_ups": ["And?"],
+        "checks": [check("file_exists", "a")],
+    }
     run = server.client().start(**PROBE | {"kind": "artifact", "cases": [case]})
     eventually(lambda: len(hanging()) == 2)
 
     server.kill()
 
     eventually(lambda: not hanging() and not user.folders_left)
-    user.replace_claude(f"grep -q Fixing && touch a; {ANSWERS}")
+    user.replace(f"grep -q Fixing && touch a; {ANSWERS}")
     api = spawn("serve", "--port", "0", "--subscription").client()
     assert [trial["outcome"] for trial in api.trials(api.wait(run))] == ["passed"]
 
 
 def test_the_command_line_needs_only_the_flag(user, skillgrid_program, tmp_path):
-    user.replace_claude(ANSWERS)
+    user.replace(ANSWERS)
     skill = write_skill(tmp_path, probes(0, 1))
     command = [skillgrid_program, "run", skill, "--subscription", "--program", "claude-code"]
 
@@ -180,9 +211,9 @@ def test_the_command_line_needs_only_the_flag(user, skillgrid_program, tmp_path)
 def test_a_judge_that_keeps_calling_tools_is_stopped(api, user):
     call = {"type": "tool_use", "id": "NUMBER", "name": "Bash"}
     reply = json.dumps({"type": "assistant", "message": {"id": "NUMBER", "content": [call]}})
-    user.replace_claude(f"for n in $(seq 9); do echo '{reply}' | sed s/NUMBER/$n/g; done; sleep 600")
+    user.replace(f"for n in $(seq 9); do echo '{reply}' | sed s/NUMBER/$n/g; done; sleep 600")
 
-    trial = api.only_trial(models=["sim-openai/tea"], judge=CLAUDE_CODE, repeats=1, diagnose=False)
+    trial = api.only_trial(models=["sim-b/steady"], judge=CLAUDE_CODE, repeats=1, diagnose=False)
 
     assert (trial["outcome"], trial["error"]["role"]) == ("ungraded", "judge")
     assert "kept calling tools" in trial["reason"]

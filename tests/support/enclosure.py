@@ -41,6 +41,10 @@ def enclose(setup, arguments):
     with (root / "starts").open("a") as starts:
         starts.write(json.dumps({"arguments": arguments, "variables": dict(os.environ)}) + "\n")
     name = setup["program"]
+    if name == "gemini-cli" and arguments == ["--version"]:  # It would take seconds to say so.
+        package = Path(setup["pinned"], "@google/gemini-cli/package.json")
+        sys.stdout.write(json.loads(package.read_text())["version"])
+        return
     if name == "codex" and arguments[0] == "exec":
         arguments[1:1] = _CODEX_ADDRESSES
     if name != "gemini-cli" or (root / "home/.gemini/oauth_creds.json").exists():

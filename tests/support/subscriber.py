@@ -65,9 +65,9 @@ class Subscriber:
         files = (path for path in self.home.rglob("*") if path.is_file())
         return [path for path in files if text.encode() in path.read_bytes()]
 
-    def replace_claude(self, on_prompt):
-        """Put a shell script in its place, for what the real one cannot be made to do."""
-        (self.root / "claude-code/start").write_text(
+    def replace(self, on_prompt, program="claude-code"):
+        """Put a shell script in a program's place, for what the real one is not needed for."""
+        Path(self.programs[program]).write_text(
             '#!/bin/sh\ncase "$*" in\n--version) echo 2.1.358;;\n'
             f"""*status) echo '"authMethod": "claude.ai"';;\n*) {on_prompt};;\nesac\n"""
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from skillgrid.attempts.preview import preview
 from skillgrid.attempts.subscription import DRIVERS
 from skillgrid.attempts.subscription.disarming import disarmed
 from skillgrid.attempts.subscription.runner import SubscriptionRunner
@@ -10,7 +11,7 @@ from skillgrid.attempts.workspace.tree import file_node
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.file_map import as_bytes
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.terms import ClientName, ProgramName, Role
+from skillgrid.kit.terms import Arm, ClientName, ProgramName, Role
 from skillgrid.kit.text import listed
 from skillgrid.llm.faults import CallFailed
 from skillgrid.planning import limits
@@ -88,12 +89,17 @@ async def with_subscriptions(
 
 
 def _warnings(run: PlannedRun) -> Iterator[str]:
-    drivers = [DRIVERS[t.program] for t in run.plan.targets if t.program and t.subscription]
-    if not drivers:
+    targets = [target for target in run.plan.targets if target.subscription]
+    if not targets:
         return
-    if run.kind.grades_answers:
-        for driver in drivers:
+    for target in targets:
+        driver = DRIVERS[ProgramName(target.client)]
+        if run.kind.grades_answers:
             yield f"{driver.program.title} {driver.permits}. Checks that need more go ungraded."
+        if Arm.DISCOVER in run.plan.arms:
+            shown = preview(target.client, run.skill, run.competitors, None, target.model)
+            if shown.status != "whole":
+                yield f"On {target.label}, going by our imitation of its program: {shown.detail}"
     if packages_for(run.plan, run.skill):
         yield "The declared packages are not installed for a program on a subscription."
     files = dict(run.setup_as_run)

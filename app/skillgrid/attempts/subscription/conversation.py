@@ -72,6 +72,7 @@ class Conversation:
     async def answer(self, said: str, *, simulated_user: bool) -> Ending:
         self.workspace.check_time()
         words = said if self.exchanges else self._first_words()
+        self._require_loadable(words)
         stream = Stream(self._driver, self._note)
 
         async def take_turn() -> Reply:
@@ -145,6 +146,14 @@ class Conversation:
         if offer.attached and offer.attached.type is SkillType.PROMPT:
             return f"{filled(offer.attached, self._case)}\n\n{prompt}"
         return prompt
+
+    def _require_loadable(self, words: str) -> None:
+        """Codex's stream would not show that it had passed over a skill that it cannot read."""
+        forced, program = self._offer.forced, self._driver.program
+        flaw = forced and program.imitation.limits.flaw_in(forced)
+        if forced and flaw and self._driver.invokes(words, forced):
+            detail = f"{program.title} cannot be told to load the skill, as {flaw}."
+            raise CallFailed(FaultCode.PROGRAM_FAILED, detail)
 
     def _nodes(self) -> dict[str, Node]:
         nodes, path = dict(self.workspace.tree.nodes), self._driver.project_instructions
