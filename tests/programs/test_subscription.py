@@ -157,6 +157,7 @@ def test_a_usage_limit_is_ungraded_and_is_met_only_once(api, user, simulator, pr
     assert "usage limit" in trials[-1]["reason"]
     assert len(user.prompted) == 1
     assert run["report"]["result"] == "inconclusive"
+    assert run["report"]["next_steps"][0]["command"].endswith(f"retry {run['id']} --subscription")
 
 
 @pytest.mark.parametrize("program", ["claude-code", "codex"])

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.client import eventually, problem
 from tests.support.processes import running_with
-from tests.support.samples import check, probes, skill_md, write_skill
+from tests.support.samples import check, probes, skill_md, varied_probes, write_skill
 from tests.support.subscriber import MODELS, on
 
 CLAUDE_CODE = MODELS["claude-code"]
@@ -91,6 +91,25 @@ def test_what_it_cannot_do_is_refused(api):
     assert "temperature" in problem(tuned, 422, "parameter_refused")
 
 
+def test_a_job_is_capped_by_all_its_trials(user, serve):
+    user.replace(ANSWERS)
+    api = serve(subscription=True, subscription_max_trials=20)
+    suite = api.suite(api.skill(skill_md()), varied_probes(10))
+    body = {"models": [CLAUDE_CODE], "repeats": 1}
+
+    refusal = api.post(f"/v1/suites/{suite['id']}/optimize", json=body)
+
+    assert "SKILLGRID_SUBSCRIPTION_MAX_TRIALS" in problem(refusal, 422, "limit_exceeded")
+
+
+def test_with_no_target_auto_is_the_default_model_of_an_installed_program(api):
+    suite = api.suite(api.skill(skill_md()))
+
+    job = api.job(f"/v1/suites/{suite['id']}/generate")
+
+    assert (job["assistant_model"], job["cost_usd"]) == ("claude-code/default", None)
+
+
 def test_rounds_end_at_the_cap_on_trials(api):
     cases = [{"prompt": "How hot?", "checks": [check("contains", text="Oil")]}]
 
@@ -134,11 +153,23 @@ def test_gemini_cli_is_not_started_again_once_it_has_refused(api, user, script, 
     assert (user.home / "count").read_text() == "\n"
 
 
-def test_codex_is_not_started_on_a_forced_skill_that_it_would_drop(api, user):
-    trial = api.work(**on("codex"), skill={"content": "\ufeff" + skill_md()}, arms=["forced"])
+@pytest.mark.parametrize(
+    ("program", "skill"), [("codex", f"\ufeff{skill_md()}"), ("claude-code", skill_md("config"))]
+)
+def test_a_skill_that_cannot_be_forced_is_ungraded(api, user, program, skill):
+    trial = api.work(**on(program), skill={"content": skill}, arms=["forced"])
 
     assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "program_failed")
-    assert not user.prompted
+    assert "cannot be told to load the skill" in trial["reason"]
+
+
+@pytest.mark.parametrize("found", [["tea-timer"], []])
+def test_a_users_own_command_fires_a_skill_only_if_the_program_found_it(api, user, found):
+    user.replace(f"{prints({'type': 'system', 'subtype': 'init', 'skills': found})}; {ANSWERS}")
+
+    trial = api.only_trial(**PROBE | {"cases": [{"prompt": "/tea-timer", "should_trigger": True}]})
+
+    assert trial["activated"] is bool(found)
 
 
 def test_a_link_is_read_back_as_a_link(api, user):

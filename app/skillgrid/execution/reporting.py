@@ -22,6 +22,7 @@ from skillgrid.scoring.caveats import lack_of_news, of_comparison
 from skillgrid.scoring.comparison import Results, compare
 from skillgrid.scoring.falls import compared_cells, with_fresh_trials
 from skillgrid.scoring.follow_up import check_themes, lasting_gaps
+from skillgrid.scoring.next_step_schemas import NextStep
 from skillgrid.scoring.regression import RegressionTest
 from skillgrid.scoring.regression_gate import (
     account_for,
@@ -36,6 +37,7 @@ from skillgrid.scoring.until_decided import account_for_lift, account_for_rounds
 from skillgrid.services import Services
 from skillgrid.work.recorder import Recorder
 
+_COMMANDS_THAT_CALL_MODELS = ("retry", "regrade", "confirm", "improve")
 _ROUGH_RATES = Finding(
     code="stopped_early",
     detail="Cells stopped once their verdict was certain. The verdicts are those of a full run, but"
@@ -60,11 +62,19 @@ async def score_run(services: Services, recorder: Recorder[RunRow]) -> Report:
     report = await asyncio.to_thread(_verdict, run, results, reference, fresh)
     report = await asyncio.to_thread(_with_context, report, run, results, reference, previous)
     steps = await next_steps_for(services, run, report, results, reference)
+    if run.estimate.subscription_models or any(each.subscription for each in run.plan.targets):
+        steps = [_with_subscription_flag(step) for step in steps]
     report = report.model_copy(update={"next_steps": steps})
     recorder.change(report=report)
     recorder.add_write(lambda db: save_outcomes(db, run.id, results))
     recorder.emit(RunScored(report=report))
     return report
+
+
+def _with_subscription_flag(step: NextStep) -> NextStep:
+    if step.command.split()[1] not in _COMMANDS_THAT_CALL_MODELS:
+        return step
+    return step.model_copy(update={"command": f"{step.command} --subscription"})
 
 
 def _verdict(

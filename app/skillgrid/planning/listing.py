@@ -48,6 +48,8 @@ async def check_would_be_read(run: PlannedRun, runner: ProgramRunner, max_chars:
 
 async def _listing_of(run: PlannedRun, target: Target, runner: ProgramRunner) -> ListedAs | None:
     """Return None if it cannot be known."""
+    if target.subscription:
+        return None
     if target.program is None:
         among = (run.skill, run.competitors, target.context_tokens, target.model)
         imitated = await asyncio.to_thread(preview, target.client, *among)

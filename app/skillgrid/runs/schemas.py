@@ -70,6 +70,8 @@ class Target(Parameters):
             return self.label
         program = " ".join(filter(None, [self.program, self.program_version]))
         title = f"{self.label.removesuffix(f' ({self.agent})')} in {program}"
+        if self.subscription:
+            return f"{title} (subscription)"
         return f"{title} (unsupported pair)" if self.unsupported else title
 
     @property

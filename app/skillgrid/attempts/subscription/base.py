@@ -101,6 +101,10 @@ class Driver(ABC):
     async def forget(self, host: Host, saved_session: str | None) -> None:
         """Take what was said in the folder out of the user's history."""
 
+    def why_not_forcible(self, skill: Skill) -> str | None:
+        """Return why it must not be told to load the skill, if its stream would not say."""
+        return None
+
     def status_of(self, ended: Exit) -> int | None:
         """Return the provider's status, if the way in which it ended shows one."""
         return None

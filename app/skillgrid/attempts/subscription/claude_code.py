@@ -45,6 +45,11 @@ _SETTINGS = {
 }
 _MEMORY = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
 _FOUND_ABOVE = (".claude/skills", ".claude/commands", ".claude/agents")
+# A skill of the same name hides one of these only if the program takes the skill.
+_COMMANDS_THAT_SAVE = frozenset(
+    """advisor auto-mode-setup autocompact color config effort fast focus heapdump import mcp model
+    output-style settings""".split()  # noqa: SIM905
+)
 _CODES = {
     "authentication_failed": FaultCode.KEY_REFUSED,
     "billing_error": FaultCode.OUT_OF_CREDIT,
@@ -89,7 +94,13 @@ class ClaudeCodeDriver(Driver):
         return Command(arguments, environment, said, {"system.md": launch.system or ""})
 
     def invokes(self, said: str, skill: Skill) -> bool:
-        return bool(re.match(rf"/{re.escape(skill.folder_name)}(?!\S)", said))
+        is_named = re.match(rf"/{re.escape(skill.folder_name)}(?!\S)", said)
+        return bool(is_named) and not self.why_not_forcible(skill)
+
+    def why_not_forcible(self, skill: Skill) -> str | None:
+        if skill.folder_name in _COMMANDS_THAT_SAVE:
+            return f"its own /{skill.folder_name} could run instead, and change your settings"
+        return None
 
     def events(self, line: dict[str, Any]) -> Iterator[Event]:
         parent = text_at(line, "parent_tool_use_id") or None

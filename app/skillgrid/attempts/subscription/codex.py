@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -27,19 +27,19 @@ from skillgrid.kit.terms import ProgramName
 from skillgrid.kit.text import clip, one_line
 from skillgrid.llm.readers.reading import count_at, objects_at, text_at
 
+_QUIET = ("analytics.enabled=false", 'otel.metrics_exporter="none"', "features.plugins=false")
 # Never add `forced_login_method`: it signs out a user whose sign-in is of the other kind.
 _SETTINGS = (
     'approval_policy="never"',
     'web_search="disabled"',
     "allow_login_shell=false",
-    "analytics.enabled=false",
+    *_QUIET,
     "project_root_markers=[]",
     "features.apps=false",
     "features.hooks=false",
     "features.image_generation=false",
     "features.memories=false",
     "features.multi_agent=false",
-    "features.plugins=false",
     "features.shell_snapshot=false",
     "features.skill_mcp_dependency_install=false",
     "features.unbounded_connection_retries=false",
@@ -86,7 +86,12 @@ class CodexDriver(Driver):
         return Command([*arguments, "-"], {}, launch.said, {"system.md": launch.system or ""})
 
     def invokes(self, said: str, skill: Skill) -> bool:
-        return bool(re.search(rf"\${re.escape(skill.name)}(?![\w-])", said))
+        return bool(
+            re.search(rf"\${re.escape(skill.name)}(?![\w-])", said)
+        ) and not self.why_not_forcible(skill)
+
+    def why_not_forcible(self, skill: Skill) -> str | None:
+        return self.program.imitation.limits.flaw_in(skill)
 
     def events(self, line: dict[str, Any]) -> Iterator[Event]:
         match line.get("type"):
@@ -120,7 +125,7 @@ class CodexDriver(Driver):
 
     async def forget(self, host: Host, saved_session: str | None) -> None:
         if saved_session:
-            flags = _as_flags(["analytics.enabled=false", "features.plugins=false"])
+            flags = _as_flags(_QUIET)
             await host.run(Command(["delete", *flags, "--force", saved_session]))
 
 
@@ -140,7 +145,7 @@ def _quoted(path: str | Path) -> str:
     return json.dumps(str(path), ensure_ascii=False)
 
 
-def _as_flags(settings: list[str]) -> list[str]:
+def _as_flags(settings: Iterable[str]) -> list[str]:
     return [f"--config={setting}" for setting in settings]
 
 

@@ -62,6 +62,7 @@ class Conversation:
         self._version: str | None = None
         self._session: str | None = None
         self._stream = Stream(driver)
+        self._said = ""
         self._stopped_by: Ending | Fault | None = None
         self._turns: list[Turn] = []
         self._tools: list[str] = []
@@ -72,14 +73,13 @@ class Conversation:
     async def answer(self, said: str, *, simulated_user: bool) -> Ending:
         self.workspace.check_time()
         words = said if self.exchanges else self._first_words()
-        self._require_loadable(words)
         stream = Stream(self._driver, self._note)
 
         async def take_turn() -> Reply:
-            self._stream = stream
+            self._stream, self._said = stream, said
             self._turns.append(Turn(role="user", content=words, simulated_user=simulated_user))
             try:
-                return await self._take_turn(said, words)
+                return await self._take_turn(words)
             finally:
                 self._turns += stream.turns
                 self._denied += stream.denials
@@ -142,18 +142,13 @@ class Conversation:
     def _first_words(self) -> str:
         offer, prompt = self._offer, self._case.prompt
         if offer.forced:
+            if why := self._driver.why_not_forcible(offer.forced):
+                detail = f"{self._driver.program.title} cannot be told to load the skill, as {why}."
+                raise CallFailed(FaultCode.PROGRAM_FAILED, detail)
             return self._driver.program.forcing(offer.forced, prompt)
         if offer.attached and offer.attached.type is SkillType.PROMPT:
             return f"{filled(offer.attached, self._case)}\n\n{prompt}"
         return prompt
-
-    def _require_loadable(self, words: str) -> None:
-        """Codex's stream would not show that it had passed over a skill that it cannot read."""
-        forced, program = self._offer.forced, self._driver.program
-        flaw = forced and program.imitation.limits.flaw_in(forced)
-        if forced and flaw and self._driver.invokes(words, forced):
-            detail = f"{program.title} cannot be told to load the skill, as {flaw}."
-            raise CallFailed(FaultCode.PROGRAM_FAILED, detail)
 
     def _nodes(self) -> dict[str, Node]:
         nodes, path = dict(self.workspace.tree.nodes), self._driver.project_instructions
@@ -162,12 +157,9 @@ class Conversation:
             nodes[path] = file_node(b"\n\n".join([*own, self._offer.attached.body.encode()]))
         return nodes
 
-    async def _take_turn(self, said: str, words: str) -> Reply:
+    async def _take_turn(self, words: str) -> Reply:
         self._version = await self._runner.check(self._driver)
         host = self._host = await self._runner.host(self._driver, self._folder)
-        for skill in self._offer.listed:
-            if self._driver.invokes(said, skill):
-                self._watch.activation.invoke(skill)
         model = self._offer.model.partition("/")[2]
         what = Launch(model, words, None, self._skills, self._session, self._keeps_session)
         started_at = time.monotonic()
@@ -220,6 +212,10 @@ class Conversation:
 
     def _note_start(self, started: Started) -> None:
         self._tools = started.tools or []
+        for named in self._offer.listed:
+            is_found = started.skills is None or named.folder_name in started.skills
+            if is_found and self._driver.invokes(self._said, named):
+                self._watch.activation.invoke(named)
         if started.skills is None:
             return
         self._watch.catalog.update(started.skills)
