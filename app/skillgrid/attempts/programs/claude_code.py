@@ -15,7 +15,9 @@ _SETTINGS = {
     "DISABLE_TELEMETRY": "1",
     "DISABLE_ERROR_REPORTING": "1",
     "DISABLE_AUTOUPDATER": "1",
+    # A call may wait long for the budget or a rate limit, and would be asked and paid for twice.
     "API_TIMEOUT_MS": "86400000",
+    "CLAUDE_ENABLE_STREAM_WATCHDOG": "0",
 }
 # A skill or a subagent may ask for any of these by name, and gets the trial's model.
 _FAMILIES = ("HAIKU", "SONNET", "OPUS")
