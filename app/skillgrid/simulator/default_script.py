@@ -100,6 +100,8 @@ def _verdict(call: Call) -> JsonObject:
     rules = rules_in("".join(fenced("instructions", call.system)))
     skipped = [rule for rule in rules if rule not in answer]
     reasoning = f"{LABEL} The answer follows {len(rules) - len(skipped)} of {len(rules)} rules."
+    if not rules:
+        reasoning = f"{LABEL} The checks are graded by the words that the answer shares with them."
     checks = []
     for index, expectation in enumerate(expectations_in(call)):
         wanted = keywords(expectation)

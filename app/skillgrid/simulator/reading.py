@@ -19,6 +19,8 @@ _CONTEXT = re.compile(
     r"(?s)<(system-reminder|skill|environment_context|session_context)\b.*?</\1>\s*"
     r"|\A# AGENTS\.md.*?</INSTRUCTIONS>\s*"
 )
+# Claude Code's system message, which joins the user's turn in a format that has no place for it.
+_ENVIRONMENT = re.compile(r"(?s)\n{0,2}# Environment\n.*Skill tool.*")
 _LOADED_BY_USER = (
     re.compile(r"(?s)This skill is loaded\. Follow its instructions\.(.*)"),
     re.compile(r"(?s)</command-name>\s*(?:<command-args>.*?</command-args>\s*)?(.*)"),
@@ -95,7 +97,7 @@ def preloaded_in(call: Call) -> str:
     for text in (f"{call.system}\n{call.prompt}", *call.later_prompts):
         for pattern in _LOADED_BY_USER:
             if found := pattern.search(text):
-                return found[1]
+                return _ENVIRONMENT.sub("", found[1])
     return ""
 
 
@@ -110,7 +112,8 @@ def fetched_in(call: Call) -> str:
 
 
 def _said_in(call: Call) -> list[str]:
-    bare = (_CONTEXT.sub("", text) for text in (call.prompt, *call.later_prompts))
+    texts = (call.prompt, *call.later_prompts)
+    bare = (_ENVIRONMENT.sub("", _CONTEXT.sub("", text)) for text in texts)
     return [text for text in bare if text]
 
 
