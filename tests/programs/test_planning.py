@@ -54,6 +54,15 @@ def test_what_a_program_cannot_do_is_refused(api, fields, code):
     assert problem(api.try_run(**{"models": inside("codex")} | fields), 422, code)
 
 
+def test_a_client_that_knows_nothing_of_programs_can_send_a_runs_targets_back(api, simulator):
+    [target] = api.run(cases=probes(1), **TRIGGER)["targets"]
+    del target["provider"], target["context_tokens"]
+
+    assert api.estimate(models=[target])
+    refused = api.try_run(models=[target | {"subscription": True}])
+    assert "subscription: unknown field" in problem(refused, 422, "invalid_request")
+
+
 def test_a_model_that_the_program_would_swap_for_another_is_refused(api, simulator):
     refused = api.try_run(models=inside("gemini-cli", "gemini/gemini-3.5-flash"))
 

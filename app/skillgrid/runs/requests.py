@@ -17,6 +17,7 @@ from skillgrid.spending.schemas import Spending
 
 AUTO = "auto"
 NATIVE = "native"
+_PROGRAM_FACTS = ("program_version", "program_tokens", "unsupported", "subscription")
 _LARGEST_METADATA = 8192
 
 
@@ -40,6 +41,14 @@ class TargetRequest(Parameters):
     """Run each trial inside this real program, in place of a client."""
     label: Label | None = None
     """Unique in the run. Default: the model's name, plus the client's if it is used twice."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty_program_facts(cls, target: Any) -> Any:
+        # A client that sends a run's targets back cannot strip fields that are newer than itself.
+        if not isinstance(target, dict):
+            return target
+        return {key: value for key, value in target.items() if value or key not in _PROGRAM_FACTS}
 
     @model_validator(mode="after")
     def _has_one_agent(self) -> Self:

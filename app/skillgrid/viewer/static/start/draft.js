@@ -85,7 +85,7 @@ export class Draft extends EventTarget {
     // Where only some cases had a workspace, the server settles that and their turns anew.
     if (run.workspace?.case_keys) delete inherited.max_turns;
     else if (run.workspace) inherited.workspace = true;
-    const models = run.targets.map(({ provider, context_tokens, program_version, program_tokens, unsupported, ...target }) => target);
+    const models = run.targets.map(({ provider, context_tokens, program_version, program_tokens, unsupported, subscription, ...target }) => target);
     this.set({ kind: run.kind, models, judge: run.judge ?? "", repeats: run.repeats, inherited });
   }
 }
