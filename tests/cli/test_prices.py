@@ -90,6 +90,7 @@ def test_a_running_server_prices_a_new_model_once_it_is_set(api, skillgrid, simu
 def test_a_model_that_only_genai_prices_knows_runs_at_its_price(api, simulator):
     simulator.script = script(input_tokens=1000, output_tokens=100)
 
+    api.run(models=["anthropic/claude-opus-5-6"])  # LiteLLM is told of it at its first call.
     run = api.run(models=["anthropic/claude-opus-5-6"])
 
     [trial] = api.trials(run)

@@ -141,7 +141,8 @@ def _is_chat_of(provider: str, row: Row) -> bool:
 def _has_other_mode(provider: str, name: str) -> bool:
     """Say whether the map lists it as a model for images, speech or such, which cannot chat."""
     row = litellm.model_cost.get(f"{provider}/{name}") or litellm.model_cost.get(name)
-    return row is not None and not is_chat(row)
+    # A row with no mode is the one that an unlisted model gets at its first call.
+    return row is not None and "mode" in row and not is_chat(row)
 
 
 def _newest_tariff(rows: list[_DatedRow]) -> list[Tariff]:
