@@ -13,6 +13,11 @@ from tests.support.samples import CLAUDE, check, probes, task
 from tests.support.scripts import agent, script
 
 DORMANT = {"kind": "trigger", "cases": probes(0, 1), "repeats": 1}
+ASK_ANOTHER_MODEL = (
+    'curl -s "$ANTHROPIC_BASE_URL/v1/messages" -H "x-api-key: $ANTHROPIC_API_KEY"'
+    ' -H "content-type: application/json" -d \'{"model": "claude-dearer", "max_tokens": 9,'
+    ' "messages": [{"role": "user", "content": "Hi"}]}\''
+)
 
 
 def fault_of(trial):
@@ -94,18 +99,19 @@ def test_a_forced_skill_that_the_program_skips_costs_nothing(api, simulator):
 
 
 def test_a_call_that_the_bridge_refuses_costs_nothing_and_excuses_a_failure(api, simulator):
-    ask_another = (
-        'curl -s "$ANTHROPIC_BASE_URL/v1/messages" -H "x-api-key: $ANTHROPIC_API_KEY"'
-        ' -H "content-type: application/json" -d \'{"model": "claude-dearer", "max_tokens": 9,'
-        ' "messages": [{"role": "user", "content": "Hi"}]}\''
-    )
-    simulator.script = script(agent(runs(ask_another)))
+    simulator.script = script(agent(runs(ASK_ANOTHER_MODEL)))
 
     trial = api.work(check("file_exists", "tea.md"), models=inside("claude-code"), repeats=1)
 
     assert [call.model for call in simulator.calls] == [CLAUDE.partition("/")[2]] * 2
     assert "claude-dearer" in tool_results(trial)[0]
     assert (outcomes(trial), trial["error"]["code"]) == (["ungraded"], "request_refused")
+
+
+def test_a_probe_is_not_dormant_if_one_of_its_calls_was_refused(api, simulator):
+    simulator.script = script(agent(runs(ASK_ANOTHER_MODEL)))
+
+    assert fault_of(api.only_trial(models=inside("claude-code"), **DORMANT)) == "request_refused"
 
 
 def test_the_limit_on_time_ends_every_process(api, simulator, mark):

@@ -67,10 +67,16 @@ class CheckContext:
         names = {*self.attempt.tools, *(call.name for call in self.tool_calls)}
         names.update(inner for name in list(names) for inner in _STANDS_FOR.get(name, ()))
         wanted = usual_name(tool)
-        # That a skill could not be loaded is a result. Older attempts have no record of tools.
-        if wanted in map(usual_name, names) or wanted == "activate_skill" or not self.attempt.tools:
+        # Older attempts have no record of tools.
+        if wanted in map(usual_name, names) or not self.attempt.tools:
             return
-        detail = f"The model had no {tool} tool. Check what it made, or the commands that it ran."
+        if wanted != "activate_skill":
+            advice = "Check what it made, or the commands that it ran."
+        elif self.attempt.taken_by:
+            advice = "It loaded a skill without one, which `should_trigger` checks."
+        else:
+            return  # That no skill was loaded is a result.
+        detail = f"The model had no {tool} tool. {advice}"
         raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail)
 
     def _require(self, need: Need | None) -> None:

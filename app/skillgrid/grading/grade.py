@@ -84,7 +84,7 @@ class Grader:
             return None
         activation = self._judge_decides_activation and not attempt.fired
         may_be_loaded = attempt.fired or activation or self.arm is Arm.FORCED
-        adherence = self.scores_adherence and may_be_loaded
+        adherence = self.scores_adherence and may_be_loaded and not _held_back(attempt)
         expectations = [
             check.statement for check in self._graded_checks if self._asks_judge(check, attempt)
         ]
@@ -99,9 +99,9 @@ class Grader:
             return None
         if attempt.fired:
             return True
-        # If it was interrupted, the model might yet have fired.
-        unknown = self._judge_decides_activation or attempt.ending is Ending.INTERRUPTED
-        return None if unknown else False
+        # Had it gone on, or had its call been passed on, the model might yet have fired.
+        cut_short = attempt.ending is Ending.INTERRUPTED or attempt.refused_calls
+        return None if self._judge_decides_activation or cut_short else False
 
     async def grade(self, context: CheckContext, judged: Judgement | Fault | None) -> Grade:
         """Grade a trial. `judged` is the judge's answer, its fault, or None if it was not asked."""
@@ -130,6 +130,7 @@ class Grader:
             error = next(evaluation.fault for evaluation in evaluations if evaluation.fault)
         if not (error or checks) and self._lacks_answer(attempt):
             error = missing_dependency(wanted, attempt, None) or denied_permission(attempt)
+        error = error or self._why_unmeasured(attempt, activated)
 
         failures = reasons.wrong_activation(self.case, attempt, activated)
         if self._lacks_answer(attempt) and not error:
@@ -154,6 +155,13 @@ class Grader:
             left_out=judgement.left_out if judgement else [],
             error=error,
         )
+
+    def _why_unmeasured(self, attempt: Attempt, activated: bool | None) -> Fault | None:
+        """Return what kept a program's trial from showing its activation or its adherence."""
+        if self.scores_adherence and (activated or self.arm is Arm.FORCED):
+            return _held_back(attempt)
+        is_probe = self.arm is Arm.DISCOVER and self.case.should_trigger is not None
+        return refused_call(attempt) if is_probe and activated is None else None
 
     def _dormant_to_the_end(self, attempt: Attempt) -> bool:
         """Say whether the turns ended in a probe that asks only that the skill be left alone."""
@@ -219,9 +227,12 @@ class Grader:
             or self._lack_of(case_need, attempt)
             or self._lack_of(Need.FILES if self.has_overlay else None, attempt)
             or missing_dependency(wanted, attempt, check.need or case_need)
-            or refused_call(attempt)
-            or denied_permission(attempt)
+            or _held_back(attempt)
         )
+
+
+def _held_back(attempt: Attempt) -> Fault | None:
+    return refused_call(attempt) or denied_permission(attempt)
 
 
 def _result(check: Check, evaluation: Evaluation) -> CheckResult:

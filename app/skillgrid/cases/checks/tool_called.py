@@ -10,6 +10,8 @@ from skillgrid.cases.tool_names import usual_name
 from skillgrid.kit.text import count
 from skillgrid.llm.messages import ToolCall
 
+_SHELL_CAN_REPLACE = ("activate_skill", "list_files", "read_file", "search")
+
 
 class _ToolCallCheck(BaseCheck):
     tool: ToolName
@@ -30,7 +32,9 @@ class _ToolCallCheck(BaseCheck):
 
     async def _matching_calls(self, context: AttemptView) -> list[ToolCall]:
         context.require_tool(self.tool)
-        tool = usual_name(self.tool)
+        return await self._calls_to(usual_name(self.tool), context)
+
+    async def _calls_to(self, tool: str, context: AttemptView) -> list[ToolCall]:
         calls = [call for call in context.tool_calls if usual_name(call.name) == tool]
         return [call for call in calls if await self._any_matches(context.arguments_of(call))]
 
@@ -67,6 +71,9 @@ class ToolNotCalled(_ToolCallCheck):
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
         calls = await self._matching_calls(context)
+        # Where the tool is not on offer, a command may have done the same.
+        if usual_name(self.tool) in _SHELL_CAN_REPLACE and await self._calls_to("shell", context):
+            context.require_offered(self.tool)
         return Evaluation.of(not calls, _evidence(calls))
 
 
