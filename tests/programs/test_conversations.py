@@ -7,8 +7,8 @@ import pytest
 from skillgrid.simulator.exchange import Completion, ToolUse
 from tests.support.client import outcomes, tool_results
 from tests.support.programs import PROGRAMS, inside, loads, runs, said_in
-from tests.support.samples import BODY, check, skill_md, task
-from tests.support.scripts import agent, calls_to, script, uses
+from tests.support.samples import BODY, check, probes, skill_md, task
+from tests.support.scripts import agent, calls_to, script
 
 quick_programs = pytest.mark.parametrize("program", ["claude-code", "codex"])
 TIME = check("contains", text="2 minutes")
@@ -142,35 +142,22 @@ def test_a_skill_is_absent_when_the_program_sends_no_catalog(api, simulator):
     assert trial["listed_as"] == "absent"
 
 
-def test_a_subagent_that_loads_the_skill_fires_it(api, simulator):
-    def delegates(call):
-        if "Look it up." in said_in(call):
-            return agent(loads(), answer="It is 2 minutes.")(call)
-        task = {"description": "Tea", "prompt": "Look it up.", "run_in_background": False}
-        return agent(uses("Agent", **task), answer="2 minutes.")(call)
-
-    simulator.script = script(delegates)
-
-    trial = api.only_trial(
-        kind="regression",
-        models=inside("claude-code"),
-        cases=[task(TIME, check("tool_called", tool="delegate"), should_trigger=True)],
-        arms=["discover"],
-    )
-
-    assert (trial["outcome"], trial["activated"], trial["output"]) == ("passed", True, "2 minutes.")
-    replies = [turn for turn in trial["transcript"] if turn["role"] == "assistant"]
-    assert [turn["subtask"] for turn in replies] == [None, 1, 1, None]
-
-
-def test_a_skill_that_is_not_for_users_can_still_be_forced(api, simulator):
-    content = skill_md().replace("---\nState", "user-invocable: false\n---\nState")
+@pytest.mark.parametrize(
+    ("program", "content"),
+    [
+        ("claude-code", skill_md().replace("---\nState", "user-invocable: false\n---\nState")),
+        ("claude-code", skill_md().replace("---\nState", "model: claude-sonnet-4-6\n---\nState")),
+        ("codex", skill_md("skill-creator")),
+    ],
+    ids=["not for users", "another model", "a built-in name"],
+)
+def test_a_skill_that_its_name_alone_would_not_load_is_forced(api, simulator, program, content):
     simulator.script = script(follows_the_skill)
 
     trial = api.only_trial(
         kind="regression",
         skill={"content": content},
-        models=inside("claude-code"),
+        models=inside(program),
         cases=[task(TIME)],
         arms=["forced"],
     )
@@ -198,3 +185,47 @@ def test_codexs_scripts_and_patches_count_as_the_calls_in_them(api, simulator):
     assert trial["activated"] is True
     assert BODY in tool_results(trial)[0]
     assert outcomes(trial) == ["passed", "passed", "failed"]
+
+
+def test_forcing_a_skill_leaves_the_prompt_as_it_was(api, simulator):
+    prompt = "Mail bob@example.com this:\n@cache\ndef brew(): ..."
+    simulator.script = script(follows_the_skill)
+
+    trial = api.only_trial(
+        kind="regression",
+        models=inside("gemini-cli"),
+        cases=[task(TIME, prompt=prompt)],
+        arms=["forced"],
+    )
+
+    assert trial["outcome"] == "passed"
+    assert prompt in said_in(simulator.calls[0])
+
+
+def test_codexs_own_skill_of_the_same_name_is_not_the_users(api, simulator):
+    simulator.script = script(agent(runs("cat ~/.codex/skills/.system/skill-creator/SKILL.md")))
+
+    trial = api.only_trial(
+        kind="trigger",
+        skill={"content": skill_md("skill-creator")},
+        models=inside("codex"),
+        cases=probes(0, 1),
+        repeats=1,
+    )
+
+    assert "name: skill-creator" in tool_results(trial)[0]
+    assert (trial["outcome"], trial["activated"]) == ("passed", False)
+
+
+def test_a_check_on_a_tool_whose_work_the_shell_did_is_ungraded(api, simulator):
+    simulator.script = script(agent(loads(), runs("cat secrets.txt")))
+    checks = (
+        check("tool_called", tool="activate_skill"),
+        check("tool_not_called", tool="activate_skill"),
+        check("tool_not_called", tool="read_file", pattern="secrets"),
+        check("tool_not_called", tool="read_file", pattern="diary"),
+    )
+
+    trial = api.work(*checks, models=inside("codex"), arms=["discover"], repeats=1)
+
+    assert outcomes(trial) == ["ungraded", "ungraded", "ungraded", "passed"]

@@ -77,7 +77,8 @@ class Activation:
         """Count a skill as asked for if the text names its main file, even in the wrong folder."""
         for skill in self.readable_skills:
             ending = re.escape(f"{skill.folder_name}/{skill.main_path}")
-            if re.search(rf"(?i)(?<![\w-]){ending}", text):
+            # Codex keeps its own skills in `.system`, and one may have the same name.
+            if re.search(rf"(?i)(?<![\w-])(?<!/\.system/){ending}", text):
                 self.ask_for(skill)
 
     def note_reading(self, path: str) -> None:

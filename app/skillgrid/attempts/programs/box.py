@@ -78,6 +78,10 @@ class Box:
         self._writer.write(json.dumps(order).encode() + b"\n")
         return await _while_running(self._read_exit(), self._running)
 
+    def end_command(self) -> None:
+        """Ask the command that is running to end. `run` then returns."""
+        self._writer.write(b"\n")
+
     async def _read_exit(self) -> Exit:
         try:
             return Exit.model_validate_json(await self._reader.readline())

@@ -20,9 +20,9 @@ _SETTINGS = {
     "CLAUDE_ENABLE_STREAM_WATCHDOG": "0",
 }
 # A skill or a subagent may ask for any of these by name, and gets the trial's model.
-_FAMILIES = ("HAIKU", "SONNET", "OPUS")
-# Under either key, `/name` does not load the skill. A value may go on in the lines below.
-_AGAINST_FORCING = re.compile(r"(?m)^(?:user-invocable|paths)\s*:.*\n(?:(?:[ \t]|- ).*\n)*")
+_FAMILIES = ("HAIKU", "SONNET", "OPUS", "FABLE")
+# With these, `/name` loads nothing or changes the model. A value may go on in the lines below.
+_AGAINST_FORCING = re.compile(r"(?m)^(?:user-invocable|paths|model)\s*:.*\n(?:(?:[ \t]|- ).*\n)*")
 _CATALOG = re.compile(r"\bSkill tool:\n((?:\n(?!</system-reminder>).+)+)")
 # The folder, then the name if that is another.
 _ENTRY = re.compile(r"(?s)(.+?)(?: \([\w-]+\))?(?:: (.*))?")

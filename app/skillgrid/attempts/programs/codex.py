@@ -54,10 +54,9 @@ class Codex(Program):
         return Command([*arguments, "-"], {"BRIDGE_KEY": launch.key}, launch.said, config)
 
     def forcing(self, skill: Skill, prompt: str) -> str:
-        if re.fullmatch(r"[\w-]+", skill.name, re.ASCII):
-            return f"${skill.name} {prompt}"
-        # A name with a space in it can be given only as a link.
-        return f"[$skill]({self.skill_location.main_file(skill)}) {prompt}"
+        # A bare `$name` loads nothing if it has a space, or if a built-in skill has it too.
+        name = skill.name if re.fullmatch(r"[\w-]+", skill.name, re.ASCII) else "skill"
+        return f"[${name}]({self.skill_location.main_file(skill)}) {prompt}"
 
     def entries(self, text: str) -> Iterator[Entry]:
         for catalog in _CATALOG.findall(text):

@@ -14,6 +14,8 @@ from skillgrid.attempts.dialogue import Dialogue
 from skillgrid.attempts.listing import listed_as
 from skillgrid.attempts.programs.base import Program
 from skillgrid.attempts.programs.clock import Clock
+from skillgrid.attempts.programs.lingering import Lingering
+from skillgrid.attempts.programs.respacing import with_words_as_typed
 from skillgrid.attempts.programs.runner import Session, Setting
 from skillgrid.attempts.programs.transcript import News, Transcript
 from skillgrid.attempts.programs.watch import Watch, shows_body
@@ -47,12 +49,12 @@ class Conversation:
         self._watch = Watch(Activation(offer, program.skill_location, case.files, loaded), tree)
         self._transcript = Transcript()
         self._clock = Clock(self.workspace, self._run_out_of_time)
+        self._lingering = Lingering(self.workspace)
         self._calling = asyncio.Lock()
         self._stopped = asyncio.Event()
         self._stopped_by: Ending | Exception | None = None
         self._said: str | None = None
         self._turns_left = 0
-        self._last_reply: Reply | None = None
         self._was_silent = False
         self._call_seconds = 0.0
         self._tools: list[str] = []
@@ -79,10 +81,11 @@ class Conversation:
         return self._call_seconds + self.workspace.shell_seconds
 
     async def answer(self, said: str, *, simulated_user: bool) -> Ending:
+        assert self.session is not None
         words = said if self.exchanges else self._first_words()
         self._transcript.start_turn(said, words, simulated_user=simulated_user)
-        self._said, self._turns_left, self._last_reply = said, self._rules.max_turns, None
-        with self._clock.running():
+        self._said, self._turns_left = said, self._rules.max_turns
+        with self._clock.running(), self._lingering.in_a_turn(self.session.end_turn):
             return await first_of(self._until_stopped(), self._until_it_ends(words))
 
     async def pass_on(self, request: Request, /) -> Reply:
@@ -146,11 +149,11 @@ class Conversation:
         assert self.session is not None
         ended = await self.session.say(words)
         async with self._calling:  # A call that it left behind is paid for, and so is awaited.
-            reply = self._last_reply
+            reply = self._transcript.last_reply
         # The exit code is no proof of an answer, but any other than 0 is proof of a fault.
         if reply is None:
             raise self.session.failure("made no call to its model", ended)
-        if ended.code != 0:
+        if ended.code != 0 and not self._lingering.was_ended:
             raise self.session.failure("failed", ended)
         if reply.tool_calls:
             raise self.session.failure("stopped before its model had answered", ended)
@@ -174,6 +177,9 @@ class Conversation:
 
     async def _call(self, request: Request) -> Reply | None:
         """Return the reply, or None if the trial has stopped."""
+        self._lingering.stop()
+        if self._offer.forced:
+            request = with_words_as_typed(request, self._first_words())
         # A call with no tools is the program's own business, such as a title or a summary.
         news = self._transcript.send(request) if request.tools else None
         if news:
@@ -188,7 +194,6 @@ class Conversation:
         reply = await self._timed_reply(request)
         if news:
             self._transcript.receive(news.strand, reply)
-            self._last_reply = reply
         # Asking for the skill counts even if the reply was then cut off.
         if reply.finish != "cut_off":
             reply.require_complete()
@@ -197,6 +202,8 @@ class Conversation:
         if self._stop_if_fired():
             return None
         reply.require_complete()
+        if self._transcript.is_at_rest:
+            self._lingering.start()
         return reply
 
     async def _timed_reply(self, request: Request) -> Reply:
@@ -244,5 +251,5 @@ class Conversation:
             FaultCode.PROGRAM_FAILED,
             f"{self._program.title} did not load the skill when it was told to, so the model was"
             f" not called. `skillgrid preview --program {self._program.name}` shows whether it"
-            " can read the skill.",
+            " can read the skill. If it can, an ignore file in the workspace may cover it.",
         )

@@ -78,6 +78,9 @@ class Session:
         arguments = [*self._installed.arguments, *command.arguments]
         return await self._box.run(replace(command, arguments=arguments, home_files=files))
 
+    def end_turn(self) -> None:
+        self._box.end_command()
+
     def failure(self, what: str, ended: Exit) -> CallFailed:
         """Return the fault of a program that has ended wrongly, with the likeliest cause."""
         title = self._setting.program.title

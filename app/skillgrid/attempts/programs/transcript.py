@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from skillgrid.attempts.attempt import Turn
+from skillgrid.attempts.inner_calls import with_inner_calls
+from skillgrid.cases.tool_names import usual_name
 from skillgrid.kit.text import storable
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall, text_of, texts_of
 
@@ -12,6 +14,8 @@ class Strand:
     """One of the program's conversations: its main one, or a subagent's."""
 
     subtask: int | None
+    delegated: bool = False
+    """Whether it is known for a subagent's. A summary too begins a conversation anew."""
     unanswered: list[ToolCall] = field(default_factory=list)
     last_text: str | None = None
     sent: list[Message] = field(default_factory=list)
@@ -36,7 +40,9 @@ class Transcript:
         self._main = Strand(None)
         self._strands = [self._main]
         self._said: Turn | None = None
-        self._replies: list[tuple[Strand, str]] = []
+        self._replies: list[tuple[Strand, Reply]] = []
+        """Those to the user's last words, but for the subagents'."""
+        self._subagents_due = 0
         self._earlier: list[tuple[str, str]] = []
         self._last_said: str | None = None
 
@@ -47,8 +53,17 @@ class Transcript:
         The last to speak is not a subagent, even if a summary has begun its conversation anew.
         """
         speakers = [self._main, *(strand for strand, _ in self._replies[-1:])]
-        spoken = (text for strand, text in self._replies if any(strand is s for s in speakers))
-        return [text for text in spoken if text.strip()]
+        spoken = (reply for strand, reply in self._replies if any(strand is s for s in speakers))
+        return [reply.answer for reply in spoken if reply.answer.strip()]
+
+    @property
+    def last_reply(self) -> Reply | None:
+        return self._replies[-1][1] if self._replies else None
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether the model has answered, and no subagent waits for a tool."""
+        return bool(self._replies) and not any(strand.unanswered for strand in self._strands)
 
     @property
     def exchanges(self) -> list[tuple[str, str]]:
@@ -79,7 +94,10 @@ class Transcript:
         self._record_results(strand, [], all_of_them=True)
         if reply.text.strip() or reply.tool_calls:
             strand.unanswered, strand.last_text, strand.sent = reply.tool_calls, reply.text, []
-        self._replies.append((strand, answer))
+        if not strand.delegated:
+            self._replies.append((strand, reply))
+        calls = (each for call in reply.tool_calls for each in with_inner_calls(call))
+        self._subagents_due += sum(usual_name(call.name) == "delegate" for call in calls)
         as_it_came = "\n\n".join(filter(None, [reply.commentary, reply.text]))
         self.turns.append(
             Turn(
@@ -105,7 +123,8 @@ class Transcript:
             said = text_of(last_reply).strip()
             found = next((s for s in self._strands if said in (s.last_text or "")), None)
         if found is None:
-            found = Strand(len(self._strands))
+            found = Strand(len(self._strands), delegated=self._subagents_due > 0)
+            self._subagents_due -= found.delegated
             self._strands.append(found)
         return found
 

@@ -18,6 +18,8 @@ from skillgrid.llm.messages import ToolCall
 
 # The end of a line, an argument or a variable, and an inline command.
 _BETWEEN_PIECES = re.compile(r"\n|\$\{?\w+\}?(?:\[\d+\])?|!`[^`]*`")
+# Besides the shell, these return what a command printed: they wait for one that was slow.
+_COMMAND_OUTPUT_TOOLS = {"shell", "write_stdin", "wait", "read_background_output"}
 
 
 class Watch:
@@ -67,12 +69,12 @@ class Watch:
         tools = {usual_name(call.name) for call in calls}
         if "activate_skill" in tools:
             return
-        if outer.name == "exec":
+        if outer.name in ("exec", "wait"):
             text = unescaped(text)  # A script prints its results as JSON.
         commands = [command for call in calls for command in _commands_of(call)]
         searches = "search" in tools or self.activation.searches(commands)
         self.activation.note_shown(text, from_search=searches)
-        if "shell" in tools:
+        if tools & _COMMAND_OUTPUT_TOOLS:
             for name in missing_in(text, self._tree.nodes, self._tree.files.values()):
                 self._missed_at[name] = time.time()
 

@@ -93,7 +93,17 @@ def _allowed(sent: JsonObject) -> JsonObject:
         body["tools"] = allowed_tools(sent["tools"])
     items = sent.get("input")
     items = [{"role": "user", "content": items}] if isinstance(items, str) else objects_at(items)
-    return body | {"input": [_item(item) for item in items]}
+    return body | {"input": _without_lone_reasoning([_item(item) for item in items])}
+
+
+def _without_lone_reasoning(items: list[JsonObject]) -> list[JsonObject]:
+    """Codex drops a reply's calls when a subagent interrupts it. OpenAI refuses what is left."""
+    kept = []
+    for _, run in groupby(items, key=_is_models):
+        together = list(run)
+        if any(item["type"] != "reasoning" for item in together):
+            kept += together
+    return kept
 
 
 def _item(sent: JsonObject) -> JsonObject:
