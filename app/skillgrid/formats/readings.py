@@ -68,9 +68,23 @@ def _as_codex(data: bytes) -> Reading:
     name, description = one_line(_text(fields, "name")), one_line(_text(fields, "description"))
     if not description:
         return Reading(flaw=_NO_DESCRIPTION)
+    if flaw := _mistyped_for_codex(fields, found[1]):
+        return Reading(flaw=flaw)
     if len(name) > _CODEXS_LONGEST_NAME:
         return Reading(flaw=f"the name is over {_CODEXS_LONGEST_NAME} characters")
     return Reading(name, description, fields)
+
+
+def _mistyped_for_codex(fields: Mapping[str, Any], block: str) -> str | None:
+    metadata = fields.get("metadata")
+    # It takes a key with nothing after it as an empty map, and refuses a null that is spelt out.
+    if metadata is None and not re.search(r"(?m)^metadata:[ \t]*(?:~|null)", block):
+        metadata = {}
+    if not isinstance(metadata, dict):
+        return "metadata is not a map"
+    if isinstance(metadata.get("short-description"), list):
+        return "metadata.short-description is a list"
+    return "the name is a list" if isinstance(fields.get("name"), list) else None
 
 
 def _as_gemini_cli(data: bytes) -> Reading:
