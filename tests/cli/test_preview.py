@@ -28,6 +28,33 @@ def test_the_imitations_go_by_the_model_and_a_folder_of_competitors(
     assert in_claude_code("-m", "anthropic/claude-opus-4-7") == "whole"
 
 
+def test_what_no_imitation_shows_is_warned_of(api, skillgrid, tmp_path):
+    content = skill_md(description="Fixes issue #12.")
+    (tmp_path / "tea").mkdir()
+    (tmp_path / "tea/skill.md").write_text(content)
+
+    said = " ".join(skillgrid("preview", tmp_path / "tea").stdout.split())
+    asked = api.ok("POST", "/v1/previews", json={"skill": {"files": {"SKILL.MD": content}}})
+
+    assert "do not find skill.md" in said
+    assert "as a comment" in said
+    warned = {each["client"] for each in asked["clients"] if "not find it" in each["detail"]}
+    assert warned == {"claude-code", "codex", "gemini-cli"}
+
+
+def test_an_empty_description_is_never_whole(api):
+    skill = {"content": skill_md(description="")}
+
+    clients = api.ok("POST", "/v1/previews", json={"skill": skill})["clients"]
+
+    assert {each["client"]: (each["status"], each["listed_as"]) for each in clients} == {
+        "generic": ("name_only", "name_only"),
+        "claude-code": ("capped", "cut"),
+        "codex": ("dropped", "absent"),
+        "gemini-cli": ("name_only", "name_only"),
+    }
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

@@ -31,17 +31,31 @@ def test_each_program_is_given_a_folder_of_skills_as_it_is(api, simulator, skill
     write(tmp_path, "lower", file="skill.md")
     write(tmp_path, "marked", skill_md("marked").encode("utf-8-sig"))
     write(tmp_path, "undescribed", "---\nname: undescribed\n---\nThe first line.\n")
+    write(tmp_path, "with-comment", skill_md("with-comment", "Fixes issue #12 and other bugs."))
+    write(tmp_path, "with-cr", skill_md("with-cr", LONG[:200]).replace("\n", "\r"))
     programs = ["--program=claude-code", "--program=codex", "--program=gemini-cli"]
 
     ran = skillgrid("preview", tmp_path, *programs, "--json")
 
     claude, codex, gemini = previews = list(map(json.loads, ran.stdout.splitlines()))
     assert [list(listings(each["skills"]).values()) for each in previews] == [
-        ["whole", "whole", "cut", "absent", "whole", "cut"],
-        ["name_only", "name_only", "name_only", "absent", "absent", "absent"],
-        ["whole", "whole", "whole", "absent", "whole", "absent"],
+        ["whole", "whole", "cut", "absent", "whole", "cut", "whole", "cut"],
+        [
+            "name_only",
+            "name_only",
+            "name_only",
+            "absent",
+            "absent",
+            "absent",
+            "name_only",
+            "absent",
+        ],
+        ["whole", "whole", "whole", "absent", "whole", "absent", "whole", "absent"],
     ]
-    good, _, long, lower, _, undescribed = claude["skills"]
+    good, _, long, lower, _, undescribed, with_comment, with_cr = claude["skills"]
+    assert "as far as a YAML comment" in with_comment["detail"]
+    assert "Quote it" in with_comment["flaws"][0]
+    assert "CR alone" in with_cr["flaws"][-1]
     assert (good["shown"], good["lost"]) == (DESCRIPTION, "")
     assert long["shown"].rstrip(".…") + long["lost"] == LONG
     assert "must be named SKILL.md" in lower["flaws"][0]
@@ -63,6 +77,7 @@ def test_the_users_other_skills_can_take_the_room(api, skillgrid, tmp_path, monk
         write(home / ".claude/skills", f"aa-{number}", skill_md(f"aa-{number}", "Short. " * 14))
     write(home / ".claude/skills", "tea")
     write(home / ".agents/skills", "of-another-program")
+    write(home / ".claude", "commands", "Deploy it.", "deploy.md")
     (write(project / ".claude/skills", "leaky", file="notes.md") / "SKILL.md").symlink_to(
         home / ".claude/skills/tea/SKILL.md"
     )
@@ -79,7 +94,20 @@ def test_the_users_other_skills_can_take_the_room(api, skillgrid, tmp_path, monk
     assert "links to something outside the skill" in said
     assert "has the name of" in said
     assert "linked" in said
+    assert "also take room in claude-code's catalog: deploy." in said
     assert "\x1b" not in said
+
+
+def test_codex_finds_installed_skills_at_any_depth(api, skillgrid, tmp_path, monkeypatch):
+    write(tmp_path / ".codex/skills/team", "deep")
+    write(tmp_path / ".codex/skills/.system", "its-own")
+    (tmp_path / ".codex/skills/team/loop").symlink_to(tmp_path / ".codex/skills/team")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+    ran = skillgrid("preview", "--program=codex", "--installed", "--json")
+
+    assert listings(json.loads(ran.stdout)["skills"]) == {"deep": "name_only"}
 
 
 def test_a_runs_next_step_previews_it_in_its_program(api, simulator, skillgrid):

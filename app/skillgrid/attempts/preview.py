@@ -7,7 +7,7 @@ from skillgrid.attempts.clients import CLIENTS
 from skillgrid.attempts.listing import listed_as
 from skillgrid.attempts.preview_schemas import ClientPreview, Status
 from skillgrid.formats.skill import Skill
-from skillgrid.kit.terms import ClientName, ListedAs
+from skillgrid.kit.terms import ClientName, ListedAs, ProgramName
 
 _ONLY_NAMES = (
     "The client shows no descriptions, so the model chooses by the name alone."
@@ -38,6 +38,11 @@ def preview(
     status, detail = _status(limits, skill, shown, f"{kept:,} of its {len(whole):,} characters")
     if depends_on_order:
         detail += " That is when it is listed late."
+    if skill.given_path != skill.main_path and client.value in list(ProgramName):
+        detail += (
+            f" That is once {skill.given_path} is named {skill.main_path}: until then, the real"
+            " program does not find it."
+        )
     return ClientPreview(
         client=client,
         status=status,
@@ -62,6 +67,10 @@ def _status(
         return "dropped", "The catalog is over its budget, and the skill is left out."
     if limits.cap == 0:
         return "name_only", _ONLY_NAMES
+    if not skill.description:
+        if shown:
+            return "capped", "There is no description, and the model sees other text in its place."
+        return "name_only", "There is no description, and the model sees only the name."
     if shown == limits.whole_entry(skill).description:
         if listed_as(skill, shown) is ListedAs.CUT:
             return "capped", f"The client misreads the frontmatter, and the model sees {part}."

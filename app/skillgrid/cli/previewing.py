@@ -13,15 +13,22 @@ from skillgrid.cli.session import open_session
 from skillgrid.cli.terminal import console, print_all, warn
 from skillgrid.cli.views.previews import preview_text, program_preview_text
 from skillgrid.client import Client
+from skillgrid.formats.lint import lint
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import ProgramName
+from skillgrid.kit.text import listed
 from skillgrid.local.eval_files import load_skill
 from skillgrid.local.skills_to_preview import (
     SourceReader,
+    installed_commands,
     installed_skills,
     skills_at,
 )
 from skillgrid.local.storing import as_source, find_competitors
+
+_MOST_COMMANDS_NAMED = 10
+# Reading the skill hides these, so no imitation shows them.
+_FLAWS_NOT_IMITATED = ("wrong_case", "description_cut")
 
 _Warn = Callable[[str], None]
 _Sources = tuple[list[Any], list[Any]]
@@ -99,6 +106,11 @@ def _for_program(asked: Asked, program: ProgramName, warn_of: _Warn) -> _Sources
         found = installed_skills(program)
         if not found:
             warn_of(f"No skill is installed for {program}, in this project or in your home.")
+        if commands := installed_commands(program):
+            warn_of(
+                f"Your commands are left out, and also take room in {program}'s catalog:"
+                f" {listed(commands, _MOST_COMMANDS_NAMED)}."
+            )
         (others if own else own).extend(reader.read(found, skip_unreadable=True))
     if not own:
         raise Invalid("invalid_request", "Name a skill's folder.")
@@ -110,6 +122,9 @@ def _for_imitations(asked: Asked, warn_of: _Warn) -> _Sources:
         detail = "The imitations preview one skill. Name the others with --competitor, or pass"
         raise Invalid("invalid_request", f"{detail} --program.")
     own = load_skill(found[0])
+    for finding in lint(own.skill):
+        if finding.code in _FLAWS_NOT_IMITATED:
+            warn_of(finding.detail)
     named = [*map(str, asked.competitors_on_disk), *asked.stored_competitors]
     others = find_competitors(named, own, warn_of)
     return [as_source(own.skill)], [e if isinstance(e, str) else as_source(e) for e in others]

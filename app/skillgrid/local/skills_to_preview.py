@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +25,28 @@ _USUAL_FOLDERS = {
     ProgramName.CODEX: [".agents/skills", ".codex/skills"],
     ProgramName.GEMINI_CLI: [".gemini/skills", ".agents/skills"],
 }
+# The others look only in a folder's own members.
+_CODEXS_DEEPEST = 6
 _MAIN_FILE_IN_ANY_CASE = "[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"
 
 
 def installed_skills(program: ProgramName) -> list[Path]:
     """Return the skills that the program would find if it were started here."""
-    tops = (project_of(Path.cwd()) or Path.cwd(), Path.home())
-    folders = [top / folder for top in tops for folder in _USUAL_FOLDERS[program]]
-    return [skill for folder in folders if folder.is_dir() for skill in _skills_in(folder)]
+    folders = [top / folder for top in _tops() for folder in _USUAL_FOLDERS[program]]
+    depth = _CODEXS_DEEPEST if program is ProgramName.CODEX else 1
+    return [skill for folder in folders if folder.is_dir() for skill in _skills_in(folder, depth)]
+
+
+def installed_commands(program: ProgramName) -> list[str]:
+    """Return the names of the commands that share its catalog with the skills."""
+    if program is not ProgramName.CLAUDE_CODE:
+        return []
+    files = (file for top in _tops() for file in (top / ".claude/commands").rglob("*.md"))
+    return sorted({storable(file.stem) for file in files})
+
+
+def _tops() -> tuple[Path, Path]:
+    return project_of(Path.cwd()) or Path.cwd(), Path.home()
 
 
 def skills_at(path: Path) -> list[Path]:
@@ -44,14 +59,23 @@ def skills_at(path: Path) -> list[Path]:
     raise Invalid("skill_file_missing", f"{path} has no {SKILL_FILE}, nor has any folder in it.")
 
 
-def _skills_in(folder: Path) -> list[Path]:
-    """Links count, as installers put them there."""
+def _skills_in(folder: Path, depth: int = 1) -> list[Path]:
     with errors_with_path(folder):
-        members = (each for each in sorted(folder.iterdir()) if not is_hidden(each.name))
-        found = [each for each in members if any(each.glob(_MAIN_FILE_IN_ANY_CASE))]
+        found = list(islice(_walk(folder, depth), MOST_SKILLS + 1))
         if len(found) > MOST_SKILLS:
             raise Invalid("too_many_skills", f"It has over {MOST_SKILLS} skills. Name fewer.")
     return found
+
+
+def _walk(folder: Path, depth: int) -> Iterator[Path]:
+    """Links count, as installers put them there. A skill inside a skill is read with that one."""
+    for member in sorted(folder.iterdir()):
+        if is_hidden(member.name):
+            continue
+        if any(member.glob(_MAIN_FILE_IN_ANY_CASE)):
+            yield member
+        elif depth > 1 and member.is_dir() and os.access(member, os.R_OK):
+            yield from _walk(member, depth - 1)
 
 
 class SourceReader:

@@ -34,6 +34,7 @@ _PATIENCE_SECONDS = 50
 _FOLDER_NAME: TypeAdapter[str] = TypeAdapter(FileName)
 _LONGEST_NAME_BYTES = 255
 _BRACKETED_END = re.compile(r" \([\w-]+\)$")
+_LONE_CR = re.compile(rb"\A(?:\xef\xbb\xbf)?---[ \t]*\r(?!\n)")
 _FLAWS_OF_LISTING = {
     "no_frontmatter",
     "invalid_yaml",
@@ -43,6 +44,8 @@ _FLAWS_OF_LISTING = {
     "no_description",
     "long_description",
 }
+# The program has all that YAML reads, which is not all that the author wrote.
+_CUT_BY_COMMENT = "description_cut"
 
 
 @dataclass(frozen=True)
@@ -165,20 +168,26 @@ def _listed(program: Program, folder: _Folder, entry: Entry | None) -> ListedSki
     start = one_line(unescape(shown or "")).rstrip(".…")
     is_cut_short = skill.document.has_frontmatter and whole.startswith(start)
 
+    cut_by_comment = [each.detail for each in lint(skill) if each.code == _CUT_BY_COMMENT]
     looks_malformed = not skill.document.has_frontmatter
     if listing is ListedAs.ABSENT:
         why = None if unreadable else _why_absent(program, skill)
         detail, looks_malformed = why or "The model is not told of it.", why is None
     elif listing is ListedAs.NAME_ONLY:
         detail = "The model sees only the name."
-    elif listing is ListedAs.WHOLE and whole:
+    elif listing is ListedAs.WHOLE:
         detail, lost = "The model sees the whole description.", ""
+        if cut_by_comment:
+            detail = "The model sees the description as far as a YAML comment."
     elif is_cut_short:
         detail = f"The model sees {len(start):,} of its {len(whole):,} characters."
         lost = whole.removeprefix(start)
     else:
         listing, detail = ListedAs.CUT, "The model sees other text than the description."
         looks_malformed = True
+    flaws = [*cut_by_comment, *(_flaws(folder, skill) if looks_malformed else [])]
+    if _LONE_CR.search(skill.files[skill.main_path]):
+        flaws.append("Its lines end in CR alone, which hides the frontmatter. End them in LF.")
     return ListedSkill(
         folder=folder.name,
         name=entry.name if entry else None,
@@ -186,7 +195,7 @@ def _listed(program: Program, folder: _Folder, entry: Entry | None) -> ListedSki
         detail=detail,
         shown=shown,
         lost=storable(lost),
-        flaws=unreadable or (list(_flaws(folder, skill)) if looks_malformed else []),
+        flaws=unreadable or flaws,
     )
 
 
