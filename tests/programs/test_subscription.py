@@ -84,6 +84,10 @@ def test_a_probe_fires_on_any_turn_and_the_users_own_things_stay_out(
     user.has({".claude/CLAUDE.md": "canary-memory"})
     for folder in (".claude", ".agents", ".codex", ".gemini"):
         user.has({f"{folder}/skills/own/SKILL.md": skill_md("canary-skill", "canary-description")})
+        user.has({f"{folder}/skills/noted/SKILL.md": skill_md("canary-noted # mine")})
+        user.has({f"{folder}/skills/folded/SKILL.md": skill_md(">-\n  canary-folded")})
+        by_jo = skill_md("canary-by-jo").replace("name:", "metadata:\n  name: Jo\nname:")
+        user.has({f"{folder}/skills/by-jo/SKILL.md": by_jo})
         user.has({f"{folder}/skills/copy/SKILL.md": skill_md(description="canary-copy")})
     fires_late = agent(reads("menu.md"), loads())
     simulator.script = script(
@@ -97,11 +101,14 @@ def test_a_probe_fires_on_any_turn_and_the_users_own_things_stay_out(
     assert (dormant["outcome"], dormant["output"]) == ("passed", "Oil it.")
     assert dormant["input_tokens"] > 1000
     for trial in (fired, dormant):
-        assert (trial["program"], trial["cost_usd"], trial["listed_as"]) == (program, None, None)
+        assert (trial["program"], trial["cost_usd"]) == (program, None)
+        assert trial["listed_as"] == ("name_only" if program == "codex" else "whole")
         assert trial["program_version"] == KNOWN[program].tested_version
     assert (run["cost_usd"], run["estimate"]["expected_cost_usd"]) == (None, None)
     [note] = [each for each in run["report"]["notes"] if each["code"] == "subscription"]
     assert "Not isolated" in note["detail"]
+    assert "inferred" in note["detail"]
+    assert ("cut off" in note["detail"]) == (program == "gemini-cli")
     assert note["detail"] in run["estimate"]["warnings"]
     assert all("made-up-sign-in" in call.api_key for call in simulator.calls)
     assert "canary" not in sent(simulator) + json.dumps(user.starts)

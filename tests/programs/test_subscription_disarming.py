@@ -46,6 +46,12 @@ def test_skills_instructions_and_fixtures_are_given():
         "\ufeff---\r\n'allowed-tools': Bash\r\n---\r\n",
         "---\n{name: tea, allowed-tools: Bash}\n---\n",
         "---\nkey: &key allowed-tools\n*key : Bash\n---\n",
+        "---\ndescription: a\rallowed-tools: Bash\n---\n",
+        "---\n? allowed-tools # note\n: Bash\n---\n",
+        "---\n[allowed-tools]: Bash\n---\n",
+        "---\n!!str allowed-tools: Bash\n---\n",
+        "---\n&a\xa0b allowed-tools: Bash\n---\n",
+        "---\nkey: &key >-\n  allowed-tools\nmore: x\n*key : Bash\n---\n",
         "---\n---\nallowed-tools: Bash\n---\n",
     ],
 )
@@ -58,6 +64,23 @@ def test_a_grant_is_renamed_and_the_body_is_kept(head):
 @pytest.mark.parametrize("key", [r"allowed\x2dtools", r"\u0061llowed-tools", "allow\\\n  ed-tools"])
 def test_a_skill_with_a_disguised_grant_is_withheld(key):
     assert given(f'---\n"{key}": Bash\n---\nBrew.\n') is None
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "Audits the allowed tools of an agent. Use when asked about allowed-tools.",
+        '"Allowed tools, hooks, and the model: all of them"',
+        "Explains allowed-tools: what it grants. R&D on *.py",
+        "|\n  allowed-tools is a key.\n  model: so is this",
+    ],
+)
+def test_a_description_is_kept_beside_the_keys_that_are_renamed(description):
+    head = f"---\ndescription: {description}\n"
+
+    assert given(f"{head}allowed-tools: Bash\n'model': opus\nhooks:\n---\n") == (
+        f"{head}ignored-tools: Bash\n'ignored-model': opus\nignored-hooks:\n---\n"
+    )
 
 
 def test_a_skill_with_no_grant_is_unchanged():

@@ -7,10 +7,11 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, StringConstraints
 
+from skillgrid.attempts.listing import INFERRED
 from skillgrid.authoring.schemas import Diagnosis, Impact, Theme
 from skillgrid.cases.case import unused_key
 from skillgrid.formats.skill import Skill
-from skillgrid.kit.terms import ListedAs, Role
+from skillgrid.kit.terms import ListedAs, ProgramName, Role
 from skillgrid.kit.text import listed
 from skillgrid.llm.continuing import ask_through_pauses
 from skillgrid.llm.faults import CallFailed, FaultCode
@@ -54,6 +55,11 @@ class TrialExcerpt:
     @property
     def is_weak(self) -> bool:
         return self.failed or (self.adherence is not None and self.adherence < 10)
+
+    @property
+    def listing_is_inferred(self) -> bool:
+        """Whether it ran on a subscription, going by a label such as `codex/default`."""
+        return self.target.startswith(tuple(f"{program}/" for program in ProgramName))
 
     @property
     def description_hidden(self) -> bool:
@@ -130,13 +136,15 @@ def worst_excerpts(excerpts: Iterable[TrialExcerpt]) -> dict[str, TrialExcerpt]:
 
 def not_the_wording(trials: Iterable[TrialExcerpt]) -> str | None:
     """Return a sentence on the failures that no edit of the skill's text could mend, if any."""
-    targets = dict.fromkeys(t.target for t in trials if t.failed and not t.bears_on_wording)
-    if not targets:
+    unshown = [trial for trial in trials if trial.failed and not trial.bears_on_wording]
+    if not unshown:
         return None
-    return (
+    targets = dict.fromkeys(trial.target for trial in unshown)
+    cause = (
         f"On {listed(targets, MOST_TARGETS_NAMED)}, trials failed in which the model was not shown"
         " the description, so its wording is not their cause."
     )
+    return f"{cause} {INFERRED}" if any(trial.listing_is_inferred for trial in unshown) else cause
 
 
 def diagnosis_request(

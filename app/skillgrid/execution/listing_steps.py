@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import JsonValue
 
+from skillgrid.attempts.listing import INFERRED
 from skillgrid.kit.terms import ClientName, ListedAs
 from skillgrid.kit.text import listed
 from skillgrid.runs.schemas import Target
@@ -37,7 +38,10 @@ def listing_steps(run: RunRow, trials: Sequence[Observation]) -> Iterator[NextSt
         ]
         if targets:
             where = listed((target.label for target in targets), MOST_TARGETS_NAMED)
-            yield _step_to_preview(run, targets[0], code, f"On {where}, {advice}")
+            detail = f"On {where}, {advice}"
+            if any(target.subscription for target in targets):
+                detail += f" {INFERRED}"
+            yield _step_to_preview(run, targets[0], code, detail)
 
 
 def _chose_wrongly(trial: Observation) -> bool:

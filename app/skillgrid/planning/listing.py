@@ -37,6 +37,8 @@ async def check_would_be_read(run: PlannedRun, runner: ProgramRunner, max_chars:
     if not unshown:
         return []
     found = f"The description is not shown to {listed(unshown, MOST_TARGETS_NAMED)}"
+    if any(target.subscription and target.label in unshown for target in run.plan.targets):
+        found += " (on a subscription, going by our imitation of the program)"
     if len(unshown) < len(run.plan.targets):
         return [f"{found}, so no wording can help there. Leave that out, to spend less."]
     raise Invalid(
@@ -48,9 +50,8 @@ async def check_would_be_read(run: PlannedRun, runner: ProgramRunner, max_chars:
 
 async def _listing_of(run: PlannedRun, target: Target, runner: ProgramRunner) -> ListedAs | None:
     """Return None if it cannot be known."""
-    if target.subscription:
-        return None
-    if target.program is None:
+    # A signed-in program's requests cannot be seen, so its imitation stands in.
+    if target.program is None or target.subscription:
         among = (run.skill, run.competitors, target.context_tokens, target.model)
         imitated = await asyncio.to_thread(preview, target.client, *among)
         return None if imitated.depends_on_order else imitated.listed_as

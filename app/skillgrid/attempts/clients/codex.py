@@ -26,10 +26,8 @@ from skillgrid.prompts import render
 _PROMPT = "codex"
 _SKILL_LOCATION = SkillLocation(".agents/skills", open=True)
 _POLICY_FILE = "agents/openai.yaml"
-_BUILT_IN = [
-    CatalogEntry(name, "", path=f"r0/{name}/{SKILL_FILE}")
-    for name in ("imagegen", "openai-docs", "skill-creator", "skill-installer")
-]
+BUILT_IN_NAMES = ("imagegen", "openai-docs", "skill-creator", "skill-installer")
+_BUILT_IN = [CatalogEntry(name, "", path=f"r0/{name}/{SKILL_FILE}") for name in BUILT_IN_NAMES]
 # Its own idea of a model's context, by the start of the model's name.
 _CONTEXT_TOKENS = {
     "gpt-6.1-sol": 500_000,

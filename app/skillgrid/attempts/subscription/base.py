@@ -28,7 +28,7 @@ class Launch:
     system: str | None = None
     """If set, it replaces the program's own prompt, and the model has no tools and no skills."""
     skills: Sequence[Skill] = ()
-    """Those in the workspace."""
+    """Those that it is given in the workspace."""
     session: str | None = None
     """The one to go on from."""
     keeps_session: bool = False
@@ -78,6 +78,8 @@ class Driver(ABC):
     permits: ClassVar[str]
     not_isolated: ClassVar[str]
     shell_off: ClassVar[str | None] = None
+    blind_spot: ClassVar[str | None] = None
+    """What its stream does not show, where that can make a verdict wrong."""
     counts_whole_session: ClassVar[bool] = False
     """Whether the tokens that it reports include those of earlier turns."""
 
@@ -100,6 +102,14 @@ class Driver(ABC):
     @abstractmethod
     async def forget(self, host: Host, saved_session: str | None) -> None:
         """Take what was said in the folder out of the user's history."""
+
+    def forcing(self, skill: Skill, prompt: str, folder: Folder) -> str:
+        """Return what a user would say to have the skill loaded for the prompt."""
+        return self.program.forcing(skill, prompt)
+
+    def why_dropped(self, skill: Skill, ended: Exit) -> str | None:
+        """Return why it could not read the skill, if it has said so outside its stream."""
+        return None
 
     def why_not_forcible(self, skill: Skill) -> str | None:
         """Return why it must not be told to load the skill, if its stream would not say."""

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from skillgrid.attempts.clients.claude_code_catalog import BUILT_IN_SIZES
 from skillgrid.attempts.programs import PROGRAMS
 from skillgrid.attempts.programs.installed import unavailable
 from skillgrid.attempts.subscription.base import Command, Driver, Host, Launch, tool_call
@@ -43,6 +44,8 @@ _SETTINGS = {
     # Or `@/path`, in a prompt or a skill, would attach any of the user's files.
     "permissions": {"blockReadsOutsideWorkingDirectories": True},
 }
+# A rule that allows one of these could let in the program's own, which permits itself things.
+_BUILT_IN_SKILLS = frozenset({*BUILT_IN_SIZES, "schedule"})
 _MEMORY = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
 _FOUND_ABOVE = (".claude/skills", ".claude/commands", ".claude/agents")
 # A skill of the same name hides one of these only if the program takes the skill.
@@ -76,9 +79,11 @@ class ClaudeCodeDriver(Driver):
         arguments += launch.model_arguments
         arguments.append(f"--settings={json.dumps({**_SETTINGS, 'claudeMdExcludes': above})}")
         if launch.system is None:
-            # With no rule that allows it, `Skill` loads only skills that ask for no permission.
             arguments += ["--setting-sources=project", "--permission-mode=acceptEdits"]
             arguments.append(f"--tools={_TOOLS}")
+            # With no rule, `Skill` is denied even a skill that only takes tools away.
+            own = {skill.folder_name for skill in launch.skills} - _BUILT_IN_SKILLS
+            arguments += [f"--allowedTools=Skill({name})" for name in sorted(own)]
         else:
             arguments += ["--setting-sources=", "--safe-mode", "--disable-slash-commands"]
             arguments += ["--tools=", f"--system-prompt-file={folder.root / 'system.md'}"]
@@ -107,7 +112,7 @@ class ClaudeCodeDriver(Driver):
         match line.get("type"), line.get("subtype"):
             case "system", "init":
                 skills, tools = _names(line, "skills"), _names(line, "tools")
-                yield Started(text_at(line, "session_id"), skills, tools)
+                yield Started(text_at(line, "session_id"), skills, tools, text_at(line, "model"))
             case "system", "permission_denied":
                 yield Denied(text_at(line, "tool_use_id"))
             case "assistant", _:

@@ -9,9 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from skillgrid.attempts.clients.codex import BUILT_IN_NAMES
+from skillgrid.attempts.invoking import by_dollar
 from skillgrid.attempts.programs import PROGRAMS
 from skillgrid.attempts.programs.installed import unavailable
-from skillgrid.attempts.subscription.base import Command, Driver, Host, Launch, tool_call
+from skillgrid.attempts.subscription.base import Command, Driver, Exit, Host, Launch, tool_call
 from skillgrid.attempts.subscription.events import (
     Denied,
     Event,
@@ -21,6 +23,7 @@ from skillgrid.attempts.subscription.events import (
     Said,
     Started,
 )
+from skillgrid.attempts.subscription.folder import Folder
 from skillgrid.attempts.subscription.own_skills import skill_files_in
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import ProgramName
@@ -86,9 +89,23 @@ class CodexDriver(Driver):
         return Command([*arguments, "-"], {}, launch.said, {"system.md": launch.system or ""})
 
     def invokes(self, said: str, skill: Skill) -> bool:
-        return bool(
-            re.search(rf"\${re.escape(skill.name)}(?![\w-])", said)
-        ) and not self.why_not_forcible(skill)
+        # It passes over a name that has other characters, or that two skills have.
+        if not re.fullmatch(r"[\w:-]+", skill.name, re.ASCII) or skill.name in BUILT_IN_NAMES:
+            return False
+        return by_dollar(said, skill) and not self.why_not_forcible(skill)
+
+    def forcing(self, skill: Skill, prompt: str, folder: Folder) -> str:
+        """Only a link to the file's whole path loads a skill whatever its name."""
+        path = str(folder.workspace / self.program.skill_location.path(skill, skill.main_path))
+        if ")" in path:
+            why = "it cannot link to a skill in a folder with a bracket. Set TMPDIR to another"
+            raise unavailable(self.program, why)
+        return f"[$skill]({path}) {prompt}"
+
+    def why_dropped(self, skill: Skill, ended: Exit) -> str | None:
+        path = re.escape(self.program.skill_location.path(skill, skill.main_path))
+        found = re.search(rf"failed to load skill .*/workspace-\w+/{path}: (.+)", ended.errors)
+        return clip(found[1], 200) if found else None
 
     def why_not_forcible(self, skill: Skill) -> str | None:
         return self.program.imitation.limits.flaw_in(skill)

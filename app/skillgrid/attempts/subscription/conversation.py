@@ -12,9 +12,10 @@ from skillgrid.attempts.attempt import Attempt, Turn
 from skillgrid.attempts.dialogue import Dialogue
 from skillgrid.attempts.programs.watch import Watch
 from skillgrid.attempts.questions import waits_for_user
-from skillgrid.attempts.subscription.base import Driver, Host, Launch
-from skillgrid.attempts.subscription.events import Event, Returned, Said, Started
+from skillgrid.attempts.subscription.base import Driver, Exit, Host, Launch
+from skillgrid.attempts.subscription.events import Denied, Event, Returned, Said, Started
 from skillgrid.attempts.subscription.folder import Folder
+from skillgrid.attempts.subscription.offered import given_file, inferred_listing, why_not_testable
 from skillgrid.attempts.subscription.runner import (
     SubscriptionRunner,
     TurnRequest,
@@ -23,11 +24,13 @@ from skillgrid.attempts.subscription.runner import (
     reply_of,
 )
 from skillgrid.attempts.subscription.stream import Stream
+from skillgrid.attempts.tools import text_argument
 from skillgrid.attempts.workspace.layers import lay_out
 from skillgrid.attempts.workspace.schemas import Node
 from skillgrid.attempts.workspace.tree import file_node
 from skillgrid.attempts.workspace.workspace import Workspace
-from skillgrid.kit.terms import Ending, Limit, SkillType
+from skillgrid.cases.tool_names import usual_name
+from skillgrid.kit.terms import Arm, Ending, Limit, ListedAs, SkillType
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.messages import Ask, Reply, ToolCall, user
 
@@ -54,7 +57,7 @@ class Conversation:
         self._rules = assignment.rules
         self._ask = ask
         loaded = [offer.forced] if offer.forced else []
-        self._skills = [*loaded, *offer.listed]
+        self._skills = [s for s in (*loaded, *offer.listed) if given_file(program, s) is not None]
         self._watch = Watch(Activation(offer, program.skill_location, case.files, loaded), tree)
         self._keeps_session = bool(case.follow_ups or case.user)
         self._folder = Folder()
@@ -69,15 +72,17 @@ class Conversation:
         self._denied: list[str] = []
         self._tokens_so_far = (0, 0)
         self._was_silent = False
+        self._listed_as: ListedAs | None = None
 
     async def answer(self, said: str, *, simulated_user: bool) -> Ending:
         self.workspace.check_time()
         words = said if self.exchanges else self._first_words()
+        shown = self._folder.as_workspace(words)
         stream = Stream(self._driver, self._note)
 
         async def take_turn() -> Reply:
             self._stream, self._said = stream, said
-            self._turns.append(Turn(role="user", content=words, simulated_user=simulated_user))
+            self._turns.append(Turn(role="user", content=shown, simulated_user=simulated_user))
             try:
                 return await self._take_turn(words)
             finally:
@@ -86,7 +91,7 @@ class Conversation:
                 self._session = stream.session or self._session
                 self.exchanges.append((said, "\n\n".join(stream.answers)))
 
-        request = TurnRequest([user(words)], self._rules.max_output_tokens, take=take_turn)
+        request = TurnRequest([user(shown)], self._rules.max_output_tokens, take=take_turn)
         reply = await self._ask(request)
         # The journal has answered for a turn whose files and session went with an earlier worker.
         while self._stream is not stream:
@@ -120,6 +125,7 @@ class Conversation:
             ended_on_question=ending is Ending.ANSWERED and waits_for_user(last_answer),
             transcript=self._turns,
             tools=self._tools,
+            listed_as=self._listing,
             opened_files=activation.opened_files,
             applied=self._applied,
             turn_seconds=dialogue.turn_seconds,
@@ -139,13 +145,22 @@ class Conversation:
         is_instruction = attached and attached.type is SkillType.INSTRUCTION
         return applies(attached, self._case) if attached and is_instruction else None
 
+    @property
+    def _listing(self) -> ListedAs | None:
+        # A skill can be listed late, as when a file that its `paths` match is opened.
+        is_belied = self._listed_as is ListedAs.ABSENT and self._watch.activation.fired
+        return None if is_belied else self._listed_as
+
     def _first_words(self) -> str:
         offer, prompt = self._offer, self._case.prompt
+        if why := why_not_testable(self._driver.program, offer):
+            detail = f"The skill cannot be tried on a subscription, as {why}. Write it plainly."
+            raise CallFailed(FaultCode.PROGRAM_FAILED, detail)
         if offer.forced:
             if why := self._driver.why_not_forcible(offer.forced):
                 detail = f"{self._driver.program.title} cannot be told to load the skill, as {why}."
                 raise CallFailed(FaultCode.PROGRAM_FAILED, detail)
-            return self._driver.program.forcing(offer.forced, prompt)
+            return self._driver.forcing(offer.forced, prompt, self._folder)
         if offer.attached and offer.attached.type is SkillType.PROMPT:
             return f"{filled(offer.attached, self._case)}\n\n{prompt}"
         return prompt
@@ -167,7 +182,7 @@ class Conversation:
             try:
                 async with asyncio.timeout(self.workspace.seconds_left):
                     ended = await launch(self._driver, host, what, self._nodes(), self._stream)
-                fault = self._stream.fault(ended)
+                fault = self._stream.fault(ended) or self._note_end(ended)
             except TimeoutError:
                 fault = self.workspace.out_of_time().fault
             seconds = time.monotonic() - started_at
@@ -203,6 +218,8 @@ class Conversation:
                 self._watch.note_call(call)
             case Returned() if answered := self._stream.call(event.call_id):
                 self._watch.note_result(answered, event.text)
+            case Denied() if denied := self._stream.call(event.call_id):
+                self._note_denial(denied)
         if self._watch.activation.fired and self._rules.stop_when_fired:
             self._stopped_by = self._stopped_by or Ending.ACTIVATED
         elif self._stream.wants_more_than(self._rules.max_turns):
@@ -210,8 +227,30 @@ class Conversation:
             self._stopped_by = self._stopped_by or Ending.OUT_OF_TURNS
         return self._stopped_by is None
 
+    def _note_denial(self, call: ToolCall) -> None:
+        """An answer given without the skill's body says nothing of the skill."""
+        name = text_argument(call, "skill") or text_argument(call, "name") or ""
+        is_load = usual_name(call.name) == "activate_skill"
+        if is_load and self._watch.activation.named(name) is self._offer.skill:
+            detail = f"{self._driver.program.title} did not permit its model to load the skill."
+            self._stopped_by = Fault(code=FaultCode.PERMISSION_DENIED, detail=detail)
+
+    def _note_end(self, ended: Exit) -> Fault | None:
+        """Return a fault if it could not read the skill that it was told to load."""
+        if not (why := self._driver.why_dropped(self._offer.skill, ended)):
+            return None
+        if self._offer.forced:
+            detail = f"{self._driver.program.title} could not load the skill: {why}"
+            return Fault(code=FaultCode.PROGRAM_FAILED, detail=detail)
+        if self._offer.arm is Arm.DISCOVER:
+            self._listed_as = ListedAs.ABSENT
+        return None
+
     def _note_start(self, started: Started) -> None:
         self._tools = started.tools or []
+        if self._offer.arm is Arm.DISCOVER and self._listed_as is None:
+            model = started.model or self._offer.model
+            self._listed_as = inferred_listing(self._driver.program, self._offer, model)
         for named in self._offer.listed:
             is_found = started.skills is None or named.folder_name in started.skills
             if is_found and self._driver.invokes(self._said, named):

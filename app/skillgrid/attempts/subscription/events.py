@@ -12,6 +12,8 @@ class Started:
     skills: list[str] | None = None
     """Those that it has found, by folder. None if it does not say."""
     tools: list[str] | None = None
+    model: str = ""
+    """The one that an alias or `default` stands for, if it says."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from skillgrid.attempts.subscription.events import (
 )
 from skillgrid.attempts.subscription.keeper import remove_folder
 from skillgrid.attempts.subscription.own_skills import skill_files_in
+from skillgrid.formats.readings import READERS
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import ProgramName
 from skillgrid.llm.readers.reading import count_at, text_at
@@ -57,7 +58,7 @@ decision = "deny"
 priority = 999
 """
 _NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
-_NAME = re.compile(r"""(?m)^\s*name:\s*["']?(.+?)["']?\s*$""")
+_AGENT_NAME = re.compile(r"""(?m)^[ \t-]*name:\s*(?:[>|][+-]?\s+)?["']?([\w-]+)""")
 _DENIAL = re.compile(r'denied by policy|Path not in workspace|Tool "run_shell_command" not found')
 # It exits with the status modulo 256, or with 41 if it cannot sign in.
 _STATUSES = {41: 401} | {status % 256: status for status in (400, 401, 403, 404, 429)}
@@ -78,6 +79,7 @@ class GeminiCliDriver(Driver):
         " machine's system settings"
     )
     shell_off = "on a subscription, Gemini CLI is not permitted to run commands"
+    blind_spot = "does not mark a reply that was cut off, so one is graded as it stands"
 
     def command(self, launch: Launch, host: Host) -> Command:
         root, home, has_tools = host.folder.root, _home(), launch.system is None
@@ -92,9 +94,9 @@ class GeminiCliDriver(Driver):
         if not has_tools:
             environment["GEMINI_SYSTEM_MD"] = str(root / "system.md")
         # A skill in the workspace replaces the user's of the same name, and must stay on.
-        own = _names(skill_files_in(home / ".gemini/skills", home / ".agents/skills"))
-        left_out = own - {skill.name.lower() for skill in launch.skills}
-        agents = {name: {"enabled": False} for name in _names(home.glob(".gemini/agents/*.md"))}
+        own = _own_skills(home)
+        left_out = own - {skill.readings[self.program.name].name.lower() for skill in launch.skills}
+        agents = {name: {"enabled": False} for name in sorted(_own_agents(home))}
         settings = {
             **_SETTINGS,
             "skills": {"enabled": has_tools, "disabled": sorted(left_out)},
@@ -149,10 +151,19 @@ def _home() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
 
 
-def _names(files: Iterable[Path]) -> set[str]:
-    names = set()
+def _contents(files: Iterable[Path]) -> Iterator[bytes]:
     for file in files:
         with suppress(OSError):
-            if found := _NAME.search(file.read_text(errors="replace")):
-                names.add(re.sub(r'[:\\/<>*?"|]', "-", found[1]).lower())
-    return names
+            yield file.read_bytes()
+
+
+def _own_skills(home: Path) -> set[str]:
+    files = skill_files_in(home / ".gemini/skills", home / ".agents/skills")
+    names = (READERS[ProgramName.GEMINI_CLI](data).name for data in _contents(files))
+    return {name.lower() for name in names if name}
+
+
+def _own_agents(home: Path) -> set[str]:
+    """A file may hold several agents, with no description, so it is not read as a skill is."""
+    texts = (data.decode(errors="replace") for data in _contents(home.glob(".gemini/agents/*.md")))
+    return {name.lower() for text in texts for name in _AGENT_NAME.findall(text)}
