@@ -2,51 +2,34 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NoReturn
 
-from skillgrid.attempts.activation import Activation
 from skillgrid.attempts.agent import Assignment
-from skillgrid.attempts.answers import EMPTY_REPLY, says_its_work
-from skillgrid.attempts.attaching import applies, filled
+from skillgrid.attempts.answers import says_its_work
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.dialogue import Dialogue
 from skillgrid.attempts.listing import listed_as
 from skillgrid.attempts.programs.base import Program
+from skillgrid.attempts.programs.base_conversation import BaseConversation
 from skillgrid.attempts.programs.clock import Clock
 from skillgrid.attempts.programs.lingering import Lingering
 from skillgrid.attempts.programs.respacing import with_words_as_typed
 from skillgrid.attempts.programs.runner import Session, Setting
 from skillgrid.attempts.programs.transcript import News, Transcript
-from skillgrid.attempts.programs.watch import Watch, shows_body
-from skillgrid.attempts.questions import waits_for_user
+from skillgrid.attempts.programs.watch import shows_body
 from skillgrid.attempts.text_calls import refuse_text_call
-from skillgrid.attempts.workspace.layers import lay_out
-from skillgrid.attempts.workspace.workspace import Workspace
+from skillgrid.formats.skill import Skill
 from skillgrid.kit.tasks import first_of
-from skillgrid.kit.terms import Arm, Ending, Limit, ListedAs, SkillType
+from skillgrid.kit.terms import Arm, Ending, Limit, ListedAs
 from skillgrid.kit.text import one_line
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.messages import Ask, Reply, Request
 
 
-class Conversation:
+class Conversation(BaseConversation):
     def __init__(self, program: Program, assignment: Assignment, ask: Ask) -> None:
-        case, plan, offer = assignment.case, assignment.workspace, assignment.offer
-        assert plan is not None, "A program always has a workspace."
-        if offer.forced:
-            offer = replace(offer, skill=program.made_forcible(offer.forced))
-        tree, offer = lay_out(offer, case, assignment.setup, program.skill_location)
-        seconds = plan.seconds_for(case.max_seconds)
-        self.workspace = Workspace(tree, plan, seconds, assignment.packages)
+        super().__init__(program, assignment, ask)
         self.session: Session | None = None
-        self._program = program
-        self._case = case
-        self._offer = offer
-        self._rules = assignment.rules
-        self._ask = ask
-        loaded = [offer.forced] if offer.forced else []
-        self._watch = Watch(Activation(offer, program.skill_location, case.files, loaded), tree)
         self._transcript = Transcript()
         self._clock = Clock(self.workspace, self._run_out_of_time)
         self._lingering = Lingering(self.workspace)
@@ -55,10 +38,7 @@ class Conversation:
         self._stopped_by: Ending | Exception | None = None
         self._said: str | None = None
         self._turns_left = 0
-        self._was_silent = False
         self._call_seconds = 0.0
-        self._tools: list[str] = []
-        self._listed_as: ListedAs | None = None
 
     @property
     def setting(self) -> Setting:
@@ -99,51 +79,19 @@ class Conversation:
         # No status is sure to stop a program, so it waits here for the end of its sandbox.
         return reply or await asyncio.Future[Reply]()
 
-    def require_work(self, ending: Ending) -> None:
-        """Raise CallFailed if the model stopped with no work said or written."""
-        if ending is Ending.ANSWERED and self._was_silent and not self.workspace.tree.changes():
-            raise CallFailed(FaultCode.PROVIDER_ERROR, EMPTY_REPLY)
-
     def attempt(self, ending: Ending, dialogue: Dialogue, fault: Fault | None) -> Attempt:
-        activation, workspace = self._watch.activation, self.workspace
-        last_answer = self.exchanges[-1][1] if self.exchanges else ""
-        is_whole = ending is not Ending.INTERRUPTED and dialogue.answers
-        return Attempt(
-            ending=ending,
-            fired=activation.fired,
-            invoked=activation.invoked,
-            taken_by=activation.taken_by,
-            listed_as=self._listed_as,
-            output=dialogue.answers[-1] if is_whole else last_answer,
-            answers=dialogue.answers,
-            ended_on_question=ending is Ending.ANSWERED and waits_for_user(last_answer),
+        return self._attempt(
+            ending,
+            dialogue,
+            fault,
             transcript=self._transcript.turns,
-            tools=self._tools,
-            opened_files=activation.opened_files,
-            applied=self._applied,
-            turn_seconds=dialogue.turn_seconds,
-            files=workspace.tree.changes(),
-            limits_hit=sorted(workspace.limits_hit | dialogue.limits_hit),
-            missing=self._watch.missing,
-            stuck_on=self._watch.stuck_on,
+            listed_as=self._listed_as,
             program_version=self.session.version if self.session else None,
             refused_calls=self.session.bridge.refusals if self.session else [],
-            fault=fault,
         )
 
-    @property
-    def _applied(self) -> bool | None:
-        attached = self._offer.attached
-        is_instruction = attached and attached.type is SkillType.INSTRUCTION
-        return applies(attached, self._case) if attached and is_instruction else None
-
-    def _first_words(self) -> str:
-        offer, prompt = self._offer, self._case.prompt
-        if offer.forced:
-            return self._program.forcing(offer.forced, prompt)
-        if offer.attached and offer.attached.type is SkillType.PROMPT:
-            return f"{filled(offer.attached, self._case)}\n\n{prompt}"
-        return prompt
+    def _forcing(self, skill: Skill, prompt: str) -> str:
+        return self._program.forcing(skill, prompt)
 
     async def _until_it_ends(self, words: str) -> Ending:
         assert self.session is not None

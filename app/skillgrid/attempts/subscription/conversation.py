@@ -2,16 +2,14 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
-from skillgrid.attempts.activation import Activation
 from skillgrid.attempts.agent import Assignment
-from skillgrid.attempts.answers import EMPTY_REPLY, says_its_work
-from skillgrid.attempts.attaching import applies, filled
+from skillgrid.attempts.answers import says_its_work
 from skillgrid.attempts.attempt import Attempt, Turn
 from skillgrid.attempts.dialogue import Dialogue
-from skillgrid.attempts.programs.watch import Watch
-from skillgrid.attempts.questions import waits_for_user
+from skillgrid.attempts.programs.base_conversation import BaseConversation
 from skillgrid.attempts.subscription.base import Driver, Exit, Host, Launch
 from skillgrid.attempts.subscription.events import Denied, Event, Returned, Said, Started
 from skillgrid.attempts.subscription.folder import Folder
@@ -25,41 +23,27 @@ from skillgrid.attempts.subscription.runner import (
 )
 from skillgrid.attempts.subscription.stream import Stream
 from skillgrid.attempts.tools import text_argument
-from skillgrid.attempts.workspace.layers import lay_out
 from skillgrid.attempts.workspace.schemas import Node
 from skillgrid.attempts.workspace.tree import file_node
-from skillgrid.attempts.workspace.workspace import Workspace
 from skillgrid.cases.tool_names import usual_name
-from skillgrid.kit.terms import Arm, Ending, Limit, ListedAs, SkillType
+from skillgrid.formats.skill import Skill
+from skillgrid.kit.terms import Arm, Ending, Limit, ListedAs
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.messages import Ask, Reply, ToolCall, user
 
 
-class Conversation:
+class Conversation(BaseConversation):
     def __init__(
         self, driver: Driver, runner: SubscriptionRunner, assignment: Assignment, ask: Ask
     ) -> None:
-        case, plan, offer = assignment.case, assignment.workspace, assignment.offer
-        assert plan is not None, "A program always has a workspace."
-        program = driver.program
-        if offer.forced:
-            offer = replace(offer, skill=program.made_forcible(offer.forced))
-        tree, offer = lay_out(offer, case, assignment.setup, program.skill_location)
-        self.workspace = Workspace(
-            tree, plan, plan.seconds_for(case.max_seconds), assignment.packages
-        )
-        self.exchanges: list[tuple[str, str]] = []
+        super().__init__(driver.program, assignment, ask)
         self.seconds = 0.0
+        self._exchanges: list[tuple[str, str]] = []
         self._driver = driver
         self._runner = runner
-        self._case = case
-        self._offer = offer
-        self._rules = assignment.rules
-        self._ask = ask
-        loaded = [offer.forced] if offer.forced else []
-        self._skills = [s for s in (*loaded, *offer.listed) if given_file(program, s) is not None]
-        self._watch = Watch(Activation(offer, program.skill_location, case.files, loaded), tree)
-        self._keeps_session = bool(case.follow_ups or case.user)
+        skills = filter(None, [self._offer.forced, *self._offer.listed])
+        self._skills = [each for each in skills if given_file(driver.program, each) is not None]
+        self._keeps_session = bool(self._case.follow_ups or self._case.user)
         self._folder = Folder()
         self._host: Host | None = None
         self._version: str | None = None
@@ -68,11 +52,12 @@ class Conversation:
         self._said = ""
         self._stopped_by: Ending | Fault | None = None
         self._turns: list[Turn] = []
-        self._tools: list[str] = []
         self._denied: list[str] = []
         self._tokens_so_far = (0, 0)
-        self._was_silent = False
-        self._listed_as: ListedAs | None = None
+
+    @property
+    def exchanges(self) -> Sequence[tuple[str, str]]:
+        return self._exchanges
 
     async def answer(self, said: str, *, simulated_user: bool) -> Ending:
         self.workspace.check_time()
@@ -89,7 +74,7 @@ class Conversation:
                 self._turns += stream.turns
                 self._denied += stream.denials
                 self._session = stream.session or self._session
-                self.exchanges.append((said, "\n\n".join(stream.answers)))
+                self._exchanges.append((said, "\n\n".join(stream.answers)))
 
         request = TurnRequest([user(shown)], self._rules.max_output_tokens, take=take_turn)
         reply = await self._ask(request)
@@ -102,48 +87,21 @@ class Conversation:
         self._was_silent |= not (stream.ends_with_words or says_its_work(stream.answers))
         return Ending.ANSWERED
 
-    def require_work(self, ending: Ending) -> None:
-        """Raise CallFailed if the model stopped with no work said or written."""
-        if ending is Ending.ANSWERED and self._was_silent and not self.workspace.tree.changes():
-            raise CallFailed(FaultCode.PROVIDER_ERROR, EMPTY_REPLY)
-
     async def forget(self) -> None:
         if self._host:
             await forget(self._driver, self._host, self._session if self._keeps_session else None)
 
     def attempt(self, ending: Ending, dialogue: Dialogue, fault: Fault | None) -> Attempt:
-        activation, workspace = self._watch.activation, self.workspace
-        last_answer = self.exchanges[-1][1] if self.exchanges else ""
-        is_whole = ending is not Ending.INTERRUPTED and dialogue.answers
-        return Attempt(
-            ending=ending,
-            fired=activation.fired,
-            invoked=activation.invoked,
-            taken_by=activation.taken_by,
-            output=dialogue.answers[-1] if is_whole else last_answer,
-            answers=dialogue.answers,
-            ended_on_question=ending is Ending.ANSWERED and waits_for_user(last_answer),
+        return self._attempt(
+            ending,
+            dialogue,
+            fault,
             transcript=self._turns,
-            tools=self._tools,
             listed_as=self._listing,
-            opened_files=activation.opened_files,
-            applied=self._applied,
-            turn_seconds=dialogue.turn_seconds,
             shell_off=self._driver.shell_off,
-            files=workspace.tree.changes(),
-            limits_hit=sorted(workspace.limits_hit | dialogue.limits_hit),
-            missing=self._watch.missing,
-            stuck_on=self._watch.stuck_on,
             program_version=self._version,
             denied=self._denied,
-            fault=fault,
         )
-
-    @property
-    def _applied(self) -> bool | None:
-        attached = self._offer.attached
-        is_instruction = attached and attached.type is SkillType.INSTRUCTION
-        return applies(attached, self._case) if attached and is_instruction else None
 
     @property
     def _listing(self) -> ListedAs | None:
@@ -152,18 +110,16 @@ class Conversation:
         return None if is_belied else self._listed_as
 
     def _first_words(self) -> str:
-        offer, prompt = self._offer, self._case.prompt
-        if why := why_not_testable(self._driver.program, offer):
+        if why := why_not_testable(self._program, self._offer):
             detail = f"The skill cannot be tried on a subscription, as {why}. Write it plainly."
             raise CallFailed(FaultCode.PROGRAM_FAILED, detail)
-        if offer.forced:
-            if why := self._driver.why_not_forcible(offer.forced):
-                detail = f"{self._driver.program.title} cannot be told to load the skill, as {why}."
-                raise CallFailed(FaultCode.PROGRAM_FAILED, detail)
-            return self._driver.forcing(offer.forced, prompt, self._folder)
-        if offer.attached and offer.attached.type is SkillType.PROMPT:
-            return f"{filled(offer.attached, self._case)}\n\n{prompt}"
-        return prompt
+        return super()._first_words()
+
+    def _forcing(self, skill: Skill, prompt: str) -> str:
+        if why := self._driver.why_not_forcible(skill):
+            detail = f"{self._program.title} cannot be told to load the skill, as {why}."
+            raise CallFailed(FaultCode.PROGRAM_FAILED, detail)
+        return self._driver.forcing(skill, prompt, self._folder)
 
     def _nodes(self) -> dict[str, Node]:
         nodes, path = dict(self.workspace.tree.nodes), self._driver.project_instructions
@@ -232,7 +188,7 @@ class Conversation:
         name = text_argument(call, "skill") or text_argument(call, "name") or ""
         is_load = usual_name(call.name) == "activate_skill"
         if is_load and self._watch.activation.named(name) is self._offer.skill:
-            detail = f"{self._driver.program.title} did not permit its model to load the skill."
+            detail = f"{self._program.title} did not permit its model to load the skill."
             self._stopped_by = Fault(code=FaultCode.PERMISSION_DENIED, detail=detail)
 
     def _note_end(self, ended: Exit) -> Fault | None:
@@ -240,7 +196,7 @@ class Conversation:
         if not (why := self._driver.why_dropped(self._offer.skill, ended)):
             return None
         if self._offer.forced:
-            detail = f"{self._driver.program.title} could not load the skill: {why}"
+            detail = f"{self._program.title} could not load the skill: {why}"
             return Fault(code=FaultCode.PROGRAM_FAILED, detail=detail)
         if self._offer.arm is Arm.DISCOVER:
             self._listed_as = ListedAs.ABSENT
@@ -250,7 +206,7 @@ class Conversation:
         self._tools = started.tools or []
         if self._offer.arm is Arm.DISCOVER and self._listed_as is None:
             model = started.model or self._offer.model
-            self._listed_as = inferred_listing(self._driver.program, self._offer, model)
+            self._listed_as = inferred_listing(self._program, self._offer, model)
         for named in self._offer.listed:
             is_found = started.skills is None or named.folder_name in started.skills
             if is_found and self._driver.invokes(self._said, named):
@@ -260,7 +216,5 @@ class Conversation:
         self._watch.catalog.update(started.skills)
         skill = self._offer.skill
         if self._offer.forced and skill.folder_name not in started.skills:
-            detail = (
-                f"{self._driver.program.title} did not find the skill that it was told to load."
-            )
+            detail = f"{self._program.title} did not find the skill that it was told to load."
             self._stopped_by = Fault(code=FaultCode.PROGRAM_FAILED, detail=detail)
