@@ -225,6 +225,35 @@ def test_a_skill_cannot_permit_itself_commands_and_a_denial_is_ungraded(api, use
     assert not (user.home / "ran").exists()
 
 
+def test_adherence_is_not_scored_after_a_denial(api, simulator):
+    simulator.script = script(agent(loads(), runs("python3 -c 'print(80)'")))
+
+    run = api.run(kind="behavioral", **on("claude-code"), cases=probes(1))
+
+    [trial] = api.trials(run)
+    assert (trial["activated"], trial["adherence"]) == (True, None)
+    assert (trial["error"]["code"], run["report"]["result"]) == (
+        "permission_denied",
+        "inconclusive",
+    )
+
+
+def test_a_forced_fork_is_ungraded_and_costs_nothing(api, simulator):
+    content = skill_md().replace(f"---\n{BODY}", f"context: fork\n---\n{BODY}")
+    case = {"prompt": "Write it up.", "checks": [check("file_exists", "tea.md")]}
+
+    trial = api.only_trial(
+        kind="artifact",
+        skill={"content": content},
+        cases=[case],
+        **on("claude-code"),
+        arms=["forced"],
+    )
+
+    assert (trial["outcome"], simulator.calls) == ("ungraded", [])
+    assert "context: fork" in trial["reason"]
+
+
 def test_neither_a_prompt_nor_a_built_in_skill_reaches_the_users_settings(api, user, simulator):
     sign_in = user.home / SIGN_IN_FILES["claude-code"]
     simulator.script = script(agent(loads("update-config"), reads(sign_in)))

@@ -11,7 +11,7 @@ from skillgrid.attempts.listing import INFERRED
 from skillgrid.authoring.schemas import Diagnosis, Impact, Theme
 from skillgrid.cases.case import unused_key
 from skillgrid.formats.skill import Skill
-from skillgrid.kit.terms import ListedAs, ProgramName, Role
+from skillgrid.kit.terms import ListedAs, Role
 from skillgrid.kit.text import listed
 from skillgrid.llm.continuing import ask_through_pauses
 from skillgrid.llm.faults import CallFailed, FaultCode
@@ -51,15 +51,11 @@ class TrialExcerpt:
     listed_as: ListedAs | None = None
     rightly_loaded: bool = False
     """Whether the skill fired, in a case that does not say that it should stay dormant."""
+    listing_is_inferred: bool = False
 
     @property
     def is_weak(self) -> bool:
         return self.failed or (self.adherence is not None and self.adherence < 10)
-
-    @property
-    def listing_is_inferred(self) -> bool:
-        """Whether it ran on a subscription, going by a label such as `codex/default`."""
-        return self.target.startswith(tuple(f"{program}/" for program in ProgramName))
 
     @property
     def description_hidden(self) -> bool:

@@ -82,6 +82,8 @@ async def load_excerpts(
         .order_by(TrialRow.number)
     )
     async with services.database.read() as db:
+        plan = (await db.execute(select(RunRow.plan).where(RunRow.id == run_id))).scalar_one()
+        on_subscription = {target.label for target in plan.targets if target.subscription}
         return [
             TrialExcerpt(
                 trial_id=row.id,
@@ -95,6 +97,7 @@ async def load_excerpts(
                 listed_as=row.listed_as,
                 rightly_loaded=bool(row.activated)
                 and by_key[row.case_key].should_trigger is not False,
+                listing_is_inferred=row.target in on_subscription,
             )
             for row in await db.execute(query)
         ]

@@ -22,10 +22,11 @@ from skillgrid.attempts.subscription.events import (
     Started,
     Told,
 )
+from skillgrid.attempts.subscription.folder import Folder
 from skillgrid.attempts.subscription.keeper import remove_folder
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import ProgramName
-from skillgrid.llm.faults import FaultCode
+from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.readers.reading import at, count_at, objects_at, text_at
 
 _ENVIRONMENT = {
@@ -101,6 +102,12 @@ class ClaudeCodeDriver(Driver):
     def invokes(self, said: str, skill: Skill) -> bool:
         is_named = re.match(rf"/{re.escape(skill.folder_name)}(?!\S)", said)
         return bool(is_named) and not self.why_not_forcible(skill)
+
+    def forcing(self, skill: Skill, prompt: str, folder: Folder) -> str:
+        if skill.readings[self.program.name].text("context") == "fork":
+            detail = "Claude Code's stream does not show a forced skill that has `context: fork`."
+            raise CallFailed(FaultCode.PROGRAM_FAILED, f"{detail} Use the discover arm.")
+        return super().forcing(skill, prompt, folder)
 
     def why_not_forcible(self, skill: Skill) -> str | None:
         if skill.folder_name in _COMMANDS_THAT_SAVE:
