@@ -5,8 +5,8 @@ package's version, or a decorator at the start of a line.
 """
 
 from dataclasses import replace
-from typing import Any
 
+from skillgrid.kit.text import map_strings
 from skillgrid.llm.messages import Request, texts_of
 
 
@@ -18,13 +18,9 @@ def with_words_as_typed(request: Request, words: str) -> Request:
     if sent.strip() == words.strip():
         return request
     assert request.native is not None
-    native = replace(request.native, body=_replaced(request.native.body, sent, words))
-    return replace(request, messages=_replaced(request.messages, sent, words), native=native)
 
+    def as_typed(text: str) -> str:
+        return words if text == sent else text
 
-def _replaced(value: Any, old: str, new: str) -> Any:
-    if isinstance(value, dict):
-        return {key: _replaced(each, old, new) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_replaced(each, old, new) for each in value]
-    return new if value == old else value
+    native = replace(request.native, body=map_strings(request.native.body, as_typed))
+    return replace(request, messages=map_strings(request.messages, as_typed), native=native)

@@ -80,7 +80,7 @@ class Watch:
 
     def _note_load(self, call: ToolCall) -> None:
         activation = self.activation
-        if (name := _first_text(call, "skill", "name")) is None:
+        if (name := skill_named_in(call)) is None:
             activation.note_garbled_load(call.arguments)
         elif skill := activation.named(name):
             activation.ask_for(skill)
@@ -94,6 +94,10 @@ def shows_body(sent: str, skill: Skill) -> bool:
     pieces = [one_line(piece) for piece in _BETWEEN_PIECES.split(skill.body)]
     found = sum(len(piece) for piece in pieces if piece in sent)
     return has_opening_of(sent, skill) or 2 * found >= sum(map(len, pieces))
+
+
+def skill_named_in(load: ToolCall) -> str | None:
+    return _first_text(load, "skill", "name")
 
 
 def _first_text(call: ToolCall, *names: str) -> str | None:

@@ -10,6 +10,7 @@ from skillgrid.attempts.answers import says_its_work
 from skillgrid.attempts.attempt import Attempt, Turn
 from skillgrid.attempts.dialogue import Dialogue
 from skillgrid.attempts.programs.base_conversation import BaseConversation
+from skillgrid.attempts.programs.watch import skill_named_in
 from skillgrid.attempts.subscription.base import Driver, Exit, Host, Launch
 from skillgrid.attempts.subscription.events import Denied, Event, Returned, Said, Started
 from skillgrid.attempts.subscription.folder import Folder
@@ -22,7 +23,6 @@ from skillgrid.attempts.subscription.runner import (
     reply_of,
 )
 from skillgrid.attempts.subscription.stream import Stream
-from skillgrid.attempts.tools import text_argument
 from skillgrid.attempts.workspace.schemas import Node
 from skillgrid.attempts.workspace.tree import file_node
 from skillgrid.cases.tool_names import usual_name
@@ -185,7 +185,7 @@ class Conversation(BaseConversation):
 
     def _note_denial(self, call: ToolCall) -> None:
         """An answer given without the skill's body says nothing of the skill."""
-        name = text_argument(call, "skill") or text_argument(call, "name") or ""
+        name = skill_named_in(call) or ""
         is_load = usual_name(call.name) == "activate_skill"
         if is_load and self._watch.activation.named(name) is self._offer.skill:
             detail = f"{self._program.title} did not permit its model to load the skill."
