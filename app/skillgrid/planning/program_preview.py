@@ -16,7 +16,7 @@ from skillgrid.attempts.programs import PROGRAMS
 from skillgrid.attempts.programs.base import Program
 from skillgrid.attempts.programs.catalog import Entry
 from skillgrid.attempts.programs.first_request import FirstRequest, first_request
-from skillgrid.formats.lint import lint
+from skillgrid.formats.lint import LintFinding, lint
 from skillgrid.formats.paths import is_read_for_catalog
 from skillgrid.formats.skill import SKILL_FILE, Skill, open_skill
 from skillgrid.kit.problems import Invalid, Unavailable
@@ -168,7 +168,8 @@ def _listed(program: Program, folder: _Folder, entry: Entry | None) -> ListedSki
     start = one_line(unescape(shown or "")).rstrip(".…")
     is_cut_short = skill.document.has_frontmatter and whole.startswith(start)
 
-    cut_by_comment = [each.detail for each in lint(skill) if each.code == _CUT_BY_COMMENT]
+    findings = lint(skill)
+    cut_by_comment = [each.detail for each in findings if each.code == _CUT_BY_COMMENT]
     looks_malformed = not skill.document.has_frontmatter
     if listing is ListedAs.ABSENT:
         why = None if unreadable else _why_absent(program, skill)
@@ -185,7 +186,7 @@ def _listed(program: Program, folder: _Folder, entry: Entry | None) -> ListedSki
     else:
         listing, detail = ListedAs.CUT, "The model sees other text than the description."
         looks_malformed = True
-    flaws = [*cut_by_comment, *(_flaws(folder, skill) if looks_malformed else [])]
+    flaws = [*cut_by_comment, *(_flaws(folder, findings) if looks_malformed else [])]
     if _LONE_CR.search(skill.files[skill.main_path]):
         flaws.append("Its lines end in CR alone, which hides the frontmatter. End them in LF.")
     return ListedSkill(
@@ -208,7 +209,7 @@ def _why_absent(program: Program, skill: Skill) -> str | None:
     return f"It is hidden by {setting}." if setting else None
 
 
-def _flaws(folder: _Folder, skill: Skill) -> Iterator[str]:
+def _flaws(folder: _Folder, findings: Sequence[LintFinding]) -> Iterator[str]:
     if SKILL_FILE not in folder.files:
         yield f"The file must be named {SKILL_FILE}, in just those capitals."
-    yield from (each.detail for each in lint(skill) if each.code in _FLAWS_OF_LISTING)
+    yield from (each.detail for each in findings if each.code in _FLAWS_OF_LISTING)
