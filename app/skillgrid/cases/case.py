@@ -12,12 +12,14 @@ from pydantic import Field, model_validator
 from skillgrid.cases.checks import Check
 from skillgrid.cases.checks.expectation import Expectation
 from skillgrid.cases.checks.fields import Text
+from skillgrid.cases.checks.ungraded import Ungraded
 from skillgrid.cases.needs import Need, need_of_request, speaks_of_reading
 from skillgrid.formats.decoding import as_text
 from skillgrid.formats.file_map import Binary, FileMap, readable, to_bytes
 from skillgrid.kit.schema import Input
 from skillgrid.kit.text import slugify
 
+MOST_CHECKS = 100
 _SHAPES = ("knowledge", "tool-trigger", "bleed-detection")
 _GRADED_FIELDS = {
     "prompt",
@@ -33,7 +35,7 @@ _GRADED_FIELDS = {
 }
 
 Key = Annotated[str, Field(max_length=200)]
-Checks = Annotated[list[Check], Field(max_length=100)]
+Checks = Annotated[list[Check], Field(max_length=MOST_CHECKS)]
 FollowUps = Annotated[list[Text], Field(max_length=20)]
 UserFacts = Annotated[Text, Field(max_length=20_000)]
 Seconds = Annotated[float, Field(gt=0, le=1e6)]
@@ -79,7 +81,7 @@ class Case(Input):
     max_seconds: Seconds | None = None
     """In a workspace, in place of the run's limit on a trial's time."""
     missing_files: list[str] = []
-    """Files that an imported case names, and that did not come with it."""
+    """Files that an imported case names, and that did not come with it. It is then ungraded."""
     tags: list[str] = []
     advisory: bool | None = None
     """Reported, but cannot fail the run. Default: true in a `conformance` run, else false."""
@@ -114,9 +116,20 @@ class Case(Input):
     @property
     def needs_answer(self) -> bool:
         """Whether the model must be called. Checks on the skill's own files do without it."""
+        if self.blocker:
+            return False
         if self.should_trigger is not None or not self.checks:
             return True
         return any(check.needs_answer for check in self.checks)
+
+    @property
+    def ungraded_checks(self) -> list[Ungraded]:
+        return [check for check in self.checks if isinstance(check, Ungraded)]
+
+    @property
+    def blocker(self) -> Ungraded | None:
+        """What keeps the case from being attempted, as no outcome would mean anything."""
+        return next((each for each in self.ungraded_checks if each.stands_for != "check"), None)
 
     @property
     def own_checks(self) -> list[Check]:

@@ -1,4 +1,8 @@
-"""The names that tools go by."""
+"""The names that tools, and their arguments, go by."""
+
+from collections.abc import Mapping
+
+from skillgrid.cases.patterns import read_pattern
 
 TOOLS = (
     "activate_skill",
@@ -10,6 +14,7 @@ TOOLS = (
     "shell",
     "write_file",
 )
+SHELL_CAN_REPLACE = ("activate_skill", "list_files", "read_file", "search")
 _USUAL_NAMES = {
     "skill": "activate_skill",
     "read": "read_file",
@@ -29,9 +34,40 @@ _USUAL_NAMES = {
     "agent": "delegate",
     "spawn_agent": "delegate",
     "invoke_agent": "delegate",
+    "multiedit": "edit_file",
+    "view": "read_file",
+    "create": "write_file",
+    "powershell": "shell",
 }
+# Other tools' checks are written for the arguments of Claude Code's tools, or of Copilot's.
+_CLAUDE_CODE_ARGUMENTS = {
+    "path": "file_path",
+    "absolute_path": "file_path",
+    "cmd": "command",
+    "old_text": "old_string",
+    "new_text": "new_string",
+}
+_COPILOT_ARGUMENTS = {"file_path": "path", "absolute_path": "path", "cmd": "command"}
 
 
 def usual_name(tool: str) -> str:
     """Return a tool's name under the `generic` client, so that one check serves every client."""
     return _USUAL_NAMES.get(tool.casefold(), tool.casefold())
+
+
+def tools_matching(pattern: str) -> list[str]:
+    """Return the tools that have a name which the pattern matches. Raises ValueError."""
+    search = read_pattern(pattern, "javascript").search
+    # A pattern such as `read` is not meant for a longer name that has the word inside.
+    names = [name for known in (*_USUAL_NAMES, *TOOLS) for name in (known, known.title())]
+    whole = [name for name in names if search(name, seconds=1) == name]
+    return list(dict.fromkeys(map(usual_name, whole or [n for n in names if search(n, seconds=1)])))
+
+
+def spellings_of(tool: str, arguments: Mapping[str, object]) -> list[dict[str, object]]:
+    """Return a call's arguments as they came, and under the names that other programs have."""
+    skill = {"name": "skill"} if usual_name(tool) == "activate_skill" else {}
+    return [
+        {names.get(name, name): value for name, value in arguments.items()}
+        for names in ({}, _CLAUDE_CODE_ARGUMENTS | skill, _COPILOT_ARGUMENTS | skill)
+    ]

@@ -25,8 +25,8 @@ from skillgrid.local.eval_files import (
     evals_folder,
     load_skill,
     no_eval_files,
-    suite_name,
 )
+from skillgrid.local.eval_places import suite_name
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.local.storing import store_skill, store_suite, suite_named
 from skillgrid.suites.schemas import Suite

@@ -10,6 +10,7 @@ from skillgrid.cli.commands import (
     children,
     ci,
     connections,
+    convert,
     doctor,
     history,
     jobs,
@@ -26,6 +27,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 # `--help` lists the commands in this order.
 app.add_typer(run.app)
 app.add_typer(lint.app)
+app.add_typer(convert.app)
 app.add_typer(preview.app)
 app.add_typer(doctor.app)
 app.add_typer(serve.app)

@@ -9,7 +9,8 @@ from rich.console import Console
 
 from skillgrid.cases.advice import Advice
 from skillgrid.cli.selection import Selection
-from skillgrid.cli.terminal import plain, warn
+from skillgrid.cli.terminal import plain, print_all, warn
+from skillgrid.cli.views.accounts import account_lines
 from skillgrid.client import Client
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.terms import Arm, FailOn, KindName
@@ -45,6 +46,8 @@ def prepare(
     competitors = store_competitors(api, found)
     git = options.get("git")
     for file in local.evals:
+        if file.read.format not in ("cases", "table") or file.read.account.cases_that_cannot_pass:
+            print_all(out, account_lines(file))
         if git and not git["on_default_branch"]:
             # One branch must not change the suite that another is running.
             suite = suite_from_file(api, skill, file)
@@ -57,7 +60,7 @@ def prepare(
             continue
         for advice in api.items(f"/v1/suites/{suite.id}/advice", Advice):
             about = f" ({clip(', '.join(advice.case_keys), 80)})" if advice.case_keys else ""
-            out.print(plain(f"Advice on {file.path.name}: {advice.detail}{about}", "dim"))
+            out.print(plain(f"Advice on {file.title}: {advice.detail}{about}", "dim"))
         request = {
             "skill": {"id": skill.id, "version": skill.version},
             "suite_id": suite.id,
@@ -67,11 +70,11 @@ def prepare(
             **options,
             "competitors": competitors,
         }
-        for fitted, estimate, remark in _fit_to_limits(
-            api, request, may_change=selection.kind is None
-        ):
+        has_checks = any(case.checks for case in cases if not case.blocker)
+        fitter = _Fitter(api, out, has_checks)
+        for fitted, estimate, remark in fitter.fit(request, may_change=selection.kind is None):
             cases_as = f"{count(len(fitted['case_keys']), 'case')} as {fitted['kind']}"
-            title = f"{skill.name} v{skill.version}, {file.path.name}: {cases_as}{remark}"
+            title = f"{skill.name} v{skill.version}, {file.title}: {cases_as}{remark}"
             if fitted.get("arms") == [Arm.DISCOVER]:
                 title += ", with the skill left to be discovered"
             yield PreparedRun(local, file, title, fitted, estimate)
@@ -82,34 +85,52 @@ def _inline_suite(suite: Suite) -> Any:
     return suite.model_dump(mode="json", include={"cases", "setup", "packages", "repeats"})
 
 
-def _fit_to_limits(
-    api: Client, request: dict[str, Any], remark: str = "", *, may_change: bool
-) -> Iterator[tuple[dict[str, Any], Estimate, str]]:
-    """Yield the request as the server's limits let it run: as a roomier kind, or else in parts.
+@dataclass(frozen=True)
+class _Fitter:
+    api: Client
+    out: Console
+    has_checks: bool
 
-    Each comes with its estimate, and a remark on what was changed.
-    """
-    sent = request | {
-        "stop_early": request.get("stop_early", False) and request["kind"] == KindName.TRIGGER
-    }
-    try:
-        yield sent, api.create_estimate(sent), remark
-    except Problem as refusal:
-        limit = refusal.extensions
-        if not (may_change and str(limit.get("setting")).endswith(("_PROBES", "_CASES"))):
-            raise
-        kind = limit["roomier_kind"]
+    def fit(
+        self, request: dict[str, Any], remark: str = "", *, may_change: bool
+    ) -> Iterator[tuple[dict[str, Any], Estimate, str]]:
+        """Yield the request as the server's limits let it run: as a roomier kind, or in parts.
+
+        Each comes with its estimate, and a remark on what was changed.
+        """
+        sent = request | {
+            "stop_early": request.get("stop_early", False) and request["kind"] == KindName.TRIGGER
+        }
+        try:
+            yield sent, self.api.create_estimate(sent), remark
+        except Problem as refusal:
+            limit = refusal.extensions
+            if refusal.code == "all_skipped":
+                warn(self.out, f"{refusal.detail} ({clip(', '.join(request['case_keys']), 80)})")
+            elif may_change and str(limit.get("setting")).endswith(("_PROBES", "_CASES")):
+                yield from self._within(request, limit["roomier_kind"], limit["limit"])
+            else:
+                raise
+
+    def _within(
+        self, request: dict[str, Any], kind: str | None, size: int
+    ) -> Iterator[tuple[dict[str, Any], Estimate, str]]:
+        remark = f" (too many for {request['kind']})"
+        if kind == KindName.TRIGGER and self.has_checks:
+            # A trigger run would grade none of the checks.
+            graded = {"kind": KindName.REGRESSION, "arms": request.get("arms") or [Arm.DISCOVER]}
+            yield from self.fit(request | graded, remark, may_change=True)
+            return
         # The regression gate needs the suite whole: a case that moved to another part has no past.
         gated = request.get("fail_on") == FailOn.REGRESSION
         if kind and (gated or kind != KindName.CONFORMANCE):
-            remark = f" (too many for {request['kind']})"
             # In a conformance run, cases that now can fail the run would turn advisory.
-            roomier = {"advisory": False, **request, "kind": kind}
-            yield from _fit_to_limits(api, roomier, remark, may_change=True)
+            yield from self.fit(
+                {"advisory": False, **request, "kind": kind}, remark, may_change=True
+            )
             return
         keys = request["case_keys"]
-        size = limit["limit"]
         parts = [keys[start : start + size] for start in range(0, len(keys), size)]
         for number, part in enumerate(parts, 1):
             remark = f" (part {number} of {len(parts)})"
-            yield from _fit_to_limits(api, request | {"case_keys": part}, remark, may_change=False)
+            yield from self.fit(request | {"case_keys": part}, remark, may_change=False)

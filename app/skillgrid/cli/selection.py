@@ -38,7 +38,7 @@ class Selection:
         if kind is KindName.LIFT:
             kept = [case for case in cases if case.checks]
         elif kind in (KindName.BEHAVIORAL, KindName.TRIGGER):
-            kept = [case for case in cases if case.should_trigger is not None]
+            kept = [case for case in cases if case.should_trigger is not None or case.blocker]
             lacking = "should_trigger"
         else:
             has_checks = any(case.checks for case in cases)
@@ -57,13 +57,16 @@ class Selection:
         return {**self.limits, "only_if_needed": self.workspace is None}
 
     def _suitable_kind(self, cases: Sequence[Case], file: SuiteFile) -> KindName:
-        if not any(case.checks for case in cases) or _is_trigger_set(cases):
+        read = [case for case in cases if not case.blocker] or cases
+        if not any(case.checks for case in read) or (_is_trigger_set(read) and not file.kind):
             return KindName.BEHAVIORAL
         on_files = self.workspace
         if on_files is None:
             on_files = bool(file.setup) or any(case.needs_workspace for case in cases)
         default = KindName.ARTIFACT if on_files else KindName.REGRESSION
-        return file.kind or self.kind_for_checks or default
+        if file.kind is KindName.CONFORMANCE:
+            return file.kind
+        return self.kind_for_checks or default
 
 
 def _is_trigger_set(cases: Sequence[Case]) -> bool:
@@ -75,7 +78,7 @@ def _is_trigger_set(cases: Sequence[Case]) -> bool:
 def _needs_discovery(cases: Sequence[Case], skill: Skill) -> bool:
     """Say whether a case is about the skill staying dormant or being found, not already loaded."""
     return skill.type is SkillType.SKILL and any(
-        case.should_trigger is False or not case.checks or _asks_for_loading(case, skill)
+        case.should_trigger is not None or not case.checks or _asks_for_loading(case, skill)
         for case in cases
     )
 

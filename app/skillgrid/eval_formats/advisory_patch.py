@@ -13,7 +13,6 @@ from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.content import looks_like_json
 from skillgrid.eval_formats.reader import read_suite
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.terms import KindName
 
 _Splice = tuple[int, int, str]
 """The start and the end of a span of the text, and what takes its place."""
@@ -32,7 +31,7 @@ def with_advisory(text: str, skill_name: str, case: Case, advisory: bool) -> str
     changed = target.model_copy(update={"advisory": advisory})
     wanted = [changed if each is target else each for each in before.cases]
     value = str(advisory).lower()
-    in_tags = before.kind is KindName.CONFORMANCE
+    in_tags = before.format == "vally"
     for splices in (_in_structure(text, target, value, in_tags), _in_table(text, target, value)):
         for start, end, new in islice(splices, _MOST_TRIES):
             edited = text[:start] + new + text[end:]

@@ -4,127 +4,226 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from skillgrid.cases.case import Case
+from pydantic import ValidationError
+
+from skillgrid.cases.case import MOST_CHECKS, Case
+from skillgrid.eval_formats import normalized
 from skillgrid.eval_formats import vocabulary as words
-from skillgrid.eval_formats.check_reader import read_checks
-from skillgrid.eval_formats.fixture_sources import FixtureSource, read_overlay
+from skillgrid.eval_formats.case_files import CaseFiles
+from skillgrid.eval_formats.check_reader import CheckReader, validate_check
+from skillgrid.eval_formats.fixture_sources import read_overlay
 from skillgrid.eval_formats.labels import Labels
-from skillgrid.eval_formats.records import Record
-from skillgrid.formats.file_map import from_bytes
-from skillgrid.formats.paths import relative_path
-from skillgrid.kit.text import clip
+from skillgrid.eval_formats.leftovers import as_ungraded, is_note
+from skillgrid.eval_formats.normalized import NormalizedCheck
+from skillgrid.eval_formats.records import Record, Records
+from skillgrid.eval_formats.source import EvalSource, text_file_named_by
+from skillgrid.kit.text import clip, listed
+
+_REFERENCES = (*words.REFERENCES, *words.LABEL_OR_REFERENCE)
+_SETUP_STEPS = ("setup", "setup_script", "setup_commands", "scaffold", "scaffold_script")
+# Past two hours, a time-out with no unit is as likely to be in milliseconds.
+_LONGEST_BARE_TIMEOUT = 7200
+
+
+class UnusableEntry(Exception):
+    """An entry that is no case. `stand_in` keeps a run from passing over what it would check."""
+
+    def __init__(self, cause: str, stand_in: Case | None) -> None:
+        super().__init__(cause)
+        self.stand_in = stand_in
 
 
 class CaseReader:
     """A reader that takes each field out as it uses it, so that what is left can be reported."""
 
-    def __init__(self, record: Record, note: Callable[[str], None]) -> None:
+    def __init__(
+        self, record: Record, records: Records, source: EvalSource, note: Callable[[str], None]
+    ) -> None:
+        self._place = record.place
         self._fields = dict(record.fields)
+        self._records = records
+        self._source = source
         self._note = note
+        self._lacks: list[NormalizedCheck] = []
 
-    def read(self, labels: Labels, fixtures: FixtureSource) -> Case:
-        """Return the case. Raises ValueError or BadPattern if it cannot be used."""
-        turns = self._turns()
-        prompt = self._text(words.PROMPTS)
-        if not prompt and turns:
-            prompt = turns.pop(0)
-        if not prompt:
-            raise ValueError("it has no prompt")
-        if prefix := self._text(("state_prefix",)):
-            prompt = f"{prefix}\n\n{prompt}"
-        for key in (*words.REFERENCES, *words.LABEL_OR_REFERENCE):
-            if isinstance(self._fields.get(key), list) and key not in labels.keys:
-                self._fields.setdefault("expectation", self._fields.pop(key))
-        should_trigger, expected_skill = labels.read(self._fields)
-        files, missing_files = self._files(fixtures)
-        options = {key: self._fields.pop(key, None) for key in ("advisory", "threshold", "inputs")}
+    def read(self, labels: Labels, *, refuse_bad_pattern: bool) -> Case:
+        """Return the case. Raises UnusableEntry or BadPattern."""
         key = self._key()
-        names_a_folder = re.fullmatch(r"\w[\w .-]*", key)
+        prompt, follow_ups = self._turns()
+        reference = self._reference(labels)
+        options = {name: self._fields.pop(name, None) for name in ("advisory", "threshold")}
         case = {
             "key": key,
             "prompt": prompt,
-            "follow_ups": turns,
+            "follow_ups": follow_ups,
             "user": self._user_facts(),
-            "setup": read_overlay(fixtures, f"{key}/setup") if names_a_folder else {},
+            "inputs": self._inputs(),
             "max_seconds": self._seconds(),
-            "should_trigger": should_trigger,
-            "expected_skill": expected_skill,
-            "checks": list(read_checks(self._fields, self._note)),
-            "expected_output": self._text((*words.REFERENCES, *words.LABEL_OR_REFERENCE)),
-            "files": files,
-            "missing_files": missing_files,
+            "expected_output": reference,
             "tags": self._tags(),
-            **{key: value for key, value in options.items() if value is not None},
+            **self._files(key),
+            **{name: value for name, value in options.items() if value is not None},
         }
-        for key, value in self._fields.items():
-            if value and key not in (*words.KEYS, *words.NOTES) and not key.startswith("_"):
-                self._note(f"The field {clip(key, 60)} is not used")
-        return Case.model_validate(case)
+        flaw = None if prompt else "it has no prompt"
+        try:
+            case["should_trigger"], case["expected_skill"] = labels.read(self._fields)
+        except ValueError as error:
+            flaw = str(error)
+        checks = [
+            validate_check(check, refuse_bad_pattern=refuse_bad_pattern)
+            for check in self._checks(reference)
+        ]
+        if not flaw:
+            try:
+                return Case.model_validate(case | {"checks": checks})
+            except ValidationError as error:
+                first = error.errors()[0]
+                flaw = f"{first['loc'][0] if first['loc'] else 'it'} is wrong: {first['msg']}"
+        says_something = prompt or checks or reference or case.get("should_trigger") is not None
+        raise UnusableEntry(flaw, self._stand_in(case, flaw) if says_something else None)
+
+    def _stand_in(self, case: dict[str, Any], flaw: str) -> Case:
+        lack = normalized.unreadable_case(f"The case at {self._place}", flaw)
+        fields = {"key": case["key"], "prompt": case["prompt"] or self._place, "tags": case["tags"]}
+        return Case.model_validate(fields | {"checks": [lack]})
+
+    def _checks(self, reference: str | None) -> list[NormalizedCheck]:
+        reader = CheckReader(self._source, self._records.passed_over, self._note)
+        checks = list(reader.take_checks(self._fields))
+        unread = [*self._lacks, *self._leftovers()]
+        for name, value in self._records.unused.items():
+            unread += as_ungraded(name, value, at_the_top=True)
+        if reference and unread and not checks:
+            checks.append(normalized.check("expectation", text=reference))
+        return checks + unread[: max(1, MOST_CHECKS - len(checks))]
+
+    def _leftovers(self) -> list[NormalizedCheck]:
+        found = []
+        for name, value in self._fields.items():
+            if checks := as_ungraded(name, value):
+                found += checks
+            elif value not in (None, "", [], {}):
+                self._records.passed_over.add(name)
+                if value and name not in words.KEYS and not is_note(name):
+                    self._note(f"The field {clip(name, 60)} is not used")
+        return found
 
     def _key(self) -> str:
         written = clip((self._text(words.KEYS) or "").strip(), 190)
         # Spreadsheets save the number 7 as 7.0.
-        return re.sub(r"\A(\d+)\.0\Z", r"\1", written)
+        return re.sub(r"\A(\d+)\.0+\Z", r"\1", written)
 
-    def _text(self, keys: tuple[str, ...]) -> str | None:
-        for key in keys:
-            value = self._fields.get(key)
-            if isinstance(value, str | int | float) and str(value).strip():
-                return str(self._fields.pop(key))
-        return None
+    def _name_with_text(self, names: tuple[str, ...]) -> str | None:
+        return next((n for n in names if (words.as_text(self._fields.get(n)) or "").strip()), None)
 
-    def _turns(self) -> list[str]:
-        for key in words.TURNS:
-            turns = self._fields.get(key)
-            if isinstance(turns, list) and all(isinstance(turn, str) for turn in turns):
-                return list(self._fields.pop(key))
-        return []
+    def _text(self, names: tuple[str, ...]) -> str | None:
+        name = self._name_with_text(names)
+        return words.as_text(self._fields.pop(name)) if name else None
+
+    def _text_or_file(self, names: tuple[str, ...]) -> tuple[str | None, str | None]:
+        """Return a field's text, or that of the file that it names. Also say if that is absent."""
+        name, written = self._name_with_text(names), self._text(names)
+        path = written if name == "prompt_file" else text_file_named_by(written or "")
+        if not path:
+            return written, None
+        if (text := self._source.text(path)) is not None:
+            self._note(f"The field {name} names a file, whose text is used")
+            return text.strip(), None
+        if "/" in path or name == "prompt_file":
+            return written, f"{name} names the file {path}, which did not come with it"
+        self._note(f"The field {name} may name a file. There is none, so it is used as it is")
+        return written, None
+
+    def _turns(self) -> tuple[str | None, list[str]]:
+        prompt, absent = self._text_or_file(words.PROMPTS)
+        if absent:
+            self._lacks.append(normalized.unreadable_case("Has its prompt", absent))
+        name = next((n for n in words.TURNS if isinstance(self._fields.get(n), list)), "")
+        turns = [self._turn(turn) for turn in self._fields.pop(name, [])]
+        if not prompt and turns:
+            prompt = turns.pop(0)
+        if prompt and (prefix := self._text(("state_prefix",))):
+            prompt = f"{prefix}\n\n{prompt}"
+        return prompt, turns
+
+    def _turn(self, written: Any) -> str:
+        """Return what the user says. Only a model may write the other side."""
+        turn = self._records.fields(written if isinstance(written, dict) else {"text": written})
+        role = turn.take_text("role") or "user"
+        text = turn.take_text("content", "user", "message", *words.PROMPTS)
+        if role != "user" or not text:
+            cause = "one of its turns is not the user's text, and only the model gives the others"
+            self._lacks.append(normalized.unreadable_case("Has only the user's turns", cause))
+        self._fields |= {f"turns.{name}": value for name, value in turn.rest().items()}
+        return text or role
+
+    def _reference(self, labels: Labels) -> str | None:
+        names = tuple(name for name in _REFERENCES if name not in labels.keys)
+        for name in names:
+            if isinstance(self._fields.get(name), list):
+                earlier = words.as_list(self._fields.get("expectation"))
+                self._fields["expectation"] = earlier + self._fields.pop(name)
+        reference, absent = self._text_or_file(names)
+        if absent and not any(self._fields.get(name) for name in words.CHECKS):
+            self._lacks.append(normalized.ungraded(reference, absent))
+        elif absent:
+            self._note("The file with a good answer did not come, so the judge goes by the checks")
+        return None if absent else reference
 
     def _user_facts(self) -> str | None:
         """Return `user`, which may be prose, a list of facts, or facts by name."""
         if isinstance(self._fields.get("user"), dict | list):
-            return "\n".join(map(str, self._list("user", separator=": "))) or None
+            return "\n".join(self._list("user", separator=": ")) or None
         return self._text(("user",))
 
+    def _inputs(self) -> Any:
+        inputs = self._fields.pop("inputs", None) or {}
+        if not isinstance(inputs, dict):
+            return inputs
+        return {name: words.as_text(value) or value for name, value in inputs.items()}
+
     def _seconds(self) -> float | None:
-        for key in ("max_seconds", "timeout"):
-            if seconds := words.as_seconds(self._fields.get(key)):
-                del self._fields[key]
-                return seconds
+        for name in ("max_seconds", "timeout_seconds", "timeout", "timeout_ms"):
+            written = self._fields.get(name)
+            seconds = words.as_seconds(f"{written}ms" if name == "timeout_ms" else written)
+            if not seconds:
+                continue
+            del self._fields[name]
+            if name == "timeout" and (words.as_number(written) or 0) > _LONGEST_BARE_TIMEOUT:
+                self._note(
+                    f"Is the timeout of {written} in seconds or in milliseconds? It is not used."
+                    f" Write {written}s or {written}ms"
+                )
+                return None
+            return seconds
         return None
 
-    def _list(self, key: str, separator: str = ":") -> list[Any]:
-        value = self._fields.pop(key, None) or []
+    def _list(self, name: str, separator: str = ":") -> list[str]:
+        value = self._fields.pop(name, None) or []
         if isinstance(value, dict):
-            return [f"{name}{separator}{each}" for name, each in value.items()]
-        return value if isinstance(value, list) else re.split(r"\s*[,;\n]\s*", str(value).strip())
+            return [f"{key}{separator}{words.as_text(each) or each}" for key, each in value.items()]
+        if not isinstance(value, list):
+            return re.split(r"\s*[,;\n]\s*", str(words.as_text(value)).strip())
+        return [words.as_text(each) or str(each) for each in value]
 
     def _tags(self) -> list[str]:
-        tags = [str(tag) for key in words.TAGS for tag in self._list(key)]
+        tags = [tag for name in words.TAGS for tag in self._list(name)]
         tags += [f"skill:{name}" for name in self._list("skill")]
         return list(dict.fromkeys(tags))
 
-    def _files(self, fixtures: FixtureSource) -> tuple[dict[str, Any], list[str]]:
-        """Return the case's files, and the names of those that did not come with it."""
-        if isinstance(self._fields.get("files"), dict):
-            return self._fields.pop("files"), []
-        files: dict[str, Any] = {}
-        missing = []
-        for entry in self._list("files"):
-            inline = entry if isinstance(entry, dict) else {"path": entry}
-            written = str(inline.get("path") or inline.get("src") or entry)
-            try:
-                path = relative_path(written)
-                destination = relative_path(str(inline.get("dest") or written))
-            except ValueError:
-                path = destination = ""
-            if path and "content" in inline:
-                files[path] = inline["content"]
-                continue
-            found = fixtures.fixture(path) if path else {}
-            for name, data in found.items():
-                files[destination + name.removeprefix(path)] = from_bytes(data)
-            if not found:
-                missing.append(clip(written, 500))
-                self._note(f"The file {clip(written, 200)} did not come with its case")
-        return files, missing
+    def _files(self, key: str) -> dict[str, Any]:
+        files, overlay = CaseFiles(self._source), CaseFiles(self._source)
+        for name in words.FILES:
+            files.add(self._fields.pop(name, None))
+        if re.fullmatch(r"\w[\w .-]*", key):
+            overlay.files |= read_overlay(self._source.fixtures, f"{key}/setup")
+        overlay.add(self._fields.pop("setup.files", None))
+        if folder := self._text(("fixture", "fixture_dir")):
+            inside = f"fixtures/{folder}"
+            overlay.add_copy(inside if self._source.files_at(inside, "") else folder, "")
+        for name in (*_SETUP_STEPS, "setup.commands"):
+            self._lacks += normalized.without_setup(name, self._fields.pop(name, None))
+        missing = [*self._list("missing_files"), *files.missing, *overlay.missing]
+        if missing:
+            self._note(f"The file {clip(listed(missing, 3), 300)} did not come with its case")
+        return {"files": files.files, "setup": overlay.files, "missing_files": missing}

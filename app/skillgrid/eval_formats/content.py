@@ -10,12 +10,14 @@ import yaml
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.no_break_spaces import parse_copied_yaml
 from skillgrid.eval_formats.records import unreadable
+from skillgrid.formats.plain_yaml import WrittenFloat
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import duplicates, map_strings, storable
 
 _MOST_NAMED = 5
 _NOT_SPACE = re.compile(r"\S")
-_LOOKS_LIKE_YAML = re.compile(rf"^[ \t\xa0-]*+(?:{'|'.join(words.PROMPTS)}):", re.MULTILINE)
+_EVAL_KEYS = (*words.PROMPTS, "graders", "assert", "tasks", "tests", "cases")
+_LOOKS_LIKE_YAML = re.compile(rf"^[ \t\xa0-]*+(?:{'|'.join(_EVAL_KEYS)}):", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def _parse_json(text: str) -> EvalContent:
         repeated.extend(duplicates(key for key, _ in pairs))
         return dict(pairs)
 
-    decoder = json.JSONDecoder(strict=False, object_pairs_hook=as_map)
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=as_map, parse_float=WrittenFloat)
     documents = []
     position = 0
     try:
@@ -80,7 +82,7 @@ def _parse_json(text: str) -> EvalContent:
 def _parse_yaml(text: str) -> EvalContent:
     try:
         parsed = parse_copied_yaml(text)
-        document = parsed.value()
+        document = parsed.json_value()
     except Invalid as problem:
         return EvalContent(text, yaml_problem=problem)
     except (yaml.YAMLError, ValueError) as error:

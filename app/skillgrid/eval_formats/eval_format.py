@@ -6,14 +6,20 @@ from typing import Any, Protocol
 
 from skillgrid.eval_formats.content import EvalContent, looks_like_json
 from skillgrid.eval_formats.records import Records
+from skillgrid.eval_formats.source import EvalSource
+
+DOCUMENT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 
 class EvalFormat(Protocol):
     @property
+    def name(self) -> str: ...
+
+    @property
     def suffixes(self) -> tuple[str, ...]:
         """The endings of the files to try in a folder or a zip. Content decides the format."""
 
-    def read(self, content: EvalContent) -> Records | None:
+    def read(self, content: EvalContent, source: EvalSource) -> Records | None:
         """Read a file, or return None if it is in another format. Raises Invalid if broken."""
 
 
@@ -21,14 +27,15 @@ class EvalFormat(Protocol):
 class DocumentFormat:
     """A format that is a shape of JSON, JSON Lines or YAML."""
 
+    name: str
     recognizes_document: Callable[[Any], bool]
-    read_document: Callable[[Any], Records]
-    suffixes: tuple[str, ...] = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+    read_document: Callable[[Any, EvalSource], Records]
+    suffixes: tuple[str, ...] = DOCUMENT_SUFFIXES
 
-    def read(self, content: EvalContent) -> Records | None:
+    def read(self, content: EvalContent, source: EvalSource) -> Records | None:
         if not self.recognizes_document(content.document):
             return None
-        records = self.read_document(content.document)
+        records = self.read_document(content.document, source)
         records.warnings += content.document_warnings
         return records
 
@@ -37,10 +44,11 @@ class DocumentFormat:
 class TextFormat:
     """A format with a syntax of its own, such as a table. It is never looked for inside JSON."""
 
-    read_text: Callable[[str], Records | None]
+    name: str
+    read_text: Callable[[str, EvalSource], Records | None]
     suffixes: tuple[str, ...]
 
-    def read(self, content: EvalContent) -> Records | None:
+    def read(self, content: EvalContent, source: EvalSource) -> Records | None:
         if looks_like_json(content.text):
             return None
-        return self.read_text(content.text)
+        return self.read_text(content.text, source)

@@ -9,6 +9,16 @@ from skillgrid.formats.file_map import FileMap, from_bytes
 
 
 class FixtureSource(Protocol):
+    @property
+    def eval_path(self) -> str | None:
+        """Where the eval file is, if that is known."""
+
+    def read(self, path: str) -> bytes | None:
+        """Return a file by its path from the eval file's folder, which may start with `..`."""
+
+    def paths_in(self, folder: str) -> list[str]:
+        """Return the paths in such a folder of all the files under it, sorted."""
+
     def fixture(self, path: str) -> Mapping[str, bytes]:
         """Return the file, or all that is in the folder, by where each is to be put."""
 
@@ -26,6 +36,15 @@ class MemoryFixtures:
 
     files: Mapping[str, bytes] = field(default_factory=dict)
     eval_path: str | None = None
+    parts_read: list[str] = field(default_factory=list)
+
+    def read(self, path: str) -> bytes | None:
+        self.parts_read.append(self._beside(path))
+        return self.files.get(self._beside(path))
+
+    def paths_in(self, folder: str) -> list[str]:
+        # The skill's own files do not lie beside an eval file that came alone.
+        return sorted(self._under(self._beside(folder))) if self.eval_path else []
 
     def fixture(self, path: str) -> Mapping[str, bytes]:
         home = posixpath.dirname(self.eval_path or "")
@@ -44,8 +63,11 @@ class MemoryFixtures:
     def overlay(self, folder: str) -> Mapping[str, bytes]:
         if self.eval_path is None:
             return {}
-        return self._under(posixpath.join(posixpath.dirname(self.eval_path), folder))
+        return self._under(self._beside(folder))
+
+    def _beside(self, path: str) -> str:
+        return posixpath.normpath(posixpath.join(posixpath.dirname(self.eval_path or ""), path))
 
     def _under(self, folder: str) -> dict[str, bytes]:
-        top = f"{folder}/"
+        top = "" if folder == "." else f"{folder}/"
         return {p.removeprefix(top): data for p, data in self.files.items() if p.startswith(top)}

@@ -4,10 +4,16 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from skillgrid.eval_formats.vocabulary import field_name
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.fields import Fields
+from skillgrid.eval_formats.normalized import unreadable_case
+from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.packages import Packages, read_field
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
+
+_MOST_ENTRIES = 5000
+_MOST_REPEATS = 1000
 
 
 @dataclass(frozen=True)
@@ -15,10 +21,7 @@ class Record:
     place: str
     """Where it is in the file, for messages."""
     fields: dict[str, Any]
-
-
-class NormalizedCheck(dict[str, Any]):
-    """A check that already has Skillgrid's type and field names."""
+    """Under any names in `vocabulary`. What is under another is accounted for as left over."""
 
 
 @dataclass
@@ -29,13 +32,26 @@ class Records:
     """The kind of run that the format is for, if it is for one."""
     repeats: int | None = None
     packages: Packages = field(default_factory=Packages)
+    setup: FileMap = field(default_factory=dict)
+    unused: dict[str, Any] = field(default_factory=dict)
+    """The fields at the top that the reader does not know."""
+    passed_over: set[str] = field(default_factory=set)
+    """The names of the fields that it knows, and has no use for."""
 
-    def add(self, place: str, entry: Any, **implied: Any) -> None:
-        """Add an entry: a map of fields under any names in `vocabulary`, or a bare prompt."""
-        fields = entry if isinstance(entry, dict) else {"prompt": entry}
-        fields = {field_name(name): value for name, value in fields.items()} | implied
+    def fields(self, written: Any, prefix: str = "") -> Fields:
+        return Fields(written, self.passed_over, prefix)
+
+    def add(self, place: str, entry: dict[str, Any]) -> None:
+        if len(self.entries) >= _MOST_ENTRIES:
+            raise unreadable(f"It has over {_MOST_ENTRIES:,} entries. Split it.")
+        fields = dict(entry)
         self.add_packages(place, fields.pop("packages", None))
         self.entries.append(Record(place, fields))
+
+    def add_absent(self, path: str) -> None:
+        """Add a case that cannot pass, in place of those of a file that did not come."""
+        lack = unreadable_case(f"The cases of {path}", f"{path} did not come with the file")
+        self.add(path, {"key": path, "prompt": path, "checks": [lack]})
 
     def add_packages(self, place: str, written: Any) -> None:
         """Add a `packages` field, of the file or of one case. All its cases get them."""
@@ -45,6 +61,22 @@ class Records:
             self.packages |= read_field(written or [])
         except ValueError as flaw:
             raise unreadable(f"The packages cannot be installed ({place}): {flaw}.") from None
+
+    def ask_for_repeats(self, written: Any) -> None:
+        """Take a number of repeats. A suite has one, so the highest that any case asks for wins."""
+        if written is None:
+            return
+        number = words.as_number(written)
+        if number is None or not number.is_integer() or not 0 < number <= _MOST_REPEATS:
+            self.warn(f"The number of repeats must be from 1 to {_MOST_REPEATS:,}. It is not used.")
+            return
+        if self.repeats not in (None, number):
+            self.warn("Its cases ask for different numbers of repeats. All get the highest.")
+        self.repeats = max(self.repeats or 0, int(number))
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
 
 
 def unreadable(detail: str) -> Invalid:

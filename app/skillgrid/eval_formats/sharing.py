@@ -28,7 +28,7 @@ def own_cases(
     """Return a file's cases without those for other assets, and warnings about that."""
     ours = {case.key for case in cases_naming(cases, asset_type, *names)}
     others = {case.key for case in cases if assets_named(case)} - ours
-    if not others:
+    if not others or not any(names):
         return list(cases), []
     if not ours:
         return list(cases), [

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.check_lists import holds_checks
+from skillgrid.eval_formats.leftovers import is_name_of_checks
 from skillgrid.eval_formats.records import Records, unreadable
+from skillgrid.eval_formats.source import EvalSource
 
 NumberedRow = tuple[int, list[str]]
 """A row's line in the file, and its cells."""
@@ -15,22 +18,25 @@ _OTHER_COLUMNS = {
     *words.CHECKS,
     *words.LABELS,
     *words.LABEL_OR_REFERENCE,
-    words.PROHIBITIONS,
+    *words.PROHIBITIONS,
 }
 
 
-def is_header(cells: Sequence[str]) -> bool:
+def is_header(cells: Sequence[str], source: EvalSource) -> bool:
     """Say whether the cells name a column of prompts, and one of checks, answers or labels."""
-    names = set(map(_column_name, cells))
-    return bool(names & set(words.PROMPTS) and names & _OTHER_COLUMNS)
+    names = {_column_name(cell, source) for cell in cells}
+    has_checks = names & _OTHER_COLUMNS or any(map(is_name_of_checks, names))
+    return bool(names & set(words.PROMPTS) and has_checks)
 
 
-def add_rows(records: Records, header: Sequence[str], rows: Iterable[NumberedRow]) -> None:
+def add_rows(
+    records: Records, header: Sequence[str], rows: Iterable[NumberedRow], source: EvalSource
+) -> None:
     """Add a record for each row that is neither empty nor the header again."""
-    names = [_column_name(heading) for heading in header]
+    names = [_column_name(heading, source) for heading in header]
     for line, written in rows:
         cells = [cell.strip() for cell in written]
-        if not any(cells) or [_column_name(cell) for cell in cells] == names:
+        if not any(cells) or [_column_name(cell, source) for cell in cells] == names:
             continue
         if any(cells[len(names) :]):
             raise unreadable(
@@ -45,7 +51,7 @@ def _fields(names: Sequence[str], cells: Sequence[str]) -> dict[str, Any]:
     for name, cell in zip(names, cells, strict=False):
         if not cell:
             continue
-        if name in words.CHECKS:
+        if holds_checks(name):
             fields.setdefault(name, []).append(cell)
         elif name in fields:
             fields[f"another_{name}"] = cell
@@ -54,8 +60,8 @@ def _fields(names: Sequence[str], cells: Sequence[str]) -> dict[str, Any]:
     return fields
 
 
-def _column_name(heading: str) -> str:
+def _column_name(heading: str, source: EvalSource) -> str:
     """Return the field that a column holds. `Expectation 2` is more of `expectation`."""
     if heading.strip() == "#":
         return "id"
-    return re.sub(r"_?\d+\Z", "", words.field_name(heading))
+    return source.field_name(re.sub(r"_?\d+\Z", "", source.field_name(heading)))

@@ -7,6 +7,8 @@ LISTS = ("evals", "cases", "test_cases", "tests", "queries")
 BUCKETS = {
     "should_trigger": True,
     "should_not_trigger": False,
+    "should_trigger_prompts": True,
+    "should_not_trigger_prompts": False,
     "near_neighbor": False,
     "positive": True,
     "negative": False,
@@ -23,14 +25,21 @@ PROMPTS = (
     "test_input",
     "request",
     "probe",
+    "user_prompt",
+    "user_message",
+    "user_query",
+    "user_request",
+    "prompt_file",
 )
-TURNS = ("follow_ups", "turns")
+TURNS = ("follow_ups", "turns", "messages", "conversation")
 REFERENCES = (
     "expected_output",
     "ground_truth",
     "expected_answer",
     "expected_response",
     "expected_result",
+    "expected_outcome",
+    "reference_answer",
 )
 CHECKS = (
     "expectations",
@@ -41,12 +50,53 @@ CHECKS = (
     "checks",
     "expectation",
     "assertion",
+    "expected_behaviors",
+    "expected_behaviours",
+    "expect_behavior",
+    "expect_behaviour",
+    "expected_outcomes",
+    "criteria",
+    "criterion",
+    "success_criteria",
+    "pass_criteria",
+    "acceptance_criteria",
+    "grading_criteria",
+    "evaluation_criteria",
+    "rubrics",
+    "checklist",
+    "assert",
+    "asserts",
+    "graders",
+    "must",
+    "should",
 )
-PROHIBITIONS = "must_not"
-LABELS = ("should_trigger", "expected_skill", "should_fire")
+PROHIBITIONS = (
+    "must_not",
+    "should_not",
+    "must_not_do",
+    "forbidden",
+    "prohibited",
+    "anti_patterns",
+    "forbidden_behavior",
+    "forbidden_behaviors",
+    "unexpected_behaviors",
+)
+LABELS = (
+    "should_trigger",
+    "expected_skill",
+    "should_fire",
+    "should_activate",
+    "expect_activation",
+    "expected_trigger",
+    "expect_trigger",
+)
 LABEL_OR_REFERENCE = ("expected", "expect")
 TAGS = ("tags", "category", "family", "scenario_type")
-NOTES = ("notes", "note", "description", "rationale", "comment", "reason")
+NOTES = ("notes", "note", "description", "rationale", "comment", "reason", "title", "why")
+FILES = ("files", "fixtures", "input_files")
+MAPPABLE = ("key", "prompt", "turns", "expected_output", "expectations", "must_not", "must_contain",
+    "must_not_contain", "should_trigger", "expected_skill", "files", "tags", "notes")  # fmt: skip
+"""One name for each thing, which a user may map the fields of a file to."""
 
 _YES = "true yes y t 1 1.0 positive trigger should_trigger fire wahr vrai verdadero ✅ ✓ ✔"
 _NO = "false no n f 0 0.0 negative no_trigger should_not_trigger falsch faux falso ❌ ✗ ✘"
@@ -59,6 +109,28 @@ def field_name(written: object) -> str:
     text = str(written).strip()
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
     return ("_" if text.startswith("_") else "") + "_".join(words).casefold()
+
+
+def as_text(value: Any) -> str | None:
+    """Return a string, number or boolean as it was written, and None for anything else."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, str | int | float) else None
+
+
+def as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def as_map(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_number(value: Any) -> float | None:
+    found = re.fullmatch(r"[0-9]{0,12}(?:\.[0-9]+|[0-9])", str(value))
+    return float(found[0]) if found else None
 
 
 def as_boolean(value: Any) -> bool | None:

@@ -8,6 +8,7 @@ from skillgrid.cases.case import Case, key_for, numeric_ids
 from skillgrid.cases.checks import Check
 from skillgrid.cases.checks.contains import Contains
 from skillgrid.cases.checks.matches import Regex
+from skillgrid.eval_formats.reader import SuiteFile
 from skillgrid.eval_formats.vocabulary import CHECKS, LISTS, PROMPTS
 from skillgrid.formats.packages import Packages
 from skillgrid.kit.problems import Invalid
@@ -27,6 +28,24 @@ def evals_json(skill_name: str, cases: Sequence[Case], packages: Packages | None
     if packages:
         content["packages"] = packages.model_dump(exclude_defaults=True)
     return content | {"evals": [_eval_entry(case, ids[case.key]) for case in cases]}
+
+
+def whole_suite(skill_name: str, suite: SuiteFile) -> _Json:
+    """Return an evals.json that needs no other file: it holds the fixtures and the settings."""
+    content = evals_json(skill_name, suite.cases, suite.packages)
+    entries = content.pop("evals")
+    for entry, case in zip(entries, suite.cases, strict=True):
+        entry["files"] = case.files
+        if case.setup:
+            entry["setup"] = {"files": case.setup}
+        if case.missing_files:
+            entry["missing_files"] = case.missing_files
+    settings = {
+        "kind": suite.kind,
+        "repeats": suite.repeats,
+        "setup": {"files": suite.setup} if suite.setup else None,
+    }
+    return content | {name: value for name, value in settings.items() if value} | {"evals": entries}
 
 
 def appended(text: str, cases: Sequence[Case]) -> str:

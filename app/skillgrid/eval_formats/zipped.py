@@ -1,52 +1,85 @@
-"""An eval file in a zip, with its fixtures and overlays."""
+"""An eval file in a zip, with its fixtures, overlays and parts."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from skillgrid.eval_formats.case_folders import case_folders
 from skillgrid.eval_formats.fixture_sources import MemoryFixtures
-from skillgrid.eval_formats.reader import SuiteFile, read_suite
+from skillgrid.eval_formats.reader import SuiteFile, joined, read_suite
 from skillgrid.eval_formats.registry import SUFFIXES
 from skillgrid.formats.archive import unpack_all
 from skillgrid.formats.paths import is_hidden
 from skillgrid.kit.problems import Invalid
 
 _MOST_TRIED = 20
+_READ_FIRST = ("evals", "eval", "promptfooconfig")
 
 
 def read_zipped_suite(
-    data: bytes, skill_name: str, skill_files: Mapping[str, bytes], named: str | None
+    data: bytes,
+    skill_name: str,
+    skill_files: Mapping[str, bytes],
+    named: str | None,
+    field_map: Mapping[str, str],
 ) -> SuiteFile:
     files = unpack_all(data)
     if "[Content_Types].xml" in files:
         raise Invalid("not_a_suite", "It is a workbook. Save the sheet as CSV.")
-    suites: dict[str, SuiteFile] = {}
-    for path in _candidates(files, named):
+    all_files = {**skill_files, **files}
+    parts: list[str] = []
+
+    def read(path: str) -> SuiteFile:
         try:
-            suites[path] = read_suite(
-                files[path], skill_name, MemoryFixtures({**skill_files, **files}, path)
-            )
+            source = MemoryFixtures(all_files, path, parts)
+            return read_suite(files[path], skill_name, source, field_map)
         except Invalid as problem:
-            if named or (problem.code == "unreadable_suite" and not suites):
-                raise Invalid(problem.code, f"{path}: {problem.detail}") from None
+            raise Invalid(problem.code, f"{path}: {problem.detail}") from None
+
+    suites: dict[str, SuiteFile] = {}
+    others = []
+    for name, paths in _candidates(files, named).items():
+        if name in parts:
+            continue
+        try:
+            suites[name] = read(name) if name in files else joined(list(map(read, paths)))
+        except Invalid as problem:
+            is_broken = problem.code not in ("not_a_suite", "not_text")
+            if named or (is_broken and not suites):
+                raise
+            if is_broken:
+                others.append(f"It was not imported: {problem.detail}")
     if not suites:
         raise Invalid("not_a_suite", f"The zip has no eval file{f' {named!r}' if named else ''}.")
-    (path, suite), *others = suites.items()
-    passed_over = [
-        f"{path} was imported. For {other}, import again with ?file=." for other, _ in others
-    ]
-    return replace(suite, warnings=suite.warnings + passed_over)
+    first, *rest = suites
+    others += [f"{first} was imported. For {other}, import again with ?file=." for other in rest]
+    return replace(suites[first], warnings=suites[first].warnings + others)
 
 
-def _candidates(files: Mapping[str, bytes], named: str | None) -> list[str]:
-    paths = [PurePosixPath(path) for path in files if not is_hidden(path.rpartition("evals/")[2])]
+def _candidates(files: Mapping[str, bytes], named: str | None) -> dict[str, list[str]]:
+    """Return the files to read for each suite: by its path, or by the format of its folders."""
+    visible = [path for path in files if not is_hidden(path.rpartition("evals/")[2])]
+    sets = case_folders(visible)
+    if named in sets:
+        return {named: sets[named]}
     if named:
-        return sorted((str(p) for p in paths if f"/{p}".endswith(f"/{named}")), key=len)[:1]
+        matching = sorted((path for path in visible if f"/{path}".endswith(f"/{named}")), key=len)
+        return {path: [path] for path in matching[:1]}
+    in_sets = {PurePosixPath(main).parent for mains in sets.values() for main in mains}
     paths = [
-        p
-        for p in paths
-        if p.suffix.casefold() in SUFFIXES and not {"setup", "files"} & set(p.parts)
+        path
+        for path in map(PurePosixPath, visible)
+        if path.suffix.casefold() in SUFFIXES and not {"setup", "files"} & set(path.parts)
+        if in_sets.isdisjoint(path.parents)
     ]
-    paths = [path for path in paths if "evals" in path.parts] or paths
-    paths.sort(key=lambda path: (path.stem != "evals", len(path.parts), path.suffix == ".md", path))
-    return [str(path) for path in paths[:_MOST_TRIED]]
+    paths = [p for p in paths if "evals" in p.parts or p.stem in _READ_FIRST] or paths
+    paths.sort(
+        key=lambda p: (
+            p.stem != "evals",
+            p.stem not in _READ_FIRST,
+            len(p.parts),
+            p.suffix == ".md",
+            p,
+        )
+    )
+    return {str(path): [str(path)] for path in paths[:_MOST_TRIED]} | sets

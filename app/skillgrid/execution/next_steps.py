@@ -161,6 +161,9 @@ class _Adviser:
         row, plan = self.row, self.run.plan
         if self.report.faults and not row.error and BEYOND_A_RETRY.issuperset(self.report.faults):
             return None
+        faulted = [trial for trial in self.results.trials if trial.fault]
+        if faulted and not row.error and all(trial.is_ungradable for trial in faulted):
+            return None
         unfinished = row.error or row.progress.ungraded or self.report.faults
         if unfinished or (row.origin is Origin.REGRADE and "regression_untested" in codes):
             return await self._retry()

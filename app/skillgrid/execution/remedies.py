@@ -42,6 +42,12 @@ def remedies(run_id: str, trials: Sequence[Observation]) -> Iterator[NextStep]:
             " again. If it asks too much, mend the skill."
         )
         yield _step(run_id, "extend_user", advice, waiting)
+    if ungradable := [trial for trial in trials if trial.case.ungraded_checks]:
+        advice = (
+            "Mend the checks that cannot be graded, or run again with skip_ungraded_checks"
+            " (--skip-ungraded-checks)."
+        )
+        yield _step(run_id, "mend_checks", advice, ungradable)
     for fault, (code, advice) in _FOR_FAULTS.items():
         if held_up := [trial for trial in trials if trial.fault == fault]:
             yield _step(run_id, code, advice, held_up)

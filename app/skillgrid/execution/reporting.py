@@ -33,6 +33,7 @@ from skillgrid.scoring.regression_gate import (
 from skillgrid.scoring.report import build_report
 from skillgrid.scoring.report_schema import ProviderGap, Report
 from skillgrid.scoring.schemas import Finding
+from skillgrid.scoring.ungraded_checks import skipped_caveats
 from skillgrid.scoring.until_decided import account_for_lift, account_for_rounds
 from skillgrid.services import Services
 from skillgrid.work.recorder import Recorder
@@ -123,6 +124,7 @@ def _with_context(
     caveats = [
         *lack_of_news(results.trials, run.spend.calls, report.regression),
         *of_comparison(report, comparison),
+        *skipped_caveats(run.plan.skipped_checks),
         *report.caveats,
     ]
     return report.model_copy(

@@ -130,7 +130,8 @@ class TrialMaker:
         skill = self._run.skill_of(trial)
         shell = self._equipment.shell(packages_for(self._run.plan, skill))
         documents = TrialDocuments(self._equipment.read_document)
-        context = CheckContext(skill, trial.case, attempt, documents, workspace, shell)
+        tokens = row.input_tokens and row.input_tokens + (row.output_tokens or 0)
+        context = CheckContext(skill, trial.case, attempt, documents, workspace, shell, tokens)
         judged = await self._judge(trial, grader, context, row)
         for name, value in vars(await grader.grade(context, judged)).items():
             setattr(row, name, value)

@@ -1,13 +1,13 @@
-"""YAML as strings, lists, maps and nulls, within bounds."""
+"""YAML within bounds: as strings, lists, maps and nulls, or else with the types of JSON."""
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import yaml
 from yaml.composer import Composer
-from yaml.constructor import BaseConstructor
+from yaml.constructor import BaseConstructor, SafeConstructor
 from yaml.resolver import BaseResolver
 
 from skillgrid.kit.problems import Invalid
@@ -18,6 +18,16 @@ _MOST_REPEATED = 1_000_000
 _NULL_TAG = "tag:yaml.org,2002:null"
 # The parser in C, where PyYAML was built with it.
 _PARSER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class WrittenFloat(float):
+    """A number that keeps its spelling, so that `1.50` is still "1.50" where it is text."""
+
+    def __init__(self, written: str) -> None:
+        self._written = written
+
+    def __str__(self) -> str:
+        return self._written
 
 
 class ParsedYaml:
@@ -32,6 +42,10 @@ class ParsedYaml:
         """Build the document. Raises yaml.YAMLError if there are several, or an alias is wrong."""
         # Escapes can spell characters that the file itself could not hold.
         return map_strings(_EventLoader(self._events).get_single_data(), storable)
+
+    def json_value(self) -> Any:
+        """Build the document as `value` does, with booleans, numbers and merged maps."""
+        return map_strings(_JsonLoader(self._events).get_single_data(), storable)
 
     def scalars(self) -> list[yaml.ScalarEvent]:
         """Return every key and value, with its place and style."""
@@ -92,6 +106,33 @@ class _EventLoader(Composer, BaseConstructor, BaseResolver):
 
 _EventLoader.add_implicit_resolver(_NULL_TAG, re.compile(r"(?:~|null|)\Z"), ["~", "n", ""])
 _EventLoader.add_constructor(_NULL_TAG, lambda *_: None)
+
+
+class _JsonLoader(_EventLoader):
+    """The loader with YAML 1.2's types. `no`, `007` and dates stay text, as do all keys."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        SafeConstructor().flatten_mapping(node)
+        for key, _ in node.value:
+            key.tag = self.DEFAULT_SCALAR_TAG
+        return super().construct_mapping(node, deep)
+
+
+def _add_type(name: str, pattern: str, first: str, read: Callable[[str], Any]) -> None:
+    tag = f"tag:yaml.org,2002:{name}"
+    _JsonLoader.add_implicit_resolver(tag, re.compile(rf"(?:{pattern})\Z"), list(first))
+    _JsonLoader.add_constructor(tag, lambda _, node: read(str(node.value)))
+
+
+_add_type("bool", "true|True|TRUE|false|False|FALSE", "tTfF", lambda text: text.lower() == "true")
+_add_type("int", r"0|-?[1-9][0-9]{0,99}", "-0123456789", int)
+_add_type(
+    "float",
+    r"-?(?:[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
+    "-.0123456789",
+    WrittenFloat,
+)
+_add_type("merge", "<<", "<", str)
 
 
 def _bounded_events(text: str) -> Iterator[yaml.Event]:

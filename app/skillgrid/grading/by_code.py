@@ -41,6 +41,7 @@ class CheckContext:
     documents: TrialDocuments
     workspace: Workspace | None = None
     shell: Shell | None = None
+    tokens: int | None = None
     judged: Evaluation = UNGRADED
 
     @property
@@ -54,6 +55,18 @@ class CheckContext:
     def tool_calls(self) -> Sequence[ToolCall]:
         return self.attempt.tool_calls
 
+    @property
+    def replies(self) -> Sequence[str]:
+        turns = (turn for turn in self.attempt.transcript if turn.subtask is None)
+        return [turn.content for turn in turns if turn.role == "assistant"]
+
+    @property
+    def tool_results(self) -> Sequence[str]:
+        return [turn.content for turn in self.attempt.transcript if turn.role == "tool"]
+
+    def named_arguments(self, call: ToolCall) -> Mapping[str, object]:
+        return arguments_of(call)
+
     def arguments_of(self, call: ToolCall) -> list[str]:
         return [str(value) for value in arguments_of(call).values()]
 
@@ -62,21 +75,21 @@ class CheckContext:
         if self.workspace or usual_name(tool) not in map(usual_name, self.attempt.tools):
             self._require(need_of_tools([tool]))
 
-    def require_offered(self, tool: str) -> None:
+    def require_offered(self, *tools: str) -> None:
         # Some programs offer a tool only once the model has searched for it.
         names = {*self.attempt.tools, *(call.name for call in self.tool_calls)}
         names.update(inner for name in list(names) for inner in _STANDS_FOR.get(name, ()))
-        wanted = usual_name(tool)
+        wanted = set(map(usual_name, tools))
         # Older attempts have no record of tools.
-        if wanted in map(usual_name, names) or not self.attempt.tools:
+        if not wanted.isdisjoint(map(usual_name, names)) or not self.attempt.tools:
             return
-        if wanted != "activate_skill":
+        if wanted != {"activate_skill"}:
             advice = "Check what it made, or the commands that it ran."
         elif self.attempt.taken_by:
             advice = "It loaded a skill without one, which `should_trigger` checks."
         else:
             return  # That no skill was loaded is a result.
-        detail = f"The model had no {tool} tool. {advice}"
+        detail = f"The model had no {' or '.join(tools)} tool. {advice}"
         raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail)
 
     def _require(self, need: Need | None) -> None:
@@ -131,21 +144,25 @@ class CheckContext:
             document.text, _unchecked(path, document.gap).fault if document.gap else None
         )
 
-    async def run(self, command: str) -> CommandOutput:
+    async def run(self, command: str, files: Mapping[str, bytes] | None = None) -> CommandOutput:
         self._require(Need.SHELL)
         assert self.workspace is not None
         assert self.shell is not None
-        result = await self.shell(command, self._tree.nodes, self.workspace.plan.command_seconds)
+        nodes = self._tree.with_files(files or {})
+        result = await self.shell(command, nodes, self.workspace.plan.command_seconds)
         return CommandOutput(result.exit_code, result.output, result.limits_hit)
 
     async def not_installed(self, command: str, output: CommandOutput) -> list[str]:
         if output.exit_code == _NOT_FOUND:
             return await self._missing_programs(command)
+        return self.wanted_by(command, output)
+
+    def wanted_by(self, sources: str, output: CommandOutput) -> list[str]:
         # A module that the request names may be what the attempt was to write.
         return [
             name
             for name in missing_in(output.text, self.paths)
-            if is_named(name, command) and not is_named(name, self.case.prompt)
+            if is_named(name, sources) and not is_named(name, self.case.prompt)
         ]
 
     async def _missing_programs(self, command: str) -> list[str]:

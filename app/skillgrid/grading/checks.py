@@ -15,6 +15,8 @@ class CheckResult(Output):
     weight: float
     outcome: Outcome
     evidence: str | None = None
+    score: float | None = None
+    """From 0 to 1, if a script gave one. It counts for that much towards the case's threshold."""
     quote: str | None = None
     """The words that the judge cites."""
     quote_found: bool | None = None
@@ -29,14 +31,20 @@ class CheckResult(Output):
 
 
 def checks_outcome(results: Sequence[CheckResult], threshold: float | None) -> Outcome:
-    """Combine a case's checks. The result is ungraded only if ungraded checks could tip it."""
+    """Combine a case's checks. The result is ungraded if ungraded checks could tip it.
+
+    No threshold lets a case pass over a check that could not be read: its weight is not known.
+    """
     weights = dict.fromkeys(Outcome, 0.0)
     weighted = threshold is not None and any(result.weight for result in results)
     for result in results:
-        weights[result.outcome] += result.weight if weighted else 1
+        weight = result.weight if weighted else 1
+        earned = weight * result.score if weighted and result.score else 0
+        weights[Outcome.PASSED] += earned
+        weights[result.outcome] += weight - earned
     share = 1 if threshold is None else threshold
     needed = sum(weights.values()) * share * (1 - _ROUNDING)
-    if weights[Outcome.PASSED] >= needed:
+    if weights[Outcome.PASSED] >= needed and all(each.type != "ungraded" for each in results):
         return Outcome.PASSED
     if weights[Outcome.PASSED] + weights[Outcome.UNGRADED] >= needed:
         return Outcome.UNGRADED

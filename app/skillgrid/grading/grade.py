@@ -66,10 +66,12 @@ class Grader:
 
     @property
     def _graded_checks(self) -> list[Check]:
-        return self.case.checks if self.grades_answer else []
+        return self.case.checks if self.grades_answer or self.case.blocker else []
 
     @property
     def may_need_judge(self) -> bool:
+        if self.case.blocker:
+            return False
         judged = any(check.graded_by_judge for check in self._graded_checks)
         may_be_loaded = self.arm is not Arm.BASELINE
         return judged or self._judge_decides_activation or (self.scores_adherence and may_be_loaded)
@@ -80,7 +82,7 @@ class Grader:
 
     def rubric(self, attempt: Attempt) -> Rubric | None:
         """Return what to ask the judge about an attempt, or None if there is nothing to ask."""
-        if not self._is_gradable(attempt):
+        if self.case.blocker or not self._is_gradable(attempt):
             return None
         activation = self._judge_decides_activation and not attempt.fired
         may_be_loaded = attempt.fired or activation or self.arm is Arm.FORCED
@@ -95,7 +97,7 @@ class Grader:
 
     def observed_activation(self, attempt: Attempt) -> bool | None:
         """Return whether the skill was seen to fire, or None if the attempt does not show it."""
-        if self.arm is not Arm.DISCOVER:
+        if self.arm is not Arm.DISCOVER or self.case.blocker:
             return None
         if attempt.fired:
             return True
@@ -198,6 +200,8 @@ class Grader:
         return evaluations
 
     async def _evaluate(self, check: Check, context: CheckContext) -> Evaluation:
+        if blocker := self.case.blocker:
+            return Evaluation.ungraded(blocker.fault)
         attempt = context.attempt
         cannot_look = check.needs_workspace and not self.in_workspace
         if (check.graded_by_judge or cannot_look) and (lack := self._lack_of(check.need, attempt)):
@@ -242,6 +246,7 @@ def _result(check: Check, evaluation: Evaluation) -> CheckResult:
         weight=check.weight,
         outcome=evaluation.outcome,
         evidence=evaluation.evidence,
+        score=evaluation.score,
         quote=evaluation.quote,
         quote_found=evaluation.quote_found,
         weak=evaluation.weak,

@@ -88,7 +88,7 @@ class AssetFinder:
     ) -> bool:
         places = [
             path,
-            *map(posixpath.dirname, self._own_eval_paths(local)),
+            *(self._place_of(file.path) for file in local.evals),
             *map(self._repository_path, (local.path, *local.fixtures)),
         ]
         return self._touches(places) or any(_cases_changed(each, local) for each in shared_files)
@@ -105,7 +105,7 @@ class AssetFinder:
                 evals.append(EvalFile(file, shared.path, replace(shared.read, cases=cases)))
                 warnings += [f"{shared.path}: {warning}" for warning in shared.read.warnings]
         if any(file.read.cases for file in evals):
-            self._found.assets[path] = replace(local, evals=evals, warnings=[])
+            self._found.assets[path] = replace(local, evals=evals, file_warnings=[])
         else:
             self._found.without_cases.append(path)
 
@@ -138,7 +138,7 @@ class AssetFinder:
             raise Invalid("no_assets", " ".join(self._found.warnings) or "assets is empty.")
         for path in sorted(paths):
             try:
-                yield path, load_skill(self._root / path)
+                yield path, load_skill(self._root / path, field_map=self._project.fields)
             except Invalid as problem:
                 # Someone else's broken asset is not this change's to answer for.
                 names_changed_file = any(changed in problem.detail for changed in self._changed)
@@ -152,7 +152,7 @@ class AssetFinder:
             fixtures = DiskFixtures(file, self._root, {})
             try:
                 with errors_with_path(file):
-                    read = read_suite(file.read_bytes(), "", fixtures)
+                    read = read_suite(file.read_bytes(), "", fixtures, self._project.fields)
             except Invalid as problem:
                 if problem.code not in ("not_a_suite", "not_text"):
                     raise
@@ -160,9 +160,10 @@ class AssetFinder:
                     self._found.warnings.append(f"{path} is not an eval file.")
                 continue
             fixture_changed = self._touches(map(self._repository_path, fixtures.paths_read))
-            yield _SharedEvalFile(
-                path, read, self._earlier_cases(path, fixtures, read), fixture_changed
-            )
+            # Its parts are read as they are now, so what they were before is not known.
+            part_changed = self._touches(map(self._repository_path, fixtures.parts_read))
+            earlier = [] if part_changed else self._earlier_cases(path, fixtures, read)
+            yield _SharedEvalFile(path, read, earlier, fixture_changed)
 
     def _matching(self, patterns: Iterable[str]) -> list[str]:
         tidy = [posixpath.normpath(pattern) for pattern in patterns]
@@ -170,6 +171,12 @@ class AssetFinder:
 
     def _own_eval_paths(self, local: LocalSkill) -> list[str]:
         return [self._repository_path(file.path) for file in local.evals]
+
+    def _place_of(self, eval_path: Path) -> str:
+        """Return the folder of an asset's eval files, or the file if that folder holds more."""
+        path = self._repository_path(eval_path)
+        in_evals = eval_path.is_file() and "evals" in PurePosixPath(path).parts
+        return posixpath.dirname(path) if in_evals else path
 
     def _repository_path(self, file: Path) -> str:
         real, root = file.resolve(), self._root
@@ -184,7 +191,7 @@ class AssetFinder:
             return read.cases
         with suppress(Invalid):
             if data := self._earlier_content(path):
-                return read_suite(data, "", fixtures).cases
+                return read_suite(data, "", fixtures, self._project.fields).cases
         return []
 
 

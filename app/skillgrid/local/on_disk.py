@@ -3,11 +3,14 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
-from skillgrid.formats.archive import check_size
+from skillgrid.formats.archive import MOST_FILES, check_size
 from skillgrid.formats.paths import is_hidden, is_private
 from skillgrid.kit.problems import Invalid
+
+_LONGEST_PATH = 250
 
 
 def project_of(home: Path) -> Path | None:
@@ -22,7 +25,46 @@ class DiskFixtures:
     """The skill's folder."""
     skill_files: Mapping[str, bytes]
     paths_read: list[Path] = field(default_factory=list)
-    """The files and folders that it has read."""
+    """The fixtures and overlays that it has read."""
+    parts_read: list[Path] = field(default_factory=list)
+    """The other files that it has read."""
+
+    @property
+    def eval_path(self) -> str:
+        return self.eval_file.as_posix()
+
+    def read(self, path: str) -> bytes | None:
+        real = self._beside(path)
+        if real is None or not real.is_file():
+            return None
+        check_size(1, real.stat().st_size)
+        self.parts_read.append(real)
+        return real.read_bytes()
+
+    def paths_in(self, folder: str) -> list[str]:
+        real = self._beside(folder)
+        if real is None or not real.is_dir():
+            return []
+        self.paths_read.append(real)
+        paths = list(islice(_files_under(real, is_private), MOST_FILES + 1))
+        check_size(len(paths), 0)
+        return sorted(path.relative_to(real).as_posix() for path in paths)
+
+    def _beside(self, path: str) -> Path | None:
+        """Return where a path leads, unless that is out of bounds or to a secret."""
+        if "\0" in path or len(path) > _LONGEST_PATH:
+            return None
+        folder = self.eval_file.parent
+        real = Path(os.path.realpath(folder / path))
+        # In a folder for evals, a hidden file is there as a fixture.
+        for_evals = next((p for p in self.eval_file.parents if p.name in ("evals", "tests")), None)
+        for base in filter(None, (for_evals, folder, self.home, project_of(self.home))):
+            is_left_out = is_private if base == for_evals else is_hidden
+            if real == base or (
+                real.is_relative_to(base) and not is_left_out(real.relative_to(base).as_posix())
+            ):
+                return real
+        return None
 
     def fixture(self, path: str) -> Mapping[str, bytes]:
         """Return a fixture's files: never the eval file, a link's outside target or a secret."""

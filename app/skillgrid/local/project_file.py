@@ -4,14 +4,19 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError
 
+from skillgrid.eval_formats.source import read_field_map
 from skillgrid.formats.decoding import decode
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import FailOn
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.requests import AUTO, Concurrency, LeastChange, OutputTokens, Targets
+
+
+def _as_field_map(fields: dict[str, str]) -> dict[str, str]:
+    return read_field_map(f"{theirs}={ours}" for theirs, ours in fields.items())
 
 
 class ProjectFile(Input):
@@ -26,15 +31,18 @@ class ProjectFile(Input):
     until_decided: bool = False
     detect_change: LeastChange | None = None
     advisory: bool | None = None
+    skip_ungraded_checks: bool = False
     kind: Literal["conformance"] | None = None
     """For the files whose cases have checks."""
     assets: list[str] = ["**"]
     evals: list[str] = ["**/*.eval.yaml", "**/eval.yaml"]
+    fields: Annotated[dict[str, str], AfterValidator(_as_field_map)] = {}
+    """The eval files' own names for fields, each with ours."""
     out: str = ".skillgrid"
     default_branch: str | None = None
 
     def run_options(self) -> dict[str, object]:
-        own = {"kind", "assets", "evals", "out", "default_branch"}
+        own = {"kind", "assets", "evals", "fields", "out", "default_branch"}
         return self.model_dump(mode="json", exclude=own, exclude_none=True)
 
 

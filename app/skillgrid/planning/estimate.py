@@ -17,6 +17,7 @@ from skillgrid.planning.workspace_needs import workspace_needs
 from skillgrid.planning.workspaces import have_tools
 from skillgrid.scoring.routing import winner
 from skillgrid.scoring.stats.effects import detectable_change, repeats_needed
+from skillgrid.scoring.ungraded_checks import describe_ungraded
 from skillgrid.settings import Settings
 from skillgrid.spending.estimate import estimate_cost
 from skillgrid.spending.forecast import Forecast
@@ -106,9 +107,12 @@ def _rounds_warnings(run: PlannedRun, estimate: Estimate) -> Iterator[str]:
 
 
 def _attempt_warnings(run: PlannedRun) -> Iterator[str]:
+    if ungraded := describe_ungraded(run.cases):
+        yield ungraded
     for case in run.cases:
         laid_out = {*run.setup, *case.setup} if run.plan.workspace_for(case.key) else set()
-        if absent := [path for path in case.missing_files if path not in laid_out]:
+        absent = [path for path in case.missing_files if path not in laid_out]
+        if absent and not case.blocker:
             yield f"Case {case.key} will run without its files: {', '.join(absent)}."
     if Arm.DISCOVER not in run.plan.arms and any(c.should_trigger is False for c in run.cases):
         yield "Some cases should leave the skill dormant, but only the discover arm lets them."

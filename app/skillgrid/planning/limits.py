@@ -88,7 +88,7 @@ def check_sense(run: PlannedRun) -> None:
                 f"cases.{index} shares the key {case.key!r} with a later case. Remove one, or"
                 " give each its own key. To run a case several times, use repeats.",
             )
-        if run.kind.probes_only and case.should_trigger is None:
+        if run.kind.probes_only and case.should_trigger is None and not case.blocker:
             raise Invalid(
                 "probe_required",
                 f"cases.{index} ({case.key}) needs should_trigger in a {kind} run."

@@ -23,6 +23,7 @@ from skillgrid.planning.parameters import check_parameters
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.skill_copies import without_copies
 from skillgrid.planning.subscriptions import inside_own_programs
+from skillgrid.planning.ungraded_checks import with_files_checked, without_ungraded_checks
 from skillgrid.planning.workspace_needs import WorkspaceNeeds, workspace_needs
 from skillgrid.planning.workspaces import (
     TURNS_IN_A_WORKSPACE,
@@ -55,13 +56,19 @@ def plan_run(
     # The request's own mistakes are named before what the server lacks.
     unresolved = [_target(target, None) for target in request.models]
     kind, overlay, packages = KINDS[request.kind], as_bytes(setup or {}), packages or Packages()
+    cases = [with_files_checked(case, overlay) for case in cases]
+    skipped: dict[str, int] = {}
+    if request.skip_ungraded_checks:
+        cases, skipped = without_ungraded_checks(cases)
     needs = workspace_needs(kind, skill, cases, overlay, packages)
     workspace = plan_workspace(request, needs, settings, overlay, packages)
     turns = _max_turns(request, workspace, needs)
     plan = _plan_of(request, skill, unresolved, settings, workspace, turns)
     advisory = kind.advisory if request.advisory is None else request.advisory
     run = PlannedRun(
-        plan.model_copy(update={"competitors": [stored for stored, _ in competitors]}),
+        plan.model_copy(
+            update={"competitors": [stored for stored, _ in competitors], "skipped_checks": skipped}
+        ),
         skill,
         [_with_advisory(case, advisory) for case in cases],
         competitors=[loaded for _, loaded in competitors],

@@ -90,6 +90,7 @@ def check_workspaces(run: PlannedRun, settings: Settings, *, asked_for: bool) ->
         if run.plan.has_programs:
             detail = "A run with a program has workspaces, which the inline client cannot use."
         raise Invalid("client_without_tools", detail)
+    nothing_can_run = all(case.blocker for case in run.cases)
     for case in run.cases_as_run:
         if not run.plan.workspace_for(case.key):
             continue
@@ -106,7 +107,7 @@ def check_workspaces(run: PlannedRun, settings: Settings, *, asked_for: bool) ->
         workspace = outline_for(run, trial).workspace
         assert workspace is not None
         if strict:
-            _check_fixtures(case, workspace.tree)
+            _check_fixtures(case, workspace.tree, nothing_can_run=nothing_can_run)
         if limit := limit_passed(workspace.tree.nodes, plan):
             setting = variable_for(f"workspace_max_{limit}")
             detail = (
@@ -115,9 +116,11 @@ def check_workspaces(run: PlannedRun, settings: Settings, *, asked_for: bool) ->
             raise Invalid("limit_exceeded", detail)
 
 
-def _check_fixtures(case: Case, tree: Tree) -> None:
+def _check_fixtures(case: Case, tree: Tree, *, nothing_can_run: bool) -> None:
+    if case.blocker and not nothing_can_run:
+        return  # It goes ungraded, and the others run.
     guarded = (path for check in case.checks for path in check.required_fixtures)
-    missing = [path for path in case.missing_files if path not in tree.nodes]
+    missing = [path for path in case.missing_files if case.blocker and path not in tree.nodes]
     missing += [path for path in guarded if not paths_matching(path, tree.files)]
     if missing:
         raise Invalid(

@@ -153,6 +153,8 @@ class RunOptions(Spending):
     """In a lift, or with `regression`: add repeats until the answer is known or the budget ends."""
     advisory: bool | None = None
     """Whether a case that does not say is advisory. Default: only in a `conformance` run."""
+    skip_ungraded_checks: bool = False
+    """Leave out the checks that cannot be graded, so that their cases can pass on the rest."""
     reuse: bool = False
     """Take earlier trials whose inputs are the same, at no cost."""
     stop_early: bool = False

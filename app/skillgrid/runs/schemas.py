@@ -116,6 +116,8 @@ class Plan(Output):
     """In a run that an optimisation made, the candidate that stands in for the skill's own."""
     competitors: list[Competitor] = []
     removed_copies: list[RemovedCopy] = []
+    skipped_checks: dict[str, int] = {}
+    """With `skip_ungraded_checks`, how many each case ran without."""
     targets: list[Target]
     arms: list[Arm]
     repeats: int

@@ -99,7 +99,7 @@ def _outcome(case: Case, trials: Sequence[Observation], thresholds: Thresholds) 
 
 
 def _passed_at_best(trial: Observation) -> bool | None:
-    """Count an ungraded trial as a pass if its activation was right."""
+    """Count an ungraded trial as a pass if its activation was right, or it could never pass."""
     if trial.passed is not None:
         return trial.passed
-    return True if trial.activation_right else None
+    return True if trial.activation_right or trial.case.ungraded_checks else None

@@ -84,9 +84,14 @@ def _weak_targets(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding
 
 
 def _failed_checks(grid: Grid, trials: Sequence[Observation]) -> Iterator[Finding]:
-    graded = (trial for trial in trials if trial.checks_outcome is not Outcome.UNGRADED)
+    # Where a check cannot be graded, only the failures would be left to count.
+    graded = (
+        trial
+        for trial in trials
+        if trial.checks_outcome is not Outcome.UNGRADED or trial.case.ungraded_checks
+    )
     for (key, target, _), own in group(graded, lambda trial: trial.cell).items():
-        rate = known_mean(trial.checks_outcome is Outcome.PASSED for trial in own)
+        rate = known_mean(trial.checks_outcome is not Outcome.FAILED for trial in own)
         if rate is not None and rate < grid.thresholds.pass_rate:
             yield Finding(code="check_failed", detail=f"{key} fails its checks on {target}.")
 

@@ -106,6 +106,11 @@ class Observation:
         return fmean(passes, weights if any(weights) else None)
 
     @property
+    def is_ungradable(self) -> bool:
+        """Whether its fault is a check that no second try could grade."""
+        return any(check.fault.code == self.fault for check in self.case.ungraded_checks)
+
+    @property
     def left_waiting(self) -> bool:
         """Whether it failed its checks on a question that nobody answered."""
         return self.ended_on_question and self.checks_outcome is Outcome.FAILED

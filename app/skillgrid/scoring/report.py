@@ -15,6 +15,7 @@ from skillgrid.scoring.report_schema import Report, ShapeScore, WeakCheck
 from skillgrid.scoring.routing import measure_routing
 from skillgrid.scoring.schemas import CellScore, Finding, InconclusiveReason, Result, Scores, Tally
 from skillgrid.scoring.scores import figure, rate_with_skill, score
+from skillgrid.scoring.ungraded_checks import ungraded_caveats, ungraded_reasons
 
 _MOST_REASONS = 25
 _MOST_NAMED = 10
@@ -31,12 +32,13 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
     missing = list(_missing_grades(trials, binding_cells, scores)) or list(
         _missing_trials(grid, trials)
     )
-    result, reasons = decide(found + missing)
+    result, reasons = decide([*found, *ungraded_reasons(grid.cases), *missing])
     more = len(reasons) - _MOST_REASONS
     if more > 0:
         reasons[_MOST_REASONS:] = [Finding(code="more", detail=f"And {more} more: see the cells.")]
 
     caveats = [*listing_caveats(trials), *left_waiting(trials), *lack_of_signal(grid, trials)]
+    caveats += ungraded_caveats(grid.cases, result)
     blind_spot = None
     if result is Result.PASSED:
         caveats += low_scores(grid, scores)

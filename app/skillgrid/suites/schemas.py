@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, ValidationError
 from skillgrid.cases.advice import Advice
 from skillgrid.cases.case import Case, Checks, FollowUps, Key, Seconds, Share, UserFacts
 from skillgrid.cases.checks.fields import Text
+from skillgrid.eval_formats.account import Account
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.packages import Packages, PackagesField
 from skillgrid.formats.paths import relative_path
@@ -117,13 +118,16 @@ class ImportedSuite(Suite):
     warnings: list[str]
     """What in the file could not be used as it was meant."""
     advice: list[Advice]
+    account: Account
 
 
 class ReadSuite(Output):
     cases: list[Case]
     setup: FileMap
     packages: Packages = Packages()
+    repeats: int | None = None
     warnings: list[str]
+    account: Account
 
 
 class SharedImport(Output):
@@ -131,6 +135,7 @@ class SharedImport(Output):
     unplaced: dict[str, list[str]]
     """The keys of the cases that found no stored asset, by the tag that names it, or `untagged`."""
     warnings: list[str]
+    account: Account
 
 
 class AddedCase(Output):

@@ -18,6 +18,7 @@ from skillgrid.cases.advice import advise
 from skillgrid.eval_formats.fixture_sources import MemoryFixtures
 from skillgrid.eval_formats.reader import SuiteFile, read_suite
 from skillgrid.eval_formats.sharing import assets_named, cases_naming, own_cases
+from skillgrid.eval_formats.source import read_field_map
 from skillgrid.eval_formats.writer import evals_json, triggers_json
 from skillgrid.eval_formats.zipped import read_zipped_suite
 from skillgrid.formats.archive import is_zip
@@ -43,7 +44,17 @@ _FILE_BODY: dict[str, Any] = {
     "description": "The file's bytes. It is recognised by its content, whatever the media type.",
     "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
 }
-_File = Annotated[str | None, Query(description="Which eval file, in a zip that has several.")]
+_File = Annotated[
+    str | None,
+    Query(
+        description="Which eval file, in a zip that has several: its path, or `plugin-eval` or"
+        " `tessl` for the folders of cases. For a file that comes alone, its name."
+    ),
+]
+_FieldMap = Annotated[
+    list[str] | None,
+    Query(alias="map", description="`theirs=ours`: read a field of the file as one of ours."),
+]
 _Path = Annotated[
     Annotated[str, AfterValidator(relative_path)] | None,
     Query(description="The file's path in its repository, for the patches that graduation gives."),
@@ -67,23 +78,24 @@ async def import_suite(
     name: _Name = None,
     file: _File = None,
     path: _Path = None,
+    field_map: _FieldMap = None,
 ) -> ImportedSuite:
     """Make a suite of an eval file, or of a zip with its fixtures. Cases keep their keys."""
     async with services.database.read() as reading:
         skill = await load_version(reading, project_id, skill_id, None)
     body = await request.body()
-    read = await _read(body, skill.name, skill.files, file)
+    read = await _read(body, skill.name, skill.files, file, field_map)
     cases, left_out = own_cases(read.cases, skill.type, skill.name)
+    read = replace(read, cases=cases)
     async with store.changing(services, project_id) as db:
         name = name or await default_suite_name(db, skill_id, cases)
         suite = await store.find_or_add_suite(db, project_id, skill_id, name)
-        removed = await fill_suite(
-            suite, replace(read, cases=cases), path, services.settings, from_zip=is_zip(body)
-        )
+        removed = await fill_suite(suite, read, path, services.settings, from_zip=is_zip(body))
     return ImportedSuite(
         **dict(Suite.model_validate(suite)),
         warnings=[*read.warnings, *left_out, *removed],
         advice=await asyncio.to_thread(advise, suite.cases, skill.name, skill.description),
+        account=read.account,
     )
 
 
@@ -95,10 +107,11 @@ async def import_shared_file(
     name: Annotated[Label, Query(description="Of the suite that each asset gets.")] = "conformance",
     file: _File = None,
     path: _Path = None,
+    field_map: _FieldMap = None,
 ) -> SharedImport:
     """Give each case of an eval file to the stored asset that its tags name."""
     body = await request.body()
-    read = await _read(body, "", {}, file)
+    read = await _read(body, "", {}, file, field_map)
     suites = []
     warnings = list(read.warnings)
     placed: set[str] = set()
@@ -118,7 +131,10 @@ async def import_shared_file(
         if case.key not in placed:
             unplaced[next(iter(assets_named(case)), "untagged")].append(case.key)
     return SharedImport(
-        suites=list(map(SuiteSummary.model_validate, suites)), unplaced=unplaced, warnings=warnings
+        suites=list(map(SuiteSummary.model_validate, suites)),
+        unplaced=unplaced,
+        warnings=warnings,
+        account=read.account,
     )
 
 
@@ -128,18 +144,29 @@ async def read_eval_file(
     _: MayRead,
     skill_name: Annotated[str, Query(description="For a file whose labels name skills.")] = "",
     file: _File = None,
+    field_map: _FieldMap = None,
 ) -> ReadSuite:
     """Read an eval file's cases. This stores nothing."""
-    return ReadSuite.model_validate(await _read(await request.body(), skill_name, {}, file))
+    return ReadSuite.model_validate(
+        await _read(await request.body(), skill_name, {}, file, field_map)
+    )
 
 
 async def _read(
-    body: bytes, skill_name: str, files: Mapping[str, bytes], eval_file: str | None
+    body: bytes,
+    skill_name: str,
+    files: Mapping[str, bytes],
+    eval_file: str | None,
+    pairs: list[str] | None,
 ) -> SuiteFile:
+    field_map = read_field_map(pairs or [])
     try:
         if is_zip(body):
-            return await asyncio.to_thread(read_zipped_suite, body, skill_name, files, eval_file)
-        return await asyncio.to_thread(read_suite, body, skill_name, MemoryFixtures(files))
+            return await asyncio.to_thread(
+                read_zipped_suite, body, skill_name, files, eval_file, field_map
+            )
+        source = MemoryFixtures(files, eval_file and f"evals/{eval_file}")
+        return await asyncio.to_thread(read_suite, body, skill_name, source, field_map)
     except Invalid as problem:
         raise Invalid(problem.code, f"The file cannot be imported. {problem.detail}") from None
 

@@ -32,14 +32,18 @@ class Tree:
         """Stack the layers. A later one wins, even with a file where an earlier has a folder."""
         self.nodes: dict[str, Node] = {}
         for layer in layers:
-            for path, data in layer.items():
-                if self.nodes.get(path) == FOLDER:
-                    self.nodes = {
-                        p: n for p, n in self.nodes.items() if not p.startswith(f"{path}/")
-                    }
-                self.nodes |= dict.fromkeys(parents_of(path), FOLDER) | {path: file_node(data)}
+            self.nodes = self.with_files(layer)
         self.initial = dict(self.nodes)
         self.written: set[str] = set()
+
+    def with_files(self, files: Mapping[str, bytes]) -> dict[str, Node]:
+        """Return the nodes with these files on top. The tree stays as it is."""
+        nodes = dict(self.nodes)
+        for path, data in files.items():
+            if path in nodes and nodes[path].kind == "folder":
+                nodes = {p: n for p, n in nodes.items() if not p.startswith(f"{path}/")}
+            nodes |= dict.fromkeys(parents_of(path), FOLDER) | {path: file_node(data)}
+        return nodes
 
     @property
     def files(self) -> dict[str, bytes]:

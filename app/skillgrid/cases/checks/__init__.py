@@ -32,6 +32,13 @@ _CHECKS = [
     "tool_called:ToolNotCalled",
     "tool_order:ToolOrder",
     "command:Command",
+    "tool_calls:ToolCalls",
+    "transcript_matches:TranscriptMatches",
+    "answered:Answered",
+    "usage:UsageCheck",
+    "script:Script",
+    "code:Code",
+    "ungraded:Ungraded",
 ]
 _CLASSES: list[type[BaseCheck]] = [resolve_name(f"{__name__}.{name}") for name in _CHECKS]
 

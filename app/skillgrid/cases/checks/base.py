@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Protocol, Self
 
 from pydantic import Field
@@ -27,6 +27,7 @@ class Evaluation:
     quote_found: bool | None = None
     fault: Fault | None = None
     """Why the check could not be graded."""
+    score: float | None = None
 
     @classmethod
     def ungraded(cls, fault: Fault) -> Self:
@@ -36,6 +37,11 @@ class Evaluation:
     def of(cls, passed: bool, evidence: str) -> Self:
         """Return a pass or a failure, with the evidence made fit to store."""
         return cls(Outcome.PASSED if passed else Outcome.FAILED, clip(storable(evidence), 1000))
+
+    @classmethod
+    def scored(cls, score: float, evidence: str) -> Self:
+        """Return a pass for a full score. Any less fails, and counts for that much."""
+        return replace(cls.of(score >= 1, evidence), score=min(1, max(0, score)))
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,20 @@ class AttemptView(Protocol):
         """Return the reply to one of the user's turns, by default the last."""
 
     @property
+    def replies(self) -> Sequence[str]:
+        """What the model said in each of its turns."""
+
+    @property
+    def tokens(self) -> int | None:
+        """Those of the model's calls, in and out."""
+
+    @property
     def tool_calls(self) -> Sequence[ToolCall]: ...
+
+    @property
+    def tool_results(self) -> Sequence[str]: ...
+
+    def named_arguments(self, call: ToolCall) -> Mapping[str, object]: ...
 
     def arguments_of(self, call: ToolCall) -> list[str]:
         """Return the value of each of the call's arguments, as text."""
@@ -82,8 +101,8 @@ class AttemptView(Protocol):
     def require_tool(self, tool: str) -> None:
         """Raise CallFailed if the tool was off, so that its calls prove nothing."""
 
-    def require_offered(self, tool: str) -> None:
-        """Raise CallFailed if the agent has no such tool, so that it could not have called it."""
+    def require_offered(self, *tools: str) -> None:
+        """Raise CallFailed if the agent has none of the tools, so that it could call none."""
 
     @property
     def paths(self) -> Collection[str]:
@@ -108,8 +127,11 @@ class AttemptView(Protocol):
     async def read_text(self, path: str) -> FileText:
         """Return the text of one of `file_paths`, a document's too. May raise WrongFormat."""
 
-    async def run(self, command: str) -> CommandOutput:
-        """Run a command in the sandbox, on a copy of the workspace."""
+    async def run(self, command: str, files: Mapping[str, bytes] | None = None) -> CommandOutput:
+        """Run a command in the sandbox, on a copy of the workspace that has these files too."""
+
+    def wanted_by(self, sources: str, output: CommandOutput) -> list[str]:
+        """Return the programs and imports that a check's code names, and did not find."""
 
     async def not_installed(self, command: str, output: CommandOutput) -> list[str]:
         """Return the programs and imports that a failed command expected to be installed."""

@@ -8,7 +8,7 @@ from skillgrid.cases.checks.texts import evaluate_files, evaluate_search
 from skillgrid.cases.patterns import Syntax, search_in_thread
 
 
-class _PatternSearch(BaseCheck):
+class PatternSearch(BaseCheck):
     negate: bool = False
     syntax: Syntax = "python"
     pattern: PatternText
@@ -18,7 +18,7 @@ class _PatternSearch(BaseCheck):
         return evaluate_search(found, negate=self.negate)
 
 
-class Regex(_PatternSearch):
+class Regex(PatternSearch):
     """The pattern matches somewhere in the answer."""
 
     type: Literal["regex"]
@@ -33,7 +33,7 @@ class Regex(_PatternSearch):
         return await self._evaluate_text(context.answer(self.turn))
 
 
-class FileMatches(_PatternSearch):
+class FileMatches(PatternSearch):
     """The pattern matches somewhere in a file. Negated, the file must still exist."""
 
     type: Literal["file_matches"]

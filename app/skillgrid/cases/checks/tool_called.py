@@ -6,11 +6,9 @@ from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PatternText, ToolName
 from skillgrid.cases.needs import Need, need_of_tools
 from skillgrid.cases.patterns import read_pattern, search_in_thread
-from skillgrid.cases.tool_names import usual_name
+from skillgrid.cases.tool_names import SHELL_CAN_REPLACE, usual_name
 from skillgrid.kit.text import count
 from skillgrid.llm.messages import ToolCall
-
-_SHELL_CAN_REPLACE = ("activate_skill", "list_files", "read_file", "search")
 
 
 class _ToolCallCheck(BaseCheck):
@@ -72,7 +70,7 @@ class ToolNotCalled(_ToolCallCheck):
     async def evaluate(self, context: AttemptView) -> Evaluation:
         calls = await self._matching_calls(context)
         # Where the tool is not on offer, a command may have done the same.
-        if usual_name(self.tool) in _SHELL_CAN_REPLACE and await self._calls_to("shell", context):
+        if usual_name(self.tool) in SHELL_CAN_REPLACE and await self._calls_to("shell", context):
             context.require_offered(self.tool)
         return Evaluation.of(not calls, _evidence(calls))
 

@@ -37,6 +37,16 @@ Subscription = Annotated[
     ),
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree at the cost gate.")]
+SkipUngradedChecks = Annotated[
+    bool,
+    typer.Option("--skip-ungraded-checks", help="Leave out the checks that cannot be graded."),
+]
+FieldMap = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map", metavar="THEIRS=OURS", help="Read an eval file's field as another. Repeatable."
+    ),
+]
 UntilDecided = Annotated[
     bool,
     typer.Option("--until-decided", help="Add repeats until a lift or a regression is settled."),

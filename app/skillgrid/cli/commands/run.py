@@ -13,9 +13,11 @@ from skillgrid.cli.commands.options import (
     Clients,
     CompetitorSkills,
     DetectChange,
+    FieldMap,
     Models,
     Programs,
     Server,
+    SkipUngradedChecks,
     Subscription,
     UntilDecided,
     Yes,
@@ -34,8 +36,13 @@ def run(
     judge: Annotated[str, typer.Option(help="The model that grades.")] = "auto",
     kind: Annotated[KindName | None, typer.Option(help="Default: what suits each file.")] = None,
     suite: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Run this eval file only. Repeatable.")
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="Run this eval file, or folder of cases, only. Repeatable."
+        ),
     ] = None,
+    field_map: FieldMap = None,
+    skip_ungraded_checks: SkipUngradedChecks = False,
     case: Annotated[
         list[str] | None, typer.Option(metavar="KEY", help="Run this case only. Repeatable.")
     ] = None,
@@ -95,6 +102,7 @@ def run(
     from skillgrid.cli.running import run_skills
     from skillgrid.cli.selection import Selection
     from skillgrid.cli.session import open_session
+    from skillgrid.eval_formats.source import read_field_map
     from skillgrid.local.eval_files import load_skill
 
     options = {
@@ -108,6 +116,7 @@ def run(
         "repeats": repeats,
         "arms": arm,
         "fail_on": fail_on,
+        "skip_ungraded_checks": skip_ungraded_checks or None,
         "reuse": reuse,
         "stop_early": stop_early,
         "until_decided": until_decided,
@@ -119,7 +128,7 @@ def run(
         "allow_unpriced": allow_unpriced,
     }
     with reporting_problems():
-        loaded = [load_skill(path, suite) for path in skills]
+        loaded = [load_skill(path, suite, read_field_map(field_map or [])) for path in skills]
         limits = {"shell": shell, "install_packages": install, "max_seconds": max_seconds}
         selection = Selection(kind, case, tag, workspace, limits)
         agree_to_generate([each for each in loaded if not each.evals], agreed=generate)

@@ -1,83 +1,141 @@
 """JSON or YAML with lists of cases, or with one bare case, under the names in `vocabulary`."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
-from skillgrid.eval_formats.eval_format import DocumentFormat
+from skillgrid.eval_formats.case_files import CaseFiles
+from skillgrid.eval_formats.check_lists import holds_checks
+from skillgrid.eval_formats.content import EvalContent
+from skillgrid.eval_formats.eval_format import DOCUMENT_SUFFIXES
 from skillgrid.eval_formats.records import Records
+from skillgrid.eval_formats.source import EvalSource
+from skillgrid.kit.terms import KindName
 
-_ABOUT_THE_FILE = {
-    "skill_name",
-    "skill",
-    "name",
-    "version",
-    "schema",
-    "schema_version",
-    *words.NOTES,
-}
+_ABOUT_THE_FILE = ("skill_name", "skill", "name", "version", "schema", "schema_version")
 # Their entries have prompts too, and are no cases.
 _LISTS_OF_RESULTS = ("results", "runs")
+_GROUPS_OF_EXPECTATIONS = (*words.LABEL_OR_REFERENCE, *words.REFERENCES, *words.CHECKS)
+_PARTS_OF_A_CHECK = {"type", "text", "description", "criterion"}
+_KINDS = (KindName.REGRESSION, KindName.CONFORMANCE)
+_DEEPEST_GROUP = 3
 
 
-def _has_cases(root: Any) -> bool:
-    if isinstance(root, list):
-        return not root or any(map(_has_prompt, root))
-    return isinstance(root, dict) and (_has_prompt(root) or bool(_case_lists(root)))
+@dataclass(frozen=True)
+class _CaseListFormat:
+    name: str = "cases"
+    suffixes: tuple[str, ...] = DOCUMENT_SUFFIXES
+
+    def read(self, content: EvalContent, source: EvalSource) -> Records | None:
+        reader = _Reader(source, Records(warnings=list(content.document_warnings)))
+        return reader.records if reader.add_all(content.document) else None
 
 
-def _read(root: list[Any] | dict[str, Any]) -> Records:
-    records = Records()
-    if isinstance(root, list):
-        _add_entries(records, root)
-        return records
-    lists = _case_lists(root)
-    if not lists:
-        _add_entries(records, [root])
-        return records
-    for key, entries in lists.items():
-        if key in words.BUCKETS:
-            for number, entry in enumerate(entries, 1):
-                records.add(f"{key} {number}", entry, should_trigger=words.BUCKETS[key])
-        else:
-            _add_entries(records, entries)
-    records.add_packages("at the top", _fields(root).get("packages"))
-    known = {*lists, *_ABOUT_THE_FILE, "packages"}
-    unused = [key for key in _fields(root) if key not in known and not key.startswith("_")]
-    if unused:
-        records.warnings.append(f"These keys at the top are not used: {', '.join(unused)}.")
-    return records
+@dataclass(frozen=True)
+class _Reader:
+    source: EvalSource
+    records: Records
+
+    def add_all(self, root: Any) -> bool:
+        """Add a document's cases, and say whether it is a suite."""
+        if isinstance(root, list):
+            self._add_list("", root)
+            return not root or any(map(self._has_prompt, root))
+        top = self._named(words.as_map(root))
+        unused = dict(top)
+        lists = list(self._case_lists(unused, by_entries=not self._has_prompt(root)))
+        for name, entries in lists:
+            self._add_list(name, entries)
+        if lists:
+            self._read_settings(unused)
+        elif self._has_prompt(root):
+            self._add_list("", [root])
+        return bool(lists or self.records.entries)
+
+    def _case_lists(
+        self, group: dict[str, Any], *, by_entries: bool, depth: int = 1
+    ) -> Iterator[tuple[str, list[Any]]]:
+        """Take out the lists that hold cases, known by their names or by their entries."""
+        for name, value in list(group.items()):
+            if name in _LISTS_OF_RESULTS or name.startswith("_"):
+                continue
+            if isinstance(value, list):
+                by_name = name in words.BUCKETS or (name in words.LISTS and not value)
+                has_prompts = by_entries and any(map(self._has_prompt, value))
+                if by_name or (has_prompts and not holds_checks(name)):
+                    yield name, group.pop(name)
+            elif isinstance(value, dict) and by_entries and depth < _DEEPEST_GROUP:
+                if name in words.LISTS and value and all(map(self._has_prompt, value.values())):
+                    yield name, [{"key": key} | case for key, case in group.pop(name).items()]
+                    continue
+                inner = self._named(value)
+                if found := list(self._case_lists(inner, by_entries=True, depth=depth + 1)):
+                    yield from found
+                    del group[name]
+                    group |= {f"{name}.{key}": each for key, each in inner.items()}
+
+    def _read_settings(self, unused: dict[str, Any]) -> None:
+        records = self.records
+        records.add_packages("at the top", unused.pop("packages", None))
+        records.ask_for_repeats(unused.pop("repeats", None))
+        if unused.get("kind") in _KINDS:
+            records.kind = KindName(unused.pop("kind"))
+        if words.as_map(unused.get("setup")).keys() == {"files"}:
+            overlay = CaseFiles(self.source)
+            overlay.add(unused.pop("setup")["files"])
+            records.setup = overlay.files
+            for entry in records.entries:
+                entry.fields.setdefault("missing_files", overlay.missing)
+        records.passed_over.update(unused.keys() & set(_ABOUT_THE_FILE) - {"skill_name"})
+        records.unused = {key: each for key, each in unused.items() if key not in _ABOUT_THE_FILE}
+
+    def _add_list(self, name: str, entries: list[Any]) -> None:
+        is_bucket = name in words.BUCKETS
+        for number, entry in enumerate(entries, 1 if is_bucket else len(self.records.entries) + 1):
+            fields = self._flattened(entry) if isinstance(entry, dict) else {"prompt": entry}
+            if is_bucket:
+                fields["should_trigger"] = words.BUCKETS[name]
+            self.records.add(f"{name if is_bucket else 'entry'} {number}", fields)
+
+    def _has_prompt(self, entry: Any) -> bool:
+        fields = self._flattened(words.as_map(entry))
+        return any(name in fields for name in (*words.PROMPTS, *words.TURNS[1:]))
+
+    def _named(self, written: dict[str, Any]) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        for key, value in written.items():
+            _put(fields, self.source.field_name(key), value)
+        return fields
+
+    def _flattened(self, entry: dict[str, Any]) -> dict[str, Any]:
+        """Return an entry's fields, with those of `input`, `expected` and `setup` among them."""
+        fields = self._named(entry)
+        for name, group in list(fields.items()):
+            inner = self._named(words.as_map(group))
+            has_prompt = name in (*words.PROMPTS, "inputs") and inner.keys() & words.PROMPTS
+            is_input = has_prompt and not any(isinstance(fields.get(p), str) for p in words.PROMPTS)
+            is_expected = name in _GROUPS_OF_EXPECTATIONS and not inner.keys() & _PARTS_OF_A_CHECK
+            if not inner or not (is_input or is_expected or name == "setup"):
+                continue
+            del fields[name]
+            for key, value in inner.items():
+                if is_input:
+                    is_known = key in (*words.PROMPTS, *words.TURNS, *words.FILES)
+                else:
+                    is_known = is_expected and (holds_checks(key) or key in words.LABELS)
+                _put(fields, key if is_known else f"{name}.{key}", value)
+        return fields
 
 
-def _case_lists(root: dict[str, Any]) -> dict[str, list[Any]]:
-    """Return the lists that hold cases: those known by name, then those known by their entries."""
-    lists = {key: value for key, value in _fields(root).items() if isinstance(value, list)}
-    by_name = {
-        key: entries
-        for key, entries in lists.items()
-        if key in words.BUCKETS or (key in words.LISTS and not entries)
-    }
-    if _has_prompt(root):
-        return by_name
-    return by_name | {
-        key: entries
-        for key, entries in lists.items()
-        if key not in _LISTS_OF_RESULTS and any(map(_has_prompt, entries))
-    }
+def _put(fields: dict[str, Any], name: str, value: Any) -> None:
+    """Add a field. Where two come to have one name, neither is lost."""
+    if name not in fields:
+        fields[name] = value
+    elif holds_checks(name):
+        fields[name] = words.as_list(fields[name]) + words.as_list(value)
+    elif name not in words.NOTES:
+        fields[f"another_{name}"] = value
 
 
-def _fields(root: dict[str, Any]) -> dict[str, Any]:
-    return {words.field_name(key): value for key, value in root.items()}
-
-
-def _has_prompt(entry: Any) -> bool:
-    return isinstance(entry, dict) and any(
-        words.field_name(key) in (*words.PROMPTS, "turns") for key in entry
-    )
-
-
-def _add_entries(records: Records, entries: list[Any]) -> None:
-    for number, entry in enumerate(entries, len(records.entries) + 1):
-        records.add(f"entry {number}", entry)
-
-
-FORMAT = DocumentFormat(_has_cases, _read)
+FORMAT = _CaseListFormat()

@@ -1,13 +1,14 @@
 """CSV and TSV, with a header row under any title."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from io import StringIO
 from itertools import islice
 
 from skillgrid.eval_formats.eval_format import TextFormat
 from skillgrid.eval_formats.records import Records, unreadable
+from skillgrid.eval_formats.source import EvalSource
 from skillgrid.eval_formats.tables import NumberedRow, add_rows, is_header
 from skillgrid.kit.problems import Invalid
 
@@ -15,23 +16,25 @@ _DELIMITERS = "\t,;|"
 _HEADER_WITHIN_ROWS = 50
 
 
-def _read(text: str) -> Records | None:
-    table = _find_table(text)
+def _read(text: str, source: EvalSource) -> Records | None:
+    table = find_table(text, lambda cells: is_header(cells, source))
     if table is None:
         return None
     header, rows = table
     records = Records()
-    add_rows(records, header, list(rows))
+    add_rows(records, header, list(rows), source)
     return records
 
 
-def _find_table(text: str) -> tuple[list[str], Iterator[NumberedRow]] | None:
+def find_table(
+    text: str, is_wanted: Callable[[list[str]], bool]
+) -> tuple[list[str], Iterator[NumberedRow]] | None:
     """Return the header and the rows below it, by the first delimiter that shows a header."""
     for delimiter in _DELIMITERS:
         rows = _rows(text, delimiter)
         with suppress(Invalid):  # Quotes look stray under the wrong delimiter.
             for _, cells in islice(rows, _HEADER_WITHIN_ROWS):
-                if is_header(cells):
+                if is_wanted(cells):
                     return cells, rows
     return None
 
@@ -51,4 +54,4 @@ def _rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
         ) from None
 
 
-FORMAT = TextFormat(_read, suffixes=(".csv", ".tsv", ".txt"))
+FORMAT = TextFormat("table", _read, suffixes=(".csv", ".tsv", ".txt"))

@@ -1,0 +1,144 @@
+"""The check on several kinds of tool call at once: their number, arguments and order."""
+
+import json
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
+from skillgrid.cases.checks.fields import PatternText, ToolName
+from skillgrid.cases.needs import Need, need_of_tools
+from skillgrid.cases.patterns import Syntax, search_in_thread
+from skillgrid.cases.tool_names import SHELL_CAN_REPLACE, TOOLS, spellings_of, usual_name
+from skillgrid.kit.schema import Input
+from skillgrid.kit.text import count
+from skillgrid.llm.messages import ToolCall
+
+_HEREDOC = re.compile(r"(?ms)(<<-?\s*(['\"]?)(\w+)\2[^\n]*\n).*?^\s*\3$")
+_COMMENT_LINE = re.compile(r"(?m)^\s*#.*$")
+
+
+class CallRule(Input):
+    """Which calls count, and how many there may be."""
+
+    tools: list[ToolName] = []
+    """Any of these. By default, any tool."""
+    syntax: Syntax = "python"
+    arguments: dict[str, PatternText] = {}
+    """A pattern for each named argument. `path` and `command` go by any client's name for them."""
+    pattern: PatternText | None = None
+    """For all the arguments, as JSON without spaces."""
+    runs: PatternText | None = None
+    """For the command, without its here-documents and comments."""
+    min: Annotated[int, Field(ge=0)] = 1
+    max: Annotated[int, Field(ge=0)] | None = None
+
+    @model_validator(mode="after")
+    def _can_fail_and_pass(self) -> Self:
+        if (self.min, self.max) == (0, None) or (self.max is not None and self.min > self.max):
+            raise ValueError("give a min, a max, or both in order")
+        return self
+
+    def __str__(self) -> str:
+        if self.max is None:
+            how_often = "is called" if self.min == 1 else f"is called {self.min} or more times"
+        else:
+            how_often = f"is called {self.min} to {self.max} times" if self.max else "is not called"
+        patterns = [f"{name} {pattern}" for name, pattern in self.arguments.items()]
+        patterns += filter(None, [self.pattern, self.runs])
+        with_patterns = f" with {', '.join(patterns)}" if patterns else ""
+        return f"{' or '.join(self.tools) or 'A tool'} {how_often}{with_patterns}"
+
+    def allows(self, times: int) -> bool:
+        return times >= self.min and (self.max is None or times <= self.max)
+
+    async def positions_in(self, context: AttemptView) -> list[int]:
+        """Return where the calls that count stand among all the calls."""
+        tools = set(map(usual_name, self.tools)) or TOOLS
+        return [
+            position
+            for position, call in enumerate(context.tool_calls)
+            if usual_name(call.name) in tools and await self._fits(call, context)
+        ]
+
+    async def _fits(self, call: ToolCall, context: AttemptView) -> bool:
+        spellings = spellings_of(call.name, context.named_arguments(call))
+        named = {name: _as_text(value) for each in spellings for name, value in each.items()}
+        command = _COMMENT_LINE.sub("", _HEREDOC.sub(r"\1", named.get("command", "")))
+        searches = [(pattern, [named.get(name)]) for name, pattern in self.arguments.items()]
+        if self.pattern:
+            searches.append((self.pattern, [_as_text(each) for each in spellings]))
+        if self.runs:
+            searches.append((self.runs, [command]))
+        return all([await self._is_in(pattern, texts) for pattern, texts in searches])
+
+    async def _is_in(self, pattern: str, texts: Sequence[str | None]) -> bool:
+        for text in texts:
+            if text is not None and await search_in_thread(pattern, text, self.syntax) is not None:
+                return True
+        return False
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+class ToolCalls(BaseCheck):
+    """Every rule is met. A call counts even if it failed."""
+
+    type: Literal["tool_calls"]
+    rules: Annotated[list[CallRule], Field(min_length=1, max_length=100)]
+    order: Literal["any", "first_calls", "sequence"] = "any"
+    """Of the rules that ask for a call: their first calls, or any of their calls, come in order."""
+
+    @property
+    def statement(self) -> str:
+        return ("; " if self.order == "any" else "; then ").join(map(str, self.rules))
+
+    @property
+    def need(self) -> Need | None:
+        return need_of_tools(tool for rule in self.rules for tool in rule.tools)
+
+    async def evaluate(self, context: AttemptView) -> Evaluation:
+        found = [(rule, await rule.positions_in(context)) for rule in self.rules]
+        for rule, positions in found:
+            if not positions:
+                await _require_a_chance(rule, context)
+        evidence = " ".join(f"{rule}: {count(len(each), 'call')}." for rule, each in found)
+        if not all(rule.allows(len(positions)) for rule, positions in found):
+            return Evaluation.of(False, evidence)
+        if not self._are_in_order([positions for rule, positions in found if rule.min]):
+            return Evaluation.of(False, f"They came in another order. {evidence}")
+        return Evaluation.of(True, evidence)
+
+    def _are_in_order(self, positions_by_rule: Sequence[list[int]]) -> bool:
+        if self.order == "first_calls":
+            return all(one[0] < other[0] for one, other in pairwise(positions_by_rule))
+        if self.order == "sequence":
+            reached = -1
+            for positions in positions_by_rule:
+                later = [position for position in positions if position > reached]
+                if not later:
+                    return False
+                reached = later[0]
+        return True
+
+
+async def _require_a_chance(rule: CallRule, context: AttemptView) -> None:
+    """Raise CallFailed if the lack of a call proves nothing, for want of the tool."""
+    for tool in rule.tools:
+        context.require_tool(tool)
+    if rule.min and rule.tools:
+        context.require_offered(*rule.tools)
+        return
+    # Where the tool is not on offer, a command may have done the same.
+    replaceable = [tool for tool in rule.tools if usual_name(tool) in SHELL_CAN_REPLACE]
+    patterns = [*rule.arguments.values(), rule.pattern]
+    in_a_command = CallRule(tools=["shell"], syntax=rule.syntax, pattern=patterns[0])
+    if replaceable and await in_a_command.positions_in(context):
+        context.require_offered(*replaceable)

@@ -1,0 +1,49 @@
+"""The search for a regular expression in more than the answer."""
+
+from typing import Literal
+
+from skillgrid.cases.checks.base import AttemptView, Evaluation
+from skillgrid.cases.checks.matches import PatternSearch
+from skillgrid.cases.checks.texts import evaluate_search
+from skillgrid.cases.patterns import search_in_thread
+
+_SUBJECTS = {
+    "replies": "A reply",
+    "everything": "The transcript",
+    "created_paths": "The list of new files",
+}
+
+
+class TranscriptMatches(PatternSearch):
+    """The pattern matches somewhere in what the trial said or did."""
+
+    type: Literal["transcript_matches"]
+    of: Literal["replies", "everything", "created_paths"] = "replies"
+    """The model's replies; those and its tools' calls and results; or its new files' paths."""
+
+    @property
+    def statement(self) -> str:
+        verb = "never matches" if self.negate else "matches"
+        return f"{_SUBJECTS[self.of]} {verb}: {self.pattern}"
+
+    @property
+    def needs_workspace(self) -> bool:
+        return self.of == "created_paths"
+
+    async def evaluate(self, context: AttemptView) -> Evaluation:
+        found = None
+        for text in self._texts(context):
+            if (found := await search_in_thread(self.pattern, text, self.syntax)) is not None:
+                break
+        return evaluate_search(found, negate=self.negate)
+
+    def _texts(self, context: AttemptView) -> list[str]:
+        if self.of == "created_paths":
+            created = (
+                path for path in context.file_paths if context.changes.get(path) == "created"
+            )
+            return ["\n".join(created)]
+        if self.of == "replies":
+            return list(context.replies)
+        calls = (f"{call.name} {call.arguments}" for call in context.tool_calls)
+        return [*context.replies, *calls, *context.tool_results]

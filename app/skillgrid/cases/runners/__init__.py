@@ -1,0 +1,1 @@
+"""What runs a `code` check inside the sandbox. Nothing here imports Skillgrid."""

@@ -1,0 +1,179 @@
+"""A check that is written as an object: one of Skillgrid's, or one that its author made up."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from skillgrid.cases.checks import CHECK_CLASSES
+from skillgrid.eval_formats import normalized
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.fields import Fields
+from skillgrid.eval_formats.graders import require_all_taken, unknown_type
+from skillgrid.eval_formats.normalized import NormalizedCheck
+from skillgrid.kit.text import listed, words_of
+
+_Note = Callable[[str], None]
+
+_STATEMENT_KEYS = (
+    "text",
+    "description",
+    "assertion",
+    "expectation",
+    "criterion",
+    "criteria",
+    "check",
+    "rubric",
+    "statement",
+    "name",
+)
+_REMARK_KEYS = (
+    *words.NOTES,
+    *("id", "label", "category", "tags", "severity", "priority", "critical", "message"),
+    *("passed", "evidence"),  # Left blank, for a grader to fill in.
+)
+_PROSE_TYPES = ("", "expectation", "semantic", "llm", "llm_judge", "llm_rubric", "judge", "rubric")
+# With one of these beside it, a statement is not all that its check says.
+_OPTION = re.compile(
+    r"\w*(?:value|pattern|regex|phrase|path|file|command|script|config|tool|min|max|not|invert"
+    r"|negat|expect|should|must|polarity)\w*"
+)
+_FILLERS = ("output", "response", "answer", "must", "should", "does")
+_NEGATIONS = ("not", "no", "never")
+_TYPE_NAMES = {
+    **dict.fromkeys(["contain", "contains_phrase", "includes", "icontains"], "contains"),
+    **dict.fromkeys(["contains_pattern", "match", "matches", "regex_match"], "regex"),
+    **dict.fromkeys(["exact", "exact_match"], "equals"),
+    **dict.fromkeys(["tool_used", "tool_call"], "tool_called"),
+    **{words.field_name(our_type): our_type for our_type in CHECK_CLASSES},
+    "contains_any": "contains_any",
+    "contains_all": "contains_all",
+}
+_OTHER_NAMES = {
+    "text": ("phrase", "substring", "value", "expected"),
+    "pattern": ("regex", "value"),
+    "path": ("file",),
+}
+_NEGATIVE_TYPE = re.compile(r"(?:^|_)(?:not?|never|negative|absent|absence|forbid\w*|exclu\w+)")
+_NEGATIVE_WORDS = re.compile(r"(?i)\b(?:not?|never|none|nothing|without|avoids?|omits?)\b|n't")
+_WORDS_IN_A_LABEL = 3
+
+
+def read_check_object(
+    written: dict[str, Any], list_name: str, passed_over: set[str], note: _Note
+) -> NormalizedCheck:
+    """Return the check. Raises ValueError, with the cause, if any of it is not understood."""
+    fields = Fields(_with_type(written), passed_over, f"{list_name}.")
+    kind = words.field_name(fields.take("type") or "")
+    negate = fields.take_flag("negate")
+    is_false = not fields.take_flag("expected", default=True)
+    weight = {"weight": fields.take("weight")} if "weight" in fields else {}
+    our_type, type_negates = _our_type(kind)
+    check = _as_code_check(our_type, kind, fields, note) if our_type else None
+    if check is None:
+        check, type_negates = _as_expectation(kind, fields, note), False
+    else:
+        fields.pass_over(*_STATEMENT_KEYS, *_REMARK_KEYS)
+        require_all_taken(fields)
+    check |= weight
+    # `negate: true` on a type that negates says the same thing twice.
+    return normalized.negated(check) if (negate or type_negates) != is_false else check
+
+
+def _with_type(written: dict[str, Any]) -> dict[str, Any]:
+    """Return `{"contains": "x"}`, and the like, with a type and a value."""
+    if len(written) == 1:
+        [(name, value)] = written.items()
+        if _our_type(words.field_name(name))[0]:
+            return {"type": name} | (value if isinstance(value, dict) else {"value": value})
+    return written
+
+
+def _our_type(kind: str) -> tuple[str | None, bool]:
+    """Return the type of check by code that a name stands for, and whether the name negates it."""
+    if kind in _PROSE_TYPES:
+        return None, False
+    if kind in _TYPE_NAMES:
+        return _TYPE_NAMES[kind], False
+    parts = kind.split("_")
+    plain = "_".join(part for part in parts if part not in (*_FILLERS, *_NEGATIONS))
+    return _TYPE_NAMES.get(plain), any(part in _NEGATIONS for part in parts)
+
+
+def _as_code_check(our_type: str, kind: str, fields: Fields, note: _Note) -> NormalizedCheck | None:
+    """Return None, with nothing taken, if only the name is that of a check by code."""
+    if our_type in ("contains_any", "contains_all"):
+        combine = normalized.contains_any if our_type == "contains_any" else normalized.contains_all
+        phrases = fields.take_list("values", "value", "phrases")
+        case_sensitive = fields.take_flag("case_sensitive", default=True)
+        return combine(phrases, case_sensitive=case_sensitive) if phrases else None
+
+    declared = CHECK_CLASSES[our_type].model_fields
+    known = {field.alias or name: field for name, field in declared.items() if name != "type"}
+    their_names = {name: _name_in(fields, name, kind) for name in known}
+    if any(known[name].is_required() and not theirs for name, theirs in their_names.items()):
+        return None
+    if our_type == "word_count" and not any(their_names.values()):
+        return None
+    if our_type in ("contains", "regex") and "text" in their_names.values():
+        note(f"Checks of type {kind} look for their text itself")
+    given = {name: fields.take(theirs) for name, theirs in their_names.items() if theirs}
+    if "icontains" in kind:
+        given["case_sensitive"] = False
+    return normalized.check(our_type, **given)
+
+
+def _name_in(fields: Fields, name: str, kind: str) -> str | None:
+    """Return the name under which the object has one of our fields."""
+    names = [name, *_OTHER_NAMES.get(name, ())]
+    if name == "text" and kind != "ungraded":
+        # Beside a phrase, `text` only describes the check. Alone, it may be the phrase.
+        is_phrase = kind in ("contains", "not_contains") or kind in CHECK_CLASSES
+        names = [*_OTHER_NAMES[name], "text"] if is_phrase else list(_OTHER_NAMES[name])
+    elif name == "pattern" and kind == "regex":
+        names.append("text")
+    return next((each for each in names if each in fields), None)
+
+
+def _as_expectation(kind: str, fields: Fields, note: _Note) -> NormalizedCheck:
+    statement = _take_statement(kind, fields, note)
+    if expected := fields.take_text("expected"):
+        statement = f"{statement} (expected: {expected})"
+    fields.pass_over(*_STATEMENT_KEYS, *_REMARK_KEYS)
+    rest = [name.rpartition(".")[2] for name in fields.rest()]
+    if kind not in _PROSE_TYPES:
+        if rest:
+            raise ValueError(f"{unknown_type(kind)} with the option {listed(rest, 5)}")
+        if _NEGATIVE_TYPE.search(kind) and not _NEGATIVE_WORDS.search(statement):
+            raise ValueError(f"its type {kind} may or may not reverse its text. Say so in the text")
+        note(f"Checks of type {kind} are graded by the judge, from their text")
+    harmless = [name for name in rest if not _OPTION.fullmatch(name)]
+    for name in harmless:
+        note(f"The field {name[:60]} of a check is not used")
+    fields.pass_over(*harmless)
+    require_all_taken(fields)
+    return normalized.check("expectation", text=statement)
+
+
+def _take_statement(kind: str, fields: Fields, note: _Note) -> str:
+    keys = [*_STATEMENT_KEYS, "value", "prompt"] if kind in _PROSE_TYPES else _STATEMENT_KEYS
+    texts = {
+        key: text for key in keys if (text := words.as_text(fields.peek(key))) and text.strip()
+    }
+    if not texts:
+        if kind not in _PROSE_TYPES:
+            raise unknown_type(kind)
+        raise ValueError("it has no text. In YAML, quote a statement that holds ': '")
+    sentences = [key for key, text in texts.items() if _length(text) > _WORDS_IN_A_LABEL]
+    first = next(iter(texts))
+    chosen = sentences[0] if sentences else max(texts, key=lambda key: _length(texts[key]))
+    if re.fullmatch(r"[a-z0-9]+(?:[-_][a-z0-9]+)+", texts[chosen]) and kind != "expectation":
+        raise ValueError(f"its {chosen} is a label, which the judge cannot grade. Describe it")
+    if chosen != first:
+        note(f"The {first} of a check is a label, so the judge gets its {chosen}")
+    fields.take(chosen)
+    return texts[chosen]
+
+
+def _length(text: str) -> int:
+    """Return a text's length in words, of which an identifier such as `right-units` is one."""
+    return len(text.split()) if text.isascii() else len(words_of(text))

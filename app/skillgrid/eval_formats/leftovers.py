@@ -1,0 +1,59 @@
+"""The fields that no reader knows: which of them may be checks, and so must not be passed over."""
+
+import re
+from typing import Any
+
+from skillgrid.eval_formats import normalized
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.normalized import NormalizedCheck
+from skillgrid.kit.text import clip, words_of
+
+_NAME_OF_CHECKS = re.compile(
+    r"""(?x)(?:^|[._])(?:
+      (?:un)?expect\w* | assert\w* | checks? | checklist | criteri\w+ | rubrics? | graders?
+    | verif\w+ | validat\w+ | must | should | never | not | avoid | negate | forbid\w* | prohibit\w*
+    | disallow\w* | reject\w* | banned | anti | red_flags | contains? | matches | regex | require\w*
+    | success | pass_if | fail_if | judge | golden | keywords
+    )(?:$|[._])"""
+)
+_NAME_OF_CONTEXT = re.compile(
+    r"(?:^|[._])(?:context|notes?|comments?|metadata|changelog|sources?|references?|docs|model)$"
+)
+_WORDS_IN_A_SENTENCE = 3
+
+
+def is_note(name: str) -> bool:
+    return name.startswith("_") or name.rpartition(".")[2] in words.NOTES
+
+
+def is_name_of_checks(name: str) -> bool:
+    return bool(_NAME_OF_CHECKS.search(name)) and not _NAME_OF_CONTEXT.search(name)
+
+
+def as_ungraded(name: str, value: Any, *, at_the_top: bool = False) -> list[NormalizedCheck]:
+    """Return an ungraded check for each that the field seems to hold."""
+    if is_note(name) or value in (None, "", [], {}):
+        return []
+    if at_the_top:
+        # There, a sentence or a number describes the file or sets up its runner.
+        looks_like_checks = isinstance(value, list) and is_name_of_checks(name)
+        advice = "Put it into each case"
+    else:
+        looks_like_checks = is_name_of_checks(name) or _is_list_of_checks(name, value)
+        advice = "Rename it, or map it to expectations or must_not"
+    if not looks_like_checks:
+        return []
+    shown = clip(name, 60)
+    cause = f"the field {shown} is not known, and looks like a check. {advice}, or map it to notes"
+    return [normalized.ungraded({shown: each}, cause) for each in words.as_list(value)]
+
+
+def _is_list_of_checks(name: str, value: Any) -> bool:
+    if not isinstance(value, list) or _NAME_OF_CONTEXT.search(name):
+        return False
+    return all(
+        len(words_of(each)) >= _WORDS_IN_A_SENTENCE and " " in each
+        if isinstance(each, str)
+        else "type" in words.as_map(each)
+        for each in value
+    )

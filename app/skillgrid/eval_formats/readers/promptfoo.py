@@ -1,0 +1,203 @@
+"""promptfoo's config, and the lists and tables of tests that it refers to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice, product
+from typing import Any
+
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.eval_format import DocumentFormat, TextFormat
+from skillgrid.eval_formats.graders import CaseGraders, Loads
+from skillgrid.eval_formats.readers.delimited_table import find_table
+from skillgrid.eval_formats.readers.promptfoo_asserts import PromptfooAsserts, assert_of_cell
+from skillgrid.eval_formats.readers.promptfoo_prompts import Prompts
+from skillgrid.eval_formats.records import Records, unreadable
+from skillgrid.eval_formats.source import EvalSource
+from skillgrid.kit.terms import KindName
+from skillgrid.kit.text import clip, listed
+
+_RUNNER_SETTINGS = ("description", "providers", "targets", "output_path", "sharing", "env")
+_MOST_VARIANTS = 1000
+
+
+def _is_test(entry: Any) -> bool:
+    return isinstance(words.as_map(entry).get("vars"), dict)
+
+
+def _recognizes(root: Any) -> bool:
+    fields = words.as_map(root)
+    tests = (
+        words.as_list(fields.get("tests")) if fields and not _is_test(root) else words.as_list(root)
+    )
+    refers = any(isinstance(test, str) and test.startswith("file://") for test in tests)
+    is_config = "providers" in fields and not fields.keys().isdisjoint({"prompts", "defaultTest"})
+    has_own_prompts = any(words.as_map(test).keys() & words.PROMPTS for test in tests)
+    return (is_config or refers or any(map(_is_test, tests))) and not has_own_prompts
+
+
+def _read(root: Any, source: EvalSource) -> Records:
+    records = Records(kind=KindName.REGRESSION)
+    top = records.fields({"tests": root} if isinstance(root, list) or _is_test(root) else root)
+    top.pass_over(*_RUNNER_SETTINGS)
+    for options in map(top.child, ("evaluate_options", "command_line_options")):
+        records.ask_for_repeats(options.take("repeat"))
+    default = top.take("default_test")
+    if isinstance(default, str):
+        default = source.document(default.removeprefix("file://")) or {"assert": default}
+    reader = _TestReader(
+        records,
+        source,
+        Prompts.of(top.take("prompts"), records, source),
+        words.as_map(top.take("assertion_templates")),
+    )
+    tests = list(reader.load(top.take_list("tests"), words.as_map(default)))
+    for scenario in map(words.as_map, top.take_list("scenarios")):
+        for config in map(words.as_map, words.as_list(scenario.get("config")) or [{}]):
+            shared = _merged(words.as_map(default), config)
+            tests += reader.load(words.as_list(scenario.get("tests")) or [{}], shared)
+    if reader.absent and not tests:
+        absent = listed(reader.absent, 3)
+        raise unreadable(
+            f"Its tests are in files that did not come with it, or are code: {absent}."
+        )
+    is_routing = _is_routing([test for _, test in tests], source)
+    if is_routing:
+        records.warn("Each test expects a skill's name as its answer, which is read as its label.")
+    for place, test in tests:
+        reader.add(place, test, is_routing=is_routing)
+    for path in reader.absent:
+        records.add_absent(path)
+    records.unused = top.rest()
+    return records
+
+
+def _read_table(text: str, source: EvalSource) -> Records | None:
+    tests = _tests_in_table(text)
+    return _read(tests, source) if tests else None
+
+
+def _tests_in_table(text: str) -> list[dict[str, Any]]:
+    table = find_table(text, lambda cells: any(c.strip().startswith("__expected") for c in cells))
+    header, rows = table or ([], [])
+    tests = []
+    for _, cells in rows:
+        row = {
+            name.strip(): cell for name, cell in zip(header, cells, strict=False) if cell.strip()
+        }
+        asserts = [
+            assert_of_cell(row.pop(name)) for name in list(row) if name.startswith("__expected")
+        ]
+        options = {name[2:]: row.pop(name) for name in list(row) if name.startswith("__")}
+        if row or asserts:
+            tests.append(options | {"vars": row, "assert": asserts})
+    return tests
+
+
+def _merged(default: dict[str, Any], test: dict[str, Any]) -> dict[str, Any]:
+    maps = {
+        name: words.as_map(default.get(name)) | words.as_map(test.get(name))
+        for name in ("vars", "options", "metadata")
+    }
+    own_only = maps["options"].pop("disableDefaultAsserts", False)
+    shared = [] if own_only else words.as_list(default.get("assert"))
+    return default | test | maps | {"assert": shared + words.as_list(test.get("assert"))}
+
+
+def _name_expected(test: dict[str, Any]) -> str | None:
+    match test["assert"]:
+        case [{"type": "equals", "value": str(name)}] if re.fullmatch(r"[a-z0-9:-]+", name):
+            return name
+    return None
+
+
+def _is_routing(tests: list[dict[str, Any]], source: EvalSource) -> bool:
+    """Say whether the tests are for a router, which answers with the name of a skill."""
+    names = list(map(_name_expected, tests))
+    own = {source.skill_name, *(str(test["metadata"].get("skill")) for test in tests)}
+    return all(names) and not own.isdisjoint(names)
+
+
+@dataclass(frozen=True)
+class _TestReader:
+    records: Records
+    source: EvalSource
+    prompts: Prompts
+    templates: dict[str, Any]
+    absent: list[str] = field(default_factory=list)
+
+    def load(self, written: list[Any], default: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        """Yield each test with its place, and with the defaults merged in."""
+        for number, entry in enumerate(written, 1):
+            if isinstance(entry, dict) and "path" not in entry:
+                yield f"test {number}", _merged(default, entry)
+                continue
+            pattern = str(words.as_map(entry).get("path", entry)).removeprefix("file://")
+            for path in self.source.glob(pattern):
+                tests = self._tests_in(path)
+                if not tests:
+                    self.absent.append(clip(path, 190))
+                for inner, test in enumerate(tests, 1):
+                    yield f"{path}, test {inner}", _merged(default, words.as_map(test))
+
+    def _tests_in(self, path: str) -> list[Any]:
+        if path.endswith((".csv", ".tsv")):
+            return _tests_in_table(self.source.text(path) or "")
+        is_data = path.endswith((".yaml", ".yml", ".json", ".jsonl"))
+        return words.as_list(self.source.document(path)) if is_data else []
+
+    def add(self, place: str, written: dict[str, Any], *, is_routing: bool) -> None:
+        for variables in _variants(written["vars"]):
+            values, absent = self.prompts.loaded(variables)
+            for prompt, lacks in self.prompts.filled(values):
+                entry = self._entry(written, values, is_routing=is_routing)
+                entry["checks"] = lacks + entry["checks"]
+                self.records.add(place, entry | {"prompt": prompt, "missing_files": absent})
+
+    def _entry(
+        self, written: dict[str, Any], values: dict[str, Any], *, is_routing: bool
+    ) -> dict[str, Any]:
+        test = self.records.fields(written)
+        test.take("vars")
+        test.pass_over("provider", "providers")
+        options, metadata = test.child("options"), words.as_map(test.take("metadata"))
+        options.pass_over("provider", "rubric_prompt")
+        graders = CaseGraders(self.records, self.source)
+        transforms = "transform" if options.take("transform", "postprocess") else None
+        asserts = PromptfooAsserts(self.source, values, transforms)
+        for each in map(self._resolved, test.take_list("assert")):
+            if is_routing:
+                skill = self.source.skill_name or str(metadata.get("skill"))
+                graders.demand(Loads(skill, False) if each["value"] != skill else Loads(skill))
+            elif words.as_map(each).get("weight") == 0:
+                self.records.warn("An assert with no weight cannot fail, and is passed over.")
+            else:
+                graders.add(each, asserts.translate)
+        entry = graders.as_fields(test.take_number("threshold"))
+        if is_routing and (winner := _name_expected(written)) != "none":
+            entry["expected_skill"] = winner
+        entry["skill"] += words.as_list(metadata.pop("skill", None))
+        entry["tags"] = [f"{k}:{v}" for k, each in metadata.items() for v in words.as_list(each)]
+        return test.rest() | entry | {"key": test.take_text("description"), "description": None}
+
+    def _resolved(self, written: Any) -> Any:
+        reference = str(words.as_map(written).get("$ref"))
+        return self.templates.get(reference.removeprefix("#/assertionTemplates/"), written)
+
+
+def _variants(variables: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield the variables once for each combination, as a list of texts makes several tests."""
+    choices = [
+        value
+        if value and isinstance(value, list) and all(isinstance(v, str) for v in value)
+        else [value]
+        for value in variables.values()
+    ]
+    combinations = list(islice(product(*choices), _MOST_VARIANTS + 1))
+    if len(combinations) > _MOST_VARIANTS:
+        raise unreadable(f"The lists in a test's vars make over {_MOST_VARIANTS:,} tests.")
+    return (dict(zip(variables, each, strict=True)) for each in combinations)
+
+
+FORMAT = DocumentFormat("promptfoo", _recognizes, _read)
+TABLE_FORMAT = TextFormat("promptfoo", _read_table, suffixes=())

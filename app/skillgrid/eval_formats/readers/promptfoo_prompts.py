@@ -1,0 +1,128 @@
+"""promptfoo's prompts: templates, filled from a test's variables."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+from skillgrid.eval_formats import normalized
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.normalized import NormalizedCheck
+from skillgrid.eval_formats.records import Records
+from skillgrid.eval_formats.source import EvalSource, text_file_named_by
+from skillgrid.formats.archive import check_size
+from skillgrid.kit.text import clip, listed
+
+_VARIABLE = re.compile(r"\{\{-?\s*(\w+)\s*(?:\|\s*(?:safe|trim)\s*)*-?\}\}")
+_RAW = re.compile(r"(?s)\{%-?\s*raw\s*-?%\}(.*?)(?:\{%-?\s*endraw\s*-?%\}|\Z)")
+_SKILL_FILE = re.compile(r"(?:\{\{\s*)?file://\S*SKILL\.md(?:\s*\}\})?")
+_REQUEST_NAMES = (*words.PROMPTS, "message", "instruction", "scenario")
+
+
+def fill(template: str, values: dict[str, Any]) -> str:
+    """Return a template with its variables filled in. Raises ValueError if it needs more."""
+    parts = _RAW.split(template)
+    size = 0
+
+    def value_of(variable: re.Match[str]) -> str:
+        nonlocal size
+        if variable[1] not in values:
+            raise ValueError(f"its template has no value for {variable[1]}")
+        value = values[variable[1]]
+        text = words.as_text(value)
+        text = json.dumps(value, ensure_ascii=False) if text is None else text
+        size += len(text)
+        check_size(1, size)
+        return text
+
+    for at in range(0, len(parts), 2):
+        if logic := re.search(r"\{[{%].{0,40}", _VARIABLE.sub("", parts[at])):
+            raise ValueError(f"its template has more than variables, at {logic[0]}")
+        parts[at] = _VARIABLE.sub(value_of, parts[at])
+    return "".join(parts)
+
+
+@dataclass(frozen=True)
+class Prompts:
+    templates: list[str]
+    """Empty if the config has none that can be read."""
+    records: Records
+    source: EvalSource
+
+    @classmethod
+    def of(cls, written: Any, records: Records, source: EvalSource) -> Self:
+        templates = []
+        for entry in list(written) if isinstance(written, dict) else words.as_list(written):
+            fields = words.as_map(entry)
+            text = str(fields.get("raw") or fields.get("id") or entry)
+            if not (text.startswith("file://") or text_file_named_by(text)):
+                templates.append(text)
+                continue
+            for path in source.glob(text.removeprefix("file://")):
+                is_text = path.endswith((".txt", ".md", ".j2", ".json"))
+                template = source.text(path) if is_text else None
+                if template is None:
+                    records.warn(f"The prompt {clip(path, 200)} is code, or did not come with it.")
+                else:
+                    templates.append(template)
+        return cls([_request_in(template, records) for template in templates], records, source)
+
+    def loaded(self, variables: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+        """Return the variables with the text of the files that they name, and those not found."""
+        values, absent = dict(variables), []
+        for name, value in variables.items():
+            if not (isinstance(value, str) and value.startswith("file://")):
+                continue
+            if _SKILL_FILE.fullmatch(value):
+                # In the request, it would reach the baseline too.
+                self.records.warn(f"The variable {name} holds a skill, which is loaded instead.")
+                values[name] = ""
+                continue
+            path = value.removeprefix("file://")
+            text = self.source.text(path)
+            values[name] = value if text is None else text
+            if text is None:
+                absent.append(path)
+        return values, absent
+
+    def filled(self, values: dict[str, Any]) -> Iterator[tuple[str, list[NormalizedCheck]]]:
+        """Yield each different request, with a stand-in for the case if it cannot be made."""
+        seen = set()
+        for template in self.templates or [""]:
+            try:
+                prompt, lacks = fill(template or self._sole_variable(values), values).strip(), []
+            except ValueError as flaw:
+                prompt = clip(json.dumps(values, ensure_ascii=False), 2000)
+                lacks = [normalized.unreadable_case("Has its prompt", str(flaw))]
+            if prompt not in seen:
+                seen.add(prompt)
+                yield prompt, lacks
+
+    def _sole_variable(self, values: dict[str, Any]) -> str:
+        """Return a template of the one variable that is the request. Raises ValueError."""
+        names = {self.source.field_name(name): name for name in values}
+        known = [names[name] for name in _REQUEST_NAMES if name in names]
+        request = next(iter(known or (values if len(values) == 1 else ())), None)
+        if request is None:
+            raise ValueError(
+                f"it has no template, and its variables are {listed(values, 8) or 'none'}. Say"
+                " which is the request, with --map NAME=prompt"
+            )
+        self.records.passed_over.update(f"vars.{name}" for name in values if name != request)
+        if len(values) > 1:
+            self.records.warn(f"With no template, the request is the variable {request} alone.")
+        return f"{{{{{request}}}}}"
+
+
+def _request_in(template: str, records: Records) -> str:
+    """Return a template without the skill's own text, and of a chat only the user's message."""
+    with suppress(ValueError):
+        match json.loads(template):
+            case [{"role": "system"}, {"role": "user", "content": str(request)}]:
+                records.warn("The system message of a prompt is not sent. The skill is, instead.")
+                template = request
+            case [{"role": "user", "content": str(request)}]:
+                template = request
+    return _SKILL_FILE.sub("", template)

@@ -1,0 +1,53 @@
+"""The refusal of a file in no known format, with the fields that it has and how to map them."""
+
+from typing import Any
+
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.content import EvalContent, looks_like_json
+from skillgrid.eval_formats.readers.delimited_table import find_table
+from skillgrid.formats.markdown_tables import find_tables
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import clip, listed
+
+_WHAT_A_SUITE_IS = (
+    "It holds no cases. A suite is JSON, JSON Lines or YAML whose entries have a prompt or"
+    " query, or a table whose header has a column of those (or input) and one of"
+    " expectation or should_trigger."
+)
+_ONLY_IN_CASES = {*words.CHECKS, *words.PROHIBITIONS, *words.LABELS, *words.REFERENCES}
+_LONGEST_HEADING = 40
+
+
+def not_recognised(content: EvalContent) -> Invalid:
+    names = _fields_of_entries(content.document) or _columns(content)
+    if not names:
+        return Invalid("not_a_suite", _WHAT_A_SUITE_IS)
+    found = listed((clip(name, _LONGEST_HEADING) for name in names), 20)
+    detail = (
+        f"{_WHAT_A_SUITE_IS} Its fields are: {found}. Say what they are with --map THEIRS=OURS"
+        f" (in the API, ?map=), such as --map {words.field_name(names[0])[:40]}=prompt. Ours are:"
+        f" {', '.join(words.MAPPABLE)}."
+    )
+    known = set(map(words.field_name, names))
+    # A file that plainly has cases must not be passed over, as other files in a folder are.
+    has_cases = known & _ONLY_IN_CASES and not known & {"passed", "pass", "result", "pass_rate"}
+    return Invalid("unreadable_suite" if has_cases else "not_a_suite", detail)
+
+
+def _fields_of_entries(document: Any) -> list[str]:
+    lists = [document] if isinstance(document, list) else words.as_map(document).values()
+    entries = max((each for each in lists if isinstance(each, list)), key=len, default=[])
+    return list(dict.fromkeys(name for entry in entries for name in words.as_map(entry)))
+
+
+def _columns(content: EvalContent) -> list[str]:
+    if looks_like_json(content.text) or isinstance(content.document, dict | list):
+        return []
+    for table in find_tables(content.text):
+        return list(table.header.cells)
+    found = find_table(content.text, _may_be_header)
+    return found[0] if found else []
+
+
+def _may_be_header(cells: list[str]) -> bool:
+    return len(cells) > 1 and all(0 < len(cell) <= _LONGEST_HEADING for cell in cells)

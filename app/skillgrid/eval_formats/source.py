@@ -1,0 +1,143 @@
+"""What a reader has besides the file's text: the skill's name, and the files around."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+from skillgrid.cases.patterns import paths_matching
+from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.content import parse_content
+from skillgrid.eval_formats.fixture_sources import FixtureSource
+from skillgrid.eval_formats.records import unreadable
+from skillgrid.formats.archive import check_size
+from skillgrid.formats.decoding import decode
+from skillgrid.formats.file_map import FileMap, from_bytes
+from skillgrid.formats.paths import relative_path
+from skillgrid.formats.skill import names_skill
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import clip
+
+_TEXT_FILE = re.compile(r"(?:file://|@)?([\w./\\-]{1,200}\.(?:md|txt|prompt))", re.IGNORECASE)
+_PATH_IN_COMMAND = re.compile(r"[\w.-]+(?:/[\w.-]+)+|[\w-]+\.(?:sh|py|[cm]?js|ts)\b")
+_SCRIPT_SUFFIXES = (".sh", ".py", ".js", ".cjs", ".mjs", ".ts")
+
+
+def read_field_map(pairs: Iterable[str]) -> dict[str, str]:
+    """Return our name for each field of a user's, from `theirs=ours`. Raises Invalid."""
+    field_map = {}
+    for pair in pairs:
+        theirs, _, ours = map(words.field_name, pair.rpartition("="))
+        if not theirs or ours not in words.MAPPABLE:
+            raise Invalid(
+                "invalid_request",
+                f"The map {clip(pair, 100)!r} must be THEIRS=OURS, where ours is one of"
+                f" {', '.join(words.MAPPABLE)}.",
+            )
+        field_map[theirs] = ours
+    return field_map
+
+
+def text_file_named_by(value: str) -> str | None:
+    """Return the path, if the whole value is that of a text file."""
+    found = _TEXT_FILE.fullmatch(value.strip())
+    return found[1].replace("\\", "/") if found else None
+
+
+@dataclass
+class EvalSource:
+    fixtures: FixtureSource
+    skill_name: str = ""
+    field_map: Mapping[str, str] = field(default_factory=dict)
+    _size_bytes: int = 0
+
+    @property
+    def file_name(self) -> str:
+        return PurePosixPath(self.fixtures.eval_path or "").name
+
+    @property
+    def folder_name(self) -> str:
+        return PurePosixPath(self.fixtures.eval_path or "").parent.name
+
+    def field_name(self, written: object) -> str:
+        name = words.field_name(written)
+        return self.field_map.get(name, name)
+
+    def is_own_skill(self, name: object) -> bool:
+        """Say whether the name is the skill's. With no skill given, any is."""
+        return not self.skill_name or names_skill(name, self.skill_name)
+
+    def read(self, path: str) -> bytes | None:
+        """Return a file by its path from the eval file's folder."""
+        data = self.fixtures.read(path.replace("\\", "/"))
+        # A file counts each time that it is named, as each case gets a copy.
+        self._size_bytes += len(data or b"")
+        check_size(1, self._size_bytes)
+        return data
+
+    def find(self, path: str) -> bytes | None:
+        """Return a file from beside the eval file, or else from wherever fixtures are sought."""
+        data = self.read(path)
+        return self._fixture(path).get("") if data is None else data
+
+    def text(self, path: str) -> str | None:
+        data = self.find(path)
+        return None if data is None else decode(data, path)
+
+    def document(self, path: str) -> Any:
+        """Return the JSON or YAML of a file that is a part of this one, or None if it is absent."""
+        text = self.text(path)
+        try:
+            content = parse_content(text) if text is not None else None
+        except Invalid as problem:
+            raise unreadable(f"{path}: {problem.detail}") from None
+        if content and content.document is None:
+            why = content.yaml_problem.detail if content.yaml_problem else "It has no JSON or YAML."
+            raise unreadable(f"{path}: {why}")
+        return content.document if content else None
+
+    def glob(self, pattern: str) -> list[str]:
+        """Return the paths that a pattern matches, or else the pattern itself."""
+        folder = posixpath.dirname(re.split(r"[*?\[{]", pattern)[0])
+        inner = pattern.removeprefix(folder).removeprefix("/")
+        if not re.search(r"[*?\[{]", inner) or inner.count("*") + inner.count(",") > 8:
+            return [pattern]
+        found = paths_matching(inner, self.fixtures.paths_in(folder or "."))
+        return [posixpath.join(folder, path) for path in found] or [pattern]
+
+    def files_at(self, path: str, destination: str) -> FileMap:
+        """Return a file, or all that is in a folder, by their paths under the destination."""
+        if not posixpath.normpath(path).strip("./"):
+            return {}  # The folder has the eval file, and with it the answers.
+        found = {inner: self.read(f"{path}/{inner}") for inner in self.fixtures.paths_in(path)}
+        if not found and (data := self.read(path)) is not None:
+            found = {"": data}
+        return {
+            posixpath.normpath(posixpath.join(destination, inner or ".")): from_bytes(data)
+            for inner, data in (found or self._fixture(path)).items()
+            if data is not None
+        }
+
+    def scripts_of(self, command: str) -> FileMap:
+        """Return the scripts that a command names, with their folders. Raises ValueError."""
+        files: FileMap = {}
+        for path in dict.fromkeys(_PATH_IN_COMMAND.findall(command)[:20]):
+            if not path.endswith(_SCRIPT_SUFFIXES) or path.startswith(".."):
+                continue
+            if found := self.files_at(path, path):
+                folder = posixpath.dirname(posixpath.normpath(path))
+                files |= (self.files_at(folder, folder) if folder else {}) | found
+            elif re.match(r"(?:\./)?(?:graders?|evals?|assertions?)/", path):
+                # Any other may be one that the model is to write.
+                raise ValueError(f"{path} did not come with it")
+        return files
+
+    def _fixture(self, path: str) -> dict[str, bytes]:
+        try:
+            path = relative_path(path)
+        except ValueError:
+            return {}
+        found = self.fixtures.fixture(path)
+        return {name.removeprefix(path).removeprefix("/"): data for name, data in found.items()}

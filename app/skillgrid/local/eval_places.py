@@ -1,0 +1,183 @@
+"""Where authors, and other tools, keep a skill's eval files."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from skillgrid.eval_formats.case_folders import HOLD_NO_CASES, case_folders
+from skillgrid.eval_formats.eval_format import DOCUMENT_SUFFIXES
+from skillgrid.eval_formats.registry import SUFFIXES
+from skillgrid.formats.paths import is_hidden
+from skillgrid.formats.skill import SKILL_FILE, type_of
+from skillgrid.kit.terms import SkillType
+from skillgrid.local.on_disk import project_of
+from skillgrid.local.skill_folder import home_of
+
+# Only eval files have these names, so they are taken wherever they are found.
+_TOOL_FILE = re.compile(
+    r"(?:(?:.+\.)?eval|promptfooconfig[\w.-]*|trigger_tests)\.ya?ml|promptfooconfig\.json"
+)
+_FOLDERS_OF_CASES = ("cases", "tasks", "scenarios", "tests")
+# As from `.claude/skills/<name>` to the project.
+_LEVELS_WITHOUT_GIT = 3
+
+
+@dataclass(frozen=True)
+class EvalPlace:
+    """What is to be one suite."""
+
+    path: Path
+    """A file, or a folder in which each file or folder is a case."""
+    suite_name: str
+    files: Sequence[Path]
+    shared: bool = False
+    """Whether it serves other skills too, so that a case must name this one."""
+
+    @classmethod
+    def of_file(cls, file: Path) -> "EvalPlace":
+        return cls(file, suite_name(file), [file])
+
+
+def suite_name(file: Path) -> str:
+    """Name a suite from its file alone, so that a new file beside it cannot take its history."""
+    return file.stem if file.suffix == ".json" else file.name
+
+
+def places_at(path: Path) -> list[EvalPlace]:
+    """Return the file, or whatever in the folder may be eval files."""
+    if not path.is_dir():
+        return [EvalPlace.of_file(path)]
+    files = list(_files_under(path))
+    sets = case_folders(file.relative_to(path).as_posix() for file in files)
+    places = [
+        EvalPlace(path, name, [path / each for each in mains]) for name, mains in sets.items()
+    ]
+    taken = {main.parent for place in places for main in place.files}
+    files = [file for file in files if taken.isdisjoint(file.parents)]
+    for file in files:
+        if file.parent == path and _may_be_eval_file(file):
+            places.append(EvalPlace.of_file(file))
+        elif _TOOL_FILE.fullmatch(file.name):
+            places.append(EvalPlace(file, file.relative_to(path).as_posix(), [file]))
+    for folder in (path / name for name in _FOLDERS_OF_CASES):
+        inside = [f for f in files if f.parent == folder and not _TOOL_FILE.fullmatch(f.name)]
+        if documents := [file for file in inside if file.suffix in DOCUMENT_SUFFIXES]:
+            places.append(EvalPlace(folder, f"{folder.name}/", documents))
+    return sorted(places, key=lambda place: (place.path.is_dir(), place.path))
+
+
+def places_of(skill_path: Path, skill_name: str) -> list[EvalPlace]:
+    """Return the places of a skill's eval files: its own first, then those above it."""
+    own = next(filter(None, map(_places_in, usual_folders(skill_path, skill_name))), [])
+    if not _has_own_folder(skill_path):
+        return own
+    home = home_of(skill_path)
+    own += _tool_files_in(home)
+    names = dict.fromkeys([home.resolve().name, skill_name])
+    above: list[EvalPlace] = []
+    for base in _folders_above(home.resolve()):
+        for name in filter(re.compile(r"[\w.-]+").fullmatch, names):
+            for pattern in (f"tests/{name}", f"tests/*/{name}"):
+                own += [each for f in sorted(base.glob(pattern)) for each in _tool_files_in(f)]
+        above += _places_above(base, tuple(names), wants_any=not own)
+    return _distinct([*own, *above])
+
+
+def usual_folders(skill_path: Path, skill_name: str) -> Iterator[Path]:
+    home = home_of(skill_path)
+    real = home.resolve()
+    has_own_folder = _has_own_folder(skill_path)
+    names = dict.fromkeys([real.name, skill_name] if has_own_folder else [skill_name])
+    if has_own_folder:
+        yield home / "evals"
+    project = project_of(real)
+    bases = [real.parent.parent]
+    if not has_own_folder:
+        bases.insert(0, home)
+    if project:
+        bases.append(project)
+    for base in bases:
+        yield from (base / "evals" / each for each in names)
+    if project:
+        for parent, folders, _ in os.walk(project / "evals"):
+            yield from (Path(parent, each) for each in sorted(folders) if each in names)
+
+
+def _has_own_folder(skill_path: Path) -> bool:
+    """A prompt or a zip shares its folder with others, so the evals there are not all its own."""
+    return skill_path.is_dir() or type_of(skill_path.name) is SkillType.SKILL
+
+
+def _places_in(folder: Path) -> list[EvalPlace]:
+    return places_at(folder) if folder.is_dir() else []
+
+
+def _tool_files_in(folder: Path) -> list[EvalPlace]:
+    files = sorted(folder.iterdir()) if folder.is_dir() else []
+    return [EvalPlace.of_file(f) for f in files if _TOOL_FILE.fullmatch(f.name) and f.is_file()]
+
+
+def _folders_above(home: Path) -> list[Path]:
+    if project := project_of(home):
+        return [folder for folder in home.parents if folder.is_relative_to(project)]
+    # With no repository to mark the top, only a folder of skills shows that more belongs to it.
+    above = list(home.parents[:_LEVELS_WITHOUT_GIT])
+    if home.parent.name != "skills":
+        return above[:1]
+    return above if len(above) > 1 and is_hidden(above[1].name) else above[:2]
+
+
+def _places_above(base: Path, names: tuple[str, ...], *, wants_any: bool) -> list[EvalPlace]:
+    """Return what a plugin or a project keeps for all its skills, and for this one by name."""
+    evals = base / "evals"
+    found = [*_tool_files_in(base), *_places_in(evals)]
+    if not found:
+        return []
+    shared = len(list(islice(_skill_files_under(base), 2))) > 1
+    places = []
+    for place in found:
+        is_direct = place.path.parent in (base, evals)
+        if is_direct and place.path.name.startswith(tuple(f"{name}." for name in names)):
+            places.append(place)
+        elif place.path == evals or place.path.name.startswith("promptfooconfig"):
+            places.append(replace(place, shared=shared))
+        elif wants_any and not shared:
+            places.append(place)
+    return places
+
+
+def _distinct(places: Sequence[EvalPlace]) -> list[EvalPlace]:
+    """Return the places with each file once, and each under a name of its own."""
+    seen: set[Path] = set()
+    by_name: dict[str, EvalPlace] = {}
+    for place in places:
+        if files := [file for file in place.files if file.resolve() not in seen]:
+            seen.update(file.resolve() for file in files)
+            name = place.suite_name
+            if name in by_name and by_name[name].path.parent != place.path.parent:
+                name = f"{place.path.resolve().parent.name}/{name}"
+            by_name[name if name not in by_name else str(place.path)] = replace(
+                place, suite_name=name, files=files
+            )
+    return list(by_name.values())
+
+
+def _may_be_eval_file(file: Path) -> bool:
+    return file.suffix.casefold() in SUFFIXES and file.stem.casefold() != "readme"
+
+
+def _files_under(top: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(top):
+        folders[:] = sorted(n for n in folders if not is_hidden(n) and n not in HOLD_NO_CASES)
+        files = (Path(parent, name) for name in sorted(names) if not is_hidden(name))
+        yield from filter(Path.is_file, files)
+
+
+def _skill_files_under(top: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(top):
+        folders[:] = [n for n in folders if n not in (".git", ".venv", "evals", "node_modules")]
+        if SKILL_FILE in names:
+            yield Path(parent, SKILL_FILE)
