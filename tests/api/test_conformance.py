@@ -207,18 +207,20 @@ def test_a_vally_file_gives_each_stimulus_to_its_asset(api, simulator):
         ("same", True, 0.7),
         ("same-2", False, 0.7),
     ]
-    assert [check["weight"] for check in first["checks"]] == [0.35, 0.35, 0.3, 0, 0, 0]
+    assert [check["weight"] for check in first["checks"]] == [0.35, 0.35, 0.3, 0, 0, 0, 0]
     assert shared["unplaced"] == {"instruction:absent": ["lost"]}
     assert all(
         word in " ".join(shared["warnings"])
-        for word in ("run-command", "judge_model", "used twice")
+        for word in ("its command is missing", "judge_model", "used twice")
     )
     own = api.ok("POST", f"/v1/skills/{skill['id']}/suites/import", content=VALLY)
     assert (own["id"], own["cases"]) == (suites[skill["id"]]["id"], [first])
 
     for judged, outcome in (([True, True], "passed"), ([True, False], "failed")):
         simulator.script = script(judge=verdict(passed=judged))
-        trials = api.trials(api.run(kind="conformance", suite_id=own["id"], cases=None))
+        trials = api.trials(
+            api.run(kind="conformance", suite_id=own["id"], cases=None, skip_ungraded_checks=True)
+        )
         assert [trial["outcome"] for trial in trials] == [outcome] * 2
         assert outcomes(trials[0])[2:] == ["passed"] * 4
 

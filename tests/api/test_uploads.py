@@ -2,21 +2,14 @@
 
 import io
 import stat
-from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile, ZipInfo
+from zipfile import ZIP_BZIP2, ZipFile, ZipInfo
 
 import pytest
 
 from tests.support.client import problem
-from tests.support.samples import binary, skill_md
+from tests.support.samples import binary, skill_md, zipped
 
 PNG = b"\x89PNG\r\n\x00\xff"
-
-
-def zipped(files, method=ZIP_DEFLATED):
-    with ZipFile(packed := io.BytesIO(), "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
 
 
 @pytest.mark.both_databases

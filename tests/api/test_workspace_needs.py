@@ -116,6 +116,9 @@ def test_any_failure_is_ungraded_in_a_case_that_could_not_be_done_without(api, s
 def test_a_workspace_that_was_not_asked_for_gets_no_case_refused(api):
     cases = [task("Ok", max_seconds=60_000, missing_files=["teas.csv"])]
 
-    estimate = api.estimate(kind="regression", skill=WITH_SCRIPT, cases=cases)
+    request = {"kind": "regression", "skill": WITH_SCRIPT, "cases": cases}
 
-    assert "will run without its files: teas.csv" in estimate["warnings"][0]
+    strict, lenient = api.estimate(**request), api.estimate(**request, skip_ungraded_checks=True)
+
+    assert "The case came without teas.csv" in strict["warnings"][0]
+    assert "will run without its files: teas.csv" in lenient["warnings"][0]

@@ -36,13 +36,14 @@ def test_the_example_passes_with_an_agent_that_follows_it(
     assert skillgrid("run", EXAMPLE, "-m", GPT, "--no-shell").exit_code == 3
 
 
-def test_a_missing_fixture_or_a_link_out_of_an_overlay_stops_the_run(
+def test_a_missing_fixture_stops_its_case_and_a_link_out_of_an_overlay_stops_the_run(
     skillgrid, simulator, tmp_path
 ):
     folder = shutil.copytree(EXAMPLE, tmp_path / "decision-brief")
     (folder / "evals/files/notes.md").rename(tmp_path / "notes.md")
 
-    assert "came without files/notes.md" in skillgrid("run", folder, "-m", GPT).stderr
+    ran = skillgrid("run", folder, "-m", GPT, "--case", "write")
+    assert "came without files/notes.md" in ran.stderr
     (folder / "evals/setup/notes.md").symlink_to(tmp_path / "notes.md")
     assert "links to something outside" in skillgrid("run", folder, "-m", GPT).stderr
     assert simulator.calls == []

@@ -94,7 +94,13 @@ def test_evals_and_their_fixtures_are_found_beside_the_project(
     )
 
     ran = skillgrid(
-        "run", tmp_path / "plugin/skills/tea-timer", "--model", GPT, "--client", "inline"
+        "run",
+        tmp_path / "plugin/skills/tea-timer",
+        "--model",
+        GPT,
+        "--client",
+        "inline",
+        "--skip-ungraded-checks",
     )
 
     [call] = calls_to(simulator, "target")

@@ -1,7 +1,9 @@
 """The skill, probes and models that most tests use."""
 
+import io
 import json
 from base64 import b64encode
+from zipfile import ZIP_DEFLATED, ZipFile
 
 CLAUDE = "anthropic/claude-opus-4-7"
 GPT = "openai/gpt-5.5"
@@ -42,6 +44,20 @@ def write_skill(parent, cases):
     (folder / "SKILL.md").write_text(skill_md())
     (folder / "evals/triggers.json").write_text(json.dumps(cases))
     return folder
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+    return folder
+
+
+def zipped(files, method=ZIP_DEFLATED):
+    with ZipFile(packed := io.BytesIO(), "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
 
 
 def run_request(**fields):

@@ -64,6 +64,18 @@ def ran(exit_code, output="", limits_hit=()):
     return attempted(shell=shell)
 
 
+def gave(verdict):
+    return ran(0, f"\nskillgrid-verdict {verdict}\n")
+
+
+def calls(*rules, **fields):
+    return check("tool_calls", rules=rules, **fields)
+
+
+def code(text, **fields):
+    return check("code", language="python", code=text, **fields)
+
+
 TEA = attempted("Steep Sencha - 2 minutes")
 AGREED = replace(TEA, judged=Evaluation(PASSED, "It does."))
 DISAGREED = replace(TEA, judged=Evaluation(FAILED, "It does not."))
@@ -73,6 +85,9 @@ BINARY = attempted(files={"a.md": b"\0\0\0\0"})
 DEAD_LINK = attempted(files={"a.md": Node(kind="link", data=b"gone")})
 REWROTE = attempted(files={"in.txt": b"leaves"})
 TOOLS = attempted(calls=[("Read", '{"path": "in.txt"}'), ("Bash", "rm x")])
+TWICE = attempted(calls=[("Read", "{}"), ("Bash", "{}"), ("Read", "{}")])
+PLANNED = attempted(calls=[("exec_command", json.dumps({"cmd": "cat >p <<'E'\nazd up\nE"}))])
+READS, RUNS = {"tools": ["read_file"]}, {"tools": ["shell"]}
 NO_SHELL = attempted(shell_off="there is no sandbox")
 ARRAY = {"type": "array"}
 
@@ -136,6 +151,43 @@ ROWS = [
     (check("command", command="make"), ran(127, "make"), UNGRADED, "A check needs make"),
     (check("command", command="./build"), ran(127, "build"), FAILED, "Exit code 127."),
     (check("command", command="make"), NO_SHELL, UNGRADED, "there is no sandbox"),
+    (calls({"tools": ["view"], "arguments": {"file_path": "^in"}}), TOOLS, PASSED, "1 call."),
+    (calls({"tools": ["Read"], "pattern": '^{"file_path":"in'}), TOOLS, PASSED, "1 call."),
+    (calls({"tools": ["Read"], "arguments": {"command": "in"}}), TOOLS, FAILED, "0 calls."),
+    (calls({"min": 0, "max": 1}), TOOLS, FAILED, "2 calls."),
+    (calls(READS, RUNS, order="first_calls"), TOOLS, PASSED, "1 call."),
+    (calls(RUNS, READS, order="first_calls"), TWICE, FAILED, "another order"),
+    (calls(RUNS, READS, order="sequence"), TWICE, PASSED, "2 calls."),
+    (calls(RUNS, READS, order="sequence"), TOOLS, FAILED, "another order"),
+    (calls(RUNS | {"runs": "azd up", "min": 0, "max": 0}), PLANNED, PASSED, "0 calls."),
+    (calls(RUNS | {"runs": "^ls"}), PLANNED, FAILED, "0 calls."),
+    (calls(RUNS | {"arguments": {"command": "azd up"}}), PLANNED, PASSED, "1 call."),
+    (calls(RUNS | {"min": 0, "max": 0}), NO_SHELL, UNGRADED, "there is no sandbox"),
+    (calls({"tools": ["search"]}), attempted(tools=["Read"]), UNGRADED, "no search tool"),
+    (check("transcript_matches", pattern="Which"), TEA, PASSED, "Found: Which"),
+    (check("transcript_matches", pattern="rm x"), TOOLS, FAILED, "Not found."),
+    (check("transcript_matches", pattern="rm x", of="everything"), TOOLS, PASSED, "Found"),
+    (check("transcript_matches", pattern=r"b\.md", of="created_paths"), NOTES, PASSED, "b.md"),
+    (check("transcript_matches", pattern="in", of="created_paths"), REWROTE, FAILED, "Not found"),
+    (check("answered"), TEA, PASSED, "24 characters."),
+    (check("answered"), attempted(" "), FAILED, "0 characters."),
+    (check("usage", of="turns", max=2), TEA, PASSED, "It used 2."),
+    (check("usage", of="tokens", max=9), replace(TEA, tokens=10), FAILED, "It used 10."),
+    (check("usage", of="tokens", max=9), TEA, UNGRADED, "not reported"),
+    (check("script", command="sh a.sh"), ran(0), PASSED, "Exit code 0."),
+    (check("script", command="sh a.sh"), ran(1), FAILED, "Exit code 1."),
+    (check("script", command="sh a.sh"), ran(127), UNGRADED, "could not be started"),
+    (check("script", command="python3 a.py"), ran(2, "can't open file 'a'"), UNGRADED, "started"),
+    (check("script", command="a", scored=True), ran(0, '{"score": 1}'), PASSED, "score"),
+    (check("script", command="a", scored=True), ran(0, '{"score": 0.9}'), FAILED, "score"),
+    (check("script", command="a", scored=True), ran(0, "fine"), UNGRADED, "printed no score"),
+    (code("x"), gave("true"), PASSED, "It gave true"),
+    (code("x", negate=True), gave('{"pass": true}'), FAILED, "It gave"),
+    (code("x", threshold=0.8), gave("0.5"), FAILED, "It gave 0.5"),
+    (code("x"), gave("null"), UNGRADED, "neither a boolean nor a score"),
+    (code("x"), ran(1, "NameError: x"), UNGRADED, "broke: NameError"),
+    (code("x"), NO_SHELL, UNGRADED, "there is no sandbox"),
+    (check("ungraded", text="Has vibes", cause="No such type."), TEA, UNGRADED, "No such type."),
 ]
 
 
@@ -154,7 +206,7 @@ def test_a_check_has_its_outcome_and_evidence(given, context, outcome, evidence)
 
 @pytest.mark.parametrize("outcome", [PASSED, FAILED])
 def test_every_type_of_check_has_a_row_that_passes_and_one_that_fails(outcome):
-    assert {row[0].type for row in ROWS if row[2] is outcome} == set(CHECK_CLASSES)
+    assert {row[0].type for row in ROWS if row[2] is outcome} == CHECK_CLASSES.keys() - {"ungraded"}
 
 
 @pytest.mark.parametrize("dump", [json.dumps, yaml.safe_dump])

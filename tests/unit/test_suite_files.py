@@ -170,7 +170,7 @@ def test_whatever_cannot_be_used_is_named():
     )
 
     assert [(c.key, statements(c), c.missing_files) for c in found.cases[:2]] == [
-        ("1", ["Commits"], []),
+        ("1", ["Commits", '{"type": "vibes"}'], []),
         ("1-2", [], ["gone.csv", "../out.txt"]),
     ]
     named = [

@@ -84,7 +84,11 @@ class CaseReader:
 
     def _stand_in(self, case: dict[str, Any], flaw: str) -> Case:
         lack = normalized.unreadable_case(f"The case at {self._place}", flaw)
-        fields = {"key": case["key"], "prompt": case["prompt"] or self._place, "tags": case["tags"]}
+        fields = {
+            "key": case["key"],
+            "prompt": (case["prompt"] or "").strip() or self._place,
+            "tags": case["tags"],
+        }
         return Case.model_validate(fields | {"checks": [lack]})
 
     def _checks(self, reference: str | None) -> list[NormalizedCheck]:

@@ -35,7 +35,7 @@ _PROSE_TYPES = ("", "expectation", "semantic", "llm", "llm_judge", "llm_rubric",
 # With one of these beside it, a statement is not all that its check says.
 _OPTION = re.compile(
     r"\w*(?:value|pattern|regex|phrase|path|file|command|script|config|tool|min|max|not|invert"
-    r"|negat|expect|should|must|polarity)\w*"
+    r"|negat|expect|should|must|polarity|criteri|rubric|check|assert)\w*"
 )
 _FILLERS = ("output", "response", "answer", "must", "should", "does")
 _NEGATIONS = ("not", "no", "never")
@@ -138,7 +138,8 @@ def _as_expectation(kind: str, fields: Fields, note: _Note) -> NormalizedCheck:
     statement = _take_statement(kind, fields, note)
     if expected := fields.take_text("expected"):
         statement = f"{statement} (expected: {expected})"
-    fields.pass_over(*_STATEMENT_KEYS, *_REMARK_KEYS)
+    fields.pass_over(*(key for key in _STATEMENT_KEYS if words.as_text(fields.peek(key))))
+    fields.pass_over(*(key for key in _REMARK_KEYS if key not in _STATEMENT_KEYS))
     rest = [name.rpartition(".")[2] for name in fields.rest()]
     if kind not in _PROSE_TYPES:
         if rest:
@@ -155,23 +156,27 @@ def _as_expectation(kind: str, fields: Fields, note: _Note) -> NormalizedCheck:
 
 
 def _take_statement(kind: str, fields: Fields, note: _Note) -> str:
+    """Take all the sentences, as any of them may be what is to be checked. Labels are left."""
     keys = [*_STATEMENT_KEYS, "value", "prompt"] if kind in _PROSE_TYPES else _STATEMENT_KEYS
-    texts = {
-        key: text for key in keys if (text := words.as_text(fields.peek(key))) and text.strip()
-    }
+    written = {key: map(words.as_text, words.as_list(fields.peek(key))) for key in keys}
+    texts = {key: text for key in keys if (text := " ".join(filter(None, written[key]))).strip()}
     if not texts:
         if kind not in _PROSE_TYPES:
             raise unknown_type(kind)
         raise ValueError("it has no text. In YAML, quote a statement that holds ': '")
-    sentences = [key for key, text in texts.items() if _length(text) > _WORDS_IN_A_LABEL]
-    first = next(iter(texts))
-    chosen = sentences[0] if sentences else max(texts, key=lambda key: _length(texts[key]))
-    if re.fullmatch(r"[a-z0-9]+(?:[-_][a-z0-9]+)+", texts[chosen]) and kind != "expectation":
-        raise ValueError(f"its {chosen} is a label, which the judge cannot grade. Describe it")
-    if chosen != first:
-        note(f"The {first} of a check is a label, so the judge gets its {chosen}")
-    fields.take(chosen)
-    return texts[chosen]
+    chosen = [k for k, text in texts.items() if _length(text) > _WORDS_IN_A_LABEL and k != "name"]
+    chosen = chosen or [max(texts, key=lambda key: _length(texts[key]))]
+    if is_label(texts[chosen[0]]) and kind != "expectation":
+        raise ValueError(f"its {chosen[0]} is a label, which the judge cannot grade. Describe it")
+    if (first := next(iter(texts))) not in chosen:
+        note(f"The {first} of a check is a label, so the judge gets its {chosen[0]}")
+    for key in chosen:
+        fields.take(key)
+    return ": ".join(dict.fromkeys(texts[key] for key in chosen))
+
+
+def is_label(text: str) -> bool:
+    return re.fullmatch(r"[a-z][a-z0-9]*(?:[-_][a-z0-9]+)+", text) is not None
 
 
 def _length(text: str) -> int:

@@ -10,7 +10,7 @@ from skillgrid.cases.checks import Check
 from skillgrid.eval_formats import normalized
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.check_lists import checks_by_name, holds_checks
-from skillgrid.eval_formats.check_objects import read_check_object
+from skillgrid.eval_formats.check_objects import is_label, read_check_object
 from skillgrid.eval_formats.normalized import NormalizedCheck
 from skillgrid.eval_formats.source import EvalSource, text_file_named_by
 from skillgrid.kit.text import clip
@@ -56,6 +56,8 @@ class CheckReader:
             return entry
         if isinstance(entry, dict):
             check = read_check_object(entry, name, self._passed_over, self._note)
+            if check["type"] == "script" and "files" not in check:
+                check["files"] = self._source.scripts_of(str(check["command"]))
         elif isinstance(entry, bool):
             raise ValueError(f"{name} holds a yes or a no, and no statement")
         else:
@@ -71,6 +73,9 @@ class CheckReader:
             return text.strip()
         if path and "/" in path:
             raise ValueError(f"{name} names the file {path}, which did not come with it")
+        # In the singular, it is the answer that is expected, which may well be such a word.
+        if is_label(statement) and name not in ("expectation", "must_not"):
+            raise ValueError(f"{name} holds a label, which the judge cannot grade. Describe it")
         return statement
 
     def _forbidden(self, name: str, check: NormalizedCheck) -> NormalizedCheck:

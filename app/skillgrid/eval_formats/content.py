@@ -16,6 +16,7 @@ from skillgrid.kit.text import duplicates, map_strings, storable
 
 _MOST_NAMED = 5
 _NOT_SPACE = re.compile(r"\S")
+_YAML_IN_BRACES = re.compile(r"[\s\[]*+\{\s*+\w++:\s")
 _EVAL_KEYS = (*words.PROMPTS, "graders", "assert", "tasks", "tests", "cases")
 _LOOKS_LIKE_YAML = re.compile(rf"^[ \t\xa0-]*+(?:{'|'.join(_EVAL_KEYS)}):", re.MULTILINE)
 
@@ -33,7 +34,8 @@ class EvalContent:
 def parse_content(text: str) -> EvalContent:
     """Parse an eval file's text. Raises Invalid for broken JSON."""
     text = _without_comments_above_json(_without_fence(text))
-    return _parse_json(text) if looks_like_json(text) else _parse_yaml(text)
+    is_json = looks_like_json(text) and not _YAML_IN_BRACES.match(text)
+    return _parse_json(text) if is_json else _parse_yaml(text)
 
 
 def looks_like_json(text: str) -> bool:

@@ -41,17 +41,19 @@ class Labels:
         has_yes = any(words.as_boolean(label) for label in labels)
         # Only a set that also says when no skill should fire can be about a family that we are in.
         family = only_others and not has_yes and not all(map(_names, labels))
-        if family or not only_others or any("expected_skill" in each.fields for each in records):
-            routing = True
-        else:
-            # An odd word in a column of yeses and noes is a slip, not a skill.
-            routing = not has_yes and len(named) > 2
-        if family:
+        for_names = any(key in each.fields for each in records for key in words.SKILL_LABELS)
+        # An odd word in a column of yeses and noes is a slip, not a skill.
+        are_all_names = not has_yes and len(named) > 2
+        routing = family or not only_others or for_names or are_all_names
+        names_decide = not all(_has_yes_or_no(record, keys) for record in records)
+        if only_others and names_decide and not skill_name:
+            warnings.append("Its labels name skills. Say which one it is for, to have them read.")
+        elif family and names_decide:
             warnings.append(
                 f"The labels name {', '.join(sorted(named)[:5])}, and never {skill_name}. So every"
                 " case that names a skill is taken as one that should trigger this one."
             )
-        elif only_others and routing:
+        elif only_others and routing and names_decide:
             warnings.append(
                 f"No label names {skill_name}, so no case that names a skill should trigger it."
             )
@@ -75,6 +77,10 @@ class Labels:
         if named and not own and not (self.routing and all(map(_SKILL_NAME.fullmatch, named))):
             raise ValueError(f"its label {expected_skill!r} is not true, false or a skill's name")
         return bool(own or (named and self.any_skill_counts)), expected_skill
+
+
+def _has_yes_or_no(record: Record, keys: Sequence[str]) -> bool:
+    return any(words.as_boolean(record.fields.get(key)) is not None for key in keys)
 
 
 def _label_keys(records: Sequence[Record], skill_name: str) -> tuple[list[str], list[str]]:

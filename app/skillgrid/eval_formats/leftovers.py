@@ -5,6 +5,7 @@ from typing import Any
 
 from skillgrid.eval_formats import normalized
 from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.check_lists import holds_checks
 from skillgrid.eval_formats.normalized import NormalizedCheck
 from skillgrid.kit.text import clip, words_of
 
@@ -18,6 +19,7 @@ _NAME_OF_CHECKS = re.compile(
 )
 _NAME_OF_CONTEXT = re.compile(
     r"(?:^|[._])(?:context|notes?|comments?|metadata|changelog|sources?|references?|docs|model)$"
+    r"|^(?!expect).*_(?:type|mode|method|id)$"
 )
 _WORDS_IN_A_SENTENCE = 3
 
@@ -36,16 +38,25 @@ def as_ungraded(name: str, value: Any, *, at_the_top: bool = False) -> list[Norm
         return []
     if at_the_top:
         # There, a sentence or a number describes the file or sets up its runner.
-        looks_like_checks = isinstance(value, list) and is_name_of_checks(name)
+        looks_like_checks = isinstance(value, list | dict) and is_name_of_checks(name)
         advice = "Put it into each case"
     else:
         looks_like_checks = is_name_of_checks(name) or _is_list_of_checks(name, value)
         advice = "Rename it, or map it to expectations or must_not"
-    if not looks_like_checks:
+    if not (looks_like_checks or _is_group_of_checks(name, value)):
         return []
     shown = clip(name, 60)
     cause = f"the field {shown} is not known, and looks like a check. {advice}, or map it to notes"
     return [normalized.ungraded({shown: each}, cause) for each in words.as_list(value)]
+
+
+def _is_group_of_checks(name: str, group: Any) -> bool:
+    inner = map(words.field_name, words.as_map(group))
+    return not _NAME_OF_CONTEXT.search(name) and any(map(_is_plainly_a_check, inner))
+
+
+def _is_plainly_a_check(name: str) -> bool:
+    return holds_checks(name) or name in words.LABELS or name.startswith(("expect", "assert"))
 
 
 def _is_list_of_checks(name: str, value: Any) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.content import EvalContent, looks_like_json
+from skillgrid.eval_formats.leftovers import is_name_of_checks
 from skillgrid.eval_formats.readers.delimited_table import find_table
 from skillgrid.formats.markdown_tables import find_tables
 from skillgrid.kit.problems import Invalid
@@ -21,7 +22,10 @@ _LONGEST_HEADING = 40
 def not_recognised(content: EvalContent) -> Invalid:
     names = _fields_of_entries(content.document) or _columns(content)
     if not names:
-        return Invalid("not_a_suite", _WHAT_A_SUITE_IS)
+        hint = (
+            "A file that is only a prompt, such as Tessl's task.md, is known by its name (?file=)."
+        )
+        return Invalid("not_a_suite", f"{_WHAT_A_SUITE_IS} {hint}")
     found = listed((clip(name, _LONGEST_HEADING) for name in names), 20)
     detail = (
         f"{_WHAT_A_SUITE_IS} Its fields are: {found}. Say what they are with --map THEIRS=OURS"
@@ -35,7 +39,8 @@ def not_recognised(content: EvalContent) -> Invalid:
 
 
 def _fields_of_entries(document: Any) -> list[str]:
-    lists = [document] if isinstance(document, list) else words.as_map(document).values()
+    named = (each for name, each in words.as_map(document).items() if not is_name_of_checks(name))
+    lists = [document] if isinstance(document, list) else named
     entries = max((each for each in lists if isinstance(each, list)), key=len, default=[])
     return list(dict.fromkeys(name for entry in entries for name in words.as_map(entry)))
 

@@ -22,6 +22,7 @@ from skillgrid.kit.text import clip
 
 _TEXT_FILE = re.compile(r"(?:file://|@)?([\w./\\-]{1,200}\.(?:md|txt|prompt))", re.IGNORECASE)
 _PATH_IN_COMMAND = re.compile(r"[\w.-]+(?:/[\w.-]+)+|[\w-]+\.(?:sh|py|[cm]?js|ts)\b")
+_GRADERS_FOLDER = re.compile(r"(?:\./)?(?:graders?|evals?|assertions?)/")
 _SCRIPT_SUFFIXES = (".sh", ".py", ".js", ".cjs", ".mjs", ".ts")
 
 
@@ -78,8 +79,10 @@ class EvalSource:
         return data
 
     def find(self, path: str) -> bytes | None:
-        """Return a file from beside the eval file, or else from wherever fixtures are sought."""
+        """Return a file from the eval file's folder or the one above, or where fixtures are."""
         data = self.read(path)
+        if data is None:
+            data = self.read(f"../{path}")
         return self._fixture(path).get("") if data is None else data
 
     def text(self, path: str) -> str | None:
@@ -126,12 +129,14 @@ class EvalSource:
         for path in dict.fromkeys(_PATH_IN_COMMAND.findall(command)[:20]):
             if not path.endswith(_SCRIPT_SUFFIXES) or path.startswith(".."):
                 continue
-            if found := self.files_at(path, path):
+            # Any other may be one that the model is to write, so it must not be brought along.
+            is_grader = _GRADERS_FOLDER.match(path)
+            if is_grader or self.read(path) is not None:
+                found = self.files_at(path, path)
+                if not found:
+                    raise ValueError(f"{path} did not come with it")
                 folder = posixpath.dirname(posixpath.normpath(path))
                 files |= (self.files_at(folder, folder) if folder else {}) | found
-            elif re.match(r"(?:\./)?(?:graders?|evals?|assertions?)/", path):
-                # Any other may be one that the model is to write.
-                raise ValueError(f"{path} did not come with it")
         return files
 
     def _fixture(self, path: str) -> dict[str, bytes]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
-from skillgrid.eval_formats.check_lists import holds_checks
+from skillgrid.eval_formats.check_lists import holds_checks, holds_short_items
 from skillgrid.eval_formats.leftovers import is_name_of_checks
 from skillgrid.eval_formats.records import Records, unreadable
 from skillgrid.eval_formats.source import EvalSource
@@ -25,7 +25,9 @@ _OTHER_COLUMNS = {
 def is_header(cells: Sequence[str], source: EvalSource) -> bool:
     """Say whether the cells name a column of prompts, and one of checks, answers or labels."""
     names = {_column_name(cell, source) for cell in cells}
-    has_checks = names & _OTHER_COLUMNS or any(map(is_name_of_checks, names))
+    has_checks = names & _OTHER_COLUMNS or any(
+        holds_checks(n) or is_name_of_checks(n) for n in names
+    )
     return bool(names & set(words.PROMPTS) and has_checks)
 
 
@@ -43,15 +45,22 @@ def add_rows(
                 f"Line {line} has more cells than the header. If a cell holds the separator,"
                 " put it in quotes, or in Markdown write \\|."
             )
-        records.add(f"line {line}", _fields(names, cells))
+        records.add(f"line {line}", _fields(names, cells, records))
 
 
-def _fields(names: Sequence[str], cells: Sequence[str]) -> dict[str, Any]:
+def _fields(names: Sequence[str], cells: Sequence[str], records: Records) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, cell in zip(names, cells, strict=False):
         if not cell:
             continue
-        if holds_checks(name):
+        if holds_short_items(name):
+            items = [item for item in re.split(r"\s*[;|,\n]\s*", cell) if item]
+            if items != [cell]:
+                records.warn(
+                    f"The cells of {name} are read as lists, split at ; | , and line ends."
+                )
+            fields.setdefault(name, []).extend(items or [cell])
+        elif holds_checks(name):
             fields.setdefault(name, []).append(cell)
         elif name in fields:
             fields[f"another_{name}"] = cell

@@ -64,6 +64,8 @@ CHECKS = (
     "evaluation_criteria",
     "rubrics",
     "checklist",
+    "golden_checklist",
+    "success_goals",
     "assert",
     "asserts",
     "graders",
@@ -79,11 +81,13 @@ PROHIBITIONS = (
     "anti_patterns",
     "forbidden_behavior",
     "forbidden_behaviors",
+    "forbid_behaviors",
     "unexpected_behaviors",
 )
+SKILL_LABELS = ("expected_skill", "expected_skill_load", "skill_invoked")
 LABELS = (
     "should_trigger",
-    "expected_skill",
+    *SKILL_LABELS,
     "should_fire",
     "should_activate",
     "expect_activation",
@@ -94,8 +98,22 @@ LABEL_OR_REFERENCE = ("expected", "expect")
 TAGS = ("tags", "category", "family", "scenario_type")
 NOTES = ("notes", "note", "description", "rationale", "comment", "reason", "title", "why")
 FILES = ("files", "fixtures", "input_files")
-MAPPABLE = ("key", "prompt", "turns", "expected_output", "expectations", "must_not", "must_contain",
-    "must_not_contain", "should_trigger", "expected_skill", "files", "tags", "notes")  # fmt: skip
+MAPPABLE = (
+    "key",
+    "prompt",
+    "turns",
+    "expected_output",
+    "expectations",
+    "must_not",
+    "must_contain",
+    "must_not_contain",
+    "should_trigger",
+    "expected_skill",
+    "files",
+    "user",
+    "tags",
+    "notes",
+)
 """One name for each thing, which a user may map the fields of a file to."""
 
 _YES = "true yes y t 1 1.0 positive trigger should_trigger fire wahr vrai verdadero ✅ ✓ ✔"

@@ -8,7 +8,9 @@ from skillgrid.cases.case import Case, key_for, numeric_ids
 from skillgrid.cases.checks import Check
 from skillgrid.cases.checks.contains import Contains
 from skillgrid.cases.checks.matches import Regex
+from skillgrid.eval_formats.check_objects import is_label
 from skillgrid.eval_formats.reader import SuiteFile
+from skillgrid.eval_formats.source import text_file_named_by
 from skillgrid.eval_formats.vocabulary import CHECKS, LISTS, PROMPTS
 from skillgrid.formats.packages import Packages
 from skillgrid.kit.problems import Invalid
@@ -36,6 +38,8 @@ def whole_suite(skill_name: str, suite: SuiteFile) -> _Json:
     entries = content.pop("evals")
     for entry, case in zip(entries, suite.cases, strict=True):
         entry["files"] = case.files
+        if case.expected_skill and not skill_name:
+            entry.pop("should_trigger", None)  # It depends on the skill that the file is run on.
         if case.setup:
             entry["setup"] = {"files": case.setup}
         if case.missing_files:
@@ -135,4 +139,6 @@ def _check_entry(check: Check) -> str | _Json:
     for option in ("weight", "case_sensitive", "syntax", "turn"):
         if option in fields:
             entry[option] = fields[option]
+    if check.graded_by_judge and (is_label(entry["text"]) or text_file_named_by(entry["text"])):
+        entry["type"] = check.type  # Or it would not be read back as the statement that it is.
     return entry if len(entry) > 1 else check.statement

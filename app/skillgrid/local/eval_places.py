@@ -18,8 +18,10 @@ from skillgrid.local.skill_folder import home_of
 
 # Only eval files have these names, so they are taken wherever they are found.
 _TOOL_FILE = re.compile(
-    r"(?:(?:.+\.)?eval|promptfooconfig[\w.-]*|trigger_tests)\.ya?ml|promptfooconfig\.json"
+    r"(?:(?:.+\.)?eval|promptfooconfig[\w.-]*|trigger_tests)\.ya?ml"
+    r"|promptfooconfig\.json|evals?\.csv|evals\.json"
 )
+_NAME = re.compile(r"\w[\w.-]{0,99}")
 _FOLDERS_OF_CASES = ("cases", "tasks", "scenarios", "tests")
 # As from `.claude/skills/<name>` to the project.
 _LEVELS_WITHOUT_GIT = 3
@@ -71,18 +73,20 @@ def places_at(path: Path) -> list[EvalPlace]:
 
 def places_of(skill_path: Path, skill_name: str) -> list[EvalPlace]:
     """Return the places of a skill's eval files: its own first, then those above it."""
-    own = next(filter(None, map(_places_in, usual_folders(skill_path, skill_name))), [])
+    folders = list(usual_folders(skill_path, skill_name))
+    own = next(filter(None, map(_places_in, folders)), [])
     if not _has_own_folder(skill_path):
         return own
     home = home_of(skill_path)
-    own += _tool_files_in(home)
-    names = dict.fromkeys([home.resolve().name, skill_name])
+    own += [place for folder in (home, *folders) for place in _tool_files_in(folder)]
+    # A name may be anything, and these go into paths.
+    names = [n for n in dict.fromkeys([home.resolve().name, skill_name]) if _NAME.fullmatch(n)]
     above: list[EvalPlace] = []
     for base in _folders_above(home.resolve()):
-        for name in filter(re.compile(r"[\w.-]+").fullmatch, names):
+        for name in names:
             for pattern in (f"tests/{name}", f"tests/*/{name}"):
                 own += [each for f in sorted(base.glob(pattern)) for each in _tool_files_in(f)]
-        above += _places_above(base, tuple(names), wants_any=not own)
+        above += _places_above(base, names, wants_any=not own)
     return _distinct([*own, *above])
 
 
@@ -130,21 +134,23 @@ def _folders_above(home: Path) -> list[Path]:
     return above if len(above) > 1 and is_hidden(above[1].name) else above[:2]
 
 
-def _places_above(base: Path, names: tuple[str, ...], *, wants_any: bool) -> list[EvalPlace]:
+def _places_above(base: Path, names: Sequence[str], *, wants_any: bool) -> list[EvalPlace]:
     """Return what a plugin or a project keeps for all its skills, and for this one by name."""
     evals = base / "evals"
-    found = [*_tool_files_in(base), *_places_in(evals)]
-    if not found:
-        return []
-    shared = len(list(islice(_skill_files_under(base), 2))) > 1
-    places = []
+    found = [*_tool_files_in(base), *_tool_files_in(base / "tests"), *_places_in(evals)]
+    is_shared = bool(found) and len(list(islice(_skill_files_under(base), 2))) > 1
+    named = [
+        file
+        for folder in (evals, base / "evaluations")
+        for name in names
+        for file in sorted(folder.glob(f"{name}.*"))
+        if _may_be_eval_file(file)
+    ]
+    places = list(map(EvalPlace.of_file, named))
     for place in found:
-        is_direct = place.path.parent in (base, evals)
-        if is_direct and place.path.name.startswith(tuple(f"{name}." for name in names)):
-            places.append(place)
-        elif place.path == evals or place.path.name.startswith("promptfooconfig"):
-            places.append(replace(place, shared=shared))
-        elif wants_any and not shared:
+        if place.path == evals or place.path.name.startswith("promptfooconfig"):
+            places.append(replace(place, shared=is_shared))
+        elif wants_any and not is_shared:
             places.append(place)
     return places
 

@@ -116,6 +116,8 @@ def _attempt_warnings(run: PlannedRun) -> Iterator[str]:
             yield f"Case {case.key} will run without its files: {', '.join(absent)}."
     if Arm.DISCOVER not in run.plan.arms and any(c.should_trigger is False for c in run.cases):
         yield "Some cases should leave the skill dormant, but only the discover arm lets them."
+    elif run.plan.arms == [Arm.FORCED] and any(case.should_trigger for case in run.cases):
+        yield "Some cases should trigger the skill, but only the discover arm tests that."
     if run.skill.type is SkillType.PROMPT:
         lacking = {name: case.key for case in run.cases for name in unfilled(run.skill, case)}
         for name, key in lacking.items():

@@ -1,5 +1,6 @@
 """The check that runs the author's own grading script."""
 
+import re
 from typing import Literal
 
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, CommandOutput, Evaluation
@@ -12,6 +13,9 @@ from skillgrid.llm.structured import json_objects
 CHECK_FOLDER = ".skillgrid-check"
 """In the copy of the workspace on which a check's code runs."""
 _NOT_RUN = (126, 127)
+_SCRIPT_NOT_FOUND = re.compile(
+    r"can't open file '|Cannot find module '/[^']*'[^\[]*requireStack: \[\]"
+)
 
 
 class Script(BaseCheck):
@@ -20,7 +24,7 @@ class Script(BaseCheck):
     type: Literal["script"]
     command: Text
     files: FileMap = {}
-    """Put into that copy. The model never sees them."""
+    """Put into that copy, except over a fixture. The model never sees them."""
     scored: bool = False
     """It prints JSON with a `score` from 0 to 1. Otherwise it passes by exiting with 0."""
 
@@ -34,9 +38,11 @@ class Script(BaseCheck):
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
         answer_path = f"{CHECK_FOLDER}/answer"
+        # A fixture stays as the model left it, which is what there is to grade.
+        files = {p: data for p, data in self.files.items() if p not in context.fixture_paths}
         output = await context.run(
             f"exec <{answer_path}; rm -r {CHECK_FOLDER}\n{self.command}",
-            as_bytes(self.files) | {answer_path: context.answer().encode()},
+            as_bytes(files) | {answer_path: context.answer().encode()},
         )
         evidence = f"Exit code {output.exit_code}. {output.text[-900:].strip()}"
         if output.exit_code == 0 and not self.scored:
@@ -61,6 +67,6 @@ async def require_finished(context: AttemptView, sources: str, output: CommandOu
     if missing := context.wanted_by(sources, output):
         detail = f"A check needs {missing[0]}, which is not installed."
         raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail)
-    if output.exit_code in _NOT_RUN:
+    if output.exit_code in _NOT_RUN or _SCRIPT_NOT_FOUND.search(output.text):
         detail = f"A check's code could not be started: {clip(one_line(output.text), 200)}"
         raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail)

@@ -104,6 +104,9 @@ class ToolCalls(BaseCheck):
     def need(self) -> Need | None:
         return need_of_tools(tool for rule in self.rules for tool in rule.tools)
 
+    def watches_loading_of(self, skill_name: str) -> bool:
+        return any("activate_skill" in map(usual_name, rule.tools) for rule in self.rules)
+
     async def evaluate(self, context: AttemptView) -> Evaluation:
         found = [(rule, await rule.positions_in(context)) for rule in self.rules]
         for rule, positions in found:

@@ -26,7 +26,9 @@ async function result() {
   try {
     check = new AsyncFunction(...Object.keys(names), `return (${code.trim().replace(/;$/, "")}\n)`);
   } catch {
-    check = new AsyncFunction(...Object.keys(names), code);
+    // If it does not return, it is run again for the value of its last statement.
+    const body = `{${code}\n}; return eval(${JSON.stringify(code)});`;
+    check = new AsyncFunction(...Object.keys(names), body);
   }
   return check(...Object.values(names));
 }

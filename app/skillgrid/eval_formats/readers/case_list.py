@@ -9,13 +9,14 @@ from skillgrid.eval_formats.case_files import CaseFiles
 from skillgrid.eval_formats.check_lists import holds_checks
 from skillgrid.eval_formats.content import EvalContent
 from skillgrid.eval_formats.eval_format import DOCUMENT_SUFFIXES
+from skillgrid.eval_formats.leftovers import is_name_of_checks
 from skillgrid.eval_formats.records import Records
 from skillgrid.eval_formats.source import EvalSource
 from skillgrid.kit.terms import KindName
 
 _ABOUT_THE_FILE = ("skill_name", "skill", "name", "version", "schema", "schema_version")
 # Their entries have prompts too, and are no cases.
-_LISTS_OF_RESULTS = ("results", "runs")
+_LISTS_OF_OTHER_THINGS = ("results", "runs", "judges", "graders")
 _GROUPS_OF_EXPECTATIONS = (*words.LABEL_OR_REFERENCE, *words.REFERENCES, *words.CHECKS)
 _PARTS_OF_A_CHECK = {"type", "text", "description", "criterion"}
 _KINDS = (KindName.REGRESSION, KindName.CONFORMANCE)
@@ -40,40 +41,72 @@ class _Reader:
     def add_all(self, root: Any) -> bool:
         """Add a document's cases, and say whether it is a suite."""
         if isinstance(root, list):
-            self._add_list("", root)
+            self._add_list("", root, {})
             return not root or any(map(self._has_prompt, root))
-        top = self._named(words.as_map(root))
-        unused = dict(top)
+        unused = self._named(words.as_map(root))
         lists = list(self._case_lists(unused, by_entries=not self._has_prompt(root)))
-        for name, entries in lists:
-            self._add_list(name, entries)
         if lists:
+            shared = self._take_shared(unused)
+            for name, entries in lists:
+                self._add_list(name, entries, shared)
             self._read_settings(unused)
         elif self._has_prompt(root):
-            self._add_list("", [root])
+            self._add_list("", [root], {})
         return bool(lists or self.records.entries)
 
     def _case_lists(
-        self, group: dict[str, Any], *, by_entries: bool, depth: int = 1
+        self, group: dict[str, Any], *, by_entries: bool = True, depth: int = 1
     ) -> Iterator[tuple[str, list[Any]]]:
         """Take out the lists that hold cases, known by their names or by their entries."""
         for name, value in list(group.items()):
-            if name in _LISTS_OF_RESULTS or name.startswith("_"):
+            if name in _LISTS_OF_OTHER_THINGS or name.startswith("_"):
                 continue
-            if isinstance(value, list):
-                by_name = name in words.BUCKETS or (name in words.LISTS and not value)
-                has_prompts = by_entries and any(map(self._has_prompt, value))
-                if by_name or (has_prompts and not holds_checks(name)):
-                    yield name, group.pop(name)
-            elif isinstance(value, dict) and by_entries and depth < _DEEPEST_GROUP:
-                if name in words.LISTS and value and all(map(self._has_prompt, value.values())):
-                    yield name, [{"key": key} | case for key, case in group.pop(name).items()]
-                    continue
-                inner = self._named(value)
-                if found := list(self._case_lists(inner, by_entries=True, depth=depth + 1)):
-                    yield from found
-                    del group[name]
-                    group |= {f"{name}.{key}": each for key, each in inner.items()}
+            is_known = name in words.BUCKETS or (name in words.LISTS and not value)
+            if isinstance(value, list) and is_known:
+                yield name, group.pop(name)
+            elif not by_entries:
+                continue
+            elif isinstance(value, list) and any(map(self._has_prompt, value)):
+                yield name, group.pop(name)
+            elif name in words.LISTS and any(map(self._has_prompt, words.as_map(value).values())):
+                yield name, [{"key": k} | words.as_map(case) for k, case in group.pop(name).items()]
+            elif depth < _DEEPEST_GROUP:
+                yield from self._lists_inside(group, name, depth)
+
+    def _lists_inside(
+        self, group: dict[str, Any], name: str, depth: int
+    ) -> Iterator[tuple[str, list[Any]]]:
+        """Take out the lists of cases in a field that is a group, or a list of groups."""
+        inner_groups = [self._named(words.as_map(each)) for each in words.as_list(group[name])]
+        found = [list(self._case_lists(inner, depth=depth + 1)) for inner in inner_groups]
+        if not any(found):
+            return
+        del group[name]
+        for inner, lists in zip(inner_groups, found, strict=True):
+            shared = self._take_shared(inner)
+            if skill := inner.pop("skill", None) or inner.pop("skill_name", None):
+                shared["skill"] = skill
+            for list_name, entries in lists:
+                yield list_name, [self._with_shared(entry, shared) for entry in entries]
+            group |= {f"{name}.{key}": value for key, value in inner.items()}
+
+    def _take_shared(self, group: dict[str, Any]) -> dict[str, Any]:
+        """Take out what is said of all the cases of a group: its defaults, and lists of checks."""
+        has_defaults = isinstance(group.get("defaults"), dict)
+        shared = self._flattened(group.pop("defaults")) if has_defaults else {}
+        for name in [
+            n for n, value in group.items() if holds_checks(n) and isinstance(value, list)
+        ]:
+            self.records.warn(f"The list {name} is in no case, so it is applied to them all.")
+            _put(shared, name, group.pop(name))
+        return shared
+
+    def _with_shared(self, entry: Any, shared: dict[str, Any]) -> dict[str, Any]:
+        fields = self._flattened(entry) if isinstance(entry, dict) else {"prompt": entry}
+        for name, value in shared.items():
+            if name not in fields or holds_checks(name):
+                _put(fields, name, value)
+        return fields
 
     def _read_settings(self, unused: dict[str, Any]) -> None:
         records = self.records
@@ -90,10 +123,10 @@ class _Reader:
         records.passed_over.update(unused.keys() & set(_ABOUT_THE_FILE) - {"skill_name"})
         records.unused = {key: each for key, each in unused.items() if key not in _ABOUT_THE_FILE}
 
-    def _add_list(self, name: str, entries: list[Any]) -> None:
+    def _add_list(self, name: str, entries: list[Any], shared: dict[str, Any]) -> None:
         is_bucket = name in words.BUCKETS
         for number, entry in enumerate(entries, 1 if is_bucket else len(self.records.entries) + 1):
-            fields = self._flattened(entry) if isinstance(entry, dict) else {"prompt": entry}
+            fields = self._with_shared(entry, shared)
             if is_bucket:
                 fields["should_trigger"] = words.BUCKETS[name]
             self.records.add(f"{name if is_bucket else 'entry'} {number}", fields)
@@ -124,8 +157,17 @@ class _Reader:
                     is_known = key in (*words.PROMPTS, *words.TURNS, *words.FILES)
                 else:
                     is_known = is_expected and (holds_checks(key) or key in words.LABELS)
-                _put(fields, key if is_known else f"{name}.{key}", value)
+                if name in words.CHECKS and _is_named_check(key, value):
+                    _put(fields, name, [value])
+                else:
+                    _put(fields, key if is_known else f"{name}.{key}", value)
         return fields
+
+
+def _is_named_check(name: str, value: Any) -> bool:
+    """Say whether it is a check under a name which does not bear on what it means."""
+    is_check = not _PARTS_OF_A_CHECK.isdisjoint(words.as_map(value))
+    return is_check and not (holds_checks(name) or is_name_of_checks(name))
 
 
 def _put(fields: dict[str, Any], name: str, value: Any) -> None:

@@ -11,9 +11,10 @@ from skillgrid.eval_formats.eval_format import DocumentFormat, TextFormat
 from skillgrid.eval_formats.graders import CaseGraders, Loads
 from skillgrid.eval_formats.readers.delimited_table import find_table
 from skillgrid.eval_formats.readers.promptfoo_asserts import PromptfooAsserts, assert_of_cell
-from skillgrid.eval_formats.readers.promptfoo_prompts import Prompts
+from skillgrid.eval_formats.readers.promptfoo_prompts import Prompts, skills_in
 from skillgrid.eval_formats.records import Records, unreadable
 from skillgrid.eval_formats.source import EvalSource
+from skillgrid.formats.skill import names_skill
 from skillgrid.kit.terms import KindName
 from skillgrid.kit.text import clip, listed
 
@@ -163,12 +164,12 @@ class _TestReader:
         options, metadata = test.child("options"), words.as_map(test.take("metadata"))
         options.pass_over("provider", "rubric_prompt")
         graders = CaseGraders(self.records, self.source)
-        transforms = "transform" if options.take("transform", "postprocess") else None
-        asserts = PromptfooAsserts(self.source, values, transforms)
+        is_transformed = bool(options.take("transform", "postprocess"))
+        asserts = PromptfooAsserts(self.source, values, is_transformed)
         for each in map(self._resolved, test.take_list("assert")):
             if is_routing:
                 skill = self.source.skill_name or str(metadata.get("skill"))
-                graders.demand(Loads(skill, False) if each["value"] != skill else Loads(skill))
+                graders.demand(Loads(skill, fires=names_skill(each["value"], skill)))
             elif words.as_map(each).get("weight") == 0:
                 self.records.warn("An assert with no weight cannot fail, and is passed over.")
             else:
@@ -176,7 +177,7 @@ class _TestReader:
         entry = graders.as_fields(test.take_number("threshold"))
         if is_routing and (winner := _name_expected(written)) != "none":
             entry["expected_skill"] = winner
-        entry["skill"] += words.as_list(metadata.pop("skill", None))
+        entry["skill"] += words.as_list(metadata.pop("skill", None)) + skills_in(written["vars"])
         entry["tags"] = [f"{k}:{v}" for k, each in metadata.items() for v in words.as_list(each)]
         return test.rest() | entry | {"key": test.take_text("description"), "description": None}
 

@@ -37,7 +37,7 @@ def assert_of_cell(cell: str) -> dict[str, Any]:
 class PromptfooAsserts:
     source: EvalSource
     variables: dict[str, Any]
-    transform: str | None
+    is_transformed: bool
 
     def translate(self, kind: str, fields: Fields) -> Iterator[NormalizedCheck | Loads]:
         fields.pass_over("metric", "provider", "rubric_prompt")
@@ -47,7 +47,7 @@ class PromptfooAsserts:
             for each in fields.take_list("value"):
                 name = fields.item(each, "value").take("name") if isinstance(each, dict) else each
                 yield Loads(fill(text_of(name, "skill"), self.variables), fires=not negate)
-        elif self.transform:
+        elif self.is_transformed:
             raise ValueError("it is for the output of a transform, which is not run here")
         elif kind == "assert-set" and not negate:
             # With a threshold of its own, that is left over and the set is ungraded.

@@ -18,7 +18,12 @@ from skillgrid.kit.text import clip, listed
 _VARIABLE = re.compile(r"\{\{-?\s*(\w+)\s*(?:\|\s*(?:safe|trim)\s*)*-?\}\}")
 _RAW = re.compile(r"(?s)\{%-?\s*raw\s*-?%\}(.*?)(?:\{%-?\s*endraw\s*-?%\}|\Z)")
 _SKILL_FILE = re.compile(r"(?:\{\{\s*)?file://\S*SKILL\.md(?:\s*\}\})?")
-_REQUEST_NAMES = (*words.PROMPTS, "message", "instruction", "scenario")
+_REQUEST_NAMES = (
+    *(name for name in words.PROMPTS if name != "prompt_file"),
+    "message",
+    "instruction",
+    "scenario",
+)
 
 
 def fill(template: str, values: dict[str, Any]) -> str:
@@ -42,6 +47,12 @@ def fill(template: str, values: dict[str, Any]) -> str:
             raise ValueError(f"its template has more than variables, at {logic[0]}")
         parts[at] = _VARIABLE.sub(value_of, parts[at])
     return "".join(parts)
+
+
+def skills_in(variables: dict[str, Any]) -> list[str]:
+    """Return the folders of the skills whose files the variables name."""
+    found = (re.search(r"([\w-]+)/SKILL\.md\Z", str(value)[-300:]) for value in variables.values())
+    return [each[1] for each in found if each]
 
 
 @dataclass(frozen=True)
@@ -104,7 +115,10 @@ class Prompts:
         """Return a template of the one variable that is the request. Raises ValueError."""
         names = {self.source.field_name(name): name for name in values}
         known = [names[name] for name in _REQUEST_NAMES if name in names]
-        request = next(iter(known or (values if len(values) == 1 else ())), None)
+        request = next(
+            iter(known or (values if len(values) == 1 and "prompt_file" not in values else ())),
+            None,
+        )
         if request is None:
             raise ValueError(
                 f"it has no template, and its variables are {listed(values, 8) or 'none'}. Say"

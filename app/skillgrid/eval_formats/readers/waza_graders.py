@@ -28,10 +28,10 @@ class WazaGraders:
         match kind:
             case "text" | "keyword" | "regex":
                 yield from _text(config)
-            case "prompt":
+            case "prompt" | "llm":
                 config.pass_over("model", "continue_session")
                 grader.pass_over("model")
-                yield normalized.judged(config.take("prompt") or grader.take("rubric"))
+                yield normalized.judged(config.take("prompt", "rubric") or grader.take("rubric"))
             case "file":
                 yield from _file(config)
             case "diff":
@@ -80,6 +80,7 @@ class WazaGraders:
                 )
             if snapshot := file.take_text("snapshot"):
                 files = self.source.files_at(f"{folder}/{snapshot}", ".snapshot")
+                files = files or self.source.files_at(snapshot, ".snapshot")
                 if not files:
                     raise ValueError(f"{snapshot} did not come with it")
                 yield check(
