@@ -12,6 +12,7 @@ _LAYOUTS = (
     ("tessl", ("criteria.json", "task.md")),
     ("plugin-eval", ("prompt.md", "graders")),
 )
+FOLDER_FORMATS = {name for name, _ in _LAYOUTS}
 HOLD_NO_CASES = {"results", "fixtures", "files", "setup", "node_modules"}
 
 

@@ -8,7 +8,7 @@ from skillgrid.cases.checks import CHECK_CLASSES
 from skillgrid.eval_formats import normalized
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.fields import Fields
-from skillgrid.eval_formats.graders import require_all_taken, unknown_type
+from skillgrid.eval_formats.graders import pass_over_remarks, require_all_taken, unknown_type
 from skillgrid.eval_formats.normalized import NormalizedCheck
 from skillgrid.kit.text import listed, words_of
 
@@ -32,11 +32,6 @@ _REMARK_KEYS = (
     *("passed", "evidence"),  # Left blank, for a grader to fill in.
 )
 _PROSE_TYPES = ("", "expectation", "semantic", "llm", "llm_judge", "llm_rubric", "judge", "rubric")
-# With one of these beside it, a statement is not all that its check says.
-_OPTION = re.compile(
-    r"\w*(?:value|pattern|regex|phrase|path|file|command|script|config|tool|min|max|not|invert"
-    r"|negat|expect|should|must|polarity|criteri|rubric|check|assert)\w*"
-)
 _FILLERS = ("output", "response", "answer", "must", "should", "does")
 _NEGATIONS = ("not", "no", "never")
 _TYPE_NAMES = {
@@ -147,10 +142,8 @@ def _as_expectation(kind: str, fields: Fields, note: _Note) -> NormalizedCheck:
         if _NEGATIVE_TYPE.search(kind) and not _NEGATIVE_WORDS.search(statement):
             raise ValueError(f"its type {kind} may or may not reverse its text. Say so in the text")
         note(f"Checks of type {kind} are graded by the judge, from their text")
-    harmless = [name for name in rest if not _OPTION.fullmatch(name)]
-    for name in harmless:
+    for name in pass_over_remarks(fields):
         note(f"The field {name[:60]} of a check is not used")
-    fields.pass_over(*harmless)
     require_all_taken(fields)
     return normalized.check("expectation", text=statement)
 

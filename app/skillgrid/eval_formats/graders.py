@@ -1,5 +1,6 @@
 """Another tool's graders, as checks and labels. One that is not wholly understood is ungraded."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,12 @@ from skillgrid.eval_formats.normalized import NormalizedCheck
 from skillgrid.eval_formats.records import Records
 from skillgrid.eval_formats.source import EvalSource
 from skillgrid.kit.text import clip, listed
+
+# With one of these beside it, a statement is not all that its check says.
+_OPTION = re.compile(
+    r"\w*(?:value|pattern|regex|phrase|path|file|command|script|config|tool|min|max|not|invert"
+    r"|negat|expect|should|must|polarity|criteri|rubric|check|assert)\w*"
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,14 @@ Translate = Callable[[str, Fields], Iterable[NormalizedCheck | Loads]]
 
 def unknown_type(kind: str) -> ValueError:
     return ValueError(f"its type {clip(kind, 60)} is not known here" if kind else "it has no type")
+
+
+def pass_over_remarks(fields: Fields) -> list[str]:
+    """Pass over what is left beside a statement and cannot change it. Return those names."""
+    names = (name.rpartition(".")[2] for name in fields.rest())
+    remarks = [name for name in names if not _OPTION.fullmatch(name)]
+    fields.pass_over(*remarks)
+    return remarks
 
 
 def require_all_taken(fields: Fields) -> None:

@@ -15,7 +15,7 @@ _WHAT_A_SUITE_IS = (
     " query, or a table whose header has a column of those (or input) and one of"
     " expectation or should_trigger."
 )
-_ONLY_IN_CASES = {*words.CHECKS, *words.PROHIBITIONS, *words.LABELS, *words.REFERENCES}
+_ONLY_IN_CASES = {*words.CHECKS, *words.PROHIBITIONS, *words.LABELS, *words.REFERENCES, "expected"}
 _LONGEST_HEADING = 40
 
 
@@ -32,7 +32,7 @@ def not_recognised(content: EvalContent) -> Invalid:
         f" (in the API, ?map=), such as --map {words.field_name(names[0])[:40]}=prompt. Ours are:"
         f" {', '.join(words.MAPPABLE)}."
     )
-    known = set(map(words.field_name, names))
+    known = {words.field_name(name).rstrip("_0123456789") for name in names}
     # A file that plainly has cases must not be passed over, as other files in a folder are.
     has_cases = known & _ONLY_IN_CASES and not known & {"passed", "pass", "result", "pass_rate"}
     return Invalid("unreadable_suite" if has_cases else "not_a_suite", detail)

@@ -87,7 +87,10 @@ class EvalSource:
 
     def text(self, path: str) -> str | None:
         data = self.find(path)
-        return None if data is None else decode(data, path)
+        try:
+            return None if data is None else decode(data, path)
+        except Invalid as problem:
+            raise unreadable(problem.detail) from None
 
     def document(self, path: str) -> Any:
         """Return the JSON or YAML of a file that is a part of this one, or None if it is absent."""

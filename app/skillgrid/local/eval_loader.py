@@ -41,7 +41,8 @@ class EvalLoader:
         for place in places:
             # What another file has taken in is not run again by itself.
             files = [f for f in place.files if f in named or f.resolve() not in self.parts]
-            reads = {f: read for f in files if (read := self._settled(f, results[f], f in named))}
+            must_be_read = [*named, *(place.files if place.is_of_folders else ())]
+            reads = {f: r for f in files if (r := self._settled(f, results[f], f in must_be_read))}
             if suite := self._suite(place, reads):
                 suites.append((place, suite))
         if suites and all(suite.format == "harbor" for _, suite in suites):
@@ -61,14 +62,16 @@ class EvalLoader:
         self.parts.update(set(fixtures.parts_read) - {fixtures.eval_file})
         return read
 
-    def _settled(self, file: Path, result: SuiteFile | Invalid, is_named: bool) -> SuiteFile | None:
+    def _settled(
+        self, file: Path, result: SuiteFile | Invalid, must_be_read: bool
+    ) -> SuiteFile | None:
         if isinstance(result, SuiteFile):
             return result
         if _is_harbor(result):
             return unrunnable("harbor", file.resolve().parent.name, harbor.REASON)
         # Authors keep other things beside their evals. A broken eval file is another matter.
         is_prose = file.suffix in (".md", ".txt") and "YAML" in result.detail
-        if is_named or not (is_prose or result.code in ("not_a_suite", "not_text")):
+        if must_be_read or not (is_prose or result.code in ("not_a_suite", "not_text")):
             raise result
         self.warnings.append((file, _NOT_AN_EVAL_FILE))
         return None

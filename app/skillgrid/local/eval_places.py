@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from skillgrid.eval_formats.case_folders import HOLD_NO_CASES, case_folders
+from skillgrid.eval_formats.case_folders import FOLDER_FORMATS, HOLD_NO_CASES, case_folders
 from skillgrid.eval_formats.eval_format import DOCUMENT_SUFFIXES
 from skillgrid.eval_formats.registry import SUFFIXES
 from skillgrid.formats.paths import is_hidden
@@ -37,6 +37,11 @@ class EvalPlace:
     files: Sequence[Path]
     shared: bool = False
     """Whether it serves other skills too, so that a case must name this one."""
+
+    @property
+    def is_of_folders(self) -> bool:
+        """Whether its files are known as cases by the layout of their folders."""
+        return self.suite_name.rpartition("/")[2] in FOLDER_FORMATS and self.path.is_dir()
 
     @classmethod
     def of_file(cls, file: Path) -> "EvalPlace":

@@ -64,7 +64,7 @@ class _Reader:
             is_known = name in words.BUCKETS or (name in words.LISTS and not value)
             if isinstance(value, list) and is_known:
                 yield name, group.pop(name)
-            elif not by_entries:
+            elif not by_entries or self._are_checks(name, value):
                 continue
             elif isinstance(value, list) and any(map(self._has_prompt, value)):
                 yield name, group.pop(name)
@@ -72,6 +72,12 @@ class _Reader:
                 yield name, [{"key": k} | words.as_map(case) for k, case in group.pop(name).items()]
             elif depth < _DEEPEST_GROUP:
                 yield from self._lists_inside(group, name, depth)
+
+    def _are_checks(self, name: str, value: Any) -> bool:
+        """Say whether it is a list of checks, whose `text` is not the prompt that it looks like."""
+        entries = (self._named(words.as_map(each)) for each in words.as_list(value))
+        prompts = {key for entry in entries for key in entry if key in words.PROMPTS}
+        return holds_checks(name) and prompts <= {"text"}
 
     def _lists_inside(
         self, group: dict[str, Any], name: str, depth: int

@@ -19,6 +19,7 @@ from skillgrid.kit.terms import KindName
 from skillgrid.kit.text import clip, listed
 
 _RUNNER_SETTINGS = ("description", "providers", "targets", "output_path", "sharing", "env")
+_EXPECTED = re.compile(r"\s*__expected\d*\s*", re.IGNORECASE)
 _MOST_VARIANTS = 1000
 
 
@@ -79,16 +80,14 @@ def _read_table(text: str, source: EvalSource) -> Records | None:
 
 
 def _tests_in_table(text: str) -> list[dict[str, Any]]:
-    table = find_table(text, lambda cells: any(c.strip().startswith("__expected") for c in cells))
+    table = find_table(text, lambda cells: any(map(_EXPECTED.fullmatch, cells)))
     header, rows = table or ([], [])
     tests = []
     for _, cells in rows:
         row = {
             name.strip(): cell for name, cell in zip(header, cells, strict=False) if cell.strip()
         }
-        asserts = [
-            assert_of_cell(row.pop(name)) for name in list(row) if name.startswith("__expected")
-        ]
+        asserts = [assert_of_cell(row.pop(name)) for name in list(row) if _EXPECTED.fullmatch(name)]
         options = {name[2:]: row.pop(name) for name in list(row) if name.startswith("__")}
         if row or asserts:
             tests.append(options | {"vars": row, "assert": asserts})

@@ -8,7 +8,7 @@ from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.case_files import CaseFiles
 from skillgrid.eval_formats.eval_format import DocumentFormat, TextFormat
 from skillgrid.eval_formats.fields import Fields
-from skillgrid.eval_formats.graders import CaseGraders
+from skillgrid.eval_formats.graders import CaseGraders, pass_over_remarks
 from skillgrid.eval_formats.normalized import NormalizedCheck
 from skillgrid.eval_formats.records import Records
 from skillgrid.eval_formats.source import EvalSource
@@ -67,8 +67,8 @@ def _read(task: str | None, root: Any, source: EvalSource) -> Records:
 
 def _translate(_kind: str, item: Fields) -> Iterator[NormalizedCheck]:
     item.take_number("max_score")
-    item.pass_over("category")
     yield normalized.judged(item.take("description"))
+    pass_over_remarks(item)
 
 
 FORMAT = DocumentFormat("tessl", _is_criteria, _read_criteria)
