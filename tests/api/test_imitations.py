@@ -91,7 +91,7 @@ def test_a_trial_records_what_each_client_made_of_a_malformed_skill(api, simulat
     shown = api.ok("POST", "/v1/previews", json={"skill": skill})["clients"]
     assert [each["listed_as"] for each in shown] == [trial["listed_as"] for trial in trials]
     assert [each["lost"] for each in shown] == ["", *[DESCRIPTION] * 3]
-    assert "codex does not list the skill" in " ".join(api.skill(skill["content"])["warnings"])
+    assert "Codex and Gemini CLI would skip" in " ".join(api.skill(skill["content"])["warnings"])
 
 
 def test_a_skill_with_paths_is_listed_once_such_a_file_is_read(api, simulator):
@@ -108,9 +108,9 @@ def test_a_skill_with_paths_is_listed_once_such_a_file_is_read(api, simulator):
 
 
 def test_claude_code_fills_in_arguments_however_the_skill_is_loaded(api, simulator):
-    skill = skill_with("arguments: [tea]", r"[$ARGUMENTS] $tea $1 $7 \$1 ${CLAUDE_SKILL_DIR}")
+    skill = skill_with("arguments: [tea]", r"[$ARGUMENTS] $tea $1 $7 \$1 $1.50 ${CLAUDE_SKILL_DIR}")
     given = 'sencha "two cups"'
-    filled = f"[{given}] sencha two cups $7 $1 /workspace/.claude/skills/tea-timer"
+    filled = f"[{given}] sencha two cups $7 $1 $1.50 /workspace/.claude/skills/tea-timer"
 
     def said(prompt, arm, *moves):
         simulator.script = script(agent(*moves))

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.support.samples import JUDGE, skill_md
+from tests.support.altered_skills import ALTERED
+from tests.support.samples import JUDGE, binary, skill_md
 
 
 def write_skills(folder, number, description="Knows coffee."):
@@ -28,7 +29,7 @@ def test_the_imitations_go_by_the_model_and_a_folder_of_competitors(
     assert in_claude_code("-m", "anthropic/claude-opus-4-7") == "whole"
 
 
-def test_what_no_imitation_shows_is_warned_of(api, skillgrid, tmp_path):
+def test_the_files_real_name_reaches_the_server(api, skillgrid, tmp_path):
     content = skill_md(description="Fixes issue #12.")
     (tmp_path / "tea").mkdir()
     (tmp_path / "tea/skill.md").write_text(content)
@@ -36,10 +37,36 @@ def test_what_no_imitation_shows_is_warned_of(api, skillgrid, tmp_path):
     said = " ".join(skillgrid("preview", tmp_path / "tea").stdout.split())
     asked = api.ok("POST", "/v1/previews", json={"skill": {"files": {"SKILL.MD": content}}})
 
-    assert "do not find skill.md" in said
+    assert "does not find it, as its file is named skill.md" in said
     assert "as a comment" in said
-    warned = {each["client"] for each in asked["clients"] if "not find it" in each["detail"]}
+    warned = {each["client"] for each in asked["clients"] if each["status"] == "dropped"}
     assert warned == {"claude-code", "codex", "gemini-cli"}
+
+
+def test_the_preview_agrees_with_lint(api):
+    for name, (files, *_) in ALTERED.items():
+        source = {"files": {path: binary(data) for path, data in files.items()}, "name": name}
+
+        findings = api.ok("POST", "/v1/lint", json=source)["findings"]
+        generic, *imitations = api.ok("POST", "/v1/previews", json={"skill": source})["clients"]
+
+        assert generic["findings"] == []
+        for each in imitations:
+            own = [finding for finding in findings if each["client"] in finding["programs"]]
+            effects = {finding["programs"][each["client"]] for finding in own}
+            assert each["findings"] == own, name
+            assert (each["listed_as"] == "absent") == bool(effects & {"skipped", "hidden"}), name
+            says_all_is_well = each["detail"] == "The model sees the whole description."
+            assert says_all_is_well == (not own and each["client"] != "codex"), (name, each)
+
+
+def test_a_rewritten_body_is_said_with_its_line(api, skillgrid, skill_dir):
+    (skill_dir / "SKILL.md").write_text(skill_md(body="A pot costs $2 a day."))
+
+    said = " ".join(skillgrid("preview", skill_dir).stdout.split())
+
+    assert "claude-code The model sees the whole description. The body is rewritten" in said
+    assert "SKILL.md:5: error: When the skill is given arguments" in said
 
 
 def test_an_empty_description_is_never_whole(api):

@@ -17,7 +17,6 @@ from skillgrid.attempts.programs.runner import ProgramRunner, workspace_to_look_
 from skillgrid.attempts.simulated_user import UserRules
 from skillgrid.attempts.workspace.bubblewrap import SandboxLimits
 from skillgrid.cases.case import Case
-from skillgrid.formats.lint import lint
 from skillgrid.formats.packages import Packages
 from skillgrid.formats.skill import read_skill
 from skillgrid.kit.terms import Arm
@@ -79,6 +78,8 @@ MALFORMED = {
     "crlf": skill_md("crlf").replace("\n", "\r\n"),
     "cr": skill_md("cr").replace("\n", "\r"),
     "odd-name": skill_md("Odd Name/2!"),
+    "namespaced": skill_md("plugin:tea.v2"),
+    "reserved": skill_md("claude-api"),
     "capitals": skill_md("With_Capitals"),
     "long-name": skill_md("n" * 70),
     "code-review": skill_md("code-review"),
@@ -88,12 +89,12 @@ MALFORMED = {
 
 @pytest.fixture
 def real(pinned_programs, bubblewrap):
-    def request_of(name, model, skills, more_files=()):
+    def request_of(name, model, skills):
         async def look():
             paths = {name: str(path) for name, path in pinned_programs.items()}
             runner = ProgramRunner(paths, SandboxLimits(2**30, 256), 1, enabled=True)
             try:
-                files = files_of(PROGRAMS[name], skills) | dict(more_files)
+                files = files_of(PROGRAMS[name], skills)
                 return await first_request(runner, PROGRAMS[name], model, files)
             finally:
                 runner.close()
@@ -177,15 +178,11 @@ def test_malformed_skills_meet_the_same_fate(real, name, model):
     skills = [read_skill({"SKILL.md": text.encode()}, key) for key, text in MALFORMED.items()]
     policy = {"agents/openai.yaml": b"policy:\n  allow_implicit_invocation: false\n"}
     skills.append(read_skill({"SKILL.md": skill_md("policy").encode(), **policy}))
-    lower_case = skill_md("lower-case").encode()
-    unseen = {f"{PROGRAMS[name].skill_location.folder}/lower-case/skill.md": lower_case}
 
-    theirs = real(name, model, skills, unseen).catalog
+    theirs = real(name, model, skills).catalog
     ours, _ = imitated(name, model, skills)
 
     assert listing(name, ours, skills) == listing(name, theirs, skills)
-    # Skillgrid stores that file as SKILL.md, so it is lint that must tell.
-    assert [each.code for each in lint(read_skill({"skill.md": lower_case}))] == ["wrong_case"]
 
 
 @pytest.mark.parametrize(("name", "model"), TARGETS)

@@ -59,6 +59,7 @@ def test_each_program_is_given_a_folder_of_skills_as_it_is(api, simulator, skill
     assert (good["shown"], good["lost"]) == (DESCRIPTION, "")
     assert long["shown"].rstrip(".…") + long["lost"] == LONG
     assert "must be named SKILL.md" in lower["flaws"][0]
+    assert [each["code"] for each in lower["findings"]] == ["wrong_case"]
     assert undescribed["shown"] == "The first line."
     assert "byte-order mark" in codex["skills"][4]["detail"]
     assert "by name alone" in codex["warnings"][0]

@@ -98,6 +98,7 @@ def test_lint_gives_each_finding_its_file_and_line():
     findings = lint(read_skill({path: content.encode() for path, content in files.items()}))
 
     assert [(f.path, f.line, f.severity, f.code) for f in findings] == [
+        ("SKILL.md", 1, "error", "misread"),
         ("SKILL.md", 3, "error", "invalid_name"),
         ("SKILL.md", 4, "error", "long_description"),
         ("SKILL.md", 5, "warning", "extra_keys"),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from skillgrid.formats.skill import Skill
+from skillgrid.kit.terms import ProgramName
 from skillgrid.kit.text import clip
 
 
@@ -28,10 +29,8 @@ class CatalogLimits:
     """The ways in which a client arranges and shortens its catalog. The defaults leave it whole."""
 
     whole_entry: Callable[[Skill], CatalogEntry] = _as_written
-    hidden_by: Callable[[Skill], str | None] = lambda _: None
-    """Returns the setting that keeps a skill out of the catalog, if one does."""
-    flaw_in: Callable[[Skill], str | None] = lambda _: None
-    """Returns why the client cannot read a skill, if it cannot."""
+    program: ProgramName | None = None
+    """The one whose rules say which skills are left out. With none, every skill is listed."""
     cap: int | None = None
     """The most characters of one description. With 0, only names are shown."""
     arrange: Callable[[list[CatalogEntry]], list[CatalogEntry]] = lambda entries: entries
@@ -40,6 +39,15 @@ class CatalogLimits:
     """Returns the size of the whole catalog, given a model's name, if known, and its context."""
     squeeze: Callable[[list[CatalogEntry], int], list[CatalogEntry]] = lambda entries, _: entries
     """Makes a catalog fit its budget."""
+
+    def flaw_in(self, skill: Skill) -> str | None:
+        """Return why the client cannot read a skill, if it cannot."""
+        return skill.readings[self.program].flaw if self.program else None
+
+    def hidden_by(self, skill: Skill) -> str | None:
+        """Return the setting that keeps a skill out of the catalog, if one does."""
+        setting = skill.readings[self.program].hidden_by if self.program else None
+        return setting.phrase if setting else None
 
     def entry(self, skill: Skill) -> CatalogEntry:
         entry = self.whole_entry(skill)

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from skillgrid.formats.lint import LintFinding
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import ClientName, ListedAs
 
@@ -24,6 +25,8 @@ class ClientPreview(Output):
     max_description_chars: int | None
     max_catalog_size: int | None
     """In characters, or bytes for `codex`."""
+    findings: list[LintFinding] = []
+    """What lint says that this client's program does with the skill, its body included."""
 
 
 class Preview(Output):

@@ -1,7 +1,7 @@
 """The steps of `skillgrid preview`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from skillgrid.cli.session import open_session
 from skillgrid.cli.terminal import console, print_all, warn
 from skillgrid.cli.views.previews import preview_text, program_preview_text
 from skillgrid.client import Client
-from skillgrid.formats.lint import lint
+from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import ProgramName
 from skillgrid.kit.text import listed
@@ -27,8 +27,6 @@ from skillgrid.local.skills_to_preview import (
 from skillgrid.local.storing import as_source, find_competitors
 
 _MOST_COMMANDS_NAMED = 10
-# Reading the skill hides these, so no imitation shows them.
-_FLAWS_NOT_IMITATED = ("wrong_case", "description_cut")
 
 _Warn = Callable[[str], None]
 _Sources = tuple[list[Any], list[Any]]
@@ -122,9 +120,11 @@ def _for_imitations(asked: Asked, warn_of: _Warn) -> _Sources:
         detail = "The imitations preview one skill. Name the others with --competitor, or pass"
         raise Invalid("invalid_request", f"{detail} --program.")
     own = load_skill(found[0])
-    for finding in lint(own.skill):
-        if finding.code in _FLAWS_NOT_IMITATED:
-            warn_of(finding.detail)
     named = [*map(str, asked.competitors_on_disk), *asked.stored_competitors]
     others = find_competitors(named, own, warn_of)
-    return [as_source(own.skill)], [e if isinstance(e, str) else as_source(e) for e in others]
+    return [_as_given(own.skill)], [e if isinstance(e, str) else _as_given(e) for e in others]
+
+
+def _as_given(skill: Skill) -> Any:
+    """Return a request's source, with the main file under the name that it has on disk."""
+    return as_source(replace(skill, files=skill.given_files))

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from skillgrid.formats.plain_yaml import load_yaml
-from skillgrid.kit.text import one_line
+from skillgrid.kit.text import duplicates, one_line
 
 _FRONTMATTER = re.compile(
     r"\A\s*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE
@@ -34,6 +34,8 @@ class Document:
     entries: dict[str, FrontmatterEntry] = field(default_factory=dict)
     invalid_line: int | None = None
     """Where the YAML breaks, if it had to be read key by key."""
+    repeated_keys: dict[str, int] = field(default_factory=dict)
+    """The top-level keys that are given twice, each with the line of its last value."""
 
     def text(self, key: str) -> str:
         """Return a field as text. One that YAML took for a list or a map is given as written."""
@@ -41,6 +43,13 @@ class Document:
         if isinstance(value, list | dict) and key in self.entries:
             return self.entries[key].written
         return value.strip() if isinstance(value, str) else ""
+
+    def is_cut_by_comment(self, key: str) -> bool:
+        """Say whether ` #` ends an unquoted value."""
+        if key not in self.entries:
+            return False
+        read = one_line(self.text(key))
+        return f" {self.entries[key].written}".startswith(f" {read} #" if read else " #")
 
     def line_of(self, key: str) -> int:
         return self.entries[key].line if key in self.entries else 1
@@ -66,6 +75,7 @@ def read_document(text: str) -> Document:
         fields=fields,
         entries=entries,
         invalid_line=invalid_line,
+        repeated_keys={key: entries[key].line for key in duplicates(each[1] for each in found)},
     )
 
 

@@ -25,6 +25,14 @@ _MENTION = re.compile(
 _MENTION_WITH_SPACES = re.compile(
     rf"\]\((?:\./)?({_RESOURCE_FOLDER}[\w./-]{{0,200}}+ [\w ./-]{{0,300}}\.\w+)\)"
 )
+# What follows a variable or a placeholder for the skill's folder counts. A URL does not.
+_LIKE_A_PATH = re.compile(
+    r"""
+    (?: (?<![\w./:@~$-]) (?: \$\w++/ | ~/ )? | (?<=[})>"']/) )
+    ( (?=[\w-]*+(?:\.[\w./]|/)) [\w.-] [\w./-]{0,500}+ )
+    """,
+    re.VERBOSE,
+)
 _NOT_A_FILE = re.compile(r"\A(?:[\w+.-]+:|[/#~]|www\.)|[{}$*<>\[]")
 _NEEDS_NO_REFERENCE = re.compile(
     r"(?i)(?:licen[cs]e|notice|readme|changelog)(?:\.\w+)?|agents/openai\.yaml|.*/__init__\.py"
@@ -51,6 +59,17 @@ def mentioned_paths(text: str) -> Iterator[PathReference]:
     for number, line in enumerate(text.split("\n"), 1):
         for mention in chain(_MENTION.finditer(line), _MENTION_WITH_SPACES.finditer(line)):
             yield PathReference(number, mention[1], is_link=False)
+
+
+def possible_paths(text: str, folder_name: str) -> Iterator[PathReference]:
+    """Yield each word that could be a path, at its first place. Most are not the skill's."""
+    seen = set()
+    for number, line in enumerate(text.split("\n"), 1):
+        for word in _LIKE_A_PATH.findall(line):
+            path = word.rstrip(".").rpartition(f"skills/{folder_name}/")[2]
+            if path and path not in seen:
+                seen.add(path)
+                yield PathReference(number, path, is_link=False)
 
 
 def orphan_files(skill: Skill) -> list[str]:

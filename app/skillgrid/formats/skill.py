@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -12,7 +12,8 @@ from skillgrid.formats.frontmatter import Document, read_document
 from skillgrid.formats.markdown_parser import Heading, MarkdownTooLarge, find_headings
 from skillgrid.formats.packages import Declared, declared_in
 from skillgrid.formats.paths import belongs_to_skill
-from skillgrid.formats.readings import READERS, Reading
+from skillgrid.formats.readings import read_in_folder
+from skillgrid.formats.readings.reading import Reading
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import ProgramName, SkillType
 from skillgrid.kit.text import clip, one_line, slugify
@@ -57,12 +58,26 @@ class Skill:
         """The frontmatter's. With no frontmatter it is the first paragraph."""
         if self.document.has_frontmatter:
             return self.document.text("description")
+        # A program may accept a fence that is not quite right.
+        for reading in self.readings.values():
+            if reading.description and not reading.has_stand_in:
+                return reading.description
         return clip(one_line(_first_paragraph(self.body[:_OPENING_CHARACTERS])), 1024)
 
     @cached_property
     def readings(self) -> dict[ProgramName, Reading]:
-        """The main file, as each agent program reads it."""
-        return {name: read(self.files[self.main_path]) for name, read in READERS.items()}
+        """The skill as each agent program reads it, once the program has found its main file."""
+        return read_in_folder(self.files[self.main_path], self.folder_name, self.files)
+
+    @property
+    def is_misnamed(self) -> bool:
+        """Whether SKILL.md came in another case, which no program finds on Linux."""
+        return self.given_path != self.main_path
+
+    @property
+    def given_files(self) -> dict[str, bytes]:
+        """Every file, under the path that it came with."""
+        return {**self.resources, self.given_path: self.files[self.main_path]}
 
     @property
     def body_start(self) -> int:
@@ -173,7 +188,9 @@ def read_skill(files: Mapping[str, bytes], default_name: str | None = None) -> S
     return skill
 
 
-def _main_file(paths: Iterable[str]) -> tuple[str, SkillType]:
+def _main_file(paths: Collection[str]) -> tuple[str, SkillType]:
+    if SKILL_FILE in paths:
+        return SKILL_FILE, SkillType.SKILL
     mains = []
     for path in paths:
         kind = type_of(path)

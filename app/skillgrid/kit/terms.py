@@ -47,6 +47,10 @@ class ProgramName(StrEnum):
     CODEX = "codex"
     GEMINI_CLI = "gemini-cli"
 
+    @property
+    def in_prose(self) -> str:
+        return {"claude-code": "Claude Code", "codex": "Codex", "gemini-cli": "Gemini CLI"}[self]
+
 
 class ListedAs(StrEnum):
     """What the model was shown of a skill's description."""

@@ -12,12 +12,14 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.attempts.commands import HOME
 from skillgrid.attempts.listing import listed_as
+from skillgrid.attempts.preview import about_body
 from skillgrid.attempts.programs import PROGRAMS
 from skillgrid.attempts.programs.base import Program
 from skillgrid.attempts.programs.catalog import Entry
 from skillgrid.attempts.programs.first_request import FirstRequest, first_request
-from skillgrid.formats.lint import LintFinding, lint
+from skillgrid.formats.lint import program_findings
 from skillgrid.formats.paths import is_read_for_catalog
+from skillgrid.formats.readings.reading import Flaw
 from skillgrid.formats.skill import SKILL_FILE, Skill, open_skill
 from skillgrid.kit.problems import Invalid, Unavailable
 from skillgrid.kit.terms import ListedAs
@@ -33,17 +35,8 @@ from skillgrid.skills.schemas import FileName, SkillSource
 _PATIENCE_SECONDS = 50
 _FOLDER_NAME: TypeAdapter[str] = TypeAdapter(FileName)
 _LONGEST_NAME_BYTES = 255
-_BRACKETED_END = re.compile(r" \([\w-]+\)$")
-_LONE_CR = re.compile(rb"\A(?:\xef\xbb\xbf)?---[ \t]*\r(?!\n)")
-_FLAWS_OF_LISTING = {
-    "no_frontmatter",
-    "invalid_yaml",
-    "byte_order_mark",
-    "no_name",
-    "invalid_name",
-    "no_description",
-    "long_description",
-}
+_BRACKETED_END = re.compile(r" \([\w:.-]+\)$")
+_KEEPS_FROM_MODEL = ("skipped", "misread")
 # The program has all that YAML reads, which is not all that the author wrote.
 _CUT_BY_COMMENT = "description_cut"
 
@@ -162,33 +155,38 @@ def _listed(program: Program, folder: _Folder, entry: Entry | None) -> ListedSki
         skill, unreadable = open_skill(folder.files, folder.name), []
     except Invalid as problem:
         skill, unreadable = open_skill({SKILL_FILE: b""}, folder.name), [problem.detail]
+    is_reserved = skill.readings[program.name].flaw is Flaw.RESERVED_NAME
+    if entry and is_reserved and listed_as(skill, entry.description) is not ListedAs.WHOLE:
+        entry = None  # It is that of the built-in skill with this name.
     shown = entry.description if entry else None
     listing = listed_as(skill, shown)
     lost = whole = one_line(skill.description)
     start = one_line(unescape(shown or "")).rstrip(".…")
     is_cut_short = skill.document.has_frontmatter and whole.startswith(start)
 
-    findings = lint(skill)
-    cut_by_comment = [each.detail for each in findings if each.code == _CUT_BY_COMMENT]
-    looks_malformed = not skill.document.has_frontmatter
+    about_any = [] if unreadable else program_findings(skill)
+    findings = [each for each in about_any if program.name in each.programs]
     if listing is ListedAs.ABSENT:
         why = None if unreadable else _why_absent(program, skill)
-        detail, looks_malformed = why or "The model is not told of it.", why is None
+        detail = why or "The model is not told of it."
     elif listing is ListedAs.NAME_ONLY:
         detail = "The model sees only the name."
     elif listing is ListedAs.WHOLE:
         detail, lost = "The model sees the whole description.", ""
-        if cut_by_comment:
+        if any(each.code == _CUT_BY_COMMENT for each in findings) and " #" not in start:
             detail = "The model sees the description as far as a YAML comment."
     elif is_cut_short:
         detail = f"The model sees {len(start):,} of its {len(whole):,} characters."
         lost = whole.removeprefix(start)
     else:
         listing, detail = ListedAs.CUT, "The model sees other text than the description."
-        looks_malformed = True
-    flaws = [*cut_by_comment, *(_flaws(folder, findings) if looks_malformed else [])]
-    if _LONE_CR.search(skill.files[skill.main_path]):
-        flaws.append("Its lines end in CR alone, which hides the frontmatter. End them in LF.")
+    flaws = [
+        each.detail
+        for each in findings
+        if each.programs[program.name] in _KEEPS_FROM_MODEL or each.code == _CUT_BY_COMMENT
+    ]
+    if entry and (on_loading := about_body(program.name, findings)):
+        detail += f" {on_loading}"
     return ListedSkill(
         folder=folder.name,
         name=entry.name if entry else None,
@@ -197,19 +195,16 @@ def _listed(program: Program, folder: _Folder, entry: Entry | None) -> ListedSki
         shown=shown,
         lost=storable(lost),
         flaws=unreadable or flaws,
+        findings=findings,
     )
 
 
 def _why_absent(program: Program, skill: Skill) -> str | None:
     """The program gives no reason, so this is its imitation's."""
+    if skill.is_misnamed:
+        return f"{program.title} does not find it, as its file is named {skill.given_path}."
     limits = program.imitation.limits
     if flaw := limits.flaw_in(skill):
         return f"{program.title} leaves it out, as {flaw}."
     setting = limits.hidden_by(skill)
     return f"It is hidden by {setting}." if setting else None
-
-
-def _flaws(folder: _Folder, findings: Sequence[LintFinding]) -> Iterator[str]:
-    if SKILL_FILE not in folder.files:
-        yield f"The file must be named {SKILL_FILE}, in just those capitals."
-    yield from (each.detail for each in findings if each.code in _FLAWS_OF_LISTING)

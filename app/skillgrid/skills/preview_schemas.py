@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from skillgrid.connections.schemas import ModelName
+from skillgrid.formats.lint import LintFinding
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import ListedAs, ProgramName
 from skillgrid.skills.schemas import Label, SkillSource
@@ -34,6 +35,8 @@ class ListedSkill(Output):
     """What it does not read of the description."""
     flaws: list[str]
     """What is wrong with the file, where that may be why."""
+    findings: list[LintFinding] = []
+    """What lint says that this program does with the skill, its body included."""
 
 
 class ProgramPreview(Output):

@@ -8,9 +8,10 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.requests import json_router
-from skillgrid.attempts.preview import preview
+from skillgrid.attempts.preview import preview, with_findings
 from skillgrid.attempts.preview_schemas import Preview
 from skillgrid.connections.schemas import ContextTokens, ModelName
+from skillgrid.formats.lint import program_findings
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import ClientName
@@ -42,14 +43,13 @@ async def create_preview(
         skill, *rivals = [await _open(db, project_id, s) for s in (body.skill, *body.competitors)]
     check_names(skill, rivals)
     about_model = (body.context_tokens, body.model or "")
-    return Preview(
-        name=skill.name,
-        clients=[
-            await asyncio.to_thread(preview, client, skill, rivals, *about_model)
-            for client in ClientName
-            if client is not ClientName.INLINE
-        ],
-    )
+    findings = await asyncio.to_thread(program_findings, skill)
+    shown = [
+        await asyncio.to_thread(preview, client, skill, rivals, *about_model)
+        for client in ClientName
+        if client is not ClientName.INLINE
+    ]
+    return Preview(name=skill.name, clients=[with_findings(each, findings) for each in shown])
 
 
 @router.post("/program-previews")

@@ -11,7 +11,6 @@ from skillgrid.attempts.clients.claude_code_catalog import (
     LIMITS,
     is_revealed_by,
     lists_in_system_message,
-    path_patterns,
     reading_of,
 )
 from skillgrid.attempts.commands import inside_home
@@ -21,6 +20,7 @@ from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import TEXT, Fork, Tool, ToolResult, text_argument
 from skillgrid.attempts.workspace.file_tools import FileTools
 from skillgrid.attempts.workspace.tree import ToolError
+from skillgrid.formats.readings.claude_code import path_patterns
 from skillgrid.formats.skill import Skill
 from skillgrid.llm.messages import ToolCall, system, user
 from skillgrid.prompts import render
@@ -51,7 +51,7 @@ def _after_command(said: str, skill: Skill) -> str:
 
 
 def _invokes(said: str, skill: Skill) -> bool:
-    return by_slash(said, skill, skill.folder_name) and not path_patterns(skill)
+    return by_slash(said, skill, skill.folder_name) and not path_patterns(reading_of(skill))
 
 
 def _skill_tool(toolbox: Toolbox) -> Tool:

@@ -1,15 +1,21 @@
 """What Claude Code fills into a skill's body as it loads it."""
 
-import re
 import shlex
+from collections.abc import Iterable
 
 from skillgrid.attempts.clients.claude_code_catalog import reading_of
 from skillgrid.attempts.commands import HOME
 from skillgrid.attempts.toolbox import Toolbox
+from skillgrid.formats.readings.claude_code_body import (
+    PROJECT_DIR,
+    SKILL_DIR,
+    Placeholder,
+    argument_names,
+    commands_in,
+    placeholders_in,
+)
 from skillgrid.formats.skill import Skill
 
-_ARGUMENT = re.compile(r"(\\?)\$(?:ARGUMENTS\[(\d{1,4})\]|(\d{1,4})\b|([A-Za-z_]\w*))")
-_COMMAND = re.compile(r"```!([^`]+)```|(?<!\S)!`([^`]+)`")
 # A body of placeholders must not multiply a long prompt without end.
 _MOST_ADDED_CHARACTERS = 200_000
 _MOST_COMMANDS = 20
@@ -25,24 +31,24 @@ async def run_commands(toolbox: Toolbox, skill: Skill, arguments: str) -> str | 
     """Run the body's inline commands, if there is a shell. Return the first failure's output."""
     if not (toolbox.workspace and toolbox.shell):
         return None
-    for found in list(_COMMAND.finditer(_filled(toolbox, skill, arguments)))[:_MOST_COMMANDS]:
-        result = await toolbox.workspace.run(toolbox.shell, (found[1] or found[2]).strip())
-        toolbox.inline_outputs[found[0]] = result.output.strip()
+    for command in commands_in(_filled(toolbox, skill, arguments))[:_MOST_COMMANDS]:
+        result = await toolbox.workspace.run(toolbox.shell, command.code)
+        toolbox.inline_outputs[command.written] = result.output.strip()
         if result.exit_code != 0:
-            return f"{found[0]} failed: {result.output.strip()}"
+            return f"{command.written} failed: {result.output.strip()}"
     return None
 
 
 def body_of(toolbox: Toolbox, skill: Skill, arguments: str) -> str:
     """Return the body, filled in. A command that has not been run stays as it was written."""
-    filled = _filled(toolbox, skill, arguments)
-    return _COMMAND.sub(lambda found: toolbox.inline_outputs.get(found[0], found[0]), filled)
+    filled, outputs = _filled(toolbox, skill, arguments), toolbox.inline_outputs
+    run = (each for each in commands_in(filled) if each.written in outputs)
+    return _replaced(filled, ((each.start, each.written, outputs[each.written]) for each in run))
 
 
 def _filled(toolbox: Toolbox, skill: Skill, arguments: str) -> str:
     body = _with_arguments(skill, arguments)
-    body = body.replace("${CLAUDE_SKILL_DIR}", toolbox.skill_location.home(skill))
-    return body.replace("${CLAUDE_PROJECT_DIR}", HOME)
+    return body.replace(SKILL_DIR, toolbox.skill_location.home(skill)).replace(PROJECT_DIR, HOME)
 
 
 def _with_arguments(skill: Skill, arguments: str) -> str:
@@ -51,19 +57,33 @@ def _with_arguments(skill: Skill, arguments: str) -> str:
         words = shlex.split(arguments[:_LONGEST_SPLIT])
     except ValueError:
         words = arguments[:_LONGEST_SPLIT].split()
-    declared = reading_of(skill).fields.get("arguments") or []
-    names = declared.split() if isinstance(declared, str) else list(map(str, declared))
-    values = dict.fromkeys(names, "") | dict(zip(names, words, strict=False))
-    values |= {"ARGUMENTS": arguments} | {str(index): word for index, word in enumerate(words)}
+    changes = []
     room = _MOST_ADDED_CHARACTERS
-
-    def value_of(found: re.Match[str]) -> str:
-        nonlocal room
-        key = found[2] or found[3] or found[4]
-        if found[1]:
-            return found[0][1:] if key.isdigit() or key in values else found[0]
-        value = values.get(key, found[0])
+    for found in placeholders_in(skill.body, argument_names(reading_of(skill))):
+        value = _value_of(found, arguments, words)
         room -= len(value)
-        return value if room >= 0 else found[0]
+        if room >= 0:
+            changes.append((found.start, found.written, value))
+    return _replaced(skill.body, changes)
 
-    return _ARGUMENT.sub(value_of, skill.body)
+
+def _value_of(found: Placeholder, arguments: str, words: list[str]) -> str:
+    if found.is_escaped:
+        return found.written[1:]
+    if found.is_spared:
+        return found.written
+    if found.position is None:
+        return arguments
+    if found.position < len(words):
+        return words[found.position]
+    return "" if found.is_named else found.written
+
+
+def _replaced(text: str, changes: Iterable[tuple[int, str, str]]) -> str:
+    """Apply changes, each an offset, the text there and its replacement, from first to last."""
+    parts, done = [], 0
+    for start, old, new in changes:
+        if start >= done:
+            parts += [text[done:start], new]
+            done = start + len(old)
+    return "".join([*parts, text[done:]])

@@ -9,7 +9,8 @@ from unicodedata import category, east_asian_width, normalize
 from wcmatch import glob
 
 from skillgrid.attempts.catalog_limits import CatalogEntry, CatalogLimits
-from skillgrid.formats.readings import Reading
+from skillgrid.formats.readings import claude_code
+from skillgrid.formats.readings.reading import Reading
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import ProgramName
 from skillgrid.prompts import render
@@ -32,7 +33,6 @@ BUILT_IN_SIZES = {
 }
 # Its other skills keep their descriptions, whatever the budget.
 _MAY_LOSE_DESCRIPTION = ("init", "security-review")
-_HIDING_KEY = "disable-model-invocation"
 _SMALL_BUDGET = 8000
 _LARGE_BUDGET = 30_000
 _VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d))?(?!\d)")
@@ -53,20 +53,13 @@ def lists_in_system_message(model: str) -> bool:
     return "claude" in model and not (_has_small_context(model) or is_opus_4_7)
 
 
-def path_patterns(skill: Skill) -> list[str]:
-    """Return the files that the skill waits for. With none, it is listed from the start."""
-    written = reading_of(skill).fields.get("paths") or []
-    texts = written if isinstance(written, list) else [written]
-    found = (each for text in texts for each in re.findall(r"(?:\{[^{}]*\}|[^,])+", str(text)))
-    patterns = [each.strip().removesuffix("/**") for each in found if each.strip()]
-    return [] if set(patterns) <= {"**"} else patterns
-
-
 def is_revealed_by(path: str, skill: Skill) -> bool:
     """Say whether the skill joins the catalog once the model has touched this file."""
-    if _is_for_users_only(skill):
+    reading = reading_of(skill)
+    if reading.flaw or claude_code.is_for_users_only(reading):
         return False
-    cheap = [each.strip("/") for each in path_patterns(skill) if each.count("*") <= _MOST_WILDCARDS]
+    patterns = claude_code.path_patterns(reading)
+    cheap = [each.strip("/") for each in patterns if each.count("*") <= _MOST_WILDCARDS]
     with suppress(Exception):  # Too many alternatives, for which wcmatch has no public type.
         return glob.globmatch(path, [*cheap, *(f"{each}/**" for each in cheap)], flags=_GLOB_FLAGS)
     return False
@@ -86,21 +79,9 @@ def _budget(model: str, context_tokens: int | None) -> int:
 
 def _whole_entry(skill: Skill) -> CatalogEntry:
     reading, name = reading_of(skill), skill.folder_name
-    if reading.name != name and re.fullmatch(r"[\w-]+", reading.name, re.ASCII):
+    if reading.name != name and re.fullmatch(r"[\w:.-]+", reading.name, re.ASCII):
         name = f"{name} ({reading.name})"
-    text = " - ".join(filter(None, [reading.description, reading.text("when_to_use")]))
-    text = re.sub(r"[\x00-\x1f]+", " ", text).replace("<", "&lt;").replace(">", "&gt;")
-    return CatalogEntry(name, text, skill)
-
-
-def _is_for_users_only(skill: Skill) -> bool:
-    return reading_of(skill).text(_HIDING_KEY).lower() in ("true", "yes", "on", "1")
-
-
-def _hidden_by(skill: Skill) -> str | None:
-    if _is_for_users_only(skill):
-        return f"{_HIDING_KEY}: true"
-    return "paths, until the model opens a file that matches" if path_patterns(skill) else None
+    return CatalogEntry(name, claude_code.listing_of(reading), skill)
 
 
 @cache
@@ -152,8 +133,8 @@ def _squeeze(entries: list[CatalogEntry], budget: int) -> list[CatalogEntry]:
 
 LIMITS = CatalogLimits(
     whole_entry=_whole_entry,
-    hidden_by=_hidden_by,
-    cap=1536,
+    program=ProgramName.CLAUDE_CODE,
+    cap=claude_code.LONGEST_LISTING,
     arrange=_arrange,
     budget=_budget,
     squeeze=_squeeze,

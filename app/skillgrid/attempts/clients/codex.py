@@ -1,12 +1,9 @@
 """An imitation of Codex: a developer message with each skill's name and path, and a shell."""
 
 import shlex
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from math import ceil
-
-import yaml
 
 from skillgrid.attempts.catalog_limits import CatalogEntry, CatalogLimits
 from skillgrid.attempts.clients.base import AgentClient, Loading, Opening, call, likely_choices
@@ -15,17 +12,14 @@ from skillgrid.attempts.skill_location import SkillLocation
 from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import Tool, ToolResult
 from skillgrid.attempts.workspace.file_tools import FileTools
-from skillgrid.formats.file_map import readable
-from skillgrid.formats.plain_yaml import load_yaml
+from skillgrid.formats.readings.codex import LONGEST_OUTPUT_BYTES
 from skillgrid.formats.skill import SKILL_FILE, Skill
-from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import ProgramName
 from skillgrid.llm.messages import Message, ToolCall, system, user
 from skillgrid.prompts import render
 
 _PROMPT = "codex"
 _SKILL_LOCATION = SkillLocation(".agents/skills", open=True)
-_POLICY_FILE = "agents/openai.yaml"
 BUILT_IN_NAMES = ("imagegen", "openai-docs", "skill-creator", "skill-installer")
 _BUILT_IN = [CatalogEntry(name, "", path=f"r0/{name}/{SKILL_FILE}") for name in BUILT_IN_NAMES]
 # Its own idea of a model's context, by the start of the model's name.
@@ -37,7 +31,6 @@ _CONTEXT_TOKENS = {
 }
 _USUAL_CONTEXT_TOKENS = 272_000
 _TOKEN_BYTES = 4
-_LONGEST_OUTPUT_BYTES = 10_000 * _TOKEN_BYTES
 _render = partial(render, _PROMPT, skill_location=_SKILL_LOCATION)
 
 
@@ -45,16 +38,6 @@ def _whole_entry(skill: Skill) -> CatalogEntry:
     reading = skill.readings[ProgramName.CODEX]
     path = f"r1/{skill.folder_name}/{skill.main_path}"
     return CatalogEntry(reading.name or skill.folder_name, reading.description, skill, path)
-
-
-def _hidden_by(skill: Skill) -> str | None:
-    if _POLICY_FILE not in skill.files:
-        return None
-    with suppress(yaml.YAMLError, ValueError, Invalid):
-        match load_yaml(readable(skill.files[_POLICY_FILE])):
-            case {"policy": {"allow_implicit_invocation": "false" | "False" | "FALSE"}}:
-                return f"policy.allow_implicit_invocation: false in {_POLICY_FILE}"
-    return None
 
 
 def _arrange(entries: list[CatalogEntry]) -> list[CatalogEntry]:
@@ -87,8 +70,8 @@ def _shell_tool(toolbox: Toolbox) -> Tool:
 
     async def use(given: ToolCall) -> ToolResult:
         result = await shell.use(given)
-        data, half = result.text.encode(), _LONGEST_OUTPUT_BYTES // 2
-        if len(data) <= _LONGEST_OUTPUT_BYTES:
+        data, half = result.text.encode(), LONGEST_OUTPUT_BYTES // 2
+        if len(data) <= LONGEST_OUTPUT_BYTES:
             return result
         start, end = (part.decode(errors="ignore") for part in (data[:half], data[-half:]))
         return result._replace(text=f"{start}\n[The middle is too long to show.]\n{end}", cut=True)
@@ -123,8 +106,7 @@ CLIENT: AgentClient = AgentClient(
     skill_location=_SKILL_LOCATION,
     limits=CatalogLimits(
         whole_entry=_whole_entry,
-        hidden_by=_hidden_by,
-        flaw_in=lambda skill: skill.readings[ProgramName.CODEX].flaw,
+        program=ProgramName.CODEX,
         cap=0,
         arrange=_arrange,
         budget=_budget,

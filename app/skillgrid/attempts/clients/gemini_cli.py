@@ -11,6 +11,7 @@ from skillgrid.attempts.toolbox import Toolbox
 from skillgrid.attempts.tools import Tool, ToolResult
 from skillgrid.attempts.workspace.file_tools import FileTools
 from skillgrid.attempts.workspace.tree import parents_of
+from skillgrid.formats.readings.gemini_cli import LONGEST_BODY_BYTES
 from skillgrid.formats.skill import SKILL_FILE, Skill
 from skillgrid.kit.terms import ProgramName
 from skillgrid.llm.messages import ToolCall, object_schema, system, user
@@ -52,7 +53,11 @@ def _tree_of(files: Iterable[str]) -> list[str]:
 
 
 async def _instructions(skill: Skill, _: ToolCall) -> ToolResult:
-    return ToolResult(_render("skill", skill=skill))
+    text = _render("skill", skill=skill)
+    if len(skill.body.encode()) <= LONGEST_BODY_BYTES:
+        return ToolResult(text)
+    start = text.encode()[:LONGEST_BODY_BYTES].decode(errors="ignore")
+    return ToolResult(f"{start}\n[The rest is too long to show.]", cut=True)
 
 
 def _file_tools(_: Toolbox, files: FileTools) -> list[Tool]:
@@ -88,7 +93,7 @@ CLIENT = AgentClient(
     skill_location=_SKILL_LOCATION,
     limits=CatalogLimits(
         whole_entry=_whole_entry,
-        flaw_in=lambda skill: skill.readings[ProgramName.GEMINI_CLI].flaw,
+        program=ProgramName.GEMINI_CLI,
         arrange=_arrange,
     ),
     native_for="google",

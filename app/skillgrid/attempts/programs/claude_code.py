@@ -25,7 +25,7 @@ _FAMILIES = ("HAIKU", "SONNET", "OPUS", "FABLE")
 _AGAINST_FORCING = re.compile(r"(?m)^(?:user-invocable|paths|model)\s*:.*\n(?:(?:[ \t]|- ).*\n)*")
 _CATALOG = re.compile(r"\bSkill tool:\n((?:\n(?!</system-reminder>).+)+)")
 # The folder, then the name if that is another.
-_ENTRY = re.compile(r"(?s)(.+?)(?: \([\w-]+\))?(?:: (.*))?")
+_ENTRY = re.compile(r"(?s)(.+?)(?: \([\w:.-]+\))?(?:: (.*))?")
 
 
 class ClaudeCode(Program):

@@ -6,8 +6,7 @@ It works on the text, since the program reads YAML in a way of its own.
 import re
 
 from skillgrid.attempts.inner_calls import unescaped
-from skillgrid.formats.readings import READERS
-from skillgrid.kit.terms import ProgramName
+from skillgrid.formats.readings.claude_code import possible_keys
 
 _FRONTMATTER = re.compile(r"(?s)\W*?---\s*\S.*?(?:\n---[ \t\r]*\n|\Z)")
 _GRANT = re.compile(r"(?i)(?<!dis)allowed(?=[-_ ]?tools)")
@@ -32,8 +31,7 @@ def with_keys_renamed(data: bytes) -> bytes | None:
     if _without_grants(plain) != plain or "!!binary" in head or "2002:binary" in head:
         return None
     renamed = (head + text[found.end() :]).encode(errors="surrogateescape")
-    fields = READERS[ProgramName.CLAUDE_CODE](renamed).fields
-    return renamed if _NEVER_READ.isdisjoint(fields) else None
+    return renamed if _NEVER_READ.isdisjoint(possible_keys(renamed)) else None
 
 
 def _without_grants(head: str) -> str:

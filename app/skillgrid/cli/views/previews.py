@@ -8,6 +8,7 @@ from rich.text import Text
 
 from skillgrid.attempts.preview_schemas import ClientPreview
 from skillgrid.cli.terminal import plain, warning_text
+from skillgrid.cli.views.lint import finding_text
 from skillgrid.kit.terms import ListedAs
 from skillgrid.kit.text import clip, count
 from skillgrid.skills.preview_schemas import ListedSkill, ProgramPreview
@@ -24,12 +25,16 @@ _LONGEST_TEXT = 2000
 def preview_text(previews: Sequence[ClientPreview]) -> Iterator[RenderableType]:
     for each in previews:
         whole = each.status == "whole"
-        yield Text.assemble(
-            (f"{each.client:<12}", "bold"), plain(each.detail, "" if whole else "yellow")
-        )
+        style = "" if whole and not each.findings else "yellow"
+        yield Text.assemble((f"{each.client:<12}", "bold"), plain(each.detail, style))
         if each.shown and not whole:
             yield plain(f"Shown: {each.shown}")
             yield plain(f"Lost: {each.lost}", "dim")
+    # One finding can be about several programs.
+    findings = {str(finding): finding for each in previews for finding in each.findings}
+    if findings:
+        yield ""
+        yield from map(finding_text, findings.values())
 
 
 def program_preview_text(found: ProgramPreview) -> Iterator[RenderableType]:
@@ -67,7 +72,10 @@ def _about(skill: ListedSkill) -> Iterator[Text]:
         yield plain(f"Shown: {clip(skill.shown, _LONGEST_TEXT)}")
     if skill.lost:
         yield plain(f"Lost: {clip(skill.lost, _LONGEST_TEXT)}", "dim")
-    yield from (plain(flaw, "yellow") for flaw in skill.flaws)
+    if skill.findings:
+        yield from map(finding_text, skill.findings)
+    else:
+        yield from (plain(flaw, "yellow") for flaw in skill.flaws)
 
 
 def _by_listing(skills: Sequence[ListedSkill]) -> Iterator[tuple[ListedAs, Text]]:
