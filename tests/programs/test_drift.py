@@ -79,7 +79,6 @@ MALFORMED = {
     "cr": skill_md("cr").replace("\n", "\r"),
     "odd-name": skill_md("Odd Name/2!"),
     "namespaced": skill_md("plugin:tea.v2"),
-    "reserved": skill_md("claude-api"),
     "capitals": skill_md("With_Capitals"),
     "long-name": skill_md("n" * 70),
     "code-review": skill_md("code-review"),

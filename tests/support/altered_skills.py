@@ -102,6 +102,7 @@ _TABLE = {
     ("invalid_yaml", "error"): {
         "open-quote": (text('license: "MIT'), 4, _BAD_YAML),
         "tabs": (text("metadata:\n\ta: b"), 4, _CODEX_SKIPS),
+        "pasted": (text(head="name: NAME\ndescription:\xa0Tides."), 3, _BAD_YAML),
         "bold-first": (described("*Bold* tides."), 3, _CODEX_SKIPS),
         "bracket-and-crlf": (described("[Draft] T.").replace("\n", "\r\n"), 3, {CLAUDE: "misread"}),
     },

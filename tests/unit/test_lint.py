@@ -44,11 +44,12 @@ def test_a_near_miss_names_no_program(name):
         ("space-first", "opens with ' ---'"),
         ("dots", "closes with '...'"),
         ("unclosed", "never closed"),
+        ("pasted", "a no-break space"),
         ("cr-only", "CR alone"),
         ("body-alone", "There is no frontmatter"),
     ],
 )
-def test_a_missing_frontmatter_is_given_its_cause(name, said):
+def test_an_unread_frontmatter_is_given_its_cause(name, said):
     [finding] = lint(open_skill(ALTERED[name].files))
 
     assert said in finding.detail

@@ -30,7 +30,7 @@ _ENTRY = re.compile(r"(?s)(.+?)(?: \([\w:.-]+\))?(?:: (.*))?")
 
 class ClaudeCode(Program):
     name = ProgramName.CLAUDE_CODE
-    title = "Claude Code"
+    title = name.in_prose
     executable = "claude"
     install_command = "npm install -g @anthropic-ai/claude-code"
     tested_version = "2.1.358"

@@ -35,7 +35,7 @@ _ENTRY = re.compile(r"(?m)^- (.{1,200}?): (.*)\(file: (.+)\)$")
 
 class Codex(Program):
     name = ProgramName.CODEX
-    title = "Codex"
+    title = name.in_prose
     executable = "codex"
     install_command = "npm install -g @openai/codex"
     tested_version = "0.177.3"

@@ -25,7 +25,7 @@ _ENTRY = re.compile(
 
 class GeminiCli(Program):
     name = ProgramName.GEMINI_CLI
-    title = "Gemini CLI"
+    title = name.in_prose
     executable = "gemini"
     install_command = "npm install -g @google/gemini-cli"
     tested_version = "0.72.0"

@@ -14,6 +14,8 @@ _MOST_LINES_BEFORE = 30
 _LIKE_A_FENCE = re.compile("\\s*+(?:[-\u2013\u2014]{3}|\\.{3}|\\+{3})")
 _FENCE = re.compile(r"---[ \t]*")
 _KNOWN_KEY = re.compile(r"(?:name|description):")
+# A no-break space does harm only as an indent, or after a key.
+_INVISIBLE = re.compile(r"(?m)^ *+(?:[\w-]++:)?\xa0|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _BARE_FENCES = "Put a line of just '---' above the frontmatter and another below it."
 
 
@@ -67,9 +69,7 @@ def cause_of(flaw: Flaw, skill: Skill) -> Cause:
         case Flaw.DASHES:
             return _dashes(skill)
         case Flaw.INVALID_YAML:
-            mend = "Put quotes around values that hold ': ' or start with a symbol. Use no tabs."
-            line = document.invalid_line or 1
-            return Cause("invalid_yaml", line, "The frontmatter is not valid YAML.", mend)
+            return _invalid_yaml(skill)
         case Flaw.UNINDENTED:
             sentence = "A value in quotes or brackets goes on in a line that is not indented."
             line = claude_code.unindented_line(skill.text) or 1
@@ -121,6 +121,17 @@ def _not_utf_8(data: bytes) -> Cause:
     except UnicodeDecodeError as error:
         line += data.count(b"\n", 0, error.start)
     return Cause("misread", line, "The file is not UTF-8.", mend)
+
+
+def _invalid_yaml(skill: Skill) -> Cause:
+    sentence = "The frontmatter is not valid YAML"
+    if found := _INVISIBLE.search(skill.text, 0, skill.body_start):
+        what = "a no-break space" if found[0].endswith("\xa0") else "a control character"
+        line = skill.text.count("\n", 0, found.end()) + 1
+        mend = "Type that line again."
+        return Cause("invalid_yaml", line, f"{sentence}, as it has {what}.", mend)
+    mend = "Put quotes around values that hold ': ' or start with a symbol. Use no tabs."
+    return Cause("invalid_yaml", skill.document.invalid_line or 1, f"{sentence}.", mend)
 
 
 def _dashes(skill: Skill) -> Cause:
