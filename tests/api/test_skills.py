@@ -1,4 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 
@@ -38,7 +40,7 @@ def test_markdown_can_be_posted_as_it_was_saved(api):
 
     skill = api.ok("POST", "/v1/skills", content=saved, headers={"Content-Type": "text/markdown"})
 
-    assert skill == post(api, content=skill_md())
+    assert skill | {"warnings": []} == post(api, content=skill_md())
 
 
 @pytest.mark.both_databases
@@ -85,3 +87,15 @@ def test_lists_come_a_page_at_a_time(api):
     assert second["next_cursor"] is None
     refiltered = api.get("/v1/skills", params={"cursor": first["next_cursor"], "slug": "x"})
     problem(refiltered, 422, "invalid_cursor")
+
+
+def test_mending_only_the_first_bytes_mends_the_version(api):
+    marked, mended, again = (api.skill(start + skill_md()) for start in ("\ufeff", "", "\ufeff"))
+
+    zipped = api.get(f"/v1/skills/{marked['id']}/versions/1/download").content
+    assert ZipFile(BytesIO(zipped)).read("tea-timer/SKILL.md") == skill_md().encode()
+    assert [(s["version"], len(s["warnings"])) for s in (marked, mended, again)] == [
+        (1, 1),
+        (1, 0),
+        (1, 0),
+    ]

@@ -133,14 +133,16 @@ class EvalSource:
             if not path.endswith(_SCRIPT_SUFFIXES) or path.startswith(".."):
                 continue
             # Any other may be one that the model is to write, so it must not be brought along.
-            is_grader = _GRADERS_FOLDER.match(path)
-            if is_grader or self.read(path) is not None:
-                found = self.files_at(path, path)
-                if not found:
-                    raise ValueError(f"{path} did not come with it")
-                folder = posixpath.dirname(posixpath.normpath(path))
-                files |= (self.files_at(folder, folder) if folder else {}) | found
+            if _GRADERS_FOLDER.match(path) or self.read(path) is not None:
+                files |= self._with_its_folder(path)
         return files
+
+    def _with_its_folder(self, path: str) -> FileMap:
+        folder = posixpath.dirname(posixpath.normpath(path))
+        for base in ("", "../"):
+            if found := self.files_at(base + path, path):
+                return (self.files_at(base + folder, folder) if folder else {}) | found
+        raise ValueError(f"{path} did not come with it")
 
     def _fixture(self, path: str) -> dict[str, bytes]:
         try:

@@ -1,7 +1,7 @@
 """Storing and finding skills and their versions."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Select, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -47,9 +47,26 @@ async def save_skill(
         db.add_all(
             FileRow(version_id=version.id, path=p, content=c) for p, c in skill.files.items()
         )
+    else:
+        await _mend_encoding(db, version, skill)
     row.current_version = version.number
     await db.flush()
     return SavedSkill(row, version)
+
+
+async def _mend_encoding(db: Transaction, version: VersionRow, skill: Skill) -> None:
+    """Take the bytes of the same text, if programs can read them better than those stored."""
+    stored = await db.get_one(FileRow, (version.id, skill.main_path))
+    if stored.content == skill.files[skill.main_path]:
+        return
+    earlier = replace(skill, files={**skill.files, skill.main_path: stored.content})
+    if await asyncio.to_thread(lambda: _misreadings(skill) < _misreadings(earlier)):
+        stored.content = skill.files[skill.main_path]
+        version.warnings = await asyncio.to_thread(lint_warnings, skill)
+
+
+def _misreadings(skill: Skill) -> int:
+    return sum(bool(reading.flaw or reading.passed_over) for reading in skill.readings.values())
 
 
 def current_versions(project_id: str) -> Select[SkillRow, VersionRow]:
