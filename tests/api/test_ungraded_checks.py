@@ -125,10 +125,9 @@ def test_code_is_run_in_the_sandbox_and_is_ungraded_without_one(api, simulator):
 @pytest.mark.usefixtures("bubblewrap")
 def test_a_script_sees_the_work_and_its_score_counts_towards_the_threshold(api, simulator):
     simulator.script = script(agent(writes("in.txt", "new"), writes("g/a.sh", "exit 0")))
-    files = {
-        "g/a.sh": """grep -q Done && grep -q new in.txt && echo '{"score": 0.75}'""",
-        "in.txt": "old",
-    }
+    grader = """echo '{"score": 1}' >&2
+    grep -q Done && grep -q new in.txt && echo '{"score": 0.75}'"""
+    files = {"g/a.sh": grader, "in.txt": "old"}
     scored = check("script", command="sh g/a.sh", files=files, scored=True)
 
     trials = [

@@ -454,3 +454,19 @@ def test_the_actions_step_runs_the_example_project_file(repository, skillgrid_pr
 
     assert ran.returncode == 1
     assert (tmp_path / "summary").read_text().startswith("## Skillgrid: failed (simulated)")
+
+
+def test_a_change_to_a_part_of_an_eval_file_is_run_or_refused(ci):
+    tests = "- {vars: {q: Ask part}, assert: [{type: contains, value: %s}]}"
+    commit(
+        {
+            "evals/promptfooconfig.yaml": "tests: file://skill/*.yaml",
+            "evals/skill/a.yaml": tests % "Oil",
+        }
+    )
+    git("switch", "-c", "edit")
+
+    commit({"evals/skill/a.yaml": tests % "Vinegar"})
+    assert ci("--changed-since", "main") == (1, ["part", "skill"])
+    git("rm", "evals/skill/a.yaml")
+    assert ci("--changed-since", "main") == (2, [])

@@ -177,3 +177,78 @@ def test_lint_accounts_for_eval_files_and_fails_on_one_that_is_broken(skillgrid,
     [account] = json.loads(as_json.stdout)["evals"]
     assert (account["passed_over"], account["cases_that_cannot_pass"]) == (["owner"], 1)
     assert (shown.exit_code, skillgrid("lint", skill).exit_code) == (0, 1)
+
+
+OWN = {f"{SKILL}/evals/evals.json": [{"id": "own", "prompt": ASK, "expectations": ["Says two"]}]}
+KETTLE = {"skills/kettle/SKILL.md": skill_md("kettle")}
+
+
+def plugin_case(*graders):
+    return {"execution": {"prompt": ASK}, "graders": [{"type": "regex", "pattern": "a"}, *graders]}
+
+
+def loads(name, **times):
+    return {"type": "tool_used", "tool": "Skill", "input_match": name, **times}
+
+
+@pytest.mark.parametrize(
+    ("files", "suites"),
+    [
+        (OWN | HARBOR | {"promptfooconfig.yaml": "tests: file://app.py"}, {"evals": ["own"]}),
+        (
+            {
+                f"{SKILL}/evals/a.json": [{"id": "a", "prompt": ASK, "files": ["tasks/todo.json"]}],
+                f"{SKILL}/evals/tasks/todo.json": '[{"task": "Buy milk", "expected": }]',
+            },
+            {"a": ["a"]},
+        ),
+        (
+            {
+                "evals/setup/case.yaml": plugin_case(),
+                ".claude/skills/dev/SKILL.md": skill_md("dev"),
+            },
+            {"plugin-eval": ["setup"]},
+        ),
+        (
+            {"evals/a/case.yaml": "name: a", "evals/a/prompt.md": ASK},
+            {"plugin-eval": ["a"]},
+        ),
+        (EVAL_SETS["tessl"] | {"evals/half/task.md": ASK}, {"tessl": ["half", "scenario-0"]}),
+        (
+            KETTLE
+            | {
+                "evals/a/case.yaml": plugin_case(loads("tea-timer", min=1, max=1)),
+                "evals/kettle-boils/case.yaml": plugin_case(loads(None)),
+                "evals/tea-timer-pro-b/case.yaml": plugin_case(),
+                "evals/kettle/broken/case.yaml": "promt: Boil",
+                "evals/tea-timer-c/case.yaml": plugin_case(),
+                "skills/tea-timer-pro/SKILL.md": skill_md("tea-timer-pro"),
+            },
+            {"plugin-eval": ["a", "tea-timer-c"]},
+        ),
+    ],
+)
+def test_a_skill_gets_all_its_cases_and_no_others(tmp_path, files, suites):
+    assert found(project(tmp_path, files)) == suites
+
+
+def test_a_case_for_another_skill_only_tests_that_this_one_stays_dormant(tmp_path):
+    files = KETTLE | {"evals/a/case.yaml": plugin_case(loads("kettle"), loads("tea-timer", max=0))}
+
+    [ours], [theirs] = (
+        load_skill(skill).evals[0].read.cases
+        for skill in (project(tmp_path, files), tmp_path / "skills/kettle")
+    )
+
+    assert (ours.should_trigger, ours.expected_skill, ours.checks) == (False, "kettle", [])
+    assert (theirs.should_trigger, theirs.checks[0].statement) == (True, "Matches: a")
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [{"evals/steep/case.yaml": "promt: Tea"}, {"evals/off/bike/graders/a.md": "---\n[\n---"}],
+)
+def test_a_broken_case_folder_is_an_error(skillgrid, tmp_path, broken):
+    ran = skillgrid("lint", project(tmp_path, EVAL_SETS["plugin-eval"] | broken))
+
+    assert (ran.exit_code, next(iter(broken)).rpartition("/")[2] in ran.stdout) == (1, True)

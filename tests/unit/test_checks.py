@@ -87,6 +87,7 @@ REWROTE = attempted(files={"in.txt": b"leaves"})
 TOOLS = attempted(calls=[("Read", '{"path": "in.txt"}'), ("Bash", "rm x")])
 TWICE = attempted(calls=[("Read", "{}"), ("Bash", "{}"), ("Read", "{}")])
 PLANNED = attempted(calls=[("exec_command", json.dumps({"cmd": "cat >p <<'E'\nazd up\nE"}))])
+CAT = attempted(calls=[("exec_command", '{"cmd": "cat a.txt"}')], tools=["exec_command"])
 READS, RUNS = {"tools": ["read_file"]}, {"tools": ["shell"]}
 NO_SHELL = attempted(shell_off="there is no sandbox")
 ARRAY = {"type": "array"}
@@ -163,6 +164,13 @@ ROWS = [
     (calls(RUNS | {"runs": "^ls"}), PLANNED, FAILED, "0 calls."),
     (calls(RUNS | {"arguments": {"command": "azd up"}}), PLANNED, PASSED, "1 call."),
     (calls(RUNS | {"min": 0, "max": 0}), NO_SHELL, UNGRADED, "there is no sandbox"),
+    (
+        calls(READS | {"arguments": {"path": "^a.txt$"}, "min": 0, "max": 0}),
+        CAT,
+        UNGRADED,
+        "no read",
+    ),
+    (calls(READS | {"arguments": {"path": "^b.txt$"}, "min": 0, "max": 0}), CAT, PASSED, "0 calls"),
     (calls({"tools": ["search"]}), attempted(tools=["Read"]), UNGRADED, "no search tool"),
     (check("transcript_matches", pattern="Which"), TEA, PASSED, "Found: Which"),
     (check("transcript_matches", pattern="rm x"), TOOLS, FAILED, "Not found."),
@@ -184,6 +192,7 @@ ROWS = [
     (code("x"), gave("true"), PASSED, "It gave true"),
     (code("x", negate=True), gave('{"pass": true}'), FAILED, "It gave"),
     (code("x", threshold=0.8), gave("0.5"), FAILED, "It gave 0.5"),
+    (code("x", negate=True), gave('{"raised": "bad JSON"}'), FAILED, "bad JSON"),
     (code("x"), gave("null"), UNGRADED, "neither a boolean nor a score"),
     (code("x"), ran(1, "NameError: x"), UNGRADED, "broke: NameError"),
     (code("x"), NO_SHELL, UNGRADED, "there is no sandbox"),
@@ -277,3 +286,13 @@ def test_only_a_broken_prohibition_fails_an_attempt_that_was_cut_short():
 )
 def test_a_check_says_whether_it_watches_the_skill_being_loaded(given, watches):
     assert given.watches_loading_of("tea") is watches
+
+
+@pytest.mark.parametrize(
+    ("verdict", "outcome"), [("0.1", FAILED), ('{"pass": false, "score": 0.9}', PASSED)]
+)
+def test_under_a_threshold_it_is_the_score_of_code_that_counts(verdict, outcome):
+    case = Case(prompt="Tea?", checks=[code("x")], threshold=0.8)
+    grader = Grader(case, Arm.FORCED, ActivationSource.JUDGE, True, False, in_workspace=True)
+
+    assert asyncio.run(grader.grade(gave(verdict), None)).outcome is outcome

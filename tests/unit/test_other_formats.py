@@ -21,7 +21,7 @@ IN_A_FILE = {
     "skillgrade": lambda g: {"tasks": [{"instruction": "Tea?", "graders": [g]}]},
     "dotnet-skills": lambda g: {"scenarios": [{"name": "a", "prompt": "Tea?", "assertions": [g]}]},
 }
-FILES = {"evals/graders/a.js": b"1", "evals/graders/lib.js": b"2", "src/app.js": b"solution"}
+FILES = {"evals/graders/a.js": b"1", "evals/graders/lib.js": b"2", "evals/src/app.js": b"solution"}
 
 
 def read(content, skill_name="tea-timer"):
@@ -100,7 +100,7 @@ def case_with(name, grader):
         (
             "waza",
             "type: code, config: {assertions: ['\"errors\" not in output']}",
-            ['Holds: "errors" not in output'],
+            ['Holds: bool("errors" not in output)'],
         ),
         (
             "skill-up",
@@ -296,3 +296,60 @@ def test_a_set_with_any_value_in_any_place_is_read_or_refused_clearly(files, pat
             assert refusal.detail  # noqa: PT017
         else:
             assert suite.account.cases == len(suite.cases)
+
+
+@pytest.mark.parametrize(
+    ("name", "entry"),
+    [
+        (
+            "vally",
+            IN_A_FILE["vally"]({"type": "output-matches", "config": {"pattern": "a"}})["stimuli"],
+        ),
+        ("waza", [IN_A_FILE["waza"]({"type": "text", "config": {"contains": ["a"]}})]),
+        ("skillgrade", IN_A_FILE["skillgrade"]({"type": "llm_rubric", "rubric": "Ok"})["tasks"]),
+    ],
+)
+def test_one_task_or_a_bare_list_of_them_is_read_in_its_format(name, entry):
+    for suite in (read(entry), read(entry[0])):
+        assert (suite.format, len(suite.cases), suite.account.cases_that_cannot_pass) == (
+            name,
+            1,
+            0,
+        )
+
+
+def test_promptfoo_follows_references_and_reads_tables_of_variables():
+    files = {
+        "p.txt": "A {{q}}{{more}}\n---\nB {{q}}",
+        "d.yaml": "vars: {tea: sencha}\nassert: [{$ref: '#/assertionTemplates/a'}]",
+        "t.csv": "q,more\nBrew {{tea}},\n",
+    }
+    config = {
+        "prompts": ["file://p.txt"],
+        "assertionTemplates": {"a": {"type": "contains", "value": "two"}},
+        "defaultTest": {"$ref": "d.yaml"},
+        "tests": "file://t.csv",
+    }
+    source = MemoryFixtures({name: text.encode() for name, text in files.items()}, "c.yaml")
+
+    cases = read_suite(json.dumps(config).encode(), "", source).cases
+
+    assert [(case.prompt, case.checks[0].statement) for case in cases] == [
+        ("A Brew sencha", "Contains: two"),
+        ("B Brew sencha", "Contains: two"),
+    ]
+
+
+@pytest.mark.parametrize("prompt", ["file://gone.txt", '[{"role": "assistant", "content": "Hi"}]'])
+def test_a_promptfoo_prompt_that_cannot_be_sent_leaves_its_case_ungraded(prompt):
+    [case] = read({"prompts": [prompt], "tests": [{"vars": {"q": "Tea?"}}]}).cases
+
+    assert case.blocker.stands_for == "case"
+
+
+def test_the_parts_of_a_set_of_asserts_keep_their_weights():
+    inner = "[{type: is-json, weight: 9}, {type: contains, value: a}]"
+
+    case = case_with("promptfoo", f"type: assert-set, weight: 2, assert: {inner}")
+
+    assert [check.weight for check in case.checks] == pytest.approx([1.8, 0.2])

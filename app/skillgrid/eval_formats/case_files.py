@@ -50,7 +50,9 @@ class CaseFiles:
         if "." in found:
             found = {posixpath.basename(path): found["."]}
         self.files |= found
-        if not found:
+        if inside is None and destination != path:
+            self.missing.append(clip(f"{destination} (it is outside the workspace)", 500))
+        elif not found:
             self.missing.append(clip(path, 500))
 
     def _add_entry(self, entry: Any) -> None:

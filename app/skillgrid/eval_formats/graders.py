@@ -25,6 +25,7 @@ class Loads:
     """A grader's demand that a skill be loaded, or not be."""
 
     skill: str
+    """Empty for whichever skill is tested."""
     fires: bool = True
 
 
@@ -73,9 +74,14 @@ class CaseGraders:
                 raise ValueError("it says nothing to check")
         except ValueError as flaw:
             made = [normalized.ungraded(written, str(flaw))]
-        share = weight / len(made)
-        self.checks += [NormalizedCheck(c, weight=share) for c in made if not isinstance(c, Loads)]
-        self._demands += [(each, share) for each in made if isinstance(each, Loads)]
+        # What one grader becomes shares its weight, equally unless the parts have their own.
+        parts = [1 if isinstance(each, Loads) else each.get("weight", 1) for each in made]
+        for each, part in zip(made, parts, strict=True):
+            share = weight * part / (sum(parts) or 1)
+            if isinstance(each, Loads):
+                self._demands.append((each, share))
+            else:
+                self.checks.append(NormalizedCheck(each, weight=share))
 
     def demand(self, loads: Loads) -> None:
         self._demands.append((loads, 0))
@@ -92,6 +98,11 @@ class CaseGraders:
             fields["should_trigger"] = own[0][0].fires
         winner = next((each for each in others if each[0].fires), None)
         if winner and not fields.get("should_trigger"):
+            if own and self.checks:
+                self.records.warn(
+                    "A case that is for another skill tests only that this one stays dormant."
+                )
+                self.checks = []
             fields |= {"should_trigger": False, "expected_skill": winner[0].skill}
             others.remove(winner)
             own.append(winner)

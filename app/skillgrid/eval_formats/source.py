@@ -23,7 +23,8 @@ from skillgrid.kit.text import clip
 _TEXT_FILE = re.compile(r"(?:file://|@)?([\w./\\-]{1,200}\.(?:md|txt|prompt))", re.IGNORECASE)
 _PATH_IN_COMMAND = re.compile(r"[\w.-]+(?:/[\w.-]+)+|[\w-]+\.(?:sh|py|[cm]?js|ts)\b")
 _GRADERS_FOLDER = re.compile(r"(?:\./)?(?:graders?|evals?|assertions?)/")
-_SCRIPT_SUFFIXES = (".sh", ".py", ".js", ".cjs", ".mjs", ".ts")
+_FOLDER_OF_WORK = re.compile(r"(?:\./)?(?:src|app|lib|out|outputs?|dist|build)/")
+_IMPORT = re.compile(r"""(?:import|from|require\()\s*(?:['"]\./)?(\w[\w.-]{0,99})""")
 
 
 def read_field_map(pairs: Iterable[str]) -> dict[str, str]:
@@ -68,7 +69,7 @@ class EvalSource:
 
     def is_own_skill(self, name: object) -> bool:
         """Say whether the name is the skill's. With no skill given, any is."""
-        return not self.skill_name or names_skill(name, self.skill_name)
+        return not (name and self.skill_name) or names_skill(name, self.skill_name)
 
     def read(self, path: str) -> bytes | None:
         """Return a file by its path from the eval file's folder."""
@@ -127,14 +128,18 @@ class EvalSource:
         }
 
     def scripts_of(self, command: str) -> FileMap:
-        """Return the scripts that a command names, with their folders. Raises ValueError."""
+        """Return the files that a grader's command names, with their folders. Raises ValueError."""
         files: FileMap = {}
         for path in dict.fromkeys(_PATH_IN_COMMAND.findall(command)[:20]):
-            if not path.endswith(_SCRIPT_SUFFIXES) or path.startswith(".."):
+            # What the model is to write must not be brought along.
+            if path.startswith("..") or _FOLDER_OF_WORK.match(path):
                 continue
-            # Any other may be one that the model is to write, so it must not be brought along.
             if _GRADERS_FOLDER.match(path) or self.read(path) is not None:
                 files |= self._with_its_folder(path)
+        for text in [text for path, text in files.items() if "/" not in path]:
+            for module in _IMPORT.findall(str(text))[:20]:
+                names = (f"{module}{suffix}" for suffix in ("", ".py", ".js"))
+                files |= {name: from_bytes(data) for name in names if (data := self.read(name))}
         return files
 
     def _with_its_folder(self, path: str) -> FileMap:

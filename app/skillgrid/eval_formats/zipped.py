@@ -1,10 +1,13 @@
 """An eval file in a zip, with its fixtures, overlays and parts."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import PurePosixPath
 
-from skillgrid.eval_formats.case_folders import case_folders
+from skillgrid.eval_formats.case_folders import FOLDERS_OF_CASE_FILES, case_folders
+from skillgrid.eval_formats.eval_format import DOCUMENT_SUFFIXES
 from skillgrid.eval_formats.fixture_sources import MemoryFixtures
 from skillgrid.eval_formats.reader import SuiteFile, joined, read_suite
 from skillgrid.eval_formats.registry import SUFFIXES
@@ -38,11 +41,12 @@ def read_zipped_suite(
 
     suites: dict[str, SuiteFile] = {}
     others = []
-    for name, paths in _candidates(files, named).items():
-        if name in parts:
+    for name, listed in _candidates(files, named or None).items():
+        paths = [path for path in listed if path not in parts]
+        if not paths:
             continue
         try:
-            suites[name] = read(name) if name in files else joined(list(map(read, paths)))
+            suites[name] = joined(list(map(read, paths))) if paths[1:] else read(paths[0])
         except Invalid as problem:
             is_broken = problem.code not in ("not_a_suite", "not_text")
             if named or (is_broken and not suites):
@@ -60,11 +64,6 @@ def _candidates(files: Mapping[str, bytes], named: str | None) -> dict[str, list
     """Return the files to read for each suite: by its path, or by the format of its folders."""
     visible = [path for path in files if not is_hidden(path.rpartition("evals/")[2])]
     sets = case_folders(visible)
-    if named in sets:
-        return {named: sets[named]}
-    if named:
-        matching = sorted((path for path in visible if f"/{path}".endswith(f"/{named}")), key=len)
-        return {path: [path] for path in matching[:1]}
     in_sets = {PurePosixPath(main).parent for mains in sets.values() for main in mains}
     paths = [
         path
@@ -82,4 +81,13 @@ def _candidates(files: Mapping[str, bytes], named: str | None) -> dict[str, list
             p,
         )
     )
-    return {str(path): [str(path)] for path in paths[:_MOST_TRIED]} | sets
+    suites = defaultdict(list)
+    for path in paths:
+        is_a_case = path.parent.name in FOLDERS_OF_CASE_FILES and path.stem not in _READ_FIRST
+        is_joined = is_a_case and path.suffix in DOCUMENT_SUFFIXES
+        suites[f"{path.parent}/" if is_joined else str(path)].append(str(path))
+    if named is None:
+        return dict(islice(suites.items(), _MOST_TRIED)) | sets
+    every_suite = {path: [path] for path in visible} | suites | sets
+    matching = sorted((name for name in every_suite if f"/{name}".endswith(f"/{named}")), key=len)
+    return {name: every_suite[name] for name in matching[:1]}

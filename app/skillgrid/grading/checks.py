@@ -16,7 +16,7 @@ class CheckResult(Output):
     outcome: Outcome
     evidence: str | None = None
     score: float | None = None
-    """From 0 to 1, if a script gave one. It counts for that much towards the case's threshold."""
+    """From 0 to 1, if code gave one. It counts for that much towards the case's threshold."""
     quote: str | None = None
     """The words that the judge cites."""
     quote_found: bool | None = None
@@ -39,9 +39,11 @@ def checks_outcome(results: Sequence[CheckResult], threshold: float | None) -> O
     weighted = threshold is not None and any(result.weight for result in results)
     for result in results:
         weight = result.weight if weighted else 1
-        earned = weight * result.score if weighted and result.score else 0
-        weights[Outcome.PASSED] += earned
-        weights[result.outcome] += weight - earned
+        if weighted and result.score is not None:
+            weights[Outcome.PASSED] += weight * result.score
+            weights[Outcome.FAILED] += weight * (1 - result.score)
+        else:
+            weights[result.outcome] += weight
     share = 1 if threshold is None else threshold
     needed = sum(weights.values()) * share * (1 - _ROUNDING)
     if weights[Outcome.PASSED] >= needed and all(each.type != "ungraded" for each in results):

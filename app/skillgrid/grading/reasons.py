@@ -28,7 +28,7 @@ def wrong_activation(case: Case, attempt: Attempt, activated: bool | None) -> li
 
 
 def unmet(checks: Sequence[CheckResult]) -> list[str]:
-    failed = (check for check in checks if check.outcome is Outcome.FAILED)
+    failed = (c for c in checks if c.outcome is Outcome.FAILED or c.score not in (None, 1))
     return [f"Not met: {clip(check.text, 200)!r}." for check in failed]
 
 

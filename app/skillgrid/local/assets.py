@@ -142,7 +142,8 @@ class AssetFinder:
             except Invalid as problem:
                 # Someone else's broken asset is not this change's to answer for.
                 names_changed_file = any(changed in problem.detail for changed in self._changed)
-                if self._touches([path]) or names_changed_file:
+                parts = map(self._repository_path, problem.extensions.get("paths", ()))
+                if self._touches([path, *parts]) or names_changed_file:
                     raise
                 self._found.warnings.append(problem.detail)
 

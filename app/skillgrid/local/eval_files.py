@@ -13,6 +13,8 @@ from skillgrid.local.on_disk import project_of
 from skillgrid.local.skill_folder import errors_with_path, home_of, read_folder
 from skillgrid.suites.schemas import SuiteSource
 
+_SKILL_FOLDERS = ("scripts", "references", "assets")
+
 
 @dataclass(frozen=True)
 class EvalFile:
@@ -86,9 +88,8 @@ def load_skill(
 
 def _without_answers(local: LocalSkill, loader: EvalLoader) -> LocalSkill:
     """Wherever in the skill's folder they are kept, the answers are no part of the skill."""
-    # A script that grades may also be one that the skill tells the model to run.
-    parts = {part for part in loader.parts if part.name not in local.skill.text}
-    answers = {*loader.eval_files, *parts}
+    home = home_of(local.path).resolve()
+    answers = {*loader.eval_files, *(p for p in loader.parts if not _serves_skill(p, home, local))}
     files = {
         name: data
         for name, data in local.files.items()
@@ -98,6 +99,14 @@ def _without_answers(local: LocalSkill, loader: EvalLoader) -> LocalSkill:
         return local
     with errors_with_path(local.path):
         return replace(local, skill=read_skill(files, local.skill.name))
+
+
+def _serves_skill(part: Path, home: Path, local: LocalSkill) -> bool:
+    """Say whether a file that an eval file takes in may also be one that the model is to use."""
+    if not part.is_relative_to(home) or part == home:
+        return False
+    top, *inside = part.relative_to(home).parts
+    return top in _SKILL_FOLDERS or (f"{top}/" if inside else top) in local.skill.text
 
 
 def no_eval_files(local: LocalSkill) -> Invalid:

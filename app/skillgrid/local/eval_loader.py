@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from skillgrid.eval_formats.reader import SuiteFile, joined, read_suite, unrunnable
 from skillgrid.eval_formats.readers import harbor
 from skillgrid.eval_formats.sharing import assets_named, cases_naming, own_cases
 from skillgrid.formats.archive import check_size
+from skillgrid.formats.skill import SKILL_FILE
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
 from skillgrid.kit.text import count
@@ -15,6 +17,7 @@ from skillgrid.local.eval_places import EvalPlace
 from skillgrid.local.on_disk import DiskFixtures
 from skillgrid.local.skill_folder import errors_with_path
 
+_NOT_LISTED = "An eval file lists others in its folder, and not this one, so it is not run."
 _NOT_AN_EVAL_FILE = "It is not an eval file, and is passed over. --suite would say why."
 
 
@@ -31,6 +34,7 @@ class EvalLoader:
     """The files that eval files have their tasks, prompts, scripts and the like in."""
     fixtures: list[Path] = field(default_factory=list)
     """Those, and all else that the suites were made from."""
+    _named_by_cases: set[Path] = field(default_factory=set)
 
     def load(
         self, places: Sequence[EvalPlace], named: Sequence[Path]
@@ -39,8 +43,7 @@ class EvalLoader:
         results = {file: self._read(file) for place in places for file in place.files}
         suites = []
         for place in places:
-            # What another file has taken in is not run again by itself.
-            files = [f for f in place.files if f in named or f.resolve() not in self.parts]
+            files = place.files if place.files[0] in named else self._to_run(place, results)
             must_be_read = [*named, *(place.files if place.is_of_folders else ())]
             reads = {f: r for f in files if (r := self._settled(f, results[f], f in must_be_read))}
             if suite := self._suite(place, reads):
@@ -50,17 +53,41 @@ class EvalLoader:
         return suites
 
     def _read(self, file: Path) -> SuiteFile | Invalid:
-        fixtures = DiskFixtures(file.resolve(), self.home.resolve(), self.skill_files)
-        self.eval_files.add(fixtures.eval_file)
+        source = DiskFixtures(file.resolve(), self.home.resolve(), self.skill_files)
+        self.eval_files.add(source.eval_file)
         try:
             with errors_with_path(file):
                 check_size(1, file.stat().st_size)
-                read = read_suite(file.read_bytes(), self.names[0], fixtures, self.field_map)
+                return read_suite(file.read_bytes(), self.names[0], source, self.field_map)
         except Invalid as problem:
-            return problem
-        self.fixtures += [*fixtures.paths_read, *fixtures.parts_read]
-        self.parts.update(set(fixtures.parts_read) - {fixtures.eval_file})
-        return read
+            # With them, `ci` can tell whether it is a change that broke the file.
+            paths = [source.eval_file, *source.paths_read, *source.parts_read]
+            return Invalid(problem.code, problem.detail, paths=paths)
+        finally:
+            self.fixtures += [*source.paths_read, *source.parts_read]
+            self.parts.update(set(source.parts_read) - {source.eval_file})
+            self._named_by_cases.update(
+                p for p in source.paths_read if p not in source.eval_file.parents
+            )
+
+    def _to_run(self, place: EvalPlace, results: Mapping[Path, SuiteFile | Invalid]) -> list[Path]:
+        files = [file for file in place.files if not self._is_taken_in(file, place)]
+        if place.may_be_fixture and not self.parts.isdisjoint(map(Path.resolve, place.files)):
+            self.warnings += [(file, _NOT_LISTED) for file in files]
+            return []
+        if place.shared:  # Another skill's broken case is not this one's to answer for.
+            return [
+                f for f in files if isinstance(results[f], SuiteFile) or not self._is_anothers(f)
+            ]
+        return files
+
+    def _is_taken_in(self, file: Path, place: EvalPlace) -> bool:
+        """Say whether another eval file has it as a part or a fixture, so that it is not run."""
+        real = file.resolve()
+        is_fixture = place.may_be_fixture and not self._named_by_cases.isdisjoint(
+            [real, *real.parents]
+        )
+        return is_fixture or (real in self.parts and not place.is_of_folders)
 
     def _settled(
         self, file: Path, result: SuiteFile | Invalid, must_be_read: bool
@@ -98,6 +125,10 @@ class EvalLoader:
             by_name = {
                 c.key for c in untagged if any(map(self._names_skill, [c.key, *c.tags, *folders]))
             }
+            if read.format != "harbor":  # What could not be read may be any skill's.
+                by_name.update(
+                    c.key for c in untagged if c.blocker and c.blocker.stands_for == "case"
+                )
             unplaced += len(untagged) - len(by_name)
             if cases := [case for case in read.cases if case.key in tagged | by_name]:
                 own[file] = replace(read, cases=cases)
@@ -110,7 +141,25 @@ class EvalLoader:
         return own
 
     def _names_skill(self, text: str) -> bool:
-        return any(f"{text}-".startswith(f"{name}-") for name in self.names)
+        return self._skill_named_by(text) in self.names
+
+    def _is_anothers(self, file: Path) -> bool:
+        """Say whether the folder of a case, or the one around it, names a skill beside this one."""
+        named = {self._skill_named_by(folder.name) for folder in file.parents[:2]}
+        return bool(named - {None}) and named.isdisjoint(self.names)
+
+    @cached_property
+    def _skills_beside(self) -> list[str]:
+        return [file.parent.name for file in self.home.resolve().parent.glob(f"*/{SKILL_FILE}")]
+
+    def _skill_named_by(self, text: str) -> str | None:
+        """Return the longest name, of this skill or one beside it, that the text starts with."""
+        starts = (
+            name
+            for name in (*self.names, *self._skills_beside)
+            if f"{text}-".startswith(f"{name}-")
+        )
+        return max(starts, key=len, default=None)
 
 
 def _is_harbor(problem: Invalid) -> bool:

@@ -4,12 +4,17 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 
-from skillgrid.eval_formats.case_folders import FOLDER_FORMATS, HOLD_NO_CASES, case_folders
+from skillgrid.eval_formats.case_folders import (
+    FOLDER_FORMATS,
+    FOLDERS_OF_CASE_FILES,
+    case_folders,
+    holds_no_cases,
+)
 from skillgrid.eval_formats.eval_format import DOCUMENT_SUFFIXES
 from skillgrid.eval_formats.registry import SUFFIXES
+from skillgrid.formats.archive import check_size
 from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import SKILL_FILE, type_of
 from skillgrid.kit.terms import SkillType
@@ -22,7 +27,6 @@ _TOOL_FILE = re.compile(
     r"|promptfooconfig\.json|evals?\.csv|evals\.json"
 )
 _NAME = re.compile(r"\w[\w.-]{0,99}")
-_FOLDERS_OF_CASES = ("cases", "tasks", "scenarios", "tests")
 # As from `.claude/skills/<name>` to the project.
 _LEVELS_WITHOUT_GIT = 3
 
@@ -37,6 +41,8 @@ class EvalPlace:
     files: Sequence[Path]
     shared: bool = False
     """Whether it serves other skills too, so that a case must name this one."""
+    may_be_fixture: bool = False
+    """Whether it lies in a subfolder, where a file that a case names is no eval file."""
 
     @property
     def is_of_folders(self) -> bool:
@@ -67,12 +73,14 @@ def places_at(path: Path) -> list[EvalPlace]:
     for file in files:
         if file.parent == path and _may_be_eval_file(file):
             places.append(EvalPlace.of_file(file))
-        elif _TOOL_FILE.fullmatch(file.name):
-            places.append(EvalPlace(file, file.relative_to(path).as_posix(), [file]))
-    for folder in (path / name for name in _FOLDERS_OF_CASES):
+        elif _TOOL_FILE.fullmatch(file.name) and file.name != "evals.json":  # Runs copy that.
+            name = file.relative_to(path).as_posix()
+            if not holds_no_cases(name):
+                places.append(EvalPlace(file, name, [file], may_be_fixture=True))
+    for folder in (path / name for name in FOLDERS_OF_CASE_FILES):
         inside = [f for f in files if f.parent == folder and not _TOOL_FILE.fullmatch(f.name)]
         if documents := [file for file in inside if file.suffix in DOCUMENT_SUFFIXES]:
-            places.append(EvalPlace(folder, f"{folder.name}/", documents))
+            places.append(EvalPlace(folder, f"{folder.name}/", documents, may_be_fixture=True))
     return sorted(places, key=lambda place: (place.path.is_dir(), place.path))
 
 
@@ -91,7 +99,7 @@ def places_of(skill_path: Path, skill_name: str) -> list[EvalPlace]:
         for name in names:
             for pattern in (f"tests/{name}", f"tests/*/{name}"):
                 own += [each for f in sorted(base.glob(pattern)) for each in _tool_files_in(f)]
-        above += _places_above(base, names, wants_any=not own)
+        above += _places_above(base, home.resolve(), names, wants_any=not own)
     return _distinct([*own, *above])
 
 
@@ -139,11 +147,13 @@ def _folders_above(home: Path) -> list[Path]:
     return above if len(above) > 1 and is_hidden(above[1].name) else above[:2]
 
 
-def _places_above(base: Path, names: Sequence[str], *, wants_any: bool) -> list[EvalPlace]:
+def _places_above(
+    base: Path, home: Path, names: Sequence[str], *, wants_any: bool
+) -> list[EvalPlace]:
     """Return what a plugin or a project keeps for all its skills, and for this one by name."""
     evals = base / "evals"
     found = [*_tool_files_in(base), *_tool_files_in(base / "tests"), *_places_in(evals)]
-    is_shared = bool(found) and len(list(islice(_skill_files_under(base), 2))) > 1
+    is_shared = bool(found) and _has_other_skills(base, home)
     named = [
         file
         for folder in (evals, base / "evaluations")
@@ -153,11 +163,22 @@ def _places_above(base: Path, names: Sequence[str], *, wants_any: bool) -> list[
     ]
     places = list(map(EvalPlace.of_file, named))
     for place in found:
-        if place.path == evals or place.path.name.startswith("promptfooconfig"):
+        is_config = place.path.name.startswith("promptfooconfig")
+        is_for_all = is_config or place.path == evals
+        # A project may have these for other things than its skills.
+        is_doubtful = place.suite_name == "harbor" or (
+            is_config and not _speaks_of_skills(place.path)
+        )
+        if is_for_all and (wants_any or not is_doubtful):
             places.append(replace(place, shared=is_shared))
         elif wants_any and not is_shared:
             places.append(place)
     return places
+
+
+def _speaks_of_skills(config: Path) -> bool:
+    check_size(1, config.stat().st_size)
+    return b"skill" in config.read_bytes().lower()
 
 
 def _distinct(places: Sequence[EvalPlace]) -> list[EvalPlace]:
@@ -182,13 +203,17 @@ def _may_be_eval_file(file: Path) -> bool:
 
 def _files_under(top: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(top):
-        folders[:] = sorted(n for n in folders if not is_hidden(n) and n not in HOLD_NO_CASES)
+        folders[:] = sorted(n for n in folders if not is_hidden(n))
         files = (Path(parent, name) for name in sorted(names) if not is_hidden(name))
         yield from filter(Path.is_file, files)
 
 
-def _skill_files_under(top: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(top):
-        folders[:] = [n for n in folders if n not in (".git", ".venv", "evals", "node_modules")]
-        if SKILL_FILE in names:
-            yield Path(parent, SKILL_FILE)
+def _has_other_skills(base: Path, home: Path) -> bool:
+    # Those in a plugin's hidden folders are for its developers, and are no part of it.
+    counts_hidden = is_hidden(home.relative_to(base).as_posix())
+    for parent, folders, names in os.walk(base):
+        kept = (name for name in folders if name not in (".git", ".venv", "evals", "node_modules"))
+        folders[:] = [name for name in kept if counts_hidden or not is_hidden(name)]
+        if SKILL_FILE in names and Path(parent) != home:
+            return True
+    return False

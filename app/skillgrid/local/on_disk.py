@@ -27,7 +27,7 @@ class DiskFixtures:
     paths_read: list[Path] = field(default_factory=list)
     """The fixtures and overlays that it has read."""
     parts_read: list[Path] = field(default_factory=list)
-    """The other files that it has read."""
+    """The other files that it has read or looked for."""
 
     @property
     def eval_path(self) -> str:
@@ -35,15 +35,17 @@ class DiskFixtures:
 
     def read(self, path: str) -> bytes | None:
         real = self._beside(path)
-        if real is None or not real.is_file():
+        if real is None or real.is_dir():
+            return None
+        self.parts_read.append(real)
+        if not real.is_file():
             return None
         check_size(1, real.stat().st_size)
-        self.parts_read.append(real)
         return real.read_bytes()
 
     def paths_in(self, folder: str) -> list[str]:
         real = self._beside(folder)
-        if real is None or not real.is_dir():
+        if real is None or real.is_file():
             return []
         self.paths_read.append(real)
         paths = list(islice(_files_under(real, is_private), MOST_FILES + 1))

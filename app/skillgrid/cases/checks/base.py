@@ -38,10 +38,8 @@ class Evaluation:
         """Return a pass or a failure, with the evidence made fit to store."""
         return cls(Outcome.PASSED if passed else Outcome.FAILED, clip(storable(evidence), 1000))
 
-    @classmethod
-    def scored(cls, score: float, evidence: str) -> Self:
-        """Return a pass for a full score. Any less fails, and counts for that much."""
-        return replace(cls.of(score >= 1, evidence), score=min(1, max(0, score)))
+    def with_score(self, score: float) -> Self:
+        return replace(self, score=min(1, max(0, score)))
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
@@ -15,9 +15,9 @@ from skillgrid.cases.patterns import Syntax, search_in_thread
 from skillgrid.cases.tool_names import SHELL_CAN_REPLACE, TOOLS, spellings_of, usual_name
 from skillgrid.kit.schema import Input
 from skillgrid.kit.text import count
-from skillgrid.llm.messages import ToolCall
 
 _HEREDOC = re.compile(r"(?ms)(<<-?\s*(['\"]?)(\w+)\2[^\n]*\n).*?^\s*\3$")
+_MOST_WORDS = 500
 _COMMENT_LINE = re.compile(r"(?m)^\s*#.*$")
 
 
@@ -61,11 +61,21 @@ class CallRule(Input):
         return [
             position
             for position, call in enumerate(context.tool_calls)
-            if usual_name(call.name) in tools and await self._fits(call, context)
+            if usual_name(call.name) in tools
+            and await self._fits(call.name, context.named_arguments(call))
         ]
 
-    async def _fits(self, call: ToolCall, context: AttemptView) -> bool:
-        spellings = spellings_of(call.name, context.named_arguments(call))
+    async def may_be_met_by_a_command(self, context: AttemptView) -> bool:
+        """Say whether any word of a command would count, as the argument of one of its tools."""
+        calls = (call for call in context.tool_calls if usual_name(call.name) == "shell")
+        commands = " ".join(argument for call in calls for argument in context.arguments_of(call))
+        for word in list(dict.fromkeys(re.findall(r"[\w./*~-]+", commands)))[:_MOST_WORDS]:
+            if await self._fits(self.tools[0], dict.fromkeys(("path", "skill", "pattern"), word)):
+                return True
+        return False
+
+    async def _fits(self, tool: str, arguments: Mapping[str, object]) -> bool:
+        spellings = spellings_of(tool, arguments)
         named = {name: _as_text(value) for each in spellings for name, value in each.items()}
         command = _COMMENT_LINE.sub("", _HEREDOC.sub(r"\1", named.get("command", "")))
         searches = [(pattern, [named.get(name)]) for name, pattern in self.arguments.items()]
@@ -141,7 +151,5 @@ async def _require_a_chance(rule: CallRule, context: AttemptView) -> None:
         return
     # Where the tool is not on offer, a command may have done the same.
     replaceable = [tool for tool in rule.tools if usual_name(tool) in SHELL_CAN_REPLACE]
-    patterns = [*rule.arguments.values(), rule.pattern]
-    in_a_command = CallRule(tools=["shell"], syntax=rule.syntax, pattern=patterns[0])
-    if replaceable and await in_a_command.positions_in(context):
+    if replaceable and await rule.may_be_met_by_a_command(context):
         context.require_offered(*replaceable)

@@ -35,7 +35,7 @@ async function result() {
 
 function failure(error) {
   const isBadJson = error instanceof SyntaxError && /JSON/.test(error.message);
-  if (isBadJson || error?.name === "AssertionError") return { pass: false, reason: String(error) };
+  if (isBadJson || error?.name === "AssertionError") return { raised: String(error) };
   console.log(String(error));
   process.exit(1);
 }

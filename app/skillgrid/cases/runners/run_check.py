@@ -44,7 +44,7 @@ def main() -> None:
     try:
         result = _result(code, names)
     except (AssertionError, json.JSONDecodeError) as error:
-        result = {"pass": False, "reason": repr(error)}
+        result = {"raised": repr(error)}
     print(f"\nskillgrid-verdict {json.dumps(result, default=str)}")
 
 

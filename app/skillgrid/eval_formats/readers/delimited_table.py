@@ -27,10 +27,10 @@ def _read(text: str, source: EvalSource) -> Records | None:
 
 
 def find_table(
-    text: str, is_wanted: Callable[[list[str]], bool]
+    text: str, is_wanted: Callable[[list[str]], bool], delimiters: str = _DELIMITERS
 ) -> tuple[list[str], Iterator[NumberedRow]] | None:
     """Return the header and the rows below it, by the first delimiter that shows a header."""
-    for delimiter in _DELIMITERS:
+    for delimiter in delimiters:
         rows = _rows(text, delimiter)
         with suppress(Invalid):  # Quotes look stray under the wrong delimiter.
             for _, cells in islice(rows, _HEADER_WITHIN_ROWS):

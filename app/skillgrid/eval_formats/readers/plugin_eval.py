@@ -2,11 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from skillgrid.cases.patterns import read_pattern
+from pydantic import TypeAdapter
+
+from skillgrid.cases.checks.fields import PathGlob
+from skillgrid.cases.patterns import paths_matching, read_pattern
 from skillgrid.eval_formats import normalized
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.case_files import CaseFiles
@@ -17,12 +20,14 @@ from skillgrid.eval_formats.graders import CaseGraders, Loads, unknown_type
 from skillgrid.eval_formats.normalized import NormalizedCheck, check, text_of
 from skillgrid.eval_formats.records import Records, unreadable
 from skillgrid.eval_formats.source import EvalSource
+from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
 
 _FRONTMATTER = re.compile(r"\A\s*+---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _ONLY_IN_A_PROMPT = re.compile(
     r"^(?:runs|max_turns|timeout_seconds|allowed_tools|expected_outcome):", re.MULTILINE
 )
+_PATH_GLOB: TypeAdapter[str] = TypeAdapter(PathGlob)
 _DEFAULT_RUNS = 3
 _SETTINGS = ("schema_version", "description", "plugins", "model", "max_turns", "allowed_tools")
 _CASE_FIELDS = {
@@ -53,8 +58,10 @@ def _read_case_file(root: dict[str, Any], source: EvalSource) -> Records:
 
 def _read_prompt_file(text: str, source: EvalSource) -> Records | None:
     frontmatter = _FRONTMATTER.match(text)
-    has_graders = source.file_name == "prompt.md" and source.fixtures.paths_in("graders")
-    if not (has_graders or (frontmatter and _ONLY_IN_A_PROMPT.search(frontmatter[1]))):
+    is_in_a_case = source.file_name == "prompt.md" and (
+        source.fixtures.paths_in("graders") or source.read("case.yaml")
+    )
+    if not (is_in_a_case or (frontmatter and _ONLY_IN_A_PROMPT.search(frontmatter[1]))):
         return None
     root = source.document("case.yaml") if source.read("case.yaml") else {}
     return _read(words.as_map(root), text, source)
@@ -65,11 +72,12 @@ def _split(text: str, name: str) -> tuple[dict[str, Any], str]:
     found = _FRONTMATTER.match(text)
     if not found:
         return {}, text.strip()
-    # The blank line keeps the numbers of the lines.
-    content = parse_content(f"\n{found[1]}")
-    if found[1].strip() and not isinstance(content.document, dict):
-        why = content.yaml_problem.detail if content.yaml_problem else "It is not valid YAML."
-        raise unreadable(f"The frontmatter of {name} cannot be read. {why}")
+    try:
+        content = parse_content(f"\n{found[1]}")  # The blank line keeps the numbers of the lines.
+        if found[1].strip() and not isinstance(content.document, dict):
+            raise content.yaml_problem or unreadable("It is not a valid YAML map.")
+    except Invalid as problem:
+        raise unreadable(f"The frontmatter of {name} cannot be read. {problem.detail}") from None
     return content.document or {}, text[found.end() :].strip()
 
 
@@ -81,15 +89,15 @@ def _read(root: dict[str, Any], prompt_text: str | None, source: EvalSource) -> 
     case.pass_over(*_SETTINGS, *(["prompt"] if body else []))
     records.ask_for_repeats(case.take("runs", default=_DEFAULT_RUNS))
 
+    context, fixtures = case.child("context"), CaseFiles(source)
+    for folder in context.take_list("add_dirs"):
+        fixtures.add_copy(str(folder), str(folder))
     graders = CaseGraders(records, source)
     for written in [*case.take_list("graders"), *_grader_files(source)]:
-        graders.add(written, _Graders(source).translate)
+        graders.add(written, _Graders(source, fixtures.files).translate)
     entry = graders.as_fields()
     if not entry["checks"] and "should_trigger" not in entry:
         entry["checks"] = [normalized.ungraded("Its graders", "graders/ did not come with it")]
-    context, overlay = case.child("context"), CaseFiles(source)
-    for folder in context.take_list("add_dirs"):
-        overlay.add_copy(str(folder), str(folder))
     steps = {name: context.take(name) for name in ("scaffold_script", "history_file")}
     for name, step in (steps | {"append_system_prompt": case.take("append_system_prompt")}).items():
         entry["checks"] += normalized.without_setup(name, step)
@@ -98,8 +106,8 @@ def _read(root: dict[str, Any], prompt_text: str | None, source: EvalSource) -> 
     entry |= {
         "key": case.take_text("name") or source.folder_name,
         "prompt": body or case.take("prompt"),
-        "files": overlay.files,
-        "missing_files": overlay.missing,
+        "files": fixtures.files,
+        "missing_files": fixtures.missing,
     }
     records.add(source.folder_name or "the case", case.rest() | entry)
     return records
@@ -116,6 +124,7 @@ def _grader_files(source: EvalSource) -> Iterator[dict[str, Any]]:
 @dataclass(frozen=True)
 class _Graders:
     source: EvalSource
+    fixtures: Collection[str]
 
     def translate(self, kind: str, grader: Fields) -> Iterator[NormalizedCheck | Loads]:
         if grader.peek("arm") in ("both", "with-only", "with"):
@@ -131,31 +140,37 @@ class _Graders:
             case "regex":
                 yield _regex(grader)
             case "tool_used":
-                yield self._tool_used(grader)
+                yield from self._tool_used(grader)
             case "tool_order":
                 sides = [grader.take(side) for side in ("before", "after")]
                 calls = (each if isinstance(each, dict) else {"tool": each} for each in sides)
                 rules = [_rule(grader.item(call, "order")) for call in calls]
                 yield check("tool_calls", rules=rules, order="first_calls")
             case "file_exists":
+                if paths_matching(_PATH_GLOB.validate_python(grader.peek("path")), self.fixtures):
+                    raise ValueError("only new files count for it, and a fixture matches its path")
                 exists = grader.take_flag("exists", default=True)
                 yield check("file_exists" if exists else "file_absent", path=grader.take("path"))
             case _:
                 raise unknown_type(kind)
 
-    def _tool_used(self, grader: Fields) -> NormalizedCheck | Loads:
+    def _tool_used(self, grader: Fields) -> Iterator[NormalizedCheck | Loads]:
         most = grader.take("max")
         least = grader.take("min", default=0 if most == 0 else 1)
         rule = _rule(grader)
-        if rule["tools"] == ["activate_skill"] and (most == 0 or (least == 1 and most is None)):
-            return Loads(self._skill_named_by(rule["pattern"]), fires=most != 0)
-        return check("tool_calls", rules=[rule | {"min": least, "max": most}])
+        is_label = rule["tools"] == ["activate_skill"] and bool(least or most == 0)
+        if is_label:
+            # That no skill is loaded holds for each. That one is does not say which.
+            anyone = self.source.skill_name if most == 0 else ""
+            yield Loads(self._skill_named_by(rule["pattern"]) or anyone, fires=most != 0)
+        if not (is_label and (least, most) in ((0, 0), (1, None))):
+            yield check("tool_calls", rules=[rule | {"min": least, "max": most}])
 
     def _skill_named_by(self, pattern: str | None) -> str:
         """Return this skill's name if a call of it would match, else the name in the pattern."""
         own = self.source.skill_name
         if not pattern:
-            return own
+            return ""
         search = read_pattern(pattern, "javascript").search
         for plugin in ["", *re.findall(r"[\w-]+:", pattern)[:20], "plugin:"]:
             call = json.dumps({"skill": plugin + own}, separators=(",", ":"))

@@ -1,30 +1,30 @@
-"""promptfoo's config, and the lists and tables of tests that it refers to."""
+"""promptfoo's config, or a list or table of its tests."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.eval_format import DocumentFormat, TextFormat
+from skillgrid.eval_formats.fields import Fields
 from skillgrid.eval_formats.graders import CaseGraders, Loads
-from skillgrid.eval_formats.readers.delimited_table import find_table
-from skillgrid.eval_formats.readers.promptfoo_asserts import PromptfooAsserts, assert_of_cell
+from skillgrid.eval_formats.readers.promptfoo_asserts import PromptfooAsserts
 from skillgrid.eval_formats.readers.promptfoo_prompts import Prompts, skills_in
+from skillgrid.eval_formats.readers.promptfoo_tests import TestLoader, tests_in_table
 from skillgrid.eval_formats.records import Records, unreadable
 from skillgrid.eval_formats.source import EvalSource
 from skillgrid.formats.skill import names_skill
 from skillgrid.kit.terms import KindName
-from skillgrid.kit.text import clip, listed
+from skillgrid.kit.text import listed
 
 _RUNNER_SETTINGS = ("description", "providers", "targets", "output_path", "sharing", "env")
-_EXPECTED = re.compile(r"\s*__expected\d*\s*", re.IGNORECASE)
 _MOST_VARIANTS = 1000
 
 
 def _is_test(entry: Any) -> bool:
-    return isinstance(words.as_map(entry).get("vars"), dict)
+    return isinstance(words.as_map(entry).get("vars"), dict | str)
 
 
 def _recognizes(root: Any) -> bool:
@@ -44,64 +44,44 @@ def _read(root: Any, source: EvalSource) -> Records:
     top.pass_over(*_RUNNER_SETTINGS)
     for options in map(top.child, ("evaluate_options", "command_line_options")):
         records.ask_for_repeats(options.take("repeat"))
-    default = top.take("default_test")
-    if isinstance(default, str):
-        default = source.document(default.removeprefix("file://")) or {"assert": default}
-    reader = _TestReader(
-        records,
-        source,
-        Prompts.of(top.take("prompts"), records, source),
-        words.as_map(top.take("assertion_templates")),
-    )
-    tests = list(reader.load(top.take_list("tests"), words.as_map(default)))
-    for scenario in map(words.as_map, top.take_list("scenarios")):
-        for config in map(words.as_map, words.as_list(scenario.get("config")) or [{}]):
-            shared = _merged(words.as_map(default), config)
-            tests += reader.load(words.as_list(scenario.get("tests")) or [{}], shared)
-    if reader.absent and not tests:
-        absent = listed(reader.absent, 3)
-        raise unreadable(
-            f"Its tests are in files that did not come with it, or are code: {absent}."
-        )
+    top.pass_over("assertion_templates")
+    tests, absent = _gather(top, TestLoader(words.as_map(root), source))
+    reader = _TestReader(records, source, Prompts.of(top.take("prompts"), records, source))
     is_routing = _is_routing([test for _, test in tests], source)
     if is_routing:
         records.warn("Each test expects a skill's name as its answer, which is read as its label.")
     for place, test in tests:
         reader.add(place, test, is_routing=is_routing)
-    for path in reader.absent:
+    for path in absent:
         records.add_absent(path)
     records.unused = top.rest()
     return records
 
 
 def _read_table(text: str, source: EvalSource) -> Records | None:
-    tests = _tests_in_table(text)
+    tests = tests_in_table(text)
     return _read(tests, source) if tests else None
 
 
-def _tests_in_table(text: str) -> list[dict[str, Any]]:
-    table = find_table(text, lambda cells: any(map(_EXPECTED.fullmatch, cells)))
-    header, rows = table or ([], [])
-    tests = []
-    for _, cells in rows:
-        row = {
-            name.strip(): cell for name, cell in zip(header, cells, strict=False) if cell.strip()
-        }
-        asserts = [assert_of_cell(row.pop(name)) for name in list(row) if _EXPECTED.fullmatch(name)]
-        options = {name[2:]: row.pop(name) for name in list(row) if name.startswith("__")}
-        if row or asserts:
-            tests.append(options | {"vars": row, "assert": asserts})
-    return tests
-
-
-def _merged(default: dict[str, Any], test: dict[str, Any]) -> dict[str, Any]:
-    maps = {
-        name: words.as_map(default.get(name)) | words.as_map(test.get(name))
-        for name in ("vars", "options", "metadata")
-    }
-    own_only = maps["options"].pop("disableDefaultAsserts", False)
-    shared = [] if own_only else words.as_list(default.get("assert"))
-    return default | test | maps | {"assert": shared + words.as_list(test.get("assert"))}
+def _gather(top: Fields, loader: TestLoader) -> tuple[list[tuple[str, Any]], list[str]]:
+    """Return the tests with their places, and the files of tests that cannot be had."""
+    default = loader.merged({}, top.take("default_test"))
+    scenarios = [
+        s for each in top.take_list("scenarios") for s in words.as_list(loader.resolved(each))
+    ]
+    # With no tests, the prompts are held to the default asserts.
+    written = top.take_list("tests") or ([{}] if default["assert"] and not scenarios else [])
+    tests = list(loader.load(written, default))
+    for scenario in map(words.as_map, scenarios):
+        for config in words.as_list(scenario.get("config")) or [{}]:
+            shared = loader.merged(default, config)
+            tests += loader.load(words.as_list(scenario.get("tests")) or [{}], shared)
+    if loader.absent and not tests:
+        absent = listed(loader.absent, 3)
+        raise unreadable(
+            f"Its tests are in files that did not come with it, or are code: {absent}."
+        )
+    return tests, loader.absent
 
 
 def _name_expected(test: dict[str, Any]) -> str | None:
@@ -123,31 +103,10 @@ class _TestReader:
     records: Records
     source: EvalSource
     prompts: Prompts
-    templates: dict[str, Any]
-    absent: list[str] = field(default_factory=list)
-
-    def load(self, written: list[Any], default: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-        """Yield each test with its place, and with the defaults merged in."""
-        for number, entry in enumerate(written, 1):
-            if isinstance(entry, dict) and "path" not in entry:
-                yield f"test {number}", _merged(default, entry)
-                continue
-            pattern = str(words.as_map(entry).get("path", entry)).removeprefix("file://")
-            for path in self.source.glob(pattern):
-                tests = self._tests_in(path)
-                if not tests:
-                    self.absent.append(clip(path, 190))
-                for inner, test in enumerate(tests, 1):
-                    yield f"{path}, test {inner}", _merged(default, words.as_map(test))
-
-    def _tests_in(self, path: str) -> list[Any]:
-        if path.endswith((".csv", ".tsv")):
-            return _tests_in_table(self.source.text(path) or "")
-        is_data = path.endswith((".yaml", ".yml", ".json", ".jsonl"))
-        return words.as_list(self.source.document(path)) if is_data else []
 
     def add(self, place: str, written: dict[str, Any], *, is_routing: bool) -> None:
-        for variables in _variants(written["vars"]):
+        is_one_test = written["options"].get("disableVarExpansion")
+        for variables in [written["vars"]] if is_one_test else _variants(written["vars"]):
             values, absent = self.prompts.loaded(variables)
             for prompt, lacks in self.prompts.filled(values):
                 entry = self._entry(written, values, is_routing=is_routing)
@@ -161,11 +120,11 @@ class _TestReader:
         test.take("vars")
         test.pass_over("provider", "providers")
         options, metadata = test.child("options"), words.as_map(test.take("metadata"))
-        options.pass_over("provider", "rubric_prompt")
+        options.pass_over("provider", "rubric_prompt", "disable_var_expansion")
         graders = CaseGraders(self.records, self.source)
         is_transformed = bool(options.take("transform", "postprocess"))
         asserts = PromptfooAsserts(self.source, values, is_transformed)
-        for each in map(self._resolved, test.take_list("assert")):
+        for each in test.take_list("assert"):
             if is_routing:
                 skill = self.source.skill_name or str(metadata.get("skill"))
                 graders.demand(Loads(skill, fires=names_skill(each["value"], skill)))
@@ -179,10 +138,6 @@ class _TestReader:
         entry["skill"] += words.as_list(metadata.pop("skill", None)) + skills_in(written["vars"])
         entry["tags"] = [f"{k}:{v}" for k, each in metadata.items() for v in words.as_list(each)]
         return test.rest() | entry | {"key": test.take_text("description"), "description": None}
-
-    def _resolved(self, written: Any) -> Any:
-        reference = str(words.as_map(written).get("$ref"))
-        return self.templates.get(reference.removeprefix("#/assertionTemplates/"), written)
 
 
 def _variants(variables: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -15,22 +15,7 @@ from skillgrid.eval_formats.readers.promptfoo_prompts import fill
 from skillgrid.eval_formats.source import EvalSource
 
 _JUDGED = ("llm-rubric", "g-eval", "model-graded-closedqa", "agent-rubric")
-_CELL = re.compile(
-    r"(?s)((?:not-)?(?:i?contains(?:-a(?:ny|ll))?|regex|equals|starts-with|llm-rubric|g-eval|grade"
-    r"|javascript|fn|python|is-json|similar|factuality|skill-used))(?:\([\d.]+\))?(?::\s*(.*))?"
-)
 _RUNNERS_OWN = re.compile(r"\bcontext\W{1,3}(?:get\W{1,2})?(provider\w*|trace|logProbs|metadata)")
-
-
-def assert_of_cell(cell: str) -> dict[str, Any]:
-    """Return the assert that a table's `__expected` cell stands for."""
-    found = _CELL.fullmatch(cell.strip())
-    if not found:
-        return {"type": "equals", "value": cell}
-    return {
-        "type": {"grade": "llm-rubric", "fn": "javascript"}.get(found[1], found[1]),
-        "value": found[2],
-    }
 
 
 @dataclass(frozen=True)
@@ -52,8 +37,11 @@ class PromptfooAsserts:
         elif kind == "assert-set" and not negate:
             # With a threshold of its own, that is left over and the set is ungraded.
             for inner in (fields.item(each, "assert") for each in fields.take_list("assert")):
-                inner.pass_over("weight")
-                yield from self.translate(inner.take_text("type") or "", inner)
+                weight = inner.take_number("weight")
+                for made in self.translate(inner.take_text("type") or "", inner):
+                    if weight is not None and not isinstance(made, Loads):
+                        made["weight"] = weight
+                    yield made
         else:
             for found in self._checks(kind, fields):
                 yield normalized.negated(found) if negate else found

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from skillgrid.eval_formats import normalized
@@ -57,34 +57,60 @@ def skills_in(variables: dict[str, Any]) -> list[str]:
 
 @dataclass(frozen=True)
 class Prompts:
-    templates: list[str]
-    """Empty if the config has none that can be read."""
     records: Records
     source: EvalSource
+    templates: list[str] = field(default_factory=list)
+    """Empty if the config has none that can be read."""
+    flaws: list[str] = field(default_factory=list)
+    """Why no request can be made of some of its prompts."""
 
     @classmethod
     def of(cls, written: Any, records: Records, source: EvalSource) -> Self:
-        templates = []
+        prompts = cls(records, source)
         for entry in list(written) if isinstance(written, dict) else words.as_list(written):
             fields = words.as_map(entry)
             text = str(fields.get("raw") or fields.get("id") or entry)
-            if not (text.startswith("file://") or text_file_named_by(text)):
-                templates.append(text)
-                continue
-            for path in source.glob(text.removeprefix("file://")):
-                is_text = path.endswith((".txt", ".md", ".j2", ".json"))
-                template = source.text(path) if is_text else None
-                if template is None:
-                    records.warn(f"The prompt {clip(path, 200)} is code, or did not come with it.")
-                else:
-                    templates.append(template)
-        return cls([_request_in(template, records) for template in templates], records, source)
+            if text.startswith("file://") or text_file_named_by(text):
+                for path in source.glob(text.removeprefix("file://")):
+                    prompts._add_file(path)
+            else:
+                prompts._add(text)
+        return prompts
+
+    def _add_file(self, path: str) -> None:
+        if path.endswith("SKILL.md") or not path.endswith((".txt", ".md", ".j2", ".json")):
+            self.records.warn(f"The prompt {clip(path, 200)} is code or a skill, and is not sent.")
+        elif (text := self.source.text(path)) is None:
+            self.flaws.append(f"the prompt {path} did not come with it")
+        else:
+            for template in re.split(r"(?m)^---\s*$", text) if path.endswith(".txt") else [text]:
+                self._add(template)
+
+    def _add(self, template: str) -> None:
+        """Add a template without the skill's own text, and of a chat only the user's message."""
+        with suppress(ValueError):
+            match json.loads(template):
+                case [{"role": "system"}, {"role": "user", "content": str(template)}]:
+                    self.records.warn(
+                        "A prompt's system message is not sent. The skill is, instead."
+                    )
+                case [{"role": "user", "content": str(template)}]:
+                    pass
+                case [{"role": _}, *_]:
+                    self.flaws.append("its prompt is a chat with more than the user's request")
+                    return
+        if request := _SKILL_FILE.sub("", template).strip():
+            self.templates.append(request)
 
     def loaded(self, variables: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         """Return the variables with the text of the files that they name, and those not found."""
         values, absent = dict(variables), []
         for name, value in variables.items():
-            if not (isinstance(value, str) and value.startswith("file://")):
+            if not isinstance(value, str):
+                continue
+            if not value.startswith("file://"):
+                with suppress(ValueError):  # Braces in a request are most often its own text.
+                    values[name] = fill(value, values)
                 continue
             if _SKILL_FILE.fullmatch(value):
                 # In the request, it would reach the baseline too.
@@ -100,16 +126,17 @@ class Prompts:
 
     def filled(self, values: dict[str, Any]) -> Iterator[tuple[str, list[NormalizedCheck]]]:
         """Yield each different request, with a stand-in for the case if it cannot be made."""
-        seen = set()
-        for template in self.templates or [""]:
+        requests: dict[str, list[NormalizedCheck]] = {}
+        flaws = list(self.flaws)
+        for template in self.templates or ([] if flaws else [""]):
             try:
-                prompt, lacks = fill(template or self._sole_variable(values), values).strip(), []
+                requests[fill(template or self._sole_variable(values), values).strip()] = []
             except ValueError as flaw:
-                prompt = clip(json.dumps(values, ensure_ascii=False), 2000)
-                lacks = [normalized.unreadable_case("Has its prompt", str(flaw))]
-            if prompt not in seen:
-                seen.add(prompt)
-                yield prompt, lacks
+                flaws.append(str(flaw))
+        if flaws:
+            stand_in = clip(json.dumps(values, ensure_ascii=False), 2000)
+            requests[stand_in] = [normalized.unreadable_case("Has its prompt", flaws[0])]
+        yield from requests.items()
 
     def _sole_variable(self, values: dict[str, Any]) -> str:
         """Return a template of the one variable that is the request. Raises ValueError."""
@@ -128,15 +155,3 @@ class Prompts:
         if len(values) > 1:
             self.records.warn(f"With no template, the request is the variable {request} alone.")
         return f"{{{{{request}}}}}"
-
-
-def _request_in(template: str, records: Records) -> str:
-    """Return a template without the skill's own text, and of a chat only the user's message."""
-    with suppress(ValueError):
-        match json.loads(template):
-            case [{"role": "system"}, {"role": "user", "content": str(request)}]:
-                records.warn("The system message of a prompt is not sent. The skill is, instead.")
-                template = request
-            case [{"role": "user", "content": str(request)}]:
-                template = request
-    return _SKILL_FILE.sub("", template)

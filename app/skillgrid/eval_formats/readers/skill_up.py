@@ -28,13 +28,16 @@ def _is_case(root: Any) -> bool:
 
 
 def _recognizes(root: Any) -> bool:
-    return _is_case(root) or "files" in words.as_map(words.as_map(root).get("cases"))
+    return any(map(_is_case, words.as_list(root))) or "files" in words.as_map(
+        words.as_map(root).get("cases")
+    )
 
 
-def _read(root: dict[str, Any], source: EvalSource) -> Records:
+def _read(root: Any, source: EvalSource) -> Records:
     records = Records(kind=KindName.REGRESSION)
-    if _is_case(root):
-        _CaseReader(records, source).add("the case", root)
+    if isinstance(root, list) or _is_case(root):
+        for number, case in enumerate(words.as_list(root), 1):
+            _CaseReader(records, source).add(f"case {number}", case)
         return records
     top = records.fields(root)
     top.pass_over(*_RUNNER_SETTINGS)

@@ -20,14 +20,20 @@ _DEFAULT_THRESHOLD = 0.8
 _RUNNER_SETTINGS = ("agent", "provider", "grader_model", "grader_provider", "acp", "environment")
 
 
+def _as_file(root: Any) -> Any:
+    """Return the document, with a task or a list of them put where a whole file has them."""
+    is_bare = isinstance(root, list) or "instruction" in words.as_map(root)
+    return {"tasks": root} if is_bare else root
+
+
 def _has_tasks(root: Any) -> bool:
-    tasks = words.as_list(words.as_map(root).get("tasks"))
-    return any("instruction" in words.as_map(task) for task in tasks)
+    tasks = words.as_list(words.as_map(_as_file(root)).get("tasks"))
+    return any(words.as_map(task).keys() >= {"instruction", "graders"} for task in tasks)
 
 
-def _read(root: dict[str, Any], source: EvalSource) -> Records:
+def _read(root: Any, source: EvalSource) -> Records:
     records = Records(kind=KindName.REGRESSION)
-    top = records.fields(root)
+    top = records.fields(_as_file(root))
     top.pass_over("version", "skill")
     defaults = words.as_map(top.take("defaults"))
     for number, written in enumerate(top.take_list("tasks"), 1):

@@ -23,13 +23,22 @@ _CONSTRAINTS = {
 }
 
 
+def _is_stimulus(entry: Any) -> bool:
+    graders = map(words.as_map, words.as_list(words.as_map(entry).get("graders")))
+    has_request = not words.as_map(entry).keys().isdisjoint({"prompt", "turns"})
+    return has_request and any(
+        "config" in each and "-" in str(each.get("type")) for each in graders
+    )
+
+
 def _has_stimuli(root: Any) -> bool:
-    return isinstance(words.as_map(root).get("stimuli"), list)
+    is_whole = isinstance(words.as_map(root).get("stimuli"), list)
+    return is_whole or any(map(_is_stimulus, words.as_list(root)))
 
 
-def _read(root: dict[str, Any], source: EvalSource) -> Records:
+def _read(root: Any, source: EvalSource) -> Records:
     records = Records(kind=KindName.CONFORMANCE)
-    top = records.fields(root)
+    top = records.fields(root if "stimuli" in words.as_map(root) else {"stimuli": root})
     top.pass_over("name", "description", "type")
     defaults, scoring = top.child("defaults", "config"), top.child("scoring")
     defaults.pass_over("executor")

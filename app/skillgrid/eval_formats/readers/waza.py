@@ -4,6 +4,7 @@ import posixpath
 from dataclasses import dataclass, field
 from typing import Any
 
+from skillgrid.eval_formats import normalized
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.case_files import CaseFiles
 from skillgrid.eval_formats.eval_format import DocumentFormat
@@ -28,26 +29,30 @@ def _recognizes(root: Any) -> bool:
     fields = words.as_map(root)
     tasks = words.as_list(fields.get("tasks"))
     lists_files = bool(tasks) and all(str(each).endswith((".yaml", ".yml")) for each in tasks)
-    return _is_task(root) or lists_files or "tasks_from" in fields
+    return any(map(_is_task, words.as_list(root))) or lists_files or "tasks_from" in fields
 
 
-def _read(root: dict[str, Any], source: EvalSource) -> Records:
+def _read(root: Any, source: EvalSource) -> Records:
     records = Records(kind=KindName.REGRESSION)
-    if _is_task(root):
+    if isinstance(root, list) or _is_task(root):
         # Its fixtures are beside the folder of tasks.
-        _TaskReader(records, source, fixtures="../fixtures").add("", root)
+        for task in words.as_list(root):
+            _TaskReader(records, source, fixtures="../fixtures").add("", task)
         return records
     top = records.fields(root)
     top.pass_over("name", "description", "version", "schema_version", "metrics", "baseline")
     config = top.child("config")
     config.pass_over(*_RUNNER_SETTINGS)
     records.ask_for_repeats(config.take("trials_per_task"))
+    hooks = top.child("hooks")
+    hooks.pass_over("after_run", "after_task")
     reader = _TaskReader(
         records,
         source,
         skill=top.take_text("skill"),
         graders=top.take_list("graders"),
         timeout=config.take("timeout_seconds"),
+        hooks=hooks.take_list("before_run", "before_task"),
     )
     patterns = top.take_list("tasks")
     documents = {
@@ -76,6 +81,7 @@ class _TaskReader:
     skill: str | None = None
     graders: list[Any] = field(default_factory=list)
     timeout: Any = None
+    hooks: list[Any] = field(default_factory=list)
 
     def add(self, path: str, written: Any) -> None:
         task = self.records.fields(written)
@@ -91,6 +97,7 @@ class _TaskReader:
             graders.demand(Loads(translator.skill, expected.take_flag("should_trigger")))
         for grader in [*_as_graders(expected), *self.graders, *task.take_list("graders")]:
             graders.add(grader, translator.translate)
+        graders.checks += normalized.without_setup("hooks", self.hooks)
         files = self._files(inputs, fixtures)
         prompt_file = inputs.take_text("prompt_file")
         entry = graders.as_fields() | {

@@ -53,11 +53,7 @@ class WazaGraders:
             case "action_sequence":
                 yield _action_sequence(config)
             case "skill_invocation":
-                config.pass_over("mode", "allow_extra")
-                yield from (Loads(str(name)) for name in config.take_list("required_skills"))
-                yield from (
-                    Loads(str(name), False) for name in config.take_list("forbidden_skills")
-                )
+                yield from _skill_invocation(config)
             case "trigger" if config.peek("mode") in ("positive", "negative"):
                 config.pass_over("skill_path", "threshold")
                 yield Loads(self.skill, fires=config.take("mode") == "positive")
@@ -95,6 +91,19 @@ class WazaGraders:
         return check("script", command=f"WAZA_WORKSPACE_DIR=$PWD {command}", files=files)
 
 
+def _skill_invocation(config: Fields) -> Iterator[NormalizedCheck | Loads]:
+    config.pass_over("allow_extra")  # It lowers a score, and fails nothing.
+    mode, required = config.take("mode"), list(map(str, config.take_list("required_skills")))
+    yield from map(Loads, required)
+    yield from (Loads(str(name), fires=False) for name in config.take_list("forbidden_skills"))
+    loads = {"tools": ["activate_skill"]}
+    if mode in ("exact_match", "in_order") and len(required) > 1:
+        rules = [loads | {"pattern": normalized.literally(name)} for name in required]
+        yield check("tool_calls", rules=rules, order="sequence")
+    if mode == "exact_match":
+        yield check("tool_calls", rules=[loads | {"min": 0, "max": len(required)}])
+
+
 def _text(config: Fields) -> Iterator[NormalizedCheck]:
     for name in ("contains", "not_contains", "contains_cs", "not_contains_cs"):
         for phrase in config.take_list(name):
@@ -126,7 +135,9 @@ def _code(config: Fields, assertions: list[Any]) -> Iterator[NormalizedCheck]:
         if found := _RUNNERS_OWN.search(_STRING.sub("", code)):
             yield normalized.ungraded(code, f"it reads waza's own record of {found[0]}")
         else:
-            yield check("code", language=language, code=code)
+            # To waza, any value that is true in that language passes.
+            as_boolean = "bool" if language == "python" else "Boolean"
+            yield check("code", language=language, code=f"{as_boolean}({code})")
 
 
 def _behavior(config: Fields) -> Iterator[NormalizedCheck]:
