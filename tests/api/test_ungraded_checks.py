@@ -84,6 +84,10 @@ def test_a_case_without_its_fixture_is_ungraded_and_costs_nothing(api, simulator
     )
     assert simulator.calls == []
     assert api.run(**request, setup={"in.csv": "a"})["report"]["result"] == "passed"
+    assert (
+        "came without"
+        in api.estimate(**request, setup={"in.csv": "a"}, workspace=False)["warnings"][0]
+    )
 
 
 def test_a_run_with_nothing_left_after_skipping_is_refused(api):

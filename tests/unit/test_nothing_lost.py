@@ -52,6 +52,12 @@ def only_case(**fields):
             ["Is brief. Is kind."],
         ),
         ({"criteria": {"tone": {"description": "Is kind"}}}, ["Is kind"]),
+        ({"must_not": [{"type": "not_contains", "value": "a"}]}, ["Does not contain: a"]),
+        ({"checks": [{"text": "Counts errors", "expected": 0}]}, ["Counts errors (expected: 0)"]),
+        ({"checks": [{"type": "equals", "expected": "no", "text": "Says no"}]}, ["Equals: no"]),
+        ({"check_type": "not_contains", "expected": "boil"}, ["Does not contain: boil"]),
+        ({"expected_output": "Two", "must_not_contain": ["a"]}, ["Two", "Does not contain: a"]),
+        ({"checks": ["Ok"], "required": True, "last_verified": "May"}, ["Ok"]),
         ({"must_not": ["Does not swear"]}, ["Does not swear"]),
         (
             {"expected": {"must_not_contain": ["a"], "contains": ["b"]}},
@@ -83,6 +89,11 @@ def test_a_check_means_what_its_author_meant(fields, statements):
         ({"checks": [{"name": "right-units"}]}, "its name is a label"),
         ({"checks": ["right_units"]}, "holds a label"),
         ({"checks": [{"Format": "JSON"}]}, "quote a statement"),
+        ({"checks": [{"text": "Names the price", "present": False}]}, "checks.present"),
+        ({"checks": [{"text": "Names the price", "category": "must_not"}]}, "may or may not"),
+        ({"checks": ["graders/check.py"]}, "names the script"),
+        ({"excludes": ["boil"]}, "the field excludes"),
+        ({"max_words": 50}, "the field max_words"),
         ({"checks": [["a"]]}, "not text"),
         ({"rubric": "rubrics/a.md"}, "rubrics/a.md, which did not come"),
         ({"must_not": [{"type": "word_count", "min": 5}]}, "cannot be negated"),
@@ -154,6 +165,40 @@ def test_a_path_is_not_a_prompt_and_a_time_out_with_no_unit_is_asked_about():
     assert "timeout of 60000 in seconds or in milliseconds" in " ".join(suite.warnings)
 
 
+@pytest.mark.parametrize(
+    ("content", "statements"),
+    [
+        (
+            {"must_not": [{"type": "contains", "text": "a"}], "evals": [{"prompt": "Tea?"}]},
+            ["Does not contain: a"],
+        ),
+        ({"task": "Tea evals", "evals": [{"prompt": "Tea?", "checks": ["Ok"]}]}, ["Ok"]),
+        ([{"task": "tea-basic", "input": "Tea?", "answer": "Two"}], ["Two"]),
+        ('prompt,must_contain,must_not_contain\nTea?,"[""a, b""]",-', ["Contains: a, b"]),
+    ],
+)
+def test_the_prompt_and_the_checks_are_told_apart(content, statements):
+    [case] = read(content).cases
+
+    assert (case.prompt, [check.statement for check in case.checks]) == ("Tea?", statements)
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        ([{"ask": "Tea?", "must_contain": ["a"]}], "unreadable_suite"),
+        ({"ask": "Tea?", "expected": "Two"}, "unreadable_suite"),
+        ([{"name": "tone", "criteria": "Is kind"}], "not_a_suite"),
+        ("text,is_success\na,1", "not_a_suite"),
+    ],
+)
+def test_only_a_file_that_seems_to_have_cases_may_not_be_passed_over(content, code):
+    with pytest.raises(Invalid, match="Its fields are") as refusal:
+        read(content)
+
+    assert refusal.value.code == code
+
+
 def test_an_object_is_not_a_file_name():
     files = [
         {"dest": "a.txt", "content": "noon"},
@@ -165,6 +210,8 @@ def test_an_object_is_not_a_file_name():
 
     assert case.files == {"a.txt": "noon", "b.json": '{\n  "a": 1\n}'}
     assert case.missing_files == ["a file with no path (size)"]
+    assert only_case(files={"name": "a.txt", "content": "noon"}).files == {"a.txt": "noon"}
+    assert only_case(files={"in.csv": "fixtures/in.csv"}).missing_files == ["fixtures/in.csv"]
 
 
 def test_yaml_has_merged_maps_and_keeps_the_spelling_of_text():

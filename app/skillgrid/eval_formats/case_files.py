@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.fixture_sources import read_overlay
 from skillgrid.eval_formats.source import EvalSource
 from skillgrid.formats.file_map import Binary, from_bytes
 from skillgrid.formats.paths import relative_path
 from skillgrid.kit.text import clip
 
 _DESTINATIONS = ("dest", "destination", "target", "to", "path", "name", "filename", "file")
+_PATH = re.compile(r"(?:\.{1,2}/)*(?:evals|files|fixtures?|data)/[\w./-]{1,200}")
 _SOURCES = ("src", "source", "from", "fixture")
 _CONTENTS = ("content", "contents", "text", "body")
 
@@ -25,9 +27,12 @@ class CaseFiles:
 
     def add(self, written: Any) -> None:
         """Add a `files` field: a map of paths to contents, or a list of paths and objects."""
-        if isinstance(written, dict) and not written.keys() & {"path", "dest", "src"}:
+        if isinstance(written, dict) and not _is_one_file(written):
             for path, content in written.items():
-                self.add_content(path, content)
+                if isinstance(content, str) and _PATH.fullmatch(content):
+                    self._add_fixture(content, path)
+                else:
+                    self.add_content(path, content)
         elif isinstance(written, str):
             self.add(re.split(r"\s*[,;\n]\s*", written.strip()))
         else:
@@ -65,6 +70,8 @@ class CaseFiles:
         if not (destination or origin):
             self.missing.append(f"a file with no path ({clip(', '.join(named), 60)})")
         elif content is not None:
+            if named.get("encoding") == "base64":
+                content = {"base64": content}
             self.add_content(destination or origin, content)
         else:
             origin = origin or words.as_text(named.get("path")) or destination
@@ -80,6 +87,27 @@ class CaseFiles:
         for name, data in found.items():
             self.files[f"{inside}{name.removeprefix(path)}"] = from_bytes(data)
         return None
+
+
+def take_files(fields: dict[str, Any], source: EvalSource, key: str) -> dict[str, Any]:
+    """Take a record's files out of its fields. Return its `files`, `setup` and `missing_files`."""
+    files, overlay = CaseFiles(source), CaseFiles(source)
+    for name in words.FILES:
+        files.add(fields.pop(name, None))
+    if re.fullmatch(r"\w[\w .-]*", key):
+        overlay.files |= read_overlay(source.fixtures, f"{key}/setup")
+    overlay.add(fields.pop("setup.files", None))
+    for name in ("fixture", "fixture_dir"):
+        if folder := words.as_text(fields.get(name)):
+            inside = f"fixtures/{fields.pop(name)}"
+            overlay.add_copy(inside if source.files_at(inside, "") else folder, "")
+    missing = [*words.as_list(fields.pop("missing_files", None)), *files.missing, *overlay.missing]
+    return {"files": files.files, "setup": overlay.files, "missing_files": list(map(str, missing))}
+
+
+def _is_one_file(written: dict[str, Any]) -> bool:
+    keys = written.keys()
+    return bool(keys & {"path", "dest", "src"} or (keys & _DESTINATIONS and keys & _CONTENTS))
 
 
 def _inside_workspace(path: str) -> str | None:

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from skillgrid.cases.case import MOST_CHECKS, Case
 from skillgrid.eval_formats import normalized
 from skillgrid.eval_formats import vocabulary as words
-from skillgrid.eval_formats.case_files import CaseFiles
+from skillgrid.eval_formats.case_files import take_files
+from skillgrid.eval_formats.check_objects import is_label, is_type_by_code
 from skillgrid.eval_formats.check_reader import CheckReader, validate_check
-from skillgrid.eval_formats.fixture_sources import read_overlay
 from skillgrid.eval_formats.labels import Labels
 from skillgrid.eval_formats.leftovers import as_ungraded, is_note
 from skillgrid.eval_formats.normalized import NormalizedCheck
@@ -20,7 +20,15 @@ from skillgrid.eval_formats.source import EvalSource, text_file_named_by
 from skillgrid.kit.text import clip, listed
 
 _REFERENCES = (*words.REFERENCES, *words.LABEL_OR_REFERENCE)
-_SETUP_STEPS = ("setup", "setup_script", "setup_commands", "scaffold", "scaffold_script")
+_TYPE_COLUMNS = ("type", "check_type", "assertion_type", "match_type")
+_SETUP_STEPS = (
+    "setup",
+    "setup_script",
+    "setup_commands",
+    "setup.commands",
+    "scaffold",
+    "scaffold_script",
+)
 # Past two hours, a time-out with no unit is as likely to be in milliseconds.
 _LONGEST_BARE_TIMEOUT = 7200
 
@@ -51,6 +59,12 @@ class CaseReader:
         key = self._key()
         prompt, follow_ups = self._turns()
         reference = self._reference(labels)
+        files = take_files(self._fields, self._source, key)
+        if files["missing_files"]:
+            missing = clip(listed(files["missing_files"], 3), 300)
+            self._note(f"The file {missing} did not come with its case")
+        for name in _SETUP_STEPS:
+            self._lacks += normalized.without_setup(name, self._fields.pop(name, None))
         options = {name: self._fields.pop(name, None) for name in ("advisory", "threshold")}
         case = {
             "key": key,
@@ -61,7 +75,7 @@ class CaseReader:
             "max_seconds": self._seconds(),
             "expected_output": reference,
             "tags": self._tags(),
-            **self._files(key),
+            **files,
             **{name: value for name, value in options.items() if value is not None},
         }
         flaw = None if prompt else "it has no prompt"
@@ -79,7 +93,11 @@ class CaseReader:
             except ValidationError as error:
                 first = error.errors()[0]
                 flaw = f"{first['loc'][0] if first['loc'] else 'it'} is wrong: {first['msg']}"
-        says_something = prompt or checks or reference or case.get("should_trigger") is not None
+        unknown = (name for name in self._fields if name not in words.KEYS and not is_note(name))
+        has_label = case.get("should_trigger") is not None
+        says_something = (
+            prompt or checks or has_label or reference or any(map(self._fields.get, unknown))
+        )
         raise UnusableEntry(flaw, self._stand_in(case, flaw) if says_something else None)
 
     def _stand_in(self, case: dict[str, Any], flaw: str) -> Case:
@@ -93,13 +111,14 @@ class CaseReader:
 
     def _checks(self, reference: str | None) -> list[NormalizedCheck]:
         reader = CheckReader(self._source, self._records.passed_over, self._note)
-        checks = list(reader.take_checks(self._fields))
-        unread = [*self._lacks, *self._leftovers()]
-        for name, value in self._records.unused.items():
-            unread += as_ungraded(name, value, at_the_top=True)
-        if reference and unread and not checks:
-            checks.append(normalized.check("expectation", text=reference))
-        return checks + unread[: max(1, MOST_CHECKS - len(checks))]
+        stated = reader.take_stated(self._fields)
+        others = [*reader.take_others(self._fields), *self._lacks, *self._leftovers()]
+        others += self._records.unread_at_the_top
+        # Only what says more exactly what a good answer is can take the expected output's place.
+        if reference and (stated or others) and all(each["type"] == "ungraded" for each in stated):
+            stated.insert(0, normalized.check("expectation", text=reference))
+        # With one too many, the case is refused. No more need be looked at.
+        return (stated + others)[: MOST_CHECKS + 1]
 
     def _leftovers(self) -> list[NormalizedCheck]:
         found = []
@@ -139,18 +158,23 @@ class CaseReader:
         return written, None
 
     def _turns(self) -> tuple[str | None, list[str]]:
-        prompt, absent = self._text_or_file(words.PROMPTS)
+        texts = {name: words.as_text(self._fields.get(name)) for name in words.PROMPTS}
+        # One that only names the case, as `task: tea-basic` does, gives way to another.
+        names = sorted(
+            words.PROMPTS, key=lambda name: name != "prompt" and is_label(texts[name] or "")
+        )
+        prompt, absent = self._text_or_file(tuple(names))
         if absent:
             self._lacks.append(normalized.unreadable_case("Has its prompt", absent))
         name = next((n for n in words.TURNS if isinstance(self._fields.get(n), list)), "")
-        turns = [self._turn(turn) for turn in self._fields.pop(name, [])]
+        turns = [self._turn(*each) for each in enumerate(self._fields.pop(name, []), 1)]
         if not prompt and turns:
             prompt = turns.pop(0)
         if prompt and (prefix := self._text(("state_prefix",))):
             prompt = f"{prefix}\n\n{prompt}"
         return prompt, turns
 
-    def _turn(self, written: Any) -> str:
+    def _turn(self, number: int, written: Any) -> str:
         """Return what the user says. Only a model may write the other side."""
         turn = self._records.fields(written if isinstance(written, dict) else {"text": written})
         role = turn.take_text("role") or "user"
@@ -158,11 +182,12 @@ class CaseReader:
         if role != "user" or not text:
             cause = "one of its turns is not the user's text, and only the model gives the others"
             self._lacks.append(normalized.unreadable_case("Has only the user's turns", cause))
-        self._fields |= {f"turns.{name}": value for name, value in turn.rest().items()}
+        self._fields |= {f"turns.{number}.{name}": value for name, value in turn.rest().items()}
         return text or role
 
     def _reference(self, labels: Labels) -> str | None:
         names = tuple(name for name in _REFERENCES if name not in labels.keys)
+        self._gather_typed_check(names)
         for name in names:
             if isinstance(self._fields.get(name), list):
                 earlier = words.as_list(self._fields.get("expectation"))
@@ -173,6 +198,13 @@ class CaseReader:
         elif absent:
             self._note("The file with a good answer did not come, so the judge goes by the checks")
         return None if absent else reference
+
+    def _gather_typed_check(self, references: tuple[str, ...]) -> None:
+        """Make a check of a type and a value that are columns of their own, as in a table."""
+        name = next((n for n in _TYPE_COLUMNS if is_type_by_code(self._fields.get(n))), None)
+        if name and (value := self._text((*references, "value", "pattern", "expectation"))):
+            check = {"type": self._fields.pop(name), "value": value}
+            self._fields["checks"] = [*words.as_list(self._fields.get("checks")), check]
 
     def _user_facts(self) -> str | None:
         """Return `user`, which may be prose, a list of facts, or facts by name."""
@@ -214,20 +246,3 @@ class CaseReader:
         tags = [tag for name in words.TAGS for tag in self._list(name)]
         tags += [f"skill:{name}" for name in self._list("skill")]
         return list(dict.fromkeys(tags))
-
-    def _files(self, key: str) -> dict[str, Any]:
-        files, overlay = CaseFiles(self._source), CaseFiles(self._source)
-        for name in words.FILES:
-            files.add(self._fields.pop(name, None))
-        if re.fullmatch(r"\w[\w .-]*", key):
-            overlay.files |= read_overlay(self._source.fixtures, f"{key}/setup")
-        overlay.add(self._fields.pop("setup.files", None))
-        if folder := self._text(("fixture", "fixture_dir")):
-            inside = f"fixtures/{folder}"
-            overlay.add_copy(inside if self._source.files_at(inside, "") else folder, "")
-        for name in (*_SETUP_STEPS, "setup.commands"):
-            self._lacks += normalized.without_setup(name, self._fields.pop(name, None))
-        missing = [*self._list("missing_files"), *files.missing, *overlay.missing]
-        if missing:
-            self._note(f"The file {clip(listed(missing, 3), 300)} did not come with its case")
-        return {"files": files.files, "setup": overlay.files, "missing_files": missing}

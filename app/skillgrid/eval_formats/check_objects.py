@@ -17,6 +17,7 @@ _Note = Callable[[str], None]
 _STATEMENT_KEYS = (
     "text",
     "description",
+    "desc",
     "assertion",
     "expectation",
     "criterion",
@@ -28,7 +29,7 @@ _STATEMENT_KEYS = (
 )
 _REMARK_KEYS = (
     *words.NOTES,
-    *("id", "label", "category", "tags", "severity", "priority", "critical", "message"),
+    *("id", "label", "category", "tags", "severity", "priority", "critical", "required", "message"),
     *("passed", "evidence"),  # Left blank, for a grader to fill in.
 )
 _PROSE_TYPES = ("", "expectation", "semantic", "llm", "llm_judge", "llm_rubric", "judge", "rubric")
@@ -43,12 +44,15 @@ _TYPE_NAMES = {
     "contains_any": "contains_any",
     "contains_all": "contains_all",
 }
+_VALUE_NAMES = ("phrase", "substring", "value")
 _OTHER_NAMES = {
-    "text": ("phrase", "substring", "value", "expected"),
+    "text": (*_VALUE_NAMES, "expected"),
     "pattern": ("regex", "value"),
     "path": ("file",),
 }
-_NEGATIVE_TYPE = re.compile(r"(?:^|_)(?:not?|never|negative|absent|absence|forbid\w*|exclu\w+)")
+_NEGATIVE_TYPE = re.compile(
+    r"(?:^|_)(?:not?|never|negative|absen\w+|forbid\w*|exclu\w+|anti|prohibit\w*|violation)(?:$|_)"
+)
 _NEGATIVE_WORDS = re.compile(r"(?i)\b(?:not?|never|none|nothing|without|avoids?|omits?)\b|n't")
 _WORDS_IN_A_LABEL = 3
 
@@ -60,9 +64,9 @@ def read_check_object(
     fields = Fields(_with_type(written), passed_over, f"{list_name}.")
     kind = words.field_name(fields.take("type") or "")
     negate = fields.take_flag("negate")
-    is_false = not fields.take_flag("expected", default=True)
     weight = {"weight": fields.take("weight")} if "weight" in fields else {}
     our_type, type_negates = _our_type(kind)
+    is_false = _is_about_the_check(fields, our_type) and not fields.take_flag("expected")
     check = _as_code_check(our_type, kind, fields, note) if our_type else None
     if check is None:
         check, type_negates = _as_expectation(kind, fields, note), False
@@ -74,11 +78,26 @@ def read_check_object(
     return normalized.negated(check) if (negate or type_negates) != is_false else check
 
 
+def is_type_by_code(name: Any) -> bool:
+    return isinstance(name, str) and _our_type(words.field_name(name))[0] is not None
+
+
+def _is_about_the_check(fields: Fields, our_type: str | None) -> bool:
+    """Say whether `expected` is a yes or a no about the check, and not the value to look for."""
+    expected = fields.peek("expected")
+    if isinstance(expected, bool):
+        return True
+    has_value = our_type not in ("equals", "contains") or any(n in fields for n in _VALUE_NAMES)
+    return (
+        has_value and words.as_number(expected) is None and words.as_boolean(expected) is not None
+    )
+
+
 def _with_type(written: dict[str, Any]) -> dict[str, Any]:
     """Return `{"contains": "x"}`, and the like, with a type and a value."""
     if len(written) == 1:
         [(name, value)] = written.items()
-        if _our_type(words.field_name(name))[0]:
+        if is_type_by_code(name):
             return {"type": name} | (value if isinstance(value, dict) else {"value": value})
     return written
 
@@ -133,14 +152,17 @@ def _as_expectation(kind: str, fields: Fields, note: _Note) -> NormalizedCheck:
     statement = _take_statement(kind, fields, note)
     if expected := fields.take_text("expected"):
         statement = f"{statement} (expected: {expected})"
+    for name, value in (("type", kind), *((n, fields.peek(n)) for n in ("kind", "category"))):
+        if _NEGATIVE_TYPE.search(words.field_name(value)) and not _NEGATIVE_WORDS.search(statement):
+            raise ValueError(
+                f"its {name} {value} may or may not reverse its text. Say so in the text"
+            )
     fields.pass_over(*(key for key in _STATEMENT_KEYS if words.as_text(fields.peek(key))))
     fields.pass_over(*(key for key in _REMARK_KEYS if key not in _STATEMENT_KEYS))
     rest = [name.rpartition(".")[2] for name in fields.rest()]
     if kind not in _PROSE_TYPES:
         if rest:
             raise ValueError(f"{unknown_type(kind)} with the option {listed(rest, 5)}")
-        if _NEGATIVE_TYPE.search(kind) and not _NEGATIVE_WORDS.search(statement):
-            raise ValueError(f"its type {kind} may or may not reverse its text. Say so in the text")
         note(f"Checks of type {kind} are graded by the judge, from their text")
     for name in pass_over_remarks(fields):
         note(f"The field {name[:60]} of a check is not used")

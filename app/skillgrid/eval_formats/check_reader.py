@@ -1,11 +1,13 @@
 """A record's checks. Whatever cannot be read stays, as an ungraded check with its cause."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from skillgrid.cases.case import MOST_CHECKS
 from skillgrid.cases.checks import Check
 from skillgrid.eval_formats import normalized
 from skillgrid.eval_formats import vocabulary as words
@@ -17,8 +19,9 @@ from skillgrid.kit.text import clip
 
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
 _TEXT_FIELDS = ("text", "pattern", "path", "command")
+_SEARCHES_FOR_TEXT = ("contains", "equals", "file_contains")
 _FORBIDS_ALREADY = re.compile(
-    r"(?i)(?:(?:the )?\w+ )?(?:(?:does|do|must|should) not|doesn't|don't|never)\b"
+    r"(?i)(?:(?:the )?\w+ )?(?:(?:does|do|must|should|is) not|doesn't|don't|never)\b"
 )
 
 
@@ -34,22 +37,30 @@ class CheckReader:
         self._passed_over = passed_over
         self._note = note
 
-    def take_checks(self, fields: dict[str, Any]) -> Iterator[NormalizedCheck]:
-        """Take a record's checks out of its fields."""
-        for name in (*words.CHECKS, *words.PROHIBITIONS):
-            for entry in words.as_list(fields.pop(name, None)):
-                if entry is None or not str(entry).strip():
-                    continue
-                try:
-                    yield self._read(name, entry)
-                except ValueError as flaw:
-                    yield normalized.ungraded(entry, str(flaw))
+    def take_stated(self, fields: dict[str, Any]) -> list[NormalizedCheck]:
+        """Take out of a record's fields the checks that say what a good answer is."""
+        return list(self._take(fields, words.CHECKS))
+
+    def take_others(self, fields: dict[str, Any]) -> Iterator[NormalizedCheck]:
+        """Take out its prohibitions, and its lists of phrases, tools and the like."""
+        yield from self._take(fields, words.PROHIBITIONS)
         for name in list(filter(holds_checks, fields)):
             values = words.as_list(fields.pop(name))
             try:
                 yield from checks_by_name(name, values) if values else []
             except ValueError as flaw:
                 yield normalized.ungraded({name: values}, str(flaw))
+
+    def _take(self, fields: dict[str, Any], names: Sequence[str]) -> Iterator[NormalizedCheck]:
+        for name in names:
+            entries = (
+                e for e in words.as_list(fields.pop(name, None)) if e is not None and str(e).strip()
+            )
+            for entry in islice(entries, MOST_CHECKS + 1):
+                try:
+                    yield self._read(name, entry)
+                except ValueError as flaw:
+                    yield normalized.ungraded(entry, str(flaw))
 
     def _read(self, name: str, entry: Any) -> NormalizedCheck:
         if isinstance(entry, NormalizedCheck):
@@ -67,6 +78,8 @@ class CheckReader:
     def _statement(self, name: str, entry: Any) -> str:
         statement = normalized.text_of(entry, "statement")
         path = text_file_named_by(statement)
+        if path and path.endswith((".py", ".js", ".ts", ".sh")):
+            raise ValueError(f"{name} names the script {path}. Make a `script` check of it")
         text = self._source.text(path) if path else None
         if text is not None:
             self._note(f"The field {name} names a file, whose text is used")
@@ -79,17 +92,20 @@ class CheckReader:
         return statement
 
     def _forbidden(self, name: str, check: NormalizedCheck) -> NormalizedCheck:
-        if check["type"] != "expectation":
-            return normalized.negated(check)
-        if _FORBIDS_ALREADY.match(check["text"]):
-            self._note(f"A statement under {name} is a prohibition already, and is used as it is")
+        is_prose = check["type"] == "expectation"
+        if _FORBIDS_ALREADY.match(check["text"]) if is_prose else check.get("negate") is True:
+            self._note(f"A check under {name} is a prohibition already, and is used as it is")
             return check
+        if not is_prose:
+            return normalized.negated(check)
         return NormalizedCheck(check, text=f"The answer must not do this: {check['text']}")
 
 
 def validate_check(check: NormalizedCheck, *, refuse_bad_pattern: bool) -> Check:
     """Return the check, or an ungraded one that says what is wrong with it."""
     texts = {key: words.as_text(check[key]) or check[key] for key in _TEXT_FIELDS if key in check}
+    if isinstance(check.get("text"), bool) and check["type"] in _SEARCHES_FOR_TEXT:
+        texts["case_sensitive"] = False  # YAML does not keep whether it was `True` or `true`.
     try:
         return _CHECK.validate_python(check | texts)
     except ValidationError as error:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from skillgrid.cases.case import MOST_CHECKS
 from skillgrid.eval_formats import normalized
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.fields import Fields
@@ -16,7 +17,7 @@ from skillgrid.kit.text import clip, listed
 # With one of these beside it, a statement is not all that its check says.
 _OPTION = re.compile(
     r"\w*(?:value|pattern|regex|phrase|path|file|command|script|config|tool|min|max|not|invert"
-    r"|negat|expect|should|must|polarity|criteri|rubric|check|assert)\w*"
+    r"|negat|expect|should|must|polarity|criteri|rubric|check|assert|contain|equal|match|keyword|_if)\w*"
 )
 
 
@@ -39,8 +40,12 @@ def unknown_type(kind: str) -> ValueError:
 
 def pass_over_remarks(fields: Fields) -> list[str]:
     """Pass over what is left beside a statement and cannot change it. Return those names."""
-    names = (name.rpartition(".")[2] for name in fields.rest())
-    remarks = [name for name in names if not _OPTION.fullmatch(name)]
+    values = {name.rpartition(".")[2]: value for name, value in fields.rest().items()}
+    remarks = [
+        name
+        for name, value in values.items()
+        if not (isinstance(value, bool | list | dict) or _OPTION.fullmatch(name))
+    ]
     fields.pass_over(*remarks)
     return remarks
 
@@ -62,6 +67,8 @@ class CaseGraders:
     _demands: list[tuple[Loads, float]] = field(default_factory=list)
 
     def add(self, written: Any, translate: Translate, weight: float | None = None) -> None:
+        if len(self.checks) > MOST_CHECKS:
+            return  # The case will be refused for those that it has.
         grader = self.records.fields(written, "graders.")
         if weight is None:
             weight = grader.take_number("weight")

@@ -2,17 +2,20 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.fields import Fields
-from skillgrid.eval_formats.normalized import unreadable_case
+from skillgrid.eval_formats.leftovers import as_ungraded
+from skillgrid.eval_formats.normalized import NormalizedCheck, unreadable_case
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.packages import Packages, read_field
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
 
 _MOST_ENTRIES = 5000
+_MOST_CHARACTERS = 60_000_000
 _MOST_REPEATS = 1000
 
 
@@ -38,12 +41,25 @@ class Records:
     passed_over: set[str] = field(default_factory=set)
     """The names of the fields that it knows, and has no use for."""
 
+    _size: int = 0
+
+    @cached_property
+    def unread_at_the_top(self) -> list[NormalizedCheck]:
+        """What may be checks for every case, among the unused fields."""
+        fields = self.unused.items()
+        return [c for name, value in fields for c in as_ungraded(name, value, at_the_top=True)]
+
     def fields(self, written: Any, prefix: str = "") -> Fields:
         return Fields(written, self.passed_over, prefix)
 
     def add(self, place: str, entry: dict[str, Any]) -> None:
         if len(self.entries) >= _MOST_ENTRIES:
             raise unreadable(f"It has over {_MOST_ENTRIES:,} entries. Split it.")
+        self._size += len(str(entry))
+        if self._size > _MOST_CHARACTERS:
+            raise unreadable(
+                "With what each case takes over from the file, it is too large. Split it."
+            )
         fields = dict(entry)
         self.add_packages(place, fields.pop("packages", None))
         self.entries.append(Record(place, fields))

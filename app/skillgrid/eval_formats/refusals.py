@@ -3,6 +3,7 @@
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.check_lists import holds_checks
 from skillgrid.eval_formats.content import EvalContent, looks_like_json
 from skillgrid.eval_formats.leftovers import is_name_of_checks
 from skillgrid.eval_formats.readers.delimited_table import find_table
@@ -15,7 +16,8 @@ _WHAT_A_SUITE_IS = (
     " query, or a table whose header has a column of those (or input) and one of"
     " expectation or should_trigger."
 )
-_ONLY_IN_CASES = {*words.CHECKS, *words.PROHIBITIONS, *words.LABELS, *words.REFERENCES, "expected"}
+_ONLY_IN_CASES = {*words.LABELS, *words.REFERENCES, "expected"} - {"answer"}
+_ONLY_IN_RESULTS = ("passed", "pass", "result", "pass_rate")
 _LONGEST_HEADING = 40
 
 
@@ -32,16 +34,23 @@ def not_recognised(content: EvalContent) -> Invalid:
         f" (in the API, ?map=), such as --map {words.field_name(names[0])[:40]}=prompt. Ours are:"
         f" {', '.join(words.MAPPABLE)}."
     )
-    known = {words.field_name(name).rstrip("_0123456789") for name in names}
-    # A file that plainly has cases must not be passed over, as other files in a folder are.
-    has_cases = known & _ONLY_IN_CASES and not known & {"passed", "pass", "result", "pass_rate"}
+    has_cases = _seem_to_be_cases({words.field_name(name).rstrip("_0123456789") for name in names})
     return Invalid("unreadable_suite" if has_cases else "not_a_suite", detail)
+
+
+def _seem_to_be_cases(names: set[str]) -> bool:
+    """Say whether the file must not be passed over, as other files in a folder of evals are."""
+    checks = {name for name in names if name in _ONLY_IN_CASES or holds_checks(name)}
+    may_be_prompts = names - checks - {*words.KEYS, *words.NOTES, *words.TAGS, "weight"}
+    return bool(checks and may_be_prompts) and names.isdisjoint(_ONLY_IN_RESULTS)
 
 
 def _fields_of_entries(document: Any) -> list[str]:
     named = (each for name, each in words.as_map(document).items() if not is_name_of_checks(name))
     lists = [document] if isinstance(document, list) else named
     entries = max((each for each in lists if isinstance(each, list)), key=len, default=[])
+    is_one_entry = not any(isinstance(each, dict) for each in entries)
+    entries = [document] if is_one_entry else entries
     return list(dict.fromkeys(name for entry in entries for name in words.as_map(entry)))
 
 

@@ -20,7 +20,14 @@ from skillgrid.formats.skill import names_skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import clip
 
-_TEXT_FILE = re.compile(r"(?:file://|@)?([\w./\\-]{1,200}\.(?:md|txt|prompt))", re.IGNORECASE)
+# A user may well ask about `src/app.py`, so other paths count only where their start shows it.
+_TEXT_FILE = re.compile(
+    r"""(?ix)
+      @? ( [\w./\\-]{1,200} \. (?:md|txt|prompt) )
+    | file:// ( \S{1,200} )
+    | ( (?:\./)? (?:prompts?|expected|rubrics?|graders?) / [\w./ -]{1,150} \. \w{1,5} )
+    """
+)
 _PATH_IN_COMMAND = re.compile(r"[\w.-]+(?:/[\w.-]+)+|[\w-]+\.(?:sh|py|[cm]?js|ts)\b")
 _GRADERS_FOLDER = re.compile(r"(?:\./)?(?:graders?|evals?|assertions?)/")
 _FOLDER_OF_WORK = re.compile(r"(?:\./)?(?:src|app|lib|out|outputs?|dist|build)/")
@@ -45,7 +52,7 @@ def read_field_map(pairs: Iterable[str]) -> dict[str, str]:
 def text_file_named_by(value: str) -> str | None:
     """Return the path, if the whole value is that of a text file."""
     found = _TEXT_FILE.fullmatch(value.strip())
-    return found[1].replace("\\", "/") if found else None
+    return found[found.lastindex or 0].replace("\\", "/") if found else None
 
 
 @dataclass

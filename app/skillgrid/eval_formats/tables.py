@@ -1,7 +1,9 @@
 """The rows of any table, read as records."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
@@ -13,6 +15,7 @@ from skillgrid.eval_formats.source import EvalSource
 NumberedRow = tuple[int, list[str]]
 """A row's line in the file, and its cells."""
 
+_PLACEHOLDERS = ("-", "n/a", "\N{EM DASH}")
 _OTHER_COLUMNS = {
     *words.REFERENCES,
     *words.CHECKS,
@@ -25,10 +28,10 @@ _OTHER_COLUMNS = {
 def is_header(cells: Sequence[str], source: EvalSource) -> bool:
     """Say whether the cells name a column of prompts, and one of checks, answers or labels."""
     names = {_column_name(cell, source) for cell in cells}
-    has_checks = names & _OTHER_COLUMNS or any(
-        holds_checks(n) or is_name_of_checks(n) for n in names
-    )
-    return bool(names & set(words.PROMPTS) and has_checks)
+    if names & set(words.PROMPTS) and (names & _OTHER_COLUMNS or any(map(holds_checks, names))):
+        return True
+    # A table of data may well have a column named `text` or `input`.
+    return bool(names & {"prompt", "query"}) and any(map(is_name_of_checks, names))
 
 
 def add_rows(
@@ -51,15 +54,17 @@ def add_rows(
 def _fields(names: Sequence[str], cells: Sequence[str], records: Records) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, cell in zip(names, cells, strict=False):
-        if not cell:
+        if not cell or (
+            name not in words.CHECKS and holds_checks(name) and cell.casefold() in _PLACEHOLDERS
+        ):
             continue
         if holds_short_items(name):
-            items = [item for item in re.split(r"\s*[;|,\n]\s*", cell) if item]
+            items = _items(cell)
             if items != [cell]:
                 records.warn(
                     f"The cells of {name} are read as lists, split at ; | , and line ends."
                 )
-            fields.setdefault(name, []).extend(items or [cell])
+            fields.setdefault(name, []).extend(items)
         elif holds_checks(name):
             fields.setdefault(name, []).append(cell)
         elif name in fields:
@@ -67,6 +72,13 @@ def _fields(names: Sequence[str], cells: Sequence[str], records: Records) -> dic
         else:
             fields[name or "unnamed_column"] = cell
     return fields
+
+
+def _items(cell: str) -> list[Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(items := json.loads(cell), list):
+            return items
+    return [item for item in re.split(r"\s*[;|,\n]\s*", cell) if item] or [cell]
 
 
 def _column_name(heading: str, source: EvalSource) -> str:

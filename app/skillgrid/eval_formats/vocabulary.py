@@ -40,6 +40,7 @@ REFERENCES = (
     "expected_result",
     "expected_outcome",
     "reference_answer",
+    "answer",
 )
 CHECKS = (
     "expectations",

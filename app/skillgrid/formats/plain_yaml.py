@@ -15,6 +15,7 @@ from skillgrid.kit.text import duplicates, map_strings, storable
 
 _DEEPEST = 32
 _MOST_REPEATED = 1_000_000
+_TRUE = ("true", "yes", "on")  # The last two only under the tag !!bool.
 _NULL_TAG = "tag:yaml.org,2002:null"
 # The parser in C, where PyYAML was built with it.
 _PARSER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -124,7 +125,7 @@ def _add_type(name: str, pattern: str, first: str, read: Callable[[str], Any]) -
     _JsonLoader.add_constructor(tag, lambda _, node: read(str(node.value)))
 
 
-_add_type("bool", "true|True|TRUE|false|False|FALSE", "tTfF", lambda text: text.lower() == "true")
+_add_type("bool", "true|True|TRUE|false|False|FALSE", "tTfF", lambda text: text.lower() in _TRUE)
 _add_type("int", r"0|-?[1-9][0-9]{0,99}", "-0123456789", int)
 _add_type(
     "float",

@@ -84,9 +84,8 @@ class EvalLoader:
     def _is_taken_in(self, file: Path, place: EvalPlace) -> bool:
         """Say whether another eval file has it as a part or a fixture, so that it is not run."""
         real = file.resolve()
-        is_fixture = place.may_be_fixture and not self._named_by_cases.isdisjoint(
-            [real, *real.parents]
-        )
+        paths = [real, *real.parents] if place.may_be_fixture else [real]
+        is_fixture = not (place.is_of_folders or self._named_by_cases.isdisjoint(paths))
         return is_fixture or (real in self.parts and not place.is_of_folders)
 
     def _settled(

@@ -42,7 +42,7 @@ class EvalPlace:
     shared: bool = False
     """Whether it serves other skills too, so that a case must name this one."""
     may_be_fixture: bool = False
-    """Whether it lies in a subfolder, where a file that a case names is no eval file."""
+    """Whether it lies in a subfolder, which may be a folder of fixtures."""
 
     @property
     def is_of_folders(self) -> bool:

@@ -36,6 +36,8 @@ def estimate_run(
     settings: Settings,
 ) -> Estimate:
     warnings = list(lint_warnings(run.skill))
+    if ungraded := describe_ungraded(run.cases):
+        warnings.append(ungraded)
     if any(each.role is Role.TARGET and each.max_calls for each in forecasts):
         warnings += [*run.program_warnings, *_attempt_warnings(run)]
     estimate = estimate_cost(
@@ -107,8 +109,6 @@ def _rounds_warnings(run: PlannedRun, estimate: Estimate) -> Iterator[str]:
 
 
 def _attempt_warnings(run: PlannedRun) -> Iterator[str]:
-    if ungraded := describe_ungraded(run.cases):
-        yield ungraded
     for case in run.cases:
         laid_out = {*run.setup, *case.setup} if run.plan.workspace_for(case.key) else set()
         absent = [path for path in case.missing_files if path not in laid_out]

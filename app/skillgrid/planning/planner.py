@@ -29,6 +29,7 @@ from skillgrid.planning.workspaces import (
     TURNS_IN_A_WORKSPACE,
     asks_for_workspace,
     check_workspaces,
+    have_tools,
     plan_workspace,
 )
 from skillgrid.prompts import VERSIONS
@@ -56,7 +57,8 @@ def plan_run(
     # The request's own mistakes are named before what the server lacks.
     unresolved = [_target(target, None) for target in request.models]
     kind, overlay, packages = KINDS[request.kind], as_bytes(setup or {}), packages or Packages()
-    cases = [with_files_checked(case, overlay) for case in cases]
+    has_workspace = request.workspace is not False and have_tools(request.models)
+    cases = [with_files_checked(case, overlay, has_workspace=has_workspace) for case in cases]
     skipped: dict[str, int] = {}
     if request.skip_ungraded_checks:
         cases, skipped = without_ungraded_checks(cases)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from skillgrid.attempts.workspace.tree import parents_of
 from skillgrid.cases.case import MOST_CHECKS, Case
 from skillgrid.cases.checks.ungraded import Ungraded
 from skillgrid.kit.problems import Invalid
@@ -10,11 +11,13 @@ from skillgrid.kit.text import listed
 _MOST_NAMED = 5
 
 
-def with_files_checked(case: Case, overlay: Mapping[str, bytes]) -> Case:
+def with_files_checked(case: Case, overlay: Mapping[str, bytes], *, has_workspace: bool) -> Case:
     """Return the case with an ungraded check if it lacks a file, which no overlay has either."""
     # A case that was copied from an earlier run may have its files by now.
     checks = [c for c in case.checks if not (isinstance(c, Ungraded) and c.stands_for == "files")]
-    if absent := [path for path in case.missing_files if path not in {**overlay, **case.setup}]:
+    paths = [*overlay, *case.setup] if has_workspace and case.missing_files else []
+    laid_out = {*paths, *(folder for path in paths for folder in parents_of(path))}
+    if absent := [path for path in case.missing_files if path.rstrip("/") not in laid_out]:
         cause = f"The case came without {listed(absent, _MOST_NAMED)}."
         lack = Ungraded(type="ungraded", text="Has its files", cause=cause, stands_for="files")
         checks = [lack, *checks[: MOST_CHECKS - 1]]

@@ -20,6 +20,7 @@ from skillgrid.client import Client, CostConfirmationRequired
 from skillgrid.kit.terms import FailOn, KindName
 from skillgrid.kit.text import count
 from skillgrid.local.assets import changed_assets
+from skillgrid.local.eval_files import LocalSkill
 from skillgrid.local.project_file import load_project_file
 from skillgrid.local.repository import Repository
 from skillgrid.local.skill_folder import errors_with_path
@@ -74,6 +75,8 @@ def run_ci(
         idle = [path for path in found.assets if all(entry.asset != path for entry in entries)]
         without_cases = sorted([*found.without_cases, *idle])
         warnings = [*found.warnings, *_warnings(session.api, entries)]
+        if project.skip_ungraded_checks:
+            warnings += _skipped_files(skills, prepared)
         code = worst_code(runs, len(prepared))
         if not (since or prepared):
             warnings.append("No asset here has cases, so nothing was tested.")
@@ -120,6 +123,14 @@ def _run(
 
 def _priced_again(api: Client, run: PreparedRun, consent: Consent) -> PreparedRun:
     return replace(run, estimate=api.create_estimate(run.request | consent.fields()))
+
+
+def _skipped_files(skills: Sequence[LocalSkill], prepared: Sequence[PreparedRun]) -> Iterator[str]:
+    for file in (file for local in skills for file in local.evals):
+        if file.read.account.cases_that_cannot_pass and all(
+            run.file is not file for run in prepared
+        ):
+            yield f"{file.title} was skipped whole, as none of its checks can be graded."
 
 
 def _warnings(api: Client, entries: Sequence[ReportEntry]) -> Iterator[str]:

@@ -61,8 +61,10 @@ class _Reader:
         for name, value in list(group.items()):
             if name in _LISTS_OF_OTHER_THINGS or name.startswith("_"):
                 continue
-            is_known = name in words.BUCKETS or (name in words.LISTS and not value)
-            if isinstance(value, list) and is_known:
+            has_cases = not value or any(map(self._has_prompt, words.as_list(value)))
+            if isinstance(value, list) and (
+                name in words.BUCKETS or (name in words.LISTS and has_cases)
+            ):
                 yield name, group.pop(name)
             elif not by_entries or self._are_checks(name, value):
                 continue
@@ -105,12 +107,18 @@ class _Reader:
         ]:
             self.records.warn(f"The list {name} is in no case, so it is applied to them all.")
             _put(shared, name, group.pop(name))
+        # Alone, `setup.files` is the suite's overlay.
+        is_overlay = words.as_map(group.get("setup")).keys() == {"files"}
+        for name in ("files",) if is_overlay else ("files", "setup"):
+            if name in group:
+                shared |= self._flattened({name: group.pop(name)})
         return shared
 
     def _with_shared(self, entry: Any, shared: dict[str, Any]) -> dict[str, Any]:
         fields = self._flattened(entry) if isinstance(entry, dict) else {"prompt": entry}
+        taken = {*fields, *(words.LABELS if fields.keys() & words.LABELS else ())}
         for name, value in shared.items():
-            if name not in fields or holds_checks(name):
+            if name not in taken or holds_checks(name):
                 _put(fields, name, value)
         return fields
 
@@ -133,8 +141,11 @@ class _Reader:
         is_bucket = name in words.BUCKETS
         for number, entry in enumerate(entries, 1 if is_bucket else len(self.records.entries) + 1):
             fields = self._with_shared(entry, shared)
-            if is_bucket:
+            own_label = words.as_boolean(fields.get("should_trigger"))
+            if is_bucket and own_label is None:
                 fields["should_trigger"] = words.BUCKETS[name]
+            elif is_bucket and own_label != words.BUCKETS[name]:
+                self.records.warn(f"A case under {name} has the other label, and keeps its own.")
             self.records.add(f"{name if is_bucket else 'entry'} {number}", fields)
 
     def _has_prompt(self, entry: Any) -> bool:
@@ -143,8 +154,9 @@ class _Reader:
 
     def _named(self, written: dict[str, Any]) -> dict[str, Any]:
         fields: dict[str, Any] = {}
-        for key, value in written.items():
-            _put(fields, self.source.field_name(key), value)
+        # A field that the user has mapped comes before one that has our name by itself.
+        for key in sorted(written, key=lambda k: words.field_name(k) not in self.source.field_map):
+            _put(fields, self.source.field_name(key), written[key])
         return fields
 
     def _flattened(self, entry: dict[str, Any]) -> dict[str, Any]:
@@ -158,11 +170,14 @@ class _Reader:
             if not inner or not (is_input or is_expected or name == "setup"):
                 continue
             del fields[name]
-            for key, value in inner.items():
+            for inner_key, value in inner.items():
+                key = self.source.field_map.get(f"{name}_{inner_key}", inner_key)
                 if is_input:
                     is_known = key in (*words.PROMPTS, *words.TURNS, *words.FILES)
                 else:
-                    is_known = is_expected and (holds_checks(key) or key in words.LABELS)
+                    is_known = is_expected and (
+                        holds_checks(key) or key in (*words.LABELS, "notes")
+                    )
                 if name in words.CHECKS and _is_named_check(key, value):
                     _put(fields, name, [value])
                 else:
