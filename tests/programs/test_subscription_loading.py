@@ -46,8 +46,6 @@ def test_codex_is_forced_to_load_a_skill_that_its_name_would_not(api, user, simu
     ("program", "arm", "content", "why"),
     [
         ("codex", "forced", with_keys("metadata: text"), "metadata is not a map"),
-        # Only the program itself finds fault with this one.
-        ("codex", "forced", with_keys("metadata:\n  short-description:\n    a: b"), "invalid type"),
         ("claude-code", "discover", with_keys(r'"mod\x65l": opus'), "cannot be turned off"),
         (
             "claude-code",
@@ -56,7 +54,7 @@ def test_codex_is_forced_to_load_a_skill_that_its_name_would_not(api, user, simu
             "as the key",
         ),
     ],
-    ids=["dropped", "dropped-unforeseen", "withheld", "reworded"],
+    ids=["dropped", "withheld", "reworded"],
 )
 def test_a_skill_that_is_not_given_as_written_is_ungraded(
     api, simulator, program, arm, content, why
@@ -67,6 +65,16 @@ def test_a_skill_that_is_not_given_as_written_is_ungraded(
 
     assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "program_failed")
     assert why in trial["reason"]
+
+
+def test_a_skill_that_only_the_program_finds_fault_with_is_ungraded(api, simulator, monkeypatch):
+    monkeypatch.setattr("skillgrid.formats.readings.codex._flaw_of_shape", lambda _: None)
+    simulator.script = script(Completion("Boil it."))
+
+    trial = trial_of(api, "codex", "forced", with_keys("metadata:\n  short-description: [a]"))
+
+    assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "program_failed")
+    assert "invalid type" in trial["reason"]
 
 
 def test_claude_code_loads_a_skill_as_described_and_keeps_its_model(api, simulator):

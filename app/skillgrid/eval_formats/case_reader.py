@@ -104,7 +104,7 @@ class CaseReader:
         lack = normalized.unreadable_case(f"The case at {self._place}", flaw)
         fields = {
             "key": case["key"],
-            "prompt": (case["prompt"] or "").strip() or self._place,
+            "prompt": (case["prompt"] or "").strip() or lack["text"],
             "tags": case["tags"],
         }
         return Case.model_validate(fields | {"checks": [lack]})
@@ -166,8 +166,9 @@ class CaseReader:
         prompt, absent = self._text_or_file(tuple(names))
         if absent:
             self._lacks.append(normalized.unreadable_case("Has its prompt", absent))
-        name = next((n for n in words.TURNS if isinstance(self._fields.get(n), list)), "")
-        turns = [self._turn(*each) for each in enumerate(self._fields.pop(name, []), 1)]
+        name = next((n for n in words.TURNS if isinstance(self._fields.get(n), list)), None)
+        written = self._fields.pop(name) if name else []
+        turns = [self._turn(number, turn) for number, turn in enumerate(written, 1)]
         if not prompt and turns:
             prompt = turns.pop(0)
         if prompt and (prefix := self._text(("state_prefix",))):

@@ -119,9 +119,10 @@ class CaseGraders:
 
 
 def _as_check(demand: Loads, weight: float) -> NormalizedCheck:
-    name = normalized.literally(demand.skill.rpartition(":")[2])
+    name = demand.skill.rpartition(":")[2]
+    pattern = f"^/?{normalized.literally(name)}$" if name else None
     our_type = "tool_called" if demand.fires else "tool_not_called"
-    return normalized.check(our_type, tool="activate_skill", pattern=f"^/?{name}$", weight=weight)
+    return normalized.check(our_type, tool="activate_skill", pattern=pattern, weight=weight)
 
 
 def _of_checks(

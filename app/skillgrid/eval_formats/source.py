@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
@@ -11,14 +11,14 @@ from skillgrid.cases.patterns import paths_matching
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.content import parse_content
 from skillgrid.eval_formats.fixture_sources import FixtureSource
-from skillgrid.eval_formats.records import unreadable
+from skillgrid.eval_formats.records import Records, unreadable
 from skillgrid.formats.archive import check_size
 from skillgrid.formats.decoding import decode
 from skillgrid.formats.file_map import FileMap, from_bytes
 from skillgrid.formats.paths import relative_path
 from skillgrid.formats.skill import names_skill
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.text import clip
+from skillgrid.kit.text import clip, listed
 
 # A user may well ask about `src/app.py`, so other paths count only where their start shows it.
 _TEXT_FILE = re.compile(
@@ -111,6 +111,19 @@ class EvalSource:
             why = content.yaml_problem.detail if content.yaml_problem else "It has no JSON or YAML."
             raise unreadable(f"{path}: {why}")
         return content.document if content else None
+
+    def cases_in(self, patterns: Sequence[Any], records: Records) -> Iterator[tuple[str, Any]]:
+        """Yield each file that the patterns name, with its content. An absent one cannot pass."""
+        paths = [path for pattern in patterns for path in self.glob(str(pattern))]
+        documents = {path: self.document(path) for path in paths}
+        if paths and not any(documents.values()):
+            named = listed(paths, 3)
+            raise unreadable(f"Its cases are in files that did not come with it: {named}.")
+        for path, document in documents.items():
+            if document is None:
+                records.add_absent(path)
+            else:
+                yield path, document
 
     def glob(self, pattern: str) -> list[str]:
         """Return the paths that a pattern matches, or else the pattern itself."""

@@ -12,10 +12,9 @@ from skillgrid.eval_formats.eval_format import DocumentFormat
 from skillgrid.eval_formats.fields import Fields
 from skillgrid.eval_formats.graders import CaseGraders, unknown_type
 from skillgrid.eval_formats.normalized import NormalizedCheck, check, text_of
-from skillgrid.eval_formats.records import Records, unreadable
+from skillgrid.eval_formats.records import Records
 from skillgrid.eval_formats.source import EvalSource
 from skillgrid.kit.terms import KindName
-from skillgrid.kit.text import listed
 
 _DEFAULT_PASS_THRESHOLD = 0.7
 _RUNNER_SETTINGS = ("schema_version", "environment", "engine", "skills", "report", "benchmark")
@@ -44,15 +43,8 @@ def _read(root: Any, source: EvalSource) -> Records:
     cases = top.child("cases")
     cases.pass_over("parallelism", "retry_policy")
     reader = _CaseReader(records, source, words.as_map(cases.take("defaults")), top.take("judge"))
-    paths = [path for each in cases.take_list("files") for path in source.glob(str(each))]
-    documents = {path: source.document(path) for path in paths}
-    if paths and not any(documents.values()):
-        raise unreadable(f"Its cases are in files that did not come with it: {listed(paths, 3)}.")
-    for path, document in documents.items():
-        if document is None:
-            records.add_absent(path)
-        else:
-            reader.add(path, document)
+    for path, case in source.cases_in(cases.take_list("files"), records):
+        reader.add(path, case)
     records.unused = top.rest()
     return records
 

@@ -14,7 +14,6 @@ from skillgrid.eval_formats.readers.waza_graders import WazaGraders
 from skillgrid.eval_formats.records import Records, unreadable
 from skillgrid.eval_formats.source import EvalSource
 from skillgrid.kit.terms import KindName
-from skillgrid.kit.text import listed
 
 _RUNNER_SETTINGS = ("parallel", "max_workers", "fail_fast", "executor", "model", "judge_model")
 
@@ -54,21 +53,10 @@ def _read(root: Any, source: EvalSource) -> Records:
         timeout=config.take("timeout_seconds"),
         hooks=hooks.take_list("before_run", "before_task"),
     )
-    patterns = top.take_list("tasks")
-    documents = {
-        path: source.document(path) for each in patterns for path in source.glob(str(each))
-    }
     if table := top.take("tasks_from"):
         raise unreadable(f"Its tasks are the rows of {table}. Run that file, with --suite.")
-    if not any(documents.values()):
-        raise unreadable(
-            f"Its tasks are in files that did not come with it: {listed(patterns, 3)}."
-        )
-    for path, document in documents.items():
-        if document is None:
-            records.add_absent(path)
-        else:
-            reader.add(path, document)
+    for path, task in source.cases_in(top.take_list("tasks"), records):
+        reader.add(path, task)
     records.unused = top.rest()
     return records
 
