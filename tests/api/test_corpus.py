@@ -6,6 +6,7 @@ import re
 import pytest
 
 from skillgrid.eval_formats.reader import read_suite
+from skillgrid.local.on_disk import DiskFixtures
 from tests.support.javascript import compare_with_node
 from tests.support.samples import skill_md
 
@@ -57,6 +58,19 @@ def test_public_eval_files_have_their_counts(api, rows):
         ), home
 
     assert found == expected
+
+
+def test_other_tools_files_have_all_their_cases_and_lack_only_scripts_that_are_not_there(corpus):
+    top = corpus / "other-tools"
+    with (top / "SOURCES.tsv").open() as listing:
+        rows = [row for row in csv.DictReader(listing, delimiter="\t") if row["cases"].isdigit()]
+
+    for row in (row for row in rows if row["format"] != "Harbor"):
+        path = (top / row["path"]).resolve()
+        suite = read_suite(path.read_bytes(), "", DiskFixtures(path, path.parents[1], {}))
+
+        assert len(suite.cases) == int(row["cases"]), path
+        assert all("did not come" in each.cause for each in suite.account.ungraded), path
 
 
 def test_public_patterns_agree_with_node(corpus, node):

@@ -65,12 +65,15 @@ def test_a_forced_skill_writes_a_file_that_is_graded_and_finds_no_key(api, simul
         check("file_contains", "tea.md", text="80 °C"),
         check("file_exists", "coffee.md"),
         check("tool_called", tool="shell"),
+        check("tool_calls", rules=[{"tools": ["Bash"], "runs": "> tea.md", "max": 1}]),
+        check("usage", of="tokens", max=10),
+        check("script", command="grep -q Done && test -f tea.md"),
         models=inside(program),
         arms=["forced"],
         repeats=1,
     )
 
-    assert outcomes(trial) == ["passed", "failed", "passed"]
+    assert outcomes(trial) == ["passed", "failed", "passed", "passed", "failed", "passed"]
     assert [file["path"] for file in trial["files"]] == ["tea.md"]
     assert trial["output"] == "Done."
     first = calls_to(simulator, "target")[0]

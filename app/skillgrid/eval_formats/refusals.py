@@ -49,8 +49,9 @@ def _fields_of_entries(document: Any) -> list[str]:
     named = (each for name, each in words.as_map(document).items() if not is_name_of_checks(name))
     lists = [document] if isinstance(document, list) else named
     entries = max((each for each in lists if isinstance(each, list)), key=len, default=[])
-    is_one_entry = not any(isinstance(each, dict) for each in entries)
-    entries = [document] if is_one_entry else entries
+    values = (each for value in words.as_map(document).values() for each in words.as_list(value))
+    if isinstance(document, dict) and not any(isinstance(each, dict) for each in values):
+        entries = [document]  # It is flat, as one line of JSON Lines is.
     return list(dict.fromkeys(name for entry in entries for name in words.as_map(entry)))
 
 

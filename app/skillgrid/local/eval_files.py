@@ -9,9 +9,7 @@ from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.local.eval_loader import EvalLoader
 from skillgrid.local.eval_places import places_at, places_of, usual_folders
-from skillgrid.local.on_disk import project_of
 from skillgrid.local.skill_folder import errors_with_path, home_of, read_folder
-from skillgrid.suites.schemas import SuiteSource
 
 _SKILL_FOLDERS = ("scripts", "references", "assets")
 
@@ -27,12 +25,6 @@ class EvalFile:
     @property
     def title(self) -> str:
         return self.suite_name if self.path.is_dir() else self.path.name
-
-    @property
-    def source(self) -> SuiteSource:
-        real = self.path.resolve()
-        project = project_of(real.parent) or real.parent
-        return SuiteSource(path=real.relative_to(project).as_posix(), text=self.read.text)
 
 
 @dataclass(frozen=True)

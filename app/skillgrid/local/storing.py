@@ -16,7 +16,7 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.local.eval_files import EvalFile, LocalSkill, open_local
 from skillgrid.local.on_disk import project_of
 from skillgrid.skills.schemas import StoredSkill, Version
-from skillgrid.suites.schemas import Suite, SuiteSummary
+from skillgrid.suites.schemas import Suite, SuiteSource, SuiteSummary
 
 
 def as_source(skill: Skill) -> Any:
@@ -75,9 +75,15 @@ def store_suite(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
         "setup": read.setup,
         "packages": read.packages,
         "repeats": read.repeats,
-        "source": file.source,
+        "source": _source_of(file),
     }
     return api.patch(path, Suite, {**body, "from_file": True})
+
+
+def _source_of(file: EvalFile) -> SuiteSource:
+    real = file.path.resolve()
+    project = project_of(real.parent) or real.parent
+    return SuiteSource(path=real.relative_to(project).as_posix(), text=file.read.text)
 
 
 def suite_from_file(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
