@@ -470,3 +470,13 @@ def test_a_change_to_a_part_of_an_eval_file_is_run_or_refused(ci):
     assert ci("--changed-since", "main") == (1, ["part", "skill"])
     git("rm", "evals/skill/a.yaml")
     assert ci("--changed-since", "main") == (2, [])
+
+
+def test_a_shared_file_keeps_its_suite_where_there_is_only_one_skill(ci):
+    tagged = SHARED.replace("instruction: style", "skill: tea-timer")
+    commit({"evals/all of it.eval.yaml": tagged})
+
+    ci()
+
+    suites = [run["suite"] for run in summary()["runs"] if run["asset"].endswith("tea-timer")]
+    assert suites == ["evals", "evals/all of it.eval.yaml"]

@@ -17,6 +17,7 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
 from skillgrid.kit.text import count
 from skillgrid.local.eval_files import EvalFile, LocalSkill, load_skill
+from skillgrid.local.eval_places import usual_folders
 from skillgrid.local.on_disk import DiskFixtures
 from skillgrid.local.project_file import ProjectFile
 from skillgrid.local.repository import Repository, Snapshot
@@ -94,10 +95,22 @@ class AssetFinder:
         return self._touches(places) or any(_cases_changed(each, local) for each in shared_files)
 
     def _add(self, path: str, local: LocalSkill, shared_files: Sequence[_SharedEvalFile]) -> None:
-        evals = list(local.evals)
         warnings = self._found.warnings
         warnings += local.warnings
-        own_paths = self._own_eval_paths(local)
+        # Outside the asset's own folder of evals, a file that gives out its cases by their tags
+        # is a shared one. Its suite has another name, and with that its history.
+        naming = {
+            each.path
+            for each in shared_files
+            if each.read.format in ("cases", "vally") and any(map(assets_named, each.read.cases))
+        }
+        own_folders = set(usual_folders(local.path, local.skill.name))
+        evals = [
+            file
+            for file in local.evals
+            if file.path.parent in own_folders or self._repository_path(file.path) not in naming
+        ]
+        own_paths = [self._repository_path(file.path) for file in evals]
         for shared in shared_files:
             cases = _cases_for(shared.read.cases, local)
             if cases and shared.path not in own_paths:

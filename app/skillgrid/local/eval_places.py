@@ -163,16 +163,15 @@ def _places_above(
     ]
     places = list(map(EvalPlace.of_file, named))
     for place in found:
-        is_config = place.path.name.startswith("promptfooconfig")
-        is_for_all = is_config or place.path == evals
-        # A project may have these for other things than its skills.
-        is_doubtful = place.suite_name == "harbor" or (
-            is_config and not _speaks_of_skills(place.path)
-        )
-        if is_for_all and (wants_any or not is_doubtful):
+        if place.path == evals:
+            is_for_all, is_for_skills = True, place.suite_name != "harbor"
+        else:
+            name = place.path.name
+            is_for_all = name.startswith("promptfooconfig")
+            # A project may have these for other things than its skills.
+            is_for_skills = bool(_TOOL_FILE.fullmatch(name)) and _speaks_of_skills(place.path)
+        if (is_for_all or not is_shared) and (is_for_skills or wants_any):
             places.append(replace(place, shared=is_shared))
-        elif wants_any and not is_shared:
-            places.append(place)
     return places
 
 
