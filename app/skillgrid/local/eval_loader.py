@@ -83,10 +83,11 @@ class EvalLoader:
 
     def _is_taken_in(self, file: Path, place: EvalPlace) -> bool:
         """Say whether another eval file has it as a part or a fixture, so that it is not run."""
+        if place.is_of_folders:
+            return False
         real = file.resolve()
         paths = [real, *real.parents] if place.may_be_fixture else [real]
-        is_fixture = not (place.is_of_folders or self._named_by_cases.isdisjoint(paths))
-        return is_fixture or (real in self.parts and not place.is_of_folders)
+        return real in self.parts or not self._named_by_cases.isdisjoint(paths)
 
     def _settled(
         self, file: Path, result: SuiteFile | Invalid, must_be_read: bool
