@@ -152,6 +152,7 @@ def test_redirects_are_not_followed(api, receiver):
     assert log_after(api, webhook, tries=1)["status"] == "pending"
     run = api.run(models=["lab/m", "anthropic/m", "gemini/m"], allow_unpriced=True)
     assert run["progress"]["ungraded"] == 3
+    receiver.wait_for(5)  # The last is the webhook, which is sent after the run has ended.
     assert len(receiver.received) >= 5
     assert not any("elsewhere" in each.path for each in receiver.received)
 
