@@ -480,3 +480,17 @@ def test_a_shared_file_keeps_its_suite_where_there_is_only_one_skill(ci):
 
     suites = [run["suite"] for run in summary()["runs"] if run["asset"].endswith("tea-timer")]
     assert suites == ["evals", "evals/all of it.eval.yaml"]
+
+
+def test_a_shared_files_untagged_case_is_reported_where_there_is_only_one_skill(ci):
+    cases = [
+        {"prompt": "Ask tea", "expectations": ["Says how long"], "tags": ["skill:tea-timer"]},
+        {"prompt": "Ask coffee", "expectations": ["Says how hot"]},
+    ]
+    commit({"evals/all.eval.yaml": json.dumps(cases)})
+
+    ci()
+
+    assert (
+        "evals/all.eval.yaml: 1 case named no asset that is here (no tag)." in summary()["warnings"]
+    )

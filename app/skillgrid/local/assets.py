@@ -44,6 +44,11 @@ class _SharedEvalFile:
     earlier_cases: list[Case]
     fixture_changed: bool
 
+    @property
+    def goes_by_tags(self) -> bool:
+        """Other tools' readers add tags of their own, which do not make a file a shared one."""
+        return self.read.format in ("cases", "vally") and any(map(assets_named, self.read.cases))
+
 
 def changed_assets(repository: Repository, project: ProjectFile, since: str | None) -> FoundAssets:
     """Find what changed since a commit. Without one, everything counts as changed."""
@@ -76,6 +81,8 @@ class AssetFinder:
     def find(self, *, only_changed: bool = True) -> FoundAssets:
         assets = dict(self._load_assets())
         shared_files = list(self._load_shared())
+        by_tags = {shared.path for shared in shared_files if shared.goes_by_tags}
+        assets = {path: self._without_shared(local, by_tags) for path, local in assets.items()}
         for path, local in assets.items():
             if not only_changed or self._asset_changed(path, local, shared_files):
                 self._add(path, local, shared_files)
@@ -83,6 +90,17 @@ class AssetFinder:
             if shared.path in self._changed:
                 self._warn_of_unplaced(shared, list(assets.values()))
         return replace(self._found, warnings=list(dict.fromkeys(self._found.warnings)))
+
+    def _without_shared(self, local: LocalSkill, shared_paths: Set[str]) -> LocalSkill:
+        """Leave out the shared files found above it. As its own, they would lose their history."""
+        own_folders = set(usual_folders(local.path, local.skill.name))
+        evals = [
+            file
+            for file in local.evals
+            if file.path.parent in own_folders
+            or self._repository_path(file.path) not in shared_paths
+        ]
+        return replace(local, evals=evals)
 
     def _asset_changed(
         self, path: str, local: LocalSkill, shared_files: Sequence[_SharedEvalFile]
@@ -95,22 +113,10 @@ class AssetFinder:
         return self._touches(places) or any(_cases_changed(each, local) for each in shared_files)
 
     def _add(self, path: str, local: LocalSkill, shared_files: Sequence[_SharedEvalFile]) -> None:
+        evals = list(local.evals)
         warnings = self._found.warnings
         warnings += local.warnings
-        # Outside the asset's own folder of evals, a file that gives out its cases by their tags
-        # is a shared one. Its suite has another name, and with that its history.
-        naming = {
-            each.path
-            for each in shared_files
-            if each.read.format in ("cases", "vally") and any(map(assets_named, each.read.cases))
-        }
-        own_folders = set(usual_folders(local.path, local.skill.name))
-        evals = [
-            file
-            for file in local.evals
-            if file.path.parent in own_folders or self._repository_path(file.path) not in naming
-        ]
-        own_paths = [self._repository_path(file.path) for file in evals]
+        own_paths = self._own_eval_paths(local)
         for shared in shared_files:
             cases = _cases_for(shared.read.cases, local)
             if cases and shared.path not in own_paths:
