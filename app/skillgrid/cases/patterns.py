@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
@@ -74,6 +74,14 @@ async def search_in_thread(pattern: str, text: str, syntax: Syntax = "python") -
     except (TimeoutError, MemoryError):
         detail = f"A check's pattern was stopped after {MATCH_SECONDS} s."
         raise CallFailed(FaultCode.CHECK_TIMEOUT, detail) from None
+
+
+async def first_match(pattern: str, texts: Iterable[str], syntax: Syntax) -> str | None:
+    """Return what a check's pattern matches in the first of the texts in which it does."""
+    for text in texts:
+        if (found := await search_in_thread(pattern, text, syntax)) is not None:
+            return found
+    return None
 
 
 def paths_matching(pattern: str, paths: Collection[str]) -> list[str]:

@@ -80,13 +80,11 @@ class CaseFiles:
     def _add_fixture(self, written: str, destination: str) -> None:
         """Add a fixture, sought first where skill-creator keeps them."""
         path, inside = _inside_workspace(written), _inside_workspace(destination)
-        found = self.source.fixtures.fixture(path) if path and inside else {}
-        if not found:
-            return self.add_copy(written, destination)
-        assert path is not None
-        for name, data in found.items():
-            self.files[f"{inside}{name.removeprefix(path)}"] = from_bytes(data)
-        return None
+        if path and inside and (found := self.source.fixtures.fixture(path)):
+            for name, data in found.items():
+                self.files[f"{inside}{name.removeprefix(path)}"] = from_bytes(data)
+        else:
+            self.add_copy(written, destination)
 
 
 def take_files(fields: dict[str, Any], source: EvalSource, key: str) -> dict[str, Any]:

@@ -100,6 +100,13 @@ class EvalSource:
         except Invalid as problem:
             raise unreadable(problem.detail) from None
 
+    def required_text(self, path: str) -> str:
+        """Return the text of a file that a grader needs. Raises ValueError."""
+        text = self.text(path)
+        if text is None:
+            raise ValueError(f"{path} did not come with it")
+        return text
+
     def document(self, path: str) -> Any:
         """Return the JSON or YAML of a file that is a part of this one, or None if it is absent."""
         text = self.text(path)

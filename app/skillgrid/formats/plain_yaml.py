@@ -18,7 +18,7 @@ _MOST_REPEATED = 1_000_000
 _TRUE = ("true", "yes", "on")  # The last two only under the tag !!bool.
 _NULL_TAG = "tag:yaml.org,2002:null"
 # The parser in C, where PyYAML was built with it.
-_PARSER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+PARSER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 class WrittenFloat(float):
@@ -141,7 +141,7 @@ def _bounded_events(text: str) -> Iterator[yaml.Event]:
     sizes: dict[str | None, float] = {}
     opened: list[tuple[str | None, float]] = []
     total = repeated = 0.0
-    for event in yaml.parse(text, _PARSER):
+    for event in yaml.parse(text, PARSER):
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, total))
             sizes[event.anchor] = float("inf")  # An alias to it from inside would never end.

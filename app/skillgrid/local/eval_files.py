@@ -63,7 +63,13 @@ def load_skill(
     field_map: Mapping[str, str] | None = None,
 ) -> LocalSkill:
     """Read a skill from disk, with the named eval files or else those in the usual places."""
-    local = open_local(path)
+    return with_eval_files(open_local(path), named_files, field_map)
+
+
+def with_eval_files(
+    local: LocalSkill, named_files: Sequence[Path] | None, field_map: Mapping[str, str] | None
+) -> LocalSkill:
+    path = local.path
     with errors_with_path(path):
         places = [place for named in named_files or () for place in places_at(named)]
         if not named_files:

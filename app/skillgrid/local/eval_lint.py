@@ -3,24 +3,24 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from skillgrid.formats.lint import LintFinding
+from skillgrid.formats.lint.finding import LintFinding, Severity
 from skillgrid.kit.problems import Invalid
-from skillgrid.local.eval_files import EvalFile, load_skill, open_local
+from skillgrid.local.eval_files import EvalFile, open_local, with_eval_files
 
 
 def lint_eval_files(
     path: Path, field_map: Mapping[str, str]
 ) -> tuple[list[EvalFile], list[LintFinding]]:
     try:
-        open_local(path)
+        local = open_local(path)
     except Invalid:
         return [], []  # The skill's own findings say why.
     try:
-        local = load_skill(path, field_map=field_map)
+        local = with_eval_files(local, None, field_map)
     except Invalid as problem:
-        if problem.code == "harbor_task":  # It is sound, and only not for Skillgrid to run.
-            return [], [LintFinding(str(path), 1, "warning", problem.code, problem.detail)]
-        return [], [LintFinding(str(path), 1, "error", problem.code, problem.detail)]
+        # A Harbor task is sound, and only not for Skillgrid to run.
+        severity: Severity = "warning" if problem.code == "harbor_task" else "error"
+        return [], [LintFinding(str(path), 1, severity, problem.code, problem.detail)]
     findings = [
         LintFinding(str(file), 1, "warning", "eval_file", warning)
         for file, warning in local.file_warnings

@@ -163,21 +163,20 @@ def _places_above(
     ]
     places = list(map(EvalPlace.of_file, named))
     for place in found:
-        if place.path == evals:
-            is_for_all, is_for_skills = True, place.suite_name != "harbor"
-        else:
-            name = place.path.name
-            is_for_all = name.startswith("promptfooconfig")
-            # A project may have these for other things than its skills.
-            is_for_skills = bool(_TOOL_FILE.fullmatch(name)) and _speaks_of_skills(place.path)
-        if (is_for_all or not is_shared) and (is_for_skills or wants_any):
+        is_for_all = place.path == evals or place.path.name.startswith("promptfooconfig")
+        if (is_for_all or not is_shared) and (wants_any or _is_for_skills(place, evals)):
             places.append(replace(place, shared=is_shared))
     return places
 
 
-def _speaks_of_skills(config: Path) -> bool:
-    check_size(1, config.stat().st_size)
-    return b"skill" in config.read_bytes().lower()
+def _is_for_skills(place: EvalPlace, evals: Path) -> bool:
+    """A project may have eval files for other things than its skills."""
+    if place.path == evals:
+        return place.suite_name != "harbor"
+    if not _TOOL_FILE.fullmatch(place.path.name):
+        return False
+    check_size(1, place.path.stat().st_size)
+    return b"skill" in place.path.read_bytes().lower()
 
 
 def _distinct(places: Sequence[EvalPlace]) -> list[EvalPlace]:

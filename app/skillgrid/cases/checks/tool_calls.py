@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PatternText, ToolName
 from skillgrid.cases.needs import Need, need_of_tools
-from skillgrid.cases.patterns import Syntax, search_in_thread
+from skillgrid.cases.patterns import Syntax, first_match
 from skillgrid.cases.tool_names import SHELL_CAN_REPLACE, TOOLS, spellings_of, usual_name
 from skillgrid.kit.schema import Input
 from skillgrid.kit.text import count
@@ -78,18 +78,16 @@ class CallRule(Input):
         spellings = spellings_of(tool, arguments)
         named = {name: _as_text(value) for each in spellings for name, value in each.items()}
         command = _COMMENT_LINE.sub("", _HEREDOC.sub(r"\1", named.get("command", "")))
-        searches = [(pattern, [named.get(name)]) for name, pattern in self.arguments.items()]
+        searches = [
+            (pattern, [named[name]] if name in named else [])
+            for name, pattern in self.arguments.items()
+        ]
         if self.pattern:
             searches.append((self.pattern, [_as_text(each) for each in spellings]))
         if self.runs:
             searches.append((self.runs, [command]))
-        return all([await self._is_in(pattern, texts) for pattern, texts in searches])
-
-    async def _is_in(self, pattern: str, texts: Sequence[str | None]) -> bool:
-        for text in texts:
-            if text is not None and await search_in_thread(pattern, text, self.syntax) is not None:
-                return True
-        return False
+        found = [await first_match(pattern, texts, self.syntax) for pattern, texts in searches]
+        return None not in found
 
 
 def _as_text(value: object) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 from skillgrid.cases.checks.base import AttemptView, Evaluation
 from skillgrid.cases.checks.matches import PatternSearch
 from skillgrid.cases.checks.texts import evaluate_search
-from skillgrid.cases.patterns import search_in_thread
+from skillgrid.cases.patterns import first_match
 
 _SUBJECTS = {
     "replies": "A reply",
@@ -31,10 +31,7 @@ class TranscriptMatches(PatternSearch):
         return self.of == "created_paths"
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
-        found = None
-        for text in self._texts(context):
-            if (found := await search_in_thread(self.pattern, text, self.syntax)) is not None:
-                break
+        found = await first_match(self.pattern, self._texts(context), self.syntax)
         return evaluate_search(found, negate=self.negate)
 
     def _texts(self, context: AttemptView) -> list[str]:

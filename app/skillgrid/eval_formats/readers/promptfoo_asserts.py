@@ -94,13 +94,13 @@ class PromptfooAsserts:
         if not written.startswith("file://"):
             return fill(written, self.variables)
         path = written.removeprefix("file://")
-        if not path.endswith((".json", ".yaml", ".yml", ".txt", ".md")):
+        if path.endswith((".txt", ".md")):
+            return self.source.required_text(path).strip()
+        if not path.endswith((".json", ".yaml", ".yml")):
             raise ValueError(f"its value comes from the code in {path}")
-        is_text = path.endswith((".txt", ".md"))
-        value = self.source.text(path) if is_text else self.source.document(path)
-        if value is None:
+        if (document := self.source.document(path)) is None:
             raise ValueError(f"{path} did not come with it")
-        return value.strip() if is_text else value
+        return document
 
     def _code(self, language: str, fields: Fields) -> NormalizedCheck:
         code = text_of(fields.take("value"), "code")

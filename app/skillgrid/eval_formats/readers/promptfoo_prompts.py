@@ -142,15 +142,14 @@ class Prompts:
         """Return a template of the one variable that is the request. Raises ValueError."""
         names = {self.source.field_name(name): name for name in values}
         known = [names[name] for name in _REQUEST_NAMES if name in names]
-        request = next(
-            iter(known or (values if len(values) == 1 and "prompt_file" not in values else ())),
-            None,
-        )
-        if request is None:
+        if not known and len(values) == 1 and "prompt_file" not in values:
+            known = list(values)
+        if not known:
             raise ValueError(
                 f"it has no template, and its variables are {listed(values, 8) or 'none'}. Say"
                 " which is the request, with --map NAME=prompt"
             )
+        request = known[0]
         self.records.passed_over.update(f"vars.{name}" for name in values if name != request)
         if len(values) > 1:
             self.records.warn(f"With no template, the request is the variable {request} alone.")

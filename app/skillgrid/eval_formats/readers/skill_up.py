@@ -140,20 +140,15 @@ class _CaseReader:
             case "tool_called":
                 yield normalized.tool_call(rule.child("value").take("name"))
             case "golden_file":
-                yield check("equals", text=self._text_of_file(rule.take("value")))
+                path = text_of(rule.take("value"), "path")
+                yield check("equals", text=self.source.required_text(path))
             case "script":
                 yield self._script(text_of(rule.take("value"), "path"))
             case _:
                 raise unknown_type(kind)
 
-    def _text_of_file(self, path: Any) -> str:
-        text = self.source.text(text_of(path, "path"))
-        if text is None:
-            raise ValueError(f"{path} did not come with it")
-        return text
-
     def _script(self, path: str) -> NormalizedCheck:
-        text = self._text_of_file(path)
+        text = self.source.required_text(path)
         if "EVAL_TRANSCRIPT_PATH" in text:
             raise ValueError("its script reads skill-up's own transcript")
         name = shlex.quote(f"./{path}")

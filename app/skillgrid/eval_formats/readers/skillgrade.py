@@ -77,9 +77,7 @@ def _translate(source: EvalSource, kind: str, grader: Fields) -> Iterator[Normal
         grader.pass_over("model", "provider")
         rubric = text_of(grader.take("rubric"), "rubric")
         path = text_file_named_by(rubric)
-        if path and (text := source.text(path)) is None:
-            raise ValueError(f"{path} did not come with it")
-        yield normalized.judged(text if path else rubric)
+        yield normalized.judged(source.required_text(path) if path else rubric)
     else:
         raise unknown_type(kind)
 

@@ -38,17 +38,20 @@ class VallyGraders:
             yield each
 
     def _checks(self, kind: str, config: Fields) -> Iterator[NormalizedCheck]:
-        match kind.replace("-not-", "-"):
+        plain_kind = kind.replace("-not-", "-")
+        match plain_kind:
             case (
                 "output-matches"
                 | "output-contains"
                 | "file-exists"
                 | "file-contains"
-                | ("file-matches" | "transcript-matches" | "transcript-contains") as search
+                | "file-matches"
+                | "transcript-matches"
+                | "transcript-contains"
             ):
                 # An explicit `negate` takes the place of the type's own polarity.
                 negate = config.take_flag("negate", default="-not-" in kind)
-                found = _search(search, config)
+                found = _search(plain_kind, config)
                 yield normalized.negated(found) if negate else found
             case "wall-time":
                 yield check("wall_time", max_seconds=words.as_seconds(config.take("max")))

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 
 from skillgrid.formats.lint.finding import Severity
+from skillgrid.formats.lint.specification import LONGEST_DESCRIPTION
 from skillgrid.formats.readings import claude_code, codex
 from skillgrid.formats.readings.reading import Flaw
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import clip
 
-_LONGEST_DESCRIPTION = 1024
 _MOST_LINES_BEFORE = 30
 _LIKE_A_FENCE = re.compile("\\s*+(?:[-\u2013\u2014]{3}|\\.{3}|\\+{3})")
 _FENCE = re.compile(r"---[ \t]*")
@@ -40,8 +40,8 @@ def cut_by_comment(skill: Skill, key: str) -> Cause:
 
 def over_the_cap(skill: Skill) -> Cause:
     line, length = skill.document.line_of("description"), len(skill.description)
-    if length > _LONGEST_DESCRIPTION:
-        limit = f"the limit is {_LONGEST_DESCRIPTION:,}"
+    if length > LONGEST_DESCRIPTION:
+        limit = f"the limit is {LONGEST_DESCRIPTION:,}"
         sentence = f"The description has {length:,} characters, and {limit}."
         return Cause("long_description", line, sentence, "Shorten it.")
     if "when_to_use" not in skill.document.entries:

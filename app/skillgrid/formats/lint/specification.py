@@ -11,7 +11,8 @@ from skillgrid.kit.text import clip
 
 _SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 _SPEC_NAME = re.compile(r"(?=.{1,64}\Z)[^\W_]+(-[^\W_]+)*")
-_LONGEST = {"description": 1024, "compatibility": 500}
+LONGEST_DESCRIPTION = 1024
+_LONGEST = {"description": LONGEST_DESCRIPTION, "compatibility": 500}
 _ADVISED_LINES = 500
 
 _Flaw = tuple[Severity, str, int, str]

@@ -7,11 +7,10 @@ from typing import Any
 
 import yaml
 
-from skillgrid.formats.plain_yaml import ParsedYaml
+from skillgrid.formats.plain_yaml import PARSER, ParsedYaml
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import duplicates, storable
 
-_LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
 _BOOLEANS = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
@@ -28,7 +27,7 @@ def parse_map(text: str) -> yaml.MappingNode | None:
     """Return the tree of a text that is one YAML map, or else None."""
     try:
         ParsedYaml(text)  # It refuses bombs, which the walks below would not come back from.
-        node = yaml.compose(text, _LOADER)
+        node = yaml.compose(text, PARSER)
     except (yaml.YAMLError, ValueError, Invalid):
         return None
     return node if isinstance(node, yaml.MappingNode) else None
