@@ -18,6 +18,7 @@ from skillgrid.kit.terms import SkillType
 from skillgrid.kit.text import count
 from skillgrid.local.eval_files import EvalFile, LocalSkill, load_skill
 from skillgrid.local.eval_places import usual_folders
+from skillgrid.local.namesakes import distinct_skills
 from skillgrid.local.on_disk import DiskFixtures
 from skillgrid.local.project_file import ProjectFile
 from skillgrid.local.repository import Repository, Snapshot
@@ -82,7 +83,7 @@ class AssetFinder:
         assets = dict(self._load_assets())
         shared_files = list(self._load_shared())
         by_tags = {shared.path for shared in shared_files if shared.goes_by_tags}
-        assets = {path: self._without_shared(local, by_tags) for path, local in assets.items()}
+        assets = self._distinct(self._without_shared(local, by_tags) for local in assets.values())
         for path, local in assets.items():
             if not only_changed or self._asset_changed(path, local, shared_files):
                 self._add(path, local, shared_files)
@@ -90,6 +91,10 @@ class AssetFinder:
             if shared.path in self._changed:
                 self._warn_of_unplaced(shared, list(assets.values()))
         return replace(self._found, warnings=list(dict.fromkeys(self._found.warnings)))
+
+    def _distinct(self, assets: Iterable[LocalSkill]) -> dict[str, LocalSkill]:
+        distinct = distinct_skills(list(assets), self._project.fields)
+        return {local.path.relative_to(self._root).as_posix(): local for local in distinct}
 
     def _without_shared(self, local: LocalSkill, shared_paths: Set[str]) -> LocalSkill:
         """Leave out the shared files found above it. As its own, they would lose their history."""
@@ -108,7 +113,7 @@ class AssetFinder:
         places = [
             path,
             *(self._place_of(file.path) for file in local.evals),
-            *map(self._repository_path, (local.path, *local.fixtures)),
+            *map(self._repository_path, (local.path, *local.copies, *local.fixtures)),
         ]
         return self._touches(places) or any(_cases_changed(each, local) for each in shared_files)
 

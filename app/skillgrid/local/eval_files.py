@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from pathlib import Path
 
 from skillgrid.eval_formats.reader import SuiteFile
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import storable
 from skillgrid.local.eval_loader import EvalLoader
 from skillgrid.local.eval_places import places_at, places_of, usual_folders
 from skillgrid.local.skill_folder import errors_with_path, home_of, read_folder
 
 _SKILL_FOLDERS = ("scripts", "references", "assets")
+_LONGEST_SLUG = 200
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,20 @@ class LocalSkill:
     evals: list[EvalFile] = field(default_factory=list)
     fixtures: list[Path] = field(default_factory=list)
     file_warnings: list[tuple[Path, str]] = field(default_factory=list)
+    qualifier: str = ""
+    """What tells it from the different skills of its name, such as its plugin."""
+    copies: list[Path] = field(default_factory=list)
+    """The identical skills that it stands for."""
+
+    @property
+    def slug(self) -> str:
+        """What the server knows it by."""
+        if not self.qualifier:
+            return self.skill.name
+        slug = storable(f"{self.qualifier}:{self.skill.name}")
+        if len(slug) <= _LONGEST_SLUG:
+            return slug
+        return f"{sha256(slug.encode()).hexdigest()[:8]}:{self.skill.name}"[:_LONGEST_SLUG]
 
     @property
     def warnings(self) -> list[str]:

@@ -14,9 +14,11 @@ from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.local.eval_files import EvalFile, LocalSkill, open_local
+from skillgrid.local.imports import send_imports
 from skillgrid.local.on_disk import project_of
 from skillgrid.skills.schemas import StoredSkill, Version
-from skillgrid.suites.schemas import Suite, SuiteSource, SuiteSummary
+from skillgrid.suites.import_schemas import ImportedSkill
+from skillgrid.suites.schemas import Suite, SuiteSummary
 
 
 def as_source(skill: Skill) -> Any:
@@ -24,8 +26,26 @@ def as_source(skill: Skill) -> Any:
     return to_jsonable_python({"files": files, "name": skill.name})
 
 
-def store_skill(api: Client, skill: Skill) -> StoredSkill:
-    return api.post("/v1/skills", StoredSkill, as_source(skill))
+def store_skill(api: Client, skill: Skill, slug: str | None = None) -> StoredSkill:
+    return api.post("/v1/skills", StoredSkill, {**as_source(skill), "slug": slug})
+
+
+def store_all(
+    api: Client, skills: Sequence[LocalSkill], *, keep_suites: bool = False
+) -> list[ImportedSkill]:
+    """Store the skills with their eval files, and return what became of each, in order.
+
+    With `keep_suites`, a suite that has cases stays as it is, and is returned as its file has it.
+    """
+    entries = [
+        {
+            **as_source(local.skill),
+            "slug": local.slug,
+            "suites": [{"name": file.suite_name, **_suite_fields(file)} for file in local.evals],
+        }
+        for local in skills
+    ]
+    return send_imports(api, entries, keep_suites=keep_suites)
 
 
 def make_current(api: Client, skill: Skill) -> StoredSkill | None:
@@ -68,22 +88,26 @@ def suite_named(api: Client, skill: StoredSkill, name: str) -> SuiteSummary:
 
 def store_suite(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
     """Store an eval file's cases in its suite."""
-    read = file.read
     path = f"/v1/suites/{suite_named(api, skill, file.suite_name).id}"
-    body = {
+    return api.patch(path, Suite, {**_suite_fields(file), "from_file": True})
+
+
+def _suite_fields(file: EvalFile) -> dict[str, Any]:
+    read = file.read
+    return {
         "cases": read.cases,
         "setup": read.setup,
         "packages": read.packages,
         "repeats": read.repeats,
+        "kind": read.kind,
         "source": _source_of(file),
     }
-    return api.patch(path, Suite, {**body, "from_file": True})
 
 
-def _source_of(file: EvalFile) -> SuiteSource:
+def _source_of(file: EvalFile) -> dict[str, str | None]:
     real = file.path.resolve()
     project = project_of(real.parent) or real.parent
-    return SuiteSource(path=real.relative_to(project).as_posix(), text=file.read.text)
+    return {"path": real.relative_to(project).as_posix(), "text": file.read.text}
 
 
 def suite_from_file(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:

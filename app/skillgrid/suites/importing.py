@@ -41,6 +41,7 @@ async def fill_suite(
         ]
     suite.packages = file.packages
     suite.repeats = file.repeats
+    suite.kind = file.kind
     suite.source = SuiteSource(path=path or file.likely_name, text=file.text)
     if not dropped:
         return []

@@ -12,6 +12,7 @@ from skillgrid.formats.packages import Packages, PackagesField
 from skillgrid.formats.paths import relative_path
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Input, Output
+from skillgrid.kit.terms import KindName
 from skillgrid.skills.schemas import Label
 
 Repeats = Annotated[int, Field(ge=1, le=1000)]
@@ -46,6 +47,8 @@ class SuiteUpdate(Input):
     packages: PackagesField | None = None
     repeats: Repeats | None = None
     """The default for its runs."""
+    kind: KindName | None = None
+    """The kind of run that its eval file asks for."""
     source: SuiteSource | None = None
     from_file: bool = False
     """Take `cases` as an import does, keeping the cases that were added by hand."""
@@ -109,6 +112,8 @@ class Suite(SuiteSummary):
     setup: FileMap
     packages: Packages = Packages()
     repeats: int | None
+    kind: KindName | None = None
+    """The kind of run that its eval file asks for."""
     source_path: str | None
     file_keys: list[str]
     """The cases that an eval file owns."""

@@ -16,7 +16,7 @@ from skillgrid.projects.store import lock_project
 from skillgrid.services import Services
 from skillgrid.settings import Settings
 from skillgrid.skills.store import find_version
-from skillgrid.storage.columns import new_id
+from skillgrid.storage.columns import new_id, now
 from skillgrid.storage.database import Transaction
 from skillgrid.suites.tables import SuiteRow
 
@@ -51,7 +51,13 @@ async def check_name_is_free(db: AsyncSession, project_id: str, skill_id: str, n
 async def add_suite(db: Transaction, project_id: str, skill_id: str, name: str) -> SuiteRow:
     await find_version(db, project_id, skill_id)
     await check_name_is_free(db, project_id, skill_id, name)
-    row = SuiteRow(
+    row = new_suite(project_id, skill_id, name)
+    db.add(row)
+    return row
+
+
+def new_suite(project_id: str, skill_id: str, name: str) -> SuiteRow:
+    return SuiteRow(
         id=new_id("suite"),
         project_id=project_id,
         skill_id=skill_id,
@@ -61,9 +67,8 @@ async def add_suite(db: Transaction, project_id: str, skill_id: str, name: str) 
         cases=[],
         setup={},
         packages=Packages(),
+        created_at=now(),
     )
-    db.add(row)
-    return row
 
 
 async def find_or_add_suite(db: Transaction, project_id: str, skill_id: str, name: str) -> SuiteRow:

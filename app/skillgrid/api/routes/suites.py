@@ -85,7 +85,7 @@ async def update_suite(
             suite.setup = body.setup
         if body.packages is not None:
             suite.packages = body.packages
-        for name in body.model_fields_set & {"repeats", "source"}:
+        for name in body.model_fields_set & {"repeats", "kind", "source"}:
             setattr(suite, name, getattr(body, name))
         if "pinned_run_id" in body.model_fields_set:
             if body.pinned_run_id is not None:

@@ -1,0 +1,121 @@
+"""The skills that a user means by a path: one skill, or all those under a folder."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skillgrid.formats.paths import is_hidden
+from skillgrid.formats.skill import SKILL_FILE, type_of
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import SkillType
+from skillgrid.local.eval_files import LocalSkill, open_local, with_eval_files
+from skillgrid.local.namesakes import distinct_skills
+from skillgrid.local.plugins import plugin_of
+from skillgrid.local.skill_folder import errors_with_path
+from skillgrid.local.walking import FolderSearch, is_skill_folder, members_of
+
+_MOST_BYTES = 2**30
+
+
+@dataclass(frozen=True)
+class BrokenSkill:
+    path: Path
+    detail: str
+    """What is wrong. It starts with the path of the file or folder at fault."""
+
+
+@dataclass(frozen=True)
+class FoundSkills:
+    skills: list[LocalSkill] = field(default_factory=list)
+    broken: list[BrokenSkill] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """About the search. Each skill has its own about its eval files."""
+    in_folder: set[Path] = field(default_factory=set)
+    """The paths of the skills that were found in a folder of skills, and not named."""
+
+
+def skill_paths(path: Path) -> list[Path]:
+    """Return the skill at the path, or all the skills, prompts and instructions under it."""
+    return _search(path, warnings=[])
+
+
+def load_skills(
+    paths: Iterable[Path],
+    named_files: Sequence[Path] | None = None,
+    field_map: Mapping[str, str] | None = None,
+    *,
+    with_evals: bool = True,
+) -> FoundSkills:
+    """Read the skills at and under the paths. A broken one raises Invalid only if it was named."""
+    warnings: list[str] = []
+    found = {path: _search(path, warnings) for path in paths}
+    named = {path for path, members in found.items() if members == [path]}
+    members = list(dict.fromkeys(member for each in found.values() for member in each))
+    skills, broken = [], []
+    size_bytes = 0
+    for path in members:
+        try:
+            local = open_local(path)
+            skills.append(with_eval_files(local, named_files, field_map) if with_evals else local)
+        except Invalid as problem:
+            if path in named:
+                raise
+            broken.append(BrokenSkill(path, problem.detail))
+            continue
+        size_bytes += sum(map(len, local.files.values()))
+        if size_bytes > _MOST_BYTES:
+            raise Invalid("too_many_skills", "The skills come to over 1 GiB. Name fewer.")
+    skills = distinct_skills(skills, field_map or {})
+    in_folder = {local.path for local in skills if named.isdisjoint([local.path, *local.copies])}
+    return FoundSkills(skills, broken, warnings, in_folder)
+
+
+def siblings_of(local: LocalSkill) -> list[LocalSkill]:
+    """Return the other sound skills of its plugin, or else of the folder that holds it.
+
+    They come without their eval files. None has the skill's name, which a catalog holds once.
+    """
+    others = []
+    for path in _sibling_paths(local.path):
+        with suppress(Invalid):
+            others.append(open_local(path))
+    skills = [each for each in others if each.skill.type is SkillType.SKILL]
+    by_name = {each.skill.folder_name: each for each in reversed(distinct_skills(skills, {}))}
+    by_name.pop(local.skill.folder_name, None)
+    return list(reversed(by_name.values()))
+
+
+def _sibling_paths(path: Path) -> list[Path]:
+    own = (path.parent if type_of(path.name) is SkillType.SKILL else path).absolute()
+    if own.name == "..":
+        own = own.resolve()
+    # An installed link's siblings are those that are installed with it.
+    holder = own.parent.resolve()
+    if plugin := plugin_of(holder / own.name):
+        with errors_with_path(plugin):
+            found = FolderSearch(plugin).run()
+        return [each for each in found if plugin_of(each) == plugin and not is_hidden(each.name)]
+    return members_of(holder)
+
+
+def _search(path: Path, warnings: list[str]) -> list[Path]:
+    with errors_with_path(path):
+        if not path.is_dir() or is_skill_folder(path):
+            return [path]
+        search = FolderSearch(path.resolve())
+        found = [path / each.relative_to(search.top) for each in search.run()]
+        warnings += search.unreadable
+        if not found:
+            raise _nothing_found(search)
+        # A folder with one prompt and nothing else to test is that prompt, with its files.
+        if len(found) == 1 and found[0].parent == path and found[0].is_file():
+            return [path]
+    return found
+
+
+def _nothing_found(search: FolderSearch) -> Invalid:
+    sentences = [f"The folder has no {SKILL_FILE}, nor has any folder in it."]
+    if search.passed_ignored:
+        sentences.append("What .gitignore leaves out is read only if you name it.")
+    return Invalid("skill_file_missing", " ".join([*sentences, *search.unreadable[:3]]))
