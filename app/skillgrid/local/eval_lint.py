@@ -5,7 +5,7 @@ from pathlib import Path
 
 from skillgrid.formats.lint.finding import LintFinding, Severity
 from skillgrid.kit.problems import Invalid
-from skillgrid.local.eval_files import EvalFile, open_local, with_eval_files
+from skillgrid.local.eval_files import EvalFile, LocalSkill, open_local, with_eval_files
 
 
 def lint_eval_files(
@@ -21,8 +21,11 @@ def lint_eval_files(
         # A Harbor task is sound, and only not for Skillgrid to run.
         severity: Severity = "warning" if problem.code == "harbor_task" else "error"
         return [], [LintFinding(str(path), 1, severity, problem.code, problem.detail)]
-    findings = [
+    return local.evals, eval_warnings(local)
+
+
+def eval_warnings(local: LocalSkill) -> list[LintFinding]:
+    return [
         LintFinding(str(file), 1, "warning", "eval_file", warning)
         for file, warning in local.file_warnings
     ]
-    return local.evals, findings

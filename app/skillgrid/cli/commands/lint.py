@@ -1,7 +1,7 @@
 """`skillgrid lint`. It needs no server, and loads none of one."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,57 +9,56 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, FieldMap
 from skillgrid.cli.exits import ExitCode, reporting_problems
-from skillgrid.cli.terminal import console, print_all
+from skillgrid.cli.terminal import console, print_all, warn
 
 if TYPE_CHECKING:
-    from skillgrid.formats.lint import LintFinding
+    from skillgrid.local.linting import LintedPaths
+    from skillgrid.status.lint_schemas import FolderLint
 
 app = typer.Typer()
 
 
 @app.command("lint")
 def lint_skills(
-    skills: Annotated[list[Path], typer.Argument(help="Skill folders, zips or Markdown files.")],
+    skills: Annotated[
+        list[Path], typer.Argument(help="Skill folders, folders of them, zips or Markdown files.")
+    ],
+    model: Annotated[
+        str | None,
+        typer.Option("--model", "-m", help="Catalog budgets depend on it. It needs no key."),
+    ] = None,
+    show_all: Annotated[
+        bool, typer.Option("--all", help="For a folder of skills, shorten nothing.")
+    ] = False,
     field_map: FieldMap = None,
     as_json: AsJson = False,
 ) -> None:
     """Check skills and account for their eval files, with no model. Exits 1 on an error."""
-    from skillgrid.cli.views.accounts import account_lines
-    from skillgrid.cli.views.lint import finding_text, totals_text
+    from skillgrid.cli.views.lint import lint_lines
     from skillgrid.eval_formats.source import read_field_map
-    from skillgrid.local.eval_lint import lint_eval_files
+    from skillgrid.local.linting import lint_paths
 
     with reporting_problems():
-        findings, files = [], []
-        for path in skills:
-            findings += _findings_in(path)
-            own_files, own_findings = lint_eval_files(path, read_field_map(field_map or []))
-            files += own_files
-            findings += own_findings
+        linted = lint_paths(skills, read_field_map(field_map or []))
+        for warning in linted.warnings:
+            warn(console(stderr=True), warning)
+        together = _lint_together(linted, model)
+        findings = together.findings if together else linted.skills[0].findings
         errors = sum(finding.severity == "error" for finding in findings)
         if as_json:
-            evals = [{"path": str(file.path), **file.read.account.model_dump()} for file in files]
-            found = list(map(asdict, findings))
-            print(json.dumps({"errors": errors, "findings": found, "evals": evals}))
+            evals = [{"path": str(f.path), **f.read.account.model_dump()} for f in linted.evals]
+            report = {"errors": errors, "findings": list(map(asdict, findings)), "evals": evals}
+            print(json.dumps(report | (together.model_dump(mode="json") if together else {})))
         else:
-            out = console()
-            for finding in findings:
-                out.print(finding_text(finding), soft_wrap=True)
-            print_all(out, (line for file in files for line in account_lines(file)))
-            out.print(totals_text(errors, len(findings) - errors))
+            is_brief = linted.has_folder and not show_all
+            print_all(console(), lint_lines(findings, linted.evals, together, is_brief=is_brief))
     raise typer.Exit(ExitCode.FAILED if errors else ExitCode.PASSED)
 
 
-def _findings_in(path: Path) -> "list[LintFinding]":
-    """Lint one skill, and give each finding the path that the user would open."""
-    from skillgrid.formats.lint import lint
-    from skillgrid.formats.skill import open_skill
-    from skillgrid.local.skill_folder import errors_with_path, home_of, read_folder
+def _lint_together(linted: "LintedPaths", model: str | None) -> "FolderLint | None":
+    if len(linted.skills) == 1 and not (linted.has_folder or model):
+        return None
+    # Imported only now, as the imitations of the programs are slow to load.
+    from skillgrid.status.folder_lint import lint_together
 
-    with errors_with_path(path):
-        folder = read_folder(path)
-        findings = lint(open_skill(folder.files), folder.name)
-    if folder.name is None:
-        return [replace(finding, path=str(path)) for finding in findings]
-    base = home_of(path) if path.suffix == ".md" else path
-    return [replace(finding, path=str(base / finding.path)) for finding in findings]
+    return lint_together(linted.skills, model)

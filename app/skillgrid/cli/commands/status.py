@@ -1,0 +1,59 @@
+"""`skillgrid status`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skillgrid.cli.commands.options import AsJson, FieldMap, Server
+from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.terminal import console, print_all, warn
+
+if TYPE_CHECKING:
+    from skillgrid.local.discovery import FoundSkills
+
+app = typer.Typer()
+
+
+@app.command()
+def status(
+    skills: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Skill folders, or folders of them. Default: the stored skills."),
+    ] = None,
+    field_map: FieldMap = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what has changed, how each skill last did, and what to do next. It calls no model."""
+    from skillgrid.cli.session import open_session
+    from skillgrid.cli.views.status import status_parts
+    from skillgrid.eval_formats.source import read_field_map
+    from skillgrid.local.discovery import load_skills
+    from skillgrid.local.statuses import statuses_of
+    from skillgrid.status.schemas import SkillStatus
+
+    with reporting_problems():
+        found = load_skills(skills or [], field_map=read_field_map(field_map or []))
+        with open_session(server) as session:
+            if skills:
+                rows = statuses_of(session.api, found.skills)
+            else:
+                stored = session.api.items("/v1/status", SkillStatus)
+                rows = sorted(stored, key=lambda row: row.slug)
+        if as_json:
+            shown = [row.model_dump(mode="json") for row in rows]
+            broken = [{"path": str(each.path), "detail": each.detail} for each in found.broken]
+            print(json.dumps({"skills": shown, "broken": broken}))
+        else:
+            print_all(console(), status_parts(rows))
+        _warn_of_what_was_left_out(found)
+
+
+def _warn_of_what_was_left_out(found: "FoundSkills") -> None:
+    out = console(stderr=True)
+    for warning in found.warnings:
+        warn(out, warning)
+    for broken in found.broken:
+        warn(out, f"Left out: {broken.detail}")

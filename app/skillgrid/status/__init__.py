@@ -1,0 +1,1 @@
+"""Where each skill stands, and what to do next."""

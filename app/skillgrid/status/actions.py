@@ -1,0 +1,83 @@
+"""What to do next about a skill."""
+
+import shlex
+from collections.abc import Sequence
+
+from skillgrid.kit.terms import ClientName, SkillType
+from skillgrid.kit.text import listed
+from skillgrid.scoring.schemas import Result
+from skillgrid.status.schemas import ActionCode, ModelResult, NextAction, SkillOnDisk
+
+_MOST_MODELS_NAMED = 3
+
+
+def deciding_results(results: Sequence[ModelResult]) -> list[ModelResult]:
+    """Return the results that a skill's state goes by: real ones, and of those the most current.
+
+    A model that was tried once and dropped would otherwise keep the skill out of date for ever.
+    """
+
+    def rank(result: ModelResult) -> tuple[bool, ...]:
+        return result.simulated, result.skill_changed, result.cases_changed
+
+    best = min(map(rank, results), default=None)
+    return [result for result in results if rank(result) == best]
+
+
+def next_action(skill: SkillOnDisk, results: Sequence[ModelResult]) -> NextAction | None:
+    """`results` are the deciding ones, the latest first."""
+    folder = _as_argument(skill.path or "FOLDER")
+    on_any_model = ["run", folder, "-m", "MODEL"]
+    if not any(suite.cases for suite in skill.suites):
+        # Only a skill can fire, so probes would say nothing of a prompt or an instruction.
+        flags = [] if skill.type is SkillType.SKILL else ["--regression-cases", "5"]
+        detail = "It has no cases. Write some, or have a model write them."
+        return _action(ActionCode.NO_CASES, detail, ["generate", folder, *flags])
+    if not results:
+        return _action(ActionCode.NEVER_TESTED, "It has never been tested.", on_any_model)
+
+    latest, again = results[0], ["run", folder, *_target_flags(results)]
+    if latest.skill_changed:
+        detail = "It has changed since it was last tested."
+        return _action(ActionCode.SKILL_CHANGED, detail, again)
+    if latest.cases_changed:
+        detail = "Some of its cases are new, edited or gone since it was last tested."
+        return _action(ActionCode.CASES_CHANGED, detail, again)
+    if failed := [each for each in results if each.result is Result.FAILED]:
+        detail = f"It fails on {_titles(failed)}. The report says why."
+        return _action(ActionCode.FAILED, detail, ["show", failed[0].run_ids[0]])
+    if unsettled := [each for each in results if each.result is Result.INCONCLUSIVE]:
+        detail = f"It is inconclusive on {_titles(unsettled)}. The report says how to settle it."
+        return _action(ActionCode.INCONCLUSIVE, detail, ["show", unsettled[0].run_ids[0]])
+    if latest.simulated:
+        detail = "It has been tested only on simulated models."
+        return _action(ActionCode.ONLY_SIMULATED, detail, on_any_model)
+    return None
+
+
+def _action(code: ActionCode, detail: str, arguments: Sequence[str]) -> NextAction:
+    return NextAction(code=code, detail=detail, command=shlex.join(["skillgrid", *arguments]))
+
+
+def _as_argument(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
+
+
+def _titles(results: Sequence[ModelResult]) -> str:
+    titles = listed((result.title for result in results), _MOST_MODELS_NAMED)
+    return f"{titles} (simulated)" if results[0].simulated else titles
+
+
+def _target_flags(results: Sequence[ModelResult]) -> list[str]:
+    """Name the models that ran as the latest did, as `run` tries each model under each client."""
+    latest = results[0]
+    agent = (latest.client, latest.program, latest.subscription)
+    models = sorted(r.model for r in results if (r.client, r.program, r.subscription) == agent)
+    flags = [word for model in models for word in ("-m", model)]
+    if latest.program:
+        flags += ["--program", latest.program]
+    elif latest.client is not ClientName.GENERIC:
+        flags += ["--client", latest.client]
+    if latest.subscription:
+        flags.append("--subscription")
+    return flags
