@@ -19,6 +19,11 @@ def eventually(look, seconds=40, pause=0.02):
     return seen
 
 
+def path_of(run_or_batch):
+    its_id = run_or_batch["id"]
+    return f"/v1/{'batches' if its_id.startswith('batch_') else 'runs'}/{its_id}"
+
+
 class Client(httpx.Client):
     def __init__(self, url, **options):
         super().__init__(base_url=url, timeout=60, trust_env=False, verify=False, **options)
@@ -52,7 +57,7 @@ class Client(httpx.Client):
 
     def follow(self, run, after=None):
         headers = {} if after is None else {"Last-Event-ID": str(after)}
-        with connect_sse(self, "GET", f"/v1/runs/{run['id']}/events", headers=headers) as source:
+        with connect_sse(self, "GET", f"{path_of(run)}/events", headers=headers) as source:
             if source.response.status_code == 204:
                 return
             for event in source.iter_sse():
@@ -62,13 +67,16 @@ class Client(httpx.Client):
                     yield data
 
     def now(self, run):
-        return self.ok("GET", f"/v1/runs/{run['id']}")
+        return self.ok("GET", path_of(run))
 
     def wait(self, run, seconds=60):
-        return self._finished(f"/v1/runs/{run['id']}", seconds)
+        return self._finished(path_of(run), seconds)
 
     def run(self, **fields):
         return self.wait(self.start(**fields))
+
+    def batch(self, **body):
+        return self.wait(self.ok("POST", "/v1/batches", json=body))
 
     def job(self, path, **body):
         started = self.ok("POST", path, json=body)

@@ -15,7 +15,7 @@ from skillgrid.outbound.addresses import is_loopback
 from skillgrid.projects.access import Principal
 from skillgrid.services import Services
 
-_EVENTS_PATH = re.compile(r"/v1/(?:runs|jobs)/([^/]+)/events")
+_EVENTS_PATH = re.compile(r"/v1/(?:runs|jobs|batches)/([^/]+)/events")
 
 
 class RateLimit:

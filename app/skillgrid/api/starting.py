@@ -60,7 +60,7 @@ async def start(
     make_draft: Callable[[], Awaitable[Draft[AnyWork]]],
 ) -> AnyWork:
     row, new = await accept(services, idempotency, make_draft)
-    response.headers["Location"] = f"/v1/{row.work_type}s/{row.id}"
+    response.headers["Location"] = f"/v1/{row.work_type.plural}/{row.id}"
     if not new:
         response.headers["Idempotent-Replayed"] = "true"
     log.info("run.accepted" if new else "run.replayed", run_id=row.id, project_id=row.project_id)

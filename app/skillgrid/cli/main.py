@@ -9,6 +9,7 @@ from skillgrid.cli.commands import (
     authoring,
     children,
     ci,
+    collisions,
     connections,
     convert,
     doctor,
@@ -19,7 +20,9 @@ from skillgrid.cli.commands import (
     preview,
     prices,
     run,
+    schedules,
     serve,
+    status,
     work,
 )
 
@@ -27,6 +30,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 # `--help` lists the commands in this order.
 app.add_typer(run.app)
 app.add_typer(lint.app)
+app.add_typer(status.app)
+app.add_typer(collisions.app)
 app.add_typer(convert.app)
 app.add_typer(preview.app)
 app.add_typer(doctor.app)
@@ -42,6 +47,7 @@ app.add_typer(history.app)
 app.add_typer(authoring.app)
 app.add_typer(jobs.app)
 app.add_typer(ci.app)
+app.add_typer(schedules.app, name="schedule")
 
 
 def _show_version(asked: bool) -> None:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cases.case import Case
+from skillgrid.events.batch_events import BatchProgressed, BatchRunFinished, BatchStarted
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, Ending, Outcome
 from skillgrid.llm.faults import Fault
@@ -87,6 +88,9 @@ Event = Annotated[
     | TrialAnswered
     | TrialFinished
     | StepFinished
+    | BatchStarted
+    | BatchProgressed
+    | BatchRunFinished
     | RunWaiting
     | RunScored
     | RunDiagnosed

@@ -1,5 +1,7 @@
 """Carrying out a run: its trials, any rounds, the report, the diagnosis and the webhook."""
 
+from functools import partial
+
 from skillgrid.execution.closing import close_unfinished_trials
 from skillgrid.execution.diagnosis import ENDED_EARLY, diagnose_run, store_diagnosis
 from skillgrid.execution.lanes import start_trials
@@ -11,8 +13,10 @@ from skillgrid.runs.store import show_run
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.schemas import Result
 from skillgrid.services import Services
+from skillgrid.storage.columns import now
+from skillgrid.storage.database import Transaction
 from skillgrid.webhooks import outbox
-from skillgrid.webhooks.schemas import EndedRun
+from skillgrid.webhooks.schemas import EndedRun, RunMessage, WebhookEvent
 from skillgrid.work.active import ActiveWork
 from skillgrid.work.recorder import Recorder
 
@@ -40,12 +44,15 @@ class RunHandler:
         if row.diagnosis is None:
             store_diagnosis(recorder, ENDED_EARLY)
         result = row.report.result if row.report else None
-        if row.owner_id is None:
-            from_report = {
-                name: getattr(row.report, name, None) for name in ("result", "headline", "scores")
-            }
-            ended = EndedRun.model_validate({**dict(show_run(row)), **from_report})
-            recorder.add_write(
-                lambda db: outbox.announce(db, services.queue, row.project_id, ended)
-            )
+        if row.owner_id is None and not row.told_by_batch:
+            recorder.add_write(partial(_announce, services, row))
         return result
+
+
+async def _announce(services: Services, run: RunRow, db: Transaction) -> None:
+    from_report = {
+        name: getattr(run.report, name, None) for name in ("result", "headline", "scores")
+    }
+    ended = EndedRun.model_validate({**dict(show_run(run)), **from_report})
+    message = RunMessage(type=WebhookEvent(f"run.{run.status}"), timestamp=now(), data=ended)
+    await outbox.announce(db, services.queue, run.project_id, message, run.id)

@@ -1,12 +1,16 @@
 """The cap on a run's money and calls."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 from skillgrid.kit.text import count, dollars
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
+
+# A crash forfeits all that calls in flight hold, so room that may go unused takes only this share,
+# less what has been forfeited already.
+_SHARE_FOR_ROOM = 0.5
 
 
 @dataclass(eq=False)
@@ -28,7 +32,9 @@ class Budget:
         spent_usd: float = 0,
         calls: int = 0,
         unconfirmed_usd: float = 0,
+        of: str = "run",
     ) -> None:
+        self._of = of
         self._limit_usd = limit_usd
         self._max_calls = max_calls
         self._spent_usd = spent_usd
@@ -49,6 +55,10 @@ class Budget:
     def calls_left(self) -> int:
         return max(0, self._max_calls - self._calls)
 
+    def room_usd(self, lanes: int) -> float:
+        """Return what each of so many calls at once may hold, for tokens that it may not need."""
+        return (self.left_usd * _SHARE_FOR_ROOM - self.unconfirmed_usd) / lanes
+
     def charge(self, amount_usd: float, calls: int) -> None:
         """Count money and calls that were spent out of this budget elsewhere."""
         self._spent_usd += amount_usd
@@ -56,7 +66,7 @@ class Budget:
 
     def count_call(self) -> None:
         if self._calls >= self._max_calls:
-            detail = f"The run reached its cap of {count(self._max_calls, 'call')}."
+            detail = f"The {self._of} reached its cap of {count(self._max_calls, 'call')}."
             raise self._refusal(FaultCode.CALL_LIMIT, detail)
         self._calls += 1
 
@@ -109,3 +119,51 @@ class Budget:
         refusal = CallFailed(code, detail)
         self.exhausted = self.exhausted or refusal.fault
         return refusal
+
+
+class BudgetWithin(Budget):
+    """A run's own caps, inside a budget that other runs draw on too."""
+
+    def __init__(self, own: Budget, shared: Budget, shared_lanes: int, rank: int) -> None:
+        """A shared budget that is tight goes to the run of the lowest rank."""
+        super().__init__(
+            own._limit_usd, own._max_calls, own._spent_usd, own._calls, own.unconfirmed_usd
+        )
+        self._shared = shared
+        self._shared_lanes = shared_lanes
+        self._rank = rank
+
+    @property
+    def left_usd(self) -> float:
+        return min(super().left_usd, self._shared.left_usd)
+
+    def room_usd(self, lanes: int) -> float:
+        return min(super().room_usd(lanes), self._shared.room_usd(self._shared_lanes))
+
+    def count_call(self) -> None:
+        super().count_call()
+        with self._noting_refusal():
+            self._shared.count_call()
+
+    @asynccontextmanager
+    async def reserve(
+        self, least_usd: float, wanted_usd: float, priority: int
+    ) -> AsyncIterator[Reservation]:
+        async with AsyncExitStack() as held:
+            own = await held.enter_async_context(super().reserve(least_usd, wanted_usd, priority))
+            with self._noting_refusal():
+                shared = await held.enter_async_context(
+                    self._shared.reserve(least_usd, own.amount_usd, self._rank)
+                )
+            try:
+                yield shared
+            finally:
+                own.charge_usd, own.confirmed = shared.charge_usd, shared.confirmed
+
+    @contextmanager
+    def _noting_refusal(self) -> Iterator[None]:
+        try:
+            yield
+        except CallFailed as refusal:
+            self.exhausted = self.exhausted or refusal.fault
+            raise

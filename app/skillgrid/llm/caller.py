@@ -22,10 +22,6 @@ from skillgrid.llm.warming import Warming
 
 log = structlog.get_logger(__name__)
 
-# A crash forfeits all that calls in flight hold, so room that may go unused takes only this share,
-# less what has been forfeited already.
-_BUDGET_FOR_ROOM = 0.5
-
 
 @dataclass(frozen=True)
 class CallRules:
@@ -142,8 +138,7 @@ class Caller:
     def _wanted_limit(self, call: ModelCall, limits: OutputLimits) -> int:
         if call.model.name in self._need_all_room or asks_for_long_thinking(call.request):
             return limits.most
-        at_risk_usd = self._budget.left_usd * _BUDGET_FOR_ROOM - self._budget.unconfirmed_usd
-        return limits.within(at_risk_usd / self._rules.lanes)
+        return limits.within(self._budget.room_usd(self._rules.lanes))
 
     async def _hold(self, call: ModelCall, worst_case_usd: float) -> Hold:
         """Put the call's worst case on the stored bill, so that no crash can leave it off."""

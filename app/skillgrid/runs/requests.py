@@ -123,7 +123,6 @@ class Git(Input):
 class RunOptions(Spending):
     """How a run is made, whatever it is of."""
 
-    kind: KindName = KindName.BEHAVIORAL
     judge: ModelName = AUTO
     assistant_model: ModelName | None = None
     """Writes the diagnosis. Default: the judge."""
@@ -166,7 +165,9 @@ class RunOptions(Spending):
     """Yours. Returned with the run."""
 
 
-class RunRequest(RunOptions):
+class RunSubject(RunOptions):
+    """All of a run's request but its kind."""
+
     skill: SkillSource | None = None
     """With `suite_id`, it defaults to the current version of the suite's skill."""
     cases: Annotated[list[Case], Field(min_length=1)] | None = None
@@ -195,3 +196,7 @@ class RunRequest(RunOptions):
         if self.skill is None and self.suite_id is None:
             raise ValueError("give a skill")
         return self
+
+
+class RunRequest(RunSubject):
+    kind: KindName = KindName.BEHAVIORAL

@@ -33,7 +33,7 @@ from skillgrid.llm.faults import Fault
 from skillgrid.runs.requests import Git, Parameters
 from skillgrid.scoring.grid import Thresholds
 from skillgrid.scoring.report_schema import Report
-from skillgrid.scoring.schemas import Agreement, CellScore, Flip
+from skillgrid.scoring.schemas import Agreement, CellScore, Flip, Result
 from skillgrid.spending.schemas import Estimate, Spend
 from skillgrid.work.schemas import Progress
 
@@ -251,6 +251,8 @@ class _RunIdentity(Output):
     git: Git | None
     job_id: str | None
     """The job that made this run as one of its steps."""
+    batch_id: str | None = None
+    schedule_id: str | None = None
     simulated: bool
     """True once any reply has come from Skillgrid's simulator, not from a model."""
 
@@ -262,6 +264,9 @@ class Run(Plan, _RunIdentity):
     cost_usd: float | None
     """Reported usage times price. Null if either is unknown for any call."""
     spend: Spend
+    result: Result | None = None
+    """What a gate should go by, once the run has ended. It is the report's, except that a run
+    that crashed is inconclusive, and one whose cases are all advisory passes."""
     report: Report | None
     diagnosis: Diagnosis | None
     error: Fault | None

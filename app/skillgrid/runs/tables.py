@@ -21,6 +21,7 @@ from skillgrid.kit.terms import (
     Origin,
     Outcome,
     ProgramName,
+    RunStatus,
     Side,
     TrialStatus,
 )
@@ -30,6 +31,7 @@ from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Plan, Resampling, Review
 from skillgrid.scoring.follow_up import ThemeCell
 from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.schemas import Result
 from skillgrid.storage.columns import Table
 from skillgrid.storage.documents import VersionedJson
 from skillgrid.work.schemas import WorkType
@@ -57,6 +59,8 @@ class RunRow(WorkRow):
     resampling: Mapped[Resampling | None] = resampling_column()
     whole_suite: Mapped[bool] = mapped_column(default=True)
     origin: Mapped[Origin | None]
+    # Whether its batch's webhook takes the place of its own.
+    told_by_batch: Mapped[bool | None]
     # Where the parent's themes showed, in a run that verifies an edit.
     theme_cells: Mapped[list[ThemeCell] | None] = mapped_column(
         "symptoms", VersionedJson("theme_cells", list[ThemeCell])
@@ -64,6 +68,18 @@ class RunRow(WorkRow):
     git: Mapped[Git | None] = mapped_column(VersionedJson("git", Git))
     report: Mapped[Report | None] = mapped_column(VersionedJson("report", Report))
     diagnosis: Mapped[Diagnosis | None] = mapped_column(VersionedJson("diagnosis", Diagnosis))
+
+    @property
+    def result(self) -> Result | None:
+        if not self.status.ended:
+            return None
+        if self.report is None or self.status is RunStatus.FAILED:
+            return Result.INCONCLUSIVE
+        advisory = self.report.advisory
+        only_advisory = advisory == self.report.cells and advisory.passed + advisory.failed > 0
+        if only_advisory and self.status is not RunStatus.CANCELLED:
+            return Result.PASSED  # Not even a run that is cut short lets advisory cases block.
+        return self.report.result
 
     @property
     def model_names(self) -> list[str]:

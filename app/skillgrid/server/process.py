@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import structlog
 
+from skillgrid.batches.handler import BatchHandler
 from skillgrid.events.feeds import Feeds
 from skillgrid.execution.handler import RunHandler
 from skillgrid.jobs.handler import JobHandler
@@ -28,7 +29,11 @@ from skillgrid.work.worker import Worker
 log = structlog.get_logger(__name__)
 
 _TIDYING_SECONDS = 8
-_HANDLERS: WorkHandlers = {WorkType.RUN: RunHandler(), WorkType.JOB: JobHandler()}
+_HANDLERS: WorkHandlers = {
+    WorkType.RUN: RunHandler(),
+    WorkType.JOB: JobHandler(),
+    WorkType.BATCH: BatchHandler(),
+}
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from skillgrid.attempts.subscription.remarks import remarks_on
 from skillgrid.connections.catalog import Catalog
@@ -46,14 +47,9 @@ def estimate_cost(
     unpriced = [name for name, model in models.items() if model.price is None]
     on_subscription = [name for name, model in models.items() if model.subscription]
     uncapped = set(unpriced) - set(on_subscription)
-    ceiling_usd = settings.max_budget_usd or math.inf
-    ample_usd = max(2 * known_usd, high_usd)
-    if spending.budget_usd is None:
-        budget_usd = min(max(settings.default_budget_usd, _cents_up(ample_usd)), ceiling_usd)
-        too_dear = known_usd >= settings.cost_gate_usd
-    else:
-        budget_usd = spending.budget_usd
-        too_dear = known_usd > budget_usd
+    budget_usd, suggested_usd, too_dear = money_caps(
+        known_usd, high_usd, dearest_call_usd, spending, settings
+    )
 
     doubts = catalog.gateway.price_map.warnings(models.values(), now().date())
     warnings = [*remarks_on(on_subscription), *warnings, *_retirements(models.values()), *doubts]
@@ -78,13 +74,36 @@ def estimate_cost(
         max_calls=min(max_calls, spending.max_calls or max_calls),
         budget_usd=budget_usd,
         largest_reservation_usd=round(dearest_call_usd, 8),
-        suggested_budget_usd=min(_cents_up(ample_usd + dearest_call_usd), ceiling_usd),
+        suggested_budget_usd=suggested_usd,
         gate_usd=settings.cost_gate_usd,
         needs_confirmation=too_dear or bool(uncapped and not spending.allow_unpriced),
         judge=judge,
         breakdown=lines,
         warnings=warnings,
     )
+
+
+class MoneyCaps(NamedTuple):
+    budget_usd: float
+    suggested_usd: float
+    too_dear: bool
+    """Whether the cost needs confirming."""
+
+
+def money_caps(
+    known_usd: float,
+    high_usd: float,
+    dearest_call_usd: float,
+    spending: Spending,
+    settings: Settings,
+) -> MoneyCaps:
+    ceiling_usd = settings.max_budget_usd or math.inf
+    ample_usd = max(2 * known_usd, high_usd)
+    suggested_usd = min(_cents_up(ample_usd + dearest_call_usd), ceiling_usd)
+    if spending.budget_usd is not None:
+        return MoneyCaps(spending.budget_usd, suggested_usd, known_usd > spending.budget_usd)
+    budget_usd = min(max(settings.default_budget_usd, _cents_up(ample_usd)), ceiling_usd)
+    return MoneyCaps(budget_usd, suggested_usd, known_usd >= settings.cost_gate_usd)
 
 
 def _retirements(models: Iterable[Model]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What may be spent, what is expected to be, and what was."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Self
 
@@ -139,6 +140,11 @@ class Spend(Output):
     def charged_usd(self) -> float:
         """The amount that counts against the budget."""
         return self.known_cost_usd + self.unconfirmed_cost_usd
+
+    @classmethod
+    def of_all(cls, spends: Sequence["Spend"]) -> Self:
+        totals = {name: sum(getattr(each, name) for each in spends) for name in cls.model_fields}
+        return cls(**{name: round(total, 12) for name, total in totals.items()})
 
     def __add__(self, other: "Spend") -> "Spend":
         return Spend(**{name: round(mine + getattr(other, name), 12) for name, mine in self})

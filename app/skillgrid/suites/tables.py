@@ -4,6 +4,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.packages import Packages
+from skillgrid.kit.terms import KindName
 from skillgrid.projects.tables import InProject
 from skillgrid.storage.columns import Table
 from skillgrid.storage.documents import VersionedJson
@@ -26,6 +27,8 @@ class SuiteRow(InProject, Table):
     setup: Mapped[FileMap] = mapped_column(VersionedJson("files", FileMap))
     packages: Mapped[Packages] = mapped_column(VersionedJson("packages", Packages))
     repeats: Mapped[int | None]
+    # The kind of run that its eval file asks for.
+    kind: Mapped[KindName | None]
     source: Mapped[SuiteSource | None] = mapped_column(VersionedJson("suite_source", SuiteSource))
 
     @property

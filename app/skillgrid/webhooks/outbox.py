@@ -1,23 +1,24 @@
 """The outbox, where deliveries are queued in the transaction of whatever they report."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 from sqlalchemy import select
 
 from skillgrid.storage.columns import new_id, now
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.queue import Queue
-from skillgrid.webhooks.schemas import (
-    DeliveryStatus,
-    EndedRun,
-    PingMessage,
-    RunMessage,
-    WebhookEvent,
-)
+from skillgrid.webhooks.schemas import DeliveryStatus
 from skillgrid.webhooks.tables import DeliveryRow, WebhookRow
 
 QUEUE = "webhook"
+
+
+class Message(Protocol):
+    @property
+    def type(self) -> str: ...
+
+    def model_dump_json(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,8 @@ class OutgoingMessage:
     body: str
 
     @classmethod
-    def around(cls, message: RunMessage | PingMessage) -> Self:
-        run_id = message.data.id if isinstance(message, RunMessage) else None
-        return cls(new_id("msg"), message.type, run_id, message.model_dump_json())
+    def around(cls, message: Message, work_id: str | None = None) -> Self:
+        return cls(new_id("msg"), message.type, work_id, message.model_dump_json())
 
 
 async def queue_delivery(
@@ -50,10 +50,11 @@ async def queue_delivery(
     return delivery
 
 
-async def announce(db: Transaction, queue: Queue, project_id: str, run: EndedRun) -> None:
-    message = RunMessage(type=WebhookEvent(f"run.{run.status}"), timestamp=now(), data=run)
+async def announce(
+    db: Transaction, queue: Queue, project_id: str, message: Message, work_id: str | None
+) -> None:
     # Locked, so that deleting a webhook just now cannot fail the end of the run.
     enabled = select(WebhookRow).filter_by(project_id=project_id, enabled=True)
     for webhook in (await db.scalars(enabled.with_for_update(read=True, key_share=True))).all():
-        if message.type in webhook.events:
-            await queue_delivery(db, queue, webhook.id, OutgoingMessage.around(message))
+        if webhook.all_events or message.type in webhook.events:
+            await queue_delivery(db, queue, webhook.id, OutgoingMessage.around(message, work_id))

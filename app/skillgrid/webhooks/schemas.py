@@ -13,12 +13,21 @@ from skillgrid.scoring.schemas import Result, Scores
 
 
 class WebhookEvent(StrEnum):
-    """One for each way in which a run ends."""
+    """One for each way in which a run or a batch ends, and a schedule's two warnings."""
 
     COMPLETED = "run.completed"
     FAILED = "run.failed"
     CANCELLED = "run.cancelled"
     BUDGET_EXHAUSTED = "run.budget_exhausted"
+    BATCH_COMPLETED = "batch.completed"
+    BATCH_FAILED = "batch.failed"
+    BATCH_CANCELLED = "batch.cancelled"
+    BATCH_BUDGET_EXHAUSTED = "batch.budget_exhausted"
+    SCHEDULE_DRIFTED = "schedule.drifted"
+    SCHEDULE_SKIPPED = "schedule.skipped"
+
+
+RUN_EVENTS = [event for event in WebhookEvent if event.startswith("run.")]
 
 
 class DeliveryStatus(StrEnum):
@@ -39,7 +48,8 @@ _Events = Annotated[list[WebhookEvent], Field(min_length=1, max_length=20)]
 
 class WebhookCreate(Input):
     url: _Url
-    events: _Events = list(WebhookEvent)
+    events: _Events = RUN_EVENTS
+    """If it is left out, the webhook gets `all_events`."""
 
 
 class WebhookUpdate(Input):
@@ -47,6 +57,8 @@ class WebhookUpdate(Input):
 
     url: _Url | None = None
     events: _Events | None = None
+    """Turns `all_events` off, unless they are the ones that it has."""
+    all_events: bool | None = None
     enabled: bool | None = None
 
 
@@ -59,6 +71,8 @@ class Webhook(Output):
     id: str
     url: str
     events: list[WebhookEvent]
+    all_events: bool = False
+    """Whether it gets every other event too, those of batches and schedules among them."""
     enabled: bool
     """An endpoint that answers 410 is disabled."""
     created_at: datetime

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillgrid.projects.tables import InProject
@@ -20,6 +20,7 @@ class WebhookRow(InProject, Table):
     events: Mapped[list[WebhookEvent]] = mapped_column(
         VersionedJson("webhook_events", list[WebhookEvent])
     )
+    all_events: Mapped[bool] = mapped_column(default=False, server_default=false())
     enabled: Mapped[bool] = mapped_column(default=True)
     sealed_secret: Mapped[str]
     sealed_old_secret: Mapped[str | None]

@@ -1,20 +1,21 @@
 """Work that a worker has in hand: its budget, its calls, and what can stop it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Generic, Self
+from typing import Generic, Protocol, Self
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, exists, select
+from sqlalchemy.orm import aliased
 
 from skillgrid.connections.catalog import Catalog
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.tasks import alongside
 from skillgrid.kit.terms import Role
 from skillgrid.kit.text import dollars
-from skillgrid.llm.budget import Budget
+from skillgrid.llm.budget import Budget, BudgetWithin
 from skillgrid.llm.caller import Caller, CallRules
 from skillgrid.llm.fallback import Fallback
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
@@ -26,13 +27,18 @@ from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import LeaseLost
 from skillgrid.work.journal import WorkJournal
 from skillgrid.work.recorder import Recorder
+from skillgrid.work.share import Share
 from skillgrid.work.store import cancel_topic
 from skillgrid.work.tables import AnyWork, WorkRow
 
 _CANCEL_GRACE_SECONDS = 2
 _LOOK_SECONDS = 3
 
-TakeUp = Callable[[str, ColumnElement[bool]], Awaitable[timedelta | None]]
+
+class TakeUp(Protocol):
+    async def __call__(
+        self, work_id: str, *conditions: ColumnElement[bool], share: Share | None = None
+    ) -> timedelta | None: ...
 
 
 class HandedOver(Exception):
@@ -53,11 +59,15 @@ class ActiveWork(Generic[AnyWork]):
     fallback: Fallback
     take_up: TakeUp
     """Carries out other work, in this worker."""
+    share: Share | None
+    """Set on a run that its batch is carrying out."""
     handing_over: bool = False
 
     @classmethod
     @through_outages
-    async def load(cls, services: Services, recorder: Recorder[AnyWork], take_up: TakeUp) -> Self:
+    async def load(
+        cls, services: Services, recorder: Recorder[AnyWork], take_up: TakeUp, share: Share | None
+    ) -> Self:
         row, journal = recorder.row, WorkJournal(recorder)
         catalog = await services.catalog(row.project_id)
         fallback = Fallback(
@@ -68,12 +78,17 @@ class ActiveWork(Generic[AnyWork]):
             await journal.load_replies(db)
             if row.auto_models and await journal.has_helped(db, fallback.model):
                 fallback.settle()
+        if share:
+            share.row = row
+            budget = BudgetWithin(budget, share.budget, share.turns.at_once, share.rank)
         models = {name: _resolve(catalog, name, row) for name in row.model_names}
         room = dict.fromkeys(Role, services.settings.judge_thinking_tokens)
         rules = CallRules(row.lanes, room | {Role.TARGET: row.target_thinking_tokens})
         stopper = Stopper()
         caller = Caller(await services.call_pool(), models, rules, budget, journal, stopper)
-        return cls(services, recorder, catalog, journal, budget, stopper, caller, fallback, take_up)
+        return cls(
+            services, recorder, catalog, journal, budget, stopper, caller, fallback, take_up, share
+        )
 
     @property
     def row(self) -> AnyWork:
@@ -108,6 +123,24 @@ class ActiveWork(Generic[AnyWork]):
         if error := self.row.error:
             raise CallFailed(error.code, error.detail)
 
+    @property
+    def still_leased(self) -> ColumnElement[bool]:
+        """A condition for taking up other work, which a worker that was replaced must not do."""
+        own = aliased(WorkRow)
+        return exists().where(own.id == self.row.id, own.lease == self.row.lease)
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Hold one of the batch's turns, if there is a batch. Raise HandedOver on a shutdown."""
+        async with AsyncExitStack() as held:
+            if self.share:
+                # Once it is cancelled it makes no calls, and so needs no turn.
+                with suppress(CallFailed):
+                    async with self.stopper.interruptible():
+                        await self.share.turns.acquire(self.share.rank)
+                        held.callback(self.share.turns.release)
+            yield
+
     @asynccontextmanager
     async def stoppable(self) -> AsyncIterator[None]:
         """Within the block, a cancellation or the process's shutdown stops the calls."""
@@ -124,7 +157,7 @@ class ActiveWork(Generic[AnyWork]):
         return CallFailed(FaultCode.CANCELLED, f"The {self.row.work_type} was cancelled.")
 
     async def _watch_for_cancel(self) -> None:
-        with self.services.signals.watch(cancel_topic(self.row.owner_id or self.row.id)) as watch:
+        with self.services.signals.watch(cancel_topic(self.row.carrier_id or self.row.id)) as watch:
             while not await asyncio.shield(self._cancel_requested()):
                 await watch.wait(_LOOK_SECONDS)
         self._cancel()

@@ -15,7 +15,7 @@ from skillgrid.storage.database import Transaction
 from skillgrid.work.events import RunFinished
 from skillgrid.work.handler import WorkHandlers
 from skillgrid.work.recorder import Recorder, take_lease
-from skillgrid.work.steps import count_step, steps_of
+from skillgrid.work.steps import count_step, runs_of_batch, steps_of
 from skillgrid.work.tables import CallRow, CommandRow, WorkRow
 
 log = structlog.get_logger(__name__)
@@ -50,7 +50,7 @@ async def fail_work(
     *,
     score: bool = True,
 ) -> None:
-    """End work that cannot go on, and its steps. With `score`, what is done is also scored."""
+    """End work that cannot go on, and its steps or runs. With `score`, score what is done."""
     row, fault = recorder.row, Fault(code=FaultCode.INTERNAL_ERROR, detail=detail)
     async with alongside(recorder.keep_writing()):
         recorder.change(error=fault)
@@ -59,6 +59,9 @@ async def fail_work(
                 await fail_work(services, handlers, step_recorder, detail, score=score)
                 step = step_recorder.row
             count_step(recorder, step)
+        for run in await runs_of_batch(services, row.id):
+            if run_recorder := await take_lease(services, run.id):
+                await fail_work(services, handlers, run_recorder, detail, score=score)
         if score:
             try:
                 await handlers[row.work_type].keep_what_is_done(services, recorder, fault)

@@ -16,11 +16,12 @@ from skillgrid.llm.budget import Budget
 from skillgrid.llm.digest import digest_of
 from skillgrid.llm.journal import CallKey, ModelCall
 from skillgrid.llm.messages import Reply, Request
+from skillgrid.spending.schemas import Estimate, Spend
 from skillgrid.storage.columns import new_id, now
 from skillgrid.work.bill import Settlement
 from skillgrid.work.events import RunWaiting
 from skillgrid.work.recorder import Recorder
-from skillgrid.work.tables import CallRow, CommandRow
+from skillgrid.work.tables import CallRow, CommandRow, WorkRow
 
 # A burst of 429s lengthens one pause many times over, by a little each time.
 _SAME_PAUSE = timedelta(seconds=1)
@@ -55,14 +56,7 @@ class WorkJournal:
     async def load_budget(self, db: AsyncSession) -> Budget:
         """Return what is left after the calls that earlier workers made."""
         row = self._recorder.row
-        first_tries = select(func.count(CallRow.id)).filter_by(
-            work_id=row.id, second_try=False, answered=True
-        )
-        calls = await db.scalar(first_tries) or 0
-        cap, spend = row.estimate, row.spend
-        return Budget(
-            cap.budget_usd, cap.max_calls, spend.charged_usd, calls, spend.unconfirmed_cost_usd
-        )
+        return await budget_left(db, row.estimate, row.spend, WorkRow.id == row.id)
 
     async def has_helped(self, db: AsyncSession, model: str) -> bool:
         """Say whether the model has answered in this work, as anything but a target."""
@@ -159,3 +153,14 @@ class WorkJournal:
         self._recorder.emit(
             RunWaiting(model=model, wait_seconds=round(seconds, 1), progress=progress)
         )
+
+
+async def budget_left(
+    db: AsyncSession, caps: Estimate, spend: Spend, work: ColumnElement[bool], of: str = "run"
+) -> Budget:
+    """Return the caps, less this spend and the calls that the given work has made."""
+    first_tries = select(func.count(CallRow.id)).filter_by(second_try=False, answered=True)
+    calls = await db.scalar(first_tries.join(WorkRow).where(work)) or 0
+    return Budget(
+        caps.budget_usd, caps.max_calls, spend.charged_usd, calls, spend.unconfirmed_cost_usd, of
+    )

@@ -13,7 +13,8 @@ from skillgrid.projects.tables import ProjectRow
 from skillgrid.settings import Settings
 from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
-from skillgrid.work.tables import CallRow, WorkRow
+from skillgrid.work.schemas import WorkType
+from skillgrid.work.tables import QUEUED_BY_ITSELF, CallRow, WorkRow
 
 _FEW_RUNS = 4
 
@@ -34,7 +35,7 @@ async def month_so_far(db: AsyncSession, project_id: str) -> Month:
     )
     active = and_(
         WorkRow.project_id == project_id,
-        WorkRow.owner_id.is_(None),
+        QUEUED_BY_ITSELF,
         WorkRow.status.in_(ACTIVE_STATUSES),
     )
     # One statement, as money moves between the two sums with every call.
@@ -54,6 +55,7 @@ async def check_queue(db: AsyncSession, project_id: str, settings: Settings) -> 
     A project with little unfinished work goes ahead of any backlog.
     """
     active = select(func.count(WorkRow.id)).filter_by(project_id=project_id, owner_id=None)
+    active = active.where(WorkRow.work_type != WorkType.BATCH)  # Its runs count.
     unfinished = await db.scalar(active.where(WorkRow.status.in_(ACTIVE_STATUSES))) or 0
     if unfinished >= settings.max_queued_runs:
         detail = f"The project has {unfinished:,} unfinished runs (SKILLGRID_MAX_QUEUED_RUNS)."

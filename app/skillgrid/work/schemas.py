@@ -1,7 +1,9 @@
 """The types of paid work, and how far a piece of it has come."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
+from typing import Self
 
 from skillgrid.kit.terms import Outcome
 from skillgrid.scoring.schemas import Tally
@@ -10,6 +12,11 @@ from skillgrid.scoring.schemas import Tally
 class WorkType(StrEnum):
     RUN = "run"
     JOB = "job"
+    BATCH = "batch"
+
+    @property
+    def plural(self) -> str:
+        return "batches" if self is WorkType.BATCH else f"{self}s"
 
 
 class Progress(Tally):
@@ -21,6 +28,16 @@ class Progress(Tally):
     """How long rate limits have paused its calls."""
     waiting_until: datetime | None = None
     """When the latest such pause ends, or ended."""
+
+    @classmethod
+    def of_all(cls, runs: Sequence["Progress"]) -> Self:
+        """Add up runs that go side by side, and so may wait out the same pause."""
+        counts = cls.model_fields.keys() - {"waited_seconds", "waiting_until"}
+        return cls(
+            **{name: sum(getattr(run, name) for run in runs) for name in counts},
+            waited_seconds=max((run.waited_seconds for run in runs), default=0),
+            waiting_until=max(filter(None, (run.waiting_until for run in runs)), default=None),
+        )
 
     def waiting(self, start: datetime, until: datetime) -> "Progress":
         more = until - max(start, self.waiting_until or start)

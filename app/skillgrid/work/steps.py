@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
-from sqlalchemy.orm import aliased
 
 from skillgrid.llm.faults import CallFailed
 from skillgrid.services import Services
@@ -24,6 +23,13 @@ async def steps_of(services: Services, owner: WorkRow) -> Sequence[WorkRow]:
         return (await db.scalars(query)).all()
 
 
+@through_outages
+async def runs_of_batch(services: Services, batch_id: str) -> Sequence[WorkRow]:
+    query = select(WorkRow).filter_by(batch_id=batch_id).order_by(WorkRow.id)
+    async with services.database.read() as db:
+        return (await db.scalars(query)).all()
+
+
 async def spend_of_open_steps(db: AsyncSession, owner: WorkRow) -> Spend:
     """Return the spend of the steps that have not been added to their owner's yet."""
     query = select(WorkRow.spend).filter_by(owner_id=owner.id).order_by(WorkRow.id)
@@ -32,11 +38,9 @@ async def spend_of_open_steps(db: AsyncSession, owner: WorkRow) -> Spend:
 
 async def carry_out_step(work: ActiveWork[Any], number: int) -> WorkRow:
     """Bring a stored step to its end, and charge it to its owner. Raise CallFailed if it failed."""
-    owner = aliased(WorkRow)
-    still_ours = exists().where(owner.id == work.row.id, owner.lease == work.row.lease)
     step = (await steps_of(work.services, work.row))[number]
     while not step.status.ended:
-        if await work.take_up(step.id, still_ours) is not None:
+        if await work.take_up(step.id, work.still_leased) is not None:
             raise HandedOver
         await work.recorder.commit()  # Ends this worker's part if the lease is lost.
         step = (await steps_of(work.services, work.row))[number]

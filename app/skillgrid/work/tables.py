@@ -30,6 +30,8 @@ class WorkRow(InProject, Table):
         Index(None, "suite_id", "id"),
         # Partial, or SQLite would use it for `job_id IS NULL`, and so read every row.
         Index(None, "owner_id", sqlite_where=text("job_id IS NOT NULL")),
+        Index(None, "batch_id", sqlite_where=text("batch_id IS NOT NULL")),
+        Index(None, "schedule_id", sqlite_where=text("schedule_id IS NOT NULL")),
         Index(None, "status", "project_id"),
     )
     __mapper_args__ = {
@@ -56,6 +58,9 @@ class WorkRow(InProject, Table):
         "job_id", ForeignKey("runs.id", ondelete="CASCADE"), key="owner_id"
     )
     steps_done: Mapped[int] = mapped_column(default=0)
+    # So is a batch's run, by its batch. In all else it is an ordinary run, and may outlive that.
+    batch_id: Mapped[str | None]
+    schedule_id: Mapped[str | None]
 
     estimate: Mapped[Estimate] = mapped_column(VersionedJson("estimate", Estimate))
     progress: Mapped[Progress] = mapped_column(VersionedJson("progress", Progress))
@@ -79,6 +84,11 @@ class WorkRow(InProject, Table):
         assert self.skill_id is not None
         assert self.version is not None
         return self.skill_id, self.version
+
+    @property
+    def carrier_id(self) -> str | None:
+        """The job or the batch that carries it out, in place of the queue."""
+        return self.owner_id or self.batch_id
 
     @property
     def cost_usd(self) -> float | None:
@@ -114,6 +124,8 @@ class WorkRow(InProject, Table):
 
 
 AnyWork = TypeVar("AnyWork", bound=WorkRow)
+
+QUEUED_BY_ITSELF = WorkRow.owner_id.is_(None) & WorkRow.batch_id.is_(None)
 
 
 class _OfWork:

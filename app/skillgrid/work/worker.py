@@ -18,8 +18,9 @@ from skillgrid.work.active import ActiveWork, HandedOver
 from skillgrid.work.ending import fail_work, finish_work
 from skillgrid.work.handler import WorkHandlers
 from skillgrid.work.recorder import Recorder, take_lease
+from skillgrid.work.share import Share
 from skillgrid.work.store import QUEUE, cancel_topic, find_work
-from skillgrid.work.tables import WorkRow
+from skillgrid.work.tables import QUEUED_BY_ITSELF, WorkRow
 
 log = structlog.get_logger(__name__)
 
@@ -35,9 +36,7 @@ class Worker:
     async def consume_queue(self) -> None:
         """Carry out queued work until the process is told to stop, and has handed it over."""
         services = self._services
-        unfinished = select(WorkRow.id).where(
-            WorkRow.owner_id.is_(None), WorkRow.status.in_(ACTIVE_STATUSES)
-        )
+        unfinished = select(WorkRow.id).where(QUEUED_BY_ITSELF, WorkRow.status.in_(ACTIVE_STATUSES))
         await services.queue.restore(QUEUE, unfinished)
         await services.call_pool()
         await services.queue.consume(
@@ -50,12 +49,12 @@ class Worker:
             if row.status.ended and row.status is not RunStatus.CANCELLED:
                 raise Conflict("run_ended", f"It has already ended, as {row.status}.")
             work_id = row.owner_id or work_id  # An owner cannot go on without one of its steps.
-            # Steps first, which is the order in which their recorder takes the two locks.
-            for which in (WorkRow.owner_id, WorkRow.id):
+            # Runs first, which is the order in which their recorder takes the two locks.
+            for which in (WorkRow.owner_id, WorkRow.batch_id, WorkRow.id):
                 await db.execute(
                     update(WorkRow).where(which == work_id).values(cancel_requested=True)
                 )
-            await self._services.signals.send(db, cancel_topic(work_id))
+            await self._services.signals.send(db, cancel_topic(row.batch_id or work_id))
         # No worker may be free to end queued work, and ending it takes no call.
         with suppress(LeaseLost):
             await self._take_up(work_id, WorkRow.status == RunStatus.QUEUED)
@@ -76,7 +75,9 @@ class Worker:
         async with self._services.database.read() as db:
             return await db.scalar(query) or 0
 
-    async def _take_up(self, work_id: str, *conditions: ColumnElement[bool]) -> timedelta | None:
+    async def _take_up(
+        self, work_id: str, *conditions: ColumnElement[bool], share: Share | None = None
+    ) -> timedelta | None:
         """Return None once the work has ended, and a delay if it needs taking up again."""
         with structlog.contextvars.bound_contextvars(run_id=work_id):
             recorder = await take_lease(self._services, work_id, *conditions)
@@ -88,7 +89,7 @@ class Worker:
                 return None
             log.info("run.taken_up", lease=recorder.row.lease)
             try:
-                return await self._carry_out(recorder)
+                return await self._carry_out(recorder, share)
             except LeaseLost:
                 log.warning("run.disowned")
                 raise
@@ -113,9 +114,11 @@ class Worker:
         score = crashes == self._services.settings.max_crashes
         await fail_work(self._services, self._handlers, recorder, detail, score=score)
 
-    async def _carry_out(self, recorder: Recorder[WorkRow]) -> timedelta | None:
+    async def _carry_out(
+        self, recorder: Recorder[WorkRow], share: Share | None
+    ) -> timedelta | None:
         services, row = self._services, recorder.row
-        work = await ActiveWork.load(services, recorder, self._take_up)
+        work = await ActiveWork.load(services, recorder, self._take_up, share)
         if work.lacks_key and row.starts_without_progress < services.settings.max_crashes:
             advice = "Give every process the same SKILLGRID_SECRET_KEYS."
             log.error("run.secret_key_missing", advice=advice)

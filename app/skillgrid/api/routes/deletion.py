@@ -1,10 +1,11 @@
-"""Deleting runs, and skills with their runs."""
+"""Deleting runs, batches, and skills with their runs."""
 
 from fastapi import Response
 from sqlalchemy import ColumnElement, delete, select, update
 
 from skillgrid.api.dependencies import AppServices, MayAdminister
 from skillgrid.api.requests import json_router
+from skillgrid.batches.store import find_batch
 from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import ACTIVE_STATUSES
@@ -29,13 +30,25 @@ async def delete_run(run_id: str, services: AppServices, project_id: MayAdminist
     async with services.database.write() as db:
         await lock_project(db, project_id)
         run = await store.find_run(db, project_id, run_id)
-        await _refuse_if_active(db, WorkRow.id.in_([run_id, run.owner_id]))
+        await _refuse_if_active(db, WorkRow.id.in_([run_id, run.carrier_id]))
         await db.execute(
             update(SuiteRow).filter_by(pinned_run_id=run_id).values(pinned_run_id=None)
         )
         await _forget_deliveries(db, WorkRow.id == run_id)
         await db.execute(delete(WorkRow).filter_by(id=run_id))
         await sweep_blobs(db, project_id)
+
+
+@router.delete("/batches/{batch_id}", status_code=204, response_class=Response, tags=["Batches"])
+async def delete_batch(batch_id: str, services: AppServices, project_id: MayAdminister) -> None:
+    """Delete a batch that has ended, with its report and events. Its runs stay."""
+    async with services.database.write() as db:
+        await lock_project(db, project_id)
+        await find_batch(db, project_id, batch_id)
+        await _refuse_if_active(db, WorkRow.id == batch_id)
+        await _forget_deliveries(db, WorkRow.id == batch_id)
+        await db.execute(update(WorkRow).filter_by(batch_id=batch_id).values(batch_id=None))
+        await db.execute(delete(WorkRow).filter_by(id=batch_id))
 
 
 @router.delete("/skills/{skill_id}", status_code=204, response_class=Response, tags=["Skills"])
@@ -45,6 +58,9 @@ async def delete_skill(skill_id: str, services: AppServices, project_id: MayAdmi
         await lock_project(db, project_id)
         await skills.find_version(db, project_id, skill_id)
         await _refuse_if_active(db, WorkRow.skill_id == skill_id)
+        # A batch goes on needing a run that has ended.
+        batches = select(WorkRow.batch_id).filter_by(skill_id=skill_id)
+        await _refuse_if_active(db, WorkRow.id.in_(batches))
         await _refuse_if_competing(db, project_id, skill_id)
         await _forget_deliveries(db, WorkRow.skill_id == skill_id)
         await db.execute(delete(SkillRow).filter_by(id=skill_id))

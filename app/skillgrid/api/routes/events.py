@@ -1,4 +1,4 @@
-"""The stream of a run's or a job's events."""
+"""The stream of the events of a run, a job or a batch."""
 
 from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
@@ -8,7 +8,7 @@ from fastapi import Depends, Header, Query, Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from skillgrid.api.dependencies import AppServices
-from skillgrid.api.lookups import ReadJob, ReadRun
+from skillgrid.api.lookups import ReadBatch, ReadJob, ReadRun
 from skillgrid.api.requests import json_router
 from skillgrid.events.feeds import Feeds
 from skillgrid.events.schemas import Event
@@ -61,6 +61,22 @@ async def create_job_stream_token(
 ) -> StreamToken:
     """Get a short-lived token for a job's events."""
     return _stream_token(job, request, services)
+
+
+@router.post("/batches/{batch_id}/stream-token", status_code=201)
+async def create_batch_stream_token(
+    batch: ReadBatch, request: Request, services: AppServices
+) -> StreamToken:
+    """Get a short-lived token for a batch's events."""
+    return _stream_token(batch, request, services)
+
+
+@router.get("/batches/{batch_id}/events", response_class=Response, responses=_RESPONSES)
+async def stream_batch_events(
+    batch: ReadBatch, seen: _LastSeen, request: Request, services: AppServices
+) -> Response:
+    """Replay a batch's events, then follow it live until it ends."""
+    return _stream(batch, seen, request, services)
 
 
 @router.get("/jobs/{job_id}/events", response_class=Response, responses=_RESPONSES)

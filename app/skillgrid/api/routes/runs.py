@@ -86,6 +86,7 @@ async def list_runs(
     job_id: Annotated[
         str | None, Query(description="A job's steps are listed only by this.")
     ] = None,
+    batch_id: str | None = None,
     status: Annotated[list[RunStatus] | None, Query()] = None,
     kind: KindName | None = None,
     created_after: Annotated[
@@ -99,6 +100,8 @@ async def list_runs(
         query = query.filter_by(skill_id=skill_id)
     if suite_id is not None:
         query = query.filter_by(suite_id=suite_id)
+    if batch_id is not None:
+        query = query.filter_by(batch_id=batch_id)
     if status:
         query = query.where(RunRow.status.in_(status))
     if kind:

@@ -12,6 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.api.dependencies import AppServices, MayAdminister
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
+from skillgrid.batches.schemas import BatchMessage
 from skillgrid.kit.problems import Conflict, Invalid, NotFound
 from skillgrid.kit.schema import Page
 from skillgrid.storage.columns import new_id, now
@@ -57,7 +58,7 @@ def _require_enabled(webhook: WebhookRow) -> None:
 async def create_webhook(
     body: WebhookCreate, services: AppServices, project_id: MayAdminister
 ) -> WebhookWithSecret:
-    """Have Skillgrid call a URL whenever a run ends."""
+    """Have Skillgrid call a URL whenever a run or a batch ends, or a schedule warns."""
     await (await services.reach()).check(str(body.url))
     secret, limit = _new_secret(), services.settings.max_webhooks
     row = WebhookRow(
@@ -65,6 +66,7 @@ async def create_webhook(
         project_id=project_id,
         url=str(body.url),
         events=body.events,
+        all_events="events" not in body.model_fields_set,
         sealed_secret=services.vault.seal(secret),
     )
     async with services.database.write() as db:
@@ -104,7 +106,9 @@ async def update_webhook(
     async with services.database.write() as db:
         row = await _find(db, project_id, webhook_id, lock=True)
         row.url = str(body.url or row.url)
-        row.events = body.events or row.events
+        if body.events and body.events != row.events:
+            row.events, row.all_events = body.events, False
+        row.all_events = row.all_events if body.all_events is None else body.all_events
         row.enabled = row.enabled if body.enabled is None else body.enabled
     return Webhook.model_validate(row)
 
@@ -184,10 +188,17 @@ def describe_messages(webhooks: APIRouter) -> None:
     def run_ended(message: RunMessage) -> None:
         """A run has ended. Signed as Standard Webhooks says; answer with any 2xx."""
 
+    def batch_ended(message: BatchMessage) -> None:
+        """A batch has ended. Signed like the others."""
+
     def pinged(message: PingMessage) -> None:
         """A test message, signed like the others."""
 
-    for event in (*WebhookEvent, "ping"):
-        handler: Callable[..., None] = pinged if event == "ping" else run_ended
+    handlers: dict[str, Callable[..., None]] = {
+        **{event: run_ended for event in WebhookEvent if event.startswith("run.")},
+        **{event: batch_ended for event in WebhookEvent if event.startswith("batch.")},
+        "ping": pinged,
+    }
+    for event, handler in handlers.items():
         name = "on_" + event.replace(".", "_")
         webhooks.add_api_route(event, handler, methods=["POST"], name=name, tags=["Webhooks"])

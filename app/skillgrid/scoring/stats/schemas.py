@@ -45,6 +45,12 @@ class Effect(Output):
     """The trials behind it, on both sides."""
 
     @property
+    def in_points(self) -> str:
+        if self.delta is None:
+            return "no data"
+        return f"{points(self.delta)} ({points(self.low)} to {points(self.high)}, n = {self.n})"
+
+    @property
     def in_words(self) -> str:
         if self.delta is None or self.low is None or self.high is None:
             return f"{self.conclusion}, with no data"

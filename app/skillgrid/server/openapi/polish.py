@@ -27,6 +27,8 @@ def polish(generated: Json) -> Json:
             _describe_replies(path, operation["responses"])
             if path.startswith("/v1/jobs"):
                 operation["tags"] = ["Jobs"]
+            if path.startswith("/v1/batches"):
+                operation["tags"] = ["Batches"]
     for operations in document.get("webhooks", {}).values():
         _summarise(operations["post"])
         operations["post"]["responses"] = {"2XX": {"description": "Anything else is tried again."}}

@@ -16,6 +16,8 @@ grid fills, then read the run's `report`. To try it with no key, post what `/v1/
 
 TAGS = {
     "Runs": "One version of a skill, with its cases, across models.",
+    "Batches": "Many runs under one estimate, gate, budget, event stream and result.",
+    "Schedules": "Batches that start by themselves, and notice drift.",
     "Skills": "What is tested, and its versions.",
     "Suites": "Named lists of cases, and their history.",
     "Jobs": "Paid work that is not a run: generate, improve, optimise, confirm, check a judge.",
@@ -24,7 +26,7 @@ TAGS = {
     "Models": "Provider keys, custom endpoints, and the models that they offer.",
     "Doctor": "What works, and how to mend what does not.",
     "Usage": "What has been spent.",
-    "Webhooks": "Signed calls back when a run ends.",
+    "Webhooks": "Signed calls back when a run or a batch ends, or a schedule warns.",
     "Operations": "For load balancers and monitoring. These need no token.",
 }
 
@@ -42,6 +44,7 @@ _FREE = {"input_usd_per_million_tokens": 0, "output_usd_per_million_tokens": 0}
 # One for each request body. Without it, "Try it out" would send every field with a made-up value.
 EXAMPLES: dict[str, Any] = {
     "ApplyRequest": {"suggestion_ids": [1, 3]},
+    "BatchRequest": {"skills": ["tea-timer"], "models": ["simulated/sim-b/steady"]},
     "CaseFromTrial": {"checks": _CHECKS},
     "CaseInput": {"prompt": "How long do I steep oolong?", "checks": _CHECKS},
     "CaseOrder": {"case_keys": ["sencha", "oolong"]},

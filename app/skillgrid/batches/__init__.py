@@ -1,0 +1,1 @@
+"""Runs that start together, under one estimate, gate, budget, event stream and result."""

@@ -1,0 +1,78 @@
+"""A batch as a file: a ranking of its runs, or their own exports joined into one."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from skillgrid.batches.schemas import BatchReport
+from skillgrid.batches.store import load_runs, show_batch
+from skillgrid.batches.tables import BatchRow
+from skillgrid.exports.export import ExportedFile, export_file
+from skillgrid.formats.junit import joined_junit
+from skillgrid.formats.markdown import bullets, escape, paragraphs, table
+from skillgrid.kit.problems import Conflict
+from skillgrid.kit.terms import ExportFormat
+from skillgrid.kit.text import dollars
+from skillgrid.storage.database import Database
+
+BatchFormat = Literal["markdown", "json", "junit", "jsonl"]
+
+
+async def export_batch(
+    database: Database, batch: BatchRow, file_format: BatchFormat
+) -> ExportedFile:
+    if batch.report is None:
+        raise Conflict("no_report", "The batch has no report yet. Wait for it to end.")
+    match file_format:
+        case "markdown":
+            text = paragraphs(_markdown(batch, batch.report))
+            return ExportedFile(text.encode(), f"{batch.id}.md", "text/markdown")
+        case "json":
+            text = show_batch(batch).model_dump_json(indent=2) + "\n"
+            return ExportedFile(text.encode(), f"{batch.id}.json", "application/json")
+        case "jsonl":
+            files = await _files_of_runs(database, batch, ExportFormat.JSONL)
+            content = b"".join(file or b"" for _, file in files)
+            return ExportedFile(content, f"{batch.id}.jsonl", "application/jsonl")
+        case "junit":
+            files = await _files_of_runs(database, batch, ExportFormat.JUNIT)
+            files += [(each.title, None) for each in batch.plan.skipped if each.refused]
+            return ExportedFile(joined_junit(files), f"{batch.id}.xml", "application/xml")
+
+
+async def _files_of_runs(
+    database: Database, batch: BatchRow, file_format: ExportFormat
+) -> list[tuple[str, bytes | None]]:
+    """Return each run's title and export, which is None if it has no report."""
+    async with database.read() as db:
+        runs = await load_runs(db, batch)
+    files: list[tuple[str, bytes | None]] = []
+    for entry in batch.plan.entries:
+        if (run := runs.get(entry.run_id)) and run.report:
+            content = (await export_file(database, run, file_format)).content
+            assert isinstance(content, bytes)
+            files.append((entry.title, content))
+        else:
+            files.append((entry.title, None))
+    return files
+
+
+def _markdown(batch: BatchRow, report: BatchReport) -> Iterator[str]:
+    yield f"## Skillgrid{' (simulated)' if batch.simulated else ''}: {escape(report.headline)}"
+    cost = "unknown" if batch.cost_usd is None else dollars(batch.cost_usd)
+    yield f"Batch {escape(batch.id)}. Cost: {cost}."
+    if batch.error:
+        yield escape(batch.error.detail)
+    if change := report.model_change:
+        moves = [[r.skill, r.suite or "", r.movement, r.change.in_points] for r in change.runs]
+        yield table(["Skill", "Suite", "On the new model", "Change"], moves)
+        needs = [
+            [s.skill, s.need, s.old_lift.in_points, s.new_lift.in_points] for s in change.skills
+        ]
+        if needs:
+            yield table(["Skill", "Need", "Lift on the old model", "On the new"], needs)
+    else:
+        rows = [[run.skill, run.suite or "", run.headline, run.run_id] for run in report.runs]
+        yield table(["Skill", "Suite", "Result", "Run"], rows)
+    if batch.plan.skipped:
+        yield "### Not run"
+        yield bullets([f"{each.title}: {each.detail}" for each in batch.plan.skipped])

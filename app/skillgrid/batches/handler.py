@@ -1,0 +1,61 @@
+"""Carrying out a batch: its runs, its report and its webhook."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from skillgrid.batches.carrying import BatchCarrier, totals_of
+from skillgrid.batches.report import report_on
+from skillgrid.batches.schemas import BatchMessage, EndedBatch
+from skillgrid.batches.store import show_batch
+from skillgrid.batches.tables import BatchRow
+from skillgrid.kit.terms import RunStatus
+from skillgrid.kit.text import count
+from skillgrid.llm.faults import Fault
+from skillgrid.scoring.schemas import Result
+from skillgrid.services import Services
+from skillgrid.storage.columns import now
+from skillgrid.storage.database import Transaction
+from skillgrid.webhooks import outbox
+from skillgrid.webhooks.schemas import WebhookEvent
+from skillgrid.work.active import ActiveWork
+from skillgrid.work.recorder import Recorder
+from skillgrid.work.steps import runs_of_batch
+
+OnEnd = Callable[[Services, Transaction, BatchRow], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class BatchHandler:
+    on_end: OnEnd | None = None
+    """Runs in the transaction that ends a batch."""
+
+    async def carry_out(self, work: ActiveWork[BatchRow]) -> None:
+        carrier = await BatchCarrier.load(work)
+        await carrier.carry_out_all()
+        cut_short = [run for run in carrier.runs if run.status is RunStatus.BUDGET_EXHAUSTED]
+        if cut_short and (fault := cut_short[0].error) and not work.row.error:
+            detail = f"{count(len(cut_short), 'run')} ended early. {fault.detail}"
+            work.recorder.change(error=Fault(code=fault.code, detail=detail))
+        work.recorder.change(report=await report_on(work.services, work.row))
+
+    async def keep_what_is_done(
+        self, services: Services, recorder: Recorder[BatchRow], fault: Fault
+    ) -> None:
+        recorder.change(**totals_of(await runs_of_batch(services, recorder.row.id)))
+        recorder.change(report=await report_on(services, recorder.row))
+
+    def conclude(self, services: Services, recorder: Recorder[BatchRow]) -> Result | None:
+        batch = recorder.row
+        if batch.plan.webhook == "batch":
+            recorder.add_write(partial(_announce, services, batch))
+        if on_end := self.on_end:
+            recorder.add_write(lambda db: on_end(services, db, batch))
+        return batch.report.result if batch.report else None
+
+
+async def _announce(services: Services, batch: BatchRow, db: Transaction) -> None:
+    headline = batch.report.headline if batch.report else None
+    ended = EndedBatch.model_validate({**dict(show_batch(batch)), "headline": headline})
+    message = BatchMessage(type=WebhookEvent(f"batch.{batch.status}"), timestamp=now(), data=ended)
+    await outbox.announce(db, services.queue, batch.project_id, message, batch.id)

@@ -1,0 +1,83 @@
+"""A batch's one result, and its runs from worst to best."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from skillgrid.batches.model_change import measure_model_change
+from skillgrid.batches.schemas import BatchEntry, BatchReport, RankedRun
+from skillgrid.batches.store import load_runs
+from skillgrid.batches.tables import BatchRow
+from skillgrid.kit.terms import RunStatus
+from skillgrid.kit.text import count
+from skillgrid.runs.tables import RunRow
+from skillgrid.scoring.headline import count_clauses
+from skillgrid.scoring.model_change import change_clauses, result_of_change
+from skillgrid.scoring.schemas import Result
+from skillgrid.services import Services
+from skillgrid.storage.outages import through_outages
+
+_WORST_FIRST = (Result.FAILED, Result.INCONCLUSIVE, Result.PASSED)
+
+
+@through_outages
+async def report_on(services: Services, batch: BatchRow) -> BatchReport:
+    plan, change = batch.plan, None
+    async with services.database.read() as db:
+        runs = await load_runs(db, batch)
+        if plan.compare_models:
+            change = await measure_model_change(db, plan.entries, runs)
+    entries = sorted(plan.entries, key=lambda entry: _rank(runs.get(entry.run_id)))
+    ranked = [_ranked(entry, runs.get(entry.run_id)) for entry in entries]
+    if change:
+        results, clauses = [result_of_change(change)], list(change_clauses(change))
+    else:
+        results, clauses = [run.result for run in ranked], list(_run_clauses(ranked, runs))
+    if doubts := list(_doubts(batch, ranked)):
+        results.append(Result.INCONCLUSIVE)
+    result = min(results, key=_WORST_FIRST.index)
+    if empty := {each.skill for each in plan.skipped} - {each.skill for each in plan.entries}:
+        doubts.append(f"{count(len(empty), 'skill')} not tested")
+    headline = f"{result}: {'; '.join([*clauses, *doubts])}"
+    return BatchReport(result=result, headline=headline, runs=ranked, model_change=change)
+
+
+def headline_of_run(run: RunRow) -> str:
+    if run.report is None:
+        return f"{Result.INCONCLUSIVE}: the run has no report"
+    if run.status is RunStatus.COMPLETED:
+        return run.report.headline
+    return f"{run.report.headline} ({run.status.replace('_', ' ')})"
+
+
+def _rank(run: RunRow | None) -> tuple[int, float]:
+    result = run.result if run and run.result else Result.INCONCLUSIVE
+    pass_rate = run.report.pass_rate.value if run and run.report else None
+    return _WORST_FIRST.index(result), pass_rate or 0
+
+
+def _ranked(entry: BatchEntry, run: RunRow | None) -> RankedRun:
+    return RankedRun(
+        **dict(entry),
+        status=run.status if run else None,
+        result=run.result if run and run.result else Result.INCONCLUSIVE,
+        headline=headline_of_run(run) if run else f"{Result.INCONCLUSIVE}: the run was deleted",
+        cost_usd=run.cost_usd if run else None,
+    )
+
+
+def _run_clauses(ranked: Sequence[RankedRun], runs: Mapping[str, RunRow]) -> Iterator[str]:
+    results = Counter(run.result for run in ranked)
+    counted = ", ".join(f"{results[each]} {each}" for each in _WORST_FIRST if results[each])
+    yield f"of {count(len(ranked), 'run')}, {counted}"
+    if reports := [run.report for run in runs.values() if run.report]:
+        yield f"cells: {'; '.join(count_clauses(reports))}"
+        caveats = Counter(caveat.code for report in reports for caveat in report.caveats)
+        yield from (f"{code.replace('_', ' ')} in {count(n, 'run')}" for code, n in caveats.items())
+
+
+def _doubts(batch: BatchRow, ranked: Sequence[RankedRun]) -> Iterator[str]:
+    """Yield what bars a pass, whatever the runs found."""
+    if cancelled := sum(run.status is RunStatus.CANCELLED for run in ranked):
+        yield f"{count(cancelled, 'run')} cancelled"
+    if refused := sum(each.refused for each in batch.plan.skipped):
+        yield f"{count(refused, 'suite')} could not run"

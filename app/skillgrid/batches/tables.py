@@ -1,0 +1,39 @@
+from sqlalchemy.orm import Mapped, mapped_column
+
+from skillgrid.batches.schemas import BatchPlan, BatchReport
+from skillgrid.storage.documents import VersionedJson
+from skillgrid.work.schemas import WorkType
+from skillgrid.work.tables import WorkRow
+
+
+class BatchRow(WorkRow):
+    """It makes no call of its own. Its spend and progress are the sums of its runs'."""
+
+    __mapper_args__ = {"polymorphic_identity": WorkType.BATCH}
+
+    plan: Mapped[BatchPlan] = mapped_column(
+        "batch_plan", VersionedJson("batch_plan", BatchPlan), nullable=True
+    )
+    report: Mapped[BatchReport | None] = mapped_column(
+        "batch_report", VersionedJson("batch_report", BatchReport)
+    )
+
+    @property
+    def model_names(self) -> list[str]:
+        return list({line.model for line in self.estimate.breakdown})
+
+    @property
+    def allow_unpriced(self) -> bool:
+        return self.plan.allow_unpriced
+
+    @property
+    def lanes(self) -> int:
+        return max(1, min(self.plan.concurrency, self.progress.total))
+
+    @property
+    def target_thinking_tokens(self) -> int:
+        return 0
+
+    @property
+    def auto_models(self) -> list[str]:
+        return []

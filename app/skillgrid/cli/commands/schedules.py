@@ -1,0 +1,5 @@
+"""`skillgrid schedules`."""
+
+import typer
+
+app = typer.Typer()

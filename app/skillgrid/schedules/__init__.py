@@ -1,0 +1,1 @@
+"""Batches that start by themselves at set times."""
