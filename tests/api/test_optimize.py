@@ -218,3 +218,43 @@ def test_frontmatter_that_cannot_be_edited_safely_is_refused(api):
     problem(
         api.post(path(api.suite(skill, varied_probes())), json=QUICK), 422, "skill_not_editable"
     )
+
+
+GREEDY, MODEST = "Steeping minutes, and fresh coffee beans.", "Steeping minutes, of any sort."
+
+
+def optimize_beside(api, simulator, suite, rival, *descriptions):
+    def assistant(call):
+        if '"descriptions"' in call.system:
+            return says(descriptions=descriptions)
+        return says(short_requests=[f"Fresh coffee beans {n}?" for n in "abcde"])
+
+    simulator.script = script(default_script, assistant=assistant)
+    job = api.job(path(suite), **QUICK, rounds=1, candidates=2, competitors=[rival["id"]])
+    assert job["spend"]["calls"] == len(simulator.calls) <= job["estimate"]["max_calls"]
+    return job["result"]
+
+
+def test_a_greedy_description_gives_way_to_one_that_spares_the_competitor(api, simulator, suite):
+    rival = api.skill(skill_md("roaster", "Roasts coffee beans."))
+    api.suite(rival, [{"prompt": "Fresh coffee beans?", "should_trigger": True}])
+
+    found = optimize_beside(api, simulator, suite, rival, GREEDY, MODEST)
+
+    _, first, second = found["candidates"]
+    assert first["accuracy"] == second["accuracy"] == 1  # Of two that tie, the first would win.
+    assert (first["takes_more_from"], second["takes_more_from"]) == (["roaster"], [])
+    assert (found["conclusion"], found["description"]) == ("improved", MODEST)
+    assert "It takes no more of the competitors' own requests" in found["summary"]
+    [check] = found["competitors"]
+    assert (check["before"]["value"], check["after"]["value"]) == (0, 0)
+
+
+def test_a_competitor_with_no_cases_is_guarded_by_generated_requests(api, simulator, suite):
+    rival = api.skill(skill_md("roaster", "Roasts coffee beans."))
+
+    found = optimize_beside(api, simulator, suite, rival, GREEDY)
+
+    assert (found["conclusion"], found["suggestions"]) == ("no_measurable_gain", [])
+    assert "Passed over for taking more requests from roaster" in found["summary"]
+    assert [(c["requests"], c["model_labelled"]) for c in found["competitors"]] == [(5, True)]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from skillgrid.attempts.activation import Activation
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.attempts.offer import Offer
 from skillgrid.attempts.simulated_user import UserRules
@@ -22,6 +23,14 @@ class AttemptRules:
     stop_when_fired: bool
     parameters: Mapping[str, Any]
     user: UserRules
+    stop_when_taken: bool = False
+    """Whether any skill of the catalog ends the attempt, and not only the one under test."""
+
+    def knows_enough(self, activation: Activation) -> bool:
+        """Say whether the attempt has shown all that is asked of it."""
+        if self.stop_when_taken:
+            return activation.taken_by is not None
+        return self.stop_when_fired and activation.fired
 
 
 @dataclass(frozen=True)

@@ -164,8 +164,8 @@ class _Conversation:
 
     @property
     def _has_fired(self) -> bool:
-        """Whether the skill has fired, in a trial that needs to know no more."""
-        return self._toolbox.activation.fired and self._rules.stop_when_fired
+        """Whether a skill has fired, in a trial that needs to know no more."""
+        return self._rules.knows_enough(self._toolbox.activation)
 
     async def _run_thread(self, thread: Thread) -> Ending:
         files_before = self._files()

@@ -19,6 +19,8 @@ class Offer:
     context_tokens: int | None = None
     model: str = ""
     """The target's, as the user wrote it. Programs present skills by the model's name."""
+    backwards: bool = False
+    """Whether the seed's order is turned round."""
 
     @property
     def forced(self) -> Skill | None:
@@ -36,4 +38,7 @@ class Offer:
         skills = list(self.competitors)
         if self.arm is Arm.DISCOVER:
             skills.append(self.skill)
-        return sorted(skills, key=lambda each: sha256(f"{self.seed}/{each.name}".encode()).digest())
+        return sorted(skills, key=self._place_of, reverse=self.backwards)
+
+    def _place_of(self, skill: Skill) -> bytes:
+        return sha256(f"{self.seed}/{skill.name}".encode()).digest()

@@ -2,10 +2,12 @@
 
 Candidates are written from one part of the probes and chosen on a second. The gain is measured on
 a third, since a winner picked from noise always looks good on the probes that picked it.
+A candidate that takes more of a competitor's own requests cannot win, however well it does.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from hashlib import sha256
 from itertools import cycle
 from statistics import fmean
@@ -23,6 +25,7 @@ from skillgrid.llm.structured import ask_for, structured_request
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.gain import measure_gain
 from skillgrid.scoring.grid import Observation, group
+from skillgrid.scoring.routing import went_to
 from skillgrid.scoring.schemas import Gain
 
 # Half go to the final part, whose size decides whether any gain can be told from noise.
@@ -60,12 +63,23 @@ class Measure(Protocol):
         """Return the run's id and its trials. Raise CallFailed."""
 
 
+ByCompetitor = Mapping[str, Sequence[Observation]]
+
+
+class MeasureCompetitors(Protocol):
+    """A function that asks the competitors' own requests, with a description as for `Measure`."""
+
+    async def __call__(self, description: str | None, /) -> tuple[str | None, ByCompetitor]:
+        """Return the run's id, if there was anything to ask, and its trials. Raise CallFailed."""
+
+
 @dataclass(frozen=True)
 class DescriptionWriter:
     skill: Skill
     candidates: int
     max_length: int
     max_output_tokens: int
+    competitors: Sequence[Skill] = ()
 
     def request(
         self, description: str, results: Mapping[str, tuple[Case, float]], tried: Sequence[str]
@@ -114,10 +128,13 @@ class DescriptionSearch:
     writer: DescriptionWriter
     ask: Ask
     measure: Measure
+    measure_competitors: MeasureCompetitors
     tried: list[Candidate] = field(default_factory=list)
     """The candidates so far, with the skill's own description first."""
     gain: Gain | None = None
     notes: list[str] = field(default_factory=list)
+    on_competitors: dict[str, ByCompetitor] = field(default_factory=dict)
+    """The trials of the competitors' own requests, by description."""
 
     @property
     def best(self) -> Candidate:
@@ -127,6 +144,7 @@ class DescriptionSearch:
             each
             for each in self.tried
             if each.accuracy > own.accuracy
+            and not each.takes_more_from
             and not harmed({t: right - own.by_target[t] for t, right in each.by_target.items()})
         ]
         return max(better, key=lambda e: (e.accuracy, min(e.by_target.values())), default=own)
@@ -152,10 +170,27 @@ class DescriptionSearch:
                 break
             for description in written:
                 await self._measure_candidate(description, number)
+            await self._rule_out_greedy()
         if challenger := _override(self.best):
             _, before = await self.measure(Part.FINAL, None)
             _, after = await self.measure(Part.FINAL, challenger)
             self.gain = measure_gain(before, after)
+
+    async def _rule_out_greedy(self) -> None:
+        """Try the best candidate on the competitors' requests, until one takes no more of them."""
+        own = self.tried[0]
+        while (best := self.best).round and best.description not in self.on_competitors:
+            if own.description not in self.on_competitors:
+                await self._try_on_competitors(own)
+            await self._try_on_competitors(best)
+
+    async def _try_on_competitors(self, candidate: Candidate) -> None:
+        run_id, trials = await self.measure_competitors(_override(candidate))
+        self.on_competitors[candidate.description] = trials
+        before, name = self.on_competitors[self.tried[0].description], self.writer.skill.name
+        losers = [each for each in trials if _takes_more(name, before[each], trials[each])]
+        found = {"competitors_run_id": run_id, "takes_more_from": losers}
+        self.tried[self.tried.index(candidate)] = candidate.model_copy(update=found)
 
     async def _measure_candidate(self, description: str | None, round_number: int) -> None:
         run_id, trials = await self.measure(Part.CHOOSE, description)
@@ -179,12 +214,31 @@ def harmed(changes: Mapping[str, float]) -> list[str]:
     return [target for target, change in changes.items() if round(change, 4) < -_LARGEST_LOSS]
 
 
+def _takes_more(name: str, before: Sequence[Observation], after: Sequence[Observation]) -> bool:
+    """Say whether the skill takes more of the requests on any target.
+
+    Chance is no excuse: passing over a good description costs less than harming another skill.
+    """
+
+    def share(trials: Sequence[Observation], target: str) -> float:
+        on_target = [trial for trial in trials if trial.target == target]
+        return round(_mean_by_probe(on_target, partial(went_to, name)), 9)
+
+    return any(share(after, each) > share(before, each) for each in {t.target for t in after})
+
+
 def _override(candidate: Candidate) -> str | None:
     """Return the candidate's description, or None if it is the skill's own."""
     return candidate.description if candidate.round else None
 
 
 def _accuracy(trials: Sequence[Observation]) -> float:
-    """Return the share of right activations. Each probe counts once, whatever its trials."""
+    return _mean_by_probe(trials, lambda trial: trial.activation_right)
+
+
+def _mean_by_probe(
+    trials: Sequence[Observation], measure: Callable[[Observation], bool | None]
+) -> float:
+    """Return a mean in which each probe counts once, whatever its trials."""
     probes = group(trials, lambda trial: trial.case.key).values()
-    return known_mean(known_mean(trial.activation_right for trial in own) for own in probes) or 0
+    return known_mean(known_mean(map(measure, own)) for own in probes) or 0

@@ -7,6 +7,7 @@ from skillgrid.formats.edits import Edit
 from skillgrid.kit.schema import Output
 from skillgrid.llm.faults import Fault
 from skillgrid.scoring.schemas import ScoreName
+from skillgrid.scoring.stats.schemas import Figure
 
 Impact = Literal["high", "medium", "low"]
 
@@ -64,3 +65,20 @@ class Candidate(Output):
     by_target: dict[str, float]
     run_id: str
     """The run that has its trials and intervals."""
+    competitors_run_id: str | None = None
+    """The run of the competitors' own requests. Only a candidate that would win has one."""
+    takes_more_from: list[str] = []
+    """The competitors that lose more requests to it than to the skill's own. It cannot win."""
+
+
+class CompetitorCheck(Output):
+    """The share of a competitor's own requests that the skill takes."""
+
+    skill: str
+    requests: int
+    """0 if it has none, and none could be generated."""
+    model_labelled: bool
+    before: Figure
+    """With the skill's own description."""
+    after: Figure
+    """With the best candidate that takes no more. It has no data if there is none."""

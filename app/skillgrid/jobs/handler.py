@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 
 from skillgrid.execution.closing import close_unfinished_trials
+from skillgrid.jobs.collisions import carry_out_collisions
 from skillgrid.jobs.confirm import carry_out_confirm
 from skillgrid.jobs.doctor import carry_out_doctor
 from skillgrid.jobs.generate import carry_out_generate
@@ -24,6 +25,7 @@ _BY_TYPE: Mapping[JobType, Callable[[ActiveWork[JobRow]], Awaitable[JobResult]]]
     JobType.IMPROVE: carry_out_improve,
     JobType.OPTIMIZE: carry_out_optimize,
     JobType.DOCTOR: carry_out_doctor,
+    JobType.COLLISIONS: carry_out_collisions,
 }
 
 

@@ -2,35 +2,50 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from skillgrid.authoring.optimize import DescriptionSearch, DescriptionWriter, harmed, split_probes
-from skillgrid.authoring.schemas import Part
+from skillgrid.authoring.optimize import (
+    ByCompetitor,
+    DescriptionSearch,
+    DescriptionWriter,
+    harmed,
+    split_probes,
+)
+from skillgrid.authoring.schemas import Candidate, Part
 from skillgrid.authoring.suggestions import Proposal, as_suggestions
 from skillgrid.cases.case import Case
 from skillgrid.execution.lanes import announce_grid
 from skillgrid.formats.edits import set_field, with_description
 from skillgrid.formats.skill import Skill
+from skillgrid.jobs.competitor_requests import (
+    CompetitorRequests,
+    as_near_misses,
+    competitor_checks,
+    number_to_write,
+    trials_by_competitor,
+)
+from skillgrid.jobs.own_requests import RequestPool, generate_requests
 from skillgrid.jobs.schemas import JobSettings, Optimization, OptimizeRequest
 from skillgrid.jobs.steps import StepRunner
-from skillgrid.jobs.store import add_job
+from skillgrid.jobs.store import add_job, load_planned_job
 from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType, KindName, Role
-from skillgrid.kit.text import count
+from skillgrid.kit.text import count, listed
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.planning.auto import choose_assistant
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
-from skillgrid.planning.history import read_history
+from skillgrid.planning.history import History, read_history
 from skillgrid.planning.listing import check_would_be_read
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.planner import plan_run, with_judge
 from skillgrid.planning.programs import with_programs
-from skillgrid.planning.store import freeze_inputs, load_planned
+from skillgrid.planning.store import freeze_inputs
 from skillgrid.planning.subject import find_subject
 from skillgrid.runs.requests import RunRequest
+from skillgrid.scoring.collision_schemas import CatalogSkill
 from skillgrid.scoring.gain import FEWEST_PROBES
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Conclusion
@@ -39,11 +54,11 @@ from skillgrid.spending.forecast import forecast_assistant
 from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
-from skillgrid.storage.outages import through_outages
 from skillgrid.work.active import ActiveWork
 from skillgrid.work.intake import Draft
 
 _TOKENS_A_CANDIDATE = 200
+_MOST_NAMED = 5
 _ADVICE = "Use 20 or more different probes, half of which should trigger it."
 
 
@@ -84,6 +99,13 @@ async def draft_optimize(
         for part, times in steps.items()
         for each in await forecast_trials(run, history, replace(run, cases=parts[part]).trials())
     ]
+    rivals = await CompetitorRequests.find(services, run)
+    theirs, their_steps = replace(run, cases=rivals.likely_probes(run)), steps[Part.CHOOSE]
+    forecasts += [
+        replace(each, times=each.times * their_steps)
+        for each in await forecast_trials(theirs, History(), theirs.trials())
+    ]
+    forecasts += rivals.forecast_generating(run)
     results = {case.key: (case, 0.0) for case in parts[Part.WRITE]}
     call = _writer(run, request).request(run.skill.description, results, [])
     writing = forecast_assistant(model, call, _TOKENS_A_CANDIDATE * request.candidates)
@@ -91,6 +113,7 @@ async def draft_optimize(
 
     estimate = estimate_run(run, forecasts, request, catalog, services.settings)
     cells = len(run.plan.targets) * sum(len(parts[part]) * times for part, times in steps.items())
+    cells += theirs.cells * their_steps
     sized = {
         "cells": cells,
         "trials": cells * request.repeats,
@@ -103,14 +126,14 @@ async def draft_optimize(
             project_id,
             JobType.OPTIMIZE,
             request,
-            JobSettings.of(run.plan, auto),
+            JobSettings.of(run.plan, auto).model_copy(update={"skills": rivals.skills}),
             estimate,
             skill_id=saved.skill.id,
             version=saved.version.number,
             suite_id=suite_id,
             plan=run.plan,
         )
-        await freeze_inputs(db, job.id, run)
+        await freeze_inputs(db, job.id, replace(run, cases=[*run.cases, *rivals.pool.requests]))
         return job
 
     return Draft(estimate.model_copy(update=sized), request, add)
@@ -138,27 +161,47 @@ def _check_parts(parts: Mapping[Part, Sequence[Case]], probes: int) -> list[str]
 
 def _writer(run: PlannedRun, request: OptimizeRequest) -> DescriptionWriter:
     room = run.plan.judge_max_output_tokens + _TOKENS_A_CANDIDATE * request.candidates
-    return DescriptionWriter(run.skill, request.candidates, request.max_chars, room)
+    return DescriptionWriter(
+        run.skill, request.candidates, request.max_chars, room, run.competitors
+    )
 
 
 async def carry_out_optimize(work: ActiveWork[JobRow]) -> Optimization:
     job = work.row
     request = OptimizeRequest.model_validate(job.request)
-    run = await _load_probes(work.services, job)
+    run = await load_planned_job(work.services, job)
+    their_keys = {key for each in job.settings.skills for key in each.request_keys}
+    probes = [case for case in run.cases if case.key not in their_keys]
+    pool = RequestPool(
+        (case for case in run.cases if case.key in their_keys), (case.key for case in probes)
+    )
+    run = replace(run, cases=probes)
     announce_grid(work.recorder, run.cases, run.plan.targets, run.plan.arms)
     parts = await asyncio.to_thread(split_probes, run.cases, run.skill)
     steps = StepRunner(work)
 
-    async def measure(part: Part, description: str | None) -> tuple[str, Sequence[Observation]]:
+    async def take_step(
+        part: str, cases: Sequence[Case], description: str | None
+    ) -> tuple[str, Sequence[Observation]]:
         skill = with_description(run.skill, description) if description else run.skill
-        step = replace(run, skill=skill, cases=parts[part])
+        step = replace(run, skill=skill, cases=cases)
         step = step.with_plan(repeats=request.repeats, description=description)
         step_id, trials = await steps.run(step, {"part": part})
         _check_graded(trials, step_id)
         return step_id, trials
 
+    async def measure(part: Part, description: str | None) -> tuple[str, Sequence[Observation]]:
+        return await take_step(part, parts[part], description)
+
+    async def measure_competitors(description: str | None) -> tuple[str | None, ByCompetitor]:
+        await generate_requests(work, run.competitors, pool, number_to_write(run), probes)
+        if not pool.requests:
+            return None, {}
+        step_id, trials = await take_step("competitors", as_near_misses(pool.requests), description)
+        return step_id, trials_by_competitor(job.settings.skills, trials)
+
     assistant = work.session(job.settings.assistant_model, Role.ASSISTANT)
-    search = DescriptionSearch(_writer(run, request), assistant, measure)
+    search = DescriptionSearch(_writer(run, request), assistant, measure, measure_competitors)
     try:
         await search.run(request.rounds)
     except CallFailed as failure:
@@ -168,15 +211,7 @@ async def carry_out_optimize(work: ActiveWork[JobRow]) -> Optimization:
     if not job.error:
         done = job.progress
         work.recorder.change(progress=done.skipping(done.total - done.finished))
-    return _result(run.skill, search, parts, ended_early=job.error is not None)
-
-
-@through_outages
-async def _load_probes(services: Services, job: JobRow) -> PlannedRun:
-    """Return the trigger run of all the probes, of which each step runs a part."""
-    assert job.plan is not None
-    async with services.database.read() as db:
-        return await load_planned(db, job, job.plan)
+    return _result(run.skill, search, parts, job.settings.skills, ended_early=job.error is not None)
 
 
 def _check_graded(trials: Sequence[Observation], run_id: str) -> None:
@@ -193,6 +228,7 @@ def _result(
     skill: Skill,
     search: DescriptionSearch,
     parts: Mapping[Part, Sequence[Case]],
+    competitors: Sequence[CatalogSkill],
     *,
     ended_early: bool,
 ) -> Optimization:
@@ -206,12 +242,23 @@ def _result(
         ) + "".join(f", but it is much worse on {target}" for target in losers)
     elif best.accuracy == 1 and not best.round:
         found = "the description gets every `choose` probe right, so none could beat it"
+    elif any(each.takes_more_from for each in search.tried):
+        found = "no candidate beat the description without harm to a competitor"
     else:
         found = "no candidate beat the description on the `choose` probes"
     conclusion = "improved" if improved else "no_measurable_gain"
     if ended_early and not gain:
         conclusion, found = "unfinished", "the search ended before any gain could be measured"
-    summary = f"{conclusion.replace('_', ' ').capitalize()}: {found}."
+    checks = []
+    if (before := search.on_competitors.get(skill.description)) is not None:
+        after = search.on_competitors.get(best.description, {}) if best.round else {}
+        checks = competitor_checks(skill.name, competitors, before, after)
+    summary = " ".join(
+        [
+            f"{conclusion.replace('_', ' ').capitalize()}: {found}.",
+            *_about_competitors(search.tried, competitors, improved=improved),
+        ]
+    )
     proposals = []
     if improved:
         edit = set_field(skill, "description", best.description)
@@ -225,4 +272,23 @@ def _result(
         parts={part: [case.key for case in cases] for part, cases in parts.items()},
         suggestions=as_suggestions(skill, proposals),
         warnings=search.notes,
+        competitors=checks,
     )
+
+
+def _about_competitors(
+    tried: Sequence[Candidate], competitors: Sequence[CatalogSkill], *, improved: bool
+) -> Iterator[str]:
+    if improved and (keys := {key for each in competitors for key in each.request_keys}):
+        yield f"It takes no more of the competitors' own requests ({len(keys):,} were asked)."
+    if improved and (unasked := [each.name for each in competitors if each.error]):
+        yield (
+            f"Harm to {listed(unasked, _MOST_NAMED)} is not measured, as no requests could be"
+            " generated."
+        )
+    if greedy := [each for each in tried if each.takes_more_from]:
+        losers = dict.fromkeys(name for each in greedy for name in each.takes_more_from)
+        yield (
+            f"Passed over for taking more requests from {listed(losers, _MOST_NAMED)}:"
+            f" {count(len(greedy), 'candidate')}."
+        )

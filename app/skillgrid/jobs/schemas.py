@@ -1,11 +1,11 @@
 """What jobs are asked, and what they give."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from skillgrid.authoring.schemas import Candidate, Part, Suggestion, Theme
+from skillgrid.authoring.schemas import Candidate, CompetitorCheck, Part, Suggestion, Theme
 from skillgrid.cases.case import Case
 from skillgrid.connections.schemas import ModelName
 from skillgrid.doctor.schemas import CheckupFinding
@@ -15,9 +15,14 @@ from skillgrid.llm.fallback import AutoChoice
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.requests import AUTO, Competitors, Concurrency, OutputTokens, Targets, Turns
 from skillgrid.runs.schemas import Plan
+from skillgrid.scoring.collision_schemas import CatalogSkill, Collisions, LeftOutSkill
 from skillgrid.scoring.schemas import Agreement, ConfirmedFlip, Gain
+from skillgrid.skills.schemas import Label
 from skillgrid.spending.schemas import Estimate, Spend, Spending
 from skillgrid.work.schemas import Progress
+
+MOST_CATALOG_SKILLS = 500
+GENERATED_REQUESTS = 5
 
 
 class ConfirmRequest(Spending):
@@ -69,6 +74,7 @@ class ImproveRequest(Spending):
 class OptimizeRequest(Spending):
     models: Targets
     competitors: Competitors = []
+    """They share the catalog, and no description wins that takes more of their own requests."""
     assistant_model: ModelName = AUTO
     """Writes the candidates."""
     rounds: Annotated[int, Field(ge=1, le=10)] = 2
@@ -80,6 +86,44 @@ class OptimizeRequest(Spending):
     concurrency: Concurrency = 16
     max_output_tokens: OutputTokens | None = None
     max_turns: Turns = 6
+
+
+class CatalogMember(Input):
+    id: Label
+    """A stored skill's id or slug. Its current version is used."""
+    suite_ids: Annotated[list[str], Field(max_length=1000)] | None = None
+    """Where its requests come from. Default: all its suites."""
+    path: Annotated[str, Field(min_length=1, max_length=4096)] | None = None
+    """Its folder, for the commands of the next steps."""
+
+
+def _expand_bare_id(member: Any) -> Any:
+    return {"id": member} if isinstance(member, str) else member
+
+
+_IdOrMember = Annotated[
+    CatalogMember, BeforeValidator(_expand_bare_id, json_schema_input_type=Label | CatalogMember)
+]
+
+
+class CollisionsRequest(Spending):
+    skills: Annotated[list[_IdOrMember], Field(min_length=1, max_length=MOST_CATALOG_SKILLS)]
+    models: Targets
+    repeats: Annotated[int, Field(ge=1)] = 2
+    """With an even number, each request meets the catalog in an order and in its reverse."""
+    max_requests: Annotated[int, Field(ge=1)] | None = None
+    """For each skill. Default: all that it has."""
+    generated_requests: _Probes = GENERATED_REQUESTS
+    """For each skill that has no probes or eval prompts."""
+    assistant_model: ModelName = AUTO
+    """Writes those."""
+    concurrency: Concurrency = 16
+    max_output_tokens: OutputTokens | None = None
+    max_turns: Turns = 6
+
+    @property
+    def requests_to_write(self) -> int:
+        return min(self.generated_requests, self.max_requests or self.generated_requests)
 
 
 class DoctorRequest(Spending):
@@ -102,6 +146,10 @@ class JobSettings(Output):
     auto_assistant: AutoChoice | None = None
     models: list[str] = []
     """What a job with no plan calls, if that is not just its assistant."""
+    skills: list[CatalogSkill] = []
+    """The plan's competitors, if their own requests are asked. Generated ones are added later."""
+    left_out: list[LeftOutSkill] = []
+    most_second_look_cells: int = 0
 
     @classmethod
     def of(cls, plan: Plan, auto_assistant: AutoChoice | None = None) -> Self:
@@ -161,6 +209,8 @@ class Optimization(Suggested):
     candidates: list[Candidate]
     parts: dict[Part, list[str]]
     """The keys of each part's probes."""
+    competitors: list[CompetitorCheck] = []
+    """Empty unless some candidate would have won."""
 
 
 class ModelCheckup(Output):
@@ -170,7 +220,7 @@ class ModelCheckup(Output):
 
 
 JobResult = Annotated[
-    Confirmation | JudgeCheck | Generation | Improvement | Optimization | ModelCheckup,
+    Confirmation | JudgeCheck | Generation | Improvement | Optimization | ModelCheckup | Collisions,
     Field(discriminator="type"),
 ]
 

@@ -10,6 +10,8 @@ from skillgrid.formats.skill import Skill
 from skillgrid.jobs.schemas import Job, JobSettings
 from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.terms import JobType
+from skillgrid.planning.plan import PlannedRun
+from skillgrid.planning.store import load_planned
 from skillgrid.runs.store import load_cases
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
@@ -56,6 +58,13 @@ async def load_skill_and_cases(services: Services, job: JobRow) -> tuple[Skill, 
     async with services.database.read() as db:
         skill = await skills.load_version(db, job.project_id, *job.skill_version)
         return skill, await load_cases(db, job.id)
+
+
+@through_outages
+async def load_planned_job(services: Services, job: JobRow) -> PlannedRun:
+    assert job.plan is not None
+    async with services.database.read() as db:
+        return await load_planned(db, job, job.plan)
 
 
 def show_job(job: JobRow, uncounted: Spend | None = None) -> Job:

@@ -185,6 +185,7 @@ class JobType(StrEnum):
     IMPROVE = "improve"
     OPTIMIZE = "optimize"
     DOCTOR = "doctor"
+    COLLISIONS = "collisions"
 
 
 class Decision(StrEnum):

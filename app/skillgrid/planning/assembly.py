@@ -1,5 +1,7 @@
 """Putting a planned trial together: who attempts it, with what, and who grades it."""
 
+from hashlib import sha256
+
 from skillgrid.attempts.agent import Agent, Assignment, AttemptOutline, AttemptRules
 from skillgrid.attempts.clients import CLIENTS
 from skillgrid.attempts.loop import AgentLoop
@@ -16,6 +18,9 @@ from skillgrid.kit.terms import Arm
 from skillgrid.planning.packages import packages_for
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.schemas import Target
+
+# A large catalog is most of each call. In so few orders, the provider's cache can hold them all.
+_SHUFFLES = 4
 
 
 def agent_for(
@@ -35,16 +40,18 @@ def loop_for(target: Target) -> AgentLoop:
 
 def assignment_for(run: PlannedRun, trial: PlannedTrial) -> Assignment:
     plan, target = run.plan, trial.target
-    # The same in every arm, target and run, so that order is no part of any difference.
-    seed = f"{trial.case.key}/{trial.repeat}"
-    skill = run.skill_of(trial)
+    skill, competitors = run.skill_of(trial), run.competitors_in(trial)
+    seed, backwards = catalog_order(run, trial)
     return Assignment(
         case=trial.case,
-        offer=Offer(skill, trial.arm, run.competitors, seed, target.context_tokens, target.model),
+        offer=Offer(
+            skill, trial.arm, competitors, seed, target.context_tokens, target.model, backwards
+        ),
         rules=AttemptRules(
             max_turns=plan.max_turns_for(trial.case.key),
             max_output_tokens=plan.max_output_tokens,
             stop_when_fired=not run.kind.grades_answers,
+            stop_when_taken=run.tests_whole_catalog,
             parameters=target.parameters(),
             user=UserRules(plan.max_user_turns, plan.judge_max_output_tokens),
         ),
@@ -52,6 +59,19 @@ def assignment_for(run: PlannedRun, trial: PlannedTrial) -> Assignment:
         setup=run.setup_as_run,
         packages=packages_for(plan, skill),
     )
+
+
+def catalog_order(run: PlannedRun, trial: PlannedTrial) -> tuple[str, bool]:
+    """Return the seed of the catalog's order, and whether that order is turned round.
+
+    They are the same in every arm, target and run, so that order is no part of any difference.
+    """
+    if not run.tests_whole_catalog:
+        return f"{trial.case.key}/{trial.repeat}", False
+    # Repeats come in twos, so that of any two skills each is listed first as often as the other.
+    pair, is_second = divmod(trial.repeat - 1, 2)
+    start, turned, *_ = sha256(trial.case.prompt.encode()).digest()
+    return str((start + pair) % _SHUFFLES), (turned + is_second) % 2 == 1
 
 
 def outline_for(run: PlannedRun, trial: PlannedTrial) -> AttemptOutline:

@@ -12,12 +12,14 @@ from skillgrid.authoring.improve import Improver
 from skillgrid.authoring.schemas import Theme
 from skillgrid.grading.grade import GRADED_ENDINGS
 from skillgrid.kit.terms import Arm
+from skillgrid.planning.assembly import catalog_order
 from skillgrid.planning.copies import ReusedTrial, in_groups
 from skillgrid.planning.forecaster import Forecaster, learn_diagnosis
 from skillgrid.planning.history import History
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.planning.rehearsal import FILLER
 from skillgrid.runs.tables import TrialRow
+from skillgrid.scoring.grid import group
 from skillgrid.scoring.regression import most_resampled_repeats
 from skillgrid.scoring.schemas import Change, Flip
 from skillgrid.scoring.until_decided import most_repeats
@@ -54,6 +56,22 @@ async def forecast_trials(
     run: PlannedRun, history: History, trials: Iterable[PlannedTrial]
 ) -> list[Forecast]:
     return await Forecaster(run, history).trials(trials)
+
+
+async def forecast_whole_catalog(run: PlannedRun) -> list[Forecast]:
+    """Forecast a run of a whole catalog from one trial of each sort, as they differ little."""
+
+    def sort_of(trial: PlannedTrial) -> object:
+        case = trial.case
+        size = len(case.prompt).bit_length(), len(case.files), len(case.follow_ups)
+        return trial.target.label, catalog_order(run, trial), size
+
+    forecasts = []
+    for alike in group(run.trials(), sort_of).values():
+        typical = sorted(alike, key=lambda trial: len(trial.case.prompt))[len(alike) // 2]
+        target, *_ = await forecast_trials(run, History(), [typical])
+        forecasts.append(replace(target, times=len(alike), repeats_alike=True))
+    return forecasts
 
 
 async def _forecast_rounds(run: PlannedRun) -> list[Forecast]:

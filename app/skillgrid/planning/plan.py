@@ -8,6 +8,7 @@ from itertools import product
 from typing import Self
 
 from skillgrid.cases.case import Case
+from skillgrid.formats.readings.codex import POLICY_FILE
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import Arm, KindName, Side
 from skillgrid.planning.kinds import KINDS, Kind
@@ -59,6 +60,11 @@ class PlannedRun:
     @property
     def kind(self) -> Kind:
         return KINDS[self.plan.kind]
+
+    @property
+    def tests_whole_catalog(self) -> bool:
+        """Whether it has no skill of its own. Each case then tests the competitor that it names."""
+        return not self.plan.skill_name
 
     @property
     def cells(self) -> int:
@@ -124,4 +130,26 @@ class PlannedRun:
             yield from self.resampled_trials(self.resampling)
 
     def skill_of(self, trial: PlannedTrial) -> Skill:
+        if self.tests_whole_catalog:
+            return self._catalog[trial.case.expected_skill]
         return self.base_skill if self.base_skill and trial.side is Side.BASE else self.skill
+
+    def competitors_in(self, trial: PlannedTrial) -> Sequence[Skill]:
+        if self.tests_whole_catalog:
+            own = self.skill_of(trial)
+            return [skill for skill in self._catalog.values() if skill is not own]
+        return self.competitors
+
+    @cached_property
+    def _catalog(self) -> Mapping[str | None, Skill]:
+        return {skill.name: as_listed(skill) for skill in self.competitors}
+
+
+def as_listed(skill: Skill) -> Skill:
+    """Return the skill with only the files that decide how it is listed.
+
+    A trial that ends when any skill is taken needs no others, and a workspace has no room for
+    those of a whole repository.
+    """
+    kept = (skill.main_path, POLICY_FILE)
+    return replace(skill, files={path: skill.files[path] for path in kept if path in skill.files})

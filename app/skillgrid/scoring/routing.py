@@ -21,14 +21,22 @@ def winner(case: Case, skill_name: str, competitors: Sequence[str]) -> str | Non
     return next((name for name in competitors if names_skill(label, name)), label)
 
 
+def shows_routing(trial: Observation) -> bool:
+    """Say whether it is known where the request went.
+
+    A trial that a fault cut short before any skill was asked for might yet have gone anywhere.
+    """
+    is_observed = trial.activation_source is ActivationSource.OBSERVED
+    return is_observed and bool(trial.taken_by or trial.activated is not None)
+
+
+def went_to(skill_name: str, trial: Observation) -> bool | None:
+    """Say whether the skill took the trial's request. Return None if that is not known."""
+    return trial.taken_by == skill_name if shows_routing(trial) else None
+
+
 def measure_routing(grid: Grid, trials: Sequence[Observation]) -> Routing | None:
-    # A trial that a fault cut short before any skill was asked for might yet have gone anywhere.
-    known = [
-        trial
-        for trial in trials
-        if trial.activation_source is ActivationSource.OBSERVED
-        and (trial.taken_by or trial.activated is not None)
-    ]
+    known = [trial for trial in trials if shows_routing(trial)]
     is_routing_set = any(case.expected_skill for case in grid.cases)
     if not (known and (grid.competitors or is_routing_set)):
         return None

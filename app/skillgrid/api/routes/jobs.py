@@ -174,11 +174,11 @@ async def list_jobs(
     run_id: str | None = None,
     status: Annotated[list[RunStatus] | None, Query()] = None,
 ) -> Page[Job]:
-    """List jobs, newest first. The doctor's are listed only with `type=doctor`."""
+    """List jobs, newest first. Those of `doctor` and `collisions` are listed only by `type`."""
     query = select(JobRow).filter_by(project_id=project_id)
     if job_type is None:
         # Clients of release 0.1 cannot read a page with a type that they do not know.
-        query = query.where(JobRow.job_type != JobType.DOCTOR)
+        query = query.where(JobRow.job_type.not_in([JobType.DOCTOR, JobType.COLLISIONS]))
     filters = {"job_type": job_type, "skill_id": skill_id, "parent_id": run_id}
     query = query.filter_by(**{name: value for name, value in filters.items() if value is not None})
     if status:

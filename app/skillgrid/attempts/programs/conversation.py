@@ -163,7 +163,7 @@ class Conversation(BaseConversation):
         return reply
 
     def _stop_if_fired(self) -> bool:
-        if knows_enough := self._watch.activation.fired and self._rules.stop_when_fired:
+        if knows_enough := self._rules.knows_enough(self._watch.activation):
             self._stop(Ending.ACTIVATED)
         return knows_enough
 

@@ -176,7 +176,7 @@ class Conversation(BaseConversation):
                 self._watch.note_result(answered, event.text)
             case Denied() if denied := self._stream.call(event.call_id):
                 self._note_denial(denied)
-        if self._watch.activation.fired and self._rules.stop_when_fired:
+        if self._rules.knows_enough(self._watch.activation):
             self._stopped_by = self._stopped_by or Ending.ACTIVATED
         elif self._stream.wants_more_than(self._rules.max_turns):
             self.workspace.limits_hit.add(Limit.TURNS)

@@ -11,9 +11,10 @@ from skillgrid.authoring.schemas import Part, Suggestion
 from skillgrid.cli.terminal import diff_text, plain
 from skillgrid.cli.views.lift import share
 from skillgrid.jobs.schemas import Optimization
-from skillgrid.kit.text import count, points
+from skillgrid.kit.text import count, listed, points
 from skillgrid.scoring.report_schema import Routing, ThemeCheck
 
+_MOST_NAMED = 5
 _THEME_STYLES = {"resolved": "green", "unresolved": "red"}
 
 
@@ -72,7 +73,13 @@ def optimization_text(found: Optimization) -> Iterator[RenderableType]:
         "Round", "Right", Column("Description", overflow="fold"), box=None, pad_edge=False
     )
     for each in found.candidates:
-        table.add_row(str(each.round or "own"), f"{each.accuracy:.0%}", plain(each.description))
+        description = plain(each.description)
+        if each.takes_more_from:
+            remark = plain(
+                f"Takes more from {listed(each.takes_more_from, _MOST_NAMED)}.", "yellow"
+            )
+            description = Text.assemble(description, "\n", remark)
+        table.add_row(str(each.round or "own"), f"{each.accuracy:.0%}", description)
     yield table
     yield ""
     gain = found.gain
@@ -81,4 +88,10 @@ def optimization_text(found: Optimization) -> Iterator[RenderableType]:
         yield f"and the best candidate in {share(gain.after)}."
         yield f"Gain: {gain.in_words}."
         yield from (plain(f"{target}: {points(d)} points") for target, d in gain.by_target.items())
+    for check in [each for each in found.competitors if each.after.n][:_MOST_NAMED]:
+        source = "model-labelled" if check.model_labelled else "own"
+        yield plain(
+            f"Of {check.skill}'s {source} requests, the skill takes {share(check.before)}, and with"
+            f" the best candidate {share(check.after)}."
+        )
     yield plain(found.summary, "bold")

@@ -6,6 +6,7 @@ from rich.console import RenderableType
 
 from skillgrid.cli.terminal import cost, labelled, plain, warning_text
 from skillgrid.cli.views.authoring import optimization_text, suggestions_text
+from skillgrid.cli.views.collisions import collisions_text
 from skillgrid.cli.views.doctor import findings_text
 from skillgrid.cli.views.lift import flip_text, judge_check_text
 from skillgrid.jobs.schemas import (
@@ -17,6 +18,7 @@ from skillgrid.jobs.schemas import (
     Optimization,
     Suggested,
 )
+from skillgrid.scoring.collision_schemas import Collisions
 
 _EXPECTED = {True: "fire", False: "stay off", None: "task"}
 
@@ -35,6 +37,8 @@ def result_text(job: Job) -> Iterator[RenderableType]:
             yield from map(flip_text, result.flips)
         case JudgeCheck():
             yield from judge_check_text(result)
+        case Collisions():
+            yield from collisions_text(result)
         case ModelCheckup():
             yield findings_text(result.findings)
         case Generation():

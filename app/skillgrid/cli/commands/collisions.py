@@ -1,0 +1,90 @@
+"""`skillgrid collisions`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skillgrid.cli.commands.options import (
+    AllowUnpriced,
+    AsJson,
+    AssistantModel,
+    BudgetUsd,
+    Clients,
+    FieldMap,
+    Models,
+    Programs,
+    Server,
+    Subscription,
+    Yes,
+    targets,
+)
+from skillgrid.cli.exits import finish
+from skillgrid.cli.terminal import print_all
+
+app = typer.Typer()
+
+
+@app.command()
+def collisions(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="FOLDER...", help="Skills, or folders of them.")
+    ],
+    model: Models,
+    client: Clients = None,
+    program: Programs = None,
+    repeats: Annotated[int | None, typer.Option(help="Of each request. Default: 2.")] = None,
+    max_requests: Annotated[
+        int | None, typer.Option(help="For each skill. Default: all that it has.")
+    ] = None,
+    generated_requests: Annotated[
+        int | None, typer.Option(help="For each skill that has none. Default: 5.")
+    ] = None,
+    assistant_model: AssistantModel = None,
+    concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
+    max_output_tokens: Annotated[int | None, typer.Option(help="For each reply.")] = None,
+    field_map: FieldMap = None,
+    budget: BudgetUsd = None,
+    allow_unpriced: AllowUnpriced = False,
+    subscription: Subscription = False,
+    yes: Yes = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put skills in one catalog, and find which take each other's requests. Exits 1 if any do."""
+    from skillgrid.cli.budget import open_budget
+    from skillgrid.cli.catalog_members import find_skills, store_members
+    from skillgrid.cli.views.jobs import result_text
+    from skillgrid.scoring.collision_schemas import Collisions
+
+    with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
+        out = command_budget.out
+        found = find_skills(out, folders, field_map)
+        members, broken = store_members(out, command_budget.session.api, found)
+        body = {
+            "skills": members,
+            "models": targets(model, client, program, subscription=subscription),
+            "repeats": repeats,
+            "max_requests": max_requests,
+            "generated_requests": generated_requests,
+            "assistant_model": assistant_model,
+            "concurrency": concurrency,
+            "max_output_tokens": max_output_tokens,
+        }
+        job = command_budget.run_job("/v1/collisions", body)
+    result = job.result if isinstance(job.result, Collisions) else None
+    if as_json:
+        printed = job.model_dump(mode="json")
+        printed["pairs"] = printed["result"]["pairs"] if result else []
+        printed["broken"] = [{"path": str(each.path), "detail": each.detail} for each in broken]
+        typer.echo(json.dumps(printed))
+    else:
+        print_all(out, result_text(job))
+    conclusion = result.conclusion if result else "inconclusive"
+    finish(
+        job,
+        as_json=False,
+        failed=conclusion == "collisions",
+        inconclusive=conclusion == "inconclusive",
+    )

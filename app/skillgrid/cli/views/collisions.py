@@ -1,0 +1,131 @@
+"""The result of a search for collisions, for people."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from skillgrid.cli.terminal import Unbroken, indented, plain, verbatim, warning_text
+from skillgrid.cli.views.lift import share
+from skillgrid.kit.terms import ListedAs
+from skillgrid.kit.text import clip, count, listed, one_line
+from skillgrid.scoring.collision_schemas import (
+    Collisions,
+    CollisionStep,
+    ProgramListing,
+    SkillPair,
+    TakenRequest,
+    TargetRouting,
+)
+
+_MOST_NAMED = 8
+_MOST_PAIRS = 25
+_MOST_REQUESTS = 3
+_MOST_STEPS = 12
+_STYLES = {"collisions": "bold red", "none_found": "bold green", "inconclusive": "bold yellow"}
+_SHOWN: dict[ListedAs | None, str] = {
+    ListedAs.CUT: "Its description was cut.",
+    ListedAs.NAME_ONLY: "Only its name was shown.",
+    ListedAs.ABSENT: "It was not listed.",
+}
+
+
+def collisions_text(found: Collisions) -> Iterator[RenderableType]:
+    for each in found.left_out:
+        yield plain(f"Left out: {each.slug}. {each.detail}", "dim")
+    yield from map(warning_text, found.warnings)
+    for routing in found.targets:
+        yield ""
+        yield from _target_text(found, routing)
+    if shared := found.shared_requests:
+        yield ""
+        yield Text(f"Claimed by more than one skill: {count(len(shared), 'request')}", "bold")
+        for request in shared[:_MOST_REQUESTS]:
+            claimants = listed(request.skills, _MOST_NAMED)
+            yield indented(plain(f"{_quoted(request.prompt)}: {claimants}"))
+    yield ""
+    yield Text("What each program would show, going by our imitation of it", "bold")
+    yield from (indented(plain(_listing_text(each))) for each in found.listings)
+    yield from _steps_text(found.next_steps)
+    yield ""
+    yield plain(found.summary, _STYLES[found.conclusion])
+
+
+def _target_text(found: Collisions, routing: TargetRouting) -> Iterator[RenderableType]:
+    yield plain(routing.target, "bold")
+    ungraded = f" Ungraded: {count(routing.ungraded, 'trial')}." if routing.ungraded else ""
+    yield indented(plain(f"Routed rightly: {share(routing.routed_rightly)}.{ungraded}"))
+    pairs = [pair for pair in found.pairs if pair.target == routing.target]
+    for pair in pairs[:_MOST_PAIRS]:
+        yield from _pair_text(pair)
+    yield from _rest(len(pairs) - _MOST_PAIRS, "more pair")
+    if routing.never_win:
+        yield indented(plain(f"Never win: {listed(routing.never_win, _MOST_NAMED)}.", "yellow"))
+    for verdict, heading in (
+        ("unsettled", "Too few trials to tell from chance"),
+        ("stray", "Strays, which did not come back often enough when asked again to be collisions"),
+    ):
+        strays = [
+            f"{pair.taken_by} from {pair.expected} ({pair.trials} of {pair.share.n})"
+            for pair in found.strays
+            if (pair.target, pair.verdict) == (routing.target, verdict)
+        ]
+        if strays:
+            yield indented(plain(f"{heading}: {listed(strays, _MOST_REQUESTS)}.", "dim"))
+
+
+def _pair_text(pair: SkillPair) -> Iterator[RenderableType]:
+    taker = f"{pair.taken_by} (built in)" if pair.built_in else pair.taken_by
+    facts = [f" in {count(pair.trials, 'trial')}: {share(pair.share)}."]
+    if look := pair.second_look:
+        facts.append(f"Asked again: {look.trials} of {look.graded}.")
+    if pair.listed_as in _SHOWN:
+        facts.append(_SHOWN[pair.listed_as])
+    who = plain(f"{taker} took the requests of {pair.expected}", "red")
+    yield indented(Text.assemble(who, " ".join(facts)))
+    for request in pair.requests[:_MOST_REQUESTS]:
+        yield indented(plain(_request_text(request)), 4)
+    yield from _rest(len(pair.requests) - _MOST_REQUESTS, "more request", depth=4)
+
+
+def _request_text(request: TakenRequest) -> str:
+    text = f"{request.trials}/{request.graded} {_quoted(request.prompt)}"
+    if request.model_labelled:
+        text += " (model-labelled)"
+    if request.claimed_by_both:
+        text += " (both claim it)"
+    return text
+
+
+def _listing_text(listing: ProgramListing) -> str:
+    losses = {"cut": listing.cut, "name only": listing.name_only, "not listed": listing.absent}
+    sentences = [
+        f"{count(len(skills), 'skill')} {loss}: {listed(skills, _MOST_REQUESTS)}."
+        for loss, skills in losses.items()
+        if skills
+    ]
+    if not listing.shows_descriptions:
+        sentences.insert(0, "no descriptions, whatever the budget.")
+    shown = " ".join(sentences) or "every description, whole."
+    return f"{listing.program.in_prose} on {listing.model}: {shown}"
+
+
+def _steps_text(steps: Sequence[CollisionStep]) -> Iterator[RenderableType]:
+    if not steps:
+        return
+    yield ""
+    yield Text("Next", "bold")
+    for step in steps[:_MOST_STEPS]:
+        yield indented(plain(step.detail))
+        if step.command:
+            yield Unbroken(f"    {verbatim(step.command).plain}", "cyan")
+    yield from _rest(len(steps) - _MOST_STEPS, "more step")
+
+
+def _rest(number: int, noun: str, depth: int = 2) -> Iterator[RenderableType]:
+    if number > 0:
+        yield indented(Text(f"--json has {count(number, noun)}.", "dim"), depth)
+
+
+def _quoted(prompt: str) -> str:
+    return f'"{clip(one_line(prompt), 100)}"'

@@ -1,0 +1,147 @@
+"""What to do about collisions, and about skills that never win."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from pydantic import JsonValue
+
+from skillgrid.jobs.lineup import PROBES_TO_OPTIMIZE
+from skillgrid.kit.terms import ClientName
+from skillgrid.kit.text import listed
+from skillgrid.runs.schemas import Target
+from skillgrid.scoring.collision_schemas import (
+    CatalogSkill,
+    CollisionStep,
+    SkillPair,
+    TargetRouting,
+)
+from skillgrid.scoring.grid import group
+from skillgrid.scoring.next_step_schemas import StepRequest
+
+_MOST_NAMED = 5
+
+
+def next_steps(
+    targets: Sequence[Target],
+    skills: Sequence[CatalogSkill],
+    pairs: Sequence[SkillPair],
+    routings: Sequence[TargetRouting],
+) -> list[CollisionStep]:
+    by_slug = {skill.slug: skill for skill in skills}
+    steps = []
+    for target, routing in zip(targets, routings, strict=True):
+        own_pairs = [pair for pair in pairs if pair.target == target.label]
+        losers = dict.fromkeys([*(pair.expected for pair in own_pairs), *routing.never_win])
+        unshown = {s.skill for s in routing.skills if s.listed_as and s.listed_as.hides_description}
+        if hidden := [by_slug[slug] for slug in losers if slug in unshown]:
+            steps.append(_step_to_be_shown(target, hidden))
+        lost = group(own_pairs, lambda pair: pair.expected)
+        for slug in losers:
+            if slug not in unshown:
+                takers = [(by_slug.get(pair.taken_by), pair) for pair in lost[slug]]
+                steps += _steps_for(by_slug[slug], takers, target)
+    # Targets, and the two directions of a pair, can call for the same step.
+    return list({(step.detail, step.command): step for step in steps}.values())
+
+
+def _step_to_be_shown(target: Target, skills: Sequence[CatalogSkill]) -> CollisionStep:
+    named = listed((skill.slug for skill in skills), _MOST_NAMED)
+    if target.client is ClientName.CODEX:
+        detail = (
+            f"On {target.label}, the model has only names to go by. Name these for when they are"
+            f" needed, in the words that users use: {named}."
+        )
+        return CollisionStep(code="rename_skill", detail=detail)
+    detail = (
+        f"On {target.label}, the model is not shown the description of {named}, so no wording can"
+        " help. Shorten the catalog's descriptions, or install fewer skills together."
+    )
+    return CollisionStep(code="make_room", detail=detail)
+
+
+def _steps_for(
+    skill: CatalogSkill, takers: Sequence[tuple[CatalogSkill | None, SkillPair]], target: Target
+) -> Iterator[CollisionStep]:
+    """Yield the steps for a skill that loses. A taker that is built into the program is None."""
+    competitors = []
+    needs_wording = not takers
+    for taker, pair in takers:
+        both = " and ".join(sorted([pair.expected, pair.taken_by]))
+        if all(request.claimed_by_both for request in pair.requests):
+            detail = (
+                f"{both} claim the same requests, and no wording can give those to both. Merge the"
+                " skills, or leave each request to one of them."
+            )
+            yield CollisionStep(code="merge_skills", detail=detail)
+        elif taker and _own_name(taker) == _own_name(skill):
+            detail = f"{both} have one name. Rename one, and then look for collisions again."
+            yield CollisionStep(code="rename_skill", detail=detail)
+        else:
+            needs_wording = True
+            if taker:
+                competitors.append(taker)
+    if needs_wording:
+        if not skill.can_be_optimized:
+            yield _step_to_generate(skill)
+        yield _step_to_optimize(skill, competitors, target)
+
+
+def _step_to_generate(skill: CatalogSkill) -> CollisionStep:
+    number = PROBES_TO_OPTIMIZE
+    counts = ["--trigger-probes", str(number), "--non-trigger-probes", str(number)]
+    body: dict[str, JsonValue] = {
+        "mode": "append",
+        "trigger_probes": number,
+        "non_trigger_probes": number,
+    }
+    return CollisionStep(
+        code="generate_probes",
+        detail=f"{skill.slug} has too few probes to optimise its description on. Add some.",
+        command=shlex.join(["skillgrid", "generate", _folder(skill), "--mode", "append", *counts]),
+        request=_to_suite(skill, "generate", body),
+    )
+
+
+def _step_to_optimize(
+    skill: CatalogSkill, competitors: Sequence[CatalogSkill], target: Target
+) -> CollisionStep:
+    command = ["skillgrid", "optimize", _folder(skill), "--model", target.model]
+    model: dict[str, JsonValue] = {"model": target.model}
+    if target.program:
+        command += ["--program", target.program]
+        model["program"] = target.program
+    elif target.client is not ClientName.GENERIC:
+        command += ["--client", target.client]
+        model["client"] = target.client
+    if target.subscription:
+        command.append("--subscription")
+    for competitor in competitors:
+        command += ["--competitor", _folder(competitor)]
+    detail = f"Search for a description with which {skill.slug} wins its requests"
+    if competitors:
+        detail += f", and takes no more from {listed((c.slug for c in competitors), _MOST_NAMED)}"
+    body: dict[str, JsonValue] = {
+        "models": [model],
+        "competitors": [competitor.skill_id for competitor in competitors],
+    }
+    return CollisionStep(
+        code="optimize",
+        detail=f"{detail}.",
+        command=shlex.join(command),
+        request=_to_suite(skill, "optimize", body),
+    )
+
+
+def _to_suite(skill: CatalogSkill, verb: str, body: dict[str, JsonValue]) -> StepRequest | None:
+    if skill.suite_id is None:
+        return None
+    return StepRequest(method="POST", path=f"/v1/suites/{skill.suite_id}/{verb}", body=body)
+
+
+def _own_name(skill: CatalogSkill) -> str:
+    return skill.renamed_from or skill.name
+
+
+def _folder(skill: CatalogSkill) -> str:
+    folder = skill.path or skill.slug
+    return f"./{folder}" if folder.startswith("-") else folder
