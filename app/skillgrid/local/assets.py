@@ -17,7 +17,7 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
 from skillgrid.kit.text import count
 from skillgrid.local.eval_files import EvalFile, LocalSkill, load_skill
-from skillgrid.local.eval_places import usual_folders
+from skillgrid.local.eval_loader import EvalCache
 from skillgrid.local.namesakes import distinct_skills
 from skillgrid.local.on_disk import DiskFixtures
 from skillgrid.local.project_file import ProjectFile
@@ -78,6 +78,7 @@ class AssetFinder:
         self._files = tree.files()
         self._changed = changed
         self._found = FoundAssets()
+        self._cache = EvalCache()
 
     def find(self, *, only_changed: bool = True) -> FoundAssets:
         assets = dict(self._load_assets())
@@ -98,7 +99,7 @@ class AssetFinder:
 
     def _without_shared(self, local: LocalSkill, shared_paths: Set[str]) -> LocalSkill:
         """Leave out the shared files found above it. As its own, they would lose their history."""
-        own_folders = set(usual_folders(local.path, local.skill.name))
+        own_folders = set(self._cache.places.usual_folders(local.path, local.skill.name))
         evals = [
             file
             for file in local.evals
@@ -162,7 +163,7 @@ class AssetFinder:
             raise Invalid("no_assets", " ".join(self._found.warnings) or "assets is empty.")
         for path in sorted(paths):
             try:
-                yield path, load_skill(self._root / path, field_map=self._project.fields)
+                yield path, load_skill(self._root / path, None, self._project.fields, self._cache)
             except Invalid as problem:
                 # Someone else's broken asset is not this change's to answer for.
                 names_changed_file = any(changed in problem.detail for changed in self._changed)

@@ -4,12 +4,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import SKILL_FILE, type_of
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
-from skillgrid.local.eval_files import LocalSkill, open_local, with_eval_files
+from skillgrid.local.eval_files import (
+    LocalSkill,
+    load_skill,
+    open_local,
+    with_eval_files,
+    without_evals,
+)
+from skillgrid.local.eval_loader import EvalCache
 from skillgrid.local.namesakes import distinct_skills
 from skillgrid.local.plugins import plugin_of
 from skillgrid.local.skill_folder import errors_with_path
@@ -34,6 +41,11 @@ class FoundSkills:
     in_folder: set[Path] = field(default_factory=set)
     """The paths of the skills that were found in a folder of skills, and not named."""
 
+    @property
+    def only_skill(self) -> LocalSkill | None:
+        """The skill, if it is all that was found."""
+        return self.skills[0] if len(self.skills) == 1 and not self.broken else None
+
 
 def skill_paths(path: Path) -> list[Path]:
     """Return the skill at the path, or all the skills, prompts and instructions under it."""
@@ -54,10 +66,14 @@ def load_skills(
     members = list(dict.fromkeys(member for each in found.values() for member in each))
     skills, broken = [], []
     size_bytes = 0
+    cache = EvalCache()
     for path in members:
         try:
             local = open_local(path)
-            skills.append(with_eval_files(local, named_files, field_map) if with_evals else local)
+            if with_evals:
+                skills.append(with_eval_files(local, named_files, field_map, cache))
+            else:
+                skills.append(without_evals(local, field_map, cache))
         except Invalid as problem:
             if path in named:
                 raise
@@ -71,32 +87,65 @@ def load_skills(
     return FoundSkills(skills, broken, warnings, in_folder)
 
 
+def load_one(
+    path: Path,
+    named_files: Sequence[Path] | None = None,
+    field_map: Mapping[str, str] | None = None,
+) -> LocalSkill:
+    """Read the one skill at the path, with the slug that it has among its repository's skills."""
+    [local] = distinct_skills([load_skill(path, named_files, field_map)], field_map or {})
+    return local
+
+
 def siblings_of(local: LocalSkill) -> list[LocalSkill]:
     """Return the other sound skills of its plugin, or else of the folder that holds it.
 
-    They come without their eval files. None has the skill's name, which a catalog holds once.
+    They have no eval files, and no name comes twice. For many skills, use `siblings_of_each`.
     """
-    others = []
-    for path in _sibling_paths(local.path):
-        with suppress(Invalid):
-            others.append(open_local(path))
-    skills = [each for each in others if each.skill.type is SkillType.SKILL]
-    by_name = {each.skill.folder_name: each for each in reversed(distinct_skills(skills, {}))}
-    by_name.pop(local.skill.folder_name, None)
-    return list(reversed(by_name.values()))
+    return siblings_of_each([local])[0]
 
 
-def _sibling_paths(path: Path) -> list[Path]:
+def siblings_of_each(skills: Sequence[LocalSkill]) -> list[list[LocalSkill]]:
+    """Return each skill's siblings, and read each plugin or folder only once."""
+    holders = [_holder_of(local.path) for local in skills]
+    members = {holder: _skills_held_by(holder) for holder in set(holders)}
+    return [
+        [each for each in members[holder] if each.skill.folder_name != local.skill.folder_name]
+        for local, holder in zip(skills, holders, strict=True)
+    ]
+
+
+class _Holder(NamedTuple):
+    folder: Path
+    is_plugin: bool
+
+
+def _holder_of(path: Path) -> _Holder:
     own = (path.parent if type_of(path.name) is SkillType.SKILL else path).absolute()
     if own.name == "..":
         own = own.resolve()
-    # An installed link's siblings are those that are installed with it.
-    holder = own.parent.resolve()
-    if plugin := plugin_of(holder / own.name):
-        with errors_with_path(plugin):
-            found = FolderSearch(plugin).run()
-        return [each for each in found if plugin_of(each) == plugin and not is_hidden(each.name)]
-    return members_of(holder)
+    # The skill's own link is not followed: its siblings are those that are installed with it.
+    folder = own.parent.resolve()
+    plugin = plugin_of(folder / own.name)
+    return _Holder(plugin or folder, is_plugin=plugin is not None)
+
+
+def _skills_held_by(holder: _Holder) -> list[LocalSkill]:
+    if holder.is_plugin:
+        with errors_with_path(holder.folder):
+            under = FolderSearch(holder.folder).run()
+        paths = [path for path in under if path.is_dir() and plugin_of(path) == holder.folder]
+    else:
+        paths = members_of(holder.folder)
+    skills = []
+    cache = EvalCache()
+    for path in paths:
+        with suppress(Invalid):
+            skills.append(without_evals(open_local(path), None, cache))
+    by_name: dict[str, LocalSkill] = {}
+    for local in distinct_skills(skills, {}):
+        by_name.setdefault(local.skill.folder_name, local)
+    return list(by_name.values())
 
 
 def _search(path: Path, warnings: list[str]) -> list[Path]:

@@ -1,6 +1,8 @@
 """A skill on disk, with its eval files."""
 
+import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
@@ -9,8 +11,8 @@ from skillgrid.eval_formats.reader import SuiteFile
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import storable
-from skillgrid.local.eval_loader import EvalLoader
-from skillgrid.local.eval_places import places_at, places_of, usual_folders
+from skillgrid.local.eval_loader import EvalCache, EvalLoader
+from skillgrid.local.eval_places import PlaceFinder, places_at
 from skillgrid.local.skill_folder import errors_with_path, home_of, read_folder
 
 _SKILL_FOLDERS = ("scripts", "references", "assets")
@@ -78,20 +80,27 @@ def load_skill(
     path: Path,
     named_files: Sequence[Path] | None = None,
     field_map: Mapping[str, str] | None = None,
+    cache: EvalCache | None = None,
 ) -> LocalSkill:
     """Read a skill from disk, with the named eval files or else those in the usual places."""
-    return with_eval_files(open_local(path), named_files, field_map)
+    return with_eval_files(open_local(path), named_files, field_map, cache)
 
 
 def with_eval_files(
-    local: LocalSkill, named_files: Sequence[Path] | None, field_map: Mapping[str, str] | None
+    local: LocalSkill,
+    named_files: Sequence[Path] | None,
+    field_map: Mapping[str, str] | None,
+    cache: EvalCache | None = None,
 ) -> LocalSkill:
+    cache = cache or EvalCache()
     path = local.path
     with errors_with_path(path):
         places = [place for named in named_files or () for place in places_at(named)]
         if not named_files:
-            places = places_of(path, local.skill.name)
-    loader = EvalLoader(home_of(path), local.names, local.skill.type, local.files, field_map or {})
+            places = cache.places.places_of(path, local.skill.name)
+    loader = EvalLoader(
+        home_of(path), local.names, local.skill.type, local.files, field_map or {}, cache
+    )
     suites = loader.load(places, named=named_files or ())
     return replace(
         _without_answers(local, loader),
@@ -101,6 +110,15 @@ def with_eval_files(
     )
 
 
+def without_evals(
+    local: LocalSkill, field_map: Mapping[str, str] | None, cache: EvalCache
+) -> LocalSkill:
+    """Return the version that a run would store, with no eval files. A broken one is no matter."""
+    with suppress(Invalid):
+        return replace(local, skill=with_eval_files(local, None, field_map, cache).skill)
+    return local
+
+
 def _without_answers(local: LocalSkill, loader: EvalLoader) -> LocalSkill:
     """Wherever in the skill's folder they are kept, the answers are no part of the skill."""
     home = home_of(local.path).resolve()
@@ -108,7 +126,7 @@ def _without_answers(local: LocalSkill, loader: EvalLoader) -> LocalSkill:
     files = {
         name: data
         for name, data in local.files.items()
-        if name == local.skill.main_path or (home_of(local.path) / name).resolve() not in answers
+        if name == local.skill.main_path or (home / name).resolve() not in answers
     }
     if len(files) == len(local.files):
         return local
@@ -118,7 +136,7 @@ def _without_answers(local: LocalSkill, loader: EvalLoader) -> LocalSkill:
 
 def _serves_skill(part: Path, home: Path, local: LocalSkill) -> bool:
     """Say whether a file that an eval file takes in may also be one that the model is to use."""
-    if not part.is_relative_to(home) or part == home:
+    if not str(part).startswith(f"{home}{os.sep}"):  # Much quicker than is_relative_to.
         return False
     top, *inside = part.relative_to(home).parts
     return top in _SKILL_FOLDERS or (f"{top}/" if inside else top) in local.skill.text
@@ -135,6 +153,6 @@ def no_eval_files(local: LocalSkill) -> Invalid:
 
 def evals_folder(local: LocalSkill) -> Path:
     """Return the folder in which a new eval file will be found."""
-    folders = list(usual_folders(local.path, local.skill.name))
+    folders = list(PlaceFinder().usual_folders(local.path, local.skill.name))
     in_use = (f for f in folders if any(file.path.is_relative_to(f) for file in local.evals))
     return next(in_use, folders[0])

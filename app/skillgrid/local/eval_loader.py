@@ -1,8 +1,8 @@
 """Reading the places of a skill's eval files as suites."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from skillgrid.eval_formats.reader import SuiteFile, joined, read_suite, unrunnable
@@ -13,12 +13,22 @@ from skillgrid.formats.skill import SKILL_FILE
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
 from skillgrid.kit.text import count
-from skillgrid.local.eval_places import EvalPlace
+from skillgrid.local.case_index import CaseIndex, starts_of
+from skillgrid.local.eval_places import EvalPlace, PlaceFinder
 from skillgrid.local.on_disk import DiskFixtures
 from skillgrid.local.skill_folder import errors_with_path
 
 _NOT_LISTED = "An eval file lists others in its folder, and not this one, so it is not run."
 _NOT_AN_EVAL_FILE = "It is not an eval file, and is passed over. --suite would say why."
+
+
+@dataclass(frozen=True)
+class EvalCache:
+    """What is learned in loading one skill, and holds for the next. Keep it for one loading."""
+
+    places: PlaceFinder = field(default_factory=PlaceFinder)
+    skills_in: Callable[[Path], set[str]] = field(default_factory=lambda: cache(_skills_in))
+    indexes: dict[tuple[Path, str, Path], CaseIndex] = field(default_factory=dict)
 
 
 @dataclass
@@ -28,6 +38,7 @@ class EvalLoader:
     skill_type: SkillType
     skill_files: Mapping[str, bytes]
     field_map: Mapping[str, str]
+    cache: EvalCache = field(default_factory=EvalCache)
     warnings: list[tuple[Path, str]] = field(default_factory=list)
     eval_files: set[Path] = field(default_factory=set)
     parts: set[Path] = field(default_factory=set)
@@ -40,6 +51,7 @@ class EvalLoader:
         self, places: Sequence[EvalPlace], named: Sequence[Path]
     ) -> list[tuple[EvalPlace, SuiteFile]]:
         """Return the suites. A file that is not `named` may turn out to be none."""
+        places = [place for place in map(self._without_others_cases, places) if place.files]
         results = {file: self._read(file) for place in places for file in place.files}
         suites = []
         for place in places:
@@ -51,6 +63,20 @@ class EvalLoader:
         if suites and all(suite.format == "harbor" for _, suite in suites):
             raise next(r for r in results.values() if isinstance(r, Invalid) and _is_harbor(r))
         return suites
+
+    def _without_others_cases(self, place: EvalPlace) -> EvalPlace:
+        if not (place.shared and place.is_of_folders):
+            return place
+        home = self.home.resolve()
+        key = (place.path, place.suite_name, home.parent)
+        if key not in self.cache.indexes:
+            self.cache.indexes[key] = CaseIndex(self._skills_beside)
+            self.cache.indexes[key].fill(place, home, self.field_map)
+        index = self.cache.indexes[key]
+        self.parts |= index.parts
+        self._named_by_cases |= index.fixtures
+        may_be_own = index.files_for(self.names)
+        return replace(place, files=[file for file in place.files if file in may_be_own])
 
     def _read(self, file: Path) -> SuiteFile | Invalid:
         source = DiskFixtures(file.resolve(), self.home.resolve(), self.skill_files)
@@ -149,17 +175,17 @@ class EvalLoader:
         return bool(named - {None}) and named.isdisjoint(self.names)
 
     @cached_property
-    def _skills_beside(self) -> list[str]:
-        return [file.parent.name for file in self.home.resolve().parent.glob(f"*/{SKILL_FILE}")]
+    def _skills_beside(self) -> set[str]:
+        return self.cache.skills_in(self.home.resolve().parent)
 
     def _skill_named_by(self, text: str) -> str | None:
         """Return the longest name, of this skill or one beside it, that the text starts with."""
-        starts = (
-            name
-            for name in (*self.names, *self._skills_beside)
-            if f"{text}-".startswith(f"{name}-")
-        )
-        return max(starts, key=len, default=None)
+        starts = reversed(starts_of(text))
+        return next((s for s in starts if s in self.names or s in self._skills_beside), None)
+
+
+def _skills_in(folder: Path) -> set[str]:
+    return {file.parent.name for file in folder.glob(f"*/{SKILL_FILE}")}
 
 
 def _is_harbor(problem: Invalid) -> bool:

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from skillgrid.eval_formats.case_folders import (
@@ -84,43 +85,96 @@ def places_at(path: Path) -> list[EvalPlace]:
     return sorted(places, key=lambda place: (place.path.is_dir(), place.path))
 
 
-def places_of(skill_path: Path, skill_name: str) -> list[EvalPlace]:
-    """Return the places of a skill's eval files: its own first, then those above it."""
-    folders = list(usual_folders(skill_path, skill_name))
-    own = next(filter(None, map(_places_in, folders)), [])
-    if not _has_own_folder(skill_path):
-        return own
-    home = home_of(skill_path)
-    own += [place for folder in (home, *folders) for place in _tool_files_in(folder)]
-    # A name may be anything, and these go into paths.
-    names = [n for n in dict.fromkeys([home.resolve().name, skill_name]) if _NAME.fullmatch(n)]
-    above: list[EvalPlace] = []
-    for base in _folders_above(home.resolve()):
-        for name in names:
-            for pattern in (f"tests/{name}", f"tests/*/{name}"):
-                own += [each for f in sorted(base.glob(pattern)) for each in _tool_files_in(f)]
-        above += _places_above(base, home.resolve(), names, wants_any=not own)
-    return _distinct([*own, *above])
+class PlaceFinder:
+    """Finds where skills' eval files are. What lies above many skills is listed only once."""
 
+    def __init__(self) -> None:
+        self._places_in = cache(_places_in)
+        self._tool_files_in = cache(_tool_files_in)
+        self._files_in = cache(_possible_eval_files_in)
+        self._eval_folders = cache(_eval_folders_by_name)
+        self._test_folders = cache(_test_folders_by_name)
+        self._two_skills_under = cache(_two_skills_under)
+        self._real = cache(Path.resolve)
 
-def usual_folders(skill_path: Path, skill_name: str) -> Iterator[Path]:
-    home = home_of(skill_path)
-    real = home.resolve()
-    has_own_folder = _has_own_folder(skill_path)
-    names = dict.fromkeys([real.name, skill_name] if has_own_folder else [skill_name])
-    if has_own_folder:
-        yield home / "evals"
-    project = project_of(real)
-    bases = [real.parent.parent]
-    if not has_own_folder:
-        bases.insert(0, home)
-    if project:
-        bases.append(project)
-    for base in bases:
-        yield from (base / "evals" / each for each in names)
-    if project:
-        for parent, folders, _ in os.walk(project / "evals"):
-            yield from (Path(parent, each) for each in sorted(folders) if each in names)
+    def places_of(self, skill_path: Path, skill_name: str) -> list[EvalPlace]:
+        """Return the places of a skill's eval files: its own first, then those above it."""
+        folders = list(self.usual_folders(skill_path, skill_name))
+        own = list(next(filter(None, map(self._places_in, folders)), []))
+        if not _has_own_folder(skill_path):
+            return own
+        home = home_of(skill_path)
+        real = home.resolve()
+        own += [place for folder in (home, *folders) for place in self._tool_files_in(folder)]
+        # A name may be anything, and these go into paths.
+        names = [name for name in dict.fromkeys([real.name, skill_name]) if _NAME.fullmatch(name)]
+        above: list[EvalPlace] = []
+        for base in _folders_above(real):
+            for name in names:
+                for folder in self._test_folders(base).get(name, ()):
+                    own += self._tool_files_in(folder)
+            above += self._places_above(base, real, names, wants_any=not own)
+        return self._distinct([*own, *above])
+
+    def usual_folders(self, skill_path: Path, skill_name: str) -> Iterator[Path]:
+        home = home_of(skill_path)
+        real = home.resolve()
+        has_own_folder = _has_own_folder(skill_path)
+        names = dict.fromkeys([real.name, skill_name] if has_own_folder else [skill_name])
+        if has_own_folder:
+            yield home / "evals"
+        project = project_of(real)
+        bases = [real.parent.parent]
+        if not has_own_folder:
+            bases.insert(0, home)
+        if project:
+            bases.append(project)
+        for base in bases:
+            yield from (base / "evals" / each for each in names)
+        if project:
+            by_name = self._eval_folders(project)
+            yield from (folder for name in names for folder in by_name.get(name, ()))
+
+    def _places_above(
+        self, base: Path, home: Path, names: Sequence[str], *, wants_any: bool
+    ) -> list[EvalPlace]:
+        """Return what a plugin or a project keeps for all its skills, and for this one by name."""
+        evals = base / "evals"
+        tool_files = [*self._tool_files_in(base), *self._tool_files_in(base / "tests")]
+        found = [*tool_files, *self._places_in(evals)]
+        is_shared = bool(found) and self._has_other_skills(base, home)
+        places = [
+            EvalPlace.of_file(file)
+            for folder in (evals, base / "evaluations")
+            for name in names
+            for file in self._files_in(folder)
+            if file.name.startswith(f"{name}.")
+        ]
+        for place in found:
+            is_for_all = place.path == evals or place.path.name.startswith("promptfooconfig")
+            if (is_for_all or not is_shared) and (wants_any or _is_for_skills(place, evals)):
+                places.append(replace(place, shared=is_shared))
+        return places
+
+    def _has_other_skills(self, base: Path, home: Path) -> bool:
+        # Those in a plugin's hidden folders are for its developers, and are no part of it.
+        counts_hidden = is_hidden(home.relative_to(base).as_posix())
+        return any(skill != home for skill in self._two_skills_under(base, counts_hidden))
+
+    def _distinct(self, places: Sequence[EvalPlace]) -> list[EvalPlace]:
+        """Return the places with each file once, and each under a name of its own."""
+        seen: set[Path] = set()
+        by_name: dict[str, EvalPlace] = {}
+        for place in places:
+            if files := [file for file in place.files if self._real(file) not in seen]:
+                seen.update(map(self._real, files))
+                name = place.suite_name
+                if name in by_name and by_name[name].path.parent != place.path.parent:
+                    name = f"{place.path.resolve().parent.name}/{name}"
+                by_name[name if name not in by_name else str(place.path)] = replace(
+                    place, suite_name=name, files=files
+                )
+        return list(by_name.values())
 
 
 def _has_own_folder(skill_path: Path) -> bool:
@@ -147,28 +201,6 @@ def _folders_above(home: Path) -> list[Path]:
     return above if len(above) > 1 and is_hidden(above[1].name) else above[:2]
 
 
-def _places_above(
-    base: Path, home: Path, names: Sequence[str], *, wants_any: bool
-) -> list[EvalPlace]:
-    """Return what a plugin or a project keeps for all its skills, and for this one by name."""
-    evals = base / "evals"
-    found = [*_tool_files_in(base), *_tool_files_in(base / "tests"), *_places_in(evals)]
-    is_shared = bool(found) and _has_other_skills(base, home)
-    named = [
-        file
-        for folder in (evals, base / "evaluations")
-        for name in names
-        for file in sorted(folder.glob(f"{name}.*"))
-        if _may_be_eval_file(file)
-    ]
-    places = list(map(EvalPlace.of_file, named))
-    for place in found:
-        is_for_all = place.path == evals or place.path.name.startswith("promptfooconfig")
-        if (is_for_all or not is_shared) and (wants_any or _is_for_skills(place, evals)):
-            places.append(replace(place, shared=is_shared))
-    return places
-
-
 def _is_for_skills(place: EvalPlace, evals: Path) -> bool:
     """A project may have eval files for other things than its skills."""
     if place.path == evals:
@@ -177,22 +209,6 @@ def _is_for_skills(place: EvalPlace, evals: Path) -> bool:
         return False
     check_size(1, place.path.stat().st_size)
     return b"skill" in place.path.read_bytes().lower()
-
-
-def _distinct(places: Sequence[EvalPlace]) -> list[EvalPlace]:
-    """Return the places with each file once, and each under a name of its own."""
-    seen: set[Path] = set()
-    by_name: dict[str, EvalPlace] = {}
-    for place in places:
-        if files := [file for file in place.files if file.resolve() not in seen]:
-            seen.update(file.resolve() for file in files)
-            name = place.suite_name
-            if name in by_name and by_name[name].path.parent != place.path.parent:
-                name = f"{place.path.resolve().parent.name}/{name}"
-            by_name[name if name not in by_name else str(place.path)] = replace(
-                place, suite_name=name, files=files
-            )
-    return list(by_name.values())
 
 
 def _may_be_eval_file(file: Path) -> bool:
@@ -206,12 +222,34 @@ def _files_under(top: Path) -> Iterator[Path]:
         yield from filter(Path.is_file, files)
 
 
-def _has_other_skills(base: Path, home: Path) -> bool:
-    # Those in a plugin's hidden folders are for its developers, and are no part of it.
-    counts_hidden = is_hidden(home.relative_to(base).as_posix())
+def _possible_eval_files_in(folder: Path) -> list[Path]:
+    return sorted(filter(_may_be_eval_file, folder.glob("*.*")))
+
+
+def _eval_folders_by_name(project: Path) -> dict[str, list[Path]]:
+    walk = os.walk(project / "evals")
+    return _by_name(Path(parent, name) for parent, folders, _ in walk for name in folders)
+
+
+def _test_folders_by_name(base: Path) -> dict[str, list[Path]]:
+    return _by_name([*base.glob("tests/*"), *sorted(base.glob("tests/*/*"))])
+
+
+def _by_name(paths: Iterable[Path]) -> dict[str, list[Path]]:
+    by_name: dict[str, list[Path]] = {}
+    for path in paths:
+        by_name.setdefault(path.name, []).append(path)
+    return by_name
+
+
+def _two_skills_under(base: Path, counts_hidden: bool) -> list[Path]:
+    """Two are enough to tell each skill whether there is another."""
+    found = []
     for parent, folders, names in os.walk(base):
         kept = (name for name in folders if name not in (".git", ".venv", "evals", "node_modules"))
         folders[:] = [name for name in kept if counts_hidden or not is_hidden(name)]
-        if SKILL_FILE in names and Path(parent) != home:
-            return True
-    return False
+        if SKILL_FILE in names:
+            found.append(Path(parent))
+        if len(found) > 1:
+            break
+    return found

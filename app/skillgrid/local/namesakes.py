@@ -13,7 +13,8 @@ from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import SKILL_FILE, open_skill, type_of
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
-from skillgrid.local.eval_files import LocalSkill, open_local, with_eval_files
+from skillgrid.local.eval_files import LocalSkill, open_local, without_evals
+from skillgrid.local.eval_loader import EvalCache
 from skillgrid.local.plugins import plugin_name, plugin_of, top_of
 from skillgrid.local.skill_folder import main_file_of
 from skillgrid.local.walking import FolderSearch
@@ -128,6 +129,7 @@ def _merged(copies: Sequence[LocalSkill]) -> LocalSkill:
 def _namesakes_not_given(
     groups: Mapping[_Name, Sequence[_Copy]], field_map: Mapping[str, str]
 ) -> Iterator[tuple[_Name, LocalSkill]]:
+    cache = EvalCache()
     given = {copy.real: name for name, group in groups.items() for copy in group}
     for top in {copy.top for group in groups.values() for copy in group if copy.top}:
         paths = _skills_of_repository(top)
@@ -135,10 +137,7 @@ def _namesakes_not_given(
         names = {given[path] for path in paths if path in given}
         for path in paths:
             if names and path not in given and (local := _open_if_named(path, names)):
-                # A broken eval file must not change another skill's slug.
-                with suppress(Invalid):
-                    local = with_eval_files(local, None, field_map)
-                yield (local.skill.type, local.skill.name), local
+                yield (local.skill.type, local.skill.name), without_evals(local, field_map, cache)
 
 
 def _skills_of_repository(top: Path) -> list[Path]:
