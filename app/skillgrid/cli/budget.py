@@ -1,12 +1,13 @@
 """The budget of a command whose paid work is gated by the server as it is started."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from rich.console import Console
 
+from skillgrid.batches.schemas import Batch
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.gate import Consent, pass_gate
 from skillgrid.cli.session import Session, open_session
@@ -19,7 +20,7 @@ from skillgrid.jobs.schemas import Job
 from skillgrid.runs.schemas import Run
 from skillgrid.spending.schemas import Estimate
 
-_Work = TypeVar("_Work", Job, Run)
+_Work = TypeVar("_Work", Job, Run, Batch)
 
 
 @dataclass
@@ -30,10 +31,19 @@ class CommandBudget:
     session: Session
     consent: Consent
     yes: bool
+    _share_usd: float | None = field(default=None, init=False)
+    """Set while a total has been agreed to: the most that the server gives any one part of it."""
+
+    def agree_to_all(self, estimates: Sequence[Estimate]) -> None:
+        """Put the total through the gate. What is started after this asks no more."""
+        self.consent = pass_gate(self.out, estimates, self.consent, yes=self.yes)
+        self._share_usd = max(estimate.budget_usd for estimate in estimates)
 
     def start(self, path: str, shape: type[_Work], body: dict[str, Any]) -> _Work:
         """Start paid work, and put the gate's question to the user if the server refuses it."""
         body = {name: value for name, value in body.items() if value is not None}
+        if self._share_usd is not None:
+            return self._start_part(path, shape, body, self._share_usd)
         try:
             work = self.session.api.post(path, shape, body | self.consent.fields())
         except CostConfirmationRequired as refusal:
@@ -41,6 +51,18 @@ class CommandBudget:
             agreed = pass_gate(self.out, [refusal.estimate], self.consent, yes=self.yes)
             return self.session.api.post(path, shape, body | agreed.fields())
         self._announce(work.estimate)
+        return work
+
+    def _start_part(
+        self, path: str, shape: type[_Work], body: dict[str, Any], share_usd: float
+    ) -> _Work:
+        consent = self.consent
+        if consent.budget_usd is not None:
+            # The total may be over the server's ceiling for one job.
+            consent = replace(consent, budget_usd=min(consent.budget_usd, share_usd))
+        work = self.session.api.post(path, shape, body | consent.fields())
+        for warning in work.estimate.warnings:
+            warn(self.out, warning)
         return work
 
     def _announce(self, estimate: Estimate) -> None:

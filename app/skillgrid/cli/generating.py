@@ -4,6 +4,8 @@ import json
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +14,16 @@ from rich.prompt import Confirm
 
 from skillgrid.cases.case import Case
 from skillgrid.cli.budget import CommandBudget
+from skillgrid.cli.each_skill import JobSeries, SkillJob
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.terminal import console, plain, print_all
 from skillgrid.cli.views.jobs import result_text
+from skillgrid.client import Client
 from skillgrid.eval_formats.writer import appended, evals_json, triggers_json
 from skillgrid.formats.decoding import as_text
 from skillgrid.jobs.schemas import Generation, Job
 from skillgrid.kit.problems import Conflict, Invalid
+from skillgrid.kit.terms import RunStatus, SkillType
 from skillgrid.kit.text import count
 from skillgrid.local.eval_files import (
     LocalSkill,
@@ -45,10 +50,56 @@ def agree_to_generate(skills: Sequence[LocalSkill], *, agreed: bool) -> None:
 def with_probes(
     command_budget: CommandBudget, local: LocalSkill, run_options: dict[str, Any]
 ) -> LocalSkill:
-    body = {"assistant_model": run_options.get("assistant_model") or run_options.get("judge")}
-    if generate_file(command_budget, local, evals_folder(local) / "triggers.json", body).error:
+    path = evals_folder(local) / "triggers.json"
+    if generate_file(command_budget, local, path, _for_run(run_options)).error:
         raise typer.Exit(ExitCode.INCONCLUSIVE)
-    return load_skill(local.path)
+    return _reloaded(local)
+
+
+def with_probes_for_each(
+    command_budget: CommandBudget, skills: Sequence[LocalSkill], run_options: dict[str, Any]
+) -> list[LocalSkill]:
+    """Have probes written under one gate. Of several skills, one that gets none stays as it is."""
+    if len(skills) == 1:
+        return [with_probes(command_budget, skills[0], run_options)]
+    series = JobSeries(command_budget)
+    series.plan(skills, partial(plan_for_folder, command_budget.session.api, _for_run(run_options)))
+    jobs = {local.path: job for local, job in series.run()} if series.planned else {}
+    if any(job.status is RunStatus.CANCELLED for job in jobs.values()):
+        raise typer.Exit(ExitCode.INCONCLUSIVE)
+    return [_reloaded(local) if local.path in jobs else local for local in skills]
+
+
+def _for_run(run_options: dict[str, Any]) -> dict[str, Any]:
+    return {"assistant_model": run_options.get("assistant_model") or run_options.get("judge")}
+
+
+def _reloaded(local: LocalSkill) -> LocalSkill:
+    return replace(load_skill(local.path), qualifier=local.qualifier, copies=local.copies)
+
+
+def usual_file(local: LocalSkill, body: dict[str, Any]) -> Path:
+    return evals_folder(local) / ("evals.json" if body.get("regression_cases") else "triggers.json")
+
+
+def plan_for_folder(api: Client, body: dict[str, Any], local: LocalSkill) -> SkillJob:
+    """Plan the job for one of many skills. With no mode, it must lack such cases."""
+    cases = [case for file in local.evals for case in file.read.cases]
+    if body.get("regression_cases"):
+        has_such_cases = any(case.checks for case in cases)
+    elif local.skill.type is SkillType.SKILL:
+        has_such_cases = any(case.should_trigger is not None for case in cases)
+    else:
+        raise Invalid("has_no_trigger", f"{local.path} is not a skill.")
+    path = usual_file(local, body)
+    if body.get("mode") is None and (has_such_cases or path.exists()):
+        raise Conflict("suite_has_cases", f"{local.path} has such cases.")
+    suite = suite_named(api, store_skill(api, local.skill, local.slug), suite_name(path))
+    return SkillJob(
+        f"/v1/suites/{suite.id}/generate",
+        body | {"mode": body.get("mode") or "append"},
+        lambda budget: generate_file(budget, local, path, body),
+    )
 
 
 def generate_file(
@@ -63,7 +114,7 @@ def generate_file(
         raise Invalid("invalid_request", f"{path} must end in .json.")
     if before and mode is None:
         raise Conflict("suite_has_cases", f"{path} exists. Pass --mode replace or --mode append.")
-    skill = store_skill(api, local.skill)
+    skill = store_skill(api, local.skill, local.slug)
     appends = bool(before) and mode == "append"
     if appends:
         with errors_with_path(path):

@@ -1,21 +1,25 @@
 """The steps that show a job's suggestions, and write them to the user's files when told to."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from skillgrid.authoring.schemas import Suggestion
 from skillgrid.cli.budget import CommandBudget
+from skillgrid.cli.each_skill import SkillJob
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.running import make_run
-from skillgrid.cli.terminal import plain, print_all
+from skillgrid.cli.terminal import plain, print_all, warn
 from skillgrid.cli.views.jobs import result_text
 from skillgrid.client import Client
 from skillgrid.formats.edits import apply_edits
 from skillgrid.jobs.schemas import Job, Suggested
 from skillgrid.kit.problems import Conflict, Invalid
+from skillgrid.local.discovery import FoundSkills
 from skillgrid.local.eval_files import LocalSkill
 from skillgrid.local.skill_folder import errors_with_path, home_of, main_file_of
-from skillgrid.local.storing import make_current
+from skillgrid.local.storing import make_current, store_skill, store_suite
 from skillgrid.runs.schemas import Run
 from skillgrid.skills.schemas import StoredSkill
 
@@ -25,7 +29,7 @@ _SAME_SUITE = "If you named an eval file in its folder with --suite, name it aga
 def weakest_run(api: Client, local: LocalSkill) -> str:
     """Return the newest run with a diagnosis, of each suite's latest run on these very files."""
     latest: dict[str | None, Run] = {}
-    if skill := make_current(api, local.skill):
+    if skill := make_current(api, local):
         for run in api.items("/v1/runs", Run, skill_id=skill.id):
             if run.version == skill.version and run.report:
                 latest.setdefault(run.suite_id, run)
@@ -35,6 +39,45 @@ def weakest_run(api: Client, local: LocalSkill) -> str:
         )
     weak = (r for r in latest.values() if r.diagnosis and r.diagnosis.status != "not_needed")
     return next(weak, next(iter(latest.values()))).id
+
+
+def plan_improvement(
+    api: Client, body: dict[str, Any], local: LocalSkill, *, write: bool
+) -> SkillJob:
+    route = f"/v1/runs/{weakest_run(api, local)}/improve"
+    return SkillJob(route, body, partial(_suggest, route, body, local, write))
+
+
+def plan_optimization(
+    api: Client, body: dict[str, Any], local: LocalSkill, *, write: bool
+) -> SkillJob:
+    if not local.evals:
+        detail = f"{local.path} has no probes. `skillgrid generate` writes some."
+        raise Invalid("suite_missing", detail)
+    file = max(local.evals, key=lambda f: sum(c.should_trigger is not None for c in f.read.cases))
+    suite = store_suite(api, store_skill(api, local.skill, local.slug), file)
+    route = f"/v1/suites/{suite.id}/optimize"
+    return SkillJob(route, body, partial(_suggest, route, body, local, write))
+
+
+def _suggest(
+    route: str, body: dict[str, Any], local: LocalSkill, write: bool, command_budget: CommandBudget
+) -> Job:
+    job = command_budget.run_job(route, body)
+    offer_suggestions(command_budget, job, local, write=write)
+    return job
+
+
+def skill_in(api: Client, found: FoundSkills, work: Run | Job) -> LocalSkill:
+    """Return the one skill that was found, or of many the one that a run or a job is about."""
+    if found.only_skill:
+        return found.only_skill
+    if work.skill_id:
+        stored = api.get(f"/v1/skills/{work.skill_id}", StoredSkill)
+        for local in found.skills:
+            if (local.slug, local.skill.type) == (stored.slug, stored.type):
+                return local
+    raise Invalid("invalid_request", f"No sound skill in the folder is that of {work.id}.")
 
 
 def offer_suggestions(
@@ -59,7 +102,7 @@ def write_suggestions(
 ) -> None:
     api = command_budget.session.api
     main_file = main_file_of(local.path)
-    stored = make_current(api, local.skill)
+    stored = make_current(api, local)
     if stored is None or (stored.id, stored.version) != (job.skill_id, job.version):
         detail = (
             f"{local.path} is not as it was when these suggestions were made. Nothing was written."
@@ -85,6 +128,8 @@ def write_suggestions(
     command_budget.out.print(
         f"Applied {', '.join(map(str, ids))}. The skill is now version {saved.version}."
     )
+    for copy in local.copies:
+        warn(command_budget.out, f"{copy} was a copy of it, and was not changed.")
 
 
 def verify(command_budget: CommandBudget, job: Job, *, as_json: bool) -> ExitCode:

@@ -7,24 +7,29 @@ from pathlib import Path
 from typing import Any
 
 import typer
+from rich.console import Console
 
 from skillgrid.attempts.preview_schemas import Preview
 from skillgrid.cli.session import open_session
 from skillgrid.cli.terminal import console, print_all, warn
-from skillgrid.cli.views.previews import preview_text, program_preview_text
+from skillgrid.cli.views.folders import warn_of_broken
+from skillgrid.cli.views.previews import catalog_preview_text, preview_text, program_preview_text
 from skillgrid.client import Client
+from skillgrid.formats.paths import is_read_for_catalog
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import ProgramName
 from skillgrid.kit.text import listed
-from skillgrid.local.eval_files import load_skill
+from skillgrid.local.competitors import load_competitors
+from skillgrid.local.discovery import load_skills
+from skillgrid.local.eval_files import LocalSkill
 from skillgrid.local.skills_to_preview import (
     SourceReader,
     installed_commands,
     installed_skills,
-    skills_at,
 )
 from skillgrid.local.storing import as_source, find_competitors
+from skillgrid.skills.preview_schemas import MOST_SKILLS, CatalogPreview
 
 _MOST_COMMANDS_NAMED = 10
 
@@ -47,8 +52,7 @@ class Asked:
 
     @property
     def competitors_on_disk(self) -> list[Path]:
-        paths = (Path(each) for each in self.competitors if Path(each).exists())
-        return [skill for path in paths for skill in skills_at(path)]
+        return [Path(each) for each in self.competitors if Path(each).exists()]
 
 
 def preview_programs(
@@ -77,17 +81,25 @@ def preview_imitations(
     server: str | None, asked: Asked, context_tokens: int | None, *, as_json: bool
 ) -> None:
     out = console(stderr=as_json)
-    on_disk = ([], []) if asked.run_id else _for_imitations(asked, partial(warn, out))
+    own = [] if asked.run_id else _own_skills(out, asked.skills)
+    on_disk = _for_imitations(own, asked, partial(warn, out))
+    found: Preview | CatalogPreview
     with open_session(server) as session:
-        [skill], others = _of_run(session.api, asked.run_id) if asked.run_id else on_disk
-        body = {"skill": skill, "competitors": others, "context_tokens": context_tokens}
+        skills, others = _of_run(session.api, asked.run_id) if asked.run_id else on_disk
+        body: dict[str, Any] = {"competitors": others, "context_tokens": context_tokens}
         if asked.model:
             body["model"] = asked.model
-        found = session.api.post("/v1/previews", Preview, body)
+        if len(skills) == 1:
+            found = session.api.post("/v1/previews", Preview, body | {"skill": skills[0]})
+        else:
+            body["skills"] = skills
+            found = session.api.post("/v1/catalog-previews", CatalogPreview, body)
     if as_json:
         typer.echo(found.model_dump_json())
-    else:
+    elif isinstance(found, Preview):
         print_all(out, preview_text(found.clients))
+    else:
+        print_all(out, catalog_preview_text(found, [local.slug for local in own]))
 
 
 def _of_run(api: Client, run_id: str) -> _Sources:
@@ -98,8 +110,8 @@ def _of_run(api: Client, run_id: str) -> _Sources:
 
 def _for_program(asked: Asked, program: ProgramName, warn_of: _Warn) -> _Sources:
     reader = SourceReader(warn_of)
-    own = reader.read([skill for path in asked.skills for skill in skills_at(path)])
-    others = [*reader.read(asked.competitors_on_disk), *asked.stored_competitors]
+    own = reader.read_at(asked.skills)
+    others = [*reader.read_at(asked.competitors_on_disk), *asked.stored_competitors]
     if asked.installed:
         found = installed_skills(program)
         if not found:
@@ -115,16 +127,41 @@ def _for_program(asked: Asked, program: ProgramName, warn_of: _Warn) -> _Sources
     return own, others
 
 
-def _for_imitations(asked: Asked, warn_of: _Warn) -> _Sources:
-    if len(asked.skills) > 1 or len(found := skills_at(asked.skills[0])) > 1:
-        detail = "The imitations preview one skill. Name the others with --competitor, or pass"
-        raise Invalid("invalid_request", f"{detail} --program.")
-    own = load_skill(found[0])
-    named = [*map(str, asked.competitors_on_disk), *asked.stored_competitors]
-    others = find_competitors(named, own, warn_of)
-    return [_as_given(own.skill)], [e if isinstance(e, str) else _as_given(e) for e in others]
+def _own_skills(out: Console, paths: Sequence[Path]) -> list[LocalSkill]:
+    found = load_skills(paths, with_evals=False)
+    warn_of_broken(out, found)
+    if not (own := found.in_catalog):
+        raise Invalid("skill_file_missing", "There is no sound skill for a catalog to list.")
+    if len(own) > MOST_SKILLS:
+        raise Invalid("too_many_skills", f"There are over {MOST_SKILLS} skills. Name fewer.")
+    return own
+
+
+def _for_imitations(own: Sequence[LocalSkill], asked: Asked, warn_of: _Warn) -> _Sources:
+    if len(own) == 1:
+        sources = [_as_given(own[0].skill)]
+        others = find_competitors(asked.competitors, own[0], warn_of)
+    else:
+        sources = [_for_catalog(local.skill) for local in own]
+        digests = {local.skill.digest for local in own}
+        others = [
+            each
+            for each in load_competitors(asked.competitors, warn_of)
+            if isinstance(each, str) or each.skill.digest not in digests
+        ]
+    return sources, [each if isinstance(each, str) else _for_catalog(each.skill) for each in others]
 
 
 def _as_given(skill: Skill) -> Any:
     """Return a request's source, with the main file under the name that it has on disk."""
     return as_source(replace(skill, files=skill.given_files))
+
+
+def _for_catalog(skill: Skill) -> Any:
+    """Return a source with only what a catalog is made from, so that many fit a request."""
+    files = {
+        path: data
+        for path, data in skill.given_files.items()
+        if path == skill.given_path or is_read_for_catalog(path)
+    }
+    return as_source(replace(skill, files=files))

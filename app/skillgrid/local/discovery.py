@@ -11,7 +11,6 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
 from skillgrid.local.eval_files import (
     LocalSkill,
-    load_skill,
     open_local,
     with_eval_files,
     without_evals,
@@ -45,6 +44,15 @@ class FoundSkills:
     def only_skill(self) -> LocalSkill | None:
         """The skill, if it is all that was found."""
         return self.skills[0] if len(self.skills) == 1 and not self.broken else None
+
+    @property
+    def in_catalog(self) -> list[LocalSkill]:
+        """The skills, without the prompts and instructions that a folder has beside them."""
+        return [
+            local
+            for local in self.skills
+            if local.skill.type is SkillType.SKILL or local.path not in self.in_folder
+        ]
 
 
 def skill_paths(path: Path) -> list[Path]:
@@ -85,16 +93,6 @@ def load_skills(
     skills = distinct_skills(skills, field_map or {})
     in_folder = {local.path for local in skills if named.isdisjoint([local.path, *local.copies])}
     return FoundSkills(skills, broken, warnings, in_folder)
-
-
-def load_one(
-    path: Path,
-    named_files: Sequence[Path] | None = None,
-    field_map: Mapping[str, str] | None = None,
-) -> LocalSkill:
-    """Read the one skill at the path, with the slug that it has among its repository's skills."""
-    [local] = distinct_skills([load_skill(path, named_files, field_map)], field_map or {})
-    return local
 
 
 def siblings_of(local: LocalSkill) -> list[LocalSkill]:

@@ -148,14 +148,16 @@ class EvalLoader:
             tagged = {case.key for case in cases_naming(read.cases, self.skill_type, *self.names)}
             untagged = [case for case in read.cases if not assets_named(case)]
             folders = file.relative_to(place.path).parts
-            by_name = {
-                c.key for c in untagged if any(map(self._names_skill, [c.key, *c.tags, *folders]))
+            named = {
+                case.key: set(map(self._skill_named_by, [case.key, *case.tags, *folders])) - {None}
+                for case in untagged
             }
+            by_name = {key for key, skills in named.items() if not skills.isdisjoint(self.names)}
             if read.format != "harbor":  # What could not be read may be any skill's.
                 by_name.update(
                     c.key for c in untagged if c.blocker and c.blocker.stands_for == "case"
                 )
-            unplaced += len(untagged) - len(by_name)
+            unplaced += sum(not skills and key not in by_name for key, skills in named.items())
             if cases := [case for case in read.cases if case.key in tagged | by_name]:
                 own[file] = replace(read, cases=cases)
         if unplaced:
@@ -165,9 +167,6 @@ class EvalLoader:
             )
             self.warnings.append((place.path, warning))
         return own
-
-    def _names_skill(self, text: str) -> bool:
-        return self._skill_named_by(text) in self.names
 
     def _is_anothers(self, file: Path) -> bool:
         """Say whether the folder of a case, or the one around it, names a skill beside this one."""

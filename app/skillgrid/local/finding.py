@@ -3,30 +3,57 @@
 from pathlib import Path
 
 from skillgrid.client import Client
-from skillgrid.kit.problems import NotFound
-from skillgrid.local.eval_files import open_local
+from skillgrid.kit.problems import Invalid, NotFound
+from skillgrid.kit.terms import SkillType
+from skillgrid.kit.text import listed
+from skillgrid.local.discovery import load_skills
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.suites.schemas import SuiteSummary
 
+_MOST_NAMED = 10
+
+
+def stored_skills(api: Client, named: str) -> list[StoredSkill]:
+    """Return the skill of this id, slug or name, or the stored ones of those at a path."""
+    stored = list(api.items("/v1/skills", StoredSkill))
+    for skill in stored:
+        if named in (skill.id, skill.slug):
+            return [skill]
+    if Path(named).exists():
+        by_slug = {(skill.slug, skill.type): skill for skill in stored}
+        on_disk = load_skills([Path(named)], with_evals=False).skills
+        keys = [(local.slug, local.skill.type) for local in on_disk]
+        found = [by_slug[key] for key in keys if key in by_slug]
+    else:
+        found = [skill for skill in stored if skill.name == named]
+        if len(found) > 1:
+            slugs = listed(sorted(skill.slug for skill in found), _MOST_NAMED)
+            raise Invalid("invalid_request", f"Several skills have that name. Name one: {slugs}.")
+    if not found:
+        raise NotFound("skill", named)
+    return found
+
 
 def skill_id(api: Client, named: str) -> str:
-    for skill in api.items("/v1/skills", StoredSkill):
-        if named in (skill.id, skill.slug):
-            return skill.id
-    if (path := Path(named)).exists():
-        own = open_local(path).skill
-        for skill in api.items("/v1/skills", StoredSkill, slug=own.name):
-            if skill.type is own.type:
-                return skill.id
-    raise NotFound("skill", named)
+    skill, *others = stored_skills(api, named)
+    if others:
+        raise Invalid("invalid_request", f"{named} holds several skills. Name one.")
+    return skill.id
 
 
-def suites_of(api: Client, skill: str, named: str | None) -> list[SuiteSummary]:
-    suites = [
-        each
-        for each in api.items(f"/v1/skills/{skill_id(api, skill)}/suites", SuiteSummary)
-        if named is None or each.name in (named, Path(named).name, Path(named).stem)
-    ]
+def suites_of(api: Client, skill: str, named: str | None) -> dict[str, SuiteSummary]:
+    """Return the suites by title, which names the skill if there are several."""
+    skills = stored_skills(api, skill)
+    suites = {
+        f"{_title_of(each)}, {suite.name}" if len(skills) > 1 else suite.name: suite
+        for each in skills
+        for suite in api.items(f"/v1/skills/{each.id}/suites", SuiteSummary)
+        if named is None or suite.name in (named, Path(named).name, Path(named).stem)
+    }
     if not suites:
         raise NotFound("suite", named or f"of {skill}")
     return suites
+
+
+def _title_of(skill: StoredSkill) -> str:
+    return skill.slug if skill.type is SkillType.SKILL else f"{skill.slug} ({skill.type})"

@@ -15,6 +15,7 @@ from skillgrid.formats.skill import SKILL_FILE, type_of
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import ProgramName, SkillType
 from skillgrid.kit.text import storable
+from skillgrid.local.discovery import skill_paths
 from skillgrid.local.on_disk import project_of
 from skillgrid.local.skill_folder import errors_with_path, read_folder
 from skillgrid.skills.preview_schemas import MOST_SKILLS
@@ -50,16 +51,21 @@ def _tops() -> tuple[Path, Path]:
 
 
 def skills_at(path: Path) -> list[Path]:
-    """Return the skill at the path, or the skills in a folder of them."""
-    with errors_with_path(path):
-        if not path.is_dir() or any(type_of(entry.name) for entry in path.iterdir()):
-            return [path]
-    if found := _skills_in(path):
+    """Return the skill at the path, or the skills under it, without the prompts beside them."""
+    found = skill_paths(path)
+    if found == [path]:
         return found
-    raise Invalid("skill_file_missing", f"{path} has no {SKILL_FILE}, nor has any folder in it.")
+    skills = [each for each in found if each.is_dir()]
+    if not skills:
+        raise Invalid(
+            "skill_file_missing", f"{path} has no {SKILL_FILE}, nor has any folder in it."
+        )
+    if len(skills) > MOST_SKILLS:
+        raise Invalid("too_many_skills", f"{path} has over {MOST_SKILLS} skills. Name fewer.")
+    return skills
 
 
-def _skills_in(folder: Path, depth: int = 1) -> list[Path]:
+def _skills_in(folder: Path, depth: int) -> list[Path]:
     with errors_with_path(folder):
         found = list(islice(_walk(folder, depth), MOST_SKILLS + 1))
         if len(found) > MOST_SKILLS:
@@ -83,8 +89,16 @@ class SourceReader:
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
-        self._paths: dict[str, Path] = {}
+        self._taken: dict[str, tuple[Path, Mapping[str, bytes]]] = {}
         self._size_bytes = 0
+
+    def read_at(self, paths: Iterable[Path]) -> list[Any]:
+        """Read the skills at and under the paths. One that was not itself named may be skipped."""
+        sources = []
+        for path in paths:
+            found = skills_at(path)
+            sources += self.read(found, skip_unreadable=found != [path])
+        return sources
 
     def read(self, paths: Iterable[Path], *, skip_unreadable: bool = False) -> list[Any]:
         sources = []
@@ -97,11 +111,12 @@ class SourceReader:
                     raise
                 self._warn(f"{problem.detail} It is left out.")
                 continue
-            if first := self._paths.get(name):
-                if not first.samefile(path):
+            if name in self._taken:
+                first, its_files = self._taken[name]
+                if its_files != files:
                     self._warn(f"{path} has the name of {first}, and is left out.")
                 continue
-            self._paths[name] = path
+            self._taken[name] = path, files
             self._count(files)
             contents = {storable(file): from_bytes(data) for file, data in files.items()}
             sources.append(to_jsonable_python({"name": storable(name), "files": contents}))

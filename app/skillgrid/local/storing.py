@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from skillgrid.cases.keys import merge_file
 from skillgrid.client import Client
 from skillgrid.eval_formats.reader import read_suite
 from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
-from skillgrid.local.eval_files import EvalFile, LocalSkill, open_local
+from skillgrid.local.competitors import Competitor, competitors_for, load_competitors
+from skillgrid.local.eval_files import EvalFile, LocalSkill
 from skillgrid.local.imports import send_imports
 from skillgrid.local.on_disk import project_of
 from skillgrid.skills.schemas import StoredSkill, Version
@@ -48,35 +48,50 @@ def store_all(
     return send_imports(api, entries, keep_suites=keep_suites)
 
 
-def make_current(api: Client, skill: Skill) -> StoredSkill | None:
+def make_current(api: Client, local: LocalSkill) -> StoredSkill | None:
     """Make these files the current version if the server has them as one, else store nothing."""
-    for stored in api.items("/v1/skills", StoredSkill, slug=skill.name):
+    for stored in api.items("/v1/skills", StoredSkill, slug=local.slug):
         versions = api.items(f"/v1/skills/{stored.id}/versions", Version)
-        if any(version.digest == skill.digest for version in versions):
-            return store_skill(api, skill)
+        if any(version.digest == local.skill.digest for version in versions):
+            return store_skill(api, local.skill, local.slug)
     return None
 
 
 def find_competitors(
     named: Sequence[str] | None, own: LocalSkill, warn: Callable[[str], None]
-) -> list[Skill | str]:
-    """Return skills on disk and names of stored ones, without any that has the name of `own`.
-
-    Stored, it would become a version of the skill under test.
-    """
-    found = []
-    for each in named or []:
-        path = Path(each)
-        competitor = open_local(path).skill if path.exists() else each
-        if getattr(competitor, "name", competitor) != own.skill.name:
-            found.append(competitor)
-        elif not (path.exists() and path.samefile(own.path)):  # A glob may take in `own` itself.
-            warn(f"The competitor {each} has the name of the skill under test, and is left out.")
-    return found
+) -> list[Competitor]:
+    """Return one skill's competitors. For many skills, use `store_competitors_of_each`."""
+    return competitors_for(own, load_competitors(named or [], warn), warn)
 
 
-def store_competitors(api: Client, found: Sequence[Skill | str]) -> list[str]:
-    return [each if isinstance(each, str) else store_skill(api, each).id for each in found]
+def store_competitors(api: Client, found: Sequence[Competitor]) -> list[str]:
+    """Store those that are on disk, and return each one's id or slug."""
+    on_disk = [each for each in found if isinstance(each, LocalSkill)]
+    ids = {}
+    for local, imported in zip(on_disk, store_all(api, on_disk), strict=True):
+        if imported.skill is None:
+            raise Invalid(str(imported.error_code), f"{local.path}: {imported.error}")
+        ids[local.path] = imported.skill.id
+    return [each if isinstance(each, str) else ids[each.path] for each in found]
+
+
+def store_competitors_of_each(
+    api: Client, named: Sequence[str], skills: Sequence[LocalSkill], warn: Callable[[str], None]
+) -> list[list[str]]:
+    """Return each skill's competitors by id or slug, and read and store each only once."""
+    found = load_competitors(named, warn)
+    catalogs = [competitors_for(own, found, warn) for own in skills]
+    on_disk = {e.path: e for catalog in catalogs for e in catalog if isinstance(e, LocalSkill)}
+    ids: dict[Path | str, str] = {each: each for each in found if isinstance(each, str)}
+    for path, imported in zip(on_disk, store_all(api, list(on_disk.values())), strict=True):
+        if imported.skill:
+            ids[path] = imported.skill.id
+        elif path in map(Path, named):
+            raise Invalid(str(imported.error_code), f"{path}: {imported.error}")
+        else:
+            warn(f"A broken competitor is left out. {path}: {imported.error}")
+    keys = ([e if isinstance(e, str) else e.path for e in catalog] for catalog in catalogs)
+    return [[ids[key] for key in own if key in ids] for own in keys]
 
 
 def suite_named(api: Client, skill: StoredSkill, name: str) -> SuiteSummary:
@@ -108,16 +123,6 @@ def _source_of(file: EvalFile) -> dict[str, str | None]:
     real = file.path.resolve()
     project = project_of(real.parent) or real.parent
     return {"path": real.relative_to(project).as_posix(), "text": file.read.text}
-
-
-def suite_from_file(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
-    """Return the suite as the file would make it. It is stored only if it has no cases yet."""
-    suite = api.get(f"/v1/suites/{suite_named(api, skill, file.suite_name).id}", Suite)
-    if not suite.cases:
-        return store_suite(api, skill, file)
-    taken, kept = merge_file(suite.cases, suite.file_keys, file.read.cases)
-    changes = {name: getattr(file.read, name) for name in ("setup", "packages", "repeats")}
-    return suite.model_copy(update={"cases": [*taken, *kept], **changes})
 
 
 def refresh_source(api: Client, suite: Suite) -> None:

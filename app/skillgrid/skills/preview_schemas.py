@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillgrid.connections.schemas import ModelName
+from skillgrid.connections.schemas import ContextTokens, ModelName
 from skillgrid.formats.lint import LintFinding
 from skillgrid.kit.schema import Input, Output
-from skillgrid.kit.terms import ListedAs, ProgramName
+from skillgrid.kit.terms import ClientName, ListedAs, ProgramName
 from skillgrid.skills.schemas import Label, SkillSource
 
 MOST_SKILLS = 500
@@ -21,6 +21,27 @@ class ProgramPreviewRequest(Input):
     """Each a stored skill's id or slug, or its files, however malformed. `name` is its folder's."""
     competitors: Annotated[list[Label | SkillSource], Field(max_length=MOST_SKILLS)] = []
     """The other skills that are installed."""
+
+
+class CatalogPreviewRequest(Input):
+    skills: Annotated[list[Label | SkillSource], Field(min_length=1, max_length=MOST_SKILLS)]
+    """Each a stored skill's id or slug, or its files."""
+    competitors: Annotated[list[Label | SkillSource], Field(max_length=MOST_SKILLS)] = []
+    """The other skills that are installed."""
+    model: ModelName | None = None
+    """Programs size their catalogs by the model's name. It needs no key."""
+    context_tokens: ContextTokens | None = None
+    """The model's, which sets the budgets if no model is named."""
+
+
+class SkillInCatalog(Output):
+    name: str
+    listed_as: dict[ClientName, ListedAs]
+
+
+class CatalogPreview(Output):
+    skills: list[SkillInCatalog]
+    """In the order given."""
 
 
 class ListedSkill(Output):

@@ -10,7 +10,7 @@ from skillgrid.formats.lint import lint_warnings
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.problems import Conflict, NotFound
 from skillgrid.kit.terms import SkillType
-from skillgrid.skills.schemas import StoredSkill
+from skillgrid.skills.schemas import SkillSource, StoredSkill
 from skillgrid.skills.tables import FileRow, SkillRow, VersionRow
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
@@ -111,6 +111,15 @@ async def load_version(
     db: AsyncSession, project_id: str, skill_id: str, number: int | None
 ) -> Skill:
     return await load_skill(db, (await find_version(db, project_id, skill_id, number)).version)
+
+
+async def open_source(db: AsyncSession, project_id: str, source: str | SkillSource) -> Skill:
+    """Return the skill that a request names by id or slug, or has the files of."""
+    if isinstance(source, str):
+        return await load_skill(db, (await find_by_id_or_slug(db, project_id, source)).version)
+    if source.id is None:
+        return await asyncio.to_thread(read_skill, source.as_files(), source.name)
+    return await load_version(db, project_id, source.id, source.version)
 
 
 def show_skill(skill: SkillRow, version: VersionRow) -> StoredSkill:

@@ -11,6 +11,7 @@ from skillgrid.api.downloads import download
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.api.uploads import UPLOAD_BODY, Upload
+from skillgrid.attempts.catalog_preview import listings_of
 from skillgrid.formats.archive import pack
 from skillgrid.formats.diff import diff_files
 from skillgrid.formats.lint import lint
@@ -18,6 +19,7 @@ from skillgrid.formats.skill import open_skill, read_skill
 from skillgrid.kit.schema import Page
 from skillgrid.projects.store import lock_project
 from skillgrid.skills import store
+from skillgrid.skills.preview_schemas import CatalogPreview, CatalogPreviewRequest, SkillInCatalog
 from skillgrid.skills.schemas import (
     FileEntry,
     LintReport,
@@ -53,6 +55,21 @@ async def lint_skill(_: MayRead, upload: Upload) -> LintReport:
     """Check a skill against the specification. This stores nothing and calls no model."""
     findings = await asyncio.to_thread(lambda: lint(open_skill(upload.files), upload.folder_name))
     return LintReport(errors=sum(each.severity == "error" for each in findings), findings=findings)
+
+
+@router.post("/catalog-previews")
+async def create_catalog_preview(
+    body: CatalogPreviewRequest, services: AppServices, project_id: MayRead
+) -> CatalogPreview:
+    """Show how each client lists skills together. This stores nothing and calls no model."""
+    sources = [*body.skills, *body.competitors]
+    async with services.database.read() as db:
+        skills = [await store.open_source(db, project_id, source) for source in sources]
+    listings = await asyncio.to_thread(listings_of, skills, body.model or "", body.context_tokens)
+    asked_about = zip(skills[: len(body.skills)], listings, strict=False)
+    return CatalogPreview(
+        skills=[SkillInCatalog(name=skill.name, listed_as=each) for skill, each in asked_about]
+    )
 
 
 @router.get("/skills")

@@ -1,8 +1,8 @@
 """`skillgrid generate`, `improve`, `optimize` and `apply`."""
 
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import quote
 
 import typer
@@ -26,9 +26,12 @@ from skillgrid.cli.terminal import warn
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType
 
+if TYPE_CHECKING:
+    from skillgrid.local.discovery import FoundSkills
+
 app = typer.Typer()
 
-_Skill = Annotated[Path, typer.Argument(help="The skill's folder.")]
+_Skill = Annotated[Path, typer.Argument(help="The skill's folder, or a folder of skills.")]
 _Write = Annotated[bool, typer.Option("--write", help="Write the edits to the skill's files.")]
 _Suites = Annotated[
     list[Path] | None,
@@ -62,8 +65,8 @@ def generate(
 ) -> None:
     """Have a model write probes or regression cases, and save them under evals/."""
     from skillgrid.cli.budget import open_budget
-    from skillgrid.cli.generating import generate_file
-    from skillgrid.local.eval_files import evals_folder, load_skill
+    from skillgrid.cli.each_skill import run_for_each
+    from skillgrid.cli.generating import generate_file, plan_for_folder, usual_file
 
     probes = {"trigger_probes": trigger_probes, "non_trigger_probes": non_trigger_probes}
     if regression_cases:
@@ -76,15 +79,22 @@ def generate(
         "assistant_model": assistant_model,
     }
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
-        local = load_skill(skill)
-        usual = evals_folder(local) / ("evals.json" if regression_cases else "triggers.json")
-        finish(generate_file(command_budget, local, suite or usual, body), as_json)
+        found = _load(skill)
+        if local := found.only_skill:
+            path = suite or usual_file(local, body)
+            finish(generate_file(command_budget, local, path, body), as_json)
+            return
+        if suite:
+            raise _for_one_skill("--suite")
+        plan = partial(plan_for_folder, command_budget.session.api, body)
+        run_for_each(command_budget, found, plan, as_json=as_json)
 
 
 @app.command()
 def improve(
     skill: Annotated[
-        Path | None, typer.Argument(help="The skill's folder. With --run, only --write needs it.")
+        Path | None,
+        typer.Argument(help="A skill, or a folder of them. With --run, only --write needs it."),
     ] = None,
     run: Annotated[str | None, typer.Option(help="Default: its latest weak run.")] = None,
     suite: _Suites = None,
@@ -101,19 +111,28 @@ def improve(
     """Turn a run's diagnosis into diffs. Writes nothing without --write."""
     from skillgrid.cli import improving
     from skillgrid.cli.budget import open_budget
-    from skillgrid.local.eval_files import load_skill
+    from skillgrid.cli.each_skill import run_for_each
 
+    body = {"assistant_model": assistant_model}
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         if verify and not write:
             raise Invalid("invalid_request", "--verify runs the edited skill, so it needs --write.")
-        local = load_skill(skill, suite) if skill else None
-        if local and not run:
-            run = improving.weakest_run(command_budget.session.api, local)
+        api = command_budget.session.api
+        found = _load(skill, suite) if skill else None
+        if found and not (found.only_skill or run):
+            if verify:
+                raise _for_one_skill("--verify")
+            plan = partial(improving.plan_improvement, api, body, write=write)
+            run_for_each(command_budget, found, plan, as_json=as_json)
+            return
+        local = found.only_skill if found else None
+        if found and run:
+            local = improving.skill_in(api, found, api.get_run(run))
+        elif local:
+            run = improving.weakest_run(api, local)
         if not run or (write and not local):
             raise Invalid("invalid_request", "Name the skill's folder.")
-        job = command_budget.run_job(
-            f"/v1/runs/{quote(run, safe='')}/improve", {"assistant_model": assistant_model}
-        )
+        job = command_budget.run_job(f"/v1/runs/{quote(run, safe='')}/improve", body)
         written = improving.offer_suggestions(command_budget, job, local, write=write)
         finish(job, as_json)
         if written and verify:
@@ -147,42 +166,33 @@ def optimize(
 ) -> None:
     """Search for a better description, on all the models. Writes nothing without --write."""
     from skillgrid.cli.budget import open_budget
-    from skillgrid.cli.improving import offer_suggestions
-    from skillgrid.local.eval_files import load_skill
-    from skillgrid.local.storing import (
-        find_competitors,
-        store_competitors,
-        store_skill,
-        store_suite,
-    )
+    from skillgrid.cli.each_skill import SkillJob, run_for_each
+    from skillgrid.cli.improving import plan_optimization
+    from skillgrid.local.eval_files import LocalSkill
+    from skillgrid.local.storing import store_competitors_of_each
 
+    body = {
+        "models": targets(model, client, program, subscription=subscription),
+        "rounds": rounds,
+        "candidates": candidates,
+        "max_chars": max_chars,
+        "repeats": repeats,
+        "concurrency": concurrency,
+        "max_output_tokens": max_output_tokens,
+        "assistant_model": assistant_model,
+    }
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         api = command_budget.session.api
-        local = load_skill(skill, [suite] if suite else None)
-        if not local.evals:
-            raise Invalid(
-                "suite_missing", f"{skill} has no probes. `skillgrid generate` writes some."
-            )
-        file = max(
-            local.evals, key=lambda f: sum(c.should_trigger is not None for c in f.read.cases)
-        )
-        kept = store_suite(api, store_skill(api, local.skill), file)
-        others = find_competitors(competitor, local, partial(warn, command_budget.out))
-        body = {
-            "models": targets(model, client, program, subscription=subscription),
-            "competitors": store_competitors(api, others),
-            "rounds": rounds,
-            "candidates": candidates,
-            "max_chars": max_chars,
-            "repeats": repeats,
-            "concurrency": concurrency,
-            "max_output_tokens": max_output_tokens,
-            "assistant_model": assistant_model,
-        }
-        job = command_budget.run_job(f"/v1/suites/{kept.id}/optimize", body)
+        found = _load(skill, [suite] if suite else None)
+        warn_once = cache(partial(warn, command_budget.out))
+        catalogs = store_competitors_of_each(api, competitor or [], found.skills, warn_once)
+        by_path = {local.path: ids for local, ids in zip(found.skills, catalogs, strict=True)}
 
-        offer_suggestions(command_budget, job, local, write=write)
-        finish(job, as_json)
+        def plan(local: LocalSkill) -> SkillJob:
+            own_body = body | {"competitors": by_path[local.path]}
+            return plan_optimization(api, own_body, local, write=write)
+
+        run_for_each(command_budget, found, plan, as_json=as_json)
 
 
 @app.command()
@@ -204,14 +214,26 @@ def apply(
     """Write a job's suggestions to the skill's files."""
     from skillgrid.cli import improving
     from skillgrid.cli.budget import open_budget
-    from skillgrid.local.eval_files import load_skill
 
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         found = command_budget.session.api.get_job(job)
         if verify and found.type is not JobType.IMPROVE:
             raise Invalid("invalid_request", "--verify is for the suggestions of improve.")
-        improving.write_suggestions(command_budget, found, load_skill(skill, suite), only)
+        local = improving.skill_in(command_budget.session.api, _load(skill, suite), found)
+        improving.write_suggestions(command_budget, found, local, only)
         applied = command_budget.session.api.get_job(job)
         finish(applied, as_json)
         if verify:
             raise typer.Exit(improving.verify(command_budget, applied, as_json=as_json))
+
+
+def _load(path: Path, named_files: list[Path] | None = None) -> "FoundSkills":
+    from skillgrid.local.discovery import load_skills, skill_paths
+
+    if named_files and len(skill_paths(path)) > 1:
+        raise _for_one_skill("--suite")
+    return load_skills([path], named_files)
+
+
+def _for_one_skill(option: str) -> Invalid:
+    return Invalid("invalid_request", f"{option} is for one skill, and the folder has several.")

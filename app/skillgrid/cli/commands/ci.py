@@ -79,8 +79,8 @@ def list_standings(
 
     with reporting_problems(), open_session(server) as session:
         found = [
-            (each.name, standing)
-            for each in suites_of(session.api, skill, suite)
+            (title, standing)
+            for title, each in suites_of(session.api, skill, suite).items()
             for standing in session.api.items(f"/v1/suites/{each.id}/graduation", Standing)
         ]
     if as_json:
@@ -142,10 +142,13 @@ def _decide(
 
     with reporting_problems(), open_session(server) as session:
         api = session.api
-        suites = (api.get(f"/v1/suites/{each.id}", Suite) for each in suites_of(api, skill, suite))
+        summaries = suites_of(api, skill, suite).values()
+        suites = (api.get(f"/v1/suites/{each.id}", Suite) for each in summaries)
         holders = [each for each in suites if any(case.key == keys[0] for case in each.cases)]
         if not holders:
             raise NotFound("case", keys[0])
+        if len({each.skill_id for each in holders}) > 1:
+            raise Invalid("invalid_request", f"Several skills have a case {keys[0]!r}. Name one.")
         if len(holders) > 1:
             raise Invalid(
                 "invalid_request", f"Several suites have a case {keys[0]!r}. Pass --suite."

@@ -13,7 +13,9 @@ app = typer.Typer()
 
 @app.command()
 def convert(
-    path: Annotated[Path, typer.Argument(help="An eval file, a folder of cases, or a skill.")],
+    path: Annotated[
+        Path, typer.Argument(help="An eval file, a folder of cases, a skill or a folder of skills.")
+    ],
     out: Annotated[
         Path | None,
         typer.Option(help="A .json file, or a folder for several. Default: standard output."),
@@ -28,4 +30,4 @@ def convert(
     from skillgrid.cli.converting import convert_files
 
     with reporting_problems():
-        convert_files(path, out, skill, field_map or [], force=force)
+        raise typer.Exit(convert_files(path, out, skill, field_map or [], force=force))

@@ -32,12 +32,12 @@ def history(
     out = console()
     with reporting_problems(), open_session(server) as session:
         api = session.api
-        for each in suites_of(api, skill, suite):
+        for title, each in suites_of(api, skill, suite).items():
             found = api.get(f"/v1/suites/{each.id}/history", History)
             if as_json:
                 typer.echo(found.model_dump_json())
             else:
-                out.print(plain(f"{each.name} ({each.id})", "bold"))
+                out.print(plain(f"{title} ({each.id})", "bold"))
                 print_all(out, history_table(found))
 
 

@@ -17,7 +17,7 @@ app = typer.Typer()
 def preview(
     skills: Annotated[
         list[Path] | None,
-        typer.Argument(help="A skill's folder. With --program, several, or a folder of them."),
+        typer.Argument(help="Skills' folders, or folders of them."),
     ] = None,
     program: Annotated[
         list[ProgramName] | None,

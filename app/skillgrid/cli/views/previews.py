@@ -11,7 +11,7 @@ from skillgrid.cli.terminal import plain, warning_text
 from skillgrid.cli.views.lint import finding_text
 from skillgrid.kit.terms import ListedAs
 from skillgrid.kit.text import clip, count
-from skillgrid.skills.preview_schemas import ListedSkill, ProgramPreview
+from skillgrid.skills.preview_schemas import CatalogPreview, ListedSkill, ProgramPreview
 
 _STYLES = {
     ListedAs.WHOLE: "green",
@@ -35,6 +35,23 @@ def preview_text(previews: Sequence[ClientPreview]) -> Iterator[RenderableType]:
     if findings:
         yield ""
         yield from map(finding_text, findings.values())
+
+
+def catalog_preview_text(found: CatalogPreview, slugs: Sequence[str]) -> Iterator[RenderableType]:
+    clients = list(found.skills[0].listed_as)
+    table = Table(Column("Skill", overflow="fold"), *clients, box=None, pad_edge=False)
+    for slug, skill in zip(slugs, found.skills, strict=True):
+        table.add_row(plain(slug), *(_listing_text(skill.listed_as[each]) for each in clients))
+    yield table
+    yield ""
+    for client in clients:
+        whole = sum(skill.listed_as[client] is ListedAs.WHOLE for skill in found.skills)
+        yield f"{client} shows {whole:,} of {count(len(slugs), 'description')} whole."
+    yield Text("To see why, preview one skill with its folder as --competitor.", "dim")
+
+
+def _listing_text(listing: ListedAs) -> Text:
+    return Text(listing.replace("_", " "), _STYLES[listing])
 
 
 def program_preview_text(found: ProgramPreview) -> Iterator[RenderableType]:
@@ -61,7 +78,7 @@ def program_preview_text(found: ProgramPreview) -> Iterator[RenderableType]:
 def _rows(rows: Sequence[tuple[ListedAs, RenderableType]]) -> Table:
     table = Table.grid(Column(no_wrap=True, width=9), Column(overflow="fold"), padding=(0, 2))
     for listing, about in rows:
-        table.add_row(Text(listing.replace("_", " "), _STYLES[listing]), about)
+        table.add_row(_listing_text(listing), about)
     return table
 
 
