@@ -120,6 +120,7 @@ def _last_run_ids(skills: Collection[StoredAs]) -> Select[str]:
     So a year of nightly runs loads no more than one night's.
     """
     versions = [(each.skill_id, each.version) for each in skills if each.version]
+    progress = type_coerce(RunRow.progress, JSON)
     runs = (
         select(
             RunRow.id,
@@ -130,6 +131,8 @@ def _last_run_ids(skills: Collection[StoredAs]) -> Select[str]:
         )
         .where(RunRow.skill_id.in_({each.skill_id for each in skills}))
         .where(RunRow.status == RunStatus.COMPLETED, RunRow.owner_id.is_(None))
+        # A run that met nothing but faults says nothing of the skill.
+        .where(progress["passed"].as_integer() + progress["failed"].as_integer() > 0)
         .cte("own_runs")
         # Or each plan would be parsed again for each of its cases.
         .prefix_with("MATERIALIZED")

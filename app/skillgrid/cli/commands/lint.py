@@ -9,6 +9,7 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, FieldMap
 from skillgrid.cli.exits import ExitCode, reporting_problems
+from skillgrid.cli.garbage import without_collecting
 from skillgrid.cli.terminal import console, print_all, warn
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ app = typer.Typer()
 
 
 @app.command("lint")
+@without_collecting()
 def lint_skills(
     skills: Annotated[
         list[Path], typer.Argument(help="Skill folders, folders of them, zips or Markdown files.")

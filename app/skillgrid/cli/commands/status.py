@@ -8,6 +8,7 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, FieldMap, Server
 from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.garbage import without_collecting
 from skillgrid.cli.terminal import console, print_all, warn
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ app = typer.Typer()
 
 
 @app.command()
+@without_collecting()
 def status(
     skills: Annotated[
         list[Path] | None,
