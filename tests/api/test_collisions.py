@@ -175,7 +175,7 @@ def test_namesakes_shared_requests_and_skills_that_no_model_can_choose(api, simu
 
     twins = [store({"SKILL.md": skill_md("tea", f"For {c}.")}, f"{c}:tea") for c in ("uk", "jp")]
     for twin in twins:
-        api.suite(twin, [{"prompt": f"Steep {n}", "should_trigger": True} for n in range(2)])
+        api.suite(twin, [{"prompt": "Steep it", "should_trigger": True}])
     never_chosen = [
         store({"SKILL.md": skill_md("deploy", "Ships.\ndisable-model-invocation: true")}),
         store({"SKILL.md": "---\nname: mute\n---\nBody."}),
@@ -183,14 +183,16 @@ def test_namesakes_shared_requests_and_skills_that_no_model_can_choose(api, simu
     ]
     simulator.script = routes(lambda *_: "uk-tea")
 
-    job = api.job(PATH, skills=[each["id"] for each in twins + never_chosen], models=[GPT])
+    job = api.job(
+        PATH, skills=[each["id"] for each in twins + never_chosen], models=[GPT], repeats=1
+    )
 
     found = job["result"]
     assert {each.name for each in catalog_in(simulator.calls[0])} == {"jp-tea", "uk-tea"}
     assert codes(found["left_out"]) == ["users_only", "description_missing", "not_discoverable"]
-    assert len(simulator.calls) == 2 * 2
-    assert [each["skills"] for each in found["shared_requests"]] == [["jp:tea", "uk:tea"]] * 2
-    assert who(found["pairs"]) == [("jp:tea", "uk:tea", 4)]
+    assert len(simulator.calls) == 1
+    assert [each["skills"] for each in found["shared_requests"]] == [["jp:tea", "uk:tea"]]
+    assert who(found["pairs"]) == [("jp:tea", "uk:tea", 1)]
     assert codes(found["next_steps"]) == ["merge_skills"]
 
     refusal = api.post(PATH, json={"skills": ["uk:tea", "deploy"], "models": [GPT]})

@@ -135,7 +135,11 @@ class CatalogTrials:
         return [taking for taking in self._takings if not self._is_plain(taking)]
 
     def _is_plain(self, taking: _Taking) -> bool:
-        """Say whether the first trials are enough. Any skill, on any target, could have lost."""
+        """Say whether the first trials are enough."""
+        # A model that gives a request to a skill which claims it has not strayed.
+        if any(taking.taker in self._claimants[key] for key, _ in taking.cells):
+            return True
+        # Any skill, on any target, could have been the one to lose.
         return taking.p_value <= _ALPHA_A_LOOK / (len(self.skills) * len(self.targets))
 
     def _second_look(self, taking: _Taking) -> SecondLook | None:
