@@ -75,6 +75,12 @@ def changed_conditions(base: Plan, head: Plan, cases: Sequence[Case]) -> list[Ca
     return _in_order(found)
 
 
+def by_same_rules(one: Plan, other: Plan) -> bool:
+    clients = {target.client for target in other.targets if not target.program}
+    same_clients = all(one.prompts.get(name) == other.prompts.get(name) for name in clients)
+    return same_clients and one.rules_version == other.rules_version
+
+
 def _in_order(causes: Container[Cause]) -> list[Cause]:
     return [cause for cause in Cause if cause in causes]
 

@@ -110,13 +110,13 @@ async def comparable_runs(
         query = query.where(RunRow.git.is_(None) | ON_DEFAULT_BRANCH)
     by_unlikeness = defaultdict(list)
     for run in map(ComparableRun._make, await db.execute(query.limit(_LOOK_BACK))):
-        if _comparable(run.plan, plan):
+        if are_comparable(run.plan, plan):
             own = {target.label for target in run.plan.targets}
             by_unlikeness[not own & labels, not own >= labels].append(run)
     return by_unlikeness[min(by_unlikeness, default=(False, False))]
 
 
-def _comparable(one: Plan, other: Plan) -> bool:
+def are_comparable(one: Plan, other: Plan) -> bool:
     return (
         one.rules_version == other.rules_version
         and one.arms == other.arms

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from skillgrid.cases.case import Case
 from skillgrid.comparisons.compare import load_reference, load_results
+from skillgrid.comparisons.conditions import by_same_rules
 from skillgrid.comparisons.references import comparable_runs
-from skillgrid.runs.schemas import Plan
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import Results
 from skillgrid.services import Services
@@ -24,12 +24,6 @@ class EarlierRun(NamedTuple):
     results: Results
 
 
-def _by_same_rules(one: Plan, other: Plan) -> bool:
-    clients = {target.client for target in other.targets if not target.program}
-    same_clients = all(one.prompts.get(name) == other.prompts.get(name) for name in clients)
-    return same_clients and one.rules_version == other.rules_version
-
-
 @through_outages
 async def reference_of(services: Services, run: RunRow) -> EarlierRun | None:
     async with services.database.read() as db:
@@ -37,7 +31,7 @@ async def reference_of(services: Services, run: RunRow) -> EarlierRun | None:
         if row is None:
             return None
         results = await load_reference(db, row) if run.resampling else await load_results(db, row)
-    if run.resampling and not _by_same_rules(row.plan, run.plan):
+    if run.resampling and not by_same_rules(row.plan, run.plan):
         # Its failures may be the old rules' or clients', and excuse nothing. Fresh trials decide.
         results = results.without_grades()
     # It has no cases if it is being deleted just now.

@@ -101,7 +101,12 @@ class _Adviser:
         report = self.report
         codes = {each.code for each in (*report.reasons, *report.caveats)}
         failed = report.result is Result.FAILED
-        if codes & {"confirmed_regression", "fails_on_both_versions"}:
+        if report.drift and report.drift.status.is_fall:
+            if self.reference:
+                yield self._compare()
+            if self.row.schedule_id:
+                yield self._accept_drift(self.row.schedule_id)
+        elif codes & {"confirmed_regression", "fails_on_both_versions"}:
             yield self._compare()
         elif failed and not report.regression and (flips := self._flips()):
             yield await self._confirm(flips)
@@ -132,6 +137,17 @@ class _Adviser:
             detail="Read the answers before and now, beside the diff of the skill.",
             request=StepRequest(method="GET", path=f"/v1/comparisons?head={self.row.id}"),
             command=f"skillgrid compare {self.row.id}",
+            estimated_cost_usd=0,
+        )
+
+    def _accept_drift(self, schedule_id: str) -> NextStep:
+        skill_id, _ = self.row.skill_version
+        path = f"/v1/schedules/{schedule_id}/accept"
+        return NextStep(
+            code="accept_drift",
+            detail="If this is the new normal, make the skill's latest results its baseline.",
+            request=StepRequest(method="POST", path=path, body={"skills": [skill_id]}),
+            command=f"skillgrid schedule accept {schedule_id} --skill {skill_id}",
             estimated_cost_usd=0,
         )
 
@@ -167,7 +183,7 @@ class _Adviser:
         unfinished = row.error or row.progress.ungraded or self.report.faults
         if unfinished or (row.origin is Origin.REGRADE and "regression_untested" in codes):
             return await self._retry()
-        if "questions_unanswered" in codes:
+        if "questions_unanswered" in codes or (row.resampling and row.resampling.stored_side):
             return None
         if "lift_too_small" in codes or _all_pass_without(self.report):
             return self._sharpen_suite()

@@ -10,6 +10,7 @@ from skillgrid.attempts.workspace.sandbox import shell_is_off
 from skillgrid.comparisons.compare import summarise
 from skillgrid.comparisons.resampling import load_fresh_trials
 from skillgrid.events.schemas import RunScored
+from skillgrid.execution.drift import conditions_seen, hand_on, record_before
 from skillgrid.execution.earlier_runs import EarlierRun, load_own, previous_of, reference_of
 from skillgrid.execution.next_steps import next_steps_for
 from skillgrid.planning.kinds import KINDS
@@ -20,8 +21,13 @@ from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.by_check import TrialsPair
 from skillgrid.scoring.caveats import lack_of_news, of_comparison
 from skillgrid.scoring.comparison import Results, compare
+from skillgrid.scoring.drift.detection import drift_test
+from skillgrid.scoring.drift.gate import drift_gate, drift_of, regression_of
+from skillgrid.scoring.drift.record import Record, sum_trials
+from skillgrid.scoring.drift.schemas import Drift, DriftStatus
 from skillgrid.scoring.falls import compared_cells, with_fresh_trials
 from skillgrid.scoring.follow_up import check_themes, lasting_gaps
+from skillgrid.scoring.grid import Grid
 from skillgrid.scoring.next_step_schemas import NextStep
 from skillgrid.scoring.regression import RegressionTest
 from skillgrid.scoring.regression_gate import (
@@ -60,7 +66,13 @@ async def score_run(services: Services, recorder: Recorder[RunRow]) -> Report:
     reference = await reference_of(services, run)
     previous = await previous_of(services, run, results.cases)
     fresh = await load_fresh_trials(services, run.id, results.cases) if run.resampling else None
-    report = await asyncio.to_thread(_verdict, run, results, reference, fresh)
+    if run.schedule_id or (run.resampling and run.resampling.stored_side):
+        record = await record_before(services, run)
+        report, record = await asyncio.to_thread(
+            _scheduled_verdict, run, results, reference, fresh, record
+        )
+    else:
+        report, record = await asyncio.to_thread(_verdict, run, results, reference, fresh), None
     report = await asyncio.to_thread(_with_context, report, run, results, reference, previous)
     steps = await next_steps_for(services, run, report, results, reference)
     if run.estimate.subscription_models or any(each.subscription for each in run.plan.targets):
@@ -68,6 +80,8 @@ async def score_run(services: Services, recorder: Recorder[RunRow]) -> Report:
     report = report.model_copy(update={"next_steps": steps})
     recorder.change(report=report)
     recorder.add_write(lambda db: save_outcomes(db, run.id, results))
+    if record and run.schedule_id:  # A retry or a regrade is no part of the schedule.
+        hand_on(recorder, report, record)
     recorder.emit(RunScored(report=report))
     return report
 
@@ -82,8 +96,7 @@ def _verdict(
     run: RunRow, results: Results, reference: EarlierRun | None, fresh: TrialsPair | None
 ) -> Report:
     """Return the report of the run's gate: its kind's, or else the regression gate."""
-    own_trials = run.progress.total - (run.resampling.trials if run.resampling else 0)
-    grid = grid_of(run.plan, results.cases, own_trials)
+    grid = _grid(run, results)
     paid_for = sum(not trial.reused for trial in chain(results.trials, *(fresh or ())))
     calls_a_trial = run.spend.calls / paid_for if paid_for else 0
     if not (reference and fresh):
@@ -101,6 +114,37 @@ def _verdict(
             stop_of(test), test.margin, test.whole_rounds, regression.extra_trials, calls_a_trial
         )
     return build_report(grid, results.trials, regression_gate(pairs, test)).model_copy(update=found)
+
+
+def _scheduled_verdict(
+    run: RunRow,
+    results: Results,
+    reference: EarlierRun | None,
+    fresh: TrialsPair | None,
+    record: Record | None,
+) -> tuple[Report, Record | None]:
+    """Return the report, and the record with this run in it, unless it graded nothing."""
+    grid, resampled = _grid(run, results), fresh[1] if fresh else []
+    seen = conditions_seen(run.plan, [*results.trials, *resampled])
+    stored_side = run.resampling.stored_side if run.resampling else None
+    if record and stored_side:
+        test = drift_test(record, stored_side.allowance, grid, results.trials, resampled)
+        if test.with_a_past:
+            report = build_report(grid, results.trials, drift_gate(test))
+            found = {"regression": regression_of(test), "drift": drift_of(test, seen)}
+            return report.model_copy(update=found), test.next_record(seen) if test.today else None
+
+    # With its record deleted, or every case edited, a stored side has nothing in it.
+    report = _verdict(run, results, None if stored_side else reference, fresh)
+    sums = sum_trials(grid, results.trials, resampled)
+    baseline = Record().with_run(sums, seen) if sums else None
+    drift = Drift(status=DriftStatus.BASELINE if baseline else DriftStatus.UNTESTED)
+    return report.model_copy(update={"drift": drift}), baseline
+
+
+def _grid(run: RunRow, results: Results) -> Grid:
+    own_trials = run.progress.total - (run.resampling.trials if run.resampling else 0)
+    return grid_of(run.plan, results.cases, own_trials)
 
 
 def _with_context(

@@ -4,19 +4,26 @@ Each round is stored before it starts, so a later worker finishes it and does no
 """
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from skillgrid.comparisons.resampling import load_fresh_trials
+from skillgrid.execution.drift import record_before
 from skillgrid.execution.earlier_runs import load_own, reference_of
 from skillgrid.execution.lanes import TrialLanes
 from skillgrid.kit.terms import Side
+from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs.grid import grid_of
 from skillgrid.runs.schemas import Resampling
 from skillgrid.runs.tables import RunRow
+from skillgrid.scoring.by_check import TrialsPair
 from skillgrid.scoring.comparison import compare
+from skillgrid.scoring.drift.detection import drift_test
 from skillgrid.scoring.falls import compared_cells, with_fresh_trials
 from skillgrid.scoring.regression import RegressionTest
+from skillgrid.scoring.schemas import Flip
 from skillgrid.scoring.until_decided import more_repeats_for_lift
 from skillgrid.work.active import ActiveWork
 
@@ -31,22 +38,42 @@ async def make_rounds(work: ActiveWork[RunRow], lanes: TrialLanes) -> None:
 async def _resample(work: ActiveWork[RunRow], lanes: TrialLanes, resampling: Resampling) -> None:
     services, row, run = work.services, work.row, lanes.run
     await lanes.make_all(run.resampled_trials(resampling))
-    if not await _may_go_on(work) or not (reference := await reference_of(services, row)):
+    if not await _may_go_on(work) or not (next_round := await _chooser(work, run, resampling)):
         return
-    own = await load_own(services, row)
-    pairs = await asyncio.to_thread(compare, reference.results, own)
-    cells = await asyncio.to_thread(compared_cells, reference.results, own, pairs)
     while await _may_go_on(work):
         fresh = await load_fresh_trials(services, row.id, run.cases)
-        sampled = await asyncio.to_thread(with_fresh_trials, cells, *fresh)
-        due = await asyncio.to_thread(RegressionTest(sampled, run.plan.margin).next_round)
+        due = await asyncio.to_thread(next_round, fresh)
         due = due[: _room(work) // len(Side)]
         if not due:
             return
         made = resampling.trials
-        resampling = resampling.with_round([cell.flip for cell in due])
+        resampling = resampling.with_round(due)
         await _store_round(work, resampling.trials - made, resampling=resampling)
         await lanes.make_all(islice(run.resampled_trials(resampling), made, None))
+
+
+async def _chooser(
+    work: ActiveWork[RunRow], run: PlannedRun, resampling: Resampling
+) -> Callable[[TrialsPair], list[Flip]] | None:
+    """Return what picks a round's cells, given the fresh trials. None if the past is deleted."""
+    services, row = work.services, work.row
+    own = await load_own(services, row)
+    if stored_side := resampling.stored_side:
+        if not (record := await record_before(services, row)):
+            return None
+        against = partial(drift_test, record, stored_side.allowance, grid_of(run.plan, run.cases))
+        return lambda fresh: against(own.trials, fresh[1]).next_round()
+
+    if not (reference := await reference_of(services, row)):
+        return None
+    pairs = await asyncio.to_thread(compare, reference.results, own)
+    cells = await asyncio.to_thread(compared_cells, reference.results, own, pairs)
+
+    def next_round(fresh: TrialsPair) -> list[Flip]:
+        test = RegressionTest(with_fresh_trials(cells, *fresh), run.plan.margin)
+        return [cell.flip for cell in test.next_round()]
+
+    return next_round
 
 
 async def _add_repeats(work: ActiveWork[RunRow], lanes: TrialLanes) -> None:

@@ -142,7 +142,7 @@ class TrialMaker:
         self, trial: PlannedTrial, grader: Grader, context: CheckContext, row: TrialRow
     ) -> Judgement | Fault | None:
         plan, attempt = self._run.plan, context.attempt
-        row.judge_cost_usd = 0
+        row.judge_cost_usd, row.reported_judge = 0, None
         rubric = grader.rubric(attempt)
         if not (plan.judge and rubric):
             return None
@@ -157,6 +157,7 @@ class TrialMaker:
             return failure.fault.of(Role.JUDGE)
         finally:
             row.judge_cost_usd = session.total(lambda reply: reply.cost_usd)
+            row.reported_judge = _reported_model(session)
             _add_cost(row, session)
 
 
@@ -187,6 +188,7 @@ def _note_attempt(row: TrialRow, attempt: Attempt, session: ModelSession) -> Non
     row.taken_by = attempt.taken_by
     row.listed_as = attempt.listed_as
     row.program_version = attempt.program_version
+    row.reported_model = _reported_model(session)
     row.applied = attempt.applied
     row.limits_hit = attempt.limits_hit
     row.latency_ms = session.total(lambda reply: reply.latency_ms)
@@ -195,6 +197,10 @@ def _note_attempt(row: TrialRow, attempt: Attempt, session: ModelSession) -> Non
     row.tool_calls = session.total(lambda reply: len(reply.tool_calls))
     row.cost_usd = row.attempt_cost_usd = session.total(lambda reply: reply.cost_usd)
     row.simulated = any(reply.simulated for reply in session.replies)
+
+
+def _reported_model(session: ModelSession) -> str | None:
+    return next(filter(None, (reply.reported_model for reply in reversed(session.replies))), None)
 
 
 def _add_cost(row: TrialRow, session: ModelSession) -> None:

@@ -156,6 +156,8 @@ class Reply(Output):
     cost_usd: float | None = None
     latency_ms: int = 0
     simulated: bool = False
+    reported_model: str | None = None
+    """The model that the provider says answered, which an alias can hide."""
     lacked_room: bool = False
     """Whether it was cut off with less room for thinking than it could be given."""
     request_digest: str | None = None

@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.attempts.clients import CLIENTS
 from skillgrid.connections.catalog import Catalog
 from skillgrid.grading.grade import GRADED_ENDINGS
-from skillgrid.kit.problems import Conflict
+from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.kit.terms import Ending, Origin, Outcome, Role, RunStatus
 from skillgrid.llm.faults import FaultCode
 from skillgrid.planning.copies import ReusedTrial, copy_trials, fresh_trials
@@ -100,6 +100,9 @@ async def draft_child(
     run, reused = planned.run, planned.reused
 
     check_until_decided(run.plan)
+    if run.plan.until_decided and run.resampling and run.resampling.stored_side:
+        detail = "until_decided is not for drift, whose earlier side cannot be sampled again."
+        raise Invalid("invalid_request", detail)
     if regrade:
         if not (planned.calls_the_judge or any(each.review for each in reused)):
             detail = "The run has no answer to judge, and no review to apply."

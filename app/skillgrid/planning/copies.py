@@ -19,6 +19,7 @@ from skillgrid.storage.database import Transaction
 _IN_A_QUERY = 200
 _UNGRADED: dict[str, object] = {
     **dict.fromkeys(("outcome", "reason", "adherence", "reasoning", "error", "grade_key", "judge")),
+    "reported_judge": None,
     "checks": [],
     "left_out": [],
 }
@@ -99,5 +100,5 @@ def _as_reviewed(source: TrialRow, review: Review) -> dict[str, object]:
         "outcome": review.outcome,
         "reason": f"A review says that it {review.outcome}.",
         "checks": checks,
-        **dict.fromkeys(("error", "grade_key", "judge")),
+        **dict.fromkeys(("error", "grade_key", "judge", "reported_judge")),
     }

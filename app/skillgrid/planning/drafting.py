@@ -1,10 +1,11 @@
 """From a request for a run to its draft: planned, set against a reference, and priced."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from skillgrid.comparisons.conditions import changed_conditions
+from skillgrid.comparisons.drift_records import PreviousRun, previous_scheduled_run
 from skillgrid.comparisons.references import default_reference, find_reference
 from skillgrid.comparisons.resampling import resampling_against
 from skillgrid.kit.terms import FailOn
@@ -22,7 +23,9 @@ from skillgrid.planning.store import add_run
 from skillgrid.planning.subject import Subject, find_subject
 from skillgrid.planning.workspaces import with_shell
 from skillgrid.runs.requests import RunRequest
-from skillgrid.runs.tables import RunRow
+from skillgrid.runs.schemas import Resampling, StoredSide
+from skillgrid.runs.tables import DriftRecordRow, RunRow
+from skillgrid.scoring.drift.schemas import Allowance
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.schemas import Estimate
@@ -31,7 +34,18 @@ from skillgrid.storage.database import Transaction
 from skillgrid.work.intake import Draft
 
 
-async def draft_run(services: Services, project_id: str, request: RunRequest) -> Draft[RunRow]:
+@dataclass
+class Scheduled:
+    """The firing that a run is part of."""
+
+    schedule_id: str
+    allowance: Allowance
+    """It is read as the run is stored, by when the firing knows how many runs it has."""
+
+
+async def draft_run(
+    services: Services, project_id: str, request: RunRequest, scheduled: Scheduled | None = None
+) -> Draft[RunRow]:
     settings = services.settings
     subject = await find_subject(services, project_id, request)
     catalog = await services.catalog(project_id)
@@ -51,7 +65,12 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
     )
     run = await with_shell(run, services.sandbox)
     run = with_packages(run, settings)
-    reference = await _reference_for(services, request, subject, run)
+    previous = None
+    if scheduled:
+        previous = await _previous_run(services, scheduled, subject, run)
+        reference = previous.last_good if previous else None
+    else:
+        reference = await _reference_for(services, request, subject, run)
     run = with_judge(run, catalog, now().date(), reference.plan.judge if reference else None)
     if reference and request.fail_on is FailOn.REGRESSION:
         run = await _with_resampling(services, run, reference, subject)
@@ -89,9 +108,37 @@ async def draft_run(services: Services, project_id: str, request: RunRequest) ->
             reference_run_id=estimate.reference_run_id,
         )
         await copy_trials(db, row, reused)
+        if scheduled:
+            _join_schedule(db, row, scheduled, previous)
         return row
 
     return Draft(estimate, request, add)
+
+
+async def _previous_run(
+    services: Services, scheduled: Scheduled, subject: Subject, run: PlannedRun
+) -> PreviousRun | None:
+    suite_id = subject.suite.id if subject.suite else None
+    async with services.database.read() as db:
+        skill_id = await subject.skill_id(db)
+        return await previous_scheduled_run(
+            db, scheduled.schedule_id, skill_id, suite_id, run.plan, run.cases
+        )
+
+
+def _join_schedule(
+    db: Transaction, row: RunRow, scheduled: Scheduled, previous: PreviousRun | None
+) -> None:
+    row.schedule_id = scheduled.schedule_id
+    db.add(DriftRecordRow(run_id=row.id, previous_run_id=previous.id if previous else None))
+    if previous and row.resampling and previous.last_good.version == row.version:
+        # Fresh trials of the same version would be today's on both sides, and so show nothing.
+        stored_side = StoredSide(run_id=previous.id, allowance=scheduled.allowance)
+        row.resampling = Resampling(
+            base_version=row.resampling.base_version,
+            base_targets=row.plan.targets,
+            stored_side=stored_side,
+        )
 
 
 async def _reference_for(

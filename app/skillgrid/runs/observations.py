@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.cases.case import Case
 from skillgrid.grading.checks import checks_outcome
-from skillgrid.kit.terms import Outcome, Side, TrialStatus
+from skillgrid.kit.terms import Outcome, Role, Side, TrialStatus
 from skillgrid.runs.tables import TrialRow
 from skillgrid.scoring.grid import CheckMark, Observation
 
@@ -40,6 +40,10 @@ async def load_observations(
         TrialRow.checks,
         TrialRow.limits_hit,
         TrialRow.error,
+        TrialRow.judge,
+        TrialRow.reported_model,
+        TrialRow.reported_judge,
+        TrialRow.program_version,
     ).filter_by(run_id=run_id, status=TrialStatus.FINISHED, side=side)
     by_key = {case.key: case for case in cases}
     rows = await db.execute(query.order_by(TrialRow.number))
@@ -75,4 +79,9 @@ def observe(trial: TrialRow | Row[*tuple[Any, ...]], case: Case) -> Observation:
         output_tokens=trial.output_tokens,
         latency_ms=trial.latency_ms,
         attempt_cost_usd=trial.attempt_cost_usd,
+        judge=trial.judge,
+        judge_failed=trial.error is not None and trial.error.role is Role.JUDGE,
+        reported_model=trial.reported_model,
+        reported_judge=trial.reported_judge,
+        program_version=trial.program_version,
     )

@@ -31,6 +31,7 @@ from skillgrid.kit.text import listed
 from skillgrid.llm.fallback import AutoChoice
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.requests import Git, Parameters
+from skillgrid.scoring.drift.schemas import Allowance
 from skillgrid.scoring.grid import Thresholds
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Agreement, CellScore, Flip, Result
@@ -203,6 +204,14 @@ class Plan(Output):
         return self.model_copy(update={**changes, "auto_judge": auto})
 
 
+class StoredSide(Output):
+    """The earlier side of a scheduled run whose skill has not changed."""
+
+    run_id: str
+    """The run whose record has the trials."""
+    allowance: Allowance
+
+
 class Resampling(Output):
     """Fresh trials of the cells that may have changed, on the earlier version and on this one."""
 
@@ -215,6 +224,8 @@ class Resampling(Output):
     """Of every one of them."""
     further: list[int] = []
     """After those, a position in `flips` for each pair of trials that a round has added."""
+    stored_side: StoredSide | None = None
+    """With this, both trials of a pair are of this run's side."""
 
     @property
     def pairs(self) -> list[Flip]:
@@ -234,7 +245,7 @@ class Resampling(Output):
         return self.model_copy(update={"flips": list(flips.values()), "further": further})
 
     def not_begun(self) -> "Resampling":
-        return Resampling(base_version=self.base_version, base_targets=self.base_targets)
+        return self.model_copy(update={"flips": None, "repeats": 0, "further": []})
 
 
 class _RunIdentity(Output):
@@ -336,6 +347,9 @@ class Trial(TrialPlace):
     """What the model was shown of the description. Null outside the discover arm."""
     program: ProgramName | None = None
     program_version: str | None = None
+    reported_model: str | None = None
+    reported_judge: str | None = None
+    """The models that the providers said had answered, which an alias can hide."""
     adherence: float | None
     output: str | None
     reasoning: str | None

@@ -29,6 +29,7 @@ from skillgrid.llm.faults import Fault
 from skillgrid.projects.tables import InProject
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Plan, Resampling, Review
+from skillgrid.scoring.drift.record import Record
 from skillgrid.scoring.follow_up import ThemeCell
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Result
@@ -138,6 +139,8 @@ class TrialRow(_OfRun, Table):
     grade_key: Mapped[str | None]
     # The model whose verdict it has, which for a copy need not be its run's judge.
     judge: Mapped[str | None]
+    reported_model: Mapped[str | None]
+    reported_judge: Mapped[str | None]
     attempted_at: Mapped[datetime | None]
     attempt_cost_usd: Mapped[float | None]
     tool_calls: Mapped[int | None]
@@ -180,6 +183,21 @@ class TrialRow(_OfRun, Table):
     def attempt_id(self) -> str:
         """An id that is the same for a trial and for every copy of it."""
         return self.reused_from or self.id
+
+
+class DriftRecordRow(Table):
+    """What a scheduled run hands on to the next. It is whole, so earlier runs can be deleted."""
+
+    __tablename__ = "drift_records"
+
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    previous_run_id: Mapped[str | None]
+    # The next run's reference.
+    good_run_id: Mapped[str | None]
+    # Whether it is the latest, and has a fall that the user may accept.
+    has_fallen: Mapped[bool] = mapped_column(default=False)
+    # Null until the run has been scored, and for good if it graded nothing.
+    record: Mapped[Record | None] = mapped_column(VersionedJson("drift_record", Record))
 
 
 class SetupRow(Table):

@@ -70,6 +70,12 @@ class Observation:
     output_tokens: int | None = None
     latency_ms: int | None = None
     attempt_cost_usd: float | None = None
+    judge: str | None = None
+    """The model whose verdict it has."""
+    judge_failed: bool = False
+    reported_model: str | None = None
+    reported_judge: str | None = None
+    program_version: str | None = None
 
     @property
     def cell(self) -> tuple[str, str, Arm]:

@@ -32,8 +32,14 @@ def reason_clauses(reports: Sequence["Report"]) -> list[str]:
 def gate_clauses(reports: Sequence["Report"]) -> Iterator[str]:
     """Yield why the regression gate passed these reports, if all of them passed."""
     gated = [r.regression for r in reports if r.regression and r.binding != Tally()]
-    if gated and all(report.result is Result.PASSED for report in reports):
-        yield "no regression found" if any(each.cells for each in gated) else "nothing to compare"
+    if not gated or any(report.result is not Result.PASSED for report in reports):
+        return
+    if not any(each.cells for each in gated):
+        yield "nothing to compare"
+    elif all(report.drift and report.drift.earlier_runs for report in reports):
+        yield "no drift found"
+    else:
+        yield "no regression found"
 
 
 def count_clauses(reports: Sequence["Report"]) -> Iterator[str]:

@@ -32,12 +32,12 @@ _DEEP_FALL_OF_A_PART = 0.4
 _LEAST_BROAD_FALL = 0.05
 
 _FEWEST_TO_FORGIVE = 2
-_MOST_REPEATS = 20
+MOST_REPEATS = 20
 # The suite is in doubt while the suspects keep this share of the fall that made them suspects.
 _LASTING_SHARE = 0.2
-_MOST_SPOILT = 3
+MOST_SPOILT = 3
 # A suite that is plainly broken is known to be after one such round, however large it is.
-_CELLS_IN_A_ROUND = 25
+CELLS_IN_A_ROUND = 25
 _MOST_NAMED = 5
 # When every cell is re-sampled, this is the weight of a measure that showed no fall.
 _UNSUSPECTED = 0.1
@@ -82,7 +82,7 @@ class RegressionTest:
             return every * min(repeats_in_round(so_far), most - so_far)
         due = [cell for cell in self.in_doubt if cell.tries < most and not is_spoilt(cell)]
         due.sort(key=lambda cell: cell.tries)
-        return due[:_CELLS_IN_A_ROUND]
+        return due[:CELLS_IN_A_ROUND]
 
     @cached_property
     def in_doubt(self) -> list[ComparedCell]:
@@ -160,12 +160,12 @@ class RegressionTest:
         clear = [cell for cell in clear if min(cell.fresh_falls(PASS_RATE)) == 1]
         if len(clear) > _MOST_NAMED:
             return []  # That the suite has regressed says enough.
-        return [c for c in clear if not self.is_confirmed(c) and c.tries < _MOST_REPEATS]
+        return [c for c in clear if not self.is_confirmed(c) and c.tries < MOST_REPEATS]
 
 
 def most_resampled_repeats(cells: int, margin: float | None) -> int:
     """Return the most pairs of fresh trials that any one of so many cells gets."""
-    return max(_MOST_REPEATS, most_repeats(cells, margin) if margin else 0)
+    return max(MOST_REPEATS, most_repeats(cells, margin) if margin else 0)
 
 
 def never_passes(cell: ComparedCell) -> bool:
@@ -177,4 +177,4 @@ def never_passes(cell: ComparedCell) -> bool:
 def is_spoilt(cell: ComparedCell) -> bool:
     """Say whether faults have taken so many of its fresh trials that more would be wasted."""
     spoilt = cell.tries - len(cell.fresh)
-    return spoilt >= _MOST_SPOILT and spoilt > len(cell.fresh)
+    return spoilt >= MOST_SPOILT and spoilt > len(cell.fresh)

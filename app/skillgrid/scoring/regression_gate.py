@@ -12,7 +12,14 @@ from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.comparison import CasePair
 from skillgrid.scoring.confirmation import FEWEST_REPEATS
-from skillgrid.scoring.falls import PASS_RATE, ComparedCell, Measure, marks_of, overall_measure
+from skillgrid.scoring.falls import (
+    PASS_RATE,
+    ComparedCell,
+    Marks,
+    Measure,
+    marks_of,
+    overall_measure,
+)
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation
 from skillgrid.scoring.regression import DEEP_FALL, RegressionTest, is_spoilt, never_passes
@@ -28,8 +35,8 @@ from skillgrid.scoring.schemas import (
 )
 from skillgrid.scoring.stats.effects import ALPHA, count_passes, rounded, rounded_p
 
-_MOST_FALLS = 50
-_FALLS_IN_A_REASON = 3
+MOST_FALLS = 50
+FALLS_IN_A_REASON = 3
 
 
 def regression_gate(pairs: Sequence[CasePair], test: RegressionTest) -> Gate:
@@ -46,19 +53,14 @@ def regression_gate(pairs: Sequence[CasePair], test: RegressionTest) -> Gate:
     def reasons(
         grid: Grid, trials: Sequence[Observation], cells: Sequence[CellScore]
     ) -> Iterator[Finding]:
-        failing = [cell for cell in cells if cell.outcome is Outcome.FAILED]
+        failing = sum(cell.outcome is Outcome.FAILED for cell in cells)
         if test.found_harm:
             yield from _harm(test)
         else:
-            doubts = [*_untested(test), *_failing_on_both(test, len(failing))]
-            yield from doubts or _nothing_passed(trials, test)
-        for cell in failing:
-            if cell.place not in with_a_past:
-                where = f"Case {cell.case_key} on {cell.target}"
-                yield Finding(
-                    code="new_failure", detail=f"{where} fails, and has no earlier binding result."
-                )
-        yield from _poor_adherence(grid, trials, with_a_past)
+            doubts = [*_untested(test), *_failing_on_both(test, failing)]
+            fresh = (marks for cell in test.cells for _, marks in cell.fresh)
+            yield from doubts or nothing_passed([*map(marks_of, trials), *fresh])
+        yield from new_failures(grid, trials, cells, with_a_past)
         if test.cells and test.margin and not (test.found_harm or test.rules_out_margin):
             detail = f"A fall of {test.margin * 100:.0f} points could not be ruled out."
             yield InconclusiveReason(code="undecided", detail=detail)
@@ -79,7 +81,7 @@ def account_for(test: RegressionTest) -> Regression:
         resampled_cells=sum(cell.tries > 0 for cell in test.cells),
         extra_trials=2 * sum(cell.tries for cell in test.cells),
         cells_in_doubt=0 if test.found_harm else len(test.in_doubt),
-        falls=_falls(test, test.suspects)[:_MOST_FALLS],
+        falls=_falls(test, test.suspects)[:MOST_FALLS],
     )
 
 
@@ -113,6 +115,21 @@ def confirmed_flips(test: RegressionTest) -> list[ConfirmedFlip]:
     return flips
 
 
+def new_failures(
+    grid: Grid,
+    trials: Sequence[Observation],
+    cells: Sequence[CellScore],
+    with_a_past: Container[Place],
+) -> Iterator[Finding]:
+    for cell in cells:
+        if cell.outcome is Outcome.FAILED and cell.place not in with_a_past:
+            where = f"Case {cell.case_key} on {cell.target}"
+            yield Finding(
+                code="new_failure", detail=f"{where} fails, and has no earlier binding result."
+            )
+    yield from _poor_adherence(grid, trials, with_a_past)
+
+
 def _poor_adherence(
     grid: Grid, trials: Sequence[Observation], with_a_past: Container[Place]
 ) -> Iterator[Finding]:
@@ -125,10 +142,9 @@ def _poor_adherence(
         yield Finding(code="new_failure", detail=detail)
 
 
-def _nothing_passed(trials: Sequence[Observation], test: RegressionTest) -> Iterator[Finding]:
+def nothing_passed(trials: Sequence[Marks]) -> Iterator[Finding]:
     """Find a suite that has nowhere to fall, however much harm an edit does."""
-    fresh = (marks for cell in test.cells for _, marks in cell.fresh)
-    graded = [marks for marks in (*map(marks_of, trials), *fresh) if marks]
+    graded = [marks for marks in trials if marks]
     if graded and not any(marks[overall_measure(marks)] for marks in graded):
         detail = "Nothing passed in any trial of this version, so harm had no way to show."
         yield InconclusiveReason(code="nothing_passed", detail=detail)
@@ -137,7 +153,7 @@ def _nothing_passed(trials: Sequence[Observation], test: RegressionTest) -> Iter
 def _harm(test: RegressionTest) -> Iterator[Finding]:
     confirmed = [cell for cell in test.suspects if test.is_confirmed(cell)]
     for cell in confirmed:
-        shown = "; ".join(fall.in_words for fall in _falls(test, [cell])[:_FALLS_IN_A_REASON])
+        shown = "; ".join(fall.in_words for fall in _falls(test, [cell])[:FALLS_IN_A_REASON])
         detail = f"{_where(cell)} has regressed. On fresh trials, {shown}."
         yield Finding(code="confirmed_regression", detail=detail)
     others = _falls(test, [cell for cell in test.suspects if not test.is_confirmed(cell)])
@@ -145,7 +161,7 @@ def _harm(test: RegressionTest) -> Iterator[Finding]:
         others = [fall for fall in others if fall.before - fall.after > DEEP_FALL]
     if others:
         cells = len({(fall.case_key, fall.target, fall.arm) for fall in others})
-        shown = "; ".join(map(str, others[:_FALLS_IN_A_REASON]))
+        shown = "; ".join(map(str, others[:FALLS_IN_A_REASON]))
         yield Finding(
             code="confirmed_regression",
             detail=f"The suite as a whole has regressed (p = {test.p_value:.2g}). Fresh trials fell"

@@ -6,6 +6,7 @@ from pydantic import computed_field
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Limit, ListedAs
+from skillgrid.scoring.drift.schemas import Drift
 from skillgrid.scoring.headline import headline_of
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.next_step_schemas import NextStep
@@ -146,6 +147,8 @@ class Report(Output):
     until_decided: Rounds | None = None
     regression: Regression | None = None
     """With `"fail_on": "regression"` and a reference run."""
+    drift: Drift | None = None
+    """In a scheduled run: whether results fell while the skill stayed the same."""
     comparison: ChangeSummary | None = None
     """With the reference run, if there is one."""
     since_previous: ChangeSummary | None = None

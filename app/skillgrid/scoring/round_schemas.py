@@ -57,21 +57,24 @@ class Fall(Output):
     after: float
     """From 0 to 1."""
     n: int
-    """The trials on each version."""
+    """The trials on each version. For drift, those since the fall."""
+    n_before: int | None = None
+    """For drift, the stored trials from before the fall."""
     cell_confirmed: bool
     """Whether this cell's own trials prove that it has regressed."""
 
     @property
     def in_words(self) -> str:
         name = repr(clip(self.text, 80)) if self.text else self.measure.replace("_", " ")
-        return f"{name} fell from {self.before:.0%} to {self.after:.0%} (n = {self.n})"
+        trials = self.n if self.n_before is None else f"{self.n_before} and {self.n}"
+        return f"{name} fell from {self.before:.0%} to {self.after:.0%} (n = {trials})"
 
     def __str__(self) -> str:
         return f"{self.in_words} in case {self.case_key} on {self.target}"
 
 
 class Regression(Output):
-    """The regression gate's test, on fresh trials of both versions."""
+    """The regression gate's test, on fresh trials of both versions, or for drift on stored ones."""
 
     confirmed: bool
     p_value: float

@@ -17,6 +17,8 @@ from skillgrid.jobs.handler import JobHandler
 from skillgrid.kit.hosting import in_thread, listen, serve_http, url_of
 from skillgrid.kit.problems import Invalid
 from skillgrid.outbound.addresses import is_loopback
+from skillgrid.schedules.clock import fire_when_due
+from skillgrid.schedules.ending import end_firing
 from skillgrid.server.app import app_for
 from skillgrid.server.startup import open_services
 from skillgrid.services import Services
@@ -32,7 +34,7 @@ _TIDYING_SECONDS = 8
 _HANDLERS: WorkHandlers = {
     WorkType.RUN: RunHandler(),
     WorkType.JOB: JobHandler(),
-    WorkType.BATCH: BatchHandler(),
+    WorkType.BATCH: BatchHandler(on_end=end_firing),
 }
 
 
@@ -45,6 +47,8 @@ class Process:
     worker: bool = True
     preload: bool = True
     """Whether to load LiteLLM before anything needs it."""
+    schedules: bool = True
+    """Whether its worker fires the schedules that are due."""
 
     async def run(self, stop: asyncio.Event, on_ready: Callable[[], None]) -> None:
         url = url_of(self.listener) if self.listener else None
@@ -59,6 +63,8 @@ class Process:
                 if self.worker:
                     tasks.create_task(worker.consume_queue())
                     tasks.create_task(work_on_deliveries(services))
+                if self.worker and self.schedules:
+                    tasks.create_task(fire_when_due(services))
                 if self.preload:
                     tasks.create_task(services.call_pool())
                 log.info("process.started", url=url, api=self.api, worker=self.worker)
@@ -106,9 +112,12 @@ class Process:
 
 @contextmanager
 def background_server(settings: Settings, *, worker: bool = True) -> Iterator[str]:
-    """Run a server in a thread, on a free loopback port, and yield its URL."""
+    """Run a server in a thread, on a free loopback port, and yield its URL.
+
+    It fires no schedule: a command must not spend money that it was not asked to.
+    """
     with (
         listen("127.0.0.1", 0) as listener,
-        in_thread(Process(settings, listener, worker=worker, preload=worker).run),
+        in_thread(Process(settings, listener, worker=worker, preload=worker, schedules=False).run),
     ):
         yield url_of(listener)

@@ -79,6 +79,8 @@ class Completion:
     """A finish reason in the provider's own spelling."""
     damage: Damage | None = None
     """What befalls the reply after it is billed."""
+    reported_model: str | None = None
+    """The model that the reply names. By default, the one that was asked for."""
 
 
 @dataclass(frozen=True)

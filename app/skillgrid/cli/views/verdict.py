@@ -8,6 +8,7 @@ from rich.text import Text
 from skillgrid.cli.terminal import Unbroken, cost, indented, labelled, plain
 from skillgrid.kit.text import count
 from skillgrid.runs.schemas import Run
+from skillgrid.scoring.drift.schemas import DriftStatus
 from skillgrid.scoring.next_step_schemas import NextStep
 from skillgrid.scoring.schemas import Result
 
@@ -30,6 +31,8 @@ def verdict_text(run: Run) -> Iterator[RenderableType]:
         yield indented(plain(f"Ended early, as {run.status}. {run.error.detail}", "yellow"))
     if report:
         yield from (indented(plain(reason.detail)) for reason in report.reasons)
+        if (drift := report.drift) and (drift.status is not DriftStatus.STEADY or drift.changes):
+            yield indented(plain(drift.explanation, "yellow" if drift.changes else ""))
         yield from next_steps_text(report.next_steps)
 
 

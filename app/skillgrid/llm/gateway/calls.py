@@ -19,7 +19,7 @@ from skillgrid.llm.gateway.native import is_native, with_native_body
 from skillgrid.llm.gateway.parameters import ParameterRefused
 from skillgrid.llm.gateway.price_map import PriceMap
 from skillgrid.llm.gateway.providers import Providers
-from skillgrid.llm.gateway.replies import is_simulated, litellms_reading, reply_from
+from skillgrid.llm.gateway.replies import is_simulated, litellms_reading, reply_from, reported_model
 from skillgrid.llm.gateway.routes import Route, first_route, other_route
 from skillgrid.llm.messages import Reply, Request
 from skillgrid.llm.models import Endpoint, Model
@@ -115,8 +115,16 @@ class Gateway:
             raise failures.of_unreadable(response)
         # A password such as "postgres" is also a word, and the answer must stay as it was.
         redact = Redactor([own_key, *filter(looks_random, secrets)])
-        reply = reply_from(reading, result, model, request, lambda text: storable(redact(text)))
-        measured = {"latency_ms": round(seconds * 1000), "simulated": is_simulated(response, body)}
+
+        def clean(text: str) -> str:
+            return storable(redact(text))
+
+        reply = reply_from(reading, result, model, request, clean)
+        measured = {
+            "latency_ms": round(seconds * 1000),
+            "simulated": is_simulated(response, body),
+            "reported_model": reported_model(body, clean),
+        }
         if request.native:  # Signed blocks are otherwise left alone, and these enter a sandbox.
             reply = reply.model_copy(update={"message": map_strings(reply.message, redact)})
         return reply.model_copy(update=measured)

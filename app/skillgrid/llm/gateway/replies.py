@@ -22,6 +22,8 @@ from skillgrid.llm.readers.reading import Reading, part, text_at
 from skillgrid.llm.replay import kept_message
 from skillgrid.llm.tokens import Tokens
 
+_LONGEST_NAME = 200
+
 
 def reply_from(
     reading: Reading, result: Any, model: Model, request: Request, clean: Callable[[str], str]
@@ -61,6 +63,12 @@ def litellms_reading(result: Any) -> Reading | None:
     choice = result.choices[0]
     fields = getattr(choice, "provider_specific_fields", None) or {}
     return Reading(str(fields.get("native_finish_reason") or choice.finish_reason), tokens=None)
+
+
+def reported_model(body: Any, clean: Callable[[str], str]) -> str | None:
+    """Return the model that the body names. LiteLLM would fill in the one that was asked for."""
+    name = text_at(body, "model") or text_at(body, "modelVersion")
+    return clip(one_line(clean(name)), _LONGEST_NAME) or None
 
 
 def is_simulated(response: httpx.Response | None, body: Any) -> bool:

@@ -34,22 +34,22 @@ def bet(differences: Sequence[float], beyond: float = 0) -> Fortunes:
     return np.asarray(np.log1p(np.outer(_STAKES, gains)).sum(axis=1))
 
 
-def split(bets: Sequence[Fortunes], weights: Sequence[float]) -> Fortunes:
+def split(bets: Sequence[Fortunes] | Fortunes, weights: Sequence[float]) -> Fortunes:
     """Share the fortune between bets, which may depend on one another in any way."""
     shares = np.log(np.asarray(weights) / sum(weights))
     return np.asarray(np.logaddexp.reduce(np.asarray(bets) + shares[:, np.newaxis]))
 
 
-def any_of(bets: Sequence[Fortunes]) -> Fortunes:
+def any_of(bets: Sequence[Fortunes] | Fortunes) -> Fortunes:
     """Join independent bets into one that gains whether one of them is right, or many are."""
     if len(bets) == 1:
-        return bets[0]
+        return np.asarray(bets[0])
     # Only a share of the fortune goes through each bet, so that a wrong one cannot lose it all.
     one, many = (
         np.logaddexp(log(1 - share), log(share) + np.asarray(bets)).sum(axis=0)
         for share in (1 / (len(bets) + 1), 0.75)
     )
-    return split([one, many], [1, 1])
+    return np.asarray(np.logaddexp(one, many) - log(2))
 
 
 def p_value_of(fortunes: Fortunes) -> float:

@@ -61,7 +61,7 @@ def write(call: Call, answer: Completion, usage: Usage) -> JsonObject:
         "id": f"chatcmpl-{uuid4().hex}",
         "object": "chat.completion",
         "created": int(time.time()),
-        "model": call.model,
+        "model": answer.reported_model or call.model,
         "choices": [
             {"index": 0, "message": message, "finish_reason": answer.native_finish or finish}
         ],

@@ -90,7 +90,7 @@ def write(call: Call, answer: Completion, usage: Usage) -> JsonObject:
         # Gemini leaves out a count of nothing.
         "usageMetadata": {name: count for name, count in counts.items() if count},
         "responseId": f"simulated-{uuid4().hex}",
-        "modelVersion": call.model,
+        "modelVersion": answer.reported_model or call.model,
     }
 
 

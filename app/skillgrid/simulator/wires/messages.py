@@ -70,7 +70,7 @@ def write(call: Call, answer: Completion, usage: Usage) -> JsonObject:
         "id": f"msg_{uuid4().hex}",
         "type": "message",
         "role": "assistant",
-        "model": call.model,
+        "model": answer.reported_model or call.model,
         "content": _content(call, answer, usage),
         "stop_reason": answer.native_finish or finish,
         "stop_sequence": None,

@@ -78,7 +78,7 @@ def write(call: Call, answer: Completion, usage: Usage) -> JsonObject:
         "id": f"resp_simulated_{uuid4().hex}",
         "object": "response",
         "created_at": int(time.time()),
-        "model": call.model,
+        "model": answer.reported_model or call.model,
         "status": status,
         "error": failure if status == "failed" else None,
         "incomplete_details": {"reason": reason} if reason else None,

@@ -1,0 +1,1 @@
+"""Drift: results that fall while the skill stays the same."""
