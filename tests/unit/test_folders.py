@@ -53,6 +53,13 @@ def test_what_gitignore_leaves_out_is_found_only_if_named(tmp_path, git):
     assert found_in(tmp_path / "build") == ["a"]
 
 
+def test_a_folder_that_gitignore_brings_back_does_not_bring_all_that_is_in_it(tmp_path):
+    ignores = {".gitignore": "old/\n.claude/**\n!.claude/skills/\n!.claude/skills/a/**\n!**/a\n"}
+    write_files(tmp_path, ignores | skills(".claude/skills/a", ".claude/skills/b", "a/old/c"))
+
+    assert found_in(tmp_path) == [".claude/skills/a"]
+
+
 def test_links_lead_to_skills_and_no_further(tmp_path):
     write_files(tmp_path, skills("top/own", "src/a", "pack/skills/b", "disk/far/away/c", "beside"))
     write_files(tmp_path, {"secret": "Not a prompt."})

@@ -1,25 +1,48 @@
 """What .gitignore files leave out. Git itself is not needed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
-from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from skillgrid.local.on_disk import project_of
 
-_LARGEST_BYTES = 2**20
+_LARGEST_BYTES = 2**18
+# pathspec also matches whatever lies under a match, so that `!a` would bring back all that is in
+# `a`. With this after both the pattern and the path, only the path itself can match.
+_END = "/.git"
+
+
+class _Rule:
+    """One line of a .gitignore. Raises ValueError or re.error if it is malformed."""
+
+    def __init__(self, line: str) -> None:
+        self.ignores = not line.startswith("!")
+        self._only_folders = line.endswith("/")
+        glob = line.removeprefix("!").removesuffix("/")
+        if not glob:
+            raise ValueError("it has no pattern")
+        if glob.endswith("/**"):
+            glob += "/*"
+        if "/" not in glob:
+            glob = f"**/{glob}"
+        [self._pattern] = GitIgnoreSpec.from_lines([f"/{glob.removeprefix('/')}{_END}"]).patterns
+
+    def matches(self, path: str, *, is_folder: bool) -> bool:
+        if self._only_folders and not is_folder:
+            return False
+        return self._pattern.match_file(path + _END) is not None
 
 
 @dataclass(frozen=True)
 class IgnoreRules:
-    """The rules that hold in one folder."""
+    """The rules that hold in one folder, for a search that does not enter what is ignored."""
 
-    specs: tuple[tuple[Path, GitIgnoreSpec], ...] = ()
-    """Each with the folder that it is for, the nearest first."""
+    files: tuple[tuple[Path, Sequence[_Rule]], ...] = ()
+    """Each file's folder and rules, the nearest first."""
 
     @classmethod
     def above(cls, folder: Path) -> "IgnoreRules":
@@ -28,9 +51,8 @@ class IgnoreRules:
         Whoever names an ignored folder wants what is in it.
         """
         rules = cls()
-        top = project_of(folder) or folder
-        parent = top
-        for name in folder.relative_to(top).parts:
+        parent = project_of(folder) or folder
+        for name in folder.relative_to(parent).parts:
             rules = rules.inside(parent)
             parent /= name
             if rules.ignores(parent, is_folder=True):
@@ -39,23 +61,25 @@ class IgnoreRules:
 
     def inside(self, folder: Path) -> "IgnoreRules":
         """Return these rules, with those of the folder's own .gitignore."""
-        patterns = list(_patterns_in(folder / ".gitignore"))
-        return IgnoreRules(((folder, GitIgnoreSpec(patterns)), *self.specs)) if patterns else self
+        own = list(_rules_in(folder / ".gitignore"))
+        return IgnoreRules(((folder, own), *self.files)) if own else self
 
     def ignores(self, path: Path, *, is_folder: bool) -> bool:
-        for folder, spec in self.specs:
-            relative = path.relative_to(folder).as_posix() + ("/" if is_folder else "")
-            if (is_ignored := spec.check_file(relative).include) is not None:
-                return is_ignored
+        for folder, rules in self.files:
+            relative = "/".join(path.parts[len(folder.parts) :])
+            for rule in reversed(rules):
+                if rule.matches(relative, is_folder=is_folder):
+                    return rule.ignores
         return False
 
 
-def _patterns_in(file: Path) -> Iterator[GitIgnoreSpecPattern]:
+def _rules_in(file: Path) -> Iterator[_Rule]:
     """Like Git, pass over a file that is a link or cannot be read, and a line that is malformed."""
     lines = []
     with suppress(OSError):
         if file.is_file() and not file.is_symlink() and file.stat().st_size <= _LARGEST_BYTES:
             lines = file.read_bytes().decode("utf-8-sig", errors="surrogateescape").splitlines()
     for line in lines:
-        with suppress(ValueError, re.error):
-            yield GitIgnoreSpecPattern(line)
+        if not line.startswith("#"):
+            with suppress(ValueError, re.error):
+                yield _Rule(line.rstrip())

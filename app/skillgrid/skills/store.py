@@ -1,6 +1,7 @@
 """Storing and finding skills and their versions."""
 
 import asyncio
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Select, func, select
@@ -26,43 +27,102 @@ async def save_skill(
     db: Transaction, project_id: str, skill: Skill, slug: str | None
 ) -> SavedSkill:
     """Make this content the current version, adding it if it is new. Lock the project first."""
-    identity = {"project_id": project_id, "slug": slug or skill.name, "type": skill.type}
-    if (row := await db.scalar(select(SkillRow).filter_by(**identity))) is None:
-        db.add(row := SkillRow(id=new_id("skill"), current_version=0, **identity))
-    versions = select(VersionRow).filter_by(skill_id=row.id)
-    version = await db.scalar(versions.filter_by(digest=skill.digest))
-    if version is None:
-        latest = await db.scalar(versions.with_only_columns(func.max(VersionRow.number)))
-        version = VersionRow(
-            id=new_id("version"),
-            skill_id=row.id,
-            number=(latest or 0) + 1,
-            digest=skill.digest,
-            name=skill.name,
-            description=skill.description,
-            warnings=await asyncio.to_thread(lint_warnings, skill),
-        )
-        db.add(version)
-        await db.flush()
-        db.add_all(
-            FileRow(version_id=version.id, path=p, content=c) for p, c in skill.files.items()
-        )
-    else:
-        await _mend_encoding(db, version, skill)
-    row.current_version = version.number
+    [saved] = await save_skills(db, project_id, [(skill, slug)])
+    return saved
+
+
+async def save_skills(
+    db: Transaction, project_id: str, skills: Sequence[tuple[Skill, str | None]]
+) -> list[SavedSkill]:
+    """Do as `save_skill` for each skill with its slug, in the same few statements for them all."""
+    rows = await _find_or_add_rows(db, project_id, skills)
+    of_these = VersionRow.skill_id.in_([row.id for row in rows])
+    same_content = VersionRow.digest.in_([skill.digest for skill, _ in skills])
+    found = await db.scalars(select(VersionRow).where(of_these, same_content))
+    versions = {(version.skill_id, version.digest): version for version in found}
+    numbers = select(VersionRow.skill_id, func.max(VersionRow.number)).where(of_these)
+    latest = {each[0]: each[1] for each in await db.execute(numbers.group_by(VersionRow.skill_id))}
+
+    saved = []
+    new: dict[VersionRow, Skill] = {}
+    known: dict[VersionRow, Skill] = {}
+    for row, (skill, _) in zip(rows, skills, strict=True):
+        if version := versions.get((row.id, skill.digest)):
+            known[version] = skill
+        else:
+            latest[row.id] = latest.get(row.id, 0) + 1
+            version = versions[row.id, skill.digest] = _new_version(row, latest[row.id], skill)
+            new[version] = skill
+        row.current_version = version.number
+        saved.append(SavedSkill(row, version))
+    if new:
+        await _add_versions(db, new)
+    if known:
+        await _mend_encodings(db, known)
     await db.flush()
-    return SavedSkill(row, version)
+    return saved
 
 
-async def _mend_encoding(db: Transaction, version: VersionRow, skill: Skill) -> None:
+async def _find_or_add_rows(
+    db: Transaction, project_id: str, skills: Sequence[tuple[Skill, str | None]]
+) -> list[SkillRow]:
+    keys = [(slug or skill.name, skill.type) for skill, slug in skills]
+    query = select(SkillRow).filter_by(project_id=project_id)
+    found = await db.scalars(query.where(SkillRow.slug.in_([slug for slug, _ in keys])))
+    rows = {(row.slug, row.type): row for row in found}
+    for slug, kind in keys:
+        if (slug, kind) not in rows:
+            rows[slug, kind] = SkillRow(
+                id=new_id("skill"), project_id=project_id, slug=slug, type=kind, current_version=1
+            )
+            db.add(rows[slug, kind])
+    await db.flush()
+    return [rows[key] for key in keys]
+
+
+def _new_version(row: SkillRow, number: int, skill: Skill) -> VersionRow:
+    return VersionRow(
+        id=new_id("version"),
+        skill_id=row.id,
+        number=number,
+        digest=skill.digest,
+        name=skill.name,
+        description=skill.description,
+    )
+
+
+async def _add_versions(db: Transaction, skills: Mapping[VersionRow, Skill]) -> None:
+    warnings = await asyncio.to_thread(lambda: list(map(lint_warnings, skills.values())))
+    for version, own in zip(skills, warnings, strict=True):
+        version.warnings = own
+    db.add_all(skills)
+    await db.flush()
+    db.add_all(
+        FileRow(version_id=version.id, path=path, content=content)
+        for version, skill in skills.items()
+        for path, content in skill.files.items()
+    )
+
+
+async def _mend_encodings(db: Transaction, skills: Mapping[VersionRow, Skill]) -> None:
     """Take the bytes of the same text, if programs can read them better than those stored."""
-    stored = await db.get_one(FileRow, (version.id, skill.main_path))
-    if stored.content == skill.files[skill.main_path]:
-        return
-    earlier = replace(skill, files={**skill.files, skill.main_path: stored.content})
-    if await asyncio.to_thread(lambda: _misreadings(skill) < _misreadings(earlier)):
-        stored.content = skill.files[skill.main_path]
-        version.warnings = await asyncio.to_thread(lint_warnings, skill)
+    query = select(FileRow).where(
+        FileRow.version_id.in_([version.id for version in skills]),
+        FileRow.path.in_({skill.main_path for skill in skills.values()}),
+    )
+    files = {(file.version_id, file.path): file for file in await db.scalars(query)}
+    for version, skill in skills.items():
+        stored, given = files[version.id, skill.main_path], skill.files[skill.main_path]
+        if stored.content != given and await asyncio.to_thread(
+            _reads_better, skill, stored.content
+        ):
+            stored.content = given
+            version.warnings = await asyncio.to_thread(lint_warnings, skill)
+
+
+def _reads_better(skill: Skill, earlier_main_file: bytes) -> bool:
+    earlier = replace(skill, files={**skill.files, skill.main_path: earlier_main_file})
+    return _misreadings(skill) < _misreadings(earlier)
 
 
 def _misreadings(skill: Skill) -> int:

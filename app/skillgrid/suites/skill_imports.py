@@ -10,9 +10,9 @@ from skillgrid.cases.advice import advise
 from skillgrid.cases.keys import merge_file
 from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.problems import Conflict, Problem
+from skillgrid.kit.terms import SkillType
 from skillgrid.services import Services
-from skillgrid.settings import Settings
-from skillgrid.skills.store import find_version, save_skill, show_skill
+from skillgrid.skills.store import SavedSkill, find_version, save_skills, show_skill
 from skillgrid.storage.database import Transaction
 from skillgrid.suites import store
 from skillgrid.suites.import_schemas import (
@@ -25,80 +25,107 @@ from skillgrid.suites.import_schemas import (
 from skillgrid.suites.tables import SuiteRow
 
 # Running work stores its trials between two of these.
-_SKILLS_PER_TRANSACTION = 50
+_SKILLS_PER_TRANSACTION = 40
+
+
+@dataclass(frozen=True)
+class _Entry:
+    position: int
+    given: SkillImport
+    skill: Skill | None
+    """None if it names a stored one."""
 
 
 async def import_skills(
     services: Services, project_id: str, request: SkillImportRequest
 ) -> list[ImportedSkill]:
-    entries = list(zip(request.skills, await asyncio.to_thread(_read, request.skills), strict=True))
-    imported = []
+    entries, results = await asyncio.to_thread(_read, request.skills)
+    importer = _Importer(services, project_id, request.keep_suites)
     for start in range(0, len(entries), _SKILLS_PER_TRANSACTION):
-        async with store.changing(services, project_id) as db:
-            importer = _Importer(db, project_id, services.settings, request.keep_suites)
-            for entry, skill in entries[start : start + _SKILLS_PER_TRANSACTION]:
-                imported.append(await importer.take(entry, skill))
-    return await asyncio.to_thread(lambda: list(map(_with_advice, imported)))
+        results |= await importer.take(entries[start : start + _SKILLS_PER_TRANSACTION])
+    return await asyncio.to_thread(lambda: [_with_advice(results[at]) for at in sorted(results)])
 
 
-def _read(entries: Sequence[SkillImport]) -> list[Skill | Problem | None]:
-    """Return each entry's skill, or why it cannot be stored, or None if it names a stored one."""
-    digests: dict[tuple[str, str], str] = {}
-
-    def read(entry: SkillImport) -> Skill | Problem:
+def _read(given: Sequence[SkillImport]) -> tuple[list[_Entry], dict[int, ImportedSkill]]:
+    """Return the entries that can be read, and the others' errors by their positions."""
+    entries, errors = [], {}
+    digests: dict[tuple[str, SkillType], str] = {}
+    for position, each in enumerate(given):
         try:
-            skill = read_skill(entry.as_files(), entry.name)
+            skill = read_skill(each.as_files(), each.name) if each.id is None else None
+            if skill:
+                slug = each.slug or skill.name
+                if digests.setdefault((slug, skill.type), skill.digest) != skill.digest:
+                    detail = f"An earlier skill of the request is {slug!r} too. Give it a slug."
+                    raise Conflict("duplicate_skill", detail)
+            entries.append(_Entry(position, each, skill))
         except Problem as problem:
-            return problem
-        slug = entry.slug or skill.name
-        if digests.setdefault((slug, skill.type), skill.digest) != skill.digest:
-            detail = f"An earlier skill of the request is {slug!r} too. Give each its own slug."
-            return Conflict("duplicate_skill", detail)
-        return skill
+            errors[position] = _refused(problem)
+    return entries, errors
 
-    return [read(entry) if entry.id is None else None for entry in entries]
+
+def _refused(problem: Problem) -> ImportedSkill:
+    return ImportedSkill(error=problem.detail, error_code=problem.code)
 
 
 @dataclass(frozen=True)
 class _Importer:
-    db: Transaction
+    services: Services
     project_id: str
-    settings: Settings
     keep_suites: bool
 
-    async def take(self, entry: SkillImport, skill: Skill | Problem | None) -> ImportedSkill:
+    async def take(self, entries: Sequence[_Entry]) -> dict[int, ImportedSkill]:
+        """Store the entries in one transaction. If that is refused, store each in its own."""
         try:
-            if isinstance(skill, Problem):
-                raise skill
-            async with self.db.begin_nested():
-                return await self._store(entry, skill)
+            async with store.changing(self.services, self.project_id) as db:
+                return await self._store(db, entries)
         except Problem as problem:
-            return ImportedSkill(error=problem.detail, error_code=problem.code)
+            if len(entries) == 1:
+                return {entries[0].position: _refused(problem)}
+        results: dict[int, ImportedSkill] = {}
+        for entry in entries:
+            results |= await self.take([entry])
+        return results
 
-    async def _store(self, entry: SkillImport, skill: Skill | None) -> ImportedSkill:
-        if skill is None:
-            saved = await find_version(self.db, self.project_id, str(entry.id), entry.version)
-        else:
-            saved = await save_skill(self.db, self.project_id, skill, entry.slug)
-        stored = await self.db.scalars(select(SuiteRow).filter_by(skill_id=saved.skill.id))
-        rows = {row.name: row for row in stored}
-        suites = []
-        for file in entry.suites:
-            if file.name not in rows:
-                rows[file.name] = store.new_suite(self.project_id, saved.skill.id, file.name)
-                self.db.add(rows[file.name])
-            suites.append(await self._take_suite(rows[file.name], file))
-        return ImportedSkill(skill=show_skill(saved.skill, saved.version), suites=suites)
+    async def _store(self, db: Transaction, entries: Sequence[_Entry]) -> dict[int, ImportedSkill]:
+        saved = await self._save_skills(db, entries)
+        of_these = SuiteRow.skill_id.in_([each.skill.id for each in saved.values()])
+        stored = await db.scalars(select(SuiteRow).where(of_these))
+        rows = {(row.skill_id, row.name): row for row in stored}
+        results = {}
+        for entry in entries:
+            skill = show_skill(saved[entry.position].skill, saved[entry.position].version)
+            suites = []
+            for file in entry.given.suites:
+                if (row := rows.get((skill.id, file.name))) is None:
+                    row = store.new_suite(self.project_id, skill.id, file.name)
+                    rows[skill.id, file.name] = row
+                    db.add(row)
+                suites.append(await self._take_suite(row, file))
+            results[entry.position] = ImportedSkill(skill=skill, suites=suites)
+        return results
+
+    async def _save_skills(
+        self, db: Transaction, entries: Sequence[_Entry]
+    ) -> dict[int, SavedSkill]:
+        sent = {each.position: (each.skill, each.given.slug) for each in entries if each.skill}
+        rows = await save_skills(db, self.project_id, list(sent.values()))
+        saved = dict(zip(sent, rows, strict=True))
+        for each in entries:
+            if each.given.id is not None:
+                found = await find_version(db, self.project_id, each.given.id, each.given.version)
+                saved[each.position] = found
+        return saved
 
     async def _take_suite(self, row: SuiteRow, file: SuiteImport) -> AdvisedSuite:
         from_file = {name: getattr(file, name) for name in ("setup", "packages", "repeats", "kind")}
         if self.keep_suites and row.cases:
-            store.check_size(len(file.cases), self.settings)
+            store.check_size(len(file.cases), self.services.settings)
             taken, kept = await asyncio.to_thread(merge_file, row.cases, row.file_keys, file.cases)
             cases = [*taken, *kept]
             changes = {"cases": cases, "case_count": len(cases), **from_file}
             return AdvisedSuite.model_validate(row).model_copy(update=changes)
-        await store.take_file(row, file.cases, self.settings)
+        await store.take_file(row, file.cases, self.services.settings)
         for name, value in from_file.items():
             setattr(row, name, value)
         row.source = file.source
