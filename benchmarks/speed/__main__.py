@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from benchmarks.speed import calls, programs, requests, scale, startup, streams
+from benchmarks.speed import batches, calls, programs, requests, scale, startup, streams
 from benchmarks.speed.rig import Measurement, Rig
 
 PARTS = {
@@ -11,6 +11,7 @@ PARTS = {
     "streams": streams,
     "requests": requests,
     "scale": scale,
+    "batches": batches,
     "startup": startup,
     "programs": programs,
 }

@@ -130,7 +130,8 @@ class Rig(ExitStack):
         super().__init__()
         self.repeats = repeats
         self.provider = Provider()
-        self.url = self.enter_context(Simulator(self.provider, keep_calls=False).running()).url
+        self.simulator = self.enter_context(Simulator(self.provider, keep_calls=False).running())
+        self.url = self.simulator.url
         self._folder = self.enter_context(TemporaryDirectory())
         for name in list(os.environ):
             if re.search(r"^SKILLGRID_|_(API_KEY|API_BASE|BASE_URL)$", name):

@@ -55,7 +55,7 @@ def test_bad_input_exits_2_and_names_the_cause(skillgrid, simulator, skill_dir, 
     for arguments, named in [
         ([skill_dir], "--model"),
         ([tmp_path / "absent", "--model", GPT], "No such file"),
-        ([tmp_path, "--model", GPT], "has no SKILL.md"),
+        ([skill_dir / "evals", "--model", GPT], "has no SKILL.md"),
         ([skill_dir, "--model", "groq/llama"], "GROQ_API_KEY"),
         ([skill_dir, "--model", GPT, "--repeats", 99], "SKILLGRID_MAX_REPEATS"),
         ([skill_dir, "--model", GPT, "--server", nobody], "No Skillgrid server answers"),

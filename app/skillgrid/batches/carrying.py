@@ -44,7 +44,7 @@ class BatchCarrier:
         self, work: ActiveWork[BatchRow], runs: Sequence[RunRow], budget: Budget, told: set[str]
     ) -> None:
         self._work = work
-        turns = Turns(work.row.plan.concurrency)
+        turns = Turns(work.row.contents.concurrency)
         self._shares = [Share(budget, turns, rank, run) for rank, run in enumerate(runs)]
         self._told = told
         """The runs whose end an earlier worker has sent the event for."""
@@ -63,7 +63,9 @@ class BatchCarrier:
             await db.execute(fence.values(lease=WorkRow.lease + 1))
         async with work.services.database.read() as db:
             by_id = {run.id: run for run in await db.scalars(select(RunRow).where(own))}
-            runs = [by_id[entry.run_id] for entry in batch.plan.entries if entry.run_id in by_id]
+            runs = [
+                by_id[entry.run_id] for entry in batch.contents.entries if entry.run_id in by_id
+            ]
             spend = Spend.of_all([run.spend for run in runs])
             budget = await budget_left(db, batch.estimate, spend, own, of="batch")
             ends = select(EventRow.data).filter_by(
@@ -79,7 +81,7 @@ class BatchCarrier:
     async def carry_out_all(self) -> None:
         recorder = self._work.recorder
         if recorder.row.last_event == 0:
-            run_ids = [entry.run_id for entry in recorder.row.plan.entries]
+            run_ids = [entry.run_id for entry in recorder.row.contents.entries]
             recorder.emit(BatchStarted(run_ids=run_ids, progress=recorder.row.progress))
         async with alongside(self._keep_telling()), asyncio.TaskGroup() as tasks:
             for share in self._shares:
@@ -95,7 +97,7 @@ class BatchCarrier:
             raise HandedOver
 
     async def _until_lanes_are_wanted(self) -> None:
-        wanted = _LANES_FOR_A_TURN * self._work.row.plan.concurrency
+        wanted = _LANES_FOR_A_TURN * self._work.row.contents.concurrency
         while sum(share.row.lanes for share in self._under_way.values()) >= wanted:
             self._run_ended.clear()
             await self._run_ended.wait()

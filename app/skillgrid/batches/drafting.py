@@ -37,7 +37,7 @@ async def draft_batch(
         plan = BatchPlan(
             entries=[],
             skipped=drafter.skipped,
-            concurrency=_concurrency(request),
+            concurrency=request.concurrency or max(run.asked.concurrency for run in drafter.runs),
             allow_unpriced=request.allow_unpriced,
             compare_models=request.compare_models,
             webhook=request.webhook,
@@ -45,9 +45,9 @@ async def draft_batch(
         batch = await add_batch(db, project_id, plan, estimate, request.metadata)
         entries = []
         for run in drafter.runs:
-            row = await add_run_of(db, batch, run.draft, run.own_budget_usd)
+            row = await add_run_of(db, batch, run.draft, run.asked.budget_usd)
             entries.append(BatchEntry.model_validate({**dict(run.estimated), "run_id": row.id}))
-        batch.plan = plan.model_copy(update={"entries": entries})
+        batch.contents = plan.model_copy(update={"entries": entries})
         return batch
 
     return Draft(drafter.estimate(), request, add)
@@ -59,16 +59,10 @@ async def price_batch(services: Services, project_id: str, request: BatchRequest
     return BatchEstimate(**dict(drafter.estimate()), runs=runs, skipped=drafter.skipped)
 
 
-def _concurrency(request: BatchRequest) -> int:
-    if request.runs and "concurrency" not in request.model_fields_set:
-        return max(run.concurrency for run in request.runs)
-    return request.concurrency
-
-
 async def _draft_runs(
     services: Services, project_id: str, request: BatchRequest, adjust: DraftRun | None
 ) -> "_Drafter":
-    limits.within(services.settings, "max_concurrency", request.concurrency, "concurrent call")
+    limits.within(services.settings, "max_concurrency", request.concurrency or 0, "concurrent call")
     async with services.database.read() as db:
         asked, without_cases = await asked_runs(db, project_id, request)
     _check_size(len(asked))
@@ -93,7 +87,7 @@ def _check_size(runs: int) -> None:
 class _DraftedRun:
     estimated: EstimatedRun
     draft: Draft[RunRow]
-    own_budget_usd: float | None
+    asked: BatchRunRequest
 
 
 @dataclass
@@ -131,7 +125,7 @@ class _Drafter:
                 estimated = EstimatedRun(
                     **place, chosen=part.chosen, remark=part.remark, estimate=part.draft.estimate
                 )
-                self.runs.append(_DraftedRun(estimated, part.draft, asked.request.budget_usd))
+                self.runs.append(_DraftedRun(estimated, part.draft, asked.request))
             else:
                 self.skipped.append(SkippedRun(**place, **vars(part), refused=False))
 

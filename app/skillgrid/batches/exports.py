@@ -20,11 +20,11 @@ BatchFormat = Literal["markdown", "json", "junit", "jsonl"]
 async def export_batch(
     database: Database, batch: BatchRow, file_format: BatchFormat
 ) -> ExportedFile:
-    if batch.report is None:
+    if batch.summary is None:
         raise Conflict("no_report", "The batch has no report yet. Wait for it to end.")
     match file_format:
         case "markdown":
-            text = paragraphs(_markdown(batch, batch.report))
+            text = paragraphs(_markdown(batch, batch.summary))
             return ExportedFile(text.encode(), f"{batch.id}.md", "text/markdown")
         case "json":
             text = show_batch(batch).model_dump_json(indent=2) + "\n"
@@ -35,7 +35,7 @@ async def export_batch(
             return ExportedFile(content, f"{batch.id}.jsonl", "application/jsonl")
         case "junit":
             files = await _files_of_runs(database, batch, ExportFormat.JUNIT)
-            files += [(each.title, None) for each in batch.plan.skipped if each.refused]
+            files += [(each.title, None) for each in batch.contents.skipped if each.refused]
             return ExportedFile(joined_junit(files), f"{batch.id}.xml", "application/xml")
 
 
@@ -46,7 +46,7 @@ async def _files_of_runs(
     async with database.read() as db:
         runs = await load_runs(db, batch)
     files: list[tuple[str, bytes | None]] = []
-    for entry in batch.plan.entries:
+    for entry in batch.contents.entries:
         if (run := runs.get(entry.run_id)) and run.report:
             content = (await export_file(database, run, file_format)).content
             assert isinstance(content, bytes)
@@ -73,6 +73,6 @@ def _markdown(batch: BatchRow, report: BatchReport) -> Iterator[str]:
     else:
         rows = [[run.skill, run.suite or "", run.headline, run.run_id] for run in report.runs]
         yield table(["Skill", "Suite", "Result", "Run"], rows)
-    if batch.plan.skipped:
+    if batch.contents.skipped:
         yield "### Not run"
-        yield bullets([f"{each.title}: {each.detail}" for each in batch.plan.skipped])
+        yield bullets([f"{each.title}: {each.detail}" for each in batch.contents.skipped])

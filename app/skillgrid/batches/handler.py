@@ -37,25 +37,25 @@ class BatchHandler:
         if cut_short and (fault := cut_short[0].error) and not work.row.error:
             detail = f"{count(len(cut_short), 'run')} ended early. {fault.detail}"
             work.recorder.change(error=Fault(code=fault.code, detail=detail))
-        work.recorder.change(report=await report_on(work.services, work.row))
+        work.recorder.change(summary=await report_on(work.services, work.row))
 
     async def keep_what_is_done(
         self, services: Services, recorder: Recorder[BatchRow], fault: Fault
     ) -> None:
         recorder.change(**totals_of(await runs_of_batch(services, recorder.row.id)))
-        recorder.change(report=await report_on(services, recorder.row))
+        recorder.change(summary=await report_on(services, recorder.row))
 
     def conclude(self, services: Services, recorder: Recorder[BatchRow]) -> Result | None:
         batch = recorder.row
-        if batch.plan.webhook == "batch":
+        if batch.contents.webhook == "batch":
             recorder.add_write(partial(_announce, services, batch))
         if on_end := self.on_end:
             recorder.add_write(lambda db: on_end(services, db, batch))
-        return batch.report.result if batch.report else None
+        return batch.summary.result if batch.summary else None
 
 
 async def _announce(services: Services, batch: BatchRow, db: Transaction) -> None:
-    headline = batch.report.headline if batch.report else None
+    headline = batch.summary.headline if batch.summary else None
     ended = EndedBatch.model_validate({**dict(show_batch(batch)), "headline": headline})
     message = BatchMessage(type=WebhookEvent(f"batch.{batch.status}"), timestamp=now(), data=ended)
     await outbox.announce(db, services.queue, batch.project_id, message, batch.id)

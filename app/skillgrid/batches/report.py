@@ -21,7 +21,7 @@ _WORST_FIRST = (Result.FAILED, Result.INCONCLUSIVE, Result.PASSED)
 
 @through_outages
 async def report_on(services: Services, batch: BatchRow) -> BatchReport:
-    plan, change = batch.plan, None
+    plan, change = batch.contents, None
     async with services.database.read() as db:
         runs = await load_runs(db, batch)
         if plan.compare_models:
@@ -79,5 +79,5 @@ def _doubts(batch: BatchRow, ranked: Sequence[RankedRun]) -> Iterator[str]:
     """Yield what bars a pass, whatever the runs found."""
     if cancelled := sum(run.status is RunStatus.CANCELLED for run in ranked):
         yield f"{count(cancelled, 'run')} cancelled"
-    if refused := sum(each.refused for each in batch.plan.skipped):
+    if refused := sum(each.refused for each in batch.contents.skipped):
         yield f"{count(refused, 'suite')} could not run"

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from skillgrid.kit.terms import KindName
 from skillgrid.runs.requests import (
     Competitors,
+    Concurrency,
     RunOptions,
     RunSubject,
     TargetRequest,
@@ -59,6 +60,8 @@ class BatchRequest(RunOptions):
     competitors: Competitors = []
     siblings: bool = False
     """Put the batch's other skills in each skill's catalog."""
+    concurrency: Concurrency | None = None  # type: ignore[assignment]
+    """Calls at once. Default: the most that any of its runs asks for."""
     compare_models: bool = False
     """Report what changes from the first of two models to the second, and what each needs."""
     webhook: Literal["batch", "runs"] = "batch"
@@ -86,4 +89,6 @@ class BatchRequest(RunOptions):
     def run_options(self) -> dict[str, object]:
         """Return the options that each run of `skills` gets."""
         names = RunOptions.model_fields.keys() - {"budget_usd", "max_calls"}
+        if self.concurrency is None:
+            names.remove("concurrency")
         return {name: getattr(self, name) for name in (*names, "kind", "models", "tags")}

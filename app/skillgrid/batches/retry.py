@@ -7,13 +7,13 @@ from skillgrid.kit.problems import Conflict
 from skillgrid.planning.children import draft_child
 from skillgrid.runs.requests import RetryRequest
 from skillgrid.services import Services
-from skillgrid.spending.schemas import Estimate, Spending
+from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.database import Transaction
 from skillgrid.work.intake import Draft
 
 
 async def draft_retry(
-    services: Services, project_id: str, parent_id: str, request: Spending
+    services: Services, project_id: str, parent_id: str, request: RetryRequest
 ) -> Draft[BatchRow]:
     async with services.database.read() as db:
         parent = await find_batch(db, project_id, parent_id)
@@ -22,7 +22,7 @@ async def draft_retry(
         runs = await load_runs(db, parent)
     of_a_run = RetryRequest(**request.model_dump(exclude={"max_calls"}, exclude_unset=True))
     drafts = {}
-    for entry in (entry for entry in parent.plan.entries if entry.run_id in runs):
+    for entry in (entry for entry in parent.contents.entries if entry.run_id in runs):
         try:
             child = await draft_child(services, project_id, entry.run_id, of_a_run)
         except Conflict as refusal:
@@ -32,10 +32,10 @@ async def draft_retry(
             drafts[entry.run_id] = (entry.title, child)
     if not drafts:
         raise Conflict("nothing_to_retry", "Every trial of the batch was graded.")
-    request = request.inheriting(parent.plan.allow_unpriced)
+    request = request.inheriting(parent.contents.allow_unpriced)
 
     async def add(db: Transaction, estimate: Estimate) -> BatchRow:
-        plan = parent.plan.model_copy(update={"allow_unpriced": request.allow_unpriced})
+        plan = parent.contents.model_copy(update={"allow_unpriced": request.allow_unpriced})
         batch = await add_batch(db, project_id, plan, estimate, parent.labels, parent_id)
         children = {
             run_id: (await add_run_of(db, batch, draft)).id for run_id, (_, draft) in drafts.items()
@@ -44,7 +44,7 @@ async def draft_retry(
             entry.model_copy(update={"run_id": children.get(entry.run_id, entry.run_id)})
             for entry in plan.entries
         ]
-        batch.plan = plan.model_copy(update={"entries": entries})
+        batch.contents = plan.model_copy(update={"entries": entries})
         return batch
 
     return Draft(estimate_batch(list(drafts.values()), request, services.settings), request, add)

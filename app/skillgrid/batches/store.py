@@ -25,7 +25,11 @@ async def add_batch(
     parent_id: str | None = None,
 ) -> BatchRow:
     batch = BatchRow(
-        id=new_id("batch"), project_id=project_id, plan=plan, labels=metadata, parent_id=parent_id
+        id=new_id("batch"),
+        project_id=project_id,
+        contents=plan,
+        labels=metadata,
+        parent_id=parent_id,
     )
     await add_work(db, batch, estimate)
     return batch
@@ -40,7 +44,7 @@ async def add_run_of(
         budget_usd = min(budget_usd, own_budget_usd)
     agreed = {"budget_usd": budget_usd, "needs_confirmation": False}
     run = await draft.add(db, draft.estimate.model_copy(update=agreed))
-    run.batch_id, run.told_by_batch = batch.id, batch.plan.webhook == "batch"
+    run.batch_id, run.told_by_batch = batch.id, batch.contents.webhook == "batch"
     return run
 
 
@@ -50,14 +54,15 @@ async def find_batch(db: AsyncSession, project_id: str, batch_id: str) -> BatchR
 
 async def load_runs(db: AsyncSession, batch: BatchRow) -> Mapping[str, RunRow]:
     """Return the runs of its entries by id, but for any that have been deleted."""
-    ids = [entry.run_id for entry in batch.plan.entries]
+    ids = [entry.run_id for entry in batch.contents.entries]
     return {run.id: run for run in await db.scalars(select(RunRow).where(RunRow.id.in_(ids)))}
 
 
 def show_batch(batch: BatchRow) -> Batch:
-    plan = batch.plan
+    plan = batch.contents
     derived = {
-        "result": batch.report.result if batch.report else None,
+        "result": batch.summary.result if batch.summary else None,
+        "report": batch.summary,
         "run_ids": [entry.run_id for entry in plan.entries],
         "runs": plan.entries,
         "skipped": plan.skipped,

@@ -11,10 +11,11 @@ class BatchRow(WorkRow):
 
     __mapper_args__ = {"polymorphic_identity": WorkType.BATCH}
 
-    plan: Mapped[BatchPlan] = mapped_column(
+    # `plan` and `report` are the names of a run's columns, in the same table.
+    contents: Mapped[BatchPlan] = mapped_column(
         "batch_plan", VersionedJson("batch_plan", BatchPlan), nullable=True
     )
-    report: Mapped[BatchReport | None] = mapped_column(
+    summary: Mapped[BatchReport | None] = mapped_column(
         "batch_report", VersionedJson("batch_report", BatchReport)
     )
 
@@ -24,11 +25,11 @@ class BatchRow(WorkRow):
 
     @property
     def allow_unpriced(self) -> bool:
-        return self.plan.allow_unpriced
+        return self.contents.allow_unpriced
 
     @property
     def lanes(self) -> int:
-        return max(1, min(self.plan.concurrency, self.progress.total))
+        return max(1, min(self.contents.concurrency, self.progress.total))
 
     @property
     def target_thinking_tokens(self) -> int:

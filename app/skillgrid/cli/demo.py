@@ -11,15 +11,16 @@ from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import open_session
 from skillgrid.cli.terminal import console
 from skillgrid.kit.bundled import bundled_folder
-from skillgrid.local.eval_files import load_skill, no_eval_files
+from skillgrid.local.discovery import load_skills
+from skillgrid.local.eval_files import no_eval_files
 from skillgrid.settings import Settings
 from skillgrid.simulator.built_in import JUDGE, MODELS
 
 
 def run_demo(skill_dir: Path | None, server: str | None, *, stay: bool, as_json: bool) -> ExitCode:
     out = console(stderr=as_json)
-    skill = load_skill(skill_dir or bundled_folder("examples") / "pdf-text")
-    if not skill.evals:
+    found = load_skills([skill_dir or bundled_folder("examples") / "pdf-text"])
+    if (skill := found.only_skill) and not skill.evals:
         raise no_eval_files(skill)
     out.print(
         "Simulated demo: no model is called and nothing is spent. The stand-in models only count"
@@ -33,7 +34,7 @@ def run_demo(skill_dir: Path | None, server: str | None, *, stay: bool, as_json:
             if stay:
                 session.stays_up = True
             options = {"models": MODELS, "judge": JUDGE, "concurrency": 8}
-            code = run_skills(session, [skill], Selection(), options, yes=False, as_json=as_json)
+            code = run_skills(session, found, Selection(), options, yes=False, as_json=as_json)
             if stay and not server:
                 out.print("The server stays up until Ctrl-C, and then keeps nothing.")
                 with suppress(KeyboardInterrupt):

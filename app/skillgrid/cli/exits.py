@@ -14,6 +14,7 @@ from skillgrid.kit.redaction import Redactor, environment_secrets
 
 if TYPE_CHECKING:
     from skillgrid.jobs.schemas import Job
+    from skillgrid.scoring.schemas import Result
 
 
 class ExitCode(IntEnum):
@@ -21,6 +22,10 @@ class ExitCode(IntEnum):
     FAILED = 1
     BAD_INPUT = 2
     INCONCLUSIVE = 3
+
+    @classmethod
+    def of(cls, result: "Result | None") -> "ExitCode":
+        return cls[result.name] if result else cls.INCONCLUSIVE
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from skillgrid.cli.commands import (
     history,
     jobs,
     lint,
+    new_model,
     operator,
     preview,
     prices,
@@ -32,6 +33,7 @@ app.add_typer(run.app)
 app.add_typer(lint.app)
 app.add_typer(status.app)
 app.add_typer(collisions.app)
+app.add_typer(new_model.app)
 app.add_typer(convert.app)
 app.add_typer(preview.app)
 app.add_typer(doctor.app)

@@ -1,30 +1,26 @@
-"""The step from a skill on disk to priced requests. It stores suites, and spends nothing."""
+"""The step from skills on disk to a priced batch. It stores suites, and spends nothing."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
-from skillgrid.cases.advice import Advice
+from skillgrid.batches.schemas import BatchEstimate, EstimatedRun
+from skillgrid.cli.competing import store_catalogs
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.terminal import plain, print_all, warn
 from skillgrid.cli.views.accounts import account_lines
 from skillgrid.client import Client
-from skillgrid.kit.problems import Problem
-from skillgrid.kit.terms import Arm, FailOn, KindName
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import Arm
 from skillgrid.kit.text import clip, count
 from skillgrid.local.eval_files import EvalFile, LocalSkill
-from skillgrid.local.storing import (
-    find_competitors,
-    store_competitors,
-    store_skill,
-    store_suite,
-    suite_from_file,
-)
+from skillgrid.local.storing import store_all
+from skillgrid.skills.schemas import StoredSkill
 from skillgrid.spending.schemas import Estimate
-from skillgrid.suites.schemas import Suite
+from skillgrid.suites.import_schemas import AdvisedSuite
 
 
 @dataclass(frozen=True)
@@ -33,104 +29,130 @@ class PreparedRun:
     file: EvalFile
     title: str
     request: dict[str, Any]
+    """With all that the server chose, so that what runs is what was agreed to."""
     estimate: Estimate
 
 
-def prepare(
-    api: Client, out: Console, local: LocalSkill, selection: Selection, options: dict[str, Any]
-) -> Iterator[PreparedRun]:
-    for warning in local.warnings:
-        warn(out, warning)
-    skill = store_skill(api, local.skill)
-    found = find_competitors(options.get("competitors"), local, partial(warn, out))
-    competitors = store_competitors(api, found)
-    git = options.get("git")
-    for file in local.evals:
-        if file.read.format not in ("cases", "table") or file.read.account.cases_that_cannot_pass:
-            print_all(out, account_lines(file))
-        if git and not git["on_default_branch"]:
-            # One branch must not change the suite that another is running.
-            suite = suite_from_file(api, skill, file)
-        else:
-            suite = store_suite(api, skill, file)
-        cases, fields, left_out = selection.choose(suite.cases, local.skill, file.read)
-        for warning in left_out:
-            warn(out, f"{file.path}: {warning}")
-        if not cases:
-            continue
-        for advice in api.items(f"/v1/suites/{suite.id}/advice", Advice):
-            about = f" ({clip(', '.join(advice.case_keys), 80)})" if advice.case_keys else ""
-            out.print(plain(f"Advice on {file.title}: {advice.detail}{about}", "dim"))
-        request = {
-            "skill": {"id": skill.id, "version": skill.version},
-            "suite_id": suite.id,
-            "case_keys": [case.key for case in cases],
-            **(_inline_suite(suite) if git else {}),
-            **fields,
-            **options,
-            "competitors": competitors,
-        }
-        has_checks = any(case.checks for case in cases if not case.blocker)
-        fitter = _Fitter(api, out, has_checks)
-        for fitted, estimate, remark in fitter.fit(request, may_change=selection.kind is None):
-            cases_as = f"{count(len(fitted['case_keys']), 'case')} as {fitted['kind']}"
-            title = f"{skill.name} v{skill.version}, {file.title}: {cases_as}{remark}"
-            if fitted.get("arms") == [Arm.DISCOVER]:
-                title += ", with the skill left to be discovered"
-            yield PreparedRun(local, file, title, fitted, estimate)
-
-
-def _inline_suite(suite: Suite) -> Any:
-    """Return the suite as a request's own fields, as other CI jobs may import theirs meanwhile."""
-    return suite.model_dump(mode="json", include={"cases", "setup", "packages", "repeats"})
+@dataclass(frozen=True)
+class PreparedBatch:
+    runs: list[PreparedRun] = field(default_factory=list)
+    estimate: Estimate | None = None
+    """None if there is nothing to run."""
+    refused: list[str] = field(default_factory=list)
+    """Why each skill or eval file that cannot run cannot."""
 
 
 @dataclass(frozen=True)
-class _Fitter:
-    api: Client
-    out: Console
-    has_checks: bool
+class _AskedSuite:
+    local: LocalSkill
+    file: EvalFile
+    skill: StoredSkill
+    suite: AdvisedSuite
+    request: dict[str, Any]
 
-    def fit(
-        self, request: dict[str, Any], remark: str = "", *, may_change: bool
-    ) -> Iterator[tuple[dict[str, Any], Estimate, str]]:
-        """Yield the request as the server's limits let it run: as a roomier kind, or in parts.
 
-        Each comes with its estimate, and a remark on what was changed.
-        """
-        sent = request | {
-            "stop_early": request.get("stop_early", False) and request["kind"] == KindName.TRIGGER
-        }
-        try:
-            yield sent, self.api.create_estimate(sent), remark
-        except Problem as refusal:
-            limit = refusal.extensions
-            if refusal.code == "all_skipped":
-                warn(self.out, f"{refusal.detail} ({clip(', '.join(request['case_keys']), 80)})")
-            elif may_change and str(limit.get("setting")).endswith(("_PROBES", "_CASES")):
-                yield from self._within(request, limit["roomier_kind"], limit["limit"])
-            else:
-                raise
+def prepare(
+    api: Client,
+    out: Console,
+    skills: Sequence[LocalSkill],
+    selection: Selection,
+    options: dict[str, Any],
+    batch: dict[str, Any],
+    *,
+    in_folder: Container[Path] = (),
+) -> PreparedBatch:
+    """`options` go to each run, and `batch` to them all. A skill `in_folder` stops no other."""
+    _check_suites_differ(skills)
+    catalogs = store_catalogs(api, out, skills, options.get("competitors"), selection.siblings)
+    git = options.get("git")
+    # One branch must not change the suite that another is running.
+    imports = store_all(api, skills, keep_suites=bool(git and not git["on_default_branch"]))
+    asked, refused = [], []
+    for local, imported, competitors in zip(skills, imports, catalogs, strict=True):
+        optional = local.path in in_folder
+        for warning in local.warnings:
+            warn(out, warning)
+        if imported.skill is None:
+            refused.append(f"{local.path}: {imported.error}")
+            if not optional:
+                raise Invalid(imported.error_code or "invalid_request", refused[-1])
+            continue
+        for file, suite in zip(local.evals, imported.suites, strict=True):
+            if _needs_account(file, in_folder=optional):
+                print_all(out, account_lines(file))
+            request = {
+                "skill": {"id": imported.skill.id, "version": imported.skill.version},
+                "suite_id": suite.id,
+                **(_inline_suite(suite) if git else {}),
+                **selection.fields(suite),
+                **options,
+                "competitors": competitors,
+                "optional": optional,
+            }
+            if suite.cases:
+                asked.append(_AskedSuite(local, file, imported.skill, suite, request))
+    if not asked:
+        return PreparedBatch(refused=refused)
 
-    def _within(
-        self, request: dict[str, Any], kind: str | None, size: int
-    ) -> Iterator[tuple[dict[str, Any], Estimate, str]]:
-        remark = f" (too many for {request['kind']})"
-        if kind == KindName.TRIGGER and self.has_checks:
-            # A trigger run would grade none of the checks.
-            graded = {"kind": KindName.REGRESSION, "arms": request.get("arms") or [Arm.DISCOVER]}
-            yield from self.fit(request | graded, remark, may_change=True)
-            return
-        # The regression gate needs the suite whole: a case that moved to another part has no past.
-        gated = request.get("fail_on") == FailOn.REGRESSION
-        if kind and (gated or kind != KindName.CONFORMANCE):
-            # In a conformance run, cases that now can fail the run would turn advisory.
-            yield from self.fit(
-                {"advisory": False, **request, "kind": kind}, remark, may_change=True
-            )
-            return
-        keys = request["case_keys"]
-        parts = [keys[start : start + size] for start in range(0, len(keys), size)]
-        for number, part in enumerate(parts, 1):
-            remark = f" (part {number} of {len(parts)})"
-            yield from self.fit(request | {"case_keys": part}, remark, may_change=False)
+    estimate = api.estimate_batch({"runs": [each.request for each in asked], **batch})
+    refused += _refusals(out, asked, estimate)
+    for position in dict.fromkeys(run.position for run in estimate.runs):
+        if asked[position].local.path not in in_folder:
+            _advise(out, asked[position])
+    runs = [_prepared(asked[run.position], run) for run in estimate.runs]
+    return PreparedBatch(runs, estimate if runs else None, refused)
+
+
+def _check_suites_differ(skills: Sequence[LocalSkill]) -> None:
+    places: dict[tuple[object, ...], str] = {}
+    for local in skills:
+        for file in local.evals:
+            suite = (local.skill.type, local.slug, file.suite_name)
+            place = f"{file.path} of {local.path}"
+            if suite in places:
+                detail = (
+                    f"{places[suite]} and {place} would be one suite of one {local.skill.type}."
+                )
+                raise Invalid("duplicate_suite", f"{detail} Rename one.")
+            places[suite] = place
+
+
+def _needs_account(file: EvalFile, *, in_folder: bool) -> bool:
+    is_foreign = file.read.format not in ("cases", "table")
+    return bool(file.read.account.cases_that_cannot_pass) or (is_foreign and not in_folder)
+
+
+def _inline_suite(suite: AdvisedSuite) -> dict[str, Any]:
+    """Return the suite as a request's own fields, as other CI jobs may import theirs meanwhile."""
+    fields = suite.model_dump(mode="json", include={"cases", "setup", "packages", "repeats"})
+    return {**fields, "suite_kind": suite.kind}
+
+
+def _refusals(out: Console, asked: Sequence[_AskedSuite], estimate: BatchEstimate) -> Iterator[str]:
+    """Yield why each refused file was, and warn of the cases that were left out of others."""
+    for skipped in estimate.skipped:
+        sentence = f"{asked[skipped.position].file.path}: {skipped.detail}"
+        if skipped.refused:
+            yield sentence
+        elif skipped.code != "no_cases":
+            warn(out, sentence)
+
+
+def _advise(out: Console, asked: _AskedSuite) -> None:
+    for advice in asked.suite.advice:
+        about = f" ({clip(', '.join(advice.case_keys), 80)})" if advice.case_keys else ""
+        out.print(plain(f"Advice on {asked.file.title}: {advice.detail}{about}", "dim"))
+
+
+def _prepared(asked: _AskedSuite, run: EstimatedRun) -> PreparedRun:
+    chosen, skill = run.chosen, asked.skill
+    title = (
+        f"{asked.local.slug} v{skill.version}, {asked.file.title}:"
+        f" {count(len(chosen.case_keys), 'case')} as {chosen.kind}"
+    )
+    if run.remark:
+        title += f" ({run.remark})"
+    if chosen.arms == [Arm.DISCOVER]:
+        title += ", with the skill left to be discovered"
+    request = asked.request | chosen.model_dump(mode="json") | {"fit": False, "optional": False}
+    return PreparedRun(asked.local, asked.file, title, request, run.estimate)

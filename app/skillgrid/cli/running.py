@@ -1,4 +1,4 @@
-"""`skillgrid run`: one estimate and one gate, then each run in turn."""
+"""`skillgrid run`: skills on disk as one batch."""
 
 from collections.abc import Sequence
 from io import BytesIO
@@ -8,124 +8,118 @@ from zipfile import ZipFile
 
 from rich.console import Console
 
+from skillgrid.batches.schemas import Batch
+from skillgrid.cli.batching import CommandBatch, announce, show_batch, watch_batch
 from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
-from skillgrid.cli.generating import with_probes
-from skillgrid.cli.preparing import PreparedRun, prepare
+from skillgrid.cli.generating import with_probes_for_each
+from skillgrid.cli.preparing import prepare
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session
-from skillgrid.cli.terminal import console, plain, warn
-from skillgrid.cli.views.report import estimate_remarks, estimate_summary, workspace_text
-from skillgrid.cli.watching import show_run, watch_or_cancel
-from skillgrid.kit.problems import Invalid, Problem
-from skillgrid.kit.terms import RunStatus
+from skillgrid.cli.terminal import console, plain, print_all, warn
+from skillgrid.cli.views.batches import batch_summary
+from skillgrid.cli.views.report import estimate_summary
+from skillgrid.cli.watching import (
+    cancelling_on_interrupt,
+    print_run_json,
+    show_run,
+    watch_or_cancel,
+)
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import count, listed
+from skillgrid.local.discovery import FoundSkills
 from skillgrid.local.eval_files import LocalSkill
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.schemas import Run
-from skillgrid.scoring.schemas import Result
+
+_MOST_NAMED = 10
 
 
 def run_skills(
     session: Session,
-    skills: Sequence[LocalSkill],
+    found: FoundSkills,
     selection: Selection,
     options: dict[str, Any],
     *,
     yes: bool,
     as_json: bool,
+    generate_for: Sequence[LocalSkill] = (),
     save_in: Path | None = None,
+    compare_models: bool = False,
 ) -> ExitCode:
     if save_in:
         with errors_with_path(save_in):
             save_in.mkdir(parents=True, exist_ok=True)
     out = console(stderr=as_json)
     options = {name: value for name, value in options.items() if value is not None}
-    given = Consent(options.get("budget_usd"), options.get("allow_unpriced", False))
-    if not all(each.evals for each in skills):
-        command_budget = CommandBudget(out, session, given, yes)
-        skills = [
-            each if each.evals else with_probes(command_budget, each, options) for each in skills
-        ]
-        given = command_budget.consent
-        options |= given.fields()
-    prepared = prepare_all(out, session, skills, selection, options)
-    announce(out, prepared)
-    keys = {key for each in prepared for key in each.request["case_keys"]}
-    if not prepared or set(selection.keys or ()) - keys:
-        raise Invalid("no_cases", "The eval files have no case that can run as asked.")
-    consent = pass_gate(out, [each.estimate for each in prepared], given, yes=yes)
-    runs = run_in_turn(out, session, prepared, consent, as_json=as_json)
-    for run in runs:
-        if save_in and run.report:
-            out.print(plain(f"Saved in {_save_bundle(session, run.id, save_in)}."))
-    return worst_code(runs, len(prepared))
-
-
-def prepare_all(
-    out: Console,
-    session: Session,
-    skills: Sequence[LocalSkill],
-    selection: Selection,
-    options: dict[str, Any],
-) -> list[PreparedRun]:
-    places: dict[tuple[object, ...], str] = {}
-    for local in skills:
-        for file in local.evals:
-            suite = (local.skill.type, local.skill.name, file.suite_name)
-            place = f"{file.path} of {local.path}"
-            if suite in places:
-                detail = (
-                    f"{places[suite]} and {place} would be one suite of one {local.skill.type}."
-                )
-                raise Invalid("duplicate_suite", f"{detail} Rename one.")
-            places[suite] = place
-    return [
-        each for skill in skills for each in prepare(session.api, out, skill, selection, options)
-    ]
-
-
-def announce(out: Console, prepared: Sequence[PreparedRun], *, capped: bool = True) -> None:
-    """Say what will run, and at what cost."""
-    for warning in dict.fromkeys(w for each in prepared for w in each.estimate.warnings):
+    consent = Consent(options.pop("budget_usd", None), options.pop("allow_unpriced", False))
+    for warning in found.warnings:
         warn(out, warning)
-    for each in prepared:
-        out.print(plain(each.title + estimate_remarks(each.estimate, each.request["kind"])))
-        for line in workspace_text(each.estimate):
-            out.print(line)
-    if prepared:
-        out.print(estimate_summary([each.estimate for each in prepared], capped=capped))
+    skills = found.skills
+    if generate_for:
+        budget = CommandBudget(out, session, consent, yes)
+        written = {s.path: s for s in with_probes_for_each(budget, generate_for, options)}
+        skills = [written.get(local.path, local) for local in skills]
+        consent = budget.consent
+
+    in_brief = compare_models or (bool(found.in_folder) and not found.only_skill)
+    fields = {"compare_models": compare_models, "webhook": "batch" if in_brief else "runs"}
+    with_cases = [local for local in skills if local.evals]
+    prepared = prepare(
+        session.api,
+        out,
+        with_cases,
+        selection,
+        options,
+        fields | consent.fields(),
+        in_folder=found.in_folder if in_brief else (),
+    )
+    broken = [*(each.detail for each in found.broken), *prepared.refused]
+    idle = _without_cases(skills) if in_brief else []
+    keys = {key for each in prepared.runs for key in each.request["case_keys"]}
+    if prepared.estimate is None or set(selection.keys or ()) - keys:
+        _warn_of_untested(out, broken, idle)
+        raise Invalid("no_cases", "The eval files have no case that can run as asked.")
+    if in_brief:
+        tested = count(len({each.local.path for each in prepared.runs}), "skill")
+        for warning in prepared.estimate.warnings:
+            warn(out, warning)
+        out.print(f"{count(len(prepared.runs), 'run')} of {tested}.")
+        out.print(estimate_summary([prepared.estimate]))
+    else:
+        announce(out, prepared.runs, prepared.estimate)
+    consent = pass_gate(out, [prepared.estimate], consent, yes=yes)
+
+    command = CommandBatch(out, session, prepared.runs, fields | consent.fields())
+    batch = command.show_progress() if in_brief else command.show_each_run(as_json=as_json)
+    code = command.exit_code(batch)
+    if batch is None:
+        return code
+    if save_in:
+        _save_bundles(out, session, batch, save_in)
+    if broken and code is ExitCode.PASSED:
+        code = ExitCode.INCONCLUSIVE
+    if in_brief:
+        _warn_of_untested(out, broken, idle)
+        print_all(out, batch_summary(batch, code.name, len(broken), len(idle)))
+    if as_json and compare_models:
+        print(batch.model_dump_json())
+    elif as_json and in_brief:
+        for run_id in batch.run_ids:
+            print_run_json(session, session.api.get_run(run_id))
+    return code
 
 
-def run_in_turn(
-    out: Console,
-    session: Session,
-    prepared: Sequence[PreparedRun],
-    consent: Consent,
-    *,
-    as_json: bool,
-) -> list[Run]:
-    """Run each in turn, and return those that ended. The rest did not start, or were lost."""
-    runs: list[Run] = []
-    for each in prepared:
-        if len(prepared) > 1:
-            out.rule(plain(each.title), align="left")
-        run = None
-        try:
-            run = session.api.create_run(each.request | consent.fields())
-            grid = watch_or_cancel(out, session, run.id)
-            run = show_run(out, session, run.id, grid, as_json=as_json)
-        except Problem as problem:
-            if not (run or runs):
-                raise
-            rest = f"The run is {run.id}." if run else "The remaining runs were not started."
-            console(stderr=True).print(plain(f"{problem.detail} {rest}", "red"))
-            break
-        runs.append(run)
-        if run.status is RunStatus.CANCELLED:
-            break
-        consent = consent.after(run.spend)
-    return runs
+def _without_cases(skills: Sequence[LocalSkill]) -> list[str]:
+    return [local.slug for local in skills if not any(file.read.cases for file in local.evals)]
+
+
+def _warn_of_untested(out: Console, broken: Sequence[str], idle: Sequence[str]) -> None:
+    for detail in broken:
+        out.print(plain(f"Not run: {detail}", "red"), soft_wrap=True)
+    if idle:
+        warn(out, f"No cases, so not run: {listed(idle, _MOST_NAMED)}. --generate writes probes.")
 
 
 def make_run(
@@ -135,32 +129,26 @@ def make_run(
     out, session = command_budget.out, command_budget.session
     run = command_budget.start(path, Run, body)
     grid = watch_or_cancel(out, session, run.id)
-    return exit_code(show_run(out, session, run.id, grid, as_json=as_json))
+    return ExitCode.of(show_run(out, session, run.id, grid, as_json=as_json).result)
 
 
-def worst_code(runs: Sequence[Run], planned: int) -> ExitCode:
-    codes = {exit_code(run) for run in runs}
-    if ExitCode.FAILED in codes:
-        return ExitCode.FAILED
-    cancelled = any(run.status is RunStatus.CANCELLED for run in runs)
-    if cancelled or len(runs) != planned or ExitCode.INCONCLUSIVE in codes:
-        return ExitCode.INCONCLUSIVE
-    return ExitCode.PASSED
+def make_batch(
+    command_budget: CommandBudget, path: str, body: dict[str, Any], *, as_json: bool
+) -> ExitCode:
+    """As `make_run`, for a batch."""
+    out, session = command_budget.out, command_budget.session
+    batch_id = command_budget.start(path, Batch, body).id
+    batch = cancelling_on_interrupt(
+        out, session, lambda: batch_id, lambda: watch_batch(out, session, batch_id)
+    )
+    show_batch(out, batch, as_json=as_json)
+    return ExitCode.of(batch.result)
 
 
-def exit_code(run: Run) -> ExitCode:
-    if run.report is None or run.status is RunStatus.FAILED:
-        return ExitCode.INCONCLUSIVE
-    advisory = run.report.advisory
-    only_advisory = advisory == run.report.cells and advisory.passed + advisory.failed > 0
-    if only_advisory and run.status is not RunStatus.CANCELLED:
-        return ExitCode.PASSED  # Not even a run that is cut short lets advisory cases block.
-    codes = {Result.PASSED: ExitCode.PASSED, Result.FAILED: ExitCode.FAILED}
-    return codes.get(run.report.result, ExitCode.INCONCLUSIVE)
-
-
-def _save_bundle(session: Session, run_id: str, folder: Path) -> Path:
-    zipped = session.api.export_run(run_id, "bundle")
-    with errors_with_path(folder), ZipFile(BytesIO(zipped)) as bundle:
-        bundle.extractall(folder)
-    return folder / run_id
+def _save_bundles(out: Console, session: Session, batch: Batch, folder: Path) -> None:
+    for run in map(session.api.get_run, batch.run_ids):
+        if run.report and run.progress.finished:
+            zipped = session.api.export_run(run.id, "bundle")
+            with errors_with_path(folder), ZipFile(BytesIO(zipped)) as bundle:
+                bundle.extractall(folder)
+            out.print(plain(f"Saved in {folder / run.id}."))

@@ -2,8 +2,9 @@
 
 import json
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from rich.console import Console
 from rich.live import Live
@@ -18,6 +19,8 @@ from skillgrid.runs.schemas import Run
 
 _LINES_AROUND_GRID = 9
 
+_Result = TypeVar("_Result")
+
 
 def watch(out: Console, session: Session, work_id: str) -> GridView:
     """Draw a run's or a job's progress until it ends."""
@@ -31,26 +34,44 @@ def watch(out: Console, session: Session, work_id: str) -> GridView:
 
 def watch_or_cancel(out: Console, session: Session, work_id: str) -> GridView:
     """Watch a run or a job, and cancel it if the command is interrupted."""
-    if session.stays_up and not is_job_id(work_id):
-        out.print(plain(f"{session.api.url}/ui/runs/{work_id}"), soft_wrap=True)
+    if not is_job_id(work_id):
+        show_link(out, session, work_id)
+    return cancelling_on_interrupt(
+        out, session, lambda: work_id, lambda: watch(out, session, work_id)
+    )
+
+
+def cancelling_on_interrupt(
+    out: Console, session: Session, work_id: Callable[[], str], wait: Callable[[], _Result]
+) -> _Result:
+    """Wait for some work. If the command is interrupted, cancel the work and wait again."""
     try:
         with _termination_as_interrupt():
-            return watch(out, session, work_id)
+            return wait()
     except KeyboardInterrupt:
         with suppress(Problem):  # It may have just ended.
-            session.api.send("POST", f"{path_of(work_id)}/cancel")
+            session.api.send("POST", f"{path_of(work_id())}/cancel")
         out.print("Cancelling. What is done will be kept and scored.")
-        return watch(out, session, work_id)
+        return wait()
+
+
+def show_link(out: Console, session: Session, run_id: str) -> None:
+    if session.stays_up:
+        out.print(plain(f"{session.api.url}/ui/runs/{run_id}"), soft_wrap=True)
 
 
 def show_run(out: Console, session: Session, run_id: str, grid: GridView, *, as_json: bool) -> Run:
     run = session.api.get_run(run_id)
     if as_json:
-        cells = [cell.model_dump(mode="json") for cell in session.api.list_cells(run_id)]
-        print(json.dumps(run.model_dump(mode="json") | {"cells": cells}))
+        print_run_json(session, run)
     else:
         print_all(out, [grid.table(), *run_summary(run, session.api.list_trials(run_id))])
     return run
+
+
+def print_run_json(session: Session, run: Run) -> None:
+    cells = [cell.model_dump(mode="json") for cell in session.api.list_cells(run.id)]
+    print(json.dumps(run.model_dump(mode="json") | {"cells": cells}))
 
 
 @contextmanager

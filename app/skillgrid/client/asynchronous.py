@@ -16,6 +16,8 @@ from httpx_sse import EventSource
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
+from skillgrid.batches.requests import BatchRequest
+from skillgrid.batches.schemas import Batch, BatchEstimate
 from skillgrid.client.errors import Unreachable, raise_for_problem
 from skillgrid.comparisons.schemas import Comparison
 from skillgrid.doctor.schemas import Checkup
@@ -24,7 +26,7 @@ from skillgrid.jobs.schemas import DoctorRequest, Job
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.schema import Page
 from skillgrid.outbound.addresses import is_loopback
-from skillgrid.runs.requests import RunRequest
+from skillgrid.runs.requests import RetryRequest, RunRequest
 from skillgrid.runs.schemas import Cell, Run, Trial, TrialDetail
 from skillgrid.skills.preview_schemas import ProgramPreview, ProgramPreviewRequest
 from skillgrid.spending.schemas import Estimate
@@ -33,6 +35,8 @@ from skillgrid.work.events import RunFinished
 DEFAULT_URL = "http://127.0.0.1:8000"
 # The server pings an idle stream every 15 seconds.
 _TIMEOUT = httpx.Timeout(60, connect=5)
+# Every run of a batch is planned before the reply comes.
+_POST_TIMEOUT = httpx.Timeout(600, connect=5)
 _PAUSE_SECONDS = 0.5
 _PATIENCE_SECONDS = 60
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
@@ -44,9 +48,25 @@ def is_job_id(work_id: str) -> bool:
     return work_id.startswith("job_")
 
 
+def is_batch_id(work_id: str) -> bool:
+    return work_id.startswith("batch_")
+
+
 def path_of(work_id: str) -> str:
-    """Return the path of a run or a job."""
+    """Return the path of a run, a job or a batch."""
+    if is_batch_id(work_id):
+        return _batch_path(work_id)
     return _job_path(work_id) if is_job_id(work_id) else _run_path(work_id)
+
+
+def shape_of(work_id: str) -> type[Run | Job | Batch]:
+    if is_batch_id(work_id):
+        return Batch
+    return Job if is_job_id(work_id) else Run
+
+
+def _batch_path(batch_id: str) -> str:
+    return f"/v1/batches/{_segment(batch_id)}"
 
 
 def _job_path(job_id: str) -> str:
@@ -103,6 +123,47 @@ class AsyncClient:
 
     async def cancel_run(self, run_id: str) -> Run:
         return await self.post(f"{_run_path(run_id)}/cancel", Run)
+
+    async def estimate_batch(self, request: BatchRequest | Mapping[str, Any]) -> BatchEstimate:
+        """Price a batch and see which runs it would be, spending nothing."""
+        return await self.post("/v1/batches/estimate", BatchEstimate, request)
+
+    async def create_batch(
+        self, request: BatchRequest | Mapping[str, Any], *, idempotency_key: str | None = None
+    ) -> Batch:
+        """Start a batch, or raise CostConfirmationRequired. With a key, it is safe to repeat."""
+        return await self.post("/v1/batches", Batch, request, idempotency_key=idempotency_key)
+
+    async def get_batch(self, batch_id: str) -> Batch:
+        return await self.get(_batch_path(batch_id), Batch)
+
+    def list_batches(
+        self, *, status: str | None = None, schedule_id: str | None = None
+    ) -> AsyncGenerator[Batch, None]:
+        """Yield batches, newest first."""
+        return self.items("/v1/batches", Batch, status=status, schedule_id=schedule_id)
+
+    async def cancel_batch(self, batch_id: str) -> Batch:
+        return await self.post(f"{_batch_path(batch_id)}/cancel", Batch)
+
+    async def retry_batch(
+        self,
+        batch_id: str,
+        request: RetryRequest | Mapping[str, Any] | None = None,
+        *,
+        idempotency_key: str | None = None,
+    ) -> Batch:
+        path = f"{_batch_path(batch_id)}/retry"
+        return await self.post(path, Batch, request, idempotency_key=idempotency_key)
+
+    async def export_batch(self, batch_id: str, format: str) -> bytes:  # noqa: A002
+        path = f"{_batch_path(batch_id)}/export"
+        return (await self.send("GET", path, query={"format": format})).content
+
+    async def wait_for_batch(self, batch_id: str, *, timeout_seconds: float | None = None) -> Batch:
+        """Return the batch once it has ended. After a TimeoutError, the batch goes on."""
+        await self._until_ended(_batch_path(batch_id), timeout_seconds)
+        return await self.get_batch(batch_id)
 
     async def get_job(self, job_id: str) -> Job:
         return await self.get(_job_path(job_id), Job)
@@ -162,19 +223,26 @@ class AsyncClient:
 
     async def wait(self, run_id: str, *, timeout_seconds: float | None = None) -> Run:
         """Return the run once it has ended. After a TimeoutError, the run goes on."""
+        await self._until_ended(_run_path(run_id), timeout_seconds)
+        return await self.get_run(run_id)
+
+    async def wait_for_job(self, job_id: str, *, timeout_seconds: float | None = None) -> Job:
+        await self._until_ended(_job_path(job_id), timeout_seconds)
+        return await self.get_job(job_id)
+
+    async def _until_ended(self, path: str, timeout_seconds: float | None) -> None:
         async with asyncio.timeout(timeout_seconds):
-            async for _ in self._follow(_run_path(run_id), 0, _PATIENCE_SECONDS):
+            async for _ in self._follow(path, 0, _PATIENCE_SECONDS):
                 pass
-            return await self.get_run(run_id)
 
     def follow(
-        self, run_or_job_id: str, /, *, after: int = 0, patience_seconds: float = _PATIENCE_SECONDS
+        self, work_id: str, /, *, after: int = 0, patience_seconds: float = _PATIENCE_SECONDS
     ) -> AsyncGenerator[Event, None]:
         """Yield each event, once and in order, until the last.
 
         This reconnects by itself, and raises Unreachable once the server has been away too long.
         """
-        return self._follow(path_of(run_or_job_id), after, patience_seconds)
+        return self._follow(path_of(work_id), after, patience_seconds)
 
     async def _follow(
         self, path: str, after: int, patience_seconds: float
@@ -248,7 +316,12 @@ class AsyncClient:
             headers = {"Content-Type": "application/json", **(headers or {})}
         params = {name: value for name, value in (query or {}).items() if value is not None} or None
         request = self._http.build_request(
-            method, path, content=body, headers=headers, params=params
+            method,
+            path,
+            content=body,
+            headers=headers,
+            params=params,
+            timeout=_POST_TIMEOUT if method == "POST" else _TIMEOUT,
         )
         return await self._exchange(request, stream=False)
 

@@ -21,7 +21,7 @@ from skillgrid.batches.store import find_batch, show_batch
 from skillgrid.batches.tables import BatchRow
 from skillgrid.kit.schema import Page
 from skillgrid.kit.terms import RunStatus
-from skillgrid.spending.schemas import Spending
+from skillgrid.runs.requests import RetryRequest
 
 router = json_router("/v1/batches", "Batches")
 
@@ -52,10 +52,10 @@ async def retry_batch(
     response: Response,
     services: AppServices,
     key: IdempotencyKey,
-    body: Spending | None = None,
+    body: RetryRequest | None = None,
 ) -> Batch:
     """Start a child batch that redoes only what is ungraded, unfinished or undecided."""
-    draft = partial(draft_retry, services, key.project_id, batch_id, body or Spending())
+    draft = partial(draft_retry, services, key.project_id, batch_id, body or RetryRequest())
     return show_batch(await start(services, key, response, draft))
 
 

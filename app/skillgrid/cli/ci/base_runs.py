@@ -13,12 +13,12 @@ from pydantic_core import to_jsonable_python
 from rich.console import Console
 
 from skillgrid.cases.case import Case
+from skillgrid.cli.batching import CommandBatch
 from skillgrid.cli.gate import Consent
 from skillgrid.cli.preparing import PreparedRun
 from skillgrid.cli.session import Session
-from skillgrid.cli.terminal import labelled, plain, warn
-from skillgrid.cli.watching import watch_or_cancel
-from skillgrid.client import Client, CostConfirmationRequired
+from skillgrid.cli.terminal import labelled, plain
+from skillgrid.client import Client
 from skillgrid.kit.problems import Invalid, Problem
 from skillgrid.kit.terms import FailOn, RunStatus
 from skillgrid.kit.text import count
@@ -55,17 +55,18 @@ class BaseCommit:
     def store_first(self, api: Client, heads: Sequence[LocalSkill]) -> None:
         """Store the earlier version of each skill that is new to the server, as its version 1."""
         for head in heads:
-            is_new = not any(api.items("/v1/skills", StoredSkill, slug=head.skill.name))
+            is_new = not any(api.items("/v1/skills", StoredSkill, slug=head.slug))
             if is_new and (earlier := self._earlier(head)):
-                store_skill(api, earlier.skill)
+                store_skill(api, earlier.skill, head.slug)
 
     def prepare(self, api: Client, head: PreparedRun) -> PreparedRun | None:
         """Prepare the head's run for the earlier version, unless that is not needed or possible."""
         earlier = self._earlier(head.local)
         if not (earlier and (cases := _unedited_cases(head, earlier))):
             return None
-        stored = store_skill(api, earlier.skill)
-        store_skill(api, head.local.skill)  # Storing a version makes it the current one.
+        stored = store_skill(api, earlier.skill, head.local.slug)
+        # Storing a version makes it the current one.
+        store_skill(api, head.local.skill, head.local.slug)
         if _has_reference_for(api, head.estimate, stored.version, cases):
             return None
         project = self._as_it_was.project
@@ -81,16 +82,17 @@ class BaseCommit:
             "reuse": True,
         }
         title = (
-            f"{stored.name} v{stored.version}, {head.file.path.name}: {count(len(cases), 'case')}"
+            f"{stored.slug} v{stored.version}, {head.file.path.name}: {count(len(cases), 'case')}"
             f" at {self.commit[:12]}, as the reference"
         )
         try:
-            return PreparedRun(earlier, head.file, title, request, api.create_estimate(request))
+            [run] = api.estimate_batch({"runs": [request]}).runs
         except Problem as refusal:
             # A version that cannot be run, as for want of a description, is no reference.
             if refusal.status != Invalid.status:
                 raise
             return None
+        return PreparedRun(earlier, head.file, title, request, run.estimate)
 
     def _earlier(self, head: LocalSkill) -> LocalSkill | None:
         """Return the asset as it was: at the same path, or else the only one of its name."""
@@ -171,27 +173,24 @@ def run_bases(
     bases: Sequence[PreparedRun | None],
     consent: Consent,
 ) -> tuple[list[PreparedRun], list[Run]]:
-    """Run the bases. Return the heads, now set against them, and the runs that were made.
+    """Run the bases as a batch. Return the heads, now set against them, and the bases' runs.
 
-    Heads are left out if the command was interrupted, or if the budget ended.
+    There are no heads if the command was interrupted.
     """
-    with_references, runs = [], []
-    for head, base in zip(heads, bases, strict=True):
-        if base is None:
-            with_references.append(head)
-            continue
-        try:
-            run = session.api.create_run(base.request | consent.fields())
-        except CostConfirmationRequired:
-            warn(out, "The budget is spent. Raise --budget.")
-            break
-        watch_or_cancel(out, session, run.id)
-        run = session.api.get_run(run.id)
-        runs.append(run)
-        consent = consent.after(run.spend)
+    prepared = [base for base in bases if base]
+    command = CommandBatch(out, session, prepared, {"webhook": "runs", **consent.fields()})
+    if (batch := command.show_progress()) is None:
+        return [], []
+    runs = [session.api.get_run(run_id) for run_id in batch.run_ids]
+    for base, run in zip(prepared, runs, strict=True):
         outcome = f"{run.report.summary} met their checks" if run.report else run.status
         out.print(plain(labelled(f"{base.title}: {outcome}, {run.id}", simulated=run.simulated)))
-        if run.status is RunStatus.CANCELLED:
-            return [], runs
-        with_references.append(replace(head, request=head.request | {"reference_run_id": run.id}))
-    return with_references, runs
+    if any(run.status is RunStatus.CANCELLED for run in runs):
+        return [], runs
+    references = iter(batch.run_ids)
+    return [
+        replace(head, request=head.request | {"reference_run_id": next(references)})
+        if base
+        else head
+        for head, base in zip(heads, bases, strict=True)
+    ], runs

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 from pydantic_core import to_json
 
@@ -11,6 +10,7 @@ from skillgrid.cases.case import Case
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.terminal import cost, labelled
 from skillgrid.client import Client
+from skillgrid.formats.junit import joined_junit
 from skillgrid.formats.markdown import bullets, escape, paragraphs, table
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import clip, count
@@ -99,21 +99,13 @@ class Reports:
         return self.api.export_run(run.id, name)
 
     def _junit(self) -> bytes:
-        root = Element("testsuites")
-        for entry in self.entries:
-            place = f"{entry.asset}: {entry.suite}".encode("unicode_escape").decode()
-            if entry.run and entry.run.report:
-                suites = fromstring(self._export(entry.run, "junit"))
-                root.extend(suites)
-                for testcase in suites.iter("testcase"):
-                    testcase.set("classname", place)
-            else:
-                suite = SubElement(root, "testsuite", name=place, tests="1", errors="1")
-                testcase = SubElement(suite, "testcase", classname=place, name="run")
-                SubElement(testcase, "error", message="The run was not started, or has no report.")
-        for name in ("tests", "failures", "errors", "skipped"):
-            root.set(name, str(sum(int(suite.get(name, 0)) for suite in root)))
-        return bytes(tostring(root, "utf-8", xml_declaration=True))
+        return joined_junit(
+            (
+                f"{e.asset}: {e.suite}",
+                self._export(e.run, "junit") if e.run and e.run.report else None,
+            )
+            for e in self.entries
+        )
 
     def _summary(self) -> dict[str, object]:
         shown = {

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from rich.console import Console
 
+from skillgrid.cli.batching import CommandBatch, announce, batch_request
 from skillgrid.cli.ci.base_runs import BaseCommit, run_bases
 from skillgrid.cli.ci.reports import ReportEntry, Reports
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
-from skillgrid.cli.preparing import PreparedRun
-from skillgrid.cli.running import announce, prepare_all, run_in_turn, worst_code
+from skillgrid.cli.preparing import PreparedRun, prepare
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session, open_session
 from skillgrid.cli.terminal import console, plain, warn
@@ -26,6 +26,7 @@ from skillgrid.local.repository import Repository
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.graduation_schemas import Standing
+from skillgrid.spending.schemas import Spend
 
 
 def run_ci(
@@ -56,18 +57,19 @@ def run_ci(
     given = Consent(
         project.budget_usd if budget_usd is None else budget_usd, project.allow_unpriced
     )
-    options = project.run_options() | given.fields() | {"git": git.model_dump()}
+    options = project.run_options() | {"git": git.model_dump()}
+    del options["budget_usd"]  # It is for all the runs together.
 
     with open_session(server, worker=bool(found.assets)) as session:
         skills = list(found.assets.values())
         selection = Selection(kind_for_checks=KindName(project.kind) if project.kind else None)
         if base_commit:
             base_commit.store_first(session.api, skills)
-        prepared = prepare_all(out, session, skills, selection, options)
+        prepared = prepare(session.api, out, skills, selection, options, given.fields()).runs
         bases = [
             base_commit.prepare(session.api, each) if base_commit else None for each in prepared
         ]
-        base_runs, runs = _run(out, session, prepared, bases, given)
+        base_runs, runs, code = _run(out, session, prepared, bases, given)
         entries = [
             ReportEntry(paths[each.local.path], each.file.suite_name, run)
             for each, run in zip_longest(prepared, runs)
@@ -77,7 +79,6 @@ def run_ci(
         warnings = [*found.warnings, *_warnings(session.api, entries)]
         if project.skip_ungraded_checks:
             warnings += _skipped_files(skills, prepared)
-        code = worst_code(runs, len(prepared))
         if not (since or prepared):
             warnings.append("No asset here has cases, so nothing was tested.")
             code = ExitCode.INCONCLUSIVE
@@ -99,30 +100,40 @@ def _run(
     heads: Sequence[PreparedRun],
     bases: Sequence[PreparedRun | None],
     consent: Consent,
-) -> tuple[list[Run], list[Run]]:
-    """Put them all through one gate. Return the runs of the base commit, and then the others."""
+) -> tuple[list[Run], list[Run | None], ExitCode]:
+    """Put them all through one gate. Return the base commit's runs, the others, and the result."""
+    if not heads:
+        return [], [], ExitCode.PASSED
     everything = [*filter(None, bases), *heads]
+    estimate = session.api.estimate_batch(batch_request(everything, consent.fields()))
     # A run's cap on calls allows for re-sampling only once it has its reference.
-    announce(out, everything, capped=not any(bases))
-    if everything:
-        pass_gate(out, [each.estimate for each in everything], consent, yes=False, ask=False)
-    heads, base_runs = run_bases(out, session, heads, bases, consent)
-    for run in base_runs:
-        consent = consent.after(run.spend)
-    if base_runs:
-        announce(out, [_priced_again(session.api, each, consent) for each in heads])
+    announce(out, everything, estimate, capped=not any(bases))
+    pass_gate(out, [estimate], consent, yes=False, ask=False)
+    base_runs: list[Run] = []
+    if any(bases):
+        heads, base_runs = run_bases(out, session, heads, bases, consent)
+        if not heads:
+            return base_runs, [], ExitCode.INCONCLUSIVE
+        consent = consent.after(Spend.of_all([run.spend for run in base_runs]))
+        _announce_again(out, session.api, heads, consent)
+    command = CommandBatch(out, session, heads, {"webhook": "runs", **consent.fields()})
     try:
-        return base_runs, run_in_turn(out, session, heads, consent, as_json=False)
+        batch = command.show_each_run(as_json=False)
     except CostConfirmationRequired:
         if not base_runs:
             raise
         # Money has been spent, so there must be reports.
         warn(out, "The base commit's runs left too little of the budget. Raise --budget.")
-        return base_runs, []
+        return base_runs, [], ExitCode.INCONCLUSIVE
+    return base_runs, command.runs, command.exit_code(batch)
 
 
-def _priced_again(api: Client, run: PreparedRun, consent: Consent) -> PreparedRun:
-    return replace(run, estimate=api.create_estimate(run.request | consent.fields()))
+def _announce_again(
+    out: Console, api: Client, heads: Sequence[PreparedRun], consent: Consent
+) -> None:
+    estimate = api.estimate_batch(batch_request(heads, consent.fields()))
+    priced = [replace(heads[run.position], estimate=run.estimate) for run in estimate.runs]
+    announce(out, priced, estimate)
 
 
 def _skipped_files(skills: Sequence[LocalSkill], prepared: Sequence[PreparedRun]) -> Iterator[str]:

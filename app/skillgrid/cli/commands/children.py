@@ -22,7 +22,7 @@ app = typer.Typer()
 
 @app.command()
 def retry(
-    run: RunId,
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or a batch's.")],
     until_decided: UntilDecided = False,
     detect_change: DetectChange = None,
     budget: BudgetUsd = None,
@@ -32,12 +32,16 @@ def retry(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Redo what a run left ungraded, unfinished or undecided, and keep the rest."""
+    """Redo what a run or a batch left ungraded, unfinished or undecided, and keep the rest."""
     from skillgrid.cli.budget import open_budget
-    from skillgrid.cli.running import make_run
+    from skillgrid.cli.running import make_batch, make_run
+    from skillgrid.client.asynchronous import is_batch_id
 
     body = {"until_decided": until_decided, "detect_change": detect_change}
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
+        if is_batch_id(run):
+            path = f"/v1/batches/{quote(run, safe='')}/retry"
+            raise typer.Exit(make_batch(command_budget, path, body, as_json=as_json))
         path = f"/v1/runs/{quote(run, safe='')}/retry"
         raise typer.Exit(make_run(command_budget, path, body, as_json=as_json))
 

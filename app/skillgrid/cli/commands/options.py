@@ -63,6 +63,11 @@ CompetitorSkills = Annotated[
     typer.Option(metavar="SKILL", help="A folder or stored skill in the same catalog. Repeatable."),
 ]
 
+Siblings = Annotated[
+    bool,
+    typer.Option("--siblings", help="Put the other skills of its plugin or folder in its catalog."),
+]
+
 ClientChoice = StrEnum("ClientChoice", {name: name for name in (*ClientName, "native")})  # type: ignore[misc]
 Clients = Annotated[
     list[ClientChoice] | None,

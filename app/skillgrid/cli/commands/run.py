@@ -17,6 +17,7 @@ from skillgrid.cli.commands.options import (
     Models,
     Programs,
     Server,
+    Siblings,
     SkipUngradedChecks,
     Subscription,
     UntilDecided,
@@ -31,7 +32,9 @@ app = typer.Typer()
 
 @app.command()
 def run(
-    skills: Annotated[list[Path], typer.Argument(help="Skill folders, with eval files in evals/.")],
+    skills: Annotated[
+        list[Path], typer.Argument(help="Skills with eval files, or folders of them.")
+    ],
     model: Models,
     judge: Annotated[str, typer.Option(help="The model that grades.")] = "auto",
     kind: Annotated[KindName | None, typer.Option(help="Default: what suits each file.")] = None,
@@ -55,6 +58,7 @@ def run(
     client: Clients = None,
     program: Programs = None,
     competitor: CompetitorSkills = None,
+    siblings: Siblings = False,
     generate: Annotated[
         bool, typer.Option("--generate", help="Write probes for a skill that has no eval files.")
     ] = False,
@@ -97,13 +101,13 @@ def run(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run skills' eval files on models: one run for each file, under one estimate."""
+    """Run skills' eval files on models: one run for each file, all in one batch."""
     from skillgrid.cli.generating import agree_to_generate
     from skillgrid.cli.running import run_skills
     from skillgrid.cli.selection import Selection
     from skillgrid.cli.session import open_session
     from skillgrid.eval_formats.source import read_field_map
-    from skillgrid.local.eval_files import load_skill
+    from skillgrid.local.discovery import load_skills
 
     options = {
         "reference_run_id": reference,
@@ -128,13 +132,23 @@ def run(
         "allow_unpriced": allow_unpriced,
     }
     with reporting_problems():
-        loaded = [load_skill(path, suite, read_field_map(field_map or [])) for path in skills]
+        found = load_skills(skills, suite, read_field_map(field_map or []))
         limits = {"shell": shell, "install_packages": install, "max_seconds": max_seconds}
-        selection = Selection(kind, case, tag, workspace, limits)
-        agree_to_generate([each for each in loaded if not each.evals], agreed=generate)
+        selection = Selection(kind, case, tag, workspace, limits, siblings=siblings)
+        # Among many in a folder, one that has no eval files is only reported.
+        bare = [each for each in found.skills if not each.evals]
+        named = [each for each in bare if found.only_skill or each.path not in found.in_folder]
+        agree_to_generate(named, agreed=generate)
         with open_session(server, worker=True, subscription=subscription) as session:
             code = run_skills(
-                session, loaded, selection, options, yes=yes, as_json=as_json, save_in=out
+                session,
+                found,
+                selection,
+                options,
+                yes=yes,
+                as_json=as_json,
+                generate_for=bare if generate else named,
+                save_in=out,
             )
     raise typer.Exit(code)
 

@@ -1,4 +1,4 @@
-"""`skillgrid runs`, `jobs`, `show`, `cancel` and `export`."""
+"""`skillgrid runs`, `jobs`, `batches`, `show`, `cancel` and `export`."""
 
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -8,7 +8,6 @@ import typer
 from skillgrid.cli.commands.options import (
     SKILL_HELP,
     AsJson,
-    RunId,
     Server,
     Subscription,
 )
@@ -26,7 +25,7 @@ app = typer.Typer()
 _Skill = Annotated[str | None, typer.Argument(help=SKILL_HELP)]
 _Status = Annotated[RunStatus | None, typer.Option(help="Only these.")]
 _Limit = Annotated[int, typer.Option(min=1, help="The most to list.")]
-_WorkId = Annotated[str, typer.Argument(metavar="ID", help="A run's or a job's id.")]
+_WorkId = Annotated[str, typer.Argument(metavar="ID", help="The id of a run, a job or a batch.")]
 
 
 @app.command()
@@ -75,17 +74,35 @@ def jobs(
 
 
 @app.command()
+def batches(
+    status: _Status = None, limit: _Limit = 20, server: Server = None, as_json: AsJson = False
+) -> None:
+    """List batches, newest first."""
+    from skillgrid.cli.session import open_session
+    from skillgrid.cli.views.batches import batches_table
+
+    with reporting_problems(), open_session(server) as session:
+        found = list(islice(session.api.list_batches(status=status), limit))
+    if as_json:
+        for batch in found:
+            typer.echo(batch.model_dump_json())
+    else:
+        console().print(batches_table(found))
+
+
+@app.command()
 def show(
     work_id: _WorkId,
     subscription: Subscription = False,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a run's grid and scores, or a job's result. One under way is followed to its end."""
+    """Show a run's grid, a job's result or a batch's ranking. One under way is followed."""
+    from skillgrid.cli.batching import show_batch, watch_batch
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.jobs import ending_text, result_text
     from skillgrid.cli.watching import show_run, watch
-    from skillgrid.client.asynchronous import is_job_id
+    from skillgrid.client.asynchronous import is_batch_id, is_job_id, path_of, shape_of
 
     out = console(stderr=as_json)
     # A server of our own needs a worker only if the work is still to be finished.
@@ -94,9 +111,11 @@ def show(
             reporting_problems(),
             open_session(server, worker=worker, subscription=subscription) as session,
         ):
-            get = session.api.get_job if is_job_id(work_id) else session.api.get_run
-            if not (worker or get(work_id).status.ended):
+            if not (worker or session.api.get(path_of(work_id), shape_of(work_id)).status.ended):
                 continue
+            if is_batch_id(work_id):
+                show_batch(out, watch_batch(out, session, work_id), as_json=as_json)
+                return
             grid = watch(out, session, work_id)
             if not is_job_id(work_id):
                 show_run(out, session, work_id, grid, as_json=as_json)
@@ -110,13 +129,12 @@ def show(
 
 @app.command()
 def cancel(work_id: _WorkId, server: Server = None, as_json: AsJson = False) -> None:
-    """Stop a run or a job. What is done is kept."""
+    """Stop a run, a job or a batch. What is done is kept."""
     from skillgrid.cli.session import open_session
-    from skillgrid.client.asynchronous import is_job_id
+    from skillgrid.client.asynchronous import path_of, shape_of
 
     with reporting_problems(), open_session(server) as session:
-        api = session.api
-        work = api.cancel_job(work_id) if is_job_id(work_id) else api.cancel_run(work_id)
+        work = session.api.post(f"{path_of(work_id)}/cancel", shape_of(work_id))
     if as_json:
         typer.echo(work.model_dump_json())
     elif work.status.ended:
@@ -127,17 +145,19 @@ def cancel(work_id: _WorkId, server: Server = None, as_json: AsJson = False) -> 
 
 @app.command()
 def export(
-    run: RunId,
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or a batch's.")],
     file_format: Annotated[
         ExportFormat, typer.Option("--format", help="A bundle is a zip.")
     ] = ExportFormat.MARKDOWN,
     server: Server = None,
 ) -> None:
-    """Print a run as a report, or its trials for other programs."""
+    """Print a run or a batch as a report, or its trials for other programs."""
     from skillgrid.cli.session import open_session
+    from skillgrid.client.asynchronous import is_batch_id
 
     with reporting_problems(), open_session(server) as session:
-        typer.echo(session.api.export_run(run, file_format), nl=False)
+        download = session.api.export_batch if is_batch_id(run) else session.api.export_run
+        typer.echo(download(run, file_format), nl=False)
 
 
 def _fetch(

@@ -44,7 +44,7 @@ _FREE = {"input_usd_per_million_tokens": 0, "output_usd_per_million_tokens": 0}
 # One for each request body. Without it, "Try it out" would send every field with a made-up value.
 EXAMPLES: dict[str, Any] = {
     "ApplyRequest": {"suggestion_ids": [1, 3]},
-    "BatchRequest": {"skills": ["tea-timer"], "models": ["simulated/sim-b/steady"]},
+    "BatchRequest": {"skills": ["tea-timer"], "models": ["sim-b/steady"]},
     "CaseFromTrial": {"checks": _CHECKS},
     "CaseInput": {"prompt": "How long do I steep oolong?", "checks": _CHECKS},
     "CaseOrder": {"case_keys": ["sencha", "oolong"]},

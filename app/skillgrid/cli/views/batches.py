@@ -1,0 +1,123 @@
+"""Batches, for people: their progress, and their runs from worst to best."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from skillgrid.batches.schemas import Batch, BatchReport
+from skillgrid.cli.terminal import Unbroken, cost, labelled, plain, plain_table
+from skillgrid.events.batch_events import BatchProgressed, BatchRunFinished
+from skillgrid.events.schemas import Event
+from skillgrid.kit.terms import RunStatus
+from skillgrid.kit.text import clip, count, listed
+from skillgrid.scoring.model_change_schemas import ModelChange, Movement, Need
+from skillgrid.scoring.schemas import Result
+
+
+class BatchView:
+    def __init__(self, batch: Batch) -> None:
+        self._runs = len(batch.run_ids)
+        self._results: Counter[Result] = Counter()
+        self._progress = batch.progress
+        self._cost_usd = batch.cost_usd
+        self._simulated = False
+
+    def take(self, event: Event) -> None:
+        self._simulated = event.simulated
+        if isinstance(event, BatchProgressed | BatchRunFinished):
+            self._progress, self._cost_usd = event.progress, event.batch_cost_usd
+        if isinstance(event, BatchRunFinished):
+            self._results[event.result] += 1
+
+    def live(self) -> Text:
+        results = "".join(f", {self._results[each]} {each}" for each in Result)
+        text = (
+            f"{self._results.total():,} of {count(self._runs, 'run')} ended{results}."
+            f" {self._progress.finished:,} of {count(self._progress.total, 'trial')},"
+            f" {cost(self._cost_usd)}"
+        )
+        return plain(labelled(text, simulated=self._simulated))
+
+
+def batches_table(batches: Sequence[Batch]) -> RenderableType:
+    rows = [
+        [
+            batch.id,
+            f"{batch.created_at.astimezone():%Y-%m-%d %H:%M}",
+            len(batch.run_ids),
+            batch.status,
+            labelled(batch.result or "", simulated=batch.simulated),
+            cost(batch.cost_usd),
+        ]
+        for batch in batches
+    ]
+    headings = ["Batch", "Started", "Runs", "Status", "Result", "Cost"]
+    return plain_table(headings, rows, "There are no batches.")
+
+
+def batch_summary(
+    batch: Batch, result: str | None = None, broken: int = 0, idle: int = 0
+) -> Iterator[RenderableType]:
+    """The last three are for a command that found skills which it could not send."""
+    report = batch.report
+    if report and report.model_change:
+        yield from _model_change(report.model_change)
+    elif report:
+        yield _ranking(report)
+    for skipped in batch.skipped:
+        yield plain(f"{skipped.title}: {skipped.detail}", "red" if skipped.refused else "yellow")
+    if batch.error:
+        yield plain(batch.error.detail, "yellow")
+    yield plain(f"{batch.id} cost {cost(batch.cost_usd)}. For a run: skillgrid show RUN")
+    if batch.status.ended and (batch.status is not RunStatus.COMPLETED or batch.progress.ungraded):
+        yield plain(f"To redo what is unfinished or ungraded: skillgrid retry {batch.id}")
+    findings = [report.headline.partition(": ")[2] if report else batch.status.replace("_", " ")]
+    if broken:
+        findings.append(f"{broken:,} broken and not run")
+    if idle:
+        findings.append(f"{count(idle, 'skill')} with no cases")
+    result = result or (batch.result or batch.status).upper()
+    line = f"{labelled(result, simulated=batch.simulated)}: {'; '.join(findings)}"
+    yield Unbroken(plain(line).plain, "bold")
+
+
+def _ranking(report: BatchReport) -> RenderableType:
+    rows = [
+        [run.title, run.result, clip(run.headline.partition(": ")[2], 160), run.run_id]
+        for run in report.runs
+    ]
+    return plain_table(["Skill", "Result", "Findings", "Run"], rows)
+
+
+def _model_change(change: ModelChange) -> Iterator[RenderableType]:
+    moves = [
+        [
+            f"{run.skill} ({run.suite})" if run.suite else run.skill,
+            run.movement.replace("_", " "),
+            run.change.in_points,
+            listed(run.fallen_cases, 2) if run.movement is not Movement.BETTER else "",
+            run.run_id,
+        ]
+        for run in change.runs
+    ]
+    yield plain_table(["Skill", "On the new model", "Points", "Cases that fell", "Run"], moves)
+    needs = [
+        [each.skill, each.need.replace("_", " "), each.old_lift.in_points, each.new_lift.in_points]
+        for each in sorted(change.skills, key=lambda each: each.need is not Need.NOT_NEEDED)
+    ]
+    yield ""
+    yield plain_table(
+        ["Skill", "By the new model", "Lift on the old", "Lift on the new"],
+        needs,
+        "No skill has cases with checks, so nothing shows whether one is still needed.",
+    )
+    if any(each.need is Need.UNDECIDED for each in change.skills):
+        yield plain(
+            f"To be not needed, a skill must be shown to add under {change.margin * 100:.0f}"
+            " points. More cases or --repeats settle the undecided.",
+            "dim",
+        )
+    yield plain(f"Got worse: {', '.join(change.worse) or 'none found'}.")
+    yield plain(f"No longer needed: {', '.join(change.no_longer_needed) or 'none found'}.")
