@@ -17,11 +17,12 @@ def deciding_results(results: Sequence[ModelResult]) -> list[ModelResult]:
     A model that was tried once and dropped would otherwise keep the skill out of date for ever.
     """
 
-    def rank(result: ModelResult) -> tuple[bool, ...]:
-        return result.simulated, result.skill_changed, result.cases_changed
-
-    best = min(map(rank, results), default=None)
-    return [result for result in results if rank(result) == best]
+    real = [each for each in results if not each.simulated] or list(results)
+    of_this_version = [each for each in real if not each.skill_changed]
+    if all(each.cases_changed for each in of_this_version):
+        return of_this_version or real
+    # A pass on another model does not undo this version's failure.
+    return [r for r in of_this_version if not r.cases_changed or r.result is Result.FAILED]
 
 
 def next_action(skill: SkillOnDisk, results: Sequence[ModelResult]) -> NextAction | None:
@@ -40,7 +41,7 @@ def next_action(skill: SkillOnDisk, results: Sequence[ModelResult]) -> NextActio
     if latest.skill_changed:
         detail = "It has changed since it was last tested."
         return _action(ActionCode.SKILL_CHANGED, detail, again)
-    if latest.cases_changed:
+    if any(each.cases_changed for each in results):
         detail = "Some of its cases are new, edited or gone since it was last tested."
         return _action(ActionCode.CASES_CHANGED, detail, again)
     if failed := [each for each in results if each.result is Result.FAILED]:

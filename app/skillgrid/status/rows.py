@@ -80,7 +80,7 @@ def _row(
         skill_id=stored.skill_id if stored else None,
         version=stored.version if stored else None,
         skill_changed=deciding[0].skill_changed if deciding else None,
-        cases_changed=deciding[0].cases_changed if deciding else None,
+        cases_changed=any(each.cases_changed for each in deciding) if deciding else None,
         suites=len(skill.suites),
         cases=len(cases),
         results=results,

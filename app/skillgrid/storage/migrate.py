@@ -1,21 +1,25 @@
 """Bringing the schema up to date."""
 
 from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from pgqueuer import Queries
-from sqlalchemy import Connection
+from sqlalchemy import Connection, inspect, text
 
 from skillgrid.kit.bundled import bundled_folder
 from skillgrid.kit.problems import Conflict
 from skillgrid.storage.database import Database
 
+# Alembic is slow to import, and most starts have nothing to migrate.
+if TYPE_CHECKING:
+    from alembic.config import Config
+
 _ADVISORY_LOCK = int.from_bytes(b"skillgrd")
 
 
-def alembic_config(connection: Connection) -> Config:
+def alembic_config(connection: Connection) -> "Config":
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(bundled_folder("migrations")).replace("%", "%%"))
     return config
@@ -30,10 +34,24 @@ async def migrate(database: Database) -> None:
             await guard.execute("SELECT pg_advisory_lock($1)", _ADVISORY_LOCK)
             await Queries.from_asyncpg_connection(guard).upgrade()
         async with database.writing_engine.begin() as connection:
-            await connection.run_sync(_upgrade)
+            if not await connection.run_sync(_is_up_to_date):
+                await connection.run_sync(_upgrade)
+
+
+def _is_up_to_date(connection: Connection) -> bool:
+    """Each migration's file starts with its revision, and those are numbered in order."""
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    files = (bundled_folder("migrations") / "versions").glob("*.py")
+    latest = max(file.name.partition("_")[0] for file in files)
+    applied: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return applied == latest
 
 
 def _upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.util import CommandError
+
     try:
         command.upgrade(alembic_config(connection), "head")
     except CommandError as error:

@@ -25,7 +25,7 @@ _NEXT = {
 
 def status_parts(rows: Sequence[SkillStatus]) -> Iterator[RenderableType]:
     if not rows:
-        yield "No skills. Name a folder of them: skillgrid status FOLDER"
+        yield "There are no skills to show."
         return
     models = _models_of(rows)
     # Skills may each have their own models, and a table has room for few columns.
@@ -33,8 +33,9 @@ def status_parts(rows: Sequence[SkillStatus]) -> Iterator[RenderableType]:
         some = models[start : start + _MOST_COLUMNS]
         yield _main_table(rows, some) if start == 0 else _further_table(rows, some)
         yield ""
+    yield Text("Tokens are estimates: those listed, and those loaded.", "dim")
     if any(_is_outdated(result) for row in rows for result in row.results):
-        yield "* From before the skill or its cases changed."
+        yield Text("* From before the skill or its cases changed.", "dim")
     yield from _action_lines(rows)
 
 
