@@ -11,7 +11,7 @@ from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.packages import Packages
 from skillgrid.formats.skill import Skill, names_skill, read_skill
 from skillgrid.kit.problems import Invalid
-from skillgrid.planning.competitors import find_competitors
+from skillgrid.planning.competitors import find_competitors, find_current
 from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Competitor
 from skillgrid.services import Services
@@ -49,8 +49,7 @@ class Subject:
         """Store the skill if it is new, and check that nothing found has been deleted since."""
         if self.suite:
             await find_suite(db, self.project_id, self.suite.id)
-        for competitor, _ in self.competitors:
-            await skills.find_version(db, self.project_id, competitor.skill_id)
+        await find_current(db, self.project_id, [each.skill_id for each, _ in self.competitors])
         if self.stored is None:
             return await skills.save_skill(db, self.project_id, self.skill, self.slug)
         return await skills.find_version(
