@@ -94,6 +94,16 @@ def test_optimize_prices_all_the_skills_that_have_enough_probes(api, skillgrid, 
     assert "Left out: tea-timer. They have too few probes." in said(ran)
 
 
+def test_optimize_stores_the_requests_of_a_competitor_on_disk(api, skillgrid, folder):
+    write_files(folder, {"bar/skills/brew/evals/a.json": varied_probes()})
+    rival = folder / "cafe/skills/tea-timer"
+
+    skillgrid("optimize", folder / "bar", "-m", GPT, "--competitor", rival, "--budget", 0)
+
+    [stored] = api.items("/v1/skills", slug="tea-timer")
+    assert [suite["case_count"] for suite in api.items(f"/v1/skills/{stored['id']}/suites")] == [3]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

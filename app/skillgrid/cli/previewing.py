@@ -128,7 +128,7 @@ def _for_program(asked: Asked, program: ProgramName, warn_of: _Warn) -> _Sources
 
 
 def _own_skills(out: Console, paths: Sequence[Path]) -> list[LocalSkill]:
-    found = load_skills(paths, with_evals=False)
+    found = load_skills(paths, needs_evals=False)
     warn_of_broken(out, found)
     if not (own := found.in_catalog):
         raise Invalid("skill_file_missing", "There is no sound skill for a catalog to list.")

@@ -11,7 +11,7 @@ Competitor = LocalSkill | str
 
 
 def load_competitors(named: Sequence[str], warn: Callable[[str], None]) -> list[Competitor]:
-    found = load_skills([Path(each) for each in named if Path(each).exists()], with_evals=False)
+    found = load_skills([Path(each) for each in named if Path(each).exists()], needs_evals=False)
     for warning in found.warnings:
         warn(warning)
     for broken in found.broken:

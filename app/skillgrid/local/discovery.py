@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from skillgrid.local.eval_files import (
     LocalSkill,
     open_local,
     with_eval_files,
-    without_evals,
+    with_evals_if_sound,
 )
 from skillgrid.local.eval_loader import EvalCache
 from skillgrid.local.namesakes import distinct_skills
@@ -65,9 +65,12 @@ def load_skills(
     named_files: Sequence[Path] | None = None,
     field_map: Mapping[str, str] | None = None,
     *,
-    with_evals: bool = True,
+    needs_evals: bool = True,
 ) -> FoundSkills:
-    """Read the skills at and under the paths. A broken one raises Invalid only if it was named."""
+    """Read the skills at and under the paths. A broken one raises Invalid only if it was named.
+
+    Without `needs_evals`, a broken eval file does not make its skill a broken one.
+    """
     warnings: list[str] = []
     found = {path: _search(path, warnings) for path in paths}
     named = {path for path, members in found.items() if members == [path]}
@@ -78,10 +81,10 @@ def load_skills(
     for path in members:
         try:
             local = open_local(path)
-            if with_evals:
+            if needs_evals:
                 skills.append(with_eval_files(local, named_files, field_map, cache))
             else:
-                skills.append(without_evals(local, field_map, cache))
+                skills.append(with_evals_if_sound(local, field_map, cache))
         except Invalid as problem:
             if path in named:
                 raise
@@ -139,10 +142,11 @@ def _skills_held_by(holder: _Holder) -> list[LocalSkill]:
     cache = EvalCache()
     for path in paths:
         with suppress(Invalid):
-            skills.append(without_evals(open_local(path), None, cache))
+            # The eval files are read, as they show which files are no part of the skill.
+            skills.append(with_evals_if_sound(open_local(path), None, cache))
     by_name: dict[str, LocalSkill] = {}
     for local in distinct_skills(skills, {}):
-        by_name.setdefault(local.skill.folder_name, local)
+        by_name.setdefault(local.skill.folder_name, replace(local, evals=[], file_warnings=[]))
     return list(by_name.values())
 
 

@@ -110,12 +110,12 @@ def with_eval_files(
     )
 
 
-def without_evals(
+def with_evals_if_sound(
     local: LocalSkill, field_map: Mapping[str, str] | None, cache: EvalCache
 ) -> LocalSkill:
-    """Return the version that a run would store, with no eval files. A broken one is no matter."""
+    """Return the skill with its eval files, or as it is if one of them is broken."""
     with suppress(Invalid):
-        return replace(local, skill=with_eval_files(local, None, field_map, cache).skill)
+        return with_eval_files(local, None, field_map, cache)
     return local
 
 

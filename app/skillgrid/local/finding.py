@@ -21,7 +21,7 @@ def stored_skills(api: Client, named: str) -> list[StoredSkill]:
             return [skill]
     if Path(named).exists():
         by_slug = {(skill.slug, skill.type): skill for skill in stored}
-        on_disk = load_skills([Path(named)], with_evals=False).skills
+        on_disk = load_skills([Path(named)], needs_evals=False).skills
         keys = [(local.slug, local.skill.type) for local in on_disk]
         found = [by_slug[key] for key in keys if key in by_slug]
     else:

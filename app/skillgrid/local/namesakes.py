@@ -13,7 +13,7 @@ from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import SKILL_FILE, open_skill, type_of
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
-from skillgrid.local.eval_files import LocalSkill, open_local, without_evals
+from skillgrid.local.eval_files import LocalSkill, open_local, with_evals_if_sound
 from skillgrid.local.eval_loader import EvalCache
 from skillgrid.local.plugins import plugin_name, plugin_of, top_of
 from skillgrid.local.skill_folder import main_file_of
@@ -137,7 +137,10 @@ def _namesakes_not_given(
         names = {given[path] for path in paths if path in given}
         for path in paths:
             if names and path not in given and (local := _open_if_named(path, names)):
-                yield (local.skill.type, local.skill.name), without_evals(local, field_map, cache)
+                yield (
+                    (local.skill.type, local.skill.name),
+                    with_evals_if_sound(local, field_map, cache),
+                )
 
 
 def _skills_of_repository(top: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ def find_competitors(
 
 def store_competitors(api: Client, found: Sequence[Competitor]) -> list[str]:
     """Store those that are on disk, and return each one's id or slug."""
-    on_disk = [each for each in found if isinstance(each, LocalSkill)]
+    on_disk = [replace(each, evals=[]) for each in found if isinstance(each, LocalSkill)]
     ids = {}
     for local, imported in zip(on_disk, store_all(api, on_disk), strict=True):
         if imported.skill is None:
@@ -78,12 +79,16 @@ def store_competitors(api: Client, found: Sequence[Competitor]) -> list[str]:
 def store_competitors_of_each(
     api: Client, named: Sequence[str], skills: Sequence[LocalSkill], warn: Callable[[str], None]
 ) -> list[list[str]]:
-    """Return each skill's competitors by id or slug, and read and store each only once."""
+    """Return each skill's competitors by id or slug, and read and store each only once.
+
+    Their eval files fill only suites that are empty, so that the server knows their requests.
+    """
     found = load_competitors(named, warn)
     catalogs = [competitors_for(own, found, warn) for own in skills]
     on_disk = {e.path: e for catalog in catalogs for e in catalog if isinstance(e, LocalSkill)}
     ids: dict[Path | str, str] = {each: each for each in found if isinstance(each, str)}
-    for path, imported in zip(on_disk, store_all(api, list(on_disk.values())), strict=True):
+    imports = store_all(api, list(on_disk.values()), keep_suites=True)
+    for path, imported in zip(on_disk, imports, strict=True):
         if imported.skill:
             ids[path] = imported.skill.id
         elif path in map(Path, named):
