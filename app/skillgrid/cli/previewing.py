@@ -20,7 +20,7 @@ from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import ProgramName
 from skillgrid.kit.text import listed
-from skillgrid.local.competitors import load_competitors
+from skillgrid.local.competitors import competitors_for, load_competitors
 from skillgrid.local.discovery import load_skills
 from skillgrid.local.eval_files import LocalSkill
 from skillgrid.local.skills_to_preview import (
@@ -28,7 +28,7 @@ from skillgrid.local.skills_to_preview import (
     installed_commands,
     installed_skills,
 )
-from skillgrid.local.storing import as_source, find_competitors
+from skillgrid.local.storing import as_source
 from skillgrid.skills.preview_schemas import MOST_SKILLS, CatalogPreview
 
 _MOST_COMMANDS_NAMED = 10
@@ -138,16 +138,15 @@ def _own_skills(out: Console, paths: Sequence[Path]) -> list[LocalSkill]:
 
 
 def _for_imitations(own: Sequence[LocalSkill], asked: Asked, warn_of: _Warn) -> _Sources:
+    named = load_competitors(asked.competitors, warn_of)
     if len(own) == 1:
         sources = [_as_given(own[0].skill)]
-        others = find_competitors(asked.competitors, own[0], warn_of)
+        others = competitors_for(own[0], named, warn_of)
     else:
         sources = [_for_catalog(local.skill) for local in own]
         digests = {local.skill.digest for local in own}
         others = [
-            each
-            for each in load_competitors(asked.competitors, warn_of)
-            if isinstance(each, str) or each.skill.digest not in digests
+            each for each in named if isinstance(each, str) or each.skill.digest not in digests
         ]
     return sources, [each if isinstance(each, str) else _for_catalog(each.skill) for each in others]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from skillgrid.eval_formats.reader import read_suite
 from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
-from skillgrid.local.competitors import Competitor, competitors_for, load_competitors
+from skillgrid.local.competitors import competitors_for, load_competitors
 from skillgrid.local.eval_files import EvalFile, LocalSkill
 from skillgrid.local.imports import send_imports
 from skillgrid.local.on_disk import project_of
@@ -56,24 +55,6 @@ def make_current(api: Client, local: LocalSkill) -> StoredSkill | None:
         if any(version.digest == local.skill.digest for version in versions):
             return store_skill(api, local.skill, local.slug)
     return None
-
-
-def find_competitors(
-    named: Sequence[str] | None, own: LocalSkill, warn: Callable[[str], None]
-) -> list[Competitor]:
-    """Return one skill's competitors. For many skills, use `store_competitors_of_each`."""
-    return competitors_for(own, load_competitors(named or [], warn), warn)
-
-
-def store_competitors(api: Client, found: Sequence[Competitor]) -> list[str]:
-    """Store those that are on disk, and return each one's id or slug."""
-    on_disk = [replace(each, evals=[]) for each in found if isinstance(each, LocalSkill)]
-    ids = {}
-    for local, imported in zip(on_disk, store_all(api, on_disk), strict=True):
-        if imported.skill is None:
-            raise Invalid(str(imported.error_code), f"{local.path}: {imported.error}")
-        ids[local.path] = imported.skill.id
-    return [each if isinstance(each, str) else ids[each.path] for each in found]
 
 
 def store_competitors_of_each(
