@@ -86,7 +86,6 @@ def test_an_empty_description_is_never_whole(api):
     ("arguments", "said"),
     [
         ([], "Name a skill's folder"),
-        (["two"], "preview one skill"),
         (["two", "--installed"], "--installed needs --program"),
         (["two", "--run=run_1"], "Name no others"),
         (["two", "--program=codex", "--context-tokens=9"], "goes by --model"),

@@ -34,13 +34,6 @@ def stored_skills(api: Client, named: str) -> list[StoredSkill]:
     return found
 
 
-def skill_id(api: Client, named: str) -> str:
-    skill, *others = stored_skills(api, named)
-    if others:
-        raise Invalid("invalid_request", f"{named} holds several skills. Name one.")
-    return skill.id
-
-
 def suites_of(api: Client, skill: str, named: str | None) -> dict[str, SuiteSummary]:
     """Return the suites by title, which names the skill if there are several."""
     skills = stored_skills(api, skill)

@@ -4,7 +4,6 @@ import asyncio
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.requests import json_router
@@ -12,7 +11,6 @@ from skillgrid.attempts.preview import preview, with_findings
 from skillgrid.attempts.preview_schemas import Preview
 from skillgrid.connections.schemas import ContextTokens, ModelName
 from skillgrid.formats.lint import program_findings
-from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.schema import Input
 from skillgrid.kit.terms import ClientName
 from skillgrid.planning.competitors import check_names
@@ -40,7 +38,9 @@ async def create_preview(
 ) -> Preview:
     """Show what each client leaves of a description. This stores nothing and calls no model."""
     async with services.database.read() as db:
-        skill, *rivals = [await _open(db, project_id, s) for s in (body.skill, *body.competitors)]
+        skill, *rivals = [
+            await skills.open_source(db, project_id, s) for s in (body.skill, *body.competitors)
+        ]
     check_names(skill, rivals)
     about_model = (body.context_tokens, body.model or "")
     findings = await asyncio.to_thread(program_findings, skill)
@@ -58,12 +58,3 @@ async def create_program_preview(
 ) -> ProgramPreview:
     """Show what a real program lists of some skills. This stores nothing and calls no model."""
     return await preview_in_program(services, project_id, body)
-
-
-async def _open(db: AsyncSession, project_id: str, source: str | SkillSource) -> Skill:
-    if isinstance(source, str):
-        saved = await skills.find_by_id_or_slug(db, project_id, source)
-        return await skills.load_skill(db, saved.version)
-    if source.id is None:
-        return await asyncio.to_thread(read_skill, source.as_files(), source.name)
-    return await skills.load_version(db, project_id, source.id, source.version)

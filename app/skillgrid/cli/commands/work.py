@@ -1,6 +1,8 @@
 """`skillgrid runs`, `jobs`, `batches`, `show`, `cancel` and `export`."""
 
+from heapq import nlargest
 from itertools import islice
+from operator import attrgetter
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -170,12 +172,13 @@ def _fetch(
 ) -> tuple[list[_Work], dict[str, str]]:
     """Return the newest runs or jobs, and the skills' names by their ids."""
     from skillgrid.cli.session import open_session
-    from skillgrid.local.finding import skill_id
+    from skillgrid.local.finding import stored_skills
     from skillgrid.skills.schemas import StoredSkill
 
     with reporting_problems(), open_session(server) as session:
         api = session.api
-        if skill:
-            filters["skill_id"] = skill_id(api, skill)
-        found = list(islice(api.items(path, shape, **filters), limit))
+        ids = [each.id for each in stored_skills(api, skill)] if skill else [None]
+        lists = (api.items(path, shape, skill_id=each, limit=limit, **filters) for each in ids)
+        newest = (work for own in lists for work in islice(own, limit))
+        found = nlargest(limit, newest, key=attrgetter("id"))
         return found, {each.id: each.slug for each in api.items("/v1/skills", StoredSkill)}
