@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
+from weakref import WeakValueDictionary
 
 from sqlalchemy import select, tuple_
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -15,6 +16,9 @@ from skillgrid.kit.text import duplicates
 from skillgrid.runs.schemas import Competitor
 from skillgrid.skills.store import SavedSkill, current_versions
 from skillgrid.skills.tables import FileRow, SkillRow, VersionRow
+
+# The runs of a batch have the same competitors, and a copy for each would not fit in memory.
+_IN_USE: WeakValueDictionary[tuple[str, ...], Skill] = WeakValueDictionary()
 
 
 async def find_current(db: AsyncSession, project_id: str, names: Sequence[str]) -> list[SavedSkill]:
@@ -34,16 +38,24 @@ async def find_current(db: AsyncSession, project_id: str, names: Sequence[str]) 
 
 async def load_files(db: AsyncSession, versions: Sequence[VersionRow]) -> list[Skill]:
     """Return the skill that each version holds."""
-    if not versions:
-        return []
-    query = select(FileRow.version_id, FileRow.path, FileRow.content)
-    files: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
-    for version_id, path, content in await db.execute(
-        query.where(FileRow.version_id.in_([version.id for version in versions]))
-    ):
-        files[version_id][path] = content
-    stored = [(files[version.id], version.name) for version in versions]
-    return await asyncio.to_thread(lambda: [read_skill(*each) for each in stored])
+    skills = {v.id: skill for v in versions if (skill := _IN_USE.get(_key_of(v)))}
+    if missing := [version for version in versions if version.id not in skills]:
+        query = select(FileRow.version_id, FileRow.path, FileRow.content)
+        files: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
+        for version_id, path, content in await db.execute(
+            query.where(FileRow.version_id.in_([version.id for version in missing]))
+        ):
+            files[version_id][path] = content
+        stored = [(files[version.id], version.name) for version in missing]
+        read = await asyncio.to_thread(lambda: [read_skill(*each) for each in stored])
+        for version, skill in zip(missing, read, strict=True):
+            skills[version.id] = _IN_USE.setdefault(_key_of(version), skill)
+    return [skills[version.id] for version in versions]
+
+
+def _key_of(version: VersionRow) -> tuple[str, ...]:
+    # A version's bytes change only when its encoding is mended, and its warnings then do too.
+    return version.id, *version.warnings
 
 
 async def find_competitors(
