@@ -72,3 +72,13 @@ def test_firing_on_request_is_idempotent_and_does_not_overlap(api, simulator):
     now = api.ok("GET", path)
     assert (now["next_at"], now["last_firing"]["result"]) == (made["next_at"], "inconclusive")
     assert api.items(f"{path}/firings") == [now["last_firing"]]
+
+
+def test_another_project_can_neither_see_nor_fire_it(api, sign_in):
+    made = api.ok("POST", "/v1/schedules", json=schedule())
+    other = sign_in(api, "other")
+
+    assert other.items("/v1/schedules") == []
+    for method, ending in [("GET", "firings"), *(("POST", e) for e in ("fire", "pause", "accept"))]:
+        response = other.request(method, f"/v1/schedules/{made['id']}/{ending}")
+        problem(response, 404, "schedule_not_found")

@@ -14,7 +14,9 @@ from skillgrid.storage.database import Transaction
 from skillgrid.webhooks import outbox
 
 _FALLS_IN_A_MESSAGE = 5
-_DRIFT_STATUS = type_coerce(RunRow.report, JSON)["drift", "status"].as_string()
+_HAS_DRIFTED = (
+    type_coerce(RunRow.report, JSON)["drift", "status"].as_string() == DriftStatus.DRIFTED
+)
 
 
 async def end_firing(services: Services, db: Transaction, batch: BatchRow) -> None:
@@ -28,7 +30,7 @@ async def end_firing(services: Services, db: Transaction, batch: BatchRow) -> No
         update(FiringRow)
         .filter_by(schedule_id=schedule.id, batch_id=batch.id)
         .values(
-            result=batch.report.result if batch.report else Result.INCONCLUSIVE,
+            result=batch.summary.result if batch.summary else Result.INCONCLUSIVE,
             drifted_run_ids=[run.id for run in drifted],
         )
     )

@@ -231,6 +231,7 @@ def _stored(api: "Client", named: Sequence[str]) -> list[str]:
     found = load_skills(paths)
     warnings = [*found.warnings, *(broken.detail for broken in found.broken)]
     for local, imported in zip(found.skills, store_all(api, found.skills), strict=True):
+        warnings += local.warnings
         if imported.skill is None:
             warnings.append(f"{local.path}: {imported.error}")
         else:

@@ -6,7 +6,7 @@ stopping keeps its allowance. The rules here only save trials.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import exp, log
@@ -166,7 +166,7 @@ class DriftTest:
         today[rows] = np.column_stack([trials, trials * fallen, np.ones(len(rows)), fallen])
         return self._proves(self._evidence_with(today))
 
-    def next_record(self, seen: Iterable[Seen]) -> Record:
+    def next_record(self, seen: Sequence[Seen]) -> Record:
         is_proved = self.p_value < MONTHLY_FALSE_ALARMS
         fell_after = self.last_before_fall.runs if is_proved else None
         return self.record.with_run(self.today, seen, fell_after)

@@ -1,11 +1,11 @@
 """What the test for drift has found, as a gate and as parts of a report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from skillgrid.kit.text import count
 from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.drift.detection import DriftTest
-from skillgrid.scoring.drift.record import Point, Seen, Sums
+from skillgrid.scoring.drift.record import Seen, Sums
 from skillgrid.scoring.drift.schemas import Condition, ConditionChange, Drift, DriftStatus
 from skillgrid.scoring.gates import Gate
 from skillgrid.scoring.grid import Grid, Observation, group
@@ -21,7 +21,7 @@ from skillgrid.scoring.stats.effects import rounded, rounded_p
 
 _FALLS_TRIED = [tenths / 10 for tenths in range(2, 11)]
 # The first runs after a change may pass by luck, and so the fall is dated late.
-_RUNS_LOOKED_BACK = 3
+_RUNS_LOOKED_BACK = 4
 
 
 def drift_gate(test: DriftTest) -> Gate:
@@ -53,15 +53,13 @@ def regression_of(test: DriftTest) -> Regression:
 
 def drift_of(test: DriftTest, seen: Sequence[Seen]) -> Drift:
     record, has_fallen = test.record, test.status.is_fall
-    points = record.points[-1:]
-    if has_fallen:
-        last = test.last_before_fall.runs
-        points = [point for point in record.points if 0 <= last - point.runs <= _RUNS_LOOKED_BACK]
+    last = test.last_before_fall.runs if has_fallen else record.runs
+    runs = range(last, last - _RUNS_LOOKED_BACK, -1) if has_fallen else [last]
     return Drift(
         status=test.status,
         earlier_runs=record.runs,
-        runs_since_fall=record.runs + 1 - points[-1].runs if has_fallen else None,
-        changes=list(_changes(points, seen)),
+        runs_since_fall=record.runs + 1 - last if has_fallen else None,
+        changes=list(_changes(map(record.seen_in, runs), seen)),
         allowance=test.allowance,
     )
 
@@ -127,9 +125,9 @@ def _fall(test: DriftTest, row: int) -> Fall:
     )
 
 
-def _changes(points: Sequence[Point], seen: Sequence[Seen]) -> Iterator[ConditionChange]:
-    """Yield each of today's conditions that differed at one of these points, with the latest."""
-    earlier = [_by_condition(point.seen) for point in reversed(points)]
+def _changes(runs: Iterable[Sequence[Seen]], seen: Sequence[Seen]) -> Iterator[ConditionChange]:
+    """Yield each of today's conditions that differed in one of these runs, with the first such."""
+    earlier = [_by_condition(run) for run in runs]
     for (what, target), now in _by_condition(seen).items():
         known = (each[what, target] for each in earlier if (what, target) in each)
         before = next((values for values in known if values != now), None)

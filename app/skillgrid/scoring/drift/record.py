@@ -5,7 +5,7 @@ of a fall before it, and the earliest runs are never forgotten, so decay cannot 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 from skillgrid.kit.schema import Output
@@ -48,26 +48,36 @@ class Seen(NamedTuple):
     value: str
 
 
+class Spell(NamedTuple):
+    """A condition, with the first and last of some runs in a row that all saw it."""
+
+    seen: Seen
+    first: int
+    last: int
+
+
 class Point(Output):
     """A point in the record, after which results may have fallen."""
 
     runs: int
     sums: list[Sums]
     """Of all the runs so far, for each series."""
-    seen: list[Seen]
-    """The conditions of the last of them."""
 
 
 class Record(Output):
     series: list[Series] = []
     points: list[Point] = []
     """The last is the whole record."""
+    spells: list[Spell] = []
     fell_after: int | None = None
     """While reported drift stands, the `runs` of the point that it followed."""
 
     @property
     def runs(self) -> int:
         return self.points[-1].runs if self.points else 0
+
+    def seen_in(self, run: int) -> list[Seen]:
+        return [spell.seen for spell in self.spells if spell.first <= run <= spell.last]
 
     def of_series(self, series: Sequence[Series]) -> Self:
         """Return the record of just these. One that is new has had no trials."""
@@ -81,7 +91,7 @@ class Record(Output):
         return self.model_copy(update={"series": list(series), "points": points})
 
     def with_run(
-        self, sums: Mapping[Series, Sums], seen: Iterable[Seen], fell_after: int | None = None
+        self, sums: Mapping[Series, Sums], seen: Sequence[Seen], fell_after: int | None = None
     ) -> "Record":
         record = self.of_series(list(dict.fromkeys([*self.series, *sums])))
         so_far = record.points[-1].sums if record.points else [Sums()] * len(record.series)
@@ -89,21 +99,33 @@ class Record(Output):
             total.plus(sums.get(series, Sums()))
             for series, total in zip(record.series, so_far, strict=True)
         ]
-        latest = Point(runs=self.runs + 1, sums=totals, seen=list(seen))
+        latest = Point(runs=self.runs + 1, sums=totals)
         kept = [p for p in record.points if p.runs == fell_after or _is_kept(p.runs, latest.runs)]
-        return Record(series=record.series, points=[*kept, latest], fell_after=fell_after)
+        spells = self._spells_with(seen)
+        return Record(
+            series=record.series, points=[*kept, latest], spells=spells, fell_after=fell_after
+        )
 
     def before_fall(self) -> "Record":
         """Return the record without the runs since the drift that was reported."""
-        points = [point for point in self.points if point.runs <= (self.fell_after or self.runs)]
-        return Record(series=self.series, points=points)
+        runs = self.fell_after or self.runs
+        points = [point for point in self.points if point.runs <= runs]
+        spells = [s._replace(last=min(s.last, runs)) for s in self.spells if s.first <= runs]
+        return Record(series=self.series, points=points, spells=spells)
 
     def restarted(self) -> "Record":
         """Return a record whose baseline is this one's last run."""
         *earlier, last = self.points
         before = earlier[-1].sums if earlier else [Sums()] * len(self.series)
         sums = [total.minus(part) for total, part in zip(last.sums, before, strict=True)]
-        return Record(series=self.series, points=[Point(runs=1, sums=sums, seen=last.seen)])
+        return Record().with_run(dict(zip(self.series, sums, strict=True)), self.seen_in(self.runs))
+
+    def _spells_with(self, seen: Sequence[Seen]) -> list[Spell]:
+        run, still_seen = self.runs + 1, set(seen)
+        going_on = {s.seen: s for s in self.spells if s.last == self.runs and s.seen in still_seen}
+        over = [spell for spell in self.spells if going_on.get(spell.seen) != spell]
+        starts = {each: spell.first for each, spell in going_on.items()}
+        return [*over, *(Spell(each, starts.get(each, run), run) for each in seen)]
 
 
 def sum_trials(
