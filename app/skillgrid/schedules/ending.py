@@ -24,7 +24,7 @@ async def end_firing(services: Services, db: Transaction, batch: BatchRow) -> No
     schedule = await db.get(ScheduleRow, batch.schedule_id) if batch.schedule_id else None
     if schedule is None:
         return
-    query = select(RunRow).where(RunRow.batch_id == batch.id, _DRIFT_STATUS == DriftStatus.DRIFTED)
+    query = select(RunRow).filter_by(batch_id=batch.id).where(_HAS_DRIFTED)
     drifted = (await db.scalars(query.order_by(RunRow.id))).all()
     await db.execute(
         update(FiringRow)
