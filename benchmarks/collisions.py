@@ -23,7 +23,7 @@ from skillgrid.cli.main import app
 from skillgrid.kit.logs import configure_logs
 from skillgrid.kit.terms import ActivationSource, Arm, Outcome
 from skillgrid.scoring.collision_schemas import CatalogSkill, RequestSource
-from skillgrid.scoring.collisions import SECOND_LOOK_REPEATS, CatalogTrials
+from skillgrid.scoring.collisions import SECOND_LOOK_REPEATS, CatalogTrials, most_second_look_trials
 from skillgrid.scoring.grid import Observation
 from skillgrid.simulator.default_script import load
 from skillgrid.simulator.exchange import Call, Completion
@@ -87,19 +87,20 @@ def through_the_command(rig: Rig, model: Model, target: str) -> list[str]:
     rig.simulator.ledger.clear()
     rig.simulator.cache.clear()
     arguments = ["collisions", str(model.repository.folder), "-m", target, "--yes", "--json"]
-    started, started_cpu = time.monotonic(), time.process_time()
+    started = time.process_time()
     ran = CliRunner().invoke(app, [*arguments, "--server", str(rig.api.base_url)])
     job = json.loads(ran.stdout)
+    first_trials = job["estimate"]["trials"]
     found, invented = model.score({(pair["expected"], pair["taken_by"]) for pair in job["pairs"]})
     return [
         f"{model.noise:.0%}",
         *(f"{number} of {PLANTED}" for number in found),
         str(invented),
         str(len(job["result"]["strays"])),
-        f"{job['estimate']['trials']:,} + {job['progress']['finished'] - job['estimate']['trials']}",
+        f"{first_trials:,} + {job['progress']['finished'] - first_trials:,}",
         f"${job['estimate']['expected_cost_usd']:.2f}",
         f"${rig.simulator.ledger.total_usd:.2f}",
-        f"{time.monotonic() - started:.0f} s, {time.process_time() - started_cpu:.0f} s",
+        f"{time.process_time() - started:.0f} s",
     ]
 
 
@@ -129,7 +130,7 @@ def by_the_rule_alone(model: Model) -> set[Pair]:
         )
 
     first = [ask(case, 1 + n) for case in cases.values() for n in range(REPEATS)]
-    most = max(len(first), 120) // SECOND_LOOK_REPEATS
+    most = most_second_look_trials(len(first)) // SECOND_LOOK_REPEATS
     in_doubt = CatalogTrials(skills, ["model"], REPEATS, first).cells_in_doubt(most)
     second = [
         ask(case, REPEATS + 1 + n)
@@ -164,13 +165,13 @@ def main() -> None:
     parser.add_argument("--skills", type=int, default=200)
     parser.add_argument("--model", default="anthropic/claude-haiku-4-5", help="It is simulated.")
     parser.add_argument("--noise", type=float, nargs="*", default=[0, 0.05])
-    parser.add_argument("--times", type=int, default=100, help="For the rule alone.")
+    parser.add_argument("--times", type=int, default=50, help="For the rule alone.")
     options = parser.parse_args()
     configure_logs("error")
     with TemporaryDirectory() as folder, open_rig() as rig:
         large = write_repository(Path(folder, "large"), options.skills, near_duplicates=PLANTED)
         small = write_repository(Path(folder, "small"), 6, near_duplicates=1)
-        more = ["Invented", "Strays", "Trials", "Estimate", "Bill", "Time, processor"]
+        more = ["Invented", "Strays", "Trials", "Estimate", "Bill", "Processor"]
         print_row(["Noise", *SORTS, *more], heading=True)
         for noise in options.noise:
             print_row(through_the_command(rig, Model(large, noise, Random(0)), options.model))

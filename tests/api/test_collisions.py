@@ -51,25 +51,25 @@ def test_one_call_a_trial_shows_who_took_whose_requests_on_each_model(api, simul
     simulator.script = routes(
         lambda call, owner: "coffee" if owner == "tea" and is_model(call, GPT) else owner
     )
-    body = {"skills": skills, "models": [GPT, CLAUDE]}
+    body = {"skills": skills, "models": [GPT, CLAUDE], "repeats": 1}
     key = {"Idempotency-Key": "once"}
 
     job = api.wait_for_job(api.ok("POST", PATH, json=body, headers=key))
 
     found = job["result"]
     assert (job["status"], found["conclusion"]) == ("completed", "collisions")
-    assert who(found["pairs"]) == [("tea", "coffee", 6)]
+    assert who(found["pairs"]) == [("tea", "coffee", 3)]
     [pair] = found["pairs"]
     assert (pair["target"], pair["share"]["value"], pair["share"]["cases"]) == (GPT, 1, 3)
-    assert 0.25 < pair["share"]["low"] < 0.35  # Three requests are the evidence, not six trials.
+    assert 0.25 < pair["share"]["low"] < 0.35
     assert [each["prompt"] for each in pair["requests"]] == [f"tea question {n}" for n in range(3)]
     assert api.ok("GET", f"/v1/trials/{pair['requests'][0]['trial_id']}")["taken_by"] == "coffee"
     assert [each["never_win"] for each in found["targets"]] == [["tea"], []]
     assert codes(found["next_steps"]) == ["generate_probes", "optimize"]
     assert found["next_steps"][1]["request"]["body"]["competitors"] == [skills[1]]
 
-    assert len(simulator.calls) == job["estimate"]["expected_calls"] == 9 * 2 * 2
-    assert job["progress"]["finished"] == job["progress"]["total"] == 36
+    assert len(simulator.calls) == job["estimate"]["expected_calls"] == 9 * 2
+    assert job["progress"]["finished"] == job["progress"]["total"] == 18
     assert job["cost_usd"] == pytest.approx(simulator.ledger.total_usd)
     assert api.ok("POST", PATH, json=body, headers=key)["id"] == job["id"]
     # The released client cannot read a page that has this type of job.
@@ -77,14 +77,14 @@ def test_one_call_a_trial_shows_who_took_whose_requests_on_each_model(api, simul
 
 
 def test_the_catalog_favours_no_skill(api, simulator):
-    skills = [add_skill(api, "tea", **{"notes.md": "Notes."}), add_skill(api, "coffee")]
+    skills = [add_skill(api, "tea", 1, **{"notes.md": "Notes."}), add_skill(api, "coffee", 1)]
     simulator.script = routes(lambda call, _: catalog_in(call)[0].name)
 
     found = api.job(PATH, skills=[each["slug"] for each in skills], models=[GPT])["result"]
 
     # A model that takes whatever is listed first gives each skill half of every request.
     assert [each["won"]["value"] for each in found["targets"][0]["skills"]] == [0.5, 0.5]
-    assert sorted(who(found["pairs"])) == [("coffee", "tea", 3), ("tea", "coffee", 3)]
+    assert sorted(who(found["pairs"])) == [("coffee", "tea", 1), ("tea", "coffee", 1)]
     assert len({(call.system, *call.tools) for call in simulator.calls}) == 2
 
 
@@ -97,8 +97,10 @@ def test_one_stray_trial_counts_only_if_it_comes_back(
     asked = count()
 
     def choose(call, owner):
-        strays = request_in(call) == "tea question 1" and (comes_back or next(asked) == 0)
-        return "bikes" if strays else owner
+        if request_in(call) != "tea question 1":
+            return owner
+        number = next(asked)
+        return "bikes" if number == 0 or (comes_back and number % 2) else owner
 
     simulator.script = routes(choose)
 
@@ -108,8 +110,8 @@ def test_one_stray_trial_counts_only_if_it_comes_back(
     assert found["conclusion"] == conclusion
     [pair] = found["pairs" if comes_back else "strays"]
     assert who([pair]) == [("tea", "bikes", 1)]
-    assert pair["second_look"] == {"trials": 6 if comes_back else 0, "graded": 6}
-    assert len(simulator.calls) == job["progress"]["total"] == 9 + 6
+    assert pair["second_look"] == {"trials": 5 if comes_back else 0, "graded": 10}
+    assert len(simulator.calls) == job["progress"]["total"] == 9 + 10
 
 
 @pytest.mark.parametrize("lost", ["one skill's trials", "the second look"])
@@ -202,10 +204,10 @@ def test_namesakes_shared_requests_and_skills_that_no_model_can_choose(api, simu
 def test_a_description_that_a_budget_hides_is_named_and_not_reworded(api, simulator):
     names = ["alpha", "beta", "gamma"]
     for name in names:
-        add_skill(api, name, 2, description="Long. " * 160)
+        add_skill(api, name, 1, description="Long. " * 160)
     simulator.script = routes(lambda *_: "alpha")
 
-    job = api.job(PATH, skills=names, models=[{"model": JUDGE, "client": "claude-code"}])
+    job = api.job(PATH, skills=names, models=[{"model": JUDGE, "client": "claude-code"}], repeats=3)
 
     found = job["result"]
     losers = {each["program"]: each["name_only"] for each in found["listings"]}

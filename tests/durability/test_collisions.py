@@ -11,8 +11,8 @@ from tests.support.client import eventually
 from tests.support.samples import GPT, skill_md
 
 QUICK = {"heartbeat_timeout_seconds": 1}
-# Two skills' requests are written. Then three are asked, and one of them six times more.
-CALLS = 2 + 3 + 6
+# Two skills' requests are written. Then three are asked, and one of them ten times more.
+CALLS = 2 + 3 + 10
 
 
 def gives_tea_to_bikes(call):
@@ -41,6 +41,6 @@ def test_only_the_call_in_flight_is_bought_again(spawn, serve, simulator, answer
 
     job = serve(**QUICK).wait_for_job(job)
     [pair] = job["result"]["pairs"]
-    assert (pair["taken_by"], pair["second_look"]) == ("bikes", {"trials": 6, "graded": 6})
+    assert (pair["taken_by"], pair["second_look"]) == ("bikes", {"trials": 10, "graded": 10})
     assert job["spend"]["calls"] == len(simulator.calls) - 1 == CALLS
-    assert job["progress"]["finished"] == job["progress"]["total"] == 3 + 6
+    assert job["progress"]["finished"] == job["progress"]["total"] == 3 + 10

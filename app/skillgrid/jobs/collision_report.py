@@ -97,7 +97,8 @@ def _summary(
     else:
         sentences = [f"No collision was found {among}."]
     if losers := {slug for each in targets for slug in each.never_win}:
-        sentences.append(f"{count(len(losers), 'skill')} never won on some model.")
+        where = " on some model" if len(targets) > 1 else ""
+        sentences.append(f"{count(len(losers), 'skill')} never won{where}.")
     return " ".join(sentences)
 
 
@@ -144,6 +145,6 @@ def _warnings(skills: Sequence[CatalogSkill]) -> Iterator[str]:
         )
     if unasked := [skill.slug for skill in skills if skill.source is RequestSource.NONE]:
         yield f"Listed, but with no requests of their own to lose: {listed(unasked, _MOST_NAMED)}."
-    if failure := next((skill for skill in skills if skill.error), None):
-        assert failure.error is not None
-        yield f"No requests could be generated for {failure.slug}. {failure.error.detail}"
+    failures = [(skill.slug, skill.error) for skill in skills if skill.error]
+    for slug, fault in failures[:_MOST_NAMED]:
+        yield f"No requests could be generated for {slug}. {fault.detail}"

@@ -29,7 +29,12 @@ from skillgrid.planning.workspaces import with_shell
 from skillgrid.runs.observations import load_observations
 from skillgrid.runs.requests import RunRequest
 from skillgrid.scoring.collision_schemas import Collisions
-from skillgrid.scoring.collisions import SECOND_LOOK_REPEATS, CatalogTrials
+from skillgrid.scoring.collisions import (
+    SECOND_LOOK_REPEATS,
+    CatalogTrials,
+    Cell,
+    most_second_look_trials,
+)
 from skillgrid.services import Services
 from skillgrid.settings import Settings
 from skillgrid.spending.estimate import estimate_cost
@@ -42,8 +47,6 @@ from skillgrid.work.active import ActiveWork
 from skillgrid.work.intake import Draft
 
 _MOST_NAMED = 5
-# A small catalog may have a second look that is larger than its first.
-_SECOND_LOOK_TRIALS = 120
 
 
 async def draft_collisions(
@@ -156,7 +159,7 @@ def _most_second_look_cells(run: PlannedRun, settings: Settings) -> int:
     limit = settings.max_trials
     if any(target.subscription for target in run.plan.targets):
         limit = min(limit, settings.subscription_max_trials)
-    trials = min(max(first_trials, _SECOND_LOOK_TRIALS), max(0, limit - first_trials))
+    trials = min(most_second_look_trials(first_trials), max(0, limit - first_trials))
     return min(run.cells, trials // SECOND_LOOK_REPEATS)
 
 
@@ -213,7 +216,7 @@ async def carry_out_collisions(work: ActiveWork[JobRow]) -> Collisions:
     return await asyncio.to_thread(report_collisions, run, trials, job.settings, job.error)
 
 
-def _second_look(run: PlannedRun, cells: set[tuple[str, str]]) -> Iterator[PlannedTrial]:
+def _second_look(run: PlannedRun, cells: set[Cell]) -> Iterator[PlannedTrial]:
     """Yield more repeats of the cells, numbered as they would be in a longer grid."""
     repeats = run.plan.repeats
     for trial in run.with_plan(repeats=repeats + SECOND_LOOK_REPEATS).trials():

@@ -105,7 +105,12 @@ async def draft_optimize(
         replace(each, times=each.times * their_steps)
         for each in await forecast_trials(theirs, History(), theirs.trials())
     ]
-    forecasts += rivals.forecast_generating(run)
+    if generating := rivals.forecast_generating(run):
+        forecasts += generating
+        warnings.append(
+            f"The server has no requests of {count(len(generating), 'competitor')}, so harm to them"
+            " is measured on model-labelled ones."
+        )
     results = {case.key: (case, 0.0) for case in parts[Part.WRITE]}
     call = _writer(run, request).request(run.skill.description, results, [])
     writing = forecast_assistant(model, call, _TOKENS_A_CANDIDATE * request.candidates)

@@ -29,13 +29,19 @@ from skillgrid.scoring.scores import figure
 from skillgrid.scoring.stats.effects import ALPHA
 
 STRAY_RATE = 0.1
-SECOND_LOOK_REPEATS = 6
+# Enough to tell a request that goes either way, as between two skills that tie, from a stray.
+SECOND_LOOK_REPEATS = 10
 # The two looks share the chance of any false collision in the whole report.
 _ALPHA_A_LOOK = ALPHA / 2
 _LEAST_SHOWN_FIRST = (ListedAs.ABSENT, ListedAs.NAME_ONLY, ListedAs.CUT, ListedAs.WHOLE)
 
 Cell = tuple[str, str]
 """A request's key, and a target."""
+
+
+def most_second_look_trials(first_trials: int) -> int:
+    """Return as many again, or in a small catalog enough for some requests."""
+    return max(first_trials, 20 * SECOND_LOOK_REPEATS)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from skillgrid.cli.terminal import Unbroken, indented, plain, verbatim, warning_text
 from skillgrid.cli.views.lift import share
-from skillgrid.kit.terms import ListedAs
+from skillgrid.kit.terms import ListedAs, ProgramName
 from skillgrid.kit.text import clip, count, listed, one_line
 from skillgrid.scoring.collision_schemas import (
     Collisions,
@@ -23,6 +23,10 @@ _MOST_PAIRS = 25
 _MOST_REQUESTS = 3
 _MOST_STEPS = 12
 _STYLES = {"collisions": "bold red", "none_found": "bold green", "inconclusive": "bold yellow"}
+_STRAY_HEADINGS = {
+    "unsettled": "Unsettled, for lack of trials",
+    "stray": "Strays, which chance could explain",
+}
 _SHOWN: dict[ListedAs | None, str] = {
     ListedAs.CUT: "Its description was cut.",
     ListedAs.NAME_ONLY: "Only its name was shown.",
@@ -45,7 +49,7 @@ def collisions_text(found: Collisions) -> Iterator[RenderableType]:
             yield indented(plain(f"{_quoted(request.prompt)}: {claimants}"))
     yield ""
     yield Text("What each program would show, going by our imitation of it", "bold")
-    yield from (indented(plain(_listing_text(each))) for each in found.listings)
+    yield from (indented(plain(line)) for line in _listing_lines(found.listings))
     yield from _steps_text(found.next_steps)
     yield ""
     yield plain(found.summary, _STYLES[found.conclusion])
@@ -61,12 +65,9 @@ def _target_text(found: Collisions, routing: TargetRouting) -> Iterator[Renderab
     yield from _rest(len(pairs) - _MOST_PAIRS, "more pair")
     if routing.never_win:
         yield indented(plain(f"Never win: {listed(routing.never_win, _MOST_NAMED)}.", "yellow"))
-    for verdict, heading in (
-        ("unsettled", "Too few trials to tell from chance"),
-        ("stray", "Strays, which did not come back often enough when asked again to be collisions"),
-    ):
+    for verdict, heading in _STRAY_HEADINGS.items():
         strays = [
-            f"{pair.taken_by} from {pair.expected} ({pair.trials} of {pair.share.n})"
+            _stray_text(pair)
             for pair in found.strays
             if (pair.target, pair.verdict) == (routing.target, verdict)
         ]
@@ -88,6 +89,13 @@ def _pair_text(pair: SkillPair) -> Iterator[RenderableType]:
     yield from _rest(len(pair.requests) - _MOST_REQUESTS, "more request", depth=4)
 
 
+def _stray_text(pair: SkillPair) -> str:
+    counts = f"{pair.trials} of {pair.share.n}"
+    if look := pair.second_look:
+        counts += f", and asked again {look.trials} of {look.graded}"
+    return f"{pair.taken_by} from {pair.expected} ({counts})"
+
+
 def _request_text(request: TakenRequest) -> str:
     text = f"{request.trials}/{request.graded} {_quoted(request.prompt)}"
     if request.model_labelled:
@@ -95,6 +103,16 @@ def _request_text(request: TakenRequest) -> str:
     if request.claimed_by_both:
         text += " (both claim it)"
     return text
+
+
+def _listing_lines(listings: Sequence[ProgramListing]) -> Iterator[str]:
+    """Yield a line for each program, or for each of its models if they differ."""
+    for program in ProgramName:
+        by_model = {each.model: _listing_text(each) for each in listings if each.program is program}
+        if len(texts := set(by_model.values())) == 1:
+            yield f"{program.in_prose}: {texts.pop()}"
+        else:
+            yield from (f"{program.in_prose} on {m}: {text}" for m, text in by_model.items())
 
 
 def _listing_text(listing: ProgramListing) -> str:
@@ -106,8 +124,7 @@ def _listing_text(listing: ProgramListing) -> str:
     ]
     if not listing.shows_descriptions:
         sentences.insert(0, "no descriptions, whatever the budget.")
-    shown = " ".join(sentences) or "every description, whole."
-    return f"{listing.program.in_prose} on {listing.model}: {shown}"
+    return " ".join(sentences) or "every description, whole."
 
 
 def _steps_text(steps: Sequence[CollisionStep]) -> Iterator[RenderableType]:
