@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.client import Client, eventually, problem
 from tests.support.processes import ROOT
-from tests.support.samples import GPT, run_request, skill_md
+from tests.support.samples import GPT, JUDGE, probes, run_request, skill_md
 from tests.support.scripts import agent, script, writes
 
 PATHS = json.loads((ROOT / "openapi/openapi.json").read_text())["paths"]
@@ -95,7 +95,16 @@ def test_every_route_needs_a_token_with_its_scope(api, sign_in):
             refused = member.request(method, path).status_code == 403
             assert refused == (SCOPES.index(scope) < SCOPES.index(needed)), (method, path, scope)
         harmless = method == "GET" or template.endswith(
-            ("/estimate", "/estimates", "/lint", "previews", "/read", "/stream-token")
+            (
+                "/estimate",
+                "/estimates",
+                "/lint",
+                "previews",
+                "/read",
+                "/stream-token",
+                "/status",
+                "/lint/folder",
+            )
         )
         assert harmless or needed != "read", (method, path)
 
@@ -103,7 +112,9 @@ def test_every_route_needs_a_token_with_its_scope(api, sign_in):
 def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, sign_in, receiver):
     api = serve(server_key_projects=["ours", "theirs"], webhook_allow_private=True)
     ours, theirs = sign_in(api, "ours"), sign_in(api, "theirs")
-    webhook = ours.ok("POST", "/v1/webhooks", json={"url": receiver.url})
+    webhook = ours.ok(
+        "POST", "/v1/webhooks", json={"url": receiver.url, "events": ["run.completed"]}
+    )
     ours.ok(
         "POST",
         "/v1/connections",
@@ -117,7 +128,13 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, s
         f"/v1/skills/{run['skill_id']}/suites",
         json={"name": "s", "cases": [{"key": "our-case", "prompt": "Tea?"}]},
     )
+    batch = {"skills": ["tea-timer"], "models": [GPT], "judge": JUDGE, "budget_usd": 1}
+    ours.suite({"id": run["skill_id"]}, probes(0, 1))
     ids = {
+        "batch_id": ours.batch(**batch)["id"],
+        "schedule_id": ours.ok(
+            "POST", "/v1/schedules", json={"cron": "0 3 * * *", "batch": batch, "paused": True}
+        )["id"],
         "suite_id": suite["id"],
         "case_key": "our-case",
         "path": "our-file",
@@ -153,6 +170,12 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, s
     problem(theirs.try_run(skill={"id": run["skill_id"]}), 404, "skill_not_found")
     problem(theirs.try_run(cases=None, suite_id=suite["id"]), 404, "suite_not_found")
     problem(theirs.post("/v1/comparisons/confirm", json={"head": run["id"]}), 404, "run_not_found")
+    problem(theirs.post("/v1/batches", json=batch), 404, "skill_not_found")
+    problem(
+        theirs.post("/v1/collisions", json={"skills": [run["skill_id"]], "models": [GPT]}),
+        404,
+        "skill_not_found",
+    )
     problem(theirs.try_run(reference_run_id=run["id"]), 404, "run_not_found")
     problem(theirs.try_run(models=["our-lab/m"]), 422, "unknown_model")
     own_hook = theirs.ok(

@@ -12,16 +12,20 @@ import pytest
 
 from skillgrid.client import (
     AsyncClient,
+    BatchRequest,
     Client,
     CostConfirmationRequired,
     Problem,
     RunRequest,
+    ScheduleCreate,
+    ScheduleUpdate,
     Unreachable,
 )
+from skillgrid.folders import folder_status, import_folder
 from tests.support.client import eventually
 from tests.support.postgres import free_port
 from tests.support.relay import Relay
-from tests.support.samples import check, probes, run_request, skill_md
+from tests.support.samples import GPT, JUDGE, check, probes, run_request, skill_md, write_skill
 from tests.support.scripts import dormant, script
 
 
@@ -62,7 +66,7 @@ def test_the_async_client_waits_for_several_runs_at_once(api):
 
 def test_both_clients_have_the_same_methods():
     def methods(kind):
-        return {name for name in vars(kind) if not name.startswith("_")}
+        return {name for name in dir(kind) if not name.startswith("_")}
 
     assert methods(Client) == methods(AsyncClient)
 
@@ -148,3 +152,27 @@ def test_importing_it_loads_no_server_code():
 
     heavy = {"aiohttp", "fastapi", "litellm", "scipy", "sqlalchemy", "starlette", "uvicorn"}
     assert not (heavy | {"skillgrid.server", "skillgrid.storage"}) & set(loaded)
+
+
+def test_a_folder_is_run_and_scheduled_by_name(api, tmp_path):
+    folder = write_skill(tmp_path / "skills", probes(0, 1)).parent
+    request = BatchRequest(skills=["tea-timer"], models=[GPT], judge=JUDGE)
+
+    with Client(str(api.base_url)) as client:
+        [imported] = import_folder(client, folder)
+        batch = client.wait_for_batch(client.create_batch(request).id)
+        client.create_schedule(
+            ScheduleCreate(name="nightly", cron="0 3 * * *", batch=request, budget_usd=1)
+        )
+        paused = client.update_schedule("nightly", ScheduleUpdate(paused=True))
+        fired = client.wait_for_batch(client.fire_schedule("nightly").id)
+
+        assert client.find_suite("tea-timer", "triggers").id == imported.suites[0].id
+        assert [row.results[0].result for row in folder_status(client, folder)] == ["passed"]
+        assert [each.id for each in client.list_batches()] == [fired.id, batch.id]
+        assert (paused.name, paused.next_at, batch.result) == ("nightly", None, "passed")
+        assert [each.batch_id for each in client.list_firings(paused.id)] == [fired.id]
+        client.delete_schedule("nightly")
+        for look_up in (client.get_schedule, client.find_skill):
+            with pytest.raises(Problem, match="nightly"):
+                look_up("nightly")

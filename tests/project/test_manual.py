@@ -20,6 +20,7 @@ SHOWN = {
     "artifacts.md": "results/run_",
     "ci.md": "| graduate |",
     "clients.md": "claude-code",
+    "collisions.md": "Routed rightly",
     "deployment.md": "docker compose up",
     "doctor.md": "It followed the reply schema",
     "improving.md": "No measurable gain",
@@ -31,6 +32,7 @@ SHOWN = {
     "programs.md": "Discovery fidelity",
     "python.md": "unchanged",
     "regressions.md": "passed",
+    "schedules.md": "It has not fired yet",
     "security.md": "sg_",
     "simulator.md": "0.01517",
 }

@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
+import structlog
+
 from skillgrid.batches.carrying import BatchCarrier, totals_of
 from skillgrid.batches.report import report_on
 from skillgrid.batches.schemas import BatchMessage, EndedBatch
@@ -15,19 +17,21 @@ from skillgrid.llm.faults import Fault
 from skillgrid.scoring.schemas import Result
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
-from skillgrid.storage.database import Transaction
+from skillgrid.storage.database import Transaction, is_outage
 from skillgrid.webhooks import outbox
 from skillgrid.webhooks.schemas import WebhookEvent
 from skillgrid.work.active import ActiveWork
 from skillgrid.work.recorder import Recorder
 from skillgrid.work.steps import runs_of_batch
 
+log = structlog.get_logger(__name__)
+
 OnEnd = Callable[[Services, Transaction, BatchRow], Awaitable[None]]
 
 
 @dataclass(frozen=True)
 class BatchHandler:
-    on_end: OnEnd | None = None
+    on_end: OnEnd
     """Runs in the transaction that ends a batch."""
 
     async def carry_out(self, work: ActiveWork[BatchRow]) -> None:
@@ -49,9 +53,18 @@ class BatchHandler:
         batch = recorder.row
         if batch.contents.webhook == "batch":
             recorder.add_write(partial(_announce, services, batch))
-        if on_end := self.on_end:
-            recorder.add_write(lambda db: on_end(services, db, batch))
+        recorder.add_write(partial(self._call_on_end, services, batch))
         return batch.summary.result if batch.summary else None
+
+    async def _call_on_end(self, services: Services, batch: BatchRow, db: Transaction) -> None:
+        try:
+            async with db.begin_nested():
+                await self.on_end(services, db, batch)
+        except Exception as error:
+            if is_outage(error):
+                raise
+            # It would fail again at every try, and the batch must still end.
+            log.exception("batch.on_end_failed")
 
 
 async def _announce(services: Services, batch: BatchRow, db: Transaction) -> None:

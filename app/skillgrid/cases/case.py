@@ -16,6 +16,7 @@ from skillgrid.cases.checks.ungraded import Ungraded
 from skillgrid.cases.needs import Need, need_of_request, speaks_of_reading
 from skillgrid.formats.decoding import as_text
 from skillgrid.formats.file_map import Binary, FileMap, readable, to_bytes
+from skillgrid.formats.skill import names_skill
 from skillgrid.kit.schema import Input
 from skillgrid.kit.text import slugify
 
@@ -169,6 +170,12 @@ class Case(Input):
         """A digest that changes when an outcome would no longer mean the same."""
         fields = self.model_dump(mode="json", include=_GRADED_FIELDS, exclude_defaults=True)
         return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
+
+    def labelled_for(self, skill_name: str) -> "Case":
+        """Return it with the `should_trigger` that its `expected_skill` implies for this skill."""
+        if self.should_trigger is None and self.expected_skill:
+            return self.edited(should_trigger=names_skill(self.expected_skill, skill_name))
+        return self
 
     def edited(self, **changes: Any) -> "Case":
         """Return a validated copy. A check derived from `expected_output` is derived anew."""

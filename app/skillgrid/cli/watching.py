@@ -13,7 +13,7 @@ from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import plain, print_all
 from skillgrid.cli.views.grid import GridView
 from skillgrid.cli.views.report import run_summary
-from skillgrid.client.asynchronous import is_job_id, path_of
+from skillgrid.client.paths import is_job_id, path_of
 from skillgrid.kit.problems import Problem
 from skillgrid.runs.schemas import Run
 

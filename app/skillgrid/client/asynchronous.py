@@ -1,112 +1,39 @@
 """The client itself. `Client` runs this one in a thread."""
 
-import asyncio
-import json
-import os
-import time
-from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing, suppress
-from functools import partial
-from http import HTTPStatus
-from typing import Any, Self, TypeVar
-from urllib.parse import quote
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from typing import Any
 
-import httpx
-from httpx_sse import EventSource
-from pydantic import BaseModel, TypeAdapter
-from pydantic_core import to_jsonable_python
+from pydantic import BaseModel
 
 from skillgrid.batches.requests import BatchRequest
 from skillgrid.batches.schemas import Batch, BatchEstimate
-from skillgrid.client.errors import Unreachable, raise_for_problem
+from skillgrid.client.names import skill_named
+from skillgrid.client.paths import batch_path, job_path, run_path, segment
+from skillgrid.client.transport import Transport
 from skillgrid.comparisons.schemas import Comparison
 from skillgrid.doctor.schemas import Checkup
-from skillgrid.events.schemas import EVENT_TYPES, Event
-from skillgrid.jobs.schemas import DoctorRequest, Job
-from skillgrid.kit.problems import Problem
-from skillgrid.kit.schema import Page
-from skillgrid.outbound.addresses import is_loopback
+from skillgrid.jobs.schemas import CollisionsRequest, DoctorRequest, Job
+from skillgrid.kit.problems import NotFound
 from skillgrid.runs.requests import RetryRequest, RunRequest
 from skillgrid.runs.schemas import Cell, Run, Trial, TrialDetail
+from skillgrid.schedules.schemas import (
+    AcceptedDrift,
+    Firing,
+    Schedule,
+    ScheduleCreate,
+    ScheduleUpdate,
+)
 from skillgrid.skills.preview_schemas import ProgramPreview, ProgramPreviewRequest
+from skillgrid.skills.schemas import StoredSkill
 from skillgrid.spending.schemas import Estimate
-from skillgrid.work.events import RunFinished
-
-DEFAULT_URL = "http://127.0.0.1:8000"
-# The server pings an idle stream every 15 seconds.
-_TIMEOUT = httpx.Timeout(60, connect=5)
-# Every run of a batch is planned before the reply comes.
-_POST_TIMEOUT = httpx.Timeout(600, connect=5)
-_PAUSE_SECONDS = 0.5
-_PATIENCE_SECONDS = 60
-_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
-_Shape = TypeVar("_Shape", bound=BaseModel)
-_segment = partial(quote, safe="")
+from skillgrid.status.lint_schemas import FolderLint, FolderLintRequest
+from skillgrid.status.schemas import SkillStatus, StatusReport, StatusRequest
+from skillgrid.suites.import_schemas import ImportedSkill, SkillImportRequest, SkillImportResult
+from skillgrid.suites.schemas import Suite, SuiteSummary
 
 
-def is_job_id(work_id: str) -> bool:
-    return work_id.startswith("job_")
-
-
-def is_batch_id(work_id: str) -> bool:
-    return work_id.startswith("batch_")
-
-
-def path_of(work_id: str) -> str:
-    """Return the path of a run, a job or a batch."""
-    if is_batch_id(work_id):
-        return _batch_path(work_id)
-    return _job_path(work_id) if is_job_id(work_id) else _run_path(work_id)
-
-
-def shape_of(work_id: str) -> type[Run | Job | Batch]:
-    if is_batch_id(work_id):
-        return Batch
-    return Job if is_job_id(work_id) else Run
-
-
-def _batch_path(batch_id: str) -> str:
-    return f"/v1/batches/{_segment(batch_id)}"
-
-
-def _job_path(job_id: str) -> str:
-    return f"/v1/jobs/{_segment(job_id)}"
-
-
-def _run_path(run_id: str) -> str:
-    return f"/v1/runs/{_segment(run_id)}"
-
-
-class AsyncClient:
+class AsyncClient(Transport):
     """A client of the API. Its methods are named as the operations are in the OpenAPI document."""
-
-    def __init__(self, url: str | None = None, token: str | None = None) -> None:
-        """Default to `SKILLGRID_SERVER`, or else the local server, and to `SKILLGRID_TOKEN`."""
-        self.url = (url or os.environ.get("SKILLGRID_SERVER") or DEFAULT_URL).rstrip("/")
-        token = (os.environ.get("SKILLGRID_TOKEN", "") if token is None else token).strip()
-        if not _fits_a_header(token):
-            raise Problem("invalid_token", "The token holds characters that no token has.")
-        try:
-            self._http = httpx.AsyncClient(
-                base_url=self.url,
-                headers={"Authorization": f"Bearer {token}"} if token else {},
-                timeout=_TIMEOUT,
-                # A stream holds its connection, so a limit would leave further requests waiting.
-                limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
-                # A proxy in the environment cannot reach this machine's loopback.
-                trust_env=not is_loopback(httpx.URL(self.url).host),
-            )
-        except httpx.InvalidURL as error:
-            raise Unreachable(self.url, error) from None
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
-
-    async def close(self) -> None:
-        await self._http.aclose()
 
     async def create_estimate(self, request: RunRequest | Mapping[str, Any]) -> Estimate:
         """Price a run, spending nothing."""
@@ -119,10 +46,10 @@ class AsyncClient:
         return await self.post("/v1/runs", Run, request, idempotency_key=idempotency_key)
 
     async def get_run(self, run_id: str) -> Run:
-        return await self.get(_run_path(run_id), Run)
+        return await self.get(run_path(run_id), Run)
 
     async def cancel_run(self, run_id: str) -> Run:
-        return await self.post(f"{_run_path(run_id)}/cancel", Run)
+        return await self.post(f"{run_path(run_id)}/cancel", Run)
 
     async def estimate_batch(self, request: BatchRequest | Mapping[str, Any]) -> BatchEstimate:
         """Price a batch and see which runs it would be, spending nothing."""
@@ -135,7 +62,7 @@ class AsyncClient:
         return await self.post("/v1/batches", Batch, request, idempotency_key=idempotency_key)
 
     async def get_batch(self, batch_id: str) -> Batch:
-        return await self.get(_batch_path(batch_id), Batch)
+        return await self.get(batch_path(batch_id), Batch)
 
     def list_batches(
         self, *, status: str | None = None, schedule_id: str | None = None
@@ -144,7 +71,7 @@ class AsyncClient:
         return self.items("/v1/batches", Batch, status=status, schedule_id=schedule_id)
 
     async def cancel_batch(self, batch_id: str) -> Batch:
-        return await self.post(f"{_batch_path(batch_id)}/cancel", Batch)
+        return await self.post(f"{batch_path(batch_id)}/cancel", Batch)
 
     async def retry_batch(
         self,
@@ -153,26 +80,26 @@ class AsyncClient:
         *,
         idempotency_key: str | None = None,
     ) -> Batch:
-        path = f"{_batch_path(batch_id)}/retry"
+        path = f"{batch_path(batch_id)}/retry"
         return await self.post(path, Batch, request, idempotency_key=idempotency_key)
 
     async def export_batch(self, batch_id: str, format: str) -> bytes:  # noqa: A002
-        path = f"{_batch_path(batch_id)}/export"
+        path = f"{batch_path(batch_id)}/export"
         return (await self.send("GET", path, query={"format": format})).content
 
     async def wait_for_batch(self, batch_id: str, *, timeout_seconds: float | None = None) -> Batch:
         """Return the batch once it has ended. After a TimeoutError, the batch goes on."""
-        await self._until_ended(_batch_path(batch_id), timeout_seconds)
+        await self._until_ended(batch_path(batch_id), timeout_seconds)
         return await self.get_batch(batch_id)
 
     async def get_job(self, job_id: str) -> Job:
-        return await self.get(_job_path(job_id), Job)
+        return await self.get(job_path(job_id), Job)
 
     async def cancel_job(self, job_id: str) -> Job:
-        return await self.post(f"{_job_path(job_id)}/cancel", Job)
+        return await self.post(f"{job_path(job_id)}/cancel", Job)
 
     async def list_cells(self, run_id: str) -> list[Cell]:
-        return [cell async for cell in self.items(f"{_run_path(run_id)}/cells", Cell)]
+        return [cell async for cell in self.items(f"{run_path(run_id)}/cells", Cell)]
 
     async def list_trials(
         self,
@@ -184,13 +111,13 @@ class AsyncClient:
         outcome: str | None = None,
     ) -> list[Trial]:
         filters = {"case_key": case_key, "target": target, "arm": arm, "outcome": outcome}
-        return [each async for each in self.items(f"{_run_path(run_id)}/trials", Trial, **filters)]
+        return [each async for each in self.items(f"{run_path(run_id)}/trials", Trial, **filters)]
 
     async def get_trial(self, trial_id: str) -> TrialDetail:
-        return await self.get(f"/v1/trials/{_segment(trial_id)}", TrialDetail)
+        return await self.get(f"/v1/trials/{segment(trial_id)}", TrialDetail)
 
     async def export_run(self, run_id: str, format: str) -> bytes:  # noqa: A002
-        response = await self.send("GET", f"{_run_path(run_id)}/export", query={"format": format})
+        response = await self.send("GET", f"{run_path(run_id)}/export", query={"format": format})
         return response.content
 
     async def compare_runs(self, *, head: str, base: str | None = None) -> Comparison:
@@ -223,146 +150,101 @@ class AsyncClient:
 
     async def wait(self, run_id: str, *, timeout_seconds: float | None = None) -> Run:
         """Return the run once it has ended. After a TimeoutError, the run goes on."""
-        await self._until_ended(_run_path(run_id), timeout_seconds)
+        await self._until_ended(run_path(run_id), timeout_seconds)
         return await self.get_run(run_id)
 
     async def wait_for_job(self, job_id: str, *, timeout_seconds: float | None = None) -> Job:
-        await self._until_ended(_job_path(job_id), timeout_seconds)
+        await self._until_ended(job_path(job_id), timeout_seconds)
         return await self.get_job(job_id)
 
-    async def _until_ended(self, path: str, timeout_seconds: float | None) -> None:
-        async with asyncio.timeout(timeout_seconds):
-            async for _ in self._follow(path, 0, _PATIENCE_SECONDS):
-                pass
+    async def import_skills(
+        self, request: SkillImportRequest | Mapping[str, Any]
+    ) -> list[ImportedSkill]:
+        """Store many skills with their suites. One that is refused has an `error`."""
+        return (await self.post("/v1/skills/import", SkillImportResult, request)).skills
 
-    def follow(
-        self, work_id: str, /, *, after: int = 0, patience_seconds: float = _PATIENCE_SECONDS
-    ) -> AsyncGenerator[Event, None]:
-        """Yield each event, once and in order, until the last.
+    async def find_skill(self, name: str) -> StoredSkill:
+        """Return the stored skill of this id or slug, or else the only one of this name."""
+        return skill_named([each async for each in self.items("/v1/skills", StoredSkill)], name)
 
-        This reconnects by itself, and raises Unreachable once the server has been away too long.
-        """
-        return self._follow(path_of(work_id), after, patience_seconds)
+    async def find_suite(self, skill: str, name: str) -> Suite:
+        """Return a skill's suite by its name. The skill is found as by `find_skill`."""
+        skill_id = (await self.find_skill(skill)).id
+        suites = [each async for each in self.items(f"/v1/skills/{skill_id}/suites", SuiteSummary)]
+        if (suite := next((each for each in suites if each.name == name), None)) is None:
+            raise NotFound("suite", name)
+        return await self.get(f"/v1/suites/{suite.id}", Suite)
 
-    async def _follow(
-        self, path: str, after: int, patience_seconds: float
-    ) -> AsyncGenerator[Event, None]:
-        away_since = None
-        while True:
-            try:
-                async with aclosing(await self._open_stream(path, after)) as response:
-                    if response.status_code == HTTPStatus.NO_CONTENT:
-                        return
-                    away_since = None
-                    async for sent in EventSource(response).aiter_sse():
-                        after = int(sent.id or after)
-                        # A later server may send types that this client does not know.
-                        if sent.event in EVENT_TYPES:
-                            event = _EVENT.validate_json(sent.data, extra="ignore")
-                            yield event
-                            if isinstance(event, RunFinished):
-                                return
-            except (Unreachable, httpx.TransportError) as error:
-                away_since = away_since or time.monotonic()
-                if time.monotonic() - away_since >= patience_seconds:
-                    raise self._unreachable(error) from None
-            await asyncio.sleep(_PAUSE_SECONDS)
+    async def list_statuses(self, *, slug: str | None = None) -> list[SkillStatus]:
+        """Say where each stored skill stands, calling no model."""
+        return [each async for each in self.items("/v1/status", SkillStatus, slug=slug)]
 
-    async def get(self, path: str, shape: type[_Shape], /, **query: Any) -> _Shape:
-        return _read(await self.send("GET", path, query=query), shape)
+    async def report_status(self, request: StatusRequest | Mapping[str, Any]) -> list[SkillStatus]:
+        """Say the same of skills as they are on disk."""
+        return (await self.post("/v1/status", StatusReport, request)).skills
 
-    async def items(
-        self, path: str, shape: type[_Shape], /, **query: Any
-    ) -> AsyncGenerator[_Shape, None]:
-        """Yield every item of a list, fetching a page at a time."""
-        query = {"limit": 500, **query}
-        while True:
-            page = await self.get(path, Page[Any], **query)
-            for item in page.items:
-                yield shape.model_validate(item, extra="ignore")
-            if page.next_cursor is None:
-                return
-            query["cursor"] = page.next_cursor
+    async def lint_folder(self, request: FolderLintRequest | Mapping[str, Any]) -> FolderLint:
+        return await self.post("/v1/lint/folder", FolderLint, request)
 
-    async def post(
-        self,
-        path: str,
-        shape: type[_Shape],
-        body: object = None,
-        *,
-        idempotency_key: str | None = None,
-    ) -> _Shape:
-        if idempotency_key and not _fits_a_header(idempotency_key):
-            raise Problem("invalid_request", "An idempotency key must be printable ASCII.")
-        headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
-        return _read(await self.send("POST", path, body=body, headers=headers), shape)
+    async def estimate_find_collisions(
+        self, request: CollisionsRequest | Mapping[str, Any]
+    ) -> Estimate:
+        return await self.post("/v1/collisions/estimate", Estimate, request)
 
-    async def patch(self, path: str, shape: type[_Shape], body: object) -> _Shape:
-        return _read(await self.send("PATCH", path, body=body), shape)
+    async def find_collisions(
+        self, request: CollisionsRequest | Mapping[str, Any], *, idempotency_key: str | None = None
+    ) -> Job:
+        """Start the job that finds which skills take each other's requests."""
+        return await self.post("/v1/collisions", Job, request, idempotency_key=idempotency_key)
 
-    async def send(
-        self,
-        method: str,
-        path: str,
-        *,
-        body: object = None,
-        headers: Mapping[str, str] | None = None,
-        query: Mapping[str, Any] | None = None,
-    ) -> httpx.Response:
-        """Send any request. A body of bytes goes as it is, and any other as JSON."""
-        if not (body is None or isinstance(body, bytes)):
-            # Escaped to ASCII, so that the server gets to name any character that it refuses.
-            body = json.dumps(body, default=_as_json).encode()
-            headers = {"Content-Type": "application/json", **(headers or {})}
-        params = {name: value for name, value in (query or {}).items() if value is not None} or None
-        request = self._http.build_request(
-            method,
-            path,
-            content=body,
-            headers=headers,
-            params=params,
-            timeout=_POST_TIMEOUT if method == "POST" else _TIMEOUT,
-        )
-        return await self._exchange(request, stream=False)
+    async def create_schedule(self, request: ScheduleCreate | Mapping[str, Any]) -> Schedule:
+        return await self.post("/v1/schedules", Schedule, _as_given(request))
 
-    async def _open_stream(self, path: str, after: int) -> httpx.Response:
-        headers = {"Last-Event-ID": str(after)}
-        request = self._http.build_request("GET", f"{path}/events", headers=headers)
-        return await self._exchange(request, stream=True)
+    async def list_schedules(self, *, name: str | None = None) -> list[Schedule]:
+        return [each async for each in self.items("/v1/schedules", Schedule, name=name)]
 
-    async def _exchange(self, request: httpx.Request, *, stream: bool) -> httpx.Response:
-        try:
-            response = await self._transmit(request, stream=stream)
-            try:
-                await raise_for_problem(response, self.url)
-            except BaseException:
-                await response.aclose()
-                raise
-        except httpx.TransportError as error:
-            raise self._unreachable(error) from None
-        return response
+    async def get_schedule(self, schedule: str) -> Schedule:
+        """Here and below, `schedule` is a name or an id."""
+        return await self.get(await self._schedule_path(schedule), Schedule)
 
-    async def _transmit(self, request: httpx.Request, *, stream: bool) -> httpx.Response:
-        if request.method == "GET" or "Idempotency-Key" in request.headers:
-            # A proxy may close an idle connection just as it is used again.
-            with suppress(httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
-                return await self._http.send(request, stream=stream)
-        return await self._http.send(request, stream=stream)
+    async def update_schedule(
+        self, schedule: str, request: ScheduleUpdate | Mapping[str, Any]
+    ) -> Schedule:
+        return await self.patch(await self._schedule_path(schedule), Schedule, _as_given(request))
 
-    def _unreachable(self, error: Exception) -> Unreachable:
-        if isinstance(error, Unreachable):
-            return error
-        return Unreachable(self.url, str(error) or type(error).__name__)
+    async def pause_schedule(self, schedule: str) -> Schedule:
+        return await self.post(f"{await self._schedule_path(schedule)}/pause", Schedule)
+
+    async def resume_schedule(self, schedule: str) -> Schedule:
+        return await self.post(f"{await self._schedule_path(schedule)}/resume", Schedule)
+
+    async def delete_schedule(self, schedule: str) -> None:
+        await self.send("DELETE", await self._schedule_path(schedule))
+
+    async def fire_schedule(self, schedule: str, *, idempotency_key: str | None = None) -> Batch:
+        """Start a firing now. The schedule's next time stays as it is."""
+        path = f"{await self._schedule_path(schedule)}/fire"
+        return await self.post(path, Batch, idempotency_key=idempotency_key)
+
+    async def list_firings(self, schedule: str) -> AsyncGenerator[Firing, None]:
+        """Yield its firings, newest first."""
+        async for firing in self.items(f"{await self._schedule_path(schedule)}/firings", Firing):
+            yield firing
+
+    async def accept_drift(self, schedule: str, skills: Sequence[str] | None = None) -> list[str]:
+        """Take fallen results as the new normal, and return the runs that are now baselines."""
+        path = f"{await self._schedule_path(schedule)}/accept"
+        return (await self.post(path, AcceptedDrift, {"skills": skills})).run_ids
+
+    async def _schedule_path(self, schedule: str) -> str:
+        named = await self.list_schedules(name=schedule)
+        if not (named or schedule.startswith("schedule_")):
+            raise NotFound("schedule", schedule)
+        return f"/v1/schedules/{segment(named[0].id if named else schedule)}"
 
 
-def _read(response: httpx.Response, shape: type[_Shape]) -> _Shape:
-    # Shapes that requests share are strict, and a later server may have added to them.
-    return shape.model_validate_json(response.content, extra="ignore")
-
-
-def _fits_a_header(text: str) -> bool:
-    return text.isascii() and text.isprintable()
-
-
-def _as_json(value: object) -> Any:
-    return dict(value) if isinstance(value, Mapping) else to_jsonable_python(value, by_alias=True)
+def _as_given(request: BaseModel | Mapping[str, Any]) -> Mapping[str, Any]:
+    """Leave out the fields that were not set, which the server tells from those that are null."""
+    if isinstance(request, BaseModel):
+        return request.model_dump(mode="json", exclude_unset=True)
+    return request

@@ -3,32 +3,23 @@
 from pathlib import Path
 
 from skillgrid.client import Client
-from skillgrid.kit.problems import Invalid, NotFound
+from skillgrid.client.names import skill_named
+from skillgrid.kit.problems import NotFound
 from skillgrid.kit.terms import SkillType
-from skillgrid.kit.text import listed
 from skillgrid.local.discovery import load_skills
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.suites.schemas import SuiteSummary
-
-_MOST_NAMED = 10
 
 
 def stored_skills(api: Client, named: str) -> list[StoredSkill]:
     """Return the skill of this id, slug or name, or the stored ones of those at a path."""
     stored = list(api.items("/v1/skills", StoredSkill))
-    for skill in stored:
-        if named in (skill.id, skill.slug):
-            return [skill]
-    if Path(named).exists():
-        by_slug = {(skill.slug, skill.type): skill for skill in stored}
-        on_disk = load_skills([Path(named)], needs_evals=False).skills
-        keys = [(local.slug, local.skill.type) for local in on_disk]
-        found = [by_slug[key] for key in keys if key in by_slug]
-    else:
-        found = [skill for skill in stored if skill.name == named]
-        if len(found) > 1:
-            slugs = listed(sorted(skill.slug for skill in found), _MOST_NAMED)
-            raise Invalid("invalid_request", f"Several skills have that name. Name one: {slugs}.")
+    if any(named in (skill.id, skill.slug) for skill in stored) or not Path(named).exists():
+        return [skill_named(stored, named)]
+    by_slug = {(skill.slug, skill.type): skill for skill in stored}
+    on_disk = load_skills([Path(named)], needs_evals=False).skills
+    keys = [(local.slug, local.skill.type) for local in on_disk]
+    found = [by_slug[key] for key in keys if key in by_slug]
     if not found:
         raise NotFound("skill", named)
     return found

@@ -10,7 +10,6 @@ from skillgrid.status.schemas import (
     MOST_SKILLS,
     SkillOnDisk,
     SkillStatus,
-    StatusReport,
     StatusRequest,
 )
 
@@ -20,7 +19,7 @@ def statuses_of(api: Client, skills: Sequence[LocalSkill]) -> list[SkillStatus]:
     rows = []
     for start in range(0, len(skills), MOST_SKILLS):
         request = StatusRequest(skills=list(map(_described, skills[start : start + MOST_SKILLS])))
-        rows += api.post("/v1/status", StatusReport, request).skills
+        rows += api.report_status(request)
     return rows
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.packages import Packages
-from skillgrid.formats.skill import Skill, names_skill, read_skill
+from skillgrid.formats.skill import Skill, read_skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.planning.competitors import find_competitors, find_current
 from skillgrid.runs.requests import RunRequest
@@ -82,7 +82,7 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
         if suite and (suite.skill_id, slug, skill.type) != own:
             raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
     offered = request.cases or (suite.cases if suite else [])
-    cases = [_labelled(case, skill) for case in _selected(offered, request)]
+    cases = [case.labelled_for(skill.name) for case in _selected(offered, request)]
     setup = (suite.setup if suite else {}) if request.setup is None else request.setup
     packages = request.packages
     if packages is None:
@@ -99,12 +99,6 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
         setup=setup,
         packages=packages,
     )
-
-
-def _labelled(case: Case, skill: Skill) -> Case:
-    if case.should_trigger is None and case.expected_skill:
-        return case.edited(should_trigger=names_skill(case.expected_skill, skill.name))
-    return case
 
 
 def _selected(cases: list[Case], request: RunRequest) -> list[Case]:

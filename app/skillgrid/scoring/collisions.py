@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from scipy.special import bdtrc
+import scipy
 
 from skillgrid.kit.terms import ListedAs
 from skillgrid.scoring.collision_schemas import (
@@ -217,7 +217,7 @@ class CatalogTrials:
 
 def _chance_of(taken: int, trials: int) -> float:
     """Return the chance that at least so many of the trials would stray."""
-    return float(bdtrc(taken - 1, trials, STRAY_RATE))
+    return float(scipy.special.bdtrc(taken - 1, trials, STRAY_RATE))
 
 
 def _least_shown(skill: CatalogSkill, trials: Sequence[Observation]) -> ListedAs | None:

@@ -9,7 +9,7 @@ from math import sqrt
 from statistics import fmean, variance
 
 import numpy as np
-from scipy.stats import permutation_test, t
+import scipy
 
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.grid import Observation, group
@@ -56,7 +56,7 @@ def paired_effect(changes: Sequence[float]) -> Effect:
     moved = [change for change in changes if change]
     while len(moved) < 2:
         moved.append(0)  # SciPy asks for two values, and a zero changes nothing.
-    tested = permutation_test(
+    tested = scipy.stats.permutation_test(
         (moved,),
         np.sum,
         permutation_type="samples",
@@ -64,7 +64,7 @@ def paired_effect(changes: Sequence[float]) -> Effect:
         rng=0,
     )
     # The added variance is that of one more probe, so that equal changes still have a width.
-    margin = float(t.isf(ALPHA / 2, n - 1)) * sqrt((variance(changes) + 1 / n) / n)
+    margin = float(scipy.stats.t.isf(ALPHA / 2, n - 1)) * sqrt((variance(changes) + 1 / n) / n)
     low = max(-1, delta - margin if tested.pvalue < ALPHA else min(0, delta - margin))
     return Effect(
         delta=rounded(delta),

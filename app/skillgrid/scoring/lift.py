@@ -6,7 +6,7 @@ from itertools import product
 from statistics import fmean
 from typing import TypeVar
 
-from scipy.stats import sem, t
+import scipy
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, Outcome
@@ -164,7 +164,11 @@ def _overhead(pairs: Sequence[TrialsPair]) -> Overhead:
         if not known:
             return Added()
         gaps = [new - old for old, new in known]
-        margin = float(t.isf(0.025, len(gaps) - 1) * sem(gaps)) if len(gaps) > 1 else None
+        margin = (
+            float(scipy.stats.t.isf(0.025, len(gaps) - 1) * scipy.stats.sem(gaps))
+            if len(gaps) > 1
+            else None
+        )
         return Added(
             without_skill=round(fmean(old for old, _ in known), 8),
             with_skill=round(fmean(new for _, new in known), 8),

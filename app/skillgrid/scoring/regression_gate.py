@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 from statistics import fmean
 
-from scipy.stats import binom
+import scipy
 
 from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import count
@@ -193,7 +193,7 @@ def _failing_on_both(test: RegressionTest, failing: int) -> Iterator[Finding]:
     luck = (failures / (failures + 1)) ** failures / (failures + 1)
     # Where other cells fail too, the suite does have hard cases, so it takes more to convince.
     level = ALPHA if len(lost) == failing else ALPHA / 5
-    if lost and binom.sf(len(lost) - 1, failing, luck) < level:
+    if lost and scipy.stats.binom.sf(len(lost) - 1, failing, luck) < level:
         for cell in lost:
             detail = (
                 f"{_where(cell)} now fails on both versions. Has the model or the judge changed?"

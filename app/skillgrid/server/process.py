@@ -7,6 +7,7 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 
 import structlog
 
@@ -51,6 +52,10 @@ class Process:
     """Whether its worker fires the schedules that are due."""
 
     async def run(self, stop: asyncio.Event, on_ready: Callable[[], None]) -> None:
+        if self.preload:
+            # SciPy loads its parts on first use, which several threads should not do at once.
+            for part in ("optimize", "signal", "special", "stats"):
+                import_module(f"scipy.{part}")
         url = url_of(self.listener) if self.listener else None
         async with open_services(self.settings, stop, url) as services:
             await self._require_token_if_exposed(services)

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean, variance
 from typing import NamedTuple
 
-from scipy.special import stdtrit
+import scipy
 
 _UPPER_LEVEL = 0.975
 # A spread is a standard deviation, as a share of the mean. Few trials say little of theirs, so
@@ -74,7 +74,7 @@ def learned_range(samples: Sequence[Sample]) -> Range:
             together += total_usd * drift
             independent += (total_usd * error_of_mean) ** 2
     sigma = math.sqrt(math.log1p((independent + together**2) / expected_usd**2))
-    factor = math.exp(float(stdtrit(degrees, _UPPER_LEVEL)) * sigma)
+    factor = math.exp(float(scipy.special.stdtrit(degrees, _UPPER_LEVEL)) * sigma)
     return Range(expected_usd / factor, expected_usd * factor)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from skillgrid.cases.case import Case
-from skillgrid.formats.skill import Skill, names_skill
+from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
 from skillgrid.llm.messages import likely_tokens
@@ -31,7 +31,7 @@ def describe_suite(
     name: str, cases: Sequence[Case], overlay: Mapping[str, object], skill_name: str
 ) -> SuiteOnDisk:
     """Describe the cases that expect something, as `skillgrid run` leaves the others out."""
-    labelled = [_labelled(case, skill_name) for case in cases]
+    labelled = [case.labelled_for(skill_name) for case in cases]
     return SuiteOnDisk(
         name=name,
         cases=[
@@ -40,12 +40,6 @@ def describe_suite(
             if case.checks or case.should_trigger is not None
         ],
     )
-
-
-def _labelled(case: Case, skill_name: str) -> Case:
-    if case.should_trigger is None and case.expected_skill:
-        return case.edited(should_trigger=names_skill(case.expected_skill, skill_name))
-    return case
 
 
 def _fingerprints(case: Case, overlay: Mapping[str, object]) -> list[str]:

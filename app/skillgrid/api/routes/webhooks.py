@@ -15,6 +15,7 @@ from skillgrid.api.requests import json_router
 from skillgrid.batches.schemas import BatchMessage
 from skillgrid.kit.problems import Conflict, Invalid, NotFound
 from skillgrid.kit.schema import Page
+from skillgrid.schedules.schemas import DriftMessage, SkipMessage
 from skillgrid.storage.columns import new_id, now
 from skillgrid.webhooks.outbox import OutgoingMessage, queue_delivery
 from skillgrid.webhooks.schemas import (
@@ -191,12 +192,20 @@ def describe_messages(webhooks: APIRouter) -> None:
     def batch_ended(message: BatchMessage) -> None:
         """A batch has ended. Signed like the others."""
 
+    def drifted(message: DriftMessage) -> None:
+        """A schedule has found that results fell while the skill stayed the same."""
+
+    def skipped(message: SkipMessage) -> None:
+        """A schedule was due, and could not start its batch."""
+
     def pinged(message: PingMessage) -> None:
         """A test message, signed like the others."""
 
     handlers: dict[str, Callable[..., None]] = {
         **{event: run_ended for event in WebhookEvent if event.startswith("run.")},
         **{event: batch_ended for event in WebhookEvent if event.startswith("batch.")},
+        WebhookEvent.SCHEDULE_DRIFTED: drifted,
+        WebhookEvent.SCHEDULE_SKIPPED: skipped,
         "ping": pinged,
     }
     for event, handler in handlers.items():

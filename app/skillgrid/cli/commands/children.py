@@ -35,7 +35,7 @@ def retry(
     """Redo what a run or a batch left ungraded, unfinished or undecided, and keep the rest."""
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.running import make_batch, make_run
-    from skillgrid.client.asynchronous import is_batch_id
+    from skillgrid.client.paths import is_batch_id
 
     body = {"until_decided": until_decided, "detect_change": detect_change}
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:

@@ -104,7 +104,7 @@ def show(
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.jobs import ending_text, result_text
     from skillgrid.cli.watching import show_run, watch
-    from skillgrid.client.asynchronous import is_batch_id, is_job_id, path_of, shape_of
+    from skillgrid.client.paths import is_batch_id, is_job_id, path_of, shape_of
 
     out = console(stderr=as_json)
     # A server of our own needs a worker only if the work is still to be finished.
@@ -133,7 +133,7 @@ def show(
 def cancel(work_id: _WorkId, server: Server = None, as_json: AsJson = False) -> None:
     """Stop a run, a job or a batch. What is done is kept."""
     from skillgrid.cli.session import open_session
-    from skillgrid.client.asynchronous import path_of, shape_of
+    from skillgrid.client.paths import path_of, shape_of
 
     with reporting_problems(), open_session(server) as session:
         work = session.api.post(f"{path_of(work_id)}/cancel", shape_of(work_id))
@@ -155,7 +155,7 @@ def export(
 ) -> None:
     """Print a run or a batch as a report, or its trials for other programs."""
     from skillgrid.cli.session import open_session
-    from skillgrid.client.asynchronous import is_batch_id
+    from skillgrid.client.paths import is_batch_id
 
     with reporting_problems(), open_session(server) as session:
         download = session.api.export_batch if is_batch_id(run) else session.api.export_run

@@ -12,7 +12,7 @@ from functools import cached_property
 from math import exp, log
 
 import numpy as np
-from scipy.stats import binom
+import scipy
 
 from skillgrid.scoring.confirmation import FEWEST_REPEATS
 from skillgrid.scoring.drift.evidence import SCORE, TRIALS, Evidence
@@ -157,7 +157,7 @@ class DriftTest:
         rows = [row for row, each in enumerate(self.record.series) if each.measure == PASS_RATE]
         rates = np.nan_to_num(_rates(self._before[rows, -1]))
         # One run in five has so few failures, and only a cell that fails is re-sampled.
-        failures = int(binom.ppf(_MISSED, len(rows), fall))
+        failures = int(scipy.stats.binom.ppf(_MISSED, len(rows), fall))
         fallen = np.maximum(rates - failures / len(rows), 0)
         trials = np.ones(len(rows))
         if fall > DEEP_FALL:

@@ -10,8 +10,8 @@ of further ones. By convexity the same holds for scores anywhere from 0 to 1.
 from math import log
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import betaln, xlogy
 
 Numbers = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -33,8 +33,8 @@ def evidence_of_fall(
     """Return the evidence's logarithm, from each side's number of samples and sum of scores."""
     n, total = n_before + n_after, before + after
     rate = np.clip(total / np.maximum(n, _ROUNDING), 0, 1)
-    if_constant = xlogy(total, np.maximum(rate, _ROUNDING))
-    if_constant += xlogy(n - total, np.maximum(1 - rate, _ROUNDING))
+    if_constant = scipy.special.xlogy(total, np.maximum(rate, _ROUNDING))
+    if_constant += scipy.special.xlogy(n - total, np.maximum(1 - rate, _ROUNDING))
     if_fallen = _chance(before, n_before - before) + _chance(n_after - after, after)
     fell = before * n_after - after * n_before > _ROUNDING
     return np.where(fell, if_fallen - if_constant, -np.inf)
@@ -69,6 +69,10 @@ def share_of_point(looks_before: Numbers, looks_in_period: float) -> Numbers:
 
 def _chance(expected: Numbers, others: Numbers) -> Numbers:
     """Return the logarithm of the chance of these outcomes, if most should be the expected one."""
-    varying = log(1 - _CERTAIN) + betaln(expected + 1, others + 0.5) - betaln(1, 0.5)
+    varying = (
+        log(1 - _CERTAIN)
+        + scipy.special.betaln(expected + 1, others + 0.5)
+        - scipy.special.betaln(1, 0.5)
+    )
     certain = np.where(others < _ROUNDING, log(_CERTAIN), -np.inf)
     return np.asarray(np.logaddexp(certain, varying))

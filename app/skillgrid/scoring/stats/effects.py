@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from math import ceil, copysign, sqrt
+from statistics import NormalDist
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.stats import norm
+import scipy
 
 from skillgrid.scoring.stats.permutation import Stratum, tails
 from skillgrid.scoring.stats.schemas import Conclusion, Count, Effect
 
 ALPHA = 0.05
-_Z = float(norm.isf(ALPHA / 2))
-_Z_POWER = float(norm.ppf(0.8))
+_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+_Z_POWER = NormalDist().inv_cdf(0.8)
 # Passes and failures that are imagined, over all the strata, so that a rate of 0 or 1 still varies.
 _PSEUDO_COUNT = 1.5
 
@@ -65,9 +65,9 @@ def _interval(strata: Sequence[Stratum], delta: float, p_value: float) -> tuple[
     near, far = size - margin, size + margin
     # Whether 0 is inside is for the exact test to say.
     if p_value < ALPHA:
-        near = max(near if near > 0 else size * (1 - _Z / norm.isf(p_value / 2)), 1e-4)
+        near = max(near if near > 0 else size * (1 - _Z / scipy.stats.norm.isf(p_value / 2)), 1e-4)
     elif near > 0:
-        near = max(-margin, min(0, size * (1 - _Z / max(norm.isf(p_value / 2), 1e-9))))
+        near = max(-margin, min(0, size * (1 - _Z / max(scipy.stats.norm.isf(p_value / 2), 1e-9))))
     sign = copysign(1, delta)
     low, high = sorted(rounded(float(np.clip(sign * end, -1, 1))) for end in (near, far))
     return low, high
@@ -90,7 +90,11 @@ def detectable_change(samples_a_side: int) -> float | None:
     def spare(change: float) -> float:
         return change - 1 / samples_a_side - _noise(change) / sqrt(samples_a_side)
 
-    return ceil(100 * brentq(spare, 0, 1)) / 100 if samples_a_side and spare(1) > 0 else None
+    return (
+        ceil(100 * scipy.optimize.brentq(spare, 0, 1)) / 100
+        if samples_a_side and spare(1) > 0
+        else None
+    )
 
 
 def repeats_needed(change: float, strata: int) -> int:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from statistics import fmean, stdev
 
-from scipy.optimize import minimize_scalar
-from scipy.special import betaincinv
+import scipy
 
 _TAIL = 0.025
 
@@ -36,7 +35,9 @@ def _quantile(values: Sequence[float], weights: Sequence[float], level: float) -
     mean = fmean(scaled, weights)
     variance = fmean([(value - mean) ** 2 for value in scaled], weights) / (sum(weights) + 1)
     strength = mean * (1 - mean) / variance - 1
-    return least + span * float(betaincinv(mean * strength, (1 - mean) * strength, level))
+    return least + span * float(
+        scipy.special.betaincinv(mean * strength, (1 - mean) * strength, level)
+    )
 
 
 def spread_interval(intervals: Sequence[tuple[float, float]]) -> tuple[float, float]:
@@ -48,5 +49,5 @@ def spread_interval(intervals: Sequence[tuple[float, float]]) -> tuple[float, fl
     lows, highs = zip(*intervals, strict=True)
     least = 0.0
     if min(highs) < max(lows):
-        least = minimize_scalar(spread_around, bounds=(min(highs), max(lows))).fun
+        least = scipy.optimize.minimize_scalar(spread_around, bounds=(min(highs), max(lows))).fun
     return float(least), max(stdev(corner) for corner in product(*intervals))

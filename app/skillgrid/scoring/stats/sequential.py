@@ -11,9 +11,8 @@ from math import ceil, exp, log
 from statistics import fmean, pvariance
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import brentq
-from scipy.stats import norm
 
 from skillgrid.scoring.stats.effects import ALPHA, rounded, rounded_p
 from skillgrid.scoring.stats.permutation import Stratum
@@ -91,7 +90,7 @@ def _least_mean(differences: Sequence[float]) -> float:
 
     if spare(-_NEARLY_ONE) <= 0:
         return -1
-    return float(brentq(spare, -_NEARLY_ONE, fmean(differences)))
+    return float(scipy.optimize.brentq(spare, -_NEARLY_ONE, fmean(differences)))
 
 
 def fixed_design_pairs(differences: Sequence[float], change: float) -> int:
@@ -100,6 +99,6 @@ def fixed_design_pairs(differences: Sequence[float], change: float) -> int:
     The promise is 95% intervals that tell `change` from no change: each is taken for the other at
     most one time in 40.
     """
-    by_noise = (2 * norm.isf(ALPHA / 2)) ** 2 * pvariance(differences) / change**2
+    by_noise = (2 * scipy.stats.norm.isf(ALPHA / 2)) ** 2 * pvariance(differences) / change**2
     # Even with no noise at all, the change could hide in the samples that were not drawn.
     return ceil(max(by_noise, _TWO_SIDED / change))

@@ -20,7 +20,7 @@ TAGS = {
     "Schedules": "Batches that start by themselves, and notice drift.",
     "Skills": "What is tested, and its versions.",
     "Suites": "Named lists of cases, and their history.",
-    "Jobs": "Paid work that is not a run: generate, improve, optimise, confirm, check a judge.",
+    "Jobs": "Paid work that is not a run: generate, improve, optimise, find collisions, and more.",
     "Judges": "Reviews of verdicts, and how far each judge agrees with them.",
     "Graduation": "From advisory to binding, and back.",
     "Models": "Provider keys, custom endpoints, and the models that they offer.",
@@ -39,16 +39,19 @@ _PROBES = [
     {"prompt": "How do I descale a kettle?", "should_trigger": False},
 ]
 _CHECKS = ["It states a temperature.", {"type": "regex", "pattern": r"\d+ minutes"}]
+_BATCH = {"skills": ["tea-timer"], "models": ["sim-b/steady"]}
 _FREE = {"input_usd_per_million_tokens": 0, "output_usd_per_million_tokens": 0}
 
 # One for each request body. Without it, "Try it out" would send every field with a made-up value.
 EXAMPLES: dict[str, Any] = {
     "ApplyRequest": {"suggestion_ids": [1, 3]},
-    "BatchRequest": {"skills": ["tea-timer"], "models": ["sim-b/steady"]},
+    "BatchRequest": _BATCH,
     "CaseFromTrial": {"checks": _CHECKS},
     "CaseInput": {"prompt": "How long do I steep oolong?", "checks": _CHECKS},
     "CaseOrder": {"case_keys": ["sencha", "oolong"]},
     "CaseUpdate": {"tags": ["smoke"]},
+    "CatalogPreviewRequest": {"skills": [_SKILL]},
+    "CollisionsRequest": {"skills": ["tea-timer", "coffee-grinder"], "models": ["sim-b/steady"]},
     "ConfirmRequest": {"head": "run_0663781c1782af4dc9455146"},
     "ConnectionCreate": {
         "name": "local",
@@ -60,6 +63,10 @@ EXAMPLES: dict[str, Any] = {
     "GenerateRequest": {"mode": "append", "guidance": "The users are new to tea."},
     "ImproveRequest": {"budget_usd": 1},
     "JudgeCheckRequest": {"model": "anthropic/claude-haiku-4-5"},
+    "DriftAcceptance": {"skills": ["tea-timer"]},
+    "FolderLintRequest": {
+        "skills": [{"path": "tea-timer", "files": {"SKILL.md": _SKILL["content"]}}]
+    },
     "OptimizeRequest": {"models": ["openai/gpt-5.5"], "rounds": 2},
     "PreviewRequest": {"skill": _SKILL},
     "ProgramPreviewRequest": {"program": "claude-code", "skills": [_SKILL]},
@@ -74,6 +81,12 @@ EXAMPLES: dict[str, Any] = {
     "SecretRotation": {"overlap_seconds": 3600},
     "SkillCreate": _SKILL,
     "Spending": {"budget_usd": 10},
+    "ScheduleCreate": {"name": "nightly", "cron": "0 3 * * *", "batch": _BATCH, "budget_usd": 2},
+    "ScheduleUpdate": {"paused": True},
+    "SkillImportRequest": {
+        "skills": [{**_SKILL, "suites": [{"name": "triggers", "cases": _PROBES}]}]
+    },
+    "StatusRequest": {"skills": [{"slug": "tea-timer", "digest": "0" * 64}]},
     "SuiteCreate": {"name": "probes", "cases": _PROBES},
     "SuiteUpdate": {"repeats": 3},
     "WebhookCreate": {"url": "https://hooks.example/skillgrid", "events": ["run.completed"]},
