@@ -23,7 +23,13 @@ from skillgrid.cli.main import app
 from skillgrid.kit.logs import configure_logs
 from skillgrid.kit.terms import ActivationSource, Arm, Outcome
 from skillgrid.scoring.collision_schemas import CatalogSkill, RequestSource
-from skillgrid.scoring.collisions import SECOND_LOOK_REPEATS, CatalogTrials, most_second_look_trials
+from skillgrid.scoring.collisions import (
+    SECOND_LOOK_REPEATS,
+    THIRD_LOOK_REPEATS,
+    CatalogTrials,
+    most_second_look_trials,
+    most_third_look_cells,
+)
 from skillgrid.scoring.grid import Observation
 from skillgrid.simulator.default_script import load
 from skillgrid.simulator.exchange import Call, Completion
@@ -138,7 +144,15 @@ def by_the_rule_alone(model: Model) -> set[Pair]:
         if (case.key, "model") in in_doubt
         for n in range(SECOND_LOOK_REPEATS)
     ]
-    pairs = CatalogTrials(skills, ["model"], REPEATS, first + second).pairs()
+    so_far = CatalogTrials(skills, ["model"], REPEATS, first + second)
+    suspect = so_far.cells_still_suspect(most_third_look_cells(most, len(in_doubt)))
+    third = [
+        ask(case, REPEATS + SECOND_LOOK_REPEATS + 1 + n)
+        for case in cases.values()
+        if (case.key, "model") in suspect
+        for n in range(THIRD_LOOK_REPEATS)
+    ]
+    pairs = CatalogTrials(skills, ["model"], REPEATS, first + second + third).pairs()
     return {(pair.expected, pair.taken_by) for pair in pairs if pair.verdict == "collision"}
 
 

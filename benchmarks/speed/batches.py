@@ -2,18 +2,21 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from benchmarks.speed.rig import DATABASES, Measurement, Rig, Workload
+from benchmarks.speed.rig import DATABASES, JUDGE, TARGET, Measurement, Rig, Workload
+from skillgrid.simulator.rates import Rates
 from tests.support.client import eventually
 
 RUNS = 200
 EACH = Workload(cases=4, concurrency=16, delay_seconds=0.5)
 _CALLS = RUNS * EACH.calls
 _LIMIT_SECONDS = _CALLS * EACH.delay_seconds / EACH.concurrency
+_LONG_TOKENS = 1000
 _KILLS = 3
-_CALLS_BETWEEN_KILLS = 150
+_CALLS_BETWEEN_KILLS = 50
 
 
 def measure(rig: Rig) -> Iterator[Measurement]:
@@ -22,8 +25,8 @@ def measure(rig: Rig) -> Iterator[Measurement]:
     yield from _through_kills(rig)
 
 
-def _request(budget_usd: float, **of_a_run: Any) -> dict[str, Any]:
-    runs = [EACH.request(budget_usd=None, **of_a_run) for _ in range(RUNS)]
+def _request(budget_usd: float) -> dict[str, Any]:
+    runs = [EACH.request(budget_usd=None) for _ in range(RUNS)]
     for number, run in enumerate(runs):
         run["skill"]["slug"] = f"tea-timer-{number}"
     return {"runs": runs, "budget_usd": budget_usd}
@@ -51,11 +54,13 @@ def _through_kills(rig: Rig) -> Iterator[Measurement]:
     """Give the batch a budget that it will use up, and kill its worker again and again."""
     settings = rig.new_database("Postgres") | {"heartbeat_timeout_seconds": 2}
     rig.provider.expect(0.2)
+    rig.simulator.ledger.rates |= {TARGET: Rates(2, 8, 0.5), JUDGE: Rates(0.4, 1.6, 0.1)}
     with rig.server(settings, "serve", "--no-worker") as api:
-        short = {"max_output_tokens": 200}
-        budget_usd = api.client.estimate_batch(_request(1000, **short)).known_cost_usd
+        budget_usd = api.client.estimate_batch(_request(1000)).known_cost_usd
+        # Replies that are longer than expected, so that the budget ends before the trials do.
+        rig.simulator.script = lambda call: replace(rig.provider(call), output_tokens=_LONG_TOKENS)
         billed_before_usd = rig.simulator.ledger.total_usd
-        batch = api.client.create_batch(_request(budget_usd, **short))
+        batch = api.client.create_batch(_request(budget_usd))
         for life in count(1):
             with rig.server(settings, "worker"):
                 if life > _KILLS:

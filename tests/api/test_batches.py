@@ -249,6 +249,8 @@ def test_a_broken_skill_bars_a_pass_and_one_with_no_cases_does_not(api, simulato
         ({"skills": ["absent"], "models": [GPT]}, 404, "no skill 'absent'"),
         ({"skills": "all", "models": [GPT]}, 422, "no case that can run"),
         ({"skills": "all", "models": [GPT], "compare_models": True}, 422, "two models"),
+        ({"skills": "all", "models": [GPT], "suites": ["typo"]}, 422, "suite named 'typo'"),
+        ({"skills": [{"slug": "x"}], "models": [GPT]}, 422, "skills: give one of content"),
         ({"runs": runs_of(1), "repeats": 3}, 422, "give it in each run"),
         ({"runs": runs_of(1), "concurrency": 65}, 422, "SKILLGRID_MAX_CONCURRENCY"),
         ({"runs": [run_of("a"), run_of("b", kind="trigger")]}, 422, "runs.1, b: cases.0"),

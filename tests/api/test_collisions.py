@@ -114,6 +114,32 @@ def test_one_stray_trial_counts_only_if_it_comes_back(
     assert len(simulator.calls) == job["progress"]["total"] == 9 + 10
 
 
+def test_ties_are_still_found_when_many_pairs_are_in_doubt(api, simulator):
+    names = [f"skill{n}" for n in range(8)]
+    skills = [add_skill(api, name, 1)["id"] for name in names]
+    asked = Counter()
+
+    def choose(_, owner):
+        asked[owner] += 1
+        return names[names.index(owner) - 1] if asked[owner] % 2 else owner
+
+    simulator.script = routes(choose)
+
+    found = api.job(PATH, skills=skills, models=[GPT], repeats=1)["result"]
+
+    assert [pair["second_look"] for pair in found["pairs"]] == [{"trials": 15, "graded": 30}] * 8
+
+
+def test_a_task_that_forbids_loading_the_skill_is_not_its_request(api, simulator, skills):
+    near_miss = task({"type": "tool_not_called", "tool": "Skill"}, prompt="tea question")
+    api.suite(api.skill(skill_md("pdf")), [near_miss, task("It helps", prompt="pdf question")])
+    simulator.script = routes()
+
+    found = api.job(PATH, skills=[skills[0], "pdf"], models=[GPT], repeats=1)["result"]
+
+    assert (found["pairs"], len(found["skills"][0]["request_keys"])) == ([], 1)
+
+
 @pytest.mark.parametrize("lost", ["one skill's trials", "the second look"])
 def test_faults_are_no_sign_that_all_is_well(api, simulator, skills, lost):
     asked = Counter()

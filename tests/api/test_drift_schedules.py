@@ -126,21 +126,38 @@ def test_a_bad_night_that_proves_nothing_does_not_become_the_reference(nightly):
         assert codes(run["report"]["next_steps"]) == ["compare", "accept_drift"]
 
 
-def test_an_edited_skill_gets_the_ordinary_gate_and_a_new_baseline(api, nightly):
+def test_an_edit_gets_the_ordinary_gate_and_is_no_baseline_until_it_passes(api, nightly):
     harmed = script(
         lambda call: Completion("no" if "Edit" in call.system + call.prompt else "right")
     )
-    nightly.fire(harmed)
+    first = nightly.fire(harmed)
     api.skill(skill_md(body="Edited."))
 
-    edited, after = nightly.fire(harmed), nightly.fire(harmed)
+    edited, again = nightly.fire(harmed), nightly.fire(harmed)
+    api.skill(skill_md())
+    undone = nightly.fire(harmed)
+    api.skill(skill_md(body="Harmless."))
+    harmless = nightly.fire(harmed)
 
-    assert (status(edited), codes(edited["report"]["reasons"])[0]) == (
-        "baseline",
-        "confirmed_regression",
-    )
+    for run in (edited, again):
+        assert (status(run), run["reference_run_id"]) == ("edited", first["id"])
+        assert codes(run["report"]["reasons"])[0] == "confirmed_regression"
     assert {trial["side"] for trial in api.trials(edited)} == {None, "base", "head"}
-    assert (status(after), after["reference_run_id"]) == ("steady", edited["id"])
+    assert (status(undone), undone["report"]["drift"]["earlier_runs"]) == ("steady", 1)
+    assert (status(harmless), harmless["result"]) == ("baseline", "passed")
+
+
+def test_a_deleted_skill_stops_no_other_and_a_conformance_suite_binds(api, simulator, skill):
+    gone = api.skill(skill_md("gone"))
+    nightly = Nightly(
+        api, simulator, skills=["tea-timer", "gone"], models=[GPT], kind="conformance"
+    )
+    api.ok("DELETE", f"/v1/skills/{gone['id']}")
+
+    run = nightly.fire(failing("a"))
+
+    assert (status(run), run["result"]) == ("baseline", "failed")
+    assert codes(api.now({"id": run["batch_id"]})["skipped"]) == ["skill_not_found"]
 
 
 def test_an_edited_case_starts_afresh_and_the_others_keep_their_past(api, nightly, skill):

@@ -224,7 +224,8 @@ def test_deleting_the_instructions_blocks_in_a_fresh_checkout(pull_request, api)
     assert [flip["status"] for flip in head["report"]["confirmation"]] == ["confirmed"] * 2
     assert (base["git"]["commit"], git("status", "--porcelain")) == (git("rev-parse", "main"), "")
     assert summary()["cost_usd"] == pytest.approx(head["cost_usd"] + base["cost_usd"])
-    assert api.items("/v1/skills")[0]["version"] == 2
+    # A branch's version does not become the one that schedules run.
+    assert (summary()["runs"][0]["version"], api.items("/v1/skills")[0]["version"]) == (2, 1)
     assert "skillgrid compare" in Path(".skillgrid/summary.md").read_text()
 
 
@@ -494,3 +495,14 @@ def test_a_shared_files_untagged_case_is_reported_where_there_is_only_one_skill(
     assert (
         "evals/all.eval.yaml: 1 case named no asset that is here (no tag)." in summary()["warnings"]
     )
+
+
+def test_a_repository_too_large_for_one_request_runs_in_several_batches(
+    serve, skillgrid, repository
+):
+    api = serve(max_body_bytes=2500)
+
+    ran = skillgrid("ci", "--server", api.base_url)
+
+    assert (ran.exit_code, len(summary()["runs"])) == (0, 3), ran.output
+    assert len(api.items("/v1/batches")) > 1

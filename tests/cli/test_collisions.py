@@ -26,7 +26,7 @@ def folder(tmp_path, simulator):
     files = {
         **skill("drinks/tea $(x)", "Steeping times.", "Steeping times for [red]hot\x1b[2J drinks"),
         **skill("bikes", "Mends bicycle chains.", "Oil bicycle chains"),
-        "broken/SKILL.md": skill_md("broken"),
+        "broken/SKILL.md": skill_md("broken", "Files quarterly tax returns."),
         "broken/evals/evals.json": "{",
     }
     return write_files(tmp_path / "skills", files)
@@ -56,8 +56,14 @@ def test_no_collision_is_0_and_too_little_graded_is_3(skillgrid, simulator, fold
     ran = skillgrid("collisions", folder, "-m", GPT, "--json")
 
     found = json.loads(ran.stdout)
-    assert (ran.exit_code, found["pairs"]) == (0, [])
-    assert [each["path"] for each in found["broken"]] == [str(folder / "broken")]
+    assert (ran.exit_code, found["pairs"], len(found["result"]["skills"])) == (0, [], 3)
+    assert "in the catalog without its eval files" in ran.stderr
+
+    (folder / "broken/SKILL.md").write_bytes(b"\0\1\2")
+    ran = skillgrid("collisions", folder, "-m", GPT, "--json")
+    assert ran.exit_code == 3
+    assert [each["path"] for each in json.loads(ran.stdout)["broken"]] == [str(folder / "broken")]
+    (folder / "broken/SKILL.md").unlink()
 
     simulator.script = lambda _: Refusal(400)
     assert skillgrid("collisions", folder, "-m", GPT).exit_code == 3

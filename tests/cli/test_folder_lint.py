@@ -120,3 +120,18 @@ def test_the_route_takes_stored_skills_and_reports_one_that_it_cannot_read(api):
     ]
     twice = api.post("/v1/lint/folder", json={"skills": ["pdf", "pdf"]})
     assert "twice" in problem(twice, 422, "invalid_request")
+
+
+def test_nothing_in_a_folder_is_passed_over_in_silence(skillgrid, tmp_path):
+    text = skill_md("tea")
+    folder = write_files(tmp_path / "all", {"a/skills/tea/SKILL.md": text, "b/tea/SKILL.md": ""})
+    (folder / "b/tea/SKILL.md").write_text(text, "utf-16")
+    (folder / "a/skills/gone").symlink_to(tmp_path / "nowhere")
+
+    ran = skillgrid("lint", folder, "--json")
+    (folder / "a/skills/gone").unlink()
+    (folder / "a/SKILL.md").write_text(skill_md("a"))
+
+    assert "byte_order_mark" in codes(json.loads(ran.stdout)["findings"])
+    assert "links to nothing" in " ".join(ran.stderr.split())
+    assert "name that folder" in " ".join(skillgrid("lint", folder / "a").stderr.split())

@@ -26,20 +26,26 @@ def shop(tmp_path, simulator):
 
 def test_a_folder_is_one_batch_and_a_broken_skill_stops_no_other(api, skillgrid, shop):
     options = ("-m", GPT, "--judge", JUDGE)
+    write_files(shop, {"bar/skills/stock/SKILL.md": skill_md("bare", "Counts the stock.")})
     sound = skillgrid("run", shop, *options, "--siblings", "--json")
     write_files(shop, {"torn/SKILL.md": skill_md("torn"), "torn/evals/evals.json": "[{"})
     with_broken = skillgrid("run", shop, *options)
 
     runs = [json.loads(line) for line in sound.stdout.splitlines()]
-    assert [[each["name"] for each in run["competitors"]] for run in runs] == [[], ["bare"]]
+    assert [[each["name"] for each in run["competitors"]] for run in runs] == [["bare"]] * 2
+    assert len({run["competitors"][0]["skill_id"] for run in runs}) == 2
     assert (sound.exit_code, len({run["batch_id"] for run in runs})) == (0, 1), sound.output
-    assert "No cases, so not run: bare" in sound.stderr
+    assert "No cases, so not run: " in sound.stderr
     assert with_broken.exit_code == 3
     for said in ("bar:brew (evals)", "cafe:brew (evals)", "Not run:", "torn"):
         assert said in with_broken.stdout
     last = with_broken.stdout.splitlines()[-1]
     assert last.startswith("INCONCLUSIVE (simulated): of 2 runs, 2 passed")
-    assert last.endswith("1 broken and not run; 1 skill with no cases")
+    assert last.endswith("1 broken and not run; 2 skills with no cases")
+    one_suite = skillgrid(
+        "run", shop, *options, "--suite", shop / "bar/skills/brew/evals/evals.json"
+    )
+    assert "--suite is for one skill" in one_suite.stderr
 
 
 def test_a_batch_is_listed_shown_retried_and_exported(api, skillgrid, simulator, shop):

@@ -12,7 +12,9 @@ from tests.support.samples import check, run_request, task
 from tests.support.scripts import script
 
 QUICK = {"heartbeat_timeout_seconds": 2}
-ONE_CALL = run_request(cases=[task(check("contains", text="minutes"))], diagnose=False)
+ONE_CALL = run_request(
+    cases=[task(check("contains", text="minutes"))], diagnose=False, max_output_tokens=8192
+)
 
 
 def answering(**changes):

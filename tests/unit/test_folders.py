@@ -7,7 +7,7 @@ import pytest
 from skillgrid.kit.problems import Invalid
 from skillgrid.local import walking
 from skillgrid.local.assets import assets_in
-from skillgrid.local.discovery import load_skills, siblings_of, skill_paths
+from skillgrid.local.discovery import load_skills, siblings_of_each, skill_paths
 from skillgrid.local.project_file import ProjectFile
 from skillgrid.local.repository import Snapshot
 from tests.support.samples import GPT, probes, skill_md, write_files
@@ -145,7 +145,7 @@ def test_siblings_are_those_of_the_plugin_or_else_of_the_folder(tmp_path):
 
     def siblings(folder):
         [local] = load_skills([tmp_path / folder]).skills
-        return [each.slug for each in siblings_of(local)]
+        return [each.slug for each in siblings_of_each([local], print)[0]]
 
     assert (siblings("kit/skills/a"), siblings("own/c")) == (["b"], ["d"])
 

@@ -22,7 +22,7 @@ from skillgrid.storage.queue_driver import LeaseLost
 from skillgrid.work.active import ActiveWork, HandedOver
 from skillgrid.work.journal import budget_left
 from skillgrid.work.schemas import Progress
-from skillgrid.work.share import Share, Turns
+from skillgrid.work.share import Share
 from skillgrid.work.tables import EventRow, WorkRow
 
 _TELL_SECONDS = 1
@@ -44,8 +44,11 @@ class BatchCarrier:
         self, work: ActiveWork[BatchRow], runs: Sequence[RunRow], budget: Budget, told: set[str]
     ) -> None:
         self._work = work
-        turns = Turns(work.row.contents.concurrency)
-        self._shares = [Share(budget, turns, rank, run) for rank, run in enumerate(runs)]
+        concurrency = work.row.contents.concurrency
+        turns = asyncio.Semaphore(concurrency)
+        self._shares = [
+            Share(budget, concurrency, turns, rank, run) for rank, run in enumerate(runs)
+        ]
         self._told = told
         """The runs whose end an earlier worker has sent the event for."""
         self._under_way: dict[str, Share] = {}
@@ -153,4 +156,8 @@ class BatchCarrier:
                 )
 
     def _add_up(self) -> None:
-        self._work.recorder.change(**totals_of(self.runs))
+        recorder = self._work.recorder
+        calls_before = recorder.row.spend.calls
+        recorder.change(**totals_of(self.runs))
+        if recorder.row.spend.calls > calls_before:
+            recorder.change(starts_without_progress=0)

@@ -25,10 +25,15 @@ from skillgrid.work.intake import Draft
 
 
 async def draft_batch(
-    services: Services, project_id: str, request: BatchRequest, *, adjust: DraftRun | None = None
+    services: Services,
+    project_id: str,
+    request: BatchRequest,
+    *,
+    adjust: DraftRun | None = None,
+    strict: bool = True,
 ) -> Draft[BatchRow]:
-    """`adjust` drafts each run in place of `draft_run`."""
-    drafter = await _draft_runs(services, project_id, request, adjust)
+    """`adjust` drafts each run in place of `draft_run`. Unless `strict`, every run is optional."""
+    drafter = await _draft_runs(services, project_id, request, adjust, strict=strict)
     if not drafter.runs:
         reasons = " ".join(f"{each.title}: {each.detail}" for each in drafter.skipped[:3])
         raise Invalid("no_cases", f"The batch has no case that can run. {reasons}".strip())
@@ -54,17 +59,22 @@ async def draft_batch(
 
 
 async def price_batch(services: Services, project_id: str, request: BatchRequest) -> BatchEstimate:
-    drafter = await _draft_runs(services, project_id, request, None)
+    drafter = await _draft_runs(services, project_id, request, None, strict=True)
     runs = [run.estimated for run in drafter.runs]
     return BatchEstimate(**dict(drafter.estimate()), runs=runs, skipped=drafter.skipped)
 
 
 async def _draft_runs(
-    services: Services, project_id: str, request: BatchRequest, adjust: DraftRun | None
+    services: Services,
+    project_id: str,
+    request: BatchRequest,
+    adjust: DraftRun | None,
+    *,
+    strict: bool,
 ) -> "_Drafter":
     limits.within(services.settings, "max_concurrency", request.concurrency or 0, "concurrent call")
     async with services.database.read() as db:
-        asked, without_cases = await asked_runs(db, project_id, request)
+        asked, without_cases = await asked_runs(db, project_id, request, strict=strict)
     _check_size(len(asked))
     draft_one = adjust or partial(draft_run, services, project_id)
     drafter = _Drafter(services, project_id, request, draft_one, skipped=without_cases)

@@ -33,6 +33,9 @@ async def export_batch(
             files = await _files_of_runs(database, batch, ExportFormat.JSONL)
             content = b"".join(file or b"" for _, file in files)
             return ExportedFile(content, f"{batch.id}.jsonl", "application/jsonl")
+        case "junit" if batch.contents.compare_models:
+            detail = "Its result rests on the change between models, which JUnit cannot show."
+            raise Conflict("no_junit", f"{detail} Export it as markdown or json.")
         case "junit":
             files = await _files_of_runs(database, batch, ExportFormat.JUNIT)
             files += [(each.title, None) for each in batch.contents.skipped if each.refused]

@@ -1,8 +1,8 @@
 """What a user asks of a batch."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from skillgrid.kit.terms import KindName
 from skillgrid.runs.requests import (
@@ -66,6 +66,14 @@ class BatchRequest(RunOptions):
     """Report what changes from the first of two models to the second, and what each needs."""
     webhook: Literal["batch", "runs"] = "batch"
     """Whether one message is sent as the batch ends, or one as each run does."""
+
+    @field_validator("skills", mode="before")
+    @classmethod
+    def _read_sources_first(cls, skills: Any) -> Any:
+        # Left to the unions, one mistake would be an error for each of their members.
+        if not isinstance(skills, list):
+            return skills
+        return [SkillSource.model_validate(s) if isinstance(s, dict) else s for s in skills]
 
     @model_validator(mode="after")
     def _has_runs_or_skills(self) -> Self:

@@ -80,7 +80,8 @@ class BatchPlan(Output):
 
 class BatchReport(Output):
     result: Result
-    """Failed if any run failed. Else inconclusive if any was, or was cancelled or refused."""
+    """Failed if any run failed. Else inconclusive if any was, or was cancelled or refused.
+    With `compare_models` it goes by `model_change`, and not by the runs' own results."""
     headline: str
     runs: list[RankedRun]
     """Worst first."""

@@ -35,19 +35,33 @@ class _NamedSkill:
 
 
 async def asked_runs(
-    db: AsyncSession, project_id: str, request: BatchRequest
+    db: AsyncSession, project_id: str, request: BatchRequest, *, strict: bool
 ) -> tuple[list[AskedRun], list[SkippedRun]]:
     """Return the runs that a batch asks for, and the skills that have nothing to run."""
     if request.runs is not None:
-        return [AskedRun(position, run) for position, run in enumerate(request.runs)], []
-    skills = await _named_skills(db, project_id, request)
+        changes = {} if strict else {"optional": True}
+        runs = (run.model_copy(update=changes) for run in request.runs)
+        return [AskedRun(position, run) for position, run in enumerate(runs)], []
+    skills, missing = await _named_skills(db, project_id, request)
+    if strict and missing:
+        raise NotFound("skill", missing[min(missing)])
     query = select(SuiteRow.skill_id, SuiteRow.id, SuiteRow.name).filter_by(project_id=project_id)
     if request.suites is not None:
         query = query.where(SuiteRow.name.in_(request.suites))
     rows = await db.execute(query.where(SuiteRow.case_count > 0).order_by(SuiteRow.name))
     suites = group(rows, lambda suite: suite.skill_id)
 
-    asked, skipped = [], []
+    if strict and request.suites:
+        known = {suite.name for each in skills for suite in suites[each.stored.id]}
+        if unknown := [name for name in request.suites if name not in known]:
+            detail = f"None of the skills has cases in a suite named {unknown[0]!r}."
+            raise Invalid("unknown_suite", detail)
+
+    asked = []
+    skipped = [
+        _not_run(position, name, "skill_not_found", "It is no longer stored.")
+        for position, name in missing.items()
+    ]
     for skill in skills:
         slug = skill.stored.slug
         siblings = _siblings(skill.stored, skills) if request.siblings else []
@@ -62,22 +76,15 @@ async def asked_runs(
             )
             asked.append(AskedRun(skill.position, run, slug, suite.name))
         if not suites[skill.stored.id]:
-            skipped.append(
-                SkippedRun(
-                    position=skill.position,
-                    skill=slug,
-                    suite=None,
-                    code="no_cases",
-                    detail="It has no cases.",
-                    refused=False,
-                )
-            )
+            where = " in those suites" if request.suites else ""
+            skipped.append(_not_run(skill.position, slug, "no_cases", f"It has no cases{where}."))
     return asked, skipped
 
 
 async def _named_skills(
     db: AsyncSession, project_id: str, request: BatchRequest
-) -> list[_NamedSkill]:
+) -> tuple[list[_NamedSkill], dict[int, str]]:
+    """Return the skills that are stored, and the names of the others by position."""
     rows = await db.execute(current_versions(project_id).order_by(SkillRow.slug))
     stored = [show_skill(*row) for row in rows]
     # A prompt may have a skill's slug, and the skill goes first.
@@ -85,30 +92,25 @@ async def _named_skills(
     known = {name: skill for skill in skills_last for name in (skill.slug, skill.id)}
     names = [skill.id for skill in stored] if request.skills == ALL else request.skills or []
     found: dict[tuple[str, int | None], _NamedSkill] = {}
-    for position, name in enumerate(names):
-        if isinstance(name, str):
-            skill = _find(known, name)
-            source = SkillSource(id=skill.id)
+    missing = {}
+    for position, given in enumerate(names):
+        name = given if isinstance(given, str) else given.id or _slug_of(given)
+        if skill := known.get(name):
+            source = SkillSource(id=skill.id) if isinstance(given, str) else given
+            found.setdefault((skill.id, source.version), _NamedSkill(position, skill, source))
         else:
-            skill, source = _find(known, name.id or _slug_of(name, known)), name
-        found.setdefault((skill.id, source.version), _NamedSkill(position, skill, source))
-    return list(found.values())
+            missing[position] = name
+    return list(found.values()), missing
 
 
-def _find(known: dict[str, StoredSkill], name: str) -> StoredSkill:
-    if name not in known:
-        raise NotFound("skill", name)
-    return known[name]
+def _slug_of(source: SkillSource) -> str:
+    return source.slug or read_skill(source.as_files(), source.name).name
 
 
-def _slug_of(source: SkillSource, known: dict[str, StoredSkill]) -> str:
-    slug = source.slug or read_skill(source.as_files(), source.name).name
-    if slug not in known:
-        detail = (
-            f"{slug!r} is not stored, so it has no suites. Import it, or give its cases in runs."
-        )
-        raise Invalid("no_cases", detail)
-    return slug
+def _not_run(position: int, skill: str, code: str, detail: str) -> SkippedRun:
+    return SkippedRun(
+        position=position, skill=skill, suite=None, code=code, detail=detail, refused=False
+    )
 
 
 def _others(competitors: Sequence[str], skill: StoredSkill) -> list[str]:

@@ -24,7 +24,7 @@ from skillgrid.spending.schemas import Estimate
 
 
 def announce(
-    out: Console, runs: Sequence[PreparedRun], estimate: Estimate, *, capped: bool = True
+    out: Console, runs: Sequence[PreparedRun], estimates: Sequence[Estimate], *, capped: bool = True
 ) -> None:
     """Say what will run, and at what cost."""
     for warning in dict.fromkeys(w for each in runs for w in each.estimate.warnings):
@@ -33,11 +33,7 @@ def announce(
         out.print(plain(each.title + estimate_remarks(each.estimate, each.request["kind"])))
         for line in workspace_text(each.estimate):
             out.print(line)
-    out.print(estimate_summary([estimate], capped=capped))
-
-
-def batch_request(runs: Sequence[PreparedRun], fields: dict[str, Any]) -> dict[str, Any]:
-    return {"runs": [each.request for each in runs], **fields}
+    out.print(estimate_summary(estimates, capped=capped))
 
 
 def watch_batch(out: Console, session: Session, batch_id: str) -> Batch:
@@ -105,7 +101,7 @@ class CommandBatch:
 
     def _start(self) -> Batch:
         if self._batch is None:
-            request = batch_request(self.prepared, self.fields)
+            request = {"runs": [each.request for each in self.prepared], **self.fields}
             self._batch = self.session.api.create_batch(request, idempotency_key=self._key)
         return self._batch
 
@@ -125,4 +121,4 @@ class CommandBatch:
 
 
 def _never_started(run: Run) -> bool:
-    return run.status.ended and run.error is not None and not run.progress.finished
+    return run.status.ended and run.error is not None and not run.spend.calls

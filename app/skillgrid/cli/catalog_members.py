@@ -16,7 +16,14 @@ from skillgrid.local.storing import store_all
 
 
 def find_skills(out: Console, folders: Sequence[Path], field_map: list[str] | None) -> FoundSkills:
-    found = load_skills(folders, field_map=read_field_map(field_map or []))
+    fields = read_field_map(field_map or [])
+    found = load_skills(folders, field_map=fields)
+    if flawed := found.broken:
+        # A skill competes for requests whatever the state of its eval files.
+        found = load_skills(folders, field_map=fields, needs_evals=False)
+        for each in flawed:
+            if each not in found.broken:
+                warn(out, f"A skill is in the catalog without its eval files. {each.detail}")
     if len(found.skills) > MOST_CATALOG_SKILLS:
         raise Invalid(
             "too_many_skills",

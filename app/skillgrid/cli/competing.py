@@ -23,9 +23,12 @@ def store_catalogs(
     """Store the competitors, and return each skill's by id or slug."""
     catalogs = store_competitors_of_each(api, named or [], skills, partial(warn, out))
     if with_siblings:
-        siblings = siblings_of_each(skills)
+        siblings = siblings_of_each(skills, partial(warn, out))
         distinct = {each.path: each for own in siblings for each in own}
         stored = dict(zip(distinct, store_all(api, list(distinct.values())), strict=True))
+        for path, imported in stored.items():
+            if imported.error:
+                warn(out, f"A broken sibling is left out. {path}: {imported.error}")
         for local, catalog, own in zip(skills, catalogs, siblings, strict=True):
             if local.skill.type is SkillType.SKILL:
                 catalog += [skill.id for each in own if (skill := stored[each.path].skill)]

@@ -1,5 +1,6 @@
 """The steps that show a job's suggestions, and write them to the user's files when told to."""
 
+import shlex
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.each_skill import SkillJob
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.running import make_run
-from skillgrid.cli.terminal import plain, print_all, warn
+from skillgrid.cli.terminal import Unbroken, plain, print_all, verbatim, warn
 from skillgrid.cli.views.jobs import result_text
 from skillgrid.client import Client
 from skillgrid.formats.edits import apply_edits
@@ -93,7 +94,8 @@ def offer_suggestions(
     else:
         out.print()
         folder = local.path if local else "SKILL_FOLDER"
-        out.print(plain(f"Nothing was written. To apply: skillgrid apply {job.id} {folder}"))
+        command = shlex.join(["skillgrid", "apply", job.id, str(folder)])
+        print_all(out, [Unbroken(verbatim(f"Nothing was written. To apply: {command}").plain)])
     return write
 
 

@@ -1,7 +1,7 @@
 """The step from skills on disk to a priced batch. It stores suites, and spends nothing."""
 
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from rich.console import Console
 
 from skillgrid.batches.schemas import BatchEstimate, EstimatedRun
 from skillgrid.cli.competing import store_catalogs
+from skillgrid.cli.pricing import price_batches
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.terminal import plain, print_all, warn
 from skillgrid.cli.views.accounts import account_lines
@@ -35,10 +36,10 @@ class PreparedRun:
 
 @dataclass(frozen=True)
 class PreparedBatch:
-    runs: list[PreparedRun] = field(default_factory=list)
-    estimate: Estimate | None = None
-    """None if there is nothing to run."""
-    refused: list[str] = field(default_factory=list)
+    runs: list[PreparedRun]
+    estimates: list[Estimate]
+    """One, unless the runs are too many for one request."""
+    refused: list[str]
     """Why each skill or eval file that cannot run cannot."""
 
 
@@ -65,8 +66,9 @@ def prepare(
     _check_suites_differ(skills)
     catalogs = store_catalogs(api, out, skills, options.get("competitors"), selection.siblings)
     git = options.get("git")
-    # One branch must not change the suite that another is running.
-    imports = store_all(api, skills, keep_suites=bool(git and not git["on_default_branch"]))
+    # A branch must not change what other branches and schedules run.
+    on_a_branch = bool(git and not git["on_default_branch"])
+    imports = store_all(api, skills, keep_suites=on_a_branch, keep_current=on_a_branch)
     asked, refused = [], []
     for local, imported, competitors in zip(skills, imports, catalogs, strict=True):
         optional = local.path in in_folder
@@ -91,16 +93,18 @@ def prepare(
             }
             if suite.cases:
                 asked.append(_AskedSuite(local, file, imported.skill, suite, request))
-    if not asked:
-        return PreparedBatch(refused=refused)
 
-    estimate = api.estimate_batch({"runs": [each.request for each in asked], **batch})
-    refused += _refusals(out, asked, estimate)
-    for position in dict.fromkeys(run.position for run in estimate.runs):
-        if asked[position].local.path not in in_folder:
-            _advise(out, asked[position])
-    runs = [_prepared(asked[run.position], run) for run in estimate.runs]
-    return PreparedBatch(runs, estimate if runs else None, refused)
+    runs: list[PreparedRun] = []
+    estimates: list[Estimate] = []
+    for positions, estimate in price_batches(api, [each.request for each in asked], batch):
+        own = [asked[at] for at in positions]
+        refused += _refusals(out, own, estimate)
+        for position in dict.fromkeys(run.position for run in estimate.runs):
+            if own[position].local.path not in in_folder:
+                _advise(out, own[position])
+        runs += [_prepared(own[run.position], run) for run in estimate.runs]
+        estimates.append(estimate)
+    return PreparedBatch(runs, estimates, refused)
 
 
 def _check_suites_differ(skills: Sequence[LocalSkill]) -> None:

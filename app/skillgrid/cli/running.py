@@ -78,18 +78,18 @@ def run_skills(
     broken = [*(each.detail for each in found.broken), *prepared.refused]
     idle = _without_cases(skills) if in_brief else []
     keys = {key for each in prepared.runs for key in each.request["case_keys"]}
-    if prepared.estimate is None or set(selection.keys or ()) - keys:
+    if not prepared.runs or set(selection.keys or ()) - keys:
         _warn_of_untested(out, broken, idle)
         raise Invalid("no_cases", "The eval files have no case that can run as asked.")
     if in_brief:
         tested = count(len({each.local.path for each in prepared.runs}), "skill")
-        for warning in prepared.estimate.warnings:
+        for warning in (warning for each in prepared.estimates for warning in each.warnings):
             warn(out, warning)
         out.print(f"{count(len(prepared.runs), 'run')} of {tested}.")
-        out.print(estimate_summary([prepared.estimate]))
+        out.print(estimate_summary(prepared.estimates))
     else:
-        announce(out, prepared.runs, prepared.estimate)
-    consent = pass_gate(out, [prepared.estimate], consent, yes=yes)
+        announce(out, prepared.runs, prepared.estimates)
+    consent = pass_gate(out, prepared.estimates, consent, yes=yes)
 
     command = CommandBatch(out, session, prepared.runs, fields | consent.fields())
     batch = command.show_progress() if in_brief else command.show_each_run(as_json=as_json)
@@ -147,7 +147,7 @@ def make_batch(
 
 def _save_bundles(out: Console, session: Session, batch: Batch, folder: Path) -> None:
     for run in map(session.api.get_run, batch.run_ids):
-        if run.report and run.progress.finished:
+        if run.report:
             zipped = session.api.export_run(run.id, "bundle")
             with errors_with_path(folder), ZipFile(BytesIO(zipped)) as bundle:
                 bundle.extractall(folder)

@@ -83,6 +83,9 @@ class AsyncClient(Transport):
         path = f"{batch_path(batch_id)}/retry"
         return await self.post(path, Batch, request, idempotency_key=idempotency_key)
 
+    async def delete_batch(self, batch_id: str) -> None:
+        await self.send("DELETE", batch_path(batch_id))
+
     async def export_batch(self, batch_id: str, format: str) -> bytes:  # noqa: A002
         path = f"{batch_path(batch_id)}/export"
         return (await self.send("GET", path, query={"format": format})).content

@@ -73,6 +73,7 @@ class Client:
     get_batch = _blocking(AsyncClient.get_batch)
     cancel_batch = _blocking(AsyncClient.cancel_batch)
     retry_batch = _blocking(AsyncClient.retry_batch)
+    delete_batch = _blocking(AsyncClient.delete_batch)
     export_batch = _blocking(AsyncClient.export_batch)
     wait_for_batch = _blocking(AsyncClient.wait_for_batch)
     list_batches = _iterating(AsyncClient.list_batches)

@@ -20,14 +20,16 @@ _LOOK_BACK = 30
 
 class PreviousRun(NamedTuple):
     id: str
+    version: int
     last_good: RunRow
-    """It or an earlier run, of the same version of the skill."""
+    """It or an earlier run. If it was an edit that did not pass, that is of another version."""
 
 
 async def previous_scheduled_run(
     db: AsyncSession,
     schedule_id: str,
     skill_id: str | None,
+    version: int | None,
     suite_id: str | None,
     plan: Plan,
     cases: Sequence[Case],
@@ -39,7 +41,13 @@ async def previous_scheduled_run(
         .scalar_subquery()
     )
     query = (
-        select(RunRow.id, RunRow.plan, RunRow.batch_id, shared_cases.label("shared_cases"))
+        select(
+            RunRow.id,
+            RunRow.version,
+            RunRow.plan,
+            RunRow.batch_id,
+            shared_cases.label("shared_cases"),
+        )
         .filter_by(schedule_id=schedule_id, skill_id=skill_id, suite_id=suite_id, kind=plan.kind)
         .join(DriftRecordRow, DriftRecordRow.run_id == RunRow.id)
         .add_columns(DriftRecordRow.good_run_id)
@@ -51,11 +59,13 @@ async def previous_scheduled_run(
         return None
     # One firing may run a suite in parts, or twice under other conditions.
     runs = [run for run in runs if 2 * run.shared_cases > len(cases)] or runs
+    # An edit that is undone goes on from its own version's record.
+    runs = [run for run in runs if run.version == version] or runs
     alike = (run for run in runs if not _unlikeness(run.plan, plan, cases))
     last_firing = (run for run in runs if run.batch_id == runs[0].batch_id)
     previous = next(alike, None) or min(last_firing, key=lambda r: _unlikeness(r.plan, plan, cases))
     last_good = await db.get(RunRow, previous.good_run_id) or await db.get(RunRow, previous.id)
-    return PreviousRun(previous.id, last_good) if last_good else None
+    return PreviousRun(previous.id, previous.version, last_good) if last_good else None
 
 
 async def load_record(db: AsyncSession, run_id: str) -> Record | None:

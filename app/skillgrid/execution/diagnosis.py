@@ -51,8 +51,7 @@ async def _diagnose_weak_run(
         return Diagnosis(status="not_needed", summary=f"No diagnosis was made. {cause}")
     model, limit = work.row.plan.assistant_model, run.plan.judge_max_output_tokens
     session = work.session(model, Role.ASSISTANT)
-    async with work.turn():
-        diagnosis = await diagnose(session, model, run.skill, report, trials, limit)
+    diagnosis = await diagnose(session, model, run.skill, report, trials, limit)
     return diagnosis.model_copy(update={"model": session.model})  # It may have fallen back.
 
 

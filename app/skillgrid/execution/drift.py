@@ -35,7 +35,9 @@ def hand_on(recorder: Recorder[RunRow], report: Report, record: Record) -> None:
             run_id=run.id,
             record=record,
             good_run_id=run.id if is_good else run.reference_run_id or run.id,
-            has_fallen=status.is_fall or record.fell_after is not None,
+            has_fallen=status.is_fall
+            or status is DriftStatus.EDITED
+            or record.fell_after is not None,
         )
     )
 

@@ -118,34 +118,25 @@ class TrialLanes:
             for trial in trials:
                 if work.handing_over:
                     return
-                if not self._is_due(trial):
+                if self._statuses.get(trial.number) is TrialStatus.FINISHED:
+                    continue
+                # After an error none is started, but those that are stored are brought to an end.
+                if work.row.error and not self.is_stored(trial):
                     continue
                 await self._make_or_skip(trial)
                 work.end_if_exhausted()
                 # Trials that fail fast never wait, and would hold the event loop.
                 await asyncio.sleep(0)
 
-    def _is_due(self, trial: PlannedTrial) -> bool:
-        if self.is_stored(trial):
-            return self._statuses[trial.number] is not TrialStatus.FINISHED
-        # After an error none is started, but those that are stored are brought to an end.
-        return not self._work.row.error
-
     async def _make_or_skip(self, trial: PlannedTrial) -> None:
         if self.is_stored(trial) or await self._early_stop.needs(trial):
             with self._early_stop.in_flight(trial):
-                await self._make_in_turn(trial)
+                stored = await self._load_trial(trial) if self.is_stored(trial) else None
+                await self._maker.make(trial, stored)
         else:
             # Counted afresh by each worker, as each passes over the same trials.
             self._skipped += 1
             self._work.recorder.change(progress=self._work.row.progress.skipping(self._skipped))
-
-    async def _make_in_turn(self, trial: PlannedTrial) -> None:
-        async with self._work.turn():
-            # The run may have been stopped while the trial waited.
-            if self._is_due(trial) and not self._work.handing_over:
-                stored = await self._load_trial(trial) if self.is_stored(trial) else None
-                await self._maker.make(trial, stored)
 
     @through_outages
     async def _load_trial(self, trial: PlannedTrial) -> TrialRow:

@@ -23,6 +23,7 @@ from skillgrid.runs.schemas import DEFAULT_MARGIN
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import Results, compare
 from skillgrid.scoring.confirmation import repeats_for
+from skillgrid.scoring.drift.schemas import DriftStatus
 from skillgrid.scoring.next_step_schemas import NextStep, StepRequest
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Change, Result
@@ -101,6 +102,8 @@ class _Adviser:
         report = self.report
         codes = {each.code for each in (*report.reasons, *report.caveats)}
         failed = report.result is Result.FAILED
+        if self.row.schedule_id and report.drift and report.drift.status is DriftStatus.EDITED:
+            yield self._accept_drift(self.row.schedule_id)
         if report.drift and report.drift.status.is_fall:
             if self.reference:
                 yield self._compare()

@@ -38,7 +38,7 @@ from skillgrid.scoring.regression_gate import (
 )
 from skillgrid.scoring.report import build_report
 from skillgrid.scoring.report_schema import ProviderGap, Report
-from skillgrid.scoring.schemas import Finding
+from skillgrid.scoring.schemas import Finding, Result
 from skillgrid.scoring.ungraded_checks import skipped_caveats
 from skillgrid.scoring.until_decided import account_for_lift, account_for_rounds
 from skillgrid.services import Services
@@ -138,8 +138,10 @@ def _scheduled_verdict(
     report = _verdict(run, results, None if stored_side else reference, fresh)
     sums = sum_trials(grid, results.trials, resampled)
     baseline = Record().with_run(sums, seen) if sums else None
-    drift = Drift(status=DriftStatus.BASELINE if baseline else DriftStatus.UNTESTED)
-    return report.model_copy(update={"drift": drift}), baseline
+    status = DriftStatus.BASELINE if baseline else DriftStatus.UNTESTED
+    if baseline and report.regression and report.result is not Result.PASSED:
+        status = DriftStatus.EDITED
+    return report.model_copy(update={"drift": Drift(status=status)}), baseline
 
 
 def _grid(run: RunRow, results: Results) -> Grid:

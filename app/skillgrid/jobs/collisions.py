@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from skillgrid.cases.case import Case
 from skillgrid.connections.catalog import Catalog
-from skillgrid.execution.lanes import announce_grid, start_trials
+from skillgrid.execution.lanes import TrialLanes, announce_grid, start_trials
 from skillgrid.jobs.collision_report import report_collisions
 from skillgrid.jobs.lineup import Lineup, find_entrants, line_up
 from skillgrid.jobs.own_requests import RequestPool, forecast_writing, generate_requests, stand_ins
@@ -20,7 +20,7 @@ from skillgrid.planning import limits
 from skillgrid.planning.auto import choose_assistant
 from skillgrid.planning.competitors import find_versions
 from skillgrid.planning.forecast import forecast_whole_catalog
-from skillgrid.planning.plan import PlannedRun, PlannedTrial, as_listed
+from skillgrid.planning.plan import PlannedRun, as_listed
 from skillgrid.planning.planner import plan_run
 from skillgrid.planning.programs import with_programs
 from skillgrid.planning.store import freeze_inputs
@@ -31,9 +31,11 @@ from skillgrid.runs.requests import RunRequest
 from skillgrid.scoring.collision_schemas import Collisions
 from skillgrid.scoring.collisions import (
     SECOND_LOOK_REPEATS,
+    THIRD_LOOK_REPEATS,
     CatalogTrials,
     Cell,
     most_second_look_trials,
+    most_third_look_cells,
 )
 from skillgrid.services import Services
 from skillgrid.settings import Settings
@@ -75,7 +77,7 @@ async def draft_collisions(
     asking = await forecast_whole_catalog(run)
     most_cells = _most_second_look_cells(run, settings)
     second_look = replace(
-        max(asking, key=lambda each: each.max_calls), times=most_cells * SECOND_LOOK_REPEATS
+        max(asking, key=lambda each: each.max_calls), times=2 * most_cells * SECOND_LOOK_REPEATS
     )
     room = run.plan.judge_max_output_tokens
     forecasts = [
@@ -159,8 +161,10 @@ def _most_second_look_cells(run: PlannedRun, settings: Settings) -> int:
     limit = settings.max_trials
     if any(target.subscription for target in run.plan.targets):
         limit = min(limit, settings.subscription_max_trials)
-    trials = min(most_second_look_trials(first_trials), max(0, limit - first_trials))
-    return min(run.cells, trials // SECOND_LOOK_REPEATS)
+    # The third look may take as many again.
+    room = max(0, limit - first_trials) // 2
+    trials = min(most_second_look_trials(first_trials, len(run.plan.targets)), room)
+    return min(2 * run.cells, trials // SECOND_LOOK_REPEATS)
 
 
 def _warnings(
@@ -171,10 +175,11 @@ def _warnings(
             f"Requests will be generated for {count(without_requests, 'skill')} with no probes or"
             " eval prompts. They are model-labelled, and are saved in no suite."
         )
-    if most_trials := most_cells * SECOND_LOOK_REPEATS:
+    if most_trials := 2 * most_cells * SECOND_LOOK_REPEATS:
         yield (
-            f"A request that leaves a pair in doubt is asked {SECOND_LOOK_REPEATS} more times. That"
-            f" is not in the estimate, and adds at most {most_trials:,} trials."
+            f"A request that leaves a pair in doubt is asked {SECOND_LOOK_REPEATS} more times, and"
+            f" then {THIRD_LOOK_REPEATS} if need be. That is not in the estimate, and adds at most"
+            f" {most_trials:,} trials."
         )
     for model, context_tokens in {t.model: t.context_tokens for t in run.plan.targets}.items():
         sizes = (
@@ -204,24 +209,36 @@ async def carry_out_collisions(work: ActiveWork[JobRow]) -> Collisions:
         _set_total(work, first_trials)  # Fewer requests may have been generated than were planned.
     await lanes.make_all(run.trials())
 
-    first_look = await _load_trials(work, run)
-    in_doubt = await asyncio.to_thread(
-        first_look.cells_in_doubt, job.settings.most_second_look_cells
+    most_cells, repeats = job.settings.most_second_look_cells, run.plan.repeats
+    trials = await _load_trials(work, run)
+    in_doubt = await asyncio.to_thread(trials.cells_in_doubt, most_cells)
+    total = first_trials + len(in_doubt) * SECOND_LOOK_REPEATS
+    await _look_again(work, lanes, in_doubt, repeats, SECOND_LOOK_REPEATS, total)
+
+    trials = await _load_trials(work, run)
+    most_cells = most_third_look_cells(most_cells, len(in_doubt))
+    suspect = await asyncio.to_thread(trials.cells_still_suspect, most_cells)
+    total += len(suspect) * THIRD_LOOK_REPEATS
+    await _look_again(
+        work, lanes, suspect, repeats + SECOND_LOOK_REPEATS, THIRD_LOOK_REPEATS, total
     )
-    if not job.error:
-        _set_total(work, first_trials + len(in_doubt) * SECOND_LOOK_REPEATS)
-    await lanes.make_all(_second_look(run, in_doubt))
 
     trials = await _load_trials(work, run)
     return await asyncio.to_thread(report_collisions, run, trials, job.settings, job.error)
 
 
-def _second_look(run: PlannedRun, cells: set[Cell]) -> Iterator[PlannedTrial]:
-    """Yield more repeats of the cells, numbered as they would be in a longer grid."""
-    repeats = run.plan.repeats
-    for trial in run.with_plan(repeats=repeats + SECOND_LOOK_REPEATS).trials():
-        if trial.repeat > repeats and (trial.case.key, trial.target.label) in cells:
-            yield trial
+async def _look_again(
+    work: ActiveWork[JobRow], lanes: TrialLanes, cells: set[Cell], after: int, more: int, total: int
+) -> None:
+    """Make `more` repeats of the cells, numbered as they would be in a longer grid."""
+    if not work.row.error and total > work.row.progress.total:
+        _set_total(work, total)
+    longer = lanes.run.with_plan(repeats=after + more).trials() if cells else ()
+    await lanes.make_all(
+        trial
+        for trial in longer
+        if trial.repeat > after and (trial.case.key, trial.target.label) in cells
+    )
 
 
 def _set_total(work: ActiveWork[JobRow], trials: int) -> None:

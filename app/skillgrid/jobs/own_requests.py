@@ -42,13 +42,18 @@ def own_requests(skill: Skill, suites: Sequence[SuiteRow]) -> tuple[RequestSourc
     cases = [case for suite in suites for case in suite.cases if _leaves_a_choice(case, skill)]
     if probes := [case for case in cases if _should_fire(case, skill)]:
         return RequestSource.PROBES, probes
-    if tasks := [case for case in cases if case.should_trigger is None and not case.expected_skill]:
+    if tasks := [case for case in cases if _is_unlabelled_task(case, skill)]:
         return RequestSource.EVALS, tasks
     return RequestSource.GENERATED, []
 
 
 def _leaves_a_choice(case: Case, skill: Skill) -> bool:
     return case.needs_answer and not (by_slash(case.prompt, skill) or by_dollar(case.prompt, skill))
+
+
+def _is_unlabelled_task(case: Case, skill: Skill) -> bool:
+    is_near_miss = any(check.forbids_loading_of(skill.name) for check in case.checks)
+    return case.should_trigger is None and not case.expected_skill and not is_near_miss
 
 
 def _should_fire(case: Case, skill: Skill) -> bool:

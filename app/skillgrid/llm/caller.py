@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import structlog
@@ -31,6 +32,8 @@ class CallRules:
     """How many it makes at once, at most."""
     thinking_tokens: Mapping[Role, int]
     """The room that is added to each role's output limit."""
+    turns: AbstractAsyncContextManager[None] = field(default_factory=nullcontext)
+    """A limit on calls at once that it shares with other work."""
 
 
 class Caller:
@@ -116,6 +119,7 @@ class Caller:
         throttle = self._call_pool.throttle(model.endpoint)
         async with (
             self._budget.reserve(least_usd, wanted_usd, key.trial_number) as reservation,
+            self._rules.turns,
             throttle.slot(model.name, partial(self._journal.note_pause, model.name)),
         ):
             limit = limits.within(reservation.amount_usd)

@@ -1,7 +1,6 @@
 """The skills that a user means by a path: one skill, or all those under a folder."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -55,9 +54,9 @@ class FoundSkills:
         ]
 
 
-def skill_paths(path: Path) -> list[Path]:
+def skill_paths(path: Path, warnings: list[str] | None = None) -> list[Path]:
     """Return the skill at the path, or all the skills, prompts and instructions under it."""
-    return _search(path, warnings=[])
+    return _search(path, [] if warnings is None else warnings)
 
 
 def load_skills(
@@ -74,6 +73,8 @@ def load_skills(
     warnings: list[str] = []
     found = {path: _search(path, warnings) for path in paths}
     named = {path for path, members in found.items() if members == [path]}
+    if named_files and any(len(members) > 1 for members in found.values()):
+        raise Invalid("invalid_request", "--suite is for one skill, and the folder has several.")
     members = list(dict.fromkeys(member for each in found.values() for member in each))
     skills, broken = [], []
     size_bytes = 0
@@ -98,22 +99,32 @@ def load_skills(
     return FoundSkills(skills, broken, warnings, in_folder)
 
 
-def siblings_of(local: LocalSkill) -> list[LocalSkill]:
-    """Return the other sound skills of its plugin, or else of the folder that holds it.
+def siblings_of_each(
+    skills: Sequence[LocalSkill], warn: Callable[[str], None]
+) -> list[list[LocalSkill]]:
+    """Return for each the other sound skills of its plugin, or else of the folder that holds it.
 
-    They have no eval files, and no name comes twice. For many skills, use `siblings_of_each`.
+    They have no eval files, and no name comes twice.
     """
-    return siblings_of_each([local])[0]
-
-
-def siblings_of_each(skills: Sequence[LocalSkill]) -> list[list[LocalSkill]]:
-    """Return each skill's siblings, and read each plugin or folder only once."""
     holders = [_holder_of(local.path) for local in skills]
-    members = {holder: _skills_held_by(holder) for holder in set(holders)}
+    held = {holder: _skills_held_by(holder, warn) for holder in dict.fromkeys(holders)}
+    given = _by_place(skills)
+    others = [each for own in held.values() for each in own if each.path.resolve() not in given]
+    # Told apart all together, as two plugins may each have a skill of one name.
+    known = _by_place(distinct_skills([*skills, *others], {})) | given
+    members: dict[_Holder, dict[str, LocalSkill]] = {holder: {} for holder in held}
+    for holder, own in held.items():
+        for each in own:
+            sibling = replace(known.get(each.path.resolve(), each), evals=[], file_warnings=[])
+            members[holder].setdefault(sibling.skill.folder_name, sibling)
     return [
-        [each for each in members[holder] if each.skill.folder_name != local.skill.folder_name]
+        [each for name, each in members[holder].items() if name != local.skill.folder_name]
         for local, holder in zip(skills, holders, strict=True)
     ]
+
+
+def _by_place(skills: Sequence[LocalSkill]) -> dict[Path, LocalSkill]:
+    return {path.resolve(): local for local in skills for path in (local.path, *local.copies)}
 
 
 class _Holder(NamedTuple):
@@ -131,7 +142,7 @@ def _holder_of(path: Path) -> _Holder:
     return _Holder(plugin or folder, is_plugin=plugin is not None)
 
 
-def _skills_held_by(holder: _Holder) -> list[LocalSkill]:
+def _skills_held_by(holder: _Holder, warn: Callable[[str], None]) -> list[LocalSkill]:
     if holder.is_plugin:
         with errors_with_path(holder.folder):
             under = FolderSearch(holder.folder).run()
@@ -141,18 +152,24 @@ def _skills_held_by(holder: _Holder) -> list[LocalSkill]:
     skills = []
     cache = EvalCache()
     for path in paths:
-        with suppress(Invalid):
+        try:
             # The eval files are read, as they show which files are no part of the skill.
             skills.append(with_evals_if_sound(open_local(path), None, cache))
-    by_name: dict[str, LocalSkill] = {}
-    for local in distinct_skills(skills, {}):
-        by_name.setdefault(local.skill.folder_name, replace(local, evals=[], file_warnings=[]))
-    return list(by_name.values())
+        except Invalid as problem:
+            warn(f"A broken sibling is left out. {problem.detail}")
+    return skills
 
 
 def _search(path: Path, warnings: list[str]) -> list[Path]:
     with errors_with_path(path):
-        if not path.is_dir() or is_skill_folder(path):
+        if not path.is_dir():
+            return [path]
+        if is_skill_folder(path):
+            if members_of(path / "skills"):
+                warnings.append(
+                    f"{path} has a {SKILL_FILE}, so it is one skill with all that it holds. For the"
+                    f" skills in {path / 'skills'}, name that folder."
+                )
             return [path]
         search = FolderSearch(path.resolve())
         found = [path / each.relative_to(search.top) for each in search.run()]

@@ -31,11 +31,16 @@ def store_skill(api: Client, skill: Skill, slug: str | None = None) -> StoredSki
 
 
 def store_all(
-    api: Client, skills: Sequence[LocalSkill], *, keep_suites: bool = False
+    api: Client,
+    skills: Sequence[LocalSkill],
+    *,
+    keep_suites: bool = False,
+    keep_current: bool = False,
 ) -> list[ImportedSkill]:
     """Store the skills with their eval files, and return what became of each, in order.
 
     With `keep_suites`, a suite that has cases stays as it is, and is returned as its file has it.
+    With `keep_current`, a stored skill keeps its current version.
     """
     entries = [
         {
@@ -45,7 +50,7 @@ def store_all(
         }
         for local in skills
     ]
-    return send_imports(api, entries, keep_suites=keep_suites)
+    return send_imports(api, entries, {"keep_suites": keep_suites, "keep_current": keep_current})
 
 
 def make_current(api: Client, local: LocalSkill) -> StoredSkill | None:

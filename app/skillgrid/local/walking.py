@@ -25,7 +25,7 @@ class FolderSearch:
     enters_repositories: bool = True
     """Whether to look in the repositories that lie under the top."""
     unreadable: list[str] = field(default_factory=list)
-    """A sentence for each folder that could not be listed."""
+    """A sentence for each folder that could not be listed, and each dead link to a skill."""
     passed_ignored: bool = False
     _found: dict[Path, Path] = field(default_factory=dict)
     """Each path as it was come upon, by where it really is."""
@@ -91,6 +91,8 @@ class FolderSearch:
             for member in (*members_of(link), *members_of(link / "skills")):
                 self._add(member, member.resolve())
             self._count(real)
+        elif not os.path.lexists(real) and link.parent.name == "skills":
+            self.unreadable.append(f"{link} is passed over: it links to nothing.")
         elif type_of(link.name) and type_of(link.name) is type_of(real.name):
             self._add(link, real)
 

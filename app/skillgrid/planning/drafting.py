@@ -121,8 +121,9 @@ async def _previous_run(
     suite_id = subject.suite.id if subject.suite else None
     async with services.database.read() as db:
         skill_id = await subject.skill_id(db)
+        version = subject.stored.version.number if subject.stored else None
         return await previous_scheduled_run(
-            db, scheduled.schedule_id, skill_id, suite_id, run.plan, run.cases
+            db, scheduled.schedule_id, skill_id, version, suite_id, run.plan, run.cases
         )
 
 
@@ -131,7 +132,11 @@ def _join_schedule(
 ) -> None:
     row.schedule_id = scheduled.schedule_id
     db.add(DriftRecordRow(run_id=row.id, previous_run_id=previous.id if previous else None))
-    if previous and row.resampling and previous.last_good.version == row.version:
+    if (
+        previous
+        and row.resampling
+        and previous.version == previous.last_good.version == row.version
+    ):
         # Fresh trials of the same version would be today's on both sides, and so show nothing.
         stored_side = StoredSide(run_id=previous.id, allowance=scheduled.allowance)
         row.resampling = Resampling(

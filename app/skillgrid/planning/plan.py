@@ -116,7 +116,9 @@ class PlannedRun:
         cases = {case.key: case for case in self.cases_as_run}
         targets = {Side.BASE: resampling.base_targets, Side.HEAD: self.plan.targets}
         repeats: Counter[object] = Counter()
-        places = product(resampling.pairs, Side)
+        # An earlier side that is stored cannot be run again, so both of a pair go to this one.
+        sides = [Side.HEAD, Side.HEAD] if resampling.stored_side else list(Side)
+        places = product(resampling.pairs, sides)
         for number, (flip, side) in enumerate(places, self.cells * self.plan.repeats + 1):
             target = next(each for each in targets[side] if each.label == flip.target)
             repeats[flip.place, side] += 1

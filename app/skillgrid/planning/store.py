@@ -1,7 +1,5 @@
 """Storing a planned run, and loading it again."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import select
@@ -10,9 +8,8 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from skillgrid.formats.edits import with_description
 from skillgrid.formats.file_map import as_bytes, from_bytes
 from skillgrid.grading.known_answers import NO_SKILL
-from skillgrid.kit.terms import Side
 from skillgrid.planning.competitors import load_competitors
-from skillgrid.planning.plan import PlannedRun, PlannedTrial
+from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs.schemas import Plan, Resampling
 from skillgrid.runs.store import freeze_cases, load_cases
 from skillgrid.runs.tables import RunRow, SetupRow
@@ -23,14 +20,6 @@ from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
 from skillgrid.work.store import add_work
 from skillgrid.work.tables import WorkRow
-
-
-class _RunWithStoredSide(PlannedRun):
-    def resampled_trials(self, resampling: Resampling) -> Iterator[PlannedTrial]:
-        """Yield both trials of each pair on this run's side, as the earlier one cannot be rerun."""
-        for trial in super().resampled_trials(resampling):
-            repeat = 2 * trial.repeat - 1 if trial.side is Side.BASE else 2 * trial.repeat
-            yield replace(trial, side=Side.HEAD, repeat=repeat)
 
 
 async def add_run(
@@ -82,5 +71,4 @@ async def load_planned(
     competitors = await load_competitors(db, row.project_id, plan.competitors)
     cases = await load_cases(db, row.id)
     setup = as_bytes(await db.scalar(select(SetupRow.files).filter_by(run_id=row.id)) or {})
-    planned = _RunWithStoredSide if resampling and resampling.stored_side else PlannedRun
-    return planned(plan, skill, cases, resampling, base_skill, competitors, setup)
+    return PlannedRun(plan, skill, cases, resampling, base_skill, competitors, setup)

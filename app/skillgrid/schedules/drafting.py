@@ -32,7 +32,10 @@ _NOT_IN_A_SCHEDULE = {
 }
 
 
-async def draft_firing(services: Services, schedule: ScheduleRow) -> Draft[BatchRow]:
+async def draft_firing(
+    services: Services, schedule: ScheduleRow, *, strict: bool = False
+) -> Draft[BatchRow]:
+    """Unless it is `strict`, a skill that has been deleted or broken since stops no other."""
     request = _request_of(schedule)
     firings = Timetable(schedule.cron, schedule.timezone).firings_in_month_after(now())
     scheduled = Scheduled(schedule.id, Allowance(firings_a_month=firings, runs_a_firing=1))
@@ -40,12 +43,15 @@ async def draft_firing(services: Services, schedule: ScheduleRow) -> Draft[Batch
 
     async def draft_scheduled_run(run: RunRequest) -> Draft[RunRow]:
         nonlocal runs
-        run = run.model_copy(update=_OF_EVERY_RUN)
+        # Only binding cases can show drift, so a kind whose cases are advisory would show none.
+        run = run.model_copy(update={**_OF_EVERY_RUN, "advisory": bool(run.advisory)})
         draft = await draft_run(services, schedule.project_id, run, scheduled)
         runs += 1
         return draft
 
-    draft = await draft_batch(services, schedule.project_id, request, adjust=draft_scheduled_run)
+    draft = await draft_batch(
+        services, schedule.project_id, request, adjust=draft_scheduled_run, strict=strict
+    )
     scheduled.allowance = Allowance(firings_a_month=firings, runs_a_firing=runs)
     if models := draft.estimate.subscription_models:
         raise Invalid(

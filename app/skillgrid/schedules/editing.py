@@ -26,7 +26,7 @@ _COST_WITH_PROOF = 5
 async def create_schedule(services: Services, project_id: str, request: ScheduleCreate) -> str:
     row = ScheduleRow(id=new_id("schedule"), project_id=project_id, timezone=request.timezone)
     _apply(row, request, paused=request.paused)
-    row.estimate = await _price(services, row)
+    row.estimate = await _price(services, row, strict=True)
     async with services.database.write() as db:
         await lock_project(db, project_id)
         await _check_name(db, row, request.name)
@@ -46,7 +46,7 @@ async def update_schedule(
         async with services.database.read() as reading:
             proposed = await find_schedule(reading, project_id, schedule_id)
         _apply(proposed, request, paused=proposed.paused)
-        estimate = await _price(services, proposed)
+        estimate = await _price(services, proposed, strict=request.batch is not None)
     async with services.database.write() as db:
         await lock_project(db, project_id)
         row = await find_schedule(db, project_id, schedule_id)
@@ -81,8 +81,8 @@ def _columns(request: ScheduleUpdate) -> dict[str, Any]:
     return columns
 
 
-async def _price(services: Services, schedule: ScheduleRow) -> Estimate:
-    draft = await draft_firing(services, schedule)
+async def _price(services: Services, schedule: ScheduleRow, *, strict: bool) -> Estimate:
+    draft = await draft_firing(services, schedule, strict=strict)
     pass_gate(draft.estimate, draft.spending, services.settings)
     estimate = draft.estimate
     with_proof_usd = _COST_WITH_PROOF * estimate.known_cost_usd

@@ -2,7 +2,8 @@
 
 Models stray now and then, and among a thousand trials some will. So a pair is a collision only if a
 model that strayed in one trial of ten, at random, would rarely give it so many. Pairs that the
-first trials leave in doubt get a second look, which is judged by its fresh trials alone.
+first trials leave in doubt get a second look, and a third if that leaves them suspect. Those are
+judged by their fresh trials alone.
 """
 
 from collections import Counter, defaultdict
@@ -29,19 +30,22 @@ from skillgrid.scoring.scores import figure
 from skillgrid.scoring.stats.effects import ALPHA
 
 STRAY_RATE = 0.1
-# Enough to tell a request that goes either way, as between two skills that tie, from a stray.
 SECOND_LOOK_REPEATS = 10
-# The two looks share the chance of any false collision in the whole report.
-_ALPHA_A_LOOK = ALPHA / 2
+# With the second, enough to tell a tie between two skills from a stray, among hundreds of pairs.
+THIRD_LOOK_REPEATS = 20
+# The looks share the chance of any false collision in the whole report.
+_ALPHA_OF_FIRST_LOOK = ALPHA / 2
+_ALPHA_OF_A_LATER_LOOK = ALPHA / 4
+_SUSPECT_UNDER = 0.1
 _LEAST_SHOWN_FIRST = (ListedAs.ABSENT, ListedAs.NAME_ONLY, ListedAs.CUT, ListedAs.WHOLE)
 
 Cell = tuple[str, str]
 """A request's key, and a target."""
 
 
-def most_second_look_trials(first_trials: int) -> int:
+def most_second_look_trials(first_trials: int, targets: int = 1) -> int:
     """Return as many again, or in a small catalog enough for some requests."""
-    return max(first_trials, 20 * SECOND_LOOK_REPEATS)
+    return max(first_trials, 20 * SECOND_LOOK_REPEATS * targets)
 
 
 @dataclass(frozen=True)
@@ -74,16 +78,17 @@ class CatalogTrials:
     skills: Sequence[CatalogSkill]
     targets: Sequence[str]
     repeats: int
-    """Later repeats are the second look."""
+    """Later repeats are the second look and the third."""
     trials: Sequence[Observation]
 
     def cells_in_doubt(self, most: int) -> set[Cell]:
         """Return the cells for a second look. If not all fit, the likeliest pairs' come first."""
-        chosen: set[Cell] = set()
-        for taking in sorted(self._in_doubt, key=lambda taking: taking.p_value):
-            if len(chosen) + len(set(taking.cells) - chosen) <= most:
-                chosen.update(taking.cells)
-        return chosen
+        return _cells_of(sorted(self._in_doubt, key=lambda taking: taking.p_value), most)
+
+    def cells_still_suspect(self, most: int) -> set[Cell]:
+        """Return the cells for a third look, likewise."""
+        suspects = filter(self._is_suspect, self._in_doubt)
+        return _cells_of(sorted(suspects, key=self._second_look_p_value), most)
 
     def pairs(self) -> list[SkillPair]:
         """Return every pair in which one skill took another's request, worst first."""
@@ -146,31 +151,49 @@ class CatalogTrials:
         if any(taking.taker in self._claimants[key] for key, _ in taking.cells):
             return True
         # Any skill, on any target, could have been the one to lose.
-        return taking.p_value <= _ALPHA_A_LOOK / (len(self.skills) * len(self.targets))
+        return taking.p_value <= _ALPHA_OF_FIRST_LOOK / (len(self.skills) * len(self.targets))
 
-    def _second_look(self, taking: _Taking) -> SecondLook | None:
-        fresh = [t for cell in taking.cells for t in self._graded[cell] if t.repeat > self.repeats]
-        if self._is_plain(taking) or not fresh:
-            return None
+    def _fresh(self, taking: _Taking, repeats: int) -> SecondLook:
+        """Count its requests' trials in so many repeats after the first look's."""
+        fresh = [
+            trial
+            for cell in taking.cells
+            for trial in self._graded[cell]
+            if self.repeats < trial.repeat <= self.repeats + repeats
+        ]
         return SecondLook(trials=sum(t.taken_by == taking.taker for t in fresh), graded=len(fresh))
 
+    def _second_look_p_value(self, taking: _Taking) -> float:
+        look = self._fresh(taking, SECOND_LOOK_REPEATS)
+        return _chance_of(look.trials, look.graded)
+
+    @property
+    def _later_alpha(self) -> float:
+        return _ALPHA_OF_A_LATER_LOOK / len(self._in_doubt)
+
+    def _is_suspect(self, taking: _Taking) -> bool:
+        return self._later_alpha < self._second_look_p_value(taking) < _SUSPECT_UNDER
+
     def _verdict(
-        self, taking: _Taking, look: SecondLook | None
-    ) -> Literal["collision", "stray", "unsettled"]:
+        self, taking: _Taking
+    ) -> tuple[Literal["collision", "stray", "unsettled"], SecondLook | None]:
+        """Return it, with the fresh trials that it rests on."""
         if self._is_plain(taking):
-            return "collision"
-        if look is None:
-            return "unsettled"
-        alpha = _ALPHA_A_LOOK / len(self._in_doubt)
-        if _chance_of(look.trials, look.graded) <= alpha:
-            return "collision"
-        # A trial that was lost to a fault is no sign that the pair is harmless.
-        planned = len(taking.cells) * SECOND_LOOK_REPEATS
+            return "collision", None
+        repeats = SECOND_LOOK_REPEATS + (THIRD_LOOK_REPEATS if self._is_suspect(taking) else 0)
+        look = self._fresh(taking, repeats)
+        if not look.graded:
+            return "unsettled", None
+        if _chance_of(look.trials, look.graded) <= self._later_alpha:
+            return "collision", look
+        # A trial that was lost to a fault or to the cap is no sign that the pair is harmless.
+        planned = len(taking.cells) * repeats
         at_worst = look.trials + planned - look.graded
-        return "unsettled" if _chance_of(at_worst, planned) <= alpha else "stray"
+        return "unsettled" if _chance_of(at_worst, planned) <= self._later_alpha else "stray", look
 
     def _pair(self, taking: _Taking) -> SkillPair:
-        expected, look = taking.expected, self._second_look(taking)
+        expected = taking.expected
+        verdict, look = self._verdict(taking)
         taker = next((skill for skill in self.skills if skill.name == taking.taker), None)
         graded = Counter(trial.case.key for trial in taking.graded)
         requests = [
@@ -194,7 +217,7 @@ class CatalogTrials:
             trials=len(taking.taken),
             share=figure(taking.graded, lambda trial: trial.taken_by == taking.taker),
             second_look=look,
-            verdict=self._verdict(taking, look),
+            verdict=verdict,
             listed_as=_least_shown(expected, taking.graded),
             requests=sorted(requests, key=lambda request: -request.trials),
         )
@@ -213,6 +236,21 @@ class CatalogTrials:
             ungraded=len(skill.request_keys) * self.repeats - len(graded),
             listed_as=_least_shown(skill, graded),
         )
+
+
+def _cells_of(takings: Sequence[_Taking], most: int) -> set[Cell]:
+    """Return the cells of as many as fit, from the first."""
+    chosen: set[Cell] = set()
+    for taking in takings:
+        if len(chosen) + len(set(taking.cells) - chosen) <= most:
+            chosen.update(taking.cells)
+    return chosen
+
+
+def most_third_look_cells(most_second_look_cells: int, second_look_cells: int) -> int:
+    """The two later looks may together take twice what the second may."""
+    trials = (2 * most_second_look_cells - second_look_cells) * SECOND_LOOK_REPEATS
+    return trials // THIRD_LOOK_REPEATS
 
 
 def _chance_of(taken: int, trials: int) -> float:

@@ -32,7 +32,11 @@ async def save_skill(
 
 
 async def save_skills(
-    db: Transaction, project_id: str, skills: Sequence[tuple[Skill, str | None]]
+    db: Transaction,
+    project_id: str,
+    skills: Sequence[tuple[Skill, str | None]],
+    *,
+    make_current: bool = True,
 ) -> list[SavedSkill]:
     """Do as `save_skill` for each skill with its slug, in the same few statements for them all."""
     rows = await _find_or_add_rows(db, project_id, skills)
@@ -53,7 +57,8 @@ async def save_skills(
             latest[row.id] = latest.get(row.id, 0) + 1
             version = versions[row.id, skill.digest] = _new_version(row, latest[row.id], skill)
             new[version] = skill
-        row.current_version = version.number
+        if make_current:
+            row.current_version = version.number
         saved.append(SavedSkill(row, version))
     if new:
         await _add_versions(db, new)

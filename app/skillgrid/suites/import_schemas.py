@@ -33,6 +33,8 @@ class SkillImportRequest(Input):
     skills: Annotated[list[SkillImport], Field(min_length=1, max_length=MOST_IMPORTED_SKILLS)]
     keep_suites: bool = False
     """Change no suite that has cases, and return what the import would make of it."""
+    keep_current: bool = False
+    """Store each version without making it current, unless its skill is new."""
 
 
 class AdvisedSuite(Suite):

@@ -40,7 +40,7 @@ async def import_skills(
     services: Services, project_id: str, request: SkillImportRequest
 ) -> list[ImportedSkill]:
     entries, results = await asyncio.to_thread(_read, request.skills)
-    importer = _Importer(services, project_id, request.keep_suites)
+    importer = _Importer(services, project_id, request.keep_suites, request.keep_current)
     for start in range(0, len(entries), _SKILLS_PER_TRANSACTION):
         results |= await importer.take(entries[start : start + _SKILLS_PER_TRANSACTION])
     return await asyncio.to_thread(lambda: [_with_advice(results[at]) for at in sorted(results)])
@@ -73,6 +73,7 @@ class _Importer:
     services: Services
     project_id: str
     keep_suites: bool
+    keep_current: bool
 
     async def take(self, entries: Sequence[_Entry]) -> dict[int, ImportedSkill]:
         """Store the entries in one transaction. If that is refused, store each in its own."""
@@ -109,7 +110,9 @@ class _Importer:
         self, db: Transaction, entries: Sequence[_Entry]
     ) -> dict[int, SavedSkill]:
         sent = {each.position: (each.skill, each.given.slug) for each in entries if each.skill}
-        rows = await save_skills(db, self.project_id, list(sent.values()))
+        rows = await save_skills(
+            db, self.project_id, list(sent.values()), make_current=not self.keep_current
+        )
         saved = dict(zip(sent, rows, strict=True))
         for each in entries:
             if each.given.id is not None:

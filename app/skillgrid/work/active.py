@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Generic, Protocol, Self
@@ -59,8 +59,6 @@ class ActiveWork(Generic[AnyWork]):
     fallback: Fallback
     take_up: TakeUp
     """Carries out other work, in this worker."""
-    share: Share | None
-    """Set on a run that its batch is carrying out."""
     handing_over: bool = False
 
     @classmethod
@@ -78,17 +76,16 @@ class ActiveWork(Generic[AnyWork]):
             await journal.load_replies(db)
             if row.auto_models and await journal.has_helped(db, fallback.model):
                 fallback.settle()
+        turns: AbstractAsyncContextManager[None] = nullcontext()
         if share:
-            share.row = row
-            budget = BudgetWithin(budget, share.budget, share.turns.at_once, share.rank)
+            share.row, turns = row, share.turns
+            budget = BudgetWithin(budget, share.budget, share.concurrency, share.rank)
         models = {name: _resolve(catalog, name, row) for name in row.model_names}
         room = dict.fromkeys(Role, services.settings.judge_thinking_tokens)
-        rules = CallRules(row.lanes, room | {Role.TARGET: row.target_thinking_tokens})
+        rules = CallRules(row.lanes, room | {Role.TARGET: row.target_thinking_tokens}, turns)
         stopper = Stopper()
         caller = Caller(await services.call_pool(), models, rules, budget, journal, stopper)
-        return cls(
-            services, recorder, catalog, journal, budget, stopper, caller, fallback, take_up, share
-        )
+        return cls(services, recorder, catalog, journal, budget, stopper, caller, fallback, take_up)
 
     @property
     def row(self) -> AnyWork:
@@ -128,18 +125,6 @@ class ActiveWork(Generic[AnyWork]):
         """A condition for taking up other work, which a worker that was replaced must not do."""
         own = aliased(WorkRow)
         return exists().where(own.id == self.row.id, own.lease == self.row.lease)
-
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        """Hold one of the batch's turns, if there is a batch. Raise HandedOver on a shutdown."""
-        async with AsyncExitStack() as held:
-            if self.share:
-                # Once it is cancelled it makes no calls, and so needs no turn.
-                with suppress(CallFailed):
-                    async with self.stopper.interruptible():
-                        await self.share.turns.acquire(self.share.rank)
-                        held.callback(self.share.turns.release)
-            yield
 
     @asynccontextmanager
     async def stoppable(self) -> AsyncIterator[None]:

@@ -180,10 +180,10 @@ class Recorder(Generic[AnyWork]):
                     raise LeaseLost
                 return  # An earlier try committed just as the connection broke.
             connection = await db.connection()
-            if row.carrier_id and any(each.reply for each in changes.settlements):
-                # Its progress is that of the work that carries it out, too.
+            if row.owner_id and any(each.reply for each in changes.settlements):
+                # A step's progress is its owner's too.
                 owner = update(WorkRow).where(
-                    WorkRow.id == row.carrier_id, WorkRow.starts_without_progress > 0
+                    WorkRow.id == row.owner_id, WorkRow.starts_without_progress > 0
                 )
                 await connection.execute(owner.values(starts_without_progress=0))
             await write_lines(connection, changes.holds, changes.settlements)

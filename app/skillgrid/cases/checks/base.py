@@ -189,3 +189,7 @@ class BaseCheck(Input):
     def watches_loading_of(self, skill_name: str) -> bool:
         """Return whether it asks if the model loads that skill, which a forced arm cannot show."""
         return False
+
+    def forbids_loading_of(self, skill_name: str) -> bool:
+        """Return whether it may fail for the model's loading that skill."""
+        return False

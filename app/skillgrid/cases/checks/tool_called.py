@@ -63,6 +63,10 @@ class ToolNotCalled(_ToolCallCheck):
 
     is_prohibition = True
 
+    def forbids_loading_of(self, skill_name: str) -> bool:
+        forbids_any = self.pattern is None and usual_name(self.tool) == "activate_skill"
+        return forbids_any or self.watches_loading_of(skill_name)
+
     @property
     def statement(self) -> str:
         return self._with_pattern(f"{self.tool} is not called")

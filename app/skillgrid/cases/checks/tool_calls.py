@@ -115,6 +115,10 @@ class ToolCalls(BaseCheck):
     def watches_loading_of(self, skill_name: str) -> bool:
         return any("activate_skill" in map(usual_name, rule.tools) for rule in self.rules)
 
+    def forbids_loading_of(self, skill_name: str) -> bool:
+        forbidding = (rule for rule in self.rules if not rule.allows(1) and not rule.min)
+        return any("activate_skill" in map(usual_name, rule.tools) for rule in forbidding)
+
     async def evaluate(self, context: AttemptView) -> Evaluation:
         found = [(rule, await rule.positions_in(context)) for rule in self.rules]
         for rule, positions in found:

@@ -1,6 +1,6 @@
 """Runs of the base commit's version, for the runs that have no stored reference for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,23 +10,20 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from pydantic_core import to_jsonable_python
-from rich.console import Console
 
 from skillgrid.cases.case import Case
-from skillgrid.cli.batching import CommandBatch
-from skillgrid.cli.gate import Consent
+from skillgrid.cli.ci.batches import CiBatches
 from skillgrid.cli.preparing import PreparedRun
-from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import labelled, plain
 from skillgrid.client import Client
 from skillgrid.kit.problems import Invalid, Problem
-from skillgrid.kit.terms import FailOn, RunStatus
+from skillgrid.kit.terms import FailOn
 from skillgrid.kit.text import count
 from skillgrid.local.assets import asset_paths, assets_in
 from skillgrid.local.eval_files import LocalSkill
 from skillgrid.local.project_file import ProjectFile, load_project_file
 from skillgrid.local.repository import Repository
-from skillgrid.local.storing import store_skill
+from skillgrid.local.storing import as_source, store_skill
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.schemas import Result
@@ -64,9 +61,10 @@ class BaseCommit:
         earlier = self._earlier(head.local)
         if not (earlier and (cases := _unedited_cases(head, earlier))):
             return None
-        stored = store_skill(api, earlier.skill, head.local.slug)
-        # Storing a version makes it the current one.
-        store_skill(api, head.local.skill, head.local.slug)
+        source = {**as_source(earlier.skill), "slug": head.local.slug}
+        [imported] = api.import_skills({"skills": [source], "keep_current": True})
+        if (stored := imported.skill) is None:
+            return None
         if _has_reference_for(api, head.estimate, stored.version, cases):
             return None
         project = self._as_it_was.project
@@ -166,31 +164,21 @@ def _unedited_cases(head: PreparedRun, earlier: LocalSkill) -> list[Case]:
     ]
 
 
-def run_bases(
-    out: Console,
-    session: Session,
-    heads: Sequence[PreparedRun],
-    bases: Sequence[PreparedRun | None],
-    consent: Consent,
-) -> tuple[list[PreparedRun], list[Run]]:
-    """Run the bases as a batch. Return the heads, now set against them, and the bases' runs.
-
-    There are no heads if the command was interrupted.
-    """
-    prepared = [base for base in bases if base]
-    command = CommandBatch(out, session, prepared, {"webhook": "runs", **consent.fields()})
-    if (batch := command.show_progress()) is None:
-        return [], []
-    runs = [session.api.get_run(run_id) for run_id in batch.run_ids]
-    for base, run in zip(prepared, runs, strict=True):
+def run_bases(batches: CiBatches, bases: Sequence[PreparedRun]) -> list[Run]:
+    started, _ = batches.run(bases, batches.price(bases), in_full=False)
+    runs = [run for run in started if run]
+    for base, run in zip(bases, runs, strict=False):
         outcome = f"{run.report.summary} met their checks" if run.report else run.status
-        out.print(plain(labelled(f"{base.title}: {outcome}, {run.id}", simulated=run.simulated)))
-    if any(run.status is RunStatus.CANCELLED for run in runs):
-        return [], runs
-    references = iter(batch.run_ids)
-    return [
-        replace(head, request=head.request | {"reference_run_id": next(references)})
-        if base
-        else head
-        for head, base in zip(heads, bases, strict=True)
-    ], runs
+        line = labelled(f"{base.title}: {outcome}, {run.id}", simulated=run.simulated)
+        batches.out.print(plain(line))
+    return runs
+
+
+def with_references(
+    heads: Sequence[PreparedRun], bases: Sequence[PreparedRun | None], base_runs: Sequence[Run]
+) -> Iterator[PreparedRun]:
+    """Yield the heads, each set against the run of its base if it has one."""
+    references = iter(base_runs)
+    for head, base in zip(heads, bases, strict=True):
+        reference = {"reference_run_id": next(references).id} if base else {}
+        yield replace(head, request=head.request | reference)

@@ -1,14 +1,13 @@
 """The steps from a repository to its runs, its reports and an exit code."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
 from rich.console import Console
 
-from skillgrid.cli.batching import CommandBatch, announce, batch_request
-from skillgrid.cli.ci.base_runs import BaseCommit, run_bases
+from skillgrid.cli.ci.base_runs import BaseCommit, run_bases, with_references
+from skillgrid.cli.ci.batches import CiBatches
 from skillgrid.cli.ci.reports import ReportEntry, Reports
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
@@ -16,8 +15,8 @@ from skillgrid.cli.preparing import PreparedRun, prepare
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session, open_session
 from skillgrid.cli.terminal import console, plain, warn
-from skillgrid.client import Client, CostConfirmationRequired
-from skillgrid.kit.terms import FailOn, KindName
+from skillgrid.client import Client
+from skillgrid.kit.terms import FailOn, KindName, RunStatus
 from skillgrid.kit.text import count
 from skillgrid.local.assets import changed_assets
 from skillgrid.local.eval_files import LocalSkill
@@ -26,7 +25,6 @@ from skillgrid.local.repository import Repository
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.graduation_schemas import Standing
-from skillgrid.spending.schemas import Spend
 
 
 def run_ci(
@@ -104,36 +102,18 @@ def _run(
     """Put them all through one gate. Return the base commit's runs, the others, and the result."""
     if not heads:
         return [], [], ExitCode.PASSED
-    everything = [*filter(None, bases), *heads]
-    estimate = session.api.estimate_batch(batch_request(everything, consent.fields()))
+    batches = CiBatches(out, session, consent)
     # A run's cap on calls allows for re-sampling only once it has its reference.
-    announce(out, everything, estimate, capped=not any(bases))
-    pass_gate(out, [estimate], consent, yes=False, ask=False)
+    priced = batches.announce([*filter(None, bases), *heads], capped=not any(bases))
+    pass_gate(out, [each.estimate for each in priced], consent, yes=False, ask=False)
     base_runs: list[Run] = []
     if any(bases):
-        heads, base_runs = run_bases(out, session, heads, bases, consent)
-        if not heads:
+        base_runs = run_bases(batches, [base for base in bases if base])
+        if batches.stopped or any(run.status is RunStatus.CANCELLED for run in base_runs):
             return base_runs, [], ExitCode.INCONCLUSIVE
-        consent = consent.after(Spend.of_all([run.spend for run in base_runs]))
-        _announce_again(out, session.api, heads, consent)
-    command = CommandBatch(out, session, heads, {"webhook": "runs", **consent.fields()})
-    try:
-        batch = command.show_each_run(as_json=False)
-    except CostConfirmationRequired:
-        if not base_runs:
-            raise
-        # Money has been spent, so there must be reports.
-        warn(out, "The base commit's runs left too little of the budget. Raise --budget.")
-        return base_runs, [], ExitCode.INCONCLUSIVE
-    return base_runs, command.runs, command.exit_code(batch)
-
-
-def _announce_again(
-    out: Console, api: Client, heads: Sequence[PreparedRun], consent: Consent
-) -> None:
-    estimate = api.estimate_batch(batch_request(heads, consent.fields()))
-    priced = [replace(heads[run.position], estimate=run.estimate) for run in estimate.runs]
-    announce(out, priced, estimate)
+        heads = list(with_references(heads, bases, base_runs))
+        priced = batches.announce(heads)
+    return base_runs, *batches.run(heads, priced, in_full=True)
 
 
 def _skipped_files(skills: Sequence[LocalSkill], prepared: Sequence[PreparedRun]) -> Iterator[str]:

@@ -228,10 +228,8 @@ def apply(
 
 
 def _load(path: Path, named_files: list[Path] | None = None) -> "FoundSkills":
-    from skillgrid.local.discovery import load_skills, skill_paths
+    from skillgrid.local.discovery import load_skills
 
-    if named_files and len(skill_paths(path)) > 1:
-        raise _for_one_skill("--suite")
     return load_skills([path], named_files)
 
 

@@ -22,6 +22,7 @@ from skillgrid.cli.commands.options import (
 )
 from skillgrid.cli.exits import finish
 from skillgrid.cli.terminal import print_all
+from skillgrid.kit.text import count
 
 app = typer.Typer()
 
@@ -81,10 +82,14 @@ def collisions(
         typer.echo(json.dumps(printed))
     else:
         print_all(out, result_text(job))
+    if broken:
+        out.print(
+            f"{count(len(broken), 'skill')} could not be read, and may collide too.", style="yellow"
+        )
     conclusion = result.conclusion if result else "inconclusive"
     finish(
         job,
         as_json=False,
         failed=conclusion == "collisions",
-        inconclusive=conclusion == "inconclusive",
+        inconclusive=conclusion == "inconclusive" or bool(broken),
     )

@@ -17,18 +17,16 @@ from skillgrid.cli.commands.options import (
 )
 from skillgrid.cli.exits import ExitCode, reporting_problems
 from skillgrid.cli.terminal import console, plain, print_all, warn
-from skillgrid.kit.problems import Invalid, NotFound
+from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
 from skillgrid.kit.text import count
 
 if TYPE_CHECKING:
     from skillgrid.client import Client
-    from skillgrid.schedules.schemas import Schedule
 
 app = typer.Typer(no_args_is_help=True, help="Run skills at set times, and hear of drift.")
 
 _Named = Annotated[str, typer.Argument(metavar="SCHEDULE", help="A schedule's name or id.")]
-_PATH = "/v1/schedules"
 _FIRINGS_SHOWN = 10
 
 
@@ -64,7 +62,6 @@ def add(
     """Store skills and their cases, and have `skillgrid serve` run them at set times."""
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.schedules import schedule_text
-    from skillgrid.schedules.schemas import Schedule
 
     with reporting_problems():
         if bool(skills) == every_skill:
@@ -88,10 +85,10 @@ def add(
                 "budget_usd": budget,
                 "batch": {field: value for field, value in batch.items() if value is not None},
             }
-            if name and (earlier := next(api.items(_PATH, Schedule, name=name), None)):
-                schedule = api.patch(f"{_PATH}/{earlier.id}", Schedule, body)
+            if name and api.list_schedules(name=name):
+                schedule = api.update_schedule(name, body)
             else:
-                schedule = api.post(_PATH, Schedule, body)
+                schedule = api.create_schedule(body)
     if as_json:
         typer.echo(schedule.model_dump_json())
     else:
@@ -107,10 +104,9 @@ def list_schedules(server: Server = None, as_json: AsJson = False) -> None:
     """List schedules, with how each last went."""
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.schedules import schedules_table
-    from skillgrid.schedules.schemas import Schedule
 
     with reporting_problems(), open_session(server) as session:
-        found = list(session.api.items(_PATH, Schedule))
+        found = session.api.list_schedules()
     if as_json:
         for schedule in found:
             typer.echo(schedule.model_dump_json())
@@ -126,15 +122,14 @@ def show(schedule: _Named, server: Server = None, as_json: AsJson = False) -> No
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.schedules import drift_text, firings_table, schedule_text
     from skillgrid.runs.schemas import Run
-    from skillgrid.schedules.schemas import Firing
 
     with reporting_problems(), open_session(server) as session:
         api, out = session.api, console()
-        found = _find(api, schedule)
+        found = api.get_schedule(schedule)
         if as_json:
             typer.echo(found.model_dump_json())
             return
-        firings = list(islice(api.items(f"{_PATH}/{found.id}/firings", Firing), _FIRINGS_SHOWN))
+        firings = list(islice(api.list_firings(found.id), _FIRINGS_SHOWN))
         print_all(out, [*schedule_text(found), "", firings_table(firings, found.timezone)])
         if latest := next((firing for firing in firings if firing.result), None):
             print_all(out, drift_text(api.items("/v1/runs", Run, batch_id=latest.batch_id)))
@@ -143,22 +138,23 @@ def show(schedule: _Named, server: Server = None, as_json: AsJson = False) -> No
 @app.command()
 def fire(schedule: _Named, server: Server = None, as_json: AsJson = False) -> None:
     """Fire a schedule now, and wait for its result."""
-    from skillgrid.batches.schemas import Batch
+    from skillgrid.cli.batching import watch_batch
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.schedules import drift_text, fired_text
+    from skillgrid.cli.watching import cancelling_on_interrupt
     from skillgrid.runs.schemas import Run
 
     with reporting_problems(), open_session(server, worker=True) as session:
-        batch = session.api.post(f"{_PATH}/{_find(session.api, schedule).id}/fire", Batch)
-        for _ in session.follow(batch.id):
-            pass
-        batch = session.api.get(f"/v1/batches/{batch.id}", Batch)
+        out, batch_id = console(stderr=as_json), session.api.fire_schedule(schedule).id
+        batch = cancelling_on_interrupt(
+            out, session, lambda: batch_id, lambda: watch_batch(out, session, batch_id)
+        )
         if as_json:
             typer.echo(batch.model_dump_json())
         else:
             runs = session.api.items("/v1/runs", Run, batch_id=batch.id)
-            print_all(console(), [*fired_text(batch), *drift_text(runs)])
-    raise typer.Exit(ExitCode[batch.result.name] if batch.result else ExitCode.INCONCLUSIVE)
+            print_all(out, [*fired_text(batch), *drift_text(runs)])
+    raise typer.Exit(ExitCode.of(batch.result))
 
 
 @app.command()
@@ -171,12 +167,10 @@ def accept(
 ) -> None:
     """Take drift as the new normal: the latest results become the baseline."""
     from skillgrid.cli.session import open_session
-    from skillgrid.schedules.schemas import AcceptedDrift
 
     with reporting_problems(), open_session(server) as session:
-        path = f"{_PATH}/{_find(session.api, schedule).id}/accept"
-        accepted = session.api.post(path, AcceptedDrift, {"skills": skill})
-    console().print(f"Accepted. The baseline is set anew by {count(len(accepted.run_ids), 'run')}.")
+        accepted = session.api.accept_drift(schedule, skill)
+    console().print(f"Accepted. The baseline is set anew by {count(len(accepted), 'run')}.")
 
 
 @app.command()
@@ -197,28 +191,16 @@ def remove(schedule: _Named, server: Server = None) -> None:
     from skillgrid.cli.session import open_session
 
     with reporting_problems(), open_session(server) as session:
-        found = _find(session.api, schedule)
-        session.api.send("DELETE", f"{_PATH}/{found.id}")
-    console().print(plain(f"Removed {found.name or found.id}."))
+        session.api.delete_schedule(schedule)
+    console().print(plain(f"Removed {schedule}."))
 
 
 def _set_paused(name: str, server: str | None, *, paused: bool) -> None:
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.schedules import schedule_text
-    from skillgrid.schedules.schemas import Schedule
 
     with reporting_problems(), open_session(server) as session:
-        path = f"{_PATH}/{_find(session.api, name).id}"
-        print_all(console(), schedule_text(session.api.patch(path, Schedule, {"paused": paused})))
-
-
-def _find(api: "Client", name: str) -> "Schedule":
-    from skillgrid.schedules.schemas import Schedule
-
-    for schedule in api.items(_PATH, Schedule):
-        if name in (schedule.id, schedule.name):
-            return schedule
-    raise NotFound("schedule", name)
+        print_all(console(), schedule_text(session.api.update_schedule(name, {"paused": paused})))
 
 
 def _stored(api: "Client", named: Sequence[str]) -> list[str]:
@@ -230,12 +212,19 @@ def _stored(api: "Client", named: Sequence[str]) -> list[str]:
     names = [each for each in named if Path(each) not in paths]
     found = load_skills(paths)
     warnings = [*found.warnings, *(broken.detail for broken in found.broken)]
-    for local, imported in zip(found.skills, store_all(api, found.skills), strict=True):
+    imports = store_all(api, found.skills)
+    suites = {status.skill_id: status.suites for status in api.list_statuses()}
+    for local, imported in zip(found.skills, imports, strict=True):
         warnings += local.warnings
         if imported.skill is None:
             warnings.append(f"{local.path}: {imported.error}")
         else:
             names.append(imported.skill.id)
+            if suites[imported.skill.id] > len(local.evals):
+                warnings.append(
+                    f"{local.slug} has stored suites that no eval file has now. They run too,"
+                    " unless --suite leaves them out."
+                )
     for warning in warnings:
         warn(console(stderr=True), warning)
     if not names:

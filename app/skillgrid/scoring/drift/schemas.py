@@ -13,9 +13,13 @@ _MOST_NAMED = 5
 
 
 class DriftStatus(StrEnum):
-    """`suspected` is a fall that is not proved, and `untested` one that could not be looked for."""
+    """`suspected` is a fall that is not proved, and `untested` one that could not be looked for.
+
+    `edited` is a new version that did not pass against the last good run, and so is no baseline.
+    """
 
     BASELINE = "baseline"
+    EDITED = "edited"
     STEADY = "steady"
     SUSPECTED = "suspected"
     DRIFTED = "drifted"
@@ -86,6 +90,8 @@ class Drift(Output):
         """The changes, for people."""
         if self.status is DriftStatus.BASELINE:
             return "This run is the baseline for the schedule's later runs of this skill."
+        if self.status is DriftStatus.EDITED:
+            return "The skill was edited. It becomes the baseline once it passes, or is accepted."
         if self.status is DriftStatus.UNTESTED and not self.changes:
             return (
                 "Too few trials of binding cases were graded to tell whether results have fallen."
