@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from typing import Generic, Protocol, Self
 
 from sqlalchemy import ColumnElement, exists, select
@@ -120,7 +121,7 @@ class ActiveWork(Generic[AnyWork]):
         if error := self.row.error:
             raise CallFailed(error.code, error.detail)
 
-    @property
+    @cached_property
     def still_leased(self) -> ColumnElement[bool]:
         """A condition for taking up other work, which a worker that was replaced must not do."""
         own = aliased(WorkRow)

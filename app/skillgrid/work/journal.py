@@ -53,9 +53,16 @@ class WorkJournal:
         self._counted: set[CallKey] = set()
         self._commands: dict[tuple[int, int], CommandResult] = {}
 
+    @property
+    def _is_first_worker(self) -> bool:
+        """If so, nothing has been bought, and a batch of small runs saves many queries."""
+        return self._recorder.row.lease == 1
+
     async def load_budget(self, db: AsyncSession) -> Budget:
         """Return what is left after the calls that earlier workers made."""
         row = self._recorder.row
+        if self._is_first_worker:
+            return Budget(row.estimate.budget_usd, row.estimate.max_calls)
         return await budget_left(db, row.estimate, row.spend, WorkRow.id == row.id)
 
     async def has_helped(self, db: AsyncSession, model: str) -> bool:
@@ -67,10 +74,14 @@ class WorkJournal:
 
     async def load_replies(self, db: AsyncSession) -> None:
         """Load the replies that were bought outside any trial."""
+        if self._is_first_worker:
+            return
         await self._load_replies(db, CallRow.trial_number == 0)
 
     async def load_trials(self, db: AsyncSession, finished: Select[int]) -> None:
         """Load the replies and commands of every trial whose number is not among `finished`."""
+        if self._is_first_worker:
+            return
         await self._load_replies(db, CallRow.trial_number.not_in(finished))
         ran = select(CommandRow).filter_by(work_id=self._recorder.row.id)
         for command in await db.scalars(ran.where(CommandRow.number.not_in(finished))):
