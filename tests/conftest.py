@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import sys
 
 import pytest
 from xdist import is_xdist_controller
@@ -11,6 +12,8 @@ FIXTURE_MODULES = ["environment", "programs", "databases", "servers", "processes
 pytest.register_assert_rewrite("tests.support", "tests.fixtures")
 # Walking LiteLLM's objects again and again would take a third of the tests' time.
 gc.set_threshold(100_000, 10, 10)
+# A test, its server and its simulator share one interpreter, and switching among them is dear.
+sys.setswitchinterval(0.05)
 # A shell's background jobs ignore SIGINT, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import count, product
 from typing import Any
 
 from benchmarks.speed.rig import DATABASES, JUDGE, TARGET, Measurement, Rig, Workload
@@ -11,17 +11,16 @@ from skillgrid.simulator.rates import Rates
 from tests.support.client import eventually
 
 RUNS = 200
-EACH = Workload(cases=4, concurrency=16, delay_seconds=0.5)
-_CALLS = RUNS * EACH.calls
-_LIMIT_SECONDS = _CALLS * EACH.delay_seconds / EACH.concurrency
+EACH = Workload(cases=4, concurrency=16)
+_DELAYS_SECONDS = (0.5, 1)
 _LONG_TOKENS = 1000
 _KILLS = 3
 _CALLS_BETWEEN_KILLS = 50
 
 
 def measure(rig: Rig) -> Iterator[Measurement]:
-    for database in DATABASES:
-        yield from _time(rig, database)
+    for delay_seconds, database in product(_DELAYS_SECONDS, DATABASES):
+        yield from _time(rig, database, delay_seconds)
     yield from _through_kills(rig)
 
 
@@ -32,10 +31,10 @@ def _request(budget_usd: float) -> dict[str, Any]:
     return {"runs": runs, "budget_usd": budget_usd}
 
 
-def _time(rig: Rig, database: str) -> Iterator[Measurement]:
+def _time(rig: Rig, database: str, delay_seconds: float) -> Iterator[Measurement]:
     with rig.server(rig.new_database(database)) as server:
         server.carry_out(Workload(cases=16).request())
-        rig.provider.expect(EACH.delay_seconds)
+        rig.provider.expect(delay_seconds)
         posted = time.perf_counter()
         batch = server.client.create_batch(_request(1000))
         accepted = time.perf_counter()
@@ -43,10 +42,11 @@ def _time(rig: Rig, database: str) -> Iterator[Measurement]:
         ended = time.perf_counter()
     if batch.progress.passed != RUNS * EACH.cases:
         raise RuntimeError(f"Not every trial passed: {batch.progress}, {batch.error}")
-    title = f"{RUNS} runs of {EACH.calls} calls of 0.5 s, 16 at once"
+    limit_seconds = RUNS * EACH.calls * delay_seconds / EACH.concurrency
+    title = f"{RUNS} runs of {EACH.calls} calls of {delay_seconds} s, 16 at once"
     yield Measurement(f"{title}: to accept", database, accepted - posted, "s")
     for name, start in (("from accepted", accepted), ("from posted", posted)):
-        ratio = (ended - start) / _LIMIT_SECONDS
+        ratio = (ended - start) / limit_seconds
         yield Measurement(f"The same, {name}, over the limit", database, ratio, "x", at_most=1.3)
 
 

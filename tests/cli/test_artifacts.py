@@ -66,6 +66,7 @@ def test_a_competitor_of_the_same_name_gets_a_warning_unless_it_is_the_skill(
     skillgrid, skill_dir, tmp_path
 ):
     installed = shutil.copytree(skill_dir, tmp_path / "installed/tea-timer")
+    (installed / "notes.md").write_text("An identical copy would be the skill itself.")
 
     itself, other = (
         " ".join(skillgrid("run", skill_dir, "-m", GPT, "--competitor", path).stdout.split())

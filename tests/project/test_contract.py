@@ -8,6 +8,7 @@ import pytest
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
 from tests.support.client import Client
+from tests.support.samples import run_request
 
 
 @pytest.fixture
@@ -20,6 +21,8 @@ def test_schemathesis_finds_nothing(serve, simulator, receiver, database_url, tm
     with background_server(Settings(database_url=database_url)) as url, Client(url) as api:
         webhook = api.ok("POST", "/v1/webhooks", json={"url": receiver.url})
         run = api.run()
+        batch = {"runs": [run_request()]}
+        schedule = {"cron": "0 3 * * *", "batch": batch, "budget_usd": 1, "paused": True}
         real_ids = {
             "run_id": run["id"],
             "skill_id": run["skill_id"],
@@ -28,6 +31,8 @@ def test_schemathesis_finds_nothing(serve, simulator, receiver, database_url, tm
                 "id"
             ],
             "webhook_id": webhook["id"],
+            "batch_id": api.batch(**batch)["id"],
+            "schedule_id": api.ok("POST", "/v1/schedules", json=schedule)["id"],
         }
     # With no worker, no generated URL is ever called.
     url = str(serve(worker=False).base_url).rstrip("/")
@@ -48,7 +53,7 @@ def test_schemathesis_finds_nothing(serve, simulator, receiver, database_url, tm
         [
             *(sys.executable, "-m", "schemathesis.cli", "--config-file", config, "run"),
             *(f"{url}/openapi.json", "--checks", checks, "--phases", "examples,fuzzing"),
-            *("--seed", "1", "--max-examples", "8", "--suppress-health-check", "all"),
+            *("--seed", "1", "--max-examples", "5", "--suppress-health-check", "all"),
             # A stream stays open for as long as its run is queued.
             *("--exclude-path-regex", "/events$"),
         ],

@@ -39,11 +39,17 @@ def totals_of(runs: Sequence[WorkRow]) -> dict[str, Any]:
     }
 
 
+def _may_still_cost_usd(run: WorkRow) -> float:
+    high_usd = run.estimate.high_cost_usd or run.estimate.known_cost_usd
+    return max(0, high_usd - run.spend.known_cost_usd)
+
+
 class BatchCarrier:
     def __init__(
         self, work: ActiveWork[BatchRow], runs: Sequence[RunRow], budget: Budget, told: set[str]
     ) -> None:
         self._work = work
+        self._budget = budget
         concurrency = work.row.contents.concurrency
         turns = asyncio.Semaphore(concurrency)
         self._shares = [
@@ -90,7 +96,7 @@ class BatchCarrier:
             for share in self._shares:
                 if share.row.id in self._told:
                     continue
-                await self._until_lanes_are_wanted()
+                await self._until_room_for(share.row)
                 if self._work.handing_over:
                     break
                 self._under_way[share.row.id] = share
@@ -99,11 +105,18 @@ class BatchCarrier:
         if not all(run.status.ended for run in self.runs):
             raise HandedOver
 
-    async def _until_lanes_are_wanted(self) -> None:
-        wanted = _LANES_FOR_A_TURN * self._work.row.contents.concurrency
-        while sum(share.row.lanes for share in self._under_way.values()) >= wanted:
+    async def _until_room_for(self, run: WorkRow) -> None:
+        while self._under_way and not self._has_room_for(run):
             self._run_ended.clear()
             await self._run_ended.wait()
+
+    def _has_room_for(self, run: WorkRow) -> bool:
+        under_way = [share.row for share in self._under_way.values()]
+        wanted_lanes = _LANES_FOR_A_TURN * self._work.row.contents.concurrency
+        # A budget that may not see them all through should finish some, and not half of each.
+        may_need_usd = sum(map(_may_still_cost_usd, (*under_way, run)))
+        lacks_lanes = sum(each.lanes for each in under_way) < wanted_lanes
+        return lacks_lanes and may_need_usd <= self._budget.left_usd
 
     async def _carry_out(self, share: Share) -> None:
         work, run_id = self._work, share.row.id

@@ -68,13 +68,13 @@ class Transport:
                 pass
 
     def follow(
-        self, work_id: str, /, *, after: int = 0, patience_seconds: float = _PATIENCE_SECONDS
+        self, run_or_job_id: str, /, *, after: int = 0, patience_seconds: float = _PATIENCE_SECONDS
     ) -> AsyncGenerator[Event, None]:
-        """Yield each event, once and in order, until the last.
+        """Yield each event of a run, a job or a batch, once and in order, until the last.
 
         This reconnects by itself, and raises Unreachable once the server has been away too long.
         """
-        return self._follow(path_of(work_id), after, patience_seconds)
+        return self._follow(path_of(run_or_job_id), after, patience_seconds)
 
     async def _follow(
         self, path: str, after: int, patience_seconds: float

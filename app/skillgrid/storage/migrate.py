@@ -1,5 +1,6 @@
 """Bringing the schema up to date."""
 
+import sys
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,7 @@ _ADVISORY_LOCK = int.from_bytes(b"skillgrd")
 def alembic_config(connection: Connection) -> "Config":
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection})
+    config = Config(stdout=sys.stdout, attributes={"connection": connection})
     config.set_main_option("script_location", str(bundled_folder("migrations")).replace("%", "%%"))
     return config
 
