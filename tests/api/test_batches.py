@@ -269,10 +269,11 @@ def test_a_new_model_shows_what_got_worse_and_what_it_does_not_need(api, simulat
         name, is_new = call.prompt.split()[-1], is_model(call, CLAUDE)
         has_skill = "State the temperature" in json.dumps(call.body)
         right = {"worse": has_skill and not is_new, "outgrown": has_skill or is_new}
+        right["doubtful"] = has_skill and not (is_new and "Tea 0" in call.prompt)
         return Completion("2 minutes." if right.get(name, has_skill) else "No idea.")
 
     simulator.script = script(target)
-    names = ("worse", "outgrown", "steady")
+    names = ("worse", "outgrown", "steady", "doubtful")
     runs = [run_of(name, 2, models=[GPT, CLAUDE], detect_change=0.6) for name in names]
 
     batch = api.batch(runs=runs, compare_models=True)
@@ -280,4 +281,11 @@ def test_a_new_model_shows_what_got_worse_and_what_it_does_not_need(api, simulat
     change = batch["report"]["model_change"]
     assert (batch["result"], change["worse"]) == ("failed", ["worse"])
     assert change["no_longer_needed"] == ["outgrown"]
-    assert [each["need"] for each in change["skills"]] == ["undecided", "not_needed", "needed"]
+    assert [each["need"] for each in change["skills"]] == [
+        "undecided",
+        "not_needed",
+        "needed",
+        "undecided",
+    ]
+    moves = [each["movement"] for each in change["runs"]]
+    assert moves == ["worse", "maybe_worse", "no_change_found", "no_change_found"]

@@ -63,11 +63,15 @@ def print_all(out: Console, parts: Iterable[RenderableType]) -> None:
 
 
 def plain_table(
-    headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str = ""
+    headings: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    if_empty: str = "",
+    *,
+    ids: str | None = None,
 ) -> RenderableType:
-    table = Table(
-        *(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False
-    )
+    """`ids` is the heading of a column that people copy from, and that is never wrapped."""
+    columns = (Column(heading, overflow="fold", no_wrap=heading == ids) for heading in headings)
+    table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*(plain("" if value is None else str(value)) for value in row))
     return table if rows else if_empty

@@ -45,14 +45,13 @@ def cancelling_on_interrupt(
     out: Console, session: Session, work_id: Callable[[], str], wait: Callable[[], _Result]
 ) -> _Result:
     """Wait for some work. If the command is interrupted, cancel the work and wait again."""
-    try:
-        with _termination_as_interrupt():
+    with _termination_as_interrupt():
+        with suppress(KeyboardInterrupt):
             return wait()
-    except KeyboardInterrupt:
         with suppress(Problem):  # It may have just ended.
             session.api.send("POST", f"{path_of(work_id())}/cancel")
-        out.print("Cancelling. What is done will be kept and scored.")
-        return wait()
+    out.print("Cancelling. What is done will be kept and scored.")
+    return wait()
 
 
 def show_link(out: Console, session: Session, run_id: str) -> None:
@@ -80,8 +79,15 @@ def _termination_as_interrupt() -> Iterator[None]:
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     # One that is ignored, as under nohup, stays so.
     numbers = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+
+    def interrupt_once(*_: object) -> None:
+        # `timeout` signals twice, and the second must not end the command before it has cancelled.
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
     for number in numbers:
-        signal.signal(number, signal.default_int_handler)
+        signal.signal(number, interrupt_once)
     try:
         yield
     finally:

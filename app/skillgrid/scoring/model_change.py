@@ -22,6 +22,7 @@ from skillgrid.scoring.stats.permutation import Stratum
 from skillgrid.scoring.stats.schemas import Conclusion, Effect
 
 _MOST_CASES_NAMED = 20
+_FEWEST_TO_FLIP = 3
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ def model_change(runs: Sequence[RunOnBoth], margin: float) -> ModelChange:
 def _on_new_model(run: RunOnBoth, effect: Effect, adjusted_p: float) -> RunOnNewModel:
     if effect.conclusion is Conclusion.HURTS:
         movement = Movement.WORSE if adjusted_p < ALPHA else Movement.MAYBE_WORSE
+    elif any(map(_has_flipped, run.changes.values())):
+        movement = Movement.MAYBE_WORSE
     elif not run.fully_graded or effect.delta is None:
         movement = Movement.UNGRADED
     elif effect.conclusion is Conclusion.HELPS and adjusted_p < ALPHA:
@@ -112,6 +115,12 @@ def _on_new_model(run: RunOnBoth, effect: Effect, adjusted_p: float) -> RunOnNew
         change=effect,
         fallen_cases=fallen[:_MOST_CASES_NAMED],
     )
+
+
+def _has_flipped(case: Stratum) -> bool:
+    """Say whether it always passed and now never does, which alone is too little for a proof."""
+    fewest = min(len(case.before), len(case.after))
+    return fewest >= _FEWEST_TO_FLIP and min(case.before) == 1 and max(case.after) == 0
 
 
 def _need(skill: str, runs: Sequence[RunOnBoth], margin: float) -> SkillOnNewModel | None:

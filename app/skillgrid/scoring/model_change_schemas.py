@@ -9,7 +9,8 @@ from skillgrid.scoring.stats.schemas import Effect
 class Movement(StrEnum):
     WORSE = "worse"
     MAYBE_WORSE = "maybe_worse"
-    """It would count if it were the only suite, but among so many it may be chance."""
+    """It would count if it were the only suite, but among so many it may be chance. Or one case
+    passed every trial on the old model, and fails every one on the new."""
     NO_CHANGE_FOUND = "no_change_found"
     BETTER = "better"
     UNGRADED = "ungraded"

@@ -88,7 +88,7 @@ def _ranking(report: BatchReport) -> RenderableType:
         [run.title, run.result, clip(run.headline.partition(": ")[2], 160), run.run_id]
         for run in report.runs
     ]
-    return plain_table(["Skill", "Result", "Findings", "Run"], rows)
+    return plain_table(["Skill", "Result", "Findings", "Run"], rows, ids="Run")
 
 
 def _model_change(change: ModelChange) -> Iterator[RenderableType]:
@@ -102,7 +102,11 @@ def _model_change(change: ModelChange) -> Iterator[RenderableType]:
         ]
         for run in change.runs
     ]
-    yield plain_table(["Skill", "On the new model", "Points", "Cases that fell", "Run"], moves)
+    yield plain_table(
+        ["Skill", "On the new model", "Points", "Cases that fell", "Run"], moves, ids="Run"
+    )
+    if any(run.movement is Movement.MAYBE_WORSE for run in change.runs):
+        yield plain("To settle a maybe, run that skill alone with more --repeats.", "yellow")
     needs = [
         [each.skill, each.need.replace("_", " "), each.old_lift.in_points, each.new_lift.in_points]
         for each in sorted(change.skills, key=lambda each: each.need is not Need.NOT_NEEDED)
