@@ -77,6 +77,20 @@ def test_several_skills_share_one_gate_and_one_budget(
     assert sum(run["cost_usd"] for run in runs) <= 1.2
 
 
+@pytest.mark.usefixtures("api")
+def test_runs_that_the_budget_never_reached_are_counted_and_not_shown(
+    skillgrid, skill_dir, simulator, tmp_path
+):
+    others = [shutil.copytree(skill_dir, tmp_path / name) for name in ("second", "third")]
+    for other in others:
+        write(other / "SKILL.md", skill_md(other.name))
+    simulator.script = script(Completion("No."), output_tokens=8192)
+
+    ran = skillgrid("run", skill_dir, *others, "--model", GPT, "--budget", 1.2, "--json")
+    assert [run["status"] for run in runs_of(ran)] == ["completed", "budget_exhausted"]
+    assert "Not started: 1 run of 3." in ran.stderr
+
+
 @pytest.mark.parametrize(
     "place", ["plugin/evals/tea-timer", "evals/tea-timer", "evals/deep/er/tea-timer"]
 )

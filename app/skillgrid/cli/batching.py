@@ -17,6 +17,7 @@ from skillgrid.cli.views.batches import BatchView, batch_summary
 from skillgrid.cli.views.report import estimate_remarks, estimate_summary, workspace_text
 from skillgrid.cli.watching import cancelling_on_interrupt, show_link, show_run, watch
 from skillgrid.kit.problems import Problem
+from skillgrid.kit.terms import RunStatus
 from skillgrid.kit.text import count
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.schemas import Result
@@ -80,8 +81,7 @@ class CommandBatch:
     def _follow(self, show: Callable[[Batch], object]) -> Batch | None:
         def to_the_end() -> Batch:
             show(self._start())
-            for _ in self.session.follow(self._start().id):
-                pass
+            self._wait_for(self._start().id)
             return self.session.api.get_batch(self._start().id)
 
         try:
@@ -108,7 +108,8 @@ class CommandBatch:
     def _show_runs(self, batch: Batch, as_json: bool) -> None:
         out, session = self.out, self.session
         for each, run_id in list(zip(self.prepared, batch.run_ids, strict=True))[len(self.runs) :]:
-            if self.runs and _never_started(session.api.get_run(run_id)):
+            # The first run that was stopped is shown, since it says why.
+            if any(map(_was_stopped, filter(None, self.runs))) and self._ends_unstarted(run_id):
                 self.runs.append(None)
                 continue
             if len(self.prepared) > 1:
@@ -119,6 +120,17 @@ class CommandBatch:
         if left := self.runs.count(None):
             warn(out, f"Not started: {count(left, 'run')} of {len(self.runs):,}.")
 
+    def _ends_unstarted(self, run_id: str) -> bool:
+        self._wait_for(run_id)
+        run = self.session.api.get_run(run_id)
+        # Reused trials have outcomes, though they cost no call.
+        started = run.spend.calls or run.progress.passed or run.progress.failed
+        return _was_stopped(run) and not started
 
-def _never_started(run: Run) -> bool:
-    return run.status.ended and run.error is not None and not run.spend.calls
+    def _wait_for(self, work_id: str) -> None:
+        for _ in self.session.follow(work_id):
+            pass
+
+
+def _was_stopped(run: Run) -> bool:
+    return run.status in (RunStatus.CANCELLED, RunStatus.BUDGET_EXHAUSTED)

@@ -56,7 +56,8 @@ class WorkJournal:
     @property
     def _is_first_worker(self) -> bool:
         """If so, nothing has been bought, and a batch of small runs saves many queries."""
-        return self._recorder.row.lease == 1
+        row: WorkRow = self._recorder.row
+        return row.lease == 1
 
     async def load_budget(self, db: AsyncSession) -> Budget:
         """Return what is left after the calls that earlier workers made."""
