@@ -12,11 +12,9 @@ from skillgrid.kit.text import count
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.headline import count_clauses
 from skillgrid.scoring.model_change import change_clauses, result_of_change
-from skillgrid.scoring.schemas import Result
+from skillgrid.scoring.schemas import WORST_FIRST, Result
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
-
-_WORST_FIRST = (Result.FAILED, Result.INCONCLUSIVE, Result.PASSED)
 
 
 @through_outages
@@ -34,7 +32,7 @@ async def report_on(services: Services, batch: BatchRow) -> BatchReport:
         results, clauses = [run.result for run in ranked], list(_run_clauses(ranked, runs))
     if doubts := list(_doubts(batch, ranked)):
         results.append(Result.INCONCLUSIVE)
-    result = min(results, key=_WORST_FIRST.index)
+    result = min(results, key=WORST_FIRST.index)
     if empty := {each.skill for each in plan.skipped} - {each.skill for each in plan.entries}:
         doubts.append(f"{count(len(empty), 'skill')} not tested")
     headline = f"{result}: {'; '.join([*clauses, *doubts])}"
@@ -52,7 +50,7 @@ def headline_of_run(run: RunRow) -> str:
 def _rank(run: RunRow | None) -> tuple[int, float]:
     result = run.result if run and run.result else Result.INCONCLUSIVE
     pass_rate = run.report.pass_rate.value if run and run.report else None
-    return _WORST_FIRST.index(result), pass_rate or 0
+    return WORST_FIRST.index(result), pass_rate or 0
 
 
 def _ranked(entry: BatchEntry, run: RunRow | None) -> RankedRun:
@@ -67,7 +65,7 @@ def _ranked(entry: BatchEntry, run: RunRow | None) -> RankedRun:
 
 def _run_clauses(ranked: Sequence[RankedRun], runs: Mapping[str, RunRow]) -> Iterator[str]:
     results = Counter(run.result for run in ranked)
-    counted = ", ".join(f"{results[each]} {each}" for each in _WORST_FIRST if results[each])
+    counted = ", ".join(f"{results[each]} {each}" for each in WORST_FIRST if results[each])
     yield f"of {count(len(ranked), 'run')}, {counted}"
     if reports := [run.report for run in runs.values() if run.report]:
         yield f"cells: {'; '.join(count_clauses(reports))}"

@@ -46,6 +46,13 @@ def watch_batch(out: Console, session: Session, batch_id: str) -> Batch:
     return session.api.get_batch(batch_id)
 
 
+def watch_or_cancel_batch(out: Console, session: Session, batch_id: str) -> Batch:
+    """Watch a batch, and cancel it if the command is interrupted."""
+    return cancelling_on_interrupt(
+        out, session, lambda: batch_id, lambda: watch_batch(out, session, batch_id)
+    )
+
+
 def show_batch(out: Console, batch: Batch, *, as_json: bool) -> None:
     if as_json:
         print(batch.model_dump_json())

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 from rich.console import Console
 
 from skillgrid.batches.schemas import Batch
-from skillgrid.cli.batching import CommandBatch, announce, show_batch, watch_batch
+from skillgrid.cli.batching import CommandBatch, announce, show_batch, watch_or_cancel_batch
 from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
@@ -20,12 +20,7 @@ from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import console, plain, print_all, warn
 from skillgrid.cli.views.batches import batch_summary
 from skillgrid.cli.views.report import estimate_summary
-from skillgrid.cli.watching import (
-    cancelling_on_interrupt,
-    print_run_json,
-    show_run,
-    watch_or_cancel,
-)
+from skillgrid.cli.watching import print_run_json, show_run, watch_or_cancel
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import count, listed
 from skillgrid.local.discovery import FoundSkills
@@ -138,9 +133,7 @@ def make_batch(
     """As `make_run`, for a batch."""
     out, session = command_budget.out, command_budget.session
     batch_id = command_budget.start(path, Batch, body).id
-    batch = cancelling_on_interrupt(
-        out, session, lambda: batch_id, lambda: watch_batch(out, session, batch_id)
-    )
+    batch = watch_or_cancel_batch(out, session, batch_id)
     show_batch(out, batch, as_json=as_json)
     return ExitCode.of(batch.result)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import JsonValue
 
 from skillgrid.jobs.lineup import PROBES_TO_OPTIMIZE
+from skillgrid.kit.arguments import agent_flags, path_argument
 from skillgrid.kit.terms import ClientName
 from skillgrid.kit.text import listed
 from skillgrid.runs.schemas import Target
@@ -106,15 +107,12 @@ def _step_to_optimize(
     skill: CatalogSkill, competitors: Sequence[CatalogSkill], target: Target
 ) -> CollisionStep:
     command = ["skillgrid", "optimize", _folder(skill), "--model", target.model]
+    command += agent_flags(target.client, target.program, target.subscription)
     model: dict[str, JsonValue] = {"model": target.model}
     if target.program:
-        command += ["--program", target.program]
         model["program"] = target.program
     elif target.client is not ClientName.GENERIC:
-        command += ["--client", target.client]
         model["client"] = target.client
-    if target.subscription:
-        command.append("--subscription")
     for competitor in competitors:
         command += ["--competitor", _folder(competitor)]
     detail = f"Search for a description with which {skill.slug} wins its requests"
@@ -143,5 +141,4 @@ def _own_name(skill: CatalogSkill) -> str:
 
 
 def _folder(skill: CatalogSkill) -> str:
-    folder = skill.path or skill.slug
-    return f"./{folder}" if folder.startswith("-") else folder
+    return path_argument(skill.path or skill.slug)

@@ -38,6 +38,9 @@ class Result(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
+WORST_FIRST = (Result.FAILED, Result.INCONCLUSIVE, Result.PASSED)
+
+
 class Change(StrEnum):
     """`edited` is of the case itself, and `ungraded` means that a fault hides either side."""
 

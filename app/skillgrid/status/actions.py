@@ -3,7 +3,8 @@
 import shlex
 from collections.abc import Sequence
 
-from skillgrid.kit.terms import ClientName, SkillType
+from skillgrid.kit.arguments import agent_flags, path_argument
+from skillgrid.kit.terms import SkillType
 from skillgrid.kit.text import listed
 from skillgrid.scoring.schemas import Result
 from skillgrid.status.schemas import ActionCode, ModelResult, NextAction, SkillOnDisk
@@ -27,7 +28,7 @@ def deciding_results(results: Sequence[ModelResult]) -> list[ModelResult]:
 
 def next_action(skill: SkillOnDisk, results: Sequence[ModelResult]) -> NextAction | None:
     """`results` are the deciding ones, the latest first."""
-    folder = _as_argument(skill.path or "FOLDER")
+    folder = path_argument(skill.path or "FOLDER")
     on_any_model = ["run", folder, "-m", "MODEL"]
     if not any(suite.cases for suite in skill.suites):
         # Only a skill can fire, so probes would say nothing of a prompt or an instruction.
@@ -60,10 +61,6 @@ def _action(code: ActionCode, detail: str, arguments: Sequence[str]) -> NextActi
     return NextAction(code=code, detail=detail, command=shlex.join(["skillgrid", *arguments]))
 
 
-def _as_argument(path: str) -> str:
-    return f"./{path}" if path.startswith("-") else path
-
-
 def _titles(results: Sequence[ModelResult]) -> str:
     titles = listed((result.title for result in results), _MOST_MODELS_NAMED)
     return f"{titles} (simulated)" if results[0].simulated else titles
@@ -75,10 +72,4 @@ def _target_flags(results: Sequence[ModelResult]) -> list[str]:
     agent = (latest.client, latest.program, latest.subscription)
     models = sorted(r.model for r in results if (r.client, r.program, r.subscription) == agent)
     flags = [word for model in models for word in ("-m", model)]
-    if latest.program:
-        flags += ["--program", latest.program]
-    elif latest.client is not ClientName.GENERIC:
-        flags += ["--client", latest.client]
-    if latest.subscription:
-        flags.append("--subscription")
-    return flags
+    return [*flags, *agent_flags(*agent)]

@@ -8,11 +8,9 @@ from typing import NamedTuple
 from skillgrid.kit.terms import Arm, ClientName, KindName, Outcome, ProgramName
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.cells import tally
-from skillgrid.scoring.schemas import Result
+from skillgrid.scoring.schemas import WORST_FIRST, Result
 from skillgrid.status.schemas import ModelResult
 from skillgrid.status.store import PastCase, PastRun
-
-_WORST_FIRST = (Result.FAILED, Result.INCONCLUSIVE, Result.PASSED)
 
 Fingerprints = Collection[str]
 """Those that a run may record for one case."""
@@ -116,7 +114,7 @@ def _standing_shares(
 def _result_of(
     model: _Model, shares: Sequence[_Share], version: int | None, cases: Sequence[Fingerprints]
 ) -> ModelResult:
-    shares = sorted(shares, key=lambda share: _WORST_FIRST.index(share.result))
+    shares = sorted(shares, key=lambda share: WORST_FIRST.index(share.result))
     rows = [share.run.row for share in shares]
     tested = {case.fingerprint for share in shares for case in share.cases}
     has_untested = any(tested.isdisjoint(forms) for forms in cases)

@@ -138,17 +138,14 @@ def show(schedule: _Named, server: Server = None, as_json: AsJson = False) -> No
 @app.command()
 def fire(schedule: _Named, server: Server = None, as_json: AsJson = False) -> None:
     """Fire a schedule now, and wait for its result."""
-    from skillgrid.cli.batching import watch_batch
+    from skillgrid.cli.batching import watch_or_cancel_batch
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.schedules import drift_text, fired_text
-    from skillgrid.cli.watching import cancelling_on_interrupt
     from skillgrid.runs.schemas import Run
 
     with reporting_problems(), open_session(server, worker=True) as session:
         out, batch_id = console(stderr=as_json), session.api.fire_schedule(schedule).id
-        batch = cancelling_on_interrupt(
-            out, session, lambda: batch_id, lambda: watch_batch(out, session, batch_id)
-        )
+        batch = watch_or_cancel_batch(out, session, batch_id)
         if as_json:
             typer.echo(batch.model_dump_json())
         else:
