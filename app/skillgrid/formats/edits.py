@@ -28,10 +28,13 @@ class Edit(Output):
     start: int
     end: int
     text: str
+    removes_file: bool = False
+    """If true the whole file goes, whatever the span."""
 
     def overlaps(self, other: "Edit") -> bool:
         crossing = self.start < other.end and other.start < self.end
-        return self.path == other.path and (crossing or self == other or self.end == other.end == 0)
+        of_whole_file = self.removes_file or other.removes_file or self.end == other.end == 0
+        return self.path == other.path and (crossing or self == other or of_whole_file)
 
 
 def apply_edits(skill: Skill, edits: Iterable[Edit]) -> Skill:
@@ -39,8 +42,9 @@ def apply_edits(skill: Skill, edits: Iterable[Edit]) -> Skill:
     edits = sorted(edits, key=lambda edit: (edit.start, edit.end))
     if any(one.overlaps(other) for one, other in combinations(edits, 2)):
         raise ValueError("the edits overlap")
-    files = dict(skill.files)
-    for path in {edit.path for edit in edits}:
+    removed = {edit.path for edit in edits if edit.removes_file}
+    files = {path: data for path, data in skill.files.items() if path not in removed}
+    for path in {edit.path for edit in edits} - removed:
         original = files.get(path, b"")
         text = as_text(original) or ""
         for edit in reversed([edit for edit in edits if edit.path == path]):

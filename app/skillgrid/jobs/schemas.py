@@ -133,7 +133,7 @@ class DoctorRequest(Spending):
 
 class ApplyRequest(Input):
     suggestion_ids: Annotated[list[int], Field(min_length=1)] | None = None
-    """Default: all."""
+    """Default: those that were accepted, or all if no choice was made."""
 
 
 class JobSettings(Output):
@@ -189,6 +189,8 @@ class Applied(Output):
 
 class Suggested(Output):
     suggestions: list[Suggestion]
+    accepted_ids: list[int] | None = None
+    """The suggestions that have been chosen. Null until a choice is made."""
     applied: Applied | None = None
     warnings: list[str]
 
