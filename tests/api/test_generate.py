@@ -4,9 +4,10 @@ import pytest
 
 from skillgrid.simulator.default_script import default_script
 from skillgrid.simulator.exchange import Completion, Refusal
+from skillgrid.simulator.reading import fenced
 from tests.support.client import eventually, problem
-from tests.support.samples import CHEAPEST, JUDGE, probes, skill_md
-from tests.support.scripts import in_turn, says, script
+from tests.support.samples import CHEAPEST, GPT, JUDGE, probes, skill_md
+from tests.support.scripts import in_turn, says, script, writes_cases
 
 GOOD = {
     "short_requests": ["Steep sencha how long?", "Oolong keeps going bitter", "Time my chai"],
@@ -18,6 +19,7 @@ GOOD = {
     "near_misses": ["Where is matcha grown?", "Descale a kettle"],
     "off_topic": ["Name a good jazz record"],
 }
+OTHERS = [*GOOD["near_misses"], *GOOD["off_topic"]]
 
 
 @pytest.fixture
@@ -38,8 +40,8 @@ def cases_of(api, suite):
     return api.items(f"/v1/suites/{suite['id']}/cases")
 
 
-def test_one_call_writes_varied_probes_and_is_accounted_like_a_run(api, simulator, suite):
-    simulator.script = script(assistant=says(**GOOD))
+def test_two_calls_write_varied_probes_and_are_accounted_like_a_run(api, simulator, suite):
+    simulator.script = script(assistant=writes_cases(says(**GOOD), OTHERS))
 
     job = generate(api, suite, guidance="Our users run cafes.")
 
@@ -51,12 +53,12 @@ def test_one_call_writes_varied_probes_and_is_accounted_like_a_run(api, simulato
         GOOD["long_requests"][0],
     ]
     assert [case["tags"][1] for case in cases[6:]] == ["near-miss", "off-topic", "near-miss"]
-    [call] = simulator.calls
+    call, _ = simulator.calls
     assert "Our users run cafes." in call.prompt
     assert (job["assistant_model"], job["estimate"]["max_calls"], job["spend"]["calls"]) == (
         CHEAPEST,
-        1,
-        1,
+        2,
+        2,
     )
     assert job["cost_usd"] == pytest.approx(api.items("/v1/usage")[0]["cost_usd"])
     assert job["cost_usd"] > 0
@@ -74,7 +76,7 @@ def test_code_drops_probes_that_name_the_skill_or_repeat(api, simulator, suite):
             " ",
         ]
     }
-    simulator.script = script(assistant=says(**flawed))
+    simulator.script = script(assistant=writes_cases(says(**flawed), OTHERS))
 
     job = generate(api, suite)
 
@@ -91,7 +93,7 @@ def test_code_drops_probes_that_name_the_skill_or_repeat(api, simulator, suite):
 
 def test_a_second_try_is_told_the_flaw_and_makes_up_the_rest(api, simulator, suite):
     replies = says(**GOOD | {"near_misses": []}), says(near_misses=GOOD["near_misses"])
-    simulator.script = script(assistant=in_turn(*replies))
+    simulator.script = script(assistant=writes_cases(in_turn(*replies), OTHERS))
 
     job = generate(api, suite)
 
@@ -99,11 +101,74 @@ def test_a_second_try_is_told_the_flaw_and_makes_up_the_rest(api, simulator, sui
     assert "no usable near miss" in simulator.calls[1].prompt
 
 
+def test_a_blind_second_look_drops_what_it_labels_otherwise(api, simulator, suite):
+    doubted, wanted_after_all = GOOD["short_requests"][0], GOOD["near_misses"][0]
+    not_for_skill = {*OTHERS, doubted} - {wanted_after_all}
+    simulator.script = script(assistant=writes_cases(says(**GOOD), not_for_skill))
+
+    job = generate(api, suite, trigger_probes=5, non_trigger_probes=2)
+
+    written = [prompt for prompts in GOOD.values() for prompt in prompts]
+    kept = {case["prompt"] for case in job["result"]["cases"]}
+    assert kept == set(written) - {doubted, wanted_after_all}
+    assert job["result"]["warnings"] == ["Dropped 2 that a second look labelled otherwise."]
+    look = simulator.calls[1].prompt
+    shown = fenced("request", look)
+    assert (sorted(shown), shown != written) == (sorted(written), True)
+    assert "State the temperature" in look
+    assert not any(word in look for word in ("near", "trigger", "topic", "generated"))
+
+
+def test_tasks_keep_only_outcomes_that_are_not_in_the_skills_words(api, simulator):
+    rule = "Always let the boiled water cool for two minutes before pouring"
+    command = "`kettle set --unit celsius --hold 80 --quiet`"
+    suite = api.suite(api.skill(skill_md(body=f"{rule}. Run {command}. Sign off with Cheers.")))
+    fair = ["Advises water near 80 degrees", f"Gives {command}"]
+    flattering = ["Says to let the boiled water cool for a while", "Does as the skill says"]
+    tasks = [
+        {"prompt": "My sencha is harsh", "expectations": [*fair, *flattering, "Ends in Cheers"]},
+        {"prompt": f"{rule}, right?", "expectations": fair},
+        {"prompt": "Time my chai", "expectations": ["Ends in Cheers"]},
+        {"prompt": "Fix my bike", "expectations": fair},
+    ]
+    assistant = writes_cases(says(tasks=tasks), ["Fix my bike"], ["Ends in Cheers"])
+    simulator.script = script(assistant=assistant)
+
+    job = generate(api, suite, trigger_probes=0, non_trigger_probes=0, regression_cases=1)
+
+    [case] = job["result"]["cases"]
+    assert [check["text"] for check in case["checks"]] == fair
+    assert case["tags"] == ["generated", "model-labelled"]
+    assert job["result"]["warnings"] == [
+        "Dropped 1 that copied the skill's words.",
+        "Dropped 1 that had no expectation left.",
+        "Dropped 1 that a second look labelled otherwise.",
+        "Dropped 1 expectation that copied the skill's words.",
+        "Dropped 1 expectation that spoke of the skill.",
+        "Dropped 2 expectations that a second look took for wording, ceremony or method.",
+    ]
+
+
+def test_the_simulators_tasks_pass_only_with_the_skill(api, simulator):
+    simulator.script = default_script
+    suite = api.suite(
+        api.skill(skill_md(body="- Be helpful.\n- Warm the pot before the leaves go in."))
+    )
+    generate(api, suite, trigger_probes=0, non_trigger_probes=0, regression_cases=2)
+
+    run = api.run(
+        suite_id=suite["id"], skill=None, cases=None, kind="lift", models=[GPT], repeats=3
+    )
+
+    outcomes = {(trial["arm"], trial["outcome"]) for trial in api.trials(run)}
+    assert outcomes == {("baseline", "failed"), ("forced", "passed")}
+
+
 @pytest.mark.both_databases
 def test_a_suite_with_cases_needs_a_mode(api, simulator):
     own = [{"prompt": "how long, steep sencha", "should_trigger": True}]
     suite = api.suite(api.skill(skill_md()), own)
-    simulator.script = script(assistant=says(**GOOD))
+    simulator.script = script(assistant=writes_cases(says(**GOOD), OTHERS))
 
     problem(api.post(f"/v1/suites/{suite['id']}/generate"), 409, "suite_has_cases")
     assert (cases_of(api, suite), simulator.calls, api.items("/v1/jobs")) == (
@@ -128,6 +193,8 @@ def test_a_useless_reply_is_a_clear_error_and_changes_nothing(api, simulator):
         (says(**GOOD | {"long_requests": ["tea-timer go"] * 3}), "unreadable", "named the skill"),
         (says(short_requests="many"), "unreadable", "short_requests"),
         (Completion('{"short_requests": ["a', finish="cut_off"), "cut_off", "token limit"),
+        (in_turn(says(**GOOD), says(requests=[])), "unreadable", "second look at the cases failed"),
+        (writes_cases(says(**GOOD), []), "unreadable", "3 that a second look labelled otherwise"),
         (Refusal(401), "key_refused", "refused the key"),
     ):
         simulator.script = script(assistant=reply)
@@ -161,7 +228,7 @@ def test_it_is_gated_capped_and_cancelled_like_a_run(api, simulator, suite):
     assert generate(api, suite, budget_usd=expected_usd * 1.01)["status"] == "budget_exhausted"
     assert simulator.calls == []
 
-    simulator.script = script(assistant=says(**GOOD), delay_seconds=0.5)
+    simulator.script = script(assistant=writes_cases(says(**GOOD), OTHERS), delay_seconds=0.5)
     job = api.ok("POST", path, headers={"Idempotency-Key": "once"})
     assert api.ok("POST", path, headers={"Idempotency-Key": "once"})["id"] == job["id"]
     eventually(lambda: simulator.calls)

@@ -62,7 +62,7 @@ def test_a_reader_may_estimate_a_job_of_its_own_project_alone(serve, simulator, 
     path, _ = generate(api, simulator)
     reader, stranger = sign_in(api, scope="read"), sign_in(api, "other")
 
-    assert reader.ok("POST", f"{path}/estimate")["expected_calls"] == 1
+    assert reader.ok("POST", f"{path}/estimate")["expected_calls"] == 2
     problem(reader.post(path), 403, "scope_required")
     problem(stranger.post(f"{path}/estimate"), 404, "suite_not_found")
 

@@ -172,7 +172,7 @@ def test_every_reply_schema_fits(api, simulator, model):
 
     asked = calls_to(simulator, "judge") + calls_to(simulator, "assistant")
     assert {call.model for call in asked} == {model.partition("/")[2]}
-    assert len({frozenset(call.reply_schema["properties"]) for call in asked}) == 5
+    assert len({frozenset(call.reply_schema["properties"]) for call in asked}) == 6
 
 
 @pytest.mark.parametrize("client", ["generic", "claude-code", "codex", "gemini-cli"])

@@ -40,7 +40,7 @@ def written(folder):
 def test_generate_fills_the_gaps_under_one_gate(api, skillgrid, simulator, folder):
     refused = skillgrid("generate", folder, "--budget", 0, "--yes")
     assert (refused.exit_code, simulator.calls, written(folder)) == (2, [], []), refused.output
-    assert "in about 2 calls" in said(refused)
+    assert "in about 4 calls" in said(refused)
 
     ran = skillgrid("generate", folder, "--json")
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from skillgrid.simulator.exchange import Completion, ToolUse
-from skillgrid.simulator.reading import expectations_in, role_of
+from skillgrid.simulator.reading import expectations_in, fenced, role_of
 
 ACTIVATE = Completion(tool_uses=[ToolUse("activate_skill", {"name": "tea-timer"})])
 
@@ -59,6 +59,25 @@ def diagnosis(*themes):
 
 def says(**fields):
     return Completion(json.dumps(fields))
+
+
+def writes_cases(writer, not_for_skill, not_outcomes=()):
+    """An assistant that writes cases as `writer` does, and then takes its second look."""
+
+    def reply_to(call):
+        if '"for_skill"' not in call.system:
+            return writer(call) if callable(writer) else writer
+        requests = enumerate(fenced("request", call.prompt), 1)
+        expectations = enumerate(fenced("expectation", call.prompt), 1)
+        return says(
+            requests=[{"number": n, "for_skill": r not in not_for_skill} for n, r in requests],
+            expectations=[
+                {"number": n, "kind": "ceremony" if e in not_outcomes else "outcome"}
+                for n, e in expectations
+            ],
+        )
+
+    return reply_to
 
 
 def uses(tool, **arguments):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from skillgrid.authoring.generate import TOKENS_A_CASE, CaseGenerator
+from skillgrid.authoring.generate import CaseGenerator
 from skillgrid.cases.case import Case
 from skillgrid.execution.lanes import announce_grid
 from skillgrid.formats.lint import lint_warnings
@@ -20,7 +20,7 @@ from skillgrid.runs.store import freeze_cases
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.estimate import estimate_cost
-from skillgrid.spending.forecast import forecast_assistant
+from skillgrid.spending.forecast import Forecast, forecast_assistant
 from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
@@ -28,6 +28,12 @@ from skillgrid.suites import store as suites
 from skillgrid.suites.tables import SuiteRow
 from skillgrid.work.active import ActiveWork
 from skillgrid.work.intake import Draft
+
+# About as long as those that a model writes.
+_PROBE = "word " * 30
+_TASK = "word " * 80
+_EXPECTATION = "word " * 20
+_EXPECTATIONS_A_TASK = 4
 
 
 async def draft_generate(
@@ -55,10 +61,10 @@ async def draft_generate(
         max_output_tokens=services.settings.judge_max_output_tokens,
         allow_unpriced=request.allow_unpriced,
     )
-    call = _generator(skill, existing, request).request(settings.max_output_tokens)
-    forecast = forecast_assistant(settings.assistant_model, call, TOKENS_A_CASE * request.cases)
+    generator = _generator(skill, existing, request)
+    forecasts = forecast_generating(generator, model, settings.max_output_tokens)
     estimate = estimate_cost(
-        [forecast], request, catalog, services.settings, warnings=lint_warnings(skill)
+        forecasts, request, catalog, services.settings, warnings=lint_warnings(skill)
     )
 
     async def add(db: Transaction, estimate: Estimate) -> JobRow:
@@ -77,6 +83,28 @@ async def draft_generate(
         return job
 
     return Draft(estimate, request, add)
+
+
+def forecast_generating(
+    generator: CaseGenerator, model: str, max_output_tokens: int
+) -> list[Forecast]:
+    """Return the calls that `generator.write` makes: the writing, and the second look."""
+    writing = generator.request(max_output_tokens)
+    forecasts = [forecast_assistant(model, writing, generator.output_tokens)]
+    if generator.second_look:
+        look = generator.look_at(
+            [_stand_in(sort, n) for sort, number in generator.asked.items() for n in range(number)]
+        )
+        looking = look.request(max_output_tokens)
+        forecasts.append(forecast_assistant(model, looking, look.output_tokens))
+    return forecasts
+
+
+def _stand_in(sort: str, number: int) -> Case:
+    if sort != "tasks":
+        return Case(prompt=f"{_PROBE}{sort} {number}")
+    checks = [f"{_EXPECTATION}{number} {n}" for n in range(_EXPECTATIONS_A_TASK)]
+    return Case.model_validate({"prompt": f"{_TASK}{number}", "checks": checks})
 
 
 async def carry_out_generate(work: ActiveWork[JobRow]) -> Generation:

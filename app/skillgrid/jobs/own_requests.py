@@ -119,7 +119,7 @@ def forecast_writing(skill: Skill, number: int, model: str, max_output_tokens: i
 
 
 def _generator(skill: Skill, number: int) -> CaseGenerator:
-    return CaseGenerator(skill, [], triggers=number, non_triggers=0, tasks=0)
+    return CaseGenerator(skill, [], triggers=number, non_triggers=0, tasks=0, second_look=False)
 
 
 async def generate_requests(

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from itertools import count, cycle, product
+from itertools import count, cycle, islice, product
 
 from skillgrid.simulator.exchange import Call, JsonObject
 from skillgrid.simulator.reading import LABEL, fenced, keywords, rules_in
@@ -12,9 +12,16 @@ from skillgrid.simulator.reading import LABEL, fenced, keywords, rules_in
 _OPENINGS = ("Sort out", "Need", "Anyone know about", "Explain", "Got trouble with", "Handle")
 _OCCASIONS = ("today", "before Monday", "at work", "back home", "right now", "again", "in Oslo")
 _OTHER_TOPICS = ("bicycle chains", "Roman history", "house plants", "jazz chords", "knitting")
+_NEAR_MISS = "the origin of the word"
+# The default script's most careless model heeds this many.
+_RULES_ALWAYS_HEEDED = 5
+# The words of an answer with no skill, and those that get an expectation dropped.
+_NOT_TO_EXPECT = keywords(f"{LABEL} answer skill instructions")
 
 
 def assistant_reply(call: Call) -> JsonObject:
+    if '"for_skill"' in call.system:
+        return _second_look(call)
     if '"descriptions"' in call.system:
         return _descriptions(call)
     if '"suggestions"' in call.system:
@@ -61,27 +68,62 @@ def _suggestions(call: Call) -> JsonObject:
 
 def _cases(call: Call) -> JsonObject:
     words = list(keywords(fenced("description", call.prompt)[0]).values()) or ["this"]
-    topic = cycle(words)
     other_topic = cycle(_OTHER_TOPICS)
-    frames = cycle((o, when) for when, o in product(_OCCASIONS, _OPENINGS))
+    # It goes on from the cases that there are, or it would write them again.
+    existing = "".join(fenced("existing", call.prompt)).count(", ticket ")
+    topic = islice(cycle(words), existing, None)
+    all_frames = cycle((o, when) for when, o in product(_OCCASIONS, _OPENINGS))
+    frames = islice(all_frames, 2 * existing, None)
     numbers = count(len(call.prompt))
 
     def request(*subjects: str) -> str:
         opening, occasion = next(frames)
         return f"{opening} {' '.join(subjects)} {occasion}, ticket {next(numbers)}"
 
-    rule = rules_in("".join(fenced("instructions", call.prompt)) or "Answers")[0]
+    rules = rules_in("".join(fenced("instructions", call.prompt))) or ["Answers"]
+    rule = cycle(rules[:_RULES_ALWAYS_HEEDED])
     writers: dict[str, Callable[[], object]] = {
         "short_requests": lambda: request(next(topic), next(topic), next(topic)),
         "long_requests": lambda: (
             "My manager keeps asking. " + request(*(next(topic) for _ in range(4)))
         ),
-        "near_misses": lambda: request("the origin of the word", next(topic)),
+        "near_misses": lambda: request(_NEAR_MISS, next(topic)),
         "off_topic": lambda: request(next(other_topic)),
-        "tasks": lambda: {"prompt": request(next(topic), next(topic)), "expectations": [rule]},
+        "tasks": lambda: {
+            "prompt": request(next(topic), next(topic), next(topic)),
+            "expectations": [_expectation(next(rule))],
+        },
     }
     asked = re.findall(r'(?m)^- "(\w+)": (\d+) ', call.system)
     return {sort: [writers[sort]() for _ in range(int(number))] for sort, number in asked}
+
+
+def _expectation(rule: str) -> str:
+    """Return a few of the rule's words: enough for the judge, and too few to be a copy."""
+    words = [word for stem, word in keywords(rule).items() if stem not in _NOT_TO_EXPECT]
+    # In a script without spaces, one such word may be the whole rule.
+    short = [word if word.isascii() else word[:8] for word in words[:4]]
+    return f"It has these: {', '.join(reversed(short)) or 'rules'}."
+
+
+def _second_look(call: Call) -> JsonObject:
+    described = keywords(fenced("description", call.prompt)[0]).keys()
+    known = described | keywords("".join(fenced("instructions", call.prompt))).keys()
+
+    def is_for_skill(request: str) -> bool:
+        asked = keywords(request).keys()
+        if _NEAR_MISS in request:
+            return False
+        if any(topic in request for topic in _OTHER_TOPICS):
+            return len(asked & described) >= 3
+        return bool(asked & known) or not described
+
+    requests = enumerate(fenced("request", call.prompt), 1)
+    expectations = enumerate(fenced("expectation", call.prompt), 1)
+    return {
+        "requests": [{"number": n, "for_skill": is_for_skill(text)} for n, text in requests],
+        "expectations": [{"number": n, "kind": "outcome"} for n, _ in expectations],
+    }
 
 
 def _diagnosis(call: Call) -> JsonObject:
