@@ -95,6 +95,31 @@ def test_suggestions_have_a_diff_and_a_theme_and_the_chosen_ones_make_a_version(
     assert applied == {"version": 2, "suggestion_ids": [1, 2, 3, 4]}
 
 
+def test_with_no_ids_apply_takes_those_applied_before_else_the_accepted(api, simulator, weak_run):
+    job = improve(api, simulator, weak_run, *EDITS)
+    path = f"/v1/jobs/{job['id']}/accepted"
+
+    def accept(*ids):
+        return api.put(path, json={"suggestion_ids": ids})
+
+    assert api.ok("GET", path) == {"suggestion_ids": [1, 2, 3, 4]}
+    problem(accept(3, 5), 422, "conflicting_suggestions")
+    problem(accept(9), 422, "unknown_suggestion")
+    accept()
+    problem(apply(api, job), 409, "nothing_accepted")
+    assert accept(5, 2, 2).json() == {"suggestion_ids": [2, 5]}
+
+    apply(api, job)
+
+    result = api.ok("GET", f"/v1/jobs/{job['id']}")["result"]
+    assert result["accepted_ids"] == result["applied"]["suggestion_ids"] == [2, 5]
+    problem(accept(1), 409, "already_applied")
+    api.skill(SKILL)
+    assert apply(api, job, 1).json()["version"] == 3
+    api.skill(SKILL)
+    assert apply(api, job).json()["version"] == 3
+
+
 def test_a_skill_that_has_moved_on_is_left_alone(api, simulator, weak_run):
     job = improve(api, simulator, weak_run, EDITS[0])
     later = api.skill(SKILL + "Edited meanwhile.\n")

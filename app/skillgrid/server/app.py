@@ -12,6 +12,7 @@ from skillgrid.api.admission import AdmitRequests, RateLimit
 from skillgrid.api.errors import install_error_handlers
 from skillgrid.api.observe import ObserveRequests
 from skillgrid.api.routes import (
+    accepted,
     batches,
     collisions,
     connections,
@@ -54,6 +55,7 @@ _API_MODULES = (
     batches,
     schedules,
     jobs,
+    accepted,
     collisions,
     graduation,
     reviews,
