@@ -21,6 +21,7 @@ from skillgrid.local.discovery import FoundSkills
 from skillgrid.local.eval_files import LocalSkill
 from skillgrid.local.skill_folder import errors_with_path, home_of, main_file_of
 from skillgrid.local.storing import make_current, store_skill, store_suite
+from skillgrid.local.writing import remove_file
 from skillgrid.runs.schemas import Run
 from skillgrid.skills.schemas import StoredSkill
 
@@ -89,59 +90,65 @@ def offer_suggestions(
     print_all(out, result_text(job))
     if not (isinstance(job.result, Suggested) and job.result.suggestions):
         return False
-    if local and write:
-        write_suggestions(command_budget, job, local, None)
-    else:
-        out.print()
-        folder = local.path if local else "SKILL_FOLDER"
-        command = shlex.join(["skillgrid", "apply", job.id, str(folder)])
-        print_all(out, [Unbroken(verbatim(f"Nothing was written. To apply: {command}").plain)])
-    return write
+    ids = command_budget.session.api.get_accepted_suggestions(job.id)
+    if ids and local and write:
+        write_suggestions(command_budget, job, local, ids)
+        return True
+    out.print()
+    print_all(out, [_how_to_apply(job, local, any_accepted=bool(ids))])
+    return False
 
 
 def write_suggestions(
     command_budget: CommandBudget, job: Job, local: LocalSkill, ids: Sequence[int] | None
 ) -> None:
-    api = command_budget.session.api
-    main_file = main_file_of(local.path)
+    """Write these suggestions, or else the accepted ones, and save them as a version."""
+    api, out = command_budget.session.api, command_budget.out
+    ids = sorted(set(ids)) if ids else api.get_accepted_suggestions(job.id)
+    if not ids:
+        print_all(out, [_how_to_apply(job, local, any_accepted=False)])
+        return
+    main_file, home = main_file_of(local.path), home_of(local.path)
     stored = make_current(api, local)
     if stored is None or (stored.id, stored.version) != (job.skill_id, job.version):
         detail = (
             f"{local.path} is not as it was when these suggestions were made. Nothing was written."
         )
         raise Conflict("skill_changed", f"{detail} {_SAME_SUITE}")
-    offered = job.result.suggestions if isinstance(job.result, Suggested) else []
-    ids = list(ids or _compatible(offered))
-    edits = [edit for each in offered if each.id in ids for edit in each.edits]
+    edits = [edit for each in _suggestions_of(job) if each.id in ids for edit in each.edits]
     try:
         files = apply_edits(local.skill, edits).files
     except ValueError as flaw:
         raise Invalid("not_writable", f"Nothing was written, as {flaw}.") from None
-    saved = api.post(f"/v1/jobs/{job.id}/apply", StoredSkill, {"suggestion_ids": ids or None})
-    # New files first: should a write fail, no text has yet left the main one.
-    for name in sorted(
-        {edit.path for edit in edits}, key=lambda name: name == local.skill.main_path
-    ):
-        path: Path = main_file if name == local.skill.main_path else home_of(local.path) / name
+    saved = api.post(f"/v1/jobs/{job.id}/apply", StoredSkill, {"suggestion_ids": ids})
+    edited = {edit.path for edit in edits}
+    # New files first, and removals last: should a write fail, no text is yet lost.
+    for name in sorted(edited & files.keys(), key=lambda name: name == local.skill.main_path):
+        path: Path = main_file if name == local.skill.main_path else home / name
         with errors_with_path(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(files[name])
-        command_budget.out.print(plain(f"Wrote {path}."))
-    command_budget.out.print(
-        f"Applied {', '.join(map(str, ids))}. The skill is now version {saved.version}."
-    )
+        out.print(plain(f"Wrote {path}."))
+    for name in sorted(edited - files.keys()):
+        remove_file(home, home / name)
+        out.print(plain(f"Removed {home / name}."))
+    out.print(f"Applied {', '.join(map(str, ids))}. The skill is now version {saved.version}.")
     for copy in local.copies:
-        warn(command_budget.out, f"{copy} was a copy of it, and was not changed.")
+        warn(out, f"{copy} was a copy of it, and was not changed.")
 
 
 def verify(command_budget: CommandBudget, job: Job, *, as_json: bool) -> ExitCode:
     return make_run(command_budget, f"/v1/jobs/{job.id}/verify", {}, as_json=as_json)
 
 
-def _compatible(suggestions: Sequence[Suggestion]) -> list[int]:
-    """Return the ids of suggestions that can go together: of two that conflict, the earlier."""
-    ids: list[int] = []
-    for each in suggestions:
-        if set(ids).isdisjoint(each.conflicts_with):
-            ids.append(each.id)
-    return ids
+def _suggestions_of(job: Job) -> list[Suggestion]:
+    return job.result.suggestions if isinstance(job.result, Suggested) else []
+
+
+def _how_to_apply(job: Job, local: LocalSkill | None, *, any_accepted: bool) -> Unbroken:
+    command = ["skillgrid", "apply", job.id, str(local.path) if local else "SKILL_FOLDER"]
+    opening = "Nothing was written. To apply"
+    if not any_accepted:
+        command += ["--only", str(_suggestions_of(job)[0].id)]
+        opening = "No suggestion is accepted, so nothing was written. To apply one"
+    return Unbroken(verbatim(f"{opening}: {shlex.join(command)}").plain)

@@ -24,6 +24,7 @@ from skillgrid.cli.commands import (
     schedules,
     serve,
     status,
+    versions,
     work,
 )
 
@@ -46,6 +47,7 @@ app.add_typer(operator.secrets, name="secrets")
 app.add_typer(work.app)
 app.add_typer(children.app)
 app.add_typer(history.app)
+app.add_typer(versions.app)
 app.add_typer(authoring.app)
 app.add_typer(jobs.app)
 app.add_typer(ci.app)

@@ -29,7 +29,7 @@ from skillgrid.scoring.model_change_schemas import ModelChange
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Result
 from skillgrid.skills.preview_schemas import ProgramPreview, ProgramPreviewRequest
-from skillgrid.skills.schemas import StoredSkill
+from skillgrid.skills.schemas import StoredSkill, VersionDiff
 from skillgrid.spending.schemas import Estimate
 from skillgrid.status.lint_schemas import FolderLint, FolderLintRequest
 from skillgrid.status.schemas import SkillStatus, StatusRequest
@@ -94,4 +94,5 @@ __all__ = [
     "TrialFinished",
     "TrialStarted",
     "Unreachable",
+    "VersionDiff",
 ]

@@ -12,6 +12,7 @@ from skillgrid.client.paths import batch_path, job_path, run_path, segment
 from skillgrid.client.transport import Transport
 from skillgrid.comparisons.schemas import Comparison
 from skillgrid.doctor.schemas import Checkup
+from skillgrid.jobs.choice_schemas import AcceptedSuggestions
 from skillgrid.jobs.schemas import CollisionsRequest, DoctorRequest, Job
 from skillgrid.kit.problems import NotFound
 from skillgrid.runs.requests import RetryRequest, RunRequest
@@ -24,7 +25,7 @@ from skillgrid.schedules.schemas import (
     ScheduleUpdate,
 )
 from skillgrid.skills.preview_schemas import ProgramPreview, ProgramPreviewRequest
-from skillgrid.skills.schemas import StoredSkill
+from skillgrid.skills.schemas import StoredSkill, VersionDiff
 from skillgrid.spending.schemas import Estimate
 from skillgrid.status.lint_schemas import FolderLint, FolderLintRequest
 from skillgrid.status.schemas import SkillStatus, StatusReport, StatusRequest
@@ -101,6 +102,15 @@ class AsyncClient(Transport):
     async def cancel_job(self, job_id: str) -> Job:
         return await self.post(f"{job_path(job_id)}/cancel", Job)
 
+    async def get_accepted_suggestions(self, job_id: str) -> list[int]:
+        """Return the ids to apply: those applied before, else the accepted, else all that fit."""
+        return (await self.get(f"{job_path(job_id)}/accepted", AcceptedSuggestions)).suggestion_ids
+
+    async def accept_suggestions(self, job_id: str, suggestion_ids: Sequence[int]) -> None:
+        """Choose the suggestions that an apply will take."""
+        body = {"suggestion_ids": list(suggestion_ids)}
+        await self.send("PUT", f"{job_path(job_id)}/accepted", body=body)
+
     async def list_cells(self, run_id: str) -> list[Cell]:
         return [cell async for cell in self.items(f"{run_path(run_id)}/cells", Cell)]
 
@@ -169,6 +179,18 @@ class AsyncClient(Transport):
     async def find_skill(self, name: str) -> StoredSkill:
         """Return the stored skill of this id or slug, or else the only one of this name."""
         return skill_named([each async for each in self.items("/v1/skills", StoredSkill)], name)
+
+    async def download_version(self, skill_id: str, version: int) -> bytes:
+        """Return a version as a zip."""
+        path = f"/v1/skills/{segment(skill_id)}/versions/{version}/download"
+        return (await self.send("GET", path)).content
+
+    async def diff_versions(
+        self, skill_id: str, *, base: int | None = None, head: int | None = None
+    ) -> VersionDiff:
+        """Compare two versions, by default the current one and the one before it."""
+        path = f"/v1/skills/{segment(skill_id)}/diff"
+        return await self.get(path, VersionDiff, base=base, head=head)
 
     async def find_suite(self, skill: str, name: str) -> Suite:
         """Return a skill's suite by its name. The skill is found as by `find_skill`."""
