@@ -74,12 +74,18 @@ def test_with_no_key_the_demo_leads_through_improving_to_a_history(page, look, m
     press(page, "Improve from this eval")
     expect(page.locator(".diff .added").first).to_be_visible()
     look("suggestions")
+    with page.expect_response("**/accepted"):
+        page.get_by_role("checkbox").first.uncheck()
+    page.reload()
+    expect(page.get_by_role("checkbox").first).not_to_be_checked()
+    page.get_by_role("checkbox").first.check()
     press(page, "Apply and re-run")
     expect(page.get_by_role("heading", name="Since version 1")).to_be_visible()
     expect(page.get_by_role("heading", name="Diagnosis")).to_be_visible()
     expect(
         page.get_by_role("listitem").filter(has_text="Wording the description lacks").first
     ).to_contain_text("resolved")
+    expect(page.get_by_text(re.compile(r"skillgrid pull \w+ FOLDER --version 2"))).to_be_visible()
 
     visit(page, "Comparison")
     expect(page.locator(".diff .removed").first).to_contain_text("description:")
@@ -87,6 +93,10 @@ def test_with_no_key_the_demo_leads_through_improving_to_a_history(page, look, m
     visit(page, "History")
     expect(page.locator(".chart").first).to_have_attribute("aria-label", re.compile("v1: .*v2: "))
     look("history")
+    page.get_by_role("combobox", name="Version").select_option("1")
+    with page.expect_download() as saved:
+        press(page, "Download version 1")
+    assert saved.value.suggested_filename.endswith("-v1.zip")
 
 
 def test_a_first_run_from_a_pasted_skill(page, look, api, tmp_path):

@@ -7,6 +7,7 @@ import { go } from "../lib/navigation.js";
 import { action, choose, openDialog } from "../parts/actions.js";
 import { badge, heading, simulatedNotice, tabs } from "../parts/basics.js";
 import { startPaid } from "../parts/gate.js";
+import { versionOnDisk } from "../parts/versions.js";
 
 const FORMATS = {
   html: "A page that opens offline",
@@ -31,6 +32,8 @@ export function frame(run) {
     ),
     run.report && h("p.headline", null, run.report.headline),
     simulatedNotice(run.simulated),
+    // "Apply and re-run" leads here, with a version that may be only on the server.
+    run.origin === "verify" && versionOnDisk(run.skill_id, run.version),
     run.report &&
       tabs([
         [here, "Grid"],
@@ -58,9 +61,10 @@ function endedActions(run) {
   const exports = Object.entries(FORMATS).map(([format, label]) =>
     h("li", null, action(label, () => download(url`/v1/runs/${run.id}/export?format=${format}`))),
   );
+  const skill = run.skill_id && [h("h3", null, "The skill"), versionOnDisk(run.skill_id, run.version)];
   return [
     canRetry && action("Retry", () => startAndShow(url`/v1/runs/${run.id}/retry`), { title: "Redo what is ungraded or unfinished" }),
     action("Edit and run again", () => go(url`/ui/new?from=${run.id}`)),
-    run.report && action("Export", () => openDialog("Export", h("ul.plain", null, exports))),
+    run.report && action("Export", () => openDialog("Export", [h("ul.plain", null, exports), skill])),
   ];
 }

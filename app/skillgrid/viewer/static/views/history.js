@@ -1,10 +1,11 @@
 // A suite's cases by version, and its scores over time.
 
-import { get, url } from "../lib/api.js";
+import { all, get, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { badge, empty, heading, link, simulatedNotice, table, tabs } from "../parts/basics.js";
 import { chart } from "../parts/figures.js";
+import { anyVersionOnDisk } from "../parts/versions.js";
 
 const MOST_VERSIONS = 12;
 const MEASURES = [
@@ -22,16 +23,17 @@ export async function suiteFrame(id) {
     heading([`${skill.slug} `, h("span.muted", null, suite.name)], `${count(suite.case_count, "case")} · now at version ${skill.version}`),
     tabs([[here, "History"], [`${here}/graduation`, "Graduation"]]),
   ];
-  return [top, suite];
+  return [top, suite, skill];
 }
 
 export async function suiteHistory({ id }) {
-  const [[top], history, runs] = await Promise.all([
+  const [[top, , skill], history, runs] = await Promise.all([
     suiteFrame(id),
     get(url`/v1/suites/${id}/history`),
     get(url`/v1/runs?suite_id=${id}&status=completed&limit=100`),
   ]);
-  if (!history.versions.length) return [top, empty("This suite has not been run yet.")];
+  const files = [h("h2", null, "The skill's files"), anyVersionOnDisk(skill, await all(url`/v1/skills/${skill.id}/versions`))];
+  if (!history.versions.length) return [top, empty("This suite has not been run yet."), files];
   const versions = history.versions.slice(-MOST_VERSIONS);
   const rows = history.cases.map((each) => [
     [
@@ -48,6 +50,7 @@ export async function suiteHistory({ id }) {
     h("div.cards", null, charts(runs.items, versions)),
     h("h2", null, "Cases by version"),
     table("Cases by version", ["Case", ...versions.map((version) => `v${version}`)], rows, { class: "grid" }),
+    files,
   ];
 }
 

@@ -4,8 +4,9 @@ import { all, get, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { count, dollars, when } from "../lib/format.js";
 import { go } from "../lib/navigation.js";
-import { action } from "../parts/actions.js";
+import { action, openDialog } from "../parts/actions.js";
 import { badge, empty, heading, link, table, tableRow } from "../parts/basics.js";
+import { anyVersionOnDisk } from "../parts/versions.js";
 import { isActive, resultOrStatus } from "../run/frame.js";
 import { start } from "../start/start.js";
 
@@ -70,5 +71,10 @@ async function skillCard(skill) {
     h("h2", null, `${skill.slug} `, h("span.badge", null, `${skill.type} v${skill.version}`)),
     h("p.clamp.muted", null, skill.description),
     suites.length ? h("ul.plain", null, suites.map(item)) : h("p.muted", null, "No suite yet."),
+    action("Get the files", () => offerFiles(skill)),
   );
+}
+
+async function offerFiles(skill) {
+  openDialog(`The files of ${skill.slug}`, anyVersionOnDisk(skill, await all(url`/v1/skills/${skill.id}/versions`)));
 }
