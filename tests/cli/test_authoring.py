@@ -1,12 +1,16 @@
 import json
 import re
+from functools import partial
 
 import pytest
+from rich.console import Console
 
+from skillgrid.cases.case import Case
+from skillgrid.cli.generating import save_cases
+from skillgrid.client import Client
+from skillgrid.local.eval_files import load_skill
 from skillgrid.simulator.default_script import default_script
-from skillgrid.simulator.exchange import Completion
 from tests.support.samples import GPT, skill_md, varied_probes
-from tests.support.scripts import script
 
 
 @pytest.fixture(autouse=True)
@@ -33,35 +37,50 @@ def test_run_offers_to_write_probes_for_a_bare_skill(skillgrid, simulator, skill
     assert len(json.loads(skillgrid("run", skill_dir, "-m", GPT, "--json").stdout)["cells"]) == 8
 
 
-@pytest.mark.usefixtures("api")
-def test_generate_never_loses_what_a_file_holds(skillgrid, simulator, skill_dir):
+def test_generate_replaces_only_what_it_wrote(api, skillgrid, simulator, skill_dir):
     file = skill_dir / "evals/triggers.json"
-    own = {"_note": "mine", "queries": [{"query": "Thé?", "should_trigger": True, "notes": "x"}]}
-    file.write_text(json.dumps(own))
+    head = b'{"_note": 1.50, "queries": [\r\n\t{"id":7, "query":"Th\xe9?", "should_trigger":true}'
+    file.write_bytes(head + b"\r\n]}")
+
+    def stored():
+        [suite] = api.items(f"/v1/skills/{api.items('/v1/skills')[0]['id']}/suites")
+        return [case["prompt"] for case in api.items(f"/v1/suites/{suite['id']}/cases")]
+
+    def in_file():
+        return [entry["query"] for entry in json.loads(file.read_text("cp1252"))["queries"]]
 
     assert "--mode" in skillgrid("generate", skill_dir).stderr
-    simulator.script = script(assistant=Completion("No."))
-    failed = skillgrid("generate", skill_dir, "--mode", "replace")
-    assert (failed.exit_code, json.loads(file.read_text())) == (3, own)
-    assert "holds no JSON" in failed.stdout
-
-    simulator.script = default_script
     assert skillgrid("generate", skill_dir, "--mode", "append").exit_code == 0
-    grown = json.loads(file.read_text())
-    assert (grown["_note"], grown["queries"][0], len(grown["queries"])) == (
-        "mine",
-        own["queries"][0],
-        10,
-    )
+    # The author corrects a label, which makes that case their own.
+    edited = file.read_bytes().replace(b'"should_trigger": true', b'"should_trigger": false', 1)
+    file.write_bytes(edited)
+    first = in_file()
 
-    assert all("query" in entry for entry in grown["queries"])
-    simulator.script = script(assistant=default_script(simulator.calls[-1]))
+    assert skillgrid("generate", skill_dir, "--mode", "replace", "--budget", 0).exit_code == 2
+    assert (file.read_bytes(), stored(), len(first)) == (edited, first, 10)
+
     assert skillgrid("generate", skill_dir, "--mode", "replace").exit_code == 0
-    assert json.loads(file.read_text()) == grown["queries"][1:]
+    second = in_file()
+    assert file.read_bytes().startswith(head)
+    assert (second[:2], len(second), stored()) == (first[:2], 11, second)
+    assert set(first[2:]).isdisjoint(second)
 
-    simulator.script = default_script
-    assert skillgrid("generate", skill_dir, "--regression-cases", 2).exit_code == 0
-    assert len(json.loads((skill_dir / "evals/evals.json").read_text())["evals"]) == 2
+
+def test_saved_cases_go_to_their_files_once(api, skill_dir):
+    own = json.loads((skill_dir / "evals/triggers.json").read_text())
+    cases = [
+        Case(prompt=load_skill(skill_dir).evals[0].read.cases[0].prompt, should_trigger=True),
+        Case(prompt="Time my chai", should_trigger=True),
+        Case(prompt="My sencha is harsh", checks=["Advises cooler water"]),
+    ]
+
+    with Client(str(api.base_url)) as client:
+        save = partial(save_cases, client, Console(quiet=True), load_skill(skill_dir), cases)
+        assert [path.name for path in save()] == ["triggers.json", "evals.json"]
+        assert save() == []
+
+    suites = api.items(f"/v1/skills/{api.items('/v1/skills')[0]['id']}/suites")
+    assert {s["name"]: s["case_count"] for s in suites} == {"triggers": len(own) + 1, "evals": 1}
 
 
 @pytest.mark.usefixtures("api")

@@ -1,15 +1,14 @@
 """The steps that have a model write an eval file, and save it."""
 
-import json
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import typer
+from rich.console import Console
 from rich.prompt import Confirm
 
 from skillgrid.cases.case import Case
@@ -19,22 +18,24 @@ from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.terminal import console, plain, print_all
 from skillgrid.cli.views.jobs import result_text
 from skillgrid.client import Client
-from skillgrid.eval_formats.writer import appended, evals_json, triggers_json
-from skillgrid.formats.decoding import as_text
 from skillgrid.jobs.schemas import Generation, Job
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.kit.terms import RunStatus, SkillType
-from skillgrid.kit.text import count
+from skillgrid.kit.text import count, joined_words
 from skillgrid.local.eval_files import (
     LocalSkill,
     evals_folder,
     load_skill,
     no_eval_files,
 )
-from skillgrid.local.eval_places import suite_name
-from skillgrid.local.skill_folder import errors_with_path
+from skillgrid.local.eval_writing import Destination, named_destination, usual_destination
+from skillgrid.local.on_disk import project_of
 from skillgrid.local.storing import store_skill, store_suite, suite_named
-from skillgrid.suites.schemas import Suite
+from skillgrid.skills.schemas import StoredSkill
+from skillgrid.suites.schemas import Suite, SuiteSummary
+
+# Each count of a request, with the `should_trigger` of its cases.
+_SORTS = {"trigger_probes": True, "non_trigger_probes": False, "regression_cases": None}
 
 
 def agree_to_generate(skills: Sequence[LocalSkill], *, agreed: bool) -> None:
@@ -50,8 +51,7 @@ def agree_to_generate(skills: Sequence[LocalSkill], *, agreed: bool) -> None:
 def with_probes(
     command_budget: CommandBudget, local: LocalSkill, run_options: dict[str, Any]
 ) -> LocalSkill:
-    path = evals_folder(local) / "triggers.json"
-    if generate_file(command_budget, local, path, _for_run(run_options)).error:
+    if generate_file(command_budget, local, None, _for_run(run_options)).error:
         raise typer.Exit(ExitCode.INCONCLUSIVE)
     return _reloaded(local)
 
@@ -78,10 +78,6 @@ def _reloaded(local: LocalSkill) -> LocalSkill:
     return replace(load_skill(local.path), qualifier=local.qualifier, copies=local.copies)
 
 
-def usual_file(local: LocalSkill, body: dict[str, Any]) -> Path:
-    return evals_folder(local) / ("evals.json" if body.get("regression_cases") else "triggers.json")
-
-
 def plan_for_folder(api: Client, body: dict[str, Any], local: LocalSkill) -> SkillJob:
     """Plan the job for one of many skills. With no mode, it must lack such cases."""
     cases = [case for file in local.evals for case in file.read.cases]
@@ -91,58 +87,137 @@ def plan_for_folder(api: Client, body: dict[str, Any], local: LocalSkill) -> Ski
         has_such_cases = any(case.should_trigger is not None for case in cases)
     else:
         raise Invalid("has_no_trigger", f"{local.path} is not a skill.")
-    path = usual_file(local, body)
-    if body.get("mode") is None and (has_such_cases or path.exists()):
+    if body.get("mode") is None and has_such_cases:
         raise Conflict("suite_has_cases", f"{local.path} has such cases.")
-    suite = suite_named(api, store_skill(api, local.skill, local.slug), suite_name(path))
+    skill = store_skill(api, local.skill, local.slug)
+    destination = _destination(api, skill, local, None, body)
+    suite = suite_named(api, skill, destination.suite_name)
     return SkillJob(
         f"/v1/suites/{suite.id}/generate",
-        body | {"mode": body.get("mode") or "append"},
-        lambda budget: generate_file(budget, local, path, body),
+        body | {"mode": "append"},
+        lambda budget: generate_file(budget, local, None, body),
     )
 
 
 def generate_file(
-    command_budget: CommandBudget, local: LocalSkill, path: Path, body: dict[str, Any]
+    command_budget: CommandBudget, local: LocalSkill, path: Path | None, body: dict[str, Any]
 ) -> Job:
-    """Run a generate job, write its cases to the file, and keep the file as a suite."""
+    """Run a generate job, write its cases to that file or a usual one, and store it as a suite."""
     api = command_budget.session.api
-    mode = body.get("mode")
-    with errors_with_path(path):
-        before = path.read_bytes() if path.exists() else b""
-    if path.suffix != ".json":
-        raise Invalid("invalid_request", f"{path} must end in .json.")
-    if before and mode is None:
-        raise Conflict("suite_has_cases", f"{path} exists. Pass --mode replace or --mode append.")
     skill = store_skill(api, local.skill, local.slug)
-    appends = bool(before) and mode == "append"
-    if appends:
-        with errors_with_path(path):
-            appended(as_text(before) or "", [])  # Refuses now, before anything is spent.
-        suite = store_suite(api, skill, load_skill(local.path, [path]).evals[0])
+    destination = _destination(api, skill, local, path, body)
+    asked_for = [sort for name, sort in _SORTS.items() if body.get(name) != 0]
+    replacing = asked_for if body.get("mode") == "replace" else []
+    if destination.is_new:
+        suite = api.get(f"/v1/suites/{suite_named(api, skill, destination.suite_name).id}", Suite)
+        leaving = [case.prompt for case in _from_file(suite) if "generated" in case.tags]
     else:
-        # It first loses the cases that the file is to lose, and keeps those added by hand.
-        route = f"/v1/suites/{suite_named(api, skill, suite_name(path)).id}"
-        suite = api.patch(route, Suite, {"cases": [], "from_file": True})
-    job = command_budget.run_job(f"/v1/suites/{suite.id}/generate", body | {"mode": "append"})
-    if not isinstance(job.result, Generation):
-        with suppress(Invalid):
-            store_suite(api, skill, load_skill(local.path, [path]).evals[0])
-        return job
-    cases = job.result.cases
-    text = appended(as_text(before) or "", cases) if appends else _new_file(local.skill.name, cases)
-    with errors_with_path(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())
-    store_suite(api, skill, load_skill(local.path, [path]).evals[0])
-    print_all(command_budget.out, result_text(job))
-    command_budget.out.print(
-        plain(f"Wrote {count(len(cases), 'case')} to {path}. They are model-labelled: check them.")
-    )
+        suite = store_suite(api, skill, destination.load())
+        leaving = destination.rehearse(replacing)
+
+    job = _run_without(command_budget, suite, leaving, body)
+    if isinstance(job.result, Generation):
+        print_all(command_budget.out, result_text(job))
+        _write(api, command_budget.out, skill, destination, job.result.cases, replacing)
     return job
 
 
-def _new_file(skill_name: str, cases: Sequence[Case]) -> str:
-    has_checks = any(case.checks for case in cases)
-    written = evals_json(skill_name, cases) if has_checks else triggers_json(cases)
-    return json.dumps(written, indent=2, ensure_ascii=False) + "\n"
+def save_cases(api: Client, out: Console, local: LocalSkill, cases: Sequence[Case]) -> list[Path]:
+    """Add generated probes and tasks to the skill's eval files, and return those written.
+
+    A case whose prompt is in one of the skill's files already is skipped.
+    """
+    files = [*local.evals, *load_skill(local.path).evals]
+    known = {joined_words(case.prompt) for file in files for case in file.read.cases}
+    distinct = {joined_words(case.prompt): case for case in cases}
+    new = [case for words, case in distinct.items() if words not in known]
+    if skipped := len(distinct) - len(new):
+        out.print(plain(f"Skipped {count(skipped, 'case')} that the eval files have already."))
+    skill = store_skill(api, local.skill, local.slug)
+    written = []
+    for for_tasks in (False, True):
+        if of_sort := [case for case in new if (case.should_trigger is None) == for_tasks]:
+            is_free = partial(_is_free, api, skill)
+            destination = usual_destination(local, for_tasks=for_tasks, is_free=is_free)
+            _write(api, out, skill, destination, of_sort)
+            written.append(destination.path)
+    return written
+
+
+def _destination(
+    api: Client, skill: StoredSkill, local: LocalSkill, path: Path | None, body: dict[str, Any]
+) -> Destination:
+    """Return where the cases are to go. It refuses now, before anything is spent."""
+    for_tasks = bool(body.get("regression_cases"))
+    is_free = partial(_is_free, api, skill)
+    if path is None:
+        destination = usual_destination(local, for_tasks=for_tasks, is_free=is_free)
+    else:
+        destination = named_destination(local, path, for_tasks=for_tasks)
+        if destination.is_new and not is_free(destination):
+            detail = f"The server's suite {destination.suite_name} has another file's cases."
+            raise Conflict("suite_exists", f"{detail} Give {path} another name.")
+    if body.get("mode") is None and not destination.is_new:
+        raise Conflict(
+            "suite_has_cases",
+            f"{destination.path} exists. Pass --mode append to add to it, or --mode replace to"
+            " replace the cases in it that were generated. Both keep your own.",
+        )
+    return destination
+
+
+def _is_free(api: Client, skill: StoredSkill, new: Destination) -> bool:
+    """Say whether storing the new file would cost the server none of an author's cases."""
+    real = new.path.resolve()
+    source_path = real.relative_to(project_of(real.parent) or real.parent).as_posix()
+    for summary in api.items(f"/v1/skills/{skill.id}/suites", SuiteSummary):
+        if summary.name == new.suite_name:
+            suite = api.get(f"/v1/suites/{summary.id}", Suite)
+            # If it came from this very path, the author has deleted that file.
+            return suite.source_path == source_path or all(
+                "generated" in case.tags for case in _from_file(suite)
+            )
+    return True
+
+
+def _from_file(suite: Suite) -> list[Case]:
+    return [case for case in suite.cases if case.key in suite.file_keys]
+
+
+def _run_without(
+    command_budget: CommandBudget, suite: Suite, leaving: Sequence[str], body: dict[str, Any]
+) -> Job:
+    """Run the job without the cases that it replaces, or it would drop new ones for being alike.
+
+    The suite gets them back unless the job has written others.
+    """
+    api, route = command_budget.session.api, f"/v1/suites/{suite.id}"
+    if leaving:
+        staying = [case for case in _from_file(suite) if case.prompt not in leaving]
+        api.patch(route, Suite, {"cases": staying, "from_file": True})
+    job = None
+    try:
+        job = command_budget.run_job(f"{route}/generate", body | {"mode": "append"})
+        return job
+    finally:
+        if leaving and not (job and job.result):
+            api.patch(route, Suite, {"cases": _from_file(suite), "from_file": True})
+
+
+def _write(
+    api: Client,
+    out: Console,
+    skill: StoredSkill,
+    destination: Destination,
+    cases: Sequence[Case],
+    replacing: Sequence[bool | None] = (),
+) -> None:
+    replaced = destination.add(cases, replacing)
+    file = destination.load()
+    said = f"Wrote {count(len(cases), 'case')} to {destination.path}"
+    if replaced:
+        said += f", in place of {replaced} generated earlier"
+    if kept := len(file.read.cases) - len(cases):
+        said += f", and kept the {kept} that it had{' besides' if replaced else ''}"
+    out.print(plain(f"{said}. The new ones are model-labelled: check them."))
+    store_suite(api, skill, file)

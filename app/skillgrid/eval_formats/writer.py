@@ -1,6 +1,5 @@
 """Cases, written back as the eval files that other tools read."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +10,7 @@ from skillgrid.cases.checks.matches import Regex
 from skillgrid.eval_formats.check_objects import is_label
 from skillgrid.eval_formats.reader import SuiteFile
 from skillgrid.eval_formats.source import text_file_named_by
-from skillgrid.eval_formats.vocabulary import CHECKS, LISTS, PROMPTS
 from skillgrid.formats.packages import Packages
-from skillgrid.kit.problems import Invalid
 
 _Json = dict[str, Any]
 
@@ -50,36 +47,6 @@ def whole_suite(skill_name: str, suite: SuiteFile) -> _Json:
         "setup": {"files": suite.setup} if suite.setup else None,
     }
     return content | {name: value for name, value in settings.items() if value} | {"evals": entries}
-
-
-def appended(text: str, cases: Sequence[Case]) -> str:
-    """Return a JSON eval file with more cases at its end, and all else as it was."""
-    try:
-        root = json.loads(text)
-    except ValueError:
-        root = None
-    entries = _entries_of(root)
-    earlier = [entry for entry in entries if isinstance(entry, dict)]
-    ids = [entry.get("id") for entry in earlier]
-    last_id = max((each for each in ids if isinstance(each, int)), default=len(entries))
-    # The file's own words, or the other tools that read it would not find the new cases.
-    prompt_key = next((key for key in PROMPTS if any(key in each for each in earlier)), "prompt")
-    checks_key = next((key for key in CHECKS if any(key in each for each in earlier)), CHECKS[0])
-    renamed = {"query": prompt_key, "prompt": prompt_key, "expectations": checks_key}
-    has_checks = any(case.checks for case in cases)
-    new = evals_json("", cases)["evals"] if has_checks else triggers_json(cases)
-    for number, entry in enumerate(new, last_id + 1):
-        fields = {renamed.get(key, key): value for key, value in entry.items() if key != "id"}
-        entries.append({"id": number, **fields} if any(ids) else fields)
-    return json.dumps(root, indent=2, ensure_ascii=False) + "\n"
-
-
-def _entries_of(root: Any) -> list[Any]:
-    candidates = [root.get(key) for key in LISTS] if isinstance(root, dict) else [root]
-    for candidate in candidates:
-        if isinstance(candidate, list):
-            return candidate
-    raise Invalid("not_appendable", "It is not a plain JSON list of cases. Name another file.")
 
 
 def _trigger_entry(case: Case) -> _Json:

@@ -109,7 +109,7 @@ class PlaceFinder:
         # A name may be anything, and these go into paths.
         names = [name for name in dict.fromkeys([real.name, skill_name]) if _NAME.fullmatch(name)]
         above: list[EvalPlace] = []
-        for base in _folders_above(real):
+        for base in folders_above(real):
             for name in names:
                 for folder in self._test_folders(base).get(name, ()):
                     own += self._tool_files_in(folder)
@@ -191,7 +191,7 @@ def _tool_files_in(folder: Path) -> list[EvalPlace]:
     return [EvalPlace.of_file(f) for f in files if _TOOL_FILE.fullmatch(f.name) and f.is_file()]
 
 
-def _folders_above(home: Path) -> list[Path]:
+def folders_above(home: Path) -> list[Path]:
     if project := project_of(home):
         return [folder for folder in home.parents if folder.is_relative_to(project)]
     # With no repository to mark the top, only a folder of skills shows that more belongs to it.

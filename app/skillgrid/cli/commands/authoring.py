@@ -47,7 +47,8 @@ def generate(
         Path | None, typer.Option(metavar="FILE", help="Default: triggers.json or evals.json.")
     ] = None,
     mode: Annotated[
-        Literal["replace", "append"] | None, typer.Option(help="Needed if the file exists.")
+        Literal["replace", "append"] | None,
+        typer.Option(help="Needed if the file exists. Only generated cases are ever replaced."),
     ] = None,
     trigger_probes: Annotated[int | None, typer.Option(help="Default: 6.")] = None,
     non_trigger_probes: Annotated[int | None, typer.Option(help="Default: 3.")] = None,
@@ -66,7 +67,7 @@ def generate(
     """Have a model write probes or regression cases, and save them under evals/."""
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.each_skill import run_for_each
-    from skillgrid.cli.generating import generate_file, plan_for_folder, usual_file
+    from skillgrid.cli.generating import generate_file, plan_for_folder
 
     probes = {"trigger_probes": trigger_probes, "non_trigger_probes": non_trigger_probes}
     if regression_cases:
@@ -81,8 +82,7 @@ def generate(
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         found = _load(skill)
         if local := found.only_skill:
-            path = suite or usual_file(local, body)
-            finish(generate_file(command_budget, local, path, body), as_json)
+            finish(generate_file(command_budget, local, suite, body), as_json)
             return
         if suite:
             raise _for_one_skill("--suite")
