@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from math import sqrt
 from random import Random
 from statistics import NormalDist
@@ -108,6 +108,7 @@ def grid_of(cases: Sequence[Case], *arms: Arm, margin: float | None = None) -> G
     return Grid(cases, {TARGET: "provider"}, arms, 0, Thresholds(), margin=margin)
 
 
+@lru_cache(1000)
 def _at_rank(mean: float, rank: float) -> float:
     if mean in (0, 1):
         return mean

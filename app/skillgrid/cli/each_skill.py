@@ -1,14 +1,14 @@
 """One job for each skill of a folder, under one estimate, one question and one budget."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import typer
 
 from skillgrid.cli.budget import CommandBudget
-from skillgrid.cli.exits import ExitCode, finish
+from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.terminal import plain, warn
 from skillgrid.cli.views.folders import warn_of_broken
 from skillgrid.cli.views.report import estimate_summary
@@ -26,9 +26,11 @@ _MOST_NAMED = 10
 _NOTHING_TO_DO = {
     "has_no_trigger": "Prompts and instructions are not triggered, so they need no probes.",
     "no_run": "They have not been run as they are now.",
+    "no_tasks": "They have no tasks. `skillgrid generate --regression-cases 10` writes some.",
     "nothing_to_improve": "Their latest runs show nothing that an edit would mend.",
     "suite_has_cases": "They have such cases. Pass --mode replace or --mode append.",
     "suite_missing": "They have no probes. `skillgrid generate` writes some.",
+    "too_few_sections": "They have no two parts to tell apart.",
     "too_few_probes": "They have too few probes. `skillgrid generate --mode append` adds some.",
 }
 
@@ -45,22 +47,37 @@ Planner = Callable[[LocalSkill], SkillJob]
 """Spends nothing, and raises Problem if the skill can have no such job."""
 
 
+def _unless_it_ended_early(job: Job) -> ExitCode:
+    return ExitCode.INCONCLUSIVE if job.error else ExitCode.PASSED
+
+
 def run_for_each(
-    budget: CommandBudget, found: FoundSkills, plan: Planner, *, as_json: bool
+    budget: CommandBudget,
+    found: FoundSkills,
+    plan: Planner,
+    *,
+    as_json: bool,
+    to_json: Callable[[Job], str] = Job.model_dump_json,
+    exit_code: Callable[[Job], ExitCode] = _unless_it_ended_early,
 ) -> None:
     """Run the job for the one skill or for each in turn, and exit unless all went well."""
+    series, codes = JobSeries(budget), set()
+    jobs: Iterable[Job]
     if local := found.only_skill:
-        finish(plan(local).carry_out(budget), as_json)
-        return
-    warn_of_broken(budget.out, found)
-    series = JobSeries(budget)
-    series.plan(found.skills, plan)
-    if not series.planned:
-        raise Invalid("nothing_to_do", "Every skill was left out. Nothing was spent.")
-    for _, job in series.run():
+        jobs = [plan(local).carry_out(budget)]
+    else:
+        warn_of_broken(budget.out, found)
+        series.plan(found.skills, plan)
+        if not series.planned:
+            raise Invalid("nothing_to_do", "Every skill was left out. Nothing was spent.")
+        jobs = (job for _, job in series.run())
+    for job in jobs:
+        codes.add(exit_code(job))
         if as_json:
-            typer.echo(job.model_dump_json())
-    if found.broken or not series.went_well:
+            typer.echo(to_json(job))
+    if ExitCode.FAILED in codes:
+        raise typer.Exit(ExitCode.FAILED)
+    if ExitCode.INCONCLUSIVE in codes or found.broken or not series.went_well:
         raise typer.Exit(ExitCode.INCONCLUSIVE)
 
 

@@ -13,6 +13,7 @@ from skillgrid.cli.commands import (
     connections,
     convert,
     doctor,
+    experiments,
     history,
     jobs,
     lint,
@@ -30,6 +31,7 @@ from skillgrid.cli.commands import (
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 # `--help` lists the commands in this order.
+app.add_typer(experiments.app)
 app.add_typer(run.app)
 app.add_typer(lint.app)
 app.add_typer(status.app)

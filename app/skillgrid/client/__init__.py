@@ -17,6 +17,7 @@ from skillgrid.events.schemas import (
     TrialFinished,
     TrialStarted,
 )
+from skillgrid.jobs.experiments.requests import AssessRequest, TrimRequest
 from skillgrid.jobs.schemas import CollisionsRequest, DoctorRequest, Job, ModelCheckup
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.terms import Outcome, RunStatus
@@ -38,6 +39,7 @@ from skillgrid.suites.schemas import Suite
 from skillgrid.work.events import RunFinished, StepFinished
 
 __all__ = [
+    "AssessRequest",
     "AsyncClient",
     "Batch",
     "BatchEstimate",
@@ -93,6 +95,7 @@ __all__ = [
     "TrialDetail",
     "TrialFinished",
     "TrialStarted",
+    "TrimRequest",
     "Unreachable",
     "VersionDiff",
 ]

@@ -13,6 +13,7 @@ from skillgrid.client.transport import Transport
 from skillgrid.comparisons.schemas import Comparison
 from skillgrid.doctor.schemas import Checkup
 from skillgrid.jobs.choice_schemas import AcceptedSuggestions
+from skillgrid.jobs.experiments.requests import AssessRequest, TrimRequest
 from skillgrid.jobs.schemas import CollisionsRequest, DoctorRequest, Job
 from skillgrid.kit.problems import NotFound
 from skillgrid.runs.requests import RetryRequest, RunRequest
@@ -221,6 +222,38 @@ class AsyncClient(Transport):
     ) -> Job:
         """Start the job that finds which skills take each other's requests."""
         return await self.post("/v1/collisions", Job, request, idempotency_key=idempotency_key)
+
+    async def estimate_assess_skill(
+        self, skill_id: str, request: AssessRequest | Mapping[str, Any]
+    ) -> Estimate:
+        return await self.post(f"/v1/skills/{segment(skill_id)}/assess/estimate", Estimate, request)
+
+    async def assess_skill(
+        self,
+        skill_id: str,
+        request: AssessRequest | Mapping[str, Any],
+        *,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        """Start the job that says whether a skill is any good, and what to change."""
+        path = f"/v1/skills/{segment(skill_id)}/assess"
+        return await self.post(path, Job, request, idempotency_key=idempotency_key)
+
+    async def estimate_trim_skill(
+        self, suite_id: str, request: TrimRequest | Mapping[str, Any]
+    ) -> Estimate:
+        return await self.post(f"/v1/suites/{segment(suite_id)}/trim/estimate", Estimate, request)
+
+    async def trim_skill(
+        self,
+        suite_id: str,
+        request: TrimRequest | Mapping[str, Any],
+        *,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        """Start the job that finds which sections of the suite's skill make a difference."""
+        path = f"/v1/suites/{segment(suite_id)}/trim"
+        return await self.post(path, Job, request, idempotency_key=idempotency_key)
 
     async def create_schedule(self, request: ScheduleCreate | Mapping[str, Any]) -> Schedule:
         return await self.post("/v1/schedules", Schedule, _as_given(request))

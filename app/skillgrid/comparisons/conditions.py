@@ -42,7 +42,8 @@ def conditions_of(plan: Plan, label: str, case: Case) -> Conditions:
 def causes_between(base: RunRow, head: RunRow, pairs: Iterable[CasePair]) -> list[Cause]:
     """Return all that differs between the runs and bears on these cases."""
     found = set()
-    if (base.skill_version, base.plan.description) != (head.skill_version, head.plan.description):
+    tested = [(run.skill_version, run.plan.description, run.plan.cuts) for run in (base, head)]
+    if tested[0] != tested[1]:
         found.add(Cause.SKILL)
     for pair in pairs:
         for cell in pair.cells:

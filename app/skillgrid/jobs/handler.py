@@ -6,6 +6,8 @@ from skillgrid.execution.closing import close_unfinished_trials
 from skillgrid.jobs.collisions import carry_out_collisions
 from skillgrid.jobs.confirm import carry_out_confirm
 from skillgrid.jobs.doctor import carry_out_doctor
+from skillgrid.jobs.experiments.assess import carry_out_assess
+from skillgrid.jobs.experiments.trim import carry_out_trim
 from skillgrid.jobs.generate import carry_out_generate
 from skillgrid.jobs.improve import carry_out_improve
 from skillgrid.jobs.judge_check import carry_out_judge_check
@@ -26,6 +28,8 @@ _BY_TYPE: Mapping[JobType, Callable[[ActiveWork[JobRow]], Awaitable[JobResult]]]
     JobType.OPTIMIZE: carry_out_optimize,
     JobType.DOCTOR: carry_out_doctor,
     JobType.COLLISIONS: carry_out_collisions,
+    JobType.ASSESS: carry_out_assess,
+    JobType.TRIM: carry_out_trim,
 }
 
 

@@ -47,7 +47,9 @@ async def draft_improve(
         parent = await find_reference(db, project_id, run_id)
         saved = await skills.find_version(db, project_id, *parent.skill_version)
         run = await load_planned(db, parent, parent.plan)
-    if parent.owner_id:
+        owner = await db.get(JobRow, parent.owner_id) if parent.owner_id else None
+    # The steps of other jobs are not of the skill as it stands.
+    if owner and owner.job_type is not JobType.ASSESS:
         detail = f"The run is a step of {parent.owner_id}. See that job."
         raise Conflict("nothing_to_improve", detail)
     trials = await load_excerpts(services, run_id, run.cases)

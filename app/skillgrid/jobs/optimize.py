@@ -191,9 +191,9 @@ async def carry_out_optimize(work: ActiveWork[JobRow]) -> Optimization:
         skill = with_description(run.skill, description) if description else run.skill
         step = replace(run, skill=skill, cases=cases)
         step = step.with_plan(repeats=request.repeats, description=description)
-        step_id, trials = await steps.run(step, {"part": part})
-        _check_graded(trials, step_id)
-        return step_id, trials
+        made = await steps.run(step, {"part": part})
+        _check_graded(made.trials, made.id)
+        return made.id, made.trials
 
     async def measure(part: Part, description: str | None) -> tuple[str, Sequence[Observation]]:
         return await take_step(part, parts[part], description)
@@ -213,9 +213,7 @@ async def carry_out_optimize(work: ActiveWork[JobRow]) -> Optimization:
         if not search.tried:
             raise
         work.recorder.change(error=job.error or failure.fault)
-    if not job.error:
-        done = job.progress
-        work.recorder.change(progress=done.skipping(done.total - done.finished))
+    steps.finish()
     return _result(run.skill, search, parts, job.settings.skills, ended_early=job.error is not None)
 
 

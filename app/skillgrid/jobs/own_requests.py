@@ -4,23 +4,21 @@ import asyncio
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.attempts.invoking import by_dollar, by_slash
 from skillgrid.authoring.generate import TOKENS_A_CASE, CaseGenerator
 from skillgrid.cases.case import Case, key_for, unused_key
 from skillgrid.formats.skill import Skill, names_skill
+from skillgrid.jobs.store import replace_cases
 from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.terms import Role
 from skillgrid.kit.text import one_line
 from skillgrid.llm.faults import CallFailed, Fault
-from skillgrid.runs.store import freeze_cases
-from skillgrid.runs.tables import RunCaseRow
 from skillgrid.scoring.collision_schemas import CatalogSkill, RequestSource
 from skillgrid.scoring.grid import group
 from skillgrid.spending.forecast import Forecast, forecast_assistant
-from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
 from skillgrid.suites.tables import SuiteRow
 from skillgrid.work.active import ActiveWork, HandedOver
@@ -147,7 +145,7 @@ async def generate_requests(
             changes = {"request_keys": pool.claim(owners[at].name, written)}
         owners[at] = owners[at].model_copy(update=changes)
     work.recorder.change(settings=work.row.settings.model_copy(update={"skills": owners}))
-    work.recorder.add_write(partial(_replace_cases, work.row.id, [*other_cases, *pool.requests]))
+    work.recorder.add_write(partial(replace_cases, work.row.id, [*other_cases, *pool.requests]))
     await work.recorder.commit()
 
 
@@ -189,8 +187,3 @@ async def _load_bought_replies(work: ActiveWork[JobRow]) -> None:
     others = select(CallRow.trial_number).filter_by(work_id=work.row.id)
     async with work.services.database.read() as db:
         await work.journal.load_trials(db, others.where(CallRow.trial_number >= 0))
-
-
-async def _replace_cases(job_id: str, cases: Sequence[Case], db: Transaction) -> None:
-    await db.execute(delete(RunCaseRow).filter_by(run_id=job_id))
-    await freeze_cases(db, job_id, cases)

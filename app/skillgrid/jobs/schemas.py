@@ -9,14 +9,18 @@ from skillgrid.authoring.schemas import Candidate, CompetitorCheck, Part, Sugges
 from skillgrid.cases.case import Case
 from skillgrid.connections.schemas import ModelName
 from skillgrid.doctor.schemas import CheckupFinding
+from skillgrid.formats.lint import LintFinding
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import JobType, RunStatus
 from skillgrid.llm.fallback import AutoChoice
 from skillgrid.llm.faults import Fault
 from skillgrid.runs.requests import AUTO, Competitors, Concurrency, OutputTokens, Targets, Turns
 from skillgrid.runs.schemas import Plan
+from skillgrid.scoring.assessment.schemas import SkillVerdict, TargetAssessment
 from skillgrid.scoring.collision_schemas import CatalogSkill, Collisions, LeftOutSkill
+from skillgrid.scoring.next_step_schemas import SuggestedStep
 from skillgrid.scoring.schemas import Agreement, ConfirmedFlip, Gain
+from skillgrid.scoring.trim.schemas import SectionCoverage, ShorterSkill, TrimmedSection
 from skillgrid.skills.schemas import Label
 from skillgrid.spending.schemas import Estimate, Spend, Spending
 from skillgrid.work.schemas import Progress
@@ -46,7 +50,7 @@ _Probes = Annotated[int, Field(ge=0, le=50)]
 
 class GenerateRequest(Spending):
     mode: Literal["replace", "append"] | None = None
-    """Needed if the suite has cases."""
+    """Needed if the suite has cases. `replace` replaces them all, generated or not."""
     trigger_probes: _Probes = 6
     non_trigger_probes: _Probes = 3
     regression_cases: _Probes = 0
@@ -133,7 +137,16 @@ class DoctorRequest(Spending):
 
 class ApplyRequest(Input):
     suggestion_ids: Annotated[list[int], Field(min_length=1)] | None = None
-    """Default: those that were accepted, or all if no choice was made."""
+    """Default: those that were applied before, else the accepted ones, else all."""
+
+
+class Preparation(Output):
+    """What a model wrote for an assessment or a trim, before its first trial."""
+
+    generated_keys: list[str] = []
+    bearings: dict[int, list[str]]
+    """For each section's number, the tasks that bear on it."""
+    warnings: list[str]
 
 
 class JobSettings(Output):
@@ -150,6 +163,9 @@ class JobSettings(Output):
     """The plan's competitors, if their own requests are asked. Generated ones are added later."""
     left_out: list[LeftOutSkill] = []
     most_second_look_cells: int = 0
+    warnings: list[str] = []
+    """Of cases that were left out, for the result to repeat."""
+    preparation: Preparation | None = None
 
     @classmethod
     def of(cls, plan: Plan, auto_assistant: AutoChoice | None = None) -> Self:
@@ -221,8 +237,57 @@ class ModelCheckup(Output):
     """For each model: `call`, `tool_calls` and `structured_output`."""
 
 
+class SkillTokens(Output):
+    """At four characters a token."""
+
+    description: int
+    """With the name. It is in every request, whether or not the skill loads."""
+    body: int
+    reference_files: int
+
+
+class Assessment(Output):
+    type: Literal[JobType.ASSESS] = JobType.ASSESS
+    verdict: SkillVerdict
+    summary: str
+    margin: float
+    targets: list[TargetAssessment]
+    tokens: SkillTokens
+    lint: list[LintFinding]
+    sections: list[SectionCoverage]
+    """One with no `case_keys` is touched by no task, so the verdict says nothing of it."""
+    generated: list[Case]
+    """The model-labelled cases. They are in no suite until they are saved."""
+    run_id: str | None
+    """The first run of the tasks, which has every arm."""
+    warnings: list[str]
+    next_steps: list[SuggestedStep]
+
+
+class Trimming(Suggested):
+    type: Literal[JobType.TRIM] = JobType.TRIM
+    summary: str
+    margin: float
+    tokens: int
+    """Of the whole skill's body, at four characters a token."""
+    tokens_saved: int
+    """By the suggestion that removes only what is `not_needed`."""
+    sections: list[TrimmedSection]
+    cuts: list[ShorterSkill]
+    """All that were tried on fresh trials, in order."""
+    next_steps: list[SuggestedStep]
+
+
 JobResult = Annotated[
-    Confirmation | JudgeCheck | Generation | Improvement | Optimization | ModelCheckup | Collisions,
+    Confirmation
+    | JudgeCheck
+    | Generation
+    | Improvement
+    | Optimization
+    | ModelCheckup
+    | Collisions
+    | Assessment
+    | Trimming,
     Field(discriminator="type"),
 ]
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from skillgrid.cases.case import Case
 from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Invalid
-from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.kit.text import count
+from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
 from skillgrid.planning.history import read_history
@@ -14,6 +15,7 @@ from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.store import add_run
 from skillgrid.runs.observations import load_observations
 from skillgrid.scoring.grid import Observation
+from skillgrid.settings import variable_for
 from skillgrid.skills import store as skills
 from skillgrid.spending.schemas import Spending
 from skillgrid.storage.database import Transaction
@@ -22,19 +24,79 @@ from skillgrid.work.active import ActiveWork
 from skillgrid.work.steps import carry_out_step, steps_of
 
 
+@dataclass(frozen=True)
+class Step:
+    id: str
+    trials: list[Observation]
+    is_whole: bool
+
+
 @dataclass
 class StepRunner:
+    """A resumed job finds its earlier steps here, in their order."""
+
     work: ActiveWork[JobRow]
     _taken: int = 0
+    _trials: int = 0
+    _stopped: bool = False
 
-    async def run(self, run: PlannedRun, metadata: dict[str, str]) -> tuple[str, list[Observation]]:
-        """Return the step's id and its trials. A resumed job finds its earlier steps here."""
+    async def run(self, run: PlannedRun, metadata: dict[str, str]) -> Step:
+        """Make the next step. Raise CallFailed unless all of it is made."""
+        number = await self._find_or_add(run, metadata)
+        step = await carry_out_step(self.work, number)
+        if step.error:
+            raise CallFailed(step.error.code, step.error.detail)
+        return Step(step.id, await self._load_trials(step.id, run.cases), is_whole=True)
+
+    async def attempt(self, run: PlannedRun, metadata: dict[str, str]) -> Step | None:
+        """Make as much of the next step as can be, or return None if the job must end.
+
+        Whatever ends the job becomes its error, and the job can still report on what is done.
+        """
+        if self._stopped:
+            return None
+        try:
+            self._make_room(run)
+            number = await self._find_or_add(run, metadata)
+        except CallFailed as failure:
+            self.stop(failure.fault)
+            return None
+        step = await carry_out_step(self.work, number)
+        if step.error:
+            self.stop(step.error)
+        return Step(step.id, await self._load_trials(step.id, run.cases), not step.error)
+
+    def stop(self, fault: Fault) -> None:
+        self._stopped = True
+        self.work.recorder.change(error=self.work.row.error or fault)
+
+    def finish(self) -> None:
+        """Take the trials that turned out not to be needed off the job's total."""
+        if not self.work.row.error:
+            done = self.work.row.progress
+            self.work.recorder.change(progress=done.skipping(done.total - done.finished))
+
+    def _make_room(self, run: PlannedRun) -> None:
+        job, settings = self.work.row, self.work.services.settings
+        self._trials += run.cells * run.plan.repeats
+        caps = ["max_trials"]
+        if job.estimate.uses_subscription_in_trials:
+            caps.append("subscription_max_trials")
+        for cap in caps:
+            if self._trials > (limit := getattr(settings, cap)):
+                detail = f"Another round would pass {count(limit, 'trial')} ({variable_for(cap)})."
+                raise CallFailed(FaultCode.CALL_LIMIT, detail)
+        if self._trials > job.progress.total:
+            self.work.recorder.change(
+                progress=job.progress.model_copy(update={"total": self._trials})
+            )
+
+    async def _find_or_add(self, run: PlannedRun, metadata: dict[str, str]) -> int:
         number = self._taken
         self._taken += 1
         if number == len(await steps_of(self.work.services, self.work.row)):
             await self._add(run, metadata, number)
-        step = await carry_out_step(self.work, number)
-        return step.id, await self._load_trials(step.id, run.cases)
+        return number
 
     async def _add(self, run: PlannedRun, metadata: dict[str, str], number: int) -> None:
         work, job = self.work, self.work.row

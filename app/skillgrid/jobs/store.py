@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from sqlalchemy import delete
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.cases.case import Case
@@ -12,7 +13,8 @@ from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.terms import JobType
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.store import load_planned
-from skillgrid.runs.store import load_cases
+from skillgrid.runs.store import freeze_cases, load_cases
+from skillgrid.runs.tables import RunCaseRow
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.spending.schemas import Estimate, Spend, Spending
@@ -47,6 +49,11 @@ async def add_job(
         await find_suite(db, project_id, job.suite_id)
     await add_work(db, job, estimate)
     return job
+
+
+async def replace_cases(job_id: str, cases: Sequence[Case], db: Transaction) -> None:
+    await db.execute(delete(RunCaseRow).filter_by(run_id=job_id))
+    await freeze_cases(db, job_id, cases)
 
 
 async def find_job(db: AsyncSession, project_id: str, job_id: str) -> JobRow:

@@ -186,6 +186,8 @@ class JobType(StrEnum):
     OPTIMIZE = "optimize"
     DOCTOR = "doctor"
     COLLISIONS = "collisions"
+    ASSESS = "assess"
+    TRIM = "trim"
 
 
 class Decision(StrEnum):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from math import ceil
 from typing import Any
 from unicodedata import normalize
 
@@ -37,6 +38,12 @@ def one_line(text: str) -> str:
 def duplicates(names: Iterable[str]) -> list[str]:
     """Return the names that occur more than once, in the order of their first occurrence."""
     return [name for name, times in Counter(names).items() if times > 1]
+
+
+def likely_tokens(text: str) -> int:
+    """Return about how many tokens it is: one for four bytes, or for three outside ASCII."""
+    ascii_bytes = len(text.encode("ascii", "ignore"))
+    return ceil(ascii_bytes / 4 + (len(text.encode()) - ascii_bytes) / 3)
 
 
 def slugify(text: str) -> str:

@@ -90,7 +90,8 @@ async def load_history(
     runs = {
         each.id: each
         for each in await past.find_runs(db, skill_id, kinds)
-        if any(target.model in models for target in each.plan.targets)
+        # A trim's trials each had a different part of the skill.
+        if any(target.model in models for target in each.plan.targets) and not each.plan.cuts
     }
     if not runs:
         return History()

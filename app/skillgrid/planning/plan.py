@@ -1,14 +1,15 @@
 """A plan with its skill and cases, and the grid of trials that they make."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Self
 
 from skillgrid.cases.case import Case
 from skillgrid.formats.readings.codex import POLICY_FILE
+from skillgrid.formats.sections import Outline
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import Arm, KindName, Side
 from skillgrid.planning.kinds import KINDS, Kind
@@ -134,7 +135,18 @@ class PlannedRun:
     def skill_of(self, trial: PlannedTrial) -> Skill:
         if self.tests_whole_catalog:
             return self._catalog[trial.case.expected_skill]
+        if cuts := self.plan.cuts.get(trial.case.key):
+            return self._without(tuple(cuts[trial.repeat - 1]))
         return self.base_skill if self.base_skill and trial.side is Side.BASE else self.skill
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.skill)
+
+    @cached_property
+    def _without(self) -> Callable[[tuple[int, ...]], Skill]:
+        # A trial asks for its skill several times over.
+        return lru_cache(self.plan.concurrency * 2)(self.outline.without)
 
     def competitors_in(self, trial: PlannedTrial) -> Sequence[Skill]:
         if self.tests_whole_catalog:

@@ -115,6 +115,8 @@ class Plan(Output):
     skill_name: str
     description: str | None = None
     """In a run that an optimisation made, the candidate that stands in for the skill's own."""
+    cuts: dict[str, list[list[int]]] = {}
+    """In a run that a trim made: for each case and repeat, the sections that are left out."""
     competitors: list[Competitor] = []
     removed_copies: list[RemovedCopy] = []
     skipped_checks: dict[str, int] = {}

@@ -6,7 +6,7 @@ from typing import Literal
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import JobType, ListedAs, ProgramName
 from skillgrid.llm.faults import Fault
-from skillgrid.scoring.next_step_schemas import StepRequest
+from skillgrid.scoring.next_step_schemas import SuggestedStep
 from skillgrid.scoring.schemas import Finding
 from skillgrid.scoring.stats.schemas import Figure
 
@@ -134,13 +134,8 @@ class ProgramListing(Output):
     absent: list[str]
 
 
-class CollisionStep(Finding):
+class CollisionStep(SuggestedStep):
     """Something that would mend or settle what was found."""
-
-    command: str | None = None
-    """Null if it takes an edit by hand."""
-    request: StepRequest | None = None
-    """The same, in the API, if it can be sent as things stand."""
 
 
 class Collisions(Output):

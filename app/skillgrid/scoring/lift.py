@@ -49,7 +49,7 @@ def measure_lift(grid: Grid, trials: _Trials) -> Lift | None:
         arm=arm,
         by_check=_unless_waiting(by_check, pairs, test, check_rates),
         rows=[_row(case, target, pair, test) for case, target, pair in _pairs(grid, trials, arm)],
-        overhead=_overhead(pairs),
+        overhead=measure_overhead(pairs),
         idle_checks=list(_idle_checks([t for t in trials if t.arm in (arm, Arm.BASELINE)])),
         lost=lost,
         loading=loading,
@@ -157,7 +157,7 @@ def _in_words(pair: TrialsPair, rates: Stratum, effect: Effect) -> str:
     return "No difference." if any(rates.after) else "Fails with the skill too."
 
 
-def _overhead(pairs: Sequence[TrialsPair]) -> Overhead:
+def measure_overhead(pairs: Sequence[TrialsPair]) -> Overhead:
     def added(measure: Callable[[Observation], float | None]) -> Added:
         means = ((known_mean(map(measure, side)) for side in pair) for pair in _graded(pairs))
         known = [(old, new) for old, new in means if old is not None and new is not None]

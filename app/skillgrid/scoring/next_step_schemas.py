@@ -17,6 +17,15 @@ class StepRequest(Output):
     body: dict[str, JsonValue] | None = None
 
 
+class SuggestedStep(Finding):
+    """Something that would mend or settle what was found."""
+
+    command: str | None = None
+    """Null if it takes an edit by hand."""
+    request: StepRequest | None = None
+    """The same, in the API, if it can be sent as things stand."""
+
+
 class NextStep(Finding):
     """Something that would settle or mend a result."""
 

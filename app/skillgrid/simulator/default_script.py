@@ -8,6 +8,7 @@ import re
 import shlex
 
 from skillgrid.simulator.assistant_replies import assistant_reply
+from skillgrid.simulator.coverage_replies import asks_for_coverage, coverage_reply
 from skillgrid.simulator.doctor_replies import doctor_reply, is_doctors
 from skillgrid.simulator.exchange import Call, Completion, JsonObject, ToolUse
 from skillgrid.simulator.reading import (
@@ -34,6 +35,8 @@ def default_script(call: Call) -> Completion:
     if is_doctors(call):
         return doctor_reply(call)
     match role_of(call):
+        case "assistant" if asks_for_coverage(call):
+            return Completion(json.dumps(coverage_reply(call)))
         case "judge":
             return Completion(json.dumps(_verdict(call)))
         case "assistant":

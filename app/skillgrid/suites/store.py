@@ -36,6 +36,19 @@ async def find_suite(db: AsyncSession, project_id: str, suite_id: str) -> SuiteR
     return row
 
 
+async def suites_of_skill(
+    db: AsyncSession, project_id: str, skill_id: str, ids: Sequence[str] | None = None
+) -> list[SuiteRow]:
+    """Return these suites of the skill, or else all that it has, oldest first."""
+    query = select(SuiteRow).filter_by(project_id=project_id, skill_id=skill_id)
+    own = {suite.id: suite for suite in await db.scalars(query.order_by(SuiteRow.id))}
+    for suite_id in ids or ():
+        if suite_id not in own:
+            other = await find_suite(db, project_id, suite_id)
+            raise Invalid("other_skill", f"The suite {other.name!r} belongs to another skill.")
+    return [own[suite_id] for suite_id in dict.fromkeys(own if ids is None else ids)]
+
+
 async def suite_named(
     db: AsyncSession, project_id: str, skill_id: str, name: str
 ) -> SuiteRow | None:

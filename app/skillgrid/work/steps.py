@@ -6,7 +6,6 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from skillgrid.llm.faults import CallFailed
 from skillgrid.services import Services
 from skillgrid.spending.schemas import Spend
 from skillgrid.storage.outages import through_outages
@@ -37,7 +36,7 @@ async def spend_of_open_steps(db: AsyncSession, owner: WorkRow) -> Spend:
 
 
 async def carry_out_step(work: ActiveWork[Any], number: int) -> WorkRow:
-    """Bring a stored step to its end, and charge it to its owner. Raise CallFailed if it failed."""
+    """Bring a stored step to its end, and charge it to its owner."""
     step = (await steps_of(work.services, work.row))[number]
     while not step.status.ended:
         if await work.take_up(step.id, work.still_leased) is not None:
@@ -50,8 +49,6 @@ async def carry_out_step(work: ActiveWork[Any], number: int) -> WorkRow:
     else:
         # An earlier worker counted it, so the budget began without its cost.
         work.budget.charge(0, step.spend.calls)
-    if step.error:
-        raise CallFailed(step.error.code, step.error.detail)
     return step
 
 

@@ -174,11 +174,15 @@ async def list_jobs(
     run_id: str | None = None,
     status: Annotated[list[RunStatus] | None, Query()] = None,
 ) -> Page[Job]:
-    """List jobs, newest first. Those of `doctor` and `collisions` are listed only by `type`."""
+    """List jobs, newest first.
+
+    Those of `doctor`, `collisions`, `assess` and `trim` are listed only by `type`.
+    """
     query = select(JobRow).filter_by(project_id=project_id)
     if job_type is None:
         # Clients of release 0.1 cannot read a page with a type that they do not know.
-        query = query.where(JobRow.job_type.not_in([JobType.DOCTOR, JobType.COLLISIONS]))
+        newer = [JobType.DOCTOR, JobType.COLLISIONS, JobType.ASSESS, JobType.TRIM]
+        query = query.where(JobRow.job_type.not_in(newer))
     filters = {"job_type": job_type, "skill_id": skill_id, "parent_id": run_id}
     query = query.filter_by(**{name: value for name, value in filters.items() if value is not None})
     if status:

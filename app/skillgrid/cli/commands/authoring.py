@@ -197,7 +197,7 @@ def optimize(
 
 @app.command()
 def apply(
-    job: Annotated[str, typer.Argument(help="Of improve or optimize.")],
+    job: Annotated[str, typer.Argument(help="Of improve, optimize or trim.")],
     skill: _Skill,
     only: Annotated[
         list[int] | None, typer.Option(metavar="N", help="This suggestion only. Repeatable.")
@@ -211,7 +211,7 @@ def apply(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a job's suggestions to the skill's files."""
+    """Write a job's accepted suggestions to the skill's files."""
     from skillgrid.cli import improving
     from skillgrid.cli.budget import open_budget
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from skillgrid.cli.terminal import Unbroken, indented, plain, verbatim, warning_text
+from skillgrid.cli.terminal import indented, plain, warning_text
 from skillgrid.cli.views.lift import share
+from skillgrid.cli.views.steps import steps_text
 from skillgrid.kit.terms import ListedAs, ProgramName
 from skillgrid.kit.text import clip, count, listed, one_line
 from skillgrid.scoring.collision_schemas import (
     Collisions,
-    CollisionStep,
     ProgramListing,
     SkillPair,
     TakenRequest,
@@ -50,7 +50,8 @@ def collisions_text(found: Collisions) -> Iterator[RenderableType]:
     yield ""
     yield Text("What each program would show, going by our imitation of it", "bold")
     yield from (indented(plain(line)) for line in _listing_lines(found.listings))
-    yield from _steps_text(found.next_steps)
+    yield from steps_text(found.next_steps[:_MOST_STEPS])
+    yield from _rest(len(found.next_steps) - _MOST_STEPS, "more step")
     yield ""
     yield plain(found.summary, _STYLES[found.conclusion])
 
@@ -125,18 +126,6 @@ def _listing_text(listing: ProgramListing) -> str:
     if not listing.shows_descriptions:
         sentences.insert(0, "no descriptions, whatever the budget.")
     return " ".join(sentences) or "every description, whole."
-
-
-def _steps_text(steps: Sequence[CollisionStep]) -> Iterator[RenderableType]:
-    if not steps:
-        return
-    yield ""
-    yield Text("Next", "bold")
-    for step in steps[:_MOST_STEPS]:
-        yield indented(plain(step.detail))
-        if step.command:
-            yield Unbroken(f"    {verbatim(step.command).plain}", "cyan")
-    yield from _rest(len(steps) - _MOST_STEPS, "more step")
 
 
 def _rest(number: int, noun: str, depth: int = 2) -> Iterator[RenderableType]:

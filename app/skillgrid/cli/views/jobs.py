@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 
 from skillgrid.cli.terminal import cost, labelled, plain, warning_text
+from skillgrid.cli.views.assessment import assessment_text
 from skillgrid.cli.views.authoring import optimization_text, suggestions_text
 from skillgrid.cli.views.collisions import collisions_text
 from skillgrid.cli.views.doctor import findings_text
 from skillgrid.cli.views.lift import flip_text, judge_check_text
+from skillgrid.cli.views.trimming import trimming_text
 from skillgrid.jobs.schemas import (
+    Assessment,
     Confirmation,
     Generation,
     Job,
@@ -17,6 +20,7 @@ from skillgrid.jobs.schemas import (
     ModelCheckup,
     Optimization,
     Suggested,
+    Trimming,
 )
 from skillgrid.scoring.collision_schemas import Collisions
 
@@ -41,6 +45,8 @@ def result_text(job: Job) -> Iterator[RenderableType]:
             yield from collisions_text(result)
         case ModelCheckup():
             yield findings_text(result.findings)
+        case Assessment():
+            yield from assessment_text(result, simulated=job.simulated)
         case Generation():
             yield from map(warning_text, result.warnings)
             for case in result.cases:
@@ -48,5 +54,7 @@ def result_text(job: Job) -> Iterator[RenderableType]:
         case Suggested():
             if isinstance(result, Optimization):
                 yield from optimization_text(result)
+            if isinstance(result, Trimming):
+                yield from trimming_text(result, simulated=job.simulated)
             yield from map(warning_text, result.warnings)
             yield from suggestions_text(result.suggestions)

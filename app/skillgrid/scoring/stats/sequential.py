@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from skillgrid.scoring.stats.effects import ALPHA, rounded, rounded_p
 from skillgrid.scoring.stats.permutation import Stratum
-from skillgrid.scoring.stats.schemas import Conclusion, Effect
+from skillgrid.scoring.stats.schemas import Conclusion, Effect, Figure
 
 Fortunes = NDArray[np.float64]
 """The logarithm of the fortune, for each of the stakes."""
@@ -79,6 +79,21 @@ def sequential_effect(strata: Iterable[Stratum]) -> Effect:
         p_value=rounded_p(p_value),
         conclusion=conclusion if p_value < ALPHA else Conclusion.INCONCLUSIVE,
         n=2 * len(rises),
+    )
+
+
+def sequential_rate(scores: Sequence[float], cases: int) -> Figure:
+    """Measure a mean of scores from 0 to 1 on these cases, with an interval of the same sort."""
+    if not scores:
+        return Figure()
+    signed = [2 * score - 1 for score in scores]
+    low, high = _least_mean(signed), -_least_mean([-each for each in signed])
+    return Figure(
+        value=rounded(fmean(scores)),
+        low=rounded((low + 1) / 2),
+        high=rounded((high + 1) / 2),
+        n=len(scores),
+        cases=cases,
     )
 
 

@@ -1,0 +1,69 @@
+"""Routes that assess a skill, and trim it. Each is a job, and is followed and cancelled as one."""
+
+from functools import partial
+
+from fastapi import Response
+
+from skillgrid.api.dependencies import AppServices, MayRead, MayRun
+from skillgrid.api.requests import json_router
+from skillgrid.api.starting import GATE, IdempotencyKey, start
+from skillgrid.jobs.experiments.assess import draft_assess
+from skillgrid.jobs.experiments.assess_cases import save_generated
+from skillgrid.jobs.experiments.requests import AssessRequest, TrimRequest
+from skillgrid.jobs.experiments.trim import draft_trim
+from skillgrid.jobs.schemas import Job
+from skillgrid.jobs.store import show_job
+from skillgrid.spending.schemas import Estimate
+from skillgrid.suites import store as suites
+from skillgrid.suites.schemas import Suite
+
+router = json_router("/v1", "Jobs")
+
+
+@router.post("/skills/{skill_id}/assess", status_code=202, responses=GATE)
+async def assess_skill(
+    skill_id: str,
+    body: AssessRequest,
+    response: Response,
+    services: AppServices,
+    key: IdempotencyKey,
+) -> Job:
+    """Find out whether a skill is any good, and what to change. It needs no cases."""
+    draft = partial(draft_assess, services, key.project_id, skill_id, body)
+    return show_job(await start(services, key, response, draft))
+
+
+@router.post("/skills/{skill_id}/assess/estimate")
+async def estimate_assess_skill(
+    skill_id: str, body: AssessRequest, services: AppServices, project_id: MayRead
+) -> Estimate:
+    """Price an assessment. This stores nothing and calls no model."""
+    return (await draft_assess(services, project_id, skill_id, body)).estimate
+
+
+@router.post("/jobs/{job_id}/save")
+async def save_generated_cases(job_id: str, services: AppServices, project_id: MayRun) -> Suite:
+    """Keep the cases that an assessment generated, in the skill's suite named `generated`."""
+    async with suites.changing(services, project_id) as db:
+        return Suite.model_validate(await save_generated(db, project_id, job_id, services.settings))
+
+
+@router.post("/suites/{suite_id}/trim", status_code=202, responses=GATE)
+async def trim_skill(
+    suite_id: str,
+    body: TrimRequest,
+    response: Response,
+    services: AppServices,
+    key: IdempotencyKey,
+) -> Job:
+    """Find which sections make a difference, and propose a shorter skill. It stays as it is."""
+    draft = partial(draft_trim, services, key.project_id, suite_id, body)
+    return show_job(await start(services, key, response, draft))
+
+
+@router.post("/suites/{suite_id}/trim/estimate")
+async def estimate_trim_skill(
+    suite_id: str, body: TrimRequest, services: AppServices, project_id: MayRead
+) -> Estimate:
+    """Price the trimming of a skill. This stores nothing and calls no model."""
+    return (await draft_trim(services, project_id, suite_id, body)).estimate

@@ -1,0 +1,94 @@
+"""The steps that assess or trim each skill on disk."""
+
+import json
+from functools import partial
+from typing import Any
+
+from skillgrid.cli.budget import CommandBudget
+from skillgrid.cli.each_skill import SkillJob
+from skillgrid.cli.exits import ExitCode
+from skillgrid.cli.generating import save_cases
+from skillgrid.cli.improving import offer_suggestions
+from skillgrid.cli.terminal import print_all, warn
+from skillgrid.cli.views.assessment import assessment_text
+from skillgrid.cli.views.steps import steps_text
+from skillgrid.jobs.schemas import Assessment, Job, Trimming
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import storable
+from skillgrid.local.eval_files import LocalSkill
+from skillgrid.local.storing import store_all
+from skillgrid.scoring.assessment.schemas import SkillVerdict
+from skillgrid.skills.schemas import StoredSkill
+from skillgrid.suites.import_schemas import AdvisedSuite
+
+
+def assessment_json(job: Job) -> str:
+    verdict = job.result.verdict if isinstance(job.result, Assessment) else SkillVerdict.UNDECIDED
+    return json.dumps(job.model_dump(mode="json") | {"verdict": verdict})
+
+
+def assessment_exit_code(job: Job) -> ExitCode:
+    found = job.result
+    if not isinstance(found, Assessment) or found.verdict is SkillVerdict.UNDECIDED:
+        return ExitCode.INCONCLUSIVE
+    is_sound = all(finding.severity != "error" for finding in found.lint)
+    return ExitCode.PASSED if found.verdict is SkillVerdict.KEEP and is_sound else ExitCode.FAILED
+
+
+def plan_assessment(
+    budget: CommandBudget, body: dict[str, Any], local: LocalSkill, *, save: bool
+) -> SkillJob:
+    skill, suites = _store(budget, local)
+    route = f"/v1/skills/{skill.id}/assess"
+    # Only these, as the server may still have the suites of files that have since gone.
+    body = body | {"suite_ids": [suite.id for suite in suites], "path": storable(str(local.path))}
+    return SkillJob(route, body, partial(_assess, route, body, local, save))
+
+
+def _assess(
+    route: str, body: dict[str, Any], local: LocalSkill, save: bool, budget: CommandBudget
+) -> Job:
+    job = budget.run_job(route, body)
+    if isinstance(found := job.result, Assessment):
+        if save and found.generated:
+            save_cases(budget.session.api, budget.out, local, found.generated)
+            steps = [step for step in found.next_steps if step.code != "save_cases"]
+            found = found.model_copy(update={"next_steps": steps})
+        print_all(budget.out, assessment_text(found, simulated=job.simulated))
+    return job
+
+
+def plan_trim(
+    budget: CommandBudget, body: dict[str, Any], local: LocalSkill, *, write: bool
+) -> SkillJob:
+    _, suites = _store(budget, local)
+    ids = [suite.id for suite in suites if any(case.checks for case in suite.cases)]
+    if not ids:
+        detail = (
+            f"{local.path} has no tasks with checks, and only those show what a section is worth."
+            " `skillgrid generate --regression-cases 10` writes some."
+        )
+        raise Invalid("no_tasks", detail)
+    route = f"/v1/suites/{ids[0]}/trim"
+    body = body | {"other_suite_ids": ids[1:], "path": storable(str(local.path))}
+    return SkillJob(route, body, partial(_trim, route, body, local, write))
+
+
+def _trim(
+    route: str, body: dict[str, Any], local: LocalSkill, write: bool, budget: CommandBudget
+) -> Job:
+    job = budget.run_job(route, body)
+    offer_suggestions(budget, job, local, write=write)
+    if isinstance(job.result, Trimming):
+        # The command that applies it has just been shown, or carried out.
+        print_all(budget.out, steps_text([s for s in job.result.next_steps if s.code != "apply"]))
+    return job
+
+
+def _store(budget: CommandBudget, local: LocalSkill) -> tuple[StoredSkill, list[AdvisedSuite]]:
+    for warning in local.warnings:
+        warn(budget.out, warning)
+    [imported] = store_all(budget.session.api, [local])
+    if imported.skill is None:
+        raise Invalid(imported.error_code or "invalid_request", f"{local.path}: {imported.error}")
+    return imported.skill, imported.suites

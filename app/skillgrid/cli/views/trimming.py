@@ -1,0 +1,64 @@
+"""What a trim found of each section, and of the shorter skills, for people."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from skillgrid.cli.terminal import indented, labelled, plain, plain_table
+from skillgrid.jobs.schemas import Trimming
+from skillgrid.kit.text import clip, count, listed, points
+from skillgrid.scoring.schemas import Figure
+from skillgrid.scoring.trim.schemas import SectionVerdict, ShorterSkill, TrimmedSection
+
+_MOST_CHECKS = 3
+_MOST_NAMED = 30
+
+
+def trimming_text(found: Trimming, *, simulated: bool) -> Iterator[RenderableType]:
+    rows = [
+        [
+            each.number,
+            clip(each.heading, 50),
+            f"{each.tokens:,}",
+            _effect(each.effect),
+            each.verdict,
+        ]
+        for each in found.sections
+    ]
+    yield ""
+    yield plain_table(["", "Section", "Tokens", "Adds, in points (95% interval)", "Verdict"], rows)
+    yield ""
+    for section in found.sections:
+        yield from _section_text(section)
+    if any(each.verdict is SectionVerdict.UNTESTED for each in found.sections):
+        yield Text("No case bears on an untested section. That is a gap in the suite.", "yellow")
+    for cut in found.cuts:
+        yield from _cut_text(cut)
+    yield plain(labelled(found.summary, simulated=simulated), "bold")
+
+
+def _effect(figure: Figure) -> str:
+    if figure.value is None:
+        return "no data"
+    return f"{points(figure.value)} ({points(figure.low)} to {points(figure.high)}, n = {figure.n})"
+
+
+def _section_text(section: TrimmedSection) -> Iterator[RenderableType]:
+    if section.doubles:
+        others = listed(section.doubles, _MOST_NAMED)
+        yield f"Section {section.number} and {others} cover for each other."
+    if section.checks and section.verdict is SectionVerdict.NEEDED:
+        checks = count(len(section.checks), "check")
+        yield plain(
+            f"On section {section.number}, {section.heading}, rest {checks}, without and with it:"
+        )
+        yield from (indented(plain(str(each))) for each in section.checks[:_MOST_CHECKS])
+
+
+def _cut_text(cut: ShorterSkill) -> Iterator[RenderableType]:
+    outcome = "no worse" if cut.is_no_worse else "not shown to be no worse"
+    yield f"On fresh trials without {listed(cut.sections, _MOST_NAMED)}: {outcome}."
+    for target, effect in cut.by_target.items():
+        yield indented(plain(f"{target}: {effect.in_points}"))
+    yield from (indented(plain(f"Harmed: {each}", "red")) for each in cut.harmed[:_MOST_CHECKS])

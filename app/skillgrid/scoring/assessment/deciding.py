@@ -1,0 +1,211 @@
+"""From one target's evidence to its verdict, or else to the trials that would settle it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Literal
+
+from skillgrid.kit.terms import Arm
+from skillgrid.scoring.assessment.evidence import CaseKeys, Evidence, Look, Stage
+from skillgrid.scoring.assessment.schemas import SkillVerdict
+from skillgrid.scoring.schemas import Conclusion, Figure
+from skillgrid.scoring.stats.outliers import MOST_PAIRS, Suspicion
+from skillgrid.scoring.until_decided import most_repeats
+
+LEAST_CHECK_RATE = 0.6
+LEAST_PASS_RATE = 0.25
+LEAST_FIRE_RATE = 0.7
+MOST_FALSE_FIRE_RATE = 0.3
+# A rate is on one side of a line once its interval reaches no further than this into the other.
+_LEEWAY = 0.1
+
+_FIRST_TRIALS, _FEWEST_TRIALS_A_ROUND = 16, 8
+_MOST_FIRING_TRIALS = 300
+_GROWTH = 0.25
+_COMPARED = (Arm.BASELINE, Arm.FORCED)
+
+Ground = Literal[
+    "helps",
+    "helps_some_checks",
+    "no_gain",
+    "hurts",
+    "hurts_some_tasks",
+    "tasks_still_fail",
+    "misses_probes",
+    "misses_tasks",
+    "fires_wrongly",
+    "too_many_faults",
+    "task_never_graded",
+    "questions_unanswered",
+    "no_non_trigger_probes",
+    "too_close_to_call",
+    "ended_early",
+]
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: SkillVerdict
+    grounds: Sequence[Ground]
+
+
+def first_looks(keys: CaseKeys) -> list[Look]:
+    """Return what every assessment measures: the probes, and the tasks in every arm."""
+    repeats = ceil(_FIRST_TRIALS / len(keys.tasks))
+    if not keys.is_discovered:
+        return [Look(Stage.TASKS, keys.tasks, _COMPARED, repeats)]
+    tasks = Look(Stage.TASKS, keys.tasks, (Arm.BASELINE, Arm.DISCOVER, Arm.FORCED), repeats)
+    probes = (*keys.triggers, *keys.non_triggers)
+    return [Look(Stage.FIRING, probes, (Arm.DISCOVER,), 1), tasks] if probes else [tasks]
+
+
+def longest_looks(keys: CaseKeys, margin: float) -> list[Look]:
+    """Return the most that later rounds could add up to."""
+    repeats = _most_task_repeats(keys, margin) + 2 * MOST_PAIRS
+    firing = (
+        Look(Stage.FIRING, own, (Arm.DISCOVER,), _most_firing_repeats(own))
+        for own in keys.firing_groups
+    )
+    return [Look(Stage.TASKS, keys.tasks, _COMPARED, repeats), *firing]
+
+
+def decide(evidence: Evidence, margin: float) -> Decision | Look:
+    firsts = first_looks(evidence.keys)
+    if len(evidence.looks) < len(firsts):
+        return firsts[len(evidence.looks)]
+    body = _decide_body(evidence, margin)
+    if isinstance(body, Look):
+        return body
+    if body.verdict is SkillVerdict.FIX_BODY and _rests_on_waiting(evidence):
+        return _undecided("questions_unanswered")
+    # How it loads matters only if it is worth loading.
+    return _decide_firing(evidence, body) if body.verdict is SkillVerdict.KEEP else body
+
+
+def _decide_body(evidence: Evidence, margin: float) -> Decision | Look:
+    keys, lift = evidence.keys, evidence.lift
+    repeats = evidence.repeats(Stage.TASKS)
+    # With most pairs lost to faults, more repeats would mostly buy more faults.
+    spoilt = lift.n < len(keys.tasks) * repeats
+    if spoilt or lift.delta is None or lift.low is None or lift.high is None:
+        return _undecided("too_many_faults")
+    if flaws := _flaws_of_body(evidence):
+        return Decision(SkillVerdict.FIX_BODY, flaws)
+
+    helps = lift.conclusion is Conclusion.HELPS
+    # What may be harm is followed until it is proven, or is known to be small too.
+    may_hurt = lift.delta < -margin / 2 and lift.low <= -margin
+    is_small = lift.high < margin and not may_hurt
+    gains = evidence.gain_by_check
+    helps_some = Suspicion.PROVEN in gains.values() and not may_hurt
+    if not ((helps or is_small or helps_some) and _tasks_go_well(evidence)):
+        more = _more_repeats(keys.tasks, repeats, _most_task_repeats(keys, margin))
+        if not more:
+            return _undecided("too_close_to_call")
+        return Look(Stage.TASKS, keys.tasks, _COMPARED, more)
+
+    suspects = {key for key, each in evidence.harm_by_task.items() if each is Suspicion.OPEN}
+    if is_small and not helps_some:
+        suspects |= {key for (key, _), each in gains.items() if each is Suspicion.OPEN}
+    made = {key: repeats + evidence.repeats(Stage.SECOND_LOOK, key) for key in suspects}
+    if due := tuple(key for key in keys.tasks if made.get(key, MOST_PAIRS) < MOST_PAIRS):
+        more = max(2, int(min(made[key] for key in due) * _GROWTH))
+        return Look(Stage.SECOND_LOOK, due, _COMPARED, more)
+    if helps and not is_small:
+        return Decision(SkillVerdict.KEEP, ["helps"])
+    if helps_some:
+        return Decision(SkillVerdict.KEEP, ["helps_some_checks"])
+    if {key for key, _ in gains} != set(keys.tasks):
+        return _undecided("task_never_graded")
+    return Decision(SkillVerdict.RETIRE, ["no_gain"])
+
+
+def _flaws_of_body(evidence: Evidence) -> list[Ground]:
+    flaws: list[Ground] = []
+    if evidence.lift.conclusion is Conclusion.HURTS:
+        flaws.append("hurts")
+    elif Suspicion.PROVEN in evidence.harm_by_task.values():
+        flaws.append("hurts_some_tasks")
+    if _tasks_go_well(evidence) is False:
+        flaws.append("tasks_still_fail")
+    return flaws
+
+
+def _rests_on_waiting(evidence: Evidence) -> bool:
+    """Say whether the body's flaws go, once the trials that only asked a question do."""
+    answered = evidence.without_waiting()
+    return len(answered.trials()) < len(evidence.trials()) and not _flaws_of_body(answered)
+
+
+def _tasks_go_well(evidence: Evidence) -> bool | None:
+    return _all(
+        [
+            _is_above(evidence.check_rate(Arm.FORCED), LEAST_CHECK_RATE),
+            _is_above(evidence.pass_rate, LEAST_PASS_RATE),
+        ]
+    )
+
+
+def _decide_firing(evidence: Evidence, body: Decision) -> Decision | Look:
+    keys = evidence.keys
+    flaws: list[Ground] = []
+    open_groups = []
+    for own in keys.firing_groups:
+        rate, should_fire = evidence.fire_rate(own), own is not keys.non_triggers
+        if 2 * rate.n < len(evidence.discovering(own)):
+            return _undecided("too_many_faults")
+        is_above = _is_above(rate, LEAST_FIRE_RATE if should_fire else MOST_FALSE_FIRE_RATE)
+        if is_above is None:
+            open_groups.append(own)
+        elif is_above and not should_fire:
+            flaws.append("fires_wrongly")
+        elif should_fire and not is_above:
+            flaws.append("misses_tasks" if own is keys.tasks else "misses_probes")
+    if flaws:
+        return Decision(SkillVerdict.FIX_DESCRIPTION, [*body.grounds, *flaws])
+    if open_groups:
+        wanted = {
+            own: _more_repeats(
+                own, evidence.repeats(Stage.FIRING, own[0]), _most_firing_repeats(own)
+            )
+            for own in open_groups
+        }
+        if not (due := {own: repeats for own, repeats in wanted.items() if repeats}):
+            return _undecided("too_close_to_call")
+        case_keys = tuple(key for own in due for key in own)
+        return Look(Stage.FIRING, case_keys, (Arm.DISCOVER,), min(due.values()))
+    if keys.is_discovered and not keys.non_triggers:
+        return _undecided("no_non_trigger_probes")
+    return body
+
+
+def _is_above(rate: Figure, line: float) -> bool | None:
+    if rate.value is None or rate.low is None or rate.high is None:
+        return None
+    if rate.value >= line:
+        return True if rate.low > line - _LEEWAY else None
+    return False if rate.high < line + _LEEWAY else None
+
+
+def _all(answers: Iterable[bool | None]) -> bool | None:
+    answers = set(answers)
+    if False in answers:
+        return False
+    return None if None in answers else True
+
+
+def _undecided(ground: Ground) -> Decision:
+    return Decision(SkillVerdict.UNDECIDED, [ground])
+
+
+def _more_repeats(keys: Sequence[str], so_far: int, most: int) -> int:
+    repeats = max(ceil(_FEWEST_TRIALS_A_ROUND / len(keys)), int(so_far * _GROWTH))
+    return max(0, min(repeats, most - so_far))
+
+
+def _most_task_repeats(keys: CaseKeys, margin: float) -> int:
+    return ceil(most_repeats(len(keys.tasks), min(margin, _LEEWAY)) / 2)
+
+
+def _most_firing_repeats(keys: Sequence[str]) -> int:
+    return ceil(_MOST_FIRING_TRIALS / len(keys))

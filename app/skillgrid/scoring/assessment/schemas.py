@@ -1,0 +1,66 @@
+"""The shape of an assessment's verdict, and of the evidence for it."""
+
+from enum import StrEnum
+
+from skillgrid.kit.schema import Output
+from skillgrid.scoring.lift_schemas import Added
+from skillgrid.scoring.schemas import CheckChange, Effect, Figure, Finding
+
+
+class SkillVerdict(StrEnum):
+    """Where models differ, the first of their verdicts in this order is the skill's."""
+
+    FIX_BODY = "fix_body"
+    FIX_DESCRIPTION = "fix_description"
+    UNDECIDED = "undecided"
+    KEEP = "keep"
+    RETIRE = "retire"
+
+
+class Firing(Output):
+    """How often the skill loads when the model has to find it."""
+
+    trigger_probes: Figure
+    tasks: Figure
+    non_trigger_probes: Figure
+    """Here it should not."""
+
+
+class CheckRates(Output):
+    """On the tasks, with the skill absent, discoverable and forced."""
+
+    baseline: Figure
+    discover: Figure
+    forced: Figure
+
+
+class TaskChange(Output):
+    case_key: str
+    without_skill: float
+    with_skill: float
+    """Check rates."""
+    n: int
+
+
+class TargetAssessment(Output):
+    """Every interval is for these cases, and holds however often the assessment looked."""
+
+    target: str
+    verdict: SkillVerdict
+    reasons: list[Finding]
+    caveats: list[Finding]
+    firing: Firing
+    check_rates: CheckRates
+    pass_rate: Figure
+    """Of the tasks, with the skill forced."""
+    lift: Effect
+    """Forced less absent, in the check rate."""
+    discovered_lift: Effect
+    """Discoverable less absent. Only the first round has that arm."""
+    harmed_tasks: list[TaskChange]
+    """Those that are proven to go much worse with the skill."""
+    gained_checks: list[CheckChange]
+    """Those that are proven to need the skill, where the lift alone shows no gain."""
+    added_input_tokens: Added
+    """In a trial with the skill forced, as the provider counted them."""
+    ungraded: int

@@ -1,0 +1,1 @@
+"""Which sections of a skill make a difference: the experiment, and what it shows."""
