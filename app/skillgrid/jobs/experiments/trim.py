@@ -73,7 +73,7 @@ async def draft_trim(
     writing = forecast_coverage(
         Coverage(sections, tasks), settings.assistant_model, settings.max_output_tokens
     )
-    screening = 2 * first_pairs(len(tasks))
+    screening = 2 * first_pairs(len(sections), len(tasks))
     outlook = Outlook(
         first=[run.with_plan(repeats=screening)],
         likely=[run.with_plan(repeats=screening + 2 * likely_repeats(len(tasks), request.margin))],

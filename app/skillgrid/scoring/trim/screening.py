@@ -18,11 +18,12 @@ from skillgrid.scoring.stats.effects import ALPHA
 from skillgrid.scoring.stats.sequential import Fortunes, any_of, bet, p_value_of, split
 from skillgrid.scoring.trim.pairs import Cut, Pairs, Round, by_place
 
-_FIRST_PAIRS, _FIRST_PAIRS_A_TASK = 20, 4
+_SPARE_PAIRS, _FIRST_PAIRS_A_TASK = 8, 4
 _PAIRS_A_ROUND = 2
 _MOST_PAIRS, _MOST_PAIRS_A_TASK = 240, 60
 # These only steer the trials. Whether a section matters is for the test alone to say.
 _DOUBTFUL_P_VALUE = 0.3
+_RECENT_PAIRS = 8
 _DOUBTFUL_ODDS = 0.3
 # The chances that a check does worse, alike and better with the section that decides it.
 # There is a row for each of the noises.
@@ -30,10 +31,12 @@ _IF_IT_DECIDES = np.array([[0.02, 0.58, 0.4], [0.03, 0.27, 0.7], [0.08, 0.42, 0.
 # The chances that it differs within a pair, if no section does.
 _NOISES = np.array([0.05, 0.2, 0.45])
 
+_Gains = list[tuple[Pairs, NDArray[np.float64]]]
 
-def first_pairs(tasks: int) -> int:
+
+def first_pairs(sections: int, tasks: int) -> int:
     """Return the pairs that each task has in the first round."""
-    return max(_FIRST_PAIRS_A_TASK, ceil(_FIRST_PAIRS / tasks))
+    return max(_FIRST_PAIRS_A_TASK, ceil((sections + _SPARE_PAIRS) / tasks))
 
 
 def most_pairs(tasks: int) -> int:
@@ -60,7 +63,8 @@ class Screening:
     def next_round(self) -> Round | None:
         tasks = list(self._pairs_left)
         if not self._begun:
-            return Round("screening", {t: self._cuts(t, first_pairs(len(tasks))) for t in tasks})
+            pairs = first_pairs(len(self.sections), len(tasks))
+            return Round("screening", {task: self._cuts(task, pairs) for task in tasks})
         wanted = set(self._unexplained).union(*self.doubtful.values())
         due = [task for task in tasks if task in wanted and self._pairs_left[task] > 0]
         if not due or len(self.needed) == len(self.sections):
@@ -107,18 +111,23 @@ class Screening:
 
     def _weigh(self) -> None:
         tables = [(each, each.differences()) for each in self.strata if each.pairs]
-        open_sections = [section for section in self.sections if section not in self.needed]
-        self.doubtful = {}
-        for section in open_sections:
+        promising: dict[int, _Gains] = {}
+        for section in [each for each in self.sections if each not in self.needed]:
             gains = [(stratum, gains_from(section, stratum, table)) for stratum, table in tables]
             gains = [(stratum, own) for stratum, own in gains if len(own)]
             p_value = p_value_of(_evidence([own for _, own in gains])) if gains else 1
-            tasks = _likeliest_tasks(gains)
             if p_value < ALPHA:
                 self.needed[section] = p_value
-                self._unexplained = {t: v for t, v in self._unexplained.items() if t not in tasks}
+                for stratum, _ in _likeliest(gains):
+                    self._unexplained.pop(stratum.case_key, None)
             elif p_value < _DOUBTFUL_P_VALUE:
-                self.doubtful[section] = tasks
+                promising[section] = _likeliest(gains)
+        self.doubtful = {}
+        for section, gains in promising.items():
+            # One that only stood in for a section that now stays in makes no more difference.
+            for stratum, own in gains:
+                if own[-_RECENT_PAIRS:].sum(axis=0).max() > 0:
+                    self.doubtful.setdefault(section, set()).add(stratum.case_key)
         for stratum, table in tables:
             for section in self._suspects(stratum, table):
                 self.doubtful.setdefault(section, set()).add(stratum.case_key)
@@ -152,11 +161,10 @@ def _evidence(gains: Sequence[NDArray[np.float64]]) -> Fortunes:
     return split([any_of(by_task), overall], [3, 1])
 
 
-def _likeliest_tasks(gains: Sequence[tuple[Pairs, NDArray[np.float64]]]) -> set[str]:
-    """Return the tasks in which the section has done at least half as much as it has in any."""
-    best = [(stratum.case_key, own.mean(axis=0).max()) for stratum, own in gains]
-    most = max((mean for _, mean in best), default=0)
-    return {task for task, mean in best if mean >= most / 2}
+def _likeliest(gains: _Gains) -> _Gains:
+    """Return those in which the section has done at least half as much as it has in any."""
+    most = max(own.mean(axis=0).max() for _, own in gains)
+    return [(stratum, own) for stratum, own in gains if own.mean(axis=0).max() >= most / 2]
 
 
 def _odds_of_deciding(
