@@ -107,6 +107,16 @@ class Skill:
         rates = self.truth.rates(cut)
         return self.world.cases_of(Random(self.difficulty_seed), rates, rates)[0]
 
+    def rests_on(self, group: set[int]) -> list[tuple[str, int]]:
+        """Return the task and the place of each check that falls without these sections."""
+        whole, shorter = self.truth.rates(frozenset()), self.truth.rates(frozenset(group))
+        return [
+            (key, at)
+            for key, old, new in zip(self.keys, whole, shorter, strict=True)
+            for at in range(len(old))
+            if new[at] < old[at]
+        ]
+
     def trial(self, task: int, cut: Cut, repeat: int) -> Observation:
         case = tasks(len(self.keys))[task]
         return self.world.trial(self.rng, case, self.rates(cut)[task], Arm.FORCED, repeat)
@@ -131,6 +141,10 @@ class Trimmed:
     """Whether the proposal loses anything that matters, however little."""
     holds_zero: float
     """The share of the other sections whose interval has 0."""
+    checks_listed: float
+    """The share of the checks that rest on a needed section, which are listed under it."""
+    checks_mislaid: float
+    """The share of the listed checks that do not rest on it."""
     searching_trials: int
     confirming_trials: int
 
@@ -150,13 +164,23 @@ def trim_once(truth: str, world: str, seed: int) -> Trimmed:
     idle = set(SECTIONS).difference(*groups)
     needed = {s for s in SECTIONS if experiment.verdict_of(s) is SectionVerdict.NEEDED}
     cut = experiment.safe_cut.cut if experiment.safe_cut else frozenset()
-    effects = [effect_of(section, experiment.screening.strata) for section in idle]
+    effects = [effect_of(section, experiment.screening) for section in idle]
+    resting = {
+        (s, *place) for group in groups for s in group & needed for place in skill.rests_on(group)
+    }
+    listed = {
+        (section, check.stratum.case_key, check.column)
+        for section in needed
+        for check in experiment.screening.resting[section]
+    }
     return Trimmed(
         found=fmean(bool(group & needed) for group in groups),
         false_alarms=len(idle & needed) / len(idle),
         removed=len(idle & cut) / len(idle),
         is_harmful=any(group <= cut for group in groups),
         holds_zero=fmean(each.low <= 0 <= each.high for each in effects),
+        checks_listed=len(listed & resting) / max(1, len(resting)),
+        checks_mislaid=len(listed - resting) / max(1, len(listed)),
         searching_trials=searching,
         confirming_trials=confirming,
     )
@@ -212,7 +236,7 @@ def measure(truth: str, world: str, simulations: int) -> str:
         return fmean(getattr(each, name) for each in results)
 
     shares = ("found", "false_alarms", "is_harmful", "removed", "holds_zero")
-    cells = [f"{mean(name):.1%}" for name in shares]
+    cells = [f"{mean(name):.1%}" for name in (*shares, "checks_listed", "checks_mislaid")]
     cells += [f"{mean(name):.0f}" for name in ("searching_trials", "confirming_trials")]
     cells.append(str(trials_one_at_a_time(truth, world, min(simulations, 100)) or "Fooled"))
     return f"| {truth} | {world} | {' | '.join(cells)} |"
@@ -222,7 +246,8 @@ def main() -> None:
     simulations = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     print(
         "| Truth | Noise | Found | False alarms | Harmful cuts | Idle ones removed"
-        " | Intervals with 0 | Trials to find | To confirm | One at a time |"
+        " | Intervals with 0 | Checks listed | Listed wrongly"
+        " | Trials to find | To confirm | One at a time |"
     )
     rows = product(TRUTHS, ("Plain", "All four"))
     with ProcessPoolExecutor() as pool:

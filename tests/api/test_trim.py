@@ -29,16 +29,12 @@ def test_it_keeps_what_matters_and_one_of_two_that_say_the_same(api, simulator):
     assert by_heading == {"Time": "needed", "Manners": "not_needed", "Kettles": "untested"}
     water, again, time, manners, _ = found["sections"]
     assert (water["doubles"], again["doubles"], time["doubles"]) == ([2], [1], [])
-    assert time["effect"]["low"] > 0
-    assert time["effect"]["low"] < 0.5 < time["effect"]["high"]
+    assert 0 < time["effect"]["low"] < 0.5 < time["effect"]["high"]
     assert manners["effect"]["low"] < 0 < manners["effect"]["high"]
     assert [("LONG" in each["text"], each["delta"]) for each in time["checks"]] == [(True, 1)] * 2
 
     safe, bolder = found["suggestions"]
-    assert ("Kettles" in safe["diff"].split("@@")[0], "untested" in safe["reason"]) == (
-        False,
-        False,
-    )
+    assert ("-## Kettles" in safe["diff"], "-## Kettles" in bolder["diff"]) == (False, True)
     assert 'untested: "Kettles"' in bolder["reason"]
     cut = next(each for each in found["cuts"] if each["suggestion_id"] == safe["id"])
     assert cut["by_target"][GPT]["low"] > -0.5
@@ -52,7 +48,7 @@ def test_it_keeps_what_matters_and_one_of_two_that_say_the_same(api, simulator):
     assert job["progress"]["finished"] == job["progress"]["total"]
 
     assert (api.text_of(skill), api.items("/v1/runs")) == (with_sections(*SECTIONS), [])
-    assert api.items("/v1/jobs") == []
+    assert (api.items("/v1/jobs"), api.items("/v1/jobs", all_types=True)) == ([], [job])
     api.ok("POST", f"/v1/jobs/{job['id']}/apply")
     kept = [heading for heading, verdict in verdicts(job).items() if verdict != "not_needed"]
     assert api.text_of(skill) == with_sections(*kept)

@@ -15,7 +15,7 @@ from tests.support.processes import ROOT
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 # What each page's commands must print, between them.
 SHOWN = {
-    "README.md": "Discovery fidelity",
+    "README.md": "Verdict: ",
     "api.md": '"status":"completed"',
     "artifacts.md": "results/run_",
     "ci.md": "| graduate |",

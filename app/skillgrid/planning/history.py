@@ -90,8 +90,7 @@ async def load_history(
     runs = {
         each.id: each
         for each in await past.find_runs(db, skill_id, kinds)
-        # A trim's trials each had a different part of the skill.
-        if any(target.model in models for target in each.plan.targets) and not each.plan.cuts
+        if any(target.model in models for target in each.plan.targets)
     }
     if not runs:
         return History()

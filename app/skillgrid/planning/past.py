@@ -90,6 +90,8 @@ async def find_runs(db: AsyncSession, skill_id: str, kinds: Collection[KindName]
         )
         .join(VersionRow, its_version)
         .where(RunRow.skill_id == skill_id, RunRow.kind.in_(kinds))
+        # The others are a trim's, whose trials each had a different part of the skill.
+        .where(RunRow.owner_id.is_(None) | (RunRow.kind != KindName.CONFORMANCE))
         .where(RunRow.started_at >= now() - _MAX_AGE)
         .order_by(RunRow.id.desc())
         .limit(_MOST_RUNS)

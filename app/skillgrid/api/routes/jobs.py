@@ -173,13 +173,14 @@ async def list_jobs(
     skill_id: str | None = None,
     run_id: str | None = None,
     status: Annotated[list[RunStatus] | None, Query()] = None,
+    all_types: bool = False,
 ) -> Page[Job]:
     """List jobs, newest first.
 
-    Those of `doctor`, `collisions`, `assess` and `trim` are listed only by `type`.
+    Those of `doctor`, `collisions`, `assess` and `trim` need `type` or `all_types`.
     """
     query = select(JobRow).filter_by(project_id=project_id)
-    if job_type is None:
+    if job_type is None and not all_types:
         # Clients of release 0.1 cannot read a page with a type that they do not know.
         newer = [JobType.DOCTOR, JobType.COLLISIONS, JobType.ASSESS, JobType.TRIM]
         query = query.where(JobRow.job_type.not_in(newer))

@@ -66,7 +66,15 @@ def jobs(
     from skillgrid.jobs.schemas import Job
 
     found, skill_names = _fetch(
-        server, "/v1/jobs", Job, skill, limit, status=status, type=job_type, run_id=run
+        server,
+        "/v1/jobs",
+        Job,
+        skill,
+        limit,
+        status=status,
+        type=job_type,
+        run_id=run,
+        all_types=True,
     )
     if as_json:
         for job in found:

@@ -68,7 +68,7 @@ def _summary(targets: Sequence[TargetAssessment], lint_errors: int) -> str:
     if len(targets) == 1:
         sentences = [reason.detail for reason in targets[0].reasons]
     elif len(by_verdict) == 1:
-        sentences = [f"It is the same on all {len(targets)} models."]
+        sentences = ["It is the same on every model."]
     else:
         clauses = (
             f"{verdict} on {', '.join(each.target for each in by_verdict[verdict])}"

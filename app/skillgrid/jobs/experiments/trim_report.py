@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from skillgrid.authoring.suggestions import Proposal, as_suggestions, check_edits
@@ -18,7 +18,7 @@ from skillgrid.scoring.next_step_schemas import SuggestedStep
 from skillgrid.scoring.trim.confirmation import CutTest
 from skillgrid.scoring.trim.experiment import Experiment
 from skillgrid.scoring.trim.pairs import Cut
-from skillgrid.scoring.trim.reading import change_of, effect_of, harm_of, resting_checks
+from skillgrid.scoring.trim.reading import change_from, change_within_pairs, effect_of
 from skillgrid.scoring.trim.schemas import SectionVerdict, ShorterSkill, TrimmedSection
 
 _MOST_NAMED = 12
@@ -34,7 +34,8 @@ def report_trim(
     experiment: Experiment,
 ) -> Trimming:
     outline = run.outline
-    sections = [_section(each, preparation, experiment) for each in outline.sections]
+    doubles = experiment.find_doubles()
+    sections = [_section(each, preparation, experiment, doubles) for each in outline.sections]
     untested = frozenset(s.number for s in sections if s.verdict is SectionVerdict.UNTESTED)
     warnings = [*job.settings.warnings, *preparation.warnings, *_weak_skill_warnings(experiment)]
     proposals: dict[CutTest, Proposal] = {}
@@ -62,15 +63,20 @@ def report_trim(
     return found.model_copy(update={"next_steps": list(_next_steps(Commands(job, request), found))})
 
 
-def _section(section: Section, preparation: Preparation, experiment: Experiment) -> TrimmedSection:
+def _section(
+    section: Section,
+    preparation: Preparation,
+    experiment: Experiment,
+    doubles: Mapping[int, list[int]],
+) -> TrimmedSection:
     number, screening = section.number, experiment.screening
-    checks = resting_checks(number, screening)[:_MOST_CHECKS]
+    checks = screening.resting.get(number, [])[:_MOST_CHECKS]
     return TrimmedSection(
         **dict(coverage_of(section, preparation.bearings)),
         verdict=experiment.verdict_of(number),
-        effect=effect_of(number, screening.strata),
-        checks=[change_of(number, check) for check in checks],
-        doubles=experiment.doubles[number],
+        effect=effect_of(number, screening),
+        checks=[change_from(number, check) for check in checks],
+        doubles=doubles[number],
     )
 
 
@@ -109,7 +115,9 @@ def _shorter(
         is_no_worse=test.is_shown,
         suggestion_id=suggestion_id,
         by_target=test.effects,
-        harmed=list(harm_of(test))[:_MOST_CHECKS],
+        harmed=[
+            change_within_pairs(each) for each in test.harmed[:_MOST_CHECKS] if each.column >= 0
+        ],
         tokens_saved=(
             likely_tokens(outline.skill.body) - likely_tokens(outline.without(test.cut).body)
         ),

@@ -9,6 +9,7 @@ from skillgrid.scoring.schemas import Conclusion, Effect
 from skillgrid.scoring.stats.outliers import MOST_PAIRS, Suspicion, suspicion_of
 from skillgrid.scoring.stats.permutation import Stratum
 from skillgrid.scoring.stats.sequential import sequential_effect
+from skillgrid.scoring.trim.evidence import PlacedCheck
 from skillgrid.scoring.trim.pairs import Cut, Pairs, Round, by_place
 from skillgrid.scoring.until_decided import most_repeats, repeats_in_round
 
@@ -40,8 +41,8 @@ class CutTest:
         """The rounds that all tasks had alike. The effect is measured on these alone."""
         self.all = [Pairs(*place) for place in product(tasks, targets)]
         self.effects: dict[str, Effect] = dict.fromkeys(targets, Effect())
-        self.harmed: list[tuple[str, str, int]] = []
-        """The checks that it harms, as a task, a target and a column of the differences."""
+        self.harmed: list[PlacedCheck] = []
+        """The checks that it harms, or else the check rates, whose column is -1."""
         self.suspects: set[str] = set()
 
     @property
@@ -59,25 +60,27 @@ class CutTest:
             own = [each for each in self.even if each.target == target]
             self.effects[target] = sequential_effect(map(_rates, own))
         suspicions = dict(self._suspicions())
-        self.harmed = [place for place, each in suspicions.items() if each is Suspicion.PROVEN]
-        self.suspects = {place[0] for place, each in suspicions.items() if each is Suspicion.OPEN}
+        self.harmed = [check for check, each in suspicions.items() if each is Suspicion.PROVEN]
+        self.suspects = {
+            check.stratum.case_key for check, each in suspicions.items() if each is Suspicion.OPEN
+        }
         hurt = [t for t, effect in self.effects.items() if effect.conclusion is Conclusion.HURTS]
         if not self.harmed:
             self.harmed = [
-                (each.case_key, each.target, -1)
+                PlacedCheck(each, -1)
                 for each in self.even
                 if each.target in hurt and each.pairs and _rates(each).delta < 0
             ]
 
-    def _suspicions(self) -> Iterator[tuple[tuple[str, str, int], Suspicion]]:
+    def _suspicions(self) -> Iterator[tuple[PlacedCheck, Suspicion]]:
         among = sum(len(stratum.checks) for stratum in self.all)
         for stratum in self.all:
-            for column, falls in enumerate(stratum.differences().T[:-1].tolist()):
+            for column, falls in enumerate(stratum.differences.T[:-1].tolist()):
                 suspicion = suspicion_of(falls, _LARGE_FALL, among)
                 # The cut has to be shown harmless, so a doubt that outlasts the trials is harm.
                 if suspicion is Suspicion.OPEN and len(falls) >= MOST_PAIRS:
                     suspicion = Suspicion.PROVEN
-                yield (stratum.case_key, stratum.target, column), suspicion
+                yield PlacedCheck(stratum, column), suspicion
 
 
 def _rates(stratum: Pairs) -> Stratum:

@@ -50,7 +50,7 @@ class Experiment:
             confirmation = self.confirmations[-1]
             if round_ := confirmation.next_round():
                 return round_
-            harmed = [place for test in confirmation.tests for place in test.harmed]
+            harmed = [check for test in confirmation.tests for check in test.harmed]
             if not harmed or len(self.confirmations) == _MOST_CONFIRMATIONS:
                 return None
             self._is_confirming = False
@@ -74,9 +74,8 @@ class Experiment:
     def tests(self) -> list[CutTest]:
         return [test for confirmation in self.confirmations for test in confirmation.tests]
 
-    @property
-    def doubles(self) -> dict[int, list[int]]:
-        """For each section, those that stand in for it or that it stands in for."""
+    def find_doubles(self) -> dict[int, list[int]]:
+        """Return for each section those that stand in for it or that it stands in for."""
         found = {
             section: doubles_of(section, self.screening) for section in self.screening.sections
         }

@@ -1,7 +1,7 @@
 """Trials of one task on one target, made in twos that differ in the sections that they had."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -40,36 +40,43 @@ class CutTrial(NamedTuple):
         return [*self.marks, self.trial.check_rate or 0]
 
 
-@dataclass
 class Pairs:
     """Only pairs of which both trials were graded."""
 
-    case_key: str
-    target: str
-    pairs: list[tuple[CutTrial, CutTrial]] = field(default_factory=list)
-    _differences: list[NDArray[np.float64]] = field(default_factory=list)
+    def __init__(self, case_key: str, target: str) -> None:
+        self.case_key = case_key
+        self.target = target
+        self.pairs: list[tuple[CutTrial, CutTrial]] = []
+        self.checks: list[str] = []
+        self.shares: list[float] = []
+        """Of each check in the check rate."""
+        self.differences: NDArray[np.float64] = np.empty((0, 1))
+        """First less second, with a row for each pair and a column for each score."""
 
     def add(self, first: CutTrial, second: CutTrial) -> None:
-        if first.trial.check_rate is not None and second.trial.check_rate is not None:
-            self.pairs.append((first, second))
-            self._differences.append(np.subtract(first.scores, second.scores))
+        if first.trial.check_rate is None or second.trial.check_rate is None:
+            return
+        self.pairs.append((first, second))
+        self.differences = np.array([*self.differences, np.subtract(first.scores, second.scores)])
+        self.checks = [check.text for check in first.trial.checks]
+        weights = [check.weight for check in first.trial.checks]
+        self.shares = [
+            each / sum(weights) if any(weights) else 1 / len(weights) for each in weights
+        ]
 
     @property
     def trials(self) -> list[CutTrial]:
         return [each for pair in self.pairs for each in pair]
 
-    @property
-    def checks(self) -> list[str]:
-        return [check.text for check in self.pairs[0][0].trial.checks] if self.pairs else []
-
-    def differences(self) -> NDArray[np.float64]:
-        """Return first less second: with a row for each pair and a column for each score."""
-        return np.reshape(self._differences, (len(self.pairs), len(self.checks) + 1))
-
     def sides_of(self, section: int) -> NDArray[np.float64]:
         """Return for each pair 1 if only the first had the section, -1 if only the second, or 0."""
         sides = [(section in second.cut) - (section in first.cut) for first, second in self.pairs]
         return np.array(sides, dtype=float)
+
+    def gains_from(self, section: int) -> NDArray[np.float64]:
+        """Return the differences with the section less without it, of the pairs that had both."""
+        sides = self.sides_of(section)
+        return np.asarray((self.differences * sides[:, np.newaxis])[sides != 0])
 
 
 def by_place(round_: Round, trials: Sequence[Observation]) -> dict[tuple[str, str, int], CutTrial]:
