@@ -68,7 +68,7 @@ def dollars(amount_usd: float) -> str:
 
 def points(change: float | None) -> str:
     """Format a change in a rate as percentage points."""
-    return "" if change is None else f"{change * 100:+.0f}"
+    return "" if change is None else f"{round(change * 100):+d}"
 
 
 def words_of(text: str) -> list[str]:
