@@ -51,7 +51,9 @@ def _assess(
     job = budget.run_job(route, body)
     if isinstance(found := job.result, Assessment):
         if save and found.generated:
-            save_cases(budget.session.api, budget.out, local, found.generated)
+            api = budget.session.api
+            skill = api.get(f"/v1/skills/{job.skill_id}", StoredSkill)
+            save_cases(api, budget.out, local, found.generated, skill)
             steps = [step for step in found.next_steps if step.code != "save_cases"]
             found = found.model_copy(update={"next_steps": steps})
         print_all(budget.out, assessment_text(found, simulated=job.simulated))

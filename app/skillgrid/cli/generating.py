@@ -122,10 +122,13 @@ def generate_file(
     return job
 
 
-def save_cases(api: Client, out: Console, local: LocalSkill, cases: Sequence[Case]) -> list[Path]:
+def save_cases(
+    api: Client, out: Console, local: LocalSkill, cases: Sequence[Case], skill: StoredSkill
+) -> list[Path]:
     """Add generated probes and tasks to the skill's eval files, and return those written.
 
-    A case whose prompt is in one of the skill's files already is skipped.
+    A case whose prompt is in one of the skill's files already is skipped. The files become suites
+    of `skill`, whose versions stay as they are.
     """
     files = [*local.evals, *load_skill(local.path).evals]
     known = {joined_words(case.prompt) for file in files for case in file.read.cases}
@@ -133,7 +136,6 @@ def save_cases(api: Client, out: Console, local: LocalSkill, cases: Sequence[Cas
     new = [case for words, case in distinct.items() if words not in known]
     if skipped := len(distinct) - len(new):
         out.print(plain(f"Skipped {count(skipped, 'case')} that the eval files have already."))
-    skill = store_skill(api, local.skill, local.slug)
     written = []
     for for_tasks in (False, True):
         if of_sort := [case for case in new if (case.should_trigger is None) == for_tasks]:

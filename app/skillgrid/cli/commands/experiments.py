@@ -150,7 +150,7 @@ def save(
         assessed = api.get(f"/v1/skills/{found.skill_id}", StoredSkill)
         if assessed.name != local.skill.name:
             raise Invalid("other_skill", f"{job} is of {assessed.name}, and {skill} is not.")
-        paths = save_cases(api, console(stderr=as_json), local, found.result.generated)
+        paths = save_cases(api, console(stderr=as_json), local, found.result.generated, assessed)
     if as_json:
         typer.echo(json.dumps({"paths": [str(path) for path in paths]}))
 
