@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,6 +18,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, AsyncSession, c
 
 from skillgrid.kit.problems import Invalid
 from skillgrid.storage.columns import Table
+from skillgrid.storage.sqlite_driver import SqliteConnection
 
 _CONNECT_TIMEOUT_SECONDS = 10
 _POSTGRES_SCHEMES = ("postgres", "postgresql", "postgresql+asyncpg")
@@ -133,11 +134,11 @@ def _postgres_dsn(url: str) -> str:
 
 def _sqlite_engine(path: Path) -> AsyncEngine:
     url = URL.create("sqlite+aiosqlite", database=str(path))
-    engine = create_async_engine(url, connect_args={"timeout": 30}, **_OPTIONS)
+    connect = partial(SqliteConnection, path.absolute())
+    engine = create_async_engine(url, async_creator=connect, **_OPTIONS)
 
     @event.listens_for(engine.sync_engine, "connect")
     def configure(connection: Any, _record: Any) -> None:
-        connection.isolation_level = None
         cursor = connection.cursor()
         # With less than FULL, a power cut could take a call that was sent off the bill.
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
