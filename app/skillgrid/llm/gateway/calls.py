@@ -3,17 +3,20 @@
 import asyncio
 import gc
 import time
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from typing import Any, get_type_hints
 
 import litellm
 from litellm.litellm_core_utils.prompt_templates import factory
+from litellm.llms.openai.responses import transformation
+from litellm.responses import utils
 
 from skillgrid.kit.logs import log_redactor
 from skillgrid.kit.redaction import Redactor, environment_secrets, looks_random
 from skillgrid.kit.text import map_strings, storable
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.gateway.arguments import arguments_for
+from skillgrid.llm.gateway.bookkeeping import without_bookkeeping
 from skillgrid.llm.gateway.exchange import HANDLER, Exchange, take_over_http
 from skillgrid.llm.gateway.native import is_native, with_native_body
 from skillgrid.llm.gateway.parameters import ParameterRefused
@@ -32,6 +35,8 @@ litellm.suppress_debug_info = True
 litellm.redact_messages_in_exceptions = True
 # It would move Claude's signed blocks to the front of a turn, and there is no setting for that.
 factory._sort_bedrock_assistant_content_blocks = list
+# It would read the same types again for each call to the Responses API.
+transformation.get_type_hints = utils.get_type_hints = cache(get_type_hints)
 take_over_http()
 # What has been imported is never garbage, and walking it would pause every call for 0.3 s.
 gc.freeze()
@@ -142,7 +147,7 @@ async def _send(
         arguments["client"] = HANDLER
     call = litellm.aresponses if route.responses else litellm.acompletion
     try:
-        with exchange.carrying():
+        with exchange.carrying(), without_bookkeeping():
             return await call(**arguments, timeout=timeout_seconds + 1)
     except Exception as error:
         if isinstance(exchange.error, AddressRefused):
