@@ -10,6 +10,12 @@ from skillgrid.settings import Settings
 from tests.support.client import Client
 from tests.support.samples import run_request
 
+# It builds millions of strategies, and the garbage collector would walk them again and again.
+SCHEMATHESIS = (
+    "import gc, runpy; gc.set_threshold(1_000_000);"
+    " runpy.run_module('schemathesis.cli', run_name='__main__')"
+)
+
 
 @pytest.fixture
 def database_url(migrated_postgres_url):
@@ -51,7 +57,7 @@ def test_schemathesis_finds_nothing(serve, simulator, receiver, database_url, tm
 
     ran = subprocess.run(
         [
-            *(sys.executable, "-m", "schemathesis.cli", "--config-file", config, "run"),
+            *(sys.executable, "-c", SCHEMATHESIS, "--config-file", config, "run"),
             *(f"{url}/openapi.json", "--checks", checks, "--phases", "examples,fuzzing"),
             *("--seed", "1", "--max-examples", "5", "--suppress-health-check", "all"),
             # A stream stays open for as long as its run is queued.

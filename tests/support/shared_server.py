@@ -1,6 +1,7 @@
 """A server that one test after another uses, each finding it as new."""
 
 import sqlite3
+import time
 from contextlib import ExitStack, closing, contextmanager
 
 from skillgrid.kit.metrics import CALL_FAULTS
@@ -8,6 +9,8 @@ from skillgrid.server.process import background_server
 from tests.support import postgres
 from tests.support.client import Client
 
+# An idle server polls, and by now that has cost as much as starting it again would.
+_IDLE_SECONDS = 8
 # What a server would remember, or go on with, after its database was put back.
 _LEFT_BEHIND = """
     SELECT id FROM tokens
@@ -30,6 +33,7 @@ class SharedServer:
             self._database = _SqliteDatabase(settings.data_dir / "skillgrid.db")
         self._stack = ExitStack()
         self._url = None
+        self._returned_at = time.monotonic()
 
     @contextmanager
     def lent(self):
@@ -44,6 +48,11 @@ class SharedServer:
             if _rate_limits() != rate_limits_before or self._database.query(_LEFT_BEHIND):
                 self.stop()
             self._database.restore()
+            self._returned_at = time.monotonic()
+
+    def stop_if_idle(self):
+        if time.monotonic() - self._returned_at > _IDLE_SECONDS:
+            self.stop()
 
     def stop(self):
         self._url = None
