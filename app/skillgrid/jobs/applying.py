@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.formats.edits import apply_edits
-from skillgrid.jobs.schemas import Applied, Suggested
+from skillgrid.jobs.schemas import Applied, Improvement, Optimization, Suggested, Trimming
 from skillgrid.jobs.store import find_job
+from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.projects.store import lock_project
 from skillgrid.skills import store as skills
@@ -16,9 +17,7 @@ from skillgrid.storage.database import Transaction
 async def find_accepted(db: AsyncSession, project_id: str, job_id: str) -> list[int]:
     """Return the ids to apply. Of two that conflict, only the earlier is among them."""
     job = await find_job(db, project_id, job_id)
-    result = job.result
-    if not (job.status.ended and isinstance(result, Suggested) and result.suggestions):
-        raise _no_suggestions()
+    result = _suggested_by(job)
     wanted = _default_ids(result)
     ids: list[int] = []
     for each in result.suggestions:
@@ -33,9 +32,7 @@ async def accept_suggestions(
     """Keep the choice for a later apply, and return it in order."""
     await lock_project(db, project_id)
     job = await find_job(db, project_id, job_id)
-    result = job.result
-    if not (job.status.ended and isinstance(result, Suggested) and result.suggestions):
-        raise _no_suggestions()
+    result = _suggested_by(job)
     if result.applied:
         # What was applied comes first, so a later choice would be kept and never used.
         raise Conflict(
@@ -53,9 +50,7 @@ async def apply_suggestions(
 ) -> skills.SavedSkill:
     await lock_project(db, project_id)
     job = await find_job(db, project_id, job_id)
-    result = job.result
-    if not (job.status.ended and isinstance(result, Suggested) and result.suggestions):
-        raise _no_suggestions()
+    result = _suggested_by(job)
     ids = _checked(result, ids or _default_ids(result))
     if not ids:
         raise Conflict("nothing_accepted", "No suggestion is accepted. Name those to apply.")
@@ -91,5 +86,8 @@ def _checked(result: Suggested, ids: Sequence[int]) -> list[int]:
     return sorted(chosen)
 
 
-def _no_suggestions() -> Conflict:
-    return Conflict("no_suggestions", "The job has not ended, or has no suggestion to apply.")
+def _suggested_by(job: JobRow) -> Improvement | Optimization | Trimming:
+    result = job.result
+    if not (job.status.ended and isinstance(result, Suggested) and result.suggestions):
+        raise Conflict("no_suggestions", "The job has not ended, or has no suggestion to apply.")
+    return result
