@@ -9,8 +9,10 @@ from skillgrid.cases.case import Case
 from skillgrid.cli.generating import save_cases
 from skillgrid.client import Client
 from skillgrid.local.eval_files import load_skill
+from skillgrid.local.storing import store_all
 from skillgrid.simulator.default_script import default_script
-from tests.support.samples import GPT, skill_md, varied_probes
+from skillgrid.skills.schemas import StoredSkill
+from tests.support.samples import GPT, skill_md, varied_probes, write_files
 
 
 @pytest.fixture(autouse=True)
@@ -75,12 +77,36 @@ def test_saved_cases_go_to_their_files_once(api, skill_dir):
     ]
 
     with Client(str(api.base_url)) as client:
-        save = partial(save_cases, client, Console(quiet=True), load_skill(skill_dir), cases)
+        stored = StoredSkill.model_validate(api.skill(skill_md(body="Made in the viewer.")))
+        save = partial(
+            save_cases, client, Console(quiet=True), load_skill(skill_dir), cases, stored
+        )
         assert [path.name for path in save()] == ["triggers.json", "evals.json"]
         assert save() == []
 
-    suites = api.items(f"/v1/skills/{api.items('/v1/skills')[0]['id']}/suites")
+    suites = api.items(f"/v1/skills/{stored.id}/suites")
     assert {s["name"]: s["case_count"] for s in suites} == {"triggers": len(own) + 1, "evals": 1}
+    assert [skill["version"] for skill in api.items("/v1/skills")] == [1]
+
+
+def test_generate_in_a_copy_keeps_the_stored_cases(api, skillgrid, skill_dir, tmp_path):
+    with Client(str(api.base_url)) as client:
+        [imported] = store_all(client, [load_skill(skill_dir)])
+    copy = write_files(tmp_path / "copy", {"SKILL.md": skill_md()})
+
+    assert skillgrid("generate", copy).exit_code == 0
+
+    suites = api.items(f"/v1/skills/{imported.skill.id}/suites")
+    counts = {"triggers": len(imported.suites[0].cases), "generated-triggers": 9}
+    assert {suite["name"]: suite["case_count"] for suite in suites} == counts
+
+
+@pytest.mark.usefixtures("api")
+def test_replace_says_why_unmarked_cases_stayed(skillgrid, skill_dir):
+    unmarked = [{"query": "Tea?", "should_trigger": True, "tags": ["generated"]}]
+    write_files(skill_dir, {"evals/triggers.json": unmarked})
+
+    assert "1 case tagged generated" in skillgrid("generate", skill_dir, "--mode", "replace").stdout
 
 
 @pytest.mark.usefixtures("api")

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,27 +14,25 @@ from skillgrid.cases.case import Case
 from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.each_skill import JobSeries, SkillJob
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.terminal import console, plain, print_all
+from skillgrid.cli.terminal import console, plain, print_all, warn
 from skillgrid.cli.views.jobs import result_text
 from skillgrid.client import Client
+from skillgrid.eval_formats.generated import CaseSort
 from skillgrid.jobs.schemas import Generation, Job
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.kit.terms import RunStatus, SkillType
 from skillgrid.kit.text import count, joined_words
-from skillgrid.local.eval_files import (
-    LocalSkill,
-    evals_folder,
-    load_skill,
-    no_eval_files,
-)
+from skillgrid.local.eval_files import LocalSkill, evals_folder, no_eval_files, reloaded
 from skillgrid.local.eval_writing import Destination, named_destination, usual_destination
-from skillgrid.local.on_disk import project_of
 from skillgrid.local.storing import store_skill, store_suite, suite_named
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.suites.schemas import Suite, SuiteSummary
 
-# Each count of a request, with the `should_trigger` of its cases.
-_SORTS = {"trigger_probes": True, "non_trigger_probes": False, "regression_cases": None}
+_SORT_OF_COUNT = {
+    "trigger_probes": CaseSort.TRIGGER_PROBE,
+    "non_trigger_probes": CaseSort.NON_TRIGGER_PROBE,
+    "regression_cases": CaseSort.TASK,
+}
 
 
 def agree_to_generate(skills: Sequence[LocalSkill], *, agreed: bool) -> None:
@@ -53,7 +50,7 @@ def with_probes(
 ) -> LocalSkill:
     if generate_file(command_budget, local, None, _for_run(run_options)).error:
         raise typer.Exit(ExitCode.INCONCLUSIVE)
-    return _reloaded(local)
+    return reloaded(local)
 
 
 def with_probes_for_each(
@@ -67,15 +64,11 @@ def with_probes_for_each(
     jobs = {local.path: job for local, job in series.run()} if series.planned else {}
     if any(job.status is RunStatus.CANCELLED for job in jobs.values()):
         raise typer.Exit(ExitCode.INCONCLUSIVE)
-    return [_reloaded(local) if local.path in jobs else local for local in skills]
+    return [reloaded(local) if local.path in jobs else local for local in skills]
 
 
 def _for_run(run_options: dict[str, Any]) -> dict[str, Any]:
     return {"assistant_model": run_options.get("assistant_model") or run_options.get("judge")}
-
-
-def _reloaded(local: LocalSkill) -> LocalSkill:
-    return replace(load_skill(local.path), qualifier=local.qualifier, copies=local.copies)
 
 
 def plan_for_folder(api: Client, body: dict[str, Any], local: LocalSkill) -> SkillJob:
@@ -106,7 +99,7 @@ def generate_file(
     api = command_budget.session.api
     skill = store_skill(api, local.skill, local.slug)
     destination = _destination(api, skill, local, path, body)
-    asked_for = [sort for name, sort in _SORTS.items() if body.get(name) != 0]
+    asked_for = [sort for name, sort in _SORT_OF_COUNT.items() if body.get(name) != 0]
     replacing = asked_for if body.get("mode") == "replace" else []
     if destination.is_new:
         suite = api.get(f"/v1/suites/{suite_named(api, skill, destination.suite_name).id}", Suite)
@@ -130,7 +123,7 @@ def save_cases(
     A case whose prompt is in one of the skill's files already is skipped. The files become suites
     of `skill`, whose versions stay as they are.
     """
-    files = [*local.evals, *load_skill(local.path).evals]
+    files = [*local.evals, *reloaded(local).evals]
     known = {joined_words(case.prompt) for file in files for case in file.read.cases}
     distinct = {joined_words(case.prompt): case for case in cases}
     new = [case for words, case in distinct.items() if words not in known]
@@ -170,15 +163,10 @@ def _destination(
 
 def _is_free(api: Client, skill: StoredSkill, new: Destination) -> bool:
     """Say whether storing the new file would cost the server none of an author's cases."""
-    real = new.path.resolve()
-    source_path = real.relative_to(project_of(real.parent) or real.parent).as_posix()
     for summary in api.items(f"/v1/skills/{skill.id}/suites", SuiteSummary):
         if summary.name == new.suite_name:
             suite = api.get(f"/v1/suites/{summary.id}", Suite)
-            # If it came from this very path, the author has deleted that file.
-            return suite.source_path == source_path or all(
-                "generated" in case.tags for case in _from_file(suite)
-            )
+            return all("generated" in case.tags for case in _from_file(suite))
     return True
 
 
@@ -212,7 +200,7 @@ def _write(
     skill: StoredSkill,
     destination: Destination,
     cases: Sequence[Case],
-    replacing: Sequence[bool | None] = (),
+    replacing: Sequence[CaseSort] = (),
 ) -> None:
     replaced = destination.add(cases, replacing)
     file = destination.load()
@@ -222,4 +210,12 @@ def _write(
     if kept := len(file.read.cases) - len(cases):
         said += f", and kept the {kept} that it had{' besides' if replaced else ''}"
     out.print(plain(f"{said}. The new ones are model-labelled: check them."))
+    stayed = sum("generated" in case.tags for case in file.read.cases) - len(cases)
+    if replacing and not replaced and stayed > 0:
+        warn(
+            out,
+            f"Nothing was replaced, and {count(stayed, 'case')} tagged generated stayed. Only an"
+            " unedited case of a sort that you asked for is replaced, and only if it has the"
+            " _generated field, which earlier releases did not write. Remove others by hand.",
+        )
     store_suite(api, skill, file)

@@ -1,7 +1,8 @@
 """Generated cases in an eval file: how they are marked, added and replaced."""
 
 import json
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
+from enum import Enum, auto
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -15,13 +16,24 @@ from skillgrid.kit.problems import Invalid
 # Tags outlast an author's edit. This holds a digest of the entry, which does not.
 _MARK = "_generated"
 
-Sorts = Container[bool | None]
-"""Sorts of case, each by its `should_trigger`, which is None for a task."""
+
+class CaseSort(Enum):
+    TRIGGER_PROBE = auto()
+    NON_TRIGGER_PROBE = auto()
+    TASK = auto()
+
+    @classmethod
+    def of(cls, should_trigger: bool | None) -> "CaseSort":
+        if should_trigger is None:
+            return cls.TASK
+        return cls.TRIGGER_PROBE if should_trigger else cls.NON_TRIGGER_PROBE
 
 
 class Addition(NamedTuple):
     data: bytes
     replaced_prompts: list[str]
+    unlike_fields: list[str]
+    """The fields of the new entries that the file's others have in another shape."""
 
 
 def empty_file(skill_name: str, *, for_tasks: bool) -> bytes:
@@ -29,7 +41,9 @@ def empty_file(skill_name: str, *, for_tasks: bool) -> bytes:
     return f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode()
 
 
-def with_generated(data: bytes, cases: Sequence[Case], replacing: Sorts = ()) -> Addition:
+def with_generated(
+    data: bytes, cases: Sequence[Case], replacing: Container[CaseSort] = ()
+) -> Addition:
     """Add the cases to a JSON eval file, in place of its unedited generated ones of those sorts.
 
     Every other byte stays as it is. Raises Invalid if that cannot be done.
@@ -42,14 +56,16 @@ def with_generated(data: bytes, cases: Sequence[Case], replacing: Sorts = ()) ->
     removed = {
         at: next(entry[key] for key in PROMPTS if key in entry)
         for at, entry in enumerate(earlier)
-        if entry.get(_MARK) == _digest(entry) and entry.get("should_trigger") in replacing
+        if entry.get(_MARK) == _digest(entry)
+        and CaseSort.of(entry.get("should_trigger")) in replacing
     }
-    added = [entry | {_MARK: _digest(entry)} for entry in _entries_like(earlier, cases)]
+    entries = _entries_like(earlier, cases)
+    added = [entry | {_MARK: _digest(entry)} for entry in entries]
     try:
         edited = encode_like(data, listed.edited(removed, added, ascii_only=False))
     except ValueError:  # The file's encoding lacks a character.
         edited = encode_like(data, listed.edited(removed, added, ascii_only=True))
-    return Addition(edited, list(removed.values()))
+    return Addition(edited, list(removed.values()), _unlike_fields(earlier, entries))
 
 
 def _entries_like(earlier: Sequence[dict[str, Any]], cases: Sequence[Case]) -> list[dict[str, Any]]:
@@ -64,13 +80,43 @@ def _entries_like(earlier: Sequence[dict[str, Any]], cases: Sequence[Case]) -> l
     }
     ids = [entry["id"] for entry in earlier if isinstance(entry.get("id"), int)]
     first_id = max(ids, default=len(earlier)) + 1
+    has_text_ids = not ids and any(isinstance(entry.get("id"), str) for entry in earlier)
     alike = []
     for number, (case, entry) in enumerate(zip(cases, entries, strict=True), first_id):
         fields = {renamed.get(key, key): value for key, value in entry.items() if key != "id"}
-        has_id = "id" in (used if earlier else entry)
-        # Without its key, the id would name the case, and the server would hold it twice.
-        alike.append({"id": number, "key": case.key, **fields} if has_id else fields)
+        if has_text_ids:
+            fields.pop("key", None)
+            fields = {"id": case.key, **fields}
+        elif "id" in (used if earlier else entry):
+            # Without its key, the id would name the case, and the server would hold it twice.
+            fields = {"id": number, "key": case.key, **fields}
+        alike.append(fields)
     return alike
+
+
+def _unlike_fields(earlier: Sequence[dict[str, Any]], new: Sequence[dict[str, Any]]) -> list[str]:
+    unlike = []
+    for name in dict.fromkeys(name for entry in new for name in entry):
+        theirs = [entry[name] for entry in earlier if name in entry]
+        ours = [entry[name] for entry in new if name in entry]
+        lacks_prompt = name in PROMPTS and earlier and not theirs
+        if lacks_prompt or _types_differ(theirs, ours):
+            unlike.append(name)
+    return unlike
+
+
+def _types_differ(theirs: Sequence[Any], ours: Sequence[Any]) -> bool:
+    """Say whether our values, or the items of our lists, have a type that none of theirs has."""
+    their_types = {type(value) for value in theirs if value is not None}
+    if not (their_types and ours):
+        return False
+    if any(type(value) not in their_types for value in ours):
+        return True
+    return _types_differ(_items_of(theirs), _items_of(ours))
+
+
+def _items_of(values: Iterable[Any]) -> list[Any]:
+    return [item for value in values if isinstance(value, list) for item in value]
 
 
 def _digest(entry: dict[str, Any]) -> str:

@@ -15,11 +15,21 @@ def assets_named(case: Case) -> list[str]:
 
 
 def cases_naming(cases: Iterable[Case], asset_type: SkillType, *names: str) -> list[Case]:
-    def is_ours(tag: str) -> bool:
-        kind, _, label = tag.partition(":")
-        return kind == asset_type and any(names_skill(label, name) for name in names)
+    return [
+        case
+        for case in cases
+        if any(_names_asset(tag, asset_type, names) for tag in assets_named(case))
+    ]
 
-    return [case for case in cases if any(map(is_ours, assets_named(case)))]
+
+def names_other_assets(cases: Iterable[Case], asset_type: SkillType, *names: str) -> bool:
+    tags = (tag for case in cases for tag in assets_named(case))
+    return not all(_names_asset(tag, asset_type, names) for tag in tags)
+
+
+def _names_asset(tag: str, asset_type: SkillType, names: Sequence[str]) -> bool:
+    kind, _, label = tag.partition(":")
+    return kind == asset_type and any(names_skill(label, name) for name in names)
 
 
 def own_cases(

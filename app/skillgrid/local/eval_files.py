@@ -45,6 +45,8 @@ class LocalSkill:
     """What tells it from the different skills of its name, such as its plugin."""
     copies: list[Path] = field(default_factory=list)
     """The identical skills that it stands for."""
+    field_map: Mapping[str, str] = field(default_factory=dict)
+    """What its eval files were read with, and must be read with again."""
 
     @property
     def slug(self) -> str:
@@ -107,7 +109,14 @@ def with_eval_files(
         evals=[EvalFile(place.path, place.suite_name, read) for place, read in suites],
         fixtures=loader.fixtures,
         file_warnings=loader.warnings,
+        field_map=loader.field_map,
     )
+
+
+def reloaded(local: LocalSkill, named_files: Sequence[Path] | None = None) -> LocalSkill:
+    """Read the skill again, with the named eval files or else those in the usual places."""
+    again = load_skill(local.path, named_files, local.field_map)
+    return replace(again, qualifier=local.qualifier, copies=local.copies)
 
 
 def with_evals_if_sound(

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from skillgrid.eval_formats.case_folders import (
@@ -64,7 +64,10 @@ def places_at(path: Path) -> list[EvalPlace]:
     """Return the file, or whatever in the folder may be eval files."""
     if not path.is_dir():
         return [EvalPlace.of_file(path)]
-    files = list(_files_under(path))
+    return _places_among(path, list(_files_under(path)))
+
+
+def _places_among(path: Path, files: Sequence[Path]) -> list[EvalPlace]:
     sets = case_folders(file.relative_to(path).as_posix() for file in files)
     places = [
         EvalPlace(path, name, [path / each for each in mains]) for name, mains in sets.items()
@@ -88,12 +91,13 @@ def places_at(path: Path) -> list[EvalPlace]:
 class PlaceFinder:
     """Finds where skills' eval files are. What lies above many skills is listed only once."""
 
-    def __init__(self) -> None:
-        self._places_in = cache(_places_in)
-        self._tool_files_in = cache(_tool_files_in)
-        self._files_in = cache(_possible_eval_files_in)
-        self._eval_folders = cache(_eval_folders_by_name)
-        self._test_folders = cache(_test_folders_by_name)
+    def __init__(self, planned: Path | None = None) -> None:
+        """`planned` is the real path of a file that is not there, and is found as if it were."""
+        self._places_in = cache(partial(_places_in, planned=planned))
+        self._tool_files_in = cache(partial(_tool_files_in, planned=planned))
+        self._files_in = cache(partial(_possible_eval_files_in, planned=planned))
+        self._eval_folders = cache(partial(_eval_folders_by_name, planned=planned))
+        self._test_folders = cache(partial(_test_folders_by_name, planned=planned))
         self._two_skills_under = cache(_two_skills_under)
         self._real = cache(Path.resolve)
 
@@ -182,13 +186,27 @@ def _has_own_folder(skill_path: Path) -> bool:
     return skill_path.is_dir() or type_of(skill_path.name) is SkillType.SKILL
 
 
-def _places_in(folder: Path) -> list[EvalPlace]:
-    return places_at(folder) if folder.is_dir() else []
+def _places_in(folder: Path, planned: Path | None) -> list[EvalPlace]:
+    files = [*_files_under(folder), *_planned_under(folder, planned)]
+    return _places_among(folder, files) if files else []
 
 
-def _tool_files_in(folder: Path) -> list[EvalPlace]:
-    files = sorted(folder.iterdir()) if folder.is_dir() else []
-    return [EvalPlace.of_file(f) for f in files if _TOOL_FILE.fullmatch(f.name) and f.is_file()]
+def _tool_files_in(folder: Path, planned: Path | None) -> list[EvalPlace]:
+    entries = folder.iterdir() if folder.is_dir() else []
+    files = [entry for entry in entries if _TOOL_FILE.fullmatch(entry.name) and entry.is_file()]
+    files += [file for file in _planned_in(folder, planned) if _TOOL_FILE.fullmatch(file.name)]
+    return [EvalPlace.of_file(file) for file in sorted(files)]
+
+
+def _planned_under(folder: Path, planned: Path | None) -> list[Path]:
+    if planned is None:
+        return []
+    real = Path(os.path.realpath(folder))
+    return [folder / planned.relative_to(real)] if real in planned.parents else []
+
+
+def _planned_in(folder: Path, planned: Path | None) -> list[Path]:
+    return [file for file in _planned_under(folder, planned) if file.parent == folder]
 
 
 def folders_above(home: Path) -> list[Path]:
@@ -205,7 +223,7 @@ def _is_for_skills(place: EvalPlace, evals: Path) -> bool:
     """A project may have eval files for other things than its skills."""
     if place.path == evals:
         return place.suite_name != "harbor"
-    if not _TOOL_FILE.fullmatch(place.path.name):
+    if not (_TOOL_FILE.fullmatch(place.path.name) and place.path.exists()):
         return False
     check_size(1, place.path.stat().st_size)
     return b"skill" in place.path.read_bytes().lower()
@@ -222,17 +240,25 @@ def _files_under(top: Path) -> Iterator[Path]:
         yield from filter(Path.is_file, files)
 
 
-def _possible_eval_files_in(folder: Path) -> list[Path]:
-    return sorted(filter(_may_be_eval_file, folder.glob("*.*")))
+def _possible_eval_files_in(folder: Path, planned: Path | None) -> list[Path]:
+    return sorted(filter(_may_be_eval_file, [*folder.glob("*.*"), *_planned_in(folder, planned)]))
 
 
-def _eval_folders_by_name(project: Path) -> dict[str, list[Path]]:
-    walk = os.walk(project / "evals")
-    return _by_name(Path(parent, name) for parent, folders, _ in walk for name in folders)
+def _eval_folders_by_name(project: Path, planned: Path | None) -> dict[str, list[Path]]:
+    top = project / "evals"
+    folders = [Path(parent, name) for parent, names, _ in os.walk(top) for name in names]
+    return _by_name([*folders, *_planned_folders(top, planned)])
 
 
-def _test_folders_by_name(base: Path) -> dict[str, list[Path]]:
-    return _by_name([*base.glob("tests/*"), *sorted(base.glob("tests/*/*"))])
+def _test_folders_by_name(base: Path, planned: Path | None) -> dict[str, list[Path]]:
+    top = base / "tests"
+    new = [folder for folder in _planned_folders(top, planned) if top in folder.parents[:2]]
+    return _by_name([*top.glob("*"), *sorted(top.glob("*/*")), *new])
+
+
+def _planned_folders(top: Path, planned: Path | None) -> list[Path]:
+    folders = (folder for file in _planned_under(top, planned) for folder in file.parents)
+    return [folder for folder in folders if top in folder.parents and not folder.exists()]
 
 
 def _by_name(paths: Iterable[Path]) -> dict[str, list[Path]]:

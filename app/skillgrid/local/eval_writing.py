@@ -1,22 +1,26 @@
 """Choosing the file for generated cases, and writing it, so that no other case is lost."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillgrid.cases.case import Case
-from skillgrid.eval_formats.generated import Addition, Sorts, empty_file, with_generated
+from skillgrid.eval_formats.generated import Addition, CaseSort, empty_file, with_generated
 from skillgrid.eval_formats.reader import read_suite
+from skillgrid.eval_formats.sharing import names_other_assets
+from skillgrid.formats.skill import names_skill
 from skillgrid.kit.problems import Invalid
-from skillgrid.local.eval_files import EvalFile, LocalSkill, evals_folder, load_skill
-from skillgrid.local.eval_places import folders_above, suite_name
-from skillgrid.local.on_disk import DiskFixtures
+from skillgrid.local.eval_files import EvalFile, LocalSkill, evals_folder, reloaded
+from skillgrid.local.eval_places import PlaceFinder, folders_above, suite_name
+from skillgrid.local.on_disk import DiskFixtures, project_of
 from skillgrid.local.skill_folder import errors_with_path, home_of
 from skillgrid.local.writing import FileChanges, make_changes
 
-_SAMPLE_PROBE = Case(prompt="A sample request", should_trigger=True)
-_SAMPLE_TASK = Case.model_validate({"prompt": "A sample task", "checks": ["It gives a sample"]})
+_SAMPLE_PROBE = Case(prompt="A sample request", should_trigger=True, tags=["generated"])
+_SAMPLE_TASK = Case.model_validate(
+    {"prompt": "A sample task", "checks": ["It gives a sample"], "tags": ["generated"]}
+)
 
 
 @dataclass(frozen=True)
@@ -33,22 +37,30 @@ class Destination:
         return not _content_of(self.path)
 
     def load(self) -> EvalFile:
-        [file] = load_skill(self.local.path, [self.path]).evals
+        [file] = reloaded(self.local, [self.path]).evals
         return replace(file, suite_name=self.suite_name)
 
-    def rehearse(self, replacing: Sorts = ()) -> list[str]:
+    def rehearse(self, replacing: Container[CaseSort] = ()) -> list[str]:
         """Return the prompts that would be replaced. Raises Invalid if it can take no cases."""
         sample = _SAMPLE_TASK if self.for_tasks else _SAMPLE_PROBE
-        return self._with([sample], replacing).replaced_prompts
+        addition = self._with([sample], replacing)
+        with errors_with_path(self.path):
+            if not self.is_new and self._serves_others():
+                detail = "It has cases for other skills, which new ones would count for too."
+                raise Invalid("not_appendable", f"{detail} Name another file.")
+            if addition.unlike_fields:
+                detail = f"New cases would have {addition.unlike_fields[0]} unlike its others."
+                raise Invalid("not_appendable", f"{detail} Name another file.")
+        return addition.replaced_prompts
 
-    def add(self, cases: Sequence[Case], replacing: Sorts = ()) -> int:
+    def add(self, cases: Sequence[Case], replacing: Container[CaseSort] = ()) -> int:
         """Write the cases, and return how many they replaced."""
         addition = self._with(cases, replacing)
         real = self.path.resolve()
         make_changes(FileChanges(real.parent, {real: addition.data}, []))
         return len(addition.replaced_prompts)
 
-    def _with(self, cases: Sequence[Case], replacing: Sorts) -> Addition:
+    def _with(self, cases: Sequence[Case], replacing: Container[CaseSort]) -> Addition:
         before = _content_of(self.path) or empty_file(
             self.local.skill.name, for_tasks=self.for_tasks
         )
@@ -63,18 +75,29 @@ class Destination:
                 raise Invalid("not_appendable", detail)
         return addition
 
+    def _serves_others(self) -> bool:
+        local, cases = self.local, self._read(_content_of(self.path))
+        if names_other_assets(cases, local.skill.type, *local.names):
+            return True
+        # In the skill's own folder, a label that names another skill is only a near miss.
+        if self.path.resolve().is_relative_to(home_of(local.path).resolve()):
+            return False
+        labels = {case.expected_skill for case in cases if case.expected_skill}
+        return any(not any(names_skill(label, name) for name in local.names) for label in labels)
+
     def _read(self, data: bytes) -> list[Case]:
         home = home_of(self.local.path).resolve()
         source = DiskFixtures(self.path.resolve(), home, self.local.files)
-        return read_suite(data, self.local.skill.name, source).cases
+        return read_suite(data, self.local.skill.name, source, self.local.field_map).cases
 
 
 def usual_destination(
     local: LocalSkill, *, for_tasks: bool, is_free: Callable[[Destination], bool]
 ) -> Destination:
     """Return the first usual file that is safe to write. A new one must also pass `is_free`."""
-    found = load_skill(local.path)
+    found = reloaded(local)
     paths = _usual_paths(found, "evals.json" if for_tasks else "triggers.json")
+    paths = [path for path in paths if not _dead_link_in(path) and not _leads_outside(local, path)]
     for path in paths:
         file = _file_at(path, found.evals)
         # Cases of the other sort would change the kind of run that the file gets.
@@ -82,17 +105,21 @@ def usual_destination(
             with suppress(Invalid):
                 destination = Destination(local, path, file.suite_name, for_tasks)
                 destination.rehearse()
-                return destination
+                if not _namesakes(destination, local.evals):
+                    return destination
     for path in paths:
-        if path.exists():
+        if path.exists() or _is_read_by_cases(found, path):
             continue
-        after = _files_with(found, path)
-        file = _file_at(path, after)
-        if file and not _displaced(found.evals, after):
-            destination = Destination(local, path, file.suite_name, for_tasks)
-            if is_free(destination):
+        after = _suites_with(found, path)
+        name = dict(after).get(path.resolve())
+        if name and not _displaced(found.evals, after):
+            destination = Destination(local, path, name, for_tasks)
+            if not _namesakes(destination, local.evals) and is_free(destination):
                 return destination
-    detail = f"No usual file can take cases for {local.path} and leave its others as they are."
+    detail = (
+        f"No usual file can take cases for {local.path}: each would disturb its other cases, or is"
+        " behind a symbolic link."
+    )
     raise Invalid("not_writable", f"{detail} Name one with `skillgrid generate --suite`.")
 
 
@@ -100,19 +127,49 @@ def named_destination(local: LocalSkill, path: Path, *, for_tasks: bool) -> Dest
     """Return the file that the user named. Raises Invalid if it is not safe to write."""
     if path.suffix != ".json":
         raise Invalid("invalid_request", f"{path} must end in .json.")
-    found = load_skill(local.path)
-    file = _file_at(path, found.evals)
-    if not path.exists():
-        after = _files_with(found, path)
-        file = _file_at(path, after)
+    if link := _dead_link_in(path):
+        raise Invalid("not_writable", f"{link} links to nothing. Remove it, or name another file.")
+    found = reloaded(local)
+    if path.exists():
+        file = _file_at(path, found.evals)
         name = file.suite_name if file else suite_name(path)
-        namesakes = [each for each in found.evals if each.suite_name == name]
-        if displaced := _displaced(found.evals, after) or namesakes:
+        destination = Destination(local, path, name, for_tasks)
+    else:
+        after = _suites_with(found, path)
+        name = dict(after).get(path.resolve(), suite_name(path))
+        destination = Destination(local, path, name, for_tasks)
+        if displaced := _displaced(found.evals, after) or _namesakes(destination, found.evals):
             detail = f"{path} would hide {displaced[0].path}, or take its suite's name."
             raise Invalid("not_writable", f"{detail} Name another file, or leave out --suite.")
-    destination = Destination(local, path, file.suite_name if file else suite_name(path), for_tasks)
+        if _is_read_by_cases(found, path):
+            detail = f"{path} would be read as a part of other cases."
+            raise Invalid("not_writable", f"{detail} Name another file, or leave out --suite.")
     destination.rehearse()
     return destination
+
+
+def _dead_link_in(path: Path) -> Path | None:
+    with errors_with_path(path):
+        return next((p for p in (path, *path.parents) if p.is_symlink() and not p.exists()), None)
+
+
+def _leads_outside(local: LocalSkill, path: Path) -> bool:
+    """Say whether a symbolic link takes the path out of the skill and its project."""
+    real, home = path.resolve(), home_of(local.path).resolve()
+    return real != path and not real.is_relative_to(project_of(home) or home)
+
+
+def _is_read_by_cases(local: LocalSkill, path: Path) -> bool:
+    """Say whether cases look for a file there, or take in a folder around it."""
+    real, home = path.resolve(), home_of(local.path).resolve()
+    # A folder that holds the whole skill was only searched, as for `*.txt`.
+    return any(real.is_relative_to(f) and not home.is_relative_to(f) for f in local.fixtures)
+
+
+def _namesakes(destination: Destination, files: Sequence[EvalFile]) -> list[EvalFile]:
+    """Return the other files whose suite it would be stored over, such as one named by --suite."""
+    real = destination.path.resolve()
+    return [f for f in files if f.suite_name == destination.suite_name and f.path.resolve() != real]
 
 
 def _usual_paths(local: LocalSkill, name: str) -> list[Path]:
@@ -127,29 +184,16 @@ def _usual_paths(local: LocalSkill, name: str) -> list[Path]:
     return [folder / name, folder / f"generated-{name}", *above]
 
 
-def _files_with(local: LocalSkill, path: Path) -> list[EvalFile]:
-    """Return the eval files that would be found if there were a file at the path.
-
-    Discovery has many rules, so it is asked, with an empty file there for the moment.
-    """
-    path = path.resolve()
-    missing_folders = [folder for folder in path.parents if not folder.exists()]
-    with errors_with_path(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(exist_ok=False)
-        try:
-            path.write_text("[]")
-            return load_skill(local.path).evals
-        finally:
-            path.unlink()
-            for folder in missing_folders:
-                folder.rmdir()
+def _suites_with(local: LocalSkill, new: Path) -> list[tuple[Path, str]]:
+    """Return the real path and name of each suite that would be found with the new file."""
+    with errors_with_path(new):
+        places = PlaceFinder(planned=new.resolve()).places_of(local.path, local.skill.name)
+    return [(place.path.resolve(), place.suite_name) for place in places]
 
 
-def _displaced(before: Sequence[EvalFile], after: Sequence[EvalFile]) -> list[EvalFile]:
+def _displaced(before: Sequence[EvalFile], after: Container[tuple[Path, str]]) -> list[EvalFile]:
     """Return the files that are no longer found, or not as the same suite."""
-    suites = {(file.path.resolve(), file.suite_name): file.read.cases for file in after}
-    return [f for f in before if suites.get((f.path.resolve(), f.suite_name)) != f.read.cases]
+    return [file for file in before if (file.path.resolve(), file.suite_name) not in after]
 
 
 def _file_at(path: Path, files: Sequence[EvalFile]) -> EvalFile | None:
