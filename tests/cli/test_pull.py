@@ -73,6 +73,28 @@ def test_an_eval_file_beside_the_skill_is_never_removed(skillgrid, api, skill_di
 
     assert (pulled["disk_version"], pulled["version"], pulled["removed"]) == (1, 2, [])
 
+    # A command that is not told of the file stores it as a part of the skill.
+    api.skill(SECOND, **{"mine.json": (skill_dir / "mine.json").read_text()})
+    pulled = json.loads(skillgrid("pull", skill_dir, "--version", 1, "--json").stdout)
+
+    assert (pulled["disk_version"], pulled["removed"]) == (3, [])
+    assert "mine.json" not in pulled["diff"]
+
+
+@pytest.mark.usefixtures("stored")
+def test_a_path_that_cannot_be_used_is_explained(skillgrid, skill_dir, tmp_path, monkeypatch):
+    assert "--zip" in skillgrid("pull", skill_dir, tmp_path / "out.zip").stderr
+
+    monkeypatch.chdir(tmp_path)
+    write_files(tmp_path / "kk", {"SKILL.md": "---\nname: [\n"})
+    assert "skillgrid pull NAME kk --force" in skillgrid("pull", "kk", "--force").stderr
+
+    monkeypatch.chdir(skill_dir.parent)
+    write_files(skill_dir, {"SKILL.md": skill_md("x" * 999)})
+    assert "Shorten it" in skillgrid("diff", "tea-timer").stderr
+    assert skillgrid("pull", "tea-timer", skill_dir, "--force").exit_code == 0
+    assert (skill_dir / "SKILL.md").read_text() == SECOND
+
 
 def test_a_version_that_a_later_command_hid_is_pointed_to(skillgrid, api, skill_dir, tmp_path):
     for text in (FIRST, SECOND, FIRST):
@@ -107,10 +129,12 @@ def test_apply_writes_only_what_was_chosen(skillgrid, api, simulator, skill_dir)
     job = api.job(f"/v1/runs/{run['id']}/improve")["id"]
 
     api.ok("PUT", f"/v1/jobs/{job}/accepted", json={"suggestion_ids": []})
-    none = skillgrid("apply", job, skill_dir)
+    none = skillgrid("apply", job, skill_dir, "--verify")
     assert (none.exit_code, main.read_text()) == (0, FIRST)
     assert f"skillgrid apply {job} {skill_dir} --only 1" in none.stdout
 
     saved = api.ok("POST", f"/v1/jobs/{job}/apply", json={"suggestion_ids": [2]})
+    inode = main.stat().st_ino
     assert "Applied 2. The skill is now version 2." in skillgrid("apply", job, skill_dir).stdout
     assert main.read_text() == api.text_of(saved) != FIRST
+    assert main.stat().st_ino != inode  # Replaced whole, so never left half written.

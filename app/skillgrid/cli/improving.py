@@ -2,8 +2,8 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from skillgrid.authoring.schemas import Suggestion
@@ -19,9 +19,11 @@ from skillgrid.jobs.schemas import Job, Suggested
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.local.discovery import FoundSkills
 from skillgrid.local.eval_files import LocalSkill
-from skillgrid.local.skill_folder import errors_with_path, home_of, main_file_of
+from skillgrid.local.skill_folder import home_of, main_file_of
+from skillgrid.local.skill_place import SkillPlace, files_of_suites
 from skillgrid.local.storing import make_current, store_skill, store_suite
-from skillgrid.local.writing import remove_file
+from skillgrid.local.versions import eval_sources_of
+from skillgrid.local.writing import make_changes, plan_changes
 from skillgrid.runs.schemas import Run
 from skillgrid.skills.schemas import StoredSkill
 
@@ -92,8 +94,7 @@ def offer_suggestions(
         return False
     ids = command_budget.session.api.get_accepted_suggestions(job.id)
     if ids and local and write:
-        write_suggestions(command_budget, job, local, ids)
-        return True
+        return write_suggestions(command_budget, job, local, ids)
     out.print()
     print_all(out, [_how_to_apply(job, local, any_accepted=bool(ids))])
     return False
@@ -101,13 +102,13 @@ def offer_suggestions(
 
 def write_suggestions(
     command_budget: CommandBudget, job: Job, local: LocalSkill, ids: Sequence[int] | None
-) -> None:
-    """Write these suggestions, or else the accepted ones, and save them as a version."""
+) -> bool:
+    """Write these suggestions, or else the accepted ones, as a version. Say whether any were."""
     api, out = command_budget.session.api, command_budget.out
     ids = sorted(set(ids)) if ids else api.get_accepted_suggestions(job.id)
     if not ids:
         print_all(out, [_how_to_apply(job, local, any_accepted=False)])
-        return
+        return False
     main_file, home = main_file_of(local.path), home_of(local.path)
     stored = make_current(api, local)
     if stored is None or (stored.id, stored.version) != (job.skill_id, job.version):
@@ -120,21 +121,21 @@ def write_suggestions(
         files = apply_edits(local.skill, edits).files
     except ValueError as flaw:
         raise Invalid("not_writable", f"Nothing was written, as {flaw}.") from None
+    place = SkillPlace(home, local.skill.main_path, main_file.name, local.skill.files)
+    eval_files = files_of_suites(place, place.files, eval_sources_of(api, stored))
+    changes = plan_changes(replace(place, eval_files=eval_files), files)
     saved = api.post(f"/v1/jobs/{job.id}/apply", StoredSkill, {"suggestion_ids": ids})
-    edited = {edit.path for edit in edits}
-    # New files first, and removals last: should a write fail, no text is yet lost.
-    for name in sorted(edited & files.keys(), key=lambda name: name == local.skill.main_path):
-        path: Path = main_file if name == local.skill.main_path else home / name
-        with errors_with_path(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(files[name])
+    make_changes(changes)
+    for path in changes.written:
         out.print(plain(f"Wrote {path}."))
-    for name in sorted(edited - files.keys()):
-        remove_file(home, home / name)
-        out.print(plain(f"Removed {home / name}."))
+    for path in changes.removed:
+        out.print(plain(f"Removed {path}."))
+    for name in sorted(eval_files - files.keys()):
+        warn(out, f"{home / name} was not removed, as a suite came from it.")
     out.print(f"Applied {', '.join(map(str, ids))}. The skill is now version {saved.version}.")
     for copy in local.copies:
         warn(out, f"{copy} was a copy of it, and was not changed.")
+    return True
 
 
 def verify(command_budget: CommandBudget, job: Job, *, as_json: bool) -> ExitCode:

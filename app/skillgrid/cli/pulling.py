@@ -1,12 +1,15 @@
 """The steps that bring a stored version to the user's disk, or compare the two."""
 
+import shlex
 from pathlib import Path
 
 from skillgrid.client import Client
 from skillgrid.formats.diff import diff_files
-from skillgrid.kit.problems import Conflict, Invalid
+from skillgrid.kit.problems import Conflict, Invalid, NotFound
 from skillgrid.kit.schema import Output
+from skillgrid.local.discovery import load_skills
 from skillgrid.local.skill_folder import errors_with_path, main_file_of
+from skillgrid.local.skill_place import SkillPlace
 from skillgrid.local.versions import (
     Download,
     download_version,
@@ -15,6 +18,7 @@ from skillgrid.local.versions import (
     place_for,
 )
 from skillgrid.local.writing import make_changes, plan_changes
+from skillgrid.skills.schemas import StoredSkill
 
 
 class Pull(Output):
@@ -41,6 +45,19 @@ class SkillDiff(Output):
     head: int
     newest_version: int
     diff: str
+
+
+def find_skill_to_pull(api: Client, named: str) -> tuple[StoredSkill, Path | None]:
+    try:
+        return find_one_skill(api, named)
+    except (NotFound, Invalid) as problem:
+        is_ambiguous = problem.code == "invalid_request"
+        if is_ambiguous or not Path(named).exists():
+            raise
+        # Broken frontmatter can hide which skill a folder holds.
+        command = shlex.join(["skillgrid", "pull", "NAME", named, "--force"])
+        hint = f"To write a stored skill over what is there, name both: {command}"
+        raise Invalid(problem.code, f"{problem.detail} {hint}") from None
 
 
 def pull_files(api: Client, download: Download, path: Path, *, force: bool, dry_run: bool) -> Pull:
@@ -73,12 +90,16 @@ def pull_files(api: Client, download: Download, path: Path, *, force: bool, dry_
     return _pull_of(download, path, dry_run).model_copy(
         update={
             "disk_version": place.version,
-            "diff": diff_files(place.files, download.skill.files),
+            "diff": _diff_to(download, place),
             "written": list(map(str, changes.written)),
             "removed": list(map(str, changes.removed)),
             "warnings": warnings,
         }
     )
+
+
+def _diff_to(download: Download, place: SkillPlace) -> str:
+    return diff_files(place.files, place.files_after(download.skill.files))
 
 
 def _holds(api: Client, download: Download, path: Path) -> bool:
@@ -114,6 +135,8 @@ def _pull_of(download: Download, path: Path, dry_run: bool) -> Pull:
 def diff_skill(api: Client, named: str, base: int | None, head: int | None) -> SkillDiff:
     """Compare two versions, or with no `base` the named path and a version."""
     stored, path = find_one_skill(api, named)
+    if path is None and base is None and Path(named).exists():
+        _check_readable(Path(named))
     if path and base is None:
         download = download_version(api, stored, head)
         return SkillDiff(
@@ -122,7 +145,7 @@ def diff_skill(api: Client, named: str, base: int | None, head: int | None) -> S
             path=str(path),
             head=download.version,
             newest_version=download.versions[0].version,
-            diff=diff_files(place_for(api, download, path).files, download.skill.files),
+            diff=_diff_to(download, place_for(api, download, path)),
         )
     return SkillDiff(
         skill_id=stored.id,
@@ -130,3 +153,13 @@ def diff_skill(api: Client, named: str, base: int | None, head: int | None) -> S
         newest_version=list_versions(api, stored)[0].version,
         **dict(api.diff_versions(stored.id, base=base, head=head)),
     )
+
+
+def _check_readable(path: Path) -> None:
+    """Refuse a path that cannot be loaded, as a diff of two versions would pass for its own."""
+    try:
+        flaws = [broken.detail for broken in load_skills([path], needs_evals=False).broken]
+    except Invalid as problem:
+        flaws = [problem.detail]
+    if flaws:
+        raise Invalid("unreadable_file", f"{flaws[0]} To compare stored versions, pass --base.")

@@ -72,7 +72,12 @@ def download_version(api: Client, stored: StoredSkill, number: int | None) -> Do
 
 
 def place_for(api: Client, download: Download, path: Path) -> SkillPlace:
-    summaries = api.items(f"/v1/skills/{download.stored.id}/suites", SuiteSummary)
-    suites = [api.get(f"/v1/suites/{each.id}", Suite) for each in summaries]
-    eval_sources = {suite.source_path for suite in suites if suite.source_path}
+    eval_sources = eval_sources_of(api, download.stored)
     return read_place(path, download.skill, download.versions, eval_sources)
+
+
+def eval_sources_of(api: Client, stored: StoredSkill) -> set[str]:
+    """Return the paths that the skill's suites came from."""
+    summaries = api.items(f"/v1/skills/{stored.id}/suites", SuiteSummary)
+    suites = [api.get(f"/v1/suites/{each.id}", Suite) for each in summaries]
+    return {suite.source_path for suite in suites if suite.source_path}

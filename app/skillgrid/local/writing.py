@@ -31,7 +31,8 @@ def plan_changes(place: SkillPlace, wanted: Mapping[str, bytes]) -> FileChanges:
             with errors_with_path(place.home):
                 _check_writable(place.home, path, is_of_skill=old is not None)
             written[path] = data if old is None else _encoded_like(old, data)
-    removed = [place.path_of(name) for name in place.files if name not in wanted]
+    staying = place.files_after(wanted)
+    removed = [place.path_of(name) for name in place.files if name not in staying]
     return FileChanges(place.home, written, removed)
 
 
@@ -40,10 +41,10 @@ def make_changes(changes: FileChanges) -> None:
         with errors_with_path(path):
             _replace_file(path, data)
     for path in changes.removed:
-        remove_file(changes.home, path)
+        _remove_file(changes.home, path)
 
 
-def remove_file(home: Path, path: Path) -> None:
+def _remove_file(home: Path, path: Path) -> None:
     """Remove a skill's file, and the folders under `home` that this leaves empty."""
     with errors_with_path(path):
         path.unlink(missing_ok=True)

@@ -220,10 +220,10 @@ def apply(
         if verify and found.type is not JobType.IMPROVE:
             raise Invalid("invalid_request", "--verify is for the suggestions of improve.")
         local = improving.skill_in(command_budget.session.api, _load(skill, suite), found)
-        improving.write_suggestions(command_budget, found, local, only)
+        written = improving.write_suggestions(command_budget, found, local, only)
         applied = command_budget.session.api.get_job(job)
         finish(applied, as_json)
-        if verify:
+        if written and verify:
             raise typer.Exit(improving.verify(command_budget, applied, as_json=as_json))
 
 

@@ -33,15 +33,17 @@ def pull(
     as_json: AsJson = False,
 ) -> None:
     """Write a stored version of a skill to disk. It stores nothing."""
-    from skillgrid.cli.pulling import pull_files, pull_zip
+    from skillgrid.cli.pulling import find_skill_to_pull, pull_files, pull_zip
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.versions import newer_version_text, pull_text
-    from skillgrid.local.versions import download_version, find_one_skill, usual_path
+    from skillgrid.local.versions import download_version, usual_path
 
     with reporting_problems(), open_session(server) as session:
         if folder and zip_file:
             raise Invalid("invalid_request", "Name a folder or pass --zip, not both.")
-        stored, own_path = find_one_skill(session.api, skill)
+        if folder and folder.suffix.casefold() == ".zip" and not folder.is_dir():
+            raise Invalid("invalid_request", f"To save a zip, pass --zip {folder}.")
+        stored, own_path = find_skill_to_pull(session.api, skill)
         download = download_version(session.api, stored, version)
         if zip_file:
             pulled = pull_zip(download, zip_file, force=force, dry_run=dry_run)
