@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
 from random import Random
-from statistics import median
+from statistics import quantiles
 
 from benchmarks.error_rates.world import TARGET, WORLDS, Rates, World, alike, tasks
 from skillgrid.cases.case import Case
@@ -59,6 +59,11 @@ TRUTHS = {
     "90% to 70%": _even("fix_body", 0.9, 0.7),
     "35% to 40%": _even("fix_body", 0.35, 0.4),
     "It helps, but one task goes from 90% to 20%": _but_one("fix_body", (0.4, 0.9), (0.9, 0.2)),
+    "It helps, but one check of 30 goes from 90% to 10%": Truth(
+        SkillVerdict.FIX_BODY,
+        [[0.9, 0.4, 0.4], *alike(_TASKS - 1, _CHECKS, 0.4)],
+        [[0.1, 0.9, 0.9], *alike(_TASKS - 1, _CHECKS, 0.9)],
+    ),
     "90% either way": _even("retire", 0.9, 0.9),
     "80% either way": _even("retire", 0.8, 0.8),
     "85% either way, one check a task": _even("retire", 0.85, 0.85, checks=1),
@@ -112,15 +117,14 @@ def measure(truth: str, world: str, simulations: int) -> str:
     verdicts = Counter(verdict for verdict, _ in results)
     right, undecided = verdicts[TRUTHS[truth].verdict], verdicts[SkillVerdict.UNDECIDED]
     shares = (f"{n / simulations:.1%}" for n in (right, simulations - right - undecided, undecided))
-    trials = median(trials for _, trials in results)
-    return (
-        f"| `{TRUTHS[truth].verdict}` | {truth} | {world} | {' | '.join(shares)} | {trials:.0f} |"
-    )
+    twentieths = quantiles((trials for _, trials in results), n=20)
+    trials = f"{twentieths[9]:.0f} | {twentieths[18]:.0f}"
+    return f"| `{TRUTHS[truth].verdict}` | {truth} | {world} | {' | '.join(shares)} | {trials} |"
 
 
 def main() -> None:
     simulations = int(sys.argv[1]) if len(sys.argv) > 1 else 400
-    print("| Truth | Checks pass | Noise | Right | Wrong | Undecided | Trials |")
+    print("| Truth | Checks pass | Noise | Right | Wrong | Undecided | Trials | 95th percentile |")
     rows = product(TRUTHS, ("Plain", "All four"))
     with ProcessPoolExecutor() as pool:
         for line in pool.map(partial(measure, simulations=simulations), *zip(*rows, strict=True)):

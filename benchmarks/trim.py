@@ -45,12 +45,13 @@ def each_in_every_task(rng: Random, high: float = 0.9, low: float = 0.2) -> Trut
     return Truth(lambda cut: [[low if s in cut else high for s in three]] * 4, [{s} for s in three])
 
 
-def each_in_one_check(rng: Random) -> Truth:
-    """Six tasks of three checks. Each section carries one check of the 18."""
+def each_in_one_check(rng: Random, number_of_tasks: int = 6, low: float = 0.2) -> Truth:
+    """Tasks of three checks. Each section carries one check of one task."""
     three = rng.sample(SECTIONS, 3)
 
     def rates(cut: Cut) -> list[list[float]]:
-        return [[0.2 if s in cut else 0.9, 0.9, 0.9] for s in three] + [[0.9] * 3] * 3
+        carried = [[low if s in cut else 0.9, 0.9, 0.9] for s in three]
+        return carried + [[0.9] * 3] * (number_of_tasks - 3)
 
     return Truth(rates, [{s} for s in three])
 
@@ -78,6 +79,9 @@ TRUTHS: dict[str, Callable[[Random], Truth]] = {
     "Each carries a check of every task": each_in_every_task,
     "The same, from 80% to 40%": partial(each_in_every_task, high=0.8, low=0.4),
     "Each carries 1 check of 18": each_in_one_check,
+    "Each carries 1 check of 60, from 90% to 40%": partial(
+        each_in_one_check, number_of_tasks=20, low=0.4
+    ),
     "Each adds 20 points to every check": each_a_little,
     "One check needs all three": all_together,
     "One is said twice": partial(said_often, times=2),

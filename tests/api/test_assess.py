@@ -100,7 +100,10 @@ def test_harm_to_one_task_is_found_and_the_next_step_writes_edits(api, simulator
     job = api.job(path(skill), models=[GPT], budget_usd=50)
 
     [target], [step] = job["result"]["targets"], job["result"]["next_steps"]
-    assert (target["verdict"], codes(target["reasons"])) == ("fix_body", ["hurts_some_tasks"])
+    assert (target["verdict"], codes(target["reasons"])) == (
+        "fix_body",
+        ["hurts_some_tasks", "helps"],
+    )
     [harmed] = target["harmed_tasks"]
     assert (harmed["without_skill"], harmed["with_skill"]) == (1, 0)
     # The trials that were added for that task are in no mean.

@@ -30,13 +30,25 @@ def test_assess_writes_nothing_and_its_next_command_saves_the_cases(skillgrid, s
 def test_trim_writes_only_when_told_and_spares_what_is_untested(skillgrid, simulator, tmp_path):
     simulator.script = obedient
     whole = with_sections("Time", "Kettles").replace("LONG.", "LONG. See references/green.md.")
-    files = {"SKILL.md": whole, "references/green.md": "Green tea.", "evals/evals.json": TASKS}
+    files = {"SKILL.md": whole, "references/green.md": "Green tea.", "mine/tasks.json": TASKS}
     folder = write_files(tmp_path / "tea-timer", files)
 
-    trimmed = skillgrid("trim", folder, "-m", GPT, "--margin", "0.5", "--json", "--yes")
+    trimmed = skillgrid(
+        "trim",
+        folder,
+        "--suite",
+        folder / "mine/tasks.json",
+        "-m",
+        GPT,
+        "--margin",
+        "0.5",
+        "--json",
+        "--yes",
+    )
 
     assert (trimmed.exit_code, (folder / "SKILL.md").read_text()) == (0, whole)
     assert "That is a gap in the suite" in trimmed.stderr
-    assert skillgrid("apply", json.loads(trimmed.stdout)["id"], folder).exit_code == 0
+    apply = shlex.split(json.loads(trimmed.stdout)["result"]["next_steps"][0]["command"])
+    assert skillgrid(*apply[1:]).exit_code == 0
     assert (folder / "SKILL.md").read_text() == with_sections("Time", "Kettles")
     assert not (folder / "references").exists()

@@ -23,6 +23,7 @@ def test_assess_finds_each_truth(truth):
     [
         ("90% to 70%", {"ended_on_question": True}, "questions_unanswered"),
         ("90% either way", {"fault": "timeout"}, "task_never_graded"),
+        ("40% to 90%", {"fault": "timeout"}, "task_never_graded"),
     ],
 )
 def test_what_was_not_seen_decides_nothing(truth, change, ground):

@@ -27,7 +27,7 @@ Two minutes. See [the table](references/times.md). Then pour.
 ## Black
 
 - Boil it.
-- Read `times.md` first.
+- `references/times.md`: the times
 
 ## Black
 
@@ -37,6 +37,8 @@ FILES = {
     "LICENSE.md": "MIT",
     "scripts/run.py": "",
     "assets/a.md": "A",
+    "references/LICENSE.txt": "MIT",
+    "scripts/prompt.md": "A",
 }
 
 
@@ -84,6 +86,33 @@ def test_every_cut_keeps_all_that_it_does_not_name():
         assert [word in text for word in words] == [n not in cut for n in range(1, 7)]
         assert shorter.description == outline.skill.description
         assert b"\n" not in shorter.files["SKILL.md"].replace(b"\r\n", b"")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Never boil (see references/times.md).", "Never boil."),
+        ("For other teas, see\n`references/times.md`. Pour.", "Pour."),
+        ("Pour.\n\nSee references/times.md for more.\n\nDrink.", "Pour.\n\nDrink."),
+        ("Never boil a tea that is in\nreferences/times.md, or else\nask first.", None),
+        ("Read references/times.md and references/cups.md.", None),
+        ("Read references/times.md, and never boil.", None),
+        ("| Green | 80 | See references/times.md |", None),
+        ("```sh\nsee references/times.md\n```", None),
+        ("See https://example.com/references/times.md.", None),
+    ],
+)
+def test_only_a_mere_pointer_goes_with_a_file_and_any_other_mention_keeps_it(before, after):
+    outline, file = outline_of(before), frozenset({2})
+
+    assert outline.without(file).body == (after or before)
+    assert outline.removable(file) == (file if after else set())
+
+
+def test_a_file_that_a_script_or_a_file_that_stays_names_is_kept():
+    files = {"references/a.md": "See times.md.", "scripts/run.py": "open('references/a.md')"}
+
+    assert outline_of("Pour.", **files).removable(frozenset({2, 3})) == set()
 
 
 def test_in_a_long_skill_subsections_go_with_their_parents():

@@ -1,9 +1,12 @@
 """The steps that assess or trim each skill on disk."""
 
 import json
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from skillgrid.cases.case import Case
 from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.each_skill import SkillJob
 from skillgrid.cli.exits import ExitCode
@@ -13,13 +16,22 @@ from skillgrid.cli.terminal import print_all, warn
 from skillgrid.cli.views.assessment import assessment_text
 from skillgrid.cli.views.steps import steps_text
 from skillgrid.jobs.schemas import Assessment, Job, Trimming
-from skillgrid.kit.problems import Invalid
+from skillgrid.kit.problems import Invalid, Problem
 from skillgrid.kit.text import storable
 from skillgrid.local.eval_files import LocalSkill
 from skillgrid.local.storing import store_all
 from skillgrid.scoring.assessment.schemas import SkillVerdict
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.suites.import_schemas import AdvisedSuite
+
+
+def eval_arguments(suites: Sequence[Path] | None, field_map: Sequence[str] | None) -> list[str]:
+    """Return how the eval files were named, for the server to put in the next commands."""
+    pairs = [
+        *(("--suite", each) for each in suites or []),
+        *(("--map", each) for each in field_map or []),
+    ]
+    return [storable(str(word)) for pair in pairs for word in pair]
 
 
 def assessment_json(job: Job) -> str:
@@ -50,14 +62,23 @@ def _assess(
 ) -> Job:
     job = budget.run_job(route, body)
     if isinstance(found := job.result, Assessment):
-        if save and found.generated:
-            api = budget.session.api
-            skill = api.get(f"/v1/skills/{job.skill_id}", StoredSkill)
-            save_cases(api, budget.out, local, found.generated, skill)
+        if save and found.generated and _try_to_save(budget, job, local, found.generated):
             steps = [step for step in found.next_steps if step.code != "save_cases"]
             found = found.model_copy(update={"next_steps": steps})
         print_all(budget.out, assessment_text(found, simulated=job.simulated))
     return job
+
+
+def _try_to_save(budget: CommandBudget, job: Job, local: LocalSkill, cases: Sequence[Case]) -> bool:
+    """Only warn if they cannot be saved: the verdict is paid for, and must still be shown."""
+    api = budget.session.api
+    try:
+        skill = api.get(f"/v1/skills/{job.skill_id}", StoredSkill)
+        save_cases(api, budget.out, local, cases, skill)
+    except Problem as problem:
+        warn(budget.out, f"The generated cases were not saved. {problem.detail}")
+        return False
+    return True
 
 
 def plan_trim(

@@ -76,6 +76,16 @@ def find_headings(text: str, start: int = 0) -> list[Heading]:
     ]
 
 
+def find_paragraphs(text: str, start: int = 0) -> list[tuple[int, int]]:
+    """Return where the lines of each paragraph start and end, those in lists included."""
+    line_starts = _line_starts(text[start:].split("\n"), start)
+    return [
+        (line_starts[token.map[0]], min(len(text), line_starts[token.map[1]]))
+        for token in parse(_BLOCKS, text[start:], ParseAllowance())
+        if token.type == "paragraph_open" and token.map
+    ]
+
+
 def find_links(text: str, allowance: ParseAllowance | None = None) -> Iterator[MarkdownLink]:
     """Yield the links and images, but for those in code."""
     if "](" not in text:

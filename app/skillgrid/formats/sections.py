@@ -2,13 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from urllib.parse import unquote
 
 from skillgrid.formats.decoding import as_text
 from skillgrid.formats.edits import Edit, apply_edits
 from skillgrid.formats.markdown_parser import Heading
+from skillgrid.formats.pointers import Span, pointers_to
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import clip, likely_tokens, one_line
 
@@ -16,12 +18,10 @@ OPENING = "(opening)"
 # With more, subsections go with their parents.
 _USUAL_MOST = 30
 _PROSE = re.compile(r"(?i).*\.(?:md|mdx|rst)|(?:references?|docs?)/.*")
-# These are for people, or are copied into the user's work.
-_NOT_READ = re.compile(r"(?i)(?:licen[cs]e|notice|readme|changelog)\.\w+|(?:asset|template)s?/.*")
-_SENTENCE = re.compile(r"\S.*?(?:[.!?]\s+(?=[^a-z])|\Z)")
-_LIST_MARKER = re.compile(r"\s*(?:(?:[-*+>]|\d+[.)])\s+)*")
-
-_Span = tuple[int, int]
+# These are for people or for scripts, or are copied into the user's work.
+_NOT_READ = re.compile(
+    r"(?i)(?:^|/)(?:(?:asset|script|template)s?/|[^/]*(?:licen[cs]e|notice|readme|changelog)[^/]*$)"
+)
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Outline:
             if block.number
         ]
         for path, data in self.skill.resources.items():
-            is_read = _PROSE.fullmatch(path) and not _NOT_READ.fullmatch(path)
+            is_read = _PROSE.fullmatch(path) and not _NOT_READ.search(path)
             if is_read and (content := as_text(data)):
                 found.append(Section(len(found) + 1, path, path, 1, content, is_file=True))
         return found
@@ -78,11 +78,23 @@ class Outline:
     def without(self, numbers: Collection[int]) -> Skill:
         return apply_edits(self.skill, self.cut(numbers)) if numbers else self.skill
 
+    def removable(self, numbers: frozenset[int]) -> frozenset[int]:
+        """Return these sections, less the files that whatever stays would still name."""
+        texts = [unquote(as_text(data) or "") for data in self.without(numbers).files.values()]
+        named = {
+            each.number
+            for each in self.sections
+            if each.is_file and each.number in numbers
+            if any(posixpath.basename(each.path) in text for text in texts)
+        }
+        return self.removable(numbers - named) if named else numbers
+
     def cut(self, numbers: Collection[int]) -> list[Edit]:
-        """Return the edits that remove these sections. With a file go the sentences naming it."""
+        """Return the edits that remove these sections. With a file go the pointers to it."""
         paths = [each.path for each in self.sections if each.is_file and each.number in numbers]
-        spans = _merged([*self._spans_of(numbers), *self._mentions_of(paths)])
         text = self.skill.text
+        pointers = pointers_to(paths, text, self.skill.body_start)
+        spans = _merged([*self._spans_of(numbers), *pointers])
         if spans and spans[-1][1] == len(text):
             # The blank line before the last section would be left at the file's end.
             start = spans.pop()[0]
@@ -113,7 +125,7 @@ class Outline:
             blocks.append(_Block(heading, end, number if has_text else None))
         return blocks
 
-    def _spans_of(self, numbers: Collection[int]) -> Iterator[_Span]:
+    def _spans_of(self, numbers: Collection[int]) -> Iterator[Span]:
         text = self.skill.text
         for at, block in enumerate(self._blocks):
             family = [each.number for each in self._with_subsections(at) if each.number]
@@ -131,35 +143,9 @@ class Outline:
                 return
             yield block
 
-    def _mentions_of(self, paths: Sequence[str]) -> Iterator[_Span]:
-        if not paths:
-            return
-        names = [posixpath.basename(path) for path in self.skill.files]
-        unique = [name for name in map(posixpath.basename, paths) if names.count(name) == 1]
-        named = re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, [*paths, *unique]))})\b")
-        headings = {each.start for each in self.skill.headings}
-        start = self.skill.body_start
-        for line in self.skill.text[start:].splitlines(keepends=True):
-            if named.search(line) and start not in headings:
-                yield from ((start + a, start + b) for a, b in _sentences_naming(named, line))
-            start += len(line)
 
-
-def _sentences_naming(named: re.Pattern[str], line: str) -> list[_Span]:
-    """Return their places in the line, or the whole line if no other sentence is on it."""
-    marker = _LIST_MARKER.match(line)
-    sentences = list(_SENTENCE.finditer(line.rstrip(), marker.end() if marker else 0))
-    spans = [each.span() for each in sentences if named.search(each[0])]
-    if len(spans) == len(sentences) or line.lstrip().startswith("|"):
-        return [(0, len(line))]
-    if spans and spans[-1] == sentences[-1].span():
-        start, end = spans.pop()
-        spans.append((len(line[:start].rstrip()), end))
-    return spans
-
-
-def _merged(spans: Collection[_Span]) -> list[_Span]:
-    merged: list[_Span] = []
+def _merged(spans: Collection[Span]) -> list[Span]:
+    merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
             merged[-1] = merged[-1][0], max(end, merged[-1][1])

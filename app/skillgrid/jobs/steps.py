@@ -15,13 +15,21 @@ from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.store import add_run
 from skillgrid.runs.observations import load_observations
 from skillgrid.scoring.grid import Observation
-from skillgrid.settings import variable_for
+from skillgrid.settings import Settings, variable_for
 from skillgrid.skills import store as skills
-from skillgrid.spending.schemas import Spending
+from skillgrid.spending.schemas import Estimate, Spending
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
 from skillgrid.work.active import ActiveWork
 from skillgrid.work.steps import carry_out_step, steps_of
+
+
+def trial_caps(settings: Settings, estimate: Estimate) -> dict[str, int]:
+    """Return the limits on all of a job's trials together, by their variables."""
+    caps = {variable_for("max_trials"): settings.max_trials}
+    if estimate.uses_subscription_in_trials:
+        caps[variable_for("subscription_max_trials")] = settings.subscription_max_trials
+    return caps
 
 
 @dataclass(frozen=True)
@@ -79,12 +87,9 @@ class StepRunner:
     def _make_room(self, run: PlannedRun) -> None:
         job, settings = self.work.row, self.work.services.settings
         self._trials += run.cells * run.plan.repeats
-        caps = ["max_trials"]
-        if job.estimate.uses_subscription_in_trials:
-            caps.append("subscription_max_trials")
-        for cap in caps:
-            if self._trials > (limit := getattr(settings, cap)):
-                detail = f"Another round would pass {count(limit, 'trial')} ({variable_for(cap)})."
+        for cap, limit in trial_caps(settings, job.estimate).items():
+            if self._trials > limit:
+                detail = f"Another round would pass {count(limit, 'trial')} ({cap})."
                 raise CallFailed(FaultCode.CALL_LIMIT, detail)
         if self._trials > job.progress.total:
             self.work.recorder.change(

@@ -84,7 +84,12 @@ def assess(
     """Is this skill any good, and what should change? Exits 0 only if it is one to keep."""
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.each_skill import SkillJob, run_for_each
-    from skillgrid.cli.experiments import assessment_exit_code, assessment_json, plan_assessment
+    from skillgrid.cli.experiments import (
+        assessment_exit_code,
+        assessment_json,
+        eval_arguments,
+        plan_assessment,
+    )
     from skillgrid.eval_formats.source import read_field_map
     from skillgrid.local.discovery import load_skills
     from skillgrid.local.eval_files import LocalSkill
@@ -104,6 +109,7 @@ def assess(
         "max_turns": max_turns,
         "workspace": workspace,
         "skip_ungraded_checks": skip_ungraded_checks,
+        "eval_arguments": eval_arguments(suite, field_map),
     }
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         api = command_budget.session.api
@@ -130,6 +136,8 @@ def assess(
 def save(
     job: Annotated[str, typer.Argument(help="Of assess.")],
     skill: _Skill,
+    suite: _Suites = None,
+    field_map: FieldMap = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
@@ -137,6 +145,7 @@ def save(
     from skillgrid.cli.generating import save_cases
     from skillgrid.cli.improving import skill_in
     from skillgrid.cli.session import open_session
+    from skillgrid.eval_formats.source import read_field_map
     from skillgrid.jobs.schemas import Assessment
     from skillgrid.local.discovery import load_skills
     from skillgrid.skills.schemas import StoredSkill
@@ -146,7 +155,7 @@ def save(
         found = api.get_job(job)
         if not (isinstance(found.result, Assessment) and found.result.generated):
             raise Invalid("no_generated_cases", f"{job} is no assessment that has generated cases.")
-        local = skill_in(api, load_skills([skill]), found)
+        local = skill_in(api, load_skills([skill], suite, read_field_map(field_map or [])), found)
         assessed = api.get(f"/v1/skills/{found.skill_id}", StoredSkill)
         if assessed.name != local.skill.name:
             raise Invalid("other_skill", f"{job} is of {assessed.name}, and {skill} is not.")
@@ -184,7 +193,7 @@ def trim(
     """Find which sections of a skill earn their tokens. Writes nothing without --write."""
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.each_skill import run_for_each
-    from skillgrid.cli.experiments import plan_trim
+    from skillgrid.cli.experiments import eval_arguments, plan_trim
     from skillgrid.eval_formats.source import read_field_map
     from skillgrid.local.discovery import load_skills
 
@@ -198,6 +207,7 @@ def trim(
         "max_turns": max_turns,
         "workspace": workspace,
         "skip_ungraded_checks": skip_ungraded_checks,
+        "eval_arguments": eval_arguments(suite, field_map),
     }
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         found = load_skills([skill], suite, field_map=read_field_map(field_map or []))

@@ -74,7 +74,7 @@ def jobs(
         status=status,
         type=job_type,
         run_id=run,
-        all_types=True,
+        all_types="true",
     )
     if as_json:
         for job in found:

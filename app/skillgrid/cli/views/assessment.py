@@ -7,6 +7,7 @@ from rich.text import Text
 
 from skillgrid.cli.terminal import Unbroken, indented, labelled, plain, plain_table, warning_text
 from skillgrid.cli.views.steps import steps_text
+from skillgrid.formats.sections import OPENING
 from skillgrid.jobs.schemas import Assessment
 from skillgrid.kit.text import count, listed
 from skillgrid.scoring.assessment.schemas import SkillVerdict, TargetAssessment
@@ -79,7 +80,10 @@ def _notes(found: Assessment) -> Iterator[RenderableType]:
         f"Tokens: about {tokens.description:,} in every request, {tokens.body:,} more when it"
         f" loads{files}."
     )
-    if untouched := [each.heading for each in found.sections if not each.case_keys]:
+    untouched = [each.heading for each in found.sections if not each.case_keys]
+    if untouched == [OPENING] and len(found.sections) == 1:
+        yield "No task seems to touch its instructions."
+    elif untouched:
         yield plain(f"No task touches: {listed(untouched, _MOST_NAMED)}.")
     if found.generated:
         tasks = sum(bool(case.checks) for case in found.generated)

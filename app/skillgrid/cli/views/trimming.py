@@ -8,7 +8,7 @@ from rich.text import Text
 from skillgrid.cli.terminal import indented, labelled, plain, plain_table
 from skillgrid.jobs.schemas import Trimming
 from skillgrid.kit.text import clip, count, listed, points
-from skillgrid.scoring.schemas import Figure
+from skillgrid.scoring.schemas import Conclusion, Figure
 from skillgrid.scoring.trim.schemas import SectionVerdict, ShorterSkill, TrimmedSection
 
 _MOST_CHECKS = 3
@@ -57,7 +57,9 @@ def _section_text(section: TrimmedSection) -> Iterator[RenderableType]:
 
 
 def _cut_text(cut: ShorterSkill) -> Iterator[RenderableType]:
-    outcome = "no worse" if cut.is_no_worse else "not shown to be no worse"
+    outcome = "no worse" if cut.is_no_worse else "unsettled"
+    if cut.harmed or any(each.conclusion is Conclusion.HURTS for each in cut.by_target.values()):
+        outcome = "worse"
     yield f"On fresh trials without {listed(cut.sections, _MOST_NAMED)}: {outcome}."
     for target, effect in cut.by_target.items():
         yield indented(plain(f"{target}: {effect.in_points}"))

@@ -1,6 +1,5 @@
 """An assessment's result: its verdict, its evidence, and what to do next."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 from skillgrid.formats.lint import lint
@@ -94,7 +93,7 @@ def _next_steps(
         yield SuggestedStep(
             code="save_cases",
             detail="Save the generated cases, so that you can read them and use them again.",
-            command=shlex.join(["skillgrid", "save", job.id, commands.folder]),
+            command=commands.on_job("save"),
             request=post(f"/v1/jobs/{job.id}/save"),
         )
     own = [each for each in found.targets if each.verdict is found.verdict]
@@ -104,7 +103,7 @@ def _next_steps(
             yield SuggestedStep(
                 code="trim",
                 detail="Find which of its sections earn their tokens.",
-                command=commands.on_models("trim"),
+                command=commands.experiment("trim"),
             )
         case SkillVerdict.FIX_DESCRIPTION:
             yield from _steps_for_description(commands, codes, material)
@@ -145,7 +144,7 @@ def _steps_for_description(
     yield SuggestedStep(
         code="optimize",
         detail="Search for a description that loads it when it should, and only then.",
-        command=commands.on_models("optimize"),
+        command=commands.on_models("optimize", *commands.competitor_flags),
     )
 
 

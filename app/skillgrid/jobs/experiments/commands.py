@@ -9,9 +9,9 @@ from pydantic import JsonValue
 from skillgrid.jobs.experiments.requests import ExperimentRequest
 from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.arguments import agent_flags, path_argument
+from skillgrid.kit.terms import ClientName
 from skillgrid.kit.text import dollars
 from skillgrid.llm.faults import FaultCode
-from skillgrid.runs.schemas import DEFAULT_MARGIN
 from skillgrid.scoring.next_step_schemas import StepRequest, SuggestedStep
 
 _MORE_BUDGET = 3
@@ -23,7 +23,12 @@ class Commands:
     request: ExperimentRequest
 
     def on_skill(self, verb: str, *arguments: str) -> str:
-        return shlex.join(["skillgrid", verb, self.folder, *arguments])
+        return shlex.join(["skillgrid", verb, self._folder, *arguments])
+
+    def on_job(self, verb: str) -> str:
+        """Return a command that writes what the job made to the skill's folder."""
+        evals = self.request.eval_arguments
+        return shlex.join(["skillgrid", verb, self.job.id, self._folder, *evals])
 
     def on_models(self, verb: str, *arguments: str) -> str:
         assert self.job.plan is not None
@@ -33,34 +38,42 @@ class Commands:
             tuple(agent_flags(target.client, target.program, target.subscription))
             for target in targets
         )
-        return self.on_skill(verb, *chain(*models, *agents), *arguments)
+        if () in agents and len(agents) > 1:
+            agents["--client", ClientName.GENERIC] = None
+        flags = self._flags("assistant_model", "allow_unpriced", "concurrency", "max_output_tokens")
+        return self.on_skill(verb, *chain(*models, *agents), *flags, *arguments)
+
+    def experiment(self, verb: str, *arguments: str) -> str:
+        """Return an `assess` or a `trim` under the job's own conditions."""
+        flags = self._flags("margin", "judge", "max_turns", "skip_ungraded_checks")
+        if isinstance(workspace := self.request.workspace, bool):
+            flags.append("--workspace" if workspace else "--no-workspace")
+        return self.on_models(verb, *self.request.eval_arguments, *flags, *arguments)
 
     @property
-    def folder(self) -> str:
-        return path_argument(self.request.path) if self.request.path else "SKILL_FOLDER"
-
-    @property
-    def models(self) -> JsonValue:
-        return [each.model_dump(mode="json", exclude_defaults=True) for each in self.request.models]
+    def competitor_flags(self) -> list[str]:
+        competitors = self.job.plan.competitors if self.job.plan else []
+        return [word for each in competitors for word in ("--competitor", each.skill_id)]
 
     def after_early_end(self, verb: str, path: str) -> SuggestedStep:
-        """Return the step for a job that its budget, a cancel or a fault ended."""
+        """Return the step for a job that its budget, a limit, a cancel or a fault ended."""
         body = self.request.model_dump(mode="json", exclude_defaults=True, exclude={"max_calls"})
-        flags = (
-            []
-            if self.request.margin == DEFAULT_MARGIN
-            else ["--margin", f"{self.request.margin:g}"]
-        )
-        detail = "Start it again."
-        if self.job.error and self.job.error.code is FaultCode.BUDGET_EXHAUSTED:
-            body["budget_usd"] = budget_usd = round(_MORE_BUDGET * self.job.estimate.budget_usd, 2)
-            flags += ["--budget", f"{budget_usd:g}"]
-            detail = f"Start it again, with a budget of {dollars(budget_usd)}."
+        flags = [*self._flags("tasks", "guidance"), *self.competitor_flags]
+        match self.job.error and self.job.error.code:
+            case FaultCode.BUDGET_EXHAUSTED:
+                budget_usd = round(_MORE_BUDGET * self.job.estimate.budget_usd, 2)
+                body["budget_usd"] = budget_usd
+                flags += ["--budget", f"{budget_usd:g}"]
+                detail = f"Start it again, with a budget of {dollars(budget_usd)}."
+            case FaultCode.CALL_LIMIT:
+                detail = "Raise the limit that ended it, and start it again."
+            case FaultCode.CANCELLED:
+                detail = "Start it again."
+            case _:
+                detail = "Mend the fault that ended it, and start it again."
+        command = self.experiment(verb, *flags)
         return SuggestedStep(
-            code="start_again",
-            detail=detail,
-            command=self.on_models(verb, *flags),
-            request=post(path, body),
+            code="start_again", detail=detail, command=command, request=post(path, body)
         )
 
     def to_add_tasks(self, code: str, detail: str, guidance: str) -> SuggestedStep:
@@ -79,6 +92,19 @@ class Commands:
             command=self.on_skill("generate", *flags),
             request=post(f"/v1/suites/{suite_id}/generate", body) if suite_id else None,
         )
+
+    @property
+    def _folder(self) -> str:
+        return path_argument(self.request.path) if self.request.path else "SKILL_FOLDER"
+
+    def _flags(self, *names: str) -> list[str]:
+        """Return the flags for those of these fields that the request has set."""
+        flags = []
+        given = self.request.model_dump(include=set(names), exclude_defaults=True)
+        for name, value in given.items():
+            flag = f"--{name.replace('_', '-')}"
+            flags += [flag] if value is True else [flag, str(value)]
+        return flags
 
 
 def post(path: str, body: dict[str, JsonValue] | None = None) -> StepRequest:

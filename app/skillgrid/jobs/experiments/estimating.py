@@ -1,11 +1,12 @@
 """The estimate and the stored job of an experiment, whose number of rounds is not known."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from skillgrid.connections.catalog import Catalog
 from skillgrid.jobs.experiments.requests import ExperimentRequest
 from skillgrid.jobs.schemas import JobSettings
+from skillgrid.jobs.steps import trial_caps
 from skillgrid.jobs.store import add_job
 from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.terms import JobType
@@ -20,11 +21,15 @@ from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.store import freeze_inputs
 from skillgrid.services import Services
 from skillgrid.skills.store import SavedSkill
+from skillgrid.spending.estimate import money_caps
 from skillgrid.spending.forecast import Forecast
 from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
 from skillgrid.storage.database import Transaction
 from skillgrid.work.intake import Draft
+
+# Showing that there is no difference takes several times the trials of showing one.
+_LONG_TO_USUAL = 4
 
 
 @dataclass(frozen=True)
@@ -66,14 +71,30 @@ class Drafter:
         for run in outlook.longest:
             forecasts += [each.only_if_needed() for each in await self._forecast(run)]
         estimate = estimate_run(outlook.first[-1], forecasts, self.request, self.catalog, settings)
+        high_usd = max(estimate.high_cost_usd or 0, _LONG_TO_USUAL * estimate.known_cost_usd)
+        caps = money_caps(
+            estimate.known_cost_usd,
+            high_usd,
+            estimate.largest_reservation_usd,
+            self.request,
+            settings,
+        )
         open_ended = (
             "The estimate is for the rounds that it usually takes. It stops once it has its answer,"
-            f" and until then may spend all of its budget of {dollars(estimate.budget_usd)}."
+            f" and until then may spend all of its budget of {dollars(caps.budget_usd)}."
         )
         sized = {
             "cells": sum(run.cells for run in outlook.first),
             "trials": min(_trials_in(expected), settings.max_trials),
-            "warnings": [*estimate.warnings, *warnings, open_ended],
+            "high_cost_usd": None if estimate.high_cost_usd is None else round(high_usd, 8),
+            "budget_usd": caps.budget_usd,
+            "suggested_budget_usd": caps.suggested_usd,
+            "warnings": [
+                *estimate.warnings,
+                *warnings,
+                open_ended,
+                *self._cap_warnings(outlook, estimate),
+            ],
         }
         return estimate.model_copy(update=sized)
 
@@ -106,6 +127,15 @@ class Drafter:
             return job
 
         return Draft(estimate, self.request, add)
+
+    def _cap_warnings(self, outlook: Outlook, estimate: Estimate) -> Iterator[str]:
+        usual = _trials_in([*outlook.first, *outlook.likely])
+        for cap, limit in trial_caps(self.services.settings, estimate).items():
+            if usual > limit:
+                yield (
+                    f"It usually takes about {usual:,} trials, and {cap} is {limit:,}, so it may"
+                    " end with no answer. Raise that, or the margin."
+                )
 
     async def _forecast(self, run: PlannedRun) -> list[Forecast]:
         history = await read_history(self.services, self.catalog, self.saved.skill.id, run)

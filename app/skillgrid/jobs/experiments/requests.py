@@ -19,6 +19,7 @@ from skillgrid.skills.schemas import VersionNumber
 from skillgrid.spending.schemas import Spending
 
 _SuiteIds = Annotated[list[str], Field(max_length=1000)]
+_Argument = Annotated[str, Field(max_length=4096)]
 _Count = Annotated[int, Field(ge=3, le=50)]
 
 
@@ -39,6 +40,8 @@ class ExperimentRequest(Spending):
     skip_ungraded_checks: bool = False
     path: Annotated[str, Field(min_length=1, max_length=4096)] | None = None
     """The skill's folder, for the commands of the next steps."""
+    eval_arguments: Annotated[list[_Argument], Field(max_length=200)] = []
+    """For those commands too: how its eval files were named, such as `--suite` and a path."""
 
 
 class AssessRequest(ExperimentRequest):

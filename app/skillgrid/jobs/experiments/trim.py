@@ -76,7 +76,9 @@ async def draft_trim(
     screening = 2 * first_pairs(len(sections), len(tasks))
     outlook = Outlook(
         first=[run.with_plan(repeats=screening)],
-        likely=[run.with_plan(repeats=screening + 2 * likely_repeats(len(tasks), request.margin))],
+        likely=[
+            run.with_plan(repeats=3 * screening + 2 * likely_repeats(len(tasks), request.margin))
+        ],
         longest=[run.with_plan(repeats=most_repeats_of(len(tasks), request.margin))],
     )
     estimate = await drafter.estimate(outlook, writing, warnings)
@@ -119,6 +121,7 @@ async def carry_out_trim(work: ActiveWork[JobRow]) -> Trimming:
         targets=[target.label for target in run.plan.targets],
         margin=request.margin,
         seed=run.skill.digest,
+        removable=run.outline.removable,
     )
     steps = StepRunner(work)
     while round_ := await asyncio.to_thread(experiment.next_round):

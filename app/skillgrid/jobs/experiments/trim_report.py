@@ -1,6 +1,5 @@
 """A trim's result: each section's verdict, the shorter skills, and what to do next."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
@@ -16,6 +15,7 @@ from skillgrid.kit.text import clip, count, likely_tokens, listed
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.scoring.next_step_schemas import SuggestedStep
 from skillgrid.scoring.trim.confirmation import CutTest
+from skillgrid.scoring.trim.evidence import CHECK_RATE
 from skillgrid.scoring.trim.experiment import Experiment
 from skillgrid.scoring.trim.pairs import Cut
 from skillgrid.scoring.trim.reading import change_from, change_within_pairs, effect_of
@@ -38,6 +38,11 @@ def report_trim(
     sections = [_section(each, preparation, experiment, doubles) for each in outline.sections]
     untested = frozenset(s.number for s in sections if s.verdict is SectionVerdict.UNTESTED)
     warnings = [*job.settings.warnings, *preparation.warnings, *_weak_skill_warnings(experiment)]
+    if still_named := experiment.idle - untested - outline.removable(experiment.idle - untested):
+        warnings.append(
+            f"These showed no effect, and stay because other text names them:"
+            f" {_named(outline.sections, still_named)}."
+        )
     proposals: dict[CutTest, Proposal] = {}
     for test in filter(None, (experiment.safe_cut, experiment.cut_with_untested)):
         try:
@@ -94,6 +99,8 @@ def _proposal(outline: Outline, test: CutTest, untested: Cut) -> Proposal:
             f"Removes what is untested: {_named(outline.sections, gaps)}. No case bears on that, so"
             " the trials cannot show what is lost with it."
         )
+    if any(each.is_file and each.number in test.cut for each in outline.sections):
+        sentences.append("With a file go the words that only point to it.")
     sentences.append(f"On fresh trials of these tasks it is {_no_worse(test.margin)}.")
     theme = "A shorter skill, without the untested sections" if gaps else "A shorter skill"
     return Proposal("edit", theme, " ".join(sentences), edits)
@@ -116,7 +123,9 @@ def _shorter(
         suggestion_id=suggestion_id,
         by_target=test.effects,
         harmed=[
-            change_within_pairs(each) for each in test.harmed[:_MOST_CHECKS] if each.column >= 0
+            change_within_pairs(each)
+            for each in test.harmed[:_MOST_CHECKS]
+            if each.column != CHECK_RATE
         ],
         tokens_saved=(
             likely_tokens(outline.skill.body) - likely_tokens(outline.without(test.cut).body)
@@ -156,15 +165,25 @@ def _next_steps(commands: Commands, found: Trimming) -> Iterator[SuggestedStep]:
         yield SuggestedStep(
             code="apply",
             detail="Write the shorter skill.",
-            command=shlex.join(["skillgrid", "apply", job.id, commands.folder]),
+            command=commands.on_job("apply"),
             request=post(f"/v1/jobs/{job.id}/apply"),
         )
     if job.error:
         yield commands.after_early_end("trim", f"/v1/suites/{job.suite_id}/trim")
-    if gaps := [each.heading for each in found.sections if each.verdict is SectionVerdict.UNTESTED]:
-        guidance = clip(f"Cover these sections: {listed(gaps, _MOST_NAMED)}.", 2000)
+    elif found.cuts and not any(cut.is_no_worse for cut in found.cuts):
+        detail = (
+            "No cut was shown to be harmless, so something in them matters a little, or only in"
+            " company. Add tasks that try the undecided sections harder, and trim again."
+        )
+        yield commands.to_add_tasks("add_tasks", detail, _to_cover(found, SectionVerdict.UNDECIDED))
+    if any(each.verdict is SectionVerdict.UNTESTED for each in found.sections):
         detail = "Add tasks for the untested sections, and trim again."
-        yield commands.to_add_tasks("add_tasks", detail, guidance)
+        yield commands.to_add_tasks("add_tasks", detail, _to_cover(found, SectionVerdict.UNTESTED))
+
+
+def _to_cover(found: Trimming, verdict: SectionVerdict) -> str:
+    headings = (each.heading for each in found.sections if each.verdict is verdict)
+    return clip(f"Cover these sections: {listed(headings, _MOST_NAMED)}.", 2000)
 
 
 def _named(sections: Sequence[Section], cut: Cut) -> str:

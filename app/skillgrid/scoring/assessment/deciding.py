@@ -30,6 +30,7 @@ Ground = Literal[
     "no_gain",
     "hurts",
     "hurts_some_tasks",
+    "hurts_some_checks",
     "tasks_still_fail",
     "misses_probes",
     "misses_tasks",
@@ -83,41 +84,57 @@ def decide(evidence: Evidence, margin: float) -> Decision | Look:
 
 
 def _decide_body(evidence: Evidence, margin: float) -> Decision | Look:
-    keys, lift = evidence.keys, evidence.lift
-    repeats = evidence.repeats(Stage.TASKS)
+    keys, repeats = evidence.keys, evidence.repeats(Stage.TASKS)
     # With most pairs lost to faults, more repeats would mostly buy more faults.
-    spoilt = lift.n < len(keys.tasks) * repeats
-    if spoilt or lift.delta is None or lift.low is None or lift.high is None:
+    if evidence.lift.n < len(keys.tasks) * repeats:
         return _undecided("too_many_faults")
+    gain = _gain_of(evidence, margin)
     if flaws := _flaws_of_body(evidence):
-        return Decision(SkillVerdict.FIX_BODY, flaws)
+        return Decision(SkillVerdict.FIX_BODY, [*flaws, gain] if gain == "helps" else flaws)
+    if gain is None or not _tasks_go_well(evidence):
+        if more := _more_repeats(keys.tasks, repeats, _most_task_repeats(keys, margin)):
+            return Look(Stage.TASKS, keys.tasks, _COMPARED, more)
+        return _undecided("too_close_to_call")
+    if suspects := _tasks_that_stand_out(evidence, for_gain_too=gain == "no_gain"):
+        return _second_look(evidence, suspects) or _undecided("too_close_to_call")
+    if evidence.never_graded:
+        # Faults may take a task by chance, but not time after time.
+        is_given_up = evidence.repeats(Stage.SECOND_LOOK, evidence.never_graded[0]) > 0
+        look = None if is_given_up else _second_look(evidence, evidence.never_graded)
+        return look or _undecided("task_never_graded")
+    return Decision(SkillVerdict.RETIRE if gain == "no_gain" else SkillVerdict.KEEP, [gain])
 
-    helps = lift.conclusion is Conclusion.HELPS
-    # What may be harm is followed until it is proven, or is known to be small too.
-    may_hurt = lift.delta < -margin / 2 and lift.low <= -margin
-    is_small = lift.high < margin and not may_hurt
-    gains = evidence.gain_by_check
-    helps_some = Suspicion.PROVEN in gains.values() and not may_hurt
-    if not ((helps or is_small or helps_some) and _tasks_go_well(evidence)):
-        more = _more_repeats(keys.tasks, repeats, _most_task_repeats(keys, margin))
-        if not more:
-            return _undecided("too_close_to_call")
-        return Look(Stage.TASKS, keys.tasks, _COMPARED, more)
 
-    suspects = {key for key, each in evidence.harm_by_task.items() if each is Suspicion.OPEN}
-    if is_small and not helps_some:
-        suspects |= {key for (key, _), each in gains.items() if each is Suspicion.OPEN}
-    made = {key: repeats + evidence.repeats(Stage.SECOND_LOOK, key) for key in suspects}
-    if due := tuple(key for key in keys.tasks if made.get(key, MOST_PAIRS) < MOST_PAIRS):
-        more = max(2, int(min(made[key] for key in due) * _GROWTH))
-        return Look(Stage.SECOND_LOOK, due, _COMPARED, more)
-    if helps and not is_small:
-        return Decision(SkillVerdict.KEEP, ["helps"])
-    if helps_some:
-        return Decision(SkillVerdict.KEEP, ["helps_some_checks"])
-    if {key for key, _ in gains} != set(keys.tasks):
-        return _undecided("task_never_graded")
-    return Decision(SkillVerdict.RETIRE, ["no_gain"])
+def _gain_of(evidence: Evidence, margin: float) -> Ground | None:
+    """Say what is known of the skill's worth when it is loaded."""
+    lift = evidence.lift
+    if lift.delta is None or lift.low is None or lift.high is None:
+        return None
+    if lift.delta < -margin / 2 and lift.low <= -margin:
+        return None  # What may be harm is followed until it is proven, or is known to be small.
+    if lift.conclusion is Conclusion.HELPS and lift.high >= margin:
+        return "helps"
+    if Suspicion.PROVEN in evidence.gain_by_check.values():
+        return "helps_some_checks"
+    return "no_gain" if lift.high < margin else None
+
+
+def _tasks_that_stand_out(evidence: Evidence, *, for_gain_too: bool) -> list[str]:
+    by_check = [*evidence.harm_by_check.items()]
+    if for_gain_too:
+        by_check += evidence.gain_by_check.items()
+    suspicions = [*evidence.harm_by_task.items(), *((key, own) for (key, _), own in by_check)]
+    suspects = {key for key, own in suspicions if own is Suspicion.OPEN}
+    return [key for key in evidence.keys.tasks if key in suspects]
+
+
+def _second_look(evidence: Evidence, keys: Sequence[str]) -> Look | None:
+    """Return more trials of those of the tasks that have not had their most."""
+    looked = {key: evidence.repeats(Stage.SECOND_LOOK, key) for key in keys}
+    if not (due := tuple(key for key in keys if looked[key] < MOST_PAIRS)):
+        return None
+    made = evidence.repeats(Stage.TASKS) + min(looked.values())
+    return Look(Stage.SECOND_LOOK, due, _COMPARED, max(2, min(10, int(made * _GROWTH))))
 
 
 def _flaws_of_body(evidence: Evidence) -> list[Ground]:
@@ -126,6 +143,8 @@ def _flaws_of_body(evidence: Evidence) -> list[Ground]:
         flaws.append("hurts")
     elif Suspicion.PROVEN in evidence.harm_by_task.values():
         flaws.append("hurts_some_tasks")
+    elif Suspicion.PROVEN in evidence.harm_by_check.values():
+        flaws.append("hurts_some_checks")
     if _tasks_go_well(evidence) is False:
         flaws.append("tasks_still_fail")
     return flaws

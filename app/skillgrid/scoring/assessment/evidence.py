@@ -1,9 +1,10 @@
 """One target's trials in an assessment, and the figures that they give."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from typing import TypeVar
 
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.by_check import TrialsPair, check_rates
@@ -13,7 +14,9 @@ from skillgrid.scoring.stats.outliers import Suspicion, suspicion_of
 from skillgrid.scoring.stats.permutation import Stratum
 from skillgrid.scoring.stats.sequential import differences_in, sequential_effect, sequential_rate
 
-_LARGE_FOR_A_TASK, _LARGE_FOR_A_CHECK = 0.28, 0.4
+_LARGE_FOR_A_TASK, _LARGE_FOR_A_CHECK = 0.38, 0.47
+
+_Place = TypeVar("_Place")
 
 
 class Stage(StrEnum):
@@ -89,16 +92,23 @@ class Evidence:
 
     @cached_property
     def harm_by_task(self) -> dict[str, Suspicion]:
-        rates = {key: check_rates(pair) for key, pair in self.pairs(Arm.FORCED).items()}
-        falls = {
-            key: differences_in([Stratum(own.after, own.before)]) for key, own in rates.items()
-        }
-        return {key: suspicion_of(own, _LARGE_FOR_A_TASK, len(falls)) for key, own in falls.items()}
+        rates = {key: _turned(check_rates(pair)) for key, pair in self.pairs(Arm.FORCED).items()}
+        return _suspicions(rates, _LARGE_FOR_A_TASK)
 
     @cached_property
     def gain_by_check(self) -> dict[tuple[str, int], Suspicion]:
-        gains = {place: differences_in([marks]) for place, marks in self.marks_by_check()}
-        return {at: suspicion_of(own, _LARGE_FOR_A_CHECK, len(gains)) for at, own in gains.items()}
+        return _suspicions(dict(self.marks_by_check()), _LARGE_FOR_A_CHECK)
+
+    @cached_property
+    def harm_by_check(self) -> dict[tuple[str, int], Suspicion]:
+        marks = {place: _turned(own) for place, own in self.marks_by_check()}
+        return _suspicions(marks, _LARGE_FOR_A_CHECK)
+
+    @property
+    def never_graded(self) -> list[str]:
+        """The tasks that faults took whole, with the skill or without it."""
+        graded = {key for key, _ in self.gain_by_check}
+        return [key for key in self.keys.tasks if key not in graded]
 
     def marks_by_check(self) -> Iterator[tuple[tuple[str, int], Stratum]]:
         for key, pair in self.pairs(Arm.FORCED).items():
@@ -118,6 +128,18 @@ class Evidence:
     def _in_arm(self, arm: Arm) -> list[Observation]:
         # A second look is at tasks that stood out, so it would skew any mean.
         return [trial for trial in self.trials(Stage.TASKS) if trial.arm is arm]
+
+
+def _turned(stratum: Stratum) -> Stratum:
+    """Return it the other way round, so that a fall is a rise."""
+    return Stratum(stratum.after, stratum.before)
+
+
+def _suspicions(strata: Mapping[_Place, Stratum], large: float) -> dict[_Place, Suspicion]:
+    return {
+        place: suspicion_of(differences_in([own]), large, len(strata))
+        for place, own in strata.items()
+    }
 
 
 def _rate(trials: Sequence[Observation], measure: Callable[[Observation], float | None]) -> Figure:

@@ -1,7 +1,7 @@
 """One target's verdict and evidence, with its grounds and caveats in words."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from skillgrid.kit.terms import Arm
@@ -32,6 +32,7 @@ def assess_target(
 ) -> TargetAssessment:
     keys = evidence.keys
     pairs = evidence.pairs(Arm.FORCED, Stage.TASKS)
+    gains = evidence.gain_by_check if "helps_some_checks" in decision.grounds else {}
     found = TargetAssessment(
         target=target,
         verdict=decision.verdict,
@@ -47,11 +48,8 @@ def assess_target(
         lift=evidence.lift,
         discovered_lift=evidence.lift_of(Arm.DISCOVER),
         harmed_tasks=list(_harmed_tasks(evidence)),
-        gained_checks=(
-            list(_gained_checks(target, evidence))
-            if "helps_some_checks" in decision.grounds
-            else []
-        ),
+        harmed_checks=list(_proven(target, evidence, evidence.harm_by_check)),
+        gained_checks=list(_proven(target, evidence, gains)),
         added_input_tokens=measure_overhead(list(pairs.values())).input_tokens,
         ungraded=sum(trial.fault is not None for trial in evidence.trials()),
     )
@@ -73,10 +71,12 @@ def _harmed_tasks(evidence: Evidence) -> Iterator[TaskChange]:
             )
 
 
-def _gained_checks(target: str, evidence: Evidence) -> Iterator[CheckChange]:
+def _proven(
+    target: str, evidence: Evidence, suspicions: Mapping[tuple[str, int], Suspicion]
+) -> Iterator[CheckChange]:
     graded = {t.case.key: t for t in evidence.trials() if t.check_rate is not None}
     for (key, at), marks in evidence.marks_by_check():
-        if evidence.gain_by_check[key, at] is Suspicion.PROVEN:
+        if suspicions.get((key, at)) is Suspicion.PROVEN:
             yield CheckChange(
                 case_key=key,
                 target=target,
@@ -94,8 +94,9 @@ def _in_words(ground: Ground, found: TargetAssessment, margin: float) -> str:
         case "helps":
             return f"When it is loaded, checks that pass go {change}."
         case "helps_some_checks":
-            named = listed((repr(clip(each.text, 60)) for each in found.gained_checks), _MOST_NAMED)
-            return f"Most checks do as well without it, but these need it: {named}."
+            return f"These checks need it, though few others do: {_named(found.gained_checks)}."
+        case "hurts_some_checks":
+            return f"These checks fail much more often with it: {_named(found.harmed_checks)}."
         case "no_gain":
             return (
                 f"The model passes {_share(rates.baseline)} of the checks without it, and any gain"
@@ -121,7 +122,7 @@ def _in_words(ground: Ground, found: TargetAssessment, margin: float) -> str:
         case "too_many_faults":
             return "Too many trials could not be graded."
         case "task_never_graded":
-            return "It shows no gain, but some task was never graded."
+            return "Some task could never be graded, and may go better or worse with it."
         case "questions_unanswered":
             return "With it the model asks first, and nobody answers. Give the tasks a `user`."
         case "no_non_trigger_probes":
@@ -154,11 +155,26 @@ def _caveats(found: TargetAssessment, evidence: Evidence) -> Iterator[Finding]:
     if any(trial.description_hidden for trial in trials):
         detail = "The model was not shown the description, so rewording it would change nothing."
         yield Finding(code="description_not_shown", detail=detail)
+    if found.verdict is SkillVerdict.KEEP and (failing := _never_passed(evidence)):
+        detail = f"These tasks never passed, even with it: {listed(failing, _MOST_NAMED)}."
+        yield Finding(code="tasks_never_pass", detail=detail)
+    if found.lift.n and (lost := evidence.never_graded):
+        detail = f"These tasks were not graded both ways: {listed(lost, _MOST_NAMED)}."
+        yield Finding(code="tasks_not_graded", detail=detail)
     if found.ungraded:
         codes = Counter(trial.fault.replace("_", " ") for trial in trials if trial.fault)
         causes = listed((code for code, _ in codes.most_common()), _MOST_NAMED)
         detail = f"{found.ungraded:,} of {count(len(trials), 'trial')} met a fault: {causes}."
         yield Finding(code="some_ungraded", detail=detail)
+
+
+def _never_passed(evidence: Evidence) -> list[str]:
+    pairs = evidence.pairs(Arm.FORCED).items()
+    return [key for key, (_, forced) in pairs if not any(trial.checks_passed for trial in forced)]
+
+
+def _named(checks: Sequence[CheckChange]) -> str:
+    return listed(dict.fromkeys(repr(clip(each.text, 60)) for each in checks), _MOST_NAMED)
 
 
 def _share(figure: Figure) -> str:

@@ -59,6 +59,8 @@ class TargetAssessment(Output):
     """Discoverable less absent. Only the first round has that arm."""
     harmed_tasks: list[TaskChange]
     """Those that are proven to go much worse with the skill."""
+    harmed_checks: list[CheckChange]
+    """And the checks that are."""
     gained_checks: list[CheckChange]
     """Those that are proven to need the skill, where the lift alone shows no gain."""
     added_input_tokens: Added

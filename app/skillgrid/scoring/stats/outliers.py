@@ -10,7 +10,8 @@ from skillgrid.scoring.stats.sequential import bet, p_value_of
 
 MOST_PAIRS = 40
 """After so many, a change that is still not proven is not worth more trials."""
-_USUAL_SPREAD = 0.4
+# Some one and a half standard deviations of a check's difference within a pair.
+_LEEWAY = 0.6
 
 
 class Suspicion(Enum):
@@ -21,7 +22,7 @@ class Suspicion(Enum):
 
 def suspicion_of(differences: Sequence[float], large: float, among: int) -> Suspicion:
     """Say whether their mean may be `large`. It is one of `among` rates that are looked at."""
-    if not differences or fmean(differences) + _USUAL_SPREAD / sqrt(len(differences)) < large:
+    if not differences or fmean(differences) + _LEEWAY / sqrt(len(differences)) < large:
         return Suspicion.NONE
     is_proven = p_value_of(bet(differences)) < ALPHA / 2 / among
     return Suspicion.PROVEN if is_proven else Suspicion.OPEN

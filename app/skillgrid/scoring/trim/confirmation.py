@@ -9,15 +9,15 @@ from skillgrid.scoring.schemas import Conclusion, Effect
 from skillgrid.scoring.stats.outliers import MOST_PAIRS, Suspicion, suspicion_of
 from skillgrid.scoring.stats.permutation import Stratum
 from skillgrid.scoring.stats.sequential import sequential_effect
-from skillgrid.scoring.trim.evidence import PlacedCheck
+from skillgrid.scoring.trim.evidence import CHECK_RATE, PlacedCheck
 from skillgrid.scoring.trim.pairs import Cut, Pairs, Round, by_place
 from skillgrid.scoring.until_decided import most_repeats, repeats_in_round
 
 _WHOLE: Cut = frozenset()
-_FEWEST_REPEATS = 3
+_FEWEST_REPEATS = 4
 _SECOND_LOOK_REPEATS = 4
 MOST_SECOND_LOOK_REPEATS = 2 * MOST_PAIRS
-_LARGE_FALL = 0.3
+_LARGE_FALL = 0.34
 
 
 def likely_repeats(tasks: int, margin: float) -> int:
@@ -42,7 +42,7 @@ class CutTest:
         self.all = [Pairs(*place) for place in product(tasks, targets)]
         self.effects: dict[str, Effect] = dict.fromkeys(targets, Effect())
         self.harmed: list[PlacedCheck] = []
-        """The checks that it harms, or else the check rates, whose column is -1."""
+        """The checks that it harms, or else the check rates that it does."""
         self.suspects: set[str] = set()
 
     @property
@@ -67,7 +67,7 @@ class CutTest:
         hurt = [t for t, effect in self.effects.items() if effect.conclusion is Conclusion.HURTS]
         if not self.harmed:
             self.harmed = [
-                PlacedCheck(each, -1)
+                PlacedCheck(each, CHECK_RATE)
                 for each in self.even
                 if each.target in hurt and each.pairs and _rates(each).delta < 0
             ]
@@ -100,9 +100,12 @@ class Confirmation:
         self._repeats = 0
         self._second_looks = 0
 
+    @property
+    def _open_tests(self) -> list[CutTest]:
+        return [test for test in self.tests if not (test.is_shown or test.harmed)]
+
     def next_round(self) -> Round | None:
-        tasks = self._tasks
-        open_tests = [test for test in self.tests if not (test.is_shown or test.harmed)]
+        tasks, open_tests = self._tasks, self._open_tests
         cuts = [_WHOLE, *(test.cut for test in open_tests)]
         suspects = [task for task in tasks if any(task in test.suspects for test in open_tests)]
         if not all(test.is_within_margin for test in open_tests):
@@ -121,13 +124,14 @@ class Confirmation:
 
     def add(self, round_: Round, trials: Sequence[Observation]) -> None:
         placed = by_place(round_, trials)
-        cuts = list(dict.fromkeys(next(iter(round_.cuts.values()))))
+        open_tests = self._open_tests
+        cuts = [_WHOLE, *(test.cut for test in open_tests)]
         is_even = round_.stage == "confirmation"
         if is_even:
             self._repeats += round_.repeats // len(cuts)
         else:
             self._second_looks += _SECOND_LOOK_REPEATS
-        for test in (test for test in self.tests if test.cut in cuts):
+        for test in open_tests:
             strata = [*test.all, *(test.even if is_even else [])]
             for stratum, at in product(strata, range(0, round_.repeats, len(cuts))):
                 whole, shorter = (

@@ -11,6 +11,7 @@ from skillgrid.scoring.grid import group
 from skillgrid.scoring.stats.sequential import any_of, bet, p_value_of, split
 from skillgrid.scoring.trim.pairs import Pairs
 
+CHECK_RATE = -1
 _LEAST_GAIN_OF_A_CHECK = 0.3
 _MOST_P_VALUE_OF_A_CHECK = 0.3
 # The chances that a check differs within a pair, if no section decides it.
@@ -22,6 +23,7 @@ _IF_IT_DECIDES = np.array([[0.02, 0.58, 0.4], [0.03, 0.27, 0.7], [0.08, 0.42, 0.
 class PlacedCheck(NamedTuple):
     stratum: Pairs
     column: int
+    """Of the stratum's differences. It is `CHECK_RATE` for all its checks together."""
 
     @property
     def text(self) -> str:
@@ -38,7 +40,7 @@ def p_value_for(section: int, strata: Sequence[Pairs]) -> float:
         bets = [bet(column) for column in own.T.tolist()]
         checks = len(bets) - 1
         by_task.append(split(bets, [1] * checks + [checks / 3]))
-    overall = bet(np.concatenate([own[:, -1] for own in signs]).tolist())
+    overall = bet(np.concatenate([own[:, CHECK_RATE] for own in signs]).tolist())
     return p_value_of(split([any_of(by_task), overall], [3, 1]))
 
 

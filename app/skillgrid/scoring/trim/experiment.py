@@ -1,6 +1,6 @@
 """The whole experiment: screen, choose a cut, confirm it, and search again if it does harm."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from skillgrid.scoring.grid import Observation
 from skillgrid.scoring.trim.confirmation import (
@@ -38,7 +38,10 @@ class Experiment:
         targets: Sequence[str],
         margin: float,
         seed: str,
+        removable: Callable[[Cut], Cut] = frozenset,
     ) -> None:
+        """`removable` returns as much of a cut as can be proposed."""
+        self._removable = removable
         self.screening = Screening(sections, tasks, targets, seed)
         self.confirmations: list[Confirmation] = []
         self._untested = frozenset(untested)
@@ -86,12 +89,20 @@ class Experiment:
 
     @property
     def safe_cut(self) -> CutTest | None:
-        """The largest cut that is shown to be no worse, and that some case bears on all of."""
+        """The largest cut that is shown to be no worse, and that has no untested section."""
         return self._largest([test for test in self.tests if not test.cut & self._gaps])
 
     @property
     def cut_with_untested(self) -> CutTest | None:
-        return self._largest([test for test in self.tests if test.cut & self._gaps])
+        """It has all of the safe cut, or the two together might remove both of two doubles."""
+        safe = self.safe_cut.cut if self.safe_cut else frozenset()
+        return self._largest([t for t in self.tests if t.cut & self._gaps and t.cut >= safe])
+
+    @property
+    def idle(self) -> Cut:
+        """The sections that have shown no sign of mattering."""
+        screening = self.screening
+        return frozenset(screening.sections).difference(screening.needed, screening.doubtful)
 
     def verdict_of(self, section: int) -> SectionVerdict:
         if section in self._gaps:
@@ -108,17 +119,17 @@ class Experiment:
         return self._untested.difference(self.screening.needed)
 
     def _largest(self, tests: Sequence[CutTest]) -> CutTest | None:
-        shown = (test for test in tests if test.is_shown)
+        # A later search may have found that a section of an earlier cut matters.
+        must_stay = self.screening.needed.keys() - self._spare()
+        shown = (test for test in tests if test.is_shown and test.cut.isdisjoint(must_stay))
         return max(shown, key=lambda test: len(test.cut), default=None)
 
     def _cuts_to_try(self) -> list[Cut]:
-        screening = self.screening
-        idle = frozenset(screening.sections).difference(screening.needed, screening.doubtful)
-        # Only the first cut gambles on them, as they are the likeliest cause of any harm.
-        largest = idle if self.confirmations else idle | self._spare()
+        # Only the first cut gambles on spare ones, as they are the likeliest cause of any harm.
+        largest = self.idle if self.confirmations else self.idle | self._spare()
         harmful = [test.cut for test in self.tests if test.harmed]
         tried = {test.cut for test in self.tests}
-        cuts = dict.fromkeys([largest - self._gaps, largest])
+        cuts = dict.fromkeys(map(self._removable, [largest - self._gaps, largest]))
         return [
             cut
             for cut in cuts

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from skillgrid.scoring.schemas import CheckChange, Figure
 from skillgrid.scoring.stats.effects import ALPHA, count_passes, rounded
-from skillgrid.scoring.trim.evidence import PlacedCheck
+from skillgrid.scoring.trim.evidence import CHECK_RATE, PlacedCheck
 from skillgrid.scoring.trim.pairs import CutTrial, Pairs
 from skillgrid.scoring.trim.screening import Screening
 
@@ -68,7 +68,7 @@ def effect_of(section: int, screening: Screening) -> Figure:
 
 def _own_gains(section: int, stratum: Pairs, screening: Screening) -> NDArray[np.float64]:
     """Return its gains in check rate, less the noise of the other sections' coming and going."""
-    rates = stratum.differences[:, -1].copy()
+    rates = stratum.differences[:, CHECK_RATE].copy()
     explained = {column for own, column in screening.resting.get(section, ()) if own is stratum}
     for other, checks in screening.resting.items():
         for column in (column for own, column in checks if own is stratum):

@@ -6,6 +6,7 @@ time, whatever the others do. One that is found to matter stays in from then on.
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from enum import Enum, auto
 from itertools import combinations, product
 from math import ceil
 from random import Random
@@ -29,6 +30,13 @@ _DOUBTFUL_P_VALUE = 0.3
 _DOUBTFUL_ODDS = 0.3
 _RECENT_PAIRS = 8
 _PAIRS_APART = 3
+
+
+class _Rest(Enum):
+    """What becomes of the sections that a pair does not split."""
+
+    KEPT = auto()
+    LEFT_OUT = auto()
 
 
 def first_pairs(sections: int, tasks: int) -> int:
@@ -55,8 +63,8 @@ class Screening:
         """The others that may matter, each with the tasks that would tell."""
         self._coin = Random(seed)
         self._pairs_left = dict.fromkeys(tasks, most_pairs(len(tasks)))
-        self._unexplained: dict[str, bool] = {}
-        """The tasks that a cut has harmed, and whether most sections should stay in for them."""
+        self._unexplained: dict[str, _Rest] = {}
+        """The tasks that a cut has harmed. Each of their pairs splits only half the sections."""
         self._rivals: dict[str, tuple[int, int]] = {}
         """For a task, two sections that claim one of its checks, and have seldom been apart."""
         self._begun = False
@@ -92,7 +100,8 @@ class Screening:
             scores = [each.scores[column] for each in strata[task, confirming.target].trials]
             # A check that needs many sections fails with any half of them, and one that any of
             # several would do for passes with any half.
-            self._unexplained[task] = sum(scores) < len(scores) / 2
+            mostly_fails = sum(scores) < len(scores) / 2
+            self._unexplained[task] = _Rest.KEPT if mostly_fails else _Rest.LEFT_OUT
             self._pairs_left[task] = most_pairs(len(self._pairs_left))
 
     def _cuts(self, task: str, pairs: int) -> list[Cut]:
@@ -104,7 +113,7 @@ class Screening:
                 is_doubted = task in self.doubtful.get(section, ())
                 if task not in self._unexplained or is_doubted or self._coin.random() < 0.5:
                     self._coin.choice([first, second]).add(section)
-                elif not self._unexplained[task]:
+                elif self._unexplained[task] is _Rest.LEFT_OUT:
                     first.add(section)
                     second.add(section)
             cuts += [frozenset(first), frozenset(second)]
