@@ -114,7 +114,8 @@ def test_a_job_that_it_left_queued_is_carried_out(
 
     assert (again["status"], again["error"]) == ("completed", None)
     assert again["finished_at"] > job["finished_at"]
-    assert again["result"]["suggestions"] == job["result"]["suggestions"] != []
+    suggestions = job["result"]["suggestions"]
+    assert within(again["result"]["suggestions"], suggestions) == suggestions != []
 
 
 def test_no_public_name_has_gone(release):
