@@ -14,6 +14,7 @@ from skillgrid.cli.commands.options import (
     BudgetUsd,
     Clients,
     CompetitorSkills,
+    FieldMap,
     Models,
     Programs,
     Server,
@@ -203,6 +204,7 @@ def apply(
         list[int] | None, typer.Option(metavar="N", help="This suggestion only. Repeatable.")
     ] = None,
     suite: _Suites = None,
+    field_map: FieldMap = None,
     verify: _Verify = False,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
@@ -219,7 +221,9 @@ def apply(
         found = command_budget.session.api.get_job(job)
         if verify and found.type is not JobType.IMPROVE:
             raise Invalid("invalid_request", "--verify is for the suggestions of improve.")
-        local = improving.skill_in(command_budget.session.api, _load(skill, suite), found)
+        local = improving.skill_in(
+            command_budget.session.api, _load(skill, suite, field_map), found
+        )
         written = improving.write_suggestions(command_budget, found, local, only)
         applied = command_budget.session.api.get_job(job)
         finish(applied, as_json)
@@ -227,10 +231,13 @@ def apply(
             raise typer.Exit(improving.verify(command_budget, applied, as_json=as_json))
 
 
-def _load(path: Path, named_files: list[Path] | None = None) -> "FoundSkills":
+def _load(
+    path: Path, named_files: list[Path] | None = None, field_map: list[str] | None = None
+) -> "FoundSkills":
+    from skillgrid.eval_formats.source import read_field_map
     from skillgrid.local.discovery import load_skills
 
-    return load_skills([path], named_files)
+    return load_skills([path], named_files, read_field_map(field_map or []))
 
 
 def _for_one_skill(option: str) -> Invalid:

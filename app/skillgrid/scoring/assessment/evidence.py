@@ -14,7 +14,7 @@ from skillgrid.scoring.stats.outliers import Suspicion, suspicion_of
 from skillgrid.scoring.stats.permutation import Stratum
 from skillgrid.scoring.stats.sequential import differences_in, sequential_effect, sequential_rate
 
-_LARGE_FOR_A_TASK, _LARGE_FOR_A_CHECK = 0.38, 0.47
+_LARGE_FALL_OF_A_TASK, _LARGE_FALL_OF_A_CHECK, _LARGE_GAIN_OF_A_CHECK = 0.38, 0.42, 0.47
 
 _Place = TypeVar("_Place")
 
@@ -93,16 +93,16 @@ class Evidence:
     @cached_property
     def harm_by_task(self) -> dict[str, Suspicion]:
         rates = {key: _turned(check_rates(pair)) for key, pair in self.pairs(Arm.FORCED).items()}
-        return _suspicions(rates, _LARGE_FOR_A_TASK)
+        return _suspicions(rates, _LARGE_FALL_OF_A_TASK)
 
     @cached_property
     def gain_by_check(self) -> dict[tuple[str, int], Suspicion]:
-        return _suspicions(dict(self.marks_by_check()), _LARGE_FOR_A_CHECK)
+        return _suspicions(dict(self.marks_by_check()), _LARGE_GAIN_OF_A_CHECK)
 
     @cached_property
     def harm_by_check(self) -> dict[tuple[str, int], Suspicion]:
         marks = {place: _turned(own) for place, own in self.marks_by_check()}
-        return _suspicions(marks, _LARGE_FOR_A_CHECK)
+        return _suspicions(marks, _LARGE_FALL_OF_A_CHECK)
 
     @property
     def never_graded(self) -> list[str]:
