@@ -126,6 +126,19 @@ def test_faults_and_a_spent_budget_are_no_verdict(api, simulator, skill):
     assert (cut_short["status"], cut_short["spend"]["calls"]) == ("budget_exhausted", 20)
 
 
+def test_a_model_that_answers_no_probe_gets_no_task(api, simulator):
+    simulator.script = lambda call: (
+        Refusal(400, "No.") if role_of(call) == "target" else default_script(call)
+    )
+    skill = api.skill(skill_md())
+    api.suite(skill, [*probes(4, 4), *TASKS])
+
+    job = api.job(path(skill), models=[GPT], budget_usd=50)
+
+    assert (job["result"]["verdict"], len(calls_to(simulator, "target"))) == ("undecided", 8)
+    assert codes(job["result"]["next_steps"]) == ["doctor"]
+
+
 def test_without_tasks_nothing_is_spent_on_trials(api, simulator):
     simulator.script = lambda _: Completion("I would rather not.")
 

@@ -9,6 +9,7 @@ from skillgrid.jobs.experiments.commands import Commands, post
 from skillgrid.jobs.experiments.material import Material
 from skillgrid.jobs.experiments.preparing import coverage_of
 from skillgrid.jobs.experiments.requests import AssessRequest
+from skillgrid.jobs.experiments.trim import FEWEST_SECTIONS
 from skillgrid.jobs.lineup import PROBES_TO_OPTIMIZE
 from skillgrid.jobs.schemas import Assessment, Preparation, SkillTokens
 from skillgrid.jobs.tables import JobRow
@@ -99,6 +100,12 @@ def _next_steps(
     own = [each for each in found.targets if each.verdict is found.verdict]
     codes = {finding.code for each in own for finding in (*each.reasons, *each.caveats)}
     match found.verdict:
+        case SkillVerdict.KEEP if len(found.sections) < FEWEST_SECTIONS:
+            yield SuggestedStep(
+                code="run",
+                detail="Run its cases after each edit, to hear which stop passing.",
+                command=commands.on_models("run", *commands.request.eval_arguments),
+            )
         case SkillVerdict.KEEP:
             yield SuggestedStep(
                 code="trim",
@@ -160,6 +167,9 @@ def _step_to_settle(commands: Commands, codes: set[str], run_id: str | None) -> 
         )
     if "too_close_to_call" in codes:
         return commands.to_add_tasks("add_tasks", "Add tasks, and assess it again.", _HARDER)
+    if run_id is None:
+        detail = "Find out why the model's calls fail."
+        return SuggestedStep(code="doctor", detail=detail, command="skillgrid doctor")
     return SuggestedStep(
         code="read_trials",
         detail="Read the trials, and mend what kept them from showing an answer.",

@@ -35,10 +35,10 @@ from skillgrid.suites.tables import SuiteRow
 from skillgrid.work.active import ActiveWork
 from skillgrid.work.intake import Draft
 
-_MOST_SECTIONS = 100
+FEWEST_SECTIONS, _MOST_SECTIONS = 2, 100
 _MOST_NAMED = 5
-# In a shorter round, faults may take all of a task's trials by chance.
-_REPEATS_OF_A_LOST_TASK = 6
+# Faults may take fewer by chance.
+_TRIALS_OF_A_LOSS = 6
 
 
 async def draft_trim(
@@ -86,7 +86,7 @@ async def draft_trim(
 
 
 def _check_sections(sections: Sequence[Section]) -> None:
-    if len(sections) < 2:
+    if len(sections) < FEWEST_SECTIONS:
         detail = "The skill has no two parts to tell apart. Put headings over its instructions."
         raise Invalid("too_few_sections", detail)
     if len(sections) > _MOST_SECTIONS:
@@ -128,7 +128,7 @@ async def carry_out_trim(work: ActiveWork[JobRow]) -> Trimming:
         if not (step := await steps.attempt(_run_for(round_, run), {"stage": round_.stage})):
             break
         await asyncio.to_thread(experiment.add, round_, step.trials, is_whole=step.is_whole)
-        if round_.repeats >= _REPEATS_OF_A_LOST_TASK and (fault := _fault_of_lost_task(step)):
+        if fault := _fault_of_lost_task(step):
             steps.stop(fault)
     steps.finish()
     return await asyncio.to_thread(report_trim, job, request, run, preparation, experiment)
@@ -147,10 +147,13 @@ def _run_for(round_: Round, run: PlannedRun) -> PlannedRun:
 
 
 def _fault_of_lost_task(step: Step) -> Fault | None:
-    """Find a task that faults took whole on a target: what rests on it would look needless."""
-    for (key, target), own in group(step.trials, lambda t: (t.case.key, t.target)).items():
-        if all(trial.check_rate is None for trial in own):
-            code = FaultCode(own[0].fault or FaultCode.UNREADABLE)
-            detail = f"No trial of {key} on {target} could be graded ({code}). See {step.id}."
-            return Fault(code=code, detail=detail)
+    """Find a task or a target that faults took whole: what rests on it would look needless."""
+    by_task = group(step.trials, lambda trial: (trial.case.key, trial.target))
+    by_target = group(step.trials, lambda trial: trial.target)
+    for own in (*by_task.values(), *by_target.values()):
+        if len(own) >= _TRIALS_OF_A_LOSS and all(trial.check_rate is None for trial in own):
+            first = own[0]
+            code = FaultCode(first.fault or FaultCode.UNREADABLE)
+            detail = f"No trial of {first.case.key} on {first.target} could be graded ({code})."
+            return Fault(code=code, detail=f"{detail} See {step.id}.")
     return None

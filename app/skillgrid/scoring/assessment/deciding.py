@@ -71,6 +71,9 @@ def longest_looks(keys: CaseKeys, margin: float) -> list[Look]:
 
 
 def decide(evidence: Evidence, margin: float) -> Decision | Look:
+    latest = evidence.looks[-1][1] if evidence.looks else []
+    if len(latest) >= _FEWEST_TRIALS_A_ROUND and all(trial.fault for trial in latest):
+        return _undecided("too_many_faults")
     firsts = first_looks(evidence.keys)
     if len(evidence.looks) < len(firsts):
         return firsts[len(evidence.looks)]
