@@ -22,6 +22,8 @@ from skillgrid.scoring.assessment.schemas import SkillVerdict
 from skillgrid.scoring.assessment.stages import Stages
 from skillgrid.scoring.grid import Observation
 
+# The rules were tuned on lower seeds.
+_FIRST_SEED = 10_000
 _TASKS, _PROBES, _CHECKS = 10, 10, 3
 
 
@@ -113,7 +115,7 @@ def assess_once(truth: str, world: str, seed: int) -> tuple[SkillVerdict, int]:
 
 
 def measure(truth: str, world: str, simulations: int) -> str:
-    results = [assess_once(truth, world, seed) for seed in range(simulations)]
+    results = [assess_once(truth, world, _FIRST_SEED + n) for n in range(simulations)]
     verdicts = Counter(verdict for verdict, _ in results)
     right, undecided = verdicts[TRUTHS[truth].verdict], verdicts[SkillVerdict.UNDECIDED]
     shares = (f"{n / simulations:.1%}" for n in (right, simulations - right - undecided, undecided))

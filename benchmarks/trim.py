@@ -25,6 +25,8 @@ from skillgrid.scoring.trim.reading import effect_of
 from skillgrid.scoring.trim.schemas import SectionVerdict
 
 SECTIONS = range(1, 13)
+# The rules were tuned on lower seeds.
+_FIRST_SEED = 10_000
 _TO_BE_FOUND = 0.9
 _MOST_REPEATS = 64
 
@@ -234,7 +236,7 @@ def trials_one_at_a_time(truth: str, world: str, simulations: int) -> int | None
 
 
 def measure(truth: str, world: str, simulations: int) -> str:
-    results = [trim_once(truth, world, seed) for seed in range(simulations)]
+    results = [trim_once(truth, world, _FIRST_SEED + n) for n in range(simulations)]
 
     def mean(name: str) -> float:
         return fmean(getattr(each, name) for each in results)

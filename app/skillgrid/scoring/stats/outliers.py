@@ -10,8 +10,8 @@ from skillgrid.scoring.stats.sequential import bet, p_value_of
 
 MOST_PAIRS = 40
 """After so many, a change that is still not proven is not worth more trials."""
-# Some one and a half standard deviations of a check's difference within a pair.
-_LEEWAY = 0.6
+# About two standard deviations of a check's difference within a pair.
+_LEEWAY = 0.85
 
 
 class Suspicion(Enum):

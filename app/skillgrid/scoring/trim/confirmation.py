@@ -78,7 +78,7 @@ class CutTest:
             for column, falls in enumerate(stratum.differences.T[:-1].tolist()):
                 suspicion = suspicion_of(falls, _LARGE_FALL, among)
                 # The cut has to be shown harmless, so a doubt that outlasts the trials is harm.
-                if suspicion is Suspicion.OPEN and len(falls) >= MOST_PAIRS:
+                if suspicion is Suspicion.OPEN and len(falls) >= MOST_SECOND_LOOK_REPEATS:
                     suspicion = Suspicion.PROVEN
                 yield PlacedCheck(stratum, column), suspicion
 
