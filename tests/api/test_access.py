@@ -21,8 +21,12 @@ BODIES = {
     "review_trial": {"outcome": "failed"},
     "create_suite": {"name": "s"},
     "create_case": {"prompt": "Tea?"},
-    "optimize_description": {"models": [GPT]},
-    "estimate_optimize_description": {"models": [GPT]},
+    "accept_suggestions": {"suggestion_ids": []},
+    **{
+        f"{start}{name}": {"models": [GPT]}
+        for start in ("", "estimate_")
+        for name in ("optimize_description", "assess_skill", "trim_skill")
+    },
     **{
         name: {"case_keys": ["k"], "approver": "a"}
         for name in ("graduate_cases", "roll_back_cases")
@@ -157,7 +161,10 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, s
             body = BODIES.get(operation["operationId"], {}) if "requestBody" in operation else None
             response = theirs.request(method, path, json=body)
             assert response.status_code == 404, (method, path)
-            assert method != "GET" or ours.get(path).is_success
+            if template.endswith("/accepted"):
+                problem(ours.get(path), 409, "no_suggestions")
+            else:
+                assert method != "GET" or ours.get(path).is_success
         elif method == "GET":
             shown = theirs.get(path)
             assert shown.is_success

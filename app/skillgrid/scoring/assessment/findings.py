@@ -10,7 +10,7 @@ from skillgrid.scoring.assessment.deciding import Decision, Ground
 from skillgrid.scoring.assessment.evidence import Evidence, Stage
 from skillgrid.scoring.assessment.schemas import (
     CheckRates,
-    Firing,
+    FireRates,
     SkillVerdict,
     TargetAssessment,
     TaskChange,
@@ -38,7 +38,7 @@ def assess_target(
         verdict=decision.verdict,
         reasons=[],
         caveats=[],
-        firing=Firing(
+        firing=FireRates(
             trigger_probes=evidence.fire_rate(keys.triggers),
             tasks=evidence.fire_rate(keys.tasks),
             non_trigger_probes=evidence.fire_rate(keys.non_triggers),

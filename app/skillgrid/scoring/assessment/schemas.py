@@ -17,7 +17,7 @@ class SkillVerdict(StrEnum):
     RETIRE = "retire"
 
 
-class Firing(Output):
+class FireRates(Output):
     """How often the skill loads when the model has to find it."""
 
     trigger_probes: Figure
@@ -49,7 +49,7 @@ class TargetAssessment(Output):
     verdict: SkillVerdict
     reasons: list[Finding]
     caveats: list[Finding]
-    firing: Firing
+    firing: FireRates
     check_rates: CheckRates
     pass_rate: Figure
     """Of the tasks, with the skill forced."""

@@ -44,7 +44,9 @@ _FREE = {"input_usd_per_million_tokens": 0, "output_usd_per_million_tokens": 0}
 
 # One for each request body. Without it, "Try it out" would send every field with a made-up value.
 EXAMPLES: dict[str, Any] = {
+    "AcceptRequest": {"suggestion_ids": [1, 3]},
     "ApplyRequest": {"suggestion_ids": [1, 3]},
+    "AssessRequest": {"models": ["sim-b/steady"]},
     "BatchRequest": _BATCH,
     "CaseFromTrial": {"checks": _CHECKS},
     "CaseInput": {"prompt": "How long do I steep oolong?", "checks": _CHECKS},
@@ -89,6 +91,7 @@ EXAMPLES: dict[str, Any] = {
     "StatusRequest": {"skills": [{"slug": "tea-timer", "digest": "0" * 64}]},
     "SuiteCreate": {"name": "probes", "cases": _PROBES},
     "SuiteUpdate": {"repeats": 3},
+    "TrimRequest": {"models": ["sim-b/steady"]},
     "WebhookCreate": {"url": "https://hooks.example/skillgrid", "events": ["run.completed"]},
     "WebhookUpdate": {"enabled": False},
 }
