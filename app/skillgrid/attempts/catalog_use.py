@@ -9,7 +9,7 @@ from skillgrid.attempts.clients import CLIENTS
 from skillgrid.attempts.programs import PROGRAMS
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import ClientName, ProgramName
-from skillgrid.llm.messages import likely_tokens
+from skillgrid.kit.text import likely_tokens
 
 _LARGEST_SIZE = 2**24
 

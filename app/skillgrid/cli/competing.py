@@ -1,7 +1,8 @@
 """The other skills in each skill's catalog: those that the user names, and its siblings."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 from rich.console import Console
 
@@ -11,6 +12,14 @@ from skillgrid.kit.terms import SkillType
 from skillgrid.local.discovery import siblings_of_each
 from skillgrid.local.eval_files import LocalSkill
 from skillgrid.local.storing import store_all, store_competitors_of_each
+
+
+def store_competitors_by_path(
+    api: Client, out: Console, named: Sequence[str] | None, skills: Sequence[LocalSkill]
+) -> dict[Path, list[str]]:
+    """Store the competitors, and return each skill's by its path. Each warning is given once."""
+    catalogs = store_competitors_of_each(api, named or [], skills, cache(partial(warn, out)))
+    return {local.path: ids for local, ids in zip(skills, catalogs, strict=True)}
 
 
 def store_catalogs(

@@ -14,6 +14,7 @@ from skillgrid.execution.drift import record_before
 from skillgrid.execution.earlier_runs import load_own, reference_of
 from skillgrid.execution.lanes import TrialLanes
 from skillgrid.kit.terms import Side
+from skillgrid.planning.limits import trial_caps
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs.grid import grid_of
 from skillgrid.runs.schemas import Resampling
@@ -97,10 +98,7 @@ async def _may_go_on(work: ActiveWork[RunRow]) -> bool:
 
 
 def _room(work: ActiveWork[RunRow]) -> int:
-    settings = work.services.settings
-    most = settings.max_trials
-    if work.row.estimate.uses_subscription_in_trials:
-        most = min(most, settings.subscription_max_trials)
+    most = min(trial_caps(work.services.settings, work.row.estimate).values())
     return max(0, most - work.row.progress.total)
 
 

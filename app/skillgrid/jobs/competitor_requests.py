@@ -11,7 +11,6 @@ from skillgrid.jobs.lineup import why_never_chosen
 from skillgrid.jobs.own_requests import (
     RequestPool,
     forecast_writing,
-    load_suites,
     own_requests,
     stand_ins,
 )
@@ -23,6 +22,7 @@ from skillgrid.scoring.routing import went_to
 from skillgrid.scoring.scores import figure
 from skillgrid.services import Services
 from skillgrid.spending.forecast import Forecast
+from skillgrid.suites.store import load_suites
 
 # They are asked again for each candidate that would win, so many competitors share this many.
 _MOST_REQUESTS = 100

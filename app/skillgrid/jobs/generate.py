@@ -93,18 +93,23 @@ def forecast_generating(
     forecasts = [forecast_assistant(model, writing, generator.output_tokens)]
     if generator.second_look:
         look = generator.look_at(
-            [_stand_in(sort, n) for sort, number in generator.asked.items() for n in range(number)]
+            [
+                stand_in(None if sort == "tasks" else True, f"{sort} {n}")
+                for sort, number in generator.asked.items()
+                for n in range(number)
+            ]
         )
         looking = look.request(max_output_tokens)
         forecasts.append(forecast_assistant(model, looking, look.output_tokens))
     return forecasts
 
 
-def _stand_in(sort: str, number: int) -> Case:
-    if sort != "tasks":
-        return Case(prompt=f"{_PROBE}{sort} {number}")
-    checks = [f"{_EXPECTATION}{number} {n}" for n in range(_EXPECTATIONS_A_TASK)]
-    return Case.model_validate({"prompt": f"{_TASK}{number}", "checks": checks})
+def stand_in(should_trigger: bool | None, label: str) -> Case:
+    """Return a probe, or for None a task, in place of one that is still to be written."""
+    if should_trigger is not None:
+        return Case(prompt=f"{_PROBE}{label}", should_trigger=should_trigger)
+    checks = [f"{_EXPECTATION}{label} {n}" for n in range(_EXPECTATIONS_A_TASK)]
+    return Case.model_validate({"prompt": f"{_TASK}{label}", "checks": checks})
 
 
 async def carry_out_generate(work: ActiveWork[JobRow]) -> Generation:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from skillgrid.cases.case import unused_key
 from skillgrid.formats.readings.claude_code import is_for_users_only
 from skillgrid.formats.skill import Skill
-from skillgrid.jobs.own_requests import RequestPool, load_suites, own_requests
+from skillgrid.jobs.own_requests import RequestPool, own_requests
 from skillgrid.jobs.schemas import CatalogMember, CollisionsRequest
 from skillgrid.kit.problems import NotFound
 from skillgrid.kit.terms import ProgramName, SkillType
@@ -17,6 +17,7 @@ from skillgrid.runs.schemas import Competitor
 from skillgrid.scoring.collision_schemas import CatalogSkill, LeftOutSkill, RequestSource
 from skillgrid.services import Services
 from skillgrid.skills.store import SavedSkill
+from skillgrid.suites.store import load_suites
 from skillgrid.suites.tables import SuiteRow
 
 PROBES_TO_OPTIMIZE = 10

@@ -1,11 +1,10 @@
 """A skill's own requests: its probes that should fire, else its eval prompts, else new ones."""
 
 import asyncio
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from sqlalchemy import select
-from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.attempts.invoking import by_dollar, by_slash
 from skillgrid.authoring.generate import TOKENS_A_CASE, CaseGenerator
@@ -17,7 +16,6 @@ from skillgrid.kit.terms import Role
 from skillgrid.kit.text import one_line
 from skillgrid.llm.faults import CallFailed, Fault
 from skillgrid.scoring.collision_schemas import CatalogSkill, RequestSource
-from skillgrid.scoring.grid import group
 from skillgrid.spending.forecast import Forecast, forecast_assistant
 from skillgrid.storage.outages import through_outages
 from skillgrid.suites.tables import SuiteRow
@@ -26,13 +24,6 @@ from skillgrid.work.tables import CallRow
 
 # About as long as one that a model writes.
 _STAND_IN = "word " * 30
-
-
-async def load_suites(db: AsyncSession, skill_ids: Collection[str]) -> dict[str, list[SuiteRow]]:
-    """Return each skill's suites, oldest first."""
-    query = select(SuiteRow).where(SuiteRow.skill_id.in_(skill_ids)).order_by(SuiteRow.id)
-    found = group(await db.scalars(query), lambda suite: suite.skill_id)
-    return {skill_id: found[skill_id] for skill_id in skill_ids}
 
 
 def own_requests(skill: Skill, suites: Sequence[SuiteRow]) -> tuple[RequestSource, list[Case]]:

@@ -238,7 +238,7 @@ class ModelCheckup(Output):
 
 
 class SkillTokens(Output):
-    """At four characters a token."""
+    """At four bytes a token."""
 
     description: int
     """With the name. It is in every request, whether or not the skill loads."""
@@ -269,7 +269,7 @@ class Trimming(Suggested):
     summary: str
     margin: float
     tokens: int
-    """Of the whole skill's body, at four characters a token."""
+    """Of the whole skill's body, at four bytes a token."""
     tokens_saved: int
     """By the suggestion that removes only what is `not_needed`."""
     sections: list[TrimmedSection]

@@ -11,25 +11,17 @@ from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
 from skillgrid.planning.history import read_history
+from skillgrid.planning.limits import trial_caps
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.store import add_run
 from skillgrid.runs.observations import load_observations
 from skillgrid.scoring.grid import Observation
-from skillgrid.settings import Settings, variable_for
 from skillgrid.skills import store as skills
-from skillgrid.spending.schemas import Estimate, Spending
+from skillgrid.spending.schemas import Spending
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
 from skillgrid.work.active import ActiveWork
 from skillgrid.work.steps import carry_out_step, steps_of
-
-
-def trial_caps(settings: Settings, estimate: Estimate) -> dict[str, int]:
-    """Return the limits on all of a job's trials together, by their variables."""
-    caps = {variable_for("max_trials"): settings.max_trials}
-    if estimate.uses_subscription_in_trials:
-        caps[variable_for("subscription_max_trials")] = settings.subscription_max_trials
-    return caps
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from math import ceil
 from typing import Any
 from unicodedata import normalize
 
 # Postgres refuses NUL, and UTF-8 cannot encode half of a surrogate pair.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_BYTES_PER_TOKEN = 4
 
 
 def storable(text: str) -> str:
@@ -41,9 +41,7 @@ def duplicates(names: Iterable[str]) -> list[str]:
 
 
 def likely_tokens(text: str) -> int:
-    """Return about how many tokens it is: one for four bytes, or for three outside ASCII."""
-    ascii_bytes = len(text.encode("ascii", "ignore"))
-    return ceil(ascii_bytes / 4 + (len(text.encode()) - ascii_bytes) / 3)
+    return len(text.encode()) // _BYTES_PER_TOKEN
 
 
 def slugify(text: str) -> str:

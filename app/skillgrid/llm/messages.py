@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from skillgrid.kit.schema import Output
+from skillgrid.kit.text import likely_tokens
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
 from skillgrid.llm.reasoning import without_reasoning
 
@@ -18,7 +19,6 @@ REPLAY = "skillgrid_replay"
 IMAGE = "skillgrid_image"
 """The key of a text block that stands for an image, for its place in `Native.images`."""
 
-_BYTES_PER_TOKEN = 4
 # Providers wrap messages and tools in text of their own; Anthropic's is several hundred tokens.
 _WRAPPING_TOKENS = 1000
 # For an image of up to 1,024 pixels a side. The most is what gpt-4o-mini counts for one.
@@ -66,10 +66,6 @@ def object_schema(**properties: JsonSchema) -> JsonSchema:
 
 def list_schema(items: JsonSchema, fewest: int, most: int) -> JsonSchema:
     return {"type": "array", "items": items, "minItems": fewest, "maxItems": most}
-
-
-def likely_tokens(text: str) -> int:
-    return len(text.encode()) // _BYTES_PER_TOKEN
 
 
 @dataclass(frozen=True)

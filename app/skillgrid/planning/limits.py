@@ -9,6 +9,7 @@ from skillgrid.planning.competitors import check_names
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs.schemas import Plan
 from skillgrid.settings import Settings, variable_for
+from skillgrid.spending.schemas import Estimate
 
 
 def within(
@@ -25,6 +26,14 @@ def within(
         setting=variable_for(setting),
         roomier_kind=roomier_kind,
     )
+
+
+def trial_caps(settings: Settings, estimate: Estimate) -> dict[str, int]:
+    """Return the limits on the trials of work that adds rounds, by their variables."""
+    caps = {variable_for("max_trials"): settings.max_trials}
+    if estimate.uses_subscription_in_trials:
+        caps[variable_for("subscription_max_trials")] = settings.subscription_max_trials
+    return caps
 
 
 def check_size(run: PlannedRun, settings: Settings) -> None:

@@ -13,7 +13,8 @@ from skillgrid.formats.decoding import as_text
 from skillgrid.formats.packages import Packages
 from skillgrid.grading.shown_files import JudgedFile, ShownFile, files_to_judge
 from skillgrid.kit.terms import Role
-from skillgrid.llm.messages import Message, Reply, Request, ToolCall, likely_tokens
+from skillgrid.kit.text import likely_tokens
+from skillgrid.llm.messages import Message, Reply, Request, ToolCall
 from skillgrid.planning.assembly import assignment_for, grader_for, judge_for, loop_for
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.planning.workspace_needs import workspace_needs

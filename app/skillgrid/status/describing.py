@@ -7,7 +7,7 @@ from skillgrid.cases.case import Case
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
-from skillgrid.llm.messages import likely_tokens
+from skillgrid.kit.text import likely_tokens
 from skillgrid.planning.ungraded_checks import with_files_checked, without_ungraded_checks
 from skillgrid.status.schemas import SkillOnDisk, SuiteOnDisk
 

@@ -1,7 +1,7 @@
 """Storing and finding suites."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 
 from sqlalchemy import select
@@ -13,6 +13,7 @@ from skillgrid.formats.packages import Packages
 from skillgrid.kit.problems import Conflict, Invalid, NotFound
 from skillgrid.kit.text import duplicates
 from skillgrid.projects.store import lock_project
+from skillgrid.scoring.grid import group
 from skillgrid.services import Services
 from skillgrid.settings import Settings
 from skillgrid.skills.store import find_version
@@ -36,12 +37,18 @@ async def find_suite(db: AsyncSession, project_id: str, suite_id: str) -> SuiteR
     return row
 
 
+async def load_suites(db: AsyncSession, skill_ids: Collection[str]) -> dict[str, list[SuiteRow]]:
+    """Return each skill's suites, oldest first."""
+    query = select(SuiteRow).where(SuiteRow.skill_id.in_(skill_ids)).order_by(SuiteRow.id)
+    found = group(await db.scalars(query), lambda suite: suite.skill_id)
+    return {skill_id: found[skill_id] for skill_id in skill_ids}
+
+
 async def suites_of_skill(
     db: AsyncSession, project_id: str, skill_id: str, ids: Sequence[str] | None = None
 ) -> list[SuiteRow]:
     """Return these suites of the skill, or else all that it has, oldest first."""
-    query = select(SuiteRow).filter_by(project_id=project_id, skill_id=skill_id)
-    own = {suite.id: suite for suite in await db.scalars(query.order_by(SuiteRow.id))}
+    own = {suite.id: suite for suite in (await load_suites(db, [skill_id]))[skill_id]}
     for suite_id in ids or ():
         if suite_id not in own:
             other = await find_suite(db, project_id, suite_id)

@@ -1,6 +1,6 @@
 """`skillgrid generate`, `improve`, `optimize` and `apply`."""
 
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import quote
@@ -14,7 +14,9 @@ from skillgrid.cli.commands.options import (
     BudgetUsd,
     Clients,
     CompetitorSkills,
+    Concurrency,
     FieldMap,
+    MaxOutputTokens,
     Models,
     Programs,
     Server,
@@ -23,7 +25,6 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import finish
-from skillgrid.cli.terminal import warn
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType
 
@@ -154,8 +155,8 @@ def optimize(
     candidates: Annotated[int | None, typer.Option(help="In each round. Default: 3.")] = None,
     max_chars: Annotated[int | None, typer.Option(help="Of a description. Default: 1,024.")] = None,
     repeats: Annotated[int | None, typer.Option(help="Default: 3.")] = None,
-    concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
-    max_output_tokens: Annotated[int | None, typer.Option(help="For each reply.")] = None,
+    concurrency: Concurrency = None,
+    max_output_tokens: MaxOutputTokens = None,
     write: _Write = False,
     assistant_model: AssistantModel = None,
     budget: BudgetUsd = None,
@@ -167,10 +168,10 @@ def optimize(
 ) -> None:
     """Search for a better description, on all the models. Writes nothing without --write."""
     from skillgrid.cli.budget import open_budget
+    from skillgrid.cli.competing import store_competitors_by_path
     from skillgrid.cli.each_skill import SkillJob, run_for_each
     from skillgrid.cli.improving import plan_optimization
     from skillgrid.local.eval_files import LocalSkill
-    from skillgrid.local.storing import store_competitors_of_each
 
     body = {
         "models": targets(model, client, program, subscription=subscription),
@@ -185,9 +186,7 @@ def optimize(
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         api = command_budget.session.api
         found = _load(skill, [suite] if suite else None)
-        warn_once = cache(partial(warn, command_budget.out))
-        catalogs = store_competitors_of_each(api, competitor or [], found.skills, warn_once)
-        by_path = {local.path: ids for local, ids in zip(found.skills, catalogs, strict=True)}
+        by_path = store_competitors_by_path(api, command_budget.out, competitor, found.skills)
 
         def plan(local: LocalSkill) -> SkillJob:
             own_body = body | {"competitors": by_path[local.path]}

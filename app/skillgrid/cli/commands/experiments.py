@@ -1,7 +1,7 @@
 """`skillgrid assess`, `save` and `trim`."""
 
 import json
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +14,9 @@ from skillgrid.cli.commands.options import (
     BudgetUsd,
     Clients,
     CompetitorSkills,
+    Concurrency,
     FieldMap,
+    MaxOutputTokens,
     Models,
     Programs,
     Server,
@@ -24,7 +26,7 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.terminal import console, warn
+from skillgrid.cli.terminal import console
 from skillgrid.kit.problems import Invalid
 
 app = typer.Typer()
@@ -39,8 +41,6 @@ _Margin = Annotated[
     typer.Option(metavar="SHARE", help="The least change that matters. Default: 0.1."),
 ]
 _Judge = Annotated[str | None, typer.Option(help="The model that grades. Default: auto.")]
-_Concurrency = Annotated[int | None, typer.Option(help="Calls at once.")]
-_OutputTokens = Annotated[int | None, typer.Option(help="For each reply.")]
 _Turns = Annotated[int | None, typer.Option(help="The model's replies to each request.")]
 _Workspace = Annotated[
     bool | None, typer.Option(help="Give each trial files to work on. Default: where needed.")
@@ -68,8 +68,8 @@ def assess(
     margin: _Margin = None,
     judge: _Judge = None,
     assistant_model: AssistantModel = None,
-    concurrency: _Concurrency = None,
-    max_output_tokens: _OutputTokens = None,
+    concurrency: Concurrency = None,
+    max_output_tokens: MaxOutputTokens = None,
     max_turns: _Turns = None,
     workspace: _Workspace = None,
     skip_ungraded_checks: SkipUngradedChecks = False,
@@ -83,6 +83,7 @@ def assess(
 ) -> None:
     """Is this skill any good, and what should change? Exits 0 only if it is one to keep."""
     from skillgrid.cli.budget import open_budget
+    from skillgrid.cli.competing import store_competitors_by_path
     from skillgrid.cli.each_skill import SkillJob, run_for_each
     from skillgrid.cli.experiments import (
         assessment_exit_code,
@@ -93,7 +94,6 @@ def assess(
     from skillgrid.eval_formats.source import read_field_map
     from skillgrid.local.discovery import load_skills
     from skillgrid.local.eval_files import LocalSkill
-    from skillgrid.local.storing import store_competitors_of_each
 
     body = {
         "models": targets(model, client, program, subscription=subscription),
@@ -114,9 +114,7 @@ def assess(
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         api = command_budget.session.api
         found = load_skills([skill], suite, field_map=read_field_map(field_map or []))
-        warn_once = cache(partial(warn, command_budget.out))
-        catalogs = store_competitors_of_each(api, competitor or [], found.skills, warn_once)
-        by_path = {local.path: ids for local, ids in zip(found.skills, catalogs, strict=True)}
+        by_path = store_competitors_by_path(api, command_budget.out, competitor, found.skills)
 
         def plan(local: LocalSkill) -> SkillJob:
             own_body = body | {"competitors": by_path[local.path]}
@@ -177,8 +175,8 @@ def trim(
     margin: _Margin = None,
     judge: _Judge = None,
     assistant_model: AssistantModel = None,
-    concurrency: _Concurrency = None,
-    max_output_tokens: _OutputTokens = None,
+    concurrency: Concurrency = None,
+    max_output_tokens: MaxOutputTokens = None,
     max_turns: _Turns = None,
     workspace: _Workspace = None,
     skip_ungraded_checks: SkipUngradedChecks = False,

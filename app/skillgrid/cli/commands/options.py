@@ -57,6 +57,8 @@ DetectChange = Annotated[
 Models = Annotated[
     list[str], typer.Option("--model", "-m", help="As <provider>/<model>. Repeat for more.")
 ]
+Concurrency = Annotated[int | None, typer.Option(help="Calls at once.")]
+MaxOutputTokens = Annotated[int | None, typer.Option(help="For each reply.")]
 AssistantModel = Annotated[str | None, typer.Option(help="The model that writes. Default: auto.")]
 CompetitorSkills = Annotated[
     list[str] | None,

@@ -7,6 +7,7 @@ from skillgrid.cases.case import Case, unused_key
 from skillgrid.jobs.experiments.material import Material
 from skillgrid.jobs.experiments.preparing import raise_if_stopped
 from skillgrid.jobs.experiments.requests import AssessRequest
+from skillgrid.jobs.generate import stand_in
 from skillgrid.jobs.schemas import Assessment
 from skillgrid.jobs.store import find_job
 from skillgrid.jobs.tables import JobRow
@@ -21,9 +22,6 @@ from skillgrid.suites.tables import SuiteRow
 from skillgrid.work.active import ActiveWork
 
 _SUITE = "generated"
-# About as long as what a model writes.
-_PROBE, _TASK, _CHECK = "word " * 30, "word " * 80, "word " * 15
-_CHECKS_A_TASK = 3
 
 
 def generators_for(material: Material, request: AssessRequest) -> list[CaseGenerator]:
@@ -44,11 +42,9 @@ def generators_for(material: Material, request: AssessRequest) -> list[CaseGener
 def stand_ins(generators: Sequence[CaseGenerator]) -> Iterator[Case]:
     """Yield cases in place of those that are still to be written, for the estimate."""
     for each in generators:
-        checks = [f"{_CHECK}{n}" for n in range(_CHECKS_A_TASK)]
-        yield from (Case(prompt=f"{_TASK}{n}", checks=checks) for n in range(each.tasks))
-        for label, number in ((True, each.triggers), (False, each.non_triggers)):
-            prompts = (f"{_PROBE}{label} {n}" for n in range(number))
-            yield from (Case(prompt=prompt, should_trigger=label) for prompt in prompts)
+        numbers = {None: each.tasks, True: each.triggers, False: each.non_triggers}
+        for sort, number in numbers.items():
+            yield from (stand_in(sort, f"{sort} {n}") for n in range(number))
 
 
 async def write_missing(

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from skillgrid.connections.catalog import Catalog
 from skillgrid.jobs.experiments.requests import ExperimentRequest
 from skillgrid.jobs.schemas import JobSettings
-from skillgrid.jobs.steps import trial_caps
 from skillgrid.jobs.store import add_job
 from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.terms import JobType
@@ -130,7 +129,7 @@ class Drafter:
 
     def _cap_warnings(self, outlook: Outlook, estimate: Estimate) -> Iterator[str]:
         usual = _trials_in([*outlook.first, *outlook.likely])
-        for cap, limit in trial_caps(self.services.settings, estimate).items():
+        for cap, limit in limits.trial_caps(self.services.settings, estimate).items():
             if usual > limit:
                 yield (
                     f"It usually takes about {usual:,} trials, and {cap} is {limit:,}, so it may"

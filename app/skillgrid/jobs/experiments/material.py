@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 from skillgrid.cases.case import Case, unused_key
@@ -36,7 +36,7 @@ class Material:
     setup: FileMap
     packages: Packages
     competitors: Sequence[tuple[Competitor, Skill]] = ()
-    warnings: Sequence[str] = field(default=())
+    warnings: Sequence[str] = ()
 
     @classmethod
     def of_suites(

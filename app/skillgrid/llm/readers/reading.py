@@ -4,7 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from skillgrid.llm.messages import Message, likely_tokens
+from skillgrid.kit.text import likely_tokens
+from skillgrid.llm.messages import Message
 from skillgrid.llm.tokens import Tokens
 
 JsonObject = dict[str, Any]

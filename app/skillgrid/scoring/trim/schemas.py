@@ -23,7 +23,7 @@ class SectionCoverage(Output):
     path: str
     line: int
     tokens: int
-    """At four characters a token."""
+    """At four bytes a token."""
     case_keys: list[str]
     """The tasks that bear on it. They are model-labelled."""
 

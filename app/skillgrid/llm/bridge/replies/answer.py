@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from skillgrid.kit.text import likely_tokens
 from skillgrid.llm.bridge.requests.call import Call
-from skillgrid.llm.messages import Message, Reply, ToolCall, likely_tokens
+from skillgrid.llm.messages import Message, Reply, ToolCall
 from skillgrid.llm.replay import replayed_parts
 
 
