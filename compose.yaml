@@ -1,4 +1,4 @@
-# Postgres, the API and two workers. docs/deployment.md has the first steps.
+# Postgres, the API and two workers. docs/reference/deployment.md has the first steps.
 x-skillgrid: &skillgrid
   build: .
   restart: unless-stopped

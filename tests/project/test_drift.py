@@ -37,13 +37,13 @@ def test_the_migrations_build_the_tables(database_url, tmp_path):
 
 def test_every_setting_is_in_the_manual():
     documented = re.findall(
-        r"^\| `(SKILLGRID_\w+)`", (ROOT / "docs/settings.md").read_text(), re.MULTILINE
+        r"^\| `(SKILLGRID_\w+)`", (ROOT / "docs/reference/settings.md").read_text(), re.MULTILINE
     )
 
     assert sorted(documented) == sorted(map(variable_for, Settings.model_fields))
 
 
 def test_every_fault_is_in_the_manual():
-    manual = (ROOT / "docs/faults.md").read_text()
+    manual = (ROOT / "docs/reference/faults.md").read_text()
 
     assert [code for code in FaultCode if f"`{code}`" not in manual] == []

@@ -12,7 +12,7 @@ import pytest
 from skillgrid.simulator.default_script import default_script
 from tests.support.processes import ROOT
 
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
 # What each page's commands must print, between them.
 SHOWN = {
     "README.md": "Verdict: ",
@@ -138,4 +138,7 @@ def test_every_link_leads_somewhere(page):
     links = re.findall(r"\]\((?!http)([^)\s]+)\)", PAGES[page].read_text())
 
     assert [link for link in links if not leads_somewhere(link)] == []
-    assert page == "README.md" or f"(docs/{page})" in PAGES["README.md"].read_text()
+    assert (
+        page == "README.md"
+        or f"({PAGES[page].relative_to(ROOT)})" in PAGES["README.md"].read_text()
+    )
