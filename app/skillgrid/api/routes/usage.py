@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, time
 
+from fastapi import Request
 from pydantic import field_validator
 from sqlalchemy import func, select
 
@@ -9,6 +10,7 @@ from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.kit.schema import Output, Page
+from skillgrid.kit.terms import Scope
 from skillgrid.projects.tables import ProjectRow
 from skillgrid.storage.columns import now
 from skillgrid.work.quotas import month_so_far
@@ -19,6 +21,8 @@ router = json_router("/v1", "Usage")
 
 class Project(Output):
     id: str
+    scope: Scope | None = None
+    """What the request's token may do. It is `admin` in local mode."""
     monthly_limit_usd: float | None
     month_spent_usd: float
     """In this calendar month, by UTC. Unconfirmed costs are included."""
@@ -45,7 +49,7 @@ class Usage(Output):
 
 
 @router.get("/project")
-async def get_project(services: AppServices, project_id: MayRead) -> Project:
+async def get_project(services: AppServices, project_id: MayRead, request: Request) -> Project:
     """Get the token's project, and how its month stands."""
     async with services.database.read() as db:
         project, month = (
@@ -54,6 +58,7 @@ async def get_project(services: AppServices, project_id: MayRead) -> Project:
         )
     return Project(
         id=project.id,
+        scope=request.state.principal.scope,
         monthly_limit_usd=project.monthly_limit_usd,
         month_spent_usd=month.spent_usd,
         month_held_usd=month.held_usd,

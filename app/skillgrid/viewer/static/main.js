@@ -2,37 +2,46 @@
 
 import { show } from "./lib/dom.js";
 import { go, retitle } from "./lib/navigation.js";
-import { empty, failure, heading, link, loading } from "./parts/basics.js";
+import { identify } from "./lib/session.js";
 import { action } from "./parts/actions.js";
-import { comparison } from "./run/comparison.js";
-import { fireRates } from "./run/fire-rates.js";
-import { lift } from "./run/lift.js";
-import { overview } from "./run/overview.js";
-import { suggestions } from "./run/suggestions.js";
-import { start } from "./start/start.js";
-import { graduation } from "./views/graduation.js";
-import { suiteHistory } from "./views/history.js";
-import { home, runs, skills } from "./views/lists.js";
-import { settings, signIn } from "./views/settings.js";
+import { empty, failure, heading, link, loading } from "./parts/basics.js";
+import { signIn } from "./settings/settings.js";
 
+// Each view's module, which is loaded when it is first needed, and its name there.
 const VIEWS = {
-  "": home,
-  new: start,
-  runs,
-  "runs/*": overview,
-  "runs/*/fire-rates": fireRates,
-  "runs/*/lift": lift,
-  "runs/*/comparison": comparison,
-  "runs/*/suggestions": suggestions,
-  skills,
-  "suites/*": suiteHistory,
-  "suites/*/graduation": graduation,
-  settings,
+  "": ["./library/lists.js", "home"],
+  skills: ["./library/lists.js", "skills"],
+  "skills/*": ["./library/skill.js", "skill"],
+  new: ["./start/start.js", "start"],
+  folder: ["./folder/folder.js", "folder"],
+  runs: ["./library/lists.js", "runs"],
+  "runs/*": ["./run/overview.js", "overview"],
+  "runs/*/checks": ["./run/checks.js", "checks"],
+  "runs/*/fire-rates": ["./run/fire-rates.js", "fireRates"],
+  "runs/*/lift": ["./run/lift.js", "lift"],
+  "runs/*/comparison": ["./run/comparison.js", "comparison"],
+  "runs/*/suggestions": ["./run/suggestions.js", "suggestions"],
+  batches: ["./batch/list.js", "batches"],
+  "batches/*": ["./batch/batch.js", "batch"],
+  jobs: ["./job/list.js", "jobs"],
+  "jobs/*": ["./job/job.js", "job"],
+  schedules: ["./schedule/list.js", "schedules"],
+  "schedules/*": ["./schedule/schedule.js", "schedule"],
+  "suites/*": ["./suite/history.js", "suiteHistory"],
+  "suites/*/checks": ["./suite/checks.js", "suiteChecks"],
+  "suites/*/graduation": ["./suite/graduation.js", "graduation"],
+  settings: ["./settings/settings.js", "settings"],
 };
 
 const main = document.querySelector("main");
 const notFound = () => [heading("Not found"), empty("There is no such page. ", link("/ui", "Go to the start."))];
 let leaving = new AbortController();
+
+async function viewAt(key) {
+  if (!Object.hasOwn(VIEWS, key)) return notFound;
+  const [path, name] = VIEWS[key];
+  return (await import(path))[name];
+}
 
 async function render() {
   const focused = document.activeElement.id;
@@ -41,7 +50,6 @@ async function render() {
   const { signal } = leaving;
   const [section = "", id, part] = location.pathname.split("/").filter(Boolean).slice(1);
   const key = [section, id && "*", part].filter(Boolean).join("/");
-  const view = Object.hasOwn(VIEWS, key) ? VIEWS[key] : notFound;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   for (const a of document.querySelectorAll(".top nav a")) a.ariaCurrent = a.pathname === `/ui/${section}` ? "page" : null;
   // A quick page replaces the last one without a flash.
@@ -51,6 +59,7 @@ async function render() {
   const slow = setTimeout(showLoading, main.children.length > 1 ? 200 : 0);
   let content;
   try {
+    const [view] = await Promise.all([viewAt(key), identify()]);
     content = await view({ id, query: new URLSearchParams(location.search), signal });
   } catch (error) {
     content = error.status === 401 ? signIn(error) : [heading("This page cannot be shown"), failure(error), action("Try again", render)];

@@ -3,7 +3,7 @@
 import { h, show } from "../lib/dom.js";
 import { listing, words } from "../lib/format.js";
 import { badge, table } from "../parts/basics.js";
-import { openCell } from "./trial.js";
+import { openCell } from "../trial/trial.js";
 
 const MOVES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0], PageUp: [-10, 0], PageDown: [10, 0] };
 const ARMS = { baseline: "without the skill", forced: "with it loaded", discover: "with it listed" };
