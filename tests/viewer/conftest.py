@@ -16,6 +16,10 @@ _SERIOUS_VIOLATIONS = """async () => {
         .filter((each) => ["serious", "critical"].includes(each.impact))
         .map((each) => [each.id, each.nodes[0].html]);
 }"""
+# A grid's cells may need scrolling to. A button that does something may not.
+_CONTROLS_OFF_SCREEN = """() => [...document.querySelectorAll("button:not(.cell)")]
+    .filter((each) => each.checkVisibility() && each.getBoundingClientRect().right > innerWidth)
+    .map((each) => each.textContent)"""
 
 
 # Not for the session: while Playwright runs, no other test here could start an event loop.
@@ -42,17 +46,24 @@ def page(browser, api, simulator):
 
 @pytest.fixture
 def look(page):
-    """Checks the page with axe, and on a phone. SCREENSHOTS names a folder to save it in."""
+    """Checks the page with axe, and on a phone.
+
+    SCREENSHOTS names a folder to save it in. Then axe checks both widths, in light and in dark.
+    """
+    folder = os.environ.get("SCREENSHOTS")
 
     def at(name, scheme="light"):
-        page.emulate_media(color_scheme=scheme)
         if not page.evaluate("'axe' in window"):
             page.evaluate(AXE_SCRIPT)
-        assert page.evaluate(_SERIOUS_VIOLATIONS) == [], name
-        for width in (375, 1200):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, name
-            if folder := os.environ.get("SCREENSHOTS"):
-                page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
+        for each in ("dark", "light") if folder else (scheme,):
+            page.emulate_media(color_scheme=each)
+            for width in (375, 1200):
+                page.set_viewport_size({"width": width, "height": 800})
+                assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+                if folder:
+                    page.screenshot(path=Path(folder, f"{name}-{width}-{each}.png"), full_page=True)
+                assert page.evaluate(_CONTROLS_OFF_SCREEN) == [], name
+                if folder or width == 1200:
+                    assert page.evaluate(_SERIOUS_VIOLATIONS) == [], name
 
     return at

@@ -35,6 +35,12 @@ export function tableRow([first, ...rest]) {
   return h("tr", null, h("th", { scope: "row" }, first), rest.map((cell) => h("td", null, cell)));
 }
 
+/** Make a table whose rows become cards on a phone, so that no button is off the screen. */
+export function stackingTable(name, headings, rows) {
+  const labelled = ([first, ...rest]) => [first, ...rest.map((cell, at) => cell && [h("small.label", null, headings[at + 1]), cell])];
+  return table(name, headings, rows.map(labelled), { class: "stacking" });
+}
+
 export function table(name, headings, rows, attributes) {
   const head = h("tr", null, headings.map((text) => h("th", { scope: "col" }, text)));
   const whole = h("table", attributes, h("thead", null, head), h("tbody", null, rows.map(tableRow)));
