@@ -1,0 +1,61 @@
+// Taking a folder or a zip from the user, and handing it to the folder's page.
+
+import { go, refresh } from "../lib/navigation.js";
+
+const PAGE = "/ui/folder";
+const ZIP = /\.(zip|skill)$/i;
+
+// A dropped file does not know its path, as a picked one does.
+const droppedPaths = new WeakMap();
+let picked = null;
+
+/** Give a file's path, from the name of the folder that was picked or dropped. */
+export const pathOf = (file) => droppedPaths.get(file) ?? (file.webkitRelativePath || file.name);
+
+export const isZip = (files) => files.length === 1 && !pathOf(files[0]).includes("/") && ZIP.test(files[0].name);
+
+/** Say whether the files are a folder or a zip, and not one file by itself. */
+export function isFolder(files) {
+  const list = [...files];
+  return list.length > 1 || isZip(list) || list.some((file) => pathOf(file).includes("/"));
+}
+
+/** Go to the page that reads a folder's files, or one zip, and runs what they hold. */
+export async function openFolder(files) {
+  if (!files.length) throw new Error("The folder is empty.");
+  picked = [...files];
+  if (location.pathname === PAGE) refresh();
+  else go(PAGE);
+}
+
+/** Give the files that were handed to the page, once. */
+export function takePicked() {
+  const files = picked;
+  picked = null;
+  return files;
+}
+
+/** Resolve with the dropped files, and those in dropped folders. Call it before the drop's handler awaits anything. */
+export async function droppedFiles(dataTransfer) {
+  const entries = [...dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+  if (!entries.length) return [...dataTransfer.files];
+  return (await Promise.all(entries.map(filesAt))).flat();
+}
+
+async function filesAt(entry) {
+  if (entry.isDirectory) return (await Promise.all((await entriesIn(entry)).map(filesAt))).flat();
+  const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+  droppedPaths.set(file, entry.fullPath.slice(1));
+  return [file];
+}
+
+async function entriesIn(folder) {
+  const reader = folder.createReader();
+  const entries = [];
+  // A browser lists a hundred at a time.
+  for (;;) {
+    const some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+    if (!some.length) return entries;
+    entries.push(...some);
+  }
+}
