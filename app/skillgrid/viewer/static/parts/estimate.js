@@ -1,6 +1,23 @@
-// How sure an estimate is, in words.
+// The estimate of a run, a batch or a job, and how sure it is.
 
+import { h } from "../lib/dom.js";
 import { count, dollars } from "../lib/format.js";
+import { bullets, facts } from "./basics.js";
+
+/** Show what some work is expected to cost, where it stops, and what to know before starting it. */
+export function estimateSummary(estimate) {
+  const { trials, expected_calls: calls, workspace_reasons: reasons } = estimate;
+  const size = trials ? `${count(trials, "trial")}, about ${count(calls, "call")}` : `About ${count(calls, "call")}`;
+  const packages = Object.values(estimate.packages).flat().join(", ") || null;
+  return [
+    h("p.value", null, dollars(estimate.expected_cost_usd)),
+    h("p.muted", null, size),
+    h("p.muted", null, basisOf(estimate)),
+    facts([["Stops at", dollars(estimate.budget_usd)], ["Judge", estimate.judge], ["Packages", packages]]),
+    reasons.length > 0 && h("p.muted", null, `With a workspace. ${reasons.join(" ")}`),
+    bullets(estimate.warnings),
+  ];
+}
 
 /** Say what range the bill is likely to fall in, what that rests on, and how old the prices are. */
 export function basisOf(estimate) {

@@ -1,8 +1,9 @@
 // The run that is being put together. It outlasts a reload.
 
 import { all, get, url } from "../lib/api.js";
+import { kept } from "../lib/session.js";
 
-const KEY = "skillgrid.draft";
+const KEY = "draft";
 const BLANK = { content: "", filename: null, stored: null, suite_id: null, loaded: null, generating: null, cases: [], setup: {}, packages: {}, kind: "behavioral", models: [], judge: "", repeats: "", inherited: {} };
 const INHERITED = ["arms", "thresholds", "max_output_tokens", "max_turns", "concurrency"];
 
@@ -13,15 +14,11 @@ export const nameIn = (content) => /^name:[ \t]*["']?(.*?)["']?[ \t]*$/m.exec(co
  * was edited from, and `loaded` is the suite's cases as they were last read or saved.
  */
 export class Draft extends EventTarget {
-  now = { ...BLANK, ...JSON.parse(sessionStorage.getItem(KEY)) };
+  now = { ...BLANK, ...kept.get(KEY) };
 
   set(changes) {
     Object.assign(this.now, changes);
-    try {
-      sessionStorage.setItem(KEY, JSON.stringify(this.now));
-    } catch {
-      sessionStorage.removeItem(KEY); // Too large to keep, and an older one would mislead.
-    }
+    kept.set(KEY, this.now);
     this.dispatchEvent(new Event("change"));
   }
 

@@ -1,18 +1,17 @@
 // Starting a run.
 
-import { all, call, get, post, url } from "../lib/api.js";
+import { all, call, post, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
-import { count, dollars } from "../lib/format.js";
 import { go } from "../lib/navigation.js";
 import { action, choose } from "../parts/actions.js";
-import { bullets, facts, heading, link } from "../parts/basics.js";
-import { basisOf } from "../parts/estimate.js";
+import { heading, link } from "../parts/basics.js";
+import { estimateSummary } from "../parts/estimate.js";
 import { startPaid } from "../parts/gate.js";
-import { startAndShow } from "../run/frame.js";
 import { casesSection } from "./cases.js";
+import { demo } from "./demo.js";
 import { Draft, whenSettled } from "./draft.js";
 import { modelsSection } from "./models.js";
-import { prepareSuite, saveCases, suiteFor } from "./saving.js";
+import { prepareSuite, saveCases } from "./saving.js";
 import { skillSection } from "./skill.js";
 
 export async function start({ query, signal }) {
@@ -53,13 +52,6 @@ function noKey() {
   );
 }
 
-async function demo() {
-  const request = await get("/v1/demo");
-  const suite_id = await suiteFor((await post("/v1/skills", request.skill)).id, request.cases);
-  await call("PATCH", `/v1/suites/${suite_id}`, { body: { cases: request.cases } });
-  await startAndShow("/v1/runs", { ...request, suite_id });
-}
-
 const withProbeNumbers = (detail) => detail.replace(/\bcases\.(\d+)/g, (_, index) => `Probe ${+index + 1}`);
 
 function missingStep(draft) {
@@ -74,16 +66,7 @@ function estimateSection(draft) {
     if (missingStep(draft)) return show(figures, h("p.muted", null, missingStep(draft)));
     try {
       const estimate = await call("POST", "/v1/estimates", { body: draft.request, signal });
-      const packages = Object.values(estimate.packages).flat().join(", ") || null;
-      show(
-        figures,
-        h("p.value", null, dollars(estimate.expected_cost_usd)),
-        h("p.muted", null, `${count(estimate.trials, "trial")}, about ${count(estimate.expected_calls, "call")}`),
-        h("p.muted", null, basisOf(estimate)),
-        facts([["Stops at", dollars(estimate.budget_usd)], ["Judge", estimate.judge ?? "None needed"], ["Packages", packages]]),
-        estimate.workspace_reasons.length > 0 && h("p.muted", null, `With a workspace. ${estimate.workspace_reasons.join(" ")}`),
-        bullets(estimate.warnings.filter((warning) => !/^\S+:\d+: /.test(warning))),
-      );
+      show(figures, estimateSummary(estimate));
     } catch (error) {
       if (!signal.aborted) show(figures, h("p.notice", null, withProbeNumbers(error.message)));
     }
