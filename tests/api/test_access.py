@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from skillgrid.simulator.exchange import Completion
 from tests.support.client import Client, eventually, problem
 from tests.support.processes import ROOT
 from tests.support.samples import GPT, JUDGE, probes, run_request, skill_md
@@ -31,6 +32,7 @@ BODIES = {
         name: {"case_keys": ["k"], "approver": "a"}
         for name in ("graduate_cases", "roll_back_cases")
     },
+    "update_connection": {"models": []},
     "reorder_cases": {"case_keys": []},
 }
 SCOPES = ["read", "run", "admin"]
@@ -224,6 +226,21 @@ def test_a_stream_token_opens_one_runs_events_and_nothing_else(serve, sign_in, o
     )
     operator("token", "revoke", team.headers["authorization"].removeprefix("Bearer "))
     problem(api.get(events, params=token), 401, "invalid_token")
+
+
+@pytest.mark.both_databases
+def test_revoking_a_token_ends_its_open_streams_and_no_others(serve, sign_in, operator, simulator):
+    simulator.script = script(lambda _: Completion("Hm", delay_seconds=600))
+    api = serve(server_key_projects=["default"])
+    leaver, stayer = sign_in(api), sign_in(api)
+    run = leaver.start()
+    events = f"/v1/runs/{run['id']}/events"
+
+    with leaver.stream("GET", events) as lost, stayer.stream("GET", events) as kept:
+        operator("token", "revoke", leaver.headers["authorization"].removeprefix("Bearer "))
+        assert b"run.finished" not in lost.read()
+        stayer.ok("POST", f"/v1/runs/{run['id']}/cancel")
+        assert b"run.finished" in kept.read()
 
 
 def test_a_stream_token_expires(serve):

@@ -6,7 +6,7 @@ are reading. Nobody holds a database connection while waiting.
 
 import asyncio
 from collections import Counter, deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -46,8 +46,11 @@ class Feeds:
         self.readers: Counter[str] = Counter()
         """How many are reading, by project."""
 
-    async def follow(self, work: WorkRow, after: int) -> AsyncIterator[Sequence[EventRow]]:
-        """Yield events several at a time, until the last one or until the process stops."""
+    async def follow(self, work: WorkRow, after: int) -> AsyncGenerator[Sequence[EventRow], None]:
+        """Yield events several at a time, until the last one or until the process stops.
+
+        While there are none, yield an empty list every few seconds, so that the reader can leave.
+        """
         if not (feed := self._feeds.get(work.id)):
             feed = _Feed(work.last_event, closed=work.status.ended)
             if not feed.closed:
@@ -58,6 +61,8 @@ class Feeds:
             while (behind := feed.latest - after) > 0 or not feed.closed:
                 if behind <= 0:
                     await feed.grew.wait()
+                    if feed.latest <= after:
+                        yield []
                     continue
                 if behind <= len(feed.recent):
                     events: Sequence[EventRow] = list(
@@ -89,6 +94,8 @@ class Feeds:
                             return
                     elif await self._gone(work_id):
                         return
+                    else:
+                        feed.wake_readers()
                     if len(events) < _PAGE:
                         await watch.wait(_LOOK_SECONDS)
         except Exception:

@@ -1,9 +1,11 @@
 """The project and the scope that a request's token stands for."""
 
+import asyncio
 import json
 import time
 from dataclasses import dataclass
 
+from cachetools import TTLCache
 from sqlalchemy import ColumnElement, select
 
 from skillgrid.kit.problems import Unauthorized
@@ -11,7 +13,10 @@ from skillgrid.kit.terms import DEFAULT_PROJECT, Scope
 from skillgrid.projects.store import token_digest
 from skillgrid.projects.tables import TokenRow
 from skillgrid.storage.database import Database
+from skillgrid.storage.outages import through_outages
 from skillgrid.storage.vault import Vault
+
+_RECHECK_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,9 @@ class Access:
         self._database = database
         self._vault = vault
         self._has_tokens = False
+        self._rechecks: TTLCache[str | None, asyncio.Task[bool]] = TTLCache(
+            maxsize=10_000, ttl=_RECHECK_SECONDS
+        )
 
     async def local_mode(self) -> bool:
         """Return whether no token has ever been created, by any process."""
@@ -48,6 +56,23 @@ class Access:
             raise Unauthorized("invalid_token", detail)
         principal = await self._find(TokenRow.id == token_id if token_id else None)
         return Principal(principal.project_id, Scope.READ, principal.token_id)
+
+    async def still_admits(self, principal: Principal) -> bool:
+        """Return whether a request that was admitted earlier would be now, to within a second."""
+        token_id = principal.token_id
+        # However many streams a token has open, they share one query.
+        if (recheck := self._rechecks.get(token_id)) is None:
+            recheck = self._rechecks[token_id] = asyncio.create_task(self._admits(token_id))
+        # Shielded: a reader that leaves mid-query would cancel it for the others.
+        return await asyncio.shield(recheck)
+
+    @through_outages
+    async def _admits(self, token_id: str | None) -> bool:
+        try:
+            await self._find(TokenRow.id == token_id if token_id else None)
+        except Unauthorized:
+            return False
+        return True
 
     async def _find(self, named: ColumnElement[bool] | None) -> Principal:
         if await self.local_mode():

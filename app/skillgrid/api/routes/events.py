@@ -1,6 +1,7 @@
 """The stream of the events of a run, a job or a batch."""
 
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from datetime import datetime, timedelta
 from typing import Annotated, Any
 
@@ -16,7 +17,7 @@ from skillgrid.kit.problems import Invalid, TooMany
 from skillgrid.kit.schema import Output
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
-from skillgrid.work.tables import WorkRow
+from skillgrid.work.tables import EventRow, WorkRow
 
 router = json_router("/v1", "Runs")
 
@@ -35,7 +36,7 @@ class StreamToken(Output):
     token: str
     """Opens this run's events as `?token=`, and nothing else."""
     expires_at: datetime
-    """A stream that is open by then stays open."""
+    """A stream that is open by then stays open, until the token behind it is revoked."""
 
 
 async def _last_seen(
@@ -112,13 +113,16 @@ def _stream(work: WorkRow, seen: int, request: Request, services: Services) -> R
         raise TooMany("too_many_streams", detail, retry_after_seconds=5)
 
     async def chunks() -> AsyncIterator[bytes]:
-        # A write costs far more than an event, so those that come together go together.
-        async for events in feeds.follow(work, seen):
-            yield b"".join(
-                ServerSentEvent(
-                    event.data, event=event.type, id=str(event.number), sep="\n"
-                ).encode()
-                for event in events
-            )
+        async with aclosing(feeds.follow(work, seen)) as feed:
+            async for events in feed:
+                if not await services.access.still_admits(request.state.principal):
+                    return
+                # A write costs far more than an event, so those that come together go together.
+                if events:
+                    yield b"".join(map(_encode, events))
 
     return EventSourceResponse(chunks(), sep="\n", send_timeout=_STALLED_READER_SECONDS)
+
+
+def _encode(event: EventRow) -> bytes:
+    return ServerSentEvent(event.data, event=event.type, id=str(event.number), sep="\n").encode()
