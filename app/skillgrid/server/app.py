@@ -1,10 +1,10 @@
 """The ASGI application."""
 
 from functools import cache
-from typing import Any
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from skillgrid import __version__
@@ -75,13 +75,6 @@ _API_MODULES = (
 )
 
 
-class _App(FastAPI):
-    def openapi(self) -> dict[str, Any]:
-        if self.openapi_schema is None:
-            self.openapi_schema = polish(super().openapi())
-        return self.openapi_schema
-
-
 def app_for(services: Services, feeds: Feeds, worker: Worker, *, api: bool) -> ASGIApp:
     """Return the application of one process. Without `api`, it has only health and metrics."""
     app = create_app(tuple(services.settings.cors_origins), api=api)
@@ -102,7 +95,7 @@ def app_for(services: Services, feeds: Feeds, worker: Worker, *, api: bool) -> A
 # It holds no state, and its routes are slow to build, so the servers of one process share it.
 @cache
 def create_app(cors_origins: tuple[str, ...] = (), *, api: bool = True) -> FastAPI:
-    app = _App(
+    app = FastAPIOffline(
         title="Skillgrid",
         summary="Tests Agent Skills on real models.",
         version=__version__,
@@ -110,7 +103,11 @@ def create_app(cors_origins: tuple[str, ...] = (), *, api: bool = True) -> FastA
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=True,
         redoc_url=None,
+        static_url="/docs/static",
+        swagger_ui_parameters={"docExpansion": "none", "defaultModelsExpandDepth": -1},
     )
+    describe = app.openapi
+    app.openapi = cache(lambda: polish(describe()))  # type: ignore[method-assign]
     for module in (*_API_MODULES, health, viewer) if api else (health,):
         app.include_router(module.router)
     install_error_handlers(app)
