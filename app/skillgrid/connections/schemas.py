@@ -56,6 +56,11 @@ class ConnectionCreate(Input):
         return self
 
 
+class ConnectionUpdate(Input):
+    models: Annotated[list[ConnectionModel], Field(max_length=500)]
+    """These replace its models and their prices. Its key and its address stay."""
+
+
 class Connection(Output):
     name: str
     source: Literal["project", "server"]

@@ -1,10 +1,10 @@
 """A project's stored connections."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.connections.catalog import UnsealedConnection
-from skillgrid.connections.schemas import ConnectionCreate
+from skillgrid.connections.schemas import ConnectionCreate, ConnectionModel
 from skillgrid.connections.tables import ConnectionRow
 from skillgrid.kit.logs import log_redactor
 from skillgrid.kit.problems import NotFound
@@ -29,6 +29,14 @@ async def save_connection(
         id=new_id("connection"), project_id=project_id, name=unsealed.name, **values
     )
     await db.execute(new.on_conflict_do_update(index_elements=["project_id", "name"], set_=values))
+
+
+async def set_models(
+    db: Transaction, project_id: str, name: str, models: list[ConnectionModel]
+) -> None:
+    query = update(ConnectionRow).filter_by(project_id=project_id, name=name).values(models=models)
+    if await db.scalar(query.returning(ConnectionRow.id)) is None:
+        raise NotFound("connection", name)
 
 
 async def delete_connection(db: Transaction, project_id: str, name: str) -> None:

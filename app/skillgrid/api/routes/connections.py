@@ -7,7 +7,12 @@ from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.connections import store
 from skillgrid.connections.catalog import redirect_of
-from skillgrid.connections.schemas import Connection, ConnectionCreate, UsableModel
+from skillgrid.connections.schemas import (
+    Connection,
+    ConnectionCreate,
+    ConnectionUpdate,
+    UsableModel,
+)
 from skillgrid.kit.problems import Invalid, NotFound
 from skillgrid.kit.schema import Page
 from skillgrid.llm.models import Price
@@ -84,6 +89,16 @@ async def get_connection(name: str, services: AppServices, project_id: MayRead) 
         if connection.name == name:
             return connection
     raise NotFound("connection", name)
+
+
+@router.patch("/connections/{name}")
+async def update_connection(
+    name: str, body: ConnectionUpdate, services: AppServices, project_id: MayAdminister
+) -> Connection:
+    """Change a stored connection's models and prices, without sending its key again."""
+    async with services.database.write() as db:
+        await store.set_models(db, project_id, name, body.models)
+    return await get_connection(name, services, project_id)
 
 
 @router.delete("/connections/{name}", status_code=204, response_class=Response)

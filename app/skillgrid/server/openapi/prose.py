@@ -60,6 +60,7 @@ EXAMPLES: dict[str, Any] = {
         "base_url": "http://127.0.0.1:8080/v1",
         "models": [{"name": "smollm2", "price": _FREE}],
     },
+    "ConnectionUpdate": {"models": [{"name": "smollm2", "price": _FREE}]},
     "DecisionRequest": {"case_keys": ["sencha"], "approver": "maintainers"},
     "DoctorRequest": {"models": ["anthropic/claude-haiku-4-5"]},
     "GenerateRequest": {"mode": "append", "guidance": "The users are new to tea."},
