@@ -1,20 +1,21 @@
 // The router, which picks an address's view. A view gets the address's parts, and a signal that it has been left.
 
+import { token } from "./lib/api.js";
 import { show } from "./lib/dom.js";
 import { go, retitle } from "./lib/navigation.js";
-import { identify } from "./lib/session.js";
+import { identify, may } from "./lib/session.js";
 import { action } from "./parts/actions.js";
 import { empty, failure, heading, link, loading } from "./parts/basics.js";
-import { signIn } from "./settings/settings.js";
+import { signIn } from "./settings/sign-in.js";
 
 // Each view's module, which is loaded when it is first needed, and its name there.
 const VIEWS = {
-  "": ["./library/lists.js", "home"],
-  skills: ["./library/lists.js", "skills"],
+  "": ["./library/library.js", "library"],
+  skills: ["./library/library.js", "library"],
   "skills/*": ["./library/skill.js", "skill"],
   new: ["./start/start.js", "start"],
   folder: ["./folder/folder.js", "folder"],
-  runs: ["./library/lists.js", "runs"],
+  runs: ["./library/runs.js", "runs"],
   "runs/*": ["./run/overview.js", "overview"],
   "runs/*/checks": ["./run/checks.js", "checks"],
   "runs/*/fire-rates": ["./run/fire-rates.js", "fireRates"],
@@ -51,7 +52,7 @@ async function render() {
   const [section = "", id, part] = location.pathname.split("/").filter(Boolean).slice(1);
   const key = [section, id && "*", part].filter(Boolean).join("/");
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  for (const a of document.querySelectorAll(".top nav a")) a.ariaCurrent = a.pathname === `/ui/${section}` ? "page" : null;
+  for (const a of document.querySelectorAll(".top nav a")) a.ariaCurrent = a.dataset.sections.split(",").includes(section) ? "page" : null;
   // A quick page replaces the last one without a flash.
   function showLoading() {
     if (!signal.aborted) show(main, loading());
@@ -65,6 +66,7 @@ async function render() {
     content = error.status === 401 ? signIn(error) : [heading("This page cannot be shown"), failure(error), action("Try again", render)];
   }
   clearTimeout(slow);
+  document.querySelector(".top a[href='/ui/new']").hidden = !may("run");
   if (signal.aborted) return;
   show(main, content);
   retitle();
@@ -79,4 +81,5 @@ document.addEventListener("click", (event) => {
   go(a.href);
 });
 addEventListener("popstate", render);
+token.onChange(render);
 render();

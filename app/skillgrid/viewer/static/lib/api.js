@@ -6,6 +6,12 @@ export const token = {
   get: () => sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN),
   set: (value, remember) => (remember ? localStorage : sessionStorage).setItem(TOKEN, value),
   forget: () => [sessionStorage, localStorage].forEach((store) => store.removeItem(TOKEN)),
+  /** Call `listener` when another tab signs in or out, if this tab shares its token. */
+  onChange(listener) {
+    addEventListener("storage", ({ key }) => {
+      if ([TOKEN, null].includes(key) && !sessionStorage.getItem(TOKEN)) listener();
+    });
+  },
 };
 
 /** An RFC 9457 problem. With no answer at all, its status is 0. */

@@ -1,6 +1,7 @@
-// A run's or a job's events. Unlike EventSource, fetch can send the token, and can outlast a 503.
+// The events of a run, a job or a batch. Unlike EventSource, fetch can send the token, and can outlast a 503.
 
 import { send } from "./api.js";
+import { refresh } from "./navigation.js";
 
 // The server sends something every 15 seconds.
 const SILENCE_MS = 40_000;
@@ -17,6 +18,7 @@ export async function* follow(path, signal, onConnection = () => {}) {
         failures = 0;
       }
     } catch (error) {
+      if (error.status === 401) refresh(); // The token was revoked, so the page gives way to signing in.
       if (signal.aborted || [401, 403, 404, 422].includes(error.status)) throw error;
     }
     if (document.hidden) {
