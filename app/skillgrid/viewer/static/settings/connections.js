@@ -24,17 +24,17 @@ function row({ name, base_url, has_api_key, models, source }) {
   const path = url`/v1/connections/${name}`;
   const edit = action("Models and prices", () => editModels(path, name, models), { "aria-label": `Models and prices of ${name}` });
   return [
-    name,
+    [name, source === "server" && h("small", null, "Set on the server")],
     base_url ?? "The provider's own",
     has_api_key ? "Has a key" : "No key",
-    models.length ? h("ul.plain", null, models.map(describeModel)) : h("small", null, "None of its own"),
-    source === "project" ? may("admin") && h("div.row", null, edit, removal(path, name)) : h("small", null, "Set on the server"),
+    models.length > 0 && models.map(describeModel),
+    source === "project" && may("admin") && h("div.row", null, edit, removal(path, name)),
   ];
 }
 
 function describeModel({ name, price }) {
   const rates = price && `$${price.input_usd_per_million_tokens} in, $${price.output_usd_per_million_tokens} out, a million tokens`;
-  return h("li", null, name, " ", h("small", null, rates ?? "no price"));
+  return h("div", null, name, " ", h("small", null, rates ?? "no price"));
 }
 
 function connecting(connections) {
@@ -83,7 +83,7 @@ function modelList(models) {
   models.forEach((model) => add(model));
   const more = action("Add a model and its price", () => add().querySelector("input").focus());
   const why = h("small", null, "With no price, no budget can cap a model. Give zeros for a free one.");
-  const element = h("div.whole-line", null, rows, h("p", null, more, " ", why));
+  const element = h("div.whole-line", null, rows, h("div.row", null, more, why));
   return { element, read: () => [...readers.values()].map((read) => read()) };
 }
 
