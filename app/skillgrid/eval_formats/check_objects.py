@@ -14,6 +14,8 @@ from skillgrid.kit.text import listed, words_of
 
 _Note = Callable[[str], None]
 
+# It starts as a sentence does, or has four words.
+_STATEMENT = re.compile(r"[A-Z][a-z]* \w|(?:\S+ ){3}\S")
 _STATEMENT_KEYS = (
     "text",
     "description",
@@ -128,9 +130,11 @@ def _as_code_check(our_type: str, kind: str, fields: Fields, note: _Note) -> Nor
         return None
     if our_type == "word_count" and not any(their_names.values()):
         return None
-    if our_type in ("contains", "regex") and "text" in their_names.values():
-        note(f"Checks of type {kind} look for their text itself")
     given = {name: fields.take(theirs) for name, theirs in their_names.items() if theirs}
+    texts = [str(given[name]) for name, theirs in their_names.items() if theirs == "text"]
+    # In other tools' files, `text` may say what the check is for.
+    if our_type in ("contains", "regex") and any(map(_STATEMENT.match, texts)):
+        note(f"Checks of type {kind} look for their text itself")
     if "icontains" in kind:
         given["case_sensitive"] = False
     return normalized.check(our_type, **given)
