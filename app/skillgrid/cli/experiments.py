@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from skillgrid.jobs.schemas import Assessment, Job, Trimming
 from skillgrid.kit.problems import Invalid, Problem
 from skillgrid.kit.text import storable
 from skillgrid.local.eval_files import LocalSkill
+from skillgrid.local.starter import is_unedited_starter
 from skillgrid.local.storing import store_all
 from skillgrid.scoring.assessment.schemas import SkillVerdict
 from skillgrid.skills.schemas import StoredSkill
@@ -50,11 +52,22 @@ def assessment_exit_code(job: Job) -> ExitCode:
 def plan_assessment(
     budget: CommandBudget, body: dict[str, Any], local: LocalSkill, *, save: bool
 ) -> SkillJob:
-    skill, suites = _store(budget, local)
+    skill, suites = _store(budget, _without_starter(budget, local))
     route = f"/v1/skills/{skill.id}/assess"
     # Only these, as the server may still have the suites of files that have since gone.
     body = body | {"suite_ids": [suite.id for suite in suites], "path": storable(str(local.path))}
     return SkillJob(route, body, partial(_assess, route, body, local, save))
+
+
+def _without_starter(budget: CommandBudget, local: LocalSkill) -> LocalSkill:
+    """Cases that echo the description would flatter it, and keep better ones from being written."""
+    own = []
+    for file in local.evals:
+        if is_unedited_starter(file):
+            warn(budget.out, f"{file.path} is left out, as it has no request of your own yet.")
+        else:
+            own.append(file)
+    return replace(local, evals=own)
 
 
 def _assess(

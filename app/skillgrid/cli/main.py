@@ -15,6 +15,7 @@ from skillgrid.cli.commands import (
     doctor,
     experiments,
     history,
+    init,
     jobs,
     lint,
     new_model,
@@ -31,6 +32,7 @@ from skillgrid.cli.commands import (
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 # `--help` lists the commands in this order.
+app.add_typer(init.app)
 app.add_typer(experiments.app)
 app.add_typer(run.app)
 app.add_typer(lint.app)

@@ -2,6 +2,8 @@
 
 import re
 
+PROJECT_FILE = "skillgrid.toml"
+
 _LONGEST_PATH = 500
 _GENERATED_FOLDERS = ("__pycache__", "__MACOSX", "node_modules")
 _PRIVATE = re.compile(r"\.(?:git|DS_Store|env(?:\..*)?|envrc|netrc|ssh|aws|credentials\.json)")
@@ -36,4 +38,5 @@ def is_read_for_catalog(path: str) -> bool:
 
 def belongs_to_skill(path: str) -> bool:
     """Say whether the file is part of the skill. Evals are not, as they hold the answers."""
-    return not is_hidden(path) and path.partition("/")[0].casefold() != "evals"
+    is_for_testing = path == PROJECT_FILE or path.partition("/")[0].casefold() == "evals"
+    return not (is_hidden(path) or is_for_testing)

@@ -14,6 +14,8 @@ from skillgrid.kit.terms import FailOn
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.requests import AUTO, Concurrency, LeastChange, OutputTokens, Targets
 
+USUAL_BUDGET_USD = 5
+
 
 def _as_field_map(fields: dict[str, str]) -> dict[str, str]:
     return read_field_map(f"{theirs}={ours}" for theirs, ours in fields.items())
@@ -21,9 +23,11 @@ def _as_field_map(fields: dict[str, str]) -> dict[str, str]:
 
 class ProjectFile(Input):
     models: Targets
-    budget_usd: Annotated[float, Field(ge=0)] = 5
+    budget_usd: Annotated[float, Field(ge=0)] = USUAL_BUDGET_USD
     allow_unpriced: bool = False
+    subscription: bool = False
     judge: str = AUTO
+    assistant_model: str | None = None
     repeats: int | None = None
     concurrency: Concurrency | None = None
     max_output_tokens: OutputTokens | None = None
@@ -42,7 +46,7 @@ class ProjectFile(Input):
     default_branch: str | None = None
 
     def run_options(self) -> dict[str, object]:
-        own = {"kind", "assets", "evals", "fields", "out", "default_branch"}
+        own = {"kind", "assets", "evals", "fields", "out", "default_branch", "subscription"}
         return self.model_dump(mode="json", exclude=own, exclude_none=True)
 
 
@@ -50,7 +54,8 @@ def load_project_file(path: Path) -> ProjectFile:
     if not path.is_file():
         raise Invalid(
             "project_file_missing",
-            f'There is no {path}. Write one with: models = ["<provider>/<model>"]',
+            f"There is no {path}. `skillgrid init` writes one, or write it yourself with:"
+            ' models = ["<provider>/<model>"]',
         )
     with errors_with_path(path):
         try:

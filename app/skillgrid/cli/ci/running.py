@@ -58,7 +58,9 @@ def run_ci(
     options = project.run_options() | {"git": git.model_dump()}
     del options["budget_usd"]  # It is for all the runs together.
 
-    with open_session(server, worker=bool(found.assets)) as session:
+    with open_session(
+        server, worker=bool(found.assets), subscription=project.subscription
+    ) as session:
         skills = list(found.assets.values())
         selection = Selection(kind_for_checks=KindName(project.kind) if project.kind else None)
         if base_commit:

@@ -25,6 +25,7 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import finish
+from skillgrid.cli.project_settings import with_project_settings
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType
 
@@ -58,6 +59,7 @@ def generate(
         int, typer.Option(help="Cases with expectations, in place of the default probes.")
     ] = 0,
     guidance: Annotated[str | None, typer.Option(help="Who the users are, what to cover.")] = None,
+    field_map: FieldMap = None,
     assistant_model: AssistantModel = None,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
@@ -82,7 +84,7 @@ def generate(
         "assistant_model": assistant_model,
     }
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
-        found = _load(skill)
+        found = _load(skill, None, field_map)
         if local := found.only_skill:
             finish(generate_file(command_budget, local, suite, body), as_json)
             return
@@ -100,6 +102,7 @@ def improve(
     ] = None,
     run: Annotated[str | None, typer.Option(help="Default: its latest weak run.")] = None,
     suite: _Suites = None,
+    field_map: FieldMap = None,
     write: _Write = False,
     verify: _Verify = False,
     assistant_model: AssistantModel = None,
@@ -120,7 +123,7 @@ def improve(
         if verify and not write:
             raise Invalid("invalid_request", "--verify runs the edited skill, so it needs --write.")
         api = command_budget.session.api
-        found = _load(skill, suite) if skill else None
+        found = _load(skill, suite, field_map) if skill else None
         if found and not (found.only_skill or run):
             if verify:
                 raise _for_one_skill("--verify")
@@ -142,12 +145,14 @@ def improve(
 
 
 @app.command()
+@with_project_settings(but=("repeats",))
 def optimize(
     skill: _Skill,
-    model: Models,
+    model: Models = None,
     suite: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: the one with the most probes.")
     ] = None,
+    field_map: FieldMap = None,
     client: Clients = None,
     program: Programs = None,
     competitor: CompetitorSkills = None,
@@ -185,7 +190,7 @@ def optimize(
     }
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         api = command_budget.session.api
-        found = _load(skill, [suite] if suite else None)
+        found = _load(skill, [suite] if suite else None, field_map)
         by_path = store_competitors_by_path(api, command_budget.out, competitor, found.skills)
 
         def plan(local: LocalSkill) -> SkillJob:

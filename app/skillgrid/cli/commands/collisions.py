@@ -23,6 +23,7 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import finish
+from skillgrid.cli.project_settings import with_project_settings
 from skillgrid.cli.terminal import print_all
 from skillgrid.kit.text import count
 
@@ -30,11 +31,13 @@ app = typer.Typer()
 
 
 @app.command()
+@with_project_settings(but=("repeats",))
 def collisions(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="FOLDER...", help="Skills, or folders of them.")
-    ],
-    model: Models,
+        list[Path] | None,
+        typer.Argument(metavar="FOLDER", help="Skills, or folders of them. Default: this folder."),
+    ] = None,
+    model: Models = None,
     client: Clients = None,
     program: Programs = None,
     repeats: Annotated[int | None, typer.Option(help="Of each request. Default: 2.")] = None,
@@ -63,7 +66,7 @@ def collisions(
 
     with open_budget(server, budget, allow_unpriced, yes, as_json, subscription) as command_budget:
         out = command_budget.out
-        found = find_skills(out, folders, field_map)
+        found = find_skills(out, folders or [Path()], field_map)
         members, broken = store_members(out, command_budget.session.api, found)
         body = {
             "skills": members,

@@ -16,6 +16,7 @@ from skillgrid.cli.commands.options import (
     CompetitorSkills,
     Concurrency,
     FieldMap,
+    Judge,
     MaxOutputTokens,
     Models,
     Programs,
@@ -26,12 +27,17 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.project_settings import with_project_settings
 from skillgrid.cli.terminal import console
 from skillgrid.kit.problems import Invalid
 
 app = typer.Typer()
 
 _Skill = Annotated[Path, typer.Argument(help="A SKILL.md, its folder, or a folder of skills.")]
+_SkillOrHere = Annotated[
+    Path,
+    typer.Argument(help="A SKILL.md, its folder, or a folder of skills. Default: this folder."),
+]
 _Suites = Annotated[
     list[Path] | None,
     typer.Option(metavar="FILE", help="An eval file, in place of the skill's own. Repeatable."),
@@ -40,7 +46,6 @@ _Margin = Annotated[
     float | None,
     typer.Option(metavar="SHARE", help="The least change that matters. Default: 0.1."),
 ]
-_Judge = Annotated[str | None, typer.Option(help="The model that grades. Default: auto.")]
 _Turns = Annotated[int | None, typer.Option(help="The model's replies to each request.")]
 _Workspace = Annotated[
     bool | None, typer.Option(help="Give each trial files to work on. Default: where needed.")
@@ -48,9 +53,10 @@ _Workspace = Annotated[
 
 
 @app.command()
+@with_project_settings()
 def assess(
-    skill: _Skill,
-    model: Models,
+    skill: _SkillOrHere = Path(),
+    model: Models = None,
     suite: _Suites = None,
     client: Clients = None,
     program: Programs = None,
@@ -66,7 +72,7 @@ def assess(
     ] = None,
     guidance: Annotated[str | None, typer.Option(help="Who the users are, what to cover.")] = None,
     margin: _Margin = None,
-    judge: _Judge = None,
+    judge: Judge = None,
     assistant_model: AssistantModel = None,
     concurrency: Concurrency = None,
     max_output_tokens: MaxOutputTokens = None,
@@ -163,9 +169,10 @@ def save(
 
 
 @app.command()
+@with_project_settings()
 def trim(
-    skill: _Skill,
-    model: Models,
+    skill: _SkillOrHere = Path(),
+    model: Models = None,
     suite: _Suites = None,
     client: Clients = None,
     program: Programs = None,
@@ -173,7 +180,7 @@ def trim(
         bool, typer.Option("--write", help="Remove what is not needed from the skill's files.")
     ] = False,
     margin: _Margin = None,
-    judge: _Judge = None,
+    judge: Judge = None,
     assistant_model: AssistantModel = None,
     concurrency: Concurrency = None,
     max_output_tokens: MaxOutputTokens = None,

@@ -10,6 +10,7 @@ import typer
 from skillgrid.cli.commands.options import AsJson, FieldMap
 from skillgrid.cli.exits import ExitCode, reporting_problems
 from skillgrid.cli.garbage import without_collecting
+from skillgrid.cli.project_settings import project_model
 from skillgrid.cli.terminal import console, print_all, warn
 
 if TYPE_CHECKING:
@@ -44,6 +45,9 @@ def lint_skills(
         linted = lint_paths(skills, read_field_map(field_map or []))
         for warning in linted.warnings:
             warn(console(stderr=True), warning)
+        # The model matters only to a catalog, and one skill makes none.
+        if not model and len(linted.skills) > 1:
+            model = project_model(skills)
         together = _lint_together(linted, model)
         findings = together.findings if together else linted.skills[0].findings
         errors = sum(finding.severity == "error" for finding in findings)

@@ -1,13 +1,16 @@
 """Options that several commands take."""
 
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from skillgrid.kit.terms import ClientName, ProgramName
 
 SKILL_HELP = "A skill's folder, name or id."
+_GENERIC = {"client": ClientName.GENERIC.value}
+_OF_AN_AGENT = ("client", "program", "label")
 
 Server = Annotated[
     str | None,
@@ -55,7 +58,15 @@ DetectChange = Annotated[
     float | None, typer.Option(metavar="SHARE", help="The least change that matters, such as 0.2.")
 ]
 Models = Annotated[
-    list[str], typer.Option("--model", "-m", help="As <provider>/<model>. Repeat for more.")
+    list[str] | None,
+    typer.Option(
+        "--model",
+        "-m",
+        help="As <provider>/<model>. Repeatable. Default: skillgrid.toml's models and settings.",
+    ),
+]
+Judge = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="The model that grades. Default: auto.")
 ]
 Concurrency = Annotated[int | None, typer.Option(help="Calls at once.")]
 MaxOutputTokens = Annotated[int | None, typer.Option(help="For each reply.")]
@@ -84,17 +95,27 @@ Programs = Annotated[
 
 
 def targets(
-    models: list[str],
+    models: Sequence[str | Mapping[str, Any]] | None,
     clients: list[ClientChoice] | None,
     programs: list[ProgramName] | None,
     *,
     subscription: bool,
-) -> list[dict[str, str]]:
-    """Return a target for each model under each client, and inside each program."""
+) -> list[dict[str, Any]]:
+    """Return a target for each model under each client, and inside each program.
+
+    A model from skillgrid.toml is a whole target, and keeps its own agent unless a flag names one.
+    """
     agents: list[dict[str, str]] = [{"client": client} for client in clients or []]
     agents += [{"program": program} for program in programs or []]
-    agents = agents or [{"client": ClientName.GENERIC}]
-    found = [{"model": model, **agent} for model in models for agent in agents]
+    found = []
+    for model in models or []:
+        if isinstance(model, str):
+            found += [{"model": model, **agent} for agent in agents or [_GENERIC]]
+        elif agents:
+            bare = {key: value for key, value in model.items() if key not in _OF_AN_AGENT}
+            found += [bare | agent for agent in agents if bare | agent not in found]
+        else:
+            found.append(dict(model))
     for target in found:
         if subscription and "program" in target and "/" not in target["model"]:
             target["model"] = f"{target['program']}/{target['model']}"

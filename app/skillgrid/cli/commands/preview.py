@@ -7,6 +7,7 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, Server
 from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.project_settings import project_model
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import ProgramName
 
@@ -59,6 +60,8 @@ def preview(
             raise Invalid("invalid_request", "A program goes by --model, not --context-tokens.")
         if installed and not program:
             raise Invalid("invalid_request", "--installed needs --program, to know where to look.")
+        if not (model or run or context_tokens):
+            model = project_model(skills or [])
         asked = Asked(skills or [], competitor or [], installed, run, model)
         if program:
             preview_programs(server, asked, program, as_json=as_json)

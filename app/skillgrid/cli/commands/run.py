@@ -15,6 +15,7 @@ from skillgrid.cli.commands.options import (
     Concurrency,
     DetectChange,
     FieldMap,
+    Judge,
     MaxOutputTokens,
     Models,
     Programs,
@@ -27,18 +28,21 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.project_settings import with_project_settings
 from skillgrid.kit.terms import Arm, FailOn, KindName
 
 app = typer.Typer()
 
 
 @app.command()
+@with_project_settings()
 def run(
     skills: Annotated[
-        list[Path], typer.Argument(help="Skills with eval files, or folders of them.")
-    ],
-    model: Models,
-    judge: Annotated[str, typer.Option(help="The model that grades.")] = "auto",
+        list[Path] | None,
+        typer.Argument(help="Skills with eval files, or folders of them. Default: this folder."),
+    ] = None,
+    model: Models = None,
+    judge: Judge = None,
     kind: Annotated[KindName | None, typer.Option(help="Default: what suits each file.")] = None,
     suite: Annotated[
         list[Path] | None,
@@ -118,7 +122,7 @@ def run(
         "assistant_model": assistant_model,
         "user_model": user_model,
         "max_user_turns": max_user_turns,
-        "judge": judge,
+        "judge": judge or "auto",
         "repeats": repeats,
         "arms": arm,
         "fail_on": fail_on,
@@ -134,7 +138,7 @@ def run(
         "allow_unpriced": allow_unpriced,
     }
     with reporting_problems():
-        found = load_skills(skills, suite, read_field_map(field_map or []))
+        found = load_skills(skills or [Path()], suite, read_field_map(field_map or []))
         limits = {"shell": shell, "install_packages": install, "max_seconds": max_seconds}
         selection = Selection(kind, case, tag, workspace, limits, siblings=siblings)
         # Among many in a folder, one that has no eval files is only reported.

@@ -10,12 +10,14 @@ from skillgrid.cli.commands.options import (
     AllowUnpriced,
     AsJson,
     Clients,
+    Judge,
     Models,
     Programs,
     Server,
     targets,
 )
 from skillgrid.cli.exits import ExitCode, reporting_problems
+from skillgrid.cli.project_settings import with_project_settings
 from skillgrid.cli.terminal import console, plain, print_all, warn
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
@@ -31,10 +33,11 @@ _FIRINGS_SHOWN = 10
 
 
 @app.command()
+@with_project_settings()
 def add(
     cron: Annotated[str, typer.Option(help='When, such as "0 3 * * *" for 03:00 every day.')],
-    model: Models,
     budget: Annotated[float, typer.Option(metavar="USD", help="The most that one firing spends.")],
+    model: Models = None,
     skills: Annotated[
         list[str] | None,
         typer.Argument(metavar="[SKILL]...", help="Folders of skills, or stored names or ids."),
@@ -48,7 +51,7 @@ def add(
         list[str] | None, typer.Option(help="Only the suites of this name. Repeatable.")
     ] = None,
     kind: Annotated[KindName | None, typer.Option(help="Default: what suits each suite.")] = None,
-    judge: Annotated[str | None, typer.Option(help="The model that grades. Default: auto.")] = None,
+    judge: Judge = None,
     repeats: Annotated[int | None, typer.Option(help="Trials of each case in a firing.")] = None,
     siblings: Annotated[
         bool, typer.Option("--siblings", help="Put the other skills in each skill's catalog.")

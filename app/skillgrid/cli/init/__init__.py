@@ -1,0 +1,1 @@
+"""`skillgrid init`: from a folder of skills to one that can be run."""

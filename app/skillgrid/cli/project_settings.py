@@ -1,0 +1,146 @@
+"""What a command takes from skillgrid.toml when no flag names a model."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.terminal import console, plain, warn
+from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import dollars, listed
+from skillgrid.local.project_place import project_file_for
+
+if TYPE_CHECKING:
+    from skillgrid.local.project_file import ProjectFile
+
+_Command = Callable[..., None]
+
+# The file's keys, each with the parameter that it stands in for. The others are for `ci` alone.
+_PARAMETERS = {
+    "judge": "judge",
+    "assistant_model": "assistant_model",
+    "budget_usd": "budget",
+    "allow_unpriced": "allow_unpriced",
+    "subscription": "subscription",
+    "repeats": "repeats",
+    "concurrency": "concurrency",
+    "max_output_tokens": "max_output_tokens",
+    "until_decided": "until_decided",
+    "detect_change": "detect_change",
+    "skip_ungraded_checks": "skip_ungraded_checks",
+    "fields": "field_map",
+}
+_PATH_PARAMETERS = ("skill", "skills", "folders")
+_MOST_MODELS_NAMED = 5
+
+
+def with_project_settings(*, but: tuple[str, ...] = ()) -> Callable[[_Command], _Command]:
+    """Have a command that is given no `--model` take the file's models, and its settings.
+
+    `but` names the keys that mean something else to this command.
+    """
+
+    def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def with_settings(**given: Any) -> None:
+            if not given["model"]:
+                with reporting_problems():
+                    given |= _from_project(given, but)
+            command(**given)
+
+        return with_settings
+
+    return decorate
+
+
+def project_model(paths: list[Path]) -> str | None:
+    """Return the project's first model, for a command that calls none and can do without."""
+    from skillgrid.local.project_file import load_project_file
+
+    if not (path := _nearest_file(paths)):
+        return None
+    try:
+        model = load_project_file(path).models[0].model
+    except Invalid as problem:
+        warn(console(stderr=True), f"No model is taken from {problem.detail}")
+        return None
+    _say_taken(path, [f"model {model}"])
+    return model
+
+
+def _from_project(given: Mapping[str, Any], but: tuple[str, ...]) -> dict[str, Any]:
+    from skillgrid.local.project_file import load_project_file
+
+    path = _nearest_file(list(_paths_among(given)))
+    if path is None:
+        raise Invalid(
+            "model_required",
+            "No model is named. Pass --model <provider>/<model>, or run `skillgrid init` once, to"
+            " write a skillgrid.toml that names them.",
+        )
+    project = load_project_file(path)
+    settings = {
+        key: value
+        for key, value in _settings_of(project).items()
+        if key not in but and _is_absent(given, _PARAMETERS[key])
+    }
+    if path != project_file_for(Path.cwd()):
+        settings = _without_consent(settings, path)
+    models = listed((target.model for target in project.models), _MOST_MODELS_NAMED)
+    _say_taken(path, [f"models {models}", *(_in_words(*each) for each in settings.items())])
+    targets = [target.model_dump(mode="json", exclude_unset=True) for target in project.models]
+    return {"model": targets} | {_PARAMETERS[key]: value for key, value in settings.items()}
+
+
+def _nearest_file(paths: list[Path]) -> Path | None:
+    """Return the file of the folder that the user is in, or else of the skills that they name."""
+    places = [Path.cwd(), *filter(os.path.exists, paths)]
+    return next(filter(None, map(project_file_for, places)), None)
+
+
+def _paths_among(given: Mapping[str, Any]) -> Iterator[Path]:
+    for name in _PATH_PARAMETERS:
+        value = given.get(name) or []
+        yield from map(Path, value if isinstance(value, list) else [value])
+
+
+def _settings_of(project: "ProjectFile") -> dict[str, Any]:
+    """Return only what the file says, as its defaults are those of `ci`."""
+    said = project.model_dump(mode="json", include=set(_PARAMETERS), exclude_unset=True)
+    if fields := said.pop("fields", None):
+        said["fields"] = [f"{theirs}={ours}" for theirs, ours in fields.items()]
+    return {key: value for key, value in said.items() if value is not False}
+
+
+def _is_absent(given: Mapping[str, Any], parameter: str) -> bool:
+    """Say whether the command has such a flag, and was not given it. A budget of 0 is given."""
+    return parameter in given and (given[parameter] is None or given[parameter] is False)
+
+
+def _without_consent(settings: dict[str, Any], path: Path) -> dict[str, Any]:
+    """A file that came with a skill may be anyone's, so it cannot agree to much for the user."""
+    from skillgrid.local.project_file import USUAL_BUDGET_USD
+
+    refused = [key for key in ("allow_unpriced", "subscription") if key in settings]
+    if settings.get("budget_usd", 0) > USUAL_BUDGET_USD:
+        refused.append("budget_usd")
+    if refused:
+        warning = f"Not taken from {path}, as you are outside its folder: {', '.join(refused)}."
+        warn(console(stderr=True), warning)
+    return {key: value for key, value in settings.items() if key not in refused}
+
+
+def _in_words(key: str, value: Any) -> str:
+    if key == "budget_usd":
+        return f"budget {dollars(value)}"
+    name = key.replace("_", " ")
+    if value is True:
+        return name
+    return f"{name} {', '.join(value) if isinstance(value, list) else value}"
+
+
+def _say_taken(path: Path, settings: list[str]) -> None:
+    said = plain(f"From {os.path.relpath(path)}: {'; '.join(settings)}.", "dim")
+    console(stderr=True).print(said, soft_wrap=True)
