@@ -1,8 +1,9 @@
 """Comparing two stored runs."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -13,7 +14,7 @@ from skillgrid.comparisons.schemas import Answer, CaseChange, CellChange, Compar
 from skillgrid.formats.diff import diff_files
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Outcome, Side
-from skillgrid.kit.text import count
+from skillgrid.kit.text import clip, count
 from skillgrid.runs.grid import grid_of
 from skillgrid.runs.observations import load_observations
 from skillgrid.runs.store import load_cases
@@ -21,15 +22,30 @@ from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.causes import attribution
 from skillgrid.scoring.cells import score_cells
 from skillgrid.scoring.comparison import (
+    CasePair,
     Results,
     compare,
     count_changes,
     measure_change,
     shared_attempts,
 )
+from skillgrid.scoring.flip_schemas import CaseFlip
 from skillgrid.scoring.report_schema import ChangeSummary, Report
-from skillgrid.scoring.schemas import CellScore, Change, Effect, Finding, FlipStatus, Place, Result
+from skillgrid.scoring.schemas import (
+    CellScore,
+    Change,
+    Count,
+    Effect,
+    Finding,
+    FlipStatus,
+    Place,
+    Result,
+)
 from skillgrid.skills import store as skills
+
+_FLIPS = (Change.REGRESSED, Change.FIXED)
+_MOST_FLIPS = 100
+_PROMPT_SHOWN = 200
 
 
 async def load_results(db: AsyncSession, run: RunRow) -> Results:
@@ -91,10 +107,31 @@ def summarise(base: RunRow, head: RunRow, before: Results, after: Results) -> Ch
         changes=count_changes(pairs),
         regressed=[pair.case.key for pair in pairs if pair.change is Change.REGRESSED],
         fixed=[pair.case.key for pair in pairs if pair.change is Change.FIXED],
+        flips=list(islice(_flips(pairs), _MOST_FLIPS)),
         notes=[*notes_between(base, head, pairs), *notes],
         causes=causes,
         attribution=attribution(causes),
     )
+
+
+def _flips(pairs: Sequence[CasePair]) -> Iterator[CaseFlip]:
+    for change in _FLIPS:
+        for pair in pairs:
+            for cell in pair.cells:
+                if cell.base and cell.head and cell.change is change:
+                    yield CaseFlip(
+                        case_key=pair.case.key,
+                        target=cell.head.target,
+                        arm=cell.head.arm,
+                        change=change,
+                        prompt=clip(pair.case.prompt, _PROMPT_SHOWN),
+                        before=_count(cell.base),
+                        after=_count(cell.head),
+                    )
+
+
+def _count(cell: CellScore) -> Count:
+    return Count(passed=cell.trials.passed, graded=cell.trials.passed + cell.trials.failed)
 
 
 async def compare_runs(db: AsyncSession, base: RunRow, head: RunRow) -> Comparison:

@@ -73,6 +73,20 @@ async def default_reference(
     return await db.get(RunRow, chosen.id)
 
 
+async def previous_run_id(db: AsyncSession, run: RunRow, cases: Sequence[Case]) -> str | None:
+    """Return the suite's last comparable run before this one, but for those that it retries."""
+    if run.suite_id is None:
+        return None
+    # A retry is its parent over again, so against that it would show no repair.
+    retried_id = run.parent_id if run.origin is Origin.RETRY else None
+    for each in await comparable_runs(db, run.suite_id, run.plan, cases):
+        if each.id == retried_id:
+            retried_id = each.parent_id if each.origin is Origin.RETRY else None
+        elif each.id < run.id:
+            return each.id
+    return None
+
+
 async def comparable_runs(
     db: AsyncSession,
     suite_id: str,

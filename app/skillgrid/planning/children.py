@@ -97,6 +97,7 @@ async def draft_child(
             raise Conflict("job_step", detail)
         request = request.inheriting(parent.plan.allow_unpriced)
         planned = await plan_child(db, catalog, parent, request)
+        more_to_do = not regrade and await has_more_to_do(db, parent)
     run, reused = planned.run, planned.reused
 
     check_until_decided(run.plan)
@@ -107,7 +108,7 @@ async def draft_child(
         if not (planned.calls_the_judge or any(each.review for each in reused)):
             detail = "The run has no answer to judge, and no review to apply."
             raise Conflict("nothing_to_regrade", detail)
-    elif not _has_more_to_do(parent, planned):
+    elif not more_to_do and run.plan.margin in (None, parent.plan.margin):
         raise Conflict("nothing_to_retry", "Every trial of the run was graded.")
     if planned.fresh or (run.makes_rounds and (run.resampling or run.adds_repeats)):
         run = await with_programs(run, services, catalog)
@@ -132,19 +133,17 @@ async def draft_child(
     return Draft(estimate.model_copy(update=counts), request, add)
 
 
-def _has_more_to_do(parent: RunRow, retry: Child) -> bool:
-    if (
-        parent.status is not RunStatus.COMPLETED
-        or parent.progress.ungraded
-        or parent.report is None
-    ):
+async def has_more_to_do(db: AsyncSession, run: RunRow) -> bool:
+    """Say whether a run that has ended left anything ungraded, unfinished or undecided."""
+    if run.status is not RunStatus.COMPLETED or run.progress.ungraded or run.report is None:
         return True
-    unjudged = any(each.grade_again for each in retry.reused)
-    untested = any(reason.code == "regression_untested" for reason in parent.report.reasons)
-    rounds = parent.report.until_decided
+    rounds = run.report.until_decided
     if rounds and rounds.stop is Stop.UNDECIDED:
         return True
-    return unjudged or untested or retry.run.plan.margin not in (None, parent.plan.margin)
+    if any(reason.code == "regression_untested" for reason in run.report.reasons):
+        return True
+    trials = await _load_trials(db, run.id)
+    return any(_is_unsettled(row) and not _needs_another_attempt(row) for row in trials.values())
 
 
 async def _load_trials(db: AsyncSession, run_id: str) -> dict[int, _StoredTrial]:

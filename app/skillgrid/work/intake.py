@@ -12,7 +12,7 @@ from skillgrid.storage.database import Transaction
 from skillgrid.work import quotas
 from skillgrid.work.idempotency import Idempotency
 from skillgrid.work.store import QUEUE
-from skillgrid.work.tables import AnyWork
+from skillgrid.work.tables import AnyWork, WorkRow
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,37 @@ class Draft(Generic[AnyWork]):
     """Stores it, under the estimate that the quotas allow."""
 
 
+class AlreadyStarted(Exception):
+    """Raised by a draft when other work answers its request. The caller is given that work."""
+
+    def __init__(self, work: WorkRow) -> None:
+        super().__init__(work.id)
+        self.work = work
+
+
 async def accept(
     services: Services,
     idempotency: Idempotency,
     make_draft: Callable[[], Awaitable[Draft[AnyWork]]],
 ) -> tuple[AnyWork, bool]:
     """Return the work, and whether it is new. Its row, queue entry and key commit together."""
+    try:
+        return await _accept(services, idempotency, make_draft)
+    except AlreadyStarted as started:
+        work = started.work
+    async with services.database.write() as db:
+        await lock_project(db, idempotency.project_id)
+        if earlier := await idempotency.earlier_work(db):
+            return cast(AnyWork, earlier), False
+        await idempotency.remember(db, work.id)
+    return cast(AnyWork, work), False
+
+
+async def _accept(
+    services: Services,
+    idempotency: Idempotency,
+    make_draft: Callable[[], Awaitable[Draft[AnyWork]]],
+) -> tuple[AnyWork, bool]:
     # A key that is replayed came to the same route, so its work is of the same type.
     async with services.database.read() as reading:
         if earlier := await idempotency.earlier_work(reading):

@@ -13,9 +13,10 @@ from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.api.starting import GATE, IdempotencyKey, start
 from skillgrid.kit.schema import Page
-from skillgrid.kit.terms import KindName, RunStatus
+from skillgrid.kit.terms import KindName, Origin, RunStatus
 from skillgrid.planning.children import draft_child
 from skillgrid.planning.drafting import draft_run
+from skillgrid.planning.retries import RunRetries, draft_run_retry, find_retries
 from skillgrid.runs import store
 from skillgrid.runs.requests import RegradeRequest, RetryRequest, RunRequest
 from skillgrid.runs.schemas import Run
@@ -58,9 +59,20 @@ async def retry_run(
     key: IdempotencyKey,
     body: RetryRequest | None = None,
 ) -> Run:
-    """Start a child run that redoes only what is ungraded, unfinished or undecided."""
-    draft = partial(draft_child, services, key.project_id, run_id, body or RetryRequest())
+    """Start a child run that redoes only what is ungraded, unfinished or undecided.
+
+    A run that has been retried goes on from its last retry. If that is under way, or has left
+    nothing to redo, it is the reply, with `Idempotent-Replayed: true`, and nothing is spent.
+    """
+    draft = partial(draft_run_retry, services, key.project_id, run_id, body or RetryRequest())
     return store.show_run(await start(services, key, response, draft))
+
+
+@router.get("/runs/{run_id}/retries")
+async def get_run_retries(run_id: str, services: AppServices, project_id: MayRead) -> RunRetries:
+    """Get a run's retries, and whether another would have anything to do."""
+    async with services.database.read() as db:
+        return await find_retries(db, await store.find_run(db, project_id, run_id))
 
 
 @router.post("/runs/{run_id}/regrade", status_code=202, responses=GATE)
@@ -87,6 +99,8 @@ async def list_runs(
         str | None, Query(description="A job's steps are listed only by this.")
     ] = None,
     batch_id: str | None = None,
+    parent_id: str | None = None,
+    origin: Origin | None = None,
     status: Annotated[list[RunStatus] | None, Query()] = None,
     kind: KindName | None = None,
     created_after: Annotated[
@@ -102,6 +116,10 @@ async def list_runs(
         query = query.filter_by(suite_id=suite_id)
     if batch_id is not None:
         query = query.filter_by(batch_id=batch_id)
+    if parent_id is not None:
+        query = query.filter_by(parent_id=parent_id)
+    if origin:
+        query = query.filter_by(origin=origin)
     if status:
         query = query.where(RunRow.status.in_(status))
     if kind:
