@@ -1,7 +1,7 @@
 """What one process shares between its routes and its workers."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from skillgrid.attempts.programs.runner import ProgramRunner
@@ -41,6 +41,8 @@ class Services:
     documents: DocumentReader
     simulated: BuiltIn
     stopping: asyncio.Event
+    folder_slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))
+    """One for each uploaded folder that may be read at once."""
 
     @cached_property
     def loading(self) -> "asyncio.Task[CallPool]":

@@ -23,6 +23,10 @@ UPLOAD_BODY: dict[str, Any] = {
         },
     }
 }
+FieldMapQuery = Annotated[
+    list[str] | None,
+    Query(alias="map", description="`theirs=ours`: read a field of the file as one of ours."),
+]
 _FOR_FILES = Query(description="As in JSON, for a body that is a file.")
 
 

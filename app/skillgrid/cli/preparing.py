@@ -18,6 +18,7 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm
 from skillgrid.kit.text import clip, count
 from skillgrid.local.eval_files import EvalFile, LocalSkill
+from skillgrid.local.import_entries import check_suites_differ
 from skillgrid.local.storing import store_all
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.spending.schemas import Estimate
@@ -63,7 +64,7 @@ def prepare(
     in_folder: Container[Path] = (),
 ) -> PreparedBatch:
     """`options` go to each run, and `batch` to them all. A skill `in_folder` stops no other."""
-    _check_suites_differ(skills)
+    check_suites_differ(skills)
     catalogs = store_catalogs(api, out, skills, options.get("competitors"), selection.siblings)
     git = options.get("git")
     # A branch must not change what other branches and schedules run.
@@ -105,20 +106,6 @@ def prepare(
         runs += [_prepared(own[run.position], run) for run in estimate.runs]
         estimates.append(estimate)
     return PreparedBatch(runs, estimates, refused)
-
-
-def _check_suites_differ(skills: Sequence[LocalSkill]) -> None:
-    places: dict[tuple[object, ...], str] = {}
-    for local in skills:
-        for file in local.evals:
-            suite = (local.skill.type, local.slug, file.suite_name)
-            place = f"{file.path} of {local.path}"
-            if suite in places:
-                detail = (
-                    f"{places[suite]} and {place} would be one suite of one {local.skill.type}."
-                )
-                raise Invalid("duplicate_suite", f"{detail} Rename one.")
-            places[suite] = place
 
 
 def _needs_account(file: EvalFile, *, in_folder: bool) -> bool:

@@ -1,11 +1,8 @@
 """The process that reads one document: bytes on standard input, JSON on standard output."""
 
 import json
-import math
 import os
-import resource
 import sys
-from contextlib import suppress
 from dataclasses import asdict
 from importlib import import_module
 from io import BytesIO
@@ -14,6 +11,7 @@ from zipfile import BadZipFile, ZipFile
 
 from skillgrid.documents.document import Document, Kind, Unreadable
 from skillgrid.documents.draft import Draft
+from skillgrid.kit.processes import limit_this_process
 from skillgrid.kit.text import clip, one_line, storable
 
 # Each is imported only when needed, as its library takes longer to load than most files to read.
@@ -62,19 +60,9 @@ def _cause(error: BaseException) -> str:
     return clip(storable(one_line(str(error))), 200).rstrip(".") or type(error).__name__
 
 
-def _limit(which: int, soft: int, hard: int) -> None:
-    # macOS refuses a limit on memory, and any system refuses to raise a limit that is lower.
-    with suppress(ValueError, OSError):
-        resource.setrlimit(which, (soft, hard))
-
-
 def main() -> None:
     request = json.loads(sys.argv[1])
-    # The server keeps the time. This ends a child whose server has died.
-    cpu_seconds = math.ceil(request.pop("max_seconds"))
-    _limit(resource.RLIMIT_CPU, cpu_seconds, cpu_seconds + 1)
-    _limit(resource.RLIMIT_AS, request["max_memory_bytes"], request["max_memory_bytes"])
-    _limit(resource.RLIMIT_CORE, 0, 0)
+    limit_this_process(request.pop("max_seconds"), request["max_memory_bytes"])
     # Whatever a library prints must not mix with the reply.
     output = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)

@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-import os
 import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from dataclasses import asdict, dataclass
 
 from skillgrid.documents.document import Document, Kind, Picture, Unreadable
-from skillgrid.kit.processes import child_process
+from skillgrid.kit.processes import child_process, python_environment
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class DocumentReader:
         try:
             async with (
                 child_process(
-                    *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=_environment()
+                    *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=python_environment()
                 ) as child,
                 asyncio.timeout(self._limits.max_seconds),
             ):
@@ -51,16 +50,3 @@ class DocumentReader:
         if child.returncode != 0:
             raise Unreadable("crashed the program that reads it, or needs too much memory")
         return output
-
-
-def _environment() -> dict[str, str]:
-    """Return the child's whole environment, which has none of the server's keys."""
-    needed = ["PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"]
-    return {
-        **{name: os.environ[name] for name in needed if name in os.environ},
-        "PYTHONPATH": os.pathsep.join(path for path in sys.path if path),
-        "PYTHONHASHSEED": "0",
-        "TZ": "UTC",
-        # openpyxl imports NumPy, whose thread for each core would use up the address space.
-        "OPENBLAS_NUM_THREADS": "1",
-    }

@@ -38,7 +38,7 @@ def check_size(files: int, size_bytes: int) -> None:
 
 def unpack(data: bytes) -> Folder:
     """Return the skill's own folder, wherever the archive has it."""
-    with _opened(data) as (archive, members):
+    with opened(data) as (archive, members):
         root = _skill_root(members)
         inside = {p.removeprefix(root): m for p, m in members.items() if p.startswith(root)}
         files = _read_all(archive, {p: m for p, m in inside.items() if not is_hidden(p)})
@@ -47,15 +47,15 @@ def unpack(data: bytes) -> Folder:
 
 def unpack_all(data: bytes) -> dict[str, bytes]:
     """Return every file of the archive that is not private."""
-    with _opened(data) as (archive, members):
+    with opened(data) as (archive, members):
         return _read_all(archive, {p: m for p, m in members.items() if not is_private(p)})
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator[tuple[ZipFile, dict[str, ZipInfo]]]:
+def opened(data: bytes) -> Iterator[tuple[ZipFile, dict[str, ZipInfo]]]:
     """Open a zip in memory, with its files by path. Raises Invalid if it cannot be read."""
     try:
-        with ZipFile(BytesIO(data)) as archive:
+        with _zip_file(data) as archive:
             yield archive, _members(archive)
     except (
         BadZipFile,
@@ -68,9 +68,17 @@ def _opened(data: bytes) -> Iterator[tuple[ZipFile, dict[str, ZipInfo]]]:
         raise Invalid("unreadable_zip", f"The zip cannot be read: {error}.") from None
 
 
+def _zip_file(data: bytes) -> ZipFile:
+    try:
+        # macOS writes names in UTF-8 without saying so.
+        return ZipFile(BytesIO(data), metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return ZipFile(BytesIO(data))
+
+
 def _read_all(archive: ZipFile, members: Mapping[str, ZipInfo]) -> dict[str, bytes]:
     check_size(len(members), sum(member.file_size for member in members.values()))
-    return {path: _read(archive, member) for path, member in members.items()}
+    return {path: read_member(archive, member) for path, member in members.items()}
 
 
 def pack(folder_name: str, files: Mapping[str, bytes]) -> bytes:
@@ -103,8 +111,12 @@ def _skill_root(members: Mapping[str, ZipInfo]) -> str:
     return top
 
 
-def _read(archive: ZipFile, member: ZipInfo) -> bytes:
-    if stat.S_ISLNK(member.external_attr >> 16):
+def is_link(member: ZipInfo) -> bool:
+    return stat.S_ISLNK(member.external_attr >> 16)
+
+
+def read_member(archive: ZipFile, member: ZipInfo) -> bytes:
+    if is_link(member):
         raise ValueError(f"{member.filename!r} is a symbolic link: put the file in its place")
     # Other methods cannot be stopped partway, so a false size would get past the check.
     if member.flag_bits & _ENCRYPTED or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):

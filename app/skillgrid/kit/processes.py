@@ -1,8 +1,11 @@
-"""Child processes that live no longer than a block of code."""
+"""Child processes: their lifetime, their environment and their limits."""
 
 import asyncio
+import math
 import os
+import resource
 import signal
+import sys
 from asyncio.subprocess import Process
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -35,3 +38,30 @@ async def _end(child: Process) -> None:
         with suppress(OSError):
             child.stdin.close()
             await child.stdin.wait_closed()
+
+
+def python_environment() -> dict[str, str]:
+    """Return the whole environment of a Python child, which has none of the server's keys."""
+    needed = ["PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"]
+    return {
+        **{name: os.environ[name] for name in needed if name in os.environ},
+        "PYTHONPATH": os.pathsep.join(path for path in sys.path if path),
+        "PYTHONHASHSEED": "0",
+        "TZ": "UTC",
+        # openpyxl imports NumPy, whose thread for each core would use up the address space.
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+
+
+def limit_this_process(max_seconds: float, max_memory_bytes: int) -> None:
+    # The server keeps the time. This ends a child whose server has died.
+    cpu_seconds = math.ceil(max_seconds)
+    _limit(resource.RLIMIT_CPU, cpu_seconds, cpu_seconds + 1)
+    _limit(resource.RLIMIT_AS, max_memory_bytes, max_memory_bytes)
+    _limit(resource.RLIMIT_CORE, 0, 0)
+
+
+def _limit(which: int, soft: int, hard: int) -> None:
+    # macOS refuses a limit on memory, and any system refuses to raise a limit that is lower.
+    with suppress(ValueError, OSError):
+        resource.setrlimit(which, (soft, hard))

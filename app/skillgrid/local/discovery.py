@@ -45,6 +45,11 @@ class FoundSkills:
         return self.skills[0] if len(self.skills) == 1 and not self.broken else None
 
     @property
+    def is_collection(self) -> bool:
+        """Whether it is a folder of skills, in which one that cannot run stops no other."""
+        return bool(self.in_folder) and not self.only_skill
+
+    @property
     def in_catalog(self) -> list[LocalSkill]:
         """The skills, without the prompts and instructions that a folder has beside them."""
         return [

@@ -19,7 +19,9 @@ from skillgrid.local.on_disk import DiskFixtures
 from skillgrid.local.skill_folder import errors_with_path
 
 _NOT_LISTED = "An eval file lists others in its folder, and not this one, so it is not run."
-_NOT_AN_EVAL_FILE = "It is not an eval file, and is passed over. --suite would say why."
+_NOT_AN_EVAL_FILE = (
+    "It is not an eval file, and is passed over. `skillgrid run --suite` would say why."
+)
 
 
 @dataclass(frozen=True)
@@ -163,7 +165,8 @@ class EvalLoader:
         if unplaced:
             warning = (
                 f"It serves several skills. Left out: {count(unplaced, 'case')} naming"
-                f" none. Tag a case skill:{self.names[0]}, or run them all with --suite."
+                f" none. Tag a case skill:{self.names[0]}, or run them all with"
+                " `skillgrid run --suite`."
             )
             self.warnings.append((place.path, warning))
         return own

@@ -19,6 +19,7 @@ from skillgrid.formats.archive import check_size
 from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import SKILL_FILE, type_of
 from skillgrid.kit.terms import SkillType
+from skillgrid.local.ceiling import parents_of
 from skillgrid.local.on_disk import project_of
 from skillgrid.local.skill_folder import home_of
 
@@ -124,11 +125,12 @@ class PlaceFinder:
         home = home_of(skill_path)
         real = home.resolve()
         has_own_folder = _has_own_folder(skill_path)
-        names = dict.fromkeys([real.name, skill_name] if has_own_folder else [skill_name])
+        known_as = dict.fromkeys([real.name, skill_name] if has_own_folder else [skill_name])
+        names = list(filter(_stays_inside, known_as))
         if has_own_folder:
             yield home / "evals"
         project = project_of(real)
-        bases = [real.parent.parent]
+        bases = parents_of(real)[1:2]
         if not has_own_folder:
             bases.insert(0, home)
         if project:
@@ -181,6 +183,12 @@ class PlaceFinder:
         return list(by_name.values())
 
 
+def _stays_inside(name: str) -> bool:
+    """Say whether a skill's name, taken as a path, leads to no place outside its folder."""
+    path = Path(name)
+    return not (path.is_absolute() or ".." in path.parts or "\0" in name)
+
+
 def _has_own_folder(skill_path: Path) -> bool:
     """A prompt or a zip shares its folder with others, so the evals there are not all its own."""
     return skill_path.is_dir() or type_of(skill_path.name) is SkillType.SKILL
@@ -213,7 +221,7 @@ def folders_above(home: Path) -> list[Path]:
     if project := project_of(home):
         return [folder for folder in home.parents if folder.is_relative_to(project)]
     # With no repository to mark the top, only a folder of skills shows that more belongs to it.
-    above = list(home.parents[:_LEVELS_WITHOUT_GIT])
+    above = parents_of(home)[:_LEVELS_WITHOUT_GIT]
     if home.parent.name != "skills":
         return above[:1]
     return above if len(above) > 1 and is_hidden(above[1].name) else above[:2]

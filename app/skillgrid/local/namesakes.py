@@ -13,6 +13,7 @@ from skillgrid.formats.paths import is_hidden
 from skillgrid.formats.skill import SKILL_FILE, open_skill, type_of
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import SkillType
+from skillgrid.local.ceiling import below_ceiling
 from skillgrid.local.eval_files import LocalSkill, open_local, with_evals_if_sound
 from skillgrid.local.eval_loader import EvalCache
 from skillgrid.local.plugins import plugin_name, plugin_of, top_of
@@ -57,7 +58,12 @@ class _Copy:
     @property
     def parts(self) -> tuple[str, ...]:
         """Its path from the top, as the top's own name differs from one checkout to the next."""
-        return self.real.relative_to(self.top or self.real.anchor).parts
+        return self.real.relative_to(self.top).parts if self.top else self.all_parts
+
+    @property
+    def all_parts(self) -> tuple[str, ...]:
+        known = below_ceiling(self.real)
+        return known.relative_to(known.anchor).parts
 
     @property
     def is_installed(self) -> bool:
@@ -69,13 +75,13 @@ class _Copy:
         if plugin := plugin_of(self.real):
             yield plugin_name(plugin)
         name = self.local.skill.name
-        for parts in (self.parts, self.real.parts[1:]):
+        for parts in (self.parts, self.all_parts):
             telling = [p for p in parts if p not in ("skills", name, self.local.skill.main_path)]
             if not telling:
                 yield ""
             yield from ("/".join(telling[start:]) for start in reversed(range(len(telling))))
             yield "/".join(parts)
-        yield self.real.as_posix()
+        yield below_ceiling(self.real).as_posix()
 
 
 def _told_apart(namesakes: Sequence[_Copy]) -> Iterator[LocalSkill]:

@@ -9,13 +9,15 @@ from pathlib import Path
 from skillgrid.formats.archive import MOST_FILES, check_size
 from skillgrid.formats.paths import is_hidden, is_private
 from skillgrid.kit.problems import Invalid
+from skillgrid.local.ceiling import parents_of
 
 _LONGEST_PATH = 250
 
 
 def project_of(home: Path) -> Path | None:
     """Return the top of the Git repository that a folder is in."""
-    return next((folder for folder in (home, *home.parents) if (folder / ".git").exists()), None)
+    around = (home, *parents_of(home))
+    return next((folder for folder in around if (folder / ".git").exists()), None)
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ class DiskFixtures:
         folder = self.eval_file.parent
         real = Path(os.path.realpath(folder / path))
         # In a folder for evals, a hidden file is there as a fixture.
-        for_evals = next((p for p in self.eval_file.parents if p.name in ("evals", "tests")), None)
+        around = parents_of(self.eval_file)
+        for_evals = next((each for each in around if each.name in ("evals", "tests")), None)
         for base in filter(None, (for_evals, folder, self.home, project_of(self.home))):
             is_left_out = is_private if base == for_evals else is_hidden
             if real == base or (
@@ -70,9 +73,10 @@ class DiskFixtures:
 
     def fixture(self, path: str) -> Mapping[str, bytes]:
         """Return a fixture's files: never the eval file, a link's outside target or a secret."""
+        in_evals = any(folder.name == "evals" for folder in parents_of(self.eval_file))
         for base in filter(None, (self.home, self.eval_file.parent, project_of(self.home))):
             real = Path(os.path.realpath(base / path))
-            nearby = "evals" in self.eval_file.parts and real.is_relative_to(self.eval_file.parent)
+            nearby = in_evals and real.is_relative_to(self.eval_file.parent)
             is_left_out = is_private if nearby else is_hidden
             inside = real.is_relative_to(base) and not is_left_out(
                 real.relative_to(base).as_posix()

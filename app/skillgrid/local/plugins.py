@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillgrid.formats.paths import is_hidden
 from skillgrid.kit.text import one_line
+from skillgrid.local.ceiling import parents_of
 from skillgrid.local.on_disk import project_of
 
 _MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json", "gemini-extension.json")
@@ -15,13 +16,13 @@ _LARGEST_MANIFEST_BYTES = 2**20
 
 def top_of(real: Path) -> Path | None:
     """Return the repository that a path is in, or else the marketplace."""
-    marketplaces = (folder for folder in real.parents if (folder / _MARKETPLACE).is_file())
+    marketplaces = (folder for folder in parents_of(real) if (folder / _MARKETPLACE).is_file())
     return project_of(real) or next(marketplaces, None)
 
 
 def plugin_of(real: Path) -> Path | None:
     """Return the folder of the plugin that a skill ships in."""
-    for folder in real.parents:
+    for folder in parents_of(real):
         if _manifest_in(folder):
             return folder
         # What is in a plugin's hidden folders is for its developers, and is no part of it.

@@ -3,27 +3,19 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from pydantic_core import to_jsonable_python
 
 from skillgrid.client import Client
 from skillgrid.eval_formats.reader import read_suite
-from skillgrid.formats.file_map import from_bytes
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
 from skillgrid.local.competitors import competitors_for, load_competitors
 from skillgrid.local.eval_files import EvalFile, LocalSkill
+from skillgrid.local.import_entries import as_source, import_entry, suite_fields
 from skillgrid.local.imports import send_imports
 from skillgrid.local.on_disk import project_of
 from skillgrid.skills.schemas import StoredSkill, Version
 from skillgrid.suites.import_schemas import ImportedSkill
 from skillgrid.suites.schemas import Suite, SuiteSummary
-
-
-def as_source(skill: Skill) -> Any:
-    files = {path: from_bytes(data) for path, data in skill.files.items()}
-    return to_jsonable_python({"files": files, "name": skill.name})
 
 
 def store_skill(api: Client, skill: Skill, slug: str | None = None) -> StoredSkill:
@@ -42,14 +34,7 @@ def store_all(
     With `keep_suites`, a suite that has cases stays as it is, and is returned as its file has it.
     With `keep_current`, a stored skill keeps its current version.
     """
-    entries = [
-        {
-            **as_source(local.skill),
-            "slug": local.slug,
-            "suites": [{"name": file.suite_name, **_suite_fields(file)} for file in local.evals],
-        }
-        for local in skills
-    ]
+    entries = list(map(import_entry, skills))
     return send_imports(api, entries, {"keep_suites": keep_suites, "keep_current": keep_current})
 
 
@@ -95,25 +80,7 @@ def suite_named(api: Client, skill: StoredSkill, name: str) -> SuiteSummary:
 def store_suite(api: Client, skill: StoredSkill, file: EvalFile) -> Suite:
     """Store an eval file's cases in its suite."""
     path = f"/v1/suites/{suite_named(api, skill, file.suite_name).id}"
-    return api.patch(path, Suite, {**_suite_fields(file), "from_file": True})
-
-
-def _suite_fields(file: EvalFile) -> dict[str, Any]:
-    read = file.read
-    return {
-        "cases": read.cases,
-        "setup": read.setup,
-        "packages": read.packages,
-        "repeats": read.repeats,
-        "kind": read.kind,
-        "source": _source_of(file),
-    }
-
-
-def _source_of(file: EvalFile) -> dict[str, str | None]:
-    real = file.path.resolve()
-    project = project_of(real.parent) or real.parent
-    return {"path": real.relative_to(project).as_posix(), "text": file.read.text}
+    return api.patch(path, Suite, {**suite_fields(file), "from_file": True})
 
 
 def refresh_source(api: Client, suite: Suite) -> None:

@@ -12,7 +12,7 @@ from skillgrid.formats.packages import Packages, PackagesField
 from skillgrid.formats.paths import relative_path
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Input, Output
-from skillgrid.kit.terms import KindName
+from skillgrid.kit.terms import Arm, KindName
 from skillgrid.skills.schemas import Label
 
 Repeats = Annotated[int, Field(ge=1, le=1000)]
@@ -133,6 +133,16 @@ class ReadSuite(Output):
     repeats: int | None = None
     warnings: list[str]
     account: Account
+    kind: KindName | None = None
+    """The kind of run that the file asks for."""
+    suitable_kind: KindName | None = None
+    """The kind for one run of these cases, with `arms` and `advisory`. Null if none can run."""
+    arms: list[Arm] | None = None
+    advisory: bool | None = None
+    ungradable_keys: list[str] = []
+    """The cases that such a run must leave out, as it has nothing to grade them on."""
+    missing_files: list[str] = []
+    """The fixtures that cases name, and that did not come with the file."""
 
 
 class SharedImport(Output):

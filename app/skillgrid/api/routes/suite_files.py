@@ -14,6 +14,8 @@ from sqlalchemy import select
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.downloads import download
 from skillgrid.api.requests import json_router
+from skillgrid.api.uploads import FieldMapQuery
+from skillgrid.batches.file_preview import preview_file
 from skillgrid.cases.advice import advise
 from skillgrid.eval_formats.fixture_sources import MemoryFixtures
 from skillgrid.eval_formats.reader import SuiteFile, read_suite
@@ -24,6 +26,7 @@ from skillgrid.eval_formats.zipped import read_zipped_suite
 from skillgrid.formats.archive import is_zip
 from skillgrid.formats.paths import relative_path
 from skillgrid.kit.problems import Invalid
+from skillgrid.kit.terms import SkillType
 from skillgrid.skills.schemas import Label
 from skillgrid.skills.store import find_version, load_version
 from skillgrid.skills.tables import SkillRow
@@ -51,10 +54,6 @@ _File = Annotated[
         " `tessl` for the folders of cases. For a file that comes alone, its name."
     ),
 ]
-_FieldMap = Annotated[
-    list[str] | None,
-    Query(alias="map", description="`theirs=ours`: read a field of the file as one of ours."),
-]
 _Path = Annotated[
     Annotated[str, AfterValidator(relative_path)] | None,
     Query(description="The file's path in its repository, for the patches that graduation gives."),
@@ -78,7 +77,7 @@ async def import_suite(
     name: _Name = None,
     file: _File = None,
     path: _Path = None,
-    field_map: _FieldMap = None,
+    field_map: FieldMapQuery = None,
 ) -> ImportedSuite:
     """Make a suite of an eval file, or of a zip with its fixtures. Cases keep their keys."""
     async with services.database.read() as reading:
@@ -107,7 +106,7 @@ async def import_shared_file(
     name: Annotated[Label, Query(description="Of the suite that each asset gets.")] = "conformance",
     file: _File = None,
     path: _Path = None,
-    field_map: _FieldMap = None,
+    field_map: FieldMapQuery = None,
 ) -> SharedImport:
     """Give each case of an eval file to the stored asset that its tags name."""
     body = await request.body()
@@ -142,14 +141,17 @@ async def import_shared_file(
 async def read_eval_file(
     request: Request,
     _: MayRead,
-    skill_name: Annotated[str, Query(description="For a file whose labels name skills.")] = "",
+    services: AppServices,
+    skill_name: Annotated[
+        str, Query(description="For a file whose labels name skills, or that serves several.")
+    ] = "",
+    skill_type: SkillType = SkillType.SKILL,
     file: _File = None,
-    field_map: _FieldMap = None,
+    field_map: FieldMapQuery = None,
 ) -> ReadSuite:
-    """Read an eval file's cases. This stores nothing."""
-    return ReadSuite.model_validate(
-        await _read(await request.body(), skill_name, {}, file, field_map)
-    )
+    """Read an eval file's cases, and say how to run them. This stores nothing."""
+    read = await _read(await request.body(), skill_name, {}, file, field_map)
+    return await asyncio.to_thread(preview_file, read, skill_name, skill_type, services.settings)
 
 
 async def _read(

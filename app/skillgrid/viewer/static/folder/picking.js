@@ -1,5 +1,6 @@
 // Taking a folder or a zip from the user, and handing it to the folder's page.
 
+import { get } from "../lib/api.js";
 import { go, refresh } from "../lib/navigation.js";
 
 const PAGE = "/ui/folder";
@@ -39,14 +40,26 @@ export function takePicked() {
 export async function droppedFiles(dataTransfer) {
   const entries = [...dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
   if (!entries.length) return [...dataTransfer.files];
+  const hasFolder = entries.some((entry) => entry.isDirectory);
+  return filesAmong(entries, hasFolder ? (await get("/v1/folders/limits")).unread_folders : []);
+}
+
+async function filesAmong(entries, unreadFolders) {
+  async function filesAt(entry) {
+    if (entry.isDirectory && !unreadFolders.includes(entry.name)) {
+      return filesAmong(await entriesIn(entry), unreadFolders);
+    }
+    // An empty file stands for a folder that is never read, since it matters where a .git is.
+    const file = entry.isDirectory ? new File([], entry.name) : await fileOf(entry);
+    droppedPaths.set(file, entry.fullPath.slice(1));
+    return [file];
+  }
   return (await Promise.all(entries.map(filesAt))).flat();
 }
 
-async function filesAt(entry) {
-  if (entry.isDirectory) return (await Promise.all((await entriesIn(entry)).map(filesAt))).flat();
-  const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
-  droppedPaths.set(file, entry.fullPath.slice(1));
-  return [file];
+function fileOf(entry) {
+  const unreadable = new Error(`The browser cannot read ${entry.fullPath.slice(1)}. Pick the folder instead.`);
+  return new Promise((resolve, reject) => entry.file(resolve, () => reject(unreadable)));
 }
 
 async function entriesIn(folder) {

@@ -1,0 +1,112 @@
+// Running a folder or a zip, as `skillgrid run` runs it. The server finds what is in it.
+
+import { all } from "../lib/api.js";
+import { h, show } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { refresh } from "../lib/navigation.js";
+import { kept, may } from "../lib/session.js";
+import { action, choose, filePicker, runAction } from "../parts/actions.js";
+import { bullets, empty, failure, field, heading, link } from "../parts/basics.js";
+import { Choices } from "./choices.js";
+import { foundSection, troubles } from "./found.js";
+import { droppedFiles, isFolder, openFolder, takePicked } from "./picking.js";
+import { Upload } from "./sending.js";
+import { startingSection } from "./starting.js";
+
+const FOUND = "folder.found";
+const FIELD_NAMES = "folder.field-names";
+const TITLE = "Run a folder";
+
+export async function folder({ signal }) {
+  if (!may("run")) return [heading(TITLE), empty("Your token can only read, so it cannot run a folder.")];
+  const files = takePicked();
+  if (files) return readingPage(files, signal);
+  const found = kept.get(FOUND);
+  return found ? foundPage(found, signal) : [pickingHeading(), pickingCard()];
+}
+
+function pickingHeading() {
+  return heading(TITLE, "One skill, a plugin or a whole repository, with its eval files and fixtures.");
+}
+
+function pickingCard() {
+  const hover = (over) => (event) => {
+    event.preventDefault();
+    card.classList.toggle("dropping", over);
+  };
+  function ondrop(event) {
+    hover(false)(event);
+    runAction(card, async () => open(await droppedFiles(event.dataTransfer)));
+  }
+  const card = h(
+    "section.card.folder-drop",
+    { ondragover: hover(true), ondragleave: hover(false), ondrop },
+    h("h2", null, "Drop a folder or a zip here"),
+    h(
+      "div.row",
+      null,
+      filePicker("Pick a folder", open, { webkitdirectory: true }),
+      filePicker("Pick a zip", open, { accept: ".zip,.skill" }),
+    ),
+    h("p.muted", null, "Its skills and cases are added to the library. Nothing is spent until you start the runs."),
+    h("p.muted", null, "Of a folder, only the files that a run needs are sent, and never .env or what is in .git."),
+  );
+  return [card, fieldNamesBox(), h("p.muted", null, "Only a SKILL.md? ", link("/ui/new", "Paste it into a new run."))];
+}
+
+function open(files) {
+  if (files.length && !isFolder(files)) throw new Error(`${files[0].name} is one file. Pick the folder that it is in.`);
+  return openFolder(files);
+}
+
+function fieldNamesBox() {
+  const value = kept.get(FIELD_NAMES) ?? "";
+  const oninput = (event) => kept.set(FIELD_NAMES, event.target.value);
+  const input = h("input", { value, oninput, placeholder: "ask=prompt, hazards=must_not", autocomplete: "off" });
+  return h(
+    "details.folder-fields",
+    { open: value !== "" },
+    h("summary", null, "My eval files have their own names for fields"),
+    field("Each of your names, with Skillgrid's (--map in the terminal). Fill this in before you pick.", input),
+  );
+}
+
+function readingPage(files, signal) {
+  const body = h("div", null, h("p.card.empty", { role: "status" }, "Reading the folder…"));
+  function showFailure(error) {
+    if (signal.aborted) return;
+    if (error.status === 401) return refresh();
+    show(body, failure(error), pickingCard());
+  }
+  store(new Upload(files), signal).then(() => signal.aborted || refresh(), showFailure);
+  return [pickingHeading(), body];
+}
+
+/** Have the server store the folder, asking first if that would replace anything. */
+async function store(upload, signal) {
+  const fieldNames = (kept.get(FIELD_NAMES) ?? "").split(",").map((pair) => pair.trim()).filter(Boolean);
+  let found = await upload.send({ fieldNames, signal });
+  if (!found.stored) {
+    const question = [h("p", null, `${found.name} differs from what is stored.`), bullets(found.changes)];
+    if (!(await choose("Update the library?", question, ["Update"]))) return;
+    found = await upload.send({ fieldNames, overwrite: true, signal });
+  }
+  kept.set(FOUND, found);
+  if (!kept.get(FOUND)) throw new Error("Its skills are in the library, but are too many to show here. Run them from there.");
+  Choices.begin(found.project_settings);
+}
+
+async function foundPage(found, signal) {
+  const choices = new Choices();
+  function pickAnother() {
+    kept.remove(FOUND);
+    refresh();
+  }
+  const about = `${count(found.skills.length, "skill")} found, and stored in the library.`;
+  return [
+    heading(found.name, about, action("Pick another folder", pickAnother)),
+    troubles(found),
+    found.batch && startingSection(found.batch, choices, await all("/v1/models"), signal),
+    foundSection(found, choices),
+  ];
+}
