@@ -35,6 +35,9 @@ BODIES = {
     "update_connection": {"models": []},
     "reorder_cases": {"case_keys": []},
 }
+QUERIES = {"/v1/jobs/{job_id}/evidence": "?target=x&figure=lift", "/v1/models/check": "?name=a/b"}
+# What these say to the owner of a job that has no such thing.
+CONFLICTS = {"accepted": "no_suggestions", "evidence": "no_assessment", "passages": "no_sections"}
 SCOPES = ["read", "run", "admin"]
 
 
@@ -156,15 +159,15 @@ def test_no_route_shows_or_touches_another_projects_anything(serve, simulator, s
     telltales = [value for value in ids.values() if isinstance(value, str)]
 
     for method, template, operation in OPERATIONS:
-        path = template.format(**ids)
-        if path != template or template == "/v1/comparisons":
+        path = template.format(**ids) + QUERIES.get(template, "")
+        if "{" in template or template == "/v1/comparisons":
             if path == template:
                 path += f"?base={run['id']}&head={run['id']}"
             body = BODIES.get(operation["operationId"], {}) if "requestBody" in operation else None
             response = theirs.request(method, path, json=body)
             assert response.status_code == 404, (method, path)
-            if template.endswith("/accepted"):
-                problem(ours.get(path), 409, "no_suggestions")
+            if conflict := CONFLICTS.get(template.rpartition("/")[2]):
+                problem(ours.get(path), 409, conflict)
             else:
                 assert method != "GET" or ours.get(path).is_success
         elif method == "GET":

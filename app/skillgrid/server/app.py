@@ -14,6 +14,7 @@ from skillgrid.api.observe import ObserveRequests
 from skillgrid.api.routes import (
     accepted,
     batches,
+    choices,
     collisions,
     connections,
     deletion,
@@ -29,6 +30,7 @@ from skillgrid.api.routes import (
     jobs,
     previews,
     reviews,
+    run_checks,
     runs,
     schedules,
     skill_imports,
@@ -49,6 +51,7 @@ from skillgrid.work.worker import Worker
 _API_MODULES = (
     runs,
     grid,
+    run_checks,
     events,
     history,
     exports,
@@ -69,6 +72,7 @@ _API_MODULES = (
     suite_files,
     suites,
     connections,
+    choices,
     doctor,
     usage,
     webhooks,

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from skillgrid.api.errors import PROBLEM_MEDIA_TYPE
+from skillgrid.folder_imports.schemas import FolderUpload
 from skillgrid.server.openapi import prose
 from skillgrid.skills.schemas import SkillCreate
 
@@ -53,9 +54,11 @@ def _name(generated: str) -> str:
 
 
 def _schemas(generated: Json) -> Json:
-    # Routes that take JSON among other media types refer to this themselves.
-    upload = SkillCreate.model_json_schema(ref_template="#/components/schemas/{model}")
-    schemas = upload.pop("$defs") | {"SkillCreate": upload}
+    schemas: Json = {}
+    # Routes that take JSON among other media types refer to these themselves.
+    for shape in (SkillCreate, FolderUpload):
+        upload = shape.model_json_schema(ref_template="#/components/schemas/{model}")
+        schemas |= upload.pop("$defs", {}) | {shape.__name__: upload}
     # In this order, so that the Output replaces the Input that FastAPI makes for a webhook's body.
     for name in sorted(generated.keys() - _DROPPED):
         schemas[_name(name)] = generated[name] | {"title": _name(name)}

@@ -70,6 +70,10 @@ EXAMPLES: dict[str, Any] = {
     "FolderLintRequest": {
         "skills": [{"path": "tea-timer", "files": {"SKILL.md": _SKILL["content"]}}]
     },
+    "FolderUpload": {
+        "files": {"tea-timer/SKILL.md": _SKILL["content"]},
+        "other_paths": ["tea-timer/evals/evals.json"],
+    },
     "OptimizeRequest": {"models": ["openai/gpt-5.5"], "rounds": 2},
     "PreviewRequest": {"skill": _SKILL},
     "ProgramPreviewRequest": {"program": "claude-code", "skills": [_SKILL]},
