@@ -74,9 +74,20 @@ def test_a_dear_run_waits_at_the_gate_and_runs_with_the_suggested_budget(api, si
     assert (simulator.calls, api.items("/v1/runs"), api.items("/v1/skills")) == ([], [], [])
     suggested = response.json()["suggested_budget_usd"]
     assert suggested > response.json()["estimate"]["expected_cost_usd"] >= 5
+    assert suggested == api.estimate(**dear)["budget_usd"]
 
     run = api.run(**dear, budget_usd=suggested)
     assert (run["status"], run["budget_usd"]) == ("completed", suggested)
+
+
+@pytest.mark.parametrize("named", [{}, {"budget_usd": 0.75}])
+def test_agreeing_to_a_model_with_no_price_leaves_the_cap_where_the_estimate_has_it(api, named):
+    request = {"models": ["openai/not-in-any-list"], **named}
+
+    refusal = api.try_run(**request).json()
+
+    assert refusal["suggested_budget_usd"] == refusal["estimate"]["suggested_budget_usd"]
+    assert refusal["suggested_budget_usd"] == api.estimate(**request)["budget_usd"]
 
 
 def test_the_gate_closes_exactly_at_its_setting(serve, tmp_path):

@@ -35,7 +35,8 @@ def estimate_run(
     catalog: Catalog,
     settings: Settings,
 ) -> Estimate:
-    warnings = list(lint_warnings(run.skill))
+    skill_warnings = lint_warnings(run.skill)
+    warnings = list(skill_warnings)
     if ungraded := describe_ungraded(run.cases):
         warnings.append(ungraded)
     if any(each.role is Role.TARGET and each.max_calls for each in forecasts):
@@ -53,6 +54,7 @@ def estimate_run(
     check_trials(run, forecasts, estimate, settings)
     details = {
         "warnings": [*estimate.warnings, *_rounds_warnings(run, estimate)],
+        "skill_warnings": skill_warnings,
         "packages": packages_for(run.plan, run.skill),
     }
     if run.plan.workspace:
@@ -91,7 +93,7 @@ def _rounds_warnings(run: PlannedRun, estimate: Estimate) -> Iterator[str]:
             f" its budget of {budget}."
         )
     elif run.plan.until_decided:
-        yield "There is no reference run, so until_decided has nothing to decide."
+        yield "There is no reference run, so more rounds would have nothing to decide."
     elif run.resampling:
         trials_usd = sum(
             line.expected_cost_usd or 0

@@ -11,6 +11,9 @@ def pass_gate(estimate: Estimate, spending: Spending, settings: Settings) -> Non
         _check_ceiling(estimate, ceiling_usd)
     if not estimate.needs_confirmation:
         return
+    if estimate.known_cost_usd <= estimate.budget_usd:
+        # Agreeing to a model with no price must not move a cap that is already enough.
+        estimate = estimate.model_copy(update={"suggested_budget_usd": estimate.budget_usd})
     if estimate.uncapped_models and not spending.allow_unpriced:
         detail = (
             f"No price is known for {', '.join(estimate.uncapped_models)}, so the budget cannot"

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from skillgrid.formats.packages import Packages
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import Role
+from skillgrid.kit.text import cost_in_words
 from skillgrid.scoring.schemas import Cause
 
 
@@ -87,7 +88,7 @@ class Estimate(Output):
     max_calls: int
     """The cap on calls, the diagnosis included. Retries have a separate allowance."""
     budget_usd: float
-    """The cap on spend."""
+    """The cap on spend. If the estimate fits in it, the gate suggests this very amount."""
     largest_reservation_usd: float
     """The worst case of the dearest call. The budget must have room for it."""
     suggested_budget_usd: float
@@ -103,6 +104,8 @@ class Estimate(Output):
     """What is installed for them."""
     breakdown: list[EstimateLine]
     warnings: list[str]
+    skill_warnings: list[str] = []
+    """Those of a run's warnings that lint found in the skill's own files."""
 
     @property
     def uncapped_models(self) -> list[str]:
@@ -135,6 +138,12 @@ class Spend(Output):
     @property
     def cost_usd(self) -> float | None:
         return None if self.unpriced_calls else self.known_cost_usd
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def shown(self) -> str:
+        """The cost for people, with any that is unconfirmed."""
+        return cost_in_words(self.cost_usd, self.unconfirmed_cost_usd)
 
     @property
     def charged_usd(self) -> float:
