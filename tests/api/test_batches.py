@@ -253,7 +253,7 @@ def test_a_broken_skill_bars_a_pass_and_one_with_no_cases_does_not(api, simulato
         ({"skills": [{"slug": "x"}], "models": [GPT]}, 422, "skills: give one of content"),
         ({"runs": runs_of(1), "repeats": 3}, 422, "give it in each run"),
         ({"runs": runs_of(1), "concurrency": 65}, 422, "SKILLGRID_MAX_CONCURRENCY"),
-        ({"runs": [run_of("a"), run_of("b", kind="trigger")]}, 422, "runs.1, b: cases.0"),
+        ({"runs": [run_of("a"), run_of("b", kind="trigger")]}, 422, "runs.1, b: The case"),
         ({"runs": [run_of("a", budget_usd=0)]}, 422, "over the run's own budget"),
     ],
 )

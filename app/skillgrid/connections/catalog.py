@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Literal, Self
 from skillgrid.attempts.subscription import DRIVERS
 from skillgrid.attempts.subscription.base import DEFAULT_MODEL
 from skillgrid.attempts.subscription.runner import SubscriptionRunner
+from skillgrid.connections.nearest import did_you_mean, nearest_names
 from skillgrid.connections.schemas import Connection, ConnectionCreate, ConnectionModel
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import ProgramName
 from skillgrid.llm.models import Endpoint, Model, Price
 from skillgrid.outbound.addresses import Reach
+from skillgrid.simulator.built_in import MODELS as SIMULATED_MODELS
 
 if TYPE_CHECKING:
     from skillgrid.llm.gateway import Gateway
@@ -130,7 +132,8 @@ class Catalog:
             raise Invalid(
                 "unknown_model",
                 f"{name!r} names no provider or connection. Write it as <provider>/<model>, such"
-                " as anthropic/claude-opus-4-7, or add a connection for its endpoint.",
+                " as anthropic/claude-opus-4-7, or add a connection for its endpoint."
+                + did_you_mean(self.nearest_names(name)),
             )
         connection = self._connections.get(prefix) or self._from_variables(prefix)
         if connection is None and not self._server_keys:
@@ -206,14 +209,20 @@ class Catalog:
 
     def usable_models(self, today: date) -> Iterator[Model]:
         for connection in self._all_connections():
-            names = {model.name for model in connection.models}
-            # A custom address serves what it serves, not what LiteLLM lists under that name.
-            if connection.base_url is None or connection.name in _KEY_ONLY:
-                names.update(self.gateway.price_map.listed_names(connection.name))
-            for name in sorted(names):
+            for name in sorted(self._names_on(connection)):
                 model = self._model(connection, f"{connection.name}/{name}", name)
                 if not (connection.key_lost or (model.listing and model.listing.retired(today))):
                     yield model
+
+    def known_names(self) -> set[str]:
+        """Return the names of the connected models, and of the main makers', connected or not."""
+        connections = {name: UnsealedConnection(name, "server") for name in _OWN_WIRE_FORMAT}
+        connections |= {each.name: each for each in self._all_connections()}
+        listed = (f"{c.name}/{name}" for c in connections.values() for name in self._names_on(c))
+        return {*listed, *SIMULATED_MODELS}
+
+    def nearest_names(self, name: str) -> list[str]:
+        return nearest_names(name, self.known_names())
 
     def fit_judges(self, today: date) -> Iterator[Model]:
         return self.available(self._judge_models, today)
@@ -225,6 +234,13 @@ class Catalog:
                 model = self.resolve(name)
                 if not (model.listing and model.listing.retired(today)):
                     yield model
+
+    def _names_on(self, connection: UnsealedConnection) -> set[str]:
+        names = {model.name for model in connection.models}
+        # A custom address serves what it serves, not what LiteLLM lists under that name.
+        if connection.base_url is None or connection.name in _KEY_ONLY:
+            names.update(self.gateway.price_map.listed_names(connection.name))
+        return names
 
     def _on_subscription(self, program: ProgramName, remote_name: str) -> Model:
         name, driver, runner = f"{program}/{remote_name}", DRIVERS[program], self._subscriptions

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
+from skillgrid.cases.case import Case
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, ClientName, FailOn, KindName, SkillType
-from skillgrid.kit.text import count
+from skillgrid.kit.text import clip, count, one_line
 from skillgrid.planning.competitors import check_names
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs.schemas import Plan
@@ -17,7 +18,7 @@ def within(
 ) -> None:
     if number <= (limit := getattr(settings, setting)):
         return
-    advice = f' A run with "kind": "{roomier_kind}" takes more.' if roomier_kind else ""
+    advice = f" A {roomier_kind} run takes more." if roomier_kind else ""
     raise Invalid(
         "limit_exceeded",
         f"The run has {count(number, noun)}, and the limit is {limit:,}"
@@ -49,7 +50,8 @@ def check_until_decided(plan: Plan) -> None:
     if plan.until_decided and not (plan.kind is KindName.LIFT or plan.fail_on is FailOn.REGRESSION):
         raise Invalid(
             "invalid_request",
-            'until_decided needs a question to decide: "kind": "lift", or "fail_on": "regression".',
+            "To go on until it is decided, a run needs a question to decide. Make it a lift, or"
+            " have it fail on a regression.",
         )
 
 
@@ -60,7 +62,7 @@ def check_sense(run: PlannedRun) -> None:
         raise Invalid(
             "not_discoverable",
             f"A model never chooses a {run.skill.type}, so it has no discover arm and no probes."
-            ' Give its cases checks, and use "kind": "conformance".',
+            " Give its cases checks, and make it a conformance run.",
         )
     if discovers and not run.skill.description:
         raise Invalid(
@@ -85,29 +87,34 @@ def check_sense(run: PlannedRun) -> None:
     if kind is KindName.LIFT and Arm.BASELINE not in run.plan.arms:
         raise Invalid("arm_required", "A lift is measured against the baseline arm. Add it.")
     if run.plan.stop_early and run.kind.grades_answers:
-        raise Invalid("invalid_request", 'stop_early is only for "kind": "trigger".')
+        raise Invalid("invalid_request", "Only a trigger run can stop early.")
     check_until_decided(run.plan)
+    _check_cases(run)
+
+
+def _check_cases(run: PlannedRun) -> None:
+    kind = run.plan.kind
     # Activation is left out of a lift, so there a label alone is nothing to grade.
-    grades_labels = discovers and kind is not KindName.LIFT
+    grades_labels = Arm.DISCOVER in run.plan.arms and kind is not KindName.LIFT
     keys = Counter(case.key for case in run.cases)
-    for index, case in enumerate(run.cases):
+    for case in run.cases:
+        is_probe = case.should_trigger is not None
         if keys[case.key] > 1:
-            raise Invalid(
-                "duplicate_case",
-                f"cases.{index} shares the key {case.key!r} with a later case. Remove one, or"
-                " give each its own key. To run a case several times, use repeats.",
+            flaw = (
+                "has the same prompt or key as a later one. Remove one, or give each its own key."
+                " To run a case several times, use repeats."
             )
-        if run.kind.probes_only and case.should_trigger is None and not case.blocker:
-            raise Invalid(
-                "probe_required",
-                f"cases.{index} ({case.key}) needs should_trigger in a {kind} run."
-                ' For cases that have only checks, use "kind": "regression".',
+            raise _refusal("duplicate_case", case, "key", flaw)
+        if run.kind.probes_only and not (is_probe or case.blocker):
+            flaw = (
+                f"does not say whether the skill should fire, which a {kind} run needs. For cases"
+                " that have only checks, make it a regression run."
             )
-        if not (
-            run.kind.probes_only
-            or case.checks
-            or (grades_labels and case.should_trigger is not None)
-        ):
-            raise Invalid(
-                "check_required", f"cases.{index} ({case.key}) has no checks. Give it some."
-            )
+            raise _refusal("probe_required", case, "should_trigger", flaw)
+        if not (run.kind.probes_only or case.checks or (grades_labels and is_probe)):
+            raise _refusal("check_required", case, "checks", "has no checks. Give it some.")
+
+
+def _refusal(code: str, case: Case, field: str, flaw: str) -> Invalid:
+    detail = f"The case {clip(one_line(case.prompt), 60)!r} {flaw}"
+    return Invalid(code, detail, case_key=case.key, field=field)

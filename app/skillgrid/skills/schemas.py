@@ -101,6 +101,19 @@ class VersionDiff(Output):
     """Unified."""
 
 
+class ReadSkill(Output):
+    name: str
+    """Empty if it has none."""
+    type: SkillType
+    content: str
+    """The text of the main file."""
+    filename: str | None
+    """What to send with `content`. Null for a SKILL.md."""
+    skill_id: str | None
+    """The stored skill that it would be a version of."""
+    findings: list[LintFinding]
+
+
 class LintReport(Output):
     errors: int
     findings: list[LintFinding]

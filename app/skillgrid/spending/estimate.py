@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from skillgrid.attempts.subscription.remarks import remarks_on
 from skillgrid.connections.catalog import Catalog
+from skillgrid.connections.model_checks import is_unlisted, retired_remark, unlisted_remark
+from skillgrid.connections.nearest import did_you_mean
 from skillgrid.kit.terms import Role
 from skillgrid.kit.text import dollars
 from skillgrid.llm.models import Model
@@ -52,11 +54,12 @@ def estimate_cost(
     )
 
     doubts = catalog.gateway.price_map.warnings(models.values(), now().date())
-    warnings = [*remarks_on(on_subscription), *warnings, *_retirements(models.values()), *doubts]
+    of_names = _name_warnings(models.values(), catalog)
+    warnings = [*remarks_on(on_subscription), *warnings, *of_names, *doubts]
     if dearest_call_usd + known_usd > budget_usd >= known_usd:
         warnings.append(
             f"One call could cost {dollars(dearest_call_usd)}, and that much is set aside before it"
-            " is made, so the run may stop early. Raise budget_usd or lower max_output_tokens."
+            " is made, so the run may stop early. Raise the budget, or lower the output limit."
         )
     max_calls = sum(line.max_calls for line in lines)
     return Estimate(
@@ -102,14 +105,19 @@ def money_caps(
     suggested_usd = min(_cents_up(ample_usd + dearest_call_usd), ceiling_usd)
     if spending.budget_usd is not None:
         return MoneyCaps(spending.budget_usd, suggested_usd, known_usd > spending.budget_usd)
+    if known_usd >= settings.cost_gate_usd:
+        # It can start only once the suggestion is agreed to, so that is where it would stop.
+        return MoneyCaps(suggested_usd, suggested_usd, too_dear=True)
     budget_usd = min(max(settings.default_budget_usd, _cents_up(ample_usd)), ceiling_usd)
-    return MoneyCaps(budget_usd, suggested_usd, known_usd >= settings.cost_gate_usd)
+    return MoneyCaps(budget_usd, suggested_usd, too_dear=False)
 
 
-def _retirements(models: Iterable[Model]) -> Iterator[str]:
+def _name_warnings(models: Iterable[Model], catalog: Catalog) -> Iterator[str]:
     for model in models:
         if model.listing and model.listing.retired(now().date()):
-            yield f"{model.name} was due to be retired on {model.listing.deprecation_date}."
+            yield retired_remark(model)
+        elif is_unlisted(catalog, model) and (nearest := catalog.nearest_names(model.name)):
+            yield unlisted_remark(model) + did_you_mean(nearest)
 
 
 def _cents_up(amount_usd: float) -> float:

@@ -15,14 +15,17 @@ from skillgrid.attempts.catalog_preview import listings_of
 from skillgrid.formats.archive import pack
 from skillgrid.formats.diff import diff_files
 from skillgrid.formats.lint import lint
-from skillgrid.formats.skill import open_skill, read_skill
+from skillgrid.formats.skill import SKILL_FILE, Skill, open_skill, read_skill, type_of
 from skillgrid.kit.schema import Page
+from skillgrid.kit.terms import SkillType
 from skillgrid.projects.store import lock_project
 from skillgrid.skills import store
 from skillgrid.skills.preview_schemas import CatalogPreview, CatalogPreviewRequest, SkillInCatalog
 from skillgrid.skills.schemas import (
     FileEntry,
+    FileName,
     LintReport,
+    ReadSkill,
     StoredSkill,
     Version,
     VersionDetail,
@@ -55,6 +58,41 @@ async def lint_skill(_: MayRead, upload: Upload) -> LintReport:
     """Check a skill against the specification. This stores nothing and calls no model."""
     findings = await asyncio.to_thread(lambda: lint(open_skill(upload.files), upload.folder_name))
     return LintReport(errors=sum(each.severity == "error" for each in findings), findings=findings)
+
+
+@router.post("/skills/read", openapi_extra=UPLOAD_BODY)
+async def read_skill_file(
+    project_id: MayRead,
+    upload: Upload,
+    services: AppServices,
+    file: Annotated[
+        FileName | None, Query(description="For a file that comes alone, its name, whatever it is.")
+    ] = None,
+) -> ReadSkill:
+    """Read a skill: its name, its text and what lint finds. This stores nothing."""
+    skill = await asyncio.to_thread(_open, upload.files, upload.default_name, file)
+    query = select(SkillRow.id).filter_by(
+        project_id=project_id, slug=upload.slug or skill.name, type=skill.type
+    )
+    async with services.database.read() as db:
+        skill_id = await db.scalar(query)
+    return ReadSkill(
+        name=skill.name,
+        type=skill.type,
+        content=skill.text,
+        filename=None if skill.type is SkillType.SKILL else skill.main_path,
+        skill_id=skill_id,
+        findings=await asyncio.to_thread(lint, skill, upload.folder_name),
+    )
+
+
+def _open(files: dict[str, bytes], default_name: str | None, file: str | None) -> Skill:
+    """Open the files. A lone file's name gives its type, or else stands in for the skill's name."""
+    if file is None or list(files) != [SKILL_FILE]:
+        return open_skill(files, default_name)
+    if type_of(file):
+        return open_skill({file: files[SKILL_FILE]}, default_name)
+    return open_skill(files, default_name or file.partition(".")[0])
 
 
 @router.post("/catalog-previews")
