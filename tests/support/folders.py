@@ -1,11 +1,17 @@
 """A repository that has some of everything that a run of a folder must get right."""
 
+import json
+
 from tests.support.samples import probes, skill_md
 
 SHARED_CASES = """\
 - {prompt: 'How long for sencha?', expectations: [Says two minutes], tags: ['skill:tea-timer']}
 - {prompt: 'How fine a grind?', expectations: [Says coarse], tags: ['skill:coffee']}
 """
+
+
+def as_texts(files):
+    return {path: c if isinstance(c, str) else json.dumps(c) for path, c in files.items()}
 
 
 def repository(prompt="Total the orders."):

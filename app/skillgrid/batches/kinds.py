@@ -51,12 +51,12 @@ class Choice:
 def choose(request: BatchRunRequest, material: Material, *, compare_models: bool) -> Choice:
     cases, arms = material.cases, request.arms
     kind = request.kind or _suitable_kind(request, material, compare_models)
-    lacking = "expectation"
+    lacking = "checks"
     if kind is KindName.LIFT:
         kept = [case for case in cases if case.checks]
     elif kind in (KindName.BEHAVIORAL, KindName.TRIGGER):
         kept = [case for case in cases if case.should_trigger is not None or case.blocker]
-        lacking = "should_trigger"
+        lacking = "word on whether the skill should fire"
     else:
         has_checks = any(case.checks for case in cases)
         kept = [c for c in cases if c.checks or (has_checks and c.should_trigger is not None)]
@@ -64,7 +64,8 @@ def choose(request: BatchRunRequest, material: Material, *, compare_models: bool
             arms = [Arm.DISCOVER]
     left_out = None
     if len(kept) < len(cases):
-        left_out = f"Left out: {count(len(cases) - len(kept), 'case')} with no {lacking}."
+        others = count(len(cases) - len(kept), "case")
+        left_out = f"Left out: {others} with no {lacking}, which this {kind} run needs."
     return Choice(kind, arms, kept, left_out)
 
 

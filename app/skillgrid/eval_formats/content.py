@@ -74,7 +74,8 @@ def _parse_json(text: str) -> EvalContent:
             document, position = decoder.raw_decode(text, start.start())
             documents.append(map_strings(document, storable))
     except json.JSONDecodeError as error:
-        raise unreadable(f"It is not valid JSON: {error.msg} at line {error.lineno}.") from None
+        flaw = error.msg.removesuffix(" at")
+        raise unreadable(f"It is not valid JSON: {flaw} at line {error.lineno}.") from None
     except (RecursionError, ValueError):
         raise unreadable("Its JSON is nested too deeply, or holds too long a number.") from None
     document = documents[0] if len(documents) == 1 else documents

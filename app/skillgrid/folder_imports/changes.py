@@ -48,7 +48,7 @@ def _skill_changes(
     for file in read.entry.suites:
         suite = by_name.get(file.name)
         if suite and suite.cases and (effects := list(_suite_changes(file, suite))):
-            yield f"{slug}, suite {file.name}: the eval file {' and '.join(effects)}."
+            yield f"{slug}, suite {file.name}: the eval file {', '.join(effects)}."
 
 
 def _suite_changes(file: SuiteImport, suite: SuiteRow) -> Iterator[str]:
@@ -62,4 +62,4 @@ def _suite_changes(file: SuiteImport, suite: SuiteRow) -> Iterator[str]:
         said for name, said in _SETTINGS.items() if getattr(file, name) != getattr(suite, name)
     ]
     if others:
-        yield f"changes its {', '.join(others)}"
+        yield f"changes its {' and '.join(others)}"

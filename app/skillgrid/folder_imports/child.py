@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from skillgrid.folder_imports.findings import FolderFindings, FolderRefusal
+from skillgrid.folder_imports.listing import tree_of_upload
 from skillgrid.folder_imports.reading import for_sender, read_unpacked
 from skillgrid.folder_imports.schemas import FolderUpload
-from skillgrid.folder_imports.unpacking import tree_of_upload, tree_of_zip, write_tree
 from skillgrid.formats.archive import is_zip
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.processes import limit_this_process
+from skillgrid.local.unpacking import tree_of_zip, write_tree
 
 _LARGEST_REPLY_BYTES = 64 * 2**20
 _READING_EVENTS = ("open", "os.listdir", "os.scandir")
 
 
-class _ReadWatch:
+class ReadWatch:
     """An audit hook that notes what is read, and refuses what is outside the folder."""
 
     def __init__(self, scratch: Path) -> None:
@@ -43,7 +44,7 @@ def _read(body: bytes, scratch: Path, name: str, field_map: Mapping[str, str]) -
     else:
         tree = tree_of_upload(FolderUpload.model_validate(json.loads(body)))
     written = write_tree(tree, scratch, name)
-    watch = _ReadWatch(scratch)
+    watch = ReadWatch(scratch)
     sys.addaudithook(watch)
     try:
         findings = read_unpacked(written.top, field_map)

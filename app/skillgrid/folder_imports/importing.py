@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from skillgrid.batches.fitting import fit_without_models
 from skillgrid.batches.kinds import Material
+from skillgrid.eval_formats.account import Account
 from skillgrid.folder_imports.changes import changes_by
 from skillgrid.folder_imports.findings import FolderFindings, ReadEvalFile, ReadSkill
 from skillgrid.folder_imports.schemas import (
@@ -15,11 +16,14 @@ from skillgrid.folder_imports.schemas import (
     FolderSkill,
     SkillAtVersion,
 )
+from skillgrid.kit.text import count, listed
 from skillgrid.services import Services
 from skillgrid.settings import Settings
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.suites.import_schemas import AdvisedSuite, ImportedSkill, SkillImportRequest
 from skillgrid.suites.skill_imports import import_skills
+
+_MOST_NAMED = 3
 
 
 async def import_findings(
@@ -83,9 +87,28 @@ def _shown_file(
         kind=chosen.kind if chosen.case_keys else None,
         repeats=suite.repeats,
         account=file.account,
-        summary=str(file.account),
+        summary=_summary_of(file.account),
         advice=suite.advice,
     )
+
+
+def _summary_of(account: Account) -> str:
+    amounts = [
+        (account.labels, "trigger label", ""),
+        (account.checks_by_code, "check", " graded by code"),
+        (account.checks_by_judge, "check", " for the judge"),
+        (account.checks_ungraded, "check", " that cannot be graded"),
+    ]
+    parts = [count(number, noun) + rest for number, noun, rest in amounts if number]
+    sentences = [", ".join([count(account.cases, "case"), *parts]) + "."]
+    if account.cases_that_cannot_pass:
+        sentences.append(f"{count(account.cases_that_cannot_pass, 'case')} cannot pass.")
+    if account.missing_files:
+        sentences.append(
+            f"Not found: {listed(account.missing_files, _MOST_NAMED)}. If that lies elsewhere in"
+            " a Git repository, pick the repository's folder."
+        )
+    return " ".join(sentences)
 
 
 def _batch_of(skills: Sequence[FolderSkill], *, is_collection: bool) -> FolderBatch | None:

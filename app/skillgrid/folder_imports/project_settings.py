@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from skillgrid.formats.paths import PROJECT_FILE
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import dollars
 from skillgrid.local.project_file import USUAL_BUDGET_USD, load_project_file
@@ -31,7 +32,7 @@ class ProjectSettings:
 
 
 def settings_in(folder: Path) -> ProjectSettings:
-    path = folder / "skillgrid.toml"
+    path = folder / PROJECT_FILE
     if not path.is_file():
         return ProjectSettings()
     try:

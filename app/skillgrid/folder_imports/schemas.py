@@ -9,9 +9,8 @@ from skillgrid.eval_formats.account import Account
 from skillgrid.formats.file_map import FileMap
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import KindName
+from skillgrid.local.unpacking import MOST_PATHS
 from skillgrid.skills.schemas import StoredSkill
-
-MOST_PATHS = 50_000
 
 
 class FolderUpload(Input):

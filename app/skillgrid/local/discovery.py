@@ -19,6 +19,7 @@ from skillgrid.local.namesakes import distinct_skills
 from skillgrid.local.plugins import plugin_of
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.local.walking import FolderSearch, is_skill_folder, members_of
+from skillgrid.local.zipped_evals import with_zipped_evals
 
 _MOST_BYTES = 2**30
 
@@ -88,7 +89,8 @@ def load_skills(
         try:
             local = open_local(path)
             if needs_evals:
-                skills.append(with_eval_files(local, named_files, field_map, cache))
+                local = with_eval_files(local, named_files, field_map, cache)
+                skills.append(local if named_files else with_zipped_evals(local, field_map))
             else:
                 skills.append(with_evals_if_sound(local, field_map, cache))
         except Invalid as problem:

@@ -15,8 +15,8 @@ from skillgrid.api.starting import GATE, IdempotencyKey, start
 from skillgrid.batches import exports
 from skillgrid.batches.drafting import draft_batch, price_batch
 from skillgrid.batches.requests import BatchRequest
-from skillgrid.batches.retry import draft_retry
-from skillgrid.batches.schemas import Batch, BatchEstimate
+from skillgrid.batches.retry import draft_retry, find_retries
+from skillgrid.batches.schemas import Batch, BatchEstimate, BatchRetries
 from skillgrid.batches.store import find_batch, show_batch
 from skillgrid.batches.tables import BatchRow
 from skillgrid.kit.schema import Page
@@ -81,6 +81,13 @@ async def list_batches(
 async def get_batch(batch: ReadBatch) -> Batch:
     """Get a batch, with its report once it has one."""
     return show_batch(batch)
+
+
+@router.get("/{batch_id}/retries")
+async def get_batch_retries(batch: ReadBatch, services: AppServices) -> BatchRetries:
+    """Get a batch's retries, and whether another would have anything to do."""
+    async with services.database.read() as db:
+        return await find_retries(db, batch)
 
 
 @router.post("/{batch_id}/cancel", status_code=202)

@@ -10,11 +10,12 @@ from skillgrid.api.requests import json_router, media_type, parse_body
 from skillgrid.api.uploads import FieldMapQuery
 from skillgrid.eval_formats.source import read_field_map
 from skillgrid.folder_imports.importing import import_findings
+from skillgrid.folder_imports.listing import wanted_first
 from skillgrid.folder_imports.reader import read_folder_upload
-from skillgrid.folder_imports.schemas import MOST_PATHS, FolderImport, FolderLimits, FolderUpload
-from skillgrid.folder_imports.unpacking import UNREAD_FOLDERS, wanted_first
+from skillgrid.folder_imports.schemas import FolderImport, FolderLimits, FolderUpload
 from skillgrid.formats.archive import is_zip
 from skillgrid.kit.problems import Invalid, UnsupportedMediaType
+from skillgrid.local.unpacking import MOST_PATHS, UNREAD_FOLDERS
 from skillgrid.skills.schemas import FileName
 from skillgrid.suites import skill_imports
 from skillgrid.suites.import_schemas import SkillImportRequest, SkillImportResult

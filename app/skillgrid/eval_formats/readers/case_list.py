@@ -126,6 +126,8 @@ class _Reader:
         records = self.records
         records.add_packages("at the top", unused.pop("packages", None))
         records.ask_for_repeats(unused.pop("repeats", None))
+        if records.repeats is None and type(unused.get("runs")) is int:  # A list is of results.
+            records.ask_for_repeats(unused.pop("runs"))
         if unused.get("kind") in _KINDS:
             records.kind = KindName(unused.pop("kind"))
         if words.as_map(unused.get("setup")).keys() == {"files"}:

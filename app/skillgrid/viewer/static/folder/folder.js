@@ -2,7 +2,7 @@
 
 import { all } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { count, when } from "../lib/format.js";
 import { refresh } from "../lib/navigation.js";
 import { kept, may } from "../lib/session.js";
 import { action, choose, filePicker, runAction } from "../parts/actions.js";
@@ -11,7 +11,7 @@ import { Choices } from "./choices.js";
 import { foundSection, troubles } from "./found.js";
 import { droppedFiles, isFolder, openFolder, takePicked } from "./picking.js";
 import { Upload } from "./sending.js";
-import { startingSection } from "./starting.js";
+import { startingCards } from "./starting.js";
 
 const FOUND = "folder.found";
 const FIELD_NAMES = "folder.field-names";
@@ -91,8 +91,8 @@ async function store(upload, signal) {
     if (!(await choose("Update the library?", question, ["Update"]))) return;
     found = await upload.send({ fieldNames, overwrite: true, signal });
   }
-  kept.set(FOUND, found);
-  if (!kept.get(FOUND)) throw new Error("Its skills are in the library, but are too many to show here. Run them from there.");
+  kept.set(FOUND, { ...found, readAt: Date.now() });
+  if (!kept.get(FOUND)) throw new Error("Its skills are too many to show here. Run them from the library.");
   Choices.begin(found.project_settings);
 }
 
@@ -102,11 +102,11 @@ async function foundPage(found, signal) {
     kept.remove(FOUND);
     refresh();
   }
-  const about = `${count(found.skills.length, "skill")} found, and stored in the library.`;
+  const stored = `${count(found.skills.length, "skill")} stored in the library, as read on ${when(found.readAt)}.`;
+  const cards = found.batch && startingCards(found.batch, choices, await all("/v1/models"), signal);
   return [
-    heading(found.name, about, action("Pick another folder", pickAnother)),
+    heading(found.name, `${stored} After an edit, pick again.`, action("Pick again", pickAnother)),
     troubles(found),
-    found.batch && startingSection(found.batch, choices, await all("/v1/models"), signal),
-    foundSection(found, choices),
+    h("div", { class: cards && "with-aside" }, cards, foundSection(found, choices)),
   ];
 }

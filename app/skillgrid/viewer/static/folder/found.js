@@ -13,8 +13,9 @@ const LABELS = { true: "Should fire", false: "Should stay dormant" };
 /** Show what will not be run, before anything else. */
 export function troubles({ broken, warnings, batch, skills }) {
   const noCases = "Nothing here can be run yet, as no skill has an eval file with cases.";
+  const title = h("b", null, `${count(broken.length, "skill")} could not be read, and will not run`);
   return [
-    broken.length > 0 && h("div.error", null, h("b", null, `${count(broken.length, "skill")} cannot be run`), bullets(broken)),
+    broken.length > 0 && h("div.error.folder-list", null, title, bullets(broken)),
     warnings.map((warning) => h("p.notice", null, warning)),
     !batch && skills.length > 0 && h("p.notice", null, noCases),
   ];
@@ -25,7 +26,8 @@ export function foundSection({ skills, batch }, choices) {
   const titleOf = (file) =>
     runnable.size > 1 && runnable.has(file.suite_id) ? tickedPath(file, choices) : h("code", null, file.path);
   const withFilesFirst = skills.toSorted((one, other) => !one.eval_files.length - !other.eval_files.length);
-  return skills.length > 0 && [h("h2", null, "What was found"), withFilesFirst.map((each) => skillCard(each, titleOf))];
+  const cards = withFilesFirst.map((each) => skillCard(each, titleOf));
+  return cards.length > 0 && h("div.folder-found", null, h("h2", null, "What was found"), cards);
 }
 
 function skillCard({ path, skill, eval_files, warnings }, titleOf) {
@@ -37,7 +39,7 @@ function skillCard({ path, skill, eval_files, warnings }, titleOf) {
     h("p.muted.clamp", null, skill.description),
     folded(count(skill.warnings.length, "lint warning"), skill.warnings),
     eval_files.length ? eval_files.map((file) => evalFile(file, titleOf(file))) : noEvalFile(skill),
-    warnings.length > 0 && h("div.notice", null, bullets(warnings)),
+    warnings.length > 0 && h("div.notice.folder-list", null, bullets(warnings)),
   );
 }
 
@@ -98,7 +100,8 @@ function casesOf({ suite_id, path }) {
 }
 
 function caseRow(each) {
-  const files = [...Object.keys({ ...each.files, ...each.setup }), ...each.missing_files.map((path) => `${path} (missing)`)];
+  const missing = each.missing_files.map((path) => `${path} (missing)`);
+  const files = [...Object.keys({ ...each.files, ...each.setup }), ...missing].join(", ");
   const checks = each.checks.length > 0 && count(each.checks.length, "check");
-  return [caseName(each), LABELS[each.should_trigger], checks, files.length > 0 && h("span.clamp", null, files.join(", "))];
+  return [caseName(each), LABELS[each.should_trigger], checks, files && h("span.clamp", null, files)];
 }

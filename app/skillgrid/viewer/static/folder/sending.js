@@ -71,7 +71,7 @@ function asBase64(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(file.size ? reader.result.slice(reader.result.lastIndexOf(",") + 1) : "");
-    reader.onerror = () => reject(new Error(`${pathOf(file)} cannot be read. If it has changed, pick the folder again.`));
+    reader.onerror = () => reject(new Error(`${pathOf(file)} cannot be read. If it has changed, pick again.`));
     reader.readAsDataURL(file);
   });
 }

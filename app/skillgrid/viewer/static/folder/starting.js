@@ -1,5 +1,6 @@
 // The models of a folder's runs, their estimate, and the button that starts them as one batch.
 
+import { skippedList } from "../batch/skipped.js";
 import { call, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { count, words } from "../lib/format.js";
@@ -12,7 +13,8 @@ import { modelPicker } from "../parts/models.js";
 
 const TYPING_PAUSE_MS = 250;
 
-export function startingSection(batch, choices, usable, signal) {
+/** Make two cards: the models, and the estimate. */
+export function startingCards(batch, choices, usable, signal) {
   const { card, numbers } = modelsCard(choices, usable);
   const figures = h("div", { role: "status" });
   let pricing = new AbortController();
@@ -49,7 +51,7 @@ export function startingSection(batch, choices, usable, signal) {
   choices.addEventListener("change", update);
   update();
   const button = h("div.row", null, action("Start the runs", start, { class: "primary" }));
-  return h("div.with-aside.folder-start", null, card, h("section.card", null, h("h2", null, "Estimate"), figures, button));
+  return [card, h("section.card.folder-estimate", null, h("h2", null, "Estimate"), figures, button)];
 }
 
 function modelsCard(choices, usable) {
@@ -76,7 +78,7 @@ function modelsCard(choices, usable) {
     null,
     h("h2", null, "Models"),
     modelPicker({ models: choices.now.models, usable, onchange: (models) => choices.set({ models }) }),
-    h("div.row", null, field("Judge", judge), field("Repeats", repeats), field("Budget in dollars", budget)),
+    h("div.row.folder-options", null, field("Judge", judge), field("Repeats", repeats), field("Budget in dollars", budget)),
     fromProject(choices),
   );
   return { card, numbers: [repeats, budget] };
@@ -94,9 +96,7 @@ function fromProject(choices) {
 
 /** Say how many runs there will be, and what will be left out of them. */
 function runsOf({ runs, skipped }) {
-  const leftOut = ({ skill, suite, detail, refused }) =>
-    h("p", { class: refused ? "error" : "notice" }, h("b", null, `${skill} (${suite}): `), refused && "Not run. ", detail);
-  return [h("p", null, `${count(runs.length, "run")}, in one batch.`), skipped.map(leftOut)];
+  return [h("p", null, `${count(runs.length, "run")}, in one batch.`), skipped.length > 0 && skippedList(skipped)];
 }
 
 /** Take a run's place in the request out of a refusal, which also names its skill and suite. */

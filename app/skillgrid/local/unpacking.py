@@ -1,18 +1,17 @@
-"""Writing an upload to an empty folder: plain files only, and none that holds a secret."""
+"""Writing a zip or an upload to an empty folder: plain files only, and none that holds a secret."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from skillgrid.folder_imports.schemas import MOST_PATHS, FolderUpload
 from skillgrid.formats.archive import is_link, opened, read_member
-from skillgrid.formats.file_map import as_bytes
-from skillgrid.formats.paths import is_private, relative_path
+from skillgrid.formats.paths import is_private
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.text import listed, storable
+from skillgrid.kit.text import listed
 
 UNREAD_FOLDERS = (".git", ".venv", "__MACOSX", "__pycache__", "node_modules")
-LARGEST_FOLDER_BYTES = 100 * 2**20
+MOST_PATHS = 50_000
+_LARGEST_FOLDER_BYTES = 100 * 2**20
 _MOST_NAMED = 5
 
 
@@ -28,42 +27,16 @@ class Tree:
     warnings: list[str] = field(default_factory=list)
 
 
-def tree_of_upload(upload: FolderUpload) -> Tree:
-    listed_paths, unusable = {}, []
-    for written in upload.other_paths:
-        try:
-            listed_paths[relative_path(written)] = written
-        except ValueError:
-            unusable.append(repr(storable(written[:100])))
-    sent = as_bytes({path: each for path, each in upload.files.items() if _may_be_read(path)})
-    return Tree(
-        sent,
-        {
-            path: each
-            for path, each in listed_paths.items()
-            if _may_be_read(path) and path not in sent
-        },
-        _repositories([*upload.files, *listed_paths]),
-        _passed_over(unusable, "their names cannot be used"),
-    )
-
-
-def wanted_first(upload: FolderUpload) -> list[str]:
-    """Return the unsent .gitignore files. Without them, what they leave out would be asked for."""
-    unsent = tree_of_upload(upload).unsent
-    return [written for path, written in unsent.items() if path.rpartition("/")[2] == ".gitignore"]
-
-
 def tree_of_zip(data: bytes) -> Tree:
     with opened(data) as (archive, members):
-        wanted = {path: member for path, member in members.items() if _may_be_read(path)}
+        wanted = {path: member for path, member in members.items() if may_be_read(path)}
         links = [path for path, member in wanted.items() if is_link(member)]
         plain = {path: member for path, member in wanted.items() if not is_link(member)}
-        if sum(member.file_size for member in plain.values()) > LARGEST_FOLDER_BYTES:
-            raise _too_large(f"unpacks to over {LARGEST_FOLDER_BYTES // 2**20} MiB")
+        if sum(member.file_size for member in plain.values()) > _LARGEST_FOLDER_BYTES:
+            raise _too_large(f"unpacks to over {_LARGEST_FOLDER_BYTES // 2**20} MiB")
         files = {path: read_member(archive, member) for path, member in plain.items()}
-    warnings = _passed_over(links, "they are symbolic links")
-    return Tree(files, repositories=_repositories(members), warnings=warnings)
+    warnings = passed_over(links, "they are symbolic links")
+    return Tree(files, repositories=repositories_among(members), warnings=warnings)
 
 
 @dataclass(frozen=True)
@@ -95,14 +68,14 @@ def write_tree(tree: Tree, scratch: Path, default_name: str) -> WrittenFolder:
     return WrittenFolder(scratch / (own_name or default_name), stand_ins)
 
 
-def _may_be_read(path: str) -> bool:
+def may_be_read(path: str) -> bool:
     return not is_private(path) and set(path.split("/")).isdisjoint(UNREAD_FOLDERS)
 
 
-def _repositories(paths: Iterable[str]) -> frozenset[PurePosixPath]:
+def repositories_among(paths: Iterable[str]) -> frozenset[PurePosixPath]:
     split = (path.split("/") for path in paths)
     tops = {"/".join(parts[: parts.index(".git")]) for parts in split if ".git" in parts}
-    return frozenset(map(PurePosixPath, filter(_may_be_read, tops)))
+    return frozenset(map(PurePosixPath, filter(may_be_read, tops)))
 
 
 def _folders_of(paths: list[PurePosixPath]) -> set[PurePosixPath]:
@@ -119,7 +92,7 @@ def _only_top_folder(paths: list[PurePosixPath]) -> str | None:
     return tops.pop() if len(tops) == 1 else None
 
 
-def _passed_over(paths: list[str], cause: str) -> list[str]:
+def passed_over(paths: list[str], cause: str) -> list[str]:
     return [f"These are passed over, as {cause}: {listed(paths, _MOST_NAMED)}."] if paths else []
 
 
