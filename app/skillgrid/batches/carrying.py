@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from sqlalchemy import select, update
 
+from skillgrid.batches.outcomes import outcome_of
 from skillgrid.batches.report import headline_of_run
 from skillgrid.batches.tables import BatchRow
 from skillgrid.events.batch_events import BatchProgressed, BatchRunFinished, BatchStarted
@@ -147,6 +148,7 @@ class BatchCarrier:
                 finished_run_id=run.id,
                 status=run.status,
                 result=run.result or Result.INCONCLUSIVE,
+                outcome=outcome_of(run.status, run.result),
                 headline=headline_of_run(run),
                 cost_usd=run.cost_usd,
                 progress=batch.progress,
@@ -156,15 +158,19 @@ class BatchCarrier:
 
     async def _keep_telling(self) -> None:
         batch = self._work.row
-        told = batch.progress
+        told: tuple[Progress, list[str]] = (batch.progress, [])
         while True:
             await asyncio.sleep(_TELL_SECONDS)
             self._add_up()
-            if batch.progress != told:
-                told = batch.progress
+            under_way = {run_id: share.row.progress for run_id, share in self._under_way.items()}
+            if (batch.progress, list(under_way)) != told:
+                told = (batch.progress, list(under_way))
                 self._work.recorder.emit(
                     BatchProgressed(
-                        running=list(self._under_way), progress=told, batch_cost_usd=batch.cost_usd
+                        running=list(under_way),
+                        run_progress=under_way,
+                        progress=batch.progress,
+                        batch_cost_usd=batch.cost_usd,
                     )
                 )
 

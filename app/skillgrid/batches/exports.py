@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from skillgrid.batches.schemas import BatchReport
+from skillgrid.batches.outcomes import with_outcome
+from skillgrid.batches.schemas import Batch, BatchReport
 from skillgrid.batches.store import load_runs, show_batch
 from skillgrid.batches.tables import BatchRow
 from skillgrid.exports.export import ExportedFile, export_file
@@ -11,7 +12,8 @@ from skillgrid.formats.junit import joined_junit
 from skillgrid.formats.markdown import bullets, escape, paragraphs, table
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import ExportFormat
-from skillgrid.kit.text import dollars
+from skillgrid.kit.text import cost_in_words
+from skillgrid.scoring.model_change_schemas import ModelChange
 from skillgrid.storage.database import Database
 
 BatchFormat = Literal["markdown", "json", "junit", "jsonl"]
@@ -24,7 +26,7 @@ async def export_batch(
         raise Conflict("no_report", "The batch has no report yet. Wait for it to end.")
     match file_format:
         case "markdown":
-            text = paragraphs(_markdown(batch, batch.summary))
+            text = paragraphs(_markdown(show_batch(batch), batch.summary))
             return ExportedFile(text.encode(), f"{batch.id}.md", "text/markdown")
         case "json":
             text = show_batch(batch).model_dump_json(indent=2) + "\n"
@@ -59,23 +61,34 @@ async def _files_of_runs(
     return files
 
 
-def _markdown(batch: BatchRow, report: BatchReport) -> Iterator[str]:
-    yield f"## Skillgrid{' (simulated)' if batch.simulated else ''}: {escape(report.headline)}"
-    cost = "unknown" if batch.cost_usd is None else dollars(batch.cost_usd)
+def _markdown(batch: Batch, report: BatchReport) -> Iterator[str]:
+    yield f"## Skillgrid{' (simulated)' if batch.simulated else ''}: {escape(batch.headline)}"
+    cost = cost_in_words(batch.cost_usd, batch.spend.unconfirmed_cost_usd)
     yield f"Batch {escape(batch.id)}. Cost: {cost}."
-    if batch.error:
-        yield escape(batch.error.detail)
-    if change := report.model_change:
-        moves = [[r.skill, r.suite or "", r.movement, r.change.in_points] for r in change.runs]
-        yield table(["Skill", "Suite", "On the new model", "Change"], moves)
-        needs = [
-            [s.skill, s.need, s.old_lift.in_points, s.new_lift.in_points] for s in change.skills
-        ]
-        if needs:
-            yield table(["Skill", "Need", "Lift on the old model", "On the new"], needs)
+    if batch.early_end:
+        yield escape(batch.early_end)
+    if report.model_change:
+        yield from _model_change(report.model_change)
     else:
-        rows = [[run.skill, run.suite or "", run.headline, run.run_id] for run in report.runs]
+        rows = [
+            [run.skill, run.suite or "", with_outcome(run.headline, run.outcome), run.run_id]
+            for run in report.runs
+        ]
         yield table(["Skill", "Suite", "Result", "Run"], rows)
-    if batch.contents.skipped:
+    if batch.skipped:
         yield "### Not run"
-        yield bullets([f"{each.title}: {each.detail}" for each in batch.contents.skipped])
+        yield bullets([f"{each.title}: {each.detail}" for each in batch.skipped])
+
+
+def _model_change(change: ModelChange) -> Iterator[str]:
+    moves = [
+        [run.skill, run.suite or "", run.movement.in_prose, run.change.in_points]
+        for run in change.runs
+    ]
+    yield table(["Skill", "Suite", "On the new model", "Change"], moves)
+    needs = [
+        [each.skill, each.need.in_prose, each.old_lift.in_points, each.new_lift.in_points]
+        for each in change.skills
+    ]
+    if needs:
+        yield table(["Skill", "Need", "Lift on the old model", "On the new"], needs)

@@ -68,7 +68,6 @@ class BatchHandler:
 
 
 async def _announce(services: Services, batch: BatchRow, db: Transaction) -> None:
-    headline = batch.summary.headline if batch.summary else None
-    ended = EndedBatch.model_validate({**dict(show_batch(batch)), "headline": headline})
+    ended = EndedBatch.model_validate(show_batch(batch))
     message = BatchMessage(type=WebhookEvent(f"batch.{batch.status}"), timestamp=now(), data=ended)
     await outbox.announce(db, services.queue, batch.project_id, message, batch.id)

@@ -7,14 +7,26 @@ from skillgrid.batches.model_change import measure_model_change
 from skillgrid.batches.schemas import BatchEntry, BatchReport, RankedRun
 from skillgrid.batches.store import load_runs
 from skillgrid.batches.tables import BatchRow
-from skillgrid.kit.terms import RunStatus
+from skillgrid.kit.terms import RunOutcome, RunStatus
 from skillgrid.kit.text import count
+from skillgrid.runs.store import show_run
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.headline import count_clauses
 from skillgrid.scoring.model_change import change_clauses, result_of_change
 from skillgrid.scoring.schemas import WORST_FIRST, Result
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
+
+_WORST_OUTCOME_FIRST = (
+    RunOutcome.FAILED,
+    RunOutcome.CRASHED,
+    RunOutcome.BUDGET_EXHAUSTED,
+    RunOutcome.CANCELLED,
+    RunOutcome.INCONCLUSIVE,
+    RunOutcome.RUNNING,
+    RunOutcome.QUEUED,
+    RunOutcome.PASSED,
+)
 
 
 @through_outages
@@ -30,21 +42,24 @@ async def report_on(services: Services, batch: BatchRow) -> BatchReport:
         results, clauses = [result_of_change(change)], list(change_clauses(change))
     else:
         results, clauses = [run.result for run in ranked], list(_run_clauses(ranked, runs))
-    if doubts := list(_doubts(batch, ranked)):
+    cancelled = sum(run.status is RunStatus.CANCELLED for run in ranked)
+    refused = sum(each.refused for each in plan.skipped)
+    # Either bars a pass, whatever the runs found.
+    if cancelled or refused:
         results.append(Result.INCONCLUSIVE)
+    if cancelled and change:
+        clauses.append(f"{count(cancelled, 'run')} cancelled")
+    if refused:
+        clauses.append(f"{count(refused, 'suite')} could not run")
     result = min(results, key=WORST_FIRST.index)
     if empty := {each.skill for each in plan.skipped} - {each.skill for each in plan.entries}:
-        doubts.append(f"{count(len(empty), 'skill')} not tested")
-    headline = f"{result}: {'; '.join([*clauses, *doubts])}"
+        clauses.append(f"{count(len(empty), 'skill')} not tested")
+    headline = f"{result}: {'; '.join(clauses)}"
     return BatchReport(result=result, headline=headline, runs=ranked, model_change=change)
 
 
 def headline_of_run(run: RunRow) -> str:
-    if run.report is None:
-        return f"{Result.INCONCLUSIVE}: the run has no report"
-    if run.status is RunStatus.COMPLETED:
-        return run.report.headline
-    return f"{run.report.headline} ({run.status.replace('_', ' ')})"
+    return show_run(run).headline
 
 
 def _rank(run: RunRow | None) -> tuple[int, float]:
@@ -60,22 +75,19 @@ def _ranked(entry: BatchEntry, run: RunRow | None) -> RankedRun:
         result=run.result if run and run.result else Result.INCONCLUSIVE,
         headline=headline_of_run(run) if run else f"{Result.INCONCLUSIVE}: the run was deleted",
         cost_usd=run.cost_usd if run else None,
+        unconfirmed_cost_usd=run.spend.unconfirmed_cost_usd if run else 0,
     )
 
 
 def _run_clauses(ranked: Sequence[RankedRun], runs: Mapping[str, RunRow]) -> Iterator[str]:
-    results = Counter(run.result for run in ranked)
-    counted = ", ".join(f"{results[each]} {each}" for each in WORST_FIRST if results[each])
+    outcomes = Counter(run.outcome for run in ranked)
+    worst_first = sorted(outcomes, key=_WORST_OUTCOME_FIRST.index)
+    counted = ", ".join(f"{outcomes[each]} {each.in_prose}" for each in worst_first)
     yield f"of {count(len(ranked), 'run')}, {counted}"
+    unfinished = [run for run in ranked if run.status is not RunStatus.COMPLETED]
+    if failing := sum(run.result is Result.FAILED for run in unfinished):
+        yield f"failures in {count(failing, 'run')} that ended early"
     if reports := [run.report for run in runs.values() if run.report]:
         yield f"cells: {'; '.join(count_clauses(reports))}"
         caveats = Counter(caveat.code for report in reports for caveat in report.caveats)
         yield from (f"{code.replace('_', ' ')} in {count(n, 'run')}" for code, n in caveats.items())
-
-
-def _doubts(batch: BatchRow, ranked: Sequence[RankedRun]) -> Iterator[str]:
-    """Yield what bars a pass, whatever the runs found."""
-    if cancelled := sum(run.status is RunStatus.CANCELLED for run in ranked):
-        yield f"{count(cancelled, 'run')} cancelled"
-    if refused := sum(each.refused for each in batch.contents.skipped):
-        yield f"{count(refused, 'suite')} could not run"

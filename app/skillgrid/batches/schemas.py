@@ -3,8 +3,12 @@
 from datetime import datetime
 from typing import Any, Literal
 
+from pydantic import computed_field
+
+from skillgrid.batches.outcomes import outcome_of, with_outcome
 from skillgrid.kit.schema import Output
-from skillgrid.kit.terms import Arm, KindName, RunStatus
+from skillgrid.kit.terms import Arm, KindName, RunOutcome, RunStatus
+from skillgrid.kit.text import cost_in_words, count
 from skillgrid.llm.faults import Fault
 from skillgrid.scoring.model_change_schemas import ModelChange
 from skillgrid.scoring.schemas import Result
@@ -59,6 +63,8 @@ class BatchEstimate(Estimate):
 class BatchEntry(_FromRequest):
     run_id: str
     remark: str | None
+    from_parent: bool = False
+    """In a retry: whether the run had nothing to redo, and so counts as it was."""
 
 
 class RankedRun(BatchEntry):
@@ -67,6 +73,20 @@ class RankedRun(BatchEntry):
     result: Result
     headline: str
     cost_usd: float | None
+    unconfirmed_cost_usd: float = 0
+    """What its provider may yet bill, for calls that ended with no proof of their cost."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def outcome(self) -> RunOutcome:
+        """The one word to show for it. Only a run that completed has its result here."""
+        return outcome_of(self.status, self.result)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def shown_cost(self) -> str:
+        """Its cost in words, with any part that is unconfirmed."""
+        return cost_in_words(self.cost_usd, self.unconfirmed_cost_usd)
 
 
 class BatchPlan(Output):
@@ -117,6 +137,37 @@ class Batch(Output):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def outcome(self) -> RunOutcome:
+        """The one word to show for it. Only a batch that completed has its result here."""
+        return outcome_of(self.status, self.result)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def headline(self) -> str:
+        """Its outcome in words, a colon, and what it found."""
+        if self.report:
+            return with_outcome(self.report.headline, self.outcome)
+        done = f"{self.progress.finished:,} of {count(self.progress.total, 'trial')} finished"
+        return f"{self.outcome.in_prose}: {done}"
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def early_end(self) -> str | None:
+        """Why it ended early, and what a gate makes of that, for people."""
+        if self.error is None:
+            return None
+        gate = f" A gate counts it as {self.result}." if self.result else ""
+        return f"It ended early. {self.error.detail}{gate}"
+
+
+class BatchRetries(Output):
+    batch_ids: list[str]
+    """The batch's retry, then that one's, and so on. The last has all that was graded."""
+    can_retry: bool
+    """Whether the last of them, or the batch if it has none, has ended with something to redo."""
 
 
 class EndedBatch(Output):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from skillgrid.kit.terms import RunStatus
+from skillgrid.kit.terms import RunOutcome, RunStatus
 from skillgrid.scoring.schemas import Result
 from skillgrid.work.events import WorkEvent
 from skillgrid.work.schemas import Progress
@@ -15,11 +15,13 @@ class BatchStarted(WorkEvent):
 
 
 class BatchProgressed(WorkEvent):
-    """Sent about once a second, while trials finish."""
+    """Sent about once a second, while runs begin and trials finish."""
 
     type: Literal["batch.progressed"] = "batch.progressed"
     running: list[str]
     """The ids of the runs that are under way."""
+    run_progress: dict[str, Progress] = {}
+    """That of each of them, by its id."""
     progress: Progress
     batch_cost_usd: float | None
 
@@ -29,6 +31,8 @@ class BatchRunFinished(WorkEvent):
     finished_run_id: str
     status: RunStatus
     result: Result
+    outcome: RunOutcome | None = None
+    """The one word to show for the run. Null in an event that was stored without it."""
     headline: str
     cost_usd: float | None
     progress: Progress

@@ -3,13 +3,15 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, computed_field, model_validator
 
+from skillgrid.batches.outcomes import outcome_of
 from skillgrid.batches.requests import MOST_RUNS, BatchRequest
 from skillgrid.kit.schema import Input, Output
-from skillgrid.scoring.drift.schemas import Drift
+from skillgrid.kit.terms import RunOutcome, RunStatus
+from skillgrid.scoring.drift.schemas import Drift, DriftStatus
 from skillgrid.scoring.round_schemas import Fall
-from skillgrid.scoring.schemas import Finding, Result
+from skillgrid.scoring.schemas import Figure, Finding, Result
 from skillgrid.skills.schemas import Label
 from skillgrid.spending.schemas import Estimate
 from skillgrid.webhooks.schemas import WebhookEvent
@@ -81,14 +83,25 @@ class Firing(Output):
     """Why it started no batch."""
     result: Result | None
     """The batch's, once that has ended."""
+    status: RunStatus | None = None
+    simulated: bool | None = None
+    """The batch's. Both are null if there is none, or it has been deleted."""
     drifted_run_ids: list[str]
     created_at: datetime
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def outcome(self) -> RunOutcome | None:
+        """The one word to show for its batch. Null if it was skipped."""
+        return None if self.skipped else outcome_of(self.status, self.result)
 
 
 class Schedule(Output):
     id: str
     name: str | None
     cron: str
+    cron_in_words: str = ""
+    """Such as "At 03:00 every day"."""
     timezone: str
     batch: dict[str, Any]
     """The batch's request as it was sent, without its budget."""
@@ -101,8 +114,49 @@ class Schedule(Output):
     next_at: datetime | None
     """Null while it is paused."""
     last_firing: Firing | None
+    drift_status: DriftStatus | None = None
+    """The most serious `status` among its suites' drift. Null until a run has been scored."""
     created_at: datetime
     updated_at: datetime
+
+
+class ScheduledRun(Output):
+    """One firing's run of a suite."""
+
+    run_id: str
+    version: int
+    status: DriftStatus
+    pass_rates: dict[str, Figure]
+    """For each target, of its graded trials with the skill, without any re-sampling."""
+    created_at: datetime
+
+
+class SuiteDrift(Output):
+    """Where one of a schedule's suites stands, by its latest run that graded anything."""
+
+    skill_id: str
+    skill: str
+    """Its slug."""
+    suite_id: str | None
+    suite: str | None
+    run_id: str
+    reference_run_id: str | None
+    """The last good one."""
+    simulated: bool
+    headline: str
+    status: DriftStatus
+    """The run's, or `baseline` once it has been accepted."""
+    accepted: bool
+    """Whether the run has been accepted as the new normal."""
+    can_accept: bool
+    since: datetime | None
+    """When the first run after the fall was fired. Null with no fall, or one before `history`."""
+    drift: Drift
+    falls: list[Fall]
+    prompts: dict[str, str]
+    """Those of the cases that fell, by key."""
+    history: list[ScheduledRun]
+    """Oldest first, from the last 30 firings. It goes back no further than a deleted run."""
 
 
 class DriftedRun(Output):

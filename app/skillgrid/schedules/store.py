@@ -1,11 +1,14 @@
 """Finding and showing schedules."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import Select, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.batches.tables import BatchRow
 from skillgrid.kit.problems import Conflict, NotFound
 from skillgrid.kit.terms import ACTIVE_STATUSES
+from skillgrid.schedules.drift import worst_standings
 from skillgrid.schedules.schemas import Firing, Schedule
 from skillgrid.schedules.tables import FiringRow, ScheduleRow
 from skillgrid.schedules.timetable import Timetable
@@ -43,12 +46,21 @@ async def load_schedule(db: AsyncSession, project_id: str, schedule_id: str) -> 
     query = with_last_firings(project_id).where(ScheduleRow.id == schedule_id)
     if (found := (await db.execute(query)).first()) is None:
         raise NotFound("schedule", schedule_id)
-    return show_schedule(*found)
+    [schedule] = await with_drift(db, [show_schedule(*found)])
+    return schedule
+
+
+async def with_drift(db: AsyncSession, schedules: Sequence[Schedule]) -> list[Schedule]:
+    worst = await worst_standings(db, [each.id for each in schedules])
+    return [each.model_copy(update={"drift_status": worst.get(each.id)}) for each in schedules]
 
 
 def show_schedule(row: ScheduleRow, last_firing: FiringRow | None) -> Schedule:
+    timetable = Timetable(row.cron, row.timezone)
     derived = {
-        "firings_a_month": Timetable(row.cron, row.timezone).firings_in_month_after(now()),
+        "cron_in_words": timetable.in_words,
+        "drift_status": None,
+        "firings_a_month": timetable.firings_in_month_after(now()),
         "last_firing": Firing.model_validate(last_firing) if last_firing else None,
     }
     stored = {name: getattr(row, name) for name in Schedule.model_fields.keys() - derived.keys()}

@@ -3,14 +3,16 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint, select
+from sqlalchemy.orm import Mapped, column_property, mapped_column
 
+from skillgrid.kit.terms import RunStatus
 from skillgrid.projects.tables import InProject
 from skillgrid.scoring.schemas import Finding, Result
 from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import Table, now
 from skillgrid.storage.documents import VersionedJson
+from skillgrid.work.tables import WorkRow
 
 
 class ScheduleRow(InProject, Table):
@@ -42,7 +44,13 @@ class FiringRow(Table):
     schedule_id: Mapped[str] = mapped_column(ForeignKey("schedules.id", ondelete="CASCADE"))
     due_at: Mapped[datetime | None]
     # Not a foreign key: a firing is whole in itself, and may outlive its batch.
-    batch_id: Mapped[str | None]
+    batch_id: Mapped[str | None] = mapped_column()
+    status: Mapped[RunStatus | None] = column_property(
+        select(WorkRow.status).where(WorkRow.id == batch_id).scalar_subquery()
+    )
+    simulated: Mapped[bool | None] = column_property(
+        select(WorkRow.simulated).where(WorkRow.id == batch_id).scalar_subquery()
+    )
     skipped: Mapped[Finding | None] = mapped_column(VersionedJson("finding", Finding))
     result: Mapped[Result | None]
     drifted_run_ids: Mapped[list[str]] = mapped_column(JSON, default=list)

@@ -8,6 +8,7 @@ from itertools import takewhile
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
+from cronsim.explain import explain
 
 from skillgrid.kit.problems import Invalid
 
@@ -27,6 +28,10 @@ class Timetable:
             raise Invalid("invalid_timezone", detail)
         if len(self.cron.split()) != _FIELDS:
             raise Invalid("invalid_cron", f"cron must have {_FIELDS} fields. {_HOW_TO_WRITE}")
+
+    @property
+    def in_words(self) -> str:
+        return explain(self.cron)
 
     def next_after(self, moment: datetime) -> datetime:
         if (due := next(self._times(self.cron, moment), None)) is None:

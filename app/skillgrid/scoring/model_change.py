@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean
 
 from skillgrid.kit.terms import Arm
-from skillgrid.kit.text import count
+from skillgrid.kit.text import clip, count
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.model_change_schemas import (
     ModelChange,
@@ -22,6 +22,7 @@ from skillgrid.scoring.stats.permutation import Stratum
 from skillgrid.scoring.stats.schemas import Conclusion, Effect
 
 _MOST_CASES_NAMED = 20
+_LONGEST_PROMPT = 200
 _FEWEST_TO_FLIP = 3
 
 
@@ -81,7 +82,11 @@ def model_change(runs: Sequence[RunOnBoth], margin: float) -> ModelChange:
     worse = list(dict.fromkeys(run.skill for run in moved if run.movement is Movement.WORSE))
     by_skill = group(runs, lambda run: run.skill).items()
     skills = [need for skill, own in by_skill if (need := _need(skill, own, margin))]
+    pairs = {(run.old, run.new) for run in runs if run.old}
+    old_model, new_model = pairs.pop() if len(pairs) == 1 else (None, None)
     return ModelChange(
+        old_model=old_model,
+        new_model=new_model,
         margin=margin,
         worse=worse,
         no_longer_needed=[
@@ -106,14 +111,16 @@ def _on_new_model(run: RunOnBoth, effect: Effect, adjusted_p: float) -> RunOnNew
     else:
         movement = Movement.NO_CHANGE_FOUND
     falls = sorted((s.delta, key) for (key, _), s in run.changes.items() if s.weight)
-    fallen = list(dict.fromkeys(key for delta, key in falls if delta < 0))
+    fallen = list(dict.fromkeys(key for delta, key in falls if delta < 0))[:_MOST_CASES_NAMED]
+    prompts = {trial.case.key: trial.case.prompt for trial in run.trials}
     return RunOnNewModel(
         run_id=run.run_id,
         skill=run.skill,
         suite=run.suite,
         movement=movement,
         change=effect,
-        fallen_cases=fallen[:_MOST_CASES_NAMED],
+        fallen_cases=fallen,
+        prompts={key: clip(prompts[key], _LONGEST_PROMPT) for key in fallen},
     )
 
 
@@ -160,7 +167,7 @@ def result_of_change(change: ModelChange) -> Result:
 
 def change_clauses(change: ModelChange) -> Iterator[str]:
     moves = Counter(run.movement for run in change.runs)
-    counted = (f"{moves[each]} {each.replace('_', ' ')}" for each in Movement if moves[each])
+    counted = (f"{moves[each]} {each.in_prose}" for each in Movement if moves[each])
     yield f"on the new model, of {count(len(change.runs), 'run')}, {', '.join(counted)}"
     unchanged = (run for run in change.runs if run.movement is Movement.NO_CHANGE_FOUND)
     if (lowest := min((run.change.low or 0 for run in unchanged), default=0)) < -change.margin:

@@ -15,12 +15,20 @@ class Movement(StrEnum):
     BETTER = "better"
     UNGRADED = "ungraded"
 
+    @property
+    def in_prose(self) -> str:
+        return self.replace("_", " ")
+
 
 class Need(StrEnum):
     NEEDED = "needed"
     NOT_NEEDED = "not_needed"
     """The model does well without the skill, and any gain is shown to be under the margin."""
     UNDECIDED = "undecided"
+
+    @property
+    def in_prose(self) -> str:
+        return self.replace("_", " ")
 
 
 class RunOnNewModel(Output):
@@ -32,6 +40,8 @@ class RunOnNewModel(Output):
     """From the old model to the new, with the skill: in check rate, or for probes in pass rate."""
     fallen_cases: list[str]
     """The keys of those that did worse, the furthest fall first."""
+    prompts: dict[str, str] = {}
+    """The start of each of those cases' prompts, by key."""
 
 
 class SkillOnNewModel(Output):
@@ -47,6 +57,9 @@ class SkillOnNewModel(Output):
 
 
 class ModelChange(Output):
+    old_model: str | None = None
+    new_model: str | None = None
+    """Their labels. Null unless all the runs compare the same two."""
     margin: float
     """A gain under this is not worth a skill."""
     worse: list[str]

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from skillgrid.kit.terms import Arm, ClientName, KindName, Outcome, ProgramName
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.cells import tally
-from skillgrid.scoring.schemas import WORST_FIRST, Result
+from skillgrid.scoring.schemas import WORST_FIRST, Figure, Result
+from skillgrid.scoring.stats.effects import rounded
+from skillgrid.scoring.stats.intervals import mean_interval
 from skillgrid.status.schemas import ModelResult
 from skillgrid.status.store import PastCase, PastRun
 
@@ -37,6 +40,13 @@ class _Share:
     @property
     def outcomes(self) -> list[Outcome]:
         return _binding_outcomes(self.cases, self.labels)
+
+    @property
+    def regressed(self) -> list[str]:
+        report = self.run.row.report
+        keys = report.comparison.regressed if report and report.comparison else []
+        cases = (case for case in self.cases if case.key in keys)
+        return [c.key for c in cases if Outcome.FAILED in _binding_outcomes([c], self.labels)]
 
     @property
     def result(self) -> Result:
@@ -123,11 +133,31 @@ def _result_of(
         **model._asdict(),
         result=shares[0].result,
         cells=tally(outcome for share in shares for outcome in share.outcomes),
+        cell_pass_rate=_cell_pass_rate(shares),
+        regressed=shares[0].regressed,
         run_ids=[row.id for row in rows],
         version=rows[0].skill_version[1],
         tested_at=max(row.finished_at for row in rows if row.finished_at),
         skill_changed=any(row.version != version for row in rows),
         cases_changed=has_untested or has_gone,
+    )
+
+
+def _cell_pass_rate(shares: Sequence[_Share]) -> Figure:
+    """The case is the unit of evidence, as it is in a report."""
+    by_case = [_binding_outcomes([case], share.labels) for share in shares for case in share.cases]
+    ungraded = sum(own.count(Outcome.UNGRADED) for own in by_case)
+    marks = [
+        [float(outcome is Outcome.PASSED) for outcome in own if outcome is not Outcome.UNGRADED]
+        for own in by_case
+    ]
+    cases = [own for own in marks if own]
+    if not cases:
+        return Figure(ungraded=ungraded)
+    cells = [mark for own in cases for mark in own]
+    value, low, high = (rounded(each) for each in (fmean(cells), *mean_interval(cases, 1)))
+    return Figure(
+        value=value, low=low, high=high, n=len(cells), cases=len(cases), ungraded=ungraded
     )
 
 

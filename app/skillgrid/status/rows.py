@@ -29,7 +29,7 @@ async def status_of_stored(db: AsyncSession, skills: Sequence[SavedSkill]) -> li
             saved.skill.slug,
             [describe_suite(s.name, s.cases, s.setup, name) for s in suites[saved.skill.id]],
         )
-        return _row(described, stored_as, runs)
+        return _row(described, stored_as, runs, is_on_disk=False)
 
     return await asyncio.to_thread(lambda: list(map(row, skills, stored)))
 
@@ -47,7 +47,7 @@ async def status_on_disk(
     def row(skill: SkillOnDisk, stored_as: StoredAs | None) -> SkillStatus:
         if stored_as:
             skill = _with_added_cases(skill, suites[stored_as.skill_id])
-        return _row(skill, stored_as, runs)
+        return _row(skill, stored_as, runs, is_on_disk=True)
 
     return await asyncio.to_thread(lambda: list(map(row, skills, stored)))
 
@@ -68,11 +68,17 @@ def _with_added_cases(skill: SkillOnDisk, stored: Sequence[SuiteRow]) -> SkillOn
 
 
 def _row(
-    skill: SkillOnDisk, stored: StoredAs | None, runs: Mapping[str, list[PastRun]]
+    skill: SkillOnDisk,
+    stored: StoredAs | None,
+    runs: Mapping[str, list[PastRun]],
+    *,
+    is_on_disk: bool,
 ) -> SkillStatus:
     cases = [case for suite in skill.suites for case in suite.cases]
     results = last_results(runs[stored.skill_id], stored.version, cases) if stored else []
     deciding = deciding_results(results)
+    # A batch would run what is stored, which need not be what is on disk.
+    stored_id = stored.skill_id if stored and not is_on_disk else None
     return SkillStatus(
         slug=skill.slug,
         type=skill.type,
@@ -86,5 +92,5 @@ def _row(
         results=results,
         listed_tokens=skill.listed_tokens,
         loaded_tokens=skill.loaded_tokens,
-        next_action=next_action(skill, deciding),
+        next_action=next_action(skill, deciding, stored_id),
     )

@@ -4,11 +4,12 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, computed_field
 
 from skillgrid.kit.schema import Input, Output
 from skillgrid.kit.terms import ClientName, ProgramName, SkillType
-from skillgrid.scoring.schemas import Result, Tally
+from skillgrid.scoring.next_step_schemas import StepRequest
+from skillgrid.scoring.schemas import Figure, Result, Tally
 from skillgrid.skills.schemas import Label
 
 MOST_SKILLS = 500
@@ -51,6 +52,10 @@ class ModelResult(Output):
     """The worst of its runs."""
     cells: Tally
     """Those with the skill, but for advisory cases."""
+    cell_pass_rate: Figure = Figure()
+    """0 to 1: of those cells that were graded, the share that passed. `n` counts cells."""
+    regressed: list[str] = []
+    """The keys of the cases that it fails, and that have regressed in the first run."""
     run_ids: list[str]
     """The runs that it rests on. The first has its result."""
     version: int
@@ -62,8 +67,10 @@ class ModelResult(Output):
     cases_changed: bool
     """Whether a case has been added, edited or removed since."""
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def title(self) -> str:
+        """The model for people, with any client or program."""
         if self.program:
             return f"{self.model} in {self.program}"
         return self.model if self.client is ClientName.GENERIC else f"{self.model} ({self.client})"
@@ -84,6 +91,12 @@ class NextAction(Output):
     detail: str
     command: str
     """`MODEL` and `FOLDER` stand for what only the user knows."""
+    priority: int = 0
+    """Among many skills, attend first to the one with the lowest."""
+    run_id: str | None = None
+    """The run to look at, if it failed or is inconclusive."""
+    request: StepRequest | None = None
+    """For a stored skill that should be run again: the batch that does so, on the same models."""
 
 
 class SkillStatus(Output):

@@ -13,7 +13,7 @@ from skillgrid.batches.schemas import Batch
 from skillgrid.batches.store import show_batch
 from skillgrid.kit.schema import Page
 from skillgrid.projects.store import lock_project
-from skillgrid.schedules import accepting, editing, store
+from skillgrid.schedules import accepting, drift, editing, store
 from skillgrid.schedules.firing import draft_now
 from skillgrid.schedules.schemas import (
     AcceptedDrift,
@@ -22,6 +22,7 @@ from skillgrid.schedules.schemas import (
     Schedule,
     ScheduleCreate,
     ScheduleUpdate,
+    SuiteDrift,
 )
 from skillgrid.schedules.tables import FiringRow, ScheduleRow
 
@@ -47,7 +48,8 @@ async def list_schedules(
     if name is not None:
         query = query.where(ScheduleRow.name == name)
     async with services.database.read() as db:
-        return await paging.fetch(db, query, ScheduleRow.id, store.show_schedule, descending=True)
+        page = await paging.fetch(db, query, ScheduleRow.id, store.show_schedule, descending=True)
+        return Page(items=await store.with_drift(db, page.items), next_cursor=page.next_cursor)
 
 
 @router.get("/{schedule_id}")
@@ -106,6 +108,18 @@ async def list_firings(
     async with services.database.read() as db:
         await store.find_schedule(db, project_id, schedule_id)
         return await paging.fetch(db, query, FiringRow.id, Firing.model_validate, descending=True)
+
+
+@router.get("/{schedule_id}/drift")
+async def list_drift(
+    schedule_id: str, services: AppServices, project_id: MayRead, paging: Paging
+) -> Page[SuiteDrift]:
+    """List where each of a schedule's suites stands, the most serious first, with its history."""
+    async with services.database.read() as db:
+        await store.find_schedule(db, project_id, schedule_id)
+        page = paging.slice(await drift.latest_runs(db, [schedule_id]))
+        items = await drift.describe_drift(db, schedule_id, page.items)
+        return Page(items=items, next_cursor=page.next_cursor)
 
 
 @router.post("/{schedule_id}/accept")

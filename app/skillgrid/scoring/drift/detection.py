@@ -46,6 +46,7 @@ class DriftTest:
     tries: Counter[Place]
     spoilt: Counter[Place]
     """Each cell's fresh trials, and those of them that met a fault."""
+    grid: Grid
 
     @cached_property
     def p_value(self) -> float:
@@ -249,7 +250,7 @@ def drift_test(
     record = record.of_series(list(dict.fromkeys([*still_run, *today])))
     tries = Counter(trial.cell for trial in fresh)
     spoilt = Counter(trial.cell for trial in fresh if trial.whole_passed is None)
-    test = DriftTest(record, today, allowance, tries, spoilt)
+    test = DriftTest(record, today, allowance, tries, spoilt, grid)
     if test.compared and test.odds_of_recovery > _SETTLED:
         return replace(test, record=record.before_fall())
     return test

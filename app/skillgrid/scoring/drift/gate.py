@@ -83,8 +83,8 @@ def _findings(test: DriftTest) -> Iterator[Finding]:
         for key, target, _ in test.unsettled:
             yield InconclusiveReason(
                 code="regression_untested",
-                detail=f"Case {key} on {target} may have drifted, and could not be re-sampled"
-                " enough to tell.",
+                detail=f"Case {test.grid.case_names[key]} on {target} may have drifted, and could"
+                " not be re-sampled enough to tell.",
             )
     else:
         cells = group(test.today, lambda series: series.place).values()
@@ -111,12 +111,16 @@ def _fall(test: DriftTest, row: int) -> Fall:
     before, after = (
         Sums(*side[row, test.likeliest]) for side in (test.evidence.before, test.evidence.after)
     )
+    text = None if measure.check is None else measure.name
+    checks = (check for case in test.grid.cases if case.key == key for check in case.checks)
     return Fall(
         case_key=key,
+        case_name=test.grid.case_names[key],
         target=target,
         arm=arm,
         measure=measure.name if measure.check is None else "check",
-        text=None if measure.check is None else measure.name,
+        text=text,
+        wording=next((check.wording for check in checks if check.statement == text), text),
         before=rounded(before.score / before.trials),
         after=rounded(after.score / after.trials),
         n=round(after.trials),

@@ -30,6 +30,16 @@ class DriftStatus(StrEnum):
         return self in (DriftStatus.SUSPECTED, DriftStatus.DRIFTED)
 
 
+MOST_SERIOUS_FIRST = (
+    DriftStatus.DRIFTED,
+    DriftStatus.SUSPECTED,
+    DriftStatus.EDITED,
+    DriftStatus.UNTESTED,
+    DriftStatus.STEADY,
+    DriftStatus.BASELINE,
+)
+
+
 class Condition(StrEnum):
     """What results rest on, besides the skill and its cases."""
 
