@@ -1,0 +1,27 @@
+// A schedule's firings, with why any was skipped.
+
+import { url } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count, when } from "../lib/format.js";
+import { listing } from "../library/listing.js";
+import { simulatedBadge } from "../library/work.js";
+import { badge, link } from "../parts/basics.js";
+
+export const isUnderWay = (firing) => ["queued", "running"].includes(firing?.outcome);
+export const firingBadge = (firing) => (firing.skipped ? badge("ungraded", "skipped") : badge(firing.outcome));
+
+export function firingList(schedule, signal) {
+  const path = url`/v1/schedules/${schedule.id}/firings`;
+  const isOver = (firing) => !isUnderWay(firing);
+  return listing({ path, name: "Firings", headings: ["Fired", "Result", "Notes"], row, signal, isOver, size: 10 });
+}
+
+function row(firing) {
+  const { batch_id: batchId, skipped, drifted_run_ids: drifted } = firing;
+  const time = when(firing.created_at);
+  return [
+    [batchId ? link(url`/ui/batches/${batchId}`, time) : time, h("small", null, firing.due_at ? "By the schedule" : "By request")],
+    [firingBadge(firing), " ", simulatedBadge(firing)],
+    skipped?.detail ?? (drifted.length > 0 && `${count(drifted.length, "run")} drifted`),
+  ];
+}

@@ -1,0 +1,22 @@
+// A schedule's name and state, in words and badges.
+
+import { h } from "../lib/dom.js";
+import { when } from "../lib/format.js";
+import { badge } from "../parts/basics.js";
+
+// By a status of drift: the badge that it looks like, and its words.
+const DRIFT = {
+  drifted: ["failed", "drifted"],
+  suspected: ["inconclusive", "drift suspected"],
+  edited: ["inconclusive", "edit has not passed"],
+  untested: ["ungraded", "could not tell"],
+  steady: ["passed", "no drift found"],
+  baseline: ["baseline", "baseline set"],
+};
+
+export const driftBadge = (status) => status && badge(...DRIFT[status]);
+export const driftWords = (status) => DRIFT[status][1];
+
+export const nameOf = (schedule) => schedule.name ?? schedule.cron_in_words;
+export const timesOf = (schedule) => `${schedule.cron_in_words}, ${schedule.timezone}`;
+export const nextFiring = (schedule) => (schedule.paused ? badge("paused") : h("span.moment", null, when(schedule.next_at)));
