@@ -6,7 +6,7 @@ from typing import NamedTuple
 from skillgrid.cases.case import Case
 from skillgrid.comparisons.compare import load_reference, load_results
 from skillgrid.comparisons.conditions import by_same_rules
-from skillgrid.comparisons.references import comparable_runs
+from skillgrid.comparisons.references import previous_run_id
 from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import Results
 from skillgrid.services import Services
@@ -44,8 +44,7 @@ async def previous_of(services: Services, run: RunRow, cases: Sequence[Case]) ->
     if run.suite_id is None:
         return None
     async with services.database.read() as db:
-        earlier = await comparable_runs(db, run.suite_id, run.plan, cases)
-        previous_id = next((each.id for each in earlier if each.id < run.id), None)
+        previous_id = await previous_run_id(db, run, cases)
         if previous_id in (None, run.reference_run_id):
             return None
         row = await db.get(RunRow, previous_id)

@@ -50,9 +50,9 @@ class RunHandler:
 
 
 async def _announce(services: Services, run: RunRow, db: Transaction) -> None:
-    from_report = {
-        name: getattr(run.report, name, None) for name in ("result", "headline", "scores")
-    }
-    ended = EndedRun.model_validate({**dict(show_run(run)), **from_report})
+    shown = show_run(run)
+    from_report = {name: getattr(run.report, name, None) for name in ("result", "scores")}
+    headline = shown.headline if run.report else None
+    ended = EndedRun.model_validate({**dict(shown), **from_report, "headline": headline})
     message = RunMessage(type=WebhookEvent(f"run.{run.status}"), timestamp=now(), data=ended)
     await outbox.announce(db, services.queue, run.project_id, message, run.id)

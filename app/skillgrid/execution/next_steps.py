@@ -14,7 +14,7 @@ from skillgrid.execution.remedies import BEYOND_A_RETRY, remedies, step_to_trial
 from skillgrid.execution.step_prices import StepPricer, likely_further_trials
 from skillgrid.kit.terms import Arm, Origin
 from skillgrid.kit.text import count, dollars
-from skillgrid.llm.faults import FaultCode
+from skillgrid.llm.faults import FaultCode, fault_in_prose
 from skillgrid.planning.forecast import forecast_suggestions
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.store import load_planned
@@ -205,7 +205,7 @@ class _Adviser:
     async def _retry(self) -> NextStep:
         detail = "Redo what is ungraded or unfinished, and keep the rest."
         if lasting := [code for code in self.report.faults if code not in _PASSING_FAULTS]:
-            causes = ", ".join(code.replace("_", " ") for code in lasting)
+            causes = "; ".join(map(fault_in_prose, lasting))
             detail = f"First mend the cause of the faults ({causes}). {detail}"
         further = self._further_trials(self.run.plan.margin)
         return self._retry_step("retry", detail, {}, await self.pricer.of_retry(self.row, further))

@@ -54,8 +54,8 @@ def remedies(run_id: str, trials: Sequence[Observation]) -> Iterator[NextStep]:
 
 
 def _step(run_id: str, code: str, advice: str, trials: Sequence[Observation]) -> NextStep:
-    keys = ", ".join(dict.fromkeys(trial.case.key for trial in trials))
-    return step_to_trials(run_id, code, f"{advice} Cases: {clip(keys, 200)}.")
+    names = ", ".join(dict.fromkeys(trial.case_name for trial in trials))
+    return step_to_trials(run_id, code, f"{advice} Cases: {clip(names, 200)}.")
 
 
 def step_to_trials(run_id: str, code: str, detail: str) -> NextStep:

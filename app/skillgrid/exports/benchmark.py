@@ -48,6 +48,8 @@ def benchmark_json(
     notes = []
     if run.simulated:
         notes.append("Simulated: these figures come from a stand-in, not from real models.")
+    if run.early_end:
+        notes.append(run.early_end)
     notes.append(f"Skillgrid's test, on whole trials: {lift.in_words}.")
     if len(graded) < len(counted):
         notes.append(f"{len(counted) - len(graded)} ungraded trials are left out.")

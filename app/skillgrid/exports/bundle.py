@@ -82,7 +82,12 @@ class Bundle:
         run = self._run
         isolation = "bubblewrap" if run.workspace and not run.workspace.shell_off else "none"
         about = {"run_id": run.id, "simulated": run.simulated}
-        ended = {**about, "completed_at": run.finished_at}
+        ended = {
+            **about,
+            "completed_at": run.finished_at,
+            "outcome": run.outcome,
+            "headline": run.headline,
+        }
         failures = sum(each["return_code"] != 0 for each in self._executed)
         begun = {
             "skill_name": run.skill_name,

@@ -18,14 +18,13 @@ from skillgrid.exports.bundle import Bundle
 from skillgrid.exports.markdown import full_report, results_table
 from skillgrid.exports.page import html_page
 from skillgrid.exports.rows import json_lines, junit, spreadsheet
+from skillgrid.exports.subject import ExportedRun
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import ExportFormat
 from skillgrid.runs.blobs import load_blobs
-from skillgrid.runs.schemas import Run, Trial
+from skillgrid.runs.schemas import Trial
 from skillgrid.runs.store import show_run
 from skillgrid.runs.tables import RunRow, TrialRow
-from skillgrid.scoring.comparison import Results
-from skillgrid.scoring.report_schema import Report
 from skillgrid.skills.store import find_version
 from skillgrid.storage.database import Database
 
@@ -52,33 +51,33 @@ async def export_file(database: Database, row: RunRow, file_format: ExportFormat
             return ExportedFile(zipped, f"{run.id}.zip", "application/zip")
         query = select(TrialRow).filter_by(run_id=run.id).order_by(TrialRow.number)
         trials = [Trial.model_validate(trial) for trial in await db.scalars(query)]
-    return await asyncio.to_thread(_write, file_format, run, row.report, results, trials)
+    return await asyncio.to_thread(
+        _write, file_format, ExportedRun(run, row.report, results, trials)
+    )
 
 
-def _write(
-    file_format: ExportFormat, run: Run, report: Report, results: Results, trials: list[Trial]
-) -> ExportedFile:
+def _write(file_format: ExportFormat, subject: ExportedRun) -> ExportedFile:
+    run = subject.run
     match file_format:
         case ExportFormat.JUNIT:
-            return ExportedFile(junit(run, results, trials), f"{run.id}.xml", "application/xml")
+            return ExportedFile(junit(subject), f"{run.id}.xml", "application/xml")
         case ExportFormat.HTML:
-            return ExportedFile(html_page(run, results, trials), f"{run.id}.html", "text/html")
+            return ExportedFile(html_page(subject), f"{run.id}.html", "text/html")
         case ExportFormat.CSV:
-            return ExportedFile(spreadsheet(run, results, trials), f"{run.id}.csv", "text/csv")
+            return ExportedFile(spreadsheet(subject), f"{run.id}.csv", "text/csv")
         case ExportFormat.JSONL:
-            content = json_lines(run, results, trials)
-            return ExportedFile(content, f"{run.id}.jsonl", "application/jsonl")
+            return ExportedFile(json_lines(subject), f"{run.id}.jsonl", "application/jsonl")
         case ExportFormat.BENCHMARK:
-            if report.lift is None:
+            if (lift := subject.report.lift) is None:
                 detail = "benchmark.json needs a run with the baseline arm and checks."
                 raise Conflict("no_lift", detail)
-            content = to_json(benchmark_json(run, report.lift, results.cases, trials), indent=2)
-            return ExportedFile(content + b"\n", "benchmark.json", "application/json")
+            benchmark = benchmark_json(run, lift, subject.results.cases, subject.trials)
+            content = to_json(benchmark, indent=2) + b"\n"
+            return ExportedFile(content, "benchmark.json", "application/json")
         case ExportFormat.TABLE:
-            text = results_table(run, report, results.cases, results.cells, trials)
+            text = results_table(subject)
         case _:
-            trials_by_id = {trial.id: trial for trial in trials}
-            text = full_report(run, report, results.cases, results.cells, trials_by_id)
+            text = full_report(subject)
     return ExportedFile(text.encode(), f"{run.id}.md", "text/markdown")
 
 

@@ -1,15 +1,12 @@
 """A run as one HTML file, with no script and nothing to fetch."""
 
 from base64 import b64encode
-from collections.abc import Sequence
 from hashlib import sha256
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from skillgrid.exports.rows import trials_by_cell
-from skillgrid.kit.text import dollars
-from skillgrid.runs.schemas import Run, Trial
-from skillgrid.scoring.comparison import Results
+from skillgrid.cases.naming import chosen_key
+from skillgrid.exports.subject import ExportedRun
 from skillgrid.viewer.files import STATIC
 
 _TEMPLATES = Environment(
@@ -19,17 +16,18 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters["dollars"] = dollars
+_TEMPLATES.filters["chosen_key"] = chosen_key
+_STYLESHEETS = ("style.css", "run/run.css")
 
 
-def html_page(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
-    style = (STATIC / "style.css").read_text("utf-8")
+def html_page(subject: ExportedRun) -> bytes:
+    style = "".join((STATIC / name).read_text("utf-8") for name in _STYLESHEETS)
     page = _TEMPLATES.get_template("page.html").render(
-        run=run,
-        report=run.report,
-        cases=results.cases,
-        cells={(c.case_key, c.target, c.arm): (n, c) for n, c in enumerate(results.cells)},
-        trials=trials_by_cell(trials),
+        subject=subject,
+        run=subject.run,
+        report=subject.report,
+        cases=subject.results.cases,
+        cells={cell.place: (number, cell) for number, cell in enumerate(subject.results.cells)},
         style=style,
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
     )

@@ -2,17 +2,15 @@
 
 import csv
 import re
-from collections import defaultdict
-from collections.abc import Sequence
 from io import StringIO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from pydantic_core import to_json
 
-from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.exports.subject import ExportedRun
+from skillgrid.kit.terms import Arm, Outcome, RunOutcome
 from skillgrid.kit.text import clip
 from skillgrid.runs.schemas import Run, Trial
-from skillgrid.scoring.comparison import Results
 from skillgrid.scoring.schemas import CellScore, Result
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -43,47 +41,49 @@ _LATER_COLUMNS = ("listed_as", "program", "program_version")
 _REVIEW_FIELDS = ("outcome", "reviewer", "comment", "outdated")
 
 
-def trials_by_cell(trials: Sequence[Trial]) -> defaultdict[tuple[str, str, Arm], list[Trial]]:
-    """Group the grid's own trials, leaving out those that re-sample a flip."""
-    by_cell = defaultdict(list)
-    for trial in trials:
-        if trial.side is None:
-            by_cell[trial.case_key, trial.target, trial.arm].append(trial)
-    return by_cell
-
-
 def _unsupported_labels(run: Run) -> set[str]:
     return {target.label for target in run.targets if target.unsupported}
 
 
-def json_lines(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
-    cases = {case.key: case for case in results.cases}
+def json_lines(subject: ExportedRun) -> bytes:
+    run = subject.run
+    cases = {case.key: case for case in subject.results.cases}
     about = {"skill_name": run.skill_name, "version": run.version, "git": run.git}
     unsupported = _unsupported_labels(run)
     lines = (
         dict(trial)
         | about
         | {"advisory": cases[trial.case_key].advisory, "shape": cases[trial.case_key].shape}
-        | {"unsupported": trial.target in unsupported}
-        for trial in trials
+        | {"unsupported": trial.target in unsupported, "run_outcome": run.outcome}
+        for trial in subject.trials
     )
     return b"".join(to_json(line) + b"\n" for line in lines)
 
 
-def spreadsheet(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
-    cases = {case.key: case for case in results.cases}
+def spreadsheet(subject: ExportedRun) -> bytes:
+    run = subject.run
+    cases = {case.key: case for case in subject.results.cases}
     unsupported = _unsupported_labels(run)
     text = StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     about_review = [f"review_{name}" for name in _REVIEW_FIELDS]
     writer.writerow(
-        [*_COLUMNS, "prompt", "advisory", *about_review, *_LATER_COLUMNS, "unsupported"]
+        [
+            *_COLUMNS,
+            "prompt",
+            "advisory",
+            *about_review,
+            *_LATER_COLUMNS,
+            "unsupported",
+            "run_outcome",
+        ]
     )
-    for trial in trials:
+    for trial in subject.trials:
         case = cases[trial.case_key]
         cells = [*(getattr(trial, name) for name in _COLUMNS), case.prompt, case.advisory]
         cells += [getattr(trial.review, name, None) for name in _REVIEW_FIELDS]
         cells += [*(getattr(trial, name) for name in _LATER_COLUMNS), trial.target in unsupported]
+        cells.append(run.outcome)
         writer.writerow(map(_spreadsheet_cell, cells))
     # With the mark, Excel reads it as UTF-8.
     return text.getvalue().encode("utf-8-sig")
@@ -96,20 +96,16 @@ def _spreadsheet_cell(value: object) -> object:
     return clip(f"'{value}" if _FORMULA.match(value) else value, _LONGEST_CELL)
 
 
-def junit(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
-    """Return the run as JUnit XML, which has a failure just when the run has failed."""
+def junit(subject: ExportedRun) -> bytes:
+    """Return the run as JUnit XML, which has a failure only if a gate would fail the run."""
+    run, results = subject.run, subject.results
     kind = f"{run.kind}, simulated" if run.simulated else run.kind
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=_xml(f"{run.skill_name} ({kind})"), id=run.id)
-    # A version in a test's name would end its history at each update of the program.
-    if programs := [target for target in run.targets if target.program]:
-        properties = SubElement(suite, "properties")
-        for target in programs:
-            SubElement(properties, "property", name=_xml(target.label), value=_xml(target.title))
+    _add_properties(suite, run)
     advisory = {case.key for case in results.cases if case.advisory}
-    by_cell = trials_by_cell(trials)
     for cell in results.cells:
-        own = by_cell[cell.case_key, cell.target, cell.arm]
+        own = subject.trials_by_cell[cell.place]
         if not own:
             SubElement(_testcase(suite, run, cell, None), "error", message="It was never run.")
         why_skipped = _why_skipped(run, cell, cell.case_key in advisory)
@@ -119,16 +115,30 @@ def junit(run: Run, results: Results, trials: Sequence[Trial]) -> bytes:
                 _add_outcome(testcase, trial, why_skipped)
             if trial.review:
                 SubElement(testcase, "system-out").text = _xml(str(trial.review))
-    if run.report and run.report.result is Result.FAILED and suite.find("testcase/failure") is None:
-        overall = SubElement(
-            suite, "testcase", classname=_xml(run.skill_name), name=f"{run.kind} result"
-        )
-        SubElement(overall, "failure", message=_xml(" ".join(r.detail for r in run.report.reasons)))
+    if run.early_end:
+        _add_overall(suite, run, "error", f"{run.headline}. {run.early_end}")
+    elif run.outcome is RunOutcome.FAILED and suite.find("testcase/failure") is None:
+        reasons = " ".join(reason.detail for reason in subject.report.reasons)
+        _add_overall(suite, run, "failure", reasons)
     suite.set("tests", str(len(suite.findall("testcase"))))
     for name, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(name, str(len(suite.findall(f"testcase/{tag}"))))
     indent(root)
     return bytes(tostring(root, "utf-8", xml_declaration=True))
+
+
+def _add_properties(suite: Element, run: Run) -> None:
+    # A version in a test's name would end its history at each update of the program.
+    programs = [(target.label, target.title) for target in run.targets if target.program]
+    properties = SubElement(suite, "properties")
+    for name, value in [*programs, ("outcome", run.outcome.value), ("headline", run.headline)]:
+        SubElement(properties, "property", name=_xml(name), value=_xml(value))
+
+
+def _add_overall(suite: Element, run: Run, tag: str, message: str) -> None:
+    name = f"{run.kind} result"
+    overall = SubElement(suite, "testcase", classname=_xml(run.skill_name), name=name)
+    SubElement(overall, tag, message=_xml(message))
 
 
 def _add_outcome(testcase: Element, trial: Trial, why_skipped: str) -> None:
@@ -151,7 +161,7 @@ def _why_skipped(run: Run, cell: CellScore, advisory: bool) -> str:
         return "Without the skill."
     if cell.outcome is not Outcome.FAILED:
         return "Its other repeats outweigh it."
-    return "" if run.report and run.report.result is Result.FAILED else "It does not fail the run."
+    return "" if run.result is Result.FAILED else "It does not fail the run."
 
 
 def _testcase(suite: Element, run: Run, cell: CellScore, trial: Trial | None) -> Element:

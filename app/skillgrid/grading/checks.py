@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from pydantic import Field
+
 from skillgrid.cases.checks import CHECK_CLASSES
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Outcome
@@ -12,6 +14,8 @@ _ROUNDING = 1e-9
 class CheckResult(Output):
     type: str
     text: str
+    wording: str = Field(default_factory=lambda fields: fields.get("text", ""))
+    """The check for people, with any pattern put into words."""
     weight: float
     outcome: Outcome
     evidence: str | None = None

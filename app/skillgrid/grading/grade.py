@@ -243,6 +243,7 @@ def _result(check: Check, evaluation: Evaluation) -> CheckResult:
     return CheckResult(
         type=check.type,
         text=check.statement,
+        wording=check.wording,
         weight=check.weight,
         outcome=evaluation.outcome,
         evidence=evaluation.evidence,

@@ -29,7 +29,7 @@ def wrong_activation(case: Case, attempt: Attempt, activated: bool | None) -> li
 
 def unmet(checks: Sequence[CheckResult]) -> list[str]:
     failed = (c for c in checks if c.outcome is Outcome.FAILED or c.score not in (None, 1))
-    return [f"Not met: {clip(check.text, 200)!r}." for check in failed]
+    return [f"Not met: {clip(check.wording, 200)!r}." for check in failed]
 
 
 def hindrances(attempt: Attempt, waits: bool) -> Iterator[str]:

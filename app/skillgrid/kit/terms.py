@@ -29,6 +29,14 @@ class Arm(StrEnum):
     FORCED = "forced"
     BASELINE = "baseline"
 
+    @property
+    def in_prose(self) -> str:
+        return {
+            "discover": "with the skill listed",
+            "forced": "with the skill loaded",
+            "baseline": "without the skill",
+        }[self]
+
 
 class ClientName(StrEnum):
     """How skills are presented to the model. `inline` is for models without tool calls."""
@@ -100,6 +108,15 @@ class Limit(StrEnum):
     MEMORY = "memory"
     PROCESSES = "processes"
 
+    @property
+    def in_prose(self) -> str:
+        """What follows "the limit on"."""
+        return {
+            "user_turns": "the user's turns",
+            "command_time": "a command's time",
+            "bytes": "the size of files",
+        }.get(self, self.value)
+
 
 class Outcome(StrEnum):
     """An `ungraded` outcome comes from a fault, and says nothing about the skill."""
@@ -154,6 +171,29 @@ class RunStatus(StrEnum):
 
 
 ACTIVE_STATUSES = (RunStatus.QUEUED, RunStatus.RUNNING)
+
+
+class RunOutcome(StrEnum):
+    """How a run came out: its result if it ran to its end, and else why it did not."""
+
+    QUEUED = "queued"
+    RUNNING = "running"
+    PASSED = "passed"
+    FAILED = "failed"
+    INCONCLUSIVE = "inconclusive"
+    CANCELLED = "cancelled"
+    BUDGET_EXHAUSTED = "budget_exhausted"
+    CRASHED = "crashed"
+
+    @classmethod
+    def of(cls, status: RunStatus, result: str | None) -> "RunOutcome":
+        if status is RunStatus.COMPLETED:
+            return cls(result or cls.INCONCLUSIVE)
+        return cls.CRASHED if status is RunStatus.FAILED else cls(status)
+
+    @property
+    def in_prose(self) -> str:
+        return self.replace("_", " ")
 
 
 class Origin(StrEnum):

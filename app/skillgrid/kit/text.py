@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 from unicodedata import normalize
 
@@ -59,14 +60,44 @@ def listed(items: Iterable[object], most: int) -> str:
     return ", ".join(names[:most]) + more
 
 
+def decimals(value: float, places: int, scale: int = 1) -> str:
+    """Format a number, times `scale`. A half goes away from zero, as it does in the viewer."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(str(value)) * scale:z,.{places}f}"
+
+
 def dollars(amount_usd: float) -> str:
     """Format an amount to the cent, or to four places where cents would read as free."""
-    return f"${amount_usd:.4f}" if 0 < amount_usd < 0.1 else f"${amount_usd:,.2f}"
+    return f"${decimals(amount_usd, 4 if 0 < amount_usd < 0.1 else 2)}"
+
+
+def cost_in_words(cost_usd: float | None, unconfirmed_usd: float = 0) -> str:
+    """Say what work has cost, and what its provider may yet bill."""
+    cost = "unknown" if cost_usd is None else dollars(cost_usd)
+    return f"{cost}, plus up to {dollars(unconfirmed_usd)} unconfirmed" if unconfirmed_usd else cost
+
+
+def percent(share: float) -> str:
+    """Format a share. Only none is 0%, and only all is 100%."""
+    whole = decimals(share, 0, scale=100)
+    if whole == "0" and share > 0:
+        return "<1%"
+    if whole == "100" and share < 1:
+        return ">99%"
+    return f"{whole}%"
 
 
 def points(change: float | None) -> str:
     """Format a change in a rate as percentage points."""
-    return "" if change is None else f"{round(change * 100):+d}"
+    if change is None:
+        return ""
+    whole = decimals(change, 0, scale=100)
+    return whole if whole.startswith("-") else f"+{whole}"
+
+
+def score_text(score: float) -> str:
+    """Format a score out of 10, to the two places at which it meets its threshold."""
+    return decimals(score, 2)
 
 
 def words_of(text: str) -> list[str]:

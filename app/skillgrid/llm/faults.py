@@ -50,6 +50,45 @@ class FaultCode(StrEnum):
         )
 
 
+_IN_PROSE: dict[str, str] = {
+    FaultCode.KEY_REFUSED: "the key was refused",
+    FaultCode.OUT_OF_CREDIT: "the account is out of credit",
+    FaultCode.UNKNOWN_MODEL: "the provider does not know the model",
+    FaultCode.NOT_CONNECTED: "the model is not connected",
+    FaultCode.ADDRESS_REFUSED: "the connection's address is not allowed",
+    FaultCode.RATE_LIMITED: "a rate limit did not lift",
+    FaultCode.PROVIDER_ERROR: "the provider had an error",
+    FaultCode.TIMEOUT: "no reply came in time",
+    FaultCode.CONTEXT_EXCEEDED: "the conversation was too long for the model",
+    FaultCode.CONTENT_FILTERED: "the provider's filter stopped the reply",
+    FaultCode.REQUEST_REFUSED: "the provider refused the request",
+    FaultCode.CUT_OFF: "the reply was cut off",
+    FaultCode.UNREADABLE: "the reply could not be read",
+    FaultCode.CHECK_TIMEOUT: "a check reached a limit",
+    FaultCode.CHECK_UNRUNNABLE: "a check could not be run",
+    FaultCode.TIME_LIMIT: "the trial ran out of time",
+    FaultCode.TURN_LIMIT: "the trial ran out of turns",
+    FaultCode.SHELL_OFF: "there was no shell",
+    FaultCode.WORKSPACE_OFF: "there was no workspace",
+    FaultCode.PACKAGES_UNAVAILABLE: "the packages could not be installed",
+    FaultCode.MISSING_DEPENDENCY: "a program or a package was missing",
+    FaultCode.PROGRAM_UNAVAILABLE: "the agent program could not start",
+    FaultCode.PROGRAM_FAILED: "the agent program broke off",
+    FaultCode.PERMISSION_DENIED: "the agent program denied a tool call",
+    FaultCode.FILE_NOT_SHOWN: "a file could not be shown to the judge",
+    FaultCode.TOOL_CALL_AS_TEXT: "a tool call came as plain text",
+    FaultCode.BUDGET_EXHAUSTED: "the budget ran out",
+    FaultCode.CALL_LIMIT: "the cap on calls was reached",
+    FaultCode.CANCELLED: "the run was cancelled",
+    FaultCode.INTERNAL_ERROR: "Skillgrid had an error of its own",
+}
+
+
+def fault_in_prose(code: str) -> str:
+    """Return a clause that says what happened. The code may be one that a newer server knows."""
+    return _IN_PROSE.get(code, code.replace("_", " "))
+
+
 class Fault(Output):
     code: FaultCode
     detail: str

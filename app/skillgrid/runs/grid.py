@@ -13,5 +13,13 @@ def grid_of(plan: Plan, cases: Sequence[Case], trials: int = 0) -> Grid:
     rivals = [competitor.name for competitor in plan.competitors]
     margin = plan.margin if plan.kind is KindName.LIFT else None
     return Grid(
-        cases, providers, plan.arms, trials, plan.thresholds, plan.skill_name, rivals, margin
+        cases,
+        providers,
+        plan.arms,
+        trials,
+        plan.thresholds,
+        plan.skill_name,
+        rivals,
+        margin,
+        plan.judge,
     )

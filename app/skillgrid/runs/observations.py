@@ -81,6 +81,7 @@ def observe(trial: TrialRow | Row[*tuple[Any, ...]], case: Case) -> Observation:
         attempt_cost_usd=trial.attempt_cost_usd,
         judge=trial.judge,
         judge_failed=trial.error is not None and trial.error.role is Role.JUDGE,
+        fault_role=trial.error.role if trial.error else None,
         reported_model=trial.reported_model,
         reported_judge=trial.reported_judge,
         program_version=trial.program_version,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, computed_field
 
 from skillgrid.attempts.attempt import Turn
 from skillgrid.attempts.workspace.schemas import TrialFile, WorkspacePlan
@@ -23,16 +23,20 @@ from skillgrid.kit.terms import (
     Origin,
     Outcome,
     ProgramName,
+    Role,
+    RunOutcome,
     RunStatus,
     Side,
     TrialStatus,
 )
-from skillgrid.kit.text import listed
+from skillgrid.kit.text import count, listed, score_text
 from skillgrid.llm.fallback import AutoChoice
-from skillgrid.llm.faults import Fault
+from skillgrid.llm.faults import Fault, fault_in_prose
 from skillgrid.runs.requests import Git, Parameters
 from skillgrid.scoring.drift.schemas import Allowance
 from skillgrid.scoring.grid import Thresholds
+from skillgrid.scoring.headline import findings_of
+from skillgrid.scoring.key_figures import KeyFigure, key_figures_of
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Agreement, CellScore, Flip, Result
 from skillgrid.spending.schemas import Estimate, Spend
@@ -40,6 +44,12 @@ from skillgrid.work.schemas import Progress
 
 DEFAULT_MARGIN = 0.1
 _MOST_COPIES_NAMED = 5
+_ROLES_IN_PROSE: dict[Role | None, str] = {
+    Role.TARGET: "the model under test",
+    Role.JUDGE: "the judge",
+    Role.ASSISTANT: "the assistant",
+    Role.USER: "the model that plays the user",
+}
 RULES_VERSION = 3
 """Raise it when the same replies could get another outcome. Earlier trials are then not reused."""
 
@@ -289,6 +299,42 @@ class Run(Plan, _RunIdentity):
     started_at: datetime | None
     finished_at: datetime | None
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def outcome(self) -> RunOutcome:
+        """The one word to show for it. Only a run that completed has its result here."""
+        return RunOutcome.of(self.status, self.result or (self.report and self.report.result))
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def headline(self) -> str:
+        """Its outcome in words, a colon, and what it found."""
+        return f"{self.outcome.in_prose}: {self.findings}"
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def early_end(self) -> str | None:
+        """Why it ended early, and what a gate makes of that, for people."""
+        if self.error is None:
+            return None
+        gate = f" A gate counts it as {self.result}." if self.result else ""
+        return f"It ended early. {self.error.detail}{gate}"
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def key_figures(self) -> list[KeyFigure]:
+        """The figures of its report that sum up a run of its kind."""
+        return list(key_figures_of(self.report, self.kind, self.thresholds)) if self.report else []
+
+    @property
+    def findings(self) -> str:
+        """The headline without its outcome."""
+        if self.report:
+            return findings_of(self.report)
+        if self.status.ended:
+            return "it has no report"
+        return f"{self.progress.finished:,} of {count(self.progress.total, 'trial')} finished"
+
 
 class Cell(CellScore):
     model: str
@@ -327,6 +373,16 @@ class JudgeRecord(Agreement):
 
     judge: str
     simulated: bool
+
+
+class TrialText(Output):
+    """What a trial has as numbers and codes, for people."""
+
+    adherence: str | None
+    fault: str | None
+    """Whose call met what, such as "the judge: the key was refused"."""
+    limits_hit: list[str]
+    """Each is what follows "the limit on"."""
 
 
 class Trial(TrialPlace):
@@ -377,6 +433,19 @@ class Trial(TrialPlace):
     reused_from: str | None
     """The trial whose attempt this one copies, at no cost."""
     simulated: bool
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def shown(self) -> TrialText:
+        fault = None
+        if self.error:
+            whose = _ROLES_IN_PROSE.get(self.error.role, "the run")
+            fault = f"{whose}: {fault_in_prose(self.error.code)}"
+        return TrialText(
+            adherence=None if self.adherence is None else score_text(self.adherence),
+            fault=fault,
+            limits_hit=[limit.in_prose for limit in self.limits_hit],
+        )
 
 
 class TrialDetail(Trial):

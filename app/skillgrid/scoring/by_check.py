@@ -39,8 +39,10 @@ def _check_changes(pair: TrialsPair) -> Iterator[CheckChange]:
         if marks.delta:
             yield CheckChange(
                 case_key=first.case.key,
+                case_name=first.case_name,
                 target=first.target,
                 text=check.text,
+                wording=first.wording_of(check.text),
                 before=count_passes(marks.before),
                 after=count_passes(marks.after),
                 delta=rounded(marks.delta),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from skillgrid.kit.terms import Arm, Outcome
-from skillgrid.kit.text import count, points
+from skillgrid.kit.text import count, points, score_text
 from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.causes import named
 from skillgrid.scoring.cells import score_cells
@@ -29,7 +29,7 @@ def low_scores(grid: Grid, scores: Scores) -> Iterator[Caveat]:
         return  # Only a behavioral run is held to its scores.
     for name, value in scores.values().items():
         if value is not None and value < (least := getattr(grid.thresholds, name)):
-            brief = f"{name.replace('_', ' ')} is {value:.2f}, under {least:g}"
+            brief = f"{name.in_prose} is {score_text(value)}, under {least:g}"
             yield Caveat(code="low_score", brief=brief, detail=f"It passed, although {brief}.")
 
 

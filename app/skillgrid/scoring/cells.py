@@ -7,6 +7,7 @@ from statistics import fmean
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.terms import Arm, CellState, ListedAs, Outcome
+from skillgrid.scoring.cell_text import cell_text
 from skillgrid.scoring.grid import Grid, Observation, Thresholds, group
 from skillgrid.scoring.schemas import CellScore, Tally
 
@@ -44,7 +45,9 @@ def score_cell(
     outcome = _outcome(case, trials, thresholds) if trials or ended else None
     fire_rate = known_mean(trial.activated for trial in trials)
     fired = None if fire_rate is None else fire_rate >= thresholds.fire_rate
-    return CellScore(
+    adherence = _rounded(known_mean(trial.adherence for trial in trials), 2)
+    is_low = adherence is not None and adherence < thresholds.instruction_adherence
+    cell = CellScore(
         case_key=case.key,
         target=target,
         arm=arm,
@@ -55,9 +58,11 @@ def score_cell(
         listed_as=_least_shown(trials),
         pass_rate=_rounded(known_mean(trial.passed for trial in trials), 4),
         check_rate=_rounded(known_mean(trial.check_rate for trial in trials), 4),
-        adherence=_rounded(known_mean(trial.adherence for trial in trials), 2),
+        adherence=adherence,
         trials=tally(trial.outcome for trial in trials),
+        low_adherence=is_low and outcome is Outcome.PASSED,
     )
+    return cell.model_copy(update={"shown": cell_text(case, cell, trials)})
 
 
 def _least_shown(trials: Sequence[Observation]) -> ListedAs | None:

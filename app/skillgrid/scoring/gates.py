@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from skillgrid.kit.terms import Arm, Outcome
-from skillgrid.kit.text import count
+from skillgrid.kit.text import count, score_text
 from skillgrid.scoring import blind_spots
 from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.cells import known_mean
@@ -29,20 +29,19 @@ def _score_reasons(
     for name, value in score(trials, grid.providers).values().items():
         least = getattr(grid.thresholds, name)
         if value is not None and value < least:
-            detail = f"{name} is {value:.2f}, under {least:g}."
+            detail = f"{name.in_prose.capitalize()} is {score_text(value)}, under {least:g}."
             yield Finding(code="score_under_threshold", detail=detail)
     yield from _weak_targets(grid, trials)
     yield from _failed_checks(grid, trials)
 
 
 def _cell_reasons(
-    _grid: Grid, _trials: Sequence[Observation], cells: Sequence[CellScore]
+    grid: Grid, _trials: Sequence[Observation], cells: Sequence[CellScore]
 ) -> Iterator[Finding]:
     for cell in cells:
         if cell.outcome is Outcome.FAILED:
-            yield Finding(
-                code="case_failed", detail=f"Case {cell.case_key} fails on {cell.target}."
-            )
+            detail = f"Case {grid.case_names[cell.case_key]} fails on {cell.target}."
+            yield Finding(code="case_failed", detail=detail)
 
 
 def _lift_reasons(
@@ -90,10 +89,11 @@ def _failed_checks(grid: Grid, trials: Sequence[Observation]) -> Iterator[Findin
         for trial in trials
         if trial.checks_outcome is not Outcome.UNGRADED or trial.case.ungraded_checks
     )
-    for (key, target, _), own in group(graded, lambda trial: trial.cell).items():
+    for (_, target, _), own in group(graded, lambda trial: trial.cell).items():
         rate = known_mean(trial.checks_outcome is not Outcome.FAILED for trial in own)
         if rate is not None and rate < grid.thresholds.pass_rate:
-            yield Finding(code="check_failed", detail=f"{key} fails its checks on {target}.")
+            detail = f"Case {own[0].case_name} fails its checks on {target}."
+            yield Finding(code="check_failed", detail=detail)
 
 
 SCORES_GATE = Gate(_score_reasons, blind_spots.of_scores)

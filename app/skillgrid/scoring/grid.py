@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import Annotated, NamedTuple, TypeVar
 
 from pydantic import Field
 
 from skillgrid.cases.case import Case
+from skillgrid.cases.naming import case_name
 from skillgrid.kit.schema import Input
-from skillgrid.kit.terms import ActivationSource, Arm, Limit, ListedAs, Outcome
+from skillgrid.kit.terms import ActivationSource, Arm, Limit, ListedAs, Outcome, Role
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
@@ -73,6 +75,8 @@ class Observation:
     judge: str | None = None
     """The model whose verdict it has."""
     judge_failed: bool = False
+    fault_role: Role | None = None
+    """Whose call the fault happened to."""
     reported_model: str | None = None
     reported_judge: str | None = None
     program_version: str | None = None
@@ -80,6 +84,14 @@ class Observation:
     @property
     def cell(self) -> tuple[str, str, Arm]:
         return self.case.key, self.target, self.arm
+
+    @property
+    def case_name(self) -> str:
+        return case_name(self.case.key, self.case.prompt)
+
+    def wording_of(self, text: str) -> str:
+        """Return the wording of the check whose statement this is."""
+        return next((check.wording for check in self.case.checks if check.statement == text), text)
 
     @property
     def reused(self) -> bool:
@@ -149,6 +161,12 @@ class Grid:
     competitors: Sequence[str] = ()
     margin: float | None = None
     """In a lift whose repeats are added until it is decided: the least change that matters."""
+    judge: str | None = None
+
+    @cached_property
+    def case_names(self) -> dict[str, str]:
+        """What a sentence calls each case, by its key."""
+        return {case.key: case_name(case.key, case.prompt) for case in self.cases}
 
 
 def group(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> defaultdict[_Key, list[_Item]]:

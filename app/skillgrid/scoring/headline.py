@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from skillgrid.kit.text import count, points
+from skillgrid.kit.text import count
 from skillgrid.scoring.schemas import Result, Tally
 
 if TYPE_CHECKING:
@@ -14,6 +14,11 @@ _COUNTED_REASONS = ("case_failed", "cells_ungraded", "more")
 
 
 def headline_of(report: "Report") -> str:
+    return f"{report.result}: {findings_of(report)}"
+
+
+def findings_of(report: "Report") -> str:
+    """Return the headline without its first word."""
     clauses = [
         *reason_clauses([report]),
         *gate_clauses([report]),
@@ -21,7 +26,7 @@ def headline_of(report: "Report") -> str:
         *count_clauses([report]),
         *(caveat.brief for caveat in report.caveats),
     ]
-    return f"{report.result}: {'; '.join(clauses)}"
+    return "; ".join(clauses)
 
 
 def reason_clauses(reports: Sequence["Report"]) -> list[str]:
@@ -69,7 +74,7 @@ def _passed_of(cells: Tally) -> str:
 
 
 def _lift_clauses(report: "Report") -> Iterator[str]:
-    if report.lift and (lift := report.lift.deciding).delta is not None:
-        yield f"lift of {points(lift.delta)} points ({points(lift.low)} to {points(lift.high)})"
+    if report.lift and (lift := report.lift.deciding.shown):
+        yield f"lift of {lift.value} points ({lift.interval})"
     if report.lift and report.lift.loading:
         yield str(report.lift.loading)

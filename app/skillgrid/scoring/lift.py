@@ -9,12 +9,14 @@ from typing import TypeVar
 import scipy
 
 from skillgrid.cases.case import Case
+from skillgrid.cases.naming import case_name
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.by_check import EffectTest, TrialsPair, check_rates, measure_by_check
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.grid import Grid, Observation, group
 from skillgrid.scoring.lift_schemas import (
     Added,
+    ArmRates,
     IdleCheck,
     Lift,
     LiftRow,
@@ -22,7 +24,7 @@ from skillgrid.scoring.lift_schemas import (
     LostLift,
     Overhead,
 )
-from skillgrid.scoring.schemas import Conclusion, Effect
+from skillgrid.scoring.schemas import Conclusion, Effect, Figure
 from skillgrid.scoring.scores import figure
 from skillgrid.scoring.stats.effects import count_passes, measure_effect, rounded
 from skillgrid.scoring.stats.permutation import Stratum
@@ -48,6 +50,8 @@ def measure_lift(grid: Grid, trials: _Trials) -> Lift | None:
         **dict(_unless_waiting(test(map(_passes, pairs)), pairs, test, _passes)),
         arm=arm,
         by_check=_unless_waiting(by_check, pairs, test, check_rates),
+        without_skill=_arm_rates(pairs, side=0),
+        with_skill=_arm_rates(pairs, side=1),
         rows=[_row(case, target, pair, test) for case, target, pair in _pairs(grid, trials, arm)],
         overhead=measure_overhead(pairs),
         idle_checks=list(_idle_checks([t for t in trials if t.arm in (arm, Arm.BASELINE)])),
@@ -116,6 +120,24 @@ def _passes(pair: TrialsPair) -> Stratum:
     return Stratum.of_known(*((trial.checks_passed for trial in side) for side in pair))
 
 
+def _arm_rates(pairs: Sequence[TrialsPair], side: int) -> ArmRates:
+    def rate(measure: Callable[[Observation], float | None]) -> Figure:
+        # A task that only one side has would move that side's rate, and not the lift.
+        shared = [
+            pair
+            for pair in pairs
+            if all(any(measure(trial) is not None for trial in own) for own in pair)
+        ]
+        ungraded = sum(measure(trial) is None for pair in pairs for trial in pair[side])
+        found = figure([trial for pair in shared for trial in pair[side]], measure)
+        return found.model_copy(update={"ungraded": ungraded})
+
+    return ArmRates(
+        check_rate=rate(lambda trial: trial.check_rate),
+        pass_rate=rate(lambda trial: trial.checks_passed),
+    )
+
+
 def _row(case: Case, target: str, pair: TrialsPair, test: EffectTest) -> LiftRow:
     passes, rates = _passes(pair), check_rates(pair)
     by_check = test([rates])
@@ -130,7 +152,10 @@ def _row(case: Case, target: str, pair: TrialsPair, test: EffectTest) -> LiftRow
 
     return LiftRow(
         case_key=case.key,
+        case_name=case_name(case.key, case.prompt),
         target=target,
+        advisory=bool(case.advisory),
+        ungraded=sum(trial.checks_passed is None for side in pair for trial in side),
         without_skill=count_passes(passes.before),
         with_skill=count_passes(passes.after),
         delta=rounded(passes.delta) if passes.weight else None,
@@ -192,6 +217,7 @@ def _graded(pairs: Sequence[TrialsPair]) -> Iterator[list[_Trials]]:
 
 
 def _idle_checks(trials: _Trials) -> Iterator[IdleCheck]:
+    examples = {trial.case.key: trial for trial in trials}
     seen: defaultdict[tuple[str, str], set[tuple[Arm, Outcome]]] = defaultdict(set)
     for trial in trials:
         for text, outcome, _ in trial.checks:
@@ -201,7 +227,13 @@ def _idle_checks(trials: _Trials) -> Iterator[IdleCheck]:
         arms = {arm for arm, _ in marks}
         outcomes = {outcome for _, outcome in marks}
         if len(arms) == 2 and len(outcomes) == 1:
-            yield IdleCheck(case_key=case_key, text=text, always=outcomes.pop())
+            yield IdleCheck(
+                case_key=case_key,
+                case_name=examples[case_key].case_name,
+                text=text,
+                wording=examples[case_key].wording_of(text),
+                always=outcomes.pop(),
+            )
 
 
 def _loading(trials: _Trials) -> Loading:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.kit.terms import Arm
 from skillgrid.kit.text import count
 from skillgrid.scoring.caveats import could_have_missed, lack_of_signal, left_waiting, low_scores
 from skillgrid.scoring.cells import score_cells, tally
@@ -15,6 +15,7 @@ from skillgrid.scoring.report_schema import Report, ShapeScore, WeakCheck
 from skillgrid.scoring.routing import measure_routing
 from skillgrid.scoring.schemas import CellScore, Finding, InconclusiveReason, Result, Scores, Tally
 from skillgrid.scoring.scores import figure, rate_with_skill, score
+from skillgrid.scoring.ungraded_cells import ungraded_cell_reasons
 from skillgrid.scoring.ungraded_checks import ungraded_caveats, ungraded_reasons
 
 _MOST_REASONS = 25
@@ -29,7 +30,7 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
     with_skill = [cell for cell in cells if cell.arm is not Arm.BASELINE]
     binding_cells = [cell for cell in with_skill if cell.case_key in binding_keys]
     found = list(gate.reasons(grid, binding_trials, binding_cells))
-    missing = list(_missing_grades(trials, binding_cells, scores)) or list(
+    missing = list(_missing_grades(grid, trials, binding_cells, scores)) or list(
         _missing_trials(grid, trials)
     )
     result, reasons = decide([*found, *ungraded_reasons(grid.cases), *missing])
@@ -45,13 +46,14 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
     if result is Result.PASSED and binding_cells:
         blind_spot = gate.blind_spot(grid, binding_trials)
         caveats.append(could_have_missed(blind_spot))
+    with_checks = [trial for trial in trials if trial.checks or trial.case.checks]
     return Report(
         result=result,
         summary=_summary(tally(cell.outcome for cell in with_skill)),
         reasons=reasons,
         scores=scores,
         pass_rate=rate_with_skill(trials, grid.providers, lambda trial: trial.passed),
-        check_rate=rate_with_skill(trials, grid.providers, lambda trial: trial.check_rate),
+        check_rate=rate_with_skill(with_checks, grid.providers, lambda trial: trial.check_rate),
         cells=tally(cell.outcome for cell in cells),
         binding=tally(cell.outcome for cell in binding_cells),
         advisory=tally(c.outcome for c in with_skill if c.case_key not in binding_keys),
@@ -61,7 +63,7 @@ def build_report(grid: Grid, trials: Sequence[Observation], gate: Gate) -> Repor
         routing=measure_routing(grid, trials),
         limits_hit=Counter(limit for trial in trials for limit in trial.limits_hit),
         listed_as=listings(trials),
-        weak_checks=_weak_checks(trials),
+        weak_checks=_weak_checks(grid, trials),
         notes=list(_notes(scores, trials)),
         caveats=caveats,
         detectable_fall=blind_spot.fall if blind_spot else None,
@@ -81,20 +83,17 @@ def _summary(cells: Tally) -> str:
 
 
 def _missing_grades(
-    trials: Sequence[Observation], binding_cells: Sequence[CellScore], scores: Scores
+    grid: Grid, trials: Sequence[Observation], binding_cells: Sequence[CellScore], scores: Scores
 ) -> Iterator[Finding]:
-    empty = Counter(cell.target for cell in binding_cells if cell.outcome is Outcome.UNGRADED)
-    for target, cells in empty.items():
-        detail = f"{count(cells, 'cell')} on {target} could not be graded."
-        yield InconclusiveReason(code="cells_ungraded", detail=detail)
-    if empty:
+    if reasons := list(ungraded_cell_reasons(grid, trials, binding_cells)):
+        yield from reasons
         return
     if all(trial.passed is None for trial in trials if trial.arm is not Arm.BASELINE):
         yield InconclusiveReason(code="nothing_graded", detail="No trial could be graded.")
     elif scores.instruction_adherence.value is None and any(
         trial.activated and trial.fault for trial in trials
     ):
-        detail = "The skill fired, but faults left instruction_adherence without data."
+        detail = "The skill fired, but faults left instruction adherence without data."
         yield InconclusiveReason(code="score_without_data", detail=detail)
 
 
@@ -118,13 +117,15 @@ def _shapes(
     }
 
 
-def _weak_checks(trials: Sequence[Observation]) -> list[WeakCheck]:
+def _weak_checks(grid: Grid, trials: Sequence[Observation]) -> list[WeakCheck]:
     reasons = defaultdict(list)
     for trial in trials:
         for text, why in trial.weak_checks:
             reasons[trial.case.key, text].append(why)
     return [
-        WeakCheck(case_key=key, text=text, why=whys[0], trials=len(whys))
+        WeakCheck(
+            case_key=key, case_name=grid.case_names[key], text=text, why=whys[0], trials=len(whys)
+        )
         for (key, text), whys in reasons.items()
     ]
 
@@ -134,7 +135,7 @@ def _notes(scores: Scores, trials: Sequence[Observation]) -> Iterator[Finding]:
         yield Finding(
             code="quotes_not_found",
             detail=f"For {count(misquotes, 'check')}, the judge quoted words that are not there."
-            " Review those with quote_found: false, or regrade with another judge.",
+            " Review those trials, or regrade with another judge.",
         )
     if missing := Counter(name for trial in trials for name in trial.missing):
         named = (f"{name} ({count(n, 'trial')})" for name, n in missing.most_common(_MOST_NAMED))
@@ -144,5 +145,5 @@ def _notes(scores: Scores, trials: Sequence[Observation]) -> Iterator[Finding]:
         yield Finding(
             code="mixed_activation_sources",
             detail="Activation was observed on some targets and decided by the judge on others."
-            " The two are not comparable: see discovery_fidelity.by_activation_source.",
+            " The two are not comparable, so the report has discovery fidelity for each.",
         )

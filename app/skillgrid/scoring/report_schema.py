@@ -6,12 +6,16 @@ from pydantic import computed_field
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Limit, ListedAs
+from skillgrid.kit.text import score_text
 from skillgrid.scoring.drift.schemas import Drift
+from skillgrid.scoring.flip_schemas import CaseFlip
 from skillgrid.scoring.headline import headline_of
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.next_step_schemas import NextStep
+from skillgrid.scoring.remarks import remarks_of
 from skillgrid.scoring.round_schemas import Regression, Rounds
 from skillgrid.scoring.schemas import (
+    AboutCheck,
     Cause,
     Change,
     CheckEffect,
@@ -42,6 +46,8 @@ class ChangeSummary(Effect):
     changes: dict[Change, int]
     regressed: list[str]
     fixed: list[str]
+    flips: list[CaseFlip] = []
+    """Each target on which a case regressed, then each on which one was fixed: the first 100."""
     notes: list[Finding]
     """What differs besides the skill."""
     causes: list[Cause] | None = None
@@ -93,16 +99,14 @@ class ProviderGap(Output):
 
     def __str__(self) -> str:
         return (
-            f"{self.measure} on {self.provider} is {self.value:.1f} of 10, against {self.best:.1f}"
-            f" on {self.best_provider}"
+            f"{self.measure} on {self.provider} is {score_text(self.value)} of 10, against"
+            f" {score_text(self.best)} on {self.best_provider}"
         )
 
 
-class WeakCheck(Output):
+class WeakCheck(AboutCheck):
     """The judge thinks that a wrong answer would pass it too."""
 
-    case_key: str
-    text: str
     why: str
     trials: int
 
@@ -169,3 +173,9 @@ class Report(Output):
     def headline(self) -> str:
         """The result in one line, with the failures, faults and caveats that it stands over."""
         return headline_of(self)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def remarks(self) -> list[Finding]:
+        """Its faults, limits, advisory failures and weak checks, in sentences."""
+        return list(remarks_of(self))

@@ -4,7 +4,8 @@ from enum import StrEnum
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm
-from skillgrid.kit.text import clip, count
+from skillgrid.kit.text import clip, count, percent
+from skillgrid.scoring.schemas import AboutCase
 
 
 class Stop(StrEnum):
@@ -43,16 +44,17 @@ class Rounds(Output):
         )
 
 
-class Fall(Output):
+class Fall(AboutCase):
     """One thing that fell, on a cell's fresh trials."""
 
-    case_key: str
     target: str
     arm: Arm
     measure: str
     """`check`, `activation`, `adherence` or `pass_rate`."""
     text: str | None
     """The check's."""
+    wording: str | None = None
+    """The same for people, with any pattern put into words."""
     before: float
     after: float
     """From 0 to 1."""
@@ -65,12 +67,13 @@ class Fall(Output):
 
     @property
     def in_words(self) -> str:
-        name = repr(clip(self.text, 80)) if self.text else self.measure.replace("_", " ")
+        check = self.wording or self.text
+        name = repr(clip(check, 80)) if check else self.measure.replace("_", " ")
         trials = self.n if self.n_before is None else f"{self.n_before} and {self.n}"
-        return f"{name} fell from {self.before:.0%} to {self.after:.0%} (n = {trials})"
+        return f"{name} fell from {percent(self.before)} to {percent(self.after)} (n = {trials})"
 
     def __str__(self) -> str:
-        return f"{self.in_words} in case {self.case_key} on {self.target}"
+        return f"{self.in_words} in case {self.case_name} on {self.target}"
 
 
 class Regression(Output):

@@ -1,6 +1,9 @@
 """The shapes of cells, scores and effects."""
 
 from enum import StrEnum
+from typing import Self
+
+from pydantic import Field, field_validator
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, CellState, ListedAs, Outcome
@@ -12,6 +15,7 @@ from skillgrid.scoring.stats.schemas import Conclusion as Conclusion
 from skillgrid.scoring.stats.schemas import Count as Count
 from skillgrid.scoring.stats.schemas import Effect as Effect
 from skillgrid.scoring.stats.schemas import Figure as Figure
+from skillgrid.scoring.stats.schemas import FigureUnit as FigureUnit
 
 Place = tuple[str, str, Arm]
 """Where a cell is in its grid: a case's key, a target's label and an arm."""
@@ -19,17 +23,15 @@ Place = tuple[str, str, Arm]
 STRONG_SCORE = 8.5
 """Out of 10. Anything under it calls for a diagnosis."""
 
-_LISTING_REMARKS: dict[ListedAs | None, str] = {
-    ListedAs.CUT: "description cut",
-    ListedAs.NAME_ONLY: "name only",
-    ListedAs.ABSENT: "not listed",
-}
-
 
 class ScoreName(StrEnum):
     DISCOVERY_FIDELITY = "discovery_fidelity"
     INSTRUCTION_ADHERENCE = "instruction_adherence"
     CROSS_PROVIDER_CONSISTENCY = "cross_provider_consistency"
+
+    @property
+    def in_prose(self) -> str:
+        return self.replace("cross_", "cross-").replace("_", " ")
 
 
 class Result(StrEnum):
@@ -70,8 +72,17 @@ class Score(Figure):
     by_target: dict[str, Figure]
     by_provider: dict[str, Figure]
 
+    def out_of_ten(self) -> Self:
+        """Return it, and its breakdowns, as scores."""
+        update = {
+            name: {key: own.in_unit(FigureUnit.SCORE) for key, own in getattr(self, name).items()}
+            for name in ("by_target", "by_provider")
+        }
+        return self.in_unit(FigureUnit.SCORE).model_copy(update=update)
+
 
 class Discovery(Figure):
+    unit: FigureUnit = FigureUnit.SCORE
     precision: Figure
     """0 to 1: of the trials in which the skill fired, the share in which it should have."""
     recall: Figure
@@ -92,6 +103,11 @@ class Scores(Output):
     cross_provider_consistency: Score
     """Its breakdowns are the mean adherences that it compares."""
 
+    @field_validator("instruction_adherence", "cross_provider_consistency")
+    @classmethod
+    def _out_of_ten(cls, score: Score) -> Score:
+        return score if score.unit is FigureUnit.SCORE else score.out_of_ten()
+
     def values(self) -> dict[ScoreName, float | None]:
         return {name: getattr(self, name).value for name in ScoreName}
 
@@ -105,6 +121,29 @@ class Tally(Output):
         return Tally(
             **{name: getattr(self, name) + getattr(other, name) for name in Tally.model_fields}
         )
+
+    @property
+    def in_words(self) -> str:
+        """Such as "1 of 2 passed, 1 ungraded"."""
+        graded = self.passed + self.failed
+        parts = [f"{self.passed} of {graded} passed"] if graded else []
+        if self.ungraded:
+            parts.append(f"{self.ungraded} ungraded")
+        return ", ".join(parts)
+
+
+class CellText(Output):
+    """A cell as every page, export and terminal shows it."""
+
+    state: str
+    """Such as "false fire", or "fired, low adherence"."""
+    trials: str
+    """What was counted, such as "fired in 1 of 1, 2 ungraded". Empty for a single trial."""
+    fire_rate: str | None
+    """Such as "fired in 2 of 3 (67%)". Null if no activation is known."""
+    adherence: str | None
+    listing: str | None
+    """What was shown of the description, if any of it was lost."""
 
 
 class CellScore(Output):
@@ -124,15 +163,14 @@ class CellScore(Output):
     """The weighted share of a trial's checks that passed, averaged over the graded trials."""
     adherence: float | None
     trials: Tally
+    low_adherence: bool = False
+    """Whether it passed with an adherence under the run's threshold."""
+    shown: CellText | None = None
+    """Null only in an event that was stored without it."""
 
     @property
     def place(self) -> Place:
         return self.case_key, self.target, self.arm
-
-    @property
-    def listing_remark(self) -> str:
-        """What was shown of the description, for people. Empty if nothing was lost."""
-        return _LISTING_REMARKS.get(self.listed_as, "")
 
 
 class Finding(Output):
@@ -156,19 +194,29 @@ class Gain(Effect):
     """The change on each."""
 
 
-class CheckChange(Output):
+class AboutCase(Output):
+    case_key: str
+    case_name: str = Field(default_factory=lambda fields: fields.get("case_key", ""))
+    """The case in a sentence: the key that its author chose, or else its prompt."""
+
+
+class AboutCheck(AboutCase):
+    text: str
+    wording: str = Field(default_factory=lambda fields: fields.get("text", ""))
+    """The check for people, with any pattern put into words."""
+
+
+class CheckChange(AboutCheck):
     """How often one check passed, as it was seen. The test is of all the checks together."""
 
-    case_key: str
     target: str
-    text: str
     before: Count
     after: Count
     delta: float
 
     def __str__(self) -> str:
         return (
-            f"{clip(self.text, 80)!r} in case {self.case_key} on {self.target}:"
+            f"{clip(self.wording, 80)!r} in case {self.case_name} on {self.target}:"
             f" {self.before} to {self.after}"
         )
 

@@ -7,11 +7,14 @@ from typing import Any
 from skillgrid.kit.terms import Arm
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.grid import Observation, group
-from skillgrid.scoring.schemas import Discovery, DiscoveryScore, Figure, Score, Scores
+from skillgrid.scoring.schemas import Discovery, DiscoveryScore, Figure, FigureUnit, Score, Scores
+from skillgrid.scoring.stats.effects import rounded
 from skillgrid.scoring.stats.intervals import mean_interval, spread_interval
 
 _Trials = Sequence[Observation]
 _Measure = Callable[[Observation], float | None]
+
+_UNITS = {1: FigureUnit.SHARE, 10: FigureUnit.SCORE}
 
 
 def score(trials: _Trials, providers: Mapping[str, str]) -> Scores:
@@ -41,23 +44,19 @@ def figure(trials: _Trials, measure: _Measure, top: int = 1) -> Figure:
         known = [value for value in map(measure, own) if value is not None]
         if known:
             cases.append(known)
+    ungraded = sum(measure(trial) is None for trial in trials if trial.fault)
+    counts = Figure(n=sum(map(len, cases)), cases=len(cases), ungraded=ungraded, unit=_UNITS[top])
     if not cases:
-        return Figure()
-    values = [value for own in cases for value in own]
+        return counts
     low, high = mean_interval(cases, top)
-    return _rounded(fmean(values), low, high, top, n=len(values), cases=len(cases))
+    return _with_value(counts, fmean(value for own in cases for value in own), low, high)
 
 
-def _rounded(value: float, low: float, high: float, top: int, *, n: int, cases: int) -> Figure:
-    places = 2 if top == 10 else 4
-    low, high = min(low, value), max(high, value)
-    return Figure(
-        value=round(value, places),
-        low=round(low, places),
-        high=round(high, places),
-        n=n,
-        cases=cases,
-    )
+def _with_value(counts: Figure, value: float, low: float, high: float) -> Figure:
+    exact = {"value": value, "low": min(low, value), "high": max(high, value)}
+    is_score = counts.unit is FigureUnit.SCORE
+    kept = {name: round(each, 2) if is_score else rounded(each) for name, each in exact.items()}
+    return Figure(**dict(counts) | kept)
 
 
 def _broken_down(
@@ -78,22 +77,24 @@ def _discovery(trials: _Trials) -> Discovery:
             return None
         return 10 if trial.activation_right else 0
 
+    probes = [t for t in trials if t.arm is Arm.DISCOVER and t.case.should_trigger is not None]
     return Discovery(
-        **dict(figure(trials, out_of_ten, top=10)),
-        precision=figure([t for t in trials if t.activated], lambda t: t.activation_right),
-        recall=figure([t for t in trials if t.case.should_trigger], lambda t: t.activation_right),
+        **dict(figure(probes, out_of_ten, top=10)),
+        precision=figure([t for t in probes if t.activated], lambda t: t.activation_right),
+        recall=figure([t for t in probes if t.case.should_trigger], lambda t: t.activation_right),
     )
 
 
 def _adherence(trials: _Trials) -> Figure:
-    return figure(trials, lambda trial: trial.adherence, top=10)
+    scored = [t for t in trials if t.adherence is not None or t.activated or t.arm is Arm.FORCED]
+    return figure(scored, lambda trial: trial.adherence, top=10)
 
 
 def _consistency(trials: _Trials, providers: Mapping[str, str], adherence: Score) -> Score:
     by_provider = group(trials, lambda trial: providers[trial.target]).values()
     provider_means = (known_mean(trial.adherence for trial in own) for own in by_provider)
     means = [mean for mean in provider_means if mean is not None]
-    overall = Figure(n=len(means), cases=adherence.cases)
+    overall = Figure(n=len(means), cases=adherence.cases, unit=FigureUnit.SCORE)
     if len(means) >= 2:
         least, greatest = spread_interval(
             [
@@ -102,7 +103,5 @@ def _consistency(trials: _Trials, providers: Mapping[str, str], adherence: Score
                 if own.low is not None and own.high is not None
             ]
         )
-        overall = _rounded(
-            10 - stdev(means), 10 - greatest, 10 - least, 10, n=len(means), cases=adherence.cases
-        )
+        overall = _with_value(overall, 10 - stdev(means), 10 - greatest, 10 - least)
     return Score(**dict(overall), by_target=adherence.by_target, by_provider=adherence.by_provider)

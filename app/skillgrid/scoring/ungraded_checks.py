@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from skillgrid.cases.case import Case
+from skillgrid.cases.naming import case_name
 from skillgrid.kit.text import count, listed
 from skillgrid.scoring.report_schema import Caveat
 from skillgrid.scoring.schemas import Finding, InconclusiveReason, Result
@@ -14,10 +15,11 @@ def describe_ungraded(cases: Sequence[Case]) -> str | None:
     held = [case for case in cases if case.ungraded_checks]
     if not held:
         return None
+    names = [case_name(case.key, case.prompt) for case in held]
     first = held[0].blocker or held[0].ungraded_checks[0]
     return (
         f"{count(len(held), 'case')} cannot pass, for checks that cannot be graded:"
-        f" {listed((case.key for case in held), _MOST_NAMED)}. In {held[0].key}: {first.cause}"
+        f" {listed(names, _MOST_NAMED)}. In {names[0]}: {first.cause}"
         " To leave such checks out, set skip_ungraded_checks (--skip-ungraded-checks)."
     )
 

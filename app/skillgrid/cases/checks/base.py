@@ -160,7 +160,12 @@ class BaseCheck(Input):
     @property
     @abstractmethod
     def statement(self) -> str:
-        """The check in words. Reports show it, and history follows a check by it."""
+        """The check in words. History follows a check by it, so it never changes."""
+
+    @property
+    def wording(self) -> str:
+        """The check as reports show it, with any pattern put into words."""
+        return self.statement
 
     @abstractmethod
     async def evaluate(self, context: AttemptView) -> Evaluation:

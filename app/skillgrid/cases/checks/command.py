@@ -6,6 +6,7 @@ from pydantic import Field
 
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PatternText, Text
+from skillgrid.cases.checks.pattern_words import pattern_in_words
 from skillgrid.cases.patterns import search_in_thread
 from skillgrid.kit.terms import Limit
 from skillgrid.llm.faults import CallFailed, FaultCode
@@ -26,6 +27,11 @@ class Command(BaseCheck):
         return f"Exits with {self.exit_code}{printing}: {self.command}"
 
     @property
+    def wording(self) -> str:
+        printing = f", and its output {pattern_in_words(self.pattern)}" if self.pattern else ""
+        return f"Exits with {self.exit_code}{printing}: {self.command}"
+
+    @property
     def needs_workspace(self) -> bool:
         return True
 
@@ -41,7 +47,7 @@ class Command(BaseCheck):
         # Output that was cut short can explain a missing match, but not a wrong exit code.
         only_output_cut = output.limits_hit == [Limit.OUTPUT]
         if output.limits_hit and not (only_output_cut and matched):
-            detail = f"A check's command reached the limit on {output.limits_hit[0]}."
+            detail = f"A check's command reached the limit on {output.limits_hit[0].in_prose}."
             raise CallFailed(FaultCode.CHECK_TIMEOUT, detail)
         if missing := await context.not_installed(self.command, output):
             detail = f"A check needs {missing[0]}, which is not installed."

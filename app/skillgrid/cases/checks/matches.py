@@ -4,6 +4,7 @@ from typing import Literal
 
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PathGlob, PatternText, TurnNumber
+from skillgrid.cases.checks.pattern_words import pattern_in_words
 from skillgrid.cases.checks.texts import evaluate_files, evaluate_search
 from skillgrid.cases.patterns import Syntax, search_in_thread
 
@@ -29,6 +30,10 @@ class Regex(PatternSearch):
         verb = "Does not match" if self.negate else "Matches"
         return f"{verb}: {self.pattern}"
 
+    @property
+    def wording(self) -> str:
+        return f"The answer {pattern_in_words(self.pattern, negate=self.negate)}"
+
     async def evaluate(self, context: AttemptView) -> Evaluation:
         return await self._evaluate_text(context.answer(self.turn))
 
@@ -43,6 +48,10 @@ class FileMatches(PatternSearch):
     def statement(self) -> str:
         verb = "does not match" if self.negate else "matches"
         return f"{self.path} {verb}: {self.pattern}"
+
+    @property
+    def wording(self) -> str:
+        return f"{self.path} {pattern_in_words(self.pattern, negate=self.negate)}"
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
         return await evaluate_files(

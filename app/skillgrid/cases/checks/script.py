@@ -80,7 +80,7 @@ def _score_in(printed: str) -> float | None:
 def require_finished(context: AttemptView, sources: str, output: CommandOutput) -> None:
     """Raise CallFailed if a limit, or the want of a program or an import, ended a check's code."""
     if output.exit_code is None:
-        detail = f"A check's code reached the limit on {output.limits_hit[0]}."
+        detail = f"A check's code reached the limit on {output.limits_hit[0].in_prose}."
         raise CallFailed(FaultCode.CHECK_TIMEOUT, detail)
     if missing := context.wanted_by(sources, output):
         detail = f"A check needs {missing[0]}, which is not installed."

@@ -4,6 +4,7 @@ from typing import Literal
 
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PatternText, ToolName
+from skillgrid.cases.checks.pattern_words import pattern_in_words
 from skillgrid.cases.needs import Need, need_of_tools
 from skillgrid.cases.patterns import read_pattern, search_in_thread
 from skillgrid.cases.tool_names import SHELL_CAN_REPLACE, usual_name
@@ -25,8 +26,19 @@ class _ToolCallCheck(BaseCheck):
             return False
         return read_pattern(self.pattern).search(skill_name, seconds=1) is not None
 
-    def _with_pattern(self, statement: str) -> str:
-        return f"{statement} with: {self.pattern}" if self.pattern else statement
+    @property
+    def statement(self) -> str:
+        return f"{self._call} with: {self.pattern}" if self.pattern else self._call
+
+    @property
+    def wording(self) -> str:
+        if not self.pattern:
+            return self._call
+        return f"{self._call} with an argument that {pattern_in_words(self.pattern)}"
+
+    @property
+    def _call(self) -> str:
+        return f"{self.tool} is not called" if self.is_prohibition else f"{self.tool} is called"
 
     async def _matching_calls(self, context: AttemptView) -> list[ToolCall]:
         context.require_tool(self.tool)
@@ -46,10 +58,6 @@ class _ToolCallCheck(BaseCheck):
 class ToolCalled(_ToolCallCheck):
     type: Literal["tool_called"]
 
-    @property
-    def statement(self) -> str:
-        return self._with_pattern(f"{self.tool} is called")
-
     async def evaluate(self, context: AttemptView) -> Evaluation:
         calls = await self._matching_calls(context)
         context.require_offered(self.tool)
@@ -66,10 +74,6 @@ class ToolNotCalled(_ToolCallCheck):
     def forbids_loading_of(self, skill_name: str) -> bool:
         forbids_any = self.pattern is None and usual_name(self.tool) == "activate_skill"
         return forbids_any or self.watches_loading_of(skill_name)
-
-    @property
-    def statement(self) -> str:
-        return self._with_pattern(f"{self.tool} is not called")
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
         calls = await self._matching_calls(context)

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PatternText, ToolName
+from skillgrid.cases.checks.pattern_words import pattern_in_words
 from skillgrid.cases.needs import Need, need_of_tools
 from skillgrid.cases.patterns import Syntax, first_match
 from skillgrid.cases.tool_names import SHELL_CAN_REPLACE, TOOLS, spellings_of, usual_name
@@ -43,14 +44,23 @@ class CallRule(Input):
         return self
 
     def __str__(self) -> str:
+        patterns = [f"{name} {pattern}" for name, pattern in self.arguments.items()]
+        patterns += filter(None, [self.pattern, self.runs])
+        return f"{self._calls} with {', '.join(patterns)}" if patterns else self._calls
+
+    @property
+    def wording(self) -> str:
+        patterns = [*self.arguments.items(), ("input", self.pattern), ("command", self.runs)]
+        clauses = [f"its {name} {pattern_in_words(each)}" for name, each in patterns if each]
+        return f"{self._calls} where {' and '.join(clauses)}" if clauses else self._calls
+
+    @property
+    def _calls(self) -> str:
         if self.max is None:
             how_often = "is called" if self.min == 1 else f"is called {self.min} or more times"
         else:
             how_often = f"is called {self.min} to {self.max} times" if self.max else "is not called"
-        patterns = [f"{name} {pattern}" for name, pattern in self.arguments.items()]
-        patterns += filter(None, [self.pattern, self.runs])
-        with_patterns = f" with {', '.join(patterns)}" if patterns else ""
-        return f"{' or '.join(self.tools) or 'A tool'} {how_often}{with_patterns}"
+        return f"{' or '.join(self.tools) or 'A tool'} {how_often}"
 
     def allows(self, times: int) -> bool:
         return times >= self.min and (self.max is None or times <= self.max)
@@ -106,7 +116,15 @@ class ToolCalls(BaseCheck):
 
     @property
     def statement(self) -> str:
-        return ("; " if self.order == "any" else "; then ").join(map(str, self.rules))
+        return self._separator.join(map(str, self.rules))
+
+    @property
+    def wording(self) -> str:
+        return self._separator.join(rule.wording for rule in self.rules)
+
+    @property
+    def _separator(self) -> str:
+        return "; " if self.order == "any" else "; then "
 
     @property
     def need(self) -> Need | None:
@@ -124,7 +142,7 @@ class ToolCalls(BaseCheck):
         for rule, positions in found:
             if not positions:
                 await _require_a_chance(rule, context)
-        evidence = " ".join(f"{rule}: {count(len(each), 'call')}." for rule, each in found)
+        evidence = " ".join(f"{rule.wording}: {count(len(each), 'call')}." for rule, each in found)
         if not all(rule.allows(len(positions)) for rule, positions in found):
             return Evaluation.of(False, evidence)
         if not self._are_in_order([positions for rule, positions in found if rule.min]):

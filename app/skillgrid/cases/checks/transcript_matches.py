@@ -4,6 +4,7 @@ from typing import Literal
 
 from skillgrid.cases.checks.base import AttemptView, Evaluation
 from skillgrid.cases.checks.matches import PatternSearch
+from skillgrid.cases.checks.pattern_words import pattern_in_words
 from skillgrid.cases.checks.texts import evaluate_search
 from skillgrid.cases.patterns import first_match
 
@@ -25,6 +26,12 @@ class TranscriptMatches(PatternSearch):
     def statement(self) -> str:
         verb = "never matches" if self.negate else "matches"
         return f"{_SUBJECTS[self.of]} {verb}: {self.pattern}"
+
+    @property
+    def wording(self) -> str:
+        if self.negate and self.of == "replies":
+            return f"No reply {pattern_in_words(self.pattern)}"
+        return f"{_SUBJECTS[self.of]} {pattern_in_words(self.pattern, negate=self.negate)}"
 
     @property
     def needs_workspace(self) -> bool:

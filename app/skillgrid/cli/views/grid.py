@@ -1,6 +1,7 @@
 """The grid: probes down, models across, filled in from a run's events."""
 
 import math
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from rich.box import SIMPLE_HEAD
@@ -8,6 +9,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from skillgrid.cases.naming import case_name, chosen_key
 from skillgrid.cli.terminal import plain
 from skillgrid.events.schemas import Event, GridRow, RunStarted, TrialFinished, TrialStarted
 from skillgrid.kit.terms import Arm, Outcome
@@ -22,6 +24,11 @@ MARKS = {
     Outcome.UNGRADED: ("?", "yellow"),
 }
 _EXPECTED = {True: "fire", False: "stay off", None: ""}
+# A column is drawn if it says something of any case.
+_ABOUT_A_CASE: dict[str, Callable[[GridRow], str | None]] = {
+    "Case": lambda case: chosen_key(case.key),
+    "Should": lambda case: _EXPECTED[case.should_trigger],
+}
 
 
 class GridView:
@@ -53,6 +60,11 @@ class GridView:
                 self._progress = event.progress
                 self._cost_usd = event.run_cost_usd
 
+    @property
+    def case_names(self) -> dict[str, str]:
+        cases = self._start.cases if self._start else []
+        return {case.key: case_name(case.key, case.prompt) for case in cases}
+
     def live(self, most_rows: int) -> RenderableType:
         progress = self._progress
         spent = "cost unknown" if self._cost_usd is None else f"{dollars(self._cost_usd)} spent"
@@ -78,8 +90,13 @@ class GridView:
             box=SIMPLE_HEAD, title="Simulated" if self._simulated else None, pad_edge=False
         )
         table.add_column("Prompt", max_width=48, min_width=16, overflow="ellipsis")
-        probes = any(case.should_trigger is not None for case in start.cases)
-        table.add_column("Should" if probes else "Case", max_width=24, no_wrap=True)
+        columns = {
+            heading: describe
+            for heading, describe in _ABOUT_A_CASE.items()
+            if any(map(describe, start.cases))
+        }
+        for heading in columns:
+            table.add_column(heading, max_width=24, no_wrap=True)
         for target in start.targets:
             table.add_column(plain(target.title), overflow="fold")
         rows = [(case, arm) for case in start.cases for arm in start.arms]
@@ -92,9 +109,8 @@ class GridView:
             prompt = plain(f"({arm}) {case.prompt}" if len(start.arms) > 1 else case.prompt)
             prompt.no_wrap = True
             cells = (self._cell(case, target.label, arm) for target in start.targets)
-            table.add_row(
-                prompt, _EXPECTED[case.should_trigger] if probes else plain(case.key), *cells
-            )
+            about = (plain(describe(case) or "") for describe in columns.values())
+            table.add_row(prompt, *about, *cells)
         return table
 
     def _cell(self, case: GridRow, target: str, arm: Arm) -> Text:
@@ -103,25 +119,21 @@ class GridView:
         if cell is None or cell.outcome is None:
             return Text("…" if key in self._cells else "·", "dim")
         mark, style = MARKS[cell.outcome]
+        if cell.low_adherence:
+            mark, style = "!", "yellow"
         return plain(" ".join([mark, *_describe(cell)]), style)
 
 
 def _describe(cell: Cell) -> list[str]:
-    words = [_state(cell)]
-    graded = cell.trials.passed + cell.trials.failed
-    if graded and graded + cell.trials.ungraded > 1:
-        probe = cell.fire_rate is not None and cell.should_trigger is not None
-        words.append(f"({cell.fire_rate:.0%} fire)" if probe else f"{cell.trials.passed}/{graded}")
+    if (shown := cell.shown) is None:
+        return [cell.state.replace("_", " ")]
+    words = [shown.state]
+    if shown.adherence:
+        words.append(shown.adherence)
+    if shown.trials:
+        words.append(f"({shown.trials})")
     if cell.taken_by and cell.fire_rate == 0:
         words.append(f"(to {', '.join(cell.taken_by)})")
-    if cell.adherence is not None:
-        words.append(f"{cell.adherence:.1f}")
-    if cell.listing_remark:
-        words.append(f"[{cell.listing_remark}]")
+    if shown.listing:
+        words.append(f"[{shown.listing}]")
     return words
-
-
-def _state(cell: Cell) -> str:
-    if cell.outcome is Outcome.UNGRADED:
-        return "fired, ungraded" if cell.fire_rate else "ungraded"
-    return cell.state.replace("_", " ")

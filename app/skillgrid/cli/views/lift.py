@@ -8,7 +8,7 @@ from rich.text import Text
 
 from skillgrid.cli.terminal import indented, plain
 from skillgrid.jobs.schemas import JudgeCheck
-from skillgrid.kit.text import clip, dollars, points
+from skillgrid.kit.text import clip, points
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.schemas import CheckEffect, ConfirmedFlip, Figure
 
@@ -17,35 +17,30 @@ _MOST_CHECKS = 5
 
 def lift_text(lift: Lift) -> Iterator[RenderableType]:
     names = (Column(heading, overflow="fold") for heading in ("Task", "Model"))
-    table = Table(*names, "Without", "With", "Change", "By check", "", box=None, pad_edge=False)
+    table = Table(
+        *names, "Passed without", "Passed with", "Change", "By check", "", box=None, pad_edge=False
+    )
     for row in lift.rows:
         cells = (
-            row.case_key,
+            row.case_name,
             row.target,
             row.without_skill,
             row.with_skill,
             points(row.delta),
             points(row.check_rate_delta),
-            row.conclusion,
+            f"{row.conclusion} ({row.remark})" if row.remark else row.conclusion,
         )
         table.add_row(*(plain(str(cell)) for cell in cells))
     yield table
     yield ""
     yield Text.assemble(("Lift  ", "bold"), lift.deciding.in_words)
+    if lift.rates_in_words:
+        yield indented(plain(lift.rates_in_words))
     if lift.by_check:
         yield from checks_text(lift.by_check)
         yield f"  That is by check. By whole trials: {lift.in_words}."
-    overhead = lift.overhead
-    deltas = {
-        "tokens in": overhead.input_tokens.delta,
-        "tokens out": overhead.output_tokens.delta,
-        "ms": overhead.latency_ms.delta,
-    }
-    added = [f"{delta:+,.0f} {unit}" for unit, delta in deltas.items() if delta is not None]
-    if (cost_usd := overhead.cost_usd.delta) is not None:
-        added.append(f"{'-' if cost_usd < 0 else '+'}{dollars(abs(cost_usd))}")
-    if added:
-        yield f"  With the skill, a trial takes {', '.join(added)}."
+    if added := [f"{each.measure.lower()} {each.added}" for each in lift.overhead.shown]:
+        yield f"  What the skill adds to a trial: {', '.join(added)}."
     if lift.loading:
         yield f"  The skill {lift.loading}."
     if lost := lift.lost:
@@ -55,10 +50,8 @@ def lift_text(lift: Lift) -> Iterator[RenderableType]:
         if lost.loaded_no_help.value:
             yield f"  Failed though loaded (fix the body): {share(lost.loaded_no_help)}."
     for check in lift.idle_checks:
-        yield plain(
-            f"Case {check.case_key}: {clip(check.text, 80)!r} always {check.always}, in both arms.",
-            "dim",
-        )
+        about = f"Case {check.case_name}: {clip(check.wording, 80)!r}"
+        yield plain(f"{about} always {check.always}, in both arms.", "dim")
 
 
 def checks_text(by_check: CheckEffect) -> Iterator[RenderableType]:
@@ -81,14 +74,15 @@ def judge_check_text(check: JudgeCheck) -> Iterator[RenderableType]:
     yield f"False passes: {check.false_passes}, which is {share(check.false_pass_rate)}"
     yield f"False fails:  {check.false_fails}, which is {share(check.false_fail_rate)}"
     yield f"Agreement:    {share(check.agreement)}"
-    if (kappa := check.kappa).value is not None:
-        yield f"Kappa:        {kappa.value:.2f} ({kappa.low:.2f} to {kappa.high:.2f})"
+    if kappa := check.kappa.shown:
+        yield f"Kappa:        {kappa.value} ({kappa.interval})"
     yield f"Ungraded:     {check.ungraded}"
     if check.misjudged:
         yield plain(f"Misjudged: {', '.join(check.misjudged)}", "dim")
 
 
 def share(figure: Figure) -> str:
-    if figure.value is None:
+    if (shown := figure.shown) is None:
         return "no data"
-    return f"{figure.value:.0%} of {figure.n} (95% interval {figure.low:.0%} to {figure.high:.0%})"
+    ungraded = f", {figure.ungraded} ungraded" if figure.ungraded else ""
+    return f"{shown.value} of {figure.n} (95% interval {shown.interval}{ungraded})"

@@ -5,34 +5,29 @@ from datetime import datetime
 
 from rich.console import RenderableType
 
-from skillgrid.cli.terminal import cost, labelled, plain_table
+from skillgrid.cli.terminal import labelled, plain_table
 from skillgrid.connections.schemas import Connection
 from skillgrid.jobs.schemas import Job
-from skillgrid.kit.terms import RunStatus
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.graduation_schemas import Standing
 from skillgrid.scoring.headline import count_clauses
 
 
 def runs_table(runs: Sequence[Run], skill_names: Mapping[str, str]) -> RenderableType:
-    rows = []
-    for run in runs:
-        result = (
-            run.report.result if run.report and run.status is RunStatus.COMPLETED else run.status
+    rows = [
+        (
+            run.id,
+            _local_time(run.created_at),
+            _skill_version(run, skill_names),
+            run.kind,
+            labelled(run.outcome.in_prose, simulated=run.simulated),
+            "; ".join(count_clauses([run.report])) if run.report else None,
+            run.spend.shown,
         )
-        rows.append(
-            (
-                run.id,
-                _local_time(run.created_at),
-                _skill_version(run, skill_names),
-                run.kind,
-                labelled(result, simulated=run.simulated),
-                "; ".join(count_clauses([run.report])) if run.report else None,
-                cost(run.cost_usd),
-            )
-        )
+        for run in runs
+    ]
     headings = ("Run", "Started", "Skill", "Kind", "Result", "Cells", "Cost")
-    return plain_table(headings, rows, "There are no runs.")
+    return plain_table(headings, rows, "There are no runs.", ids="Run")
 
 
 def jobs_table(jobs: Sequence[Job], skill_names: Mapping[str, str]) -> RenderableType:
@@ -41,14 +36,14 @@ def jobs_table(jobs: Sequence[Job], skill_names: Mapping[str, str]) -> Renderabl
             job.id,
             _local_time(job.created_at),
             _skill_version(job, skill_names),
-            job.type,
-            labelled(job.status, simulated=job.simulated),
-            cost(job.cost_usd),
+            job.type.replace("_", " "),
+            labelled(job.status.replace("_", " "), simulated=job.simulated),
+            job.spend.shown,
         )
         for job in jobs
     ]
     headings = ("Job", "Started", "Skill", "Type", "Status", "Cost")
-    return plain_table(headings, rows, "There are no jobs.")
+    return plain_table(headings, rows, "There are no jobs.", ids="Job")
 
 
 def standings_table(standings: Sequence[tuple[str, Standing]]) -> RenderableType:

@@ -1,7 +1,7 @@
 """Estimates and finished runs, for people."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -16,9 +16,10 @@ from skillgrid.cli.views.lift import lift_text, share
 from skillgrid.cli.views.verdict import verdict_text
 from skillgrid.kit.terms import Arm, Ending, KindName, Outcome
 from skillgrid.kit.text import clip, count
+from skillgrid.runs.review_marks import review_line, review_summary
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.report_schema import Report
-from skillgrid.scoring.schemas import Figure
+from skillgrid.scoring.schemas import DiscoveryScore, Figure
 from skillgrid.spending.schemas import Estimate
 
 _MOST_LINES = 10
@@ -86,21 +87,27 @@ def estimate_breakdown(estimates: Sequence[Estimate]) -> Table:
     return table
 
 
-def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
+def run_summary(
+    run: Run, trials: Sequence[Trial], case_names: Mapping[str, str] | None = None
+) -> Iterator[RenderableType]:
+    """Draw a run's report. `case_names` is by key, which stands in for a name that it lacks."""
+
+    def name_of(trial: Trial) -> str:
+        return (case_names or {}).get(trial.case_key, trial.case_key)
+
     if run.report:
         if run.report.lift:
             yield from lift_text(run.report.lift)
         else:
-            yield _scores(run, run.report)
+            yield _scores(run)
         if run.report.routing:
             yield from routing_text(run.report.routing, run.skill_name)
-        yield from (plain(note.detail, "yellow") for note in run.report.notes)
         yield from _cautions(run.report)
         yield ""
     yield from _commonest(
         "Failures",
         (
-            f"case {trial.case_key} on {trial.target}: {trial.reason} {trial.reasoning or ''}"
+            f"case {name_of(trial)} on {trial.target}: {trial.reason} {trial.reasoning or ''}"
             for trial in trials
             if _failure_needs_reason(trial)
         ),
@@ -109,6 +116,10 @@ def run_summary(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
         "Faults, which count in no score",
         (f"{trial.error.role or 'run'}: {trial.error.detail}" for trial in trials if trial.error),
     )
+    if reviewed := [trial for trial in trials if trial.review]:
+        yield Text.assemble(("Reviews  ", "bold"), review_summary(reviewed))
+        yield from (indented(plain(review_line(t, name_of(t)))) for t in reviewed[:_MOST_LINES])
+        yield ""
     if run.diagnosis:
         yield from _diagnosis(run.diagnosis)
         yield ""
@@ -131,13 +142,9 @@ def _failure_needs_reason(trial: Trial) -> bool:
 def _cautions(report: Report) -> Iterator[Text]:
     for name, shape in report.shapes.items():
         yield plain(f"Shape {name}: passes in {share(shape.pass_rate)}.")
-    if failed := report.advisory.failed:
-        yield Text(f"{count(failed, 'advisory cell')} failed, which cannot fail the run.", "yellow")
-    for limit, trials in report.limits_hit.items():
-        yield Text(f"{count(trials, 'trial')} reached the limit on {limit}.", "yellow")
-    for weak in report.weak_checks[:_MOST_LINES]:
-        about = f"Case {weak.case_key}: the judge calls {clip(weak.text, 80)!r} weak."
-        yield plain(f"{about} {clip(weak.why, 200)}", "dim")
+    # The faults are listed apart, with all that their providers said.
+    remarks = [remark for remark in report.remarks if remark.code != "fault"]
+    yield from (plain(each.detail, "yellow") for each in (*report.notes, *remarks))
 
 
 def _commonest(title: str, details: Iterable[str]) -> Iterator[RenderableType]:
@@ -150,30 +157,29 @@ def _commonest(title: str, details: Iterable[str]) -> Iterator[RenderableType]:
         yield ""
 
 
-def _scores(run: Run, report: Report) -> Table:
-    discovery = report.scores.discovery_fidelity
-    rows: list[tuple[str, Figure]] = []
-    if run.kind is KindName.BEHAVIORAL or discovery.n:
-        rows += [("Discovery fidelity", discovery)]
-        rows += [("  precision", discovery.precision), ("  recall", discovery.recall)]
-    if len(discovery.by_activation_source) > 1:
-        rows += [(f"  source: {name}", own) for name, own in discovery.by_activation_source.items()]
-    if run.kind is KindName.BEHAVIORAL:
-        rows += [("Instruction adherence", report.scores.instruction_adherence)]
-        rows += [("Cross-provider consistency", report.scores.cross_provider_consistency)]
-    else:
-        rows += [("Pass rate", report.pass_rate)]
-    if report.check_rate and report.check_rate.n:
-        rows += [("Check rate", report.check_rate)]
+def _scores(run: Run) -> Table:
     title = "Simulated scores" if run.simulated else "Scores"
-    table = Table(title, "Value", "95% interval", "n", box=None, pad_edge=False)
-    for name, figure in rows:
-        if figure.value is None:
-            table.add_row(name, "no data", "", str(figure.n), style="dim")
-        else:
-            interval = f"{figure.low:.2f} to {figure.high:.2f}"
-            table.add_row(name, f"{figure.value:.2f}", interval, str(figure.n))
+    table = Table(title, "Value", "95% interval", "n", "", box=None, pad_edge=False)
+    for key in run.key_figures:
+        table.add_row(
+            key.name,
+            *key.figure.columns,
+            Text(key.shortfall or "", "red"),
+            style="" if key.figure.shown else "dim",
+        )
+        if isinstance(key.figure, DiscoveryScore):
+            for name, part in _parts_of(key.figure):
+                table.add_row(f"  {name}", *part.columns, style="" if part.shown else "dim")
     return table
+
+
+def _parts_of(discovery: DiscoveryScore) -> Iterator[tuple[str, Figure]]:
+    yield "precision", discovery.precision
+    yield "recall", discovery.recall
+    if len(discovery.by_activation_source) > 1:
+        yield from (
+            (f"source: {name}", own) for name, own in discovery.by_activation_source.items()
+        )
 
 
 def _diagnosis(diagnosis: Diagnosis) -> Iterator[RenderableType]:
@@ -182,6 +188,7 @@ def _diagnosis(diagnosis: Diagnosis) -> Iterator[RenderableType]:
         return
     yield Text.assemble(("Diagnosis  ", "bold"), plain(diagnosis.summary))
     for theme in diagnosis.themes:
-        about = f" ({theme.impact} impact on {theme.score}, {count(len(theme.trial_ids), 'trial')})"
+        trials = count(len(theme.trial_ids), "trial")
+        about = f" ({theme.impact} impact on {theme.score.in_prose}, {trials})"
         yield indented(Text.assemble(plain(theme.name, "bold"), (about, "dim")))
         yield indented(plain(f"{theme.section}: {theme.edit}" if theme.section else theme.edit), 4)

@@ -5,30 +5,29 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from skillgrid.cli.terminal import Unbroken, cost, indented, labelled, plain
+from skillgrid.cli.terminal import Unbroken, indented, labelled, plain
+from skillgrid.kit.terms import RunOutcome
 from skillgrid.kit.text import count
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.drift.schemas import DriftStatus
 from skillgrid.scoring.next_step_schemas import NextStep
-from skillgrid.scoring.schemas import Result
 
-_RESULT_STYLES = {Result.PASSED: "green", Result.FAILED: "red", Result.INCONCLUSIVE: "yellow"}
+_STYLES = {RunOutcome.PASSED: "green", RunOutcome.FAILED: "red"}
 
 
 def verdict_text(run: Run) -> Iterator[RenderableType]:
     report = run.report
-    result = report.result if report else Result.INCONCLUSIVE
     if report and report.until_decided:
         yield Text(str(report.until_decided))
     if report:
         explained = (each for each in report.caveats if each.code != "could_have_missed")
         yield from (plain(caveat.detail, "yellow") for caveat in explained)
-    label = labelled(result.upper(), simulated=run.simulated)
-    rest = report.headline.removeprefix(f"{result}: ") if report else "it has no report"
-    bill = f"; {count(run.spend.calls, 'call')}, cost {cost(run.cost_usd)}, {run.id}"
-    yield Unbroken.assemble((label, f"bold {_RESULT_STYLES[result]}"), "  ", plain(rest), bill)
-    if run.error:
-        yield indented(plain(f"Ended early, as {run.status}. {run.error.detail}", "yellow"))
+    label = labelled(run.outcome.in_prose.upper(), simulated=run.simulated)
+    style = f"bold {_STYLES.get(run.outcome, 'yellow')}"
+    bill = f"; {count(run.spend.calls, 'call')}, cost {run.spend.shown}, {run.id}"
+    yield Unbroken.assemble((label, style), "  ", plain(run.findings), bill)
+    if run.early_end:
+        yield indented(plain(run.early_end, "yellow"))
     if report:
         yield from (indented(plain(reason.detail)) for reason in report.reasons)
         if (drift := report.drift) and (drift.status is not DriftStatus.STEADY or drift.changes):

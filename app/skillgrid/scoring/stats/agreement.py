@@ -28,7 +28,7 @@ def _share(marks: Sequence[bool]) -> Figure:
     low, high = mean_interval([[mark] for mark in marks], 1)
     n = len(marks)
     value = sum(marks) / n
-    return Figure(value=round(value, 4), low=round(low, 4), high=round(high, 4), n=n, cases=n)
+    return Figure(value=rounded(value), low=rounded(low), high=rounded(high), n=n, cases=n)
 
 
 def _kappa(pairs: Sequence[tuple[bool, bool]]) -> Figure:

@@ -18,7 +18,9 @@ _PSEUDO_COUNT = 1.5
 
 
 def rounded(value: float) -> float:
-    return round(value, 4) + 0  # Adding 0 turns -0.0 into 0.0.
+    """Round to four places, or to more where showing it in whole points would round it twice."""
+    on_half_a_point = round(value * 10_000) % 100 == 50
+    return round(value, 9 if on_half_a_point else 4) + 0  # Adding 0 turns -0.0 into 0.0.
 
 
 def rounded_p(p_value: float) -> float:

@@ -2,7 +2,7 @@
 
 import { h, svg } from "../lib/dom.js";
 import { outOf, percent, points } from "../lib/format.js";
-import { badge, table } from "./basics.js";
+import { badge, stackingTable } from "./basics.js";
 
 /** Draw a value and its interval. The words beside it say the same, so screen readers skip it. */
 export function bar({ value, low, high }, from, to) {
@@ -18,47 +18,59 @@ export function bar({ value, low, high }, from, to) {
   );
 }
 
-/** Draw a figure's card. `top` is 10 for a score and 1 for a share. */
-export function scoreCard(name, figure, top) {
-  const format = top === 1 ? percent : (value) => value.toFixed(1);
-  const known = figure.value != null;
+/** Draw a figure's card. `top` is 10 for a score and 1 for a share. `remark` goes under it. */
+export function scoreCard(name, figure, top, remark) {
+  const { shown, ungraded } = figure;
+  const value = shown ? [shown.value, top > 1 && h("small", null, " of 10")] : h("small", null, "No data");
   return h(
     "div.card.score",
     null,
     h("h3", null, name),
-    h("p.value", null, known ? [format(figure.value), top > 1 && h("small", null, " of 10")] : h("small", null, "No data")),
+    h("p.value", null, value),
     bar(figure, 0, top),
-    h("p.muted", null, known && `95% interval ${format(figure.low)} to ${format(figure.high)}, `, `n\u00a0=\u00a0${figure.n}`),
+    shown ? doubt(shown) : ungraded > 0 && h("p.muted", null, `${ungraded} ungraded`),
+    remark && h("p.muted", null, remark),
   );
 }
 
-export function effectCard(name, { delta, low, high, p_value, conclusion, n }) {
-  const body = delta != null && [
-    h("p.value", null, points(delta), h("small", null, " points")),
+/** Draw one of a run's `key_figures`. */
+export function keyFigureCard({ name, counted, figure, shortfall }) {
+  const title = [`${name} `, shortfall && badge("failed", shortfall)];
+  return scoreCard(title, figure, figure.unit === "score" ? 10 : 1, counted);
+}
+
+export function effectCard(name, { delta, low, high, conclusion, shown }) {
+  const body = shown && [
+    h("p.value", null, shown.value, h("small", null, " points")),
     bar({ value: delta, low, high }, -1, 1),
-    h("div.axis", { "aria-hidden": "true" }, ["−100", "0", "+100"].map((end) => h("span", null, end))),
-    h("p.muted", null, `95% interval ${points(low)} to ${points(high)}, p\u00a0=\u00a0${+p_value.toPrecision(2)}, n\u00a0=\u00a0${n}`),
+    h("div.axis", { "aria-hidden": "true" }, ["-100", "0", "+100"].map((end) => h("span", null, end))),
+    doubt(shown),
   ];
   return h("div.card.score", null, h("h3", null, `${name} `, badge(conclusion)), body || h("p", null, "No data"));
 }
 
-/** List the checks that were lost or gained, under these names for the two sides. */
-export function checkChanges(byCheck, before, after) {
+function doubt({ interval, basis }) {
+  return h("p.muted", null, `95% interval ${interval}, ${basis.replaceAll(" = ", "\u00a0=\u00a0")}`);
+}
+
+/** List the checks that were lost or gained, under these names for the two sides. `nameOf` is a `caseNamer`. */
+export function checkChanges(byCheck, before, after, nameOf) {
   const rows = [...(byCheck?.lost ?? []), ...(byCheck?.gained ?? [])].map((each) => [
-    [h("span.clamp", null, each.text), h("small", null, `${each.case_key} on ${each.target}`)],
+    h("span.clamp", null, each.wording),
+    h("div.case-name", null, nameOf?.(each.case_key, each.target) ?? [each.case_name, h("small", null, each.target)]),
     outOf(each.before),
     outOf(each.after),
     points(each.delta),
   ]);
   const title = "Checks lost and gained";
-  return rows.length > 0 && [h("h2", null, title), table(title, ["Check", before, after, "Change"], rows)];
+  return rows.length > 0 && [h("h2", null, title), stackingTable(title, ["Check", "Case", before, after, "Change"], rows)];
 }
 
 /** Draw a figure over time. Each step is {label, figure}. */
 export function chart(name, steps, top) {
   const x = (at) => `${12 + (84 * (at + 0.5)) / steps.length}%`;
   const y = (value) => `${84 - (78 * value) / top}%`;
-  const format = top === 1 ? percent : (value) => +value.toFixed(1);
+  const format = top === 1 ? percent : String;
   const rules = [0, top / 2, top].map((level) => [
     svg("line", { x1: "12%", x2: "100%", y1: y(level), y2: y(level) }),
     svg("text", { x: "5%", y: y(level), dy: 4 }, format(level)),
@@ -69,7 +81,7 @@ export function chart(name, steps, top) {
     svg("circle", { cx: x(at), cy: y(figure.value), r: 5 }),
     svg("text", { x: x(at), y: "99%" }, label),
   ]);
-  const descriptions = steps.map(({ label, figure: f }) => `${label}: ${format(f.value)} (${format(f.low)} to ${format(f.high)})`);
+  const descriptions = steps.map(({ label, figure: { shown } }) => `${label}: ${shown.value} (${shown.interval})`);
   const drawing = svg("svg", { class: "chart", role: "img", "aria-label": descriptions.join(", ") }, rules, marks);
   return h("div.card.score", null, h("h3", null, name), drawing);
 }

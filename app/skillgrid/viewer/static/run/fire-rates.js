@@ -2,7 +2,7 @@
 
 import { all, get, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { percent } from "../lib/format.js";
+import { count } from "../lib/format.js";
 import { badge, empty, table } from "../parts/basics.js";
 import { bar, scoreCard } from "../parts/figures.js";
 import { frame } from "./frame.js";
@@ -16,8 +16,8 @@ export async function fireRates({ id }) {
   const rows = cases.map((each) => [caseLabel(each), ...(byCase.get(each.key) ?? []).map((cell) => rate(cell, run))]);
   const { scores: { discovery_fidelity: discovery }, routing } = run.report;
   const cards = [
-    scoreCard("Recall: fired when it should", discovery.recall, 1),
-    scoreCard("Precision: was right to fire", discovery.precision, 1),
+    scoreCard("Recall", discovery.recall, 1, "Of the trials in which it should have fired, those in which it did"),
+    scoreCard("Precision", discovery.precision, 1, "Of the trials in which it fired, those in which it should have"),
     routing?.confusion.length > 0 && scoreCard("Went to the right skill", routing.accuracy, 1),
   ];
   return [
@@ -31,14 +31,18 @@ export async function fireRates({ id }) {
 }
 
 function rate(cell, run) {
-  if (cell.fire_rate == null) return badge(cell.state);
+  const state = badge(cell.low_adherence ? `low_adherence ${cell.state}` : cell.state, cell.shown.state);
+  if (cell.fire_rate == null) return state;
   const competitors = Object.entries(cell.taken_by).filter(([name]) => name !== run.skill_name);
-  return [
-    badge(cell.state),
-    h("b", null, ` ${percent(cell.fire_rate)}`),
+  const takers = competitors.map(([name, trials]) => `${name} (${count(trials, "trial")})`).join(", ");
+  return h(
+    "div.fire-rate",
+    null,
+    state,
+    h("p", null, cell.shown.fire_rate),
     bar({ value: cell.fire_rate }, 0, 1),
-    competitors.length > 0 && h("small", null, `Taken by ${competitors.map(([name, trials]) => `${name} (${trials})`).join(", ")}`),
-  ];
+    takers && h("small", null, `Taken by ${takers}`),
+  );
 }
 
 function confusion(entries) {

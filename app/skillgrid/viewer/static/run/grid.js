@@ -1,25 +1,30 @@
 // Cases down, targets across. The grid is one tab stop, and the arrow keys move within it.
 
 import { h, show } from "../lib/dom.js";
-import { listing, words } from "../lib/format.js";
+import { words } from "../lib/format.js";
 import { badge, table } from "../parts/basics.js";
+import { caseName } from "../parts/cases.js";
 import { openCell } from "../trial/trial.js";
 
 const MOVES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0], PageUp: [-10, 0], PageDown: [10, 0] };
-const ARMS = { baseline: "without the skill", forced: "with it loaded", discover: "with it listed" };
+export const ARMS = { baseline: "without the skill", forced: "with the skill loaded", discover: "with the skill listed" };
 const reviewedMark = () => h("small.reviewed", null, " reviewed");
 const placeOf = ({ case_key, target, arm }) => JSON.stringify([case_key, target, arm]);
 
 export function caseLabel(each, ...remarks) {
   const should = { true: "should fire", false: "should stay dormant" }[each.should_trigger];
-  const small = [should, each.advisory && "advisory", ...remarks].filter(Boolean).join(" · ");
-  return [h("span.clamp", { title: each.prompt.slice(0, 1000) }, each.prompt), small && h("small", null, small)];
+  return caseName(each, should, each.advisory && "advisory", ...remarks);
 }
 
 export function targetHeading({ label, program, program_version, unsupported }) {
   if (!program) return label;
   const inside = ["in", program, program_version, unsupported && "(unsupported pair)"].filter(Boolean).join(" ");
   return [label.replace(` (${program} program)`, ""), h("br"), h("small", null, inside)];
+}
+
+function adherenceNote({ thresholds }) {
+  const least = thresholds.instruction_adherence;
+  return `A cell's number is its adherence, from 0 to 10. Under ${least} it is marked as low. Open a cell to see why.`;
 }
 
 export class Grid {
@@ -40,7 +45,7 @@ export class Grid {
       null,
       h("div.heading", null, h("h2", null, "Grid"), h("div.row", { "aria-hidden": "true" }, states.map((state) => badge(state)))),
       table("Grid", headings, rows, { class: "grid" }),
-      run.kind === "behavioral" && h("p.muted", null, "A cell's number is its adherence, from 0 to 10. Open it to see why."),
+      run.kind === "behavioral" && h("p.muted", null, adherenceNote(run)),
     );
   }
 
@@ -50,13 +55,14 @@ export class Grid {
   }
 
   set(cell) {
-    const { passed, failed, ungraded } = cell.trials;
-    this.#paint(this.#buttons.get(placeOf(cell)), cell.state, [
-      passed + failed > 0 && passed + failed + ungraded > 1 && h("small", null, ` ${passed}/${passed + failed}`),
-      listing(cell.listed_as) && h("small", null, ` ${listing(cell.listed_as)}`),
-      cell.reviews > 0 && reviewedMark(),
-      cell.adherence != null && h("b", null, ` ${cell.adherence.toFixed(1)}`),
-    ]);
+    const button = this.#buttons.get(placeOf(cell));
+    // An event that was stored by an earlier release has no words.
+    const { state = words(cell.state), trials, listing, adherence } = cell.shown ?? {};
+    const details = [trials, listing].filter(Boolean).map((text) => h("small", null, ` ${text}`));
+    // An event knows nothing of reviews.
+    const reviewed = cell.reviews > 0 || button.querySelector(".reviewed");
+    const look = cell.low_adherence ? `low_adherence ${cell.state}` : cell.state;
+    this.#paint(button, look, [state, details, reviewed && reviewedMark()], adherence && h("b", null, ` ${adherence}`));
   }
 
   #addRow(run, each, arm) {
@@ -64,7 +70,7 @@ export class Grid {
     const buttons = run.targets.map(({ label: target }, column) => {
       const place = { case_key: each.key, target, arm };
       function markReviewed() {
-        if (!button.querySelector(".reviewed")) button.firstChild.after(reviewedMark());
+        if (!button.querySelector(".reviewed")) button.firstChild.append(reviewedMark());
       }
       const button = h("button", {
         tabindex: -1,
@@ -80,9 +86,9 @@ export class Grid {
     return buttons;
   }
 
-  #paint(button, state, more) {
-    button.className = `cell state ${state}`;
-    show(button, words(state), more);
+  #paint(button, look, text = look, figure = null) {
+    button.className = `cell state ${look}`;
+    show(button, h("span.cell-words", null, text), figure);
   }
 
   #focusable(button) {

@@ -1,0 +1,47 @@
+"""The figures that sum up a run, which depend on the question that it answers."""
+
+from collections.abc import Iterator
+
+from skillgrid.kit.schema import Output
+from skillgrid.kit.terms import KindName
+from skillgrid.scoring.grid import Thresholds
+from skillgrid.scoring.report_schema import Report
+from skillgrid.scoring.schemas import Figure, ScoreName
+
+_COUNTED = {
+    ScoreName.DISCOVERY_FIDELITY: "How often it fired just when it should",
+    ScoreName.INSTRUCTION_ADHERENCE: "The judge's mean score, where it fired",
+    ScoreName.CROSS_PROVIDER_CONSISTENCY: "How alike the providers follow it; n is providers",
+}
+
+
+class KeyFigure(Output):
+    name: str
+    counted: str
+    """What it counts."""
+    figure: Figure
+    shortfall: str | None = None
+    """Such as "under 8", if the run holds it to a threshold and it is lower."""
+
+
+def key_figures_of(report: Report, kind: KindName, thresholds: Thresholds) -> Iterator[KeyFigure]:
+    is_behavioral = kind is KindName.BEHAVIORAL
+    for name in ScoreName:
+        score, least = getattr(report.scores, name), getattr(thresholds, name)
+        if is_behavioral or score.value is not None:
+            is_short = is_behavioral and score.value is not None and score.value < least
+            shortfall = f"under {least:g}" if is_short else None
+            yield _named(name.in_prose.capitalize(), _COUNTED[name], score, shortfall)
+    if report.lift and report.lift.without_skill and report.lift.with_skill:
+        counted = "The share of a trial's checks that passed"
+        yield _named("Without the skill", counted, report.lift.without_skill.check_rate)
+        yield _named("With the skill", counted, report.lift.with_skill.check_rate)
+        return
+    if not is_behavioral:
+        yield _named("Pass rate", "Of the graded trials with the skill", report.pass_rate)
+    if report.check_rate and report.check_rate.n:
+        yield _named("Check rate", "The share of a trial's checks that passed", report.check_rate)
+
+
+def _named(name: str, counted: str, figure: Figure, shortfall: str | None = None) -> KeyFigure:
+    return KeyFigure(name=name, counted=counted, figure=figure, shortfall=shortfall)
