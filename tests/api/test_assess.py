@@ -1,7 +1,11 @@
 """One question of a skill, and one answer."""
 
+from functools import reduce
+from operator import getitem
+
 import pytest
 
+from skillgrid.scoring.assessment.schemas import AssessedFigure
 from skillgrid.simulator.default_script import default_script
 from skillgrid.simulator.exchange import Completion, Refusal
 from skillgrid.simulator.reading import preloaded_in, role_of
@@ -68,6 +72,7 @@ def test_a_bare_skill_gets_cases_that_are_saved_only_on_request(api, simulator):
     for _ in range(2):
         assert api.ok("POST", save["request"]["path"])["cases"] == found["generated"]
     again = api.ok("POST", f"{path(skill)}/estimate", json=request)
+    assert api.ok("GET", f"/v1/jobs/{job['id']}")["result"]["saved_suite_id"]
     assert again["expected_calls"] == job["estimate"]["expected_calls"] - 4
 
 
@@ -92,6 +97,8 @@ def test_each_model_has_its_verdict_and_leaves_once_that_is_known(api, simulator
     )
     assert codes(found["next_steps"]) == ["generate_probes", "optimize"]
     assert found["generated"] == []
+    assert job["headline"] == "Fix the description."
+    assert f"On {GPT}: fix the description." in found["summary"]
 
 
 def test_harm_to_one_task_is_found_and_the_next_step_writes_edits(api, simulator, skill):
@@ -108,6 +115,12 @@ def test_harm_to_one_task_is_found_and_the_next_step_writes_edits(api, simulator
     assert (harmed["without_skill"], harmed["with_skill"]) == (1, 0)
     # The trials that were added for that task are in no mean.
     assert target["lift"]["delta"] == 0.5
+    assert "How hot for tea 0?" in target["reasons"][0]["detail"]
+    evidence = f"/v1/jobs/{job['id']}/evidence"
+    for place in AssessedFigure:
+        figure = reduce(getitem, place.split("."), target)
+        assert len(api.items(evidence, target=GPT, figure=place.value)) == figure["n"] > 0, place
+    problem(api.get(evidence, params={"target": CLAUDE, "figure": "lift"}), 404, "target_not_found")
     assert api.take(step)["result"]["suggestions"]
 
 
@@ -122,7 +135,13 @@ def test_faults_and_a_spent_budget_are_no_verdict(api, simulator, skill):
     for job, code in ((faulty, "too_many_faults"), (cut_short, "ended_early")):
         [target] = job["result"]["targets"]
         assert (job["result"]["verdict"], codes(target["reasons"])) == ("undecided", [code])
-    assert "request refused" in faulty["result"]["targets"][0]["caveats"][-1]["detail"]
+    assert (
+        "the provider refused the request"
+        in faulty["result"]["targets"][0]["caveats"][-1]["detail"]
+    )
+    forced = faulty["result"]["targets"][0]["check_rates"]["forced"]
+    behind = api.items(f"/v1/jobs/{faulty['id']}/evidence", target=GPT, figure="check_rates.forced")
+    assert [each["outcome"] for each in behind] == ["ungraded"] * forced["ungraded"] != []
     assert (cut_short["status"], cut_short["spend"]["calls"]) == ("budget_exhausted", 20)
 
 

@@ -67,6 +67,9 @@ def test_one_call_a_trial_shows_who_took_whose_requests_on_each_model(api, simul
     assert [each["never_win"] for each in found["targets"]] == [["tea"], []]
     assert codes(found["next_steps"]) == ["generate_probes", "optimize"]
     assert found["next_steps"][1]["request"]["body"]["competitors"] == [skills[1]]
+    assert found["next_steps"][1]["mends"] == [
+        {"target": GPT, "expected": "tea", "taken_by": "coffee"}
+    ]
 
     assert len(simulator.calls) == job["estimate"]["expected_calls"] == 9 * 2
     assert job["progress"]["finished"] == job["progress"]["total"] == 18

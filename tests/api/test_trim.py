@@ -39,7 +39,7 @@ def test_it_keeps_what_matters_and_one_of_two_that_say_the_same(api, simulator):
     cut = next(each for each in found["cuts"] if each["suggestion_id"] == safe["id"])
     assert cut["by_target"][GPT]["low"] > -0.5
     assert cut["tokens_saved"] == found["tokens_saved"] > 0
-    assert cut["input_tokens_saved"] > 0
+    assert (cut["input_tokens_saved"] > 0, cut["outcome"]) == (True, "no_worse")
     steps = api.items("/v1/runs", job_id=job["id"])
     confirming = [step for step in steps if step["metadata"]["stage"] == "confirmation"]
     cuts = [each for step in confirming for own in step["cuts"].values() for each in own]
@@ -96,6 +96,8 @@ def test_a_task_that_is_never_graded_ends_it(api, simulator):
     job = api.job(path(suite), **QUICK)
 
     assert (job["status"], job["error"]["code"]) == ("failed", "request_refused")
+    assert "“Steeping green tea?”" in job["error"]["detail"]
+    assert "as the provider refused the request" in job["error"]["detail"]
     assert (verdicts(job)["Manners"], job["result"]["suggestions"]) == ("undecided", [])
     assert len(calls_to(simulator, "target")) == 20
 

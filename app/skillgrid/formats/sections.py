@@ -35,6 +35,8 @@ class Section:
     text: str
     """With its heading, and without any subsection that is a section itself."""
     is_file: bool = False
+    start: int = 0
+    """Where `text` begins in its file, in characters."""
 
     @property
     def tokens(self) -> int:
@@ -65,6 +67,7 @@ class Outline:
                 main_path,
                 text.count("\n", 0, block.heading.start) + 1,
                 text[block.heading.start : block.end],
+                start=block.heading.start,
             )
             for block in self._blocks
             if block.number

@@ -12,7 +12,7 @@ from skillgrid.jobs.collision_steps import next_steps
 from skillgrid.jobs.schemas import JobSettings
 from skillgrid.kit.terms import ClientName, ListedAs, ProgramName
 from skillgrid.kit.text import count, listed
-from skillgrid.llm.faults import Fault
+from skillgrid.llm.faults import Fault, fault_in_prose
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.scoring.collision_schemas import (
     CatalogSkill,
@@ -65,13 +65,13 @@ def _gaps(
 ) -> Iterator[str]:
     """Yield each reason why a collision may have gone unseen."""
     if error:
-        yield f"the job ended early ({error.code})"
+        yield f"the job ended early ({fault_in_prose(error.code)})"
     if unasked := [skill.slug for skill in skills if skill.error]:
         yield f"no requests could be generated for {listed(unasked, _MOST_NAMED)}"
     for each in targets:
         planned = each.ungraded + each.routed_rightly.n
         unseen = [skill.skill for skill in each.skills if not skill.won.n]
-        causes = f" ({', '.join(each.faults)})" if each.faults else ""
+        causes = f" ({', '.join(map(fault_in_prose, each.faults))})" if each.faults else ""
         if each.ungraded > _MOST_UNGRADED * planned:
             yield f"{each.ungraded:,} of {planned:,} trials on {each.target} are ungraded{causes}"
         elif unseen:

@@ -13,6 +13,7 @@ from skillgrid.runs.schemas import Target
 from skillgrid.scoring.collision_schemas import (
     CatalogSkill,
     CollisionStep,
+    MendedPair,
     SkillPair,
     TargetRouting,
 )
@@ -35,14 +36,23 @@ def next_steps(
         losers = dict.fromkeys([*(pair.expected for pair in own_pairs), *routing.never_win])
         unshown = {s.skill for s in routing.skills if s.listed_as and s.listed_as.hides_description}
         if hidden := [by_slug[slug] for slug in losers if slug in unshown]:
-            steps.append(_step_to_be_shown(target, hidden))
+            unseen = [pair for pair in own_pairs if pair.expected in unshown]
+            steps.append(_mending(unseen, _step_to_be_shown(target, hidden)))
         lost = group(own_pairs, lambda pair: pair.expected)
         for slug in losers:
             if slug not in unshown:
                 takers = [(by_slug.get(pair.taken_by), pair) for pair in lost[slug]]
                 steps += _steps_for(by_slug[slug], takers, target)
     # Targets, and the two directions of a pair, can call for the same step.
-    return list({(step.detail, step.command): step for step in steps}.values())
+    alike = group(steps, lambda step: (step.detail, step.command))
+    return [
+        same[-1].model_copy(update={"mends": [pair for step in same for pair in step.mends]})
+        for same in alike.values()
+    ]
+
+
+def _mending(pairs: Sequence[SkillPair], step: CollisionStep) -> CollisionStep:
+    return step.model_copy(update={"mends": [MendedPair.model_validate(pair) for pair in pairs]})
 
 
 def _step_to_be_shown(target: Target, skills: Sequence[CatalogSkill]) -> CollisionStep:
@@ -64,8 +74,7 @@ def _steps_for(
     skill: CatalogSkill, takers: Sequence[tuple[CatalogSkill | None, SkillPair]], target: Target
 ) -> Iterator[CollisionStep]:
     """Yield the steps for a skill that loses. A taker that is built into the program is None."""
-    competitors = []
-    needs_wording = not takers
+    competitors, by_wording = [], []
     for taker, pair in takers:
         both = " and ".join(sorted([pair.expected, pair.taken_by]))
         if all(request.claimed_by_both for request in pair.requests):
@@ -73,18 +82,18 @@ def _steps_for(
                 f"{both} claim the same requests, and no wording can give those to both. Merge the"
                 " skills, or leave each request to one of them."
             )
-            yield CollisionStep(code="merge_skills", detail=detail)
+            yield _mending([pair], CollisionStep(code="merge_skills", detail=detail))
         elif taker and _own_name(taker) == _own_name(skill):
             detail = f"{both} have one name. Rename one, and then look for collisions again."
-            yield CollisionStep(code="rename_skill", detail=detail)
+            yield _mending([pair], CollisionStep(code="rename_skill", detail=detail))
         else:
-            needs_wording = True
+            by_wording.append(pair)
             if taker:
                 competitors.append(taker)
-    if needs_wording:
+    if by_wording or not takers:
         if not skill.can_be_optimized:
-            yield _step_to_generate(skill)
-        yield _step_to_optimize(skill, competitors, target)
+            yield _mending(by_wording, _step_to_generate(skill))
+        yield _mending(by_wording, _step_to_optimize(skill, competitors, target))
 
 
 def _step_to_generate(skill: CatalogSkill) -> CollisionStep:

@@ -54,7 +54,9 @@ async def draft_generate(
     suites.check_size(len(existing) + request.cases, services.settings)
 
     catalog = await services.catalog(project_id)
-    model, auto = choose_assistant(request.assistant_model, catalog, now().date())
+    model, auto = choose_assistant(
+        request.assistant_model, catalog, now().date(), request.fallback_models
+    )
     settings = JobSettings(
         assistant_model=model,
         auto_assistant=auto,

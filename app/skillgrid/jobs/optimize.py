@@ -33,7 +33,7 @@ from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType, KindName, Role
 from skillgrid.kit.text import count, listed
-from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.llm.faults import CallFailed, FaultCode, fault_in_prose
 from skillgrid.planning.auto import choose_assistant
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_trials
@@ -219,12 +219,11 @@ async def carry_out_optimize(work: ActiveWork[JobRow]) -> Optimization:
 
 def _check_graded(trials: Sequence[Observation], run_id: str) -> None:
     """Stop if faults took a whole probe: spared a hard one, a description would look better."""
-    for (key, target), own in group(trials, lambda t: (t.case.key, t.target)).items():
+    for (_, target), own in group(trials, lambda t: (t.case.key, t.target)).items():
         if all(trial.activation_right is None for trial in own):
             code = FaultCode(own[0].fault or FaultCode.UNREADABLE)
-            raise CallFailed(
-                code, f"No trial of {key} on {target} could be graded ({code}). See {run_id}."
-            )
+            detail = f"No trial of {own[0].case_name} on {target} could be graded"
+            raise CallFailed(code, f"{detail}, as {fault_in_prose(code)}. See {run_id}.")
 
 
 def _result(
@@ -244,11 +243,11 @@ def _result(
             f" and {gain.worsened} did worse"
         ) + "".join(f", but it is much worse on {target}" for target in losers)
     elif best.accuracy == 1 and not best.round:
-        found = "the description gets every `choose` probe right, so none could beat it"
+        found = "the description gets every probe for choosing right, so none could beat it"
     elif any(each.takes_more_from for each in search.tried):
         found = "no candidate beat the description without harm to a competitor"
     else:
-        found = "no candidate beat the description on the `choose` probes"
+        found = "no candidate beat the description on the probes for choosing"
     conclusion = "improved" if improved else "no_measurable_gain"
     if ended_early and not gain:
         conclusion, found = "unfinished", "the search ended before any gain could be measured"

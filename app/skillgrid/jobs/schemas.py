@@ -58,6 +58,8 @@ class GenerateRequest(Spending):
     guidance: Annotated[str, Field(max_length=2000)] | None = None
     """For the model: who the users are, their language, what to cover."""
     assistant_model: ModelName = AUTO
+    fallback_models: Annotated[list[ModelName], Field(max_length=20)] = []
+    """With `auto`, the models that may write if none that is fit to judge is connected."""
 
     @property
     def cases(self) -> int:
@@ -258,6 +260,8 @@ class Assessment(Output):
     """One with no `case_keys` is touched by no task, so the verdict says nothing of it."""
     generated: list[Case]
     """The model-labelled cases. They are in no suite until they are saved."""
+    saved_suite_id: str | None = None
+    """The suite that they were last saved in."""
     run_id: str | None
     """The first run of the tasks, which has every arm."""
     warnings: list[str]
@@ -308,6 +312,8 @@ class Job(Output):
     estimate: Estimate
     cost_usd: float | None
     spend: Spend
+    headline: str | None = None
+    """What it found, in a sentence or two. Null if it has no result."""
     result: JobResult | None
     error: Fault | None
     created_at: datetime

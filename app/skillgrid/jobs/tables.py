@@ -2,6 +2,7 @@ from typing import Any
 
 from sqlalchemy.orm import Mapped, mapped_column
 
+from skillgrid.jobs.headlines import headline_of
 from skillgrid.jobs.schemas import JobResult, JobSettings
 from skillgrid.kit.terms import JobType
 from skillgrid.llm.faults import Fault
@@ -28,6 +29,10 @@ class JobRow(WorkRow):
     # Only a job that makes trials, itself or by its steps, has a plan.
     plan: Mapped[Plan | None] = plan_column()
     resampling: Mapped[Resampling | None] = resampling_column()
+
+    @property
+    def headline(self) -> str | None:
+        return headline_of(self.result) if self.result else None
 
     @property
     def model_names(self) -> list[str]:

@@ -134,8 +134,17 @@ class ProgramListing(Output):
     absent: list[str]
 
 
+class MendedPair(Output):
+    target: str
+    expected: str
+    taken_by: str
+
+
 class CollisionStep(SuggestedStep):
     """Something that would mend or settle what was found."""
+
+    mends: list[MendedPair] = []
+    """The collisions that it is for. Empty if it is only for a skill that never wins."""
 
 
 class Collisions(Output):

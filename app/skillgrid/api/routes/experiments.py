@@ -1,18 +1,30 @@
 """Routes that assess a skill, and trim it. Each is a job, and is followed and cancelled as one."""
 
+import asyncio
 from functools import partial
 
 from fastapi import Response
+from sqlalchemy import select
 
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
+from skillgrid.api.lookups import ReadJob
+from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.api.starting import GATE, IdempotencyKey, start
 from skillgrid.jobs.experiments.assess import draft_assess
 from skillgrid.jobs.experiments.assess_cases import save_generated
+from skillgrid.jobs.experiments.assess_trials import trial_ids_behind
+from skillgrid.jobs.experiments.passages import SkillPassage, passages_of
 from skillgrid.jobs.experiments.requests import AssessRequest, TrimRequest
 from skillgrid.jobs.experiments.trim import draft_trim
-from skillgrid.jobs.schemas import Job
+from skillgrid.jobs.schemas import Assessment, Job, Trimming
 from skillgrid.jobs.store import show_job
+from skillgrid.kit.problems import Conflict
+from skillgrid.kit.schema import Page
+from skillgrid.runs.schemas import Trial
+from skillgrid.runs.tables import TrialRow
+from skillgrid.scoring.assessment.schemas import AssessedFigure
+from skillgrid.skills import store as skills
 from skillgrid.spending.schemas import Estimate
 from skillgrid.suites import store as suites
 from skillgrid.suites.schemas import Suite
@@ -46,6 +58,30 @@ async def save_generated_cases(job_id: str, services: AppServices, project_id: M
     """Keep the cases that an assessment generated, in the skill's suite named `generated`."""
     async with suites.changing(services, project_id) as db:
         return Suite.model_validate(await save_generated(db, project_id, job_id, services.settings))
+
+
+@router.get("/jobs/{job_id}/evidence")
+async def list_assessment_trials(
+    job: ReadJob, target: str, figure: AssessedFigure, services: AppServices, paging: Paging
+) -> Page[Trial]:
+    """List the trials behind one figure of an assessment, with any that went ungraded."""
+    async with services.database.read() as db:
+        ids = paging.slice(await trial_ids_behind(db, job, target, figure))
+        rows = await db.scalars(select(TrialRow).where(TrialRow.id.in_(ids.items)))
+        trials = {row.id: Trial.model_validate(row) for row in rows}
+    return Page(items=[trials[each] for each in ids.items], next_cursor=ids.next_cursor)
+
+
+@router.get("/jobs/{job_id}/passages")
+async def list_job_passages(
+    job: ReadJob, services: AppServices, paging: Paging
+) -> Page[SkillPassage]:
+    """List the text that was trimmed or assessed, in passages that each name their section."""
+    if not isinstance(job.result, Assessment | Trimming):
+        raise Conflict("no_sections", "The job is no trim or assessment that has a result.")
+    async with services.database.read() as db:
+        skill = await skills.load_version(db, job.project_id, *job.skill_version)
+    return paging.slice(await asyncio.to_thread(passages_of, skill, job.result.sections))
 
 
 @router.post("/suites/{suite_id}/trim", status_code=202, responses=GATE)

@@ -19,6 +19,7 @@ from skillgrid.runs import store
 from skillgrid.runs.blobs import load_blobs
 from skillgrid.runs.grid import grid_of
 from skillgrid.runs.observations import load_observations
+from skillgrid.runs.previews import FilePreview, preview_file
 from skillgrid.runs.schemas import Cell, Trial, TrialDetail
 from skillgrid.runs.tables import TrialRow
 from skillgrid.scoring.cells import score_cells
@@ -35,6 +36,13 @@ async def list_run_cases(run: ReadRun, services: AppServices, paging: Paging) ->
     """List a run's cases, as they were when it was accepted."""
     async with services.database.read() as db:
         return paging.slice(await store.load_cases(db, run.id))
+
+
+@router.get("/jobs/{job_id}/cases")
+async def list_job_cases(job: ReadJob, services: AppServices, paging: Paging) -> Page[Case]:
+    """List the cases that a job works on, with any that it has generated for its trials."""
+    async with services.database.read() as db:
+        return paging.slice(await store.load_cases(db, job.id))
 
 
 @router.get("/runs/{run_id}/cells")
@@ -118,9 +126,23 @@ async def download_trial_file(
     trial_id: str, path: str, services: AppServices, project_id: MayRead
 ) -> Response:
     """Download a file as the trial left it."""
+    content = await _file_content(trial_id, path, services, project_id)
+    return download(content, path.rpartition("/")[2], _BYTES)
+
+
+@router.get("/trials/{trial_id}/previews/{path:path}")
+async def preview_trial_file(
+    trial_id: str, path: str, services: AppServices, project_id: MayRead
+) -> FilePreview:
+    """Get a file that the trial wrote as a judge is shown it: as text, and as pictures."""
+    content = await _file_content(trial_id, path, services, project_id)
+    return await preview_file(path, content, services.documents)
+
+
+async def _file_content(trial_id: str, path: str, services: Services, project_id: str) -> bytes:
     files = (await get_trial(trial_id, services, project_id)).files
     wanted = [file for file in files if file.path == path and file.kind == "file"]
     async with services.database.read() as db:
         for content in (await load_blobs(db, project_id, wanted)).values():
-            return download(content, path.rpartition("/")[2], _BYTES)
+            return content
     raise NotFound("file", path)

@@ -13,7 +13,7 @@ from skillgrid.formats.sections import Outline
 from skillgrid.jobs.experiments.assess_cases import generators_for, stand_ins, write_missing
 from skillgrid.jobs.experiments.assess_report import report_assessment
 from skillgrid.jobs.experiments.estimating import Drafter, Outlook
-from skillgrid.jobs.experiments.material import Material, with_workspace_of
+from skillgrid.jobs.experiments.material import Material, case_keys_of, with_workspace_of
 from skillgrid.jobs.experiments.preparing import find_bearings, forecast_coverage, store_preparation
 from skillgrid.jobs.experiments.requests import AssessRequest
 from skillgrid.jobs.generate import forecast_generating
@@ -55,11 +55,8 @@ class _Runs:
         material: Material,
         judge: str | None = None,
     ) -> Self:
-        tasks = material.tasks
-        groups = material.probes(should_trigger=True), material.probes(should_trigger=False), tasks
-        triggers, non_triggers, task_keys = (tuple(case.key for case in own) for own in groups)
-        keys = CaseKeys(triggers, non_triggers, task_keys, material.skill.type is SkillType.SKILL)
-        of_tasks = await material.with_cases(tasks).plan(
+        keys = case_keys_of(material.cases, is_discovered=material.skill.type is SkillType.SKILL)
+        of_tasks = await material.with_cases(material.tasks).plan(
             services, catalog, request, KindName.LIFT, first_looks(keys)[-1].arms, judge
         )
         if not keys.is_discovered:

@@ -85,4 +85,5 @@ async def save_generated(
     keys = {case.key for case in suite.cases}
     new = [case for case in job.result.generated if case.key not in keys]
     suites.set_cases(suite, [*suite.cases, *new], settings)
+    job.result = job.result.model_copy(update={"saved_suite_id": suite.id})
     return suite

@@ -71,11 +71,11 @@ def _summary(targets: Sequence[TargetAssessment], lint_errors: int) -> str:
         sentences = ["It is the same on every model."]
     else:
         clauses = (
-            f"{verdict} on {', '.join(each.target for each in by_verdict[verdict])}"
+            f"On {', '.join(each.target for each in by_verdict[verdict])}: {verdict.advice.lower()}"
             for verdict in SkillVerdict
             if verdict in by_verdict
         )
-        sentences = [f"The models differ: {'; '.join(clauses)}."]
+        sentences = ["The models differ.", *clauses]
     if any(c.code == "tasks_may_be_to_blame" for each in targets for c in each.caveats):
         sentences.append("The tasks may be to blame.")
     if lint_errors:

@@ -21,11 +21,21 @@ from skillgrid.planning.ungraded_checks import with_files_checked, without_ungra
 from skillgrid.planning.workspaces import with_shell
 from skillgrid.runs.requests import RunOptions, RunRequest
 from skillgrid.runs.schemas import Competitor
+from skillgrid.scoring.assessment.evidence import CaseKeys
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
 from skillgrid.suites.tables import SuiteRow
 
 _MOST_NAMED = 5
+
+
+def case_keys_of(cases: Sequence[Case], *, is_discovered: bool = True) -> CaseKeys:
+    return CaseKeys(
+        triggers=tuple(case.key for case in cases if case.should_trigger is True),
+        non_triggers=tuple(case.key for case in cases if case.should_trigger is False),
+        tasks=tuple(case.key for case in cases if case.checks),
+        is_discovered=is_discovered,
+    )
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, JobType, KindName, Role
 from skillgrid.kit.text import count, listed
-from skillgrid.llm.faults import Fault, FaultCode
+from skillgrid.llm.faults import Fault, FaultCode, fault_in_prose
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.scoring.grid import group
 from skillgrid.scoring.trim.confirmation import likely_repeats
@@ -154,6 +154,6 @@ def _fault_of_lost_task(step: Step) -> Fault | None:
         if len(own) >= _TRIALS_OF_A_LOSS and all(trial.check_rate is None for trial in own):
             first = own[0]
             code = FaultCode(first.fault or FaultCode.UNREADABLE)
-            detail = f"No trial of {first.case.key} on {first.target} could be graded ({code})."
-            return Fault(code=code, detail=f"{detail} See {step.id}.")
+            detail = f"No trial of {first.case_name} on {first.target} could be graded"
+            return Fault(code=code, detail=f"{detail}, as {fault_in_prose(code)}. See {step.id}.")
     return None

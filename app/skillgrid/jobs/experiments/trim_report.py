@@ -11,7 +11,7 @@ from skillgrid.jobs.experiments.preparing import coverage_of
 from skillgrid.jobs.experiments.requests import TrimRequest
 from skillgrid.jobs.schemas import Preparation, Trimming
 from skillgrid.jobs.tables import JobRow
-from skillgrid.kit.text import clip, count, likely_tokens, listed
+from skillgrid.kit.text import clip, count, likely_tokens, listed, percent
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.scoring.next_step_schemas import SuggestedStep
 from skillgrid.scoring.trim.confirmation import CutTest
@@ -140,8 +140,8 @@ def _weak_skill_warnings(experiment: Experiment) -> Iterator[str]:
     rates = [whole.trial.check_rate or 0 for stratum in strata for whole, _ in stratum.pairs]
     if rates and fmean(rates) < _WEAK_CHECK_RATE:
         yield (
-            f"Even the whole skill passes only {fmean(rates):.0%} of the checks. A section may look"
-            " needless because what it is for fails either way."
+            f"Even the whole skill passes only {percent(fmean(rates))} of the checks. A section may"
+            " look needless because what it is for fails either way."
         )
 
 

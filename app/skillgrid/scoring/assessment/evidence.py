@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.scoring.assessment.schemas import AssessedFigure
 from skillgrid.scoring.by_check import TrialsPair, check_rates
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Effect, Figure
@@ -59,6 +60,10 @@ class Evidence:
 
     def trials(self, *stages: Stage) -> list[Observation]:
         return [t for look, own in self.looks if look.stage in (stages or Stage) for t in own]
+
+    def case_names(self, keys: Sequence[str]) -> list[str]:
+        names = {trial.case.key: trial.case_name for trial in self.trials()}
+        return [names.get(key, key) for key in keys]
 
     def repeats(self, stage: Stage, key: str | None = None) -> int:
         """Return how many have been made, of one case or of any."""
@@ -125,6 +130,24 @@ class Evidence:
         ]
         return Evidence(self.keys, looks)
 
+    def trials_behind(self, figure: AssessedFigure) -> list[Observation]:
+        """Return the trials that a figure is made from, with those that a fault kept out of it."""
+        match figure:
+            case AssessedFigure.TRIGGER_PROBES:
+                return self.discovering(self.keys.triggers)
+            case AssessedFigure.TASKS:
+                return self.discovering(self.keys.tasks)
+            case AssessedFigure.NON_TRIGGER_PROBES:
+                return self.discovering(self.keys.non_triggers)
+            case AssessedFigure.BASELINE:
+                return self._in_arm(Arm.BASELINE)
+            case AssessedFigure.DISCOVER:
+                return self._in_arm(Arm.DISCOVER)
+            case AssessedFigure.FORCED | AssessedFigure.PASS_RATE:
+                return self._in_arm(Arm.FORCED)
+            case AssessedFigure.LIFT:
+                return [*self._in_arm(Arm.BASELINE), *self._in_arm(Arm.FORCED)]
+
     def _in_arm(self, arm: Arm) -> list[Observation]:
         # A second look is at tasks that stood out, so it would skew any mean.
         return [trial for trial in self.trials(Stage.TASKS) if trial.arm is arm]
@@ -144,4 +167,6 @@ def _suspicions(strata: Mapping[_Place, Stratum], large: float) -> dict[_Place, 
 
 def _rate(trials: Sequence[Observation], measure: Callable[[Observation], float | None]) -> Figure:
     known = [(t.case.key, score) for t in trials if (score := measure(t)) is not None]
-    return sequential_rate([score for _, score in known], len({key for key, _ in known}))
+    rate = sequential_rate([score for _, score in known], len({key for key, _ in known}))
+    ungraded = sum(measure(trial) is None for trial in trials if trial.fault)
+    return rate.model_copy(update={"ungraded": ungraded})

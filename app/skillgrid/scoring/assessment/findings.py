@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from skillgrid.kit.terms import Arm
-from skillgrid.kit.text import clip, count, listed, points
+from skillgrid.kit.text import clip, count, listed, percent, points
+from skillgrid.llm.faults import fault_in_prose
 from skillgrid.scoring.assessment.deciding import Decision, Ground
 from skillgrid.scoring.assessment.evidence import Evidence, Stage
 from skillgrid.scoring.assessment.schemas import (
@@ -54,7 +55,8 @@ def assess_target(
         ungraded=sum(trial.fault is not None for trial in evidence.trials()),
     )
     reasons = [
-        Finding(code=ground, detail=_in_words(ground, found, margin)) for ground in decision.grounds
+        Finding(code=ground, detail=_in_words(ground, found, evidence, margin))
+        for ground in decision.grounds
     ]
     return found.model_copy(update={"reasons": reasons, "caveats": list(_caveats(found, evidence))})
 
@@ -77,17 +79,20 @@ def _proven(
     graded = {t.case.key: t for t in evidence.trials() if t.check_rate is not None}
     for (key, at), marks in evidence.marks_by_check():
         if suspicions.get((key, at)) is Suspicion.PROVEN:
+            example = graded[key]
             yield CheckChange(
                 case_key=key,
+                case_name=example.case_name,
                 target=target,
-                text=graded[key].checks[at].text,
+                text=example.checks[at].text,
+                wording=example.wording_of(example.checks[at].text),
                 before=count_passes(marks.before),
                 after=count_passes(marks.after),
                 delta=rounded(marks.delta),
             )
 
 
-def _in_words(ground: Ground, found: TargetAssessment, margin: float) -> str:
+def _in_words(ground: Ground, found: TargetAssessment, evidence: Evidence, margin: float) -> str:
     rates, firing = found.check_rates, found.firing
     change = f"from {_share(rates.baseline)} to {_share(rates.forced)}"
     match ground:
@@ -105,7 +110,7 @@ def _in_words(ground: Ground, found: TargetAssessment, margin: float) -> str:
         case "hurts":
             return f"When it is loaded, checks that pass fall {change}."
         case "hurts_some_tasks":
-            named = listed((each.case_key for each in found.harmed_tasks), _MOST_NAMED)
+            named = _tasks([each.case_key for each in found.harmed_tasks], evidence)
             return f"These tasks go much worse with it than without: {named}."
         case "tasks_still_fail":
             return (
@@ -156,13 +161,13 @@ def _caveats(found: TargetAssessment, evidence: Evidence) -> Iterator[Finding]:
         detail = "The model was not shown the description, so rewording it would change nothing."
         yield Finding(code="description_not_shown", detail=detail)
     if found.verdict is SkillVerdict.KEEP and (failing := _never_passed(evidence)):
-        detail = f"These tasks never passed, even with it: {listed(failing, _MOST_NAMED)}."
+        detail = f"These tasks never passed, even with it: {_tasks(failing, evidence)}."
         yield Finding(code="tasks_never_pass", detail=detail)
     if found.lift.n and (lost := evidence.never_graded):
-        detail = f"These tasks were not graded both ways: {listed(lost, _MOST_NAMED)}."
+        detail = f"These tasks were not graded both ways: {_tasks(lost, evidence)}."
         yield Finding(code="tasks_not_graded", detail=detail)
     if found.ungraded:
-        codes = Counter(trial.fault.replace("_", " ") for trial in trials if trial.fault)
+        codes = Counter(fault_in_prose(trial.fault) for trial in trials if trial.fault)
         causes = listed((code for code, _ in codes.most_common()), _MOST_NAMED)
         detail = f"{found.ungraded:,} of {count(len(trials), 'trial')} met a fault: {causes}."
         yield Finding(code="some_ungraded", detail=detail)
@@ -173,9 +178,13 @@ def _never_passed(evidence: Evidence) -> list[str]:
     return [key for key, (_, forced) in pairs if not any(trial.checks_passed for trial in forced)]
 
 
+def _tasks(keys: Sequence[str], evidence: Evidence) -> str:
+    return listed(evidence.case_names(keys), _MOST_NAMED)
+
+
 def _named(checks: Sequence[CheckChange]) -> str:
-    return listed(dict.fromkeys(repr(clip(each.text, 60)) for each in checks), _MOST_NAMED)
+    return listed(dict.fromkeys(repr(clip(each.wording, 60)) for each in checks), _MOST_NAMED)
 
 
 def _share(figure: Figure) -> str:
-    return "none" if figure.value is None else f"{figure.value:.0%}"
+    return "none" if figure.value is None else percent(figure.value)

@@ -16,6 +16,32 @@ class SkillVerdict(StrEnum):
     KEEP = "keep"
     RETIRE = "retire"
 
+    @property
+    def advice(self) -> str:
+        return _ADVICE[self]
+
+
+_ADVICE = {
+    SkillVerdict.FIX_BODY: "Fix the instructions.",
+    SkillVerdict.FIX_DESCRIPTION: "Fix the description.",
+    SkillVerdict.UNDECIDED: "There is no verdict yet.",
+    SkillVerdict.KEEP: "Keep this skill.",
+    SkillVerdict.RETIRE: "Consider retiring this skill.",
+}
+
+
+class AssessedFigure(StrEnum):
+    """A figure of a target's assessment, by its place there."""
+
+    TRIGGER_PROBES = "firing.trigger_probes"
+    TASKS = "firing.tasks"
+    NON_TRIGGER_PROBES = "firing.non_trigger_probes"
+    BASELINE = "check_rates.baseline"
+    DISCOVER = "check_rates.discover"
+    FORCED = "check_rates.forced"
+    PASS_RATE = "pass_rate"
+    LIFT = "lift"
+
 
 class FireRates(Output):
     """How often the skill loads when the model has to find it."""

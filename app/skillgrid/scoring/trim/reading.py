@@ -40,10 +40,13 @@ def _change(
     check: PlacedCheck, before: Sequence[CutTrial], after: Sequence[CutTrial]
 ) -> CheckChange:
     old, new = ([each.marks[check.column] for each in side] for side in (before, after))
+    example = after[0].trial
     return CheckChange(
         case_key=check.stratum.case_key,
+        case_name=example.case_name,
         target=check.stratum.target,
         text=check.text,
+        wording=example.wording_of(check.text),
         before=count_passes(old),
         after=count_passes(new),
         delta=rounded(fmean(new) - fmean(old)),

@@ -1,9 +1,13 @@
 """The shape of what `trim` finds."""
 
 from enum import StrEnum
+from typing import Literal
+
+from pydantic import computed_field
 
 from skillgrid.kit.schema import Output
-from skillgrid.scoring.schemas import CheckChange, Effect, Figure
+from skillgrid.scoring.schemas import CheckChange, Conclusion, Effect
+from skillgrid.scoring.stats.schemas import ChangeFigure
 
 
 class SectionVerdict(StrEnum):
@@ -30,7 +34,7 @@ class SectionCoverage(Output):
 
 class TrimmedSection(SectionCoverage):
     verdict: SectionVerdict
-    effect: Figure
+    effect: ChangeFigure
     """What it adds to the check rate, from -1 to 1, on all the models together."""
     checks: list[CheckChange]
     """Those that rest on it. `before` is without it, and `after` with it."""
@@ -56,3 +60,12 @@ class ShorterSkill(Output):
     """Of reference files, which cost only when they are read."""
     input_tokens_saved: float | None
     """In a trial, on average, as the providers counted them."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def outcome(self) -> Literal["no_worse", "worse", "unsettled"]:
+        """How it did beside the whole skill."""
+        hurts = any(each.conclusion is Conclusion.HURTS for each in self.by_target.values())
+        if self.is_no_worse:
+            return "no_worse"
+        return "worse" if self.harmed or hurts else "unsettled"

@@ -7,7 +7,7 @@ import { go } from "../lib/navigation.js";
 import { kept } from "../lib/session.js";
 import { action, openDialog } from "../parts/actions.js";
 import { failure, field } from "../parts/basics.js";
-import * as estimates from "../parts/estimate.js";
+import { estimateSummary } from "../parts/estimate.js";
 import { startPaid } from "../parts/gate.js";
 import { modelPicker } from "../parts/models.js";
 
@@ -80,6 +80,7 @@ async function offerJob({ title, about, path, fixed, options }) {
   function setModels(models) {
     request.models = models;
     kept.set(LAST_MODELS, models);
+    show(refusal);
     estimate.update();
   }
   function control({ label, ...attributes }) {
@@ -90,7 +91,6 @@ async function offerJob({ title, about, path, fixed, options }) {
     return field(label, h("input", { placeholder: "Default", autocomplete: "off", oninput, ...attributes }));
   }
   async function start() {
-    show(refusal);
     if (!request.models.length) return show(refusal, failure(new Error("Add a model first.")));
     const job = await startPaid(path, { ...request });
     if (job) go(url`/ui/jobs/${job.id}`);
@@ -120,7 +120,7 @@ function liveEstimate(path, request) {
   let timer;
   async function price() {
     const asked = timer;
-    const content = await post(path, request).then(estimates.estimateSummary ?? estimates.basisOf, failure);
+    const content = await post(path, request).then(estimateSummary, failure);
     if (asked === timer) show(element, content);
   }
   function update() {

@@ -1,94 +1,86 @@
-// An opened cell: each of its trials, and a review of the verdict.
+// The dialog that shows trials: one by its id, or the repeats of one case to pick among.
 
-import { all, download, get, post, url } from "../lib/api.js";
+import { all, get, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
-import { count, dollars, listing } from "../lib/format.js";
-import { action, form, openDialog } from "../parts/actions.js";
-import { badge, bullets, empty, facts, failure, field, loading, select } from "../parts/basics.js";
+import { action, openDialog } from "../parts/actions.js";
+import { empty, failure, loading } from "../parts/basics.js";
+import { caseName } from "../parts/cases.js";
+import { conversation } from "./conversation.js";
+import { files } from "./files.js";
+import { review } from "./review.js";
+import { ARMS, checks, outcomeOf, particulars, verdict } from "./verdict.js";
 
-export async function openCell(run, each, { case_key, target, arm }, onReview) {
-  const picker = h("div.row");
+/** Open the trials of a cell of a run's grid. `onReview` is called after each review that is saved. */
+export function openCell(run, itsCase, { case_key, target, arm }, onReview) {
+  const path = url`/v1/runs/${run.id}/trials?case_key=${case_key}&target=${target}&arm=${arm}`;
+  return openRepeats({ path, target, itsCase, onReview });
+}
+
+/** Open the trials of one case that `path` lists. It starts at `firstId`, or else at one that failed. */
+export async function openRepeats({ path, target, itsCase, firstId, onReview }) {
   const body = h("div", null, loading());
-  openDialog(target, [h("pre", null, each.prompt), picker, body], { class: "wide" });
-  async function pick(id) {
-    for (const button of picker.children) button.ariaPressed = button.value === id;
-    show(body, details(await get(url`/v1/trials/${id}`), onReview));
-  }
+  openDialog(target, body, { class: "wide trial" });
   try {
-    const found = await all(url`/v1/runs/${run.id}/trials?case_key=${case_key}&target=${target}&arm=${arm}`);
-    const trials = found.filter((trial) => !trial.side);
-    if (!trials.length) return show(body, empty("No trial of this cell has started."));
-    const option = ({ id, repeat, outcome, status }) => action(`${repeat}: ${outcome ?? status}`, () => pick(id), { value: id });
-    show(picker, trials.length > 1 && trials.map(option));
-    await pick((trials.find((trial) => trial.outcome === "failed") ?? trials[0]).id);
+    const trials = (await all(path)).filter((trial) => !trial.side);
+    if (!trials.length) return show(body, caseHeading(itsCase), empty("No trial of this case has started."));
+    const first = trials.find(({ id }) => id === firstId) ?? trials.find(({ outcome }) => outcome === "failed");
+    show(body, caseHeading(itsCase), repeats(trials, first ?? trials[0], itsCase, onReview));
   } catch (error) {
     show(body, failure(error));
   }
 }
 
-function details(trial, onReview) {
-  const section = (title, content) => content && [h("h3", null, title), content];
-  const files = trial.files.map((file) => fileRow(trial, file));
-  return [
-    h("p", null, badge(trial.outcome ?? "running"), " ", trial.simulated && h("span.badge.simulated", null, "simulated"), ` ${trial.reason ?? ""}`),
-    trial.error && trial.outcome !== "ungraded" && h("p.notice", null, trial.error.detail),
-    facts([
-      ["Adherence", trial.adherence?.toFixed(1)],
-      ["Taken by", trial.taken_by],
-      ["Program", trial.program && `${trial.program} ${trial.program_version ?? ""}`],
-      ["In the catalog", listing(trial.listed_as)],
-      ["Ended on", trial.ended_on_question ? "a question" : null],
-      ["Not installed", trial.missing?.join(", ") || null],
-      ["Latency", trial.latency_ms == null ? null : `${trial.latency_ms.toLocaleString()} ms`],
-      ["Tokens in", trial.input_tokens?.toLocaleString()],
-      ["Tokens out", trial.output_tokens?.toLocaleString()],
-      ["Cost", dollars(trial.cost_usd)],
-      ["Limits hit", trial.limits_hit.join(", ") || null],
-    ]),
-    section("Output", trial.output && h("pre", null, trial.output)),
-    section("The judge's reasoning", trial.reasoning && h("p", null, trial.reasoning)),
-    section("Checks", trial.checks.length > 0 && h("ul.plain", null, trial.checks.map(check))),
-    section("Not shown to the judge", bullets(trial.left_out)),
-    section("Files", files.length > 0 && h("ul.plain", null, files)),
-    h("details.card", null, h("summary", null, `Transcript, ${count(trial.transcript.length, "turn")}`), trial.transcript.map(turn)),
-    section("Review", trial.outcome && trial.ending !== "interrupted" && review(trial, onReview)),
-  ];
+/** Open one trial. Its case is fetched unless it is given. */
+export async function openTrial(id, { itsCase, onReview } = {}) {
+  const trial = await get(url`/v1/trials/${id}`);
+  itsCase ??= await caseOf(trial);
+  openDialog(trial.target, [caseHeading(itsCase), details(trial, itsCase, onReview)], { class: "wide trial" });
 }
 
-function check({ outcome, text, evidence, quote, quote_found, weak }) {
-  return h(
-    "li",
-    null,
-    badge(outcome),
-    ` ${text}`,
-    h("p.muted", null, quote && `“${quote}” `, quote_found === false && [badge("ungraded", "not really there"), " "], evidence),
-    weak && h("p.muted", null, `A weak check: ${weak}`),
-  );
+async function caseOf({ run_id: id, case_key: key }) {
+  const cases = await all(id.startsWith("job_") ? url`/v1/jobs/${id}/cases` : url`/v1/runs/${id}/cases`);
+  return cases.find((each) => each.key === key) ?? { key };
 }
 
-function fileRow(trial, { path, change, kind, size_bytes }) {
-  const save = () => download(url`/v1/trials/${trial.id}/files/${path}`);
-  const name = change === "deleted" || kind !== "file" ? path : action(path, save);
-  return h("li", null, name, h("small", null, ` ${change}, ${count(size_bytes, "byte")}`));
-}
+const caseHeading = (itsCase) => h("p.trial-case", null, caseName(itsCase));
 
-function turn({ role, content, tool_calls, subtask, simulated_user }) {
-  const lines = [content, ...tool_calls.map((call) => `${call.name}(${call.arguments})`)].filter(Boolean);
-  const speaker = simulated_user ? "simulated user" : role;
-  const who = h("small", null, subtask ? `${speaker}, in sub-task ${subtask}` : speaker);
-  return h("div", { class: subtask && "subtask" }, who, h("pre", null, lines.join("\n")));
-}
-
-function review(trial, onReview) {
-  const describe = (given) => (given ? `Reviewed as ${given.outcome}${given.outdated ? ", under other checks" : ""}. ${given.comment ?? ""}` : "Both verdicts are kept.");
-  const status = h("p.muted", { role: "status" }, describe(trial.review));
-  const outcomes = [["passed", "Passed"], ["failed", "Failed"]];
-  const value = trial.review?.outcome ?? (trial.outcome === "passed" ? "failed" : "passed");
-  const controls = [field("It should have", select(outcomes, { name: "outcome", value })), field("Why", h("input", { name: "comment", value: trial.review?.comment }))];
-  async function save({ outcome, comment }) {
-    const reviewed = await post(url`/v1/trials/${trial.id}/review`, { outcome, comment: comment || null });
-    status.textContent = describe(reviewed.review);
-    onReview();
+function repeats(trials, first, itsCase, onReview) {
+  const shown = h("div", null, loading());
+  const buttons = new Map(trials.map((trial) => [trial.id, repeatButton(trial, () => pick(trial.id))]));
+  let picked;
+  function reviewed(trial) {
+    show(buttons.get(trial.id), repeatLabel(trial));
+    onReview?.(trial);
   }
-  return [form("Save review", controls, save), status];
+  async function pick(id) {
+    picked = id;
+    // Until the new one comes, a review must not be typed for the last one.
+    shown.inert = true;
+    for (const [own, button] of buttons) button.ariaPressed = own === id;
+    const content = await get(url`/v1/trials/${id}`).then((trial) => details(trial, itsCase, reviewed), failure);
+    if (picked !== id) return;
+    show(shown, content);
+    shown.inert = false;
+  }
+  pick(first.id);
+  const picker = h("div.trial-repeats", { role: "group", "aria-label": "Repeats" }, [...buttons.values()]);
+  return [trials.length > 1 && picker, shown];
+}
+
+const repeatButton = (trial, pick) => action(repeatLabel(trial), pick, { class: `state ${outcomeOf(trial)}` });
+const repeatLabel = (trial) => [`${trial.repeat}: ${outcomeOf(trial)}`, trial.review && h("small", null, " · reviewed")];
+
+function details(trial, itsCase, onReview) {
+  const section = (title, content) => content && h("section", null, h("h3", null, title), content);
+  const { given, controls } = review(trial, onReview);
+  return [
+    verdict(trial),
+    given,
+    section("Checks", checks(trial)),
+    section("The judge's reasoning", trial.reasoning && h("p.as-written", null, trial.reasoning)),
+    section("Conversation", [h("p.muted", null, ARMS[trial.arm]), conversation(trial, itsCase.prompt)]),
+    section("Files that it wrote", files(trial)),
+    section("Particulars", particulars(trial)),
+    section("Review", controls),
+  ];
 }
