@@ -18,7 +18,7 @@ from skillgrid.cli.watching import watch_or_cancel
 from skillgrid.client import CostConfirmationRequired
 from skillgrid.jobs.schemas import Job
 from skillgrid.runs.schemas import Run
-from skillgrid.spending.schemas import Estimate
+from skillgrid.spending.schemas import Estimate, Spend
 
 _Work = TypeVar("_Work", Job, Run, Batch)
 
@@ -31,6 +31,8 @@ class CommandBudget:
     session: Session
     consent: Consent
     yes: bool
+    spends: list[Spend] = field(default_factory=list, init=False)
+    """Those of the jobs that have ended."""
     _share_usd: float | None = field(default=None, init=False)
     """Set while a total has been agreed to: the most that the server gives any one part of it."""
 
@@ -45,12 +47,17 @@ class CommandBudget:
         if self._share_usd is not None:
             return self._start_part(path, shape, body, self._share_usd)
         try:
-            work = self.session.api.post(path, shape, body | self.consent.fields())
+            reply = self.session.api.send("POST", path, body=body | self.consent.fields())
         except CostConfirmationRequired as refusal:
             self._announce(refusal.estimate)
             agreed = pass_gate(self.out, [refusal.estimate], self.consent, yes=self.yes)
             return self.session.api.post(path, shape, body | agreed.fields())
-        self._announce(work.estimate)
+        work = shape.model_validate_json(reply.content, extra="ignore")
+        # With no idempotency key, only a retry is ever answered with earlier work.
+        if reply.headers.get("Idempotent-Replayed") == "true":
+            self.out.print(f"It has been retried already, as {work.id}. Nothing more is spent.")
+        else:
+            self._announce(work.estimate)
         return work
 
     def _start_part(
@@ -76,6 +83,7 @@ class CommandBudget:
         watch_or_cancel(self.out, self.session, job.id)
         job = self.session.api.get_job(job.id)
         self.consent = self.consent.after(job.spend)
+        self.spends.append(job.spend)
         print_all(self.out, ending_text(job))
         return job
 

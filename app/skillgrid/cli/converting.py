@@ -8,6 +8,7 @@ import typer
 from pydantic_core import to_json
 
 from skillgrid.cli.exits import ExitCode
+from skillgrid.cli.json_mode import in_json_mode, print_json
 from skillgrid.cli.terminal import console, plain, print_all, warn
 from skillgrid.cli.views.accounts import account_lines
 from skillgrid.cli.views.folders import warn_of_broken
@@ -94,15 +95,19 @@ def _write(conversions: Sequence[_Conversion], warnings: Sequence[str], *, force
     for warning in warnings:
         warn(report, warning)
     for skill_name, file, target in conversions:
-        content = to_json(whole_suite(skill_name, file.read), indent=2) + b"\n"
+        suite = whole_suite(skill_name, file.read)
+        content = to_json(suite, indent=2) + b"\n"
         print_all(report, account_lines(file))
-        if target is None:
+        if target:
+            with errors_with_path(target):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(content)
+            report.print(plain(f"Wrote {target}."), soft_wrap=True)
+        if in_json_mode():
+            about = {"source": file.path, "written": target, "account": file.read.account}
+            print_json(about | {"suite": None if target else suite})
+        elif target is None:
             typer.echo(content, nl=False)
-            continue
-        with errors_with_path(target):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(content)
-        report.print(plain(f"Wrote {target}."), soft_wrap=True)
 
 
 def _skill_around(path: Path) -> Path | None:

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from threading import Event
 
 from skillgrid.cli.exits import ExitCode
+from skillgrid.cli.json_mode import print_json
 from skillgrid.cli.running import run_skills
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import open_session
@@ -34,9 +35,11 @@ def run_demo(skill_dir: Path | None, server: str | None, *, stay: bool, as_json:
             if stay:
                 session.stays_up = True
             options = {"models": MODELS, "judge": JUDGE, "concurrency": 8}
-            code = run_skills(session, found, Selection(), options, yes=False, as_json=as_json)
+            made = run_skills(session, found, Selection(), options, yes=False, as_json=as_json)
             if stay and not server:
                 out.print("The server stays up until Ctrl-C, and then keeps nothing.")
+                if as_json:
+                    print_json({"type": "server.ready", "url": session.api.url})
                 with suppress(KeyboardInterrupt):
                     Event().wait()
-            return code
+            return made.code

@@ -1,12 +1,12 @@
 """The steps of `skillgrid doctor`: the free checkup, the offer, and the paid calls."""
 
 import logging
-import sys
 
 from rich.console import Console
 from rich.prompt import Confirm
 
 from skillgrid.cli.gate import Consent
+from skillgrid.cli.json_mode import can_ask
 from skillgrid.cli.session import open_session
 from skillgrid.cli.terminal import plain, print_all, warn
 from skillgrid.cli.views.doctor import offer_text
@@ -68,7 +68,7 @@ def try_models(
     out: Console, server: str | None, estimate: Estimate, consent: Consent, *, yes: bool
 ) -> Job | None:
     """Try the estimate's models if the user agrees, and return the job once it has ended."""
-    if not (yes or sys.stdin.isatty()):
+    if not (yes or can_ask()):
         out.print("No model was called. To try them, pass --yes.")
         return None
     if not (yes or Confirm.ask("Try them?", console=out, default=False)):

@@ -4,10 +4,12 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from http import HTTPStatus
 from typing import TYPE_CHECKING
 
 import typer
 
+from skillgrid.cli.json_mode import in_json_mode, print_json
 from skillgrid.cli.terminal import console, plain
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.redaction import Redactor, environment_secrets
@@ -28,18 +30,46 @@ class ExitCode(IntEnum):
         return cls[result.name] if result else cls.INCONCLUSIVE
 
 
+class _Crash(Problem):
+    status = 500
+
+    def __init__(self) -> None:
+        super().__init__("internal_error", "The command broke down. Standard error has the trace.")
+
+
+def report_problem(problem: Problem, exit_code: ExitCode = ExitCode.BAD_INPUT) -> None:
+    console(stderr=True).print(plain(f"Error: {problem.detail}", "red"), soft_wrap=True)
+    print_problem_json(problem, exit_code)
+
+
+def print_problem_json(problem: Problem, exit_code: int) -> None:
+    """With `--json`, print the problem as the API would give it, and the command's exit code."""
+    if not in_json_mode():
+        return
+    titles = {status.value: status.phrase for status in HTTPStatus}
+    details = {
+        "type": "about:blank",
+        "title": titles.get(problem.status, "Error"),
+        "status": problem.status,
+        "code": problem.code,
+        "detail": problem.detail,
+    }
+    print_json({**problem.extensions, **details, "exit_code": exit_code})
+
+
 @contextmanager
 def reporting_problems() -> Iterator[None]:
     try:
         yield
     except Problem as problem:
-        console(stderr=True).print(plain(f"Error: {problem.detail}", "red"), soft_wrap=True)
+        report_problem(problem)
         raise typer.Exit(ExitCode.BAD_INPUT) from None
-    except (typer.Exit, typer.Abort, BrokenPipeError):
+    except (typer.Exit, typer.Abort, typer.TyperException, BrokenPipeError):
         raise
     except Exception:
         # Python's own exit code for a crash is 1, which CI would read as a failing skill.
         typer.echo(Redactor(environment_secrets())(traceback.format_exc()), err=True)
+        print_problem_json(_Crash(), ExitCode.INCONCLUSIVE)
         raise typer.Exit(ExitCode.INCONCLUSIVE) from None
 
 

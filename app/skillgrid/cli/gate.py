@@ -1,6 +1,5 @@
 """The cost gate, for all of a command's runs together."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,9 +7,10 @@ from typing import Any
 from rich.console import Console
 from rich.prompt import Confirm
 
+from skillgrid.cli.json_mode import can_ask
 from skillgrid.cli.terminal import warn
 from skillgrid.cli.views.report import estimate_breakdown
-from skillgrid.kit.problems import Problem
+from skillgrid.kit.problems import PaymentRequired
 from skillgrid.kit.text import dollars
 from skillgrid.spending.schemas import Estimate, Spend
 
@@ -67,9 +67,15 @@ def pass_gate(
     )
     # A budget that the user named is a cap, which --yes must not lift.
     agreed = yes and not over_budget
-    if not agreed and ask and sys.stdin.isatty():
+    if not agreed and ask and can_ask():
         agreed = Confirm.ask(question, console=out, default=False)
     if not agreed:
         detail = f"Nothing was spent. To run, pass {' '.join(remedies)}."
-        raise Problem("cost_confirmation_required", detail)
+        raise PaymentRequired(
+            "cost_confirmation_required",
+            detail,
+            estimated_cost_usd=total_usd,
+            suggested_budget_usd=budget_usd,
+            unpriced_models=unpriced,
+        )
     return Consent(budget_usd, bool(unpriced))

@@ -1,6 +1,5 @@
 """The steps that have a model write an eval file, and save it."""
 
-import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from skillgrid.cases.case import Case
 from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.each_skill import JobSeries, SkillJob
 from skillgrid.cli.exits import ExitCode
+from skillgrid.cli.json_mode import can_ask
 from skillgrid.cli.terminal import console, plain, print_all, warn
 from skillgrid.cli.views.jobs import result_text
 from skillgrid.client import Client
@@ -40,8 +40,7 @@ def agree_to_generate(skills: Sequence[LocalSkill], *, agreed: bool) -> None:
         question = plain(
             f"{local.path} has no eval files. Have a model write probes into {evals_folder(local)}?"
         )
-        can_ask = sys.stdin.isatty()
-        if not (agreed or (can_ask and Confirm.ask(question, console=console(stderr=True)))):
+        if not (agreed or (can_ask() and Confirm.ask(question, console=console(stderr=True)))):
             raise no_eval_files(local)
 
 

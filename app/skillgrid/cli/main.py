@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from skillgrid import __version__
+from skillgrid.cli.command_classes import TopGroup, use_own_classes
 from skillgrid.cli.commands import (
     authoring,
     children,
@@ -30,8 +31,9 @@ from skillgrid.cli.commands import (
     work,
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-# `--help` lists the commands in this order.
+app = typer.Typer(
+    cls=TopGroup, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 app.add_typer(init.app)
 app.add_typer(experiments.app)
 app.add_typer(run.app)
@@ -56,6 +58,7 @@ app.add_typer(authoring.app)
 app.add_typer(jobs.app)
 app.add_typer(ci.app)
 app.add_typer(schedules.app, name="schedule")
+use_own_classes(app)
 
 
 def _show_version(asked: bool) -> None:

@@ -23,12 +23,12 @@ from skillgrid.kit.text import listed
 from skillgrid.local.competitors import competitors_for, load_competitors
 from skillgrid.local.discovery import load_skills
 from skillgrid.local.eval_files import LocalSkill
+from skillgrid.local.import_entries import as_source
 from skillgrid.local.skills_to_preview import (
     SourceReader,
     installed_commands,
     installed_skills,
 )
-from skillgrid.local.storing import as_source
 from skillgrid.skills.preview_schemas import MOST_SKILLS, CatalogPreview
 
 _MOST_COMMANDS_NAMED = 10

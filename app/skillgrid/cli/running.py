@@ -1,6 +1,7 @@
 """`skillgrid run`: skills on disk as one batch."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -27,8 +28,20 @@ from skillgrid.local.discovery import FoundSkills
 from skillgrid.local.eval_files import LocalSkill
 from skillgrid.local.skill_folder import errors_with_path
 from skillgrid.runs.schemas import Run
+from skillgrid.spending.schemas import Spend
 
 _MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class RunsMade:
+    code: ExitCode
+    skills: list[LocalSkill]
+    """With any cases that were generated for them."""
+    batch: Batch | None
+    """None if the server was lost on the way."""
+    spend: Spend
+    """Of the batch, and of generating cases for it."""
 
 
 def run_skills(
@@ -42,7 +55,7 @@ def run_skills(
     generate_for: Sequence[LocalSkill] = (),
     save_in: Path | None = None,
     compare_models: bool = False,
-) -> ExitCode:
+) -> RunsMade:
     if save_in:
         with errors_with_path(save_in):
             save_in.mkdir(parents=True, exist_ok=True)
@@ -52,13 +65,14 @@ def run_skills(
     for warning in found.warnings:
         warn(out, warning)
     skills = found.skills
+    spends: list[Spend] = []
     if generate_for:
         budget = CommandBudget(out, session, consent, yes)
         written = {s.path: s for s in with_probes_for_each(budget, generate_for, options)}
         skills = [written.get(local.path, local) for local in skills]
-        consent = budget.consent
+        consent, spends = budget.consent, budget.spends
 
-    in_brief = compare_models or (bool(found.in_folder) and not found.only_skill)
+    in_brief = compare_models or found.is_collection
     fields = {"compare_models": compare_models, "webhook": "batch" if in_brief else "runs"}
     with_cases = [local for local in skills if local.evals]
     prepared = prepare(
@@ -90,7 +104,7 @@ def run_skills(
     batch = command.show_progress() if in_brief else command.show_each_run(as_json=as_json)
     code = command.exit_code(batch)
     if batch is None:
-        return code
+        return RunsMade(code, skills, None, Spend.of_all(spends))
     if save_in:
         _save_bundles(out, session, batch, save_in)
     if broken and code is ExitCode.PASSED:
@@ -103,7 +117,7 @@ def run_skills(
     elif as_json and in_brief:
         for run_id in batch.run_ids:
             print_run_json(session, session.api.get_run(run_id))
-    return code
+    return RunsMade(code, skills, batch, Spend.of_all([*spends, batch.spend]))
 
 
 def _without_cases(skills: Sequence[LocalSkill]) -> list[str]:

@@ -10,6 +10,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from skillgrid.cli.json_mode import in_json_mode
 from skillgrid.kit.text import dollars, one_line
 
 # Control characters, and the marks that reorder the text around them.
@@ -37,12 +38,19 @@ def diff_text(diff: str) -> list[Text]:
 
 
 def console(*, stderr: bool = False) -> Console:
+    """Return the console for people. With `--json`, it is always standard error."""
+    stderr = stderr or in_json_mode()
     stream = sys.stderr if stderr else sys.stdout
     if isinstance(stream, TextIOWrapper):
         stream.reconfigure(errors="replace")
     # A log has no width, and 80 columns would squeeze five models.
     width = None if stream.isatty() else 120
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
+
+
+def in_words(term: str) -> str:
+    """Return a value of the API, such as `budget_exhausted`, as people would write it."""
+    return term.replace("_", " ")
 
 
 def labelled(text: str, *, simulated: bool) -> str:

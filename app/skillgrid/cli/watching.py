@@ -1,14 +1,15 @@
 """The live view of a run or a job, and the summary that follows a run."""
 
-import json
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from threading import Event
 from typing import TypeVar
 
 from rich.console import Console
 from rich.live import Live
 
+from skillgrid.cli.json_mode import print_json
 from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import plain, print_all
 from skillgrid.cli.views.grid import GridView
@@ -64,17 +65,35 @@ def show_run(out: Console, session: Session, run_id: str, grid: GridView, *, as_
     if as_json:
         print_run_json(session, run)
     else:
-        print_all(out, [grid.table(), *run_summary(run, session.api.list_trials(run_id))])
+        summary = run_summary(run, session.api.list_trials(run_id), grid.case_names)
+        print_all(out, [grid.table(), *summary])
     return run
 
 
 def print_run_json(session: Session, run: Run) -> None:
     cells = [cell.model_dump(mode="json") for cell in session.api.list_cells(run.id)]
-    print(json.dumps(run.model_dump(mode="json") | {"cells": cells}))
+    print_json(run.model_dump(mode="json") | {"cells": cells})
 
 
 @contextmanager
-def _termination_as_interrupt() -> Iterator[None]:
+def noting_interrupts() -> Iterator[Event]:
+    """Yield a flag that any interrupt sets, also one that is caught to cancel some work."""
+    interrupted = Event()
+
+    def interrupt(*_: object) -> None:
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        with _termination_as_interrupt(interrupted.set):
+            yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+@contextmanager
+def _termination_as_interrupt(note: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Treat a closed terminal or a cancelled CI job as Ctrl-C, so that the spending stops too."""
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     # One that is ignored, as under nohup, stays so.
@@ -84,6 +103,7 @@ def _termination_as_interrupt() -> Iterator[None]:
         # `timeout` signals twice, and the second must not end the command before it has cancelled.
         for number in numbers:
             signal.signal(number, signal.SIG_IGN)
+        note()
         raise KeyboardInterrupt
 
     for number in numbers:

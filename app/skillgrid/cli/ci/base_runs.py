@@ -21,9 +21,10 @@ from skillgrid.kit.terms import FailOn
 from skillgrid.kit.text import count
 from skillgrid.local.assets import asset_paths, assets_in
 from skillgrid.local.eval_files import LocalSkill
+from skillgrid.local.import_entries import as_source
 from skillgrid.local.project_file import ProjectFile, load_project_file
 from skillgrid.local.repository import Repository
-from skillgrid.local.storing import as_source, store_skill
+from skillgrid.local.storing import store_skill
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.schemas import Result

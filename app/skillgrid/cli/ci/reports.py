@@ -7,8 +7,9 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from skillgrid.cases.case import Case
+from skillgrid.cases.naming import case_name
 from skillgrid.cli.exits import ExitCode
-from skillgrid.cli.terminal import cost, labelled
+from skillgrid.cli.terminal import labelled
 from skillgrid.client import Client
 from skillgrid.formats.junit import joined_junit
 from skillgrid.formats.markdown import bullets, escape, paragraphs, table
@@ -20,6 +21,7 @@ from skillgrid.runs.schemas import Run
 from skillgrid.scoring.headline import count_clauses, gate_clauses, reason_clauses
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import CheckChange, Result
+from skillgrid.spending.schemas import Spend
 
 # GitHub takes a comment of up to 65,536 characters.
 _MOST_LINES = 20
@@ -52,6 +54,10 @@ class Reports:
     @property
     def _runs(self) -> list[Run]:
         return [entry.run for entry in self.entries if entry.run]
+
+    @property
+    def simulated(self) -> bool:
+        return any(run.simulated for run in self._runs)
 
     @property
     def _cost_usd(self) -> float | None:
@@ -89,7 +95,7 @@ class Reports:
                 self._export(run, "jsonl") for run in self._runs if run.report
             ),
             "summary.md": paragraphs(self._markdown()).encode(),
-            "summary.json": to_json(self._summary(), indent=2) + b"\n",
+            "summary.json": to_json(self.summary(), indent=2) + b"\n",
         }
         with errors_with_path(folder):
             for name, content in files.items():
@@ -107,7 +113,7 @@ class Reports:
             for e in self.entries
         )
 
-    def _summary(self) -> dict[str, object]:
+    def summary(self) -> dict[str, object]:
         shown = {
             "id",
             "kind",
@@ -124,7 +130,7 @@ class Reports:
             "headline": f"{self.code.name.lower()}: {self.findings}",
             "exit_code": self.code,
             "git": self.git,
-            "simulated": any(run.simulated for run in self._runs),
+            "simulated": self.simulated,
             "cost_usd": self._cost_usd,
             "runs": [
                 {"asset": e.asset, "suite": e.suite, "result": e.result}
@@ -137,11 +143,11 @@ class Reports:
         }
 
     def _markdown(self) -> Iterator[str]:
-        simulated = any(run.simulated for run in self._runs)
-        result = labelled(self.code.name.lower(), simulated=simulated)
+        result = labelled(self.code.name.lower(), simulated=self.simulated)
         yield f"## Skillgrid: {result}; {self.findings}"
         runs = count(len(self._runs), "run")
-        yield f"{runs} at {self.git.commit[:12]}. Cost: {cost(self._cost_usd)}."
+        spend = Spend.of_all([run.spend for run in (*self.base_runs, *self._runs)])
+        yield f"{runs} at {self.git.commit[:12]}. Cost: {spend.shown}."
         in_programs = (t.title for run in self._runs for t in run.targets if t.program)
         if titles := ", ".join(dict.fromkeys(in_programs)):
             yield f"Ran {escape(titles)}."
@@ -182,8 +188,7 @@ class Reports:
         if not (entry.run and entry.run.report and entry.run.report.cells.failed):
             return
         run = entry.run
-        cases = self.api.items(f"/v1/runs/{run.id}/cases", Case)
-        advisory = {case.key for case in cases if case.advisory}
+        cases = {case.key: case for case in self.api.items(f"/v1/runs/{run.id}/cases", Case)}
         trials = self.api.list_trials(run.id, outcome=Outcome.FAILED.value)
         shown = {
             (trial.case_key, trial.target, trial.arm): trial for trial in trials if not trial.side
@@ -191,13 +196,14 @@ class Reports:
         for cell in self.api.list_cells(run.id):
             trial = shown.get((cell.case_key, cell.target, cell.arm))
             if trial and cell.outcome is Outcome.FAILED and cell.arm is not Arm.BASELINE:
-                standing = "advisory" if cell.case_key in advisory else "binding"
-                yield f"{entry.asset}, {cell.case_key} ({standing}, {trial.id}): {trial.reason}"
+                case = cases[cell.case_key]
+                standing = "advisory" if case.advisory else "binding"
+                name = case_name(case.key, case.prompt)
+                yield f"{entry.asset}, {name} ({standing}, {trial.id}): {trial.reason}"
 
 
 def _row(entry: ReportEntry) -> list[object]:
-    report = entry.run.report if entry.run else None
-    return [entry.asset, entry.suite, report.headline if report else entry.result]
+    return [entry.asset, entry.suite, entry.run.headline if entry.run else entry.result]
 
 
 def _lost_checks(report: Report) -> list[CheckChange]:

@@ -11,10 +11,11 @@ from skillgrid.cli.ci.batches import CiBatches
 from skillgrid.cli.ci.reports import ReportEntry, Reports
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
+from skillgrid.cli.json_mode import print_json
 from skillgrid.cli.preparing import PreparedRun, prepare
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session, open_session
-from skillgrid.cli.terminal import console, plain, warn
+from skillgrid.cli.terminal import console, labelled, plain, warn
 from skillgrid.client import Client
 from skillgrid.kit.terms import FailOn, KindName, RunStatus
 from skillgrid.kit.text import count
@@ -33,8 +34,10 @@ def run_ci(
     out_folder: Path | None,
     budget_usd: float | None,
     server: str | None,
+    *,
+    as_json: bool,
 ) -> ExitCode:
-    out = console()
+    out = console(stderr=as_json)
     repository = Repository.around(Path.cwd())
     project_path = config or repository.root / "skillgrid.toml"
     project = load_project_file(project_path)
@@ -84,13 +87,15 @@ def run_ci(
             code = ExitCode.INCONCLUSIVE
         reports = Reports(session.api, git, code, entries, base_runs, without_cases, warnings)
         reports.write(folder)
+        if as_json:
+            print_json(reports.summary() | {"folder": folder})
 
     for warning in [*(f"{path} has no cases." for path in without_cases), *warnings]:
         warn(out, warning)
-    out.print(
-        plain(f"{code.name}: {reports.findings}. The reports are in {folder}.", "bold"),
-        soft_wrap=True,
-    )
+    result = labelled(code.name, simulated=reports.simulated)
+    where = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+    last_line = f"{result}: {reports.findings}. The reports are in {where}."
+    out.print(plain(last_line, "bold"), soft_wrap=True)
     return code
 
 

@@ -58,7 +58,9 @@ def generate(
     regression_cases: Annotated[
         int, typer.Option(help="Cases with expectations, in place of the default probes.")
     ] = 0,
-    guidance: Annotated[str | None, typer.Option(help="Who the users are, what to cover.")] = None,
+    guidance: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Who the users are, what to cover.")
+    ] = None,
     field_map: FieldMap = None,
     assistant_model: AssistantModel = None,
     budget: BudgetUsd = None,
@@ -68,7 +70,10 @@ def generate(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Have a model write probes or regression cases, and save them under evals/."""
+    """Have a model write cases, and save them under evals/.
+
+    They are probes of when the skill should be loaded, unless you ask for regression cases.
+    """
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.each_skill import run_for_each
     from skillgrid.cli.generating import generate_file, plan_for_folder
@@ -113,7 +118,10 @@ def improve(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Turn a run's diagnosis into diffs. Writes nothing without --write."""
+    """Turn a run's diagnosis into diffs.
+
+    Writes nothing without --write.
+    """
     from skillgrid.cli import improving
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.each_skill import run_for_each
@@ -171,7 +179,10 @@ def optimize(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Search for a better description, on all the models. Writes nothing without --write."""
+    """Search for a better description, on all the models.
+
+    Writes nothing without --write.
+    """
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.competing import store_competitors_by_path
     from skillgrid.cli.each_skill import SkillJob, run_for_each

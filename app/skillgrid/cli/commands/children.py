@@ -32,7 +32,10 @@ def retry(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Redo what a run or a batch left ungraded, unfinished or undecided, and keep the rest."""
+    """Redo what was left ungraded, unfinished or undecided.
+
+    It takes a run or a batch, and keeps the rest of it.
+    """
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.running import make_batch, make_run
     from skillgrid.client.paths import is_batch_id
@@ -49,7 +52,7 @@ def retry(
 @app.command()
 def regrade(
     run: RunId,
-    judge: Annotated[str | None, typer.Option(help="Default: the run's.")] = None,
+    judge: Annotated[str | None, typer.Option(metavar="MODEL", help="Default: the run's.")] = None,
     budget: BudgetUsd = None,
     allow_unpriced: AllowUnpriced = False,
     subscription: Subscription = False,
@@ -57,7 +60,10 @@ def regrade(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Have a judge grade a run's stored answers again. It calls no target."""
+    """Have a judge grade a run's stored answers again.
+
+    It calls no target.
+    """
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.running import make_run
 

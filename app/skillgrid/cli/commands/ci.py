@@ -8,6 +8,7 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, BudgetUsd, OnlySuite, Server, SkillArgument
 from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.json_mode import print_json
 from skillgrid.cli.terminal import console, plain
 from skillgrid.kit.problems import Invalid, NotFound
 from skillgrid.kit.terms import Decision
@@ -16,9 +17,9 @@ app = typer.Typer()
 graduation = typer.Typer(no_args_is_help=True, help="Make proven cases binding, or take that back.")
 app.add_typer(graduation, name="graduation")
 
-_Keys = Annotated[list[str], typer.Argument(metavar="CASE...", help="Their keys.")]
-_Approver = Annotated[str, typer.Option(help="Who answers for it.")]
-_Reason = Annotated[str | None, typer.Option(help="For the audit log.")]
+_Keys = Annotated[list[str], typer.Argument(metavar="CASE", help="Their keys.")]
+_Approver = Annotated[str, typer.Option(metavar="NAME", help="Who answers for it.")]
+_Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="For the audit log.")]
 
 
 @app.command()
@@ -27,17 +28,21 @@ def ci(
         str | None, typer.Option(metavar="REF", help="Run only the assets changed since this.")
     ] = None,
     config: Annotated[
-        Path | None, typer.Option(help="Default: skillgrid.toml, at the top.")
+        Path | None, typer.Option(metavar="FILE", help="Default: skillgrid.toml, at the top.")
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="For the reports.")] = None,
     budget: BudgetUsd = None,
     server: Server = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Run a Git repository's assets under one budget, and write reports. It never asks."""
+    """Test a Git repository's skills, and write reports.
+
+    It reads skillgrid.toml, keeps to one budget, and never asks.
+    """
     from skillgrid.cli.ci.running import run_ci
 
     with reporting_problems():
-        raise typer.Exit(run_ci(changed_since, config, out, budget, server))
+        raise typer.Exit(run_ci(changed_since, config, out, budget, server, as_json=as_json))
 
 
 @app.command()
@@ -46,12 +51,15 @@ def review(
     outcome: Annotated[
         Literal["passed", "failed"], typer.Argument(help="What it should have been.")
     ],
-    comment: Annotated[str | None, typer.Option(help="Why.")] = None,
-    reviewer: Annotated[str | None, typer.Option(help="Who says so.")] = None,
+    comment: Annotated[str | None, typer.Option(metavar="TEXT", help="Why.")] = None,
+    reviewer: Annotated[str | None, typer.Option(metavar="NAME", help="Who says so.")] = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say how a trial should have been graded. A failure reviewed as passed is a false positive."""
+    """Say how a trial should have been graded.
+
+    A failure that is reviewed as passed is a false positive.
+    """
     from skillgrid.cli.session import open_session
     from skillgrid.runs.schemas import Trial
 
@@ -98,9 +106,10 @@ def approve(
     reason: _Reason = None,
     suite: OnlySuite = None,
     server: Server = None,
+    as_json: AsJson = False,
 ) -> None:
     """Graduate cases. If a file owns them, this prints a patch for `git apply`."""
-    _decide(Decision.GRADUATE, skill, suite, keys, approver, reason, server)
+    _decide(Decision.GRADUATE, skill, suite, keys, approver, reason, server, as_json)
 
 
 @graduation.command()
@@ -111,18 +120,24 @@ def rollback(
     reason: _Reason = None,
     suite: OnlySuite = None,
     server: Server = None,
+    as_json: AsJson = False,
 ) -> None:
     """Make cases advisory again. If a file owns them, this prints a patch for `git apply`."""
-    _decide(Decision.ROLLBACK, skill, suite, keys, approver, reason, server)
+    _decide(Decision.ROLLBACK, skill, suite, keys, approver, reason, server, as_json)
 
 
 @graduation.command()
-def log(server: Server = None) -> None:
+def log(server: Server = None, as_json: AsJson = False) -> None:
     """Print the audit log as Markdown."""
     from skillgrid.cli.session import open_session
+    from skillgrid.graduation.schemas import AuditEntry
 
     with reporting_problems(), open_session(server) as session:
-        typer.echo(session.api.send("GET", "/v1/audit/export").content, nl=False)
+        if as_json:
+            for entry in reversed(list(session.api.items("/v1/audit", AuditEntry))):
+                print_json(entry)
+        else:
+            typer.echo(session.api.send("GET", "/v1/audit/export").content, nl=False)
 
 
 def _decide(
@@ -133,6 +148,7 @@ def _decide(
     approver: str,
     reason: str | None,
     server: str | None,
+    as_json: bool,
 ) -> None:
     from skillgrid.cli.session import open_session
     from skillgrid.graduation.schemas import Decided
@@ -156,7 +172,10 @@ def _decide(
         refresh_source(api, holders[0])
         body = {"case_keys": keys, "approver": approver, "reason": reason}
         decided = api.post(f"/v1/suites/{holders[0].id}/{action}", Decided, body)
-    typer.echo((decided.patch or "").encode(), nl=False)
+    if as_json:
+        print_json(decided)
+    else:
+        typer.echo((decided.patch or "").encode(), nl=False)
     then = "It takes effect once the patch is committed." if decided.patch else ""
     for line in (f"Logged: {action} {', '.join(keys)}. {then}", *decided.by_hand):
         console(stderr=True).print(plain(line))

@@ -58,7 +58,10 @@ def collisions(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Put skills in one catalog, and find which take each other's requests. Exits 1 if any do."""
+    """Find skills that take each other's requests.
+
+    It puts them all in one catalog. Exits 1 if any collide.
+    """
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.catalog_members import find_skills, store_members
     from skillgrid.cli.views.jobs import result_text

@@ -9,6 +9,7 @@ import typer
 from skillgrid.cli.commands.options import AsJson, Server
 from skillgrid.cli.commands.prices import parse_price
 from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.json_mode import print_json
 from skillgrid.cli.terminal import console
 from skillgrid.kit.problems import Invalid
 
@@ -35,6 +36,7 @@ def add(
     ] = None,
     concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
     server: Server = None,
+    as_json: AsJson = False,
 ) -> None:
     """Store a connection, replacing any of the same name."""
     from skillgrid.cli.session import open_session
@@ -53,6 +55,8 @@ def add(
         }
         with open_session(server) as session:
             stored = session.api.post("/v1/connections", Connection, body)
+        if as_json:
+            print_json(stored)
         console().print(f"Connected. Name its models as {stored.name}/MODEL.")
 
 
@@ -74,13 +78,17 @@ def list_connections(server: Server = None, as_json: AsJson = False) -> None:
 
 @app.command()
 def remove(
-    name: Annotated[str, typer.Argument(help="The connection's.")], server: Server = None
+    name: Annotated[str, typer.Argument(help="The connection's.")],
+    server: Server = None,
+    as_json: AsJson = False,
 ) -> None:
     """Delete a stored connection and its key."""
     from skillgrid.cli.session import open_session
 
     with reporting_problems(), open_session(server) as session:
         session.api.send("DELETE", f"/v1/connections/{quote(name, safe='')}")
+    if as_json:
+        print_json({"removed": name})
 
 
 def _priced_model(text: str) -> dict[str, object]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skillgrid.cli.commands.options import FieldMap
+from skillgrid.cli.commands.options import AsJson, FieldMap
 from skillgrid.cli.exits import reporting_problems
 
 app = typer.Typer()
@@ -25,8 +25,12 @@ def convert(
     ] = None,
     field_map: FieldMap = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a file that exists.")] = False,
+    _as_json: AsJson = False,
 ) -> None:
-    """Write another tool's eval files as Skillgrid's own, and say what did not carry over."""
+    """Write another tool's eval files as Skillgrid's own.
+
+    It says what did not carry over.
+    """
     from skillgrid.cli.converting import convert_files
 
     with reporting_problems():

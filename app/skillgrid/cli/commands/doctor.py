@@ -24,7 +24,10 @@ def doctor(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say what works, and how to mend what does not. It asks before it calls a model."""
+    """Say what works, and how to mend what does not.
+
+    It asks before it calls a model.
+    """
     from skillgrid.cli.doctoring import fetch_checkup, offer_to_try, try_models
     from skillgrid.cli.gate import Consent
     from skillgrid.cli.views.doctor import findings_text, tally_text

@@ -70,7 +70,9 @@ def assess(
     probes: Annotated[
         int | None, typer.Option(help="To generate of each sort that it lacks. Default: 10.")
     ] = None,
-    guidance: Annotated[str | None, typer.Option(help="Who the users are, what to cover.")] = None,
+    guidance: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Who the users are, what to cover.")
+    ] = None,
     margin: _Margin = None,
     judge: Judge = None,
     assistant_model: AssistantModel = None,
@@ -87,7 +89,10 @@ def assess(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Is this skill any good, and what should change? Exits 0 only if it is one to keep."""
+    """Say whether a skill is any good, and what to change.
+
+    It writes the cases that the skill lacks. Exits 0 only if the skill is one to keep.
+    """
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.competing import store_competitors_by_path
     from skillgrid.cli.each_skill import SkillJob, run_for_each
@@ -195,7 +200,10 @@ def trim(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find which sections of a skill earn their tokens. Writes nothing without --write."""
+    """Find which sections of a skill earn their tokens.
+
+    Writes nothing without --write.
+    """
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.each_skill import run_for_each
     from skillgrid.cli.experiments import eval_arguments, plan_trim

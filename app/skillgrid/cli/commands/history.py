@@ -1,5 +1,7 @@
 """`skillgrid history` and `compare`."""
 
+from typing import Annotated
+
 import typer
 
 from skillgrid.cli.commands.options import (
@@ -20,25 +22,35 @@ app = typer.Typer()
 def history(
     skill: SkillArgument,
     suite: OnlySuite = None,
+    checks: Annotated[
+        bool, typer.Option("--checks", help="Show each check by version, in place of each case.")
+    ] = False,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Show each case by version, and where it stopped passing."""
     from skillgrid.cli.session import open_session
-    from skillgrid.cli.views.history import history_table
+    from skillgrid.cli.views.history import checks_table, history_table
     from skillgrid.local.finding import suites_of
+    from skillgrid.scoring.check_history import CheckHistory
     from skillgrid.scoring.history import History
 
     out = console()
     with reporting_problems(), open_session(server) as session:
         api = session.api
         for title, each in suites_of(api, skill, suite).items():
-            found = api.get(f"/v1/suites/{each.id}/history", History)
+            found: CheckHistory | History
+            if checks:
+                found = api.get(f"/v1/suites/{each.id}/checks", CheckHistory)
+                table = checks_table(found)
+            else:
+                found = api.get(f"/v1/suites/{each.id}/history", History)
+                table = history_table(found)
             if as_json:
                 typer.echo(found.model_dump_json())
             else:
                 out.print(plain(f"{title} ({each.id})", "bold"))
-                print_all(out, history_table(found))
+                print_all(out, table)
 
 
 @app.command()
@@ -48,7 +60,10 @@ def compare(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare two runs, or one with its reference run, case by case."""
+    """Compare two runs, case by case.
+
+    A run that is named alone is compared with its reference run.
+    """
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.history import comparison_text
 

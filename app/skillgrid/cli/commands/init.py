@@ -26,7 +26,7 @@ def init(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write skillgrid.toml, and a starter eval file for each skill.
+    """Write skillgrid.toml, and each skill's first eval file.
 
     The models come from your keys, or else from a signed-in program, or else from the simulator.
     It calls no model, writes no key and overwrites nothing.

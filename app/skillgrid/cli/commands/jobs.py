@@ -34,7 +34,10 @@ def confirm(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Re-sample the cases that flipped between two runs. Exits 1 on a confirmed regression."""
+    """Re-sample the cases that flipped between two runs.
+
+    Exits 1 on a confirmed regression.
+    """
     from skillgrid.cli.budget import open_budget
     from skillgrid.cli.views.jobs import result_text
     from skillgrid.jobs.schemas import Confirmation

@@ -24,7 +24,10 @@ app = typer.Typer()
 @without_collecting()
 def lint_skills(
     skills: Annotated[
-        list[Path], typer.Argument(help="Skill folders, folders of them, zips or Markdown files.")
+        list[Path],
+        typer.Argument(
+            metavar="SKILL", help="Skill folders, folders of them, zips or Markdown files."
+        ),
     ],
     model: Annotated[
         str | None,
@@ -36,7 +39,10 @@ def lint_skills(
     field_map: FieldMap = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check skills and account for their eval files, with no model. Exits 1 on an error."""
+    """Check skills and their eval files, with no model.
+
+    Exits 1 on an error.
+    """
     from skillgrid.cli.views.lint import lint_lines
     from skillgrid.eval_formats.source import read_field_map
     from skillgrid.local.linting import lint_paths

@@ -28,10 +28,14 @@ app = typer.Typer()
 
 @app.command("new-model")
 def new_model(
-    skills: Annotated[list[Path], typer.Argument(help="Skills, or folders of them.")],
+    skills: Annotated[
+        list[Path], typer.Argument(metavar="SKILL", help="Skills, or folders of them.")
+    ],
     old: Annotated[str, typer.Option(metavar="MODEL", help="The model in use.")],
     new: Annotated[str, typer.Option(metavar="MODEL", help="The model to move to.")],
-    judge: Annotated[str, typer.Option(help="The model that grades both.")] = "auto",
+    judge: Annotated[
+        str, typer.Option(metavar="MODEL", help="The model that grades both.")
+    ] = "auto",
     client: Annotated[ClientChoice | None, typer.Option(help="How skills are presented.")] = None,
     program: Annotated[ProgramName | None, typer.Option(help="Run inside this program.")] = None,
     siblings: Siblings = False,
@@ -47,7 +51,10 @@ def new_model(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run skills on an old model and a new one: what got worse, and what is no longer needed."""
+    """Find what a new model breaks, and no longer needs.
+
+    It runs the skills on both the old model and the new one.
+    """
     from skillgrid.cli.running import run_skills
     from skillgrid.cli.selection import Selection
     from skillgrid.cli.session import open_session
@@ -68,7 +75,7 @@ def new_model(
     with reporting_problems():
         found = load_skills(skills, None, read_field_map(field_map or []))
         with open_session(server, worker=True, subscription=subscription) as session:
-            code = run_skills(
+            made = run_skills(
                 session,
                 found,
                 Selection(siblings=siblings),
@@ -77,4 +84,4 @@ def new_model(
                 as_json=as_json,
                 compare_models=True,
             )
-    raise typer.Exit(code)
+    raise typer.Exit(made.code)

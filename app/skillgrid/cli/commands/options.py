@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from skillgrid.cli.completion import project_models
 from skillgrid.kit.terms import ClientName, ProgramName
 
 SKILL_HELP = "A skill's folder, name or id."
@@ -27,7 +28,9 @@ EarlierRun = Annotated[
 ]
 LaterRun = Annotated[str | None, typer.Argument(metavar="LATER_RUN", help="The later run.")]
 OnlySuite = Annotated[str | None, typer.Option(help="Only the suite of this name or file.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+AsJson = Annotated[
+    bool, typer.Option("--json", help="Print only JSON, errors too, and ask nothing.")
+]
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 BudgetUsd = Annotated[float | None, typer.Option(metavar="USD", help="The most to spend, in all.")]
 AllowUnpriced = Annotated[
@@ -39,7 +42,9 @@ Subscription = Annotated[
         "--subscription", help="Let your own signed-in programs be models, as claude-code/sonnet."
     ),
 ]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree at the cost gate.")]
+Yes = Annotated[
+    bool, typer.Option("--yes", "-y", help="Agree to a cost that would be asked about.")
+]
 SkipUngradedChecks = Annotated[
     bool,
     typer.Option("--skip-ungraded-checks", help="Leave out the checks that cannot be graded."),
@@ -62,15 +67,22 @@ Models = Annotated[
     typer.Option(
         "--model",
         "-m",
+        autocompletion=project_models,
         help="As <provider>/<model>. Repeatable. Default: skillgrid.toml's models and settings.",
     ),
 ]
 Judge = Annotated[
-    str | None, typer.Option(metavar="MODEL", help="The model that grades. Default: auto.")
+    str | None,
+    typer.Option(
+        metavar="MODEL", autocompletion=project_models, help="The model that grades. Default: auto."
+    ),
 ]
 Concurrency = Annotated[int | None, typer.Option(help="Calls at once.")]
-MaxOutputTokens = Annotated[int | None, typer.Option(help="For each reply.")]
-AssistantModel = Annotated[str | None, typer.Option(help="The model that writes. Default: auto.")]
+MaxOutputTokens = Annotated[int | None, typer.Option(help="The most tokens in each reply.")]
+AssistantModel = Annotated[
+    str | None,
+    typer.Option(autocompletion=project_models, help="The model that writes. Default: auto."),
+]
 CompetitorSkills = Annotated[
     list[str] | None,
     typer.Option(metavar="SKILL", help="A folder or stored skill in the same catalog. Repeatable."),

@@ -18,7 +18,7 @@ app = typer.Typer()
 def preview(
     skills: Annotated[
         list[Path] | None,
-        typer.Argument(help="Skills' folders, or folders of them."),
+        typer.Argument(metavar="SKILL", help="Skills' folders, or folders of them."),
     ] = None,
     program: Annotated[
         list[ProgramName] | None,
@@ -48,7 +48,10 @@ def preview(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what a model is shown of a skill, by a real program or each imitation. It is free."""
+    """Show what a model gets to see of a skill.
+
+    It asks a real program, or else each of our imitations. It is free.
+    """
     from skillgrid.cli.previewing import Asked, preview_imitations, preview_programs
 
     with reporting_problems():

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from skillgrid.cli.commands.options import AsJson
 from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.json_mode import print_json
 from skillgrid.cli.terminal import console, plain, warn
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import count, listed
@@ -28,17 +30,20 @@ def update(
     source: Annotated[
         str | None,
         typer.Argument(
-            metavar="[URL or FILE]",
-            help="In the format of LiteLLM's price map. Default: the one that LiteLLM publishes.",
+            metavar="SOURCE",
+            help="A URL or a file, in the format of LiteLLM's price map. Default: the one that"
+            " LiteLLM publishes.",
         ),
     ] = None,
     as_of: Annotated[
         datetime | None,
         typer.Option(
+            metavar="YYYY-MM-DD",
             formats=["%Y-%m-%d"],
             help="The date of its prices. Default: today, or the day that a file last changed.",
         ),
     ] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Download or read a price map. A running server uses it for the next run."""
     from skillgrid.llm.price_file import PriceFile, date_of
@@ -53,6 +58,9 @@ def update(
         left_out = f"Left out {count(len(prices.faults), 'row')}: {listed(prices.faults, 3)}."
         warn(console(stderr=True), left_out)
     oldest = min(map(date_of, prices.rows.values()))
+    if as_json:
+        read = {"models": len(prices.rows), "as_of": oldest, "left_out": prices.faults}
+        print_json(read | {"path": file.path})
     done = (
         f"Read the prices of {count(len(prices.rows), 'model')}, as of {oldest}, into {file.path}."
     )
@@ -68,6 +76,7 @@ def set_price(
             help="In dollars per million tokens. The rates of cache reads and writes may follow.",
         ),
     ],
+    as_json: AsJson = False,
 ) -> None:
     """Price one model of a provider, as of today. No key is needed."""
     import asyncio
@@ -93,6 +102,8 @@ def set_price(
                 " endpoint's models are priced by `skillgrid connection add`.",
             )
         PriceFile(path).add(stated_prices(provider, name, price, today).rows, today)
+    if as_json:
+        print_json({"model": full_name, "price": price, "as_of": today})
     done = f"{full_name} costs at least {in_and_out(price)} for a million tokens, as of {today}."
     console().print(plain(done), soft_wrap=True)
 

@@ -39,11 +39,23 @@ app = typer.Typer()
 def run(
     skills: Annotated[
         list[Path] | None,
-        typer.Argument(help="Skills with eval files, or folders of them. Default: this folder."),
+        typer.Argument(
+            metavar="SKILL",
+            help="Skills with eval files, or folders of them. Default: this folder.",
+        ),
     ] = None,
     model: Models = None,
+    watch: Annotated[
+        bool,
+        typer.Option(
+            "--watch",
+            help="Stay on, and run again what each edit touches. The budget is for each round.",
+        ),
+    ] = False,
     judge: Judge = None,
-    kind: Annotated[KindName | None, typer.Option(help="Default: what suits each file.")] = None,
+    kind: Annotated[
+        KindName | None, typer.Option(help="The question to answer. Default: what suits each file.")
+    ] = None,
     suite: Annotated[
         list[Path] | None,
         typer.Option(
@@ -72,11 +84,17 @@ def run(
     user_model: Annotated[
         str | None, typer.Option(help="Plays a case's `user`. Default: the assistant model.")
     ] = None,
-    max_user_turns: Annotated[int | None, typer.Option(help="Its replies in a trial.")] = None,
-    repeats: Annotated[int | None, typer.Option(help="Trials in each cell.")] = None,
-    arm: Annotated[list[Arm] | None, typer.Option(help="Default: the kind's. Repeatable.")] = None,
+    max_user_turns: Annotated[
+        int | None, typer.Option(help="The most replies of that user.")
+    ] = None,
+    repeats: Annotated[int | None, typer.Option(help="Trials of each case on each model.")] = None,
+    arm: Annotated[
+        list[Arm] | None,
+        typer.Option(help="How the skill is offered. Default: the kind's. Repeatable."),
+    ] = None,
     fail_on: Annotated[
-        FailOn | None, typer.Option(help="regression: only what is new or confirmed.")
+        FailOn | None,
+        typer.Option(metavar="WHAT", help="With regression, only what is new or confirmed fails."),
     ] = None,
     reuse: Annotated[
         bool, typer.Option("--reuse", help="Take earlier trials with the same inputs.")
@@ -88,14 +106,14 @@ def run(
     detect_change: DetectChange = None,
     concurrency: Concurrency = None,
     max_output_tokens: MaxOutputTokens = None,
-    max_turns: Annotated[int | None, typer.Option(help="For each trial.")] = None,
+    max_turns: Annotated[int | None, typer.Option(help="The most replies of the model.")] = None,
     workspace: Annotated[
         bool | None,
         typer.Option(help="Give each trial files to work on. Default: if they are needed."),
     ] = None,
     shell: Annotated[bool, typer.Option(help="Offer a sandboxed shell in a workspace.")] = True,
     install: Annotated[bool, typer.Option(help="Install the packages that are declared.")] = True,
-    max_seconds: Annotated[float, typer.Option(help="For each trial in a workspace.")] = 600,
+    max_seconds: Annotated[float, typer.Option(help="The time for a trial in a workspace.")] = 600,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Save each trial's transcript and files here."),
@@ -107,13 +125,17 @@ def run(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run skills' eval files on models: one run for each file, all in one batch."""
+    """Run skills' eval files on models.
+
+    There is one run for each file, and all share one estimate and one budget.
+    """
     from skillgrid.cli.generating import agree_to_generate
-    from skillgrid.cli.running import run_skills
+    from skillgrid.cli.rerunning import Watch, Watched
+    from skillgrid.cli.running import RunsMade, run_skills
     from skillgrid.cli.selection import Selection
     from skillgrid.cli.session import open_session
     from skillgrid.eval_formats.source import read_field_map
-    from skillgrid.local.discovery import load_skills
+    from skillgrid.local.discovery import FoundSkills, load_skills
 
     options = {
         "reference_run_id": reference,
@@ -138,30 +160,41 @@ def run(
         "allow_unpriced": allow_unpriced,
     }
     with reporting_problems():
-        found = load_skills(skills or [Path()], suite, read_field_map(field_map or []))
+        paths, fields = skills or [Path()], read_field_map(field_map or [])
+        found = load_skills(paths, suite, fields)
         limits = {"shell": shell, "install_packages": install, "max_seconds": max_seconds}
         selection = Selection(kind, case, tag, workspace, limits, siblings=siblings)
         # Among many in a folder, one that has no eval files is only reported.
         bare = [each for each in found.skills if not each.evals]
         named = [each for each in bare if found.only_skill or each.path not in found.in_folder]
         agree_to_generate(named, agreed=generate)
+        to_generate_for = bare if generate else named
         with open_session(server, worker=True, subscription=subscription) as session:
-            code = run_skills(
-                session,
-                found,
-                selection,
-                options,
-                yes=yes,
-                as_json=as_json,
-                generate_for=bare if generate else named,
-                save_in=out,
-            )
-    raise typer.Exit(code)
+
+            def run_round(found: FoundSkills, selection: Selection, *, is_first: bool) -> RunsMade:
+                return run_skills(
+                    session,
+                    found,
+                    selection,
+                    # After an edit, only the trials whose inputs it changed are paid for.
+                    options if is_first else options | {"reuse": True},
+                    yes=yes,
+                    as_json=as_json,
+                    generate_for=to_generate_for if is_first else (),
+                    save_in=out,
+                )
+
+            if not watch:
+                raise typer.Exit(run_round(found, selection, is_first=True).code)
+            watched = Watched(paths, suite, fields, competitor or [], siblings)
+            Watch(watched, selection, run_round).run_until_interrupted(found)
 
 
 @app.command()
 def demo(
-    skill_dir: Annotated[Path | None, typer.Argument(help="Default: a bundled example.")] = None,
+    skill_dir: Annotated[
+        Path | None, typer.Argument(metavar="SKILL", help="Default: a bundled example.")
+    ] = None,
     stay: Annotated[
         bool, typer.Option("--serve", help="Stay up, to be seen in a browser.")
     ] = False,

@@ -17,6 +17,7 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import ExitCode, reporting_problems
+from skillgrid.cli.json_mode import print_json
 from skillgrid.cli.project_settings import with_project_settings
 from skillgrid.cli.terminal import console, plain, print_all, warn
 from skillgrid.kit.problems import Invalid
@@ -40,13 +41,13 @@ def add(
     model: Models = None,
     skills: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SKILL]...", help="Folders of skills, or stored names or ids."),
+        typer.Argument(metavar="SKILL", help="Folders of skills, or stored names or ids."),
     ] = None,
     every_skill: Annotated[
         bool, typer.Option("--all", help="All the skills that are stored at each firing.")
     ] = False,
     name: Annotated[str | None, typer.Option(help="Replaces any schedule of this name.")] = None,
-    timezone: Annotated[str, typer.Option(help="Such as Europe/Berlin.")] = "UTC",
+    timezone: Annotated[str, typer.Option(metavar="ZONE", help="Such as Europe/Berlin.")] = "UTC",
     suite: Annotated[
         list[str] | None, typer.Option(help="Only the suites of this name. Repeatable.")
     ] = None,
@@ -164,43 +165,52 @@ def accept(
         list[str] | None, typer.Option(help="Only this skill, by name or id. Repeatable.")
     ] = None,
     server: Server = None,
+    as_json: AsJson = False,
 ) -> None:
     """Take drift as the new normal: the latest results become the baseline."""
     from skillgrid.cli.session import open_session
 
     with reporting_problems(), open_session(server) as session:
         accepted = session.api.accept_drift(schedule, skill)
+    if as_json:
+        print_json({"baseline_run_ids": accepted})
     console().print(f"Accepted. The baseline is set anew by {count(len(accepted), 'run')}.")
 
 
 @app.command()
-def pause(schedule: _Named, server: Server = None) -> None:
+def pause(schedule: _Named, server: Server = None, as_json: AsJson = False) -> None:
     """Stop a schedule from firing until it is resumed."""
-    _set_paused(schedule, server, paused=True)
+    _set_paused(schedule, server, paused=True, as_json=as_json)
 
 
 @app.command()
-def resume(schedule: _Named, server: Server = None) -> None:
+def resume(schedule: _Named, server: Server = None, as_json: AsJson = False) -> None:
     """Let a paused schedule fire again."""
-    _set_paused(schedule, server, paused=False)
+    _set_paused(schedule, server, paused=False, as_json=as_json)
 
 
 @app.command()
-def remove(schedule: _Named, server: Server = None) -> None:
+def remove(schedule: _Named, server: Server = None, as_json: AsJson = False) -> None:
     """Delete a schedule. Its batches and runs stay."""
     from skillgrid.cli.session import open_session
 
     with reporting_problems(), open_session(server) as session:
         session.api.delete_schedule(schedule)
+    if as_json:
+        print_json({"removed": schedule})
     console().print(plain(f"Removed {schedule}."))
 
 
-def _set_paused(name: str, server: str | None, *, paused: bool) -> None:
+def _set_paused(name: str, server: str | None, *, paused: bool, as_json: bool) -> None:
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.schedules import schedule_text
 
     with reporting_problems(), open_session(server) as session:
-        print_all(console(), schedule_text(session.api.update_schedule(name, {"paused": paused})))
+        schedule = session.api.update_schedule(name, {"paused": paused})
+    if as_json:
+        print_json(schedule)
+    else:
+        print_all(console(), schedule_text(schedule))
 
 
 def _stored(api: "Client", named: Sequence[str]) -> list[str]:

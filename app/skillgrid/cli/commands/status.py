@@ -22,13 +22,18 @@ app = typer.Typer()
 def status(
     skills: Annotated[
         list[Path] | None,
-        typer.Argument(help="Skill folders, or folders of them. Default: the stored skills."),
+        typer.Argument(
+            metavar="SKILL", help="Skill folders, or folders of them. Default: the stored skills."
+        ),
     ] = None,
     field_map: FieldMap = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what has changed, how each skill last did, and what to do next. It calls no model."""
+    """Show how each skill stands, and what to do next.
+
+    It says what has changed since each last ran, and calls no model.
+    """
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.status import status_parts
     from skillgrid.eval_formats.source import read_field_map

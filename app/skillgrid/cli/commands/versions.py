@@ -77,7 +77,7 @@ def diff(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what differs between the disk and a stored version, or between two versions."""
+    """Compare the disk with a stored version, or two versions."""
     from skillgrid.cli.pulling import diff_skill
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.versions import newer_version_text, skill_diff_text

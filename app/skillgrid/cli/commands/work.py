@@ -1,5 +1,6 @@
 """`skillgrid runs`, `jobs`, `batches`, `show`, `cancel` and `export`."""
 
+from base64 import b64encode
 from heapq import nlargest
 from itertools import islice
 from operator import attrgetter
@@ -14,7 +15,8 @@ from skillgrid.cli.commands.options import (
     Subscription,
 )
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.terminal import console, plain, print_all
+from skillgrid.cli.json_mode import print_json
+from skillgrid.cli.terminal import console, in_words, plain, print_all
 from skillgrid.kit.terms import ExportFormat, JobType, KindName, RunStatus
 
 if TYPE_CHECKING:
@@ -107,7 +109,10 @@ def show(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a run's grid, a job's result or a batch's ranking. One under way is followed."""
+    """Show a run's grid, a job's result or a batch's ranking.
+
+    Work that is under way is followed to its end.
+    """
     from skillgrid.cli.batching import show_batch, watch_batch
     from skillgrid.cli.session import open_session
     from skillgrid.cli.views.jobs import ending_text, result_text
@@ -148,7 +153,7 @@ def cancel(work_id: _WorkId, server: Server = None, as_json: AsJson = False) -> 
     if as_json:
         typer.echo(work.model_dump_json())
     elif work.status.ended:
-        console().print(plain(f"{work.id} has ended, as {work.status}."))
+        console().print(plain(f"{work.id} has ended, as {in_words(work.status)}."))
     else:
         console().print(plain(f"{work.id} is being cancelled. What is done will be kept."))
 
@@ -160,14 +165,21 @@ def export(
         ExportFormat, typer.Option("--format", help="A bundle is a zip.")
     ] = ExportFormat.MARKDOWN,
     server: Server = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Print a run or a batch as a report, or its trials for other programs."""
+    """Print a run or a batch as a report, or as data."""
     from skillgrid.cli.session import open_session
     from skillgrid.client.paths import is_batch_id
 
     with reporting_problems(), open_session(server) as session:
         download = session.api.export_batch if is_batch_id(run) else session.api.export_run
-        typer.echo(download(run, file_format), nl=False)
+        content = download(run, file_format)
+    if not as_json:
+        typer.echo(content, nl=False)
+    elif file_format is ExportFormat.BUNDLE:
+        print_json({"id": run, "format": file_format, "base64": b64encode(content).decode()})
+    else:
+        print_json({"id": run, "format": file_format, "text": content.decode()})
 
 
 def _fetch(

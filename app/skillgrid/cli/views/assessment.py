@@ -5,7 +5,15 @@ from collections.abc import Callable, Iterator, Mapping
 from rich.console import RenderableType
 from rich.text import Text
 
-from skillgrid.cli.terminal import Unbroken, indented, labelled, plain, plain_table, warning_text
+from skillgrid.cli.terminal import (
+    Unbroken,
+    in_words,
+    indented,
+    labelled,
+    plain,
+    plain_table,
+    warning_text,
+)
 from skillgrid.cli.views.steps import steps_text
 from skillgrid.formats.sections import OPENING
 from skillgrid.jobs.schemas import Assessment
@@ -21,9 +29,8 @@ _STYLES = {SkillVerdict.KEEP: "bold green", SkillVerdict.UNDECIDED: "bold yellow
 
 
 def _rate(figure: Figure) -> str | None:
-    if figure.value is None or figure.low is None or figure.high is None:
-        return None
-    return f"{figure.value:.0%} ({figure.low * 100:.0f} to {figure.high * 100:.0f}, n = {figure.n})"
+    shown = figure.shown
+    return f"{shown.value} ({shown.interval}, {shown.basis})" if shown else None
 
 
 def _added(tokens: Added) -> str | None:
@@ -45,7 +52,7 @@ _ROWS: Mapping[str, Callable[[TargetAssessment], str | None]] = {
 def assessment_text(found: Assessment, *, simulated: bool) -> Iterator[RenderableType]:
     yield from map(warning_text, found.warnings)
     yield ""
-    verdict = labelled(f"Verdict: {found.verdict}", simulated=simulated)
+    verdict = labelled(f"Verdict: {in_words(found.verdict)}", simulated=simulated)
     yield Unbroken(verdict, _STYLES.get(found.verdict, "bold red"))
     yield plain(found.summary)
     yield from _findings(found)
@@ -60,7 +67,7 @@ def _findings(found: Assessment) -> Iterator[RenderableType]:
     several = len(found.targets) > 1
     for each in found.targets if several else []:
         reasons = " ".join(reason.detail for reason in each.reasons)
-        yield indented(plain(f"{each.target}: {each.verdict}. {reasons}"))
+        yield indented(plain(f"{each.target}: {in_words(each.verdict)}. {reasons}"))
     caveats = [(caveat.detail, each.target) for each in found.targets for caveat in each.caveats]
     for detail, own in group(caveats, lambda pair: pair[0]).items():
         where = ", ".join(target for _, target in own)

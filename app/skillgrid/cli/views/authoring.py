@@ -8,10 +8,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from skillgrid.authoring.schemas import Part, Suggestion
-from skillgrid.cli.terminal import diff_text, plain
+from skillgrid.cli.terminal import diff_text, in_words, plain
 from skillgrid.cli.views.lift import share
 from skillgrid.jobs.schemas import Optimization
-from skillgrid.kit.text import count, listed, points
+from skillgrid.kit.text import count, listed, percent, points
 from skillgrid.scoring.report_schema import Routing, ThemeCheck
 
 _MOST_NAMED = 5
@@ -45,7 +45,7 @@ def themes_text(themes: Sequence[ThemeCheck], run_id: str) -> Iterator[Renderabl
     yield Text("The earlier run's themes", "bold")
     for theme in themes:
         yield Text.assemble(
-            (f"  {theme.status:<11}", _THEME_STYLES.get(theme.status, "yellow")),
+            (f"  {in_words(theme.status):<11}", _THEME_STYLES.get(theme.status, "yellow")),
             plain(f"{theme.name} (free of it: {theme.before} before, {theme.after} now)"),
         )
     yield Text(
@@ -57,7 +57,7 @@ def themes_text(themes: Sequence[ThemeCheck], run_id: str) -> Iterator[Renderabl
 def suggestions_text(suggestions: Sequence[Suggestion]) -> Iterator[RenderableType]:
     for each in suggestions:
         yield ""
-        yield plain(f"{each.id}. {each.theme or each.type.capitalize()}", "bold")
+        yield plain(f"{each.id}. {each.theme or in_words(each.type).capitalize()}", "bold")
         yield plain(each.reason)
         if each.conflicts_with:
             yield Text(f"Not together with {', '.join(map(str, each.conflicts_with))}.", "yellow")
@@ -79,7 +79,7 @@ def optimization_text(found: Optimization) -> Iterator[RenderableType]:
                 f"Takes more from {listed(each.takes_more_from, _MOST_NAMED)}.", "yellow"
             )
             description = Text.assemble(description, "\n", remark)
-        table.add_row(str(each.round or "own"), f"{each.accuracy:.0%}", description)
+        table.add_row(str(each.round or "own"), percent(each.accuracy), description)
     yield table
     yield ""
     gain = found.gain

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
-from skillgrid.cli.terminal import cost, labelled, plain, warning_text
+from skillgrid.cli.terminal import in_words, labelled, plain, warning_text
 from skillgrid.cli.views.assessment import assessment_text
 from skillgrid.cli.views.authoring import optimization_text, suggestions_text
 from skillgrid.cli.views.collisions import collisions_text
@@ -28,8 +28,8 @@ _EXPECTED = {True: "fire", False: "stay off", None: "task"}
 
 
 def ending_text(job: Job) -> Iterator[RenderableType]:
-    status = labelled(job.status, simulated=job.simulated)
-    yield plain(f"{job.id}: {status}, cost {cost(job.cost_usd)}.", "dim")
+    status = labelled(in_words(job.status), simulated=job.simulated)
+    yield plain(f"{job.id}: {status}, cost {job.spend.shown}.", "dim")
     if job.error:
         yield plain(job.error.detail, "red")
 

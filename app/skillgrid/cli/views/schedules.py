@@ -8,7 +8,15 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from skillgrid.batches.schemas import Batch
-from skillgrid.cli.terminal import Unbroken, cost, indented, labelled, plain, plain_table
+from skillgrid.cli.terminal import (
+    Unbroken,
+    cost,
+    in_words,
+    indented,
+    labelled,
+    plain,
+    plain_table,
+)
 from skillgrid.cli.views.verdict import verdict_text
 from skillgrid.kit.text import count, dollars
 from skillgrid.runs.schemas import Run
@@ -61,13 +69,12 @@ def firings_table(firings: Sequence[Firing], timezone: str) -> RenderableType:
 
 
 def fired_text(batch: Batch) -> Iterator[RenderableType]:
-    headline = batch.report.headline if batch.report else batch.status
     yield Unbroken.assemble(
-        plain(labelled(headline, simulated=batch.simulated), "bold"),
-        f"; cost {cost(batch.cost_usd)}, {batch.id}",
+        plain(labelled(batch.headline, simulated=batch.simulated), "bold"),
+        f"; cost {batch.spend.shown}, {batch.id}",
     )
-    if batch.error:
-        yield indented(plain(batch.error.detail, "yellow"))
+    if batch.early_end:
+        yield indented(plain(batch.early_end, "yellow"))
     for skipped in batch.skipped:
         yield indented(plain(f"Not run: {skipped.title}. {skipped.detail}", "dim"))
 
@@ -91,10 +98,10 @@ def drift_text(runs: Iterable[Run]) -> Iterator[RenderableType]:
 
 def _outcome(firing: Firing) -> str:
     if firing.skipped:
-        return f"skipped: {firing.skipped.code.replace('_', ' ')}"
+        return f"skipped: {in_words(firing.skipped.code)}"
     if firing.drifted_run_ids:
         return f"drift in {count(len(firing.drifted_run_ids), 'run')}"
-    return firing.result or "running"
+    return firing.outcome.in_prose if firing.outcome else "running"
 
 
 def _next(schedule: Schedule) -> str:

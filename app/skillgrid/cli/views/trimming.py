@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from skillgrid.cli.terminal import indented, labelled, plain, plain_table
+from skillgrid.cli.terminal import in_words, indented, labelled, plain, plain_table
 from skillgrid.jobs.schemas import Trimming
-from skillgrid.kit.text import clip, count, listed, points
-from skillgrid.scoring.schemas import Conclusion, Figure
+from skillgrid.kit.text import clip, count, listed
+from skillgrid.scoring.schemas import Figure
 from skillgrid.scoring.trim.schemas import SectionVerdict, ShorterSkill, TrimmedSection
 
 _MOST_CHECKS = 3
@@ -22,7 +22,7 @@ def trimming_text(found: Trimming, *, simulated: bool) -> Iterator[RenderableTyp
             clip(each.heading, 50),
             f"{each.tokens:,}",
             _effect(each.effect),
-            each.verdict,
+            in_words(each.verdict),
         ]
         for each in found.sections
     ]
@@ -39,9 +39,8 @@ def trimming_text(found: Trimming, *, simulated: bool) -> Iterator[RenderableTyp
 
 
 def _effect(figure: Figure) -> str:
-    if figure.value is None:
-        return "no data"
-    return f"{points(figure.value)} ({points(figure.low)} to {points(figure.high)}, n = {figure.n})"
+    shown = figure.shown
+    return f"{shown.value} ({shown.interval}, {shown.basis})" if shown else "no data"
 
 
 def _section_text(section: TrimmedSection) -> Iterator[RenderableType]:
@@ -57,10 +56,7 @@ def _section_text(section: TrimmedSection) -> Iterator[RenderableType]:
 
 
 def _cut_text(cut: ShorterSkill) -> Iterator[RenderableType]:
-    outcome = "no worse" if cut.is_no_worse else "unsettled"
-    if cut.harmed or any(each.conclusion is Conclusion.HURTS for each in cut.by_target.values()):
-        outcome = "worse"
-    yield f"On fresh trials without {listed(cut.sections, _MOST_NAMED)}: {outcome}."
+    yield f"On fresh trials without {listed(cut.sections, _MOST_NAMED)}: {in_words(cut.outcome)}."
     for target, effect in cut.by_target.items():
         yield indented(plain(f"{target}: {effect.in_points}"))
     yield from (indented(plain(f"Harmed: {each}", "red")) for each in cut.harmed[:_MOST_CHECKS])

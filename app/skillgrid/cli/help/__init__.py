@@ -1,0 +1,1 @@
+"""`--help`: commands and options by task, with examples."""
