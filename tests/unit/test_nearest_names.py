@@ -15,7 +15,7 @@ KNOWN = ["anthropic/claude-opus-4-7", "openai/gpt-5.4", "openai/gpt-5.4-mini", "
         ("Claude-Opus-4-7", ["anthropic/claude-opus-4-7"]),
         ("openai/claude-opus-4-7", ["anthropic/claude-opus-4-7"]),
         ("opnai/gpt-5.4", ["openai/gpt-5.4", "lab/gpt-5.4"]),
-        ("openai/gpt-5.4-mni", ["openai/gpt-5.4-mini"]),
+        ("openai/gpt-5.4-mni", ["openai/gpt-5.4-mini", "openai/gpt-5.4", "lab/gpt-5.4"]),
         ("anthropic/x", []),
         ("openai/", []),
     ],

@@ -17,7 +17,7 @@ def test_a_program_is_picked_shown_and_kept_for_the_next_run(page, look):
     page.get_by_label("Paste SKILL.md").fill(skill_md())
     page.get_by_role("button", name="Add a probe").click()
     page.get_by_label("Prompt 1").fill("How long does sencha steep?")
-    page.get_by_label("Client or program").select_option("real codex")
+    page.get_by_label("Client or program").select_option(label="real codex (ready)")
     page.get_by_label("Model", exact=True).fill(CLAUDE)
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Start the run").click()
@@ -32,7 +32,7 @@ def test_a_program_is_picked_shown_and_kept_for_the_next_run(page, look):
     expect(page.locator("dialog")).to_contain_text(f"codex {Codex.tested_version}")
     page.keyboard.press("Escape")
 
-    with page.expect_response("**/v1/estimates") as estimated:
+    with page.expect_response("**/v1/batches/estimate") as estimated:
         page.get_by_role("button", name="Edit and run again").click()
     expect(page.locator(".chip")).to_contain_text(f"{CLAUDE} (real codex)")
     assert estimated.value.ok

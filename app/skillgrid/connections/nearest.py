@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 _MOST = 3
-_LEAST_LIKENESS = 0.8
+_LEAST_LIKENESS = 0.75
 
 
 def nearest_names(name: str, known: Iterable[str]) -> list[str]:

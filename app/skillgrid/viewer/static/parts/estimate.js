@@ -10,12 +10,31 @@ export function estimateSummary(estimate) {
   const size = trials ? `${count(trials, "trial")}, about ${count(calls, "call")}` : `About ${count(calls, "call")}`;
   const packages = Object.values(estimate.packages).flat().join(", ") || null;
   return [
-    h("p.value", null, dollars(estimate.expected_cost_usd)),
+    h("p.value", null, estimate.expected_cost_usd == null ? "Cost unknown" : dollars(estimate.expected_cost_usd)),
     h("p.muted", null, size),
     h("p.muted", null, basisOf(estimate)),
-    facts([["Stops at", dollars(estimate.budget_usd)], ["Judge", estimate.judge], ["Packages", packages]]),
+    facts([
+      ["Stops at", dollars(estimate.budget_usd)],
+      ["Judge", estimate.judge],
+      ["Packages", packages],
+    ]),
     reasons.length > 0 && h("p.muted", null, `With a workspace. ${reasons.join(" ")}`),
-    bullets(estimate.warnings),
+    overBudget(estimate),
+    warningsOf(estimate),
+  ];
+}
+
+function overBudget({ known_cost_usd: cost, budget_usd: budget, suggested_budget_usd: enough }) {
+  const text = `That is over your budget of ${dollars(budget)}. You will be asked to raise it to ${dollars(enough)}.`;
+  return cost > budget && enough > budget && h("p.notice", null, text);
+}
+
+/** List the warnings. Those about the skill's own files can be many, so they are folded away. */
+function warningsOf({ warnings, skill_warnings: ofSkill = [] }) {
+  const summary = h("summary.muted", null, `${count(ofSkill.length, "warning")} about the skill`);
+  return [
+    bullets(warnings.filter((warning) => !ofSkill.includes(warning))),
+    ofSkill.length > 0 && h("details", null, summary, bullets(ofSkill)),
   ];
 }
 
@@ -28,5 +47,7 @@ export function basisOf(estimate) {
     high > 0 && `Likely ${dollars(low)} to ${dollars(high)}.`,
     trials ? learned : someAssumed && "From assumptions, with no earlier trials to learn from.",
     date && `Prices as of ${date}.`,
-  ].filter(Boolean).join(" ");
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

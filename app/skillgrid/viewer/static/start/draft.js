@@ -1,39 +1,73 @@
 // The run that is being put together. It outlasts a reload.
 
-import { all, get, url } from "../lib/api.js";
+import { post } from "../lib/api.js";
 import { kept } from "../lib/session.js";
 
 const KEY = "draft";
-const BLANK = { content: "", filename: null, stored: null, suite_id: null, loaded: null, generating: null, cases: [], setup: {}, packages: {}, kind: "behavioral", models: [], judge: "", repeats: "", inherited: {} };
-const INHERITED = ["arms", "thresholds", "max_output_tokens", "max_turns", "concurrency"];
-
-export const nameIn = (content) => /^name:[ \t]*["']?(.*?)["']?[ \t]*$/m.exec(content)?.[1] ?? "";
+const TYPING_PAUSE_MS = 250;
 
 /**
- * The draft of a run, which emits "change". `stored` is the stored version that `content` is of, or
- * was edited from, and `loaded` is the suite's cases as they were last read or saved.
+ * `stored` is the stored version that `content` is of, or was edited from. `name` is for a text that has none of its
+ * own, and `typed` says that the text exists nowhere else.
  */
+export const noSkill = () => ({ content: "", filename: null, name: null, stored: null, typed: false });
+
+/** `loaded` is the suite's cases as last read or saved. Its eval file asks for `suite_kind` and `suite_repeats`. */
+export const noCases = () => ({
+  suite_id: null,
+  loaded: null,
+  generating: null,
+  cases: [],
+  setup: {},
+  packages: {},
+  suite_kind: null,
+  suite_repeats: null,
+});
+
+/** `options` are fields of the request. `inherited` names those that suit only the earlier run that they came from. */
+const noRun = () => ({ kind: "", models: [], competitors: [], options: {}, inherited: [] });
+
+/** The draft of a run, which emits "change". `unanswered` is a start of this very draft whose reply never came. */
 export class Draft extends EventTarget {
-  now = { ...BLANK, ...kept.get(KEY) };
+  now = { ...noSkill(), ...noCases(), ...noRun(), ...kept.get(KEY) };
+  #reading = {};
 
   set(changes) {
-    Object.assign(this.now, changes);
+    Object.assign(this.now, { unanswered: null }, changes);
     kept.set(KEY, this.now);
     this.dispatchEvent(new Event("change"));
+  }
+
+  /** Change a field of a case, a check or the options in place, so that the control being used is not redrawn. */
+  edit(part, name, value) {
+    if (value === undefined) delete part[name];
+    else part[name] = value;
+    this.set({});
+  }
+
+  /** Call `draw` at once, and whenever one of the named fields is replaced. */
+  watch(names, draw) {
+    let drawn = [];
+    const check = () => {
+      const values = names.map((name) => this.now[name]);
+      if (values.every((value, at) => value === drawn[at])) return;
+      drawn = values;
+      draw();
+    };
+    this.addEventListener("change", check);
+    check();
   }
 
   get cases() {
     return this.now.cases.filter((each) => each.prompt.trim());
   }
 
-  /** Whether the skill's name was changed, which makes it another skill, with a history of its own. */
-  get renamed() {
-    const { content, stored } = this.now;
-    return stored != null && nameIn(content) !== nameIn(stored.content);
+  get hasText() {
+    return this.now.content.trim() !== "";
   }
 
   get hasUnsavedText() {
-    return this.now.content.trim() !== "" && !this.source.id;
+    return this.now.typed && this.hasText && !this.source.id;
   }
 
   get hasUnsavedCases() {
@@ -41,49 +75,39 @@ export class Draft extends EventTarget {
   }
 
   get source() {
-    const { content, filename, stored } = this.now;
-    return stored?.content === content ? { id: stored.id, version: stored.version } : { content, filename };
+    const { content, filename, name, stored } = this.now;
+    return stored?.content === content ? { id: stored.id, version: stored.version } : { content, filename, name };
   }
 
-  get request() {
-    const { kind, models, judge, repeats, setup, packages, suite_id, inherited } = this.now;
-    const chosen = { kind, models, setup, packages, suite_id: this.renamed ? null : suite_id, judge: judge || "auto", repeats: +repeats || null };
-    return { ...inherited, ...chosen, skill: this.source, cases: this.cases };
+  /** Resolve with the server's reading of the text: its name, its type and what is wrong with it. */
+  read() {
+    const { content, filename, name } = this.now;
+    if (this.#reading.content !== content) {
+      const reply = post("/v1/skills/read", { content, filename, name });
+      reply.catch(() => (this.#reading = {}));
+      this.#reading = { content, reply };
+    }
+    return this.#reading.reply;
   }
 
-  async useSkill(skill, version = skill.version) {
-    const { content, files } = await get(url`/v1/skills/${skill.id}/versions/${version}`);
-    const filename = skill.type === "skill" ? null : files[0].path;
-    if (this.now.stored && this.now.stored.id !== skill.id) this.forgetSkill();
-    this.set({ content, filename, stored: { id: skill.id, slug: skill.slug, version, content, others: files.length - 1 } });
+  /** Resolve with the skill's name and type, or with null if there is no skill. */
+  async identity() {
+    const { stored } = this.now;
+    return this.hasText && !this.source.id ? this.read() : stored;
   }
 
-  /** Drop what came with the skill. Cases that the user wrote or changed stay. */
-  forgetSkill() {
-    const ownCases = this.hasUnsavedCases ? { cases: this.cases.map(({ key, ...each }) => each) } : { cases: [], setup: {}, packages: {} };
-    this.set({ ...ownCases, content: "", filename: null, stored: null, suite_id: null, loaded: null, inherited: {} });
+  /** Say whether the skill's name was changed, which makes it another skill, with a history of its own. */
+  async isRenamed() {
+    const { stored } = this.now;
+    return stored != null && (await this.identity()).name !== stored.name;
   }
 
-  async useSuite(suite_id) {
-    const { cases, setup, packages } = await get(url`/v1/suites/${suite_id}`);
-    this.set({ suite_id, cases, setup, packages, loaded: JSON.stringify(cases) });
-  }
-
-  /** Load an earlier run, with the current version of its skill, and its suite as it now is. */
-  async useRun(id) {
-    const run = await get(url`/v1/runs/${id}`);
-    await this.useSkill(await get(url`/v1/skills/${run.skill_id}`));
-    if (run.suite_id) await this.useSuite(run.suite_id);
-    else this.set({ suite_id: null, setup: {}, packages: run.workspace?.packages ?? {}, cases: await all(url`/v1/runs/${id}/cases`) });
-    const inherited = Object.fromEntries(INHERITED.map((name) => [name, run[name]]));
-    // Naming the limit would take away its room for thinking.
-    if (run.thinking_tokens) delete inherited.max_output_tokens;
-    if (run.competitors.length) inherited.competitors = run.competitors.map((each) => each.skill_id);
-    // Where only some cases had a workspace, the server settles that and their turns anew.
-    if (run.workspace?.case_keys) delete inherited.max_turns;
-    else if (run.workspace) inherited.workspace = true;
-    const models = run.targets.map(({ provider, context_tokens, program_version, program_tokens, unsupported, subscription, ...target }) => target);
-    this.set({ kind: run.kind, models, judge: run.judge ?? "", repeats: run.repeats, inherited });
+  /** Resolve with the run's request, but for its kind. */
+  async request() {
+    const renamed = await this.isRenamed();
+    const { models, competitors, options, setup, packages, suite_id } = this.now;
+    const suite = { suite_id: renamed ? null : suite_id, cases: this.cases, setup, packages };
+    return { ...options, ...suite, skill: this.source, models, competitors };
   }
 }
 
@@ -96,7 +120,7 @@ export function whenSettled(draft, work) {
     latest.abort();
     latest = new AbortController();
     const { signal } = latest;
-    timer = setTimeout(() => work(signal), 250);
+    timer = setTimeout(() => work(signal), TYPING_PAUSE_MS);
   }
   draft.addEventListener("change", changed);
   changed();

@@ -1,43 +1,37 @@
-// The kind of run, its models and its judge.
+// The run's models, its kind and its options.
 
 import { h, show } from "../lib/dom.js";
-import { words } from "../lib/format.js";
-import { action } from "../parts/actions.js";
 import { field, select } from "../parts/basics.js";
 import { modelPicker } from "../parts/models.js";
+import { labelFor } from "./controls.js";
+import { moreOptions, optionField } from "./options.js";
+import { propertiesOf, resolve } from "./schemas.js";
+import { withoutInherited } from "./switching.js";
 
-const KINDS = [
-  ["behavioral", "Behavioral: does it fire, and is it followed?"],
-  ["trigger", "Trigger: how often does each probe fire it?"],
-  ["regression", "Regression: does each answer hold what it should?"],
-  ["lift", "Lift: is it better than no skill?"],
-  ["artifact", "Artifact: did it write the right files?"],
-  ["conformance", "Conformance: does it keep its contract?"],
-];
+const QUESTIONS = {
+  behavioral: "does it fire, and is it followed?",
+  trigger: "how often does each probe fire it?",
+  regression: "does each answer hold what it should?",
+  lift: "is it better than no skill?",
+  artifact: "did it write the right files?",
+  conformance: "does it keep its contract?",
+};
 
-export function modelsSection(draft, usable) {
-  const bound = (name) => ({ value: draft.now[name], oninput: (event) => draft.set({ [name]: event.target.value }) });
-  const repeats = h("input", { type: "number", min: 1, placeholder: "The kind's own", ...bound("repeats") });
-  const carried = h("div");
-  function setInherited(inherited) {
-    draft.set({ inherited });
-    const names = Object.keys(inherited).map(words).join(", ");
-    show(carried, names && h("p.muted", null, `As in the earlier run: ${names}. `, action("Use the defaults", () => setInherited({}))));
-  }
-  setInherited(draft.now.inherited);
-  function changeKind() {
-    const { arms, max_turns, workspace, ...others } = draft.now.inherited;
-    setInherited(others);
-    repeats.value = "";
-    draft.set({ repeats: "" });
-  }
+export const kindInWords = (kind) => [labelFor(kind), QUESTIONS[kind]].filter(Boolean).join(": ");
+
+export function modelsSection(draft, usable, skills) {
+  const kinds = resolve(propertiesOf("RunRequest").kind).enum.map((kind) => [kind, kindInWords(kind)]);
+  const onchange = () => draft.set(withoutInherited(draft, kind.value));
+  const kind = select([["", "Whichever suits the cases"], ...kinds], { onchange });
+  const repeats = h("div");
+  draft.watch(["kind"], () => (kind.value = draft.now.kind));
+  draft.watch(["options"], () => show(repeats, optionField(draft, "repeats")));
   return h(
     "section.card",
     null,
     h("h2", null, "3. Models"),
     modelPicker({ models: draft.now.models, usable, onchange: (models) => draft.set({ models }) }),
-    h("div.row", null, field("Kind of run", select(KINDS, { ...bound("kind"), onchange: changeKind }))),
-    h("div.row", null, field("Judge", h("input", { list: "models", placeholder: "auto", autocomplete: "off", ...bound("judge") })), field("Repeats", repeats)),
-    carried,
+    h("div.kind-line", null, field("Kind of run", kind), repeats),
+    moreOptions(draft, skills),
   );
 }

@@ -4,28 +4,43 @@ import { all, call, get, post, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { choose } from "../parts/actions.js";
+import { skillFields } from "./sources.js";
+
+const UPDATE = "Update it";
 
 /** Store the skill, and settle which suite the cases will go to. Resolve with false if the user backs out. */
 export async function prepareSuite(draft) {
-  if (!draft.now.content.trim()) throw new Error("Paste or pick a skill first.");
-  if (draft.renamed) draft.set({ stored: null, suite_id: null, cases: draft.cases.map(({ key, ...each }) => each) });
-  const { suite_id, stored, loaded } = draft.now;
-  const suite = suite_id && (await get(url`/v1/suites/${suite_id}`));
-  const lost = suite ? suite.cases.filter(({ key }) => !draft.cases.some((each) => each.key === key)) : [];
-  let choice = "Update it";
-  if (suite?.cases.length && (lost.length || JSON.stringify(suite.cases) !== loaded)) {
-    const why = lost.length ? `Updating it would remove ${count(lost.length, "case")}.` : "It has been changed elsewhere since you opened it.";
-    choice = await choose(`Update the suite “${suite.name}”?`, h("p", null, why), ["Update it", "Save as a new suite"]);
-    if (!choice) return false;
-  }
-  if (!draft.source.id) await draft.useSkill(await post("/v1/skills", { ...draft.source, slug: stored?.slug }));
-  if (!suite || choice !== "Update it") draft.set({ suite_id: await suiteFor(draft.now.stored.id, draft.cases) });
+  if (await draft.isRenamed()) draft.set({ stored: null, suite_id: null, loaded: null });
+  const choice = draft.now.suite_id ? await askAboutSuite(draft) : "Save as a new suite";
+  if (!choice) return false;
+  if (!draft.source.id) await saveSkill(draft);
+  if (choice !== UPDATE) draft.set({ suite_id: await suiteFor(draft.now.stored.id, draft.cases), loaded: null });
   return true;
 }
 
+async function askAboutSuite(draft) {
+  const suite = await get(url`/v1/suites/${draft.now.suite_id}`);
+  const lost = suite.cases.filter(({ key }) => !draft.cases.some((each) => each.key === key));
+  const isAsLoaded = JSON.stringify(suite.cases) === draft.now.loaded;
+  if (!suite.cases.length || (isAsLoaded && !lost.length)) return UPDATE;
+  const why = lost.length
+    ? `Updating it would remove ${count(lost.length, "case")}.`
+    : "It has been changed elsewhere since you opened it.";
+  return choose(`Update the suite “${suite.name}”?`, h("p", null, why), [UPDATE, "Save as a new suite"]);
+}
+
+async function saveSkill(draft) {
+  const { content } = draft.now;
+  const { id } = await post("/v1/skills", { ...draft.source, slug: draft.now.stored?.slug });
+  const fields = await skillFields(id);
+  // What has been typed meanwhile stays, as an edit of the stored version.
+  draft.set(draft.now.content === content ? fields : { stored: fields.stored });
+}
+
 export async function saveCases(draft) {
-  const { suite_id, setup, packages } = draft.now;
-  const { cases } = await call("PATCH", url`/v1/suites/${suite_id}`, { body: { cases: draft.cases, setup, packages } });
+  const { suite_id, setup, packages, suite_kind: kind, suite_repeats: repeats } = draft.now;
+  const body = { cases: draft.cases, setup, packages, kind, repeats };
+  const { cases } = await call("PATCH", url`/v1/suites/${suite_id}`, { body });
   draft.set({ cases, loaded: JSON.stringify(cases) });
 }
 

@@ -1,87 +1,124 @@
 // Pasting, dropping or picking a skill, and its warnings.
 
-import { all, call, post, url } from "../lib/api.js";
+import { droppedFiles, isFolder, openFolder } from "../folder/picking.js";
 import { h, show } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { refresh } from "../lib/navigation.js";
-import { runAction, choose, filePicker } from "../parts/actions.js";
+import { may } from "../lib/session.js";
+import { action, filePicker, runAction } from "../parts/actions.js";
 import { badge, failure, field, select } from "../parts/basics.js";
-import { whenSettled } from "./draft.js";
+import { noCases, whenSettled } from "./draft.js";
+import { fromFile, fromSkill, nothing } from "./sources.js";
+import { switchTo, withRepeats } from "./switching.js";
 
-const EXAMPLE = "---\nname: tea-timer\ndescription: Gives steeping times. Use for questions about brewing tea.\n---\nState the temperature, then the minutes.";
-// Secrets and answers must not leave this machine with the skill.
-const LEFT_OUT = /(^|\/)(\.|node_modules\/|__pycache__\/)|^evals\//;
+const EXAMPLE = `---
+name: tea-timer
+description: Gives steeping times. Use for questions about brewing tea.
+---
+State the temperature, then the minutes.`;
 
-export function skillSection(draft, stored) {
-  const { content, stored: current } = draft.now;
-  const oninput = () => draft.set({ content: text.value });
-  const text = h("textarea.mono", { rows: 9, placeholder: EXAMPLE, spellcheck: "false", value: content, readonly: current?.others > 0, oninput });
-  const warnings = h("div", { role: "status" });
-  whenSettled(draft, (signal) => lint(draft, warnings, signal));
+const ALONE = "The stored skill has other files, and this one would be tested without them. Pick its folder instead.";
 
-  const use = (skill) => draft.useSkill(skill).then(refresh);
-  const pickFile = async ([file]) => use(await call("POST", url`/v1/skills?name=${file.name.split(".")[0]}` + named(file), asUpload(file)));
-  const pickFolder = async (files) => use(await post("/v1/skills", await asFiles(files)));
-  async function pickStored() {
-    const skill = stored.find((each) => each.id === picker.value);
-    const question = h("p", null, "The text below has changes that were never run.");
-    if (draft.hasUnsavedText && !(await choose("Replace it?", question, ["Replace"]))) return refresh();
-    if (!skill) {
-      draft.forgetSkill();
-      return refresh();
-    }
-    await draft.useSkill(skill);
-    const [suite] = await all(url`/v1/skills/${skill.id}/suites`);
-    if (suite && !draft.cases.length) await draft.useSuite(suite.id);
-    refresh();
-  }
-  const options = [["", "A new skill"], ...stored.map((skill) => [skill.id, `${skill.slug}, v${skill.version}`])];
-  const picker = select(options, { id: "stored-skill", "aria-label": "Stored skill", value: current?.id ?? "", onchange: () => runAction(picker, pickStored) });
-  const hover = (over) => (event) => {
-    event.preventDefault();
-    section.classList.toggle("dropping", over);
-  };
-  function ondrop(event) {
-    hover(false)(event);
-    const files = [...event.dataTransfer.files];
-    if (files.length) runAction(picker, () => pickFile(files));
-  }
+export function skillSection(draft, skills) {
+  const remarks = h("div", { role: "status" });
+  whenSettled(draft, async (signal) => {
+    const found = await remarksOn(draft).catch(failure);
+    if (!signal.aborted) show(remarks, found);
+  });
+  const tools = h(
+    "div.row",
+    null,
+    skills.length > 0 && storedPicker(draft, skills),
+    filePicker("Pick a file", (files) => takeFiles(draft, files)),
+    may("run") && filePicker("Pick a folder", openFolder, { webkitdirectory: true }),
+  );
   const section = h(
     "section.card",
-    { ondragover: hover(true), ondragleave: hover(false), ondrop },
-    h("div.heading", null, h("h2", null, "1. The skill"), h("div.row", null, stored.length > 0 && picker, filePicker("Pick a file", pickFile), filePicker("Pick a folder", pickFolder, { webkitdirectory: true }))),
-    field("Paste SKILL.md, or drop it or a zip here", text),
-    current?.others > 0 && h("p.muted", null, `It has ${count(current.others, "other file")}. To edit it, pick its folder again.`),
-    warnings,
+    null,
+    h("div.heading", null, h("h2", null, "1. The skill"), tools),
+    textField(draft),
+    remarks,
   );
+  takeDrops(section, (files) => takeFiles(draft, files));
   return section;
 }
 
-const named = (file) => (/\.(prompt|instructions)\.md$/i.test(file.name) ? url`&filename=${file.name}` : "");
-// The server knows a zip by its content, and decodes text better than a browser does.
-const asUpload = (file) => ({ body: file, headers: { "Content-Type": "text/markdown" } });
-
-async function asFiles(picked) {
-  const files = {};
-  for (const file of picked) {
-    const path = file.webkitRelativePath.replace(/^[^/]*\//, "");
-    if (LEFT_OUT.test(path)) continue;
-    const bytes = new Uint8Array(await file.arrayBuffer());
-    files[path] = { base64: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")) };
-  }
-  return { files, name: picked[0]?.webkitRelativePath.split("/")[0] };
+function textField(draft) {
+  const { content, filename, stored } = draft.now;
+  // An edit would be stored as the whole skill, without its other files.
+  const locked = stored?.others > 0 && stored.content === content;
+  const oninput = ({ target }) => draft.set({ content: target.value, typed: true });
+  const text = h("textarea.mono", {
+    rows: 9,
+    placeholder: EXAMPLE,
+    spellcheck: "false",
+    value: content,
+    readonly: locked,
+    oninput,
+  });
+  return [
+    field(filename ?? "Paste SKILL.md, or drop it, its folder or a zip here", text),
+    locked && h("p.muted", null, `It has ${count(stored.others, "other file")}. To edit it, pick its folder again.`),
+  ];
 }
 
-async function lint(draft, into, signal) {
-  const { source } = draft;
-  if (!draft.now.content.trim()) return show(into);
-  try {
-    const found = source.id
-      ? (await call("GET", url`/v1/skills/${source.id}/versions/${source.version}`, { signal })).warnings.map((text) => ["warning", text])
-      : (await call("POST", "/v1/lint", { body: source, signal })).findings.map((each) => [each.severity, `Line ${each.line}: ${each.detail}`]);
-    const item = ([severity, text]) => h("li", null, badge(severity === "error" ? "failed" : "ungraded", severity), ` ${text}`);
-    show(into, found.length ? h("ul.plain", null, found.map(item)) : h("p", null, badge("passed", "no warnings")));
-  } catch (error) {
-    if (!signal.aborted) show(into, failure(error));
+async function takeFiles(draft, files) {
+  if (!files.length) return;
+  if (isFolder(files)) return openFolder(files);
+  await switchTo(draft, await fromFile(files[0]));
+  refresh();
+}
+
+function takeDrops(section, take) {
+  const hover = (isOver) => (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    section.classList.toggle("dropping", isOver);
+  };
+  section.addEventListener("dragover", hover(true));
+  section.addEventListener("dragleave", hover(false));
+  section.addEventListener("drop", hover(false));
+  section.addEventListener("drop", (event) =>
+    runAction(section, async () => take(await droppedFiles(event.dataTransfer))),
+  );
+}
+
+function storedPicker(draft, skills) {
+  const options = [["", "A new skill"], ...skills.map((skill) => [skill.id, `${skill.slug}, v${skill.version}`])];
+  async function pick() {
+    await switchTo(draft, picker.value ? await fromSkill(picker.value) : nothing());
+    refresh();
   }
+  const attributes = { id: "stored-skill", "aria-label": "Stored skill", value: draft.now.stored?.id ?? "" };
+  const picker = select(options, { ...attributes, onchange: () => runAction(picker, pick) });
+  return picker;
+}
+
+async function remarksOn(draft) {
+  const { stored } = draft.now;
+  if (!draft.hasText) return null;
+  if (draft.source.id) return findingList(stored.warnings.map((text) => ["warning", text]));
+  const { findings } = await draft.read();
+  return [
+    (await draft.isRenamed()) ? renamedNotice(draft) : stored?.others > 0 && h("p.notice", null, ALONE),
+    findingList(findings.map((each) => [each.severity, `Line ${each.line}: ${each.detail}`])),
+  ];
+}
+
+function renamedNotice(draft) {
+  const { stored, suite_id } = draft.now;
+  const hasItsCases = suite_id && draft.cases.length > 0;
+  const clear = action("Remove the cases", () => draft.set(withRepeats(draft, noCases())));
+  return h(
+    "div.notice",
+    null,
+    `With another name, this will be stored as another skill, and ${stored.slug} stays as it is.`,
+    hasItsCases && [` The cases below were written for ${stored.slug}.`, h("div.row", null, clear)],
+  );
+}
+
+function findingList(findings) {
+  const item = ([severity, text]) =>
+    h("li", null, badge(severity === "error" ? "failed" : "ungraded", severity), ` ${text}`);
+  return findings.length ? h("ul.plain", null, findings.map(item)) : h("p", null, badge("passed", "no warnings"));
 }
