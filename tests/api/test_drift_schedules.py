@@ -34,6 +34,13 @@ class Nightly:
         [run] = self.fire_all(reply_to)
         return run
 
+    def standing(self):
+        """The drift of its one suite, which the schedule must sum up alike."""
+        [suite] = self._api.items(f"{self.path}/drift")
+        [listed] = self._api.items("/v1/schedules")
+        assert listed["drift_status"] == suite["status"]
+        return suite
+
 
 @pytest.fixture
 def api_settings():
@@ -55,6 +62,7 @@ def status(run):
     return run["report"]["drift"]["status"]
 
 
+@pytest.mark.both_databases
 def test_drift_after_one_good_run_is_reported_with_its_cause_until_it_is_accepted(
     api, nightly, receiver
 ):
@@ -88,10 +96,18 @@ def test_drift_after_one_good_run_is_reported_with_its_cause_until_it_is_accepte
     assert "changed from gpt-april to gpt-may" in drifted["drift"]["explanation"]
     firings = api.items(f"{nightly.path}/firings")
     assert [each["drifted_run_ids"] for each in firings] == [[third["id"]], [second["id"]], []]
+    assert [each["outcome"] for each in firings] == ["failed", "failed", "passed"]
+    suite = nightly.standing()
+    assert (suite["status"], suite["can_accept"], suite["accepted"]) == ("drifted", True, False)
+    assert (suite["run_id"], suite["since"]) == (third["id"], second["created_at"])
+    assert suite["prompts"] == {key: key for key in "abc"}
+    assert [run["pass_rates"][GPT]["value"] for run in suite["history"]] == [1, 0.25, 0.25]
 
     [accept] = (s["request"] for s in third["report"]["next_steps"] if s["code"] == "accept_drift")
     assert api.ok("POST", accept["path"], json=accept["body"]) == {"run_ids": [third["id"]]}
     problem(api.post(f"{nightly.path}/accept"), 409, "no_drift")
+    suite = nightly.standing()
+    assert (suite["status"], suite["can_accept"], suite["accepted"]) == ("baseline", False, True)
     fourth = nightly.fire(failing("abc"))
     assert (fourth["result"], fourth["reference_run_id"]) == ("passed", third["id"])
     assert "no drift found; 1 of 4 passed" in fourth["report"]["headline"]
@@ -119,7 +135,10 @@ def test_a_stubborn_case_and_an_outage_are_not_drift_and_drift_can_end(api, nigh
 
 def test_a_bad_night_that_proves_nothing_does_not_become_the_reference(nightly):
     first, second, third = map(nightly.fire, (failing(), failing("a"), failing("a")))
+    nightly.fire(script(Refusal(500)))
 
+    # A night of faults clears nothing.
+    assert [nightly.standing()[name] for name in ("run_id", "status")] == [third["id"], "suspected"]
     for run in (second, third):
         assert (status(run), run["result"]) == ("suspected", "inconclusive")
         assert run["reference_run_id"] == first["id"]
@@ -136,6 +155,7 @@ def test_an_edit_gets_the_ordinary_gate_and_is_no_baseline_until_it_passes(api, 
     edited, again = nightly.fire(harmed), nightly.fire(harmed)
     api.skill(skill_md())
     undone = nightly.fire(harmed)
+    assert [run["run_id"] for run in nightly.standing()["history"]] == [first["id"], undone["id"]]
     api.skill(skill_md(body="Harmless."))
     harmless = nightly.fire(harmed)
 

@@ -51,6 +51,11 @@ def test_each_model_has_its_own_result_and_one_case_alone_hides_no_failure(api, 
     claude, gpt = row["results"]
     assert (claude["model"], claude["result"], claude["simulated"]) == (CLAUDE, "failed", True)
     assert claude["cells"] == {"passed": 1, "failed": 1, "ungraded": 0}
+    assert claude["cell_pass_rate"]["shown"] == {
+        "value": "50%",
+        "interval": "1% to 99%",
+        "basis": "n = 2",
+    }
     assert claude["run_ids"] == [both["id"], alone["id"]]
     assert (gpt["model"], gpt["result"], gpt["run_ids"]) == (GPT, "passed", [both["id"]])
     assert row["next_action"]["command"] == f"skillgrid show {both['id']}"
@@ -66,8 +71,10 @@ def test_a_change_shows_until_it_is_tested_or_undone(api, suite):
     api.skill(skill_md(body="<a>"))
     assert state(api) == (True, False, "skill_changed")
     assert row_of(api)["next_action"]["command"] == f"skillgrid run FOLDER -m {GPT}"
-    run(api, suite)
+    again = api.take(row_of(api)["next_action"])
     assert state(api) == (False, False, "failed")
+    assert [row_of(api)["next_action"]["run_id"]] == again["run_ids"]
+    assert row_of(api)["results"][0]["regressed"] == ["b"]
     api.skill(skill_md(body="<a> <b>"))
     assert state(api) == (False, False, "only_simulated")
 

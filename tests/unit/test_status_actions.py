@@ -48,3 +48,28 @@ def test_the_most_current_real_results_decide(results, command):
     action = next_action(SKILL, deciding_results(results))
 
     assert (action and action.command.removeprefix("skillgrid ")) == command
+
+
+def test_what_is_known_to_be_wrong_comes_before_what_is_not_known():
+    most_urgent_first = [
+        [result("a", "failed")],
+        [result("a", "inconclusive")],
+        [result("a", skill_changed=True)],
+        [result("a", cases_changed=True)],
+        [],
+        [result("a", simulated=True)],
+    ]
+
+    priorities = [next_action(SKILL, results).priority for results in most_urgent_first]
+
+    assert priorities == sorted(set(priorities))
+
+
+def test_only_a_stored_skill_gets_a_request_and_it_keeps_each_model_in_its_program():
+    results = [result("a", skill_changed=True, program="codex"), result("b", skill_changed=True)]
+
+    assert next_action(SKILL, results).request is None
+    assert next_action(SKILL, results, "skill_1").request.body == {
+        "skills": ["skill_1"],
+        "models": [{"model": "a", "program": "codex"}, {"model": "b", "client": "generic"}],
+    }

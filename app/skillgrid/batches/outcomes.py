@@ -5,10 +5,8 @@ from skillgrid.scoring.schemas import Result
 
 
 def outcome_of(status: RunStatus | None, result: Result | None) -> RunOutcome:
-    """Only work that completed has its result here. A status of None is of deleted work."""
-    if status is None or status is RunStatus.COMPLETED:
-        return RunOutcome(result or Result.INCONCLUSIVE)
-    return RunOutcome.CRASHED if status is RunStatus.FAILED else RunOutcome(status)
+    """A status of None is of work that has been deleted, whose result is all that is left."""
+    return RunOutcome.of(status or RunStatus.COMPLETED, result)
 
 
 def with_outcome(headline: str, outcome: RunOutcome) -> str:

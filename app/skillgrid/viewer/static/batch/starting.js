@@ -50,6 +50,6 @@ export async function offerBatch(given) {
     h("p", null, h("label", null, compare, "Report what changes from the first model to a second, new one")),
     h("div.row", null, field("Budget in dollars", budget)),
     estimate.element,
-    h("div.row", null, action("Start", start, { class: "primary" })),
+    h("div.row.dialog-foot", null, action("Start", start, { class: "primary" })),
   ]);
 }

@@ -41,7 +41,7 @@ async function offer(title, schedule, send) {
   const name = h("input", { value: schedule.name, placeholder: "Optional", autocomplete: "off" });
   const budget = h("input", { type: "number", min: 0, step: "any", required: true, value: schedule.budget_usd });
   const settings = h("div", null, h("div.row", null, field("Name", name)), timing.element);
-  const refusal = h("div");
+  const refusal = h("div.whole-line");
 
   function set(changes) {
     Object.assign(batch, changes);
@@ -71,8 +71,7 @@ async function offer(title, schedule, send) {
     h("div.row", null, field("Most dollars that one firing may spend", budget)),
     h("p.muted", null, BUDGET_ADVICE),
     estimate.element,
-    refusal,
-    h("div.row", null, action("Save", save, { class: "primary" })),
+    h("div.row.dialog-foot", null, refusal, action("Save", save, { class: "primary" })),
   ];
   return openDialog(title, content, { class: "wide" });
 }
