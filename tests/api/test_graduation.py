@@ -9,7 +9,7 @@ import time_machine
 from skillgrid.simulator.exchange import Completion, Refusal
 from skillgrid.storage.columns import now
 from tests.support.client import problem
-from tests.support.samples import check, skill_md
+from tests.support.samples import CLAUDE, GPT, check, skill_md
 from tests.support.scripts import script
 
 MINUTE = timedelta(minutes=1)
@@ -47,8 +47,8 @@ class Project:
             self.review(run, review)
         return run
 
-    def review(self, run, outcome):
-        trial = self.api.trials(run)[0]
+    def review(self, run, outcome, position=0):
+        trial = self.api.trials(run)[position]
         self.api.ok("POST", f"/v1/trials/{trial['id']}/review", json={"outcome": outcome})
 
     @property
@@ -110,6 +110,44 @@ def test_a_failure_counts_as_its_review_says(serve, simulator):
 
 
 @pytest.mark.both_databases
+def test_a_case_that_does_not_say_is_advisory_only_if_its_runs_take_it_so(api, simulator):
+    project = Project(api, simulator)
+    assert (project.standing["advisory"], project.unmet) == (False, ["already_binding"])
+
+    assert project.fail(kind="regression", git=None)["result"] == "failed"
+    assert project.standing["advisory"] is False
+
+    project.ci()
+    project.ci(default=False, advisory=False)
+    assert project.standing["advisory"] is True
+    assert "advisory in CI alone" in project.standing["remark"]
+
+
+def test_a_review_on_one_model_leaves_the_failure_on_another_open(api, simulator):
+    project = Project(api, simulator)
+    run = project.fail(review="failed", models=[GPT, CLAUDE])
+
+    [left] = project.standing["window"]["unreviewed"]
+
+    assert (left["target"], left["trial_ids"]) == (CLAUDE, [api.trials(run)[1]["id"]])
+    assert "unreviewed_failures" in project.unmet
+    project.review(run, "passed", position=1)
+    window = project.standing["window"]
+    assert (window["unreviewed_run_ids"], window["false_positives"]) == ([], 1)
+
+
+def test_a_review_in_a_retry_counts_once_and_for_the_run_that_ci_made(api, simulator):
+    project = Project(api, simulator, "ab")
+    run = project.ci(reply=lambda call: Refusal(400) if call.prompt == "b" else Completion("No"))
+    retry = api.wait(api.ok("POST", f"/v1/runs/{run['id']}/retry"))
+
+    project.review(retry, "passed")
+
+    window = project.standing["window"]
+    assert (window["graded_runs"], window["false_positives"], window["unreviewed"]) == (1, 1, [])
+
+
+@pytest.mark.both_databases
 def test_the_window_is_seven_days_and_an_empty_one_has_no_rate(api, simulator, clock):
     project = Project(api, simulator)
     project.fail(review="passed")
@@ -144,8 +182,8 @@ def test_a_false_positive_on_any_branch_soon_after_calls_for_a_rollback(api, sim
 @pytest.mark.both_databases
 def test_a_rollback_starts_the_count_again_and_both_are_logged(api, simulator):
     project = Project(api, simulator)
-    problem(project.decide("rollback"), 409, "already_advisory")
     project.ci(2)
+    problem(project.decide("rollback"), 409, "already_advisory")
     project.decide()
     project.fail(review="passed")
 

@@ -5,7 +5,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from skillgrid.graduation.standings import graduation_rules
-from skillgrid.scoring.graduation import CiResult, standing
+from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.scoring.graduation import (
+    CiResult,
+    FailedCell,
+    LastRuns,
+    advisory_by_default,
+    standing,
+    verdict_of,
+)
 from skillgrid.settings import Settings
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -59,3 +67,46 @@ def test_over_five_percent_of_false_positives_in_fourteen_days_call_for_a_rollba
     found = standing_after(runs(passes, advisory=False) + late, graduated_at=START)
 
     assert found.rollback_due is due
+
+
+RIGHTLY, FALSELY, UNSEEN = Outcome.FAILED, Outcome.PASSED, None
+
+
+@pytest.mark.parametrize(
+    ("cells", "verdict"),
+    [
+        ([], "passed"),
+        ([[FALSELY], [UNSEEN]], "unreviewed"),
+        ([[RIGHTLY], [UNSEEN]], "unreviewed"),
+        ([[FALSELY, UNSEEN]], "unreviewed"),
+        ([[RIGHTLY, UNSEEN]], "true_failure"),
+        ([[RIGHTLY, FALSELY]], "true_failure"),
+        ([[RIGHTLY], [RIGHTLY]], "true_failure"),
+        ([[FALSELY, FALSELY]], "false_positive"),
+        ([[RIGHTLY], [FALSELY]], "false_positive"),
+    ],
+)
+def test_each_target_that_failed_needs_its_own_reviews(cells, verdict):
+    failed = [
+        FailedCell(f"model {number}", Arm.FORCED, dict(zip("xyz", reviews, strict=False)))
+        for number, reviews in enumerate(cells)
+    ]
+
+    assert verdict_of(failed) == verdict
+
+
+@pytest.mark.parametrize(
+    ("in_ci", "elsewhere", "advisory"),
+    [
+        (None, None, False),
+        (None, False, False),
+        (None, True, True),
+        (False, True, False),
+        (True, False, True),
+        (True, None, True),
+    ],
+)
+def test_a_case_that_does_not_say_is_as_ci_took_it_or_else_as_its_last_run_did(
+    in_ci, elsewhere, advisory
+):
+    assert advisory_by_default(LastRuns(in_ci, elsewhere))[0] is advisory

@@ -1,12 +1,13 @@
 """The rules for when an advisory case may become binding, and when it must be rolled back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.kit.text import count
-from skillgrid.scoring.graduation_schemas import Standing, Window
+from skillgrid.scoring.graduation_schemas import Standing, UnreviewedFailure, Window
 from skillgrid.scoring.schemas import Figure, Finding
 from skillgrid.scoring.stats.intervals import mean_interval
 
@@ -32,6 +33,66 @@ class CiResult:
     on_default_branch: bool
     simulated: bool
     verdict: CiVerdict
+    unreviewed: Sequence[UnreviewedFailure] = ()
+
+
+@dataclass(frozen=True)
+class FailedCell:
+    target: str
+    arm: Arm
+    reviews: Mapping[str, Outcome | None]
+    """For each of its failed trials, what a review says of it."""
+
+    @property
+    def verdict(self) -> CiVerdict:
+        """One trial that failed rightly upholds the cell. To clear it takes them all."""
+        said = set(self.reviews.values())
+        if Outcome.FAILED in said:
+            return "true_failure"
+        return "false_positive" if said == {Outcome.PASSED} else "unreviewed"
+
+
+def verdict_of(failed: Sequence[FailedCell]) -> CiVerdict:
+    """Judge a case in one CI run. A review of one target says nothing of another."""
+    verdicts = {cell.verdict for cell in failed}
+    in_order: tuple[CiVerdict, ...] = ("unreviewed", "false_positive", "true_failure")
+    return next((each for each in in_order if each in verdicts), "passed")
+
+
+def unreviewed_failures(run_id: str, failed: Sequence[FailedCell]) -> list[UnreviewedFailure]:
+    return [
+        UnreviewedFailure(
+            run_id=run_id,
+            target=cell.target,
+            arm=cell.arm,
+            trial_ids=[trial_id for trial_id, said in cell.reviews.items() if said is None],
+        )
+        for cell in failed
+        if cell.verdict == "unreviewed"
+    ]
+
+
+@dataclass(frozen=True)
+class LastRuns:
+    """Whether a case was advisory in its last run in CI, and in its last elsewhere, if any."""
+
+    in_ci: bool | None = None
+    elsewhere: bool | None = None
+
+
+def advisory_by_default(last: LastRuns) -> tuple[bool, str]:
+    """Return whether a case that does not say is advisory, and the reason in a sentence."""
+    if last.in_ci is None and last.elsewhere is None:
+        return False, "It is not marked advisory, so it can fail any run but a conformance run."
+    if last.in_ci is None:
+        if last.elsewhere:
+            return True, "It is not marked advisory, but its last run took it as such. CI may not."
+        return False, "It is not marked advisory, and its last run took it as binding."
+    if not last.in_ci:
+        return False, "It is not marked advisory, and CI takes it as binding."
+    if last.elsewhere is False:
+        return True, "It is advisory in CI alone: its last run outside CI took it as binding."
+    return True, "It is not marked advisory, but CI takes it as such. It can fail other runs."
 
 
 def standing(
@@ -89,6 +150,7 @@ def _window(results: Sequence[CiResult]) -> Window:
         graded_runs=len(results),
         false_positives=sum(marks),
         unreviewed_run_ids=unreviewed,
+        unreviewed=[failure for each in results for failure in each.unreviewed],
         false_positive_rate=rate,
     )
 
@@ -104,8 +166,8 @@ def _unmet(runs: int, window: Window, rules: GraduationRules) -> Iterator[Findin
         yield Finding(code="too_few_runs", detail=detail)
     if not window.graded_runs:
         yield Finding(code="empty_window", detail=f"No such run graded it in {days}.")
-    if unreviewed := len(window.unreviewed_run_ids):
-        detail = f"It has {count(unreviewed, 'unreviewed failure')} in {days}."
+    if window.unreviewed_run_ids:
+        detail = f"It has {count(len(window.unreviewed), 'unreviewed failure')} in {days}."
         yield Finding(code="unreviewed_failures", detail=detail)
     if _too_many_false_positives(window, rules):
         detail = (
