@@ -1,10 +1,12 @@
 """Retry and regrade."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from skillgrid.simulator.exchange import Refusal
 from tests.support.client import problem
-from tests.support.samples import CLAUDE, GEMINI, GPT, probes
+from tests.support.samples import CLAUDE, GEMINI, GPT, probes, run_request
 from tests.support.scripts import calls_to, dormant, is_model, script, sensible, verdict
 
 
@@ -52,6 +54,57 @@ def test_retry_finishes_a_run_that_ended_early(api, simulator):
         4,
     )
     assert len(simulator.calls) == 4 * 3
+
+
+def refusing(*models):
+    return script(lambda c: Refusal(400) if any(is_model(c, m) for m in models) else dormant(c))
+
+
+NO_JUDGE = {"kind": "trigger", "repeats": 1, "diagnose": False, "models": [CLAUDE, GPT, GEMINI]}
+
+
+@pytest.mark.both_databases
+def test_a_retry_is_bought_once_however_often_it_is_asked_for(api, simulator):
+    simulator.script = refusing(GPT, GEMINI)
+    parent = api.run(**NO_JUDGE)
+    path = f"/v1/runs/{parent['id']}"
+    assert api.ok("GET", f"{path}/retries") == {"run_ids": [], "can_retry": True}
+    simulator.script = script(delay_seconds=60)
+
+    with ThreadPoolExecutor() as tabs:
+        replies = list(tabs.map(api.post, [f"{path}/retry"] * 3))
+
+    [first_id] = {reply.json()["id"] for reply in replies}
+    assert sum("idempotent-replayed" in reply.headers for reply in replies) == 2
+    problem(api.post(f"{path}/retry", json={"until_decided": True}), 409, "run_active")
+    keyed = {"headers": {"Idempotency-Key": "once"}}
+    assert api.ok("POST", f"{path}/retry", **keyed)["id"] == first_id
+    api.wait(api.ok("POST", f"/v1/runs/{first_id}/cancel"))
+    assert api.ok("POST", f"{path}/retry", **keyed)["id"] == first_id
+
+    simulator.script, simulator.calls = refusing(), []
+    second = child(api, parent, "retry")
+
+    assert (second["parent_id"], second["progress"]["ungraded"]) == (first_id, 0)
+    assert child(api, parent, "retry")["id"] == second["id"]
+    assert (second["spend"]["calls"], second["estimate"]["reused_trials"]) == (2, 1)
+    line = [first_id, second["id"]]
+    assert api.ok("GET", f"{path}/retries") == {"run_ids": line, "can_retry": False}
+    children = api.items("/v1/runs", parent_id=parent["id"], origin="retry")
+    assert [run["id"] for run in children] == [first_id]
+
+
+def test_a_batch_is_retried_once_and_goes_on_from_a_retry_of_one_of_its_runs(api, simulator):
+    simulator.script = refusing(GPT, GEMINI)
+    batch = api.batch(runs=[run_request(**NO_JUDGE)])
+    simulator.script = refusing(GEMINI)
+    own = child(api, {"id": batch["run_ids"][0]}, "retry")
+    simulator.script, simulator.calls = refusing(), []
+
+    first, again = (api.wait(api.ok("POST", f"/v1/batches/{batch['id']}/retry")) for _ in range(2))
+
+    assert (again["id"], len(simulator.calls)) == (first["id"], 1)
+    assert api.now({"id": first["run_ids"][0]})["parent_id"] == own["id"]
 
 
 @pytest.mark.both_databases

@@ -11,7 +11,7 @@ from skillgrid.spending.schemas import Estimate, Spending
 from skillgrid.storage.database import Transaction
 from skillgrid.work import quotas
 from skillgrid.work.idempotency import Idempotency
-from skillgrid.work.store import QUEUE
+from skillgrid.work.store import QUEUE, find_work
 from skillgrid.work.tables import AnyWork, WorkRow
 
 
@@ -28,9 +28,9 @@ class Draft(Generic[AnyWork]):
 class AlreadyStarted(Exception):
     """Raised by a draft when other work answers its request. The caller is given that work."""
 
-    def __init__(self, work: WorkRow) -> None:
-        super().__init__(work.id)
-        self.work = work
+    def __init__(self, work_id: str) -> None:
+        super().__init__(work_id)
+        self.work_id = work_id
 
 
 async def accept(
@@ -42,12 +42,13 @@ async def accept(
     try:
         return await _accept(services, idempotency, make_draft)
     except AlreadyStarted as started:
-        work = started.work
+        work_id = started.work_id
     async with services.database.write() as db:
         await lock_project(db, idempotency.project_id)
         if earlier := await idempotency.earlier_work(db):
             return cast(AnyWork, earlier), False
-        await idempotency.remember(db, work.id)
+        work = await find_work(db, idempotency.project_id, WorkRow, work_id)
+        await idempotency.remember(db, work_id)
     return cast(AnyWork, work), False
 
 

@@ -52,20 +52,20 @@ class RetryLine(Generic[AnyWork]):
         was_retried = latest.id != work_id
         if was_retried and not latest.status.ended:
             if meets_request(latest):
-                raise AlreadyStarted(latest)
+                raise AlreadyStarted(latest.id)
             detail = f"Its retry {latest.id} has not ended. Wait for that, or cancel it."
             raise Conflict("run_active", detail)
         try:
             draft = await draft_retry_of(latest.id)
         except Conflict as refusal:
             if was_retried and refusal.code == "nothing_to_retry":
-                raise AlreadyStarted(latest) from None
+                raise AlreadyStarted(latest.id) from None
             raise
 
         async def add(db: Transaction, estimate: Estimate) -> AnyWork:
             # Two requests can be drafted at once. Only here is the project locked.
             if rival := await self._retry_of(db, latest):
-                raise AlreadyStarted(rival)
+                raise AlreadyStarted(rival.id)
             return await draft.add(db, estimate)
 
         return replace(draft, add=add)
