@@ -220,3 +220,38 @@ def test_a_repair_is_reported_though_the_reference_never_had_the_fault(author):
     since = repaired["report"]["since_previous"]
 
     assert (since["base_run_id"], since["fixed"]) == (broken["id"], ["c"])
+
+
+@pytest.mark.both_databases
+def test_a_break_and_its_repair_show_on_every_target_in_the_scores_and_by_check(
+    api, author, simulator
+):
+    models = {"models": [GPT, CLAUDE], "diagnose": False}
+    author.run(**models)
+    broken = author.run("<b> <c>", **models)
+    author.run("<b> <c>", case_keys=["b"], **models)
+    cut_short = author.run("<a> <b> <c> !a", **models)
+    simulator.script = script(lambda call: Completion(call.system))
+    mended = api.wait(api.ok("POST", f"/v1/runs/{cut_short['id']}/retry"))
+
+    flips = mended["report"]["since_previous"]["flips"]
+    assert [(each["target"], each["change"], each["prompt"]) for each in flips] == [
+        (model, "fixed", "About a") for model in (GPT, CLAUDE)
+    ]
+    cells = compare(api, broken)["cases"][0]["cells"]
+    assert [(c["head_answer"]["target"], c["base_answer"]["outcome"]) for c in cells] == [
+        (model, "passed") for model in (GPT, CLAUDE)
+    ]
+    history = api.ok("GET", f"{author.path}/history")
+    assert history["cases"][0]["results"][1]["failed_on"] == [GPT, CLAUDE]
+    second = history["scores"][1]
+    assert (second["run_id"], second["cases"], second["caveats"]) == (broken["id"], 3, [])
+    assert second["pass_rate"]["shown"] == broken["report"]["pass_rate"]["shown"]
+    own = api.ok("GET", f"{author.path}/history", params={"target": GPT})["scores"]
+    assert [each["pass_rate"]["n"] for each in own] == [3, 3, 3]
+    [check] = api.ok("GET", f"{author.path}/checks")["cases"][0]["checks"]
+    assert [(each["state"], each["passed"], each["graded"]) for each in check["results"]] == [
+        ("passed", 2, 2),
+        ("failed", 0, 2),
+        ("passed", 2, 2),
+    ]

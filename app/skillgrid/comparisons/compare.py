@@ -1,7 +1,7 @@
 """Comparing two stored runs."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -23,6 +23,7 @@ from skillgrid.scoring.causes import attribution
 from skillgrid.scoring.cells import score_cells
 from skillgrid.scoring.comparison import (
     CasePair,
+    CellPair,
     Results,
     compare,
     count_changes,
@@ -137,8 +138,14 @@ def _count(cell: CellScore) -> Count:
 async def compare_runs(db: AsyncSession, base: RunRow, head: RunRow) -> Comparison:
     sides = await load_results(db, base), await load_results(db, head)
     pairs, summary = compare(*sides), summarise(base, head, *sides)
-    before = await _answers(db, base, [pair.cells[0].base for pair in pairs])
-    after = await _answers(db, head, [pair.cells[0].head for pair in pairs])
+    shown = [
+        cell
+        for pair in pairs
+        for cell in pair.cells
+        if cell is pair.cells[0] or cell.change in _FLIPS
+    ]
+    before = await _answers(db, base, [cell.base for cell in shown])
+    after = await _answers(db, head, [cell.head for cell in shown])
     files = [
         (await skills.load_version(db, r.project_id, *r.skill_version)).files for r in (base, head)
     ]
@@ -158,19 +165,36 @@ async def compare_runs(db: AsyncSession, base: RunRow, head: RunRow) -> Comparis
                 prompt=pair.case.prompt,
                 change=pair.change,
                 causes=causes_between(base, head, [pair]),
-                base=before.get(pair.case.key),
-                head=after.get(pair.case.key),
-                cells=[CellChange.model_validate(cell) for cell in pair.cells],
+                base=_answer_of(pair.cells[0].base, before),
+                head=_answer_of(pair.cells[0].head, after),
+                cells=[_cell_change(cell, before, after) for cell in pair.cells],
             )
             for pair in pairs
         ],
     )
 
 
+def _cell_change(
+    cell: CellPair, before: Mapping[Place, Answer], after: Mapping[Place, Answer]
+) -> CellChange:
+    flipped = cell.change in _FLIPS
+    return CellChange(
+        change=cell.change,
+        base=cell.base,
+        head=cell.head,
+        base_answer=_answer_of(cell.base, before) if flipped else None,
+        head_answer=_answer_of(cell.head, after) if flipped else None,
+    )
+
+
+def _answer_of(cell: CellScore | None, answers: Mapping[Place, Answer]) -> Answer | None:
+    return answers.get(cell.place) if cell else None
+
+
 async def _answers(
     db: AsyncSession, run: RunRow, cells: Sequence[CellScore | None]
-) -> dict[str, Answer]:
-    """Return, by case, the first trial that shows its cell's outcome."""
+) -> dict[Place, Answer]:
+    """Return, for each cell, the first trial that shows its outcome."""
     wanted = {cell.place: cell.outcome for cell in cells if cell}
     places = select(
         TrialRow.number, TrialRow.case_key, TrialRow.target, TrialRow.arm, TrialRow.outcome
@@ -178,11 +202,13 @@ async def _answers(
     rows = await db.execute(
         places.filter_by(run_id=run.id, side=None).order_by(TrialRow.number.desc())
     )
-    numbers: dict[str, int] = {}
+    numbers: dict[Place, int] = {}
     for number, key, target, arm, outcome in rows:
-        if (key, target, arm) in wanted and (
-            key not in numbers or outcome == wanted[key, target, arm]
-        ):
-            numbers[key] = number
+        place = (key, target, arm)
+        if place in wanted and (place not in numbers or outcome == wanted[place]):
+            numbers[place] = number
     trials = select(TrialRow).filter_by(run_id=run.id).where(TrialRow.number.in_(numbers.values()))
-    return {trial.case_key: Answer.model_validate(trial) for trial in await db.scalars(trials)}
+    return {
+        (trial.case_key, trial.target, trial.arm): Answer.model_validate(trial)
+        for trial in await db.scalars(trials)
+    }

@@ -33,6 +33,9 @@ class CellChange(Output):
     change: Change
     base: CellScore | None
     head: CellScore | None
+    base_answer: Answer | None = None
+    head_answer: Answer | None = None
+    """Both are set on every cell that regressed or was fixed."""
 
 
 class CaseChange(Output):
@@ -63,6 +66,8 @@ class Comparison(Effect):
     """The same, in a sentence."""
     next_steps: list[NextStep] = []
     """Where the judges differ: grading the base's answers with the head's."""
+    confirm_job_ids: list[str] = []
+    """The jobs that have re-sampled these flips, or are doing so, newest first."""
     skill_diff: str
     """A unified diff, from the base's version to the head's."""
     cases: list[CaseChange]

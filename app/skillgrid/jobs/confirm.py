@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncSession
+
 from skillgrid.comparisons.compare import find_pair, load_results
 from skillgrid.comparisons.resampling import confirm_flips, resampling_against, with_flips
 from skillgrid.execution.lanes import start_trials
@@ -17,6 +20,7 @@ from skillgrid.planning.history import read_history
 from skillgrid.planning.planner import under_current_rules
 from skillgrid.planning.programs import with_programs
 from skillgrid.planning.store import freeze_inputs, load_planned
+from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.comparison import compare
 from skillgrid.services import Services
 from skillgrid.spending.schemas import Estimate
@@ -70,6 +74,17 @@ async def draft_confirm(
         return job
 
     return Draft(estimate.model_copy(update=size), request, add)
+
+
+async def find_confirm_job_ids(db: AsyncSession, base: RunRow, head: RunRow) -> list[str]:
+    """Return the jobs that have re-sampled the flips between these runs, newest first."""
+    query = select(JobRow.id).filter_by(
+        skill_id=head.skill_id,
+        job_type=JobType.CONFIRM,
+        parent_id=head.id,
+        reference_run_id=base.id,
+    )
+    return list(await db.scalars(query.order_by(JobRow.id.desc())))
 
 
 async def carry_out_confirm(work: ActiveWork[JobRow]) -> Confirmation:

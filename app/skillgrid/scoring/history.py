@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.schema import Output
-from skillgrid.kit.terms import Arm, Outcome
+from skillgrid.kit.terms import Arm, KindName, Outcome
 from skillgrid.scoring.causes import Conditions, attribution, named
-from skillgrid.scoring.schemas import Cause
+from skillgrid.scoring.schemas import Cause, Figure, Finding
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +32,27 @@ class VersionResult(Output):
     """The case has been edited since, so this says nothing of it as it is now."""
     flaky: bool
     """Runs of this version on one target disagree, under the same conditions."""
+    failed_on: list[str] = []
+    """Every target whose latest graded outcome is a failure."""
+
+
+class VersionScores(Output):
+    """A version's scores, from the run of this kind that graded the most of the suite."""
+
+    version: int
+    kind: KindName
+    run_id: str
+    cases: int
+    """How many of the suite's cases that run graded."""
+    targets: list[str]
+    pass_rate: Figure
+    check_rate: Figure
+    """Both from 0 to 1."""
+    discovery_fidelity: Figure
+    instruction_adherence: Figure
+    """Both from 0 to 10."""
+    caveats: list[Finding]
+    """Why they do not stand for the whole suite, or cannot be set against the version before."""
 
 
 class OtherChange(Output):
@@ -61,6 +82,10 @@ class History(Output):
     simulated: bool
     """True if any of the runs was."""
     versions: list[int]
+    targets: list[str] = []
+    """All that have a result, whichever was asked for."""
+    scores: list[VersionScores] = []
+    """For each kind of run, by version. Scores of different kinds do not compare."""
     cases: list[CaseHistory]
 
 
@@ -72,6 +97,19 @@ def case_histories(
     for cell in past:
         by_case[cell.case_key].append(cell)
     return [_case_history(case, by_case[case.key], current_version) for case in cases]
+
+
+def cells_shown(cases: Sequence[Case], past: Iterable[PastCell]) -> list[PastCell]:
+    """Return the cells that stand for each case at each version, as in `case_histories`."""
+    fingerprints = {case.key: case.fingerprint for case in cases}
+    groups: defaultdict[tuple[str, int], list[PastCell]] = defaultdict(list)
+    for cell in past:
+        groups[cell.case_key, cell.version].append(cell)
+    return [
+        cell
+        for (key, _), cells in groups.items()
+        for cell in _latest(_of_one_wording(cells, fingerprints[key]))
+    ]
 
 
 def _case_history(case: Case, past: Sequence[PastCell], current_version: int) -> CaseHistory:
@@ -152,18 +190,29 @@ def _setting(cell: PastCell) -> tuple[str, Arm, Conditions]:
     return cell.target, cell.arm, cell.conditions
 
 
+def _of_one_wording(cells: Sequence[PastCell], fingerprint: str) -> list[PastCell]:
+    """Return the cells of the case as it is now, or failing that as it was last run."""
+    current = [cell for cell in cells if cell.fingerprint == fingerprint]
+    return current or [cell for cell in cells if cell.fingerprint == cells[-1].fingerprint]
+
+
+def _latest(cells: Sequence[PastCell]) -> list[PastCell]:
+    """Return the last graded cell of each target and arm. With none graded, the last run's."""
+    graded = {(c.target, c.arm): c for c in cells if c.outcome is not Outcome.UNGRADED}
+    return list(graded.values()) or [cell for cell in cells if cell.run_id == cells[-1].run_id]
+
+
 def _version_result(cells: Sequence[PastCell], fingerprint: str) -> VersionResult:
-    edited = all(cell.fingerprint != fingerprint for cell in cells)
-    if edited:
-        fingerprint = cells[-1].fingerprint
-    cells = [cell for cell in cells if cell.fingerprint == fingerprint]
+    cells = _of_one_wording(cells, fingerprint)
     graded = [cell for cell in cells if cell.outcome is not Outcome.UNGRADED]
-    latest = list({(cell.target, cell.arm): cell for cell in graded}.values()) or cells
-    shown = next((cell for cell in latest if cell.outcome is Outcome.FAILED), latest[-1])
+    latest = _latest(cells)
+    failed = [cell for cell in latest if cell.outcome is Outcome.FAILED]
+    shown = failed[0] if failed else latest[-1]
     return VersionResult(
         version=shown.version,
         outcome=shown.outcome,
         run_id=shown.run_id,
-        edited=edited,
+        edited=shown.fingerprint != fingerprint,
         flaky=len({(*_setting(c), c.outcome) for c in graded}) > len(set(map(_setting, graded))),
+        failed_on=list(dict.fromkeys(cell.target for cell in failed)),
     )

@@ -5,6 +5,8 @@ from statistics import fmean
 
 import scipy
 
+from skillgrid.cases.case import Case
+from skillgrid.cases.naming import case_name
 from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import count
 from skillgrid.scoring import blind_spots
@@ -55,9 +57,9 @@ def regression_gate(pairs: Sequence[CasePair], test: RegressionTest) -> Gate:
     ) -> Iterator[Finding]:
         failing = sum(cell.outcome is Outcome.FAILED for cell in cells)
         if test.found_harm:
-            yield from _harm(test)
+            yield from _harm(test, grid)
         else:
-            doubts = [*_untested(test), *_failing_on_both(test, failing)]
+            doubts = [*_untested(test, grid), *_failing_on_both(test, grid, failing)]
             fresh = (marks for cell in test.cells for _, marks in cell.fresh)
             yield from doubts or nothing_passed([*map(marks_of, trials), *fresh])
         yield from new_failures(grid, trials, cells, with_a_past)
@@ -73,7 +75,7 @@ def regression_gate(pairs: Sequence[CasePair], test: RegressionTest) -> Gate:
     return Gate(reasons, blind_spot)
 
 
-def account_for(test: RegressionTest) -> Regression:
+def account_for(test: RegressionTest, cases: Sequence[Case]) -> Regression:
     return Regression(
         confirmed=test.found_harm,
         p_value=rounded_p(test.p_value),
@@ -81,7 +83,7 @@ def account_for(test: RegressionTest) -> Regression:
         resampled_cells=sum(cell.tries > 0 for cell in test.cells),
         extra_trials=2 * sum(cell.tries for cell in test.cells),
         cells_in_doubt=0 if test.found_harm else len(test.in_doubt),
-        falls=_falls(test, test.suspects)[:MOST_FALLS],
+        falls=_named(_falls(test, test.suspects)[:MOST_FALLS], cases),
     )
 
 
@@ -123,7 +125,7 @@ def new_failures(
 ) -> Iterator[Finding]:
     for cell in cells:
         if cell.outcome is Outcome.FAILED and cell.place not in with_a_past:
-            where = f"Case {cell.case_key} on {cell.target}"
+            where = f"Case {grid.case_names[cell.case_key]} on {cell.target}"
             yield Finding(
                 code="new_failure", detail=f"{where} fails, and has no earlier binding result."
             )
@@ -150,18 +152,19 @@ def nothing_passed(trials: Sequence[Marks]) -> Iterator[Finding]:
         yield InconclusiveReason(code="nothing_passed", detail=detail)
 
 
-def _harm(test: RegressionTest) -> Iterator[Finding]:
+def _harm(test: RegressionTest, grid: Grid) -> Iterator[Finding]:
     confirmed = [cell for cell in test.suspects if test.is_confirmed(cell)]
     for cell in confirmed:
-        shown = "; ".join(fall.in_words for fall in _falls(test, [cell])[:FALLS_IN_A_REASON])
-        detail = f"{_where(cell)} has regressed. On fresh trials, {shown}."
+        own = _named(_falls(test, [cell])[:FALLS_IN_A_REASON], grid.cases)
+        shown = "; ".join(fall.in_words for fall in own)
+        detail = f"{_where(cell, grid)} has regressed. On fresh trials, {shown}."
         yield Finding(code="confirmed_regression", detail=detail)
     others = _falls(test, [cell for cell in test.suspects if not test.is_confirmed(cell)])
     if confirmed:
         others = [fall for fall in others if fall.before - fall.after > DEEP_FALL]
     if others:
         cells = len({(fall.case_key, fall.target, fall.arm) for fall in others})
-        shown = "; ".join(map(str, others[:FALLS_IN_A_REASON]))
+        shown = "; ".join(map(str, _named(others[:FALLS_IN_A_REASON], grid.cases)))
         yield Finding(
             code="confirmed_regression",
             detail=f"The suite as a whole has regressed (p = {test.p_value:.2g}). Fresh trials fell"
@@ -178,13 +181,14 @@ def _unsettled(test: RegressionTest) -> list[ComparedCell]:
     return [cell for cell in test.in_doubt if is_spoilt(cell) or cell.flip.place in wanted]
 
 
-def _untested(test: RegressionTest) -> Iterator[Finding]:
+def _untested(test: RegressionTest, grid: Grid) -> Iterator[Finding]:
     for cell in _unsettled(test):
-        detail = f"{_where(cell)} may have regressed, and could not be re-sampled enough to tell."
+        where = _where(cell, grid)
+        detail = f"{where} may have regressed, and could not be re-sampled enough to tell."
         yield InconclusiveReason(code="regression_untested", detail=detail)
 
 
-def _failing_on_both(test: RegressionTest, failing: int) -> Iterator[Finding]:
+def _failing_on_both(test: RegressionTest, grid: Grid, failing: int) -> Iterator[Finding]:
     """Find flips that no longer pass on either version, if they are too many to be luck."""
     lost = [cell for cell in test.suspects if cell.flipped and never_passes(cell)]
     lost = [cell for cell in lost if len(cell.fresh) >= FEWEST_REPEATS]
@@ -195,9 +199,8 @@ def _failing_on_both(test: RegressionTest, failing: int) -> Iterator[Finding]:
     level = ALPHA if len(lost) == failing else ALPHA / 5
     if lost and scipy.stats.binom.sf(len(lost) - 1, failing, luck) < level:
         for cell in lost:
-            detail = (
-                f"{_where(cell)} now fails on both versions. Has the model or the judge changed?"
-            )
+            where = _where(cell, grid)
+            detail = f"{where} now fails on both versions. Has the model or the judge changed?"
             yield InconclusiveReason(code="fails_on_both_versions", detail=detail)
 
 
@@ -227,5 +230,18 @@ def _fall(test: RegressionTest, cell: ComparedCell, measure: Measure) -> Fall:
     )
 
 
-def _where(cell: ComparedCell) -> str:
-    return f"Case {cell.flip.case_key} on {cell.flip.target}"
+def _named(falls: Sequence[Fall], cases: Sequence[Case]) -> list[Fall]:
+    """Return the falls with their cases and checks named as people read them."""
+    by_key = {case.key: case for case in cases}
+    named = []
+    for fall in falls:
+        case = by_key[fall.case_key]
+        wordings = {check.statement: check.wording for check in case.checks}
+        wording = wordings.get(fall.text) if fall.text else None
+        names = {"case_name": case_name(case.key, case.prompt), "wording": wording}
+        named.append(fall.model_copy(update=names))
+    return named
+
+
+def _where(cell: ComparedCell, grid: Grid) -> str:
+    return f"Case {grid.case_names[cell.flip.case_key]} on {cell.flip.target}"

@@ -9,12 +9,14 @@ from skillgrid.api.dependencies import AppServices, MayRead, MayRun
 from skillgrid.api.requests import json_router
 from skillgrid.cases.case import key_for, unused_key
 from skillgrid.comparisons import compare
-from skillgrid.comparisons.history import load_history
+from skillgrid.comparisons.history import load_check_history, load_history
 from skillgrid.comparisons.schemas import Comparison
 from skillgrid.execution.next_steps import regrade_steps
 from skillgrid.execution.step_prices import StepPricer
+from skillgrid.jobs.confirm import find_confirm_job_ids
 from skillgrid.runs import store
 from skillgrid.runs.tables import RunCaseRow
+from skillgrid.scoring.check_history import CheckHistory
 from skillgrid.scoring.history import History
 from skillgrid.suites import store as suites
 from skillgrid.suites.schemas import AddedCase, CaseFromTrial
@@ -35,8 +37,9 @@ async def compare_runs(
     async with services.database.read() as db:
         pair = await compare.find_pair(db, project_id, base, head)
         comparison = await compare.compare_runs(db, *pair)
+        job_ids = await find_confirm_job_ids(db, *pair)
     steps = await regrade_steps(StepPricer(services, await services.catalog(project_id)), *pair)
-    return comparison.model_copy(update={"next_steps": steps})
+    return comparison.model_copy(update={"next_steps": steps, "confirm_job_ids": job_ids})
 
 
 @router.get("/suites/{suite_id}/history", tags=["Suites"])
@@ -46,10 +49,23 @@ async def get_history(
     project_id: MayRead,
     target: Annotated[str | None, Query(description="Only this target's results.")] = None,
 ) -> History:
-    """Get a suite's cases by version, from its last 200 runs."""
+    """Get a suite's cases and scores by version, from its last 200 runs."""
     async with services.database.read() as db:
         suite = await suites.find_suite(db, project_id, suite_id)
     return await load_history(services.database, suite, target)
+
+
+@router.get("/suites/{suite_id}/checks", tags=["Suites"])
+async def get_check_history(
+    suite_id: str,
+    services: AppServices,
+    project_id: MayRead,
+    target: Annotated[str | None, Query(description="Only this target's results.")] = None,
+) -> CheckHistory:
+    """Get how often each of a suite's checks passed, for the last 12 versions that were run."""
+    async with services.database.read() as db:
+        suite = await suites.find_suite(db, project_id, suite_id)
+    return await load_check_history(services.database, suite, target)
 
 
 @router.post("/trials/{trial_id}/case", status_code=201, tags=["Suites"])

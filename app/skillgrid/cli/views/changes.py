@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator, Mapping
 from rich.console import RenderableType
 from rich.text import Text
 
+from skillgrid.cases.naming import case_name
 from skillgrid.cli.terminal import indented, plain
 from skillgrid.cli.views.lift import checks_text, flip_text
 from skillgrid.scoring.report_schema import ChangeSummary, Report
@@ -22,7 +23,9 @@ def changes_text(report: Report) -> Iterator[RenderableType]:
         noise = {flip.case_key for flip in flips}
         noise -= {flip.case_key for flip in flips if flip.status is not FlipStatus.UNCONFIRMED}
         yield from _since(report.comparison, noise)
-        yield from (indented(flip_text(flip)) for flip in flips)
+        names = {f.case_key: case_name(f.case_key, f.prompt) for f in report.comparison.flips}
+        for flip in flips:
+            yield indented(flip_text(flip, names.get(flip.case_key, flip.case_key)))
         yield ""
 
 
@@ -41,9 +44,17 @@ def _since(since: ChangeSummary, noise: Container[str] = ()) -> Iterator[Rendera
     went = "stopped passing" if skill_alone else "passed before, and fails now"
     for key in since.regressed:
         if key not in noise:
-            yield indented(plain(f"Case {key} {went}.", "red"))
+            yield indented(plain(_flipped(since, key, went), "red"))
     for key in since.fixed:
-        yield indented(plain(f"Case {key} passes now.", "green"))
+        yield indented(plain(_flipped(since, key, "passes now"), "green"))
     if since.attribution and not skill_alone and (since.regressed or since.fixed):
         yield indented(Text(since.attribution, "yellow"))
     yield from (indented(plain(note.detail, "yellow")) for note in since.notes)
+
+
+def _flipped(since: ChangeSummary, key: str, went: str) -> str:
+    flips = [flip for flip in since.flips if flip.case_key == key]
+    if not flips:  # A report may be stored without them, or have more than it names.
+        return f"Case {key} {went}."
+    counts = "; ".join(f"{flip.before} to {flip.after} on {flip.target}" for flip in flips)
+    return f"Case {case_name(key, flips[0].prompt)} {went}. Trials that passed: {counts}."

@@ -7,18 +7,21 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from skillgrid.cases.naming import case_name
 from skillgrid.cli.terminal import diff_text, plain
 from skillgrid.cli.views.changes import count_of_changes
 from skillgrid.cli.views.grid import MARKS
 from skillgrid.cli.views.lift import checks_text
 from skillgrid.cli.views.verdict import next_steps_text
-from skillgrid.comparisons.schemas import Answer, Comparison
+from skillgrid.comparisons.schemas import Answer, CaseChange, Comparison
 from skillgrid.kit.text import clip
+from skillgrid.scoring.check_history import CheckAtVersion, CheckHistory
 from skillgrid.scoring.history import History, VersionResult
 from skillgrid.scoring.schemas import Change
 
 _MOST_VERSIONS = 12
 _CHANGE_STYLES = {Change.REGRESSED: "bold red", Change.FIXED: "bold green"}
+_CHECK_STYLES = {"passed": "green", "mixed": "yellow", "failed": "red", "ungraded": "dim"}
 
 
 def history_table(history: History) -> Iterator[RenderableType]:
@@ -37,11 +40,12 @@ def history_table(history: History) -> Iterator[RenderableType]:
     if any(result.edited or result.flaky for case in history.cases for result in case.results):
         yield Text("(✓) the case has been edited since; ~ runs of that version disagree", "dim")
     for case in history.cases:
+        name = case_name(case.case_key, case.prompt)
         if case.stopped_passing_at:
             where = f"at version {case.stopped_passing_at}, on {', '.join(case.stopped_on)}"
-            yield plain(f"Case {case.case_key} stopped passing {where}.", "red")
+            yield plain(f"Case {name} stopped passing {where}.", "red")
         elif case.other_change:
-            yield plain(f"Case {case.case_key} fails now. {case.other_change.detail}", "yellow")
+            yield plain(f"Case {name} fails now. {case.other_change.detail}", "yellow")
 
 
 def _mark(result: VersionResult | None) -> Text:
@@ -53,6 +57,34 @@ def _mark(result: VersionResult | None) -> Text:
     elif result.flaky:
         mark += "~"
     return Text(mark, style)
+
+
+def checks_table(history: CheckHistory) -> Iterator[RenderableType]:
+    if not history.versions:
+        yield "No run has come to a check of this suite."
+        return
+    table = Table(box=SIMPLE_HEAD, pad_edge=False, title="Simulated" if history.simulated else None)
+    table.add_column("Case", max_width=24, overflow="fold")
+    table.add_column("Check", max_width=60, overflow="fold")
+    for version in history.versions:
+        table.add_column(f"v{version}", no_wrap=True)
+    for case in history.cases:
+        for position, check in enumerate(case.checks):
+            results = {result.version: result for result in check.results}
+            counts = (_check_count(results.get(version)) for version in history.versions)
+            name = "" if position else case_name(case.case_key, case.prompt)
+            table.add_row(plain(name), plain(clip(check.wording, 200)), *counts)
+    yield table
+    yield Text("Trials that passed, of those graded; +N? ungraded; (…) edited since", "dim")
+
+
+def _check_count(result: CheckAtVersion | None) -> Text:
+    if result is None:
+        return Text("·", "dim")
+    counted = f"{result.passed}/{result.graded}"
+    if result.ungraded:
+        counted += f" +{result.ungraded}?"
+    return Text(f"({counted})" if result.edited else counted, _CHECK_STYLES[result.state])
 
 
 def comparison_text(comparison: Comparison) -> Iterator[RenderableType]:
@@ -73,12 +105,21 @@ def comparison_text(comparison: Comparison) -> Iterator[RenderableType]:
             yield ""
             change = (f"{case.change} ", _CHANGE_STYLES.get(case.change, "bold"))
             yield Text.assemble(change, plain(f"{case.case_key}: {clip(case.prompt, 200)}"))
-            yield from _answer("before", case.base)
-            yield from _answer("now", case.head)
+            yield from _answers(case)
+    if comparison.confirm_job_ids:
+        yield ""
+        yield f"The flips have been re-sampled: skillgrid show {comparison.confirm_job_ids[0]}"
     if comparison.skill_diff:
         yield ""
         yield from diff_text(comparison.skill_diff)
     yield from next_steps_text(comparison.next_steps)
+
+
+def _answers(case: CaseChange) -> Iterator[Text]:
+    flipped = [(cell.base_answer, cell.head_answer) for cell in case.cells if cell.head_answer]
+    for before, now in flipped or [(case.base, case.head)]:
+        yield from _answer("before", before)
+        yield from _answer("now", now)
 
 
 def _answer(when: str, answer: Answer | None) -> Iterator[Text]:
