@@ -22,5 +22,5 @@ export function anyVersionOnDisk(skill, versions) {
   const offer = h("div", null, versionOnDisk(skill.id, versions[0].version));
   const options = versions.map(({ version }) => [version, version === skill.version ? `v${version} (current)` : `v${version}`]);
   const onchange = (event) => show(offer, versionOnDisk(skill.id, event.target.value));
-  return [h("div.row", null, field("Version", select(options, { onchange }))), offer];
+  return [h("div.row.narrow", null, field("Version", select(options, { onchange }))), offer];
 }

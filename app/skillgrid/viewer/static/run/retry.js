@@ -8,7 +8,11 @@ import { action } from "../parts/actions.js";
 import { link } from "../parts/basics.js";
 import { startPaid } from "../parts/gate.js";
 
-const PARENTS = { retry: "The run that this retries", regrade: "The run that this regrades", verify: "The run before the edit" };
+const PARENTS = {
+  retry: "The run that this retries",
+  regrade: "The run that this regrades",
+  verify: "The run before the edit",
+};
 
 /** Return the controls at once. What only the server knows is filled in when it answers. */
 export function retryControls(run) {

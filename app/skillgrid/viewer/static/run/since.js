@@ -7,6 +7,8 @@ import { badge, link, stackingTable } from "../parts/basics.js";
 import { caseName } from "../parts/cases.js";
 
 const ARMS = { discover: "listed", forced: "already loaded" };
+const UNCOMPARED = ["ungraded", "edited", "added", "removed"];
+const FLIPS_SHOWN = 20;
 const RESAMPLED = { confirmed: "Confirmed", unconfirmed: "Not confirmed", ungraded: "Too few were graded to tell" };
 
 export function sinceLast(run) {
@@ -19,7 +21,13 @@ export function sinceLast(run) {
 }
 
 export const comparisonAt = (runId, baseId) => url`/ui/runs/${runId}/comparison?base=${baseId}`;
-export const tally = ({ regressed, fixed }) => `${count(regressed, "case")} regressed, and ${fixed} fixed.`;
+
+/** Say how many cases flipped, and how many could not be compared. */
+export function tally(changes) {
+  const flipped = `${count(changes.regressed, "case")} regressed, and ${changes.fixed} fixed.`;
+  const others = UNCOMPARED.filter((change) => changes[change]).map((change) => `${changes[change]} ${change}`);
+  return others.length ? `${flipped} Not compared: ${others.join(", ")}.` : flipped;
+}
 
 /** Name a cell's target, with its arm if the run has more than one with the skill. */
 export function targetOf(run, { target, arm }) {
@@ -44,7 +52,8 @@ function since(run, summary, { role, confirmation, themes }) {
     null,
     h("h2", null, `${title} `, h("small", null, role)),
     h("p", null, h("b", null, tally(summary.changes)), ` ${summary.attribution ?? ""} `, details, "."),
-    flipTable(run, `Cases that changed since ${role}`, summary.flips ?? [], confirmation ?? []),
+    flipTable(run, `Cases that changed since ${role}`, summary.flips.slice(0, FLIPS_SHOWN), confirmation ?? []),
+    summary.flips.length > FLIPS_SHOWN && h("p.muted", null, "The comparison has the rest."),
     themes?.length > 0 && h("ul.plain", null, themes.map(theme)),
   );
 }

@@ -1,78 +1,70 @@
-// Edits that a model proposes, as diffs to apply and re-run.
+// Edits that a model proposes for a run. ?job= names an earlier set of them than the last.
 
-import { call, get, post, url } from "../lib/api.js";
+import { all, get, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
+import { count, when } from "../lib/format.js";
 import { go, refresh } from "../lib/navigation.js";
+import { may } from "../lib/session.js";
 import { action } from "../parts/actions.js";
-import { bullets, diff, empty, failure } from "../parts/basics.js";
+import { bullets, empty, failure, field, link, select, simulatedNotice } from "../parts/basics.js";
 import { awaitJob, startPaid } from "../parts/gate.js";
-import { versionOnDisk } from "../parts/versions.js";
-import { frame, isActive, startAndShow } from "./frame.js";
+import { hasSuggestions, suggestionList } from "../parts/suggestion-list.js";
+import { frame } from "./frame.js";
+
+export { suggestionList };
 
 export async function improve(run) {
   if (await startPaid(url`/v1/runs/${run.id}/improve`)) go(url`/ui/runs/${run.id}/suggestions`);
 }
 
-export async function suggestions({ id, signal }) {
-  const [run, jobs] = await Promise.all([get(url`/v1/runs/${id}`), get(url`/v1/jobs?type=improve&run_id=${id}&limit=1`)]);
-  const [job] = jobs.items;
-  const ask = (label, attributes) => action(label, () => improve(run), attributes);
-  if (!job) return [frame(run), empty("A model can turn this run's diagnosis into edits. ", ask("Improve from this eval", { class: "primary" }))];
-  if (job.error) return [frame(run), failure({ message: `Nothing was changed. ${job.error.detail}` }), ask("Try again")];
-  if (!isActive(job) && !job.result?.suggestions.length) return [frame(run), empty("The job ended with no suggestion. ", ask("Try again"))];
-  if (!isActive(job)) return [frame(run), offered(job, await get(url`/v1/jobs/${job.id}/accepted`), ask)];
-  const waiting = h("div", { role: "status" }, empty(`${job.assistant_model} is writing suggestions…`));
-  awaitJob(job, signal).then(refresh, (error) => show(waiting, failure(error)));
-  return [frame(run), waiting];
+export async function suggestions({ id, query, signal }) {
+  const [run, jobs] = await Promise.all([get(url`/v1/runs/${id}`), all(url`/v1/jobs?type=improve&run_id=${id}`)]);
+  const offers = jobs.filter(hasSuggestions);
+  const shown = offers.find((job) => job.id === query.get("job")) ?? offers[0];
+  const active = jobs.find((job) => !job.finished_at);
+  const ask = (label, attributes) => !active && may("run") && action(label, () => improve(run), attributes);
+  if (!jobs.length) {
+    const start = ask("Improve from this eval", { class: "primary" });
+    return [frame(run), empty("A model can turn this run's diagnosis into edits. ", start)];
+  }
+  const news = active ? progress(active, signal) : setback(jobs[0]);
+  if (!shown) return [frame(run), news, h("div.row", null, ask("Try again"))];
+  const applied = offers.some((job) => job.result.applied);
+  const title = h("h2", null, `${count(shown.result.suggestions.length, "suggestion")} `, byline(shown));
+  return [
+    frame(run),
+    news,
+    simulatedNotice(shown.simulated && !run.simulated),
+    h("section", null, h("div.heading", null, title, !applied && ask("Ask again")), offerPicker(run, offers, shown)),
+    bullets(shown.result.warnings),
+    await suggestionList(shown),
+  ];
 }
 
-function offered(job, accepted, ask) {
-  const { suggestions, applied, warnings } = job.result;
-  const path = url`/v1/jobs/${job.id}`;
-  const boxes = new Map();
-  const ticked = () => [...boxes].filter(([, box]) => box.checked).map(([id]) => id);
-  const unsaved = h("div");
-  let saving = Promise.resolve();
-  // One after another, or an earlier choice could arrive last.
-  function saveTicks() {
-    saving = saving
-      .then(() => call("PUT", `${path}/accepted`, { body: { suggestion_ids: ticked() } }))
-      .then(
-        () => show(unsaved),
-        (error) => show(unsaved, failure({ message: `Your choice was not saved. ${error.message}` })),
-      );
+const byline = (job) => h("small", null, `by ${job.assistant_model}`);
+
+function progress(job, signal) {
+  const follow = link(url`/ui/jobs/${job.id}`, "Follow it, or cancel it");
+  const notice = h("p.notice", null, `${job.assistant_model} is writing suggestions… `, follow);
+  const status = h("div", { role: "status" }, notice);
+  awaitJob(job, signal).then(refresh, (error) => show(status, failure(error)));
+  return status;
+}
+
+function setback(job) {
+  if (hasSuggestions(job)) return null;
+  const message = `The last request gave no suggestion, and nothing was changed. ${job.error?.detail ?? ""}`;
+  return [failure({ message }), bullets(job.result?.warnings ?? [])];
+}
+
+function offerPicker(run, offers, shown) {
+  if (offers.length < 2) return null;
+  function option({ id, created_at, result: { suggestions, applied } }, at) {
+    const parts = [`Request ${offers.length - at}`, when(created_at), count(suggestions.length, "suggestion")];
+    if (applied) parts.push(`saved as version ${applied.version}`);
+    return [id, parts.join(" · ")];
   }
-  const cards = suggestions.map((each) => {
-    const conflicting = () => each.conflicts_with.map((id) => boxes.get(id)).filter(Boolean);
-    const checked = accepted.suggestion_ids.includes(each.id);
-    function onchange() {
-      if (boxes.get(each.id).checked) {
-        for (const box of conflicting()) box.checked = false;
-      }
-      saveTicks();
-    }
-    boxes.set(each.id, h("input", { type: "checkbox", checked, disabled: Boolean(applied), onchange }));
-    const conflictNote = each.conflicts_with.length > 0 && h("small", null, ` Not together with ${each.conflicts_with.join(", ")}.`);
-    const title = h("label", null, boxes.get(each.id), h("b", null, `${each.id}. ${each.theme ?? "A note on compatibility"}`));
-    return h("div.card", null, title, h("p", null, each.reason, conflictNote), diff(each.diff));
-  });
-  async function apply() {
-    await saving;
-    const suggestion_ids = ticked();
-    if (!suggestion_ids.length) throw new Error("Tick at least one suggestion.");
-    await post(`${path}/apply`, { suggestion_ids });
-  }
-  const verify = () => startAndShow(`${path}/verify`);
-  const actions = applied
-    ? [action("Re-run", verify, { class: "primary" }), h("span", { role: "status" }, `Saved as version ${applied.version}.`)]
-    : [
-        // If the gate is declined, the page must still show that the edit was saved.
-        action("Apply and re-run", () => apply().then(() => verify().finally(refresh)), { class: "primary" }),
-        action("Apply only", () => apply().then(refresh)),
-        ask("Ask again"),
-      ];
-  const remark = "Applying saves a new version here. To write the ticked ones to your own files: ";
-  const command = h("code", null, `skillgrid apply ${job.id} FOLDER --server ${location.origin}`);
-  const onDisk = applied ? versionOnDisk(job.skill_id, applied.version) : h("p.muted", null, remark, command);
-  return [cards, bullets(warnings), unsaved, h("div.row", null, actions), onDisk];
+  const onchange = ({ target }) => go(url`/ui/runs/${run.id}/suggestions?job=${target.value}`);
+  const picker = select(offers.map(option), { id: "offer", value: shown.id, onchange });
+  return h("div.row.narrow", null, field("Suggestions from", picker));
 }
