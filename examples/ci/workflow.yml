@@ -16,7 +16,7 @@ permissions:
 concurrency: skillgrid-${{ github.ref }}
 
 jobs:
-  conformance:
+  skills:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4

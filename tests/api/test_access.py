@@ -35,9 +35,18 @@ BODIES = {
     "update_connection": {"models": []},
     "reorder_cases": {"case_keys": []},
 }
-QUERIES = {"/v1/jobs/{job_id}/evidence": "?target=x&figure=lift", "/v1/models/check": "?name=a/b"}
+QUERIES = {
+    "/v1/jobs/{job_id}/edited-skill": "?suggestion_id=1",
+    "/v1/jobs/{job_id}/evidence": "?target=x&figure=lift",
+    "/v1/models/check": "?name=a/b",
+}
 # What these say to the owner of a job that has no such thing.
-CONFLICTS = {"accepted": "no_suggestions", "evidence": "no_assessment", "passages": "no_sections"}
+CONFLICTS = {
+    "edited-skill": "no_suggestions",
+    "accepted": "no_suggestions",
+    "evidence": "no_assessment",
+    "passages": "no_sections",
+}
 SCOPES = ["read", "run", "admin"]
 
 

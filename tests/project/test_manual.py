@@ -13,9 +13,10 @@ from skillgrid.simulator.default_script import default_script
 from tests.support.processes import ROOT
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
-# What each page's commands must print, between them.
+# Each of these is followed in one terminal, and prints what its `text` blocks show.
+GUIDES = ["README.md", "tutorial.md", *(page.name for page in ROOT.glob("docs/guides/*.md"))]
+# What each other page's commands must print, between them.
 SHOWN = {
-    "README.md": "Verdict: ",
     "api.md": '"status":"completed"',
     "artifacts.md": "results/run_",
     "ci.md": "| graduate |",
@@ -51,9 +52,9 @@ docker() { echo docker "$@"; }
 """
 
 
-def blocks(page):
+def blocks(page, languages="sh|python"):
     return re.findall(
-        r"^```(sh|python)\n(.*?)^```", PAGES[page].read_text(), re.MULTILINE | re.DOTALL
+        rf"^```({languages})\n(.*?)^```", PAGES[page].read_text(), re.MULTILINE | re.DOTALL
     )
 
 
@@ -69,6 +70,8 @@ def run(serve, simulator, skillgrid_program, tmp_path, curl, pinned_programs):
     programs = {"claude-code": str(pinned_programs["claude-code"])}
     url = str(serve(graduation_min_runs=1, programs=programs).base_url).rstrip("/")
     variables = {"SKILLGRID_SERVER": url, "PROGRAM": str(skillgrid_program), "ROOT": str(ROOT)}
+    for role in ("AUTHOR", "COMMITTER"):
+        variables |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@localhost"}
 
     def run(language, code):
         code = code.replace("http://127.0.0.1:8000", url).replace(".venv/bin/", "")
@@ -97,7 +100,7 @@ def prepare_for_ci(run):
         blocks("ci.md")[0][1].splitlines()[0]
         + """
         git init -qb main && git add -A
-        git -c user.name=test -c user.email=test@localhost commit -qm Start
+        git commit -qm Start
         git update-ref refs/remotes/origin/main HEAD
         skillgrid ci""",
     )
@@ -105,7 +108,9 @@ def prepare_for_ci(run):
     run.variables |= {"TRIAL": f"trial_{run_id}_1", "CASE": "named"}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page) and page != "webhooks.md"])
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page) and page not in (*GUIDES, "webhooks.md")]
+)
 def test_the_commands_work(page, run):
     if page == "ci.md":
         prepare_for_ci(run)
@@ -113,6 +118,16 @@ def test_the_commands_work(page, run):
     said = "".join(run(language, code) for language, code in blocks(page))
 
     assert SHOWN[page] in said
+
+
+@pytest.mark.parametrize("page", [page for page in GUIDES if blocks(page)])
+def test_a_guide_shows_what_its_commands_print(page, run):
+    said = " ".join(run("sh", "".join(code for _, code in blocks(page))).split())
+
+    shown = "\n".join(text for _, text in blocks(page, "text"))
+    parts = [" ".join(part.split()) for part in re.split("[\n…]", shown) if part.strip()]
+    assert parts
+    assert [part for part in parts if part not in said] == [], said
 
 
 def test_the_function_that_verifies_a_webhook_works(api, receiver):
