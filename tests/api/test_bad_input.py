@@ -36,7 +36,7 @@ REFUSALS = [
     ({"cases": probes(0, 7)}, "limit_exceeded", "7 non-trigger probes, and the limit is 6"),
     ({"cases": []}, "invalid_request", "cases"),
     ({"cases": [PROBE, PROBE]}, "duplicate_case", "use repeats"),
-    ({"cases": [{"prompt": "Tea?"}]}, "probe_required", "The case 'Tea?' does not say whether"),
+    ({"cases": [{"prompt": "Tea?"}]}, "probe_required", "The case “Tea?” does not say whether"),
     ({"cases": [PROBE], "kind": "regression"}, "check_required", "has no checks"),
     ({"cases": [{**PROBE, "prompt": " "}]}, "invalid_request", "cases.0.prompt: must not be blank"),
     ({"cases": [{**PROBE, "prompt": "a\x00"}]}, "unstorable_text", "cases.0.prompt"),

@@ -5,6 +5,7 @@ from statistics import fmean
 
 from skillgrid.attempts.attaching import unfilled
 from skillgrid.attempts.preview import preview
+from skillgrid.cases.naming import case_name
 from skillgrid.connections.catalog import Catalog
 from skillgrid.formats.lint import lint_warnings
 from skillgrid.formats.packages import Packages
@@ -115,15 +116,17 @@ def _attempt_warnings(run: PlannedRun) -> Iterator[str]:
         laid_out = {*run.setup, *case.setup} if run.plan.workspace_for(case.key) else set()
         absent = [path for path in case.missing_files if path not in laid_out]
         if absent and not case.blocker:
-            yield f"Case {case.key} will run without its files: {', '.join(absent)}."
+            called = case_name(case.key, case.prompt)
+            yield f"Case {called} will run without its files: {', '.join(absent)}."
     if Arm.DISCOVER not in run.plan.arms and any(c.should_trigger is False for c in run.cases):
         yield "Some cases should leave the skill dormant, but only the discover arm lets them."
     elif run.plan.arms == [Arm.FORCED] and any(case.should_trigger for case in run.cases):
         yield "Some cases should trigger the skill, but only the discover arm tests that."
     if run.skill.type is SkillType.PROMPT:
-        lacking = {name: case.key for case in run.cases for name in unfilled(run.skill, case)}
-        for name, key in lacking.items():
-            yield f"Case {key} has no value for ${{input:{name}}}. Give it one under inputs."
+        lacking = {name: case for case in run.cases for name in unfilled(run.skill, case)}
+        for name, case in lacking.items():
+            called = case_name(case.key, case.prompt)
+            yield f"Case {called} has no value for ${{input:{name}}}. Give it one under inputs."
     if run.plan.copies_remark:
         yield run.plan.copies_remark
     if not run.plan.workspace and (needs := _needs(run)):

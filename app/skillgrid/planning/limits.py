@@ -3,9 +3,10 @@
 from collections import Counter
 
 from skillgrid.cases.case import Case
+from skillgrid.cases.naming import case_name
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, ClientName, FailOn, KindName, SkillType
-from skillgrid.kit.text import clip, count, one_line
+from skillgrid.kit.text import count
 from skillgrid.planning.competitors import check_names
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.runs.schemas import Plan
@@ -116,5 +117,5 @@ def _check_cases(run: PlannedRun) -> None:
 
 
 def _refusal(code: str, case: Case, field: str, flaw: str) -> Invalid:
-    detail = f"The case {clip(one_line(case.prompt), 60)!r} {flaw}"
+    detail = f"The case {case_name(case.key, case.prompt)} {flaw}"
     return Invalid(code, detail, case_key=case.key, field=field)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from skillgrid.cases.case import Case
+from skillgrid.cases.naming import case_name
 from skillgrid.cases.needs import Need
 from skillgrid.formats.packages import Packages
 from skillgrid.formats.skill import Skill
@@ -20,6 +21,7 @@ class WorkspaceNeeds:
     of_all: list[str]
     """The reasons that hold for every case."""
     by_case: dict[str, str]
+    """A sentence for each case that needs one, by its key."""
     for_all: bool
     """Whether every case should have one, and not only those in `by_case`."""
 
@@ -28,7 +30,7 @@ class WorkspaceNeeds:
 
     @property
     def reasons(self) -> list[str]:
-        named = [f"Case {key} {reason}." for key, reason in self.by_case.items()]
+        named = list(self.by_case.values())
         if (more := len(named) - _MOST_CASES_NAMED) > 0:
             named[_MOST_CASES_NAMED:] = [f"It is needed in {count(more, 'more case')}."]
         return [*self.of_all, *named]
@@ -43,8 +45,11 @@ def workspace_needs(
         of_all.append(f"The skill has scripts, such as {skill.scripts[0]}.")
     if kind.grades_answers and (packages or skill.declared.packages or skill.declared.flaws):
         of_all.append("Packages are declared.")
-    reasons = {case.key: next(_reasons_of(case, kind), None) for case in cases}
-    by_case = {key: reason for key, reason in reasons.items() if reason}
+    by_case = {
+        case.key: f"Case {case_name(case.key, case.prompt)} {reason}."
+        for case in cases
+        if (reason := next(_reasons_of(case, kind), None))
+    }
     is_work_suite = len(by_case) >= _SHARE_OF_A_WORK_SUITE * len(cases)
     return WorkspaceNeeds(of_all, by_case, for_all=bool(of_all) or is_work_suite)
 

@@ -8,6 +8,7 @@ from skillgrid.attempts.workspace.schemas import WorkspacePlan
 from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.attempts.workspace.workspace import limit_passed
 from skillgrid.cases.case import Case
+from skillgrid.cases.naming import case_name
 from skillgrid.cases.patterns import paths_matching
 from skillgrid.formats.packages import Packages
 from skillgrid.kit.problems import Invalid
@@ -94,13 +95,14 @@ def check_workspaces(run: PlannedRun, settings: Settings, *, asked_for: bool) ->
     for case in run.cases_as_run:
         if not run.plan.workspace_for(case.key):
             continue
+        called = case_name(case.key, case.prompt)
         # A case that could run without a workspace is not refused for having been given one.
         strict = asked_for or case.needs_workspace
         seconds = case.max_seconds or plan.max_seconds
         if strict and seconds > settings.max_trial_seconds:
             raise Invalid(
                 "limit_exceeded",
-                f"Case {case.key} may take {seconds:g} s, and the limit is"
+                f"Case {called} may take {seconds:g} s, and the limit is"
                 f" {settings.max_trial_seconds:g} ({variable_for('max_trial_seconds')}).",
             )
         trial = PlannedTrial(0, 1, case, Arm.FORCED, run.plan.targets[0])
@@ -110,9 +112,7 @@ def check_workspaces(run: PlannedRun, settings: Settings, *, asked_for: bool) ->
             _check_fixtures(case, workspace.tree, nothing_can_run=nothing_can_run)
         if limit := limit_passed(workspace.tree.nodes, plan):
             setting = variable_for(f"workspace_max_{limit}")
-            detail = (
-                f"The workspace of case {case.key} starts over its limit on {limit} ({setting})."
-            )
+            detail = f"The workspace of case {called} starts over its limit on {limit} ({setting})."
             raise Invalid("limit_exceeded", detail)
 
 
@@ -125,6 +125,7 @@ def _check_fixtures(case: Case, tree: Tree, *, nothing_can_run: bool) -> None:
     if missing:
         raise Invalid(
             "fixture_missing",
-            f"Case {case.key} came without {', '.join(dict.fromkeys(missing))}."
+            f"Case {case_name(case.key, case.prompt)} came without"
+            f" {', '.join(dict.fromkeys(missing))}."
             " Add it to the case's files, or import the folder or zip that has it.",
         )
