@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from skillgrid.cases.checks import CHECK_CLASSES
 from skillgrid.simulator.default_script import default_script
-from tests.support.samples import probes, skill_md, task
+from tests.support.samples import check, probes, skill_md, task
 from tests.viewer.pages import MARKUP, fill_in, press, visit
 
 
@@ -244,6 +244,21 @@ def test_another_skill_replaces_nothing_unasked_and_brings_its_own_cases(page, l
     expect(page.get_by_text("1 trial, about")).to_be_visible()
     edits_alone = ["Pick a file", "Import", "✕", "Add a probe", "Add a task", "Add model", "✕"]
     expect(page.locator("main").get_by_role("button")).to_have_text(edits_alone)
+
+
+def test_more_cases_than_one_run_takes_start_as_a_batch(page, api):
+    cases = [task(check("valid-refs"), prompt=f"Task {n}") for n in range(30)]
+    suite = api.suite(api.skill(skill_md()), cases)
+    page.goto(f"/ui/new?suite={suite['id']}")
+    page.get_by_label("Model", exact=True).fill("sim-a/eager")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("too many cases for one run")).to_be_visible()
+
+    press(page, "Start the run")
+
+    page.wait_for_url("**/ui/batches/*")
+    [batch] = api.items("/v1/batches")
+    assert (len(batch["run_ids"]), batch["estimate"]["trials"]) == (2, 30)
 
 
 @pytest.mark.usefixtures("bubblewrap")

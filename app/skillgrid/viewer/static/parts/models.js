@@ -67,7 +67,9 @@ export function modelPicker({ models = [], usable, onchange }) {
     if (drawn === models) show(remarks, found);
   }
 
-  const adding = form("Add model", [field("Model", name), field("Client or program", agentSelect(programs))], add);
+  const nameField = field("Model", name);
+  nameField.classList.add("model-name");
+  const adding = form("Add model", [nameField, field("Client or program", agentSelect(programs))], add);
   adding.querySelector("button").className = "";
   draw();
   const known = h(

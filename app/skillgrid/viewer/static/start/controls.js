@@ -66,7 +66,7 @@ function controlFor(schema, value, onchange) {
 }
 
 function choice(options, schema, value, onchange) {
-  const offered = schema.default == null ? [[undefined, "–"], ...options] : options;
+  const offered = schema.default == null ? [[undefined, "Left open"], ...options] : options;
   const chosen = offered.findIndex(([each]) => each === (value ?? schema.default ?? undefined));
   function pick({ target }) {
     const [picked] = offered[target.selectedIndex];

@@ -10,7 +10,7 @@ import { propertiesOf, resolve } from "./schemas.js";
 
 /** Each option's label and hint. Its type, its range and its default are the server's. */
 export const OPTIONS = {
-  repeats: { label: "Repeats", hint: "", attributes: { placeholder: "The kind's own" } },
+  repeats: { label: "Repeats", hint: "", attributes: { placeholder: "Default" } },
   budget_usd: { label: "Budget in dollars", hint: "The run never spends more." },
   reuse: { label: "Reuse earlier trials", hint: "Those whose inputs are the same cost nothing." },
   stop_early: { label: "Stop early", hint: "In a trigger run, skip repeats that cannot change a verdict." },
@@ -22,6 +22,7 @@ export const OPTIONS = {
     hint: "In a lift, or when failing on a regression: add repeats until the answer is known or the budget ends.",
   },
   detect_change: { label: "Least change that matters", hint: "In a pass rate, such as 0.2." },
+  advisory: { label: "Cases are advisory", hint: "For those that do not say. Left open, the kind decides." },
   skip_ungraded_checks: { label: "Skip checks that cannot be graded", hint: "Their cases can then pass on the rest." },
   judge: { label: "Judge", hint: "Grades the answers.", isModel: true },
   assistant_model: {
@@ -99,7 +100,7 @@ export function moreOptions(draft, skills) {
       group("Cost", fields("budget_usd", "reuse", "stop_early")),
       group("Competitors", competitorPicker(draft, skills)),
       group("Arms", armPicker(draft)),
-      group("The verdict", fields("fail_on", "detect_change", "until_decided", "skip_ungraded_checks")),
+      group("The verdict", fields("fail_on", "detect_change", "advisory", "until_decided", "skip_ungraded_checks")),
       group("Thresholds", h("p.muted", null, "The least that passes."), thresholdFields(draft)),
       group("Other models", fields("judge", "assistant_model", "user_model", "diagnose")),
       group("Limits", fields("workspace", "max_turns", "max_user_turns", "max_output_tokens", "concurrency")),

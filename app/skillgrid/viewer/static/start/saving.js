@@ -51,8 +51,9 @@ export async function suiteFor(skillId, cases) {
   const prompts = new Set(cases.map((each) => each.prompt));
   for (const { id, case_count } of suites) {
     if (case_count > cases.length) continue;
-    const own = await all(url`/v1/suites/${id}/cases`);
-    if (own.every((each) => prompts.has(each.prompt) && !each.checks.length)) return id;
+    const suite = await get(url`/v1/suites/${id}`);
+    const hasOnlyCases = !(suite.repeats || suite.kind || Object.keys(suite.setup).length);
+    if (hasOnlyCases && suite.cases.every((each) => prompts.has(each.prompt) && !each.checks.length)) return id;
   }
   let name = "probes";
   for (let number = 2; suites.some((suite) => suite.name === name); number++) name = `probes-${number}`;

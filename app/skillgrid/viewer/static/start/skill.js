@@ -97,10 +97,14 @@ function storedPicker(draft, skills) {
 async function remarksOn(draft) {
   const { stored } = draft.now;
   if (!draft.hasText) return null;
-  if (draft.source.id) return findingList(stored.warnings.map((text) => ["warning", text]));
-  const { findings } = await draft.read();
+  // Read alone, the text would seem to refer to files that are not there.
+  if (draft.source.id && stored.others > 0) return findingList(stored.warnings.map((text) => ["warning", text]));
+  const { findings, name, skill_id } = await draft.read();
   return [
     (await draft.isRenamed()) ? renamedNotice(draft) : stored?.others > 0 && h("p.notice", null, ALONE),
+    skill_id &&
+      skill_id !== stored?.id &&
+      h("p.notice", null, `${name} is stored already. This will be its next version.`),
     findingList(findings.map((each) => [each.severity, `Line ${each.line}: ${each.detail}`])),
   ];
 }

@@ -19,7 +19,7 @@ const COPIED_OPTIONS = [
   "max_user_turns",
   "concurrency",
 ];
-const OF_THE_KIND = ["arms", "repeats", "max_turns", "workspace", "until_decided", "stop_early"];
+const OF_THE_KIND = ["arms", "repeats", "max_turns", "workspace", "until_decided", "stop_early", "advisory"];
 
 // A source has the draft's fields for its `skill`, its `cases` and its `run`, and the skill's `identity`.
 // With `insists`, the cases are what was asked for. Otherwise they are offered to a draft that has none of its own.
@@ -42,10 +42,13 @@ export async function fromSuite(id) {
 export async function fromRun(id) {
   const run = await get(url`/v1/runs/${id}`);
   const skill = await skillFields(run.skill_id);
+  const asRun = await all(url`/v1/runs/${id}/cases`);
   const cases = run.suite_id
     ? await suiteFields(run.suite_id)
-    : { ...noCases(), packages: run.workspace?.packages ?? {}, cases: await all(url`/v1/runs/${id}/cases`) };
+    : { ...noCases(), packages: run.workspace?.packages ?? {}, cases: asRun };
   const options = optionsOf(run);
+  // Its cases would otherwise turn advisory, and a run that failed could then pass.
+  if (run.kind === "conformance" && !asRun.some((each) => each.advisory)) options.advisory = false;
   const fields = {
     kind: run.kind,
     models: run.targets.map(asRequested),
@@ -83,7 +86,10 @@ function fieldsOf({ id, cases, setup, packages, kind, repeats }) {
 /** Keep only the fields of a run's target that a request may have. */
 function asRequested(target) {
   const names = Object.keys(propertiesOf("TargetRequest"));
-  return Object.fromEntries(names.map((name) => [name, target[name]]));
+  const { label, ...fields } = Object.fromEntries(names.map((name) => [name, target[name]]));
+  // A label that the server made from the model's name depends on which other models there are.
+  const isMade = label === target.model || label.startsWith(`${target.model} (`);
+  return isMade ? fields : { ...fields, label };
 }
 
 function optionsOf(run) {
