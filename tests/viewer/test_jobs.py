@@ -1,11 +1,13 @@
 """The pages of jobs."""
 
+from zipfile import ZipFile
+
 from playwright.sync_api import expect
 
 from skillgrid.simulator.default_script import load
 from skillgrid.simulator.exchange import Completion
 from skillgrid.simulator.reading import catalog_in, request_in
-from tests.support.samples import CLAUDE, GPT, probes, skill_md, varied_probes
+from tests.support.samples import CLAUDE, GPT, check, probes, skill_md, task, varied_probes
 from tests.support.scripts import script
 from tests.support.sections import TASKS, obedient, with_sections
 from tests.viewer.pages import MARKUP, press, visit
@@ -74,6 +76,10 @@ def test_a_trim_colours_each_section_and_its_shorter_skill_is_applied(page, look
     sections.first.locator("summary").click()
     expect(sections.first.locator("tbody tr")).to_contain_text("Brewing green tea?")
     look("trim")
+    with page.expect_download() as file:
+        press(page, "Download shorter skill 2")
+    with ZipFile(file.value.path()) as archive:
+        assert archive.read("tea-timer/SKILL.md").decode() == with_sections("Time")
     page.get_by_role("button", name="Apply").click()
     expect(page.get_by_role("button", name="Download version 2")).to_be_visible()
     assert "Manners" not in api.text_of(skill)
@@ -144,3 +150,21 @@ def test_a_search_for_a_description_shows_the_held_out_gain(page, look, api):
     page.get_by_role("button", name="Apply").click()
     expect(page.get_by_role("button", name="Download version 2")).to_be_visible()
     assert job["result"]["description"] in api.text_of(skill)
+
+
+def test_the_simpler_jobs_say_what_they_found(page, look, api):
+    cases = [task(check("contains", text="2 minutes"))]
+    run = api.run(kind="regression", cases=cases, skill={"content": skill_md(body="Be brief.")})
+    suite = api.suite({"id": run["skill_id"]})
+    jobs = {
+        "model-labelled cases added": api.job(f"/v1/suites/{suite['id']}/generate"),
+        "suggested": api.job(f"/v1/runs/{run['id']}/improve"),
+        "tests of the models": api.job("/v1/doctor", models=[GPT]),
+        "of 2 graded answers": api.job("/v1/judges/check", model=GPT, max_calls=2),
+    }
+
+    for found, job in jobs.items():
+        page.goto(f"/ui/jobs/{job['id']}")
+        expect(page.locator(".job-answer")).to_contain_text(found)
+    expect(page.locator("main")).to_contain_text("It ended early")
+    look("judge-check")

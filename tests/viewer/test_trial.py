@@ -45,10 +45,13 @@ def test_a_lift_shows_its_loads_and_a_trial_its_conversation_and_review(page, ap
     expect(trial.get_by_role("button", name="Save review")).to_have_count(0)
 
 
-def test_tool_calls_have_their_results_and_files_their_previews(page, look, api, simulator):
+def test_tool_calls_have_their_results_and_files_their_previews(
+    page, look, api, simulator, bubblewrap
+):
     reads = [ToolUse("Read", {"file_path": name}) for name in ("long.txt", "short.txt")]
     moves = in_turn(
         Completion("I will read both.", tool_uses=reads),
+        uses("Skill", skill="tea-timer"),
         uses("Agent", prompt="Check the times."),
         Completion("They are right."),
         writes_under("claude-code", "a.svg", DRAWING),
@@ -66,7 +69,12 @@ def test_tool_calls_have_their_results_and_files_their_previews(page, look, api,
         "files": files,
         "checks": ["It is a cup", check("file_exists", "a.svg")],
     }
-    run = api.run(kind="artifact", cases=[case], models=[{"model": GPT, "client": "claude-code"}])
+    run = api.run(
+        kind="artifact",
+        arms=["discover"],
+        cases=[case],
+        models=[{"model": GPT, "client": "claude-code"}],
+    )
 
     page.goto(f"/ui/runs/{run['id']}")
     page.locator(".cell").last.click()
@@ -80,7 +88,9 @@ def test_tool_calls_have_their_results_and_files_their_previews(page, look, api,
     long.get_by_role("button", name="Show all").click()
     expect(long).to_contain_text("The end")
     long.get_by_role("button", name="Show less").click()
-    expect(trial.locator(".trial-subtask")).to_contain_text("Check the times.")
+    # The program sends the skill's body in the user's name.
+    expect(trial.locator(".by-user")).to_have_text("UserDraw it.")
+    expect(trial.get_by_text("Added by the program")).to_be_visible()
     expect(trial.locator(".trial-subtask .by-model")).to_have_text("ModelThey are right.")
 
     expect(trial.locator(".trial-file pre")).to_have_text(DRAWING)

@@ -7,19 +7,22 @@ from fastapi import Response
 from sqlalchemy import select
 
 from skillgrid.api.dependencies import AppServices, MayRead, MayRun
+from skillgrid.api.downloads import download
 from skillgrid.api.lookups import ReadJob
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.api.starting import GATE, IdempotencyKey, start
+from skillgrid.formats.archive import pack
+from skillgrid.formats.edits import apply_edits
 from skillgrid.jobs.experiments.assess import draft_assess
 from skillgrid.jobs.experiments.assess_cases import save_generated
 from skillgrid.jobs.experiments.assess_trials import trial_ids_behind
 from skillgrid.jobs.experiments.passages import SkillPassage, passages_of
 from skillgrid.jobs.experiments.requests import AssessRequest, TrimRequest
 from skillgrid.jobs.experiments.trim import draft_trim
-from skillgrid.jobs.schemas import Assessment, Job, Trimming
+from skillgrid.jobs.schemas import Assessment, Job, Suggested, Trimming
 from skillgrid.jobs.store import show_job
-from skillgrid.kit.problems import Conflict
+from skillgrid.kit.problems import Conflict, NotFound
 from skillgrid.kit.schema import Page
 from skillgrid.runs.schemas import Trial
 from skillgrid.runs.tables import TrialRow
@@ -30,6 +33,8 @@ from skillgrid.suites import store as suites
 from skillgrid.suites.schemas import Suite
 
 router = json_router("/v1", "Jobs")
+
+_ZIP = "application/zip"
 
 
 @router.post("/skills/{skill_id}/assess", status_code=202, responses=GATE)
@@ -82,6 +87,25 @@ async def list_job_passages(
     async with services.database.read() as db:
         skill = await skills.load_version(db, job.project_id, *job.skill_version)
     return paging.slice(await asyncio.to_thread(passages_of, skill, job.result.sections))
+
+
+@router.get(
+    "/jobs/{job_id}/edited-skill", response_class=Response, responses={200: {"content": {_ZIP: {}}}}
+)
+async def download_edited_skill(
+    job: ReadJob, suggestion_id: int, services: AppServices
+) -> Response:
+    """Download the job's version of the skill with one suggestion made. Nothing is stored."""
+    if not isinstance(job.result, Suggested):
+        raise Conflict("no_suggestions", "The job has not ended, or has no suggestion to make.")
+    edits = {each.id: each.edits for each in job.result.suggestions}
+    if suggestion_id not in edits:
+        raise NotFound("suggestion", str(suggestion_id))
+    async with services.database.read() as db:
+        skill = await skills.load_version(db, job.project_id, *job.skill_version)
+    edited = await asyncio.to_thread(apply_edits, skill, edits[suggestion_id])
+    packed = await asyncio.to_thread(pack, edited.folder_name, edited.files)
+    return download(packed, f"{edited.folder_name}-edited.zip", _ZIP)
 
 
 @router.post("/suites/{suite_id}/trim", status_code=202, responses=GATE)

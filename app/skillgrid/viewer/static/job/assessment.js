@@ -39,7 +39,7 @@ export async function assessment(job, cases) {
   const { verdict, summary, targets, generated, next_steps } = job.result;
   const [state] = VERDICTS[verdict];
   const caveats = targets.length === 1 ? targets[0].caveats.map((each) => each.detail) : [];
-  const modelLabelled = generated.length > 0 && `It rests on ${count(generated.length, "generated, model-labelled case")}.`;
+  const modelLabelled = generated.length > 0 && `A model wrote and labelled ${generated.length} of the cases.`;
   return [
     answer(state, job.headline, h("p", null, summary), bullets([...caveats, modelLabelled].filter(Boolean))),
     warnings(job.result.warnings),
@@ -74,7 +74,7 @@ function evidence(job, found, cases) {
     titled("Checks that need it", checksTable(`Gained checks on ${found.target}`, found.gained_checks, nameOf, SIDES)),
     titled("Does it help?", helping),
     titled("Does it load when it should?", loading),
-    h("p.muted", null, helping || loading ? "n counts graded trials. " : "No trial was graded. ", aside(found)),
+    h("p.muted", null, helping || loading ? "n counts graded trials. " : "No trial was made. ", aside(found)),
   );
 }
 
@@ -86,7 +86,7 @@ function aside({ ungraded, added_input_tokens: { delta } }) {
 function figureCards(job, found, titles, cases) {
   const cards = Object.entries(titles).flatMap(([place, title]) => {
     const figure = place.split(".").reduce((within, name) => within[name], found);
-    if (!figure.n) return [];
+    if (!figure.n && !figure.ungraded) return [];
     const path = url`/v1/jobs/${job.id}/evidence?target=${found.target}&figure=${place}`;
     const open = () => openTrialList(`${title}, on ${found.target}`, path, cases);
     const card = place === "lift" ? effectCard(title, figure) : scoreCard(title, figure, 1);

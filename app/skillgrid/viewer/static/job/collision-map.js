@@ -33,7 +33,11 @@ function cell(pairs, open) {
   const [state, word] = PAIR_VERDICTS[verdict];
   const others = pairs.length > 1 ? `, and on ${pairs.length - 1} more` : "";
   const said = `${taker} took ${trials} of ${share.n} trials meant for ${expected} on ${target}${others}: ${word}`;
-  const label = [`${trials}/${share.n}`, pairs.length > 1 && h("small", null, `${pairs.length} models`)];
+  const label = [
+    `${trials}/${share.n}`,
+    h("span.taker", null, `taken by ${taker}`),
+    pairs.length > 1 && h("small", null, `worst of ${pairs.length} models`),
+  ];
   return action(label, () => open(pairs), { class: `cell state ${state}`, "aria-label": said, title: said });
 }
 

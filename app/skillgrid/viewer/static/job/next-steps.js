@@ -9,9 +9,10 @@ import { action, choose, openDialog } from "../parts/actions.js";
 import { link } from "../parts/basics.js";
 import { estimateSummary } from "../parts/estimate.js";
 import { startPaid } from "../parts/gate.js";
-import { section } from "./pieces.js";
+import { more, section } from "./pieces.js";
 import { offerOptimize, offerTrim } from "./starting.js";
 
+const MOST_STEPS_SHOWN = 6;
 // The steps whose request starts a job.
 const STARTS = {
   improve: "Write edits",
@@ -26,7 +27,15 @@ const ON_A_SUITE = { trim: ["Trim it", offerTrim], optimize: [STARTS.optimize, o
 
 /** `own` has a page's own controls for a step, by the step's code. */
 export function nextSteps(job, steps, own = {}) {
-  return steps.length > 0 && section("Next steps", stepCards(job, steps, own));
+  if (!steps.length) return null;
+  const rest = steps.slice(MOST_STEPS_SHOWN);
+  const server = h("code", null, `--server ${location.origin}`);
+  return section(
+    "Next steps",
+    stepCards(job, steps.slice(0, MOST_STEPS_SHOWN), own),
+    rest.length > 0 && more(count(rest.length, "more step"), stepCards(job, rest, own)),
+    steps.some((step) => step.command) && h("p.muted", null, "To have a command use this server, add ", server, "."),
+  );
 }
 
 export function stepCards(job, steps, own = {}) {

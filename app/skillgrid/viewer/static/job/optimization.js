@@ -6,7 +6,7 @@ import { count, percent, points } from "../lib/format.js";
 import { badge, bullets, link, stackingTable } from "../parts/basics.js";
 import { caseNamer } from "../parts/cases.js";
 import { effectCard, scoreCard } from "../parts/figures.js";
-import { suggestionList } from "../run/suggestions.js";
+import { suggestionList } from "../parts/suggestion-list.js";
 import { answer, figureInWords, more, section, warnings } from "./pieces.js";
 
 const STATES = { improved: "passed", no_measurable_gain: "dormant", unfinished: "inconclusive" };

@@ -12,11 +12,11 @@ const POLL_MS = 1500;
 
 export function progress(job, signal) {
   const offline = h("p.notice", { hidden: true }, "The connection was lost. The job goes on, and this page will catch up.");
-  const standing = h("div", null, howFar(job));
+  const standing = h("div", null, howFar(job, []));
   const rounds = h("div");
   const trouble = h("div");
   poll(job, signal, (now, runs) => {
-    show(standing, howFar(now));
+    show(standing, howFar(now, runs));
     // Drawing it again would take the focus from one of its links.
     if (!rounds.contains(document.activeElement)) show(rounds, roundsTable(runs));
   });
@@ -43,8 +43,12 @@ async function poll({ id }, signal, draw) {
   }
 }
 
-function howFar(job) {
-  const { finished, total, ungraded, waiting_until: until } = job.progress;
+function howFar(job, runs) {
+  // A run is added to its job's progress only once it has ended.
+  const parts = runs.length ? runs.map((run) => run.progress) : [job.progress];
+  const sumOf = (name) => parts.reduce((sum, part) => sum + part[name], 0);
+  const [finished, ungraded] = [sumOf("finished"), sumOf("ungraded")];
+  const [{ total }, { waiting_until: until }] = [job.progress, parts[0]];
   const meter = h("progress", { "aria-label": "Trials finished", max: total || null, value: finished || null });
   const trials = total > 0 && `${finished.toLocaleString()} of about ${count(total, "trial")} finished. `;
   const spent = `Spent: ${costOf(job)}. It stops at ${dollars(job.estimate.budget_usd)}.`;

@@ -6,7 +6,7 @@ import { outOf, words } from "../lib/format.js";
 import { bullets, link, stackingTable } from "../parts/basics.js";
 import { caseNamer } from "../parts/cases.js";
 import { scoreCard } from "../parts/figures.js";
-import { suggestionList } from "../run/suggestions.js";
+import { suggestionList } from "../parts/suggestion-list.js";
 import { answer, badgeOf, casesTable, more, warnings } from "./pieces.js";
 
 const FLIPS = { confirmed: ["confirmed"], unconfirmed: ["dormant", "not confirmed"], ungraded: ["ungraded"] };

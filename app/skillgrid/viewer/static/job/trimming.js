@@ -1,12 +1,13 @@
 // A trim: the skill's text with each section's verdict, and the shorter skill.
 
-import { all, url } from "../lib/api.js";
+import { all, download, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
+import { action } from "../parts/actions.js";
 import { bullets } from "../parts/basics.js";
 import { caseNamer } from "../parts/cases.js";
 import { bar } from "../parts/figures.js";
-import { suggestionList } from "../run/suggestions.js";
+import { suggestionList } from "../parts/suggestion-list.js";
 import { folded } from "../trial/folding.js";
 import { nextSteps } from "./next-steps.js";
 import { answer, badgeOf, changeInWords, checksTable, more, section, warnings } from "./pieces.js";
@@ -30,14 +31,17 @@ export async function trimming(job, cases) {
   const [passages, suggestions] = await Promise.all([all(url`/v1/jobs/${job.id}/passages`), suggestionList(job)]);
   const context = { sections: new Map(result.sections.map((each) => [each.number, each])), nameOf: caseNamer(cases) };
   const files = Map.groupBy(passages, (passage) => passage.path);
-  const cuts = result.cuts.map((cut) => cutCard(cut, context));
+  const cuts = result.cuts.map((cut) => cutCard(job, cut, context));
   const toSuggestions = h("a", { href: "#shorter", onclick: scrollToTarget }, "See the shorter skill");
   return [
     answer("job-neutral", job.headline, suggestions && h("p", null, toSuggestions)),
     warnings(result.warnings),
     section("What each section is worth", legend(), [...files].map(([path, own]) => file(path, own, context))),
-    suggestions && h("section", null, h("h2", { id: "shorter", tabindex: -1 }, "The shorter skill"), suggestions),
-    cuts.length > 0 && section("Cuts that were tried on fresh trials", h("ul.cards.job-steps", null, cuts)),
+    cuts.length > 0 && [
+      h("h2", { id: "shorter", tabindex: -1 }, "Shorter skills, on fresh trials"),
+      h("ul.cards.job-steps", null, cuts),
+    ],
+    suggestions && section("Apply a shorter skill", suggestions),
     // The suggestions have their own button to apply.
     nextSteps(job, result.next_steps.filter((step) => step.code !== "apply")),
   ];
@@ -92,10 +96,11 @@ function findings(found, line, { sections, nameOf }) {
   ];
 }
 
-function cutCard(cut, { sections, nameOf }) {
+function cutCard(job, cut, { sections, nameOf }) {
   const removed = cut.sections.map((number) => `“${sections.get(number).heading}”`).join(", ");
   const change = ([target, effect]) => h("p", null, `Check rate on ${target}: `, changeInWords(effect));
   const inFiles = cut.file_tokens_saved > 0 && `, and ${cut.file_tokens_saved.toLocaleString()} in reference files`;
+  const save = () => download(url`/v1/jobs/${job.id}/edited-skill?suggestion_id=${cut.suggestion_id}`);
   return h(
     "li.card",
     null,
@@ -104,5 +109,6 @@ function cutCard(cut, { sections, nameOf }) {
     h("p.muted", null, `It saves ${count(cut.tokens_saved, "token")} each time that the skill loads`, inFiles, "."),
     cut.untested.length > 0 && h("p.muted", null, "It removes untested text, whose loss these trials cannot show."),
     checksTable(`Checks harmed without ${removed}`, cut.harmed, nameOf, ["Passed with all", "With the cut"]),
+    cut.suggestion_id && h("p", null, action(`Download shorter skill ${cut.suggestion_id}`, save)),
   );
 }

@@ -11,13 +11,11 @@ export function conversation(trial, prompt) {
   }
   const turns = withResults(trial.transcript);
   const opening = turns.find((turn) => turn.role === "user" && !turn.subtask && turn.content.includes(prompt));
-  const openingAt = turns.indexOf(opening);
+  const programs = sentByProgram(turns, opening);
 
   function draw(turn) {
     if (turn === opening) return request(turn.content, prompt);
-    // Programs send their own context in the user's name.
-    if (turn.role === "user" && turns.indexOf(turn) < openingAt) return tucked("Sent before the request", turn.content);
-    return anyTurn(turn);
+    return programs.has(turn) ? tucked("Added by the program", turn.content) : anyTurn(turn);
   }
   const ending = trial.ending === "activated" && "The trial stopped here, as the model had chosen a skill.";
   return h("div.conversation", null, inSubtasks(turns, draw), ending && h("p.muted", null, ending));
@@ -40,6 +38,17 @@ function withResults(transcript) {
     }
   }
   return turns;
+}
+
+/** Find the turns that only have the user's role: those before the request, and those in the midst of tool calls. */
+function sentByProgram(turns, opening) {
+  const found = new Set();
+  let mayUserSpeak = !opening;
+  for (const turn of turns.filter((each) => !each.subtask)) {
+    if (turn.role === "assistant") mayUserSpeak = turn.calls.length === 0;
+    else if (turn.role === "user" && !mayUserSpeak && !turn.simulated_user) found.add(turn);
+  }
+  return found;
 }
 
 /** Draw the turns, with those of each sub-task together where it began. Sub-tasks may run side by side. */
@@ -65,8 +74,7 @@ function anyTurn(turn) {
   if (turn.role === "assistant") return modelTurn(turn);
   if (turn.role === "tool") return tucked("A tool's result", turn.content);
   if (turn.role !== "user") return tucked("Instructions to the model", turn.content);
-  // A program puts its own context first, and the task last.
-  if (turn.subtask) return speech("user", "Handed to the sub-task", turn.content, { fromEnd: true });
+  if (turn.subtask) return tucked("Sent to the sub-task", turn.content);
   return speech("user", turn.simulated_user ? "Simulated user" : "User", turn.content);
 }
 
@@ -78,8 +86,8 @@ function modelTurn({ content, calls, with_reasoning }) {
   ];
 }
 
-function speech(side, speaker, text, folding) {
-  const said = text ? folded("p.as-written", text, folding) : h("p.muted", null, "It said nothing.");
+function speech(side, speaker, text) {
+  const said = text ? folded("p.as-written", text) : h("p.muted", null, "It said nothing.");
   return h("div.speech", { class: `by-${side}` }, h("small.speaker", null, speaker), said);
 }
 

@@ -6,14 +6,13 @@ import { count } from "../lib/format.js";
 const MOST_LINES = 12;
 const MOST_CHARS = 900;
 
-/** Show a text in a `tag`. Of a long one, show the start or the end, and a button for the rest. */
-export function folded(tag, text, { fromEnd = false } = {}) {
+/** Show a text in a `tag`. Of a long one, show the start, and a button for the rest. */
+export function folded(tag, text) {
   const whole = text.trimEnd();
-  const lines = (fromEnd ? whole.slice(-MOST_CHARS) : whole.slice(0, MOST_CHARS)).split("\n");
-  const part = (fromEnd ? lines.slice(-MOST_LINES) : lines.slice(0, MOST_LINES)).join("\n");
-  if (part === whole) return h(tag, null, whole);
+  const start = whole.slice(0, MOST_CHARS).split("\n", MOST_LINES).join("\n");
+  if (start === whole) return h(tag, null, whole);
 
-  const excerpt = fromEnd ? `…${part}` : `${part}…`;
+  const excerpt = `${start}…`;
   const element = h(tag, null, excerpt);
   const more = `Show all ${count(text.length, "character")}`;
   function toggle() {
