@@ -4,7 +4,7 @@ from functools import cache
 from typing import Annotated, Any
 
 from fastapi import Query
-from pydantic.json_schema import JsonSchemaMode, models_json_schema
+from pydantic.json_schema import models_json_schema
 
 from skillgrid.api.dependencies import AppServices, MayRead
 from skillgrid.api.paging import Paging
@@ -22,8 +22,6 @@ from skillgrid.services import Services
 from skillgrid.storage.columns import now
 
 router = json_router("/v1")
-
-_AS_INPUT: JsonSchemaMode = "validation"
 
 
 class RequestSchemas(Output):
@@ -57,8 +55,10 @@ def get_request_schemas(_: MayRead) -> RequestSchemas:
 
 @cache
 def _request_schemas() -> RequestSchemas:
-    requests = [(RunRequest, _AS_INPUT), (GenerateRequest, _AS_INPUT)]
-    _, document = models_json_schema(requests, ref_template="#/schemas/{model}")
+    _, document = models_json_schema(
+        [(RunRequest, "validation"), (GenerateRequest, "validation")],
+        ref_template="#/schemas/{model}",
+    )
     return RequestSchemas(schemas=document["$defs"])
 
 
