@@ -39,6 +39,24 @@ def test_run_offers_to_write_probes_for_a_bare_skill(skillgrid, simulator, skill
     assert len(json.loads(skillgrid("run", skill_dir, "-m", GPT, "--json").stdout)["cells"]) == 8
 
 
+@pytest.mark.usefixtures("api")
+def test_a_file_with_fields_of_its_own_is_read_with_a_map(skillgrid, simulator, skill_dir):
+    cases = [
+        {"wish": each["prompt"], "should_trigger": each["should_trigger"]}
+        for each in varied_probes()
+    ]
+    write_files(skill_dir, {"evals/triggers.json": cases})
+
+    for command, code in [
+        (["generate", "--regression-cases", 1], "cost_confirmation_required"),
+        (["optimize", "-m", GPT], "cost_confirmation_required"),
+        (["improve"], "no_run"),
+    ]:
+        ran = skillgrid(*command, skill_dir, "--map", "wish=prompt", "--budget", 0, "--json")
+
+        assert json.loads(ran.stdout)["code"] == code, ran.output
+
+
 def test_generate_replaces_only_what_it_wrote(api, skillgrid, simulator, skill_dir):
     file = skill_dir / "evals/triggers.json"
     head = b'{"_note": 1.50, "queries": [\r\n\t{"id":7, "query":"Th\xe9?", "should_trigger":true}'

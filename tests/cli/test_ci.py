@@ -250,7 +250,7 @@ def test_the_project_file_can_make_cases_advisory(pull_request, line):
     ran = pull_request(tea_timer("", "<80>", "<2>") | project)
 
     assert ran.exit_code == 0
-    assert "PASSED: advisory: 0 of 2 passed" in ran.stdout
+    assert "PASSED (simulated): advisory: 0 of 2 passed" in ran.stdout
     assert "advisory: 0 of 2 passed" in Path(".skillgrid/summary.md").read_text().splitlines()[0]
 
 
@@ -391,7 +391,9 @@ def test_a_case_graduates_by_a_patch_and_then_blocks(serve, skillgrid, repositor
     serve(graduation_min_runs=2)
     skillgrid("ci")
     commit({".github/prompts/review.prompt.md": "BROKEN"})
-    assert skillgrid("ci").exit_code == 0
+    passed = skillgrid("ci", "--json")
+    assert passed.exit_code == 0
+    assert json.loads(passed.stdout) == summary() | {"folder": str(Path(".skillgrid").resolve())}
     approve = ("graduation", "approve", "review", "review-oils", "--approver", "maintainers")
     assert "1 unreviewed failure" in skillgrid(*approve).stderr
     trial = re.search(r"trial\S+(?=\))", Path(".skillgrid/summary.md").read_text())[0].replace(
@@ -400,13 +402,14 @@ def test_a_case_graduates_by_a_patch_and_then_blocks(serve, skillgrid, repositor
     skillgrid("review", trial, "failed")
     assert "Ready." in skillgrid("graduation", "list", "review").stdout
 
-    skillgrid(*approve)
+    assert json.loads(skillgrid(*approve, "--json").stdout)["patch"]
     commit({"evals/all of it.eval.yaml": SHARED.replace("style-oils", "renamed")})
     git("apply", input=skillgrid(*approve).stdout)
     git("commit", "-am", "Graduate")
 
     assert [skillgrid("ci").exit_code for _ in range(2)] == [1, 1]
     assert skillgrid("graduation", "log").stdout.count("| maintainers |") == 1
+    assert json.loads(skillgrid("graduation", "log", "--json").stdout)["approver"] == "maintainers"
 
 
 def test_bad_input_and_the_budget_stop_it_before_anything_is_spent(ci, skillgrid):

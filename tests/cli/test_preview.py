@@ -69,6 +69,15 @@ def test_a_rewritten_body_is_said_with_its_line(api, skillgrid, skill_dir):
     assert "SKILL.md:5: error: When the skill is given arguments" in said
 
 
+def test_what_is_shown_stands_under_its_client_and_no_loss_is_empty(api, skillgrid, skill_dir):
+    (skill_dir / "SKILL.md").write_text(skill_md(description="Makes our #1 tea."))
+
+    lines = [line.rstrip() for line in skillgrid("preview", skill_dir).stdout.splitlines()]
+
+    assert any(line.startswith("   ") and "Shown: Makes our" in line for line in lines)
+    assert not any(line.endswith("Lost:") for line in lines)
+
+
 def test_an_empty_description_is_never_whole(api):
     skill = {"content": skill_md(description="")}
 

@@ -56,8 +56,20 @@ def test_a_batch_is_listed_shown_retried_and_exported(api, skillgrid, simulator,
 
     assert f"skillgrid retry {batch_id}" in skillgrid("show", batch_id).stdout
     assert skillgrid("retry", batch_id).exit_code == 0
+    assert "retried already" in skillgrid("retry", batch_id).stdout
     assert 'errors="2"' in skillgrid("export", batch_id, "--format", "junit").stdout
     assert "already ended" in skillgrid("cancel", batch_id).stderr
+
+
+def test_a_batch_that_ran_out_of_budget_is_called_so_in_words(api, skillgrid, shop):
+    # The estimate fits, and the worst case of one call does not.
+    flags = ["--kind", "trigger", "--repeats", 1, "--budget", 0.24]
+
+    ran = skillgrid("run", shop, "-m", GPT, *flags)
+
+    said = ran.stdout + skillgrid("batches").stdout
+    assert (ran.exit_code, "BUDGET EXHAUSTED" in said) == (3, True), ran.output
+    assert "budget_exhausted" not in said.lower()
 
 
 def test_new_model_names_the_skill_that_got_worse(api, skillgrid, simulator, shop):

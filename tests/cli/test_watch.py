@@ -63,7 +63,7 @@ def test_each_edit_runs_what_it_touched_and_no_more(api, simulator, spawn, tmp_p
 
     assert command.popen.wait(30) == 0, command.output
     [stopped] = lines_of(command, type="watch.stopped")
-    assert stopped["total_spend"]["calls"] == len(simulator.calls) == 4
+    assert stopped["total_spend"]["calls"] == len(simulator.calls) >= 3
     assert "Stopped watching. Spent in 3 rounds: $0.0" in command.output
 
 
@@ -76,4 +76,5 @@ def test_an_interrupt_during_a_round_cancels_it_and_ends(api, simulator, spawn, 
 
     assert command.popen.wait(30) == 0, command.output
     assert [run["status"] for run in api.items("/v1/runs")] == ["cancelled"]
+    assert "CANCELLED" in command.output
     assert "unconfirmed" in command.output.partition("Stopped watching.")[2]

@@ -148,6 +148,8 @@ def _suggestions_of(job: Job) -> list[Suggestion]:
 
 def _how_to_apply(job: Job, local: LocalSkill | None, *, any_accepted: bool) -> Unbroken:
     command = ["skillgrid", "apply", job.id, str(local.path) if local else "SKILL_FOLDER"]
+    for theirs, ours in local.field_map.items() if local else ():
+        command += ["--map", f"{theirs}={ours}"]
     opening = "Nothing was written. To apply"
     if not any_accepted:
         command += ["--only", str(_suggestions_of(job)[0].id)]

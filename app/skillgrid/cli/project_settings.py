@@ -123,7 +123,7 @@ def _without_consent(settings: dict[str, Any], path: Path) -> dict[str, Any]:
     """A file that came with a skill may be anyone's, so it cannot agree to much for the user."""
     from skillgrid.local.project_file import USUAL_BUDGET_USD
 
-    refused = [key for key in ("allow_unpriced", "subscription") if key in settings]
+    refused: list[str] = [key for key in ("allow_unpriced", "subscription") if key in settings]
     if settings.get("budget_usd", 0) > USUAL_BUDGET_USD:
         refused.append("budget_usd")
     if refused:

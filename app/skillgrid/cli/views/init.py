@@ -11,7 +11,7 @@ from skillgrid.kit.text import count, listed
 
 _MOST_NAMED = 10
 _HOW_TO_CONNECT = (
-    "Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or another provider's key,",
+    "Set a provider's key, such as ANTHROPIC_API_KEY or OPENAI_API_KEY,",
     "or add an endpoint of your own with `skillgrid connection add`,",
     "or sign in to Claude Code, Codex or Gemini CLI.",
 )

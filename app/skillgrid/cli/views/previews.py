@@ -23,13 +23,17 @@ _LONGEST_TEXT = 2000
 
 
 def preview_text(previews: Sequence[ClientPreview]) -> Iterator[RenderableType]:
+    table = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 1))
     for each in previews:
         whole = each.status == "whole"
         style = "" if whole and not each.findings else "yellow"
-        yield Text.assemble((f"{each.client:<12}", "bold"), plain(each.detail, style))
+        lines = [plain(each.detail, style)]
         if each.shown and not whole:
-            yield plain(f"Shown: {each.shown}")
-            yield plain(f"Lost: {each.lost}", "dim")
+            lines.append(plain(f"Shown: {each.shown}"))
+            if each.lost:
+                lines.append(plain(f"Lost: {each.lost}", "dim"))
+        table.add_row(Text(each.client, "bold"), Group(*lines))
+    yield table
     # One finding can be about several programs.
     findings = {str(finding): finding for each in previews for finding in each.findings}
     if findings:
