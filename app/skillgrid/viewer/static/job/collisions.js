@@ -13,7 +13,7 @@ import { answer, badgeOf, figureInWords, more, section, warnings } from "./piece
 
 const STATES = { collisions: "failed", none_found: "passed", inconclusive: "inconclusive" };
 const MEANINGS = {
-  collision: "Chance does not explain it.",
+  collision: "Chance does not explain it, or both skills claim the request.",
   unsettled: "There were too few trials to tell.",
   stray: "Chance could explain it.",
 };
