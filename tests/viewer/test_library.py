@@ -80,6 +80,7 @@ def test_the_library_leads_to_a_batch_that_is_watched_cancelled_and_retried(
     expect(page.locator("h1 .badge")).to_have_text("cancelled")
     expect(row(page, "slow")).to_contain_text(re.compile("cancelled.*unconfirmed"))
     expect(page.get_by_label("Verdict")).to_contain_text("1 failed, 1 cancelled, 1 passed")
+    expect(page.get_by_label("Verdict")).to_contain_text("shown reliably, in 1 run")
     expect(page.get_by_label("Verdict")).to_contain_text("unconfirmed")
     expect(page.locator("tbody th a")).to_have_text(["wrong", "slow", "fine"])
     look("batch-cancelled")
@@ -175,8 +176,9 @@ def test_a_schedule_shows_its_drift_until_it_is_accepted(page, look, api, simula
     falls = page.get_by_label("What fell").locator("tbody tr")
     expect(falls).to_contain_text([re.compile(f"Question.*{GPT}.*100% over 1 trial.*0%")] * 4)
     expect(page.get_by_role("img", name=GPT)).to_have_accessible_name(
-        re.compile(r"baseline set: 100% \(40% to 100%, n = 4\).*drifted: 0%")
+        re.compile(r"v1: 100% \(40% to 100%, n = 4\).*drifted: 0%")
     )
+    expect(page.get_by_role("img", name=CLAUDE)).not_to_have_accessible_name(re.compile("drifted"))
     look("schedule-drifted")
     visit(page, "Schedules")
     press(page, "Pause")

@@ -11,8 +11,10 @@ from skillgrid.kit.terms import RunOutcome, RunStatus
 from skillgrid.kit.text import count
 from skillgrid.runs.store import show_run
 from skillgrid.runs.tables import RunRow
+from skillgrid.scoring.grid import group
 from skillgrid.scoring.headline import count_clauses
 from skillgrid.scoring.model_change import change_clauses, result_of_change
+from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import WORST_FIRST, Result
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
@@ -27,6 +29,22 @@ _WORST_OUTCOME_FIRST = (
     RunOutcome.QUEUED,
     RunOutcome.PASSED,
 )
+# For a caveat that each run has with figures of its own.
+_CAVEATS = {
+    "could_have_missed": "a smaller fall could have been missed",
+    "low_score": "a score is under its threshold",
+    "ended_on_question": "trials ended on a question",
+    "nothing_new": "no new answer was measured",
+    "conditions_changed": "more than the skill changed since the reference",
+    "fell_since_reference": "results are down against the reference",
+    "in_doubt": "cells are still in doubt",
+    "no_signal": "the suite gives no signal",
+    "not_listed": "the skill was not listed",
+    "name_only": "only the skill's name was shown",
+    "description_cut": "the description was cut",
+    "checks_ungraded": "checks cannot be graded",
+    "checks_skipped": "checks were skipped",
+}
 
 
 @through_outages
@@ -89,5 +107,13 @@ def _run_clauses(ranked: Sequence[RankedRun], runs: Mapping[str, RunRow]) -> Ite
         yield f"failures in {count(failing, 'run')} that ended early"
     if reports := [run.report for run in runs.values() if run.report]:
         yield f"cells: {'; '.join(count_clauses(reports))}"
-        caveats = Counter(caveat.code for report in reports for caveat in report.caveats)
-        yield from (f"{code.replace('_', ' ')} in {count(n, 'run')}" for code, n in caveats.items())
+        yield from _caveat_clauses(reports)
+
+
+def _caveat_clauses(reports: Sequence[Report]) -> Iterator[str]:
+    caveats = (caveat for report in reports for caveat in report.caveats)
+    runs = Counter(code for report in reports for code in {each.code for each in report.caveats})
+    for code, own in group(caveats, lambda caveat: caveat.code).items():
+        briefs = {caveat.brief for caveat in own}
+        brief = briefs.pop() if len(briefs) == 1 else _CAVEATS.get(code, code.replace("_", " "))
+        yield f"{brief}, in {count(runs[code], 'run')}"

@@ -25,7 +25,7 @@ class LatestRun:
     """The run that has the last word on one of a schedule's suites."""
 
     id: str
-    schedule_id: str
+    schedule_id: str | None
     skill: str
     suite: str | None
     status: DriftStatus
@@ -66,7 +66,7 @@ async def latest_runs(db: AsyncSession, schedule_ids: Collection[str]) -> list[L
 
 async def worst_standings(
     db: AsyncSession, schedule_ids: Collection[str]
-) -> dict[str, DriftStatus]:
+) -> dict[str | None, DriftStatus]:
     by_schedule = group(await latest_runs(db, schedule_ids), lambda run: run.schedule_id)
     return {schedule_id: runs[0].standing for schedule_id, runs in by_schedule.items()}
 
@@ -153,6 +153,7 @@ async def _recent_runs(
             RunRow.created_at,
             _STATUS.label("status"),
             _REPORT["pass_rate", "by_target"].label("pass_rates"),
+            _REPORT["regression", "falls"].label("falls"),
             DriftRecordRow.previous_run_id,
         )
         .join(DriftRecordRow, DriftRecordRow.run_id == RunRow.id)
@@ -165,6 +166,7 @@ def _history_of(run_id: str, runs: Mapping[str, Any]) -> list[ScheduledRun]:
     history = []
     run = runs.get(run_id)
     while run is not None:
-        history.append(ScheduledRun.model_validate(run))
+        fallen = sorted({fall["target"] for fall in run.falls or []})
+        history.append(ScheduledRun.model_validate({**run._asdict(), "fallen_targets": fallen}))
         run = runs.get(run.previous_run_id)
     return history[::-1]

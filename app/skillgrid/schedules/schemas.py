@@ -128,6 +128,8 @@ class ScheduledRun(Output):
     status: DriftStatus
     pass_rates: dict[str, Figure]
     """For each target, of its graded trials with the skill, without any re-sampling."""
+    fallen_targets: list[str]
+    """Those on which it found a fall, or suspected one."""
     created_at: datetime
 
 

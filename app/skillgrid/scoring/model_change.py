@@ -167,7 +167,8 @@ def result_of_change(change: ModelChange) -> Result:
 
 def change_clauses(change: ModelChange) -> Iterator[str]:
     moves = Counter(run.movement for run in change.runs)
-    counted = (f"{moves[each]} {each.in_prose}" for each in Movement if moves[each])
+    words = {Movement.NO_CHANGE_FOUND: "with no change found"}
+    counted = (f"{moves[m]} {words.get(m, m.in_prose)}" for m in Movement if moves[m])
     yield f"on the new model, of {count(len(change.runs), 'run')}, {', '.join(counted)}"
     unchanged = (run for run in change.runs if run.movement is Movement.NO_CHANGE_FOUND)
     if (lowest := min((run.change.low or 0 for run in unchanged), default=0)) < -change.margin:

@@ -6,9 +6,9 @@ import { costOf, count, dollars, when } from "../lib/format.js";
 import { go } from "../lib/navigation.js";
 import { may } from "../lib/session.js";
 import { hasEnded } from "../library/listing.js";
-import { findings, withoutOutcome } from "../library/work.js";
+import { withoutOutcome } from "../library/work.js";
 import { action, choose, openDialog } from "../parts/actions.js";
-import { badge, facts, heading, link, simulatedNotice, stackingTable } from "../parts/basics.js";
+import { badge, bullets, facts, heading, link, simulatedNotice, stackingTable } from "../parts/basics.js";
 import { startPaid } from "../parts/gate.js";
 import { liveProgress } from "./live.js";
 import { modelChange } from "./model-change.js";
@@ -62,7 +62,7 @@ function ended(found, retries) {
   return [
     top(found, badge(found.outcome), controls),
     simulatedNotice(found.simulated),
-    lastRetry && h("p.notice", null, "This batch has been retried. ", link(url`/ui/batches/${lastRetry}`, "Open the latest retry.")),
+    lastRetry && retriedNotice(lastRetry),
     verdict(found),
     report?.model_change && modelChange(report.model_change),
     report && ranking(report),
@@ -70,13 +70,20 @@ function ended(found, retries) {
   ];
 }
 
+function retriedNotice(retryId) {
+  const latest = link(url`/ui/batches/${retryId}`, "Open the latest retry.");
+  return h("p.notice", null, "This batch has been retried. ", latest);
+}
+
 function verdict(found) {
   const { finished, total, ungraded } = found.progress;
+  const [answer, ...details] = withoutOutcome(found.headline).split("; ");
   return h(
     "section.card.batch-verdict",
     { class: found.outcome, "aria-label": "Verdict" },
-    h("p.headline", null, withoutOutcome(found.headline)),
+    h("p.headline", null, answer),
     found.early_end && h("p", null, found.early_end),
+    bullets(details),
     facts([
       ["Trials finished", `${finished.toLocaleString()} of ${total.toLocaleString()}`],
       ["Ungraded", ungraded.toLocaleString()],
@@ -87,7 +94,12 @@ function verdict(found) {
 }
 
 function ranking(report) {
-  const rows = report.runs.map((run) => [runName(run), badge(run.outcome), findings(run), h("span.cost", null, run.shown_cost)]);
+  const rows = report.runs.map((run) => [
+    runName(run),
+    badge(run.outcome),
+    withoutOutcome(run.headline),
+    h("span.cost", null, run.shown_cost),
+  ]);
   const own = "These are the runs' own results, over both models. The batch's verdict goes by the change alone.";
   return [
     h("h2", null, "Runs, worst first"),

@@ -36,7 +36,7 @@ function movements({ runs, old_model, new_model }) {
   return [
     h("h2", null, "On the new model"),
     h("p.muted", null, `${models}, with the skill: the change in checks passed, or for probes in trials passed.`),
-    stackingTable("On the new model", ["Suite", "It is", "Change", "Did worse"], rows),
+    stackingTable("On the new model", ["Suite", "Found", "Change", "Did worse"], rows),
   ];
 }
 
@@ -48,7 +48,7 @@ function needs({ skills, margin, no_longer_needed: outgrown }) {
     effect(each.new_lift),
   ]);
   const title = "Does the new model need each skill?";
-  const about = `Lift is the gain in checks passed over having no skill. A skill should add ${points(margin)} points or more.`;
+  const about = `Lift is the gain in checks passed over having no skill. Under ${points(margin)} points is too little.`;
   return [
     h("h2", null, title),
     h("p.muted", null, about),

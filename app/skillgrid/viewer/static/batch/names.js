@@ -4,13 +4,14 @@ import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { link } from "../parts/basics.js";
 
-const MOST_NAMED = 2;
+const MOST_NAMED = 3;
 
 /** Name a batch by its skills. */
 export function batchName({ runs }) {
   const skills = [...new Set(runs.map((run) => run.skill))];
-  const others = skills.length - MOST_NAMED;
-  return skills.slice(0, MOST_NAMED).join(", ") + (others > 0 ? ` and ${others} more` : "");
+  if (skills.length <= MOST_NAMED) return skills.join(", ");
+  const named = skills.slice(0, MOST_NAMED - 1);
+  return `${named.join(", ")} and ${skills.length - named.length} more`;
 }
 
 /** Name one of a batch's runs, with a link unless it has been deleted. */

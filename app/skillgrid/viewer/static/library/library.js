@@ -44,7 +44,7 @@ export async function library({ query, signal }) {
 
 function byUrgency(one, other) {
   const rank = (status) => status.next_action?.priority ?? Number.MAX_SAFE_INTEGER;
-  return rank(one) - rank(other) || one.slug.localeCompare(other.slug);
+  return rank(one) - rank(other) || one.slug.localeCompare(other.slug, [], { numeric: true });
 }
 
 function skillRow(status, choice) {

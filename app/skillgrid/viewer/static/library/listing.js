@@ -15,7 +15,8 @@ export const hasEnded = (work) => !["queued", "running"].includes(work.status);
  * is the plural of what is listed.
  */
 export async function listing({ path, name, headings, row, signal, size = PAGE_SIZE, isOver = hasEnded }) {
-  const fetchPage = (limit, cursor = "") => get(path + (path.includes("?") ? "&" : "?") + url`limit=${limit}&cursor=${cursor}`);
+  const start = path + (path.includes("?") ? "&" : "?");
+  const fetchPage = (limit, cursor = "") => get(start + url`limit=${limit}&cursor=${cursor}`);
   let page = await fetchPage(size);
   if (!page.items.length) return null;
 

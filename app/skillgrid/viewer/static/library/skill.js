@@ -95,9 +95,12 @@ function assessmentCard(found, job) {
 
 function suitesTable(found, suites) {
   if (!suites.length) return empty("It has no suite yet. A suite is a set of cases that is kept with the skill.");
-  const name = (suite) => [link(url`/ui/suites/${suite.id}`, suite.name), h("small", null, count(suite.case_count, "case"))];
-  if (!may("run")) return stackingTable("Suites", ["Suite"], suites.map((suite) => [name(suite)]));
-  return stackingTable("Suites", ["Suite", "Start"], suites.map((suite) => [name(suite), suiteControls(found, suite)]));
+  const rows = suites.map((suite) => [
+    link(url`/ui/suites/${suite.id}`, suite.name),
+    suite.case_count.toLocaleString(),
+    ...(may("run") ? [suiteControls(found, suite)] : []),
+  ]);
+  return stackingTable("Suites", may("run") ? ["Suite", "Cases", "Start"] : ["Suite", "Cases"], rows);
 }
 
 function suiteControls(found, suite) {

@@ -4,6 +4,7 @@ import { h, svg } from "../lib/dom.js";
 import { percent, when } from "../lib/format.js";
 import { driftWords } from "./state.js";
 
+const KEY = "Trials passed at each firing, with 95% intervals. A square marks a fall that was proved or suspected.";
 const LEFT = 13;
 const day = (time) => new Date(time).toLocaleDateString([], { day: "numeric", month: "short" });
 const y = (share) => `${82 - 76 * share}%`;
@@ -11,13 +12,18 @@ const y = (share) => `${82 - 76 * share}%`;
 export function historyCharts(history) {
   const targets = Object.keys(history.at(-1)?.pass_rates ?? {});
   if (!targets.length) return null;
-  const key = "Trials passed at each firing, with 95% intervals. A square marks a firing that found a fall, or a hint of one.";
-  return [h("div.drift-charts", null, targets.map((target) => chart(target, history))), h("p.muted", null, h("small", null, key))];
+  const charts = targets.map((target) => chart(target, history));
+  return [h("div.drift-charts", null, charts), h("p", null, h("small", null, KEY))];
 }
 
 function chart(target, history) {
   const steps = history
-    .map((run, at) => ({ run, figure: run.pass_rates[target], x: LEFT + ((100 - LEFT) * (at + 0.5)) / history.length }))
+    .map((run, at) => ({
+      run,
+      figure: run.pass_rates[target],
+      hasFallen: run.fallen_targets.includes(target),
+      x: LEFT + ((100 - LEFT) * (at + 0.5)) / history.length,
+    }))
     .filter(({ figure }) => figure?.shown);
   const drawing = svg(
     "svg",
@@ -34,7 +40,11 @@ function chart(target, history) {
 
 const figureInWords = ({ figure: { shown } }) => `${shown.value} (${shown.interval}, ${shown.basis})`;
 
-const describe = (step) => `${when(step.run.created_at)}, v${step.run.version}, ${driftWords(step.run.status)}: ${figureInWords(step)}`;
+function describe(step) {
+  const { created_at: time, version, status } = step.run;
+  const about = [when(time), `v${version}`, step.hasFallen && driftWords(status)];
+  return `${about.filter(Boolean).join(", ")}: ${figureInWords(step)}`;
+}
 
 function rule(level) {
   return [
@@ -44,18 +54,19 @@ function rule(level) {
 }
 
 function trend(from, to) {
-  return svg("line", { class: "trend", x1: `${from.x}%`, x2: `${to.x}%`, y1: y(from.figure.value), y2: y(to.figure.value) });
+  const ends = { x1: `${from.x}%`, y1: y(from.figure.value), x2: `${to.x}%`, y2: y(to.figure.value) };
+  return svg("line", { class: "trend", ...ends });
 }
 
 function mark(step) {
   const { value, low, high } = step.figure;
   const x = `${step.x}%`;
-  const isFall = ["drifted", "suspected"].includes(step.run.status);
+  const square = svg("rect", { x, y: y(value), width: 10, height: 10 });
   return svg(
     "g",
-    { class: isFall && `fall ${step.run.status}` },
+    { class: step.hasFallen && `fall ${step.run.status}` },
     svg("title", null, describe(step)),
     svg("line", { class: "span", x1: x, x2: x, y1: y(low), y2: y(high) }),
-    isFall ? svg("rect", { x, y: y(value), width: 10, height: 10 }) : svg("circle", { cx: x, cy: y(value), r: 4.5 }),
+    step.hasFallen ? square : svg("circle", { cx: x, cy: y(value), r: 4.5 }),
   );
 }

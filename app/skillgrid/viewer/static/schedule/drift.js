@@ -28,11 +28,14 @@ export function driftSection(schedule, suites) {
   const mayAccept = may("run") && !isUnderWay(schedule.last_firing);
   const fallen = new Set(suites.filter((suite) => suite.can_accept).map((suite) => suite.skill_id));
   const acceptAll = mayAccept && fallen.size > 1 && action("Accept all", () => accept(schedule, suites));
-  const card = (suite, at) => {
-    const ofSkill = suites.filter((other) => other.skill_id === suite.skill_id);
-    const control = mayAccept && suite.can_accept && action("Accept as the new normal", () => accept(schedule, ofSkill));
-    return suiteCard(suite, control, at < MOST_OPEN && (suite.can_accept || suites.length <= MOST_OPEN));
-  };
+
+  function card(suite, at) {
+    // Drift is accepted for a skill, with all its suites.
+    const acceptSkill = () => accept(schedule, suites.filter((other) => other.skill_id === suite.skill_id));
+    const control = mayAccept && suite.can_accept && action("Accept as the new normal", acceptSkill);
+    const isOpen = at < MOST_OPEN && (suite.can_accept || suites.length <= MOST_OPEN);
+    return suiteCard(suite, control, isOpen);
+  }
   return h("section", null, h("div.heading", null, h("h2", null, "Drift"), acceptAll), suites.map(card));
 }
 
@@ -54,7 +57,8 @@ const titleOf = ({ skill, suite }) => (suite ? `${skill} (${suite})` : skill);
 function suiteCard(suite, acceptControl, open) {
   const body = h("div");
   const draw = () => body.hasChildNodes() || show(body, evidence(suite, acceptControl));
-  const summary = h("summary", null, h("b", null, titleOf(suite)), " ", driftBadge(suite.status), " ", h("small", null, sinceWhen(suite)));
+  const state = [driftBadge(suite.status), " ", h("small", null, sinceWhen(suite))];
+  const summary = h("summary", null, h("b", null, titleOf(suite)), " ", state);
   if (open) draw();
   return h("details.card.drift", { open, ontoggle: draw }, summary, body);
 }
@@ -69,8 +73,8 @@ function sinceWhen({ accepted, since, drift }) {
 function evidence(suite, acceptControl) {
   const run = url`/ui/runs/${suite.run_id}`;
   return [
-    h("p.headline", null, withoutOutcome(suite.headline)),
     h("p", null, suite.drift.explanation),
+    h("p.muted", null, `The latest run: ${withoutOutcome(suite.headline)}.`),
     suite.falls.length > 0 && fallsTable(suite),
     historyCharts(suite.history),
     h(
@@ -85,13 +89,17 @@ function evidence(suite, acceptControl) {
 }
 
 function fallsTable(suite) {
-  const rate = (share, trials) => [h("b", null, percent(share)), " ", h("small.moment", null, `over ${count(trials, "trial")}`)];
+  const caseOf = ({ case_key: key }) => ({ key, prompt: suite.prompts[key] });
   const rows = suite.falls.map((fall) => [
-    caseName({ key: fall.case_key, prompt: suite.prompts[fall.case_key] }, fall.cell_confirmed && "proved by its own trials"),
+    caseName(caseOf(fall), fall.cell_confirmed && "proved by its own trials"),
     fall.wording ?? fall.text ?? MEASURES[fall.measure],
     fall.target,
     rate(fall.before, fall.n_before ?? fall.n),
     rate(fall.after, fall.n),
   ]);
   return stackingTable(`What fell in ${titleOf(suite)}`, ["Case", "What fell", "Model", "Before", "Since"], rows);
+}
+
+function rate(share, trials) {
+  return [h("b", null, percent(share)), " ", h("small.moment", null, `over ${count(trials, "trial")}`)];
 }

@@ -45,6 +45,7 @@ async function offer(title, schedule, send) {
 
   function set(changes) {
     Object.assign(batch, changes);
+    show(refusal);
     // A firing reuses no earlier trial.
     const asFired = batch.runs ? { runs: batch.runs.map((run) => ({ ...run, reuse: false })) } : { reuse: false };
     estimate.update({ ...batch, ...asFired, budget_usd: budget.value === "" ? undefined : budget.valueAsNumber });
@@ -63,6 +64,7 @@ async function offer(title, schedule, send) {
   }
 
   budget.addEventListener("input", () => set({}));
+  settings.addEventListener("input", () => show(refusal));
   set({});
   const content = [
     settings,
@@ -87,7 +89,7 @@ function subjectControls(batch, stored, usable, set) {
 }
 
 function listedRunsNotice() {
-  return h("p.notice", null, "This schedule lists its runs one by one. Their skills and models are changed through the API.");
+  return h("p.notice", null, "This schedule lists its runs one by one. Change their skills and models in the API.");
 }
 
 /** Send a schedule. If its budget does not cover a firing, or a model has no price, the user decides. */
@@ -100,10 +102,11 @@ async function sendPastGate(body, send) {
     const isOver = cost > body.budget_usd;
     const budget_usd = isOver ? problem.suggested_budget_usd : body.budget_usd;
     const why = [
-      unpriced.length > 0 && h("p", null, `No price is known for ${unpriced.join(", ")}, so no budget can cap that part.`),
-      isOver && h("p", null, `One firing is estimated at ${dollars(cost)}, over the budget of ${dollars(body.budget_usd)}.`),
+      unpriced.length > 0 && `No price is known for ${unpriced.join(", ")}, so no budget can cap that part. `,
+      isOver && `One firing is estimated at ${dollars(cost)}, over the budget of ${dollars(body.budget_usd)}.`,
     ];
-    if (!(await choose("Confirm the cost", why, [`Save with a budget of ${dollars(budget_usd)}`]))) return;
+    const agreement = `Save with a budget of ${dollars(budget_usd)}`;
+    if (!(await choose("Confirm the cost", h("p", null, why), [agreement]))) return;
     const consent = unpriced.length > 0 && { allow_unpriced: true };
     await send({ ...body, budget_usd, batch: { ...body.batch, ...consent } });
   }

@@ -19,8 +19,9 @@ export function firingList(schedule, signal) {
 function row(firing) {
   const { batch_id: batchId, skipped, drifted_run_ids: drifted } = firing;
   const time = when(firing.created_at);
+  const cause = firing.due_at ? "By the schedule" : "By request";
   return [
-    [batchId ? link(url`/ui/batches/${batchId}`, time) : time, h("small", null, firing.due_at ? "By the schedule" : "By request")],
+    [firing.status ? link(url`/ui/batches/${batchId}`, time) : time, h("small", null, cause)],
     [firingBadge(firing), " ", simulatedBadge(firing)],
     skipped?.detail ?? (drifted.length > 0 && `${count(drifted.length, "run")} drifted`),
   ];

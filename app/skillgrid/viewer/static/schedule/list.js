@@ -17,7 +17,8 @@ const ABOUT = "A schedule runs skills at set times, and reports drift: results t
 
 export async function schedules() {
   const found = await all("/v1/schedules");
-  const top = heading("Schedules", ABOUT, may("run") && action("New schedule", () => offerSchedule(), { class: "primary" }));
+  const create = may("run") && action("New schedule", () => offerSchedule(), { class: "primary" });
+  const top = heading("Schedules", ABOUT, create);
   if (!found.length) return [top, empty("There are no schedules yet.")];
   return [top, stackingTable("Schedules", ["Schedule", "Drift", "Last firing", "Next firing"], found.map(row))];
 }

@@ -24,7 +24,7 @@ export function skillLinks(batch, stored) {
   if (batch.runs || batch.skills === ALL || batch.skills.length > MOST_NAMED) return skillsInBrief(batch);
   return batch.skills.map((given, at) => {
     const skill = find(given, stored);
-    return [at > 0 && ", ", skill ? link(url`/ui/skills/${skill.id}`, skill.slug) : "one that is not stored"];
+    return [at > 0 && ", ", skill ? link(url`/ui/skills/${skill.id}`, skill.slug) : "a skill that is not stored"];
   });
 }
 
@@ -33,7 +33,6 @@ export function skillPicker({ skills, stored, onchange }) {
   const listed = skills === ALL ? [] : skills;
   // What names a skill is kept as it was given, as it may pin a version.
   const given = new Map(listed.map((each) => [find(each, stored), each]));
-  const unknown = listed.filter((each) => !find(each, stored));
   const sorted = stored.toSorted((a, b) => given.has(b) - given.has(a) || a.slug.localeCompare(b.slug));
   const boxes = sorted.map((skill) => h("input", { type: "checkbox", checked: given.has(skill), onchange: tell }));
   const labels = sorted.map((skill, at) => h("label", null, boxes[at], skill.slug));
@@ -55,7 +54,7 @@ export function skillPicker({ skills, stored, onchange }) {
     { hidden: skills === ALL },
     stored.length > MANY_SKILLS && h("input", search),
     h("div.skill-boxes", null, labels),
-    unknown.length > 0 && h("p.notice", null, `${count(unknown.length, "skill")} of this schedule cannot be found among those stored. Changing this list leaves them out.`),
+    given.has(undefined) && h("p.notice", null, "It also names skills that are not stored. A change here drops them."),
   );
   return [h("p", null, h("label", null, every, "Every skill, and any that is added later")), some];
 }

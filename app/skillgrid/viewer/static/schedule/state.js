@@ -19,4 +19,11 @@ export const driftWords = (status) => DRIFT[status][1];
 
 export const nameOf = (schedule) => schedule.name ?? schedule.cron_in_words;
 export const timesOf = (schedule) => `${schedule.cron_in_words}, ${schedule.timezone}`;
-export const nextFiring = (schedule) => (schedule.paused ? badge("paused") : h("span.moment", null, when(schedule.next_at)));
+
+/** Give the time with the reader's zone, which need not be the schedule's. */
+export function nextFiring({ paused, next_at: time }) {
+  if (paused) return badge("paused");
+  const parts = new Intl.DateTimeFormat([], { timeZoneName: "short" }).formatToParts(new Date(time));
+  const zone = parts.find((part) => part.type === "timeZoneName").value;
+  return h("span.moment", null, `${when(time)} ${zone}`);
+}
