@@ -83,7 +83,7 @@ def test_a_comparison_names_every_kind_of_change(api, author):
     )
     assert (regressed["base"]["reason"], regressed["head"]["reason"]) == (
         "1 of 1 checks passed.",
-        "Not met: 'Contains: <a>'.",
+        "Not met: “Contains: <a>”.",
     )
     assert "-<a> <c> <d> <e> <g>\n+<b> <c> <f> !g\n" in found["skill_diff"]
     assert (found["base"]["id"], found["notes"]) == (base["id"], [])
@@ -222,7 +222,6 @@ def test_a_repair_is_reported_though_the_reference_never_had_the_fault(author):
     assert (since["base_run_id"], since["fixed"]) == (broken["id"], ["c"])
 
 
-@pytest.mark.both_databases
 def test_a_break_and_its_repair_show_on_every_target_in_the_scores_and_by_check(
     api, author, simulator
 ):

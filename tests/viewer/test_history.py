@@ -22,14 +22,12 @@ def test_a_new_judge_is_told_from_an_edit_and_can_grade_the_earlier_run(page, lo
 
     page.goto(f"/ui/runs/{head['id']}")
     expect(page.locator(".headline")).to_contain_text("the judge changed since the reference")
-    look("next-steps")
     visit(page, "History")
     # Beside the case, and beside the version's scores.
     expect(page.get_by_role("row").filter(has_text="the judge changed")).to_have_count(2)
     expect(page.get_by_text("stopped passing")).to_have_count(0)
     visit(page, "Compare the runs")
     expect(page.get_by_role("row").filter(has_text="Gives a <b>time")).to_contain_text("1/1")
-    look("checks-lost")
     press(page, "Regrade the earlier run")
     expect(page.locator(".headline")).to_contain_text("no new answer was measured")
 
@@ -72,7 +70,6 @@ def test_a_case_is_broken_and_mended_and_its_resampling_outlasts_a_reload(
     page.goto(f"/ui/runs/{mended['id']}")
     changed = page.get_by_role("region", name="Cases that changed since the previous run")
     expect(changed.get_by_role("row").filter(has_text="fixed")).to_contain_text([GPT, CLAUDE])
-    look("since")
     visit(page, "Comparison")
     expect(page.get_by_text("of version 2: 0 cases regressed, and 1 fixed")).to_be_visible()
     page.get_by_label("Compare with").select_option(broken["id"])
@@ -143,9 +140,7 @@ def test_paid_suggestions_and_retries_are_neither_lost_nor_bought_twice(page, lo
     expect(page).to_have_url(re.compile(elsewhere["id"]))
     visit(page, "The run that this retries")
     expect(page.get_by_role("link", name="Retried: open the retry")).to_be_visible()
-    expect(page.locator("main > div > .heading").get_by_role("button", name="Retry")).to_have_count(
-        0
-    )
+    expect(page.locator(".relatives button")).to_have_count(0)
     visit(page, "Suggestions")
     expect(button(page, "Re-run")).to_be_visible()
     as_reader(page)

@@ -116,8 +116,9 @@ def comparison_text(comparison: Comparison) -> Iterator[RenderableType]:
 
 
 def _answers(case: CaseChange) -> Iterator[Text]:
-    flipped = [(cell.base_answer, cell.head_answer) for cell in case.cells if cell.head_answer]
-    for before, now in flipped or [(case.base, case.head)]:
+    flipped = [cell for cell in case.cells if cell.head_answer]
+    sides = [(cell.base_answer, cell.head_answer) for cell in flipped]
+    for before, now in sides or [(case.base, case.head)]:
         yield from _answer("before", before)
         yield from _answer("now", now)
 

@@ -1,4 +1,4 @@
-// Edits that a model proposes for a run. ?job= names an earlier set of them than the last.
+// Edits that a model proposes for a run. ?job= names a set of them, if it has more than one.
 
 import { all, get, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
@@ -20,7 +20,8 @@ export async function improve(run) {
 export async function suggestions({ id, query, signal }) {
   const [run, jobs] = await Promise.all([get(url`/v1/runs/${id}`), all(url`/v1/jobs?type=improve&run_id=${id}`)]);
   const offers = jobs.filter(hasSuggestions);
-  const shown = offers.find((job) => job.id === query.get("job")) ?? offers[0];
+  const applied = offers.find((job) => job.result.applied);
+  const shown = offers.find((job) => job.id === query.get("job")) ?? applied ?? offers[0];
   const active = jobs.find((job) => !job.finished_at);
   const ask = (label, attributes) => !active && may("run") && action(label, () => improve(run), attributes);
   if (!jobs.length) {
@@ -29,7 +30,6 @@ export async function suggestions({ id, query, signal }) {
   }
   const news = active ? progress(active, signal) : setback(jobs[0]);
   if (!shown) return [frame(run), news, h("div.row", null, ask("Try again"))];
-  const applied = offers.some((job) => job.result.applied);
   const title = h("h2", null, `${count(shown.result.suggestions.length, "suggestion")} `, byline(shown));
   return [
     frame(run),

@@ -62,8 +62,12 @@ function chartOf(scores, [name, measure, top]) {
   return chart(name, steps.filter((step) => step.figure.shown), top);
 }
 
+function figure({ shown }) {
+  if (!shown) return h("small", null, "No data");
+  return [shown.value, h("small.line", null, `${shown.interval}, ${shown.basis}`)];
+}
+
 function scoreRow(scores, measures) {
-  const figure = ({ shown }) => shown && [shown.value, h("small.line", null, `${shown.interval}, ${shown.basis}`)];
   const caveats = scores.caveats.map((caveat) => h("small.line", null, `* ${caveat.detail}`));
   return [
     link(url`/ui/runs/${scores.run_id}`, labelOf(scores)),
