@@ -221,7 +221,7 @@ def test_the_server_chooses_each_suites_kind_and_fits_it_to_the_limits(api):
         ("short", "behavioral", None, 2, None),
     ]
     assert [each["detail"] for each in priced["skipped"]] == [
-        "Left out: 1 case with no expectation."
+        "Left out: 1 case with no checks, which this regression run needs."
     ]
 
 

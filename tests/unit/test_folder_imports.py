@@ -2,6 +2,7 @@
 
 import json
 import stat
+from unicodedata import normalize
 from zipfile import ZipInfo
 
 import pytest
@@ -51,8 +52,9 @@ def without_utf8_flags(data):
         {path.replace("/", "\\"): content for path, content in under("tea/").items()},
         under("tea/") | {"tea/": "", "tea/evals/": ""},
         without_utf8_flags(zipped(under("tea/"))),
+        {normalize("NFD", path): content for path, content in SKILL.items()},
     ],
-    ids=["no top", "one top", "dot", "macOS", "backslashes", "folders", "unmarked UTF-8"],
+    ids=["no top", "one top", "dot", "macOS", "backslashes", "folders", "UTF-8", "NFD"],
 )
 def test_a_zip_is_read_however_it_was_made(tmp_path, data):
     [skill] = read(tmp_path, data).skills
@@ -197,6 +199,11 @@ def test_a_file_by_itself_gets_a_kind_that_takes_it(cases, kind, arms, advisory)
     found = preview({"evals": cases})
 
     assert (found.suitable_kind, found.arms, found.advisory) == (kind, arms, advisory)
+
+
+@pytest.mark.parametrize(("runs", "repeats"), [(5, 5), ("5", 5), (5.0, 5), ([{"id": 1}], None)])
+def test_a_number_of_runs_is_the_repeats(runs, repeats):
+    assert preview({"runs": runs, "evals": tasks(1)}).repeats == repeats
 
 
 def test_a_file_by_itself_loses_nothing_silently():

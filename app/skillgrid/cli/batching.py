@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.live import Live
 
 from skillgrid.batches.schemas import Batch
-from skillgrid.cli.exits import ExitCode
+from skillgrid.cli.exits import ExitCode, report_problem
 from skillgrid.cli.preparing import PreparedRun
 from skillgrid.cli.session import Session
-from skillgrid.cli.terminal import console, plain, print_all, warn
+from skillgrid.cli.terminal import plain, print_all, warn
 from skillgrid.cli.views.batches import BatchView, batch_summary
 from skillgrid.cli.views.report import estimate_remarks, estimate_summary, workspace_text
 from skillgrid.cli.watching import cancelling_on_interrupt, show_link, show_run, watch
@@ -103,7 +103,9 @@ class CommandBatch:
             going_on = (
                 f"The run is {ids[0]}." if len(ids) == 1 else f"The batch is {self._batch.id}."
             )
-            console(stderr=True).print(plain(f"{problem.detail} {going_on}", "red"))
+            report_problem(
+                Problem(problem.code, f"{problem.detail} {going_on}"), ExitCode.INCONCLUSIVE
+            )
             return None
 
     def _start(self) -> Batch:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.cases.keys import merge_file
-from skillgrid.folder_imports.findings import ReadSkill
+from skillgrid.folder_imports.findings import UnpackedSkill
 from skillgrid.kit.text import count
 from skillgrid.skills.store import current_versions
 from skillgrid.skills.tables import SkillRow, VersionRow
@@ -22,7 +22,9 @@ _SETTINGS = {
 }
 
 
-async def changes_by(db: AsyncSession, project_id: str, skills: Sequence[ReadSkill]) -> list[str]:
+async def changes_by(
+    db: AsyncSession, project_id: str, skills: Sequence[UnpackedSkill]
+) -> list[str]:
     of_these = SkillRow.slug.in_([each.entry.slug for each in skills])
     rows = await db.execute(current_versions(project_id).where(of_these))
     current = {(skill.slug, skill.type): version for skill, version in rows}
@@ -36,7 +38,7 @@ async def changes_by(db: AsyncSession, project_id: str, skills: Sequence[ReadSki
 
 
 def _skill_changes(
-    read: ReadSkill, current: VersionRow, suites: Sequence[SuiteRow]
+    read: UnpackedSkill, current: VersionRow, suites: Sequence[SuiteRow]
 ) -> Iterator[str]:
     slug = read.entry.slug
     if read.digest != current.digest:

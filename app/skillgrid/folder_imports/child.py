@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import skillgrid
 from skillgrid.folder_imports.findings import FolderFindings, FolderRefusal
 from skillgrid.folder_imports.listing import tree_of_upload
 from skillgrid.folder_imports.reading import for_sender, read_unpacked
@@ -26,16 +27,22 @@ class ReadWatch:
 
     def __init__(self, scratch: Path) -> None:
         # Modules are still imported, and some have data beside them.
-        self._allowed = [scratch, *(Path(each).resolve() for each in sys.path if each)]
+        modules = [*skillgrid.__path__, *filter(None, sys.path)]
+        self._allowed = [scratch, *map(_normal, modules)]
         self.read: set[Path] = set()
 
     def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _READING_EVENTS or not isinstance(arguments[0], str | os.PathLike):
             return
-        real = Path(os.path.realpath(arguments[0]))
-        if not any(real.is_relative_to(folder) for folder in self._allowed):
+        path = _normal(arguments[0])
+        if not any(path.is_relative_to(folder) for folder in self._allowed):
             raise PermissionError(errno.EACCES, "It refers to something outside the folder")
-        self.read.add(real)
+        self.read.add(path)
+
+
+def _normal(path: str | os.PathLike[str]) -> Path:
+    # The folder has no links, and those among installed modules may lead anywhere.
+    return Path(os.path.normpath(Path(path).absolute()))
 
 
 def _read(body: bytes, scratch: Path, name: str, field_map: Mapping[str, str]) -> FolderFindings:

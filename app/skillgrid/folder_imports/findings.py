@@ -8,17 +8,17 @@ from skillgrid.kit.terms import SkillType
 from skillgrid.suites.import_schemas import SkillImport
 
 
-class ReadEvalFile(Output):
+class UnpackedEvalFile(Output):
     path: str
     account: Account
 
 
-class ReadSkill(Output):
+class UnpackedSkill(Output):
     path: str
     type: SkillType
     digest: str
     entry: SkillImport
-    eval_files: list[ReadEvalFile]
+    eval_files: list[UnpackedEvalFile]
     """One for each of the entry's suites."""
     warnings: list[str]
 
@@ -30,7 +30,7 @@ class FolderRefusal(Output):
 
 class FolderFindings(Output):
     name: str = ""
-    skills: list[ReadSkill] = []
+    skills: list[UnpackedSkill] = []
     broken: list[str] = []
     warnings: list[str] = []
     project_settings: dict[str, JsonValue] = {}

@@ -7,7 +7,7 @@ from skillgrid.batches.fitting import fit_without_models
 from skillgrid.batches.kinds import Material
 from skillgrid.eval_formats.account import Account
 from skillgrid.folder_imports.changes import changes_by
-from skillgrid.folder_imports.findings import FolderFindings, ReadEvalFile, ReadSkill
+from skillgrid.folder_imports.findings import FolderFindings, UnpackedEvalFile, UnpackedSkill
 from skillgrid.folder_imports.schemas import (
     FolderBatch,
     FolderEvalFile,
@@ -66,7 +66,7 @@ def _shown(
 
 
 def _shown_skill(
-    read: ReadSkill, skill: StoredSkill, suites: Sequence[AdvisedSuite], settings: Settings
+    read: UnpackedSkill, skill: StoredSkill, suites: Sequence[AdvisedSuite], settings: Settings
 ) -> FolderSkill:
     pairs = zip(read.eval_files, suites, strict=True)
     files = [_shown_file(file, suite, skill, settings) for file, suite in pairs]
@@ -74,7 +74,7 @@ def _shown_skill(
 
 
 def _shown_file(
-    file: ReadEvalFile, suite: AdvisedSuite, skill: StoredSkill, settings: Settings
+    file: UnpackedEvalFile, suite: AdvisedSuite, skill: StoredSkill, settings: Settings
 ) -> FolderEvalFile:
     cases = [case.labelled_for(skill.name) for case in suite.cases]
     material = Material(cases, skill.name, skill.type, bool(suite.setup), suite.kind)

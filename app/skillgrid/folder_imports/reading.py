@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from skillgrid.folder_imports.findings import FolderFindings, ReadEvalFile, ReadSkill
+from skillgrid.folder_imports.findings import FolderFindings, UnpackedEvalFile, UnpackedSkill
 from skillgrid.folder_imports.project_settings import settings_in
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import map_strings, storable
@@ -45,14 +45,14 @@ def for_sender(message: str, scratch: Path) -> str:
     return storable(message.replace(f"{scratch}/", "").replace(str(scratch), "."))
 
 
-def _read_skill(local: LocalSkill, scratch: Path) -> ReadSkill:
-    return ReadSkill(
+def _read_skill(local: LocalSkill, scratch: Path) -> UnpackedSkill:
+    return UnpackedSkill(
         path=str(below_ceiling(local.path)),
         type=local.skill.type,
         digest=local.skill.digest,
         entry=_checked_entry(local),
         eval_files=[
-            ReadEvalFile(path=str(below_ceiling(file.path)), account=file.read.account)
+            UnpackedEvalFile(path=str(below_ceiling(file.path)), account=file.read.account)
             for file in local.evals
         ],
         warnings=[for_sender(warning, scratch) for warning in local.warnings],

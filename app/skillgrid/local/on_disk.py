@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from skillgrid.formats.archive import MOST_FILES, check_size
 from skillgrid.formats.paths import is_hidden, is_private
@@ -59,7 +60,7 @@ class DiskFixtures:
         if "\0" in path or len(path) > _LONGEST_PATH:
             return None
         folder = self.eval_file.parent
-        real = Path(os.path.realpath(folder / path))
+        real = _real_path(folder, path)
         # In a folder for evals, a hidden file is there as a fixture.
         around = parents_of(self.eval_file)
         for_evals = next((each for each in around if each.name in ("evals", "tests")), None)
@@ -75,7 +76,7 @@ class DiskFixtures:
         """Return a fixture's files: never the eval file, a link's outside target or a secret."""
         in_evals = any(folder.name == "evals" for folder in parents_of(self.eval_file))
         for base in filter(None, (self.home, self.eval_file.parent, project_of(self.home))):
-            real = Path(os.path.realpath(base / path))
+            real = _real_path(base, path)
             nearby = in_evals and real.is_relative_to(self.eval_file.parent)
             is_left_out = is_private if nearby else is_hidden
             inside = real.is_relative_to(base) and not is_left_out(
@@ -101,6 +102,13 @@ class DiskFixtures:
             raise _link_leads_outside(top)
         self.paths_read.append(top)
         return _read(top, is_private)
+
+
+def _real_path(folder: Path, path: str) -> Path:
+    """Return where a path leads. macOS finds a name however its accents are composed, so we do."""
+    spellings = [] if path.isascii() else [path, normalize("NFC", path), normalize("NFD", path)]
+    existing = filter(os.path.exists, (folder / each for each in spellings))
+    return Path(os.path.realpath(next(existing, folder / path)))
 
 
 def _link_leads_outside(link: Path) -> Invalid:

@@ -126,7 +126,8 @@ class _Reader:
         records = self.records
         records.add_packages("at the top", unused.pop("packages", None))
         records.ask_for_repeats(unused.pop("repeats", None))
-        if records.repeats is None and type(unused.get("runs")) is int:  # A list is of results.
+        # Where `runs` is no number, it holds results.
+        if records.repeats is None and words.as_number(unused.get("runs")) is not None:
             records.ask_for_repeats(unused.pop("runs"))
         if unused.get("kind") in _KINDS:
             records.kind = KindName(unused.pop("kind"))

@@ -25,12 +25,17 @@ export class Upload {
     for (;;) {
       const other_paths = [...byPath.keys()].filter((path) => !Object.hasOwn(this.#sent, path));
       const body = { files: this.#sent, other_paths };
-      const reply = await call("POST", `/v1/folders/import?${query}`, { body, signal });
+      const reply = await call("POST", `/v1/folders/import?${query}`, { body, signal }).catch(withRemedy);
       if (!reply.wanted_paths.length) return reply;
       checkSize([...Object.keys(this.#sent), ...reply.wanted_paths].map((path) => byPath.get(path)), limits);
       for (const path of reply.wanted_paths) this.#sent[path] = { base64: await asBase64(byPath.get(path)) };
     }
   }
+}
+
+function withRemedy(error) {
+  if (error.code === "body_too_large") error.message = `The folder is too large for this server. ${REMEDY}`;
+  throw error;
 }
 
 function sendZip(zip, query, limits, signal) {
