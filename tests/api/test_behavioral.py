@@ -98,7 +98,7 @@ def test_an_average_cannot_hide_a_model_that_never_fires(api, simulator):
 def test_a_request_can_set_its_own_thresholds(api, simulator):
     simulator.script = script(judge=verdict(7.5))
 
-    assert api.run()["report"]["reasons"][0]["detail"] == "instruction_adherence is 7.50, under 8."
+    assert api.run()["report"]["reasons"][0]["detail"] == "Instruction adherence is 7.50, under 8."
     assert api.run(thresholds={"instruction_adherence": 7.5})["report"]["result"] == "passed"
 
 

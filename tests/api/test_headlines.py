@@ -39,7 +39,7 @@ def test_a_run_in_which_nothing_was_graded_does_not_pass_even_if_advisory(api, s
     again = api.take(step)
 
     assert run["report"]["headline"].startswith("inconclusive: nothing graded")
-    assert "key refused" in step["detail"]
+    assert "the key was refused" in step["detail"]
     assert again["report"]["advisory"]["passed"] == 1
     assert step["estimated_cost_usd"] == again["estimate"]["expected_cost_usd"]
 

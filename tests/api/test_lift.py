@@ -138,7 +138,7 @@ def test_a_lift_exports_as_a_report_a_table_and_a_benchmark(api, simulator):
 
     assert table.startswith("**Simulated")
     assert (
-        r"| \<b\>Tea\</b\> \| \[x\](y) @" + "\u2060you | openai/gpt-5.5 | 0/3 | 3/3 | +100 |"
+        r"| \<b\>Tea\</b\> \| \[x\](y) @" + "\u2060you (1) | openai/gpt-5.5 | 0/3 | 3/3 | +100 |"
         in table
     )
     assert table.strip() in report

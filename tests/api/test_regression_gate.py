@@ -42,7 +42,7 @@ def test_a_check_lost_in_a_case_that_was_already_failing_is_found_and_named(api)
 
     report = run["report"]
     assert (report["result"], codes(report["reasons"])) == ("failed", ["confirmed_regression"])
-    assert "'Contains: <lost>' fell from 100% to 0%" in report["reasons"][0]["detail"]
+    assert "“Contains: <lost>” fell from 100% to 0%" in report["reasons"][0]["detail"]
     assert (report["comparison"]["regressed"], report["confirmation"]) == ([], [])
     [lost] = report["comparison"]["by_check"]["lost"]
     assert (lost["text"], report["comparison"]["by_check"]["delta"]) == (

@@ -157,7 +157,7 @@ def test_a_regression_run_reads_as_so_many_of_so_many(api, simulator):
     assert (run["report"]["summary"], run["report"]["result"]) == ("4 of 5, 1 ungraded", "failed")
     failed = api.trials(run, outcome="failed")[0]
     assert (failed["reason"], failed["checks"][0]["evidence"]) == (
-        "Not met: 'Two minutes'.",
+        "Not met: “Two minutes”.",
         "80 °C",
     )
     assert "0. Two minutes" in calls_to(simulator, "judge")[0].prompt

@@ -1,10 +1,14 @@
 """The words that pages, exports and the terminal share."""
 
+import json
+
 import pytest
 
 from skillgrid.cases.case import Case
 from skillgrid.cases.checks.pattern_words import pattern_in_words
 from skillgrid.cases.naming import case_name, case_title
+from skillgrid.eval_formats.reader import read_suite
+from skillgrid.eval_formats.writer import evals_json
 from skillgrid.kit.terms import Arm, Limit, Outcome, Role, RunOutcome, RunStatus
 from skillgrid.kit.text import cost_in_words, dollars, percent, points
 from skillgrid.llm.faults import FaultCode, fault_in_prose
@@ -186,7 +190,7 @@ def test_a_lift_has_the_rates_of_its_arms_and_a_table_of_checks():
         "2 trials ungraded",
         "advisory, so not in the lift",
     ]
-    assert str(lift.by_check.gained[0]).startswith("'The answer starts with “80”' in case “Tea?”")
+    assert str(lift.by_check.gained[0]).startswith("“The answer starts with '80'” in case “Tea?”")
     assert [[cell.state for cell in row.cells] for row in table] == [
         ["mixed", "passed"],
         ["failed", "ungraded"],
@@ -237,6 +241,36 @@ def test_a_pattern_in_words(pattern, words):
 )
 def test_a_checks_wording(check, wording):
     assert Case(prompt="Tea?", checks=[check]).checks[0].wording == wording
+
+
+def read_case(**fields):
+    [case] = read_suite(json.dumps([{"prompt": "Tea?", **fields}]).encode(), "tea-timer").cases
+    return case
+
+
+def test_an_authors_sentence_names_a_check_by_code_and_keeps_its_history():
+    bare = {"type": "contains_pattern", "pattern": r"fix\(.+\):"}
+
+    plain, described = (read_case(checks=[c]) for c in (bare, bare | {"text": "The type is fix"}))
+
+    assert described.checks[0].wording == "The type is fix"
+    assert described.checks[0].statement == plain.checks[0].statement
+    assert described.fingerprint == plain.fingerprint
+    for case in (plain, described):
+        assert (
+            read_suite(json.dumps(evals_json("tea-timer", [case])).encode(), "tea-timer")
+            .cases[0]
+            .checks
+            == case.checks
+        )
+
+
+def test_a_sentence_about_a_check_that_is_reversed_does_not_name_it():
+    check = {"type": "contains", "value": "boil", "text": "Says to boil it"}
+
+    cases = [read_case(must_not=[check]), read_case(checks=[check | {"expected": False}])]
+
+    assert [case.checks[0].wording for case in cases] == ["Does not contain: boil"] * 2
 
 
 def test_a_case_goes_by_its_prompt_unless_its_author_chose_a_key():

@@ -1,18 +1,21 @@
 """A run's pages."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
+from skillgrid.kit.text import dollars, percent, points
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually
-from tests.support.samples import GPT, check, probes
-from tests.support.scripts import (
-    dormant,
-    fires,
-    script,
-)
-from tests.viewer.pages import press, states
+from tests.support.samples import BODY, GPT, check, probes, run_request, task
+from tests.support.scripts import dormant, fires, in_turn, script, verdict
+from tests.viewer.pages import MARKUP, press, states, visit
+
+_NUMBERS_IN_WORDS = """async (numbers) => {
+    const { dollars, percent, points } = await import("/ui/static/lib/format.js");
+    return numbers.map((n) => [percent(n), points(n), points(-n), dollars(n), dollars(n * 2000)]);
+}"""
 
 
 def test_a_reload_or_a_dropped_connection_mid_run_loses_nothing(page, look, api, simulator):
@@ -54,9 +57,111 @@ def test_a_reload_or_a_dropped_connection_mid_run_loses_nothing(page, look, api,
     press(page, "Cancel")
     press(page, "Stop it")
     expect(page.get_by_role("heading", level=1)).to_contain_text("cancelled")
+    expect(page.locator(".headline")).to_contain_text("cancelled: ")
+    expect(page.get_by_text("unconfirmed")).to_be_visible()
+    expect(page.locator(".run-verdict")).to_contain_text("the provider refused the request")
+    look("cancelled")
     simulator.script = script()
-    press(page, "Retry")
+    press(page, "Redo what is missing")
     expect(page.locator(".cell.fired")).to_have_count(4)
+    visit(page, "The run that this retries")
+    expect(page.get_by_role("link", name="Done: open that run")).to_be_visible()
+    expect(page.get_by_role("button", name=re.compile("Retry|Redo"))).to_have_count(0)
+
+
+def test_a_run_opens_with_its_verdict_and_says_what_each_figure_counts(page, look, api, simulator):
+    flaky = in_turn(Refusal(400), Refusal(400), fires)
+
+    def target(call):
+        if "flaky" in call.prompt:
+            return flaky(call)
+        return dormant(call) if "shy" in call.prompt else fires(call)
+
+    simulator.script = script(target, judge=verdict(adherence=0.7))
+    cases = [
+        {"prompt": f"A bike {MARKUP}", "should_trigger": False, "key": "near-miss"},
+        {"prompt": "A shy tea", "should_trigger": True},
+        {"prompt": "A flaky tea", "should_trigger": True},
+    ]
+    batch = api.batch(runs=[run_request(cases=cases, repeats=3, concurrency=1)])
+    run = api.now({"id": batch["run_ids"][0]})
+    api.ok("POST", f"/v1/trials/{api.trials(run)[0]['id']}/review", json={"outcome": "passed"})
+
+    page.goto(f"/ui/runs/{run['id']}")
+
+    expect(page.locator(".headline")).to_have_text(run["headline"])
+    expect(page.locator(".run-verdict")).to_contain_text("Discovery fidelity is 1.43, under 8.")
+    expect(page.get_by_role("button", name="Improve from this eval")).to_be_in_viewport()
+    expect(page.get_by_role("link", name="Its batch")).to_have_attribute(
+        "href", f"/ui/batches/{batch['id']}"
+    )
+    expect(page.locator(".score").first).to_contain_text("1.43 of 10")
+    expect(page.locator(".score").first).to_contain_text("n = 7, 2 ungraded")
+    expect(page.locator(".grid .cell")).to_have_text(
+        [
+            "false fire fired in 3 of 3 reviewed 0.70",
+            "missed fired in 0 of 3",
+            "fired, low adherence fired in 1 of 1, 2 ungraded 0.70",
+        ]
+    )
+    expect(page.locator(".cell.low_adherence")).not_to_have_css("color", "rgb(16, 97, 58)")
+    expect(page.locator(".grid tbody small")).to_contain_text(["near-miss · should stay dormant"])
+    assert "request_refused" not in page.locator("main").inner_text()
+    look("run")
+    visit(page, "Fire rates")
+    expect(page.locator(".fire-rate p")).to_have_text(
+        ["fired in 3 of 3 (100%)", "fired in 0 of 3 (0%)", "fired in 1 of 1 (100%), 2 ungraded"]
+    )
+    look("fire-rates")
+
+    numbers = [0, 0.00125, 0.004, 0.125, 0.285, 0.625, 0.996, 1]
+    expected = [[percent(n), points(n), points(-n), dollars(n), dollars(n * 2000)] for n in numbers]
+    assert page.evaluate(_NUMBERS_IN_WORDS, numbers) == expected
+
+    page.route(
+        "**/v1/project", lambda route: route.fulfill(json=route.fetch().json() | {"scope": "read"})
+    )
+    visit(page, "Overview")
+    expect(page.locator(".run-steps")).to_be_visible()
+    expect(page.locator("main button:not(.cell)")).to_have_text(["Export"])
+
+
+def test_a_lift_shows_both_arms_and_its_checks(page, look, api, simulator):
+    simulator.script = script(
+        lambda call: fires(call) if BODY in call.system + call.prompt else dormant(call)
+    )
+    checks = [check("regex", pattern="^80"), check("contains", text=MARKUP, negate=True)]
+    cases = [task(*checks), task(*checks, prompt="And for oolong?", key="oolong", advisory=True)]
+    run = api.run(kind="lift", cases=cases, repeats=3)
+
+    page.goto(f"/ui/runs/{run['id']}/lift")
+
+    expect(page.locator(".cards").first.locator(".value")).to_have_text(
+        ["50%", "100%", "+50 points"]
+    )
+    expect(page.get_by_role("region", name="By task").get_by_role("row").last).to_contain_text(
+        "advisory, so not in the lift"
+    )
+    look("lift")
+    visit(page, "Checks")
+    first = page.get_by_role("row", name="The answer starts with “80”").first
+    expect(first.get_by_role("button")).to_have_text(["0 of 3 passed", "3 of 3 passed"])
+    look("checks")
+    first.get_by_role("button").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text("Oil the chain.")
+
+
+def test_a_miss_by_name_alone_offers_a_preview(page, api, simulator):
+    simulator.script = script(dormant)
+    run = api.run(models=[{"model": GPT, "client": "codex"}])
+    page.goto(f"/ui/runs/{run['id']}")
+
+    expect(page.locator(".grid .cell")).to_have_text("missed name only")
+    press(page, "Preview the catalog")
+
+    expect(page.get_by_role("dialog").get_by_role("heading", name="codex")).to_contain_text(
+        "name only"
+    )
 
 
 def test_a_run_of_2000_trials_stays_usable(page, api):

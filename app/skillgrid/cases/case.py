@@ -169,6 +169,8 @@ class Case(Input):
     def fingerprint(self) -> str:
         """A digest that changes when an outcome would no longer mean the same."""
         fields = self.model_dump(mode="json", include=_GRADED_FIELDS, exclude_defaults=True)
+        for check in fields.get("checks", []):
+            check.pop("description", None)
         return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
 
     def labelled_for(self, skill_name: str) -> "Case":

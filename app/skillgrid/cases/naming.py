@@ -2,7 +2,7 @@
 
 import re
 
-from skillgrid.kit.text import clip, one_line
+from skillgrid.kit.text import clip, one_line, quoted
 
 # A key that was made from the prompt ends in a digest, and says nothing that the prompt does not.
 _DERIVED_KEY = re.compile(r"(^|-)[0-9a-f]{8}(-\d+)?$")
@@ -15,7 +15,7 @@ def chosen_key(key: str) -> str | None:
 
 def case_name(key: str, prompt: str) -> str:
     """Name a case in a sentence: by the key that its author chose, or else by its prompt."""
-    return chosen_key(key) or f"“{clip(one_line(prompt), 60)}”"
+    return chosen_key(key) or quoted(prompt, 60)
 
 
 def case_title(key: str, prompt: str) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from skillgrid.cases.checks import CHECK_CLASSES
+from skillgrid.cases.checks.base import LONGEST_DESCRIPTION
 from skillgrid.eval_formats import normalized
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.fields import Fields
 from skillgrid.eval_formats.graders import pass_over_remarks, require_all_taken, unknown_type
 from skillgrid.eval_formats.normalized import NormalizedCheck
-from skillgrid.kit.text import listed, words_of
+from skillgrid.kit.text import clip, listed, one_line, words_of
 
 _Note = Callable[[str], None]
 
@@ -73,6 +74,10 @@ def read_check_object(
     if check is None:
         check, type_negates = _as_expectation(kind, fields, note), False
     else:
+        # A sentence about a check that is then reversed would say the opposite of what it means.
+        is_reversed = is_false or list_name in words.PROHIBITIONS
+        if not is_reversed and our_type != "ungraded" and (described := _take_description(fields)):
+            check["description"] = described
         fields.pass_over(*_STATEMENT_KEYS, *_REMARK_KEYS)
         require_all_taken(fields)
     check |= weight
@@ -124,7 +129,11 @@ def _as_code_check(our_type: str, kind: str, fields: Fields, note: _Note) -> Nor
         return combine(phrases, case_sensitive=case_sensitive) if phrases else None
 
     declared = CHECK_CLASSES[our_type].model_fields
-    known = {field.alias or name: field for name, field in declared.items() if name != "type"}
+    known = {
+        field.alias or name: field
+        for name, field in declared.items()
+        if name not in ("type", "description")
+    }
     their_names = {name: _name_in(fields, name, kind) for name in known}
     if any(known[name].is_required() and not theirs for name, theirs in their_names.items()):
         return None
@@ -138,6 +147,16 @@ def _as_code_check(our_type: str, kind: str, fields: Fields, note: _Note) -> Nor
     if "icontains" in kind:
         given["case_sensitive"] = False
     return normalized.check(our_type, **given)
+
+
+def _take_description(fields: Fields) -> str | None:
+    """Take the sentence in which the author says what a check by code is for."""
+    for key in ("description", *_STATEMENT_KEYS):
+        text = fields.peek(key)
+        if isinstance(text, str) and text.strip() and not is_label(text):
+            fields.take(key)
+            return clip(one_line(text), LONGEST_DESCRIPTION)
+    return None
 
 
 def _name_in(fields: Fields, name: str, kind: str) -> str | None:

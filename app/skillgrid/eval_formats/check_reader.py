@@ -9,13 +9,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from skillgrid.cases.case import MOST_CHECKS
 from skillgrid.cases.checks import Check
+from skillgrid.cases.checks.base import LONGEST_DESCRIPTION
 from skillgrid.eval_formats import normalized
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.check_lists import checks_by_name, holds_checks
 from skillgrid.eval_formats.check_objects import is_label, read_check_object
 from skillgrid.eval_formats.normalized import NormalizedCheck
 from skillgrid.eval_formats.source import EvalSource, text_file_named_by
-from skillgrid.kit.text import clip
+from skillgrid.kit.text import clip, one_line
 
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
 _TEXT_FIELDS = ("text", "pattern", "path", "command")
@@ -101,13 +102,19 @@ class CheckReader:
         return NormalizedCheck(check, text=f"The answer must not do this: {check['text']}")
 
 
+def _without_echo(check: Check) -> Check:
+    """Drop a description that is only the statement, which an export writes for other tools."""
+    is_echo = check.description == clip(one_line(check.statement), LONGEST_DESCRIPTION)
+    return check.model_copy(update={"description": None}) if is_echo else check
+
+
 def validate_check(check: NormalizedCheck, *, refuse_bad_pattern: bool) -> Check:
     """Return the check, or an ungraded one that says what is wrong with it."""
     texts = {key: words.as_text(check[key]) or check[key] for key in _TEXT_FIELDS if key in check}
     if isinstance(check.get("text"), bool) and check["type"] in _SEARCHES_FOR_TEXT:
         texts["case_sensitive"] = False  # YAML does not keep whether it was `True` or `true`.
     try:
-        return _CHECK.validate_python(check | texts)
+        return _without_echo(_CHECK.validate_python(check | texts))
     except ValidationError as error:
         flaw = error.errors()[0]
         field = flaw["loc"][-1]

@@ -93,7 +93,9 @@ def _check_entry(check: Check) -> str | _Json:
     """Return a check as a bare string if that says it all, else as an object."""
     # Other tools show `text`, so it is the statement unless the check has a field of that name.
     entry: _Json = {"text": check.statement}
-    fields = check.model_dump(exclude_defaults=True)
+    # Beside a statement for the judge, a description would be read back as a part of it.
+    unwritten = {"description"} if check.graded_by_judge else set()
+    fields = check.model_dump(exclude_defaults=True, exclude=unwritten)
     # The two searches go by the names that other tools know.
     if isinstance(check, Contains):
         entry["type"] = "not_contains" if check.negate else "contains_phrase"
@@ -103,7 +105,7 @@ def _check_entry(check: Check) -> str | _Json:
         entry["pattern"] = check.pattern
     else:
         entry |= check.model_dump(include={"text"}) | fields
-    for option in ("weight", "case_sensitive", "syntax", "turn"):
+    for option in ("weight", "case_sensitive", "syntax", "turn", "description"):
         if option in fields:
             entry[option] = fields[option]
     if check.graded_by_judge and (is_label(entry["text"]) or text_file_named_by(entry["text"])):

@@ -114,7 +114,8 @@ class _Adviser:
         elif failed and not report.regression and (flips := self._flips()):
             yield await self._confirm(flips)
 
-        if not failed and (step := await self._settle(codes)):
+        # A run that ended early may have failed only on the few trials that it reached.
+        if (not failed or self.row.error) and (step := await self._settle(codes)):
             yield step
 
         if self._only_left_waiting():

@@ -107,7 +107,7 @@ def _verdict(
     pairs = compare(reference.results, results)
     cells = with_fresh_trials(compared_cells(reference.results, results, pairs), *fresh)
     test = RegressionTest(cells, run.plan.margin)
-    regression = account_for(test)
+    regression = account_for(test, results.cases)
     found: dict[str, Any] = {"regression": regression, "confirmation": confirmed_flips(test)}
     if test.margin and test.cells:
         found["until_decided"] = account_for_rounds(
@@ -170,7 +170,7 @@ def _with_context(
     caveats = [
         *lack_of_news(results.trials, run.spend.calls, report.regression),
         *of_comparison(report, comparison),
-        *skipped_caveats(run.plan.skipped_checks),
+        *skipped_caveats(run.plan.skipped_checks, results.cases),
         *report.caveats,
     ]
     return report.model_copy(

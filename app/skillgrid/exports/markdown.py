@@ -50,7 +50,7 @@ def full_report(subject: ExportedRun) -> str:
         parts += _change_section(subject, since)
     parts.append(
         bullets(
-            f"{subject.case_name(flip.case_key)} on {flip.target}: {flip.status}"
+            f"{subject.case_name(flip.case_key)} on {flip.target}: {flip.status.in_prose}"
             for flip in report.confirmation or []
         )
     )

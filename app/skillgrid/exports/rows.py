@@ -129,10 +129,13 @@ def junit(subject: ExportedRun) -> bytes:
 
 def _add_properties(suite: Element, run: Run) -> None:
     # A version in a test's name would end its history at each update of the program.
-    programs = [(target.label, target.title) for target in run.targets if target.program]
-    properties = SubElement(suite, "properties")
-    for name, value in [*programs, ("outcome", run.outcome.value), ("headline", run.headline)]:
-        SubElement(properties, "property", name=_xml(name), value=_xml(value))
+    named = [(target.label, target.title) for target in run.targets if target.program]
+    if run.early_end:
+        named.append(("outcome", run.outcome.value))
+    if named:
+        properties = SubElement(suite, "properties")
+        for name, value in named:
+            SubElement(properties, "property", name=_xml(name), value=_xml(value))
 
 
 def _add_overall(suite: Element, run: Run, tag: str, message: str) -> None:

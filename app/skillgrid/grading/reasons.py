@@ -6,7 +6,7 @@ from skillgrid.attempts.attempt import Attempt
 from skillgrid.cases.case import Case
 from skillgrid.grading.checks import CheckResult
 from skillgrid.kit.terms import ListedAs, Outcome
-from skillgrid.kit.text import clip
+from skillgrid.kit.text import quoted
 
 _SHOWN: dict[ListedAs | None, list[str]] = {
     ListedAs.CUT: ["The model was shown only a part of its description."],
@@ -29,7 +29,7 @@ def wrong_activation(case: Case, attempt: Attempt, activated: bool | None) -> li
 
 def unmet(checks: Sequence[CheckResult]) -> list[str]:
     failed = (c for c in checks if c.outcome is Outcome.FAILED or c.score not in (None, 1))
-    return [f"Not met: {clip(check.wording, 200)!r}." for check in failed]
+    return [f"Not met: {quoted(check.wording, 200)}." for check in failed]
 
 
 def hindrances(attempt: Attempt, waits: bool) -> Iterator[str]:

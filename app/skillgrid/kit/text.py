@@ -10,6 +10,7 @@ from unicodedata import normalize
 # Postgres refuses NUL, and UTF-8 cannot encode half of a surrogate pair.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _BYTES_PER_TOKEN = 4
+_INNER_QUOTES = str.maketrans("“”", "''")
 
 
 def storable(text: str) -> str:
@@ -30,6 +31,11 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
 
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def quoted(text: str, length: int) -> str:
+    """Return the text in quotation marks, on one line and no longer than this."""
+    return f"“{clip(one_line(text), length).translate(_INNER_QUOTES)}”"
 
 
 def one_line(text: str) -> str:

@@ -303,7 +303,8 @@ class Run(Plan, _RunIdentity):
     @property
     def outcome(self) -> RunOutcome:
         """The one word to show for it. Only a run that completed has its result here."""
-        return RunOutcome.of(self.status, self.result or (self.report and self.report.result))
+        of_report = self.report.result if self.report else None
+        return RunOutcome.of(self.status, self.result or of_report)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -439,8 +440,8 @@ class Trial(TrialPlace):
     def shown(self) -> TrialText:
         fault = None
         if self.error:
-            whose = _ROLES_IN_PROSE.get(self.error.role, "the run")
-            fault = f"{whose}: {fault_in_prose(self.error.code)}"
+            cause, whose = fault_in_prose(self.error.code), _ROLES_IN_PROSE.get(self.error.role)
+            fault = f"{whose}: {cause}" if whose else cause
         return TrialText(
             adherence=None if self.adherence is None else score_text(self.adherence),
             fault=fault,

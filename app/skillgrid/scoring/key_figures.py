@@ -11,7 +11,7 @@ from skillgrid.scoring.schemas import Figure, ScoreName
 _COUNTED = {
     ScoreName.DISCOVERY_FIDELITY: "How often it fired just when it should",
     ScoreName.INSTRUCTION_ADHERENCE: "The judge's mean score, where it fired",
-    ScoreName.CROSS_PROVIDER_CONSISTENCY: "How alike the providers follow it; n is providers",
+    ScoreName.CROSS_PROVIDER_CONSISTENCY: "How alike two or more providers follow it",
 }
 
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import scipy
 
 from skillgrid.cases.case import Case
-from skillgrid.cases.naming import case_name
+from skillgrid.cases.naming import case_name, case_title
 from skillgrid.kit.terms import Arm, Outcome
 from skillgrid.scoring.by_check import EffectTest, TrialsPair, check_rates, measure_by_check
 from skillgrid.scoring.cells import known_mean
@@ -153,6 +153,7 @@ def _row(case: Case, target: str, pair: TrialsPair, test: EffectTest) -> LiftRow
     return LiftRow(
         case_key=case.key,
         case_name=case_name(case.key, case.prompt),
+        case_title=case_title(case.key, case.prompt),
         target=target,
         advisory=bool(case.advisory),
         ungraded=sum(trial.checks_passed is None for side in pair for trial in side),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from pydantic import computed_field
+from pydantic import Field, computed_field
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, Outcome
@@ -11,6 +11,8 @@ from skillgrid.scoring.schemas import AboutCase, AboutCheck, CheckEffect, Count,
 
 
 class LiftRow(AboutCase):
+    case_title: str = Field(default_factory=lambda fields: fields.get("case_key", ""))
+    """The case in a table: its prompt, and the key that its author chose."""
     target: str
     advisory: bool | None = None
     """If true, the row plays no part in the lift. Null in a report stored without it."""

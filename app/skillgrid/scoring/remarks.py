@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from skillgrid.kit.text import clip, count
+from skillgrid.kit.text import clip, count, quoted
 from skillgrid.llm.faults import fault_in_prose
 from skillgrid.scoring.schemas import Finding
 
@@ -25,7 +25,7 @@ def remarks_of(report: "Report") -> Iterator[Finding]:
         detail = f"{count(failed, 'advisory cell')} failed, which cannot fail the run."
         yield Finding(code="advisory_failed", detail=detail)
     for weak in report.weak_checks[:_MOST_WEAK_CHECKS]:
-        about = f"Case {weak.case_name}: the judge calls {clip(weak.wording, 80)!r} weak."
+        about = f"Case {weak.case_name}: the judge calls {quoted(weak.wording, 80)} weak."
         yield Finding(code="weak_check", detail=f"{about} {clip(weak.why, 200)}")
     if (more := len(report.weak_checks) - _MOST_WEAK_CHECKS) > 0:
         yield Finding(

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm
-from skillgrid.kit.text import clip, count, percent
+from skillgrid.kit.text import count, percent, quoted
 from skillgrid.scoring.schemas import AboutCase
 
 
@@ -68,7 +68,7 @@ class Fall(AboutCase):
     @property
     def in_words(self) -> str:
         check = self.wording or self.text
-        name = repr(clip(check, 80)) if check else self.measure.replace("_", " ")
+        name = quoted(check, 80) if check else self.measure.replace("_", " ")
         trials = self.n if self.n_before is None else f"{self.n_before} and {self.n}"
         return f"{name} fell from {percent(self.before)} to {percent(self.after)} (n = {trials})"
 

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, CellState, ListedAs, Outcome
-from skillgrid.kit.text import clip
+from skillgrid.kit.text import quoted
 
 # Reports are made of these, so they can be imported from here too.
 from skillgrid.scoring.stats.schemas import Agreement as Agreement
@@ -216,7 +216,7 @@ class CheckChange(AboutCheck):
 
     def __str__(self) -> str:
         return (
-            f"{clip(self.wording, 80)!r} in case {self.case_name} on {self.target}:"
+            f"{quoted(self.wording, 80)} in case {self.case_name} on {self.target}:"
             f" {self.before} to {self.after}"
         )
 
@@ -244,6 +244,11 @@ class FlipStatus(StrEnum):
     CONFIRMED = "confirmed"
     UNCONFIRMED = "unconfirmed"
     UNGRADED = "ungraded"
+
+    @property
+    def in_prose(self) -> str:
+        words = {"unconfirmed": "not confirmed", "ungraded": "too few were graded to tell"}
+        return words.get(self, self.value)
 
 
 class ConfirmedFlip(Flip):

@@ -38,8 +38,11 @@ def ungraded_caveats(cases: Sequence[Case], result: Result) -> Iterator[Caveat]:
         yield Caveat(code="checks_ungraded", brief=f"{checks} cannot be graded", detail=detail)
 
 
-def skipped_caveats(skipped: Mapping[str, int]) -> Iterator[Caveat]:
+def skipped_caveats(skipped: Mapping[str, int], cases: Sequence[Case]) -> Iterator[Caveat]:
     if skipped:
+        # A case that had no other check is not in the run, and only its key is known.
+        names = {case.key: case_name(case.key, case.prompt) for case in cases}
+        named = listed((names.get(key, key) for key in skipped), _MOST_NAMED)
         brief = f"{count(sum(skipped.values()), 'check')} skipped"
-        detail = f"{brief}, as asked, for they cannot be graded: in {listed(skipped, _MOST_NAMED)}."
+        detail = f"{brief}, as asked, for they cannot be graded: in {named}."
         yield Caveat(code="checks_skipped", brief=brief, detail=detail)

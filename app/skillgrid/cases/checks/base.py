@@ -15,6 +15,8 @@ from skillgrid.kit.text import clip, storable
 from skillgrid.llm.faults import Fault
 from skillgrid.llm.messages import ToolCall
 
+LONGEST_DESCRIPTION = 500
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -143,6 +145,10 @@ class BaseCheck(Input):
 
     weight: Annotated[float, Field(ge=0, le=1000)] = 1
     """Its share towards the case's `threshold`."""
+    description: Annotated[str, Field(max_length=LONGEST_DESCRIPTION)] | None = Field(
+        default=None, exclude_if=lambda description: description is None
+    )
+    """What reports call it. It is not graded, and editing it keeps the case's history."""
 
     # As a field of this class, it would come before every subclass's own in OpenAPI and in hashes.
     if TYPE_CHECKING:
@@ -163,9 +169,14 @@ class BaseCheck(Input):
         """The check in words. History follows a check by it, so it never changes."""
 
     @property
-    def wording(self) -> str:
-        """The check as reports show it, with any pattern put into words."""
+    def meaning(self) -> str:
+        """The statement, with any pattern put into words."""
         return self.statement
+
+    @property
+    def wording(self) -> str:
+        """The check as reports show it."""
+        return self.description or self.meaning
 
     @abstractmethod
     async def evaluate(self, context: AttemptView) -> Evaluation:

@@ -27,7 +27,7 @@ class Command(BaseCheck):
         return f"Exits with {self.exit_code}{printing}: {self.command}"
 
     @property
-    def wording(self) -> str:
+    def meaning(self) -> str:
         printing = f", and its output {pattern_in_words(self.pattern)}" if self.pattern else ""
         return f"Exits with {self.exit_code}{printing}: {self.command}"
 

@@ -31,7 +31,7 @@ class Regex(PatternSearch):
         return f"{verb}: {self.pattern}"
 
     @property
-    def wording(self) -> str:
+    def meaning(self) -> str:
         return f"The answer {pattern_in_words(self.pattern, negate=self.negate)}"
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
@@ -50,7 +50,7 @@ class FileMatches(PatternSearch):
         return f"{self.path} {verb}: {self.pattern}"
 
     @property
-    def wording(self) -> str:
+    def meaning(self) -> str:
         return f"{self.path} {pattern_in_words(self.pattern, negate=self.negate)}"
 
     async def evaluate(self, context: AttemptView) -> Evaluation:

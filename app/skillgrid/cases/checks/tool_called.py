@@ -31,7 +31,7 @@ class _ToolCallCheck(BaseCheck):
         return f"{self._call} with: {self.pattern}" if self.pattern else self._call
 
     @property
-    def wording(self) -> str:
+    def meaning(self) -> str:
         if not self.pattern:
             return self._call
         return f"{self._call} with an argument that {pattern_in_words(self.pattern)}"

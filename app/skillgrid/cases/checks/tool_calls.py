@@ -49,7 +49,7 @@ class CallRule(Input):
         return f"{self._calls} with {', '.join(patterns)}" if patterns else self._calls
 
     @property
-    def wording(self) -> str:
+    def meaning(self) -> str:
         patterns = [*self.arguments.items(), ("input", self.pattern), ("command", self.runs)]
         clauses = [f"its {name} {pattern_in_words(each)}" for name, each in patterns if each]
         return f"{self._calls} where {' and '.join(clauses)}" if clauses else self._calls
@@ -119,8 +119,8 @@ class ToolCalls(BaseCheck):
         return self._separator.join(map(str, self.rules))
 
     @property
-    def wording(self) -> str:
-        return self._separator.join(rule.wording for rule in self.rules)
+    def meaning(self) -> str:
+        return self._separator.join(rule.meaning for rule in self.rules)
 
     @property
     def _separator(self) -> str:
@@ -142,7 +142,7 @@ class ToolCalls(BaseCheck):
         for rule, positions in found:
             if not positions:
                 await _require_a_chance(rule, context)
-        evidence = " ".join(f"{rule.wording}: {count(len(each), 'call')}." for rule, each in found)
+        evidence = " ".join(f"{rule.meaning}: {count(len(each), 'call')}." for rule, each in found)
         if not all(rule.allows(len(positions)) for rule, positions in found):
             return Evaluation.of(False, evidence)
         if not self._are_in_order([positions for rule, positions in found if rule.min]):

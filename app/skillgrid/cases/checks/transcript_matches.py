@@ -28,7 +28,7 @@ class TranscriptMatches(PatternSearch):
         return f"{_SUBJECTS[self.of]} {verb}: {self.pattern}"
 
     @property
-    def wording(self) -> str:
+    def meaning(self) -> str:
         if self.negate and self.of == "replies":
             return f"No reply {pattern_in_words(self.pattern)}"
         return f"{_SUBJECTS[self.of]} {pattern_in_words(self.pattern, negate=self.negate)}"

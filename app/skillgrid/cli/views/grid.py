@@ -24,6 +24,7 @@ MARKS = {
     Outcome.UNGRADED: ("?", "yellow"),
 }
 _EXPECTED = {True: "fire", False: "stay off", None: ""}
+_OFFERED = {Arm.BASELINE: "absent", Arm.DISCOVER: "listed", Arm.FORCED: "loaded"}
 # A column is drawn if it says something of any case.
 _ABOUT_A_CASE: dict[str, Callable[[GridRow], str | None]] = {
     "Case": lambda case: chosen_key(case.key),
@@ -97,6 +98,8 @@ class GridView:
         }
         for heading in columns:
             table.add_column(heading, max_width=24, no_wrap=True)
+        if len(start.arms) > 1:
+            table.add_column("Skill", no_wrap=True)
         for target in start.targets:
             table.add_column(plain(target.title), overflow="fold")
         rows = [(case, arm) for case in start.cases for arm in start.arms]
@@ -106,11 +109,15 @@ class GridView:
             first = max(0, min(done - most_rows // 2, len(rows) - most_rows))
             rows = rows[first : first + most_rows]
         for case, arm in rows:
-            prompt = plain(f"({arm}) {case.prompt}" if len(start.arms) > 1 else case.prompt)
+            prompt = plain(case.prompt)
             prompt.no_wrap = True
             cells = (self._cell(case, target.label, arm) for target in start.targets)
-            about = (plain(describe(case) or "") for describe in columns.values())
+            about = [plain(describe(case) or "") for describe in columns.values()]
+            if len(start.arms) > 1:
+                about.append(Text(_OFFERED[arm]))
             table.add_row(prompt, *about, *cells)
+        if any(cell and cell.adherence is not None for cell in self._cells.values()):
+            table.caption = "A cell's number is its adherence, from 0 to 10."
         return table
 
     def _cell(self, case: GridRow, target: str, arm: Arm) -> Text:
@@ -127,11 +134,12 @@ class GridView:
 def _describe(cell: Cell) -> list[str]:
     if (shown := cell.shown) is None:
         return [cell.state.replace("_", " ")]
-    words = [shown.state]
+    if shown.state in shown.trials:
+        words = [shown.trials]  # "fired in 3 of 3" and "2 of 3 passed" say the state too.
+    else:
+        words = [shown.state, f"({shown.trials})"] if shown.trials else [shown.state]
     if shown.adherence:
         words.append(shown.adherence)
-    if shown.trials:
-        words.append(f"({shown.trials})")
     if cell.taken_by and cell.fire_rate == 0:
         words.append(f"(to {', '.join(cell.taken_by)})")
     if shown.listing:

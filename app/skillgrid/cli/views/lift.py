@@ -8,7 +8,7 @@ from rich.text import Text
 
 from skillgrid.cli.terminal import indented, plain
 from skillgrid.jobs.schemas import JudgeCheck
-from skillgrid.kit.text import clip, points
+from skillgrid.kit.text import points, quoted
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.schemas import CheckEffect, ConfirmedFlip, Figure
 
@@ -22,7 +22,7 @@ def lift_text(lift: Lift) -> Iterator[RenderableType]:
     )
     for row in lift.rows:
         cells = (
-            row.case_name,
+            row.case_title,
             row.target,
             row.without_skill,
             row.with_skill,
@@ -50,7 +50,7 @@ def lift_text(lift: Lift) -> Iterator[RenderableType]:
         if lost.loaded_no_help.value:
             yield f"  Failed though loaded (fix the body): {share(lost.loaded_no_help)}."
     for check in lift.idle_checks:
-        about = f"Case {check.case_name}: {clip(check.wording, 80)!r}"
+        about = f"Case {check.case_name}: {quoted(check.wording, 80)}"
         yield plain(f"{about} always {check.always}, in both arms.", "dim")
 
 
@@ -63,10 +63,10 @@ def checks_text(by_check: CheckEffect) -> Iterator[RenderableType]:
             yield indented(Text(f"More are {way.lower()}: --json lists them.", "dim"), 4)
 
 
-def flip_text(flip: ConfirmedFlip) -> Text:
+def flip_text(flip: ConfirmedFlip, case_name: str | None = None) -> Text:
     return plain(
-        f"Case {flip.case_key} {flip.change} on {flip.target}: {flip.status}. Fresh trials passed"
-        f" {flip.base} before and {flip.head} now (p = {flip.p_value:.2g})."
+        f"Case {case_name or flip.case_key} {flip.change} on {flip.target}: {flip.status.in_prose}."
+        f" Fresh trials passed {flip.base} before and {flip.head} now (p = {flip.p_value:.2g})."
     )
 
 

@@ -1,6 +1,6 @@
 """Lists of runs, jobs, standings and connections, for people."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 from rich.console import RenderableType
@@ -8,6 +8,7 @@ from rich.console import RenderableType
 from skillgrid.cli.terminal import labelled, plain_table
 from skillgrid.connections.schemas import Connection
 from skillgrid.jobs.schemas import Job
+from skillgrid.kit.text import clip, one_line
 from skillgrid.runs.schemas import Run
 from skillgrid.scoring.graduation_schemas import Standing
 from skillgrid.scoring.headline import count_clauses
@@ -52,13 +53,14 @@ def standings_table(standings: Sequence[tuple[str, Standing]]) -> RenderableType
         (
             suite_name,
             standing.case_key,
+            clip(one_line(standing.prompt), 40),
             labelled(str(standing.advisory_runs), simulated=standing.simulated),
             f"{standing.window.false_positives} of {standing.window.graded_runs}",
-            _standing_in_words(standing),
+            " ".join(filter(None, [_standing_in_words(standing), *_standing_remarks(standing)])),
         )
         for suite_name, standing in standings
     ]
-    headings = ("Suite", "Case", "Advisory runs", "False positives", "Standing")
+    headings = ("Suite", "Case", "Prompt", "Advisory runs", "False positives", "Standing")
     return plain_table(headings, rows, "No cases.")
 
 
@@ -84,6 +86,13 @@ def _skill_version(work: Run | Job, skill_names: Mapping[str, str]) -> str:
     if work.skill_id is None:
         return ""
     return f"{skill_names.get(work.skill_id, work.skill_id)} v{work.version}"
+
+
+def _standing_remarks(standing: Standing) -> Iterator[str | None]:
+    yield standing.remark
+    unreviewed = [trial for failure in standing.window.unreviewed for trial in failure.trial_ids]
+    if unreviewed:
+        yield f"Next: skillgrid review {unreviewed[0]} passed|failed"
 
 
 def _standing_in_words(standing: Standing) -> str:

@@ -16,6 +16,7 @@ from skillgrid.cli.views.lift import lift_text, share
 from skillgrid.cli.views.verdict import verdict_text
 from skillgrid.kit.terms import Arm, Ending, KindName, Outcome
 from skillgrid.kit.text import clip, count
+from skillgrid.llm.faults import Fault
 from skillgrid.runs.review_marks import review_line, review_summary
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.report_schema import Report
@@ -114,7 +115,7 @@ def run_summary(
     )
     yield from _commonest(
         "Faults, which count in no score",
-        (f"{trial.error.role or 'run'}: {trial.error.detail}" for trial in trials if trial.error),
+        (_fault_text(trial.error) for trial in trials if trial.error),
     )
     if reviewed := [trial for trial in trials if trial.review]:
         yield Text.assemble(("Reviews  ", "bold"), review_summary(reviewed))
@@ -128,6 +129,10 @@ def run_summary(
     if run.report:
         yield from changes_text(run.report)
     yield from verdict_text(run)
+
+
+def _fault_text(fault: Fault) -> str:
+    return f"{fault.role}: {fault.detail}" if fault.role else fault.detail
 
 
 def _failure_needs_reason(trial: Trial) -> bool:

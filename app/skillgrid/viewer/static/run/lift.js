@@ -15,7 +15,7 @@ export async function lift({ id }) {
   const nameOf = caseNamer(cases);
   return [
     frame(run),
-    found.by_check && bothArms(found, "check_rate", found.by_check, "Checks that passed", "The result rests on this."),
+    found.by_check && bothArms(found, "check_rate", found.by_check, "Checks that passed"),
     bothArms(found, "pass_rate", found, "Whole trials that passed"),
     discovery(found),
     h("h2", null, "By task"),
@@ -27,13 +27,13 @@ export async function lift({ id }) {
   ];
 }
 
-function bothArms({ without_skill, with_skill }, rate, effect, title, remark) {
+function bothArms({ without_skill, with_skill }, rate, effect, title) {
   const cards = [
     without_skill && scoreCard("Without the skill", without_skill[rate], 1),
     with_skill && scoreCard("With the skill", with_skill[rate], 1),
     effectCard(rate === "check_rate" ? "Change in check rate" : "Change in pass rate", effect),
   ];
-  return [h("h2", null, `${title} `, h("small", null, remark)), h("div.cards", null, cards)];
+  return [h("h2", null, title), h("div.cards", null, cards)];
 }
 
 function discovery({ lost, loading }) {
@@ -55,7 +55,7 @@ function byTask(rows, nameOf) {
     nameOf(row.case_key, row.target),
     outOf(row.without_skill),
     outOf(row.with_skill),
-    row.delta != null && [points(row.delta), bar({ value: row.delta }, -1, 1)],
+    row.delta != null && h("span.lift-change", null, points(row.delta), bar({ value: row.delta }, -1, 1)),
     row.check_rate_delta != null && points(row.check_rate_delta),
     [row.conclusion, row.remark && h("p.lift-remark", null, row.remark)],
   ];
@@ -64,7 +64,8 @@ function byTask(rows, nameOf) {
 }
 
 function overhead(measures) {
-  const rows = measures.map((each) => [each.measure, each.without_skill, each.with_skill, each.added, each.interval]);
+  const interval = (each) => each.interval ?? h("small", null, "Needs two tasks");
+  const rows = measures.map((each) => [each.measure, each.without_skill, each.with_skill, each.added, interval(each)]);
   return table("Overhead", ["Measure", "Without", "With", "Added", "95% interval"], rows);
 }
 
