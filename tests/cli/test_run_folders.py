@@ -63,7 +63,7 @@ def test_a_batch_is_listed_shown_retried_and_exported(api, skillgrid, simulator,
 
 def test_a_batch_that_ran_out_of_budget_is_called_so_in_words(api, skillgrid, shop):
     # The estimate fits, and the worst case of one call does not.
-    flags = ["--kind", "trigger", "--repeats", 1, "--budget", 0.24]
+    flags = ["--judge", JUDGE, "--repeats", 1, "--max-output-tokens", 100_000, "--budget", 2]
 
     ran = skillgrid("run", shop, "-m", GPT, *flags)
 

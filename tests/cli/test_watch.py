@@ -67,6 +67,20 @@ def test_each_edit_runs_what_it_touched_and_no_more(api, simulator, spawn, tmp_p
     assert "Stopped watching. Spent in 3 rounds: $0.0" in command.output
 
 
+def test_it_outlives_a_server_that_it_borrowed(simulator, spawn, skill_dir):
+    server = spawn("serve", "--port", "0")
+    server.client().close()
+    flags = ["--kind", "trigger", "--repeats", 1, "--json"]
+    command = spawn("run", skill_dir, "--watch", "--model", GPT, *flags)
+    round_of(command, 1)
+    server.popen.terminate()
+    server.popen.wait(30)
+
+    write_files(skill_dir, {"evals/triggers.json": probes(1, 2)})
+
+    assert round_of(command, 2)["exit_code"] == 0
+
+
 def test_an_interrupt_during_a_round_cancels_it_and_ends(api, simulator, spawn, skill_dir):
     simulator.script = script(delay_seconds=60)
     command = spawn("run", skill_dir, "--watch", "--model", GPT)

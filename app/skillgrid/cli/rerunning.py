@@ -68,7 +68,7 @@ class Watch:
         self._selection = selection
         self._run_round = run_round
         self._out = console()
-        self._data_dir = load_settings().data_dir.resolve()
+        self._data_dir = _data_folder_apart_from(watched.skills)
         self._edits = Edits(self._is_output)
         competitors = filter(Path.exists, map(Path, watched.competitors))
         self._places = {*watched.skills, *(watched.suites or ()), *competitors}
@@ -133,7 +133,7 @@ class Watch:
         try:
             found = self._watched.load()
             edits = self._edits.take(self._read(found))
-        except Invalid as problem:
+        except Problem as problem:
             if problem.detail not in self._flaws:
                 report_problem(problem)
             self._flaws = {problem.detail}
@@ -161,7 +161,7 @@ class Watch:
 
     def _is_output(self, path: Path, content: bytes) -> bool:
         """A report or a log among a skill's files must not start the round that writes the next."""
-        if path.resolve().is_relative_to(self._data_dir):
+        if self._data_dir and path.resolve().is_relative_to(self._data_dir):
             return True
         return any(each in str(path) or each.encode() in content for each in self._work_ids)
 
@@ -176,6 +176,12 @@ class Watch:
     def _tell(self, event_type: str, **fields: object) -> None:
         if in_json_mode():
             print_json({"type": event_type, **fields, "total_spend": Spend.of_all(self._spends)})
+
+
+def _data_folder_apart_from(skills: Sequence[Path]) -> Path | None:
+    """Return the server's data folder, whose changes are no edits, unless the skills are in it."""
+    folder = load_settings().data_dir.resolve()
+    return None if any(path.resolve().is_relative_to(folder) for path in skills) else folder
 
 
 def _ignore(_warning: str) -> None:

@@ -54,6 +54,16 @@ class Session:
                 self.api = self._local_api()
         yield from self.api.follow(work_id, after=after)
 
+    def find_server_again(self) -> None:
+        """After a long wait, replace a borrowed server whose owner has left."""
+        if not self._borrowed:
+            return
+        try:
+            self.api.send("GET", "/healthz")
+        except Unreachable:
+            self.api.close()
+            self.api = self._local_api()
+
     def _local_api(self) -> Client:
         # Imported here, so that a command with --server loads no server code.
         from skillgrid.server.folder import FolderInUse, create_folder

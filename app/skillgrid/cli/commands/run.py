@@ -172,6 +172,8 @@ def run(
         with open_session(server, worker=True, subscription=subscription) as session:
 
             def run_round(found: FoundSkills, selection: Selection, *, is_first: bool) -> RunsMade:
+                if not is_first:
+                    session.find_server_again()
                 return run_skills(
                     session,
                     found,
