@@ -104,9 +104,12 @@ def test_each_model_has_its_verdict_and_leaves_once_that_is_known(api, simulator
 def test_harm_to_one_task_is_found_and_the_next_step_writes_edits(api, simulator, skill):
     simulator.script = model(knows=lambda call, loaded: loaded != ("tea 0" in call.prompt))
 
-    job = api.job(path(skill), models=[GPT], budget_usd=50)
+    files = ["--suite", "tea.csv", "--map", "prompt=question"]
+
+    job = api.job(path(skill), models=[GPT], budget_usd=50, eval_arguments=files)
 
     [target], [step] = job["result"]["targets"], job["result"]["next_steps"]
+    assert step["command"].endswith(f"--run {job['result']['run_id']} --map prompt=question")
     assert (target["verdict"], codes(target["reasons"])) == (
         "fix_body",
         ["hurts_some_tasks", "helps"],

@@ -118,7 +118,9 @@ def _next_steps(
             yield SuggestedStep(
                 code="improve",
                 detail="Have edits written from the trials that failed.",
-                command=commands.on_skill("improve", "--run", str(found.run_id)),
+                command=commands.on_skill(
+                    "improve", "--run", str(found.run_id), *commands.map_flags
+                ),
                 request=post(f"/v1/runs/{found.run_id}/improve"),
             )
         case SkillVerdict.RETIRE:
@@ -146,12 +148,12 @@ def _steps_for_description(
         yield SuggestedStep(
             code="generate_probes",
             detail="It has too few probes to optimise its description on. Add some.",
-            command=commands.on_skill("generate", *flags),
+            command=commands.on_skill("generate", *flags, *commands.map_flags),
         )
     yield SuggestedStep(
         code="optimize",
         detail="Search for a description that loads it when it should, and only then.",
-        command=commands.on_models("optimize", *commands.competitor_flags),
+        command=commands.on_models("optimize", *commands.competitor_flags, *commands.map_flags),
     )
 
 
@@ -163,7 +165,7 @@ def _step_to_settle(commands: Commands, codes: set[str], run_id: str | None) -> 
         return SuggestedStep(
             code="generate_probes",
             detail="Add probes that should leave it dormant, and assess it again.",
-            command=commands.on_skill("generate", *flags),
+            command=commands.on_skill("generate", *flags, *commands.map_flags),
         )
     if "too_close_to_call" in codes:
         return commands.to_add_tasks("add_tasks", "Add tasks, and assess it again.", _HARDER)

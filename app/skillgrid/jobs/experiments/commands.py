@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 from pydantic import JsonValue
 
@@ -51,6 +51,12 @@ class Commands:
         return self.on_models(verb, *self.request.eval_arguments, *flags, *arguments)
 
     @property
+    def map_flags(self) -> list[str]:
+        """The `--map` flags alone, for the commands to which `--suite` means something else."""
+        pairs = pairwise(self.request.eval_arguments)
+        return [word for pair in pairs if pair[0] == "--map" for word in pair]
+
+    @property
     def competitor_flags(self) -> list[str]:
         competitors = self.job.plan.competitors if self.job.plan else []
         return [word for each in competitors for word in ("--competitor", each.skill_id)]
@@ -89,7 +95,7 @@ class Commands:
         return SuggestedStep(
             code=code,
             detail=detail,
-            command=self.on_skill("generate", *flags),
+            command=self.on_skill("generate", *flags, *self.map_flags),
             request=post(f"/v1/suites/{suite_id}/generate", body) if suite_id else None,
         )
 

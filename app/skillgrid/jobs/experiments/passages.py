@@ -22,7 +22,9 @@ class SkillPassage(Output):
 def passages_of(skill: Skill, reported: Sequence[SectionCoverage]) -> list[SkillPassage]:
     """Return the main file's passages, and then one for each reference file."""
     # Another release may have cut it elsewhere, and those verdicts must not land on other text.
-    numbers = {(each.path, each.line, each.heading): each.number for each in reported}
+    numbers: dict[tuple[str, int, str | None], int] = {
+        (each.path, each.line, each.heading): each.number for each in reported
+    }
     return [
         SkillPassage(path=path, line=line, text=text, section=numbers.get((path, line, heading)))
         for path, line, heading, text in _pieces(skill)

@@ -97,7 +97,8 @@ function figureCards(job, found, titles, cases) {
 }
 
 function harmedTasks({ target, harmed_tasks: tasks }, nameOf) {
-  const rows = tasks.map((each) => [nameOf(each.case_key), percent(each.without_skill), percent(each.with_skill), `${each.n}`]);
+  const row = (each) => [nameOf(each.case_key), percent(each.without_skill), percent(each.with_skill), `${each.n}`];
+  const rows = tasks.map(row);
   const headings = ["Task", "Checks passed without it", "With it", "Trials"];
   return rows.length > 0 && stackingTable(`Harmed tasks on ${target}`, headings, rows);
 }
@@ -116,7 +117,8 @@ function aboutTheSkill({ tokens, sections, lint }) {
       ["More when it loads", about(tokens.body)],
       ["In reference files", tokens.reference_files ? about(tokens.reference_files) : null],
     ]),
-    untouched.length > 0 && [h("p", null, "No task seems to touch these, so the verdict says nothing of them:"), bullets(untouched)],
+    untouched.length > 0 && h("p", null, "No task seems to touch these, so the verdict says nothing of them:"),
+    bullets(untouched),
     lint.length ? h("ul.plain", null, lint.map(finding)) : h("p", null, "Lint finds nothing."),
   );
 }

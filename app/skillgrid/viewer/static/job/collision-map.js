@@ -44,7 +44,7 @@ function cell(pairs, open) {
 /** Move to the next cell that way. Most cells are empty, so it is the nearest one, even if it is not in line. */
 function moveFocus(event) {
   const [down, right] = ARROWS[event.key] ?? [];
-  if (down === undefined) return;
+  if (down === undefined || event.altKey || event.metaKey) return;
   const placeOf = (button) => [button.closest("tr").rowIndex, button.closest("td").cellIndex];
   const [row, column] = placeOf(event.target);
   const ahead = [...event.currentTarget.querySelectorAll("button")].flatMap((button) => {
@@ -53,7 +53,8 @@ function moveFocus(event) {
     const across = Math.abs(down ? itsColumn - column : itsRow - row);
     return along > 0 ? [{ button, along, across }] : [];
   });
-  const [next] = ahead.sort((a, b) => Math.sign(a.across) - Math.sign(b.across) || a.along - b.along || a.across - b.across);
+  const inLine = ahead.filter(({ across }) => across === 0);
+  const [next] = (inLine.length ? inLine : ahead).sort((a, b) => a.along - b.along || a.across - b.across);
   event.preventDefault();
   next?.button.focus();
 }

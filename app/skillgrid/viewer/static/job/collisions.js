@@ -56,7 +56,7 @@ function filteredMap(job) {
     targets.length > 1 && field("Model", models),
     strays.length > 0 && h("label", null, withStrays, `Show ${count(strays.length, "stray or unsettled pair")}`),
   ];
-  const reading = "A cell counts the trials that were taken, of the graded trials meant for its row. Open it for the requests.";
+  const reading = "A cell has the trials taken, of the graded trials meant for its row. Open it for the requests.";
   return [h("p.muted", null, reading), filters.some(Boolean) && h("div.row.ends.job-filter", null, filters), map];
 }
 

@@ -50,7 +50,8 @@ function candidates({ candidates: tried, description, conclusion, parts: { choos
   function row(each) {
     const isProposed = conclusion === "improved" && each.description === description;
     const origin = each.round ? `Round ${each.round}` : "The skill's own";
-    const greed = each.takes_more_from.length > 0 && `. It takes more from ${each.takes_more_from.join(", ")}, so it cannot win.`;
+    const losers = each.takes_more_from.join(", ");
+    const greed = losers && `. It takes more from ${losers}, so it cannot win.`;
     return [
       [each.description, h("small", null, origin, greed, " ", isProposed && badge("passed", "proposed"))],
       percent(each.accuracy),

@@ -26,15 +26,15 @@ export const changeInWords = (change) => figureInWords(change, " points");
 
 /** List checks with their passes on two sides. `nameOf` is a `caseNamer`. */
 export function checksTable(title, changes, nameOf, [before, after]) {
-  const rows = changes.map((each) => [each.wording, nameOf(each.case_key, each.target), outOf(each.before), outOf(each.after)]);
-  return rows.length > 0 && h("div.job-checks", null, stackingTable(title, ["Check", "Case", before, after], rows));
+  const row = (each) => [each.wording, nameOf(each.case_key, each.target), outOf(each.before), outOf(each.after)];
+  return changes.length > 0 && stackingTable(title, ["Check", "Case", before, after], changes.map(row));
 }
 
 export function casesTable(title, cases) {
   const purpose = (each) => (each.checks.length ? "task" : (PURPOSES[each.should_trigger] ?? "task"));
   const checkText = (check) => check.text ?? words(check.type);
-  const rows = cases.map((each) => [caseName(each), h("span.badge", null, purpose(each)), bullets(each.checks.map(checkText))]);
-  return stackingTable(title, ["Case", "Sort", "Checks"], rows);
+  const row = (each) => [caseName(each), h("span.badge", null, purpose(each)), bullets(each.checks.map(checkText))];
+  return stackingTable(title, ["Case", "Sort", "Checks"], cases.map(row));
 }
 
 /** Draw a badge from a table of [state, label] by value. */

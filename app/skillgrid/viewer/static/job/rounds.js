@@ -24,10 +24,11 @@ export function roundsTable(runs) {
   const rows = runs.toReversed().map((run, at) => {
     const purpose = PURPOSES[run.metadata.stage ?? run.metadata.part] ?? "A run";
     const { finished, total, ungraded } = run.progress;
+    const lost = ungraded > 0 && h("small", null, `, ${ungraded} ungraded`);
     return [
       link(url`/ui/runs/${run.id}`, `${at + 1}. ${purpose}`),
       statusBadge(run),
-      [`${finished.toLocaleString()} of ${count(total, "trial")}`, ungraded > 0 && h("small", null, `, ${ungraded} ungraded`)],
+      [`${finished.toLocaleString()} of ${count(total, "trial")}`, lost],
       costOf(run),
     ];
   });

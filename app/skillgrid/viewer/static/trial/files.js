@@ -18,7 +18,8 @@ export function files(trial) {
 }
 
 function title(file) {
-  const about = [CHANGES[file.change], hasContent(file) && count(file.size_bytes, "byte"), file.kind !== "file" && file.kind];
+  const size = hasContent(file) && count(file.size_bytes, "byte");
+  const about = [CHANGES[file.change], size, file.kind !== "file" && file.kind];
   return [h("code", null, file.path), h("small", null, ` ${about.filter(Boolean).join(", ")}`)];
 }
 
