@@ -1,7 +1,9 @@
 """An uploaded folder: how it is unpacked, and that nothing around it is read."""
 
+import asyncio
 import json
 import stat
+import tempfile
 from unicodedata import normalize
 from zipfile import ZipInfo
 
@@ -10,6 +12,7 @@ import pytest
 from skillgrid.batches.file_preview import preview_file
 from skillgrid.cli import project_settings as command_settings
 from skillgrid.eval_formats.reader import read_suite
+from skillgrid.folder_imports import reader
 from skillgrid.folder_imports.child import ReadWatch
 from skillgrid.folder_imports.listing import tree_of_upload
 from skillgrid.folder_imports.project_settings import RUN_KEYS
@@ -158,6 +161,16 @@ def test_a_zip_that_cannot_be_used_is_refused_with_the_cause(tmp_path, monkeypat
 
     with pytest.raises(Invalid, match=message):
         read(tmp_path, files)
+
+
+def test_a_folder_that_is_too_slow_to_read_is_refused_and_removed(tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "_MAX_SECONDS", 0.01)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+    with pytest.raises(Invalid, match="seconds to read"):
+        asyncio.run(reader.read_folder_upload(zipped(SKILL), "tea", {}))
+
+    assert list(tmp_path.glob("skillgrid-folder-*")) == []
 
 
 def test_the_project_file_gives_settings_and_field_names_but_no_consent(tmp_path):

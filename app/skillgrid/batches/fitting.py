@@ -61,7 +61,7 @@ async def fit(
 
 def fit_without_models(material: Material, settings: Settings, *, as_one_run: bool) -> ChosenFields:
     """Return what `fit` would choose for a request with no options, but not divided in parts."""
-    choice = choose(BatchRunRequest.model_construct(), material, compare_models=False)
+    choice = choose(BatchRunRequest.model_construct(models=[]), material, compare_models=False)
     run = RunRequest.model_construct(**choice.fields())
     while limit := _exceeded_limit(run.kind, choice.cases, settings):
         size = getattr(settings, limit.setting)

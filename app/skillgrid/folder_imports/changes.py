@@ -25,13 +25,13 @@ _SETTINGS = {
 async def changes_by(
     db: AsyncSession, project_id: str, skills: Sequence[UnpackedSkill]
 ) -> list[str]:
-    of_these = SkillRow.slug.in_([each.entry.slug for each in skills])
+    of_these = SkillRow.slug.in_([each.slug for each in skills])
     rows = await db.execute(current_versions(project_id).where(of_these))
     current = {(skill.slug, skill.type): version for skill, version in rows}
     suites = await load_suites(db, [version.skill_id for version in current.values()])
     changes: list[str] = []
     for each in skills:
-        if version := current.get((each.entry.slug, each.type)):
+        if version := current.get((each.slug, each.type)):
             sentences = _skill_changes(each, version, suites[version.skill_id])
             changes += await asyncio.to_thread(list, sentences)
     return changes
@@ -40,7 +40,7 @@ async def changes_by(
 def _skill_changes(
     read: UnpackedSkill, current: VersionRow, suites: Sequence[SuiteRow]
 ) -> Iterator[str]:
-    slug = read.entry.slug
+    slug = read.slug
     if read.digest != current.digest:
         yield (
             f"{slug}: the folder's files become the current version, in place of"

@@ -15,6 +15,7 @@ class UnpackedEvalFile(Output):
 
 class UnpackedSkill(Output):
     path: str
+    slug: str
     type: SkillType
     digest: str
     entry: SkillImport

@@ -48,6 +48,7 @@ def for_sender(message: str, scratch: Path) -> str:
 def _read_skill(local: LocalSkill, scratch: Path) -> UnpackedSkill:
     return UnpackedSkill(
         path=str(below_ceiling(local.path)),
+        slug=local.slug,
         type=local.skill.type,
         digest=local.skill.digest,
         entry=_checked_entry(local),

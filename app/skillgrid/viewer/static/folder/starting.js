@@ -73,12 +73,13 @@ function modelsCard(choices, usable) {
     placeholder: "From the estimate",
     title: "The budget must be a number of dollars, from 0.",
   });
+  const options = [field("Judge", judge), field("Repeats", repeats), field("Budget in dollars", budget)];
   const card = h(
     "section.card",
     null,
     h("h2", null, "Models"),
     modelPicker({ models: choices.now.models, usable, onchange: (models) => choices.set({ models }) }),
-    h("div.row.folder-options", null, field("Judge", judge), field("Repeats", repeats), field("Budget in dollars", budget)),
+    h("div.row.folder-options", null, options),
     fromProject(choices),
   );
   return { card, numbers: [repeats, budget] };
