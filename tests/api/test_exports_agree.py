@@ -1,4 +1,4 @@
-"""A run's exports say what the run says."""
+"""A run's exports, and the terminal, say what the run says."""
 
 import csv
 import json
@@ -6,6 +6,11 @@ from io import BytesIO, StringIO
 from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
 
+from rich.console import Console
+
+from skillgrid.cli.views.lists import runs_table
+from skillgrid.cli.views.report import run_summary
+from skillgrid.runs.schemas import Run, Trial
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support.client import eventually
 from tests.support.samples import GPT, JUDGE, check, probes, task
@@ -54,6 +59,14 @@ def test_a_cancelled_run_with_a_review_reads_the_same_in_every_export(api, simul
         summary = json.loads(bundle.read(f"{run['id']}/execution-summary.json"))
         assert any(b"A fair miss" in bundle.read(name) for name in bundle.namelist())
     assert summary["headline"] == run["headline"]
+
+    terminal, parsed = Console(file=StringIO(), width=400), Run.model_validate(run)
+    trials = [Trial.model_validate(trial) for trial in api.trials(run)]
+    terminal.print(*run_summary(parsed, trials), runs_table([parsed], {}))
+    printed = terminal.file.getvalue()
+    expected = ["CANCELLED", discovery["interval"], "A fair miss", "skillgrid retry"]
+    assert [words for words in expected if words not in printed] == []
+    assert printed.count(run["spend"]["shown"]) == 2
 
 
 def test_a_judges_fault_is_the_judges_and_a_pattern_is_in_words(api, simulator):
