@@ -319,8 +319,8 @@ def test_anything_is_read_or_refused_clearly(content):
         ([{"prompt": "a", "expected_skill": "coffee"}], [(False, [])], "No label names"),
         ([{"prompt": "a", "should_trigger": None, "expected_output": ["b"]}], [(None, ["b"])], ""),
         (
-            [{"prompt": "a", "checks": [{"type": "not_contains", "text": "b"}]}],
-            [(None, ["Does not contain: b"])],
+            [{"prompt": "a", "checks": [{"type": "not_contains", "text": "Names a price"}]}],
+            [(None, ["Does not contain: Names a price"])],
             "text itself",
         ),
         (
