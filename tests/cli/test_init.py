@@ -67,6 +67,8 @@ def test_with_no_key_it_says_how_to_connect_and_goes_on_simulated(skillgrid, pro
     assert "ANTHROPIC_API_KEY" in said
     assert said.endswith("Next: skillgrid run\n")
     assert (ran.exit_code, "PASSED (simulated)" in ran.stdout) == (0, True), ran.output
+    generated = json.loads(skillgrid("generate", ".", "--json").stdout)
+    assert (generated["assistant_model"], generated["status"]) == ("sim-b/steady", "completed")
     # The file lies in the skill's folder, and a change to it must not make a new version.
     Path("skillgrid.toml").write_text('models = ["sim-a/eager"]')
     assert "skillgrid.toml" not in skillgrid("diff", ".").stdout

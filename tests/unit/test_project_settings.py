@@ -4,7 +4,11 @@ import pytest
 import typer
 
 from skillgrid.cli.commands.options import targets
-from skillgrid.cli.project_settings import project_model, with_project_settings
+from skillgrid.cli.project_settings import (
+    project_model,
+    with_project_assistant,
+    with_project_settings,
+)
 from tests.support.samples import write_files
 
 NO_FLAGS = {
@@ -82,6 +86,15 @@ def test_a_broken_file_stops_only_a_command_that_needs_it(here, capsys):
     with pytest.raises(typer.Exit):
         settings_with()
     assert "skillgrid.toml: models" in capsys.readouterr().err
+
+
+def test_a_command_with_no_model_flag_takes_only_the_way_to_its_models(here):
+    write_files(here, {"skillgrid.toml": MODELS + "subscription = true\nbudget_usd = 9"})
+    got = {}
+
+    with_project_assistant(lambda **given: got.update(given))(subscription=False, budget=None)
+
+    assert got == {"subscription": True, "budget": None}
 
 
 def test_a_flag_replaces_the_agents_of_the_files_models():

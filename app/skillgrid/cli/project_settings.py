@@ -55,19 +55,40 @@ def with_project_settings(*, but: tuple[str, ...] = ()) -> Callable[[_Command], 
     return decorate
 
 
+def with_project_assistant(command: _Command) -> _Command:
+    """Have a command that has no `--model` take what it needs to reach the project's models."""
+
+    @wraps(command)
+    def with_settings(**given: Any) -> None:
+        path = _nearest_file(list(_paths_among(given)))
+        if path and (project := _if_sound(path)):
+            settings = _settings_for(given, path, project, {"assistant_model", "subscription"})
+            if settings:
+                _say_taken(path, [_in_words(*each) for each in settings.items()])
+            given |= {_PARAMETERS[key]: value for key, value in settings.items()}
+        command(**given)
+
+    return with_settings
+
+
 def project_model(paths: list[Path]) -> str | None:
     """Return the project's first model, for a command that calls none and can do without."""
-    from skillgrid.local.project_file import load_project_file
-
-    if not (path := _nearest_file(paths)):
+    path = _nearest_file(paths)
+    if not (path and (project := _if_sound(path))):
         return None
-    try:
-        model = load_project_file(path).models[0].model
-    except Invalid as problem:
-        warn(console(stderr=True), f"No model is taken from {problem.detail}")
-        return None
+    model = project.models[0].model
     _say_taken(path, [f"model {model}"])
     return model
+
+
+def _if_sound(path: Path) -> "ProjectFile | None":
+    from skillgrid.local.project_file import load_project_file
+
+    try:
+        return load_project_file(path)
+    except Invalid as problem:
+        warn(console(stderr=True), f"Nothing is taken from {problem.detail}")
+        return None
 
 
 def _from_project(given: Mapping[str, Any], but: tuple[str, ...]) -> dict[str, Any]:
@@ -81,17 +102,23 @@ def _from_project(given: Mapping[str, Any], but: tuple[str, ...]) -> dict[str, A
             " write a skillgrid.toml that names them.",
         )
     project = load_project_file(path)
-    settings = {
-        key: value
-        for key, value in _settings_of(project).items()
-        if key not in but and _is_absent(given, _PARAMETERS[key])
-    }
-    if path != project_file_for(Path.cwd()):
-        settings = _without_consent(settings, path)
+    settings = _settings_for(given, path, project, set(_PARAMETERS).difference(but))
     models = listed((target.model for target in project.models), _MOST_MODELS_NAMED)
     _say_taken(path, [f"models {models}", *(_in_words(*each) for each in settings.items())])
     targets = [target.model_dump(mode="json", exclude_unset=True) for target in project.models]
     return {"model": targets} | {_PARAMETERS[key]: value for key, value in settings.items()}
+
+
+def _settings_for(
+    given: Mapping[str, Any], path: Path, project: "ProjectFile", keys: set[str]
+) -> dict[str, Any]:
+    """Return those of the keys that the file has, and that no flag has given."""
+    settings = {
+        key: value
+        for key, value in _settings_of(project).items()
+        if key in keys and _is_absent(given, _PARAMETERS[key])
+    }
+    return settings if path == project_file_for(Path.cwd()) else _without_consent(settings, path)
 
 
 def _nearest_file(paths: list[Path]) -> Path | None:

@@ -25,7 +25,7 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import finish
-from skillgrid.cli.project_settings import with_project_settings
+from skillgrid.cli.project_settings import with_project_assistant, with_project_settings
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType
 
@@ -44,6 +44,7 @@ _Verify = Annotated[bool, typer.Option("--verify", help="Then run again, to see 
 
 
 @app.command()
+@with_project_assistant
 def generate(
     skill: _Skill,
     suite: Annotated[
@@ -100,6 +101,7 @@ def generate(
 
 
 @app.command()
+@with_project_assistant
 def improve(
     skill: Annotated[
         Path | None,
@@ -212,6 +214,7 @@ def optimize(
 
 
 @app.command()
+@with_project_assistant
 def apply(
     job: Annotated[str, typer.Argument(help="Of improve, optimize or trim.")],
     skill: _Skill,

@@ -16,11 +16,13 @@ from skillgrid.cli.commands.options import (
     UntilDecided,
     Yes,
 )
+from skillgrid.cli.project_settings import with_project_assistant
 
 app = typer.Typer()
 
 
 @app.command()
+@with_project_assistant
 def retry(
     run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or a batch's.")],
     until_decided: UntilDecided = False,
@@ -50,6 +52,7 @@ def retry(
 
 
 @app.command()
+@with_project_assistant
 def regrade(
     run: RunId,
     judge: Annotated[str | None, typer.Option(metavar="MODEL", help="Default: the run's.")] = None,

@@ -15,6 +15,7 @@ from skillgrid.cli.commands.options import (
     Yes,
 )
 from skillgrid.cli.exits import finish
+from skillgrid.cli.project_settings import with_project_assistant
 from skillgrid.cli.terminal import print_all
 
 app = typer.Typer()
@@ -23,6 +24,7 @@ app.add_typer(judges, name="judge")
 
 
 @app.command()
+@with_project_assistant
 def confirm(
     first: EarlierRun,
     second: LaterRun = None,
