@@ -272,4 +272,4 @@ def test_recall_can_be_what_lags(api, simulator):
     )
 
     [note] = edited["report"]["notes"]
-    assert "recall on openai is 0.0 of 10, against 10.0 on anthropic" in note["detail"]
+    assert "recall on openai is 0.00 of 10, against 10.00 on anthropic" in note["detail"]

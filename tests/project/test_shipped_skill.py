@@ -1,4 +1,4 @@
-"""The skill that teaches an agent to use Skillgrid passes its own evals, and names real commands."""
+"""The skill that teaches an agent to use Skillgrid passes its evals, and names real commands."""
 
 import json
 import re

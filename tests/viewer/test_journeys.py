@@ -95,13 +95,17 @@ def test_markup_in_every_field_stays_text(page, look, api, simulator, tmp_path):
     api.job(f"/v1/runs/{run['id']}/improve")
     (tmp_path / "run.html").write_bytes(api.get(f"/v1/runs/{run['id']}/export?format=html").content)
     views = [
-        f"runs/{run['id']}/{view}" for view in ("fire-rates", "lift", "comparison", "suggestions")
+        f"runs/{run['id']}/{view}"
+        for view in ("checks", "fire-rates", "lift", "comparison", "suggestions")
     ]
     views += [
         "runs",
         "skills",
         f"suites/{suite['id']}",
+        f"suites/{suite['id']}/checks",
         f"suites/{suite['id']}/graduation",
+        f"skills/{run['skill_id']}",
+        "jobs",
         f"new?from={run['id']}",
     ]
 
@@ -118,10 +122,10 @@ def test_markup_in_every_field_stays_text(page, look, api, simulator, tmp_path):
         page.goto(address)
         stays_text()
     page.locator(".cell").last.click()
-    expect(page.get_by_role("dialog")).to_contain_text("Transcript")
+    expect(page.get_by_role("dialog")).to_contain_text("Conversation")
     stays_text(least=15)
     with page.expect_download() as file:
-        press(page, MARKUP)
+        press(page, f"Download {MARKUP}")
     assert file.value.path().read_text() == MARKUP
     assert "script-src 'self';" in api.get("/ui").headers["content-security-policy"]
 
@@ -136,7 +140,9 @@ def test_the_views_of_routing_lift_and_graduation(page, look, api, simulator, tm
     ]
     run = api.run(kind="trigger", cases=routed, competitors=[rival["id"]], models=[CLAUDE, GPT])
     page.goto(f"/ui/runs/{run['id']}/fire-rates")
-    expect(page.get_by_role("row", name="like espresso")).to_contain_text("Taken by coffee (3)")
+    expect(page.get_by_role("row", name="like espresso")).to_contain_text(
+        "Taken by coffee (3 trials)"
+    )
     look("fire-rates")
 
     tasks = [
@@ -145,7 +151,7 @@ def test_the_views_of_routing_lift_and_graduation(page, look, api, simulator, tm
     ]
     run = api.run(kind="lift", cases=tasks, arms=["baseline", "forced", "discover"])
     page.goto(f"/ui/runs/{run['id']}/lift")
-    expect(page.locator(".score").first).to_contain_text("+67 points")
+    expect(page.locator(".score", has_text="Change in check rate")).to_contain_text("+67 points")
     look("lift")
     press(page, "Export")
     with page.expect_download() as file:
@@ -172,9 +178,10 @@ def test_the_views_of_routing_lift_and_graduation(page, look, api, simulator, tm
     press(page, "Show older runs")
     expect(page.locator("tbody tr")).to_have_count(4)
     look("runs")
-    page.goto("/ui/skills")
+    visit(page, "Library")
+    visit(page, "tea-timer")
     expect(page.get_by_role("link", name="contract")).to_be_visible()
-    look("skills")
+    look("skill")
 
     page.context.set_offline(True)
     page.goto((tmp_path / "run.html").as_uri())

@@ -1,6 +1,7 @@
 """Putting a run together."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -149,7 +150,7 @@ def test_every_option_is_set_in_the_page_and_a_lost_reply_buys_one_run(page, loo
     case.get_by_label("Type of check").select_option("regex")
     expect(page.get_by_text("Case 4, check 1, pattern: fill this in.")).to_be_visible()
     case.get_by_label("Pattern").fill("minutes?")
-    case.get_by_text("Weight, negate").click()
+    case.get_by_text(re.compile("^Weight, .*negate")).click()
     case.get_by_label("Weight").fill("2")
     press(page, "Add a check")
     rules = case.get_by_role("group", name="Check 2")
@@ -207,6 +208,7 @@ def test_another_skill_replaces_nothing_unasked_and_brings_its_own_cases(page, l
     expect(text).to_have_value(skill_md("Tea Timer"))
     page.get_by_label("Stored skill").first.select_option(coffee["id"])
     press(page, "Replace")
+    expect(text).to_have_value(skill_md("coffee"))
     expect(cases).to_have_count(2)
     give(page, "1. The skill", picked)
     expect(text).to_have_value(skill_md("cocoa"))

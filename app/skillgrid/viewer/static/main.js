@@ -44,6 +44,11 @@ async function viewAt(key) {
   return (await import(path))[name];
 }
 
+function present(content) {
+  show(main, content);
+  main.inert = false;
+}
+
 async function render() {
   const focused = document.activeElement.id;
   leaving.abort();
@@ -53,9 +58,10 @@ async function render() {
   const key = [section, id && "*", part].filter(Boolean).join("/");
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   for (const a of document.querySelectorAll(".top nav a")) a.ariaCurrent = a.dataset.sections.split(",").includes(section) ? "page" : null;
-  // A quick page replaces the last one without a flash.
+  // A quick page replaces the last one without a flash. What was done to the last one meanwhile would be lost.
+  main.inert = true;
   function showLoading() {
-    if (!signal.aborted) show(main, loading());
+    if (!signal.aborted) present(loading());
   }
   const slow = setTimeout(showLoading, main.children.length > 1 ? 200 : 0);
   let content;
@@ -68,7 +74,7 @@ async function render() {
   clearTimeout(slow);
   document.querySelector(".top a[href='/ui/new']").hidden = !may("run");
   if (signal.aborted) return;
-  show(main, content);
+  present(content);
   retitle();
   // A control that redraws its own page keeps the focus.
   (document.getElementById(focused) ?? main.querySelector("h1")).focus();
