@@ -96,6 +96,10 @@ def test_each_model_has_its_verdict_and_leaves_once_that_is_known(api, simulator
         claude["firing"]["non_trigger_probes"]["n"] == 2 < gpt["firing"]["non_trigger_probes"]["n"]
     )
     assert codes(found["next_steps"]) == ["generate_probes", "optimize"]
+    suite, *_ = api.items(f"/v1/skills/{skill['id']}/suites")
+    generate, optimize = (step["suite_body"] for step in found["next_steps"])
+    api.ok("POST", f"/v1/suites/{suite['id']}/generate/estimate", json=generate)
+    assert optimize == {"models": [{"model": GPT}, {"model": CLAUDE}]}
     assert found["generated"] == []
     assert job["headline"] == "Fix the description."
     assert f"On {GPT}: fix the description." in found["summary"]

@@ -11,7 +11,7 @@ from skillgrid.simulator.exchange import Completion, Refusal
 from skillgrid.simulator.reading import catalog_in, role_of
 from tests.support.client import eventually, problem
 from tests.support.samples import CLAUDE, GPT, MODELS, probes, skill_md, varied_probes
-from tests.support.scripts import ACTIVATE, calls_to, dormant, is_model, says, script
+from tests.support.scripts import ACTIVATE, calls_to, dormant, in_turn, is_model, says, script
 
 VAGUE = skill_md(description="Helps with things.")
 QUICK = {"models": [GPT], "repeats": 1}
@@ -145,6 +145,7 @@ def test_its_runs_share_one_budget_and_one_cap_on_calls(api, simulator, suite):
     simulator.calls.clear()
     job = api.job(path(suite), **QUICK, max_calls=13)
     assert (job["error"]["code"], len(simulator.calls)) == ("call_limit", 13)
+    assert job["error"]["detail"] == "The job reached its cap of 13 calls."
 
 
 def test_faults_end_the_search_and_pick_no_winner(api, simulator, suite):
@@ -163,9 +164,11 @@ def test_faults_end_the_search_and_pick_no_winner(api, simulator, suite):
 @pytest.mark.parametrize("through", ["job", "step"])
 @pytest.mark.both_databases
 def test_cancelling_stops_the_step_under_way(api, simulator, suite, through):
-    simulator.script = script(target=Completion("Hm.", delay_seconds=30))
+    simulator.script = script(in_turn(Completion("Hm."), Completion("Hm.", delay_seconds=30)))
     job = api.ok("POST", path(suite), json=QUICK)
-    eventually(lambda: simulator.calls)
+    # A step's trials count for its job before the step ends.
+    eventually(lambda: api.ok("GET", f"/v1/jobs/{job['id']}")["progress"]["finished"] == 1)
+    assert api.items("/v1/jobs")[0]["progress"]["finished"] == 1
     [step] = steps_of(api, job)
 
     api.ok(

@@ -27,6 +27,7 @@ from skillgrid.scoring.gain import measure_gain
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.routing import went_to
 from skillgrid.scoring.schemas import Gain
+from skillgrid.scoring.scores import figure
 
 # Half go to the final part, whose size decides whether any gain can be told from noise.
 _PART_ORDER = (Part.FINAL, Part.WRITE, Part.CHOOSE, Part.FINAL)
@@ -203,6 +204,7 @@ class DescriptionSearch:
                 description=description or self.writer.skill.description,
                 round=round_number,
                 accuracy=round(fmean(by_target.values()), 4),
+                right=figure(trials, lambda trial: trial.activation_right),
                 by_target=by_target,
                 run_id=run_id,
             )

@@ -62,9 +62,11 @@ class Candidate(Output):
     """0 for the skill's own."""
     accuracy: float
     """On the `choose` probes. The winner's is flattered by having won."""
+    right: Figure | None = None
+    """The share of those trials that loaded it rightly, with its interval."""
     by_target: dict[str, float]
     run_id: str
-    """The run that has its trials and intervals."""
+    """The run that has its trials."""
     competitors_run_id: str | None = None
     """The run of the competitors' own requests. Only a candidate that would win has one."""
     takes_more_from: list[str] = []

@@ -31,6 +31,7 @@ def next_steps(
 ) -> list[CollisionStep]:
     by_slug = {skill.slug: skill for skill in skills}
     steps = []
+    losses: dict[tuple[str, tuple[str, ...]], list[tuple[Target, list[SkillPair]]]] = {}
     for target, routing in zip(targets, routings, strict=True):
         own_pairs = [pair for pair in pairs if pair.target == target.label]
         losers = dict.fromkeys([*(pair.expected for pair in own_pairs), *routing.never_win])
@@ -41,14 +42,22 @@ def next_steps(
         lost = group(own_pairs, lambda pair: pair.expected)
         for slug in losers:
             if slug not in unshown:
-                takers = [(by_slug.get(pair.taken_by), pair) for pair in lost[slug]]
-                steps += _steps_for(by_slug[slug], takers, target)
+                losses.setdefault((slug, _agent_of(target)), []).append((target, lost[slug]))
+    # A skill has one description, so one search covers the models that it loses on. A command
+    # tries each model under each client, so each client has its own.
+    for (slug, _), own in losses.items():
+        takers = [(by_slug.get(pair.taken_by), pair) for _, taken in own for pair in taken]
+        steps += _steps_for(by_slug[slug], takers, [target for target, _ in own])
     # Targets, and the two directions of a pair, can call for the same step.
     alike = group(steps, lambda step: (step.detail, step.command))
     return [
         same[-1].model_copy(update={"mends": [pair for step in same for pair in step.mends]})
         for same in alike.values()
     ]
+
+
+def _agent_of(target: Target) -> tuple[str, ...]:
+    return tuple(agent_flags(target.client, target.program, target.subscription))
 
 
 def _mending(pairs: Sequence[SkillPair], step: CollisionStep) -> CollisionStep:
@@ -71,7 +80,9 @@ def _step_to_be_shown(target: Target, skills: Sequence[CatalogSkill]) -> Collisi
 
 
 def _steps_for(
-    skill: CatalogSkill, takers: Sequence[tuple[CatalogSkill | None, SkillPair]], target: Target
+    skill: CatalogSkill,
+    takers: Sequence[tuple[CatalogSkill | None, SkillPair]],
+    targets: Sequence[Target],
 ) -> Iterator[CollisionStep]:
     """Yield the steps for a skill that loses. A taker that is built into the program is None."""
     competitors, by_wording = [], []
@@ -88,12 +99,12 @@ def _steps_for(
             yield _mending([pair], CollisionStep(code="rename_skill", detail=detail))
         else:
             by_wording.append(pair)
-            if taker:
+            if taker and taker not in competitors:
                 competitors.append(taker)
     if by_wording or not takers:
         if not skill.can_be_optimized:
             yield _mending(by_wording, _step_to_generate(skill))
-        yield _mending(by_wording, _step_to_optimize(skill, competitors, target))
+        yield _mending(by_wording, _step_to_optimize(skill, competitors, targets))
 
 
 def _step_to_generate(skill: CatalogSkill) -> CollisionStep:
@@ -113,22 +124,25 @@ def _step_to_generate(skill: CatalogSkill) -> CollisionStep:
 
 
 def _step_to_optimize(
-    skill: CatalogSkill, competitors: Sequence[CatalogSkill], target: Target
+    skill: CatalogSkill, competitors: Sequence[CatalogSkill], targets: Sequence[Target]
 ) -> CollisionStep:
-    command = ["skillgrid", "optimize", _folder(skill), "--model", target.model]
-    command += agent_flags(target.client, target.program, target.subscription)
-    model: dict[str, JsonValue] = {"model": target.model}
-    if target.program:
-        model["program"] = target.program
-    elif target.client is not ClientName.GENERIC:
-        model["client"] = target.client
+    """The targets have one client or program."""
+    models = dict.fromkeys(target.model for target in targets)
+    command = ["skillgrid", "optimize", _folder(skill)]
+    command += [word for model in models for word in ("--model", model)]
+    command += _agent_of(targets[0])
+    agent: dict[str, JsonValue] = {}
+    if targets[0].program:
+        agent["program"] = targets[0].program
+    elif targets[0].client is not ClientName.GENERIC:
+        agent["client"] = targets[0].client
     for competitor in competitors:
         command += ["--competitor", _folder(competitor)]
     detail = f"Search for a description with which {skill.slug} wins its requests"
     if competitors:
         detail += f", and takes no more from {listed((c.slug for c in competitors), _MOST_NAMED)}"
     body: dict[str, JsonValue] = {
-        "models": [model],
+        "models": [{"model": model, **agent} for model in models],
         "competitors": [competitor.skill_id for competitor in competitors],
     }
     return CollisionStep(

@@ -45,7 +45,7 @@ class StepRunner:
         number = await self._find_or_add(run, metadata)
         step = await carry_out_step(self.work, number)
         if step.error:
-            raise CallFailed(step.error.code, step.error.detail)
+            raise CallFailed(step.error.code, self._as_own(step.error).detail)
         return Step(step.id, await self._load_trials(step.id, run.cases), is_whole=True)
 
     async def attempt(self, run: PlannedRun, metadata: dict[str, str]) -> Step | None:
@@ -63,7 +63,7 @@ class StepRunner:
             return None
         step = await carry_out_step(self.work, number)
         if step.error:
-            self.stop(step.error)
+            self.stop(self._as_own(step.error))
         return Step(step.id, await self._load_trials(step.id, run.cases), not step.error)
 
     def stop(self, fault: Fault) -> None:
@@ -75,6 +75,14 @@ class StepRunner:
         if not self.work.row.error:
             done = self.work.row.progress
             self.work.recorder.change(progress=done.skipping(done.total - done.finished))
+
+    def _as_own(self, fault: Fault) -> Fault:
+        """Word a step's fault for the job. A step's cap on calls is what the job had left."""
+        job = self.work.row
+        if fault.code is FaultCode.CALL_LIMIT and not self.work.budget.calls_left:
+            detail = f"The job reached its cap of {count(job.estimate.max_calls, 'call')}."
+            return fault.model_copy(update={"detail": detail})
+        return fault
 
     def _make_room(self, run: PlannedRun) -> None:
         job, settings = self.work.row, self.work.services.settings

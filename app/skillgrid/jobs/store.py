@@ -17,12 +17,14 @@ from skillgrid.runs.store import freeze_cases, load_cases
 from skillgrid.runs.tables import RunCaseRow
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
-from skillgrid.spending.schemas import Estimate, Spend, Spending
+from skillgrid.spending.schemas import Estimate, Spending
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
 from skillgrid.suites.store import find_suite
+from skillgrid.work.steps import open_steps
 from skillgrid.work.store import add_work, find_work
+from skillgrid.work.tables import WorkRow
 
 
 async def add_job(
@@ -74,8 +76,17 @@ async def load_planned_job(services: Services, job: JobRow) -> PlannedRun:
         return await load_planned(db, job, job.plan)
 
 
-def show_job(job: JobRow, uncounted: Spend | None = None) -> Job:
-    spend = job.spend + uncounted if uncounted else job.spend
+async def show_job_so_far(db: AsyncSession, job: JobRow) -> Job:
+    """Show a job with the run that it is making, which its own row counts only once that ends."""
+    return show_job(job, await open_steps(db, job))
+
+
+def show_job(job: JobRow, uncounted: Sequence[WorkRow] = ()) -> Job:
+    spend, progress = job.spend, job.progress
+    for step in uncounted:
+        spend += step.spend
+        waiting = {"waiting_until": step.progress.waiting_until}
+        progress = progress.with_step(step.progress).model_copy(update=waiting)
     derived = {
         "type": job.job_type,
         "run_id": job.parent_id,
@@ -83,6 +94,8 @@ def show_job(job: JobRow, uncounted: Spend | None = None) -> Job:
         "assistant_model": job.settings.assistant_model,
         "cost_usd": None if job.cost_usd is None else spend.cost_usd,
         "spend": spend,
+        "progress": progress,
+        "simulated": job.simulated or any(step.simulated for step in uncounted),
     }
     stored = {name: getattr(job, name) for name in Job.model_fields.keys() - derived.keys()}
     return Job.model_validate(stored | derived)

@@ -24,6 +24,8 @@ class SuggestedStep(Finding):
     """Null if it takes an edit by hand."""
     request: StepRequest | None = None
     """The same, in the API, if it can be sent as things stand."""
+    suite_body: dict[str, JsonValue] | None = None
+    """If it takes a suite that has yet to be chosen: the body to send to that suite's route."""
 
 
 class NextStep(Finding):

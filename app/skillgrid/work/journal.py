@@ -63,8 +63,8 @@ class WorkJournal:
         """Return what is left after the calls that earlier workers made."""
         row = self._recorder.row
         if self._is_first_worker:
-            return Budget(row.estimate.budget_usd, row.estimate.max_calls)
-        return await budget_left(db, row.estimate, row.spend, WorkRow.id == row.id)
+            return Budget(row.estimate.budget_usd, row.estimate.max_calls, of=row.work_type)
+        return await budget_left(db, row.estimate, row.spend, WorkRow.id == row.id, row.work_type)
 
     async def has_helped(self, db: AsyncSession, model: str) -> bool:
         """Say whether the model has answered in this work, as anything but a target."""
@@ -168,7 +168,7 @@ class WorkJournal:
 
 
 async def budget_left(
-    db: AsyncSession, caps: Estimate, spend: Spend, work: ColumnElement[bool], of: str = "run"
+    db: AsyncSession, caps: Estimate, spend: Spend, work: ColumnElement[bool], of: str
 ) -> Budget:
     """Return the caps, less this spend and the calls that the given work has made."""
     first_tries = select(func.count(CallRow.id)).filter_by(second_try=False, answered=True)

@@ -39,6 +39,11 @@ class Progress(Tally):
             waiting_until=max(filter(None, (run.waiting_until for run in runs)), default=None),
         )
 
+    def with_step(self, step: "Progress") -> "Progress":
+        """Add what a step has done. Its trials are in the total already."""
+        done = step.model_dump(exclude={"total", "skipped", "waiting_until"})
+        return self.model_copy(update={name: getattr(self, name) + n for name, n in done.items()})
+
     def waiting(self, start: datetime, until: datetime) -> "Progress":
         more = until - max(start, self.waiting_until or start)
         waited_seconds = round(self.waited_seconds + more.total_seconds(), 3)

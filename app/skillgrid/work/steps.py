@@ -7,7 +7,6 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.services import Services
-from skillgrid.spending.schemas import Spend
 from skillgrid.storage.outages import through_outages
 from skillgrid.work.active import ActiveWork, HandedOver
 from skillgrid.work.events import StepFinished
@@ -29,10 +28,10 @@ async def runs_of_batch(services: Services, batch_id: str) -> Sequence[WorkRow]:
         return (await db.scalars(query)).all()
 
 
-async def spend_of_open_steps(db: AsyncSession, owner: WorkRow) -> Spend:
-    """Return the spend of the steps that have not been added to their owner's yet."""
-    query = select(WorkRow.spend).filter_by(owner_id=owner.id).order_by(WorkRow.id)
-    return sum(await db.scalars(query.offset(owner.steps_done)), Spend())
+async def open_steps(db: AsyncSession, owner: WorkRow) -> Sequence[WorkRow]:
+    """Return the steps that have not been added to their owner yet."""
+    query = select(WorkRow).filter_by(owner_id=owner.id).order_by(WorkRow.id)
+    return (await db.scalars(query.offset(owner.steps_done))).all()
 
 
 async def carry_out_step(work: ActiveWork[Any], number: int) -> WorkRow:
@@ -55,10 +54,7 @@ async def carry_out_step(work: ActiveWork[Any], number: int) -> WorkRow:
 def count_step(recorder: Recorder[Any], step: WorkRow) -> None:
     """Add what the step did and spent to its owner."""
     owner = recorder.row
-    done = step.progress.model_dump(exclude={"total", "skipped", "waiting_until"})
-    progress = owner.progress.model_copy(
-        update={name: getattr(owner.progress, name) + more for name, more in done.items()}
-    )
+    progress = owner.progress.with_step(step.progress)
     recorder.change(
         steps_done=owner.steps_done + 1,
         spend=owner.spend + step.spend,

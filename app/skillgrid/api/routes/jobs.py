@@ -25,7 +25,7 @@ from skillgrid.jobs.schemas import (
     JudgeCheckRequest,
     OptimizeRequest,
 )
-from skillgrid.jobs.store import find_job, show_job
+from skillgrid.jobs.store import find_job, show_job, show_job_so_far
 from skillgrid.jobs.tables import JobRow
 from skillgrid.jobs.verify import draft_verify
 from skillgrid.kit.schema import Page
@@ -35,7 +35,6 @@ from skillgrid.runs.store import show_run
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.skills.store import show_skill
 from skillgrid.spending.schemas import Estimate, Spending
-from skillgrid.work.steps import spend_of_open_steps
 
 router = json_router("/v1", "Jobs")
 
@@ -189,15 +188,19 @@ async def list_jobs(
     if status:
         query = query.where(JobRow.status.in_(status))
     async with services.database.read() as db:
-        return await paging.fetch(db, query, JobRow.id, show_job, descending=True)
+        page = await paging.fetch(db, query, JobRow.id, lambda job: job, descending=True)
+        jobs = [
+            show_job(job) if job.status.ended else await show_job_so_far(db, job)
+            for job in page.items
+        ]
+    return Page(items=jobs, next_cursor=page.next_cursor)
 
 
 @router.get("/jobs/{job_id}")
 async def get_job(job_id: str, services: AppServices, project_id: MayRead) -> Job:
     """Get a job, with its result once it has ended."""
     async with services.database.read() as db:
-        job = await find_job(db, project_id, job_id)
-        return show_job(job, await spend_of_open_steps(db, job))
+        return await show_job_so_far(db, await find_job(db, project_id, job_id))
 
 
 @router.post("/jobs/{job_id}/cancel", status_code=202)

@@ -79,7 +79,8 @@ def optimization_text(found: Optimization) -> Iterator[RenderableType]:
                 f"Takes more from {listed(each.takes_more_from, _MOST_NAMED)}.", "yellow"
             )
             description = Text.assemble(description, "\n", remark)
-        table.add_row(str(each.round or "own"), percent(each.accuracy), description)
+        right = share(each.right) if each.right else percent(each.accuracy)
+        table.add_row(str(each.round or "own"), right, description)
     yield table
     yield ""
     gain = found.gain

@@ -8,10 +8,10 @@ from skillgrid.formats.skill import Skill
 from skillgrid.jobs.experiments.commands import Commands, post
 from skillgrid.jobs.experiments.material import Material
 from skillgrid.jobs.experiments.preparing import coverage_of
-from skillgrid.jobs.experiments.requests import AssessRequest
+from skillgrid.jobs.experiments.requests import AssessRequest, TrimRequest
 from skillgrid.jobs.experiments.trim import FEWEST_SECTIONS
 from skillgrid.jobs.lineup import PROBES_TO_OPTIMIZE
-from skillgrid.jobs.schemas import Assessment, Preparation, SkillTokens
+from skillgrid.jobs.schemas import Assessment, OptimizeRequest, Preparation, SkillTokens
 from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.text import count, likely_tokens
 from skillgrid.scoring.assessment.findings import assess_target
@@ -111,6 +111,7 @@ def _next_steps(
                 code="trim",
                 detail="Find which of its sections earn their tokens.",
                 command=commands.experiment("trim"),
+                suite_body=commands.body_for(TrimRequest),
             )
         case SkillVerdict.FIX_DESCRIPTION:
             yield from _steps_for_description(commands, codes, material)
@@ -143,17 +144,13 @@ def _steps_for_description(
     elif (
         min(len(material.probes(should_trigger=label)) for label in (True, False)) < _FEWEST_PROBES
     ):
-        number = str(PROBES_TO_OPTIMIZE)
-        flags = ["--mode", "append", "--trigger-probes", number, "--non-trigger-probes", number]
-        yield SuggestedStep(
-            code="generate_probes",
-            detail="It has too few probes to optimise its description on. Add some.",
-            command=commands.on_skill("generate", *flags, *commands.map_flags),
-        )
+        detail = "It has too few probes to optimise its description on. Add some."
+        yield commands.to_add_probes(detail, PROBES_TO_OPTIMIZE, PROBES_TO_OPTIMIZE)
     yield SuggestedStep(
         code="optimize",
         detail="Search for a description that loads it when it should, and only then.",
         command=commands.on_models("optimize", *commands.competitor_flags, *commands.map_flags),
+        suite_body=commands.body_for(OptimizeRequest),
     )
 
 
@@ -166,6 +163,7 @@ def _step_to_settle(commands: Commands, codes: set[str], run_id: str | None) -> 
             code="generate_probes",
             detail="Add probes that should leave it dormant, and assess it again.",
             command=commands.on_skill("generate", *flags, *commands.map_flags),
+            suite_body={"mode": "append", "trigger_probes": 0},
         )
     if "too_close_to_call" in codes:
         return commands.to_add_tasks("add_tasks", "Add tasks, and assess it again.", _HARDER)

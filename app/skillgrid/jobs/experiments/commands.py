@@ -13,6 +13,7 @@ from skillgrid.kit.terms import ClientName
 from skillgrid.kit.text import dollars
 from skillgrid.llm.faults import FaultCode
 from skillgrid.scoring.next_step_schemas import StepRequest, SuggestedStep
+from skillgrid.spending.schemas import Spending
 
 _MORE_BUDGET = 3
 
@@ -61,6 +62,27 @@ class Commands:
         competitors = self.job.plan.competitors if self.job.plan else []
         return [word for each in competitors for word in ("--competitor", each.skill_id)]
 
+    def body_for(self, request_type: type[Spending]) -> dict[str, JsonValue]:
+        """Return the job's own conditions, as far as another sort of request takes them."""
+        names = request_type.model_fields.keys() - {"budget_usd", "max_calls"}
+        body = self.request.model_dump(mode="json", include=names, exclude_defaults=True)
+        if "competitors" in body and self.job.plan:
+            body["competitors"] = [each.skill_id for each in self.job.plan.competitors]
+        return body
+
+    def to_add_probes(self, detail: str, triggers: int, non_triggers: int) -> SuggestedStep:
+        flags = ["--trigger-probes", str(triggers), "--non-trigger-probes", str(non_triggers)]
+        return SuggestedStep(
+            code="generate_probes",
+            detail=detail,
+            command=self.on_skill("generate", "--mode", "append", *flags, *self.map_flags),
+            suite_body={
+                "mode": "append",
+                "trigger_probes": triggers,
+                "non_trigger_probes": non_triggers,
+            },
+        )
+
     def after_early_end(self, verb: str, path: str) -> SuggestedStep:
         """Return the step for a job that its budget, a limit, a cancel or a fault ended."""
         body = self.request.model_dump(mode="json", exclude_defaults=True, exclude={"max_calls"})
@@ -97,6 +119,7 @@ class Commands:
             detail=detail,
             command=self.on_skill("generate", *flags, *self.map_flags),
             request=post(f"/v1/suites/{suite_id}/generate", body) if suite_id else None,
+            suite_body=None if suite_id else body,
         )
 
     @property
