@@ -31,8 +31,9 @@ def test_an_assessment_is_started_followed_and_traced_to_its_trials(page, look, 
     dialog.get_by_label("Budget").fill("50")
     dialog.get_by_text("More options").click()
     dialog.get_by_label("Tasks to generate").fill("1")
-    expect(dialog.get_by_role("alert")).to_contain_text("tasks")
+    expect(dialog.get_by_role("alert")).to_contain_text("Tasks to generate, if it has none: ")
     dialog.get_by_label("Tasks to generate").fill("3")
+    dialog.get_by_label("Least change").fill("0.3")
     expect(dialog.get_by_label("Estimate")).to_contain_text("$50.00")
     look("assessment-offer")
     press(page, "Start")
@@ -54,8 +55,10 @@ def test_an_assessment_is_started_followed_and_traced_to_its_trials(page, look, 
     page.get_by_text("The generated cases", exact=True).click()
     look("assessment")
     press(page, "Trim it")
-    press(page, "generated, 3 cases")
     expect(dialog.get_by_role("button", name=f"Remove {GPT}")).to_be_visible()
+    expect(dialog.get_by_label("Least change")).to_have_value("0.3")
+    # Its tasks are in the second suite, which a trim of the first alone would not run.
+    expect(dialog.get_by_label("Estimate")).to_contain_text("Stops at")
 
     reload_as_reader(page)
     expect(page.get_by_role("link", name="generated", exact=True)).to_be_visible()
@@ -73,6 +76,7 @@ def test_a_trim_colours_each_section_and_its_shorter_skill_is_applied(page, look
     expect(sections.locator(".badge")).to_have_text(["needed", "not needed", "untested"])
     expect(sections.last.locator("pre")).to_contain_text(f"Descale kettles monthly. {MARKUP}")
     expect(sections.first).to_contain_text(job["result"]["sections"][0]["effect"]["shown"]["value"])
+    expect(sections.last).not_to_contain_text("It adds")
     sections.first.locator("summary").click()
     expect(sections.first.locator("tbody tr")).to_contain_text("Brewing green tea?")
     look("trim")
@@ -114,7 +118,9 @@ def test_a_collision_map_opens_to_the_requests_and_a_job_is_cancelled(page, look
     dialog = page.get_by_role("dialog").last
     expect(dialog).to_have_accessible_name("Meant for tea, taken by coffee")
     expect(dialog.locator("tbody tr")).to_have_count(2 * 3)
-    expect(dialog).to_contain_text("takes no more from coffee")
+    expect(dialog.locator("li", has_text="takes no more from coffee")).to_contain_text(
+        f"--model {GPT} --model {CLAUDE}"
+    )
     expect(dialog).not_to_contain_text("boats")
     look("collision")
     press(page, "Read")
@@ -124,7 +130,7 @@ def test_a_collision_map_opens_to_the_requests_and_a_job_is_cancelled(page, look
     simulator.script = script(assistant=Completion("Never sent.", delay_seconds=600))
     press(page, "Generate probes")
     press(page, "Start")
-    expect(page.get_by_text("It stops at $")).to_be_visible()
+    expect(page.get_by_text("of a budget of $")).to_be_visible()
     press(page, "Cancel")
     press(page, "Stop it")
     expect(page.get_by_role("heading", level=1)).to_contain_text("cancelled")
@@ -137,12 +143,27 @@ def test_a_collision_map_opens_to_the_requests_and_a_job_is_cancelled(page, look
 
 def test_a_search_for_a_description_shows_the_held_out_gain(page, look, api):
     skill = api.skill(skill_md(description="Helps with things."))
-    path = f"/v1/suites/{api.suite(skill, varied_probes())['id']}/optimize"
-    job = api.job(path, models=[GPT], repeats=1, rounds=1, candidates=1)
-
-    page.goto(f"/ui/jobs/{job['id']}")
+    api.suite(skill, varied_probes())
+    rival = api.skill(skill_md("sails", "Knows of rigging."))
+    api.suite(rival, [{"prompt": "Rigging a dinghy?", "should_trigger": True}])
+    page.goto(f"/ui/skills/{skill['id']}")
+    press(page, "Optimise")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Model", exact=True).fill(GPT)
+    page.keyboard.press("Enter")
+    dialog.get_by_text("Competitors", exact=True).click()
+    dialog.get_by_label("Add a competitor").select_option("sails")
+    dialog.get_by_text("More options").click()
+    for name in ("Rounds", "Candidates", "Repeats"):
+        dialog.get_by_label(name).fill("1")
+    dialog.get_by_label("Budget").fill("50")
+    press(page, "Start")
 
     expect(page.locator(".score .value")).to_contain_text(["50%", "100%", "+50"])
+    [job] = api.items("/v1/jobs")
+    expect(page.get_by_label("Competitors")).to_contain_text("sails")
+    own = job["result"]["candidates"][0]["right"]
+    expect(page.get_by_label("Candidates")).to_contain_text(own["shown"]["interval"])
     expect(page.get_by_label("Candidates").locator("tbody tr")).to_contain_text(
         ["The skill's own", "proposed"]
     )
@@ -165,6 +186,6 @@ def test_the_simpler_jobs_say_what_they_found(page, look, api):
 
     for found, job in jobs.items():
         page.goto(f"/ui/jobs/{job['id']}")
-        expect(page.locator(".job-answer")).to_contain_text(found)
+        expect(page.locator(".verdict")).to_contain_text(found)
     expect(page.locator("main")).to_contain_text("It ended early")
     look("judge-check")

@@ -73,6 +73,7 @@ def test_the_library_leads_to_a_batch_that_is_watched_cancelled_and_retried(
     expect(page.get_by_text("The connection was lost")).to_have_count(0)
     expect(page.get_by_text("Simulated: these figures")).to_be_visible()
     assert len(set(streams)) == 1
+    expect(page.locator("tbody th a").first).to_have_text("slow")
     look("batch-live")
 
     press(page, "Cancel")
@@ -190,6 +191,16 @@ def test_a_schedule_shows_its_drift_until_it_is_accepted(page, look, api, simula
     press(page, "Accept")
     expect(page.locator("h1 .badge")).to_have_text("baseline set")
     expect(page.locator(".drift summary")).to_contain_text("accepted as the new normal")
+    # Consent to one unknown cost is not consent to the next.
+    for unpriced in ("openai/house-blend", "openai/other-blend"):
+        press(page, "Edit")
+        add_model(page, unpriced)
+        press(page, "Save")
+        page.get_by_role("button", name="Save with a budget of").click()
+        expect(page.get_by_label("What it runs")).to_contain_text(unpriced)
+    press(page, "Fire now")
+    expect(page.get_by_role("dialog")).to_contain_text("$20.00 cannot cap that part")
+    press(page, "Cancel")
     press(page, "Resume")
     expect(page.get_by_role("button", name="Pause")).to_be_visible()
     assert page.locator("#hit").count() == 0

@@ -1,15 +1,15 @@
 // A batch: its progress while it runs, and then its verdict and its runs from worst to best.
 
-import { download, get, post, url } from "../lib/api.js";
+import { get, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { costOf, count, dollars, when } from "../lib/format.js";
 import { go } from "../lib/navigation.js";
 import { may } from "../lib/session.js";
-import { hasEnded } from "../library/listing.js";
-import { withoutOutcome } from "../library/work.js";
-import { action, choose, openDialog } from "../parts/actions.js";
-import { badge, bullets, facts, heading, link, simulatedNotice, stackingTable } from "../parts/basics.js";
+import { action } from "../parts/actions.js";
+import { verdictCard } from "../parts/answer.js";
+import { badge, bullets, dotted, facts, heading, link, simulatedNotice, stackingTable } from "../parts/basics.js";
 import { startPaid } from "../parts/gate.js";
+import { cancelButton, exportButton, isActive, withoutOutcome } from "../parts/work.js";
 import { liveProgress } from "./live.js";
 import { modelChange } from "./model-change.js";
 import { batchName, runName } from "./names.js";
@@ -24,7 +24,7 @@ const FORMATS = {
 
 export async function batch({ id, signal }) {
   const found = await get(url`/v1/batches/${id}`);
-  return hasEnded(found) ? ended(found, await get(url`/v1/batches/${id}/retries`)) : underWay(found, signal);
+  return isActive(found) ? underWay(found, signal) : ended(found, await get(url`/v1/batches/${id}/retries`));
 }
 
 function top(found, state, ...controls) {
@@ -34,22 +34,17 @@ function top(found, state, ...controls) {
     found.parent_id && ["a retry of ", link(url`/ui/batches/${found.parent_id}`, "an earlier batch")],
     found.schedule_id && ["fired by ", link(url`/ui/schedules/${found.schedule_id}`, "a schedule")],
   ];
-  const parts = about.filter(Boolean).map((part, at) => [at > 0 && " · ", part]);
-  return heading([`${batchName(found)} `, state], parts, controls);
+  return heading([`${batchName(found)} `, state], dotted(about), controls);
 }
 
 function underWay(found, signal) {
   const state = h("span", null, badge(found.outcome));
+  const consequence = "Every run stops. What is done is kept and scored, and a retry can do the rest.";
   return [
-    top(found, state, may("run") && action("Cancel", () => cancel(found))),
+    top(found, state, cancelButton("batch", url`/v1/batches/${found.id}`, consequence)),
     liveProgress(found, signal, () => show(state, badge("running"))),
     skippedSection(found),
   ];
-}
-
-async function cancel(found) {
-  const what = h("p", null, "Every run stops. What is done is kept and scored, and a retry can do the rest.");
-  if (await choose("Cancel this batch?", what, ["Stop it"], "Go on")) await post(url`/v1/batches/${found.id}/cancel`);
 }
 
 function ended(found, retries) {
@@ -57,7 +52,7 @@ function ended(found, retries) {
   const lastRetry = retries.batch_ids.at(-1);
   const controls = [
     may("run") && retries.can_retry && !lastRetry && retryButton(found),
-    report && action("Export", () => offerExports(found)),
+    report && exportButton(url`/v1/batches/${found.id}`, formatsOf(report)),
   ];
   return [
     top(found, badge(found.outcome), controls),
@@ -78,12 +73,11 @@ function retriedNotice(retryId) {
 function verdict(found) {
   const { finished, total, ungraded } = found.progress;
   const [answer, ...details] = withoutOutcome(found.headline).split("; ");
-  return h(
-    "section.card.batch-verdict",
-    { class: found.outcome, "aria-label": "Verdict" },
-    h("p.headline", null, answer),
+  return verdictCard(
+    found.outcome,
+    answer,
     found.early_end && h("p", null, found.early_end),
-    bullets(details),
+    bullets(details.map((text) => text[0].toUpperCase() + text.slice(1))),
     facts([
       ["Trials finished", `${finished.toLocaleString()} of ${total.toLocaleString()}`],
       ["Ungraded", ungraded.toLocaleString()],
@@ -116,10 +110,8 @@ function retryButton(found) {
   return action("Retry", retry, { class: "primary", title: "Redo what is ungraded or unfinished" });
 }
 
-function offerExports(found) {
+function formatsOf(report) {
   // JUnit cannot show a verdict that rests on the change between two models.
-  const formats = Object.entries(FORMATS).filter(([format]) => format !== "junit" || !found.report.model_change);
-  const item = ([format, label]) =>
-    h("li", null, action(label, () => download(url`/v1/batches/${found.id}/export?format=${format}`)));
-  openDialog("Export", h("ul.plain", null, formats.map(item)));
+  const { junit, ...others } = FORMATS;
+  return report.model_change ? others : FORMATS;
 }

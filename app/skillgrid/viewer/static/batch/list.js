@@ -2,12 +2,12 @@
 
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, when } from "../lib/format.js";
+import { count } from "../lib/format.js";
 import { may } from "../lib/session.js";
 import { activityFrame } from "../library/activity.js";
-import { listing } from "../library/listing.js";
-import { costCell, findings, outcomeBadges } from "../library/work.js";
 import { empty, link } from "../parts/basics.js";
+import { listing } from "../parts/listing.js";
+import { costCell, findings, outcomeBadges, startCell } from "../parts/work.js";
 import { batchName } from "./names.js";
 
 export async function batches({ signal }) {
@@ -24,6 +24,6 @@ function batchRow(batch) {
     outcomeBadges(batch),
     findings(batch),
     costCell(batch),
-    h("span.moment", null, when(batch.created_at)),
+    startCell(batch),
   ];
 }

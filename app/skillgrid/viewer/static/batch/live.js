@@ -3,15 +3,17 @@
 import { url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { follow } from "../lib/events.js";
-import { count, dollars, when } from "../lib/format.js";
+import { count } from "../lib/format.js";
 import { refresh } from "../lib/navigation.js";
-import { withoutOutcome } from "../library/work.js";
 import { badge, failure, simulatedNotice, stackingTable } from "../parts/basics.js";
+import { connectionNotice, meter, spendCard, trialsCard } from "../parts/progress.js";
+import { withoutOutcome } from "../parts/work.js";
 import { runName } from "./names.js";
 
 /** `onStart` is called once a worker has taken the batch up. */
 export function liveProgress(batch, signal, onStart) {
-  const notices = { connection: h("div", { role: "status" }), simulated: h("div") };
+  const connection = connectionNotice("batch");
+  const simulated = h("div", null, simulatedNotice(batch.simulated));
   const totals = totalsPanel(batch);
   const runs = runsPanel(batch);
 
@@ -20,90 +22,69 @@ export function liveProgress(batch, signal, onStart) {
     if (event.type === "batch.progressed") runs.showUnderWay(event);
     if (event.type === "batch.run_finished") runs.showEnded(event);
     if (event.batch_cost_usd !== undefined) totals.update(event.progress, event.batch_cost_usd);
-    if (event.simulated) show(notices.simulated, simulatedNotice(true));
-  }
-  function showConnection(isConnected) {
-    const text = "The connection was lost. The batch goes on, and this page will catch up.";
-    show(notices.connection, !isConnected && h("p.notice", null, text));
+    if (event.simulated) show(simulated, simulatedNotice(true));
   }
   async function watch() {
-    for await (const event of follow(url`/v1/batches/${batch.id}`, signal, showConnection)) take(event);
+    for await (const event of follow(url`/v1/batches/${batch.id}`, signal, connection.connect)) take(event);
     if (!signal.aborted) refresh();
   }
 
-  show(notices.simulated, simulatedNotice(batch.simulated));
-  watch().catch((error) => signal.aborted || show(notices.connection, failure(error)));
-  return [notices.connection, notices.simulated, totals.element, h("h2", null, "Runs"), runs.element];
+  watch().catch((error) => signal.aborted || show(connection.element, failure(error)));
+  return [connection.element, simulated, totals.element, h("h2", null, "Runs"), runs.element];
 }
 
 function totalsPanel(batch) {
-  const element = h("div.cards.batch-totals");
+  const element = h("div.cards");
   let finished = 0;
 
   function update(progress, cost) {
     // Events that are replayed may be older than the batch as it was fetched.
     if (progress.finished < finished) return;
     finished = progress.finished;
-    show(element, trialsCard(progress), spendCard(batch, cost));
+    show(element, trialsCard(progress, outcomesSoFar(progress)), spendCard(cost, batch.budget_usd, batch.estimate));
   }
   update(batch.progress, batch.cost_usd);
   return { element, update };
 }
 
-function trialsCard(progress) {
-  const isPaused = new Date(progress.waiting_until) > new Date();
-  return h(
-    "div.card",
-    null,
-    h("h2", null, "Trials"),
-    h("p.value", null, progress.finished.toLocaleString(), h("small", null, ` of ${progress.total.toLocaleString()}`)),
-    meter("Trials finished", progress.finished, progress.total),
-    h("p.muted", null, outcomesSoFar(progress)),
-    isPaused && h("p.muted", null, `A rate limit has paused some calls until ${when(progress.waiting_until)}.`),
-  );
-}
-
-function spendCard({ budget_usd: budget, estimate }, cost) {
-  return h(
-    "div.card",
-    null,
-    h("h2", null, "Spent so far"),
-    h("p.value", null, dollars(cost), h("small", null, ` of a budget of ${dollars(budget)}`)),
-    cost !== null && meter("Budget spent", cost, budget),
-    h("p.muted", null, `The estimate is ${dollars(estimate.expected_cost_usd)}. Calls in flight are not counted yet.`),
-  );
-}
-
+/** List the runs: first those that are under way, then those that wait, and last those that have ended. */
 function runsPanel(batch) {
   const state = new Map(batch.runs.map((run) => [run.run_id, { badge: h("div"), detail: h("div.batch-run") }]));
   const rows = batch.runs.map((run) => [runName(run), state.get(run.run_id).badge, state.get(run.run_id).detail]);
+  const element = stackingTable(count(rows.length, "run"), ["Run", "State", "Progress"], rows);
+  const body = element.querySelector("tbody");
 
-  function set(runId, stateBadge, ...detail) {
-    show(state.get(runId).badge, stateBadge);
-    show(state.get(runId).detail, detail);
+  function set(runId, stage, stateBadge, ...detail) {
+    const cells = state.get(runId);
+    show(cells.badge, stateBadge);
+    show(cells.detail, detail);
+    place(cells.badge.closest("tr"), stage);
+  }
+  function place(row, stage) {
+    if (row.dataset.stage === stage) return;
+    const focused = row.querySelector(":focus");
+    row.dataset.stage = stage;
+    body.insertBefore(row, stage === "running" ? body.querySelector("tr:not([data-stage='running'])") : null);
+    focused?.focus({ preventScroll: true });
   }
   function showUnderWay({ run_progress = {} }) {
     for (const [runId, progress] of Object.entries(run_progress)) {
       const bar = meter("Its trials finished", progress.finished, progress.total);
       const done = `${progress.finished} of ${count(progress.total, "trial")}`;
-      set(runId, badge("running"), bar, h("small", null, `${done}: ${outcomesSoFar(progress)}`));
+      set(runId, "running", badge("running"), bar, h("small", null, `${done}: ${outcomesSoFar(progress)}`));
     }
   }
   function showEnded(event) {
-    set(event.finished_run_id, badge(event.outcome ?? event.status), withoutOutcome(event.headline));
+    set(event.finished_run_id, "ended", badge(event.outcome ?? event.status), withoutOutcome(event.headline));
   }
 
-  for (const { run_id, from_parent } of batch.runs) {
-    if (from_parent) set(run_id, badge("kept"), h("small", null, "It had nothing to redo, and counts as it was."));
-    else set(run_id, badge("queued", "waiting"), h("small", null, "Not begun"));
+  for (const { run_id } of batch.runs.filter((run) => !run.from_parent)) {
+    set(run_id, "waiting", badge("queued", "waiting"), h("small", null, "Not begun"));
   }
-  const element = stackingTable(count(rows.length, "run"), ["Run", "State", "Progress"], rows);
+  for (const { run_id } of batch.runs.filter((run) => run.from_parent)) {
+    set(run_id, "ended", badge("kept"), h("small", null, "It had nothing to redo, and counts as it was."));
+  }
   return { element: h("div.batch-runs", null, element), showUnderWay, showEnded };
 }
 
-const meter = (label, value, max) => h("progress", { "aria-label": label, max: max || 1, value });
 const outcomesSoFar = ({ passed, failed, ungraded }) => `${passed} passed, ${failed} failed, ${ungraded} ungraded`;
-
-export async function awaitEnd(batchId, signal) {
-  for await (const _ of follow(url`/v1/batches/${batchId}`, signal));
-}

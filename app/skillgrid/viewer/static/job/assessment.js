@@ -6,12 +6,13 @@ import { count, percent } from "../lib/format.js";
 import { refresh } from "../lib/navigation.js";
 import { may } from "../lib/session.js";
 import { action } from "../parts/actions.js";
-import { badge, bullets, facts, link, stackingTable } from "../parts/basics.js";
+import { verdictCard } from "../parts/answer.js";
+import { badge, bullets, facts, link, more, section, stackingTable } from "../parts/basics.js";
 import { caseNamer } from "../parts/cases.js";
 import { effectCard, scoreCard } from "../parts/figures.js";
 import { openTrialList } from "../trial/list.js";
 import { nextSteps } from "./next-steps.js";
-import { answer, badgeOf, casesTable, checksTable, more, section, warnings } from "./pieces.js";
+import { badgeOf, casesTable, checksTable, warnings } from "./pieces.js";
 
 const VERDICTS = {
   keep: ["passed", "keep"],
@@ -41,7 +42,7 @@ export async function assessment(job, cases) {
   const caveats = targets.length === 1 ? targets[0].caveats.map((each) => each.detail) : [];
   const modelLabelled = generated.length > 0 && `A model wrote and labelled ${generated.length} of the cases.`;
   return [
-    answer(state, job.headline, h("p", null, summary), bullets([...caveats, modelLabelled].filter(Boolean))),
+    verdictCard(state, job.headline, h("p", null, summary), bullets([...caveats, modelLabelled].filter(Boolean))),
     warnings(job.result.warnings),
     nextSteps(job, next_steps, { save_cases: await saving(job) }),
     targets.map((target) => evidence(job, target, cases)),

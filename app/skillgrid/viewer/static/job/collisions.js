@@ -4,12 +4,13 @@ import { url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { count, listing } from "../lib/format.js";
 import { action, openDialog } from "../parts/actions.js";
-import { badge, bullets, field, link, select, simulatedNotice, stackingTable } from "../parts/basics.js";
+import { verdictCard } from "../parts/answer.js";
+import { badge, bullets, field, link, more, section, select, simulatedNotice, stackingTable } from "../parts/basics.js";
 import { caseName } from "../parts/cases.js";
 import { openRepeats } from "../trial/trial.js";
 import { collisionMap, PAIR_VERDICTS } from "./collision-map.js";
-import { nextSteps, stepCards } from "./next-steps.js";
-import { answer, badgeOf, figureInWords, more, section, warnings } from "./pieces.js";
+import { nextSteps, stepsOf } from "./next-steps.js";
+import { badgeOf, figureInWords, warnings } from "./pieces.js";
 
 const STATES = { collisions: "failed", none_found: "passed", inconclusive: "inconclusive" };
 const MEANINGS = {
@@ -24,7 +25,7 @@ export function collisions(job) {
   const leftOut = result.left_out.map(({ slug, detail }) => `${slug} was left out. ${detail}`);
   const shared = result.shared_requests.map((each) => [caseName(each), each.skills.join(", ")]);
   return [
-    answer(STATES[result.conclusion], job.headline, result.targets.map(routedRightly)),
+    verdictCard(STATES[result.conclusion], job.headline, result.targets.map(routedRightly)),
     warnings([...result.warnings, ...leftOut]),
     result.pairs.length + result.strays.length > 0 && section("Who took whose requests", filteredMap(job)),
     nextSteps(job, result.next_steps),
@@ -75,7 +76,7 @@ function openPairs(job, pairs) {
     simulatedNotice(job.simulated),
     isBuiltIn && h("p", null, `${taker} is built into the program.`),
     pairs.map((pair) => pairDetails(job, pair)),
-    steps.length > 0 && [h("h3", null, "How to mend it"), stepCards(job, steps)],
+    steps.length > 0 && [h("h3", null, "How to mend it"), stepsOf(job, steps)],
   ];
   openDialog(`Meant for ${expected}, taken by ${taker}`, content, { class: "wide" });
 }

@@ -1,12 +1,12 @@
 // What is at the top of every job's page.
 
-import { post, url } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { url } from "../lib/api.js";
 import { costOf, when } from "../lib/format.js";
-import { may } from "../lib/session.js";
-import { action, choose } from "../parts/actions.js";
-import { badge, heading, link } from "../parts/basics.js";
-import { isActive, typeName } from "./names.js";
+import { badge, dotted, heading, link } from "../parts/basics.js";
+import { cancelButton, isActive } from "../parts/work.js";
+import { typeName } from "./names.js";
+
+const ON_CANCEL = "What is done is kept, and what it has spent stays spent.";
 
 export const statusBadge = ({ status }) => badge(status, status === "budget_exhausted" ? "stopped at its cap" : undefined);
 
@@ -19,12 +19,7 @@ export function jobHeading(job, skill) {
   ];
   return heading(
     [typeName(job), " ", job.status !== "completed" && !isActive(job) && statusBadge(job)],
-    about.filter(Boolean).map((part, at) => [at > 0 && " · ", part]),
-    isActive(job) && may("run") && action("Cancel", () => cancel(job)),
+    dotted(about),
+    isActive(job) && cancelButton("job", url`/v1/jobs/${job.id}`, ON_CANCEL),
   );
-}
-
-async function cancel(job) {
-  const kept = h("p", null, "What is done is kept, and what it has spent stays spent.");
-  if (await choose("Cancel this job?", kept, ["Stop it"], "Go on")) await post(url`/v1/jobs/${job.id}/cancel`);
 }

@@ -14,4 +14,3 @@ const TYPES = {
 
 export const typeName = (job) => TYPES[job.type];
 export const typeChoices = Object.entries(TYPES);
-export const isActive = (job) => ["queued", "running"].includes(job.status);

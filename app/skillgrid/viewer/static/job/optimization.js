@@ -3,11 +3,12 @@
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, percent, points } from "../lib/format.js";
-import { badge, bullets, link, stackingTable } from "../parts/basics.js";
+import { verdictCard } from "../parts/answer.js";
+import { badge, bullets, link, more, section, stackingTable } from "../parts/basics.js";
 import { caseNamer } from "../parts/cases.js";
 import { effectCard, scoreCard } from "../parts/figures.js";
 import { suggestionList } from "../parts/suggestion-list.js";
-import { answer, figureInWords, more, section, warnings } from "./pieces.js";
+import { figureInWords, warnings } from "./pieces.js";
 
 const STATES = { improved: "passed", no_measurable_gain: "dormant", unfinished: "inconclusive" };
 const PARTS = { write: "Shown to the writer", choose: "Used to choose among candidates", final: "Held out" };
@@ -16,7 +17,7 @@ export async function optimization(job, cases) {
   const { result } = job;
   const suggestions = await suggestionList(job);
   return [
-    answer(STATES[result.conclusion], job.headline),
+    verdictCard(STATES[result.conclusion], job.headline),
     warnings(result.warnings),
     result.gain && section("On the held-out probes", heldOut(result.gain)),
     suggestions && section("The new description", suggestions),
@@ -54,11 +55,11 @@ function candidates({ candidates: tried, description, conclusion, parts: { choos
     const greed = losers && `. It takes more from ${losers}, so it cannot win.`;
     return [
       [each.description, h("small", null, origin, greed, " ", isProposed && badge("passed", "proposed"))],
-      percent(each.accuracy),
+      each.right ? figureInWords(each.right) : percent(each.accuracy),
       link(url`/ui/runs/${each.run_id}`, "See the run"),
     ];
   }
-  const caution = `These figures are from the ${count(choose.length, "probe")} that chose the winner, so they flatter it.`;
+  const caution = `These figures are from the ${count(choose.length, "probe")} to choose by, so they flatter a winner.`;
   const table = stackingTable("Candidates", ["Description", "Loads rightly", "Trials"], tried.map(row));
   return [h("p.muted", null, caution), table];
 }

@@ -7,13 +7,6 @@ import { caseName } from "../parts/cases.js";
 
 const PURPOSES = { true: "should load it", false: "should not load it" };
 
-/** Draw the answer that a page opens with. `state` is one of the classes that give a sign and a tint. */
-export function answer(state, headline, ...more) {
-  return h("div.job-answer", { class: state }, h("h2.state", null, headline), more);
-}
-
-export const section = (title, ...content) => h("section", null, h("h2", null, title), content);
-export const more = (title, ...content) => h("details.job-more", null, h("summary", null, title), content);
 export const warnings = (texts) => texts.length > 0 && h("div.notice.job-warnings", null, bullets(texts));
 
 /** Say a figure or an effect in the server's words, with its interval and what it rests on. */

@@ -1,32 +1,24 @@
-// The dialogs that start a job on models: each shows the estimate, and leads to the job's page.
+// The dialogs that start a job on models. Any fields of its request that are `given` are where a dialog starts.
 
-import { all, post, url } from "../lib/api.js";
-import { h, show } from "../lib/dom.js";
+import { all, get, url } from "../lib/api.js";
+import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { go } from "../lib/navigation.js";
-import { kept } from "../lib/session.js";
-import { action, openDialog } from "../parts/actions.js";
-import { failure, field } from "../parts/basics.js";
-import { estimateSummary } from "../parts/estimate.js";
-import { startPaid } from "../parts/gate.js";
-import { modelPicker } from "../parts/models.js";
+import { competitorPicker } from "../parts/competitors.js";
+import { numberOption, offerWork } from "../parts/offer.js";
 
-const LAST_MODELS = "job-models";
-const TYPING_PAUSE_MS = 300;
-
-// An option that is left empty is not sent, so each default is the server's.
-const numberOption = (name, label, step = 1) => ({ name, label, type: "number", step });
-const BUDGET = numberOption("budget_usd", "Budget in dollars", "any");
 const MARGIN = numberOption("margin", "Least change that matters, 0.05 to 0.5", "any");
 const REPEATS = numberOption("repeats", "Repeats");
 const JUDGE = { name: "judge", label: "Judge", list: "models" };
 const ASSISTANT = { name: "assistant_model", label: "Model that writes", list: "models" };
 
-export function offerAssessment(skillId) {
+const offerJob = (offer) => offerWork({ pageOf: (job) => url`/ui/jobs/${job.id}`, ...offer });
+
+export async function offerAssessment(skillId) {
   return offerJob({
     title: "Assess this skill",
     about: "Finds out whether the skill loads when it should and whether it helps. Cases that it lacks are generated.",
     path: url`/v1/skills/${skillId}/assess`,
+    controls: await competitorControls(skillId, [], "Other skills that share the catalog with it."),
     options: [
       JUDGE,
       ASSISTANT,
@@ -37,20 +29,26 @@ export function offerAssessment(skillId) {
   });
 }
 
-export function offerTrim(suiteId) {
+/** As `skillgrid trim` does, this runs the skill's other suites too: a cut must not harm their tasks either. */
+export async function offerTrim(suiteId, given) {
+  const suites = await all(url`/v1/skills/${await skillIdOf(suiteId)}/suites`);
   return offerJob({
     title: "Trim this skill",
-    about: "Finds which sections make a difference to this suite's tasks, and proposes a shorter skill.",
+    about: "Finds which sections make a difference to the tasks of all its suites, and proposes a shorter skill.",
     path: url`/v1/suites/${suiteId}/trim`,
+    given: { ...given, other_suite_ids: suites.map(({ id }) => id).filter((id) => id !== suiteId) },
     options: [JUDGE, ASSISTANT, MARGIN],
   });
 }
 
-export function offerOptimize(suiteId) {
+export async function offerOptimize(suiteId, given) {
+  const about = "They share the catalog, and no description wins that takes more of their own requests.";
   return offerJob({
     title: "Optimise the description",
     about: "Tries other descriptions on this suite's probes, and proposes one only if it wins on held-out probes.",
     path: url`/v1/suites/${suiteId}/optimize`,
+    given,
+    controls: await competitorControls(await skillIdOf(suiteId), given?.competitors ?? [], about),
     options: [
       ASSISTANT,
       numberOption("rounds", "Rounds"),
@@ -66,68 +64,18 @@ export function offerCollisions(skillIds) {
     title: "Look for collisions",
     about: `Puts ${count(skillIds.length, "skill")} in one catalog, and finds which take each other's requests.`,
     path: "/v1/collisions",
-    fixed: { skills: skillIds },
+    given: { skills: skillIds },
     options: [REPEATS, numberOption("max_requests", "Most requests for each skill"), ASSISTANT],
   });
 }
 
-async function offerJob({ title, about, path, fixed, options }) {
-  const usable = await all("/v1/models");
-  const request = { ...fixed, models: kept.get(LAST_MODELS) ?? [] };
-  const estimate = liveEstimate(`${path}/estimate`, request);
-  const refusal = h("div");
+const skillIdOf = async (suiteId) => (await get(url`/v1/suites/${suiteId}`)).skill_id;
 
-  function setModels(models) {
-    request.models = models;
-    kept.set(LAST_MODELS, models);
-    show(refusal);
-    estimate.update();
-  }
-  function control({ label, ...attributes }) {
-    const oninput = ({ target }) => {
-      request[target.name] = valueOf(target);
-      estimate.update();
-    };
-    return field(label, h("input", { placeholder: "Default", autocomplete: "off", oninput, ...attributes }));
-  }
-  async function start() {
-    if (!request.models.length) return show(refusal, failure(new Error("Add a model first.")));
-    const job = await startPaid(path, { ...request });
-    if (job) go(url`/ui/jobs/${job.id}`);
-  }
-
-  estimate.update();
-  const content = [
-    h("p.muted", null, about),
-    h("div", null, modelPicker({ models: request.models, usable, onchange: setModels })),
-    h("div.row", null, control(BUDGET)),
-    h("details", null, h("summary", null, "More options"), h("div.job-options", null, options.map(control))),
-    estimate.element,
-    refusal,
-    h("div.row", null, action("Start", start, { class: "primary" })),
-  ];
-  return openDialog(title, content, { class: "job-offer" });
-}
-
-function valueOf(input) {
-  if (input.value.trim() === "") return undefined;
-  return input.type === "number" ? input.valueAsNumber : input.value.trim();
-}
-
-/** Show the estimate of a request that is being edited. Only the reply to its latest state is shown. */
-function liveEstimate(path, request) {
-  const element = h("section.job-estimate", { "aria-label": "Estimate", "aria-live": "polite" });
-  let timer;
-  async function price() {
-    const asked = timer;
-    const content = await post(path, request).then(estimateSummary, failure);
-    if (asked === timer) show(element, content);
-  }
-  function update() {
-    clearTimeout(timer);
-    const ready = request.models.length > 0;
-    timer = ready ? setTimeout(price, TYPING_PAUSE_MS) : null;
-    show(element, h("p.muted", null, ready ? "Estimating…" : "Add a model to see the estimate."));
-  }
-  return { element, update };
+async function competitorControls(ownId, chosen, about) {
+  const skills = await all("/v1/skills");
+  return (set) => {
+    const onchange = (competitors) => set({ competitors });
+    const picker = competitorPicker({ competitors: chosen, skills, ownId, about, onchange });
+    return h("details", { open: chosen.length > 0 }, h("summary", null, "Competitors"), picker);
+  };
 }

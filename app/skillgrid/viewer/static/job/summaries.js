@@ -3,16 +3,17 @@
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { outOf, words } from "../lib/format.js";
-import { bullets, link, stackingTable } from "../parts/basics.js";
+import { verdictCard } from "../parts/answer.js";
+import { bullets, link, more, stackingTable } from "../parts/basics.js";
 import { caseNamer } from "../parts/cases.js";
 import { scoreCard } from "../parts/figures.js";
 import { suggestionList } from "../parts/suggestion-list.js";
-import { answer, badgeOf, casesTable, more, warnings } from "./pieces.js";
+import { badgeOf, casesTable, warnings } from "./pieces.js";
 
 const FLIPS = { confirmed: ["confirmed"], unconfirmed: ["dormant", "not confirmed"], ungraded: ["ungraded"] };
 const FINDINGS = { ok: ["passed"], warning: ["medium", "warning"], failed: ["failed"], skipped: ["skipped"] };
 
-const opening = (job, href, label) => answer("job-neutral", job.headline, href && h("p", null, link(href, label)));
+const opening = (job, href, label) => verdictCard(null, job.headline, href && h("p", null, link(href, label)));
 
 export function generation(job) {
   const suite = job.suite_id && url`/ui/suites/${job.suite_id}`;

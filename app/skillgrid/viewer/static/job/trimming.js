@@ -4,13 +4,14 @@ import { all, download, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { action } from "../parts/actions.js";
-import { bullets } from "../parts/basics.js";
+import { verdictCard } from "../parts/answer.js";
+import { bullets, more, section } from "../parts/basics.js";
 import { caseNamer } from "../parts/cases.js";
 import { bar } from "../parts/figures.js";
 import { suggestionList } from "../parts/suggestion-list.js";
 import { folded } from "../trial/folding.js";
 import { nextSteps } from "./next-steps.js";
-import { answer, badgeOf, changeInWords, checksTable, more, section, warnings } from "./pieces.js";
+import { badgeOf, changeInWords, checksTable, warnings } from "./pieces.js";
 
 const VERDICTS = {
   needed: ["passed", "needed"],
@@ -34,12 +35,12 @@ export async function trimming(job, cases) {
   const cuts = result.cuts.map((cut) => cutCard(job, cut, context));
   const toSuggestions = h("a", { href: "#shorter", onclick: scrollToTarget }, "See the shorter skill");
   return [
-    answer("job-neutral", job.headline, suggestions && h("p", null, toSuggestions)),
+    verdictCard(null, job.headline, suggestions && h("p", null, toSuggestions)),
     warnings(result.warnings),
     section("What each section is worth", legend(), [...files].map(([path, own]) => file(path, own, context))),
     cuts.length > 0 && [
       h("h2", { id: "shorter", tabindex: -1 }, "Shorter skills, on fresh trials"),
-      h("ul.cards.job-steps", null, cuts),
+      h("ul.cards.trim-cuts", null, cuts),
     ],
     suggestions && section("Apply a shorter skill", suggestions),
     // The suggestions have their own button to apply.
@@ -78,13 +79,15 @@ function findings(found, line, { sections, nameOf }) {
   const { verdict, tokens, effect, checks, doubles, case_keys: keys } = found;
   const twins = doubles.map((number) => `“${sections.get(number).heading}”`).join(", ");
   const resting = checksTable(`Checks that rest on ${found.heading}`, checks, nameOf, ["Passed without it", "With it"]);
+  // No task would have shown an untested section's worth, so its effect would read as a finding that it has none.
+  const isMeasured = verdict !== "untested" && effect.value != null;
   const tasks = bullets(keys.map((key) => nameOf(key)));
   return [
     h(
       "div.trim-findings",
       null,
       h("p", null, badgeOf(VERDICTS, verdict), h("small", null, ` ${count(tokens, "token")}, from line ${line}`)),
-      effect.value != null && [h("p", null, "It adds ", changeInWords(effect), " to the check rate."), bar(effect, -1, 1)],
+      isMeasured && [h("p", null, "It adds ", changeInWords(effect), " to the check rate."), bar(effect, -1, 1)],
       twins && h("p", null, `It and ${twins} cover for each other.`),
     ),
     (resting || tasks) &&

@@ -30,6 +30,11 @@ export async function* follow(path, signal, onConnection = () => {}) {
   }
 }
 
+/** Resolve once the work at an API's `path` has ended. */
+export async function untilEnded(path, signal, onConnection) {
+  for await (const _ of follow(path, signal, onConnection));
+}
+
 async function* connect(path, after, signal, onConnection) {
   const response = await send("GET", `${path}/events`, { headers: { "Last-Event-ID": after }, signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { badge, link, stackingTable } from "../parts/basics.js";
 import { bar } from "../parts/figures.js";
-import { simulatedBadge } from "./work.js";
+import { simulatedBadge } from "../parts/work.js";
 
 const MOST_IN_BRIEF = 3;
 

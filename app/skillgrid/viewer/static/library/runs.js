@@ -2,12 +2,12 @@
 
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, when } from "../lib/format.js";
+import { count } from "../lib/format.js";
 import { may } from "../lib/session.js";
 import { empty, link } from "../parts/basics.js";
+import { listing } from "../parts/listing.js";
+import { costCell, findings, outcomeBadges, startCell } from "../parts/work.js";
 import { activityFrame } from "./activity.js";
-import { listing } from "./listing.js";
-import { costCell, findings, outcomeBadges } from "./work.js";
 
 export async function runs({ signal }) {
   const none = empty("There are no runs yet. ", may("run") && link("/ui/new", "Start one."));
@@ -26,6 +26,6 @@ function runRow(run) {
     outcomeBadges(run),
     findings(run),
     costCell(run),
-    h("span.moment", null, when(run.created_at)),
+    startCell(run),
   ];
 }

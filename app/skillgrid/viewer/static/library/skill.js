@@ -1,8 +1,7 @@
 // A skill: where it stands, what can be started, and what has been.
 
 import { offerBatch } from "../batch/starting.js";
-import { statusBadge } from "../job/frame.js";
-import { typeName } from "../job/names.js";
+import { jobList } from "../job/list.js";
 import { offerAssessment, offerOptimize, offerTrim } from "../job/starting.js";
 import { all, get, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -10,13 +9,12 @@ import { count, when } from "../lib/format.js";
 import { go } from "../lib/navigation.js";
 import { may } from "../lib/session.js";
 import { action } from "../parts/actions.js";
-import { bullets, empty, facts, heading, link, stackingTable } from "../parts/basics.js";
+import { bullets, empty, facts, heading, link, section, stackingTable } from "../parts/basics.js";
 import { anyVersionOnDisk } from "../parts/versions.js";
-import { listing } from "./listing.js";
+import { simulatedBadge } from "../parts/work.js";
 import { nextControls, stateBadge } from "./next-action.js";
 import { resultsTable } from "./results.js";
 import { runList } from "./runs.js";
-import { costCell, simulatedBadge } from "./work.js";
 
 const LATEST = 5;
 
@@ -28,7 +26,7 @@ export async function skill({ id, signal }) {
     all(url`/v1/skills/${found.id}/versions`),
     get(url`/v1/jobs?skill_id=${found.id}&type=assess&status=completed&limit=1`),
     runList(url`/v1/runs?skill_id=${found.id}`, { signal, size: LATEST }),
-    jobList(found, signal),
+    jobList(url`/v1/jobs?skill_id=${found.id}&all_types=true`, [found], { signal, size: LATEST }),
   ]);
   // A prompt may have a skill's slug.
   const status = statuses.find((each) => each.skill_id === found.id);
@@ -36,15 +34,13 @@ export async function skill({ id, signal }) {
     top(found, status),
     about(found, status),
     h("div.columns", null, nextCard(status), assessmentCard(found, assessments.items[0])),
-    section("Last results", status.results.length > 0 && resultsTable(status)),
+    status.results.length > 0 && section("Last results", resultsTable(status)),
     section("Suites", suitesTable(found, suites)),
-    section("Latest runs", runs),
-    section("Latest jobs", jobs),
+    runs && section("Latest runs", runs),
+    jobs && section("Latest jobs", jobs),
     section("Versions", h("div.card", null, anyVersionOnDisk(found, versions))),
   ];
 }
-
-const section = (title, content) => content && [h("h2", null, title), content];
 
 function top(found, status) {
   const controls = may("run") && [
@@ -114,20 +110,4 @@ function suiteControls(found, suite) {
     action("Trim", () => offerTrim(suite.id), { title: "Find which sections make a difference" }),
     action("Optimise", () => offerOptimize(suite.id), { title: "Search for a better description" }),
   );
-}
-
-function jobList(found, signal) {
-  const path = url`/v1/jobs?skill_id=${found.id}&all_types=true`;
-  const headings = ["Job", "Status", "Found", "Cost", "Started"];
-  return listing({ path, name: "Jobs", headings, row: jobRow, signal, size: LATEST });
-}
-
-function jobRow(job) {
-  return [
-    [link(url`/ui/jobs/${job.id}`, typeName(job)), h("small", null, `v${job.version}`)],
-    [statusBadge(job), " ", simulatedBadge(job)],
-    h("span.clamp", null, job.headline ?? job.error?.detail),
-    costCell(job),
-    h("span.moment", null, when(job.created_at)),
-  ];
 }

@@ -41,6 +41,8 @@ export function action(label, work, attributes) {
   return button;
 }
 
+export const removeButton = (what, remove) => action("✕", remove, { class: "quiet", "aria-label": `Remove ${what}` });
+
 /** Make a form whose `work` is given the values of the named controls. */
 export function form(label, controls, work) {
   const submit = h("button.primary", null, label);

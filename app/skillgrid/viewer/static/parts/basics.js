@@ -10,6 +10,10 @@ export const loading = () => h("p.empty", { role: "status" }, "Loading…");
 export const failure = (error) => h("p.error", { role: "alert" }, error.message);
 export const field = (label, control) => h("label.field", null, h("span", null, label), control);
 export const bullets = (items) => items.length > 0 && h("ul", null, items.map((item) => h("li", null, item)));
+export const section = (title, ...content) => h("section", null, h("h2", null, title), content);
+export const more = (title, ...content) => h("details.more", null, h("summary", null, title), content);
+/** Put dots between the parts that are there. */
+export const dotted = (parts) => parts.filter(Boolean).map((part, at) => [at > 0 && " · ", part]);
 
 export function simulatedNotice(simulated) {
   const text = "Simulated: these figures come from a stand-in, not from real models.";

@@ -2,7 +2,7 @@
 
 import { call, get, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { follow } from "../lib/events.js";
+import { untilEnded } from "../lib/events.js";
 import { dollars } from "../lib/format.js";
 import { kept } from "../lib/session.js";
 import { choose } from "./actions.js";
@@ -55,7 +55,7 @@ function digest(text) {
 /** Wait for a job to end, and resolve with it. */
 export async function awaitJob(job, signal) {
   const path = url`/v1/jobs/${job.id}`;
-  for await (const _ of follow(path, signal));
+  await untilEnded(path, signal);
   return get(path);
 }
 

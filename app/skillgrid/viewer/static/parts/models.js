@@ -3,7 +3,7 @@
 import { all, get, url } from "../lib/api.js";
 import { CLIENTS, PROGRAMS } from "../lib/clients.js"; // The server writes this file.
 import { h, show } from "../lib/dom.js";
-import { action, form } from "./actions.js";
+import { action, form, removeButton } from "./actions.js";
 import { field } from "./basics.js";
 
 const IMITATIONS = CLIENTS.filter((name) => name !== "generic" && name !== "inline");
@@ -14,7 +14,11 @@ const AGENTS = new Map([
 ]);
 
 const agentOf = ({ client = "generic", program }) => (program ? `real ${program}` : client);
-const nameOf = (target) => (agentOf(target) === "generic" ? target.model : `${target.model} (${agentOf(target)})`);
+
+/** Name one of a request's `models`. */
+export function nameOf(target) {
+  return agentOf(target) === "generic" ? target.model : `${target.model} (${agentOf(target)})`;
+}
 
 /**
  * Make the controls that choose a request's `models`. `usable` is the reply of GET /v1/models, and `onchange` is given
@@ -48,8 +52,7 @@ export function modelPicker({ models = [], usable, onchange }) {
     name.focus();
   }
   function chip(target) {
-    const remove = action("✕", () => replace(target), { class: "quiet", "aria-label": `Remove ${nameOf(target)}` });
-    return h("span.chip", null, nameOf(target), remove);
+    return h("span.chip", null, nameOf(target), removeButton(nameOf(target), () => replace(target)));
   }
   async function remarksOn(target) {
     if (!checks.has(target.model)) checks.set(target.model, checkModel(target.model));

@@ -6,6 +6,7 @@ import { dollars, listing } from "../lib/format.js";
 import { go } from "../lib/navigation.js";
 import { may } from "../lib/session.js";
 import { action, openDialog } from "../parts/actions.js";
+import { stepsCard } from "../parts/answer.js";
 import { link } from "../parts/basics.js";
 import { editAndRun, startAndShow } from "./frame.js";
 import { improve } from "./suggestions.js";
@@ -30,21 +31,15 @@ const CONTROLS = {
 };
 
 export function nextSteps(run, steps = []) {
-  if (!steps.length) return null;
-  const list = h("ol", null, steps.map((step) => item(run, step)));
-  return h("section.card.run-steps", null, h("h2", null, "Next steps"), list);
+  const card = stepsCard(steps, (step) => controlsFor(run, step));
+  card?.classList.add("run-steps");
+  return card;
 }
 
-function item(run, step) {
+function controlsFor(run, step) {
   const control = Object.hasOwn(CONTROLS, step.code) ? CONTROLS[step.code](run, step) : editor(run);
   const cost = step.estimated_cost_usd;
-  return h(
-    "li",
-    null,
-    h("p", null, step.detail),
-    h("div.row", null, control, h("small", null, cost === 0 ? "Free" : `Estimated cost: ${dollars(cost)}`)),
-    h("code.muted", null, step.command),
-  );
+  return [control, h("small", null, cost === 0 ? "Free" : `Estimated cost: ${dollars(cost)}`)];
 }
 
 function editor(run) {

@@ -9,7 +9,9 @@ import { may } from "../lib/session.js";
 import { action } from "../parts/actions.js";
 import { failure } from "../parts/basics.js";
 import { effectCard, keyFigureCard, scoreCard } from "../parts/figures.js";
-import { frame, isActive } from "./frame.js";
+import { connectionNotice } from "../parts/progress.js";
+import { isActive } from "../parts/work.js";
+import { frame } from "./frame.js";
 import { Grid } from "./grid.js";
 import { nextSteps } from "./next-steps.js";
 import { sinceLast } from "./since.js";
@@ -59,7 +61,7 @@ async function watch(path, run, { grid, top, live, signal }) {
 function progressPanel(run) {
   const meter = h("progress", { max: run.progress.total, value: 0, "aria-label": "Trials finished" });
   const text = h("p.muted", null, "Waiting for a worker…");
-  const offline = h("p.notice", { hidden: true }, "The connection was lost. The run goes on, and this page will catch up.");
+  const connection = connectionNotice("run");
   const waiting = h("p.notice", { hidden: true });
   let spent = 0;
   function take(event) {
@@ -74,8 +76,7 @@ function progressPanel(run) {
     Object.assign(meter, { max: total, value: finished });
     text.textContent = `${finished} of ${count(total, "trial")}. Spent: ${dollars(spent)} of ${dollars(run.budget_usd)}.`;
   }
-  const connect = (connected) => (offline.hidden = connected);
-  return { element: h("div", null, offline, meter, text, waiting), take, connect };
+  return { element: h("div", null, connection.element, meter, text, waiting), take, connect: connection.connect };
 }
 
 function redraw(top, run) {

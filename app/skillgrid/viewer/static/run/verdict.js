@@ -1,17 +1,16 @@
 // What a run found, and why: the first thing on its page.
 
 import { h } from "../lib/dom.js";
+import { verdictCard } from "../parts/answer.js";
 import { bullets } from "../parts/basics.js";
 
 const MOST_IN_SIGHT = 4;
 
 export function verdict(run) {
   const { reasons = [], caveats = [], notes = [], remarks = [] } = run.report ?? {};
-  return h(
-    "section.card.run-verdict",
-    { class: run.outcome },
-    h("h2.unseen", null, "Verdict"),
-    h("p.headline", null, run.headline),
+  return verdictCard(
+    `${run.outcome} run-verdict`,
+    run.headline,
     run.early_end && h("p.notice", null, run.early_end),
     findings("Why", reasons),
     findings("Bear in mind", [...caveats, ...notes, ...remarks]),

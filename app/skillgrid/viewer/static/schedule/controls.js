@@ -32,7 +32,10 @@ export function pauseButton({ id, paused }) {
 
 // The schedule's budget passes the gate, so nothing else would ask before the money is spent.
 async function fire({ id, estimate, budget_usd: budget }) {
-  const cost = `It was estimated at ${dollars(estimate.expected_cost_usd)}, and stops at ${dollars(budget)}.`;
+  const unpriced = estimate.unpriced_models.join(", ");
+  const cost = unpriced
+    ? `No price is known for ${unpriced}, so its budget of ${dollars(budget)} cannot cap that part.`
+    : `It was estimated at ${dollars(estimate.expected_cost_usd)}, and stops at ${dollars(budget)}.`;
   if (!(await choose("Fire now?", h("p", null, `${cost} The next firing stays as it is.`), ["Fire"]))) return;
   const batch = await startPaid(url`/v1/schedules/${id}/fire`);
   if (batch) go(url`/ui/batches/${batch.id}`);

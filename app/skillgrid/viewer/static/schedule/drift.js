@@ -5,12 +5,11 @@ import { h, show } from "../lib/dom.js";
 import { count, percent, when } from "../lib/format.js";
 import { refresh } from "../lib/navigation.js";
 import { may } from "../lib/session.js";
-import { withoutOutcome } from "../library/work.js";
 import { action, choose } from "../parts/actions.js";
 import { link, stackingTable } from "../parts/basics.js";
 import { caseName } from "../parts/cases.js";
+import { isActive, withoutOutcome } from "../parts/work.js";
 import { historyCharts } from "./chart.js";
-import { isUnderWay } from "./firings.js";
 import { driftBadge } from "./state.js";
 
 const MOST_OPEN = 3;
@@ -25,7 +24,7 @@ const MEASURES = {
 export function driftSection(schedule, suites) {
   if (!suites.length) return null;
   // A firing that is under way would hand on the record that it started from.
-  const mayAccept = may("run") && !isUnderWay(schedule.last_firing);
+  const mayAccept = may("run") && !isActive(schedule.last_firing);
   const fallen = new Set(suites.filter((suite) => suite.can_accept).map((suite) => suite.skill_id));
   const acceptAll = mayAccept && fallen.size > 1 && action("Accept all", () => accept(schedule, suites));
 

@@ -1,12 +1,13 @@
 // The dialog that makes or changes a schedule.
 
-import { batchEstimate } from "../batch/estimate.js";
+import { batchSummary } from "../batch/estimate.js";
 import { all, call, post, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { dollars } from "../lib/format.js";
 import { go, refresh } from "../lib/navigation.js";
 import { action, choose, openDialog } from "../parts/actions.js";
 import { failure, field } from "../parts/basics.js";
+import { liveEstimate, whatIsLacking } from "../parts/live-estimate.js";
 import { modelPicker } from "../parts/models.js";
 import { skillPicker } from "./skills.js";
 import { timingControls } from "./timing.js";
@@ -36,7 +37,7 @@ export function offerEdit(schedule) {
 async function offer(title, schedule, send) {
   const [stored, usable] = await Promise.all([all("/v1/skills"), all("/v1/models")]);
   const batch = { ...schedule.batch };
-  const estimate = batchEstimate();
+  const estimate = liveEstimate("/v1/batches", { summary: batchSummary });
   const timing = timingControls(schedule);
   const name = h("input", { value: schedule.name, placeholder: "Optional", autocomplete: "off" });
   const budget = h("input", { type: "number", min: 0, step: "any", required: true, value: schedule.budget_usd });
@@ -52,8 +53,7 @@ async function offer(title, schedule, send) {
   }
   async function save() {
     show(refusal);
-    if (batch.skills?.length === 0) return refuse(new Error("Choose a skill first."));
-    if (batch.models?.length === 0) return refuse(new Error("Add a model first."));
+    if (whatIsLacking(batch)) return refuse(new Error(`${whatIsLacking(batch)} first.`));
     if (![...settings.querySelectorAll("input"), budget].every((input) => input.reportValidity())) return;
     const body = { name: name.value.trim() || null, ...timing.value(), budget_usd: budget.valueAsNumber, batch };
     await sendPastGate(body, send).catch(refuse);
@@ -79,12 +79,13 @@ async function offer(title, schedule, send) {
 }
 
 function subjectControls(batch, stored, usable, set) {
-  const models = batch.models.map((target) => ({ client: "generic", ...target }));
+  // Consent to an unknown cost was given for the models that it had, and is asked again for others.
+  const setModels = (models) => set({ models, allow_unpriced: undefined });
   return [
     h("h3", null, "Skills"),
     skillPicker({ skills: batch.skills, stored, onchange: (skills) => set({ skills }) }),
     h("h3", null, "Models"),
-    h("div", null, modelPicker({ models, usable, onchange: (chosen) => set({ models: chosen }) })),
+    h("div", null, modelPicker({ models: batch.models, usable, onchange: setModels })),
   ];
 }
 

@@ -3,17 +3,15 @@
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
-import { listing } from "../library/listing.js";
-import { simulatedBadge } from "../library/work.js";
 import { badge, link } from "../parts/basics.js";
+import { listing } from "../parts/listing.js";
+import { simulatedBadge } from "../parts/work.js";
 
-export const isUnderWay = (firing) => ["queued", "running"].includes(firing?.outcome);
 export const firingBadge = (firing) => (firing.skipped ? badge("ungraded", "skipped") : badge(firing.outcome));
 
 export function firingList(schedule, signal) {
   const path = url`/v1/schedules/${schedule.id}/firings`;
-  const isOver = (firing) => !isUnderWay(firing);
-  return listing({ path, name: "Firings", headings: ["Fired", "Result", "Notes"], row, signal, isOver, size: 10 });
+  return listing({ path, name: "Firings", headings: ["Fired", "Result", "Notes"], row, signal, size: 10 });
 }
 
 function row(firing) {

@@ -1,14 +1,16 @@
 // A schedule: what has drifted, what it runs, and its firings.
 
-import { awaitEnd } from "../batch/live.js";
 import { all, get, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { untilEnded } from "../lib/events.js";
 import { count, dollars } from "../lib/format.js";
 import { refresh } from "../lib/navigation.js";
 import { bullets, empty, facts, heading, link, simulatedNotice } from "../parts/basics.js";
+import { nameOf as modelName } from "../parts/models.js";
+import { isActive } from "../parts/work.js";
 import { scheduleControls } from "./controls.js";
 import { driftSection } from "./drift.js";
-import { firingList, isUnderWay } from "./firings.js";
+import { firingList } from "./firings.js";
 import { skillLinks } from "./skills.js";
 import { driftBadge, nameOf, nextFiring, timesOf } from "./state.js";
 
@@ -29,10 +31,10 @@ export async function schedule({ id, signal }) {
 
 function lastFiringNotice(firing, signal) {
   if (firing?.skipped) return h("p.notice", null, `The last firing was skipped. ${firing.skipped.detail}`);
-  if (!isUnderWay(firing)) return null;
+  if (!isActive(firing)) return null;
   // Redrawing would close a dialog, and lose what has been typed in it.
   const redraw = () => signal.aborted || document.querySelector("dialog") || refresh();
-  awaitEnd(firing.batch_id, signal).then(redraw, () => {});
+  untilEnded(url`/v1/batches/${firing.batch_id}`, signal).then(redraw, () => {});
   return h("p.notice", null, "A firing is under way. ", link(url`/ui/batches/${firing.batch_id}`, "Watch it."));
 }
 
@@ -52,9 +54,4 @@ function plan(found, stored) {
     estimate.warnings.length > 0 &&
       h("details", null, h("summary", null, count(estimate.warnings.length, "warning")), bullets(estimate.warnings)),
   );
-}
-
-function modelName({ model, program, client = "generic" }) {
-  if (program) return `${model} in ${program}`;
-  return client === "generic" ? model : `${model} (${client})`;
 }

@@ -18,7 +18,11 @@ export const driftBadge = (status) => status && badge(...DRIFT[status]);
 export const driftWords = (status) => DRIFT[status][1];
 
 export const nameOf = (schedule) => schedule.name ?? schedule.cron_in_words;
-export const timesOf = (schedule) => `${schedule.cron_in_words}, ${schedule.timezone}`;
+
+/** Say when it fires. A schedule with no name is called by its times, so only the zone is left to say. */
+export function timesOf({ name, cron_in_words: times, timezone }) {
+  return name ? `${times}, ${timezone}` : `Time zone: ${timezone}`;
+}
 
 /** Give the time with the reader's zone, which need not be the schedule's. */
 export function nextFiring({ paused, next_at: time }) {

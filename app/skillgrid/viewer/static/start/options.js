@@ -3,9 +3,9 @@
 import { h, show } from "../lib/dom.js";
 import { words } from "../lib/format.js";
 import { action } from "../parts/actions.js";
-import { field, select } from "../parts/basics.js";
+import { competitorPicker } from "../parts/competitors.js";
 import { checkModel, modelRemark } from "../parts/models.js";
-import { removeButton, schemaField } from "./controls.js";
+import { schemaField } from "./controls.js";
 import { propertiesOf, resolve } from "./schemas.js";
 
 /** Each option's label and hint. Its type, its range and its default are the server's. */
@@ -98,7 +98,7 @@ export function moreOptions(draft, skills) {
     show(
       groups,
       group("Cost", fields("budget_usd", "reuse", "stop_early")),
-      group("Competitors", competitorPicker(draft, skills)),
+      group("Competitors", competitorControls(draft, skills)),
       group("Arms", armPicker(draft)),
       group("The verdict", fields("fail_on", "detect_change", "advisory", "until_decided", "skip_ungraded_checks")),
       group("Thresholds", h("p.muted", null, "The least that passes."), thresholdFields(draft)),
@@ -125,34 +125,14 @@ function namesInUse({ options, competitors }) {
   return labels.length ? `Set: ${labels.join(", ")}` : "Budget, competitors, arms, thresholds, judge";
 }
 
-function competitorPicker(draft, skills) {
-  const chips = h("div.row");
-  const picker = select([], { onchange: () => choose([...draft.now.competitors, picker.value]) });
-  const others = skills.filter((skill) => skill.type === "skill" && skill.id !== draft.now.stored?.id);
-  if (!others.length)
-    return h("p.muted", null, "Once other skills are stored, they can share the catalog with this one.");
-
-  function choose(competitors) {
-    draft.set({ competitors });
-    draw();
-    picker.focus();
-  }
-  function chip({ id, slug }) {
-    const remove = () => choose(draft.now.competitors.filter((other) => other !== id));
-    return h("span.chip", null, slug, removeButton(slug, remove));
-  }
-  function draw() {
-    const isChosen = (skill) => draft.now.competitors.includes(skill.id);
-    const offered = others.filter((skill) => !isChosen(skill)).map(({ id, slug }) => h("option", { value: id }, slug));
-    show(picker, h("option", { value: "" }, "Choose a stored skill"), offered);
-    show(chips, others.filter(isChosen).map(chip));
-  }
-  draw();
-  return [
-    h("p.muted", null, "Other skills that share the catalog. A probe can then say that it should go to one of them."),
-    h("div.settings", null, field("Add a competitor", picker)),
-    chips,
-  ];
+function competitorControls(draft, skills) {
+  return competitorPicker({
+    competitors: draft.now.competitors,
+    skills,
+    ownId: draft.now.stored?.id,
+    about: "Other skills that share the catalog. A probe can then say that it should go to one of them.",
+    onchange: (competitors) => draft.set({ competitors }),
+  });
 }
 
 function armPicker(draft) {

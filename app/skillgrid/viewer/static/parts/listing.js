@@ -2,19 +2,18 @@
 
 import { get, url } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
-import { action } from "../parts/actions.js";
-import { stackingTable } from "../parts/basics.js";
+import { action } from "./actions.js";
+import { stackingTable } from "./basics.js";
+import { isActive } from "./work.js";
 
 const PAGE_SIZE = 30;
 const POLL_MS = 2000;
-
-export const hasEnded = (work) => !["queued", "running"].includes(work.status);
 
 /**
  * Resolve with the list at an API's `path`, or with null if it is empty. `row` gives an item's cells, and `name`
  * is the plural of what is listed.
  */
-export async function listing({ path, name, headings, row, signal, size = PAGE_SIZE, isOver = hasEnded }) {
+export async function listing({ path, name, headings, row, signal, size = PAGE_SIZE }) {
   const start = path + (path.includes("?") ? "&" : "?");
   const fetchPage = (limit, cursor = "") => get(start + url`limit=${limit}&cursor=${cursor}`);
   let page = await fetchPage(size);
@@ -41,18 +40,18 @@ export async function listing({ path, name, headings, row, signal, size = PAGE_S
   async function poll() {
     const latest = await fetchPage(items.length + PAGE_SIZE);
     for (const item of latest.items) {
-      const at = items.findIndex((shown) => shown.id === item.id && !isOver(shown));
+      const at = items.findIndex((shown) => shown.id === item.id && isActive(shown));
       if (at >= 0) update(at, item);
     }
   }
 
-  repeatWhile(() => !items.every(isOver), poll, signal);
+  repeatWhile(() => items.some(isActive), poll, signal);
   const older = action(`Show older ${name.toLowerCase()}`, showOlder, { hidden: !page.next_cursor });
   return [list, h("div.row", null, older)];
 }
 
 /** Do some work every few seconds while it is wanted and in sight, until the page is left. */
-async function repeatWhile(isWanted, work, signal) {
+export async function repeatWhile(isWanted, work, signal) {
   while (!signal.aborted) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     // If the server is away, the next turn tries again.
