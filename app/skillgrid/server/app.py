@@ -106,9 +106,10 @@ def create_app(cors_origins: tuple[str, ...] = (), *, api: bool = True) -> FastA
         license_info={"name": "MIT", "identifier": "MIT"},
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=True,
+        # It serves Swagger UI's files, and the viewer the page that uses them.
+        docs_url=None,
         redoc_url=None,
         static_url="/docs/static",
-        swagger_ui_parameters={"docExpansion": "none", "defaultModelsExpandDepth": -1},
     )
     describe = app.openapi
     app.openapi = cache(lambda: polish(describe()))  # type: ignore[method-assign]

@@ -54,6 +54,14 @@ async def get_file(name: str) -> Response:
     return Response(_files()[name], headers=_HEADERS, media_type=_MEDIA_TYPES[Path(name).suffix])
 
 
+@router.get("/docs")
+async def get_docs() -> Response:
+    # Swagger UI has inline styles and images, which the viewer's own policy forbids.
+    policy = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:"
+    headers = _HEADERS | {"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"}
+    return Response(_files()["docs/index.html"], headers=headers, media_type="text/html")
+
+
 @router.get("/ui")
 @router.get("/ui/{_page:path}")
 async def get_page() -> Response:
