@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.support.client import problem
-from tests.support.samples import GPT, skill_md
+from tests.support.samples import GPT, run_request, skill_md
 
 
 def test_a_mistyped_model_gets_its_reason_and_the_nearest_names(api, simulator):
@@ -66,3 +66,6 @@ def test_an_estimate_says_which_of_its_warnings_are_about_the_skill(api):
     *of_the_skill, of_the_model = estimate["warnings"]
     assert of_the_skill == estimate["skill_warnings"] != []
     assert "is listed for openai" in of_the_model
+    run = run_request(skill={"content": skill_md("Tea Timer")}, models=[f"{GPT}x"])
+    batch = api.ok("POST", "/v1/batches/estimate", json={"runs": [run]})
+    assert batch["skill_warnings"] == of_the_skill

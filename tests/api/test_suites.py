@@ -216,3 +216,19 @@ def test_a_long_answer_that_lacks_one_of_several_words_fails_rather_than_timing_
     trial = api.only_trial(kind="regression", cases=[{"prompt": "Tea?", "checks": [check]}])
 
     assert (trial["outcome"], trial["error"]) == ("failed", None)
+
+
+def test_cases_go_to_the_suite_that_loses_nothing_by_them(api, suites):
+    first, second, third = probes(3)
+    api.ok("POST", suites, json={"name": "by-hand", "cases": [{**first, "tags": ["kept"]}]})
+    of_file = api.ok("POST", f"{suites}/import?name=file", json=[second])["cases"]
+
+    def choose(*cases, **fields):
+        return api.ok("POST", f"{suites}/choose", json={"cases": cases, **fields})["name"]
+
+    assert choose(third, {**first, "tags": ["kept"]}) == "by-hand"
+    assert choose(*of_file) == "file"
+    assert choose(first) == "probes"
+    assert choose(*of_file, third) == "probes"
+    assert choose(*of_file, repeats=2) == "probes"
+    assert choose(*of_file, reuse=False) == "probes-2"

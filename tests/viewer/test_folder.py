@@ -1,7 +1,10 @@
 """Running a folder from the viewer."""
 
 import re
+from io import BytesIO
+from zipfile import BadZipFile, ZipFile
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.folders import as_texts, repository
@@ -22,7 +25,18 @@ DROP = """(card, tree) => {
         },
     });
     const items = [{ webkitGetAsEntry: () => entry("/green", tree) }];
-    card.dispatchEvent(Object.assign(new Event("drop"), { dataTransfer: { items } }));
+    const dataTransfer = { items, types: ["Files"] };
+    card.dispatchEvent(Object.assign(new Event("drop"), { dataTransfer }));
+}"""
+# Playwright is not shown a body that is a Blob.
+KEEP_LAST_BLOB = """() => {
+    const send = fetch;
+    window.fetch = (path, options) => {
+        const { body } = options;
+        const read = async () => [...new Uint8Array(await body.arrayBuffer())];
+        if (body instanceof Blob) window.lastBlob = read;
+        return send(path, options);
+    };
 }"""
 
 
@@ -34,7 +48,11 @@ def test_a_picked_folder_runs_as_a_batch_and_only_what_it_needs_is_sent(page, ap
     look("folder-picking")
 
     folder = write_files(tmp_path / "shop", repository(f"Total the orders. {MARKUP}"))
+    write_files(folder, {"skills/tea-timer/id_rsa": "a key", "deploy.pem": "canary"})
     page.locator("input[webkitdirectory]").set_input_files(folder)
+    expect(page.get_by_role("dialog").locator("li")).to_have_text(["shop/skills/tea-timer/id_rsa"])
+    assert "shop/skills/tea-timer/id_rsa" not in sent["files"]
+    press(page, "Send them")
 
     expect(page.get_by_role("heading", name="shop", exact=True)).to_be_visible()
     assert {"shop/data/orders.csv", "shop/.claude/skills/bare/SKILL.md"} < sent["files"].keys()
@@ -47,6 +65,7 @@ def test_a_picked_folder_runs_as_a_batch_and_only_what_it_needs_is_sent(page, ap
     page.get_by_label("Model", exact=True).fill(GPT)
     page.keyboard.press("Enter")
     page.get_by_label("Judge").fill(JUDGE)
+    page.get_by_label("Skip checks that cannot be graded").check()
     page.get_by_label("shop/skills/tea-timer/evals/triggers.json").uncheck()
     page.reload()
 
@@ -58,8 +77,10 @@ def test_a_picked_folder_runs_as_a_batch_and_only_what_it_needs_is_sent(page, ap
     expect(tasks.locator("tbody")).to_contain_text("data/orders.csv")
     look("folder")
 
-    press(page, "Start the runs")
+    with page.expect_request("**/v1/batches") as start:
+        press(page, "Start the runs")
 
+    assert all(run["skip_ungraded_checks"] for run in start.value.post_data_json["runs"])
     page.wait_for_url(re.compile("/ui/batches/batch_"))
     [batch] = api.items("/v1/batches")
     assert [(run["skill"], run["suite"]) for run in batch["runs"]] == [
@@ -72,8 +93,10 @@ def test_a_picked_folder_runs_as_a_batch_and_only_what_it_needs_is_sent(page, ap
 
 def test_a_zip_asks_before_it_replaces_and_a_drop_says_what_is_wrong(page, api):
     api.ok("POST", "/v1/skills", json={"content": skill_md(body="Older.")})
-    data = zipped(as_texts({"SKILL.md": skill_md(), "evals/triggers.json": probes(11)}))
+    files = {".env": "KEY=1", "SKILL.md": skill_md(), "evals/triggers.json": probes(11)}
+    data = zipped(as_texts(files | {".git/config": "[remote]"}))
     page.goto("/ui/folder")
+    page.evaluate(KEEP_LAST_BLOB)
 
     tree = {"node_modules": {}, "docs": {"README.md": "No skill."}}
     page.locator(".folder-drop").evaluate(DROP, tree)
@@ -84,6 +107,11 @@ def test_a_zip_asks_before_it_replaces_and_a_drop_says_what_is_wrong(page, api):
     page.locator("input[accept]").set_input_files(zip_file)
     expect(page.get_by_role("dialog")).to_contain_text("in place of v1, which is kept")
     assert api.items("/v1/skills")[0]["version"] == 1
+    with ZipFile(BytesIO(bytes(page.evaluate("lastBlob()")))) as sent:
+        assert sent.read("SKILL.md").decode() == skill_md()
+        for secret in (".env", ".git/config"):
+            with pytest.raises(BadZipFile):
+                sent.read(secret)
     press(page, "Update")
 
     expect(page.locator(".folder-skill")).to_contain_text("v2 · tea")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from skillgrid.simulator.exchange import Completion
-from tests.support.samples import run_request
+from tests.support.samples import run_request, skill_md, zipped
 from tests.support.scripts import script
 from tests.viewer.pages import press, visit
 
@@ -28,7 +28,11 @@ def test_connections_take_models_and_prices_and_a_ping_is_seen_to_arrive(
     page, look, api, simulator, receiver
 ):
     page.goto("/ui/settings")
-    page.get_by_label("Name").fill("lab")
+    for name, refusal in (("My Lab", "small letters"), ("lab", "Give a base URL, an API key")):
+        page.get_by_label("Name").fill(name)
+        press(page, "Connect")
+        expect(page.get_by_role("dialog")).to_contain_text(refusal)
+        press(page, "OK")
     page.get_by_label("API key").fill("a-canary-key")
     page.get_by_label("Base URL").fill(simulator.url)
     press(page, "Add a model and its price")
@@ -104,8 +108,17 @@ def test_a_project_that_signs_in_gets_nothing_of_the_last_ones(page, look, api, 
     sign_in(page, coffee)
     expect(draft).to_have_value("")
 
+    # A zip that was picked under a revoked token must not go to whoever signs in next.
+    next_one = operate("token", "create", "--project", "tea")
+    operate("token", "revoke", coffee)
+    picked = {"name": "a.zip", "mimeType": "", "buffer": zipped({"SKILL.md": skill_md()})}
+    page.locator("[type=file]").first.set_input_files(picked)
+    sign_in(page, next_one)
+    expect(page.get_by_text("Drop a folder or a zip here")).to_be_visible()
 
-def test_the_description_of_the_api_needs_no_other_host(page):
-    page.goto("/docs")
 
-    expect(page.get_by_role("link", name="Runs", exact=True)).to_be_visible()
+def test_the_description_of_the_api_needs_no_other_host(page, look):
+    page.goto("/docs#/Runs/create_estimate")
+
+    expect(page.get_by_role("button", name="Try it out")).to_be_visible()
+    look("docs")

@@ -22,7 +22,11 @@ def test_a_first_run_from_a_pasted_skill(page, look, api, tmp_path):
     expect(page.get_by_text("Line 2: The name should be")).to_be_visible()
     expect(page.get_by_text("1 trial, about")).to_be_visible()
 
-    (tmp_path / "probes.csv").write_text("query;should_trigger\nOil a chain;no\n")
+    (tmp_path / "probes.csv").write_text("wish;should_trigger\nOil a chain;no\n")
+    give(page, "2. Cases", tmp_path / "probes.csv")
+    expect(page.get_by_role("alert")).to_contain_text("such as wish=prompt")
+    page.get_by_text("their own names for fields").click()
+    page.get_by_label("Each of your names").fill("wish=prompt")
     for choice, prompts in (("Cancel", 1), ("Append", 2)):
         give(page, "2. Cases", tmp_path / "probes.csv")
         press(page, choice)

@@ -44,6 +44,7 @@ def estimate_batch(
     )
     judges = {run.judge for run in runs if run.judge}
     sums["max_calls"] = min(sums["max_calls"], spending.max_calls or sums["max_calls"])
+    warnings, skill_warnings = _warnings(drafts)
     return Estimate(
         **sums,
         learned_from_trials=max((run.learned_from_trials for run in runs), default=0),
@@ -57,7 +58,8 @@ def estimate_batch(
         needs_confirmation=caps.too_dear or lacks_consent,
         judge=judges.pop() if len(judges) == 1 else None,
         breakdown=[_line(own) for own in group(lines, lambda x: (x.role, x.model)).values()],
-        warnings=_warnings(drafts),
+        warnings=warnings,
+        skill_warnings=skill_warnings,
     )
 
 
@@ -75,14 +77,21 @@ def _line(lines: Sequence[EstimateLine]) -> EstimateLine:
     return lines[0].model_copy(update=sums | {"learned_from_trials": learned})
 
 
-def _warnings(drafts: Sequence[tuple[str, Draft[RunRow]]]) -> list[str]:
-    """Return each warning once, with the runs that it is about unless that is all of them."""
+def _warnings(drafts: Sequence[tuple[str, Draft[RunRow]]]) -> tuple[list[str], list[str]]:
+    """Return all the warnings, and those of them that are about a skill's own files.
+
+    Each is given once, with the runs that it is about unless that is all of them.
+    """
     pairs = ((warning, title) for title, draft in drafts for warning in draft.estimate.warnings)
-    warnings = []
-    for warning, own in group(pairs, lambda pair: pair[0]).items():
+    from_lint = {warning for _, draft in drafts for warning in draft.estimate.skill_warnings}
+    found = list(group(pairs, lambda pair: pair[0]).items())
+    warnings, skill_warnings = [], []
+    for warning, own in found[:_MOST_WARNINGS]:
         titles = list(dict.fromkeys(title for _, title in own))
         of_all = len(own) >= len(drafts)
         warnings.append(warning if of_all else f"{listed(titles, _MOST_NAMED)}: {warning}")
-    if (more := len(warnings) - _MOST_WARNINGS) > 0:
-        return [*warnings[:_MOST_WARNINGS], f"The runs' own estimates have {more:,} more."]
-    return warnings
+        if warning in from_lint:
+            skill_warnings.append(warnings[-1])
+    if (more := len(found) - _MOST_WARNINGS) > 0:
+        warnings.append(f"The runs' own estimates have {more:,} more.")
+    return warnings, skill_warnings

@@ -126,7 +126,7 @@ def _read_records(data: bytes, source: EvalSource) -> tuple[str, Records]:
         records = eval_format.read(content, source)
         if records is not None:
             return eval_format.name, records
-    raise content.yaml_problem or not_recognised(content)
+    raise content.yaml_problem or not_recognised(content, is_named=bool(source.file_name))
 
 
 def _unused_at_the_top(records: Records) -> list[str]:

@@ -21,8 +21,10 @@ _ONLY_IN_RESULTS = ("passed", "pass", "result", "pass_rate")
 _LONGEST_HEADING = 40
 
 
-def not_recognised(content: EvalContent) -> Invalid:
+def not_recognised(content: EvalContent, *, is_named: bool) -> Invalid:
     names = _fields_of_entries(content.document) or _columns(content)
+    if not names and is_named:
+        return Invalid("not_a_suite", _WHAT_A_SUITE_IS)
     if not names:
         hint = (
             "A file that is only a prompt, such as Tessl's task.md, is known by its name (?file=)."
@@ -30,9 +32,9 @@ def not_recognised(content: EvalContent) -> Invalid:
         return Invalid("not_a_suite", f"{_WHAT_A_SUITE_IS} {hint}")
     found = listed((clip(name, _LONGEST_HEADING) for name in names), 20)
     detail = (
-        f"{_WHAT_A_SUITE_IS} Its fields are: {found}. Say what they are with --map THEIRS=OURS"
-        f" (in the API, ?map=), such as --map {words.field_name(names[0])[:40]}=prompt. Ours are:"
-        f" {', '.join(words.MAPPABLE)}."
+        f"{_WHAT_A_SUITE_IS} Its fields are: {found}. Say what they are with a map of field names,"
+        f" such as {words.field_name(names[0])[:40]}=prompt (in the terminal, with --map). Ours"
+        f" are: {', '.join(words.MAPPABLE)}."
     )
     has_cases = _seem_to_be_cases({words.field_name(name).rstrip("_0123456789") for name in names})
     return Invalid("unreadable_suite" if has_cases else "not_a_suite", detail)

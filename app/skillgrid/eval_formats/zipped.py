@@ -14,6 +14,7 @@ from skillgrid.eval_formats.registry import SUFFIXES
 from skillgrid.formats.archive import unpack_all
 from skillgrid.formats.paths import is_hidden
 from skillgrid.kit.problems import Invalid
+from skillgrid.kit.text import listed
 
 _MOST_TRIED = 20
 _READ_FIRST = ("evals", "eval", "promptfooconfig")
@@ -41,8 +42,8 @@ def read_zipped_suite(
 
     suites: dict[str, SuiteFile] = {}
     others = []
-    for name, listed in _candidates(files, named or None).items():
-        paths = [path for path in listed if path not in parts]
+    for name, members in _candidates(files, named or None).items():
+        paths = [path for path in members if path not in parts]
         if not paths:
             continue
         try:
@@ -56,7 +57,11 @@ def read_zipped_suite(
     if not suites:
         raise Invalid("not_a_suite", f"The zip has no eval file{f' {named!r}' if named else ''}.")
     first, *rest = suites
-    others += [f"{first} was imported. For {other}, import again with ?file=." for other in rest]
+    if rest:
+        others.append(
+            f"Only {first} was imported, and not {listed(rest, _MOST_TRIED)}. Run the zip as a"
+            " folder to have them all, or import again and name the file."
+        )
     return replace(suites[first], warnings=suites[first].warnings + others)
 
 

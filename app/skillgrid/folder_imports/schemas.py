@@ -26,6 +26,10 @@ class FolderLimits(Output):
     """Nothing in a folder of such a name is read. List the folder itself in `other_paths`."""
     max_paths: int
     max_body_bytes: int
+    private_name_pattern: str
+    """A file or folder whose whole name matches is never read, as it may hold a secret."""
+    key_name_pattern: str
+    """A file whose whole name matches is read, and may be a key. Ask before sending it."""
 
 
 class FolderEvalFile(Output):

@@ -6,7 +6,13 @@ PROJECT_FILE = "skillgrid.toml"
 
 _LONGEST_PATH = 500
 _GENERATED_FOLDERS = ("__pycache__", "__MACOSX", "node_modules")
-_PRIVATE = re.compile(r"\.(?:git|DS_Store|env(?:\..*)?|envrc|netrc|ssh|aws|credentials\.json)")
+# Browsers are given these two, so they keep to what JavaScript reads alike.
+PRIVATE_NAME = re.compile(r"\.(?:git|DS_Store|env(?:\..*)?|envrc|netrc|ssh|aws|credentials\.json)")
+KEY_NAME = re.compile(
+    r"id_(?:rsa|dsa|ecdsa|ed25519)|.+\.(?:pem|key|p12|pfx|ppk|jks|keystore|env)"
+    r"|\.(?:npmrc|pypirc|pgpass|git-credentials)|secrets?\.(?:json|ya?ml|toml)"
+    r"|(?:credentials|client[-_]secret.*|service[-_]account.*)\.json"
+)
 
 
 def relative_path(path: str) -> str:
@@ -27,7 +33,8 @@ def is_hidden(path: str) -> bool:
 
 def is_private(path: str) -> bool:
     """Say whether the path is left out even of an overlay, which may hold .claude and the like."""
-    return any(part in _GENERATED_FOLDERS or _PRIVATE.fullmatch(part) for part in path.split("/"))
+    parts = path.split("/")
+    return any(part in _GENERATED_FOLDERS or PRIVATE_NAME.fullmatch(part) for part in parts)
 
 
 def is_read_for_catalog(path: str) -> bool:

@@ -105,7 +105,7 @@ class Estimate(Output):
     breakdown: list[EstimateLine]
     warnings: list[str]
     skill_warnings: list[str] = []
-    """Those of a run's warnings that lint found in the skill's own files."""
+    """Those of a run's or a batch's warnings that lint found in a skill's own files."""
 
     @property
     def uncapped_models(self) -> list[str]:

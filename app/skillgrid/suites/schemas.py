@@ -56,6 +56,18 @@ class SuiteUpdate(Input):
     """The run that later ones are compared with. Null unpins."""
 
 
+class SuiteChoice(Input):
+    """What a suite is to be given."""
+
+    cases: list[Case] = []
+    setup: FileMap = {}
+    packages: PackagesField = Packages()
+    repeats: Repeats | None = None
+    kind: KindName | None = None
+    reuse: bool = True
+    """False asks for a new suite, whatever the skill has."""
+
+
 class CaseUpdate(Input):
     """What is left out stays as it is. The key never changes."""
 

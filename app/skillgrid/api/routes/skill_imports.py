@@ -14,6 +14,7 @@ from skillgrid.folder_imports.listing import wanted_first
 from skillgrid.folder_imports.reader import read_folder_upload
 from skillgrid.folder_imports.schemas import FolderImport, FolderLimits, FolderUpload
 from skillgrid.formats.archive import is_zip
+from skillgrid.formats.paths import KEY_NAME, PRIVATE_NAME
 from skillgrid.kit.problems import Invalid, UnsupportedMediaType
 from skillgrid.local.unpacking import MOST_PATHS, UNREAD_FOLDERS
 from skillgrid.skills.schemas import FileName
@@ -80,4 +81,6 @@ async def get_folder_limits(services: AppServices, _: MayRead) -> FolderLimits:
         unread_folders=list(UNREAD_FOLDERS),
         max_paths=MOST_PATHS,
         max_body_bytes=services.settings.max_body_bytes,
+        private_name_pattern=PRIVATE_NAME.pattern,
+        key_name_pattern=KEY_NAME.pattern,
     )

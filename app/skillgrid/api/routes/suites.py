@@ -17,10 +17,12 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Page
 from skillgrid.skills.store import find_version
 from skillgrid.suites import store
+from skillgrid.suites.choosing import suite_for
 from skillgrid.suites.schemas import (
     CaseOrder,
     CaseUpdate,
     Suite,
+    SuiteChoice,
     SuiteCreate,
     SuiteSummary,
     SuiteUpdate,
@@ -41,6 +43,17 @@ async def create_suite(
         suite.setup = body.setup
         suite.packages = body.packages
     return Suite.model_validate(suite)
+
+
+@router.post("/skills/{skill_id}/suites/choose")
+async def choose_suite(
+    skill_id: str, body: SuiteChoice, services: AppServices, project_id: MayRun
+) -> SuiteSummary:
+    """Get the suite that would lose nothing by these cases, or add an empty one. None is saved."""
+    store.check_size(len(body.cases), services.settings)
+    async with store.changing(services, project_id) as db:
+        suite = await suite_for(db, project_id, skill_id, body)
+    return SuiteSummary.model_validate(suite)
 
 
 @router.get("/skills/{skill_id}/suites")

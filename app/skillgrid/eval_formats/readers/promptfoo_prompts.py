@@ -147,7 +147,7 @@ class Prompts:
         if not known:
             raise ValueError(
                 f"it has no template, and its variables are {listed(values, 8) or 'none'}. Say"
-                " which is the request, with --map NAME=prompt"
+                " which is the request, by mapping NAME=prompt (in the terminal, with --map)"
             )
         request = known[0]
         self.records.passed_over.update(f"vars.{name}" for name in values if name != request)

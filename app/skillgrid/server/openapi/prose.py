@@ -94,6 +94,7 @@ EXAMPLES: dict[str, Any] = {
         "skills": [{**_SKILL, "suites": [{"name": "triggers", "cases": _PROBES}]}]
     },
     "StatusRequest": {"skills": [{"slug": "tea-timer", "digest": "0" * 64}]},
+    "SuiteChoice": {"cases": _PROBES},
     "SuiteCreate": {"name": "probes", "cases": _PROBES},
     "SuiteUpdate": {"repeats": 3},
     "TrimRequest": {"models": ["sim-b/steady"]},

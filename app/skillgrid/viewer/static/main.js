@@ -36,6 +36,7 @@ const VIEWS = {
 
 const main = document.querySelector("main");
 const notFound = () => [heading("Not found"), empty("There is no such page. ", link("/ui", "Go to the start."))];
+const cannotShow = (error) => [heading("This page cannot be shown"), failure(error), action("Try again", render)];
 let leaving = new AbortController();
 
 async function viewAt(key) {
@@ -69,7 +70,8 @@ async function render() {
     const [view] = await Promise.all([viewAt(key), identify()]);
     content = await view({ id, query: new URLSearchParams(location.search), signal });
   } catch (error) {
-    content = error.status === 401 ? signIn(error) : [heading("This page cannot be shown"), failure(error), action("Try again", render)];
+    // Signing in forgets the token, which may have been replaced since this page asked.
+    if (!signal.aborted) content = error.status === 401 ? signIn(error) : cannotShow(error);
   }
   clearTimeout(slow);
   document.querySelector(".top a[href='/ui/new']").hidden = !may("run");

@@ -3,18 +3,23 @@
 import { kept } from "../lib/session.js";
 
 const KEY = "folder.choices";
-const BLANK = { models: [], judge: "", repeats: "", budget_usd: "", fromProject: {}, leftOut: [] };
+// What the page has a control for. Any other setting of a skillgrid.toml is in `fromProject`.
+const CONTROLS = { models: [], judge: "", repeats: "", budget_usd: "", skip_ungraded_checks: false };
 
 const numberIn = (text) => (text === "" ? undefined : Number(text));
 
 export class Choices extends EventTarget {
-  now = { ...BLANK, ...kept.get(KEY) };
+  now = { ...CONTROLS, fromProject: {}, leftOut: [], ...kept.get(KEY) };
 
   /** Start over for a new folder: from its skillgrid.toml, or else with the last models and judge. */
   static begin(projectSettings) {
     const last = new Choices().now;
-    const { models = last.models, judge = last.judge, repeats = "", budget_usd = "", ...fromProject } = projectSettings;
-    kept.set(KEY, { models, judge, repeats, budget_usd, fromProject });
+    const models = projectSettings.models?.length ? projectSettings.models : last.models;
+    const now = { fromProject: {} };
+    for (const [name, value] of Object.entries({ judge: last.judge, ...projectSettings, models })) {
+      (name in CONTROLS ? now : now.fromProject)[name] = value;
+    }
+    kept.set(KEY, now);
   }
 
   set(changes) {
@@ -25,8 +30,9 @@ export class Choices extends EventTarget {
 
   /** Fill in the server's batch. What is left empty is not sent, so each default is the server's. */
   requestFor(batch) {
-    const { models, judge, repeats, budget_usd, fromProject, leftOut } = this.now;
+    const { models, judge, repeats, budget_usd, skip_ungraded_checks, fromProject, leftOut } = this.now;
     const options = { ...fromProject, models, judge: judge.trim() || undefined, repeats: numberIn(repeats) };
+    if (skip_ungraded_checks) options.skip_ungraded_checks = true;
     const runs = batch.runs.filter((run) => !leftOut.includes(run.suite_id)).map((run) => ({ ...run, ...options }));
     return { ...batch, runs, budget_usd: numberIn(budget_usd) };
   }

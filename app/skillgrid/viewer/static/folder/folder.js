@@ -5,21 +5,21 @@ import { h, show } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { refresh } from "../lib/navigation.js";
 import { kept, may } from "../lib/session.js";
-import { action, choose, filePicker, runAction } from "../parts/actions.js";
-import { bullets, empty, failure, field, heading, link } from "../parts/basics.js";
+import { action, choose, filePicker } from "../parts/actions.js";
+import { bullets, empty, failure, heading, link } from "../parts/basics.js";
 import { Choices } from "./choices.js";
+import { fieldNamesBox } from "./field-names.js";
 import { foundSection, troubles } from "./found.js";
-import { droppedFiles, isFolder, openFolder, takePicked } from "./picking.js";
+import { isFolder, openFolder, takeDropsOn, takePicked } from "./picking.js";
 import { Upload } from "./sending.js";
 import { startingCards } from "./starting.js";
 
 const FOUND = "folder.found";
-const FIELD_NAMES = "folder.field-names";
 const TITLE = "Run a folder";
 
 export async function folder({ signal }) {
-  if (!may("run")) return [heading(TITLE), empty("Your token can only read, so it cannot run a folder.")];
   const files = takePicked();
+  if (!may("run")) return [heading(TITLE), empty("Your token can only read, so it cannot run a folder.")];
   if (files) return readingPage(files, signal);
   const found = kept.get(FOUND);
   return found ? foundPage(found, signal) : [pickingHeading(), pickingCard()];
@@ -30,17 +30,9 @@ function pickingHeading() {
 }
 
 function pickingCard() {
-  const hover = (over) => (event) => {
-    event.preventDefault();
-    card.classList.toggle("dropping", over);
-  };
-  function ondrop(event) {
-    hover(false)(event);
-    runAction(card, async () => open(await droppedFiles(event.dataTransfer)));
-  }
   const card = h(
     "section.card.folder-drop",
-    { ondragover: hover(true), ondragleave: hover(false), ondrop },
+    null,
     h("h2", null, "Drop a folder or a zip here"),
     h(
       "div.row",
@@ -49,26 +41,15 @@ function pickingCard() {
       filePicker("Pick a zip", open, { accept: ".zip,.skill" }),
     ),
     h("p.muted", null, "Its skills and cases are added to the library. Nothing is spent until you start the runs."),
-    h("p.muted", null, "Of a folder, only the files that a run needs are sent, and never .env or what is in .git."),
+    h("p.muted", null, "Of a folder, only the files that a run needs are sent. Neither .env nor .git ever is."),
   );
+  takeDropsOn(card, open);
   return [card, fieldNamesBox(), h("p.muted", null, "Only a SKILL.md? ", link("/ui/new", "Paste it into a new run."))];
 }
 
 function open(files) {
   if (files.length && !isFolder(files)) throw new Error(`${files[0].name} is one file. Pick the folder that it is in.`);
   return openFolder(files);
-}
-
-function fieldNamesBox() {
-  const value = kept.get(FIELD_NAMES) ?? "";
-  const oninput = (event) => kept.set(FIELD_NAMES, event.target.value);
-  const input = h("input", { value, oninput, placeholder: "ask=prompt, hazards=must_not", autocomplete: "off" });
-  return h(
-    "details.folder-fields",
-    { open: value !== "" },
-    h("summary", null, "My eval files have their own names for fields"),
-    field("Each of your names, with Skillgrid's (--map in the terminal). Fill this in before you pick.", input),
-  );
 }
 
 function readingPage(files, signal) {
@@ -84,12 +65,11 @@ function readingPage(files, signal) {
 
 /** Have the server store the folder, asking first if that would replace anything. */
 async function store(upload, signal) {
-  const fieldNames = (kept.get(FIELD_NAMES) ?? "").split(",").map((pair) => pair.trim()).filter(Boolean);
-  let found = await upload.send({ fieldNames, signal });
+  let found = await upload.send({ signal });
   if (!found.stored) {
     const question = [h("p", null, `${found.name} differs from what is stored.`), bullets(found.changes)];
     if (!(await choose("Update the library?", question, ["Update"]))) return;
-    found = await upload.send({ fieldNames, overwrite: true, signal });
+    found = await upload.send({ overwrite: true, signal });
   }
   kept.set(FOUND, { ...found, readAt: Date.now() });
   if (!kept.get(FOUND)) throw new Error("Its skills are too many to show here. Run them from the library.");
@@ -107,6 +87,7 @@ async function foundPage(found, signal) {
   return [
     heading(found.name, `${stored} After an edit, pick again.`, action("Pick again", pickAnother)),
     troubles(found),
+    found.broken.length > 0 && fieldNamesBox(),
     h("div", { class: cards && "with-aside" }, cards, foundSection(found, choices)),
   ];
 }

@@ -90,7 +90,8 @@ function folded(summary, items) {
 /** A suite's cases are fetched when they are first opened, as a folder may have thousands. */
 function casesOf({ suite_id, path }) {
   const list = h("div", null, loading());
-  const details = h("details", null, h("summary", null, "Show the cases"), list);
+  const alone = link(url`/ui/new?suite=${suite_id}`, "Run these alone, with competitors, thresholds and more");
+  const details = h("details", null, h("summary", null, "Show the cases"), list, h("p", null, alone));
   const table = (cases) => stackingTable(`Cases of ${path}`, ["Case", "Label", "Checks", "Files"], cases.map(caseRow));
   async function load() {
     show(list, await all(url`/v1/suites/${suite_id}/cases`).then(table, failure));

@@ -2,6 +2,8 @@
 
 import { get } from "../lib/api.js";
 import { go, refresh } from "../lib/navigation.js";
+import { projectId } from "../lib/session.js";
+import { runAction } from "../parts/actions.js";
 
 const PAGE = "/ui/folder";
 const ZIP = /\.(zip|skill)$/i;
@@ -24,16 +26,30 @@ export function isFolder(files) {
 /** Go to the page that reads a folder's files, or one zip, and runs what they hold. */
 export async function openFolder(files) {
   if (!files.length) throw new Error("The folder is empty.");
-  picked = [...files];
+  picked = { files: [...files], project: projectId() };
   if (location.pathname === PAGE) refresh();
   else go(PAGE);
 }
 
-/** Give the files that were handed to the page, once. */
+/** Give the files that were handed to the page, once, unless another project has signed in since. */
 export function takePicked() {
-  const files = picked;
+  const files = picked?.project === projectId() ? picked.files : null;
   picked = null;
   return files;
+}
+
+/** Hand `take` the files that are dropped on an element. */
+export function takeDropsOn(zone, take) {
+  const on = (type, isOver, then) =>
+    zone.addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      zone.classList.toggle("dropping", isOver);
+      then?.(event.dataTransfer);
+    });
+  on("dragover", true);
+  on("dragleave", false);
+  on("drop", false, (dropped) => runAction(zone, async () => take(await droppedFiles(dropped))));
 }
 
 /** Resolve with the dropped files, and those in dropped folders. Call it before the drop's handler awaits anything. */

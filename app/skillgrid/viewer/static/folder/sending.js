@@ -2,7 +2,9 @@
 
 import { call, get } from "../lib/api.js";
 import { count } from "../lib/format.js";
+import { fieldMap } from "./field-names.js";
 import { isZip, pathOf } from "./picking.js";
+import { askAboutKeys, withoutSecrets } from "./secrets.js";
 
 const BASE64_GROWTH = 4 / 3;
 const REMEDY = "Pick a folder nearer to the skills, or run “skillgrid run” on this one in a terminal.";
@@ -11,16 +13,29 @@ const REMEDY = "Pick a folder nearer to the skills, or run “skillgrid run” o
 export class Upload {
   #picked;
   #sent = {};
+  #zip;
 
   constructor(files) {
     this.#picked = files;
   }
 
-  /** Resolve with the server's last reply. `fieldNames` are pairs such as "ask=prompt". */
-  async send({ fieldNames, overwrite = false, signal }) {
+  /** Resolve with the server's last reply. */
+  async send({ overwrite = false, signal }) {
     const limits = await get("/v1/folders/limits");
-    const query = new URLSearchParams([["overwrite", overwrite], ...fieldNames.map((pair) => ["map", pair])]);
-    if (isZip(this.#picked)) return sendZip(this.#picked[0], query, limits, signal);
+    const query = new URLSearchParams([["overwrite", overwrite], ...fieldMap()]);
+    return isZip(this.#picked) ? this.#sendZip(query, limits, signal) : this.#sendFolder(query, limits, signal);
+  }
+
+  async #sendZip(query, limits, signal) {
+    const [picked] = this.#picked;
+    this.#zip ??= await sendableZip(picked, limits);
+    const name = picked.name.replace(/^\.+|\.\w+$/g, "");
+    if (name) query.set("name", name);
+    const headers = { "Content-Type": "application/zip" };
+    return call("POST", `/v1/folders/import?${query}`, { body: this.#zip, headers, signal });
+  }
+
+  async #sendFolder(query, limits, signal) {
     const byPath = listed(this.#picked, limits);
     for (;;) {
       const other_paths = [...byPath.keys()].filter((path) => !Object.hasOwn(this.#sent, path));
@@ -28,6 +43,7 @@ export class Upload {
       const reply = await call("POST", `/v1/folders/import?${query}`, { body, signal }).catch(withRemedy);
       if (!reply.wanted_paths.length) return reply;
       checkSize([...Object.keys(this.#sent), ...reply.wanted_paths].map((path) => byPath.get(path)), limits);
+      await askAboutKeys(reply.wanted_paths, limits);
       for (const path of reply.wanted_paths) this.#sent[path] = { base64: await asBase64(byPath.get(path)) };
     }
   }
@@ -38,15 +54,13 @@ function withRemedy(error) {
   throw error;
 }
 
-function sendZip(zip, query, limits, signal) {
+/** Resolve with a zip as it may be sent. */
+export async function sendableZip(zip, limits) {
   if (zip.size > limits.max_body_bytes) {
     const sizes = `The zip is ${megabytes(zip.size)}, and this server takes ${megabytes(limits.max_body_bytes)}.`;
     throw new Error(`${sizes} Unpack it and pick the folder, so that only what is needed is sent.`);
   }
-  const name = zip.name.replace(/^\.+|\.\w+$/g, "");
-  if (name) query.set("name", name);
-  const headers = { "Content-Type": "application/zip" };
-  return call("POST", `/v1/folders/import?${query}`, { body: zip, headers, signal });
+  return withoutSecrets(zip, limits);
 }
 
 /** Give the files by path. A folder that is never read is listed once, for all that is in it. */

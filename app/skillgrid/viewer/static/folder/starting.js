@@ -70,7 +70,7 @@ function modelsCard(choices, usable) {
     type: "number",
     min: 0,
     step: "any",
-    placeholder: "From the estimate",
+    placeholder: "Default",
     title: "The budget must be a number of dollars, from 0.",
   });
   const options = [field("Judge", judge), field("Repeats", repeats), field("Budget in dollars", budget)];
@@ -80,9 +80,16 @@ function modelsCard(choices, usable) {
     h("h2", null, "Models"),
     modelPicker({ models: choices.now.models, usable, onchange: (models) => choices.set({ models }) }),
     h("div.row.folder-options", null, options),
+    skipUngraded(choices),
     fromProject(choices),
   );
   return { card, numbers: [repeats, budget] };
+}
+
+function skipUngraded(choices) {
+  const onchange = (event) => choices.set({ skip_ungraded_checks: event.target.checked });
+  const box = h("input", { type: "checkbox", checked: choices.now.skip_ungraded_checks, onchange });
+  return h("label.ticked", null, box, "Skip checks that cannot be graded");
 }
 
 function fromProject(choices) {

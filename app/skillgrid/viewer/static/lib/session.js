@@ -8,10 +8,12 @@ const SCOPES = ["read", "run", "admin"];
 
 let scope = "read";
 
+export const projectId = () => sessionStorage.getItem(OWNER);
+
 /** Ask the server whose token this is. What the tab kept for another project is dropped. */
 export async function identify() {
   const project = await get("/v1/project");
-  if (sessionStorage.getItem(OWNER) !== project.id) kept.clear();
+  if (projectId() !== project.id) kept.clear();
   sessionStorage.setItem(OWNER, project.id);
   scope = project.scope;
   return project;

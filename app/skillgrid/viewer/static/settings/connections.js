@@ -40,7 +40,7 @@ function describeModel({ name, price }) {
 function connecting(connections) {
   const list = modelList([]);
   const controls = [
-    field("Name", h("input", { name: "name", required: true, placeholder: "anthropic, openai, gemini…" })),
+    field("Name", h("input", { name: "name", required: true, placeholder: "openai, my-lab…" })),
     field("API key", h("input", { name: "key", type: "password", autocomplete: "off" })),
     field("Base URL, for your own endpoint", h("input", { name: "address", type: "url" })),
     list.element,
@@ -48,10 +48,21 @@ function connecting(connections) {
   async function connect({ name, key, address }) {
     const taken = connections.some((each) => each.source === "project" && each.name === name);
     if (taken && !(await choose("Replace it?", h("p", null, `${name} loses its key, models and prices.`), ["Replace"]))) return;
-    await post("/v1/connections", { name, api_key: key || null, base_url: address || null, models: list.read() });
+    const body = { name, api_key: key || null, base_url: address || null, models: list.read() };
+    await post("/v1/connections", body).catch(inFormsWords);
     refresh();
   }
   return form("Connect", controls, connect);
+}
+
+/** Throw a refusal again, with the form's labels in place of the API's names and patterns. */
+function inFormsWords(error) {
+  error.message = error.message
+    .replace(/^name: .*pattern.*/, "A name has up to 64 small letters, digits, dots, hyphens and underscores.")
+    .replace(/^body: give/, "Give")
+    .replaceAll("base_url", "base URL")
+    .replaceAll("api_key", "API key");
+  throw error;
 }
 
 function editModels(path, name, models) {

@@ -2,9 +2,10 @@
 
 import { h, show } from "../lib/dom.js";
 import { count } from "../lib/format.js";
+import { removeButton } from "../parts/actions.js";
 import { select } from "../parts/basics.js";
 import { checksEditor } from "./checks.js";
-import { removeButton, schemaField } from "./controls.js";
+import { schemaField } from "./controls.js";
 import { propertiesOf } from "./schemas.js";
 
 /** The fields that are folded away, each with its label and its hint. */

@@ -72,7 +72,7 @@ function suitePicker(draft) {
   }
   async function pick() {
     const id = picker.value;
-    if (!id) return draft.set({ suite_id: null, loaded: null });
+    if (!id) return draft.set({ suite_id: null, loaded: null, wantsNewSuite: true });
     const question = h("p", null, "Your changes to the cases below were never run or saved.");
     if (draft.hasUnsavedCases && !(await choose("Replace them?", question, ["Replace"]))) return list();
     draft.set(withRepeats(draft, await suiteFields(id)));

@@ -2,9 +2,9 @@
 
 import { h, show } from "../lib/dom.js";
 import { words } from "../lib/format.js";
-import { action } from "../parts/actions.js";
+import { action, removeButton } from "../parts/actions.js";
 import { field, select } from "../parts/basics.js";
-import { described, labelFor, removeButton, schemaFields } from "./controls.js";
+import { described, labelFor, schemaFields } from "./controls.js";
 import { checkSchemas } from "./schemas.js";
 
 export const blankCheck = () => ({ type: "expectation" });

@@ -2,9 +2,11 @@
 
 import { h, show } from "../lib/dom.js";
 import { words } from "../lib/format.js";
-import { action } from "../parts/actions.js";
+import { action, removeButton } from "../parts/actions.js";
 import { field, select } from "../parts/basics.js";
 import { resolve } from "./schemas.js";
+
+const YES_OR_NO = [[true, "Yes"], [false, "No"]];
 
 let hints = 0;
 
@@ -41,23 +43,8 @@ export function schemaFields(schema, names, part, edit) {
 }
 
 function controlFor(schema, value, onchange) {
-  if (schema.enum)
-    return choice(
-      schema.enum.map((each) => [each, words(each)]),
-      schema,
-      value,
-      onchange,
-    );
-  if (schema.type === "boolean" && schema.default == null)
-    return choice(
-      [
-        [true, "Yes"],
-        [false, "No"],
-      ],
-      schema,
-      value,
-      onchange,
-    );
+  if (schema.enum) return choice(schema.enum.map((each) => [each, words(each)]), schema, value, onchange);
+  if (schema.type === "boolean" && schema.default == null) return choice(YES_OR_NO, schema, value, onchange);
   if (schema.type === "boolean") return checkbox(schema, value, onchange);
   if (schema.type === "integer" || schema.type === "number") return number(schema, value, onchange);
   if (schema.type === "string") return text(schema, value, onchange);
@@ -160,5 +147,3 @@ function objectList(label, schema, items = [], onchange) {
   show(list, items.map(item));
   return h("fieldset.setting.long", null, h("legend", null, label), list, h("div", null, addButton));
 }
-
-export const removeButton = (what, remove) => action("✕", remove, { class: "quiet", "aria-label": `Remove ${what}` });

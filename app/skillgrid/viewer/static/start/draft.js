@@ -15,6 +15,7 @@ export const noSkill = () => ({ content: "", filename: null, name: null, stored:
 /** `loaded` is the suite's cases as last read or saved. Its eval file asks for `suite_kind` and `suite_repeats`. */
 export const noCases = () => ({
   suite_id: null,
+  wantsNewSuite: false,
   loaded: null,
   generating: null,
   cases: [],

@@ -1,12 +1,14 @@
 // Taking the draft's cases from one eval file.
 
+import { fieldMap, fieldNamesBox } from "../folder/field-names.js";
 import { isZip, openFolder } from "../folder/picking.js";
-import { call } from "../lib/api.js";
+import { sendableZip } from "../folder/sending.js";
+import { call, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { may } from "../lib/session.js";
 import { choose, filePicker } from "../parts/actions.js";
-import { bullets } from "../parts/basics.js";
+import { bullets, failure } from "../parts/basics.js";
 import { withoutInherited, withRepeats } from "./switching.js";
 
 /** Add a file's cases to the draft, and resolve with an account of it, or with null if the user backs out. */
@@ -14,10 +16,13 @@ export async function importFile(draft, file) {
   // A file that several skills share is read for one of them.
   const skill = await draft.identity();
   if (!skill) throw new Error("Paste or pick the skill first, so that only its own cases are taken from the file.");
-  const query = new URLSearchParams({ skill_name: skill.name, skill_type: skill.type });
-  // For a zip, that would name a file inside it.
-  if (!isZip([file])) query.set("file", file.name);
-  const read = await call("POST", `/v1/suites/read?${query}`, { body: file });
+  let read;
+  try {
+    read = await readFile(file, skill);
+  } catch (error) {
+    if (error.status !== 422) throw error;
+    return [failure(error), fieldNamesBox()];
+  }
   if (!read.cases.length) return account(read, 0);
   const mode = await replaceOrAppend(draft);
   if (!mode) return null;
@@ -25,6 +30,14 @@ export async function importFile(draft, file) {
   if (mode === "replace") draft.set(withoutInherited(draft));
   draft.set(withRepeats(draft, mode === "append" ? appended(draft, read) : fieldsOf(read)));
   return account(read, draft.cases.length - before);
+}
+
+async function readFile(file, skill) {
+  const query = new URLSearchParams([["skill_name", skill.name], ["skill_type", skill.type], ...fieldMap()]);
+  // For a zip, that would name a file inside it.
+  if (!isZip([file])) query.set("file", file.name);
+  const body = isZip([file]) ? await sendableZip(file, await get("/v1/folders/limits")) : file;
+  return call("POST", `/v1/suites/read?${query}`, { body });
 }
 
 async function replaceOrAppend(draft) {

@@ -1,6 +1,6 @@
 // Pasting, dropping or picking a skill, and its warnings.
 
-import { droppedFiles, isFolder, openFolder } from "../folder/picking.js";
+import { isFolder, openFolder, takeDropsOn } from "../folder/picking.js";
 import { h, show } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { refresh } from "../lib/navigation.js";
@@ -39,7 +39,7 @@ export function skillSection(draft, skills) {
     textField(draft),
     remarks,
   );
-  takeDrops(section, (files) => takeFiles(draft, files));
+  takeDropsOn(section, (files) => takeFiles(draft, files));
   return section;
 }
 
@@ -67,20 +67,6 @@ async function takeFiles(draft, files) {
   if (isFolder(files)) return openFolder(files);
   await switchTo(draft, await fromFile(files[0]));
   refresh();
-}
-
-function takeDrops(section, take) {
-  const hover = (isOver) => (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    section.classList.toggle("dropping", isOver);
-  };
-  section.addEventListener("dragover", hover(true));
-  section.addEventListener("dragleave", hover(false));
-  section.addEventListener("drop", hover(false));
-  section.addEventListener("drop", (event) =>
-    runAction(section, async () => take(await droppedFiles(event.dataTransfer))),
-  );
 }
 
 function storedPicker(draft, skills) {
