@@ -79,8 +79,14 @@ def test_a_case_is_broken_and_mended_and_its_resampling_outlasts_a_reload(
 
     answering, may_answer = simulator.script, Event()
     simulator.script = lambda call: may_answer.wait(30) and answering(call)
-    press(page, "Re-sample the flips")
-    expect(page.get_by_text("Re-sampling…")).to_be_visible()
+    stale = page.context.new_page()
+    stale.goto(page.url)
+    expect(button(stale, "Re-sample the flips")).to_be_visible()
+    for tab in (page, stale):
+        press(tab, "Re-sample the flips")
+        expect(tab.get_by_text("Re-sampling…")).to_be_visible()
+    stale.close()
+    assert len(api.items("/v1/jobs", type="confirm")) == 1
     page.reload()
     expect(page.get_by_text("Re-sampling…")).to_be_visible()
     expect(button(page, "Re-sample")).to_have_count(0)
@@ -128,6 +134,11 @@ def test_paid_suggestions_and_retries_are_neither_lost_nor_bought_twice(page, lo
     expect(ticks.first).not_to_be_checked()
     expect(ticks.last).to_be_checked()
     look("suggestions-kept")
+    visit(page, "Overview")
+    press(page, "Improve from this eval")
+    expect(ticks.last).to_be_checked()
+    improvements = api.items("/v1/jobs", type="improve")
+    assert len(improvements) == 2
     press(page, "Apply only")
     with page.expect_download() as saved:
         press(page, "Download version 2")
@@ -146,6 +157,13 @@ def test_paid_suggestions_and_retries_are_neither_lost_nor_bought_twice(page, lo
     as_reader(page)
     expect(page.get_by_text("Saved as version 2.")).to_be_visible()
     expect(button(page, "Re-run")).to_have_count(0)
+
+    page.unroute("**/v1/project")
+    page.reload()
+    expect(button(page, "Re-run")).to_be_visible()
+    elsewhere = api.wait(api.ok("POST", f"/v1/jobs/{improvements[-1]['id']}/verify"))
+    press(page, "Re-run")
+    expect(page).to_have_url(re.compile(elsewhere["id"]))
 
 
 def test_each_models_failure_is_reviewed_from_the_standings(page, look, api):

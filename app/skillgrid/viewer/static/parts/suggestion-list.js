@@ -64,7 +64,7 @@ class Choice {
   async apply() {
     await this.saving;
     if (!this.ids.length) throw new Error("Tick at least one suggestion.");
-    await post(`${this.path}/apply`, { suggestion_ids: this.ids });
+    return post(`${this.path}/apply`, { suggestion_ids: this.ids });
   }
 }
 
@@ -84,9 +84,9 @@ function beforeApplying(job, choice) {
     refresh();
   }
   async function applyAndVerify() {
-    await choice.apply();
+    const { version } = await choice.apply();
     // If the gate is declined, the page must still show that the edit was saved.
-    await verify(job).finally(refresh);
+    await verify(job, version).finally(refresh);
   }
   const buttons = hasRun(job)
     ? [action("Apply and re-run", applyAndVerify, { class: "primary" }), action("Apply only", applyOnly)]
@@ -106,13 +106,18 @@ async function afterApplying(job) {
 
 /** Link to the run that has verified this version, or else offer to make it. */
 async function rerun(job, version) {
-  const runs = await get(url`/v1/runs?skill_id=${job.skill_id}&parent_id=${job.run_id}&origin=verify`);
-  const made = runs.items.find((run) => run.version === version);
+  const made = await rerunOf(job, version);
   if (made) return link(url`/ui/runs/${made.id}`, "Open its re-run");
-  return may("run") && action("Re-run", () => verify(job), { class: "primary" });
+  return may("run") && action("Re-run", () => verify(job, version), { class: "primary" });
 }
 
-async function verify(job) {
-  const run = await startPaid(url`/v1/jobs/${job.id}/verify`);
+async function rerunOf(job, version) {
+  const runs = await get(url`/v1/runs?skill_id=${job.skill_id}&parent_id=${job.run_id}&origin=verify`);
+  return runs.items.find((run) => run.version === version);
+}
+
+async function verify(job, version) {
+  // Another tab may have bought it since this page was drawn.
+  const run = (await rerunOf(job, version)) ?? (await startPaid(url`/v1/jobs/${job.id}/verify`));
   if (run) go(url`/ui/runs/${run.id}`);
 }

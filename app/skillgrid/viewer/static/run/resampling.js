@@ -54,8 +54,11 @@ function row(run, flip, samples) {
   ];
 }
 
-async function resample({ base, head }) {
-  if (await startPaid("/v1/comparisons/confirm", { base: base.id, head: head.id })) refresh();
+/** Buy fresh trials, unless another tab has done so since this page was drawn. */
+async function resample({ base, head, confirm_job_ids: seen }) {
+  const { confirm_job_ids } = await get(url`/v1/comparisons?head=${head.id}&base=${base.id}`);
+  const isBought = confirm_job_ids.some((id) => !seen.includes(id));
+  if (isBought || (await startPaid("/v1/comparisons/confirm", { base: base.id, head: head.id }))) refresh();
 }
 
 function progress(job, signal) {

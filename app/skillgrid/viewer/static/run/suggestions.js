@@ -11,19 +11,22 @@ import { awaitJob, startPaid } from "../parts/gate.js";
 import { hasSuggestions, suggestionList } from "../parts/suggestion-list.js";
 import { frame } from "./frame.js";
 
-export { suggestionList };
+const requestsFor = (runId) => all(url`/v1/jobs?type=improve&run_id=${runId}`);
 
-export async function improve(run) {
-  if (await startPaid(url`/v1/runs/${run.id}/improve`)) go(url`/ui/runs/${run.id}/suggestions`);
+/** Go to a run's suggestions. They are bought only if the run has none beyond the jobs that the user has `seen`. */
+export async function improve(run, seen = []) {
+  const unseen = (await requestsFor(run.id)).filter((job) => !seen.some(({ id }) => id === job.id));
+  const isBought = unseen.some((job) => !job.finished_at || hasSuggestions(job));
+  if (isBought || (await startPaid(url`/v1/runs/${run.id}/improve`))) go(url`/ui/runs/${run.id}/suggestions`);
 }
 
 export async function suggestions({ id, query, signal }) {
-  const [run, jobs] = await Promise.all([get(url`/v1/runs/${id}`), all(url`/v1/jobs?type=improve&run_id=${id}`)]);
+  const [run, jobs] = await Promise.all([get(url`/v1/runs/${id}`), requestsFor(id)]);
   const offers = jobs.filter(hasSuggestions);
   const applied = offers.find((job) => job.result.applied);
   const shown = offers.find((job) => job.id === query.get("job")) ?? applied ?? offers[0];
   const active = jobs.find((job) => !job.finished_at);
-  const ask = (label, attributes) => !active && may("run") && action(label, () => improve(run), attributes);
+  const ask = (label, attributes) => !active && may("run") && action(label, () => improve(run, jobs), attributes);
   if (!jobs.length) {
     const start = ask("Improve from this eval", { class: "primary" });
     return [frame(run), empty("A model can turn this run's diagnosis into edits. ", start)];
