@@ -69,12 +69,30 @@ def test_a_cancelled_run_with_a_review_reads_the_same_in_every_export(api, simul
     assert printed.count(run["spend"]["shown"]) == 2
 
 
+def test_a_figure_says_if_it_counts_advisory_cases_and_a_verdict_has_no_pattern(api, simulator):
+    simulator.script = script(fires)
+    timed = {"checks": [check("regex", pattern=r"\d+ hours")], "advisory": True}
+    cases = [probes(1)[0] | timed, *probes(0, 1)]
+
+    run = api.run(cases=cases, diagnose=False)
+
+    reason, figure = run["report"]["reasons"][0], run["key_figures"][0]
+    assert reason["detail"] == "Discovery fidelity is 0.00 on the binding cases, under 8."
+    assert figure["figure"]["shown"]["value"] == "5.00"
+    assert figure["counted"].endswith("advisory cases included")
+    assert "question 0 (advisory) |" in export(api, run, "table").text
+    trial = api.trials(run)[0]
+    assert trial["shown"]["reason"] == "Not met: “The answer matches a pattern”."
+    assert trial["checks"][0]["wording"] == r"The answer matches the pattern /\d+ hours/"
+
+
 def test_a_judges_fault_is_the_judges_and_a_pattern_is_in_words(api, simulator):
     simulator.script = script(fires, judge=Refusal(401))
     case = task("It is right", check("regex", pattern="^80"))
 
     run = api.run(kind="regression", cases=[case], repeats=1)
 
+    assert run["headline"].startswith("inconclusive: 1 ungraded; 1 trial met a fault")
     [reason] = run["report"]["reasons"]
     assert JUDGE in reason["detail"]
     assert GPT not in reason["detail"]

@@ -10,7 +10,7 @@ from skillgrid.cases.naming import case_name, case_title
 from skillgrid.eval_formats.reader import read_suite
 from skillgrid.eval_formats.writer import evals_json
 from skillgrid.kit.terms import Arm, Limit, Outcome, Role, RunOutcome, RunStatus
-from skillgrid.kit.text import cost_in_words, dollars, percent, points
+from skillgrid.kit.text import cost_in_words, dollars, p_text, percent, points
 from skillgrid.llm.faults import FaultCode, fault_in_prose
 from skillgrid.scoring.cells import score_cell
 from skillgrid.scoring.check_table import tabulate_checks
@@ -34,6 +34,10 @@ TRIALS = {
 
 def trials_of(case, names, **fields):
     return [Observation(case, "m", Arm.DISCOVER, **TRIALS[n] | fields) for n in names.split()]
+
+
+def test_a_small_p_value_has_no_exponent():
+    assert [p_text(p) for p in (4.4e-05, 0.001, 0.0437)] == ["p < 0.001", "p = 0.001", "p = 0.044"]
 
 
 def grid_for(*cases, arms=(Arm.DISCOVER,)):

@@ -90,6 +90,8 @@ def test_a_run_opens_with_its_verdict_and_says_what_each_figure_counts(page, loo
     page.goto(f"/ui/runs/{run['id']}")
 
     expect(page.locator(".headline")).to_have_text(run["headline"])
+    assert run["headline"].startswith("failed: low discovery fidelity; low instruction adherence;")
+    assert [step["code"] for step in run["report"]["next_steps"]] == ["improve", "retry"]
     expect(page.locator(".run-verdict")).to_contain_text("Discovery fidelity is 1.43, under 8.")
     expect(page.get_by_role("button", name="Improve from this eval")).to_be_in_viewport()
     expect(page.get_by_role("link", name="Its batch")).to_have_attribute(
@@ -108,6 +110,9 @@ def test_a_run_opens_with_its_verdict_and_says_what_each_figure_counts(page, loo
     expect(page.locator(".grid tbody small")).to_contain_text(["near-miss · should stay dormant"])
     assert "request_refused" not in page.locator("main").inner_text()
     look("run")
+    page.locator(".cell.low_adherence").click()
+    expect(page.locator("dialog .notice")).to_contain_text("Adherence here is 0.70 of 10, under 8.")
+    press(page, "Close")
     visit(page, "Fire rates")
     expect(page.locator(".fire-rate p")).to_have_text(
         ["fired in 3 of 3 (100%)", "fired in 0 of 3 (0%)", "fired in 1 of 1 (100%), 2 ungraded"]
@@ -142,6 +147,8 @@ def test_a_lift_shows_both_arms_and_its_checks(page, look, api, simulator):
     expect(page.get_by_role("region", name="By task").get_by_role("row").last).to_contain_text(
         "advisory, so not in the lift"
     )
+    exported = api.get(f"/v1/runs/{run['id']}/export?format=table").text
+    assert "| 0/3 | 3/3 | +100 | +50 |" in exported
     look("lift")
     visit(page, "Checks")
     first = page.get_by_role("row", name="The answer starts with “80”").first

@@ -118,13 +118,16 @@ class _Adviser:
         if (not failed or self.row.error) and (step := await self._settle(codes)):
             yield step
 
-        if self._only_left_waiting():
-            return
-        if failed or codes & {"fails_on_both_versions", "nothing_passed"}:
+        needs_mending = failed or codes & {"fails_on_both_versions", "nothing_passed"}
+        if needs_mending and not self._only_left_waiting():
             trials = await load_excerpts(self.pricer.services, self.row.id, self.run.cases)
             if needs_diagnosis(report) and (excerpts := worst_excerpts(trials)):
                 model = self.run.plan.assistant_model
                 yield self._improve(forecast_suggestions(self.run, model, [], excerpts))
+
+        # The failure stands without the trials that met a fault, so they come last.
+        if failed and not self.row.error and report.faults and self._retry_can_help():
+            yield await self._retry()
 
     def read_trials(self) -> NextStep:
         detail = "Read the trials, with the reason for each outcome."
@@ -177,12 +180,15 @@ class _Adviser:
             ),
         )
 
+    def _retry_can_help(self) -> bool:
+        """Say whether any fault is one that the same trial could get past."""
+        faulted = [trial for trial in self.results.trials if trial.fault]
+        all_ungradable = bool(faulted) and all(trial.is_ungradable for trial in faulted)
+        return not (all_ungradable or BEYOND_A_RETRY.issuperset(self.report.faults))
+
     async def _settle(self, codes: Set[str]) -> NextStep | None:
         row, plan = self.row, self.run.plan
-        if self.report.faults and not row.error and BEYOND_A_RETRY.issuperset(self.report.faults):
-            return None
-        faulted = [trial for trial in self.results.trials if trial.fault]
-        if faulted and not row.error and all(trial.is_ungradable for trial in faulted):
+        if self.report.faults and not row.error and not self._retry_can_help():
             return None
         unfinished = row.error or row.progress.ungraded or self.report.faults
         if unfinished or (row.origin is Origin.REGRADE and "regression_untested" in codes):

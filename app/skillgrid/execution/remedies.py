@@ -44,7 +44,7 @@ def remedies(run_id: str, trials: Sequence[Observation]) -> Iterator[NextStep]:
         yield _step(run_id, "extend_user", advice, waiting)
     if ungradable := [trial for trial in trials if trial.case.ungraded_checks]:
         advice = (
-            "Mend the checks that cannot be graded, or run again with skip_ungraded_checks"
+            "Mend the checks that cannot be graded, or run again and skip them"
             " (--skip-ungraded-checks)."
         )
         yield _step(run_id, "mend_checks", advice, ungradable)

@@ -19,7 +19,8 @@ def results_table(subject: ExportedRun) -> str:
     """Return a table of results, short enough to paste into the skill's README."""
     run = subject.run
     if lift := subject.report.lift:
-        headings = ["Task", "Model", "Without the skill", "With the skill", "Change", "Conclusion"]
+        arms = ["Without the skill", "With the skill"]
+        headings = ["Task", "Model", *arms, "Change", "By check", "Conclusion"]
         rows = [_lift_row(subject, lift, row) for row in lift.rows]
         summary = list(_lift_summary(lift))
         if run.early_end:
@@ -46,14 +47,9 @@ def full_report(subject: ExportedRun) -> str:
         *_score_sections(subject),
         *_check_section(subject),
     ]
-    for since in filter(None, [report.since_previous, report.comparison]):
-        parts += _change_section(subject, since)
-    parts.append(
-        bullets(
-            f"{subject.case_name(flip.case_key)} on {flip.target}: {flip.status.in_prose}"
-            for flip in report.confirmation or []
-        )
-    )
+    for heading, since in subject.comparisons.items():
+        parts += [f"## {heading}", *_change_section(subject, since)]
+    parts += [bullets(subject.resampled), bullets(subject.themes)]
     if report.lift:
         parts += _lift_sections(subject, report.lift)
     if subject.reviews:
@@ -73,13 +69,18 @@ def _with_marks(text: str, marks: Sequence[str]) -> str:
     return f"{text} ({'; '.join(filter(None, marks))})" if any(marks) else text
 
 
+def _case_title(subject: ExportedRun, key: str) -> str:
+    marks = ["advisory"] if key in subject.advisory_keys else []
+    return _with_marks(subject.case_titles[key], marks)
+
+
 def _cell_row(subject: ExportedRun, cell: CellScore) -> Sequence[object]:
     assert cell.shown is not None
     counted = cell.shown.trials or cell.trials.in_words
     if cell.shown.adherence:
         counted += f"; adherence {cell.shown.adherence}"
     return (
-        subject.case_titles[cell.case_key],
+        _case_title(subject, cell.case_key),
         subject.target_titles[cell.target],
         cell.arm.in_prose,
         _with_marks(cell.shown.state, subject.marks_of(cell)),
@@ -98,6 +99,7 @@ def _lift_row(subject: ExportedRun, lift: Lift, row: LiftRow) -> Sequence[object
         passes(row.without_skill, Arm.BASELINE),
         passes(row.with_skill, lift.arm),
         points(row.delta),
+        points(row.check_rate_delta),
         _with_marks(row.conclusion, [row.remark]),
     )
 
@@ -130,9 +132,7 @@ def _check_section(subject: ExportedRun) -> Iterator[str]:
     headings = [escape(f"{target}, {arm.in_prose}") for target, arm in columns]
     rows = (
         (
-            _with_marks(
-                subject.case_titles[check.case_key], ["advisory" if check.advisory else ""]
-            ),
+            _case_title(subject, check.case_key),
             clip(check.wording, 200),
             *(cell.shown for cell in check.cells),
         )
@@ -143,7 +143,6 @@ def _check_section(subject: ExportedRun) -> Iterator[str]:
 
 
 def _change_section(subject: ExportedRun, since: ChangeSummary) -> Iterator[str]:
-    yield f"## Since version {since.base_version}"
     yield f"Change: {since.in_words}."
     if since.by_check and since.by_check.n:
         yield f"By check: {since.by_check.in_words}."

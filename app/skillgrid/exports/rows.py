@@ -103,12 +103,11 @@ def junit(subject: ExportedRun) -> bytes:
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=_xml(f"{run.skill_name} ({kind})"), id=run.id)
     _add_properties(suite, run)
-    advisory = {case.key for case in results.cases if case.advisory}
     for cell in results.cells:
         own = subject.trials_by_cell[cell.place]
         if not own:
             SubElement(_testcase(suite, run, cell, None), "error", message="It was never run.")
-        why_skipped = _why_skipped(run, cell, cell.case_key in advisory)
+        why_skipped = _why_skipped(run, cell, cell.case_key in subject.advisory_keys)
         for trial in own:
             testcase = _testcase(suite, run, cell, trial)
             if trial.outcome is not Outcome.PASSED:

@@ -34,6 +34,10 @@ class ExportedRun:
         return {case.key: case_title(case.key, case.prompt) for case in self.results.cases}
 
     @cached_property
+    def advisory_keys(self) -> set[str]:
+        return {case.key for case in self.results.cases if case.advisory}
+
+    @cached_property
     def target_titles(self) -> dict[str, str]:
         return {target.label: target.title for target in self.run.targets}
 
@@ -52,6 +56,34 @@ class ExportedRun:
     @property
     def reviews(self) -> list[str]:
         return [review_line(t, self.case_name(t.case_key)) for t in self.trials if t.review]
+
+    @property
+    def comparisons(self) -> dict[str, ChangeSummary]:
+        """Each under its heading. The two earlier runs may be of one version."""
+        by_role = {"previous": self.report.since_previous, "reference": self.report.comparison}
+        return {
+            f"Since version {since.base_version}, the {role} run": since
+            for role, since in by_role.items()
+            if since
+        }
+
+    @property
+    def resampled(self) -> list[str]:
+        """What the regression gate's fresh trials made of each flip."""
+        return [
+            f"{self.case_name(flip.case_key)} on {flip.target}: {flip.status.in_prose}."
+            f" Fresh trials passed {flip.base} before and {flip.head} now."
+            for flip in self.report.confirmation or []
+        ]
+
+    @property
+    def themes(self) -> list[str]:
+        """What became of each weakness that an edit was to mend."""
+        return [
+            f"{theme.name}: {theme.status}. Trials free of it: {theme.before} before,"
+            f" {theme.after} now."
+            for theme in self.report.themes or []
+        ]
 
     def case_name(self, key: str) -> str:
         return self._case_names.get(key, key)

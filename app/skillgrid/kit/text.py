@@ -106,6 +106,11 @@ def score_text(score: float) -> str:
     return decimals(score, 2)
 
 
+def p_text(p_value: float) -> str:
+    """Format a p-value, with its name. A very small one says only that it is."""
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+
+
 def words_of(text: str) -> list[str]:
     """Return the words in lower case. In scripts without spaces, each character is a word."""
     pattern = r"[\u3040-\ud7ff]|[^\W_\u3040-\ud7ff]+"

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, computed_field
 from skillgrid.attempts.attempt import Turn
 from skillgrid.attempts.workspace.schemas import TrialFile, WorkspacePlan
 from skillgrid.authoring.schemas import Diagnosis
+from skillgrid.cases.checks.pattern_words import without_patterns
 from skillgrid.grading.checks import CheckResult
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import (
@@ -384,6 +385,8 @@ class TrialText(Output):
     """Whose call met what, such as "the judge: the key was refused"."""
     limits_hit: list[str]
     """Each is what follows "the limit on"."""
+    reason: str | None = None
+    """The trial's own, less any pattern that it quotes."""
 
 
 class Trial(TrialPlace):
@@ -446,6 +449,7 @@ class Trial(TrialPlace):
             adherence=None if self.adherence is None else score_text(self.adherence),
             fault=fault,
             limits_hit=[limit.in_prose for limit in self.limits_hit],
+            reason=self.reason and without_patterns(self.reason),
         )
 
 

@@ -26,10 +26,12 @@ def _score_reasons(
     grid: Grid, trials: Sequence[Observation], _cells: Sequence[CellScore]
 ) -> Iterator[Finding]:
     trials = [trial for trial in trials if trial.arm is not Arm.BASELINE]
+    # The report's scores count the advisory cases too, and so may differ from these.
+    scope = " on the binding cases" if any(case.advisory for case in grid.cases) else ""
     for name, value in score(trials, grid.providers).values().items():
         least = getattr(grid.thresholds, name)
         if value is not None and value < least:
-            detail = f"{name.in_prose.capitalize()} is {score_text(value)}, under {least:g}."
+            detail = f"{name.in_prose.capitalize()} is {score_text(value)}{scope}, under {least:g}."
             yield Finding(code="score_under_threshold", detail=detail)
     yield from _weak_targets(grid, trials)
     yield from _failed_checks(grid, trials)

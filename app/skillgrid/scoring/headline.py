@@ -4,13 +4,27 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from skillgrid.kit.text import count
-from skillgrid.scoring.schemas import Result, Tally
+from skillgrid.scoring.schemas import Finding, Result, ScoreName, Tally
 
 if TYPE_CHECKING:
     from skillgrid.scoring.report_schema import Report
 
 # The counts say these already.
 _COUNTED_REASONS = ("case_failed", "cells_ungraded", "more")
+# Any other reason's code is plain words already.
+_CLAUSES = {
+    "target_under_threshold": "a model gets too many probes wrong",
+    "check_failed": "a case fails its checks",
+    "score_without_data": "adherence could not be measured",
+    "skill_hurts": "the skill does harm",
+    "questions_unanswered": "the model's questions went unanswered",
+    "no_lift_data": "no task was graded both with the skill and without",
+    "lift_too_small": "the lift is too small to matter",
+    "new_failure": "a case with no earlier result falls short",
+    "regression_untested": "a possible fall was not settled",
+    "fails_on_both_versions": "a case fails on both versions",
+    "undecided": "a fall could not be ruled out",
+}
 
 
 def headline_of(report: "Report") -> str:
@@ -30,8 +44,17 @@ def findings_of(report: "Report") -> str:
 
 
 def reason_clauses(reports: Sequence["Report"]) -> list[str]:
-    codes = dict.fromkeys(reason.code for report in reports for reason in report.reasons)
-    return [code.replace("_", " ") for code in codes if code not in _COUNTED_REASONS]
+    reasons = (reason for report in reports for reason in report.reasons)
+    return list(dict.fromkeys(_clause(r) for r in reasons if r.code not in _COUNTED_REASONS))
+
+
+def _clause(reason: Finding) -> str:
+    if reason.code == "score_under_threshold":
+        # Only the sentence names the score. In an older report, that is by its field's name.
+        sentence = reason.detail.lower()
+        named = (name.in_prose for name in ScoreName if sentence.startswith((name.in_prose, name)))
+        return f"low {next(named, 'score')}"
+    return _CLAUSES.get(reason.code, reason.code.replace("_", " "))
 
 
 def gate_clauses(reports: Sequence["Report"]) -> Iterator[str]:
@@ -69,6 +92,8 @@ def count_clauses(reports: Sequence["Report"]) -> Iterator[str]:
 
 
 def _passed_of(cells: Tally) -> str:
+    if not cells.passed + cells.failed:
+        return f"{cells.ungraded} ungraded"
     ungraded = f", {cells.ungraded} ungraded" if cells.ungraded else ""
     return f"{cells.passed} of {cells.passed + cells.failed} passed{ungraded}"
 

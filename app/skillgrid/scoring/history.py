@@ -67,6 +67,8 @@ class OtherChange(Output):
 class CaseHistory(Output):
     case_key: str
     prompt: str
+    advisory: bool | None = None
+    """Whether the case is marked advisory. Null if it does not say."""
     results: list[VersionResult]
     """For the versions on which it has been run."""
     stopped_passing_at: int | None
@@ -134,6 +136,7 @@ def _case_history(case: Case, past: Sequence[PastCell], current_version: int) ->
     return CaseHistory(
         case_key=case.key,
         prompt=case.prompt,
+        advisory=case.advisory,
         results=[
             _version_result(by_version[version], fingerprint) for version in sorted(by_version)
         ],

@@ -71,7 +71,8 @@ class OverheadText(Output):
 
 def _overhead_text(measure: str, added: Added, write: Callable[[float], str]) -> OverheadText:
     def signed(value: float | None) -> str:
-        return f"{'-' if (value or 0) < 0 else '+'}{write(abs(value or 0))}"
+        size = write(abs(value or 0))
+        return f"-{size}" if (value or 0) < 0 and size != write(0) else f"+{size}"
 
     return OverheadText(
         measure=measure,

@@ -8,7 +8,7 @@ import scipy
 from skillgrid.cases.case import Case
 from skillgrid.cases.naming import case_name
 from skillgrid.kit.terms import Outcome
-from skillgrid.kit.text import count
+from skillgrid.kit.text import count, p_text, score_text
 from skillgrid.scoring import blind_spots
 from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.cells import known_mean
@@ -140,7 +140,9 @@ def _poor_adherence(
     overall = known_mean(trial.adherence for trial in trials)
     least = grid.thresholds.instruction_adherence
     if new is not None and overall is not None and round(max(new, overall), 2) < least:
-        detail = f"On cases with no earlier result, adherence is {new:.2f}, under {least:g}."
+        detail = (
+            f"On cases with no earlier result, adherence is {score_text(new)}, under {least:g}."
+        )
         yield Finding(code="new_failure", detail=detail)
 
 
@@ -167,7 +169,7 @@ def _harm(test: RegressionTest, grid: Grid) -> Iterator[Finding]:
         shown = "; ".join(map(str, _named(others[:FALLS_IN_A_REASON], grid.cases)))
         yield Finding(
             code="confirmed_regression",
-            detail=f"The suite as a whole has regressed (p = {test.p_value:.2g}). Fresh trials fell"
+            detail=f"The suite as a whole has regressed ({p_text(test.p_value)}). Fresh trials fell"
             f" in {count(cells, 'cell')} that could not be confirmed one by one. Most of all,"
             f" {shown}.",
         )

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from skillgrid.cases.checks.pattern_words import without_patterns
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm
 from skillgrid.kit.text import count, percent, quoted
@@ -68,7 +69,7 @@ class Fall(AboutCase):
     @property
     def in_words(self) -> str:
         check = self.wording or self.text
-        name = quoted(check, 80) if check else self.measure.replace("_", " ")
+        name = without_patterns(quoted(check, 80)) if check else self.measure.replace("_", " ")
         trials = self.n if self.n_before is None else f"{self.n_before} and {self.n}"
         return f"{name} fell from {percent(self.before)} to {percent(self.after)} (n = {trials})"
 

@@ -20,7 +20,7 @@ def describe_ungraded(cases: Sequence[Case]) -> str | None:
     return (
         f"{count(len(held), 'case')} cannot pass, for checks that cannot be graded:"
         f" {listed(names, _MOST_NAMED)}. In {names[0]}: {first.cause}"
-        " To leave such checks out, set skip_ungraded_checks (--skip-ungraded-checks)."
+        " To grade on the rest, skip such checks (--skip-ungraded-checks)."
     )
 
 

@@ -13,6 +13,8 @@ _ANCHORED = re.compile(
     rf"(?P<start>\^|\\A|\\b)?(?:\((?:\?:)?(?P<group>{_CHOICES})\)|(?P<one>{_LITERAL}))"
     r"(?P<end>\$|\\Z|\\b)?"
 )
+# Within quotation marks, where it may have been cut short.
+_QUOTED_PATTERN = re.compile("the pattern /[^”]*[/…]")
 _LONGEST_READ = 2000
 _LONGEST_TEXT = 200
 # By whether it is tied to the start and to the end: the verb, and its negation.
@@ -30,6 +32,11 @@ def pattern_in_words(pattern: str, *, negate: bool = False) -> str:
         return words
     verb = "does not match" if negate else "matches"
     return f"{verb} the pattern /{clip(pattern, _LONGEST_TEXT)}/"
+
+
+def without_patterns(verdict: str) -> str:
+    """Leave the patterns out of a verdict that quotes checks. Lists of checks still have them."""
+    return _QUOTED_PATTERN.sub("a pattern", verdict)
 
 
 def _plain_words(pattern: str, negate: bool) -> str | None:

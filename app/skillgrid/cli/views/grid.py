@@ -29,6 +29,7 @@ _OFFERED = {Arm.BASELINE: "absent", Arm.DISCOVER: "listed", Arm.FORCED: "loaded"
 _ABOUT_A_CASE: dict[str, Callable[[GridRow], str | None]] = {
     "Case": lambda case: chosen_key(case.key),
     "Should": lambda case: _EXPECTED[case.should_trigger],
+    "Advisory": lambda case: "yes" if case.advisory else None,
 }
 
 

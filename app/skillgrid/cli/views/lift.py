@@ -8,7 +8,7 @@ from rich.text import Text
 
 from skillgrid.cli.terminal import indented, plain
 from skillgrid.jobs.schemas import JudgeCheck
-from skillgrid.kit.text import points, quoted
+from skillgrid.kit.text import p_text, points, quoted
 from skillgrid.scoring.lift_schemas import Lift
 from skillgrid.scoring.schemas import CheckEffect, ConfirmedFlip, Figure
 
@@ -66,7 +66,7 @@ def checks_text(by_check: CheckEffect) -> Iterator[RenderableType]:
 def flip_text(flip: ConfirmedFlip, case_name: str | None = None) -> Text:
     return plain(
         f"Case {case_name or flip.case_key} {flip.change} on {flip.target}: {flip.status.in_prose}."
-        f" Fresh trials passed {flip.base} before and {flip.head} now (p = {flip.p_value:.2g})."
+        f" Fresh trials passed {flip.base} before and {flip.head} now ({p_text(flip.p_value)})."
     )
 
 

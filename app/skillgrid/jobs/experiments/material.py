@@ -142,7 +142,7 @@ def _sorted_out(cases: Sequence[Case], skill: Skill) -> tuple[list[Case], list[s
             usable.append(own)
     reasons = {
         "as advisory": advisory,
-        "as not all of their checks can be graded (see skip_ungraded_checks)": ungraded,
+        "as not all of their checks can be graded (--skip-ungraded-checks skips those)": ungraded,
     }
     warnings = [
         f"{count(len(keys), 'case')} left out, {why}: {listed(keys, _MOST_NAMED)}."

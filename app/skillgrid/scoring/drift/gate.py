@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from skillgrid.kit.text import count
+from skillgrid.kit.text import count, p_text
 from skillgrid.scoring.blind_spots import BlindSpot
 from skillgrid.scoring.drift.detection import DriftTest
 from skillgrid.scoring.drift.record import Seen, Sums
@@ -72,7 +72,7 @@ def _findings(test: DriftTest) -> Iterator[Finding]:
         yield Finding(
             code="drift",
             detail=f"The skill is the same, and results have fallen in {where}"
-            f" (p = {test.p_value:.2g}). Most of all, {shown}.",
+            f" ({p_text(test.p_value)}). Most of all, {shown}.",
         )
     elif test.status is DriftStatus.SUSPECTED:
         detail = "Results have been lower of late, and this run neither shows that nor clears it."

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, computed_field
 
 from skillgrid.kit.schema import Output
-from skillgrid.kit.text import decimals, percent, points, score_text
+from skillgrid.kit.text import decimals, p_text, percent, points, score_text
 
 
 class FigureUnit(StrEnum):
@@ -122,7 +122,7 @@ class Effect(Output):
         """The change in words, in percentage points. Null with no data."""
         if self.delta is None or self.low is None or self.high is None:
             return None
-        basis = f"n = {self.n}" if self.p_value is None else f"p = {self.p_value:.2g}, n = {self.n}"
+        basis = f"n = {self.n}" if self.p_value is None else f"{p_text(self.p_value)}, n = {self.n}"
         return _text(self.delta, self.low, self.high, FigureUnit.CHANGE, basis)
 
     @property

@@ -50,14 +50,14 @@ export function effectCard(name, { delta, low, high, conclusion, shown }) {
 }
 
 function doubt({ interval, basis }) {
-  return h("p.muted", null, `95% interval ${interval}, ${basis.replaceAll(" = ", "\u00a0=\u00a0")}`);
+  return h("p.muted", null, `95% interval ${interval}, ${basis.replace(/ ([=<]) /g, "\u00a0$1\u00a0")}`);
 }
 
 /** List the checks that were lost or gained, under these names for the two sides. `nameOf` is a `caseNamer`. */
 export function checkChanges(byCheck, before, after, nameOf) {
   const rows = [...(byCheck?.lost ?? []), ...(byCheck?.gained ?? [])].map((each) => [
     h("span.clamp", null, each.wording),
-    h("div.case-name", null, nameOf?.(each.case_key, each.target) ?? [each.case_name, h("small", null, each.target)]),
+    h("div.case-name", null, nameOf(each.case_key, each.target)),
     outOf(each.before),
     outOf(each.after),
     points(each.delta),

@@ -45,6 +45,6 @@ function caseRows(run, itsCase, itsChecks) {
 }
 
 function tally(run, itsCase, { target, arm, state, shown }) {
-  const open = () => openCell(run, itsCase, { case_key: itsCase.key, target, arm }, () => {});
+  const open = () => openCell(run, itsCase, { case_key: itsCase.key, target, arm });
   return h("button.cell.state", { class: state, type: "button", onclick: open }, h("span.cell-words", null, shown));
 }

@@ -22,7 +22,6 @@ const FORMATS = {
 };
 
 export const isActive = (run) => ["queued", "running"].includes(run.status);
-export const resultOrStatus = (run) => run.outcome;
 export const editAndRun = (run) => go(url`/ui/new?from=${run.id}`);
 
 /** Draw the top of a run's view. The overview has the headline in its verdict, and so leaves it out here. */

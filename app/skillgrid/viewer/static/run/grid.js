@@ -29,6 +29,7 @@ function adherenceNote({ thresholds }) {
 
 export class Grid {
   #buttons = new Map();
+  #cells = new Map();
   #rows = [];
   #current;
 
@@ -56,6 +57,7 @@ export class Grid {
 
   set(cell) {
     const button = this.#buttons.get(placeOf(cell));
+    this.#cells.set(button, cell);
     // An event that was stored by an earlier release has no words.
     const { state = words(cell.state), trials, listing, adherence } = cell.shown ?? {};
     const details = [trials, listing].filter(Boolean).map((text) => h("small", null, ` ${text}`));
@@ -74,7 +76,7 @@ export class Grid {
       }
       const button = h("button", {
         tabindex: -1,
-        onclick: () => openCell(run, each, place, markReviewed),
+        onclick: () => openCell(run, each, this.#cells.get(button) ?? place, markReviewed),
         onfocus: () => this.#focusable(button),
         onkeydown: (event) => this.#move(event, row, column),
       });

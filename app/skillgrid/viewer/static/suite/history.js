@@ -76,13 +76,14 @@ function scoreRow(scores, measures) {
   ];
 }
 
-function caseRow({ case_key, prompt, results, stopped_passing_at, stopped_on, other_change }, versions, namesTargets) {
+function caseRow(each, versions, namesTargets) {
+  const { case_key, prompt, advisory, results, stopped_passing_at, stopped_on, other_change } = each;
   const stopped = stopped_passing_at && [
     badge("regressed", `stopped passing at v${stopped_passing_at}`),
     h("small", null, `on ${stopped_on.join(", ")}`),
   ];
   return [
-    [caseName({ key: case_key, prompt }), stopped, other_change && otherChange(other_change)],
+    [caseName({ key: case_key, prompt }, advisory && "advisory"), stopped, other_change && otherChange(other_change)],
     ...versions.map((version) => result(results.find((found) => found.version === version), namesTargets)),
   ];
 }

@@ -5,10 +5,9 @@ import { h, show } from "../lib/dom.js";
 import { action, openDialog } from "../parts/actions.js";
 import { badge, empty, simulatedNotice, stackingTable } from "../parts/basics.js";
 import { caseName } from "../parts/cases.js";
+import { ARMS } from "../run/grid.js";
 import { openTrial } from "./trial.js";
 import { outcomeOf } from "./verdict.js";
-
-const ARMS = { baseline: "without the skill", discover: "with the skill listed", forced: "with the skill loaded" };
 
 /** Open the trials that `path` lists, a page at a time. `path` has a query, and `cases` gives them their names. */
 export async function openTrialList(title, path, cases) {

@@ -11,20 +11,25 @@ import { review } from "./review.js";
 import { ARMS, checks, outcomeOf, particulars, verdict } from "./verdict.js";
 
 /** Open the trials of a cell of a run's grid. `onReview` is called after each review that is saved. */
-export function openCell(run, itsCase, { case_key, target, arm }, onReview) {
+export function openCell(run, itsCase, { case_key, target, arm, low_adherence, shown }, onReview) {
   const path = url`/v1/runs/${run.id}/trials?case_key=${case_key}&target=${target}&arm=${arm}`;
-  return openRepeats({ path, target, itsCase, onReview });
+  return openRepeats({ path, target, itsCase, onReview, notice: low_adherence && lowAdherence(run, shown) });
+}
+
+function lowAdherence({ thresholds }, { adherence }) {
+  const low = `Adherence here is ${adherence} of 10, under ${thresholds.instruction_adherence}.`;
+  return h("p.notice", null, `${low} That lowers the run's score, although it fails no trial.`);
 }
 
 /** Open the trials of one case that `path` lists. It starts at `firstId`, or else at one that failed. */
-export async function openRepeats({ path, target, itsCase, firstId, onReview }) {
+export async function openRepeats({ path, target, itsCase, firstId, onReview, notice }) {
   const body = h("div", null, loading());
   openDialog(target, body, { class: "wide trial" });
   try {
     const trials = (await all(path)).filter((trial) => !trial.side);
     if (!trials.length) return show(body, caseHeading(itsCase), empty("No trial of this case has started."));
     const first = trials.find(({ id }) => id === firstId) ?? trials.find(({ outcome }) => outcome === "failed");
-    show(body, caseHeading(itsCase), repeats(trials, first ?? trials[0], itsCase, onReview));
+    show(body, caseHeading(itsCase), notice, repeats(trials, first ?? trials[0], itsCase, onReview));
   } catch (error) {
     show(body, failure(error));
   }

@@ -25,7 +25,7 @@ export function verdict(trial) {
     h(
       "div.trial-verdict",
       { class: outcomeOf(trial) },
-      h("p", null, badge(outcomeOf(trial)), " ", simulated, " ", h("b", null, trial.reason ?? "It has not ended yet.")),
+      h("p", null, badge(outcomeOf(trial)), " ", simulated, " ", h("b", null, trial.shown.reason ?? "It has not ended yet.")),
       trial.error && h("p", null, `A fault of ${trial.shown.fault}. `, fault),
       trial.listed_as && h("p", null, LISTINGS[trial.listed_as]),
     ),
