@@ -1,9 +1,13 @@
 """What the shell offers for a flag's value. Typer offers the choices, and the shell the paths."""
 
+import re
 import tomllib
 from pathlib import Path
 
 from skillgrid.local.project_place import project_file_for
+
+# The file may be a stranger's, and the shell evaluates what it is offered.
+_PLAIN_NAME = re.compile(r"[\w./:@+-]+")
 
 
 def project_models() -> list[str]:
@@ -16,4 +20,5 @@ def project_models() -> list[str]:
     except (OSError, ValueError, KeyError, TypeError):
         return []
     names += [settings.get("judge"), settings.get("assistant_model")]
-    return list(dict.fromkeys(name for name in names if isinstance(name, str)))
+    offered = (name for name in names if isinstance(name, str) and _PLAIN_NAME.fullmatch(name))
+    return list(dict.fromkeys(offered))
