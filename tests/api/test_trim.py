@@ -71,6 +71,8 @@ def test_a_section_that_only_one_model_needs_stays_though_no_case_seemed_to_bear
     assert verdicts(job) == {"Manners": "untested", "Kettles": "needed"}
     assert {each["target"] for each in job["result"]["sections"][1]["checks"]} == {CLAUDE}
     assert "a guess from the words" in job["result"]["warnings"][0]
+    [step] = [each for each in job["result"]["next_steps"] if each["code"] == "add_tasks"]
+    assert "Manners" in step["request"]["body"]["guidance"]
 
 
 def test_what_ends_early_calls_no_section_needless(api, simulator):

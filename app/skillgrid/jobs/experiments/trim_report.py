@@ -168,15 +168,17 @@ def _next_steps(commands: Commands, found: Trimming) -> Iterator[SuggestedStep]:
             command=commands.on_job("apply"),
             request=post(f"/v1/jobs/{job.id}/apply"),
         )
+    verdicts = {each.verdict for each in found.sections}
+    none_can_go = found.cuts and not any(cut.is_no_worse for cut in found.cuts)
     if job.error:
         yield commands.after_early_end("trim", f"/v1/suites/{job.suite_id}/trim")
-    elif found.cuts and not any(cut.is_no_worse for cut in found.cuts):
+    elif none_can_go and SectionVerdict.UNDECIDED in verdicts:
         detail = (
             "No cut was shown to be harmless, so something in them matters a little, or only in"
             " company. Add tasks that try the undecided sections harder, and trim again."
         )
         yield commands.to_add_tasks("add_tasks", detail, _to_cover(found, SectionVerdict.UNDECIDED))
-    if any(each.verdict is SectionVerdict.UNTESTED for each in found.sections):
+    if SectionVerdict.UNTESTED in verdicts:
         detail = "Add tasks for the untested sections, and trim again."
         yield commands.to_add_tasks("add_tasks", detail, _to_cover(found, SectionVerdict.UNTESTED))
 
