@@ -12,6 +12,7 @@ from skillgrid.local.eval_files import load_skill
 from skillgrid.local.storing import store_all
 from skillgrid.simulator.default_script import default_script
 from skillgrid.skills.schemas import StoredSkill
+from tests.support.processes import problem_printed
 from tests.support.samples import GPT, skill_md, varied_probes, write_files
 
 
@@ -54,7 +55,7 @@ def test_a_file_with_fields_of_its_own_is_read_with_a_map(skillgrid, simulator, 
     ]:
         ran = skillgrid(*command, skill_dir, "--map", "wish=prompt", "--budget", 0, "--json")
 
-        assert json.loads(ran.stdout)["code"] == code, ran.output
+        assert problem_printed(ran)["code"] == code, ran.output
 
 
 def test_generate_replaces_only_what_it_wrote(api, skillgrid, simulator, skill_dir):

@@ -1,6 +1,5 @@
 """Every command's help and examples, and the shell's completion."""
 
-import json
 import os
 import re
 import shlex
@@ -14,6 +13,7 @@ from typer.testing import CliRunner
 
 from skillgrid.cli.help.contents import COMMANDS_BY_TASK, EXAMPLES, FLAGS_BY_TASK, examples_of
 from skillgrid.cli.main import app
+from tests.support.processes import problem_printed
 
 TOP = get_command(app)
 
@@ -91,7 +91,7 @@ def test_every_command_has_json_and_reports_bad_usage_in_it():
 
         ran = CliRunner().invoke(app, [*name.split(), "--json", "--no-such-flag"])
 
-        problem = json.loads(ran.stdout)
+        problem = problem_printed(ran)
         assert (ran.exit_code, problem["exit_code"], problem["code"]) == (2, 2, "invalid_usage")
         assert "--no-such-flag" in problem["detail"]
 
@@ -108,7 +108,9 @@ def test_help_loads_nothing_heavy():
 
 
 def test_bash_completes_commands_flags_choices_and_models(skillgrid_program, tmp_path):
-    (tmp_path / "skillgrid.toml").write_text('models = ["a/one", {model = "b/two"}]\njudge = "a/j"')
+    # Zsh would run the command in the last name.
+    models = r"""models = ["a/one", {model = "b/two"}, 'a/\$(id)']"""
+    (tmp_path / "skillgrid.toml").write_text(f'{models}\njudge = "a/j"')
     script = """
         eval "$(_SKILLGRID_COMPLETE=source_bash skillgrid)"
         offer() {

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.processes import problem_printed
 from tests.support.samples import GPT, JUDGE, KEYS, probes, skill_md, write_files, write_skill
 
 
@@ -79,7 +80,7 @@ def test_a_named_model_is_checked_first(skillgrid, project):
     for mistyped in ("nobody/model", "two words"):
         refused = skillgrid("init", "--model", mistyped, "--json")
 
-        assert (refused.exit_code, json.loads(refused.stdout)["code"]) == (2, "unknown_model")
+        assert (refused.exit_code, problem_printed(refused)["code"]) == (2, "unknown_model")
         assert not Path("skillgrid.toml").exists()
 
     done = json.loads(skillgrid("init", "-m", "groq/llama", "--json").stdout)
@@ -100,7 +101,7 @@ def test_the_file_serves_each_command_unless_a_flag_names_a_model(skillgrid, sim
     over_budget = skillgrid("run", "--json")
     assessed = skillgrid("assess")
 
-    problem = json.loads(over_budget.stdout)
+    problem = problem_printed(over_budget)
     assert (over_budget.exit_code, problem["code"]) == (2, "cost_confirmation_required")
     assert problem["suggested_budget_usd"] > 0
     assert f"judge {JUDGE}" in over_budget.stderr
@@ -110,4 +111,5 @@ def test_the_file_serves_each_command_unless_a_flag_names_a_model(skillgrid, sim
 
     by_flag = skillgrid("run", "--model", GPT, "--case", "stays-off-1")
 
-    assert (by_flag.exit_code, "skillgrid.toml" in by_flag.output) == (0, False), by_flag.output
+    assert (by_flag.exit_code, "From skillgrid.toml" in by_flag.output) == (0, False)
+    assert "skillgrid.toml is not used" in by_flag.stderr

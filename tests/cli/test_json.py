@@ -8,14 +8,15 @@ from base64 import b64decode
 
 import pytest
 
+from tests.support.processes import problem_printed
 from tests.support.samples import GPT, write_files
 
 
 @pytest.fixture
 def lines(skillgrid):
-    def run(*arguments, exit_code=0):
+    def run(*arguments):
         ran = skillgrid(*arguments, "--json")
-        assert ran.exit_code == exit_code, ran.output
+        assert ran.exit_code == 0, ran.output
         return [json.loads(line) for line in ran.stdout.splitlines()]
 
     return run
@@ -61,16 +62,21 @@ def test_the_commands_that_print_no_reply_for_people(lines, skill_dir, simulator
     assert shown["suite"] == json.loads((tmp_path / "out.json").read_text())
     assert (written["written"], written["suite"]) == (str(tmp_path / "out.json"), None)
 
-    [problem] = lines("show", "run_none", exit_code=2)
+
+@pytest.mark.usefixtures("api")
+def test_an_error_is_json_but_never_among_the_results(skillgrid):
+    problem = problem_printed(skillgrid("show", "run_none", "--json"))
+
     assert (problem["code"], problem["status"], problem["exit_code"]) == ("run_not_found", 404, 2)
 
 
-def test_a_crash_is_json_too_and_no_failure_of_the_skill(lines, monkeypatch):
+def test_a_crash_is_json_too_and_no_failure_of_the_skill(skillgrid, monkeypatch):
     monkeypatch.setattr("cryptography.fernet.Fernet.generate_key", lambda: 1 / 0)
 
-    [problem] = lines("secrets", "new-key", exit_code=3)
+    ran = skillgrid("secrets", "new-key", "--json")
+    problem = problem_printed(ran)
 
-    assert (problem["code"], problem["exit_code"]) == ("internal_error", 3)
+    assert (problem["code"], problem["exit_code"], ran.exit_code) == ("internal_error", 3, 3)
 
 
 @pytest.mark.usefixtures("api")
@@ -83,7 +89,7 @@ def test_nothing_is_asked_even_in_a_terminal(simulator, skillgrid_program, skill
 
     os.close(keyboard)
     os.close(terminal)
-    assert json.loads(ran.stdout)["code"] == "cost_confirmation_required"
+    assert problem_printed(ran)["code"] == "cost_confirmation_required"
     assert (ran.returncode, "anyway" in ran.stderr, simulator.calls) == (2, False, [])
 
 
@@ -95,3 +101,12 @@ def test_a_server_says_when_it_is_ready_and_when_it_has_stopped(spawn):
 
     assert (server.popen.wait(30), ready["url"].startswith("http://127.0.0.1:")) == (0, True)
     assert '{"type": "server.stopped"}' in server.output
+
+
+def test_a_demo_that_is_terminated_ends_as_after_an_interrupt(spawn):
+    demo = spawn("demo", "--serve", "--json")
+    demo.wait_for(r'\{"type": "server.ready"')
+
+    demo.popen.terminate()
+
+    assert demo.popen.wait(30) == 0

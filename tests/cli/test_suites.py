@@ -128,8 +128,7 @@ def test_cases_can_be_picked_by_file_key_tag_and_kind(skillgrid, skill_dir, tmp_
 
     def picked(*options):
         ran = skillgrid("run", skill_dir, "--model", GPT, "--json", *options)
-        runs = [line for line in runs_of(ran) if "exit_code" not in line]
-        return ran.exit_code, [(run["kind"], len(run["cells"])) for run in runs]
+        return ran.exit_code, [(run["kind"], len(run["cells"])) for run in runs_of(ran)]
 
     assert picked("--suite", tmp_path / "own.json", "--case", "1", "--case", "3") == (
         1,

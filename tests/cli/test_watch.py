@@ -57,7 +57,7 @@ def test_each_edit_runs_what_it_touched_and_no_more(api, simulator, spawn, tmp_p
     # The budget holds for each round.
     costly = [{"prompt": f"{n} bikes " * 5000, "should_trigger": False} for n in range(40)]
     write_files(folder, {"chai/evals/triggers.json": costly})
-    eventually(lambda: lines_of(command, code="cost_confirmation_required"), 60)
+    command.wait_for(r'"watch.problem".*"cost_confirmation_required"')
     eventually(lambda: lines_of(command)[-1].get("type") == "watch.waiting")
     command.popen.send_signal(signal.SIGINT)
 
@@ -67,16 +67,21 @@ def test_each_edit_runs_what_it_touched_and_no_more(api, simulator, spawn, tmp_p
     assert "Stopped watching. Spent in 3 rounds: $0.0" in command.output
 
 
-def test_it_outlives_a_server_that_it_borrowed(simulator, spawn, skill_dir):
+def test_it_outlives_a_server_and_holds_still_under_new_settings(simulator, spawn, skill_dir):
+    models = f'models = ["{GPT}"]\n'
+    write_files(skill_dir.parent, {"skillgrid.toml": models})
     server = spawn("serve", "--port", "0")
     server.client().close()
     flags = ["--kind", "trigger", "--repeats", 1, "--json"]
-    command = spawn("run", skill_dir, "--watch", "--model", GPT, *flags)
+    command = spawn("run", skill_dir, "--watch", *flags)
     round_of(command, 1)
     server.popen.terminate()
     server.popen.wait(30)
 
+    write_files(skill_dir.parent, {"skillgrid.toml": models + "budget_usd = 0"})
+    command.wait_for("skillgrid.toml has changed")
     write_files(skill_dir, {"evals/triggers.json": probes(1, 2)})
+    write_files(skill_dir.parent, {"skillgrid.toml": models + "# As it was."})
 
     assert round_of(command, 2)["exit_code"] == 0
 

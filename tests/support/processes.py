@@ -1,5 +1,6 @@
 """Skillgrid as real processes."""
 
+import json
 import os
 import re
 import subprocess
@@ -59,3 +60,9 @@ def running_with(argument):
             if argument.encode() in (process / "cmdline").read_bytes().split(b"\0"):
                 found.append(process.name)
     return found
+
+
+def problem_printed(ran):
+    """Return the error of a command that had `--json`, which leaves no line among the results."""
+    assert ran.stdout == ""
+    return json.loads(ran.stderr.splitlines()[-1])

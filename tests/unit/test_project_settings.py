@@ -88,13 +88,31 @@ def test_a_broken_file_stops_only_a_command_that_needs_it(here, capsys):
     assert "skillgrid.toml: models" in capsys.readouterr().err
 
 
-def test_a_command_with_no_model_flag_takes_only_the_way_to_its_models(here):
+def test_a_command_with_no_model_flag_takes_only_the_way_to_its_models(here, capsys):
     write_files(here, {"skillgrid.toml": MODELS + "subscription = true\nbudget_usd = 9"})
     got = {}
 
     with_project_assistant(lambda **given: got.update(given))(subscription=False, budget=None)
 
     assert got == {"subscription": True, "budget": None}
+    assert "$9.00 in skillgrid.toml is not used" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "is_told"),
+    [
+        ("budget_usd = 2", {"model": ["e/f"]}, True),
+        ("budget_usd = 2", {"model": ["e/f"], "budget": 0}, False),
+        ("budget_usd = 2", {}, False),
+        ("", {"model": ["e/f"]}, False),
+    ],
+)
+def test_a_budget_that_is_not_used_is_told_of(here, capsys, text, flags, is_told):
+    write_files(here, {"skillgrid.toml": MODELS + text})
+
+    settings_with(**flags)
+
+    assert ("$2.00 in skillgrid.toml is not used" in capsys.readouterr().err) == is_told
 
 
 def test_a_flag_replaces_the_agents_of_the_files_models():

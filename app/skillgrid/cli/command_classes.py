@@ -9,9 +9,9 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from skillgrid.cli.exits import ExitCode, print_problem_json, reporting_problems
+from skillgrid.cli.exits import ExitCode, report_problem, reporting_problems
 from skillgrid.cli.help.pages import command_page, group_page, usage_of
-from skillgrid.cli.json_mode import json_mode
+from skillgrid.cli.json_mode import in_json_mode, json_mode
 from skillgrid.kit.problems import Invalid
 
 # Typer does not export the class of the context that these methods are given.
@@ -66,12 +66,14 @@ def use_own_classes(app: typer.Typer) -> None:
 
 @contextmanager
 def _reporting_bad_usage() -> Iterator[None]:
-    """Print the JSON, if it is wanted. Typer then says the same to people, and exits."""
+    """With `--json`, report it as any other problem. Typer would have the last line otherwise."""
     try:
         yield
     except typer.TyperException as error:
-        print_problem_json(Invalid("invalid_usage", error.format_message()), error.exit_code)
-        raise
+        if not in_json_mode():
+            raise
+        report_problem(Invalid("invalid_usage", error.format_message()))
+        raise typer.Exit(ExitCode.BAD_INPUT) from None
 
 
 def _name_in(ctx: _Context) -> str:

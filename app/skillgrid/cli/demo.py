@@ -11,6 +11,7 @@ from skillgrid.cli.running import run_skills
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import open_session
 from skillgrid.cli.terminal import console
+from skillgrid.cli.watching import noting_interrupts
 from skillgrid.kit.bundled import bundled_folder
 from skillgrid.local.discovery import load_skills
 from skillgrid.local.eval_files import no_eval_files
@@ -37,9 +38,9 @@ def run_demo(skill_dir: Path | None, server: str | None, *, stay: bool, as_json:
             options = {"models": MODELS, "judge": JUDGE, "concurrency": 8}
             made = run_skills(session, found, Selection(), options, yes=False, as_json=as_json)
             if stay and not server:
-                out.print("The server stays up until Ctrl-C, and then keeps nothing.")
-                if as_json:
-                    print_json({"type": "server.ready", "url": session.api.url})
-                with suppress(KeyboardInterrupt):
+                with noting_interrupts(), suppress(KeyboardInterrupt):
+                    out.print("The server stays up until Ctrl-C, and then keeps nothing.")
+                    if as_json:
+                        print_json({"type": "server.ready", "url": session.api.url})
                     Event().wait()
             return made.code

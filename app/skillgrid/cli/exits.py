@@ -38,23 +38,31 @@ class _Crash(Problem):
 
 
 def report_problem(problem: Problem, exit_code: ExitCode = ExitCode.BAD_INPUT) -> None:
-    console(stderr=True).print(plain(f"Error: {problem.detail}", "red"), soft_wrap=True)
+    say_problem(problem)
     print_problem_json(problem, exit_code)
 
 
+def say_problem(problem: Problem) -> None:
+    console(stderr=True).print(plain(f"Error: {problem.detail}", "red"), soft_wrap=True)
+
+
 def print_problem_json(problem: Problem, exit_code: int) -> None:
-    """With `--json`, print the problem as the API would give it, and the command's exit code."""
-    if not in_json_mode():
-        return
+    # Not on standard output, where scripts take each line for a result.
+    if in_json_mode():
+        print_json(problem_details(problem) | {"exit_code": exit_code}, stderr=True)
+
+
+def problem_details(problem: Problem) -> dict[str, object]:
+    """Return the problem as the API would give it."""
     titles = {status.value: status.phrase for status in HTTPStatus}
-    details = {
+    return {
+        **problem.extensions,
         "type": "about:blank",
         "title": titles.get(problem.status, "Error"),
         "status": problem.status,
         "code": problem.code,
         "detail": problem.detail,
     }
-    print_json({**problem.extensions, **details, "exit_code": exit_code})
 
 
 @contextmanager

@@ -29,8 +29,8 @@ def can_ask() -> bool:
     return sys.stdin.isatty() and not in_json_mode()
 
 
-def print_json(value: object) -> None:
+def print_json(value: object, *, stderr: bool = False) -> None:
     """Print one line. The value may hold Pydantic models, dates and paths."""
     from pydantic_core import to_jsonable_python
 
-    typer.echo(json.dumps(value, default=to_jsonable_python))
+    typer.echo(json.dumps(value, default=to_jsonable_python), err=stderr)

@@ -1,7 +1,9 @@
 """What a command takes from skillgrid.toml when no flag names a model."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -48,6 +50,8 @@ def with_project_settings(*, but: tuple[str, ...] = ()) -> Callable[[_Command], 
             if not given["model"]:
                 with reporting_problems():
                     given |= _from_project(given, but)
+            elif given["budget"] is None:
+                warn_of_unused_budget(list(_paths_among(given)))
             command(**given)
 
         return with_settings
@@ -66,7 +70,20 @@ def with_project_assistant(command: _Command) -> _Command:
             if settings:
                 _say_taken(path, [_in_words(*each) for each in settings.items()])
             given |= {_PARAMETERS[key]: value for key, value in settings.items()}
+            if _is_absent(given, "budget"):
+                _warn_of_budget(path, project, "by this command")
         command(**given)
+
+    return with_settings
+
+
+def with_project_assistant_to_verify(command: _Command) -> _Command:
+    """As `with_project_assistant`, for a command that is free unless it has `--verify`."""
+    paid = with_project_assistant(command)
+
+    @wraps(command)
+    def with_settings(**given: Any) -> None:
+        (paid if given["verify"] else command)(**given)
 
     return with_settings
 
@@ -79,6 +96,54 @@ def project_model(paths: list[Path]) -> str | None:
     model = project.models[0].model
     _say_taken(path, [f"model {model}"])
     return model
+
+
+def warn_of_unused_budget(paths: list[Path]) -> None:
+    """For a command whose flags name its models, and no budget. The file's looks like a cap."""
+    from skillgrid.local.project_file import load_project_file
+
+    if path := _nearest_file(paths):
+        with suppress(Invalid):
+            _warn_of_budget(path, load_project_file(path), "when a flag names the models")
+
+
+def _warn_of_budget(path: Path, project: "ProjectFile", when: str) -> None:
+    if "budget_usd" in project.model_fields_set:
+        warning = (
+            f"The budget of {dollars(project.budget_usd)} in {os.path.relpath(path)} is not used"
+            f" {when}. To cap the cost, pass --budget."
+        )
+        warn(console(stderr=True), warning)
+
+
+@dataclass(frozen=True)
+class ProjectInUse:
+    """The file that a lasting command took its settings from, and what it said then."""
+
+    path: Path
+    settings: Mapping[str, Any]
+
+    def check_unchanged(self) -> None:
+        """Whoever lowers the budget or names a cheaper model must not go on paying as before."""
+        if _run_settings_in(self.path) != self.settings:
+            raise Invalid(
+                "project_file_changed",
+                f"{os.path.relpath(self.path)} has changed, so nothing runs. Change it back, or"
+                " start again with --reuse, which keeps the trials that still hold.",
+            )
+
+
+def project_in_use(models: Sequence[object], paths: list[Path]) -> ProjectInUse | None:
+    """Return the file that gave a command its models. Those of flags are bare names."""
+    path = None if any(isinstance(each, str) for each in models) else _nearest_file(paths)
+    return ProjectInUse(path, _run_settings_in(path)) if path else None
+
+
+def _run_settings_in(path: Path) -> dict[str, Any]:
+    from skillgrid.local.project_file import load_project_file
+
+    project = load_project_file(path)
+    return _settings_of(project) | {"models": project.models}
 
 
 def _if_sound(path: Path) -> "ProjectFile | None":

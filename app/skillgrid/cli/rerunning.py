@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
-from skillgrid.cli.exits import ExitCode, report_problem
+from skillgrid.cli.exits import problem_details, say_problem
 from skillgrid.cli.json_mode import in_json_mode, print_json
+from skillgrid.cli.project_settings import ProjectInUse
 from skillgrid.cli.running import RunsMade
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.terminal import console, plain, warn
@@ -40,9 +41,12 @@ class Watched:
     field_map: Mapping[str, str]
     competitors: Sequence[str]
     with_siblings: bool
+    project: ProjectInUse | None
 
     def load(self) -> FoundSkills:
         """Read them again. An empty file is a save half done, and not worth paying for."""
+        if self.project:
+            self.project.check_unchanged()
         found = load_skills(self.skills, self.suites, self.field_map)
         skills, broken = [], list(found.broken)
         for local in found.skills:
@@ -72,6 +76,8 @@ class Watch:
         self._edits = Edits(self._is_output)
         competitors = filter(Path.exists, map(Path, watched.competitors))
         self._places = {*watched.skills, *(watched.suites or ()), *competitors}
+        if watched.project:
+            self._places.add(watched.project.path)
         self._flaws: set[str] = set()
         """Those that have been shown, and are not mended yet."""
         self._work_ids: list[str] = []
@@ -106,7 +112,7 @@ class Watch:
         try:
             self._run(FoundSkills(skills, in_folder=found.in_folder), selection, changed)
         except Problem as problem:
-            report_problem(problem)
+            self._report(problem)
 
     def _run(self, found: FoundSkills, selection: Selection, changed: list[str]) -> RunsMade:
         number = len(self._spends) + 1
@@ -135,12 +141,12 @@ class Watch:
             edits = self._edits.take(self._read(found))
         except Problem as problem:
             if problem.detail not in self._flaws:
-                report_problem(problem)
+                self._report(problem)
             self._flaws = {problem.detail}
             return None
         for broken in found.broken:
             if broken.detail not in self._flaws:
-                report_problem(Invalid("broken_skill", broken.detail), ExitCode.INCONCLUSIVE)
+                self._report(Invalid("broken_skill", broken.detail))
         running = {edit.skill.path for edit in edits}
         for local in found.skills:
             for warning in local.warnings:
@@ -164,6 +170,10 @@ class Watch:
         if self._data_dir and path.resolve().is_relative_to(self._data_dir):
             return True
         return any(each in str(path) or each.encode() in content for each in self._work_ids)
+
+    def _report(self, problem: Problem) -> None:
+        say_problem(problem)
+        self._tell("watch.problem", problem=problem_details(problem))
 
     def _say_waiting(self) -> None:
         self._out.print("Watching for edits. Ctrl-C stops.", style="dim")

@@ -25,7 +25,11 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import finish
-from skillgrid.cli.project_settings import with_project_assistant, with_project_settings
+from skillgrid.cli.project_settings import (
+    with_project_assistant,
+    with_project_assistant_to_verify,
+    with_project_settings,
+)
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import JobType
 
@@ -214,7 +218,7 @@ def optimize(
 
 
 @app.command()
-@with_project_assistant
+@with_project_assistant_to_verify
 def apply(
     job: Annotated[str, typer.Argument(help="Of improve, optimize or trim.")],
     skill: _Skill,

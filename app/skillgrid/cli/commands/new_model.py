@@ -21,6 +21,7 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.project_settings import warn_of_unused_budget
 from skillgrid.kit.terms import ProgramName
 
 app = typer.Typer()
@@ -72,6 +73,8 @@ def new_model(
         "budget_usd": budget,
         "allow_unpriced": allow_unpriced,
     }
+    if budget is None:
+        warn_of_unused_budget(skills)
     with reporting_problems():
         found = load_skills(skills, None, read_field_map(field_map or []))
         with open_session(server, worker=True, subscription=subscription) as session:

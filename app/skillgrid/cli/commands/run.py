@@ -28,7 +28,7 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.project_settings import with_project_settings
+from skillgrid.cli.project_settings import project_in_use, with_project_settings
 from skillgrid.kit.terms import Arm, FailOn, KindName
 
 app = typer.Typer()
@@ -188,7 +188,8 @@ def run(
 
             if not watch:
                 raise typer.Exit(run_round(found, selection, is_first=True).code)
-            watched = Watched(paths, suite, fields, competitor or [], siblings)
+            project = project_in_use(model or [], paths)
+            watched = Watched(paths, suite, fields, competitor or [], siblings, project)
             Watch(watched, selection, run_round).run_until_interrupted(found)
 
 

@@ -24,7 +24,8 @@ _JUDGE = """\
 # judge = "auto"
 """
 _OTHER_SETTINGS = """\
-# The most that one command may spend. Without it, a costly command asks first, and `ci` has $5.
+# The most that a command may spend when it takes the models above. A watch has it for each round.
+# Without it, a costly command asks first, and `ci` has $5.
 # budget_usd = 5
 
 # Trials of each case on each model. More give surer results.
