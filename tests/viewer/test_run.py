@@ -59,7 +59,7 @@ def test_a_reload_or_a_dropped_connection_mid_run_loses_nothing(page, look, api,
     expect(page.get_by_role("heading", level=1)).to_contain_text("cancelled")
     expect(page.locator(".headline")).to_contain_text("cancelled: ")
     expect(page.get_by_text("unconfirmed")).to_be_visible()
-    expect(page.locator(".run-verdict")).to_contain_text("the provider refused the request")
+    expect(page.locator(".verdict")).to_contain_text("the provider refused the request")
     look("cancelled")
     simulator.script = script()
     press(page, "Redo what is missing")
@@ -92,7 +92,7 @@ def test_a_run_opens_with_its_verdict_and_says_what_each_figure_counts(page, loo
     expect(page.locator(".headline")).to_have_text(run["headline"])
     assert run["headline"].startswith("failed: low discovery fidelity; low instruction adherence;")
     assert [step["code"] for step in run["report"]["next_steps"]] == ["improve", "retry"]
-    expect(page.locator(".run-verdict")).to_contain_text("Discovery fidelity is 1.43, under 8.")
+    expect(page.locator(".verdict")).to_contain_text("Discovery fidelity is 1.43, under 8.")
     expect(page.get_by_role("button", name="Improve from this eval")).to_be_in_viewport()
     expect(page.get_by_role("link", name="Its batch")).to_have_attribute(
         "href", f"/ui/batches/{batch['id']}"
@@ -127,7 +127,7 @@ def test_a_run_opens_with_its_verdict_and_says_what_each_figure_counts(page, loo
         "**/v1/project", lambda route: route.fulfill(json=route.fetch().json() | {"scope": "read"})
     )
     visit(page, "Overview")
-    expect(page.locator(".run-steps")).to_be_visible()
+    expect(page.locator(".next-steps")).to_be_visible()
     expect(page.locator("main button:not(.cell)")).to_have_text(["Export"])
 
 

@@ -1,14 +1,15 @@
 // The heading and tabs above each of a run's views.
 
-import { download, post, url } from "../lib/api.js";
+import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { costOf, when } from "../lib/format.js";
 import { go } from "../lib/navigation.js";
 import { may } from "../lib/session.js";
-import { action, choose, openDialog } from "../parts/actions.js";
-import { badge, heading, link, simulatedNotice, tabs } from "../parts/basics.js";
+import { action } from "../parts/actions.js";
+import { badge, dotted, heading, link, simulatedNotice, tabs } from "../parts/basics.js";
 import { startPaid } from "../parts/gate.js";
 import { versionOnDisk } from "../parts/versions.js";
+import { cancelButton, exportButton, isActive } from "../parts/work.js";
 import { retryControls } from "./retry.js";
 
 const FORMATS = {
@@ -21,7 +22,6 @@ const FORMATS = {
   bundle: "Transcripts and files, as a zip",
 };
 
-export const isActive = (run) => ["queued", "running"].includes(run.status);
 export const editAndRun = (run) => go(url`/ui/new?from=${run.id}`);
 
 /** Draw the top of a run's view. The overview has the headline in its verdict, and so leaves it out here. */
@@ -31,9 +31,9 @@ export function frame(run, { withHeadline = true } = {}) {
       [`${run.skill_name} `, h("span.muted", null, `v${run.version} `), badge(run.outcome)],
       about(run),
       retryControls(run),
-      may("run") && isActive(run) && action("Cancel", () => cancel(run)),
+      isActive(run) && cancelButton("run", url`/v1/runs/${run.id}`, "What is done is kept and scored."),
       may("run") && !isActive(run) && action("Edit and run again", () => editAndRun(run)),
-      run.report && !isActive(run) && action("Export", () => offerExports(run)),
+      run.report && !isActive(run) && exportButton(url`/v1/runs/${run.id}`, FORMATS, skillOnDisk(run)),
     ),
     withHeadline && run.report && h("p.headline", null, run.headline),
     simulatedNotice(run.simulated),
@@ -59,7 +59,7 @@ function about(run) {
     run.job_id && link(url`/ui/jobs/${run.job_id}`, "Its job"),
     run.schedule_id && link(url`/ui/schedules/${run.schedule_id}`, "Its schedule"),
   ];
-  return parts.filter(Boolean).map((part, position) => [position > 0 && " · ", part]);
+  return dotted(parts);
 }
 
 function runTabs(run) {
@@ -75,15 +75,6 @@ function runTabs(run) {
   ]);
 }
 
-async function cancel(run) {
-  const kept = h("p", null, "What is done is kept and scored.");
-  if (await choose("Cancel this run?", kept, ["Stop it"], "Go on")) await post(url`/v1/runs/${run.id}/cancel`);
-}
-
-function offerExports(run) {
-  const exports = Object.entries(FORMATS).map(([format, label]) =>
-    h("li", null, action(label, () => download(url`/v1/runs/${run.id}/export?format=${format}`))),
-  );
-  const skill = run.skill_id && [h("h3", null, "The skill"), versionOnDisk(run.skill_id, run.version)];
-  openDialog("Export", [h("ul.plain", null, exports), skill]);
+function skillOnDisk(run) {
+  return run.skill_id && [h("h3", null, "The skill"), versionOnDisk(run.skill_id, run.version)];
 }

@@ -30,11 +30,7 @@ const CONTROLS = {
   front_load: previewer,
 };
 
-export function nextSteps(run, steps = []) {
-  const card = stepsCard(steps, (step) => controlsFor(run, step));
-  card?.classList.add("run-steps");
-  return card;
-}
+export const nextSteps = (run, steps = []) => stepsCard(steps, (step) => controlsFor(run, step));
 
 function controlsFor(run, step) {
   const control = Object.hasOwn(CONTROLS, step.code) ? CONTROLS[step.code](run, step) : editor(run);

@@ -9,7 +9,7 @@ const MOST_IN_SIGHT = 4;
 export function verdict(run) {
   const { reasons = [], caveats = [], notes = [], remarks = [] } = run.report ?? {};
   return verdictCard(
-    `${run.outcome} run-verdict`,
+    run.outcome,
     run.headline,
     run.early_end && h("p.notice", null, run.early_end),
     findings("Why", reasons),

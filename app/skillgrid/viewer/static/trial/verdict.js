@@ -3,6 +3,7 @@
 import { h } from "../lib/dom.js";
 import { dollars } from "../lib/format.js";
 import { badge, bullets, facts } from "../parts/basics.js";
+import { simulatedBadge } from "../parts/work.js";
 
 export const ARMS = {
   baseline: "Without the skill.",
@@ -20,7 +21,7 @@ export const outcomeOf = (trial) => trial.outcome ?? "running";
 
 export function verdict(trial) {
   const fault = trial.error && !trial.reason?.includes(trial.error.detail) && trial.error.detail;
-  const simulated = trial.simulated && h("span.badge.simulated", null, "simulated");
+  const simulated = simulatedBadge(trial);
   return [
     h(
       "div.trial-verdict",
