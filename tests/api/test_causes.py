@@ -121,3 +121,13 @@ def test_the_regraded_reference_frees_ci_from_a_stricter_judge(api, simulator, s
 
     assert stuck["reasons"][0]["code"] == "fails_on_both_versions"
     assert (freed["reference_run_id"], freed["report"]["result"]) == (regraded["id"], "passed")
+
+
+def test_runs_with_no_case_in_common_blame_nothing(api):
+    base = api.run(cases=probes(1))
+    other = [{"prompt": "Oolong tea?", "should_trigger": True}]
+    head = api.run(cases=other, skill={"content": skill_md(body="Edited.")})
+
+    found = api.ok("GET", f"/v1/comparisons?base={base['id']}&head={head['id']}")
+
+    assert found["attribution"] == "The runs have no case in common, so they show no change."

@@ -211,7 +211,7 @@ def pull_request(skillgrid, simulator, repository, api):
     return run
 
 
-def test_deleting_the_instructions_blocks_in_a_fresh_checkout(pull_request, api):
+def test_deleting_the_instructions_blocks_in_a_fresh_checkout(pull_request, api, skillgrid):
     ran = pull_request(tea_timer("", "<80>", "<2>", "<never>"))
 
     head, base = api.items("/v1/runs")
@@ -227,6 +227,8 @@ def test_deleting_the_instructions_blocks_in_a_fresh_checkout(pull_request, api)
     # A branch's version does not become the one that schedules run.
     assert (summary()["runs"][0]["version"], api.items("/v1/skills")[0]["version"]) == (2, 1)
     assert "skillgrid compare" in Path(".skillgrid/summary.md").read_text()
+    compared = " ".join(skillgrid("compare", head["id"]).stdout.split())
+    assert ("before re-sampling" in compared, compared.count(": confirmed.")) == (True, 2)
 
 
 def test_a_failure_that_the_base_has_is_named_and_only_a_new_one_blocks(pull_request):

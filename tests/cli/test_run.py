@@ -172,6 +172,7 @@ def test_the_demo_is_labelled_uses_no_key_and_takes_any_skill(
     assert "for 21 trials" in shipped.stdout
     assert "Diagnosis  [simulated]" in shipped.stdout
     assert "PASSED (simulated)" in shipped.stdout
+    assert "2 cells failed, but the run goes by its scores" in shipped.stdout
     assert (
         json.loads(worse.stdout)["report"]["scores"]["discovery_fidelity"]["recall"]["value"] == 0
     )

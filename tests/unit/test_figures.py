@@ -135,7 +135,7 @@ def test_a_figure_counts_the_trials_that_faults_kept_out_of_it():
     [
         ("key_refused", Role.JUDGE, "could not be graded by the judge, j: the key was refused"),
         ("key_refused", Role.TARGET, "on m could not be graded: the key was refused"),
-        ("cancelled", Role.JUDGE, "could not be graded: the run was cancelled"),
+        ("cancelled", Role.JUDGE, "could not be graded: the work was cancelled"),
     ],
 )
 def test_an_ungraded_cell_is_put_down_to_the_call_that_went_wrong(fault, role, detail):

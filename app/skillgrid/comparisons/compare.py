@@ -45,6 +45,7 @@ from skillgrid.scoring.schemas import (
 from skillgrid.skills import store as skills
 
 _FLIPS = (Change.REGRESSED, Change.FIXED)
+_NOTHING_IN_COMMON = "The runs have no case in common, so they show no change."
 _MOST_FLIPS = 100
 _PROMPT_SHOWN = 200
 
@@ -99,6 +100,7 @@ def summarise(base: RunRow, head: RunRow, before: Results, after: Results) -> Ch
         detail = f"The runs have {count(shared, 'attempt')} in common, which the test leaves out."
         notes.append(Finding(code="shared_attempts", detail=detail))
     causes = causes_of_result(base, head, pairs)
+    in_common = any(pair.change not in (Change.ADDED, Change.REMOVED) for pair in pairs)
     effect, by_check = measure_change(before, after, pairs)
     return ChangeSummary(
         **dict(effect),
@@ -111,7 +113,7 @@ def summarise(base: RunRow, head: RunRow, before: Results, after: Results) -> Ch
         flips=list(islice(_flips(pairs), _MOST_FLIPS)),
         notes=[*notes_between(base, head, pairs), *notes],
         causes=causes,
-        attribution=attribution(causes),
+        attribution=attribution(causes) if in_common else _NOTHING_IN_COMMON,
     )
 
 

@@ -79,7 +79,7 @@ _IN_PROSE: dict[str, str] = {
     FaultCode.TOOL_CALL_AS_TEXT: "a tool call came as plain text",
     FaultCode.BUDGET_EXHAUSTED: "the budget ran out",
     FaultCode.CALL_LIMIT: "the cap on calls was reached",
-    FaultCode.CANCELLED: "the run was cancelled",
+    FaultCode.CANCELLED: "the work was cancelled",
     FaultCode.INTERNAL_ERROR: "Skillgrid had an error of its own",
 }
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from skillgrid.kit.text import clip, count, quoted
 from skillgrid.llm.faults import fault_in_prose
-from skillgrid.scoring.schemas import Finding
+from skillgrid.scoring.schemas import Finding, Result
 
 if TYPE_CHECKING:
     from skillgrid.scoring.report_schema import Report
@@ -21,6 +21,12 @@ def remarks_of(report: "Report") -> Iterator[Finding]:
     for limit, trials in report.limits_hit.items():
         detail = f"{count(trials, 'trial')} reached the limit on {limit.in_prose}."
         yield Finding(code="limit_hit", detail=detail)
+    goes_by_scores = not (report.regression or report.lift or report.drift)
+    binding = report.binding
+    if report.result is Result.PASSED and goes_by_scores and binding and binding.failed:
+        cells = count(binding.failed, "cell")
+        detail = f"{cells} failed, but the run goes by its scores, which meet their thresholds."
+        yield Finding(code="passed_on_scores", detail=detail)
     if failed := report.advisory.failed:
         detail = f"{count(failed, 'advisory cell')} failed, which cannot fail the run."
         yield Finding(code="advisory_failed", detail=detail)

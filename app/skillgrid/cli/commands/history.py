@@ -70,7 +70,8 @@ def compare(
     base, head = (first, second) if second else (None, first)
     with reporting_problems(), open_session(server) as session:
         found = session.api.compare_runs(base=base, head=head)
+        head_run = session.api.get_run(head)
     if as_json:
         typer.echo(found.model_dump_json())
     else:
-        print_all(console(), comparison_text(found))
+        print_all(console(), comparison_text(found, head_run))

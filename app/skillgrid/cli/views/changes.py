@@ -8,6 +8,7 @@ from rich.text import Text
 from skillgrid.cases.naming import case_name
 from skillgrid.cli.terminal import indented, plain
 from skillgrid.cli.views.lift import checks_text, flip_text
+from skillgrid.comparisons.schemas import Comparison
 from skillgrid.scoring.report_schema import ChangeSummary, Report
 from skillgrid.scoring.schemas import Cause, Change, FlipStatus
 
@@ -22,7 +23,7 @@ def changes_text(report: Report) -> Iterator[RenderableType]:
             flips = [flip for flip in flips if flip.status is FlipStatus.CONFIRMED]
         noise = {flip.case_key for flip in flips}
         noise -= {flip.case_key for flip in flips if flip.status is not FlipStatus.UNCONFIRMED}
-        yield from _since(report.comparison, noise)
+        yield from _since(report.comparison, noise, resampled=bool(flips))
         names = {f.case_key: case_name(f.case_key, f.prompt) for f in report.comparison.flips}
         for flip in flips:
             yield indented(flip_text(flip, names.get(flip.case_key, flip.case_key)))
@@ -33,12 +34,21 @@ def count_of_changes(changes: Mapping[Change, int]) -> str:
     return ", ".join(f"{number} {change}" for change, number in changes.items() if number)
 
 
-def _since(since: ChangeSummary, noise: Container[str] = ()) -> Iterator[RenderableType]:
+def effect_lines(since: ChangeSummary | Comparison, *, resampled: bool) -> Iterator[Text]:
+    """These rest on the runs' own trials, so beside fresh ones they must say that."""
+    when = ", before re-sampling" if resampled else ""
+    yield Text(f"Overall{when}: {since.in_words}.")
+    if since.by_check and since.by_check.n:
+        yield Text(f"By check{when}: {since.by_check.in_words}.")
+
+
+def _since(
+    since: ChangeSummary, noise: Container[str] = (), *, resampled: bool = False
+) -> Iterator[RenderableType]:
     heading = f"Since version {since.base_version} ({since.base_run_id})  "
     yield Text.assemble((heading, "bold"), count_of_changes(since.changes))
-    yield indented(Text(f"Overall: {since.in_words}."))
+    yield from map(indented, effect_lines(since, resampled=resampled))
     if since.by_check and since.by_check.n:
-        yield indented(Text(f"By check: {since.by_check.in_words}."))
         yield from checks_text(since.by_check)
     skill_alone = since.causes in (None, [Cause.SKILL])
     went = "stopped passing" if skill_alone else "passed before, and fails now"

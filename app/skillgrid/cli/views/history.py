@@ -9,12 +9,13 @@ from rich.text import Text
 
 from skillgrid.cases.naming import case_name
 from skillgrid.cli.terminal import diff_text, plain
-from skillgrid.cli.views.changes import count_of_changes
+from skillgrid.cli.views.changes import count_of_changes, effect_lines
 from skillgrid.cli.views.grid import MARKS
-from skillgrid.cli.views.lift import checks_text
+from skillgrid.cli.views.lift import checks_text, flip_text
 from skillgrid.cli.views.verdict import next_steps_text
 from skillgrid.comparisons.schemas import Answer, CaseChange, Comparison
 from skillgrid.kit.text import clip
+from skillgrid.runs.schemas import Run
 from skillgrid.scoring.check_history import CheckAtVersion, CheckHistory
 from skillgrid.scoring.history import History, VersionResult
 from skillgrid.scoring.schemas import Change
@@ -87,16 +88,20 @@ def _check_count(result: CheckAtVersion | None) -> Text:
     return Text(f"({counted})" if result.edited else counted, _CHECK_STYLES[result.state])
 
 
-def comparison_text(comparison: Comparison) -> Iterator[RenderableType]:
+def comparison_text(comparison: Comparison, head_run: Run) -> Iterator[RenderableType]:
     base, head = comparison.base, comparison.head
     label = " (simulated)" if base.simulated or head.simulated else ""
     yield Text(
         f"Version {base.version} ({base.id}) to version {head.version} ({head.id}){label}", "bold"
     )
-    yield f"{count_of_changes(comparison.changes)}. Overall: {comparison.in_words}."
+    gated = head_run.report if head_run.reference_run_id == base.id else None
+    flips = (gated and gated.confirmation) or []
+    yield f"{count_of_changes(comparison.changes)}."
+    yield from effect_lines(comparison, resampled=bool(flips))
     if comparison.by_check and comparison.by_check.n:
-        yield f"By check: {comparison.by_check.in_words}."
         yield from checks_text(comparison.by_check)
+    names = {case.case_key: case_name(case.case_key, case.prompt) for case in comparison.cases}
+    yield from (flip_text(flip, names.get(flip.case_key, flip.case_key)) for flip in flips)
     if comparison.attribution:
         yield comparison.attribution
     yield from (plain(note.detail, "yellow") for note in comparison.notes)

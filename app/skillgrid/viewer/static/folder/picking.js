@@ -38,15 +38,17 @@ export function takePicked() {
   return files;
 }
 
-/** Hand `take` the files that are dropped on an element. */
-export function takeDropsOn(zone, take) {
-  const on = (type, isOver, then) =>
-    zone.addEventListener(type, (event) => {
+/** Hand `take` the files that are dropped on an element. One that outlasts its page needs the page's `signal`. */
+export function takeDropsOn(zone, take, signal) {
+  function on(type, isOver, then) {
+    function listener(event) {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       zone.classList.toggle("dropping", isOver);
       then?.(event.dataTransfer);
-    });
+    }
+    zone.addEventListener(type, listener, { signal });
+  }
   on("dragover", true);
   on("dragleave", false);
   on("drop", false, (dropped) => runAction(zone, async () => take(await droppedFiles(dropped))));

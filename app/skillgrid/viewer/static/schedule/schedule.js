@@ -32,8 +32,13 @@ export async function schedule({ id, signal }) {
 function lastFiringNotice(firing, signal) {
   if (firing?.skipped) return h("p.notice", null, `The last firing was skipped. ${firing.skipped.detail}`);
   if (!isActive(firing)) return null;
-  // Redrawing would close a dialog, and lose what has been typed in it.
-  const redraw = () => signal.aborted || document.querySelector("dialog") || refresh();
+  function redraw() {
+    if (signal.aborted) return;
+    // Redrawing would close a dialog, and lose what has been typed in it.
+    const dialog = document.querySelector("dialog");
+    if (dialog) dialog.addEventListener("close", redraw, { signal });
+    else refresh();
+  }
   untilEnded(url`/v1/batches/${firing.batch_id}`, signal).then(redraw, () => {});
   return h("p.notice", null, "A firing is under way. ", link(url`/ui/batches/${firing.batch_id}`, "Watch it."));
 }
