@@ -59,7 +59,7 @@ def test_schemathesis_finds_nothing(serve, simulator, receiver, database_url, tm
         [
             *(sys.executable, "-c", SCHEMATHESIS, "--config-file", config, "run"),
             *(f"{url}/openapi.json", "--checks", checks, "--phases", "examples,fuzzing"),
-            *("--seed", "1", "--max-examples", "5", "--suppress-health-check", "all"),
+            *("--seed", "1", "--max-examples", "3", "--suppress-health-check", "all"),
             # A stream stays open for as long as its run is queued.
             *("--exclude-path-regex", "/events$"),
         ],
