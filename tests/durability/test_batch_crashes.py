@@ -8,6 +8,7 @@ import pytest
 
 from skillgrid.simulator.exchange import Completion
 from tests.support.client import eventually
+from tests.support.freezing import freeze
 from tests.support.samples import check, run_request, task
 from tests.support.scripts import script
 
@@ -58,7 +59,7 @@ def test_a_frozen_worker_that_wakes_spends_no_more_of_a_batch(
     frozen, api = spawn("worker", **settings), serve(worker=False, **settings)
     batch = api.ok("POST", "/v1/batches", json={"runs": [ONE_CALL] * 6, "concurrency": 2})
     eventually(lambda: len(simulator.calls) == 2, 90)
-    frozen.popen.send_signal(signal.SIGSTOP)
+    freeze(frozen, migrated_postgres_url)
     simulator.script = answering(delay_seconds=1.5)
     serve(**settings)
     eventually(lambda: len(simulator.calls) == 4, 90)

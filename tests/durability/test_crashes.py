@@ -14,6 +14,7 @@ from skillgrid.simulator.default_script import default_script
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support import postgres
 from tests.support.client import eventually
+from tests.support.freezing import freeze
 from tests.support.processes import running_with
 from tests.support.samples import GPT, check, probes, skill_md, task, varied_probes
 from tests.support.scripts import agent, calls_to, script, shell
@@ -117,7 +118,7 @@ def test_a_frozen_worker_that_wakes_after_its_replacement_can_write_nothing(
     frozen, api = spawn("worker", database_url=database_url, **QUICK), serve(worker=False)
     run = api.start(cases=probes(2))
     eventually(lambda: len(simulator.calls) == 2, 90)
-    frozen.popen.send_signal(signal.SIGSTOP)
+    freeze(frozen, database_url)
     simulator.script = script(delay_seconds=120)
     heir = spawn("worker", database_url=database_url, **QUICK)
     eventually(lambda: len(simulator.calls) == 4, 90)
