@@ -10,6 +10,7 @@ from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Arm, KindName, RunOutcome, RunStatus
 from skillgrid.kit.text import cost_in_words, count
 from skillgrid.llm.faults import Fault
+from skillgrid.runs.schemas import early_end_of
 from skillgrid.scoring.model_change_schemas import ModelChange
 from skillgrid.scoring.schemas import Result
 from skillgrid.spending.schemas import Estimate, Spend
@@ -157,10 +158,7 @@ class Batch(Output):
     @property
     def early_end(self) -> str | None:
         """Why it ended early, and what a gate makes of that, for people."""
-        if self.error is None:
-            return None
-        gate = f" A gate counts it as {self.result}." if self.result else ""
-        return f"It ended early. {self.error.detail}{gate}"
+        return early_end_of(self.error, self.result)
 
 
 class BatchRetries(Output):

@@ -281,6 +281,13 @@ class _RunIdentity(Output):
     """True once any reply has come from Skillgrid's simulator, not from a model."""
 
 
+def early_end_of(error: Fault | None, result: Result | None) -> str | None:
+    if error is None:
+        return None
+    gate = f" A gate counts it as {result}." if result else ""
+    return f"It ended early. {error.detail}{gate}"
+
+
 class Run(Plan, _RunIdentity):
     progress: Progress
     estimate: Estimate
@@ -317,10 +324,7 @@ class Run(Plan, _RunIdentity):
     @property
     def early_end(self) -> str | None:
         """Why it ended early, and what a gate makes of that, for people."""
-        if self.error is None:
-            return None
-        gate = f" A gate counts it as {self.result}." if self.result else ""
-        return f"It ended early. {self.error.detail}{gate}"
+        return early_end_of(self.error, self.result)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
