@@ -21,9 +21,9 @@ from skillgrid.scoring.drift.schemas import Allowance, DriftStatus
 from skillgrid.scoring.grid import Observation
 
 MONTH = 30
-ALONE = Allowance(firings_a_month=MONTH, runs_a_firing=1)
-AMONG_200 = Allowance(firings_a_month=MONTH, runs_a_firing=200)
-HOURLY = Allowance(firings_a_month=24 * MONTH, runs_a_firing=1)
+ALONE = Allowance(firings_per_month=MONTH, runs_per_firing=1)
+AMONG_200 = Allowance(firings_per_month=MONTH, runs_per_firing=200)
+HOURLY = Allowance(firings_per_month=24 * MONTH, runs_per_firing=1)
 
 _DAYS_OF_OUTAGE = range(10, 20)
 

@@ -93,7 +93,9 @@ def test_each_model_has_its_verdict_and_leaves_once_that_is_known(api, simulator
     )
     assert (gpt["lift"]["n"], claude["lift"]["n"] > 32) == (32, True)
     assert (
-        claude["firing"]["non_trigger_probes"]["n"] == 2 < gpt["firing"]["non_trigger_probes"]["n"]
+        claude["fire_rates"]["non_trigger_probes"]["n"]
+        == 2
+        < gpt["fire_rates"]["non_trigger_probes"]["n"]
     )
     assert codes(found["next_steps"]) == ["generate_probes", "optimize"]
     suite, *_ = api.items(f"/v1/skills/{skill['id']}/suites")

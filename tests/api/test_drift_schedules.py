@@ -84,7 +84,12 @@ def test_drift_after_one_good_run_is_reported_with_its_cause_until_it_is_accepte
         assert (run["result"], codes(report["reasons"])) == ("failed", ["drift"])
         assert run["reference_run_id"] == first["id"]
         assert report["drift"]["changes"] == [
-            {"what": "reported_model", "target": GPT, "before": ["gpt-april"], "now": ["gpt-may"]}
+            {
+                "condition": "reported_model",
+                "target": GPT,
+                "before": ["gpt-april"],
+                "after": ["gpt-may"],
+            }
         ]
     trials = api.trials(second)
     assert not any(trial["reused_from"] for trial in trials)
@@ -219,7 +224,9 @@ def test_a_new_judge_is_named_and_content_in_a_schedule_undoes_no_edit(api, simu
     run = nightly.fire(script(judge=replace(verdict(2), reported_model="harsh")))
 
     assert (status(run), run["version"]) == ("drifted", 1)
-    assert [(c["what"], *c["before"], *c["now"]) for c in run["report"]["drift"]["changes"]] == [
+    assert [
+        (c["condition"], *c["before"], *c["after"]) for c in run["report"]["drift"]["changes"]
+    ] == [
         ("judge", JUDGE, CHEAPEST),
         ("reported_judge", "kind", "harsh"),
     ]
@@ -236,7 +243,10 @@ def test_runs_of_one_skill_each_follow_their_own_and_share_the_allowance(api, si
     first, second = nightly.fire_all(failing()), nightly.fire_all(failing())
 
     assert [run["reference_run_id"] for run in second] == [run["id"] for run in first]
-    assert second[0]["report"]["drift"]["allowance"] == {"firings_a_month": 31, "runs_a_firing": 2}
+    assert second[0]["report"]["drift"]["allowance"] == {
+        "firings_per_month": 31,
+        "runs_per_firing": 2,
+    }
 
 
 def test_each_provider_s_reported_model_is_on_its_trials(api, simulator):

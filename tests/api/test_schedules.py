@@ -24,7 +24,7 @@ def test_a_schedule_is_priced_found_changed_paused_and_deleted(api, simulator):
     path = f"/v1/schedules/{made['id']}"
 
     assert datetime.fromisoformat(made["next_at"]).astimezone(ZoneInfo("Asia/Tokyo")).hour == 3
-    assert (made["estimate"]["trials"], made["firings_a_month"]) == (1, 31)
+    assert (made["estimate"]["trials"], made["firings_per_month"]) == (1, 31)
     assert (other["budget_usd"], other["timezone"]) == (2, "UTC")
     assert (simulator.calls, api.items("/v1/skills")) == ([], [])
     assert api.items("/v1/schedules", name="night") == [made]

@@ -28,7 +28,11 @@ def test_it_keeps_what_matters_and_one_of_two_that_say_the_same(api, simulator):
     assert sorted(map(by_heading.pop, ("Water", "Again"))) == ["needed", "not_needed"]
     assert by_heading == {"Time": "needed", "Manners": "not_needed", "Kettles": "untested"}
     water, again, time, manners, _ = found["sections"]
-    assert (water["doubles"], again["doubles"], time["doubles"]) == ([2], [1], [])
+    assert (
+        water["interchangeable_with"],
+        again["interchangeable_with"],
+        time["interchangeable_with"],
+    ) == ([2], [1], [])
     assert 0 < time["effect"]["low"] < 0.5 < time["effect"]["high"]
     assert manners["effect"]["low"] < 0 < manners["effect"]["high"]
     assert [("LONG" in each["text"], each["delta"]) for each in time["checks"]] == [(True, 1)] * 2

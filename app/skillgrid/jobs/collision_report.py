@@ -76,8 +76,8 @@ def _gaps(
             yield f"{each.ungraded:,} of {planned:,} trials on {each.target} are ungraded{causes}"
         elif unseen:
             yield f"no trial of {listed(unseen, _MOST_NAMED)} on {each.target} is graded{causes}"
-    if unsettled := sum(pair.verdict == "unsettled" for pair in strays):
-        yield f"{count(unsettled, 'pair')} could not be told from chance for lack of trials"
+    if undecided := sum(pair.verdict == "undecided" for pair in strays):
+        yield f"{count(undecided, 'pair')} could not be told from chance for lack of trials"
 
 
 def _summary(

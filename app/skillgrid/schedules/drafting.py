@@ -38,7 +38,7 @@ async def draft_firing(
     """Unless it is `strict`, a skill that has been deleted or broken since stops no other."""
     request = _request_of(schedule)
     firings = Timetable(schedule.cron, schedule.timezone).firings_in_month_after(now())
-    scheduled = Scheduled(schedule.id, Allowance(firings_a_month=firings, runs_a_firing=1))
+    scheduled = Scheduled(schedule.id, Allowance(firings_per_month=firings, runs_per_firing=1))
     runs = 0
 
     async def draft_scheduled_run(run: RunRequest) -> Draft[RunRow]:
@@ -52,7 +52,7 @@ async def draft_firing(
     draft = await draft_batch(
         services, schedule.project_id, request, adjust=draft_scheduled_run, strict=strict
     )
-    scheduled.allowance = Allowance(firings_a_month=firings, runs_a_firing=runs)
+    scheduled.allowance = Allowance(firings_per_month=firings, runs_per_firing=runs)
     if models := draft.estimate.subscription_models:
         raise Invalid(
             "subscription_in_schedule",

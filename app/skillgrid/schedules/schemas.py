@@ -108,7 +108,7 @@ class Schedule(Output):
     budget_usd: float
     estimate: Estimate
     """Of one firing with no re-sampling, from when the batch or the budget was last set."""
-    firings_a_month: int
+    firings_per_month: int
     """In the next 31 days, and at least 1."""
     paused: bool
     next_at: datetime | None

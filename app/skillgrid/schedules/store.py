@@ -60,7 +60,7 @@ def show_schedule(row: ScheduleRow, last_firing: FiringRow | None) -> Schedule:
     derived = {
         "cron_in_words": timetable.in_words,
         "drift_status": None,
-        "firings_a_month": timetable.firings_in_month_after(now()),
+        "firings_per_month": timetable.firings_in_month_after(now()),
         "last_firing": Firing.model_validate(last_firing) if last_firing else None,
     }
     stored = {name: getattr(row, name) for name in Schedule.model_fields.keys() - derived.keys()}

@@ -84,7 +84,7 @@ class SkillPair(Output):
     """Of the graded trials of all the expected skill's requests."""
     second_look: SecondLook | None
     """Null if the first trials were enough, or there was no room for more."""
-    verdict: Literal["collision", "stray", "unsettled"]
+    verdict: Literal["collision", "stray", "undecided"]
     listed_as: ListedAs | None
     """The least that the model was shown of the expected skill."""
     requests: list[TakenRequest]
@@ -154,7 +154,7 @@ class Collisions(Output):
     pairs: list[SkillPair]
     """The collisions, worst first."""
     strays: list[SkillPair]
-    """The pairs that chance could explain, or that are unsettled."""
+    """The pairs that chance could explain, or that are undecided."""
     targets: list[TargetRouting]
     skills: list[CatalogSkill]
     left_out: list[LeftOutSkill]

@@ -176,20 +176,20 @@ class CatalogTrials:
 
     def _verdict(
         self, taking: _Taking
-    ) -> tuple[Literal["collision", "stray", "unsettled"], SecondLook | None]:
+    ) -> tuple[Literal["collision", "stray", "undecided"], SecondLook | None]:
         """Return it, with the fresh trials that it rests on."""
         if self._is_plain(taking):
             return "collision", None
         repeats = SECOND_LOOK_REPEATS + (THIRD_LOOK_REPEATS if self._is_suspect(taking) else 0)
         look = self._fresh(taking, repeats)
         if not look.graded:
-            return "unsettled", None
+            return "undecided", None
         if _chance_of(look.trials, look.graded) <= self._later_alpha:
             return "collision", look
         # A trial that was lost to a fault or to the cap is no sign that the pair is harmless.
         planned = len(taking.cells) * repeats
         at_worst = look.trials + planned - look.graded
-        return "unsettled" if _chance_of(at_worst, planned) <= self._later_alpha else "stray", look
+        return "undecided" if _chance_of(at_worst, planned) <= self._later_alpha else "stray", look
 
     def _pair(self, taking: _Taking) -> SkillPair:
         expected = taking.expected

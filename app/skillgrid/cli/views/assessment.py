@@ -38,9 +38,9 @@ def _added(tokens: Added) -> str | None:
 
 
 _ROWS: Mapping[str, Callable[[TargetAssessment], str | None]] = {
-    "Loads for trigger probes": lambda each: _rate(each.firing.trigger_probes),
-    "Loads for tasks": lambda each: _rate(each.firing.tasks),
-    "Loads when it should not": lambda each: _rate(each.firing.non_trigger_probes),
+    "Loads for trigger probes": lambda each: _rate(each.fire_rates.trigger_probes),
+    "Loads for tasks": lambda each: _rate(each.fire_rates.tasks),
+    "Loads when it should not": lambda each: _rate(each.fire_rates.non_trigger_probes),
     "Checks passed, absent": lambda each: _rate(each.check_rates.baseline),
     "Checks passed, discoverable": lambda each: _rate(each.check_rates.discover),
     "Checks passed, forced": lambda each: _rate(each.check_rates.forced),

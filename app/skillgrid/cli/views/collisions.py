@@ -24,7 +24,7 @@ _MOST_REQUESTS = 3
 _MOST_STEPS = 12
 _STYLES = {"collisions": "bold red", "none_found": "bold green", "inconclusive": "bold yellow"}
 _STRAY_HEADINGS = {
-    "unsettled": "Unsettled, for lack of trials",
+    "undecided": "Undecided, for lack of trials",
     "stray": "Strays, which chance could explain",
 }
 _SHOWN: dict[ListedAs | None, str] = {

@@ -27,7 +27,7 @@ from skillgrid.scoring.schemas import Result
 
 def schedule_text(schedule: Schedule) -> Iterator[RenderableType]:
     title = f"{schedule.name} ({schedule.id})" if schedule.name else schedule.id
-    estimate, firings = schedule.estimate, schedule.firings_a_month
+    estimate, firings = schedule.estimate, schedule.firings_per_month
     yield plain(title, "bold")
     yield indented(plain(f"{schedule.cron} in {schedule.timezone}. Next: {_next(schedule)}."))
     yield indented(

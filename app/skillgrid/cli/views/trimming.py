@@ -44,8 +44,8 @@ def _effect(figure: Figure) -> str:
 
 
 def _section_text(section: TrimmedSection) -> Iterator[RenderableType]:
-    if section.doubles:
-        others = listed(section.doubles, _MOST_NAMED)
+    if section.interchangeable_with:
+        others = listed(section.interchangeable_with, _MOST_NAMED)
         yield f"Section {section.number} and {others} cover for each other."
     if section.checks and section.verdict is SectionVerdict.NEEDED:
         checks = count(len(section.checks), "check")

@@ -81,7 +81,7 @@ def _section(
         verdict=experiment.verdict_of(number),
         effect=effect_of(number, screening),
         checks=[change_from(number, check) for check in checks],
-        doubles=doubles[number],
+        interchangeable_with=doubles[number],
     )
 
 

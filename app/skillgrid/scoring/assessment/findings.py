@@ -39,7 +39,7 @@ def assess_target(
         verdict=decision.verdict,
         reasons=[],
         caveats=[],
-        firing=FireRates(
+        fire_rates=FireRates(
             trigger_probes=evidence.fire_rate(keys.triggers),
             tasks=evidence.fire_rate(keys.tasks),
             non_trigger_probes=evidence.fire_rate(keys.non_triggers),
@@ -93,7 +93,7 @@ def _proven(
 
 
 def _in_words(ground: Ground, found: TargetAssessment, evidence: Evidence, margin: float) -> str:
-    rates, firing = found.check_rates, found.firing
+    rates, fire_rates = found.check_rates, found.fire_rates
     change = f"from {_share(rates.baseline)} to {_share(rates.forced)}"
     match ground:
         case "helps":
@@ -118,11 +118,13 @@ def _in_words(ground: Ground, found: TargetAssessment, evidence: Evidence, margi
                 f" {_share(found.pass_rate)} of the tasks pass."
             )
         case "misses_probes":
-            return f"It loads for only {_share(firing.trigger_probes)} of the probes that need it."
+            return (
+                f"It loads for only {_share(fire_rates.trigger_probes)} of the probes that need it."
+            )
         case "misses_tasks":
-            return f"It loads for only {_share(firing.tasks)} of the tasks."
+            return f"It loads for only {_share(fire_rates.tasks)} of the tasks."
         case "fires_wrongly":
-            wrongly = _share(firing.non_trigger_probes)
+            wrongly = _share(fire_rates.non_trigger_probes)
             return f"It loads for {wrongly} of the probes that do not need it."
         case "too_many_faults":
             return "Too many trials could not be graded."

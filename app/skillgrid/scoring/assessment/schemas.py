@@ -33,9 +33,9 @@ _ADVICE = {
 class AssessedFigure(StrEnum):
     """A figure of a target's assessment, by its place there."""
 
-    TRIGGER_PROBES = "firing.trigger_probes"
-    TASKS = "firing.tasks"
-    NON_TRIGGER_PROBES = "firing.non_trigger_probes"
+    TRIGGER_PROBES = "fire_rates.trigger_probes"
+    TASKS = "fire_rates.tasks"
+    NON_TRIGGER_PROBES = "fire_rates.non_trigger_probes"
     BASELINE = "check_rates.baseline"
     DISCOVER = "check_rates.discover"
     FORCED = "check_rates.forced"
@@ -75,7 +75,7 @@ class TargetAssessment(Output):
     verdict: SkillVerdict
     reasons: list[Finding]
     caveats: list[Finding]
-    firing: FireRates
+    fire_rates: FireRates
     check_rates: CheckRates
     pass_rate: Figure
     """Of the tasks, with the skill forced."""

@@ -186,8 +186,8 @@ class DriftTest:
     def _shares(self) -> Numbers:
         """The logarithm of each point's share of the schedule's allowance."""
         runs = np.array([point.runs for point in self.record.points], dtype=float)
-        shares = share_of_point(runs, self.allowance.firings_a_month)
-        return np.asarray(np.log(shares / self.allowance.runs_a_firing))
+        shares = share_of_point(runs, self.allowance.firings_per_month)
+        return np.asarray(np.log(shares / self.allowance.runs_per_firing))
 
     @cached_property
     def _own_evidence(self) -> Numbers:

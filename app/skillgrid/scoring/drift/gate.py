@@ -139,7 +139,10 @@ def _changes(runs: Iterable[Sequence[Seen]], seen: Sequence[Seen]) -> Iterator[C
             continue
         unchanged = before & now if what is Condition.COMPETITORS else set()
         yield ConditionChange(
-            what=what, target=target, before=sorted(before - unchanged), now=sorted(now - unchanged)
+            condition=what,
+            target=target,
+            before=sorted(before - unchanged),
+            after=sorted(now - unchanged),
         )
 
 

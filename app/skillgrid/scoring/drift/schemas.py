@@ -62,24 +62,24 @@ _NAMES = {
 
 
 class ConditionChange(Output):
-    what: Condition
+    condition: Condition
     target: str | None
     """Null if it is the same for all."""
     before: list[str]
-    now: list[str]
+    after: list[str]
     """The values that were seen before the fall, and in this run. Of competitors, the changed."""
 
     def __str__(self) -> str:
-        name = _NAMES[self.what] + (f" for {self.target}" if self.target else "")
-        before, now = (listed(each, _MOST_NAMED) or "none" for each in (self.before, self.now))
+        name = _NAMES[self.condition] + (f" for {self.target}" if self.target else "")
+        before, now = (listed(each, _MOST_NAMED) or "none" for each in (self.before, self.after))
         return f"{name} changed from {before} to {now}."
 
 
 class Allowance(Output):
     """What a schedule's monthly chance of a false alarm is shared between."""
 
-    firings_a_month: int
-    runs_a_firing: int
+    firings_per_month: int
+    runs_per_firing: int
 
 
 class Drift(Output):

@@ -38,7 +38,7 @@ class TrimmedSection(SectionCoverage):
     """What it adds to the check rate, from -1 to 1, on all the models together."""
     checks: list[CheckChange]
     """Those that rest on it. `before` is without it, and `after` with it."""
-    doubles: list[int]
+    interchangeable_with: list[int]
     """The sections that it stands in for, and that stand in for it."""
 
 
@@ -63,9 +63,9 @@ class ShorterSkill(Output):
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def outcome(self) -> Literal["no_worse", "worse", "unsettled"]:
+    def outcome(self) -> Literal["no_worse", "worse", "undecided"]:
         """How it did beside the whole skill."""
         hurts = any(each.conclusion is Conclusion.HURTS for each in self.by_target.values())
         if self.is_no_worse:
             return "no_worse"
-        return "worse" if self.harmed or hurts else "unsettled"
+        return "worse" if self.harmed or hurts else "undecided"

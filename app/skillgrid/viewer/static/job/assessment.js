@@ -29,9 +29,9 @@ const HELPING = {
   "check_rates.discover": "Checks passed with it only listed",
 };
 const LOADING = {
-  "firing.trigger_probes": "Loads for probes that need it",
-  "firing.tasks": "Loads for the tasks",
-  "firing.non_trigger_probes": "Loads when it should not",
+  "fire_rates.trigger_probes": "Loads for probes that need it",
+  "fire_rates.tasks": "Loads for the tasks",
+  "fire_rates.non_trigger_probes": "Loads when it should not",
 };
 const PASSING = { pass_rate: "Whole tasks passed with it loaded" };
 const SIDES = ["Passed without it", "Passed with it"];

@@ -5,7 +5,7 @@ import { action } from "../parts/actions.js";
 
 export const PAIR_VERDICTS = {
   collision: ["failed", "collision"],
-  unsettled: ["inconclusive", "unsettled"],
+  undecided: ["inconclusive", "undecided"],
   stray: ["dormant", "stray"],
 };
 // With more columns, their names are turned on end.

@@ -15,7 +15,7 @@ import { badgeOf, figureInWords, warnings } from "./pieces.js";
 const STATES = { collisions: "failed", none_found: "passed", inconclusive: "inconclusive" };
 const MEANINGS = {
   collision: "Chance does not explain it, or both skills claim the request.",
-  unsettled: "There were too few trials to tell.",
+  undecided: "There were too few trials to tell.",
   stray: "Chance could explain it.",
 };
 const PROGRAMS = { "claude-code": "Claude Code", codex: "Codex", "gemini-cli": "Gemini CLI" };
@@ -55,7 +55,7 @@ function filteredMap(job) {
   draw();
   const filters = [
     targets.length > 1 && field("Model", models),
-    strays.length > 0 && h("label", null, withStrays, `Show ${count(strays.length, "stray or unsettled pair")}`),
+    strays.length > 0 && h("label", null, withStrays, `Show ${count(strays.length, "stray or undecided pair")}`),
   ];
   const reading = "A cell has the trials taken, of the graded trials meant for its row. Open it for the requests.";
   return [h("p.muted", null, reading), filters.some(Boolean) && h("div.row.ends.job-filter", null, filters), map];

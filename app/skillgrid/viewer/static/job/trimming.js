@@ -25,7 +25,7 @@ const MEANINGS = {
   untested: "No task bears on it, so its worth is unknown.",
   undecided: "It may matter, so it stays.",
 };
-const OUTCOMES = { no_worse: ["passed", "no worse"], worse: ["failed", "worse"], unsettled: ["inconclusive", "unsettled"] };
+const OUTCOMES = { no_worse: ["passed", "no worse"], worse: ["failed", "worse"], undecided: ["inconclusive", "undecided"] };
 
 export async function trimming(job, cases) {
   const { result } = job;
@@ -76,7 +76,7 @@ function passage({ text, line, section: number }, context) {
 }
 
 function findings(found, line, { sections, nameOf }) {
-  const { verdict, tokens, effect, checks, doubles, case_keys: keys } = found;
+  const { verdict, tokens, effect, checks, interchangeable_with: doubles, case_keys: keys } = found;
   const twins = doubles.map((number) => `“${sections.get(number).heading}”`).join(", ");
   const resting = checksTable(`Checks that rest on ${found.heading}`, checks, nameOf, ["Passed without it", "With it"]);
   // No task would have shown an untested section's worth, so its effect would read as a finding that it has none.

@@ -54,7 +54,7 @@ function plan(found, stored) {
       ["On", batch.models?.map(modelName).join(", ")],
       ["Estimate for a firing", dollars(estimate.expected_cost_usd)],
       ["Budget for a firing", dollars(found.budget_usd)],
-      ["In a month", count(found.firings_a_month, "firing")],
+      ["In a month", count(found.firings_per_month, "firing")],
     ]),
     estimate.warnings.length > 0 &&
       h("details", null, h("summary", null, count(estimate.warnings.length, "warning")), bullets(estimate.warnings)),
