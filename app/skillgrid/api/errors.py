@@ -14,12 +14,14 @@ from starlette.exceptions import HTTPException
 from skillgrid.kit.problems import Invalid, Problem
 from skillgrid.kit.schema import Output
 from skillgrid.kit.text import clip, map_strings, storable
+from skillgrid.kit.validation import MOST_ERRORS
 from skillgrid.storage.database import is_outage
 
 log = structlog.get_logger(__name__)
 
 PROBLEM_MEDIA_TYPE = "application/problem+json"
-_MOST_ERRORS = 20
+# A message may quote what was sent.
+_LONGEST_MESSAGE = 2000
 
 
 class FieldError(Output):
@@ -89,10 +91,11 @@ def install_error_handlers(app: FastAPI) -> None:
 def _invalid_request(error: RequestValidationError) -> Invalid:
     errors, sentences = [], []
     # The offending values are left out: one of them may be a key.
-    for each in error.errors()[:_MOST_ERRORS]:
+    for each in error.errors()[:MOST_ERRORS]:
         place, *path = (clip(str(part), 100) for part in each["loc"])
         unknown = each["type"] == "extra_forbidden"
-        detail = "unknown field" if unknown else each["msg"].removeprefix("Value error, ")
+        message = clip(each["msg"].removeprefix("Value error, "), _LONGEST_MESSAGE)
+        detail = "unknown field" if unknown else message
         escaped = "".join("/" + part.replace("~", "~0").replace("/", "~1") for part in path)
         errors.append(FieldError(pointer=escaped if place == "body" else path[0], detail=detail))
         sentences.append(f"{'.'.join(path) or place}: {detail}")

@@ -1,10 +1,13 @@
 """Reading requests: within limits, and with nothing in them that could not be stored."""
 
-import json
-import math
+import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator
-from itertools import count
-from typing import Any, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
+from types import NoneType
+from typing import Any, TypeVar, cast, get_args
 
 from fastapi import APIRouter, Request, Response
 from fastapi.dependencies.models import Dependant
@@ -12,16 +15,28 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 
+from skillgrid.api.counts import check_counts
 from skillgrid.api.errors import PROBLEM_RESPONSES
+from skillgrid.api.json_bodies import JsonBody, parse_json
 from skillgrid.kit.problems import Invalid, Problem, TooLarge, UnsupportedMediaType
-from skillgrid.kit.text import UNSTORABLE, storable
+from skillgrid.kit.validation import validate_briefly
 from skillgrid.settings import Settings
 
 _Body = TypeVar("_Body", bound=BaseModel)
-_MOST_VALUES = 250_000
+_Result = TypeVar("_Result")
+_Handler = Callable[[Request], Awaitable[Response]]
+# Large bodies take turns. That bounds their memory, and keeps them from holding up small ones.
+_LARGE_BYTES = 100_000
+_THREADS_FOR_LARGE = ThreadPoolExecutor(1, "large-body")
+_THREADS_FOR_SMALL = ThreadPoolExecutor(16, "small-body")
 
 
 class _CheckedRequest(Request):
+    """A request whose body is parsed and validated off the loop."""
+
+    validated: Any = None
+    _parsed: JsonBody | None = None
+
     @property
     def _settings(self) -> Settings:
         settings: Settings = self.state.services.settings
@@ -41,15 +56,39 @@ class _CheckedRequest(Request):
             yield chunk
 
     async def json(self) -> Any:
-        if not hasattr(self, "_json"):
-            self._json = _parse_json(await self.body(), self._settings.max_json_depth)
-        return self._json
+        """Return what FastAPI takes for the body. It passes a model on as it is."""
+        return self.validated
+
+    async def parsed(self) -> JsonBody:
+        if self._parsed is None:
+            body = await self.body()
+            self._parsed = await self._in_thread(partial(parse_json, body, self._settings))
+        return self._parsed
+
+    async def validate(self, shape: type[_Body]) -> _Body:
+        return await self._in_thread(partial(_validate, shape, await self.parsed(), self._settings))
+
+    async def _in_thread(self, work: Callable[[], _Result]) -> _Result:
+        is_large = len(await self.body()) > _LARGE_BYTES
+        threads = _THREADS_FOR_LARGE if is_large else _THREADS_FOR_SMALL
+        return await asyncio.get_running_loop().run_in_executor(threads, copy_context().run, work)
+
+
+def _validate(shape: type[_Body], body: JsonBody, settings: Settings) -> _Body:
+    try:
+        if body.is_ordinary:
+            return shape.model_validate(body.value, from_attributes=True)
+        return validate_briefly(shape, body.value, partial(check_counts, settings))
+    except ValidationError as error:
+        found = error.errors(include_url=False, include_context=False, include_input=False)
+    raise RequestValidationError([{**each, "loc": ("body", *each["loc"])} for each in found])
 
 
 class _CheckedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
+        handle: _Handler = super().get_route_handler()
         known = set(_query_names(self.dependant))
+        shape = self.body_field and _model_in(self.body_field.field_info.annotation)
 
         async def check_then_handle(raw: Request) -> Response:
             request = _CheckedRequest(raw.scope, raw.receive)
@@ -60,14 +99,36 @@ class _CheckedRoute(APIRoute):
                 error = {"type": "extra_forbidden", "loc": ("query", unknown[0]), "msg": ""}
                 raise RequestValidationError([error])
             # Read here, because FastAPI would turn these refusals into a bare 400.
-            if self.body_field and await request.body():
+            if shape and await request.body():
                 if media_type(request) != "application/json":
                     detail = "Send the body with the header Content-Type: application/json."
                     raise UnsupportedMediaType("unsupported_media_type", detail)
-                await request.json()
+                if (await request.parsed()).value is not None:
+                    return await _handle_with_body(handle, request, shape)
             return await handle(request)
 
         return check_then_handle
+
+
+async def _handle_with_body(
+    handle: _Handler, request: _CheckedRequest, shape: type[BaseModel]
+) -> Response:
+    try:
+        request.validated = await request.validate(shape)
+    except (RequestValidationError, Problem):
+        # A missing scope, or a path that names nothing, is refused first. Given what no model
+        # accepts, FastAPI checks those and does not call the route.
+        request.validated = False
+        with suppress(RequestValidationError):
+            await handle(request)
+        raise
+    return await handle(request)
+
+
+def _model_in(annotation: Any) -> type[BaseModel]:
+    """Return the model of a body, which may be optional."""
+    [model] = [each for each in get_args(annotation) or [annotation] if each is not NoneType]
+    return cast("type[BaseModel]", model)
 
 
 def _query_names(dependant: Dependant) -> Iterator[str]:
@@ -88,45 +149,11 @@ def media_type(request: Request) -> str:
 
 async def parse_body(request: Request, shape: type[_Body]) -> _Body:
     """Parse the JSON body of a route that takes other media types too."""
-    try:
-        return shape.model_validate(await request.json())
-    except ValidationError as error:
-        errors = [{**each, "loc": ("body", *each["loc"])} for each in error.errors()]
-        raise RequestValidationError(errors) from None
+    return await cast("_CheckedRequest", request).validate(shape)
 
 
-def _parse_json(body: bytes, max_depth: int) -> Any:
-    too_deep = Invalid(
-        "body_too_deep", f"The body is nested over {max_depth} deep (SKILLGRID_MAX_JSON_DEPTH)."
-    )
-
-    values = count()
-
-    def check(value: Any, path: tuple[str | int, ...]) -> None:
-        if len(path) > max_depth:
-            raise too_deep
-        if next(values) > _MOST_VALUES:
-            raise TooLarge("body_too_large", f"The body has over {_MOST_VALUES:,} keys and values.")
-        if isinstance(value, str) and UNSTORABLE.search(value):
-            raise _unstorable(path, "holds a NUL or half of a surrogate pair")
-        if isinstance(value, float) and not math.isfinite(value):
-            raise _unstorable(path, "is not a finite number")
-        if isinstance(value, dict | list):
-            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-                if isinstance(key, str):
-                    check(key, (*path, key))
-                check(item, (*path, key))
-
-    try:
-        parsed = json.loads(body)
-    except RecursionError:
-        raise too_deep from None
-    except ValueError as error:
-        raise Problem("invalid_json", f"The body is not valid JSON: {error}.") from None
-    check(parsed, ())
-    return parsed
-
-
-def _unstorable(path: tuple[str | int, ...], flaw: str) -> Invalid:
-    where = storable(".".join(map(str, path))) or "The body"
-    return Invalid("unstorable_text", f"{where} {flaw}. Remove it.")
+async def sent_json(request: Request) -> Any:
+    """Return the JSON of a body as it was sent, or None if there is no body."""
+    if not await request.body():
+        return None
+    return (await cast("_CheckedRequest", request).parsed()).value

@@ -10,6 +10,7 @@ from fastapi import Depends, Header, Request, Response
 
 from skillgrid.api.dependencies import MayRun
 from skillgrid.api.errors import ProblemDetails
+from skillgrid.api.requests import sent_json
 from skillgrid.services import Services
 from skillgrid.spending.schemas import Estimate
 from skillgrid.work.idempotency import Idempotency
@@ -32,7 +33,7 @@ async def _idempotency(
 ) -> Idempotency:
     if idempotency_key is None:
         return Idempotency(project_id, None, "")
-    body = await request.json() if await request.body() else None
+    body = await sent_json(request)
     asked = json.dumps([request.url.path, body or {}], sort_keys=True)
     # The IETF draft quotes its keys, and Stripe's convention does not.
     return Idempotency(project_id, idempotency_key.strip('"'), sha256(asked.encode()).hexdigest())

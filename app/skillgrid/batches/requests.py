@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from skillgrid.kit.terms import KindName
+from skillgrid.kit.validation import validate_briefly
 from skillgrid.runs.requests import (
     Competitors,
     Concurrency,
@@ -73,7 +74,9 @@ class BatchRequest(RunOptions):
         # Left to the unions, one mistake would be an error for each of their members.
         if not isinstance(skills, list):
             return skills
-        return [SkillSource.model_validate(s) if isinstance(s, dict) else s for s in skills]
+        if len(skills) > MOST_RUNS:
+            raise ValueError(f"must be at most {MOST_RUNS:,} skills, not {len(skills):,}")
+        return [validate_briefly(SkillSource, s) if isinstance(s, dict) else s for s in skills]
 
     @model_validator(mode="after")
     def _has_runs_or_skills(self) -> Self:

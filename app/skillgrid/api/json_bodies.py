@@ -1,0 +1,97 @@
+"""JSON as it is sent: counted before it is parsed, and with nothing that could not be stored."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from skillgrid.kit.problems import Invalid, Problem, TooLarge
+from skillgrid.kit.text import UNSTORABLE, clip, storable
+from skillgrid.settings import Settings
+
+_ORDINARY_VALUES = 2000
+_ORDINARY_KEY_LENGTH = 500
+_Path = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class JsonBody:
+    value: Any
+    is_ordinary: bool
+    """Whether it has so few values, and such short keys, that all its errors can be listed."""
+
+
+def parse_json(body: bytes, settings: Settings) -> JsonBody:
+    try:
+        text = body.decode(json.detect_encoding(body), "surrogatepass")
+        if has_more_values(text, settings.max_json_values):
+            too_deep = "[" * (settings.max_json_depth + 2) in text[:_ORDINARY_VALUES]
+            raise _too_deep(settings) if too_deep else _too_many_values(settings)
+        # A function in Python lets other threads run between numbers of thousands of digits.
+        value = json.loads(text, parse_int=lambda digits: int(digits))
+    except RecursionError:
+        raise _too_deep(settings) from None
+    except ValueError as error:
+        raise Problem("invalid_json", f"The body is not valid JSON: {error}.") from None
+    walk = _Walk(settings)
+    walk.check(value, ())
+    is_ordinary = walk.values <= _ORDINARY_VALUES and walk.longest_key <= _ORDINARY_KEY_LENGTH
+    return JsonBody(value, is_ordinary)
+
+
+def has_more_values(text: str, most: int) -> bool:
+    """Say, without parsing it, whether JSON is sure to have more keys and values than this."""
+    if _fewest_values(text) <= most:
+        return False
+    unescaped = text.replace("\\\\", "").replace('\\"', "")
+    if unescaped.count('"') > 2 * most:
+        return True
+    outside_strings = "".join(unescaped.split('"')[::2])
+    return _fewest_values(outside_strings) > most
+
+
+def _fewest_values(text: str) -> int:
+    return max(text.count(",") + text.count(":"), text.count("[") + text.count("{"))
+
+
+@dataclass
+class _Walk:
+    settings: Settings
+    values: int = 0
+    longest_key: int = 0
+
+    def check(self, value: Any, path: _Path) -> None:
+        if len(path) > self.settings.max_json_depth:
+            raise _too_deep(self.settings)
+        # The body itself is not counted.
+        if self.values > self.settings.max_json_values:
+            raise _too_many_values(self.settings)
+        self.values += 1
+        if isinstance(value, str) and UNSTORABLE.search(value):
+            raise _unstorable(path, "holds a NUL or half of a surrogate pair")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise _unstorable(path, "is not a finite number")
+        if isinstance(value, list):
+            for position, item in enumerate(value):
+                self.check(item, (*path, position))
+        if isinstance(value, dict):
+            for key, item in value.items():
+                self.longest_key = max(self.longest_key, len(key))
+                self.check(key, (*path, key))
+                self.check(item, (*path, key))
+
+
+def _too_deep(settings: Settings) -> Invalid:
+    detail = f"The body is nested over {settings.max_json_depth} deep (SKILLGRID_MAX_JSON_DEPTH)."
+    return Invalid("body_too_deep", detail)
+
+
+def _too_many_values(settings: Settings) -> TooLarge:
+    most = settings.max_json_values
+    detail = f"The body has over {most:,} keys and values (SKILLGRID_MAX_JSON_VALUES)."
+    return TooLarge("body_too_large", detail)
+
+
+def _unstorable(path: _Path, flaw: str) -> Invalid:
+    where = storable(".".join(clip(str(part), 500) for part in path)) or "The body"
+    return Invalid("unstorable_text", f"{where} {flaw}. Remove it.")
