@@ -116,14 +116,14 @@ class Settings(BaseSettings):
 
     # Packages
     install_packages: bool = True
-    install_seconds: PositiveFloat = 600
+    install_timeout_seconds: PositiveFloat = 600
     install_max_bytes: PositiveInt = 2 * 2**30
     packages_dir: Path | None = None
     python_index_url: SecretStr | None = None
     npm_registry_url: SecretStr | None = None
 
     # Documents
-    document_seconds: PositiveFloat = 30
+    document_timeout_seconds: PositiveFloat = 30
     document_max_memory_bytes: PositiveInt = 2**30
 
     # Graduation

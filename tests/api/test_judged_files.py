@@ -139,7 +139,7 @@ def test_plain_text_under_a_documents_name_is_no_document(api, simulator):
 
 
 def test_a_document_is_read_within_the_operators_limit_on_time(serve, simulator):
-    api = serve(document_seconds=0.01)
+    api = serve(document_timeout_seconds=0.01)
 
     trial = api.only_trial(**leaving(simulator, "a.docx", docx("Tea"), "a.docx names a tea"))
 

@@ -87,7 +87,9 @@ async def open_services(
         at_once = settings.program_concurrency or machine_capacity()
         programs = ProgramRunner(settings.programs, limits, at_once, enabled=settings.shell)
         stack.callback(programs.close)
-        documents = DocumentLimits(settings.document_seconds, settings.document_max_memory_bytes)
+        documents = DocumentLimits(
+            settings.document_timeout_seconds, settings.document_max_memory_bytes
+        )
         access, simulated = Access(database, vault), stack.enter_context(BuiltIn())
         subscriptions = SubscriptionRunner(
             settings.programs,
@@ -130,7 +132,7 @@ def _install_rules(settings: Settings) -> InstallRules:
     return InstallRules(
         enabled=settings.install_packages,
         folder=settings.packages_dir or parent / "packages",
-        max_seconds=settings.install_seconds,
+        max_seconds=settings.install_timeout_seconds,
         max_bytes=settings.install_max_bytes,
         python_index_url=_revealed(settings.python_index_url),
         npm_registry_url=_revealed(settings.npm_registry_url),

@@ -103,7 +103,7 @@ class Installer:
             await asyncio.to_thread(shutil.rmtree, staging / "tmp")
             staging.rename(folder)
         except TimeoutError:
-            limit = f"{self._rules.max_seconds:g} s (SKILLGRID_INSTALL_SECONDS)"
+            limit = f"{self._rules.max_seconds:g} s (SKILLGRID_INSTALL_TIMEOUT_SECONDS)"
             raise _NotInstalled(f"it took over {limit}") from None
         finally:
             await asyncio.to_thread(shutil.rmtree, staging, ignore_errors=True)
