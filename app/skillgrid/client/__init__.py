@@ -5,6 +5,7 @@ from skillgrid.batches.schemas import Batch, BatchEstimate, BatchReport
 from skillgrid.client.asynchronous import AsyncClient
 from skillgrid.client.blocking import Client
 from skillgrid.client.errors import CostConfirmationRequired, Unreachable
+from skillgrid.client.unknown import UnknownCheck, UnknownEvent, UnknownResult
 from skillgrid.comparisons.schemas import Comparison
 from skillgrid.doctor.schemas import Checkup, CheckupFinding
 from skillgrid.events.batch_events import BatchProgressed, BatchRunFinished, BatchStarted
@@ -36,7 +37,7 @@ from skillgrid.status.lint_schemas import FolderLint, FolderLintRequest
 from skillgrid.status.schemas import SkillStatus, StatusRequest
 from skillgrid.suites.import_schemas import ImportedSkill, SkillImportRequest
 from skillgrid.suites.schemas import Suite
-from skillgrid.work.events import RunFinished, StepFinished
+from skillgrid.work.events import RunFinished, RunWaiting, StepFinished
 
 __all__ = [
     "AssessRequest",
@@ -81,6 +82,7 @@ __all__ = [
     "RunScored",
     "RunStarted",
     "RunStatus",
+    "RunWaiting",
     "Schedule",
     "ScheduleCreate",
     "ScheduleUpdate",
@@ -96,6 +98,9 @@ __all__ = [
     "TrialFinished",
     "TrialStarted",
     "TrimRequest",
+    "UnknownCheck",
+    "UnknownEvent",
+    "UnknownResult",
     "Unreachable",
     "VersionDiff",
 ]

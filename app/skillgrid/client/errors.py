@@ -4,6 +4,7 @@ from http import HTTPStatus
 
 import httpx
 
+from skillgrid.client.replies import read_reply
 from skillgrid.kit.problems import Problem
 from skillgrid.spending.schemas import Estimate
 
@@ -25,7 +26,7 @@ class CostConfirmationRequired(Problem):
 
     @property
     def estimate(self) -> Estimate:
-        return Estimate.model_validate(self.extensions["estimate"], extra="ignore")
+        return read_reply(Estimate, self.extensions["estimate"])
 
 
 async def raise_for_problem(response: httpx.Response, url: str) -> None:
