@@ -5,11 +5,13 @@ from typing import Any, Literal
 from alembic import context
 
 from skillgrid.storage.columns import Table, Timestamp
-from skillgrid.storage.documents import VersionedJson
+from skillgrid.storage.documents import CompressedJson, VersionedJson
 
 
 def _plain_type(kind: str, item: Any, _context: Any) -> str | Literal[False]:
     """A migration must not depend on application code, which will change."""
+    if kind == "type" and isinstance(item, CompressedJson):
+        return "sa.LargeBinary()"
     if kind == "type" and isinstance(item, VersionedJson):
         return "sa.JSON()"
     if kind == "type" and isinstance(item, Timestamp):

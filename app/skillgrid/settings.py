@@ -33,6 +33,7 @@ def _as_origins(urls: list[str]) -> list[str]:
 
 
 _COMMAS = BeforeValidator(_split)
+_Days = Annotated[float, Field(ge=0, le=36_500)]
 _RETRY_SECONDS: list[float] = [5, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400]
 
 
@@ -44,6 +45,13 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     secret_keys: Annotated[list[SecretStr], NoDecode, _COMMAS] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    # Retention
+    keep_events_days: _Days | None = None
+    keep_deliveries_days: _Days | None = None
+    keep_journals_days: _Days = 0
+    keep_results_days: _Days | None = None
+    prune_interval_seconds: NonNegativeFloat = 3600
 
     # Access
     cors_origins: Annotated[list[str], NoDecode, _COMMAS, AfterValidator(_as_origins)] = []

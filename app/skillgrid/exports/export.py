@@ -10,7 +10,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from pydantic_core import to_json
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
-from sqlalchemy.orm import undefer
 
 from skillgrid.comparisons.compare import load_results
 from skillgrid.exports.benchmark import benchmark_json
@@ -24,7 +23,7 @@ from skillgrid.kit.terms import ExportFormat
 from skillgrid.runs.blobs import load_blobs
 from skillgrid.runs.schemas import Trial
 from skillgrid.runs.store import show_run
-from skillgrid.runs.tables import RunRow, TrialRow
+from skillgrid.runs.tables import WITH_ATTEMPT, RunRow, TrialRow
 from skillgrid.skills.store import find_version
 from skillgrid.storage.database import Database
 
@@ -86,7 +85,7 @@ async def _zip_bundle(db: AsyncSession, run: RunRow, bundle: Bundle) -> IO[bytes
     next_trials = (
         select(TrialRow)
         .filter_by(run_id=run.id, side=None)
-        .options(undefer(TrialRow.attempt))
+        .options(WITH_ATTEMPT)
         .order_by(TrialRow.number)
         .limit(_TRIALS_AT_ONCE)
     )

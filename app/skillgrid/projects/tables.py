@@ -12,6 +12,8 @@ class ProjectRow(Table):
 
     id: Mapped[str] = mapped_column(primary_key=True)
     monthly_limit_usd: Mapped[float | None]
+    # It was in use under a release that promised to prune nothing.
+    predates_retention: Mapped[bool | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 

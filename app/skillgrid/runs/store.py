@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import insert, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
-from sqlalchemy.orm import undefer
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.problems import NotFound
 from skillgrid.runs.schemas import Run
-from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
+from skillgrid.runs.tables import WITH_ATTEMPT, RunCaseRow, RunRow, TrialRow
 from skillgrid.scoring.comparison import Results
 from skillgrid.storage.database import Transaction
 from skillgrid.work.store import find_work
@@ -30,7 +29,7 @@ async def find_trial(db: AsyncSession, project_id: str, trial_id: str) -> TrialR
         .join(WorkRow)
         .where(TrialRow.id == trial_id, WorkRow.project_id == project_id)
     )
-    if (row := await db.scalar(query.options(undefer(TrialRow.attempt)))) is None:
+    if (row := await db.scalar(query.options(WITH_ATTEMPT))) is None:
         raise NotFound("trial", trial_id)
     return row
 

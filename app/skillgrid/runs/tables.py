@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import JSON, BigInteger, ForeignKey, PrimaryKeyConstraint
-from sqlalchemy.orm import Mapped, MappedColumn, mapped_column
+from sqlalchemy.orm import Mapped, MappedColumn, mapped_column, undefer
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.authoring.schemas import Diagnosis
@@ -33,7 +33,7 @@ from skillgrid.scoring.drift.record import Record
 from skillgrid.scoring.follow_up import ThemeCell
 from skillgrid.scoring.report_schema import Report
 from skillgrid.scoring.schemas import Result
-from skillgrid.storage.columns import Table
+from skillgrid.storage.columns import WRITTEN_ONCE, Table
 from skillgrid.storage.documents import VersionedJson
 from skillgrid.work.schemas import WorkType
 from skillgrid.work.tables import WorkRow
@@ -174,15 +174,21 @@ class TrialRow(_OfRun, Table):
     limits_hit: Mapped[list[Limit]] = mapped_column(VersionedJson("limits_hit", list[Limit]))
     reason: Mapped[str | None]
     reasoning: Mapped[str | None]
-    output: Mapped[str | None]
+    output: Mapped[str | None] = mapped_column(info=WRITTEN_ONCE)
     attempt: Mapped[Attempt | None] = mapped_column(
         VersionedJson("attempt", Attempt), deferred=True, deferred_raiseload=True
     )
+
+    packed_attempt: Mapped[bytes | None] = mapped_column(deferred=True, deferred_raiseload=True)
 
     @property
     def attempt_id(self) -> str:
         """An id that is the same for a trial and for every copy of it."""
         return self.reused_from or self.id
+
+
+WITH_ATTEMPT = undefer(TrialRow.attempt)
+"""The option for a query of trials whose `attempt` will be read."""
 
 
 class DriftRecordRow(Table):

@@ -9,6 +9,12 @@ from typing import ClassVar
 from sqlalchemy import DateTime, Dialect, Double, Enum, MetaData, Text, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase
 
+WRITTEN_ONCE = {"written_once": True}
+"""The `info` of a long column that never changes once it is set.
+
+Replacing its row leaves it alone, as Postgres would keep a second copy until it is vacuumed.
+"""
+
 
 def now() -> datetime:
     return datetime.now(UTC)

@@ -1,20 +1,25 @@
-"""The column type for JSON that has a shape and a version."""
+"""The column types for JSON that has a shape and a version."""
 
+import zlib
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
-from sqlalchemy import JSON, Dialect, TypeDecorator
+from pydantic_core import from_json, to_json
+from sqlalchemy import JSON, Dialect, LargeBinary, TypeDecorator
+from sqlalchemy.types import TypeEngine
 
 from skillgrid.storage.upgrades import current_version, upgrade
 
 _VERSION = "$version"
 _CONTENT = "$content"
+# Higher levels take twice as long on prose, to save a tenth.
+_ZLIB_LEVEL = 2
 
 
 class VersionedJson(TypeDecorator[Any]):
     """A document that is written from a type that Pydantic knows, and upgraded when it is read."""
 
-    impl = JSON(none_as_null=True)
+    impl: TypeEngine[Any] = JSON(none_as_null=True)
     cache_ok = True
 
     def __init__(self, document: str, shape: Any) -> None:
@@ -24,8 +29,12 @@ class VersionedJson(TypeDecorator[Any]):
         self._adapter: TypeAdapter[Any] = TypeAdapter(shape)
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
-        if value is None:
-            return None
+        return None if value is None else self.dump(value)
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return None if value is None else self.load(value)
+
+    def dump(self, value: Any) -> Any:
         content = self._adapter.dump_python(value, mode="json")
         version = {_VERSION: current_version(self.document)}
         if isinstance(value, BaseModel):
@@ -33,10 +42,30 @@ class VersionedJson(TypeDecorator[Any]):
             return version | content
         return version | {_CONTENT: content}
 
+    def load(self, stored: Any) -> Any:
+        return self._adapter.validate_python(upgrade(self.document, *_unwrap(stored)))
+
+
+class CompressedJson(VersionedJson):
+    """A document that may be long, and that no query looks into."""
+
+    impl = LargeBinary()
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
+        return None if value is None else compress(self.dump(value))
+
     def process_result_value(self, value: Any, dialect: Dialect) -> Any:
-        if value is None:
-            return None
-        return self._adapter.validate_python(upgrade(self.document, *_unwrap(value)))
+        return None if value is None else self.load(decompress(value))
+
+
+def compress(document: Any) -> bytes:
+    return zlib.compress(to_json(document), _ZLIB_LEVEL)
+
+
+def decompress(data: bytes) -> Any:
+    # A migration can move a document to such a column, but cannot compress it.
+    return from_json(data if data.startswith(b"{") else zlib.decompress(data))
 
 
 def _unwrap(stored: Any) -> tuple[int, Any]:

@@ -16,7 +16,7 @@ from skillgrid.llm.messages import Reply
 from skillgrid.projects.tables import InProject
 from skillgrid.spending.schemas import Estimate, Spend
 from skillgrid.storage.columns import Table
-from skillgrid.storage.documents import VersionedJson
+from skillgrid.storage.documents import CompressedJson, VersionedJson
 from skillgrid.work.schemas import Progress, WorkType
 
 
@@ -144,8 +144,18 @@ class EventRow(_OfWork, Table):
     data: Mapped[str]
 
 
+class ReplyRow(_OfWork, Table):
+    """A reply in the journal, so that a worker that takes the work over need not buy it again."""
+
+    __tablename__ = "replies"
+    __table_args__ = (PrimaryKeyConstraint("work_id", "number", "call_id"),)
+
+    call_id: Mapped[str] = mapped_column(primary_key=True)
+    reply: Mapped[Reply] = mapped_column(CompressedJson("reply", Reply))
+
+
 class CommandRow(_OfWork, Table):
-    """A command's result, kept until the work ends so that a resumed trial sees it again."""
+    """A command's result in the journal, so that a resumed trial sees it again."""
 
     __tablename__ = "commands"
 
