@@ -1,8 +1,10 @@
 """Base classes for what crosses the API."""
 
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from skillgrid.kit.derived import prefer_kept_values
 
 _Item = TypeVar("_Item")
 
@@ -24,6 +26,11 @@ class Output(BaseModel):
         use_attribute_docstrings=True,
         json_schema_serialization_defaults_required=True,
     )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        super().__pydantic_init_subclass__(**kwargs)
+        prefer_kept_values(cls)
 
 
 class Page(Output, Generic[_Item]):
