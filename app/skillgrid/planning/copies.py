@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import insert, select
-from sqlalchemy.orm import undefer
 
 from skillgrid.grading.checks import checks_outcome
 from skillgrid.kit.terms import TrialStatus
@@ -13,7 +12,7 @@ from skillgrid.runs.blobs import claim_blobs, digests_of
 from skillgrid.runs.reviews import load_reviews
 from skillgrid.runs.schemas import Review
 from skillgrid.runs.store import trial_id
-from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
+from skillgrid.runs.tables import WITH_ATTEMPT, RunCaseRow, RunRow, TrialRow
 from skillgrid.storage.database import Transaction
 
 _IN_A_QUERY = 200
@@ -48,7 +47,7 @@ def in_groups(reused: Sequence[ReusedTrial]) -> Iterator[dict[str, ReusedTrial]]
 
 async def copy_trials(db: Transaction, run: RunRow, reused: Sequence[ReusedTrial]) -> None:
     """Copy stored trials into a new run, so that it is whole even if a source is later deleted."""
-    sources = select(TrialRow).options(undefer(TrialRow.attempt))
+    sources = select(TrialRow).options(WITH_ATTEMPT)
     cases = select(RunCaseRow.key, RunCaseRow.fingerprint).filter_by(run_id=run.id)
     fingerprints = dict((await db.execute(cases)).all()) if reused else {}
     for by_source in in_groups(reused):

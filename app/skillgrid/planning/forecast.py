@@ -18,7 +18,7 @@ from skillgrid.planning.forecaster import Forecaster, learn_diagnosis
 from skillgrid.planning.history import History
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.planning.rehearsal import FILLER
-from skillgrid.runs.tables import TrialRow
+from skillgrid.runs.tables import WITH_ATTEMPT, TrialRow
 from skillgrid.scoring.grid import group
 from skillgrid.scoring.regression import most_resampled_repeats
 from skillgrid.scoring.schemas import Change, Flip
@@ -44,11 +44,11 @@ async def forecast_run(
         forecasts.append(learn_diagnosis(diagnosis, history))
     if run.makes_rounds:
         forecasts += [each.only_if_needed() for each in await _forecast_rounds(run)]
-    answers = select(TrialRow.id, TrialRow.attempt).where(TrialRow.ending.in_(GRADED_ENDINGS))
+    answers = select(TrialRow).options(WITH_ATTEMPT).where(TrialRow.ending.in_(GRADED_ENDINGS))
     for by_source in in_groups([each for each in reused if each.grade_again]):
-        for source_id, attempt in await db.execute(answers.where(TrialRow.id.in_(by_source))):
-            if attempt:
-                forecasts.append(await forecaster.verdict(by_source[source_id].trial, attempt))
+        for source in await db.scalars(answers.where(TrialRow.id.in_(by_source))):
+            if attempt := source.attempt:
+                forecasts.append(await forecaster.verdict(by_source[source.id].trial, attempt))
     return forecasts
 
 
