@@ -16,6 +16,7 @@ from skillgrid.cli.views.jobs import ending_text
 from skillgrid.cli.views.report import estimate_summary
 from skillgrid.cli.watching import watch_or_cancel
 from skillgrid.client import CostConfirmationRequired
+from skillgrid.client.replies import read_reply
 from skillgrid.jobs.schemas import Job
 from skillgrid.runs.schemas import Run
 from skillgrid.spending.schemas import Estimate, Spend
@@ -52,7 +53,7 @@ class CommandBudget:
             self._announce(refusal.estimate)
             agreed = pass_gate(self.out, [refusal.estimate], self.consent, yes=self.yes)
             return self.session.api.post(path, shape, body | agreed.fields())
-        work = shape.model_validate_json(reply.content, extra="ignore")
+        work = read_reply(shape, reply.json())
         # With no idempotency key, only a retry is ever answered with earlier work.
         if reply.headers.get("Idempotent-Replayed") == "true":
             self.out.print(f"It has been retried already, as {work.id}. Nothing more is spent.")

@@ -27,7 +27,8 @@ class ExitCode(IntEnum):
 
     @classmethod
     def of(cls, result: "Result | None") -> "ExitCode":
-        return cls[result.name] if result else cls.INCONCLUSIVE
+        """A result that this release does not know is neither a pass nor a failure."""
+        return {"passed": cls.PASSED, "failed": cls.FAILED}.get(result or "", cls.INCONCLUSIVE)
 
 
 class _Crash(Problem):

@@ -43,7 +43,8 @@ def assessment_json(job: Job) -> str:
 
 def assessment_exit_code(job: Job) -> ExitCode:
     found = job.result
-    if not isinstance(found, Assessment) or found.verdict is SkillVerdict.UNDECIDED:
+    decided = set(SkillVerdict) - {SkillVerdict.UNDECIDED}
+    if not isinstance(found, Assessment) or found.verdict not in decided:
         return ExitCode.INCONCLUSIVE
     is_sound = all(finding.severity != "error" for finding in found.lint)
     return ExitCode.PASSED if found.verdict is SkillVerdict.KEEP and is_sound else ExitCode.FAILED

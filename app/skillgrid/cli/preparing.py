@@ -14,6 +14,7 @@ from skillgrid.cli.selection import Selection
 from skillgrid.cli.terminal import plain, print_all, warn
 from skillgrid.cli.views.accounts import account_lines
 from skillgrid.client import Client
+from skillgrid.client.replies import as_json
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm
 from skillgrid.kit.text import clip, count
@@ -115,7 +116,8 @@ def _needs_account(file: EvalFile, *, in_folder: bool) -> bool:
 
 def _inline_suite(suite: AdvisedSuite) -> dict[str, Any]:
     """Return the suite as a request's own fields, as other CI jobs may import theirs meanwhile."""
-    fields = suite.model_dump(mode="json", include={"cases", "setup", "packages", "repeats"})
+    names = ("cases", "setup", "packages", "repeats")
+    fields = {name: as_json(getattr(suite, name)) for name in names}
     return {**fields, "suite_kind": suite.kind}
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from skillgrid.authoring.schemas import Candidate, CompetitorCheck, Part, Suggestion, Theme
 from skillgrid.cases.case import Case
@@ -293,6 +293,8 @@ JobResult = Annotated[
     | Assessment
     | Trimming,
     Field(discriminator="type"),
+    # A client may hold a type of result that it does not know.
+    SerializeAsAny(),
 ]
 
 

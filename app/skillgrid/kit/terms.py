@@ -35,7 +35,7 @@ class Arm(StrEnum):
             "discover": "with the skill listed",
             "forced": "with the skill loaded",
             "baseline": "without the skill",
-        }[self]
+        }.get(self, f"in the {self} arm")
 
 
 class ClientName(StrEnum):
@@ -57,7 +57,8 @@ class ProgramName(StrEnum):
 
     @property
     def in_prose(self) -> str:
-        return {"claude-code": "Claude Code", "codex": "Codex", "gemini-cli": "Gemini CLI"}[self]
+        names = {"claude-code": "Claude Code", "codex": "Codex", "gemini-cli": "Gemini CLI"}
+        return names.get(self, self.value)
 
 
 class ListedAs(StrEnum):

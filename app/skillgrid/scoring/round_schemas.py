@@ -34,7 +34,7 @@ class Rounds(Output):
             Stop.TOO_SMALL: f"A change of {self.margin * 100:.0f} points was ruled out",
             Stop.UNDECIDED: "Still undecided",
         }
-        text = f"{endings[self.stop]} after {count(self.trials, 'trial')}."
+        text = f"{endings.get(self.stop, 'Stopped')} after {count(self.trials, 'trial')}."
         if self.calls_saved is None:
             return text
         calls = (

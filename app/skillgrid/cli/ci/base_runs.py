@@ -9,13 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from pydantic_core import to_jsonable_python
-
 from skillgrid.cases.case import Case
 from skillgrid.cli.ci.batches import CiBatches
 from skillgrid.cli.preparing import PreparedRun
 from skillgrid.cli.terminal import labelled, plain
 from skillgrid.client import Client
+from skillgrid.client.replies import as_json, read_reply
 from skillgrid.kit.problems import Invalid, Problem
 from skillgrid.kit.terms import FailOn
 from skillgrid.kit.text import count
@@ -72,7 +71,7 @@ class BaseCommit:
         request = head.request | {
             "advisory": _was_advisory(project, cases),
             "skill": {"id": stored.id, "version": stored.version},
-            "cases": to_jsonable_python(cases),
+            "cases": as_json(cases),
             "case_keys": [case.key for case in cases],
             "git": Git(commit=self.commit, on_default_branch=False).model_dump(),
             "fail_on": FailOn.FAILURE,
@@ -157,7 +156,7 @@ def _was_advisory(project: ProjectFile, cases: Sequence[Case]) -> bool:
 def _unedited_cases(head: PreparedRun, earlier: LocalSkill) -> list[Case]:
     """Return the head's cases that the base had too. A new one that fails has no excuse."""
     before = {case.fingerprint: case for file in earlier.evals for case in file.read.cases}
-    cases = map(Case.model_validate, head.request["cases"])
+    cases = (read_reply(Case, case) for case in head.request["cases"])
     return [
         case.model_copy(update={"advisory": before[case.fingerprint].advisory})
         for case in cases

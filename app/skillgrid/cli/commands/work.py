@@ -126,7 +126,7 @@ def show(
             reporting_problems(),
             open_session(server, worker=worker, subscription=subscription) as session,
         ):
-            if not (worker or session.api.get(path_of(work_id), shape_of(work_id)).status.ended):
+            if not (worker or session.api.get(path_of(work_id), shape_of(work_id)).finished_at):
                 continue
             if is_batch_id(work_id):
                 show_batch(out, watch_batch(out, session, work_id), as_json=as_json)
@@ -152,7 +152,7 @@ def cancel(work_id: _WorkId, server: Server = None, as_json: AsJson = False) -> 
         work = session.api.post(f"{path_of(work_id)}/cancel", shape_of(work_id))
     if as_json:
         typer.echo(work.model_dump_json())
-    elif work.status.ended:
+    elif work.finished_at:
         console().print(plain(f"{work.id} has ended, as {in_words(work.status)}."))
     else:
         console().print(plain(f"{work.id} is being cancelled. What is done will be kept."))

@@ -70,7 +70,7 @@ def batch_summary(
     if batch.early_end:
         yield plain(batch.early_end, "yellow")
     yield plain(f"{batch.id} cost {batch.spend.shown}. For a run: skillgrid show RUN")
-    if batch.status.ended and (batch.status is not RunStatus.COMPLETED or batch.progress.ungraded):
+    if batch.finished_at and (batch.status is not RunStatus.COMPLETED or batch.progress.ungraded):
         yield plain(f"To redo what is unfinished or ungraded: skillgrid retry {batch.id}")
     findings = [batch.headline.partition(": ")[2]]
     if broken:

@@ -53,7 +53,7 @@ def collisions_text(found: Collisions) -> Iterator[RenderableType]:
     yield from steps_text(found.next_steps[:_MOST_STEPS])
     yield from _rest(len(found.next_steps) - _MOST_STEPS, "more step")
     yield ""
-    yield plain(found.summary, _STYLES[found.conclusion])
+    yield plain(found.summary, _STYLES.get(found.conclusion, "bold"))
 
 
 def _target_text(found: Collisions, routing: TargetRouting) -> Iterator[RenderableType]:
@@ -108,8 +108,8 @@ def _request_text(request: TakenRequest) -> str:
 
 def _listing_lines(listings: Sequence[ProgramListing]) -> Iterator[str]:
     """Yield a line for each program, or for each of its models if they differ."""
-    for program in ProgramName:
-        by_model = {each.model: _listing_text(each) for each in listings if each.program is program}
+    for program in dict.fromkeys([*ProgramName, *(each.program for each in listings)]):
+        by_model = {each.model: _listing_text(each) for each in listings if each.program == program}
         if len(texts := set(by_model.values())) == 1:
             yield f"{program.in_prose}: {texts.pop()}"
         else:

@@ -32,7 +32,7 @@ def findings_text(findings: Sequence[CheckupFinding]) -> Table:
         if finding.mend:
             lines.append(Text.assemble(("Mend: ", "bold"), plain(finding.mend)))
         table.add_row(
-            plain(finding.status, _STYLES[finding.status]),
+            plain(finding.status, _STYLES.get(finding.status, "")),
             plain(finding.name.replace("_", " ")),
             Group(*lines),
         )

@@ -18,7 +18,7 @@ from skillgrid.runs.schemas import Cell
 from skillgrid.work.events import RunWaiting, StepFinished
 from skillgrid.work.schemas import Progress
 
-MARKS = {
+_MARKS = {
     Outcome.PASSED: ("✓", "green"),
     Outcome.FAILED: ("✗", "red"),
     Outcome.UNGRADED: ("?", "yellow"),
@@ -31,6 +31,11 @@ _ABOUT_A_CASE: dict[str, Callable[[GridRow], str | None]] = {
     "Should": lambda case: _EXPECTED[case.should_trigger],
     "Advisory": lambda case: "yes" if case.advisory else None,
 }
+
+
+def mark_of(outcome: Outcome) -> tuple[str, str]:
+    """Return an outcome's mark and its style. One that is not known is marked as ungraded."""
+    return _MARKS.get(outcome, _MARKS[Outcome.UNGRADED])
 
 
 class GridView:
@@ -115,7 +120,7 @@ class GridView:
             cells = (self._cell(case, target.label, arm) for target in start.targets)
             about = [plain(describe(case) or "") for describe in columns.values()]
             if len(start.arms) > 1:
-                about.append(Text(_OFFERED[arm]))
+                about.append(plain(_OFFERED.get(arm, arm)))
             table.add_row(prompt, *about, *cells)
         if any(cell and cell.adherence is not None for cell in self._cells.values()):
             table.caption = "A cell's number is its adherence, from 0 to 10."
@@ -126,7 +131,7 @@ class GridView:
         cell = self._cells.get(key)
         if cell is None or cell.outcome is None:
             return Text("…" if key in self._cells else "·", "dim")
-        mark, style = MARKS[cell.outcome]
+        mark, style = mark_of(cell.outcome)
         if cell.low_adherence:
             mark, style = "!", "yellow"
         return plain(" ".join([mark, *_describe(cell)]), style)

@@ -10,7 +10,7 @@ from rich.text import Text
 from skillgrid.cases.naming import case_name
 from skillgrid.cli.terminal import diff_text, plain
 from skillgrid.cli.views.changes import count_of_changes, effect_lines
-from skillgrid.cli.views.grid import MARKS
+from skillgrid.cli.views.grid import mark_of
 from skillgrid.cli.views.lift import checks_text, flip_text
 from skillgrid.cli.views.verdict import next_steps_text
 from skillgrid.comparisons.schemas import Answer, CaseChange, Comparison
@@ -22,6 +22,7 @@ from skillgrid.scoring.schemas import Change
 
 _MOST_VERSIONS = 12
 _CHANGE_STYLES = {Change.REGRESSED: "bold red", Change.FIXED: "bold green"}
+_ORDER = {change: position for position, change in enumerate(Change)}
 _CHECK_STYLES = {"passed": "green", "mixed": "yellow", "failed": "red", "ungraded": "dim"}
 
 
@@ -52,7 +53,7 @@ def history_table(history: History) -> Iterator[RenderableType]:
 def _mark(result: VersionResult | None) -> Text:
     if result is None:
         return Text("·", "dim")
-    mark, style = MARKS[result.outcome]
+    mark, style = mark_of(result.outcome)
     if result.edited:
         mark = f"({mark})"
     elif result.flaky:
@@ -85,7 +86,7 @@ def _check_count(result: CheckAtVersion | None) -> Text:
     counted = f"{result.passed}/{result.graded}"
     if result.ungraded:
         counted += f" +{result.ungraded}?"
-    return Text(f"({counted})" if result.edited else counted, _CHECK_STYLES[result.state])
+    return Text(f"({counted})" if result.edited else counted, _CHECK_STYLES.get(result.state, ""))
 
 
 def comparison_text(comparison: Comparison, head_run: Run) -> Iterator[RenderableType]:
@@ -105,7 +106,7 @@ def comparison_text(comparison: Comparison, head_run: Run) -> Iterator[Renderabl
     if comparison.attribution:
         yield comparison.attribution
     yield from (plain(note.detail, "yellow") for note in comparison.notes)
-    for case in sorted(comparison.cases, key=lambda case: list(Change).index(case.change)):
+    for case in sorted(comparison.cases, key=lambda case: _ORDER.get(case.change, len(_ORDER))):
         if case.change is not Change.UNCHANGED:
             yield ""
             change = (f"{case.change} ", _CHANGE_STYLES.get(case.change, "bold"))

@@ -58,3 +58,5 @@ def result_text(job: Job) -> Iterator[RenderableType]:
                 yield from trimming_text(result, simulated=job.simulated)
             yield from map(warning_text, result.warnings)
             yield from suggestions_text(result.suggestions)
+        case _ if job.headline:
+            yield plain(job.headline)

@@ -26,7 +26,7 @@ _MOST_SKILLS_NAMED = 8
 def finding_text(finding: LintFinding) -> Text:
     return Text.assemble(
         plain(f"{finding.path}:{finding.line}:"),
-        (f" {finding.severity}: ", _STYLES[finding.severity]),
+        (f" {finding.severity}: ", _STYLES.get(finding.severity, "")),
         plain(f"{finding.detail} [{finding.code}]"),
     )
 
@@ -67,7 +67,8 @@ def _first_of_each_code(findings: Sequence[LintFinding]) -> Iterator[Text]:
     for severity in ("warning", "error"):
         shown: Counter[str] = Counter()
         left_out: Counter[str] = Counter()
-        for finding in (each for each in findings if each.severity == severity):
+        # As in the totals, whatever is not an error counts as a warning.
+        for finding in (f for f in findings if (f.severity == "error") == (severity == "error")):
             if shown[finding.code] < _MOST_OF_A_CODE[severity]:
                 shown[finding.code] += 1
                 yield _unbroken(finding_text(finding))

@@ -55,7 +55,7 @@ def catalog_preview_text(found: CatalogPreview, slugs: Sequence[str]) -> Iterato
 
 
 def _listing_text(listing: ListedAs) -> Text:
-    return Text(listing.replace("_", " "), _STYLES[listing])
+    return Text(listing.replace("_", " "), _STYLES.get(listing, ""))
 
 
 def program_preview_text(found: ProgramPreview) -> Iterator[RenderableType]:
@@ -100,6 +100,6 @@ def _about(skill: ListedSkill) -> Iterator[Text]:
 
 
 def _by_listing(skills: Sequence[ListedSkill]) -> Iterator[tuple[ListedAs, Text]]:
-    for listing in ListedAs:
-        if names := [each.folder for each in skills if each.listed_as is listing]:
+    for listing in dict.fromkeys([*ListedAs, *(each.listed_as for each in skills)]):
+        if names := [each.folder for each in skills if each.listed_as == listing]:
             yield listing, plain(f"{len(names)}: {', '.join(names)}")

@@ -1,12 +1,11 @@
 """Where skills stand, for people."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
 from rich.text import Text
 
-from skillgrid.cli.terminal import Unbroken, labelled, plain, plain_table, verbatim
+from skillgrid.cli.terminal import Unbroken, in_words, labelled, plain, plain_table, verbatim
 from skillgrid.kit.text import count
 from skillgrid.status.schemas import ActionCode, ModelResult, NextAction, SkillStatus
 
@@ -60,11 +59,15 @@ def _main_table(rows: Sequence[SkillStatus], models: Sequence[str]) -> Renderabl
             row.cases,
             _tokens(row),
             *_results(row, models),
-            _NEXT[row.next_action.code] if row.next_action else "",
+            _next(row.next_action.code) if row.next_action else "",
         ]
         for row in rows
     ]
     return plain_table(headings, cells)
+
+
+def _next(code: ActionCode) -> str:
+    return _NEXT.get(code, in_words(code))
 
 
 def _further_table(rows: Sequence[SkillStatus], models: Sequence[str]) -> RenderableType:
@@ -105,18 +108,18 @@ def _is_outdated(result: ModelResult) -> bool:
 
 
 def _action_lines(rows: Sequence[SkillStatus]) -> Iterator[Text]:
-    by_code: dict[ActionCode, list[tuple[str, NextAction]]] = defaultdict(list)
+    by_code: dict[ActionCode, list[tuple[str, NextAction]]] = {code: [] for code in ActionCode}
     for row in rows:
         if row.next_action:
-            by_code[row.next_action.code].append((row.slug, row.next_action))
-    for code in ActionCode:
+            by_code.setdefault(row.next_action.code, []).append((row.slug, row.next_action))
+    for code in by_code:
         for slug, action in by_code[code][:_MOST_COMMANDS]:
             yield plain(f"{slug}: {action.detail}")
             yield Unbroken(verbatim(f"  {action.command}").plain)
         if more := by_code[code][_MOST_COMMANDS:]:
             yield Text(f"  And {len(more):,} more like this. --json has each command.", "dim")
     counts = [
-        f"{len(by_code[code]):,} {code.replace('_', ' ')}" for code in ActionCode if by_code[code]
+        f"{len(by_code[code]):,} {code.replace('_', ' ')}" for code in by_code if by_code[code]
     ]
     if done := sum(row.next_action is None for row in rows):
         counts.insert(0, f"{done:,} up to date")
