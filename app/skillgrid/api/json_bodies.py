@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from skillgrid.kit.json_size import has_more_values
 from skillgrid.kit.problems import Invalid, Problem, TooLarge
 from skillgrid.kit.text import UNSTORABLE, clip, storable
 from skillgrid.settings import Settings
@@ -37,21 +38,6 @@ def parse_json(body: bytes, settings: Settings) -> JsonBody:
     walk.check(value, ())
     is_ordinary = walk.values <= _ORDINARY_VALUES and walk.longest_key <= _ORDINARY_KEY_LENGTH
     return JsonBody(value, is_ordinary)
-
-
-def has_more_values(text: str, most: int) -> bool:
-    """Say, without parsing it, whether JSON is sure to have more keys and values than this."""
-    if _fewest_values(text) <= most:
-        return False
-    unescaped = text.replace("\\\\", "").replace('\\"', "")
-    if unescaped.count('"') > 2 * most:
-        return True
-    outside_strings = "".join(unescaped.split('"')[::2])
-    return _fewest_values(outside_strings) > most
-
-
-def _fewest_values(text: str) -> int:
-    return max(text.count(",") + text.count(":"), text.count("[") + text.count("{"))
 
 
 @dataclass
