@@ -16,6 +16,7 @@ from skillgrid.kit.schema import Output
 from skillgrid.kit.text import clip, map_strings, storable
 from skillgrid.kit.validation import MOST_ERRORS
 from skillgrid.storage.database import is_outage
+from skillgrid.storage.reserve import is_disk_full, refusal_for
 
 log = structlog.get_logger(__name__)
 
@@ -62,6 +63,8 @@ def problem_response(
 
 
 def render(error: Exception) -> Response:
+    if is_disk_full(error):
+        error = refusal_for(error)
     if isinstance(error, RequestValidationError):
         error = _invalid_request(error)
     if isinstance(error, Problem):
@@ -74,7 +77,7 @@ def render(error: Exception) -> Response:
         return problem_response(error.status_code, code, detail, error.headers)
     if is_outage(error):
         log.warning("request.database_unavailable", error=type(error).__name__)
-        detail = "The database cannot be reached, or its disk is full. Try again shortly."
+        detail = "The database cannot be reached. Try again shortly."
         return problem_response(503, "database_unavailable", detail, {"Retry-After": "2"})
     log.error("request.crashed", exc_info=error)
     return problem_response(500, "internal_error", "This is a bug. The server's log has the cause.")

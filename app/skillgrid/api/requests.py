@@ -66,6 +66,8 @@ class _CheckedRequest(Request):
         return self._parsed
 
     async def validate(self, shape: type[_Body]) -> _Body:
+        # A model is built when it is first used, which two threads must not do at once.
+        shape.model_rebuild()
         return await self._in_thread(partial(_validate, shape, await self.parsed(), self._settings))
 
     async def _in_thread(self, work: Callable[[], _Result]) -> _Result:

@@ -35,6 +35,7 @@ def validate_briefly(shape: type[_Model], data: Any, inspect: Inspect | None = N
 
 @cache
 def _validator(shape: type[BaseModel]) -> SchemaValidator:
+    shape.model_rebuild()
     # Otherwise each nested model would be validated by its class's own validator.
     return SchemaValidator(
         _failing_fast(shape.__pydantic_core_schema__, shape), _use_prebuilt=False

@@ -7,6 +7,7 @@ from fastapi import Query, Response
 from sqlalchemy import select
 
 from skillgrid.api.dependencies import AppServices, AppWorker, MayRead, MayRun
+from skillgrid.api.first_values import AllValues, job_in_first_values
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.api.starting import GATE, IdempotencyKey, start
@@ -173,6 +174,7 @@ async def list_jobs(
     run_id: str | None = None,
     status: Annotated[list[RunStatus] | None, Query()] = None,
     all_types: bool = False,
+    all_values: AllValues = False,
 ) -> Page[Job]:
     """List jobs, newest first.
 
@@ -193,6 +195,8 @@ async def list_jobs(
             show_job(job) if job.status.ended else await show_job_so_far(db, job)
             for job in page.items
         ]
+    if not all_values:
+        jobs = [job_in_first_values(job) for job in jobs]
     return Page(items=jobs, next_cursor=page.next_cursor)
 
 

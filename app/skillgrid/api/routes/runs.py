@@ -9,6 +9,7 @@ from pydantic import AfterValidator
 from sqlalchemy import select
 
 from skillgrid.api.dependencies import AppServices, AppWorker, MayRead, MayRun
+from skillgrid.api.first_values import AllValues, run_in_first_values
 from skillgrid.api.paging import Paging
 from skillgrid.api.requests import json_router
 from skillgrid.api.starting import GATE, IdempotencyKey, start
@@ -107,6 +108,7 @@ async def list_runs(
         _Moment | None, Query(description="Inclusive. UTC by default.")
     ] = None,
     created_before: Annotated[_Moment | None, Query(description="Exclusive.")] = None,
+    all_values: AllValues = False,
 ) -> Page[Run]:
     """List runs, newest first."""
     query = select(RunRow).filter_by(project_id=project_id, owner_id=job_id)
@@ -128,8 +130,13 @@ async def list_runs(
         query = query.where(RunRow.created_at >= created_after)
     if created_before:
         query = query.where(RunRow.created_at < created_before)
+
+    def show(row: RunRow) -> Run:
+        run = store.show_run(row)
+        return run if all_values else run_in_first_values(run)
+
     async with services.database.read() as db:
-        return await paging.fetch(db, query, RunRow.id, store.show_run, descending=True)
+        return await paging.fetch(db, query, RunRow.id, show, descending=True)
 
 
 @router.get("/runs/{run_id}")

@@ -47,6 +47,7 @@ def _version(version: VersionRow) -> Version:
 async def create_skill(project_id: MayRun, upload: Upload, services: AppServices) -> StoredSkill:
     """Store a skill, or a new version of it. Content seen before becomes current again."""
     skill = await asyncio.to_thread(read_skill, upload.files, upload.default_name)
+    await services.database.reserve.require_room()
     async with services.database.write() as db:
         await lock_project(db, project_id)
         saved = await store.save_skill(db, project_id, skill, upload.slug)
