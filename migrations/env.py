@@ -7,6 +7,9 @@ from alembic import context
 from skillgrid.storage.columns import Table, Timestamp
 from skillgrid.storage.documents import CompressedJson, VersionedJson
 
+# PgQueuer migrates its own tables, and the reserve is dropped to make room.
+_UNMIGRATED = ("pgqueuer", "disk_reserve")
+
 
 def _plain_type(kind: str, item: Any, _context: Any) -> str | Literal[False]:
     """A migration must not depend on application code, which will change."""
@@ -24,8 +27,7 @@ def _plain_type(kind: str, item: Any, _context: Any) -> str | Literal[False]:
 context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=Table.metadata,
-    # PgQueuer migrates its own tables.
-    include_name=lambda name, kind, _: kind != "table" or not str(name).startswith("pgqueuer"),
+    include_name=lambda name, kind, _: kind != "table" or not str(name).startswith(_UNMIGRATED),
     render_item=_plain_type,
     transactional_ddl=True,
 )

@@ -10,6 +10,15 @@ down_revision = "0007"
 def upgrade() -> None:
     op.add_column("trials", sa.Column("packed_attempt", sa.LargeBinary(), nullable=True))
     _move_replies_off_the_bill()
+    in_ci = sa.text("git IS NOT NULL")
+    op.create_index(
+        "runs_suite_id_id_in_ci_idx",
+        "runs",
+        ["suite_id", "id"],
+        sqlite_where=in_ci,
+        postgresql_where=in_ci,
+    )
+    _mark_named_references()
     op.add_column("projects", sa.Column("predates_retention", sa.Boolean(), nullable=True))
     op.execute(
         "UPDATE projects SET predates_retention = TRUE"
@@ -35,4 +44,17 @@ def _move_replies_off_the_bill() -> None:
         "INSERT INTO replies (run_id, number, call_id, reply)"
         f" SELECT run_id, trial_number, id, {as_bytes} FROM calls"
         " WHERE reply IS NOT NULL AND run_id IS NOT NULL"
+    )
+    op.drop_column("calls", "reply")
+
+
+def _mark_named_references() -> None:
+    """Whether a reference was named was not stored, but only so can it be outside the suite."""
+    op.add_column("runs", sa.Column("named_as_reference", sa.Boolean(), nullable=True))
+    op.execute(
+        "UPDATE runs SET named_as_reference = TRUE WHERE id IN ("
+        " SELECT earlier.id FROM runs AS later"
+        " JOIN runs AS earlier ON earlier.id = later.reference_run_id"
+        " WHERE later.work_type = 'run' AND later.origin IS NULL AND later.schedule_id IS NULL"
+        " AND later.job_id IS NULL AND coalesce(later.suite_id <> earlier.suite_id, TRUE))"
     )

@@ -1,10 +1,10 @@
 """Runs, and the cases, trials and files of any work that has them, a job's too."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import JSON, BigInteger, ForeignKey, PrimaryKeyConstraint
-from sqlalchemy.orm import Mapped, MappedColumn, mapped_column, undefer
+from sqlalchemy.orm import Mapped, MappedColumn, mapped_column, undefer_group
 
 from skillgrid.attempts.attempt import Attempt
 from skillgrid.authoring.schemas import Diagnosis
@@ -27,6 +27,7 @@ from skillgrid.kit.terms import (
 )
 from skillgrid.llm.faults import Fault
 from skillgrid.projects.tables import InProject
+from skillgrid.runs.packing import pack_attempt, unpack_attempt
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Plan, Resampling, Review
 from skillgrid.scoring.drift.record import Record
@@ -60,6 +61,8 @@ class RunRow(WorkRow):
     resampling: Mapped[Resampling | None] = resampling_column()
     whole_suite: Mapped[bool] = mapped_column(default=True)
     origin: Mapped[Origin | None]
+    # Whether a request has named it as its reference, which keeps it from being pruned.
+    named_as_reference: Mapped[bool | None]
     # Whether its batch's webhook takes the place of its own.
     told_by_batch: Mapped[bool | None]
     # Where the parent's themes showed, in a run that verifies an edit.
@@ -175,11 +178,32 @@ class TrialRow(_OfRun, Table):
     reason: Mapped[str | None]
     reasoning: Mapped[str | None]
     output: Mapped[str | None] = mapped_column(info=WRITTEN_ONCE)
-    attempt: Mapped[Attempt | None] = mapped_column(
-        VersionedJson("attempt", Attempt), deferred=True, deferred_raiseload=True
+    packed_attempt: Mapped[bytes | None] = mapped_column(
+        deferred_group="attempt", deferred_raiseload=True, info=WRITTEN_ONCE
+    )
+    # Only a trial that an earlier release stored has this instead, or a copy of one.
+    plain_attempt: Mapped[Attempt | None] = mapped_column(
+        "attempt",
+        VersionedJson("attempt", Attempt),
+        key="plain_attempt",
+        deferred_group="attempt",
+        deferred_raiseload=True,
     )
 
-    packed_attempt: Mapped[bytes | None] = mapped_column(deferred=True, deferred_raiseload=True)
+    _unpacked = cast(Attempt | None, None)
+
+    @property
+    def attempt(self) -> Attempt | None:
+        """The trial must have been loaded `WITH_ATTEMPT`. Setting this sets `output` too."""
+        if self._unpacked is None and self.packed_attempt:
+            self._unpacked = unpack_attempt(self.packed_attempt, self.output or "")
+        return self._unpacked or self.plain_attempt
+
+    @attempt.setter
+    def attempt(self, attempt: Attempt | None) -> None:
+        self._unpacked, self.plain_attempt = attempt, None
+        self.packed_attempt = pack_attempt(attempt) if attempt else None
+        self.output = attempt.output if attempt else None
 
     @property
     def attempt_id(self) -> str:
@@ -187,7 +211,7 @@ class TrialRow(_OfRun, Table):
         return self.reused_from or self.id
 
 
-WITH_ATTEMPT = undefer(TrialRow.attempt)
+WITH_ATTEMPT = undefer_group("attempt")
 """The option for a query of trials whose `attempt` will be read."""
 
 

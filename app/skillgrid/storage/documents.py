@@ -8,6 +8,7 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import JSON, Dialect, LargeBinary, TypeDecorator
 from sqlalchemy.types import TypeEngine
 
+from skillgrid.kit.stored import STORED
 from skillgrid.storage.upgrades import current_version, upgrade
 
 _VERSION = "$version"
@@ -43,7 +44,9 @@ class VersionedJson(TypeDecorator[Any]):
         return version | {_CONTENT: content}
 
     def load(self, stored: Any) -> Any:
-        return self._adapter.validate_python(upgrade(self.document, *_unwrap(stored)))
+        return self._adapter.validate_python(
+            upgrade(self.document, *_unwrap(stored)), context=STORED
+        )
 
 
 class CompressedJson(VersionedJson):

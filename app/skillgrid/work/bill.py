@@ -50,7 +50,6 @@ class Settlement:
             "answered": True,
             "cost_usd": reply.cost_usd,
             "unconfirmed_cost_usd": self.held_usd if reply.cost_usd is None else 0,
-            "reply": reply,
         }
 
 
@@ -71,7 +70,6 @@ async def settle_if_open(connection: AsyncConnection, settlement: Settlement) ->
     if settlement.reply is None:
         removed = await connection.execute(delete(CallRow).where(is_open))
         return removed.rowcount > 0
-    # Nothing is resumed after a crash, so the reply is not needed.
-    columns = settlement.columns(settlement.reply) | {"reply": None}
+    columns = settlement.columns(settlement.reply)
     changed = await connection.execute(update(CallRow).where(is_open).values(columns))
     return changed.rowcount > 0

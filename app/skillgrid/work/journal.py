@@ -1,9 +1,10 @@
 """Paid calls: each is on the bill before it is sent, and none that came back is bought twice."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -20,8 +21,9 @@ from skillgrid.spending.schemas import Estimate, Spend
 from skillgrid.storage.columns import new_id, now
 from skillgrid.work.bill import Settlement
 from skillgrid.work.events import RunWaiting
+from skillgrid.work.journal_changes import JOURNAL_TABLES, JournalTable
 from skillgrid.work.recorder import Recorder
-from skillgrid.work.tables import CallRow, CommandRow, WorkRow
+from skillgrid.work.tables import CallRow, CommandRow, ReplyRow, WorkRow
 
 # A burst of 429s lengthens one pause many times over, by a little each time.
 _SAME_PAUSE = timedelta(seconds=1)
@@ -33,18 +35,25 @@ class _Hold:
     call_id: str
     held_usd: float
     request_digest: str | None
+    add_to_journal: Callable[..., None]
 
     def settle(self, reply: Reply) -> None:
-        reply = reply.model_copy(update={"request_digest": self.request_digest})
+        if self.request_digest:
+            reply = reply.model_copy(update={"request_digest": self.request_digest})
         self.recorder.settle(Settlement(self.call_id, self.held_usd, reply))
+        self.add_to_journal(call_id=self.call_id, reply=reply)
 
     def release(self) -> None:
         self.recorder.settle(Settlement(self.call_id, self.held_usd, None))
 
 
 class WorkJournal:
-    def __init__(self, recorder: Recorder[Any]) -> None:
+    def __init__(self, recorder: Recorder[Any], *, keep_all: bool = False) -> None:
+        """With `keep_all`, entries stay even once no worker could need them."""
         self._recorder = recorder
+        self._keep_all = keep_all
+        self._entries: Counter[tuple[JournalTable, int]] = Counter()
+        """How many there are, by table and trial."""
         self._replies: dict[CallKey, Reply] = {}
         # A program that is started again runs its commands again, and they may end otherwise. So
         # in its trial a reply, a judge's too, is recalled only for the request that bought it.
@@ -77,30 +86,48 @@ class WorkJournal:
         """Load the replies that were bought outside any trial."""
         if self._is_first_worker:
             return
-        await self._load_replies(db, CallRow.trial_number == 0)
+        await self._load_replies(db, ReplyRow.number == 0)
 
     async def load_trials(self, db: AsyncSession, finished: Select[int]) -> None:
         """Load the replies and commands of every trial whose number is not among `finished`."""
         if self._is_first_worker:
             return
-        await self._load_replies(db, CallRow.trial_number.not_in(finished))
+        await self._load_replies(db, ReplyRow.number.not_in(finished))
         ran = select(CommandRow).filter_by(work_id=self._recorder.row.id)
         for command in await db.scalars(ran.where(CommandRow.number.not_in(finished))):
             self._commands[command.number, command.turn] = command.result
+            self._entries[CommandRow, command.number] += 1
 
     async def _load_replies(self, db: AsyncSession, which: ColumnElement[bool]) -> None:
-        bought = select(CallRow).filter_by(work_id=self._recorder.row.id)
-        for call in await db.scalars(bought.where(which).order_by(CallRow.turn)):
+        bought = (
+            select(ReplyRow.number, CallRow.role, CallRow.turn, ReplyRow.reply)
+            .join(CallRow, CallRow.id == ReplyRow.call_id)
+            .where(ReplyRow.work_id == self._recorder.row.id, which)
+            .order_by(CallRow.turn, CallRow.id)
+        )
+        for number, role, turn, reply in await db.execute(bought):
+            self._entries[ReplyRow, number] += 1
             # Another model may have taken the place of one that refused the account.
-            if call.reply is None or call.reply.lasting_fault:
+            if reply.lasting_fault:
                 continue
-            key = CallKey(call.trial_number, call.role, call.turn)
-            if digest := call.reply.request_digest:
-                self._program_trials.add(key.trial_number)
-                self._by_request[key.trial_number, digest].append(call.reply)
+            key = CallKey(number, role, turn)
+            if digest := reply.request_digest:
+                self._program_trials.add(number)
+                self._by_request[number, digest].append(reply)
                 self._counted.add(key)
             else:
-                self._replies[key] = call.reply
+                self._replies[key] = reply
+
+    def _add(self, table: JournalTable, trial_number: int, **values: Any) -> None:
+        self._entries[table, trial_number] += 1
+        self._recorder.journal_changes.add(table, trial_number, **values)
+
+    def forget_trial(self, trial_number: int) -> None:
+        """Drop a trial's entries so far. Its row, just handed over, has all that they gave."""
+        for table in JOURNAL_TABLES:
+            entries = self._entries.pop((table, trial_number), 0)
+            if entries and not self._keep_all:
+                self._recorder.journal_changes.remove(table, trial_number, entries)
 
     def recall(self, key: CallKey, request: Request) -> Reply | None:
         if request.native:
@@ -125,10 +152,7 @@ class WorkJournal:
             if result := self._commands.pop((trial_number, turn), None):
                 return result
             result = await shell(command, nodes, seconds)
-            work_id = self._recorder.row.id
-            self._recorder.save(
-                CommandRow(work_id=work_id, number=trial_number, turn=turn, result=result)
-            )
+            self._add(CommandRow, trial_number, turn=turn, result=result)
             return result
 
         return run
@@ -137,7 +161,9 @@ class WorkJournal:
         work = self._recorder.row
         # Rounded as spend is, so that taking it off again leaves nothing behind.
         held_usd = round(worst_case_usd, 12)
-        hold = _Hold(self._recorder, new_id("call"), held_usd, self._digest(call.key, call.request))
+        digest = self._digest(call.key, call.request)
+        add_reply = partial(self._add, ReplyRow, call.key.trial_number)
+        hold = _Hold(self._recorder, new_id("call"), held_usd, digest, add_reply)
         self._recorder.add_hold(
             {
                 "id": hold.call_id,

@@ -33,6 +33,13 @@ class WorkRow(InProject, Table):
         Index(None, "batch_id", sqlite_where=text("batch_id IS NOT NULL")),
         Index(None, "schedule_id", sqlite_where=text("schedule_id IS NOT NULL")),
         Index(None, "status", "project_id"),
+        Index(
+            "runs_suite_id_id_in_ci_idx",
+            "suite_id",
+            "id",
+            sqlite_where=text("git IS NOT NULL"),
+            postgresql_where=text("git IS NOT NULL"),
+        ),
     )
     __mapper_args__ = {
         "polymorphic_on": "work_type",
@@ -193,8 +200,6 @@ class CallRow(InProject, Table):
     thinking_tokens: Mapped[int | None] = mapped_column(BigInteger)
     cost_usd: Mapped[float | None]
     unconfirmed_cost_usd: Mapped[float]
-    # Kept until the work ends, so that a worker that takes it over need not buy this again.
-    reply: Mapped[Reply | None] = mapped_column(VersionedJson("reply", Reply))
 
 
 class IdempotencyRow(InProject, Table):
