@@ -23,6 +23,7 @@ from skillgrid.cli.commands import (
     operator,
     preview,
     prices,
+    prune,
     run,
     schedules,
     serve,
@@ -50,6 +51,7 @@ app.add_typer(prices.app, name="prices")
 app.add_typer(operator.tokens, name="token")
 app.add_typer(operator.projects, name="project")
 app.add_typer(operator.secrets, name="secrets")
+app.add_typer(prune.app)
 app.add_typer(work.app)
 app.add_typer(children.app)
 app.add_typer(history.app)

@@ -65,6 +65,8 @@ def show_run(out: Console, session: Session, run_id: str, grid: GridView, *, as_
     if as_json:
         print_run_json(session, run)
     else:
+        if grid.lacks_cells:
+            grid.fill(session.api.list_cells(run_id))
         summary = run_summary(run, session.api.list_trials(run_id), grid.case_names)
         print_all(out, [grid.table(), *summary])
     return run

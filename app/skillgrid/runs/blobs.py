@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import ColumnElement, delete, exists, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.attempts.workspace.schemas import TrialFile
@@ -38,11 +38,14 @@ async def load_blobs(
     return dict((await db.execute(query.where(BlobRow.digest.in_(digests)))).all())
 
 
-async def sweep_blobs(db: Transaction, project_id: str) -> None:
-    """Delete the blobs that no run uses. Lock the project first."""
-    used = exists().where(
+def is_unused(project_id: str) -> ColumnElement[bool]:
+    return ~exists().where(
         BlobUseRow.digest == BlobRow.digest,
         BlobUseRow.run_id == WorkRow.id,
         WorkRow.project_id == project_id,
     )
-    await db.execute(delete(BlobRow).where(BlobRow.project_id == project_id, ~used))
+
+
+async def sweep_blobs(db: Transaction, project_id: str) -> None:
+    """Delete the blobs that no run uses. Lock the project first."""
+    await db.execute(delete(BlobRow).where(BlobRow.project_id == project_id, is_unused(project_id)))

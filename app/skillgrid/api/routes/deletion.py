@@ -10,21 +10,22 @@ from skillgrid.jobs.tables import JobRow
 from skillgrid.kit.problems import Conflict
 from skillgrid.kit.terms import ACTIVE_STATUSES
 from skillgrid.projects.store import lock_project
+from skillgrid.retention.deleting import delete_work, forget_deliveries
 from skillgrid.runs import store
 from skillgrid.runs.blobs import sweep_blobs
 from skillgrid.runs.tables import RunRow
 from skillgrid.skills import store as skills
 from skillgrid.skills.tables import SkillRow
 from skillgrid.storage.database import Transaction
+from skillgrid.storage.outages import once_more_if_disk_is_full
 from skillgrid.suites.tables import SuiteRow
-from skillgrid.webhooks.schemas import DeliveryStatus
-from skillgrid.webhooks.tables import DeliveryRow
 from skillgrid.work.tables import WorkRow
 
 router = json_router("/v1")
 
 
 @router.delete("/runs/{run_id}", status_code=204, response_class=Response, tags=["Runs"])
+@once_more_if_disk_is_full
 async def delete_run(run_id: str, services: AppServices, project_id: MayAdminister) -> None:
     """Delete a run that has ended, with its trials and events. Its cost stays in the usage."""
     async with services.database.write() as db:
@@ -34,24 +35,23 @@ async def delete_run(run_id: str, services: AppServices, project_id: MayAdminist
         await db.execute(
             update(SuiteRow).filter_by(pinned_run_id=run_id).values(pinned_run_id=None)
         )
-        await _forget_deliveries(db, WorkRow.id == run_id)
-        await db.execute(delete(WorkRow).filter_by(id=run_id))
+        await delete_work(db, [run_id])
         await sweep_blobs(db, project_id)
 
 
 @router.delete("/batches/{batch_id}", status_code=204, response_class=Response, tags=["Batches"])
+@once_more_if_disk_is_full
 async def delete_batch(batch_id: str, services: AppServices, project_id: MayAdminister) -> None:
     """Delete a batch that has ended, with its report and events. Its runs stay."""
     async with services.database.write() as db:
         await lock_project(db, project_id)
         await find_batch(db, project_id, batch_id)
         await _refuse_if_active(db, WorkRow.id == batch_id)
-        await _forget_deliveries(db, WorkRow.id == batch_id)
-        await db.execute(update(WorkRow).filter_by(batch_id=batch_id).values(batch_id=None))
-        await db.execute(delete(WorkRow).filter_by(id=batch_id))
+        await delete_work(db, [batch_id])
 
 
 @router.delete("/skills/{skill_id}", status_code=204, response_class=Response, tags=["Skills"])
+@once_more_if_disk_is_full
 async def delete_skill(skill_id: str, services: AppServices, project_id: MayAdminister) -> None:
     """Delete a skill, with all its versions, suites and runs."""
     async with services.database.write() as db:
@@ -62,7 +62,7 @@ async def delete_skill(skill_id: str, services: AppServices, project_id: MayAdmi
         batches = select(WorkRow.batch_id).filter_by(skill_id=skill_id)
         await _refuse_if_active(db, WorkRow.id.in_(batches))
         await _refuse_if_competing(db, project_id, skill_id)
-        await _forget_deliveries(db, WorkRow.skill_id == skill_id)
+        await forget_deliveries(db, WorkRow.skill_id == skill_id)
         await db.execute(delete(SkillRow).filter_by(id=skill_id))
         await sweep_blobs(db, project_id)
 
@@ -81,11 +81,3 @@ async def _refuse_if_competing(db: Transaction, project_id: str, skill_id: str) 
             if plan and any(competitor.skill_id == skill_id for competitor in plan.competitors):
                 detail = f"The skill is a competitor in {work_id}. Wait for that, or cancel it."
                 raise Conflict("run_active", detail)
-
-
-async def _forget_deliveries(db: Transaction, runs: ColumnElement[bool]) -> None:
-    """Delete the deliveries that hold the runs' scores, but for those still to be sent."""
-    of_runs = DeliveryRow.run_id.in_(select(WorkRow.id).where(runs))
-    await db.execute(
-        delete(DeliveryRow).where(of_runs, DeliveryRow.status != DeliveryStatus.PENDING)
-    )

@@ -10,7 +10,7 @@ COMMANDS_BY_TASK = {
     "Read results": ("runs", "jobs", "batches", "show", "history", "compare", "export"),
     "Check or redo a result": ("confirm", "retry", "regrade", "review", "judge", "cancel"),
     "Connect models": ("connection", "prices"),
-    "Run a server": ("serve", "worker", "token", "project", "secrets"),
+    "Run a server": ("serve", "worker", "token", "project", "secrets", "prune"),
 }
 
 # A flag that only one or two commands have is listed first, under "Options".
@@ -130,6 +130,7 @@ EXAMPLES = {
     "project limit": ("docs 50", "docs none"),
     "secrets new-key": ("",),
     "secrets rotate": ("",),
+    "prune": ("--dry-run", "--keep-results-days 365 --yes"),
 }
 
 FIRST_COMMANDS = ("skillgrid init", "skillgrid run --watch", "skillgrid run --help")

@@ -1,7 +1,7 @@
 """The grid: probes down, models across, filled in from a run's events."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
 from rich.box import SIMPLE_HEAD
@@ -46,9 +46,12 @@ class GridView:
         self._cost_usd: float | None = 0
         self._simulated = False
         self._limited_model = ""
+        self._events_taken = self._last_event = 0
 
     def take(self, event: Event) -> None:
         self._simulated = event.simulated
+        self._events_taken += 1
+        self._last_event = event.number
         match event:
             case RunStarted():
                 self._start = event
@@ -66,6 +69,16 @@ class GridView:
                     self._cells[event.case_key, event.target, event.arm] = event.cell
                 self._progress = event.progress
                 self._cost_usd = event.run_cost_usd
+
+    @property
+    def lacks_cells(self) -> bool:
+        """Whether some events were missing, as those of an old run's trials are pruned."""
+        return self._events_taken < self._last_event
+
+    def fill(self, cells: Iterable[Cell]) -> None:
+        for cell in cells:
+            if cell.outcome is not None:
+                self._cells[cell.case_key, cell.target, cell.arm] = cell
 
     @property
     def case_names(self) -> dict[str, str]:

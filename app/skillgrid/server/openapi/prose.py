@@ -26,6 +26,7 @@ TAGS = {
     "Models": "Provider keys, custom endpoints, and the models that they offer.",
     "Doctor": "What works, and how to mend what does not.",
     "Usage": "What has been spent.",
+    "Storage": "Pruning what is old.",
     "Webhooks": "Signed calls back when a run or a batch ends, or a schedule warns.",
     "Operations": "For load balancers and monitoring. These need no token.",
 }
@@ -77,6 +78,7 @@ EXAMPLES: dict[str, Any] = {
     "OptimizeRequest": {"models": ["openai/gpt-5.5"], "rounds": 2},
     "PreviewRequest": {"skill": _SKILL},
     "ProgramPreviewRequest": {"program": "claude-code", "skills": [_SKILL]},
+    "PruneRequest": {"dry_run": True, "keep_results_days": 365},
     "RegradeRequest": {"judge": "anthropic/claude-sonnet-5"},
     "RetryRequest": {"budget_usd": 10},
     "ReviewRequest": {"outcome": "passed", "comment": "It gives the temperature in Fahrenheit."},

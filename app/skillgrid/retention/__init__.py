@@ -1,0 +1,1 @@
+"""Removing what is old, and knowing what must stay."""
