@@ -147,7 +147,7 @@ def test_text_checks(api, simulator):
 
 def test_patterns_that_run_away_are_ungraded_and_stall_nothing(api, simulator):
     simulator.script = script(target=Completion("a" * 60 + "!"))
-    runaway = [check("regex", pattern="^(a|aa)+$", syntax="javascript")]
+    runaway = [check("regex", pattern=r"^(a|aa)+\1$", syntax="javascript")]
     run = api.start(
         kind="conformance", cases=[{"prompt": "Go", "checks": runaway, "advisory": False}]
     )

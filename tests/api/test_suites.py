@@ -182,13 +182,13 @@ def test_a_trigger_run_gives_fire_rates_precision_and_recall(api, simulator):
 def test_mechanical_checks_need_no_judge_and_a_runaway_pattern_is_ungraded(
     api, simulator, monkeypatch
 ):
-    monkeypatch.setattr("skillgrid.cases.patterns.MATCH_SECONDS", 0.2)
+    monkeypatch.setattr("skillgrid.cases.searching.MATCH_SECONDS", 0.2)
     simulator.script = script(Completion(f"Steep {'a' * 60}!"))
     checks = [
         {"type": "contains", "text": "steep", "case_sensitive": False},
         {"type": "contains", "text": "steep"},
         {"type": "regex", "pattern": r"\d", "negate": True},
-        {"type": "regex", "pattern": "(a|aa)+$"},
+        {"type": "regex", "pattern": r"(a|aa)+\1$"},
     ]
 
     run = api.run(

@@ -2,13 +2,16 @@
 
 import posixpath
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from wcmatch import glob
 
 from skillgrid.cases.case import Case
+from skillgrid.cases.patterns import filter_by_globs
 from skillgrid.formats.skill import Skill
+from skillgrid.kit.problems import Invalid
 
 _VARIABLE = re.compile(r"\$\{input:([\w.-]+)(?::([^}\n]*))?\}")
 _NOT_GIVEN = "(not given)"
@@ -23,7 +26,7 @@ _ENDINGS = frozenset(
 _PRODUCT = re.compile(r"(?:Node|Next|Nuxt|Vue|React|Three|Express|D3|Chart)\.js")
 _BARE_FILES = ("Dockerfile", "Gemfile", "Jenkinsfile", "Makefile")
 _GLOBS = re.compile(r"(?:\{[^{}]*\}|[^,])+")
-_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
+_GLOB_SECONDS = 0.5
 _MOST_WILDCARDS = 5
 
 
@@ -63,7 +66,8 @@ def applies(instruction: Skill, case: Case) -> bool:
     paths = [*case.files, *case.missing_files, *_paths_named(user_text, globs)]
     if not paths or not globs:
         return True
-    return any(_matches(pattern, path) for pattern in globs for path in paths)
+    deadline = time.thread_time() + _GLOB_SECONDS
+    return any(_matches(pattern, paths, deadline) for pattern in dict.fromkeys(globs))
 
 
 def _paths_named(text: str, globs: Sequence[str]) -> Iterator[str]:
@@ -91,16 +95,19 @@ def _globs(instruction: Skill) -> list[str]:
     return [each for each in found if each]
 
 
-def _matches(pattern: str, path: str) -> bool:
+def _matches(pattern: str, paths: Sequence[str], deadline: float) -> bool:
+    seconds = deadline - time.thread_time()
+    if seconds <= 0 or len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS:
+        return False
     pattern = pattern.removeprefix("./").lstrip("/")
-    patterns = [pattern if pattern.startswith("**") else f"**/{pattern}"]
-    if path.endswith("/"):
-        # Any file in it could be meant, so the folder decides, unless only the name is asked about.
-        folder = posixpath.dirname(patterns[0])
-        if folder != "**":
-            patterns.append(f"{folder}/*")
-        path += "file"
-    if len(re.findall(r"\*+", pattern)) <= _MOST_WILDCARDS:
-        with suppress(Exception):  # Too many alternatives, for which wcmatch has no public type.
-            return glob.globmatch(path.lstrip("/"), patterns, flags=_FLAGS)
+    anywhere = pattern if pattern.startswith("**") else f"**/{pattern}"
+    files = [path.lstrip("/") for path in paths if not path.endswith("/")]
+    # Any file in a folder could be meant, so the folder decides, unless only the name is asked for.
+    in_folders = [f"{path}file".lstrip("/") for path in paths if path.endswith("/")]
+    folder = posixpath.dirname(anywhere)
+    with suppress(Invalid):
+        if filter_by_globs([anywhere], [*files, *in_folders], glob.DOTGLOB, seconds):
+            return True
+        if in_folders and folder != "**":
+            return bool(filter_by_globs([f"{folder}/*"], in_folders, glob.DOTGLOB, seconds))
     return False

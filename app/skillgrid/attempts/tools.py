@@ -10,7 +10,7 @@ from skillgrid.llm.messages import JsonSchema, ToolCall
 from skillgrid.llm.structured import json_objects
 
 TEXT: JsonSchema = {"type": "string"}
-_LONGEST_RESULT = 100_000
+LONGEST_RESULT = 100_000
 
 
 class Fork(NamedTuple):
@@ -67,6 +67,6 @@ def command_line(call: ToolCall) -> str | None:
 
 
 def shortened(text: str, if_empty: str) -> ToolResult:
-    if len(text) > _LONGEST_RESULT:
-        return ToolResult(f"{text[:_LONGEST_RESULT]}\n[The rest is too long to show.]", cut=True)
+    if len(text) > LONGEST_RESULT:
+        return ToolResult(f"{text[:LONGEST_RESULT]}\n[The rest is too long to show.]", cut=True)
     return ToolResult(text or if_empty)

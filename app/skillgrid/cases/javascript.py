@@ -8,16 +8,17 @@ _TOKEN = re.compile(rf"(?s){_ESCAPE}|\[(?:\\.|[^\]\\])*\]|\{{\d+(?:,\d*)?\}}|.")
 _IN_CLASS = re.compile(rf"(?s){_ESCAPE}|.")
 _GROUP = re.compile(r"(?s)\\.|\[(?:\\.|[^\]\\])*\]|(\((?!\?)|\(\?<(?![=!]))")
 _SCAN = re.compile(r"\(\?=\.\*(?!\?)")
-_LINE_ENDS = r"\n\r\u2028\u2029"
+# As characters, these are read several times as quickly as escapes are.
+_LINE_ENDS = "\n\r\u2028\u2029"
 _CONTROLS = {"f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "b": "\b"}
 _SETS = {
     "d": r"0-9",
     "D": r"\x00-/:-\uffff",
     "w": r"0-9A-Z_a-z",
     "W": r"\x00-/:-@\[-\^`{-\uffff",
-    "s": r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff",
-    "S": r"\x00-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e"
-    r"\u2030-\u205e\u2060-\u2fff\u3001-\ufefe\uff00-\uffff",
+    "s": "\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff",
+    "S": "\x00-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e"
+    "\u2030-\u205e\u2060-\u2fff\u3001-\ufefe\uff00-\uffff",
 }
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from skillgrid.cases.tool_names import usual_name
 
@@ -54,11 +54,21 @@ def _within(words: int) -> str:
     return rf"(?:\ [^\s;]{{1,80}}){{0,{words}}}?\ \S{{0,80}}?"
 
 
-def _compiled(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE | re.VERBOSE)
+class _AnyOf:
+    """Patterns that are compiled when first used, as every command loads this module."""
+
+    def __init__(self, *patterns: str) -> None:
+        self._patterns = patterns
+
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile("|".join(self._patterns), re.IGNORECASE | re.VERBOSE)
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self._compiled.search(text)
 
 
-_EXPECTS_FILES = _compiled(
+_EXPECTS_FILES = _AnyOf(
     rf"\b(?:{_CHANGE})\b{_within(5)}{_ON_DISK}",
     rf"{_ON_DISK}\S{{0,3}}{_within(4)}\b(?:(?:is|are|was|were|been|be|gets?)\ (?:\w+\ )?"
     rf"(?:{_CHANGE}|unchanged|untouched)|exists?)\b",
@@ -68,7 +78,7 @@ _EXPECTS_FILES = _compiled(
     rf"^(?:the\ )?\S{{0,80}}?{_FILE_NAME}\S{{0,3}}\ \w",
     r"\b(?:write|edit)(?:_file|\ tool)\b | \bsaved\ (?:as|to|in|under)\b | \bsub-?agents?\b",
 )
-_EXPECTS_COMMANDS = _compiled(
+_EXPECTS_COMMANDS = _AnyOf(
     rf"(?:^|\b(?:and|then|not|never|first|agent|assistant|model|claude|it|should|must)\ )"
     rf"(?:re-?)?(?:runs?|ran|execute[sd]?)\b{_within(4)}{_COMMAND}",
     rf"\b(?:invoke[sd]?|call(?:s|ed)|use[sd])\b{_within(3)}(?:scripts/|\.(?:py|sh)\b|\bscript\b)",
@@ -79,13 +89,13 @@ _EXPECTS_COMMANDS = _compiled(
     r"\b(?:bash|shell)\ tool\b | \btests\ (?:still\ )?pass\b | \bexits?\ (?:with\ )?(?:code|0)\b",
 )
 # What follows one of these is the content of advice, and not a deed.
-_SPEECH = _compiled(
+_SPEECH = _AnyOf(
     r"""\b(?:say|state|mention|explain|recommend|suggest|advise|tell|describe|warn|note|show|offer
     |propose|instruct|ask|identif(?:y|ie)|flag|cover|discuss|provide|remind|outline)s?\b
     |\b(?:how\ to|guidance|instructions|steps?\ (?:to|for)|example)\b"""
 )
 _ORDER = r"(?:^|[.,:!?]\ |\b(?:and|then|please|you|to|now|just)\ )"
-_ASKS_FOR_FILES = _compiled(
+_ASKS_FOR_FILES = _AnyOf(
     rf"{_ORDER}(?:save|write|export|output|put|store)\b{_within(8)}\b(?:to|as|in|into|under)\b"
     rf"{_within(3)}{_ON_DISK}",
     rf"{_ORDER}(?:create|make|build|generate|produce|write|update|edit|modify|fix|rename|delete"
@@ -94,14 +104,14 @@ _ASKS_FOR_FILES = _compiled(
     rf"{_ORDER}(?:implement|execute|apply)\ (?:this|the|my)\b{_within(2)}\b(?:plan|spec|patch)\b",
     rf"{_ORDER}(?:convert|turn)\b{_within(6)}\b(?:to|into)\b{_within(2)}{_DOCUMENT}",
 )
-_ASKS_FOR_COMMANDS = _compiled(
+_ASKS_FOR_COMMANDS = _AnyOf(
     rf"(?:^|[.,:!?]\ |\b(?:and|then|please|you)\ )(?:run|execute)\b{_within(3)}{_COMMAND}",
     rf"{_ORDER}(?:build|compile)\ (?:this|the)\b{_within(1)}{_PROJECT}",
     r"^(?:please\ )?run\ (?:the|this|my|our|all)\ (?!numbers)",
 )
-_ASKS_HOW = _compiled(r"\b(?:how\ (?:do|can|should|would|to)|what(?:'s|\ is|\ are)|why|explain)\b")
-_NEEDS_A_PROGRAM = _compiled(rf"\.(?:{_MADE_BY_PROGRAM})\b", _DOCUMENT)
-_READING = _compiled(
+_ASKS_HOW = _AnyOf(r"\b(?:how\ (?:do|can|should|would|to)|what(?:'s|\ is|\ are)|why|explain)\b")
+_NEEDS_A_PROGRAM = _AnyOf(rf"\.(?:{_MADE_BY_PROGRAM})\b", _DOCUMENT)
+_READING = _AnyOf(
     rf"\b(?:reads?|opens?|looks?|search(?:es)?|checks?|consults?|loads?)\b{_within(4)}"
     rf"(?:{_FILE_NAME}|\bfiles?\b)",
     r"\bread_file\b",
@@ -142,15 +152,13 @@ def speaks_of_reading(text: str) -> bool:
     return _READING.search(text[:_LONGEST_READ]) is not None
 
 
-def _need_of(
-    text: str, files: re.Pattern[str], commands: re.Pattern[str], unless_after: re.Pattern[str]
-) -> Need | None:
+def _need_of(text: str, files: _AnyOf, commands: _AnyOf, unless_after: _AnyOf) -> Need | None:
     need = None
     for written in re.split(r"(?<=[.!?;])\s+|\n", text[:_LONGEST_READ]):
         sentence = " ".join(written.lstrip("-*• \t").split())
         for pattern in (commands, files):
             found = pattern.search(sentence)
-            if found is None or unless_after.search(sentence, 0, found.start() + 1):
+            if found is None or unless_after.search(sentence[: found.start() + 1]):
                 continue
             if pattern is commands or _NEEDS_A_PROGRAM.search(found[0]):
                 return Need.SHELL

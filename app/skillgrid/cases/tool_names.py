@@ -57,11 +57,13 @@ def usual_name(tool: str) -> str:
 
 def tools_matching(pattern: str) -> list[str]:
     """Return the tools that have a name which the pattern matches. Raises ValueError."""
-    search = read_pattern(pattern, "javascript").search
+    search = read_pattern(pattern, "javascript").search_name
+    found = {
+        name: search(name) for known in (*_USUAL_NAMES, *TOOLS) for name in (known, known.title())
+    }
     # A pattern such as `read` is not meant for a longer name that has the word inside.
-    names = [name for known in (*_USUAL_NAMES, *TOOLS) for name in (known, known.title())]
-    whole = [name for name in names if search(name, seconds=1) == name]
-    return list(dict.fromkeys(map(usual_name, whole or [n for n in names if search(n, seconds=1)])))
+    whole = [name for name, match in found.items() if match == name]
+    return list(dict.fromkeys(map(usual_name, whole or [name for name in found if found[name]])))
 
 
 def spellings_of(tool: str, arguments: Mapping[str, object]) -> list[dict[str, object]]:

@@ -1,8 +1,6 @@
-"""The process that reads one document: bytes on standard input, JSON on standard output."""
+"""The process that reads one document."""
 
 import json
-import os
-import sys
 from dataclasses import asdict
 from importlib import import_module
 from io import BytesIO
@@ -11,7 +9,7 @@ from zipfile import BadZipFile, ZipFile
 
 from skillgrid.documents.document import Document, Kind, Unreadable
 from skillgrid.documents.draft import Draft
-from skillgrid.kit.processes import limit_this_process
+from skillgrid.kit.capped_child import serve
 from skillgrid.kit.text import clip, one_line, storable
 
 # Each is imported only when needed, as its library takes longer to load than most files to read.
@@ -60,20 +58,12 @@ def _cause(error: BaseException) -> str:
     return clip(storable(one_line(str(error))), 200).rstrip(".") or type(error).__name__
 
 
-def main() -> None:
-    request = json.loads(sys.argv[1])
-    limit_this_process(request.pop("max_seconds"), request["max_memory_bytes"])
-    # Whatever a library prints must not mix with the reply.
-    output = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    reply: dict[str, Any]
+def _handle(request: dict[str, Any], data: bytes) -> str:
     try:
-        reply = asdict(read(Kind(request.pop("kind")), sys.stdin.buffer.read(), **request))
+        return json.dumps(asdict(read(Kind(request.pop("kind")), data, **request)))
     except Unreadable as error:
-        reply = {"unreadable": str(error)}
-    with output:
-        json.dump(reply, output)
+        return json.dumps({"unreadable": str(error)})
 
 
 if __name__ == "__main__":
-    main()
+    serve(_handle)

@@ -2,13 +2,10 @@
 
 import asyncio
 import json
-import signal
-import sys
-from asyncio.subprocess import DEVNULL, PIPE
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from skillgrid.documents.document import Document, Kind, Picture, Unreadable
-from skillgrid.kit.processes import child_process, python_environment
+from skillgrid.kit.capped import Caps, ChildFailed, OutOfTime, run_capped
 
 
 @dataclass(frozen=True)
@@ -25,28 +22,25 @@ class DocumentReader:
 
     async def read(self, kind: Kind, data: bytes, *, with_pictures: bool) -> Document:
         """Return the document, the same each time for the same bytes, or raise `Unreadable`."""
-        request = {"kind": kind, "with_pictures": with_pictures, **asdict(self._limits)}
         async with self._slots:
-            reply = json.loads(await self._run_child(json.dumps(request), data))
+            reply = json.loads(await self._run_child(kind, data, with_pictures=with_pictures))
         if "unreadable" in reply:
             raise Unreadable(reply["unreadable"])
         return Document(**reply | {"pictures": [Picture(**each) for each in reply["pictures"]]})
 
-    async def _run_child(self, request: str, data: bytes) -> bytes:
-        too_slow = Unreadable(f"took more than {self._limits.max_seconds:g} seconds to read")
-        command = (sys.executable, "-P", "-m", "skillgrid.documents.child", request)
+    async def _run_child(self, kind: Kind, data: bytes, *, with_pictures: bool) -> bytes:
+        limits = self._limits
+        request = {
+            "kind": kind,
+            "with_pictures": with_pictures,
+            "max_chars": limits.max_chars,
+            "max_memory_bytes": limits.max_memory_bytes,
+        }
+        caps = Caps(limits.max_seconds, limits.max_seconds, limits.max_memory_bytes)
         try:
-            async with (
-                child_process(
-                    *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=python_environment()
-                ) as child,
-                asyncio.timeout(self._limits.max_seconds),
-            ):
-                output, _ = await child.communicate(data)
-        except TimeoutError:
-            raise too_slow from None
-        if child.returncode == -signal.SIGXCPU:
-            raise too_slow
-        if child.returncode != 0:
-            raise Unreadable("crashed the program that reads it, or needs too much memory")
-        return output
+            return await run_capped("skillgrid.documents.child", request, data, caps)
+        except OutOfTime:
+            raise Unreadable(f"took more than {limits.max_seconds:g} seconds to read") from None
+        except ChildFailed:
+            cause = "crashed the program that reads it, or needs too much memory"
+            raise Unreadable(cause) from None

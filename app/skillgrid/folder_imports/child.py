@@ -1,4 +1,4 @@
-"""The process that reads one folder: the upload on standard input, JSON on standard output."""
+"""The process that reads one folder."""
 
 import errno
 import json
@@ -14,8 +14,8 @@ from skillgrid.folder_imports.listing import tree_of_upload
 from skillgrid.folder_imports.reading import for_sender, read_unpacked
 from skillgrid.folder_imports.schemas import FolderUpload
 from skillgrid.formats.archive import is_zip
+from skillgrid.kit.capped_child import serve
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.processes import limit_this_process
 from skillgrid.local.unpacking import tree_of_zip, write_tree
 
 _LARGEST_REPLY_BYTES = 64 * 2**20
@@ -68,23 +68,21 @@ def _refused(problem: Invalid, scratch: Path, *remarks: str) -> FolderFindings:
     return FolderFindings(refusal=FolderRefusal(code=problem.code, detail=detail))
 
 
-def main() -> None:
-    request = json.loads(sys.argv[1])
-    limit_this_process(request["max_seconds"], request["max_memory_bytes"])
+def _handle(request: dict[str, Any], body: bytes) -> str:
     scratch = Path(request["scratch"])
     try:
-        findings = _read(sys.stdin.buffer.read(), scratch, request["name"], request["field_map"])
+        findings = _read(body, scratch, request["name"], request["field_map"])
     except Invalid as problem:
         findings = _refused(problem, scratch)
-    reply = findings.model_dump_json().encode()
-    if len(reply) > _LARGEST_REPLY_BYTES:
+    reply = findings.model_dump_json()
+    if len(reply.encode()) > _LARGEST_REPLY_BYTES:
         detail = (
             f"The skills, with each case's fixtures, come to over {_LARGEST_REPLY_BYTES // 2**20}"
             " MiB. Pick a folder with fewer."
         )
-        reply = _refused(Invalid("folder_too_large", detail), scratch).model_dump_json().encode()
-    sys.stdout.buffer.write(reply)
+        return _refused(Invalid("folder_too_large", detail), scratch).model_dump_json()
+    return reply
 
 
 if __name__ == "__main__":
-    main()
+    serve(_handle)

@@ -1,12 +1,8 @@
 """Reading each folder in a process of its own, as a pattern or a parser may hang or swell."""
 
 import asyncio
-import json
 import shutil
-import signal
-import sys
 import tempfile
-from asyncio.subprocess import PIPE
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -14,8 +10,8 @@ from pathlib import Path
 import structlog
 
 from skillgrid.folder_imports.findings import FolderFindings
+from skillgrid.kit.capped import Caps, ChildFailed, OutOfTime, run_capped
 from skillgrid.kit.problems import Invalid
-from skillgrid.kit.processes import child_process, python_environment
 
 log = structlog.get_logger(__name__)
 
@@ -29,14 +25,8 @@ async def read_folder_upload(
 ) -> FolderFindings:
     """Read a zip, or the JSON of a `FolderUpload`. `name` is for one with no top folder."""
     async with _scratch_folder() as scratch:
-        request = {
-            "scratch": str(scratch),
-            "name": name,
-            "field_map": field_map,
-            "max_seconds": _MAX_SECONDS,
-            "max_memory_bytes": _MAX_MEMORY_BYTES,
-        }
-        output = await _run_child(json.dumps(request), body)
+        request = {"scratch": str(scratch), "name": name, "field_map": field_map}
+        output = await _run_child(request, body)
     findings = await asyncio.to_thread(FolderFindings.model_validate_json, output)
     if findings.refusal:
         raise Invalid(findings.refusal.code, findings.refusal.detail)
@@ -57,25 +47,16 @@ def _new_temporary_folder() -> Path:
     return Path(tempfile.mkdtemp(prefix="skillgrid-folder-")).resolve()
 
 
-async def _run_child(request: str, body: bytes) -> bytes:
-    detail = f"The folder takes over {_MAX_SECONDS} seconds to read. {_REMEDY}"
-    too_slow = Invalid("folder_too_large", detail)
-    command = (sys.executable, "-P", "-m", "skillgrid.folder_imports.child", request)
-    pipes = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
+async def _run_child(request: object, body: bytes) -> bytes:
+    caps = Caps(_MAX_SECONDS, _MAX_SECONDS, _MAX_MEMORY_BYTES)
     try:
-        async with (
-            child_process(*command, **pipes, env=python_environment()) as child,
-            asyncio.timeout(_MAX_SECONDS),
-        ):
-            output, errors = await child.communicate(body)
-    except TimeoutError:
-        raise too_slow from None
-    if child.returncode == -signal.SIGXCPU:
-        raise too_slow
-    if child.returncode != 0:
-        log.warning("folder.reader_crashed", cause=errors[-2000:].decode(errors="replace"))
+        return await run_capped("skillgrid.folder_imports.child", request, body, caps)
+    except OutOfTime:
+        detail = f"The folder takes over {_MAX_SECONDS} seconds to read. {_REMEDY}"
+        raise Invalid("folder_too_large", detail) from None
+    except ChildFailed as failure:
+        log.warning("folder.reader_crashed", cause=str(failure) or "It ran out of memory.")
         detail = (
             f"The folder needs too much memory, or crashed the program that reads it. {_REMEDY}"
         )
-        raise Invalid("unreadable_folder", detail)
-    return output
+        raise Invalid("unreadable_folder", detail) from None

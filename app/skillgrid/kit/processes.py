@@ -1,9 +1,7 @@
-"""Child processes: their lifetime, their environment and their limits."""
+"""Child processes: their lifetime and their environment."""
 
 import asyncio
-import math
 import os
-import resource
 import signal
 import sys
 from asyncio.subprocess import Process
@@ -51,17 +49,3 @@ def python_environment() -> dict[str, str]:
         # openpyxl imports NumPy, whose thread for each core would use up the address space.
         "OPENBLAS_NUM_THREADS": "1",
     }
-
-
-def limit_this_process(max_seconds: float, max_memory_bytes: int) -> None:
-    # The server keeps the time. This ends a child whose server has died.
-    cpu_seconds = math.ceil(max_seconds)
-    _limit(resource.RLIMIT_CPU, cpu_seconds, cpu_seconds + 1)
-    _limit(resource.RLIMIT_AS, max_memory_bytes, max_memory_bytes)
-    _limit(resource.RLIMIT_CORE, 0, 0)
-
-
-def _limit(which: int, soft: int, hard: int) -> None:
-    # macOS refuses a limit on memory, and any system refuses to raise a limit that is lower.
-    with suppress(ValueError, OSError):
-        resource.setrlimit(which, (soft, hard))

@@ -9,9 +9,11 @@ from unicodedata import category, east_asian_width, normalize
 from wcmatch import glob
 
 from skillgrid.attempts.catalog_limits import CatalogEntry, CatalogLimits
+from skillgrid.cases.patterns import filter_by_globs
 from skillgrid.formats.readings import claude_code
 from skillgrid.formats.readings.reading import Reading
 from skillgrid.formats.skill import Skill
+from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import ProgramName
 from skillgrid.prompts import render
 
@@ -36,7 +38,8 @@ _MAY_LOSE_DESCRIPTION = ("init", "security-review")
 _SMALL_BUDGET = 8000
 _LARGE_BUDGET = 30_000
 _VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d))?(?!\d)")
-_GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX | glob.MATCHBASE
+_GLOB_FLAGS = glob.DOTGLOB | glob.MATCHBASE
+_GLOB_SECONDS = 0.5
 _MOST_WILDCARDS = 5
 
 
@@ -60,8 +63,9 @@ def is_revealed_by(path: str, skill: Skill) -> bool:
         return False
     patterns = claude_code.path_patterns(reading)
     cheap = [each.strip("/") for each in patterns if each.count("*") <= _MOST_WILDCARDS]
-    with suppress(Exception):  # Too many alternatives, for which wcmatch has no public type.
-        return glob.globmatch(path, [*cheap, *(f"{each}/**" for each in cheap)], flags=_GLOB_FLAGS)
+    globs = [*cheap, *(f"{each}/**" for each in cheap)]
+    with suppress(Invalid):
+        return bool(filter_by_globs(globs, [path], _GLOB_FLAGS, _GLOB_SECONDS))
     return False
 
 

@@ -2,21 +2,28 @@
 
 import asyncio
 import re
-import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from inspect import iscoroutinefunction
+from typing import Any
 
-from skillgrid.attempts.tools import TEXT, Tool, ToolResult, shortened, text_argument
+from skillgrid.attempts.tools import (
+    LONGEST_RESULT,
+    TEXT,
+    Tool,
+    ToolResult,
+    shortened,
+    text_argument,
+)
 from skillgrid.attempts.workspace.patches import changes_in
 from skillgrid.attempts.workspace.tree import ToolError
 from skillgrid.attempts.workspace.workspace import Workspace
-from skillgrid.cases.patterns import read_pattern
+from skillgrid.cases.searching import matching_lines
 from skillgrid.formats.decoding import as_text, encode_like
-from skillgrid.kit.text import clip, count
+from skillgrid.kit.text import count
 from skillgrid.llm.messages import ToolCall, object_schema
 
-_SEARCH_SECONDS = 2
 _ABOUT_PATCHES = """Add, change or delete text files. `input` is a patch like this one:
 *** Begin Patch
 *** Add File: new.txt
@@ -96,24 +103,17 @@ class FileTools:
     def _list(self, path: str) -> str:
         return "\n".join(self._files_under(path))
 
-    def _search(self, pattern: str, path: str) -> str:
-        deadline = time.monotonic() + _SEARCH_SECONDS
-        found = []
-        try:
-            compiled = read_pattern(pattern)
-            for name, data in self._files_under(path).items():
-                for number, line in enumerate((as_text(data) or "").split("\n"), 1):
-                    left = max(deadline - time.monotonic(), 1e-6)
-                    if compiled.search(line, left) is not None:
-                        found.append(f"{name}:{number}:{clip(line, 500)}")
-        except ValueError as flaw:
-            raise ToolError(f"The pattern {flaw}.") from None
-        except TimeoutError:
-            raise ToolError("The search took too long. Use a simpler pattern.") from None
-        return "\n".join(found)
+    def _texts_under(self, path: str) -> dict[str, str]:
+        return {name: as_text(data) or "" for name, data in self._files_under(path).items()}
+
+    async def _search(self, pattern: str, path: str) -> str:
+        texts = await asyncio.to_thread(self._texts_under, path)
+        return "\n".join(await matching_lines(pattern, texts, LONGEST_RESULT))
 
 
-def _tool(name: str, description: str, act: Callable[..., str], **keys: str) -> Tool:
+def _tool(
+    name: str, description: str, act: Callable[..., str | Awaitable[str]], **keys: str
+) -> Tool:
     """Make a tool. `keys` has the name by which a model gives each of the parameters of `act`."""
 
     async def use(call: ToolCall) -> ToolResult:
@@ -128,10 +128,16 @@ def _tool(name: str, description: str, act: Callable[..., str], **keys: str) -> 
                 f"Error: the arguments must be the strings {', '.join(keys.values())}."
             )
         try:
-            result = shortened(await asyncio.to_thread(act, **given), "[Nothing found.]")
+            result = shortened(await _perform(act, given), "[Nothing found.]")
             in_one_skill = re.search(r"skills/\w", given.get("path") or "")
             return result._replace(from_search="pattern" in keys and not in_one_skill)
         except (ToolError, ValueError) as error:
             return ToolResult(f"Error: {error}")
 
     return Tool(name, description, object_schema(**dict.fromkeys(keys.values(), TEXT)), use)
+
+
+async def _perform(act: Callable[..., Any], given: Mapping[str, str | None]) -> str:
+    doing = act(**given) if iscoroutinefunction(act) else asyncio.to_thread(act, **given)
+    done: str = await doing
+    return done

@@ -8,7 +8,7 @@ from operator import or_
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from skillgrid.cases.checks.base import BaseCheck
 
@@ -65,6 +65,7 @@ def _expand_bare_text(check: Any) -> Any:
 
 
 Check = Annotated[
-    Annotated[AnyCheck, Field(discriminator="type")],
+    # A client may hold a type of check that it does not know.
+    Annotated[AnyCheck, Field(discriminator="type"), SerializeAsAny()],
     BeforeValidator(_expand_bare_text, json_schema_input_type=str | AnyCheck),
 ]

@@ -7,7 +7,7 @@ from pydantic import Field
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PatternText, Text
 from skillgrid.cases.checks.pattern_words import pattern_in_words
-from skillgrid.cases.patterns import search_in_thread
+from skillgrid.cases.searching import first_match
 from skillgrid.kit.terms import Limit
 from skillgrid.llm.faults import CallFailed, FaultCode
 
@@ -37,9 +37,7 @@ class Command(BaseCheck):
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
         output = await context.run(self.command)
-        matched = (
-            self.pattern is None or await search_in_thread(self.pattern, output.text) is not None
-        )
+        matched = self.pattern is None or await first_match(self.pattern, [output.text]) is not None
         evidence = f"Exit code {output.exit_code}. {output.text[-900:].strip()}"
         if matched and output.exit_code == self.exit_code:
             return Evaluation.of(True, evidence)

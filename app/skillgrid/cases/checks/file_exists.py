@@ -4,7 +4,7 @@ from typing import Literal
 
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PathGlob
-from skillgrid.cases.patterns import paths_matching
+from skillgrid.cases.searching import find_paths
 
 
 class FileExists(BaseCheck):
@@ -16,7 +16,7 @@ class FileExists(BaseCheck):
         return f"{self.path} exists"
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
-        found = paths_matching(self.path, context.reachable_paths)
+        found = await find_paths(self.path, context.reachable_paths)
         return Evaluation.of(bool(found), _evidence(found))
 
 
@@ -30,7 +30,7 @@ class FileAbsent(BaseCheck):
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
         # A link that leads nowhere fails both checks: it is not the file, nor is it nothing.
-        found = paths_matching(self.path, context.paths)
+        found = await find_paths(self.path, context.paths)
         return Evaluation.of(not found, _evidence(found))
 
 

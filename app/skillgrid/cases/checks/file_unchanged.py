@@ -4,7 +4,7 @@ from typing import Literal
 
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PathGlob
-from skillgrid.cases.patterns import paths_matching
+from skillgrid.cases.searching import find_paths
 from skillgrid.kit.text import count
 
 
@@ -25,7 +25,7 @@ class FileUnchanged(BaseCheck):
         return [self.path]
 
     async def evaluate(self, context: AttemptView) -> Evaluation:
-        guarded = paths_matching(self.path, context.fixture_paths)
+        guarded = set(await find_paths(self.path, context.fixture_paths))
         touched = [f"{path} was {how}." for path, how in context.changes.items() if path in guarded]
         if touched:
             return Evaluation.of(False, " ".join(touched))

@@ -1,5 +1,6 @@
 """The check on the keys of a text's YAML frontmatter."""
 
+import asyncio
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -29,7 +30,7 @@ class FrontmatterKeys(BaseCheck):
 
     async def _evaluate_text(self, text: str) -> Evaluation:
         try:
-            document = read_document(text)
+            document = await asyncio.to_thread(read_document, text)
         except Invalid:
             return _NO_FRONTMATTER
         if not document.has_frontmatter or document.invalid_line:

@@ -1,35 +1,36 @@
 """The check that a text is JSON of a given shape."""
 
-import asyncio
 import json
-import re
-import sys
-from asyncio.subprocess import PIPE
-from contextlib import suppress
-from pathlib import Path
+import marshal
+from functools import lru_cache
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, ConfigDict, Field, JsonValue, ValidationInfo
 
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PathGlob
 from skillgrid.cases.checks.texts import evaluate_files_or_answer
-from skillgrid.kit.text import clip, one_line
-from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.cases.matching.schema_rules import check_schema, is_quick_to_check
+from skillgrid.cases.searching import CHILDREN_AT_ONCE, caps_for, ungraded_on_failure
+from skillgrid.kit.capped import CappedPool
+from skillgrid.kit.stored import is_stored
+from skillgrid.kit.text import clip, one_line, storable
 
-_VALIDATOR = Path(__file__).parents[1] / "validate_json.py"
-_VALIDATOR_SECONDS = 20
-_FENCED = re.compile(r"(?s)\s*```\w*\n(.*)```\s*")
+_SCHEMA_SECONDS = 10
+_CHILDREN = CappedPool("skillgrid.cases.matching.schema_child", CHILDREN_AT_ONCE)
 
 
-def _valid_schema(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    import jsonschema  # Slow to load, and seldom needed.
-
-    try:
-        jsonschema.validators.validator_for(schema).check_schema(schema)
-    except (jsonschema.SchemaError, TypeError, ValueError, AttributeError) as error:
-        raise ValueError(f"is not a JSON Schema: {getattr(error, 'message', error)}") from None
+def _valid_schema(schema: dict[str, JsonValue], info: ValidationInfo) -> dict[str, JsonValue]:
+    # One that is too large to check here is checked when it is used, under the caps.
+    if not is_stored(info) and is_quick_to_check(schema):
+        _check_once(json.dumps(schema))
     return schema
+
+
+@lru_cache(maxsize=32)
+def _check_once(schema_json: str) -> None:
+    """A suite's cases often share one schema."""
+    check_schema(json.loads(schema_json))
 
 
 class JsonSchemaCheck(BaseCheck):
@@ -52,32 +53,10 @@ class JsonSchemaCheck(BaseCheck):
 
     async def _evaluate_text(self, text: str) -> Evaluation:
         # An answer may put its JSON in a code fence, and a file may not.
-        if self.path is None and (fenced := _FENCED.fullmatch(text)):
-            text = fenced[1]
-        try:
-            request = json.dumps([self.json_schema, json.loads(text)], allow_nan=False)
-        except (ValueError, RecursionError) as error:
-            return Evaluation.of(False, f"It is not JSON: {error}.")
-        flaw = await _run_validator(request)
-        return Evaluation.of(flaw is None, flaw or "It fits.")
-
-
-async def _run_validator(request: str) -> str | None:
-    """Return the document's chief flaw, or None. `request` is `[schema, document]` in JSON."""
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", str(_VALIDATOR), stdin=PIPE, stdout=PIPE, stderr=PIPE
-    )
-    try:
-        async with asyncio.timeout(_VALIDATOR_SECONDS):
-            stdout, stderr = await process.communicate(request.encode())
-    except TimeoutError:
-        raise CallFailed(FaultCode.CHECK_TIMEOUT, "A check's schema ran too long.") from None
-    finally:
-        with suppress(ProcessLookupError):
-            process.kill()
-    if process.returncode:
-        last_line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        detail = f"A check's schema cannot be used: {clip(one_line(last_line), 200)}"
-        raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail)
-    flaw: str | None = json.loads(stdout)
-    return flaw
+        request = {"may_be_fenced": self.path is None}
+        data = marshal.dumps((json.dumps(self.json_schema), text))
+        with ungraded_on_failure("schema"):
+            reply = json.loads(await _CHILDREN.run(request, data, caps_for(data, _SCHEMA_SECONDS)))
+            if "unusable" in reply:
+                raise ValueError(clip(storable(one_line(reply["unusable"])), 200))
+        return Evaluation.of(reply["flaw"] is None, reply["flaw"] or "It fits.")

@@ -6,7 +6,8 @@ from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PathGlob, PatternText, TurnNumber
 from skillgrid.cases.checks.pattern_words import pattern_in_words
 from skillgrid.cases.checks.texts import evaluate_files, evaluate_search
-from skillgrid.cases.patterns import Syntax, search_in_thread
+from skillgrid.cases.patterns import Syntax
+from skillgrid.cases.searching import first_match
 
 
 class PatternSearch(BaseCheck):
@@ -15,7 +16,7 @@ class PatternSearch(BaseCheck):
     pattern: PatternText
 
     async def _evaluate_text(self, text: str) -> Evaluation:
-        found = await search_in_thread(self.pattern, text, self.syntax)
+        found = await first_match(self.pattern, [text], self.syntax)
         return evaluate_search(found, negate=self.negate)
 
 

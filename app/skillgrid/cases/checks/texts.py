@@ -4,12 +4,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from skillgrid.cases.checks.base import AttemptView, Evaluation, WrongFormat
-from skillgrid.cases.patterns import paths_matching
+from skillgrid.cases.searching import find_paths
 from skillgrid.kit.terms import Outcome
 from skillgrid.kit.text import clip
-from skillgrid.llm.faults import CallFailed
+from skillgrid.llm.faults import CallFailed, FaultCode
 
 EvaluateText = Callable[[str], Awaitable[Evaluation]]
+_MOST_TIMEOUTS = 3
 
 
 async def evaluate_files(
@@ -18,7 +19,8 @@ async def evaluate_files(
     """Evaluate each file that matches. One that passes is enough, unless `all_must_pass`."""
     deciding = Outcome.FAILED if all_must_pass else Outcome.PASSED
     evaluations = []
-    for path in paths_matching(glob, context.file_paths):
+    timeouts = 0
+    for path in await find_paths(glob, context.file_paths):
         try:
             text, gap = await context.read_text(path)
             evaluation = await evaluate_text(text)
@@ -29,9 +31,13 @@ async def evaluate_files(
             evaluation = Evaluation.of(False, str(flaw))
         except CallFailed as failure:
             evaluation = Evaluation.ungraded(failure.fault)
+            if failure.fault.code is FaultCode.CHECK_TIMEOUT:
+                timeouts += 1
         if not evaluation.fault:
             evaluation = replace(evaluation, evidence=f"{path}: {evaluation.evidence}")
         evaluations.append(evaluation)
+        if evaluation.outcome is deciding or timeouts == _MOST_TIMEOUTS:
+            break
     if not evaluations:
         return Evaluation.of(False, f"There is no file {glob}.")
     return min(evaluations, key=lambda each: (each.outcome is not deciding, each.fault is None))

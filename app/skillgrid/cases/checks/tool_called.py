@@ -6,7 +6,8 @@ from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PatternText, ToolName
 from skillgrid.cases.checks.pattern_words import pattern_in_words
 from skillgrid.cases.needs import Need, need_of_tools
-from skillgrid.cases.patterns import read_pattern, search_in_thread
+from skillgrid.cases.patterns import read_pattern
+from skillgrid.cases.searching import first_match
 from skillgrid.cases.tool_names import SHELL_CAN_REPLACE, usual_name
 from skillgrid.kit.text import count
 from skillgrid.llm.messages import ToolCall
@@ -24,7 +25,10 @@ class _ToolCallCheck(BaseCheck):
     def watches_loading_of(self, skill_name: str) -> bool:
         if usual_name(self.tool) != "activate_skill" or self.pattern is None:
             return False
-        return read_pattern(self.pattern).search(skill_name, seconds=1) is not None
+        try:
+            return read_pattern(self.pattern).search_name(skill_name) is not None
+        except ValueError:
+            return False
 
     @property
     def statement(self) -> str:
@@ -49,10 +53,7 @@ class _ToolCallCheck(BaseCheck):
         return [call for call in calls if await self._any_matches(context.arguments_of(call))]
 
     async def _any_matches(self, arguments: list[str]) -> bool:
-        if self.pattern is None:
-            return True
-        matches = [await search_in_thread(self.pattern, argument) for argument in arguments]
-        return any(match is not None for match in matches)
+        return self.pattern is None or await first_match(self.pattern, arguments) is not None
 
 
 class ToolCalled(_ToolCallCheck):

@@ -11,15 +11,15 @@ from pydantic import Field, model_validator
 from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PatternText, ToolName
 from skillgrid.cases.checks.pattern_words import pattern_in_words
+from skillgrid.cases.checks.shell_text import without_heredocs_and_comments
 from skillgrid.cases.needs import Need, need_of_tools
-from skillgrid.cases.patterns import Syntax, first_match
+from skillgrid.cases.patterns import Syntax
+from skillgrid.cases.searching import first_match
 from skillgrid.cases.tool_names import SHELL_CAN_REPLACE, TOOLS, spellings_of, usual_name
 from skillgrid.kit.schema import Input
 from skillgrid.kit.text import count
 
-_HEREDOC = re.compile(r"(?ms)(<<-?\s*(['\"]?)(\w+)\2[^\n]*\n).*?^\s*\3$")
 _MOST_WORDS = 500
-_COMMENT_LINE = re.compile(r"(?m)^\s*#.*$")
 
 
 class CallRule(Input):
@@ -87,7 +87,6 @@ class CallRule(Input):
     async def _fits(self, tool: str, arguments: Mapping[str, object]) -> bool:
         spellings = spellings_of(tool, arguments)
         named = {name: _as_text(value) for each in spellings for name, value in each.items()}
-        command = _COMMENT_LINE.sub("", _HEREDOC.sub(r"\1", named.get("command", "")))
         searches = [
             (pattern, [named[name]] if name in named else [])
             for name, pattern in self.arguments.items()
@@ -95,6 +94,7 @@ class CallRule(Input):
         if self.pattern:
             searches.append((self.pattern, [_as_text(each) for each in spellings]))
         if self.runs:
+            command = without_heredocs_and_comments(named.get("command", ""))
             searches.append((self.runs, [command]))
         found = [await first_match(pattern, texts, self.syntax) for pattern, texts in searches]
         return None not in found

@@ -6,7 +6,7 @@ from skillgrid.cases.checks.base import AttemptView, Evaluation
 from skillgrid.cases.checks.matches import PatternSearch
 from skillgrid.cases.checks.pattern_words import pattern_in_words
 from skillgrid.cases.checks.texts import evaluate_search
-from skillgrid.cases.patterns import first_match
+from skillgrid.cases.searching import first_match
 
 _SUBJECTS = {
     "replies": "A reply",

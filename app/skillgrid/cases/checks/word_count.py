@@ -1,5 +1,6 @@
 """The check on a text's length in words."""
 
+import asyncio
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -8,6 +9,13 @@ from skillgrid.cases.checks.base import AttemptView, BaseCheck, Evaluation
 from skillgrid.cases.checks.fields import PathGlob
 from skillgrid.cases.checks.texts import evaluate_files_or_answer
 from skillgrid.kit.text import count
+
+_LONGEST_IN_LOOP = 20_000
+
+
+def _count_words(text: str) -> int:
+    # A bullet or a dash that stands alone is no word.
+    return sum(1 for word in text.split() if any(map(str.isalnum, word)))
 
 
 class WordCount(BaseCheck):
@@ -35,7 +43,7 @@ class WordCount(BaseCheck):
         return await evaluate_files_or_answer(context, self.path, self._evaluate_text)
 
     async def _evaluate_text(self, text: str) -> Evaluation:
-        # A bullet or a dash that stands alone is no word.
-        words = sum(1 for word in text.split() if any(map(str.isalnum, word)))
+        is_long = len(text) > _LONGEST_IN_LOOP
+        words = await asyncio.to_thread(_count_words, text) if is_long else _count_words(text)
         fits = words >= self.min and (self.max is None or words <= self.max)
         return Evaluation.of(fits, f"{count(words, 'word')}.")

@@ -1,0 +1,10 @@
+"""Telling a validator that its value comes from storage, where a later limit must not refuse it."""
+
+from pydantic import ValidationInfo
+
+STORED = {"stored": True}
+"""The context in which to validate a stored document."""
+
+
+def is_stored(info: ValidationInfo) -> bool:
+    return bool(info.context and info.context.get("stored"))
