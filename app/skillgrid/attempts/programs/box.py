@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator, Coroutine, Mapping, Sequence
 from contextlib import asynccontextmanager, closing
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from threading import Event
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -97,7 +96,7 @@ async def open_box(
     ours, theirs = socket.socketpair()
     with ours, theirs:
         ours.setblocking(False)
-        extras = Extras(_arguments(mounts), _FILES, [theirs.fileno()], done=Event())
+        extras = Extras(_arguments(mounts), _FILES, [theirs.fileno()], {USER_HOME: _HOME_BYTES})
         start = f"exec {_KEEPER} -I -S {_KEEPER}.source {theirs.fileno()} {_BRIDGE_PORT}"
         running = asyncio.create_task(
             sandbox.run(workspace.plan, start, workspace.tree.nodes, math.inf, packages, extras)
@@ -127,7 +126,6 @@ def _arguments(mounts: Mapping[str, Path]) -> list[str]:
         raise CallFailed(FaultCode.PROGRAM_UNAVAILABLE, detail)
     # Claude Code asks for permissions if it is root.
     arguments = ["--uid", _USER_ID, "--gid", _USER_ID, "--symlink", python, _KEEPER]
-    arguments += ["--size", str(_HOME_BYTES), "--tmpfs", USER_HOME]
     for inside, outside in mounts.items():
         arguments += ["--ro-bind", str(outside), inside]
     return arguments

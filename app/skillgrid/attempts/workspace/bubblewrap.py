@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import select
 import shutil
 import signal
@@ -13,9 +12,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
-from typing import Any
+from typing import IO, Any
 
 from skillgrid.attempts.commands import HOME
+from skillgrid.attempts.workspace.memory import MemoryGauge
+from skillgrid.attempts.workspace.procfs import copy_descriptor_of_child, number, processes_in
 from skillgrid.attempts.workspace.schemas import Node, WorkspacePlan
 from skillgrid.attempts.workspace.transfer import pack
 from skillgrid.kit.terms import Limit
@@ -39,16 +40,18 @@ _PAGE_BYTES = 4096
 _MOST_SCRATCH_FILES = 20_000
 # The command waits for a line, so that its files can be stamped first. The kernel's limits are
 # twice ours: they hold between two polls of the sandbox, and it is the poll that reports.
+# Once it is unpacked, the archive's descriptor serves to hand out the list of System V segments.
 # Skills say to `pip install` first, which must succeed at once for what is installed already.
 _LAUNCH = """
 tar -xpf - <&{archive} || exit
-exec {archive}<&-
 ulimit -u {processes} -d {memory_kib} -f {file_kib} -c 0 || exit
 echo 1000 >/proc/self/oom_score_adj
 export PATH={path} HOME=/tmp PYTHONUSERBASE={packages}
 export PIP_NO_INDEX=1 PIP_BREAK_SYSTEM_PACKAGES=1
+exec {archive}<&-
+test -r /proc/sysvipc/shm && exec {archive}</proc/sysvipc/shm
 echo ready
-read -r && exec nice bash /run/command </dev/null
+read -r && exec nice bash /run/command </dev/null {archive}<&-
 """
 _PATH = f"/run/bin:{SYSTEM_PATH}:{PACKAGES}/bin:/node_modules/.bin"
 _UV_STAND_IN = Path(__file__).with_name("uv_stand_in.sh")
@@ -79,6 +82,8 @@ class Extras:
     files: Mapping[str, bytes] = field(default_factory=dict)
     """By their paths inside."""
     descriptors: Sequence[int] = ()
+    folders: Mapping[str, int] = field(default_factory=dict)
+    """More to write in, each with its size in bytes."""
     done: Event = field(default_factory=Event)
     """Set it to end the command, and still have its files."""
 
@@ -95,6 +100,7 @@ class SandboxProcess:
     """This and `workspace` are descriptors of open folders, which outlive the sandbox."""
     init: int
     """A handle on the process that all the others die with."""
+    memory: MemoryGauge
 
     def release(self) -> None:
         """Let the command start."""
@@ -111,27 +117,15 @@ class SandboxProcess:
 
     def limit_passed(self, limits: SandboxLimits, plan: WorkspacePlan) -> Limit | None:
         with suppress(OSError):  # It may have just ended.
-            statuses = [_status(each) for each in (self.root / "proc").glob("[0-9]*")]
-            if sum(_field(text, "Threads") for text in statuses) > limits.processes:
+            processes = processes_in(self.root)
+            if sum(number(each.status, b"Threads") for each in processes) > limits.processes:
                 return Limit.PROCESSES
-            kib = sum(_field(text, name) for text in statuses for name in ("RssAnon", "RssShmem"))
-            if kib * 1024 > limits.memory_bytes:
+            if self.memory.exceeds(limits.memory_bytes, processes):
                 return Limit.MEMORY
             disks = [os.statvfs(f"{self.root}{folder}") for folder in (HOME, *_SCRATCH)]
             if sum(d.f_files - d.f_ffree for d in disks) > plan.max_files + _MOST_SCRATCH_FILES:
                 return Limit.FILES
         return None
-
-
-def _status(process: Path) -> str:
-    with suppress(OSError):
-        return (process / "status").read_text(errors="replace")
-    return ""
-
-
-def _field(status: str, name: str) -> int:
-    found = re.search(rf"(?m)^{name}:\s+(\d+)", status)
-    return int(found[1]) if found else 0
 
 
 @contextmanager
@@ -147,8 +141,7 @@ def start_sandbox(
     if (program := shutil.which("bwrap")) is None:
         raise NoSandbox("bubblewrap is not installed")
     with ExitStack() as stack:
-        # Not os.memfd_create, which some builds of Python lack.
-        archive, info = (stack.enter_context(TemporaryFile()) for _ in range(2))
+        archive, info = (stack.enter_context(_unnamed_file()) for _ in range(2))
         pack(nodes, archive)
         archive.seek(0)
         own = {"/run/bin/uv": _UV_STAND_IN.read_bytes(), "/run/command": command.encode()}
@@ -159,12 +152,13 @@ def start_sandbox(
             archive=archive.fileno(),
             processes=2 * limits.processes,
             memory_kib=2 * limits.memory_bytes // 1024,
-            file_kib=2 * _disk_bytes(plan) // 1024,
+            file_kib=2 * max(_disk_bytes(plan), limits.memory_bytes) // 1024,
             path=_PATH,
             packages=PACKAGES,
         )
+        sizes = {**dict.fromkeys((HOME, *_SCRATCH), _disk_bytes(plan)), **extras.folders}
         arguments = [program, *ISOLATION, "--clearenv", "--info-fd", str(info.fileno())]
-        arguments += [*_own_mounts(_disk_bytes(plan)), *system_mounts(limits)]
+        arguments += [*_own_mounts(sizes), *system_mounts(limits)]
         arguments += [*_package_mounts(packages), *extras.arguments]
         for path, descriptor in files.items():
             arguments += ["--perms", "755", "--ro-bind-data", str(descriptor), path]
@@ -195,15 +189,31 @@ def start_sandbox(
         root = Path(f"/proc/{pid}/root")
         init = os.pidfd_open(pid)
         stack.callback(os.close, init)
-        workspace = _open_folder(stack, f"{root}{HOME}")
-        scratch = _open_folder(stack, f"{root}{_SCRATCH[0]}")
-        sandbox = SandboxProcess(process, process.stdout.fileno(), root, workspace, scratch, init)
+        folders = {folder: _open_folder(stack, f"{root}{folder}") for folder in sizes}
+        if (segments := copy_descriptor_of_child(pid, archive.fileno())) is not None:
+            stack.callback(os.close, segments)
+        sandbox = SandboxProcess(
+            process,
+            output=process.stdout.fileno(),
+            root=root,
+            workspace=folders[HOME],
+            scratch=folders[_SCRATCH[0]],
+            init=init,
+            memory=MemoryGauge(list(folders.values()), segments),
+        )
         stack.callback(sandbox.end)
         yield sandbox
 
 
+def _unnamed_file() -> IO[bytes]:
+    """Return a file that needs no room on a disk, if this build of Python can make one."""
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("sandbox"), "w+b")
+    return TemporaryFile()
+
+
 def _descriptor_of(stack: ExitStack, data: bytes) -> int:
-    file = stack.enter_context(TemporaryFile())  # noqa: SIM115
+    file = stack.enter_context(_unnamed_file())
     file.write(data)
     file.seek(0)
     return file.fileno()
@@ -228,10 +238,10 @@ def _unprivileged() -> dict[str, Any]:
     return {"user": _NOBODY, "group": _NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
 
 
-def _own_mounts(disk_bytes: int) -> Iterator[str]:
+def _own_mounts(sizes: Mapping[str, int]) -> Iterator[str]:
     yield from ("--proc", "/proc", "--dev", "/dev")
-    for folder in (HOME, *_SCRATCH):
-        yield from ("--size", str(disk_bytes), "--tmpfs", folder)
+    for folder, size_bytes in sizes.items():
+        yield from ("--size", str(size_bytes), "--tmpfs", folder)
     yield from ("--remount-ro", "/dev")
 
 

@@ -102,6 +102,8 @@ class Sandbox:
                 sandbox, plan, started + seconds, extras.done, abandoned, output
             )
             sandbox.end()
+            # A command can fill its folders and end between two polls.
+            too_big = sandbox.memory.lasting_bytes() > self._limits.memory_bytes
             took = time.monotonic() - started
             while len(output) < _ENDLESS_OUTPUT_BYTES and (rest := os.read(sandbox.output, 2**16)):
                 output += rest
@@ -111,7 +113,8 @@ class Sandbox:
                 os.statvfs(each).f_bavail for each in (sandbox.workspace, sandbox.scratch)
             )
             exit_code = None if stopped_by else sandbox.process.wait()
-        limits_hit = [stopped_by, overflow, Limit.BYTES if full else None]
+        limits_hit = [stopped_by, Limit.MEMORY if too_big else None]
+        limits_hit += [overflow, Limit.BYTES if full else None]
         if (cut := len(output) - plan.max_output_bytes) > 0:
             half = plan.max_output_bytes // 2
             output[half : half + cut] = f"\n[{cut:,} bytes are left out.]\n".encode()
