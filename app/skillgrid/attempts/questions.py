@@ -1,6 +1,7 @@
 """Whether an answer asks the user for something. Only question marks are read in any language."""
 
 import re
+from functools import lru_cache
 
 # Code, addresses, headings, tables and quotations.
 _NOT_PROSE = re.compile(
@@ -82,9 +83,10 @@ def _is_offer(sentence: str) -> bool:
     return bool(_OFFER.search(sentence)) and not _OPEN_QUESTION.match(sentence)
 
 
-def _sentences(answer: str) -> list[str]:
+@lru_cache(maxsize=4)  # Each answer is read by the loop, and again by the grader.
+def _sentences(answer: str) -> tuple[str, ...]:
     prose = _NOT_PROSE.sub("", answer).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    return [each.strip() for each in _SENTENCE_END.split(prose) if each.strip()]
+    return tuple(each.strip() for each in _SENTENCE_END.split(prose) if each.strip())
 
 
 def _asks(sentence: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from skillgrid.attempts.activation import Activation
 from skillgrid.attempts.catalog_limits import CatalogEntry, shown_of
@@ -79,7 +80,7 @@ class Toolbox:
                 path = self._resolve(written or ".")
             except ToolError as error:
                 return ToolResult(f"Error: {error}")
-            if (data := self.files().get(path)) is None:
+            if (data := self._content_of(path)) is None:
                 return ToolResult(f"Error: there is no file {written or ''!r}.")
             self.activation.note_reading(path)
             return shortened(readable(data), "[The file is empty.]")
@@ -160,6 +161,11 @@ class Toolbox:
             self.activation.loaded.append(skill)
         return result
 
+    def _content_of(self, path: str) -> bytes | None:
+        if not self.workspace and path in self._case_files:
+            return self._case_files[path]
+        return self.files().get(path)
+
     def files(self) -> dict[str, bytes]:
         """Return all that the model can read."""
         if self.workspace:
@@ -169,7 +175,11 @@ class Toolbox:
             self.skill_location.path(skill, file): data
             for skill in skills
             for file, data in skill.files.items()
-        } | as_bytes(self.case.files)
+        } | self._case_files
+
+    @cached_property
+    def _case_files(self) -> dict[str, bytes]:
+        return as_bytes(self.case.files)
 
 
 def _describe_result(result: CommandResult) -> str:

@@ -29,6 +29,9 @@ from skillgrid.llm.messages import (
 from skillgrid.llm.structured import ask_for, structured_request
 from skillgrid.prompts import render
 
+# In characters. For less, going to a thread costs more than the work.
+_LONGEST_WITHOUT_A_THREAD = 20_000
+
 
 def _not_boolean(value: Any) -> Any:
     if isinstance(value, bool):
@@ -185,7 +188,10 @@ class Judge:
         self, ask: Ask, rubric: Rubric, case: Case, attempt: Attempt, files: Sequence[ShownFile]
     ) -> Judgement:
         """Ask the judge about an attempt. Raise CallFailed if it gives no usable verdict."""
-        material = await asyncio.to_thread(self.material, rubric, case, attempt, files)
+        if files or attempt.opened_files or _length_of(attempt) > _LONGEST_WITHOUT_A_THREAD:
+            material = await asyncio.to_thread(self.material, rubric, case, attempt, files)
+        else:
+            material = self.material(rubric, case, attempt, files)
         request = self.request(rubric, case, attempt, material)
         verdict = await ask_for(ask, request, rubric.parse, render("judge", "again"))
         evaluations = [
@@ -193,3 +199,8 @@ class Judge:
             for check, expectation in zip(verdict.checks, rubric.expectations, strict=True)
         ]
         return Judgement(verdict, evaluations, [*material.not_shown, *material.left_out])
+
+
+def _length_of(attempt: Attempt) -> int:
+    said = sum(len(turn.content) for turn in attempt.transcript)
+    return said + sum(len(call.arguments) for call in attempt.tool_calls)
