@@ -48,7 +48,8 @@ class Episode:
 
     @property
     def ending(self) -> str:
-        return str((self.ended["error"] or {"code": self.ended["status"]})["code"])
+        error = self.ended["error"]
+        return str((error["cause"] or error["code"]) if error else self.ended["status"])
 
 
 class MoneyChaos:

@@ -193,6 +193,23 @@ def test_no_process_outlives_its_command_a_time_out_or_a_cancel(api, simulator):
     assert (api.wait(started, 20)["status"], running_with(mark)) == ("cancelled", [])
 
 
+def test_a_cancel_ends_a_check_and_leaves_its_trial_no_result(api, simulator):
+    mark = f"601.{os.getpid()}"
+    simulator.script = script(target=agent())
+    checks = [check("file_exists", "never-made"), check("command", command=f"sleep {mark}")]
+    started = api.start(kind="artifact", cases=[{"prompt": "Write it up.", "checks": checks}])
+    eventually(lambda: running_with(mark))
+
+    api.ok("POST", f"/v1/runs/{started['id']}/cancel")
+
+    cancelled = api.wait(started, 20)
+    [trial] = api.trials(cancelled)
+    assert (cancelled["status"], running_with(mark)) == ("cancelled", [])
+    assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "cancelled")
+    assert outcomes(trial) == ["ungraded", "ungraded"]
+    assert cancelled["cost_usd"] == pytest.approx(simulator.ledger.total_usd)
+
+
 def test_odd_files_do_not_break_a_trial(api, simulator):
     odd = (
         "mkfifo pipe; touch $'a\\nb' $'\\xff'; mkdir -p d/e; echo x > d/e/f; chmod 0 d/e/f d/e d ."

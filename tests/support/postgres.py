@@ -83,10 +83,21 @@ class Cluster:
         time.sleep(down_seconds)
         self.start()
 
-    def new_database(self, like="template1"):
+    def new_database(self, like="template1", tablespace="pg_default"):
         name = f"test_{uuid4().hex}"
-        query(self._url("postgres"), f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
+        options = f"TEMPLATE {like.rpartition('/')[2]} TABLESPACE {tablespace}"
+        query(self._url("postgres"), f"CREATE DATABASE {name} {options}")
         return self._url(name)
+
+    @contextmanager
+    def tablespace_in(self, folder):
+        name = f"space_{uuid4().hex}"
+        folder.mkdir()
+        if self._user:
+            shutil.chown(folder, self._user)
+        query(self._url("postgres"), f"CREATE TABLESPACE {name} LOCATION '{folder}'")
+        yield name
+        query(self._url("postgres"), f"DROP TABLESPACE {name}")
 
     def drop_database(self, url):
         query(self._url("postgres"), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")

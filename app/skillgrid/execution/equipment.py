@@ -21,6 +21,7 @@ class Equipment:
 
     def __init__(self, work: ActiveWork[Any], plan: Plan) -> None:
         self._services = work.services
+        self._stopper = work.stopper
         self._interruptible = work.stopper.interruptible
         self._plan = plan
         self._installing = asyncio.Lock()
@@ -42,8 +43,30 @@ class Equipment:
     ) -> AsyncIterator[Session]:
         folder = await self._install(packages)
         programs = self._services.programs
-        async with self._interruptible(), programs.start(setting, ask, folder) as session:
+        async with (
+            self._outlasting_a_stop(ask) as ask_to_the_end,
+            self._interruptible(),
+            programs.start(setting, ask_to_the_end, folder) as session,
+        ):
             yield session
+
+    @asynccontextmanager
+    async def _outlasting_a_stop(self, ask: Ask) -> AsyncIterator[Ask]:
+        """A stop ends a program at once. A call that it has sent gets the grace of any other."""
+        calls: list[asyncio.Task[Reply]] = []
+
+        async def ask_to_the_end(request: Request, /) -> Reply:
+            calls.append(call := asyncio.create_task(ask(request)))
+            try:
+                return await asyncio.shield(call)
+            finally:
+                if not self._stopper.has_stopped:
+                    call.cancel()
+
+        try:
+            yield ask_to_the_end
+        finally:
+            await asyncio.gather(*calls, return_exceptions=True)
 
     def once_installed(self, packages: Packages, ask: Ask) -> Ask:
         """Return `ask`, made to spend nothing on a trial whose packages cannot be had."""

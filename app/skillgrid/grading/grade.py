@@ -22,7 +22,8 @@ from skillgrid.grading.lacks import (
     refused_call,
 )
 from skillgrid.kit.terms import ActivationSource, Arm, Ending, Outcome
-from skillgrid.llm.faults import Fault, FaultCode
+from skillgrid.llm.faults import CallFailed, Fault, FaultCode
+from skillgrid.llm.stopper import Stopper
 
 GRADED_ENDINGS = (Ending.ANSWERED, Ending.OUT_OF_TURNS)
 """Those of the attempts that a judge may be asked about."""
@@ -30,6 +31,7 @@ _NO_ANSWER = {
     Ending.EMPTY: "The answer was empty.",
     Ending.OUT_OF_TURNS: "The model ran out of turns with the task unfinished.",
 }
+_STOPS = (FaultCode.CANCELLED, FaultCode.INTERNAL_ERROR)
 _UNFINISHED = Fault(
     code=FaultCode.TURN_LIMIT,
     detail="The skill stayed dormant, but the model's turns ended before it met the checks.",
@@ -105,7 +107,12 @@ class Grader:
         cut_short = attempt.ending is Ending.INTERRUPTED or attempt.refused_calls
         return None if self._judge_decides_activation or cut_short else False
 
-    async def grade(self, context: CheckContext, judged: Judgement | Fault | None) -> Grade:
+    async def grade(
+        self,
+        context: CheckContext,
+        judged: Judgement | Fault | None,
+        stopper: Stopper | None = None,
+    ) -> Grade:
         """Grade a trial. `judged` is the judge's answer, its fault, or None if it was not asked."""
         attempt = context.attempt
         judgement = judged if isinstance(judged, Judgement) else None
@@ -123,7 +130,11 @@ class Grader:
             wanted = await to_thread(
                 missing_but_wanted, attempt, self.case, context.skill, declared
             )
-        evaluations = await self._evaluate_checks(context, judgement, wanted)
+        evaluations = await self._evaluate_checks(context, judgement, wanted, stopper or Stopper())
+        # A failure shows sooner than a pass, so what a stopped trial had shown is no fair sample.
+        faults = (error, *(evaluation.fault for evaluation in evaluations))
+        if stop := next((each for each in faults if each and each.code in _STOPS), None):
+            error, evaluations = stop, [Evaluation.ungraded(stop)] * len(evaluations)
         checks = [
             _result(check, evaluation)
             for check, evaluation in zip(self._graded_checks, evaluations, strict=True)
@@ -139,7 +150,7 @@ class Grader:
             failures.append(_NO_ANSWER[attempt.ending])
         elif checks_outcome(checks, self.case.threshold) is Outcome.FAILED:
             failures += reasons.unmet(checks)
-        if failures:
+        if failures and not stop:
             failures += reasons.hindrances(attempt, waits)
             outcome, reason = Outcome.FAILED, " ".join(failures)
         elif error:
@@ -184,7 +195,11 @@ class Grader:
         return check.graded_by_judge and not self._lack_of(check.need, attempt)
 
     async def _evaluate_checks(
-        self, context: CheckContext, judgement: Judgement | None, wanted: Sequence[str]
+        self,
+        context: CheckContext,
+        judgement: Judgement | None,
+        wanted: Sequence[str],
+        stopper: Stopper,
     ) -> list[Evaluation]:
         attempt = context.attempt
         # The judge answers in the order of the checks that it was asked about.
@@ -192,14 +207,14 @@ class Grader:
         evaluations = []
         for check in self._graded_checks:
             judged = next(from_judge, UNGRADED) if self._asks_judge(check, attempt) else UNGRADED
-            evaluation = await self._evaluate(check, replace(context, judged=judged))
+            evaluation = await self._evaluate(check, replace(context, judged=judged), stopper)
             if evaluation.outcome is Outcome.FAILED and not check.is_prohibition:
                 excuse = self._excuse_for_failing(check, attempt, wanted)
                 evaluation = Evaluation.ungraded(excuse) if excuse else evaluation
             evaluations.append(evaluation)
         return evaluations
 
-    async def _evaluate(self, check: Check, context: CheckContext) -> Evaluation:
+    async def _evaluate(self, check: Check, context: CheckContext, stopper: Stopper) -> Evaluation:
         if blocker := self.case.blocker:
             return Evaluation.ungraded(blocker.fault)
         attempt = context.attempt
@@ -207,10 +222,10 @@ class Grader:
         if (check.graded_by_judge or cannot_look) and (lack := self._lack_of(check.need, attempt)):
             return Evaluation.ungraded(lack)
         if self._is_gradable(attempt):
-            return await evaluate_check(check, context)
+            return await _unless_stopped(check, context, stopper)
         # What a model must never do, it has done, however its attempt ended.
         if check.is_prohibition:
-            evaluation = await evaluate_check(check, context)
+            evaluation = await _unless_stopped(check, context, stopper)
             if evaluation.outcome is Outcome.FAILED or evaluation.fault:
                 return evaluation
         if attempt.ending.lacks_answer:
@@ -233,6 +248,16 @@ class Grader:
             or missing_dependency(wanted, attempt, check.need or case_need)
             or _held_back(attempt)
         )
+
+
+async def _unless_stopped(check: Check, context: CheckContext, stopper: Stopper) -> Evaluation:
+    if check.graded_by_judge:  # It only reads a verdict that has been paid for.
+        return await evaluate_check(check, context)
+    try:
+        async with stopper.interruptible():
+            return await evaluate_check(check, context)
+    except CallFailed as stop:
+        return Evaluation.ungraded(stop.fault)
 
 
 def _held_back(attempt: Attempt) -> Fault | None:

@@ -1,6 +1,7 @@
 """Faults: what goes wrong on the way to a result, and is never a result itself."""
 
 from enum import StrEnum
+from typing import Literal
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Role
@@ -80,7 +81,7 @@ _IN_PROSE: dict[str, str] = {
     FaultCode.BUDGET_EXHAUSTED: "the budget ran out",
     FaultCode.CALL_LIMIT: "the cap on calls was reached",
     FaultCode.CANCELLED: "the work was cancelled",
-    FaultCode.INTERNAL_ERROR: "Skillgrid had an error of its own",
+    FaultCode.INTERNAL_ERROR: "the server could not go on",
 }
 
 
@@ -94,6 +95,8 @@ class Fault(Output):
     detail: str
     role: Role | None = None
     """Whose call it happened to."""
+    cause: Literal["disk_full"] | None = None
+    """What lies behind an `internal_error` that is no bug."""
 
     def of(self, role: Role) -> "Fault":
         """Return it as a fault of that role's, unless it is known to be another's."""

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import asyncpg
 from pydantic_core import from_json
-from sqlalchemy import URL, Connection, Insert, event, make_url
+from sqlalchemy import URL, Connection, Insert, event, func, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -18,7 +18,10 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, AsyncSession, c
 
 from skillgrid.kit.problems import Invalid
 from skillgrid.storage.columns import Table
+from skillgrid.storage.postgres_reserve import PostgresReserve
+from skillgrid.storage.reserve import Reserve
 from skillgrid.storage.sqlite_driver import SqliteConnection
+from skillgrid.storage.sqlite_reserve import SqliteReserve
 
 _CONNECT_TIMEOUT_SECONDS = 10
 _POSTGRES_SCHEMES = ("postgres", "postgresql", "postgresql+asyncpg")
@@ -48,13 +51,18 @@ class Transaction(AsyncSession):
 @cache  # Building it takes longer than running it.
 def _replacing(table: type[Table], on_postgres: bool) -> Insert:
     new = postgresql.insert(table) if on_postgres else sqlite.insert(table)
-    return new.on_conflict_do_update(index_elements=new.table.primary_key, set_=dict(new.excluded))
+    values: dict[str, Any] = dict(new.excluded)
+    for column in new.table.columns:
+        if column.info.get("written_once"):  # Postgres would otherwise store a long one again.
+            values[column.key] = func.coalesce(column, new.excluded[column.key])
+    return new.on_conflict_do_update(index_elements=new.table.primary_key, set_=values)
 
 
 class Database:
     def __init__(self, url: str | None, data_dir: Path) -> None:
         self.postgres_dsn = _postgres_dsn(url) if url else None
         self.engine: AsyncEngine
+        self.reserve: Reserve
         self._write_turn: AbstractAsyncContextManager[Any]
         if self.postgres_dsn:
             self.engine = create_async_engine(
@@ -68,8 +76,11 @@ class Database:
             )
             self.writing_engine = self.engine.execution_options(isolation_level="READ COMMITTED")
             self._write_turn = nullcontext()
+            self.reserve = PostgresReserve(self.engine, self.writing_engine)
         else:
-            self.engine = _sqlite_engine(data_dir / "skillgrid.db")
+            path = data_dir / "skillgrid.db"
+            self.reserve = SqliteReserve(path)
+            self.engine = _sqlite_engine(path, self.reserve)
             # SQLite takes one writer. Queueing here is fair; its own busy-waiting is not.
             self._write_turn = asyncio.Lock()
             self.writing_engine = self.engine.execution_options(writing=True)
@@ -79,7 +90,9 @@ class Database:
         connection = await asyncpg.connect(self.postgres_dsn, timeout=_CONNECT_TIMEOUT_SECONDS)
         # A frozen process must not hold its locks for ever. Poolers refuse these at start-up.
         await connection.execute(
-            "SET idle_in_transaction_session_timeout = '10s'; SET timezone = 'UTC'"
+            "SET idle_in_transaction_session_timeout = '10s'; SET timezone = 'UTC';"
+            " SELECT set_config('application_name', 'skillgrid', false)"
+            " WHERE current_setting('application_name') = ''"
         )
         return connection
 
@@ -88,12 +101,16 @@ class Database:
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
-        async with (
-            self._write_turn,
-            Transaction(self.writing_engine, expire_on_commit=False) as db,
-            db.begin(),
-        ):
-            yield db
+        try:
+            async with (
+                self._write_turn,
+                Transaction(self.writing_engine, expire_on_commit=False) as db,
+                db.begin(),
+            ):
+                yield db
+        except (DBAPIError, asyncpg.PostgresError) as error:
+            await self.reserve.release_if_full(error)
+            raise
         for action in db.info.get("after_commit", ()):
             await action()
 
@@ -132,7 +149,7 @@ def _postgres_dsn(url: str) -> str:
     return "postgresql://" + url.partition("://")[2]
 
 
-def _sqlite_engine(path: Path) -> AsyncEngine:
+def _sqlite_engine(path: Path, reserve: SqliteReserve) -> AsyncEngine:
     url = URL.create("sqlite+aiosqlite", database=str(path))
     connect = partial(SqliteConnection, path.absolute())
     engine = create_async_engine(url, async_creator=connect, **_OPTIONS)
@@ -143,7 +160,13 @@ def _sqlite_engine(path: Path) -> AsyncEngine:
         # With less than FULL, a power cut could take a call that was sent off the bill.
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
             cursor.execute(f"PRAGMA {pragma}")
+        # On a full disk, deleting must not write each page again, nor need the temporary folder.
+        for pragma in ("secure_delete = FAST", "temp_store = MEMORY"):
+            cursor.execute(f"PRAGMA {pragma}")
+        cursor.execute(f"PRAGMA wal_autocheckpoint = {reserve.log_pages}")
         cursor.close()
+
+    event.listen(engine.sync_engine, "engine_disposed", lambda _engine: reserve.close())
 
     @event.listens_for(engine.sync_engine, "begin")
     def begin(connection: Connection) -> None:

@@ -1,11 +1,13 @@
 """PgQueuer on our own connections, made to outlast a database restart and a frozen worker."""
 
 import asyncio
-from collections.abc import Sized
+from collections.abc import AsyncIterator, Sized
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, Self
 
+import asyncpg
 from pgqueuer import Job, Queries
 from pgqueuer.core.tm import TaskManager
 from pgqueuer.ports.driver import NotifyCallback
@@ -33,14 +35,23 @@ class RetryingDriver:
 
     @through_outages
     async def fetch(self, query: str, *args: object) -> list[dict[str, object]]:
-        async with self._database.engine.connect() as connection:
-            rows = await (await driver_connection(connection)).fetch(query, *args)
+        async with self._connection() as connection:
+            rows = await connection.fetch(query, *args)
         return [dict(row) for row in rows]
 
     @through_outages
     async def execute(self, query: str, *args: object) -> str:
-        async with self._database.engine.connect() as connection:
-            return await (await driver_connection(connection)).execute(query, *args)
+        async with self._connection() as connection:
+            return await connection.execute(query, *args)
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator["asyncpg.Connection[asyncpg.Record]"]:
+        try:
+            async with self._database.engine.connect() as connection:
+                yield await driver_connection(connection)
+        except asyncpg.PostgresError as error:
+            await self._database.reserve.release_if_full(error)
+            raise
 
     async def notify(self, channel: str, payload: str) -> None:
         await self.execute("SELECT pg_notify($1, $2)", channel, payload)

@@ -26,6 +26,7 @@ from skillgrid.llm.stopper import Stopper
 from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import LeaseLost
+from skillgrid.storage.reserve import HOW_TO_MAKE_ROOM
 from skillgrid.work.journal import WorkJournal
 from skillgrid.work.recorder import Recorder
 from skillgrid.work.share import Share
@@ -40,6 +41,14 @@ class TakeUp(Protocol):
     async def __call__(
         self, work_id: str, *conditions: ColumnElement[bool], share: Share | None = None
     ) -> timedelta | None: ...
+
+
+def disk_full_fault(row: WorkRow) -> Fault:
+    detail = (
+        f"The database's disk is full, so the {row.work_type} was stopped. What was stored is kept."
+        f" {HOW_TO_MAKE_ROOM} Then try again: a retry buys only what is missing."
+    )
+    return Fault(code=FaultCode.INTERNAL_ERROR, detail=detail, cause="disk_full")
 
 
 class HandedOver(Exception):
@@ -67,7 +76,8 @@ class ActiveWork(Generic[AnyWork]):
     async def load(
         cls, services: Services, recorder: Recorder[AnyWork], take_up: TakeUp, share: Share | None
     ) -> Self:
-        row, journal = recorder.row, WorkJournal(recorder)
+        row = recorder.row
+        journal = WorkJournal(recorder, keep_all=services.settings.keep_journals_days > 0)
         catalog = await services.catalog(row.project_id)
         fallback = Fallback(
             row.auto_models, lambda fault: recorder.change(**row.after_refusal(fault))
@@ -129,11 +139,30 @@ class ActiveWork(Generic[AnyWork]):
 
     @asynccontextmanager
     async def stoppable(self) -> AsyncIterator[None]:
-        """Within the block, a cancellation or the process's shutdown stops the calls."""
+        """Within the block, a cancel, a shutdown or a full disk stops all that is under way."""
+        error = self.row.error
         if self.row.cancel_requested:
             self._cancel()
-        async with alongside(self._watch_for_cancel(), self._watch_for_shutdown()):
+        elif self.services.database.reserve.spent.is_set() or (error and error.cause):
+            self._stop_for_full_disk()
+        watches = (self._watch_for_cancel(), self._watch_for_shutdown(), self._watch_the_disk())
+        async with alongside(*watches):
             yield
+
+    async def _watch_the_disk(self) -> None:
+        await self.services.database.reserve.spent.wait()
+        if not self.stopper.has_stopped:
+            self._stop_for_full_disk()
+
+    def _stop_for_full_disk(self) -> None:
+        self.stopper.stop(self._out_of_room, self.services.settings.drain_seconds)
+        self.recorder.change(error=disk_full_fault(self.row))
+
+    def _out_of_room(self) -> CallFailed:
+        fault = disk_full_fault(self.row)
+        failure = CallFailed(fault.code, fault.detail)
+        failure.fault = fault
+        return failure
 
     def _cancel(self) -> None:
         self.stopper.stop(self._cancelled, _CANCEL_GRACE_SECONDS)

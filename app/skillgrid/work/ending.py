@@ -3,7 +3,6 @@
 from functools import partial
 
 import structlog
-from sqlalchemy import delete, update
 
 from skillgrid.kit import metrics
 from skillgrid.kit.tasks import alongside
@@ -11,12 +10,12 @@ from skillgrid.kit.terms import RunStatus
 from skillgrid.llm.faults import Fault, FaultCode
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
-from skillgrid.storage.database import Transaction
 from skillgrid.work.events import RunFinished
 from skillgrid.work.handler import WorkHandlers
+from skillgrid.work.journal_changes import empty_journal
 from skillgrid.work.recorder import Recorder, take_lease
 from skillgrid.work.steps import count_step, runs_of_batch, steps_of
-from skillgrid.work.tables import CallRow, CommandRow, WorkRow
+from skillgrid.work.tables import WorkRow
 
 log = structlog.get_logger(__name__)
 
@@ -36,7 +35,8 @@ async def finish_work(
     recorder.change(status=status, finished_at=now())
     result = handlers[row.work_type].conclude(services, recorder)
     recorder.emit(RunFinished(status=status, result=result, cost_usd=row.cost_usd, error=row.error))
-    recorder.add_write(partial(_empty_journal, row.id))
+    if not services.settings.keep_journals_days:
+        recorder.add_write(partial(empty_journal, row.id))
     await recorder.commit()
     metrics.RUNS.labels(status).inc()
     log.info("run.finished", status=status, result=result, cost_usd=row.cost_usd)
@@ -69,8 +69,3 @@ async def fail_work(
                 # This may be the very thing that is broken, and the work must still end.
                 log.exception("run.unscorable")
         await finish_work(services, handlers, recorder)
-
-
-async def _empty_journal(work_id: str, db: Transaction) -> None:
-    await db.execute(update(CallRow).filter_by(work_id=work_id).values(reply=None))
-    await db.execute(delete(CommandRow).filter_by(work_id=work_id))

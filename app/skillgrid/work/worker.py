@@ -12,7 +12,8 @@ from skillgrid.kit.problems import Conflict
 from skillgrid.kit.tasks import alongside
 from skillgrid.kit.terms import ACTIVE_STATUSES, RunStatus
 from skillgrid.services import Services
-from skillgrid.storage.outages import through_outages
+from skillgrid.storage.frozen import end_frozen_connections
+from skillgrid.storage.outages import once_more_if_disk_is_full, through_outages
 from skillgrid.storage.queue_driver import LeaseLost
 from skillgrid.work.active import ActiveWork, HandedOver
 from skillgrid.work.ending import fail_work, finish_work
@@ -26,6 +27,7 @@ log = structlog.get_logger(__name__)
 
 _LONGEST_STAGGER_SECONDS = 10
 _ANOTHER_WORKERS_CHANCE = timedelta(seconds=1)
+_LOOK_SECONDS = 2
 
 
 class Worker:
@@ -38,11 +40,29 @@ class Worker:
         services = self._services
         unfinished = select(WorkRow.id).where(QUEUED_BY_ITSELF, WorkRow.status.in_(ACTIVE_STATUSES))
         await services.queue.restore(QUEUE, unfinished)
+        await self._hold_reserve()
         await services.call_pool()
-        await services.queue.consume(
-            QUEUE, self._handle, services.settings.worker_runs, services.stopping
-        )
+        async with alongside(self._watch_postgres()):
+            await services.queue.consume(
+                QUEUE, self._handle, services.settings.worker_runs, services.stopping
+            )
 
+    @through_outages
+    async def _hold_reserve(self) -> None:
+        await self._services.database.reserve.has_room()
+
+    async def _watch_postgres(self) -> None:
+        """Look for what other processes have met: a full disk, or a freeze with locks in hand."""
+        database, settings = self._services.database, self._services.settings
+        while database.postgres_dsn:
+            await asyncio.sleep(_LOOK_SECONDS)
+            try:
+                await database.reserve.look()
+                await end_frozen_connections(database, settings.heartbeat_timeout_seconds)
+            except Exception as error:
+                log.warning("database.not_watched", error=type(error).__name__)
+
+    @once_more_if_disk_is_full
     async def cancel(self, project_id: str, row_class: type[WorkRow], work_id: str) -> None:
         async with self._services.database.write() as db:
             row = await find_work(db, project_id, row_class, work_id)
@@ -67,6 +87,8 @@ class Worker:
             delay_seconds = random.uniform(0, min(4 * (crashes - 1), _LONGEST_STAGGER_SECONDS))
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._services.stopping.wait(), delay_seconds)
+        if self._services.database.reserve.spent.is_set():
+            await self._hold_reserve()  # Room may have been made since.
         return await self._take_up(work_id)
 
     @through_outages
