@@ -126,7 +126,8 @@ class Caller:
             call = call._replace(request=replace(request, max_output_tokens=limit))
             hold = await self._hold(call, reservation.amount_usd)
             try:
-                reply = await self._send(call, hold, reservation)
+                with self._stopper.paying():
+                    reply = await self._send(call, hold, reservation)
             except CallFailed as failure:
                 limits.check_room(failure.fault, limit)
                 raise
