@@ -39,6 +39,13 @@ def conditions_of(plan: Plan, label: str, case: Case) -> Conditions:
     )
 
 
+def _sort_of(case: Case, *plans: Plan) -> object:
+    """Return all that `conditions_of` reads of a case."""
+    judged = any(check.graded_by_judge for check in case.checks)
+    in_workspace = tuple(plan.workspace_for(case.key) is not None for plan in plans)
+    return bool(case.checks), judged, bool(case.user), in_workspace
+
+
 def causes_between(base: RunRow, head: RunRow, pairs: Iterable[CasePair]) -> list[Cause]:
     """Return all that differs between the runs and bears on these cases."""
     found = set()
@@ -66,11 +73,12 @@ def changed_conditions(base: Plan, head: Plan, cases: Sequence[Case]) -> list[Ca
     """Return what, besides the skill, a run that is only planned would not share with the base."""
     found = set(_causes_of_adherence(base, head))
     earlier = {target.label for target in base.targets}
+    one_of_each_sort = {_sort_of(case, base, head): case for case in cases}.values()
     for label in (target.label for target in head.targets):
         if label not in earlier:
             found.add(Cause.MODEL)
             continue
-        for case in cases:
+        for case in one_of_each_sort:
             before, after = (conditions_of(plan, label, case) for plan in (base, head))
             found.update(before.differences(after))
     return _in_order(found)

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import JSON, func, select, type_coerce
+from sqlalchemy import JSON, Select, bindparam, func, select, type_coerce
 from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import load_only
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.problems import Conflict, Invalid
@@ -16,7 +17,8 @@ from skillgrid.runs.tables import RunCaseRow, RunRow
 from skillgrid.scoring.schemas import Result
 from skillgrid.suites.tables import SuiteRow
 
-_LOOK_BACK = 100
+# The newest few mostly settle the choice, and each that is read costs its plan and its report.
+_LOOK_BACKS = (3, 100)
 ON_DEFAULT_BRANCH = type_coerce(RunRow.git, JSON)["on_default_branch"].as_boolean()
 _REPORT = type_coerce(RunRow.report, JSON)
 
@@ -31,6 +33,49 @@ class ComparableRun(NamedTuple):
     binding_failures: int
     parent_id: str | None
     origin: Origin | None
+    suite_has_ci: bool
+    """Whether CI has made any run of its suite on the default branch."""
+
+
+class _Candidates(NamedTuple):
+    runs: list[ComparableRun]
+    """Newest first."""
+    are_all: bool
+    """If not, they are the newest of those that looking further back would give."""
+
+
+def _candidates_query() -> Select[*tuple[Any, ...]]:
+    shared = (
+        select(func.count())
+        .where(RunCaseRow.run_id == RunRow.id, RunCaseRow.key.in_(bindparam("keys")))
+        .scalar_subquery()
+    )
+    of_suite = RunRow.suite_id == bindparam("suite_id")
+    in_ci = select(RunRow.id).where(of_suite, RunRow.git.is_not(None), ON_DEFAULT_BRANCH)
+    return (
+        select(
+            RunRow.id,
+            RunRow.plan,
+            RunRow.git.is_not(None),
+            _REPORT["result"].as_string(),
+            _REPORT["cells", "failed"].as_integer() - _REPORT["advisory", "failed"].as_integer(),
+            RunRow.parent_id,
+            RunRow.origin,
+            in_ci.correlate(None).exists(),
+        )
+        .where(of_suite, RunRow.kind == bindparam("kind"), RunRow.status == RunStatus.COMPLETED)
+        .where(RunRow.whole_suite | (shared > bindparam("half")))
+        .where(_REPORT["pass_rate", "n"].as_integer() > 0)
+        .order_by(RunRow.id.desc())
+        .limit(bindparam("look_back"))
+    )
+
+
+# Building these takes longer than running them.
+_ON_ANY_BRANCH = _candidates_query()
+_BUT_FOR_BRANCHES = _ON_ANY_BRANCH.where(RunRow.git.is_(None) | ON_DEFAULT_BRANCH)
+_PLAN = select(RunRow).where(RunRow.id == bindparam("id"))
+_PLAN = _PLAN.options(load_only(RunRow.plan, RunRow.skill_id, RunRow.version, raiseload=True))
 
 
 async def find_reference(
@@ -52,34 +97,54 @@ async def default_reference(
 
     A suite with one stubborn case always fails, and its author still needs to hear what changed.
     So a failed run serves when there is no other, except in CI, where it would excuse the failure.
+    Only its plan and its skill's version are loaded.
     """
     if suite.pinned_run_id:
-        return await db.get(RunRow, suite.pinned_run_id)
-    runs = await comparable_runs(db, suite.id, plan, cases, skip_branches=True)
-    runs = [run for run in runs if run.in_ci] or runs
-    unfailed = (run for run in runs if run.result != Result.FAILED)
-    if in_ci:
-        # Only CI's own pass excuses a failure. Another run may hold one that nobody has ruled on.
-        unfailed = (
-            r for r in unfailed if not r.binding_failures or (r.in_ci and r.result == Result.PASSED)
-        )
-    chosen = next(unfailed, runs[0] if runs and not in_ci else None)
+        return await _load_plan(db, suite.pinned_run_id)
+    for look_back in _LOOK_BACKS:
+        found = await _candidates(db, _BUT_FOR_BRANCHES, suite.id, plan, cases, look_back)
+        runs = [run for run in found.runs if run.in_ci] or found.runs
+        chosen = next((run for run in runs if _is_unfailed(run, in_ci=in_ci)), None)
+        # A run of CI's comes first, however far back it is.
+        if found.are_all or (chosen and (chosen.in_ci or not chosen.suite_has_ci)):
+            break
+    if chosen is None and runs and not in_ci:
+        chosen = runs[0]
     if chosen is None:
         return None
     # Under this run's judge, the same answers are the fairer reference, whatever their result.
     regrades = (run for run in runs if (run.parent_id, run.origin) == (chosen.id, Origin.REGRADE))
     if chosen.plan.judge != plan.judge:
         chosen = next((run for run in regrades if run.plan.judge == plan.judge), chosen)
-    return await db.get(RunRow, chosen.id)
+    return await _load_plan(db, chosen.id)
+
+
+def _is_unfailed(run: ComparableRun, *, in_ci: bool) -> bool:
+    if run.result == Result.FAILED:
+        return False
+    # Only CI's own pass excuses a failure. Another run may hold one that nobody has ruled on.
+    return not (in_ci and run.binding_failures) or (run.in_ci and run.result == Result.PASSED)
+
+
+async def _load_plan(db: AsyncSession, run_id: str) -> RunRow | None:
+    return (await db.scalars(_PLAN, {"id": run_id})).first()
 
 
 async def previous_run_id(db: AsyncSession, run: RunRow, cases: Sequence[Case]) -> str | None:
     """Return the suite's last comparable run before this one, but for those that it retries."""
     if run.suite_id is None:
         return None
+    for look_back in _LOOK_BACKS:
+        found = await _candidates(db, _ON_ANY_BRANCH, run.suite_id, run.plan, cases, look_back)
+        if (previous_id := _last_before(run, found.runs)) or found.are_all:
+            break
+    return previous_id
+
+
+def _last_before(run: RunRow, others: Sequence[ComparableRun]) -> str | None:
     # A retry is its parent over again, so against that it would show no repair.
     retried_id = run.parent_id if run.origin is Origin.RETRY else None
-    for each in await comparable_runs(db, run.suite_id, run.plan, cases):
+    for each in others:
         if each.id == retried_id:
             retried_id = each.parent_id if each.origin is Origin.RETRY else None
         elif each.id < run.id:
@@ -87,47 +152,30 @@ async def previous_run_id(db: AsyncSession, run: RunRow, cases: Sequence[Case]) 
     return None
 
 
-async def comparable_runs(
+async def _candidates(
     db: AsyncSession,
+    query: Select[*tuple[Any, ...]],
     suite_id: str,
     plan: Plan,
     cases: Sequence[Case],
-    *,
-    skip_branches: bool = False,
-) -> list[ComparableRun]:
-    """Return the suite's comparable runs, newest first.
+    look_back: int,
+) -> _Candidates:
+    """Return the comparable runs among the suite's latest.
 
     If some have all the plan's targets, or failing that any of them, only those are returned.
     """
     keys, labels = [case.key for case in cases], {target.label for target in plan.targets}
-    shared = (
-        select(func.count())
-        .where(RunCaseRow.run_id == RunRow.id, RunCaseRow.key.in_(keys))
-        .scalar_subquery()
-    )
-    query = (
-        select(
-            RunRow.id,
-            RunRow.plan,
-            RunRow.git.is_not(None),
-            _REPORT["result"].as_string(),
-            _REPORT["cells", "failed"].as_integer() - _REPORT["advisory", "failed"].as_integer(),
-            RunRow.parent_id,
-            RunRow.origin,
-        )
-        .filter_by(suite_id=suite_id, kind=plan.kind, status=RunStatus.COMPLETED)
-        .where(RunRow.whole_suite | (shared > len(keys) // 2))
-        .where(_REPORT["pass_rate", "n"].as_integer() > 0)
-        .order_by(RunRow.id.desc())
-    )
-    if skip_branches:
-        query = query.where(RunRow.git.is_(None) | ON_DEFAULT_BRANCH)
+    wanted = {"suite_id": suite_id, "kind": plan.kind, "keys": keys, "half": len(keys) // 2}
+    rows = (await db.execute(query, wanted | {"look_back": look_back})).all()
     by_unlikeness = defaultdict(list)
-    for run in map(ComparableRun._make, await db.execute(query.limit(_LOOK_BACK))):
+    for run in map(ComparableRun._make, rows):
         if are_comparable(run.plan, plan):
             own = {target.label for target in run.plan.targets}
             by_unlikeness[not own & labels, not own >= labels].append(run)
-    return by_unlikeness[min(by_unlikeness, default=(False, False))]
+    with_all_targets = (False, False)
+    if len(rows) == look_back < max(_LOOK_BACKS):
+        return _Candidates(by_unlikeness[with_all_targets], are_all=False)
+    return _Candidates(by_unlikeness[min(by_unlikeness, default=with_all_targets)], are_all=True)
 
 
 def are_comparable(one: Plan, other: Plan) -> bool:

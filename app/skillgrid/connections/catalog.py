@@ -113,9 +113,15 @@ class Catalog:
         self._subscriptions = subscriptions
         self._subscriptions_off = subscriptions.why_off(local_mode=local_mode)
         self._connections = {connection.name: connection for connection in connections}
+        self._resolved: dict[str, Model] = {}
 
     def resolve(self, name: str) -> Model:
         """Return the named model. Raise Invalid, saying what to set, if it cannot be called."""
+        if name not in self._resolved:
+            self._resolved[name] = self._look_up(name)
+        return self._resolved[name]
+
+    def _look_up(self, name: str) -> Model:
         prefix, slash, remote_name = name.partition("/")
         if program := self.program_named_by(name):
             return self._on_subscription(program, remote_name)

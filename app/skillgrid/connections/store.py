@@ -1,6 +1,6 @@
 """A project's stored connections."""
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.connections.catalog import UnsealedConnection
@@ -12,6 +12,8 @@ from skillgrid.outbound.addresses import Reach
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
 from skillgrid.storage.vault import Vault
+
+_OF_PROJECT = select(ConnectionRow).filter_by(project_id=bindparam("project_id"))
 
 
 async def save_connection(
@@ -49,7 +51,7 @@ async def unsealed_connections(
     db: AsyncSession, vault: Vault, project_id: str, reach: Reach
 ) -> list[UnsealedConnection]:
     connections = []
-    for row in await db.scalars(select(ConnectionRow).filter_by(project_id=project_id)):
+    for row in await db.scalars(_OF_PROJECT, {"project_id": project_id}):
         api_key = row.sealed_api_key and vault.open(row.sealed_api_key)
         log_redactor.learn(api_key or "")
         connections.append(

@@ -1,5 +1,6 @@
 """Retry and regrade: a child run that starts from copies of what needs no redoing."""
 
+import asyncio
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -112,7 +113,9 @@ async def draft_child(
         raise Conflict("nothing_to_retry", "Every trial of the run was graded.")
     if planned.fresh or (run.makes_rounds and (run.resampling or run.adds_repeats)):
         run = await with_programs(run, services, catalog)
-    estimate = estimate_run(run, planned.forecasts, request, catalog, services.settings)
+    estimate = await asyncio.to_thread(
+        estimate_run, run, planned.forecasts, request, catalog, services.settings
+    )
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:
         again = await find_run(db, project_id, parent_id)

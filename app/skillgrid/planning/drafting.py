@@ -4,6 +4,8 @@ import asyncio
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from sqlalchemy import update
+
 from skillgrid.comparisons.conditions import changed_conditions
 from skillgrid.comparisons.drift_records import PreviousRun, previous_scheduled_run
 from skillgrid.comparisons.references import default_reference, find_reference
@@ -83,17 +85,21 @@ async def draft_run(
             max_age = timedelta(hours=settings.reuse_max_age_hours)
             reused = await find_reusable(reading, project_id, run, addresses, max_age)
         history = await load_history(reading, catalog, await subject.skill_id(reading), run)
+    # A session takes a connection only when it is first used, so none is held while rehearsing.
+    async with services.database.read() as reading:
         forecasts = await forecast_run(reading, run, history, reused, fresh_trials(run, reused))
-    details: dict[str, object] = {
-        "reused_trials": len(reused),
-        "sensitivity": sensitivity(run, request.detect_change),
-    }
-    if reference:
-        details["reference_run_id"] = reference.id
-        details["changed_conditions"] = await asyncio.to_thread(
-            changed_conditions, reference.plan, run.plan, run.cases
-        )
-    estimate = estimate_run(run, forecasts, request, catalog, settings).model_copy(update=details)
+
+    def price() -> Estimate:
+        details: dict[str, object] = {
+            "reused_trials": len(reused),
+            "sensitivity": sensitivity(run, request.detect_change),
+        }
+        if reference:
+            details["reference_run_id"] = reference.id
+            details["changed_conditions"] = changed_conditions(reference.plan, run.plan, run.cases)
+        return estimate_run(run, forecasts, request, catalog, settings).model_copy(update=details)
+
+    estimate = await asyncio.to_thread(price)
 
     async def add(db: Transaction, estimate: Estimate) -> RunRow:
         row = await add_run(
@@ -108,6 +114,9 @@ async def draft_run(
             reference_run_id=estimate.reference_run_id,
         )
         await copy_trials(db, row, reused)
+        if request.reference_run_id:
+            named = update(RunRow).filter_by(id=request.reference_run_id)
+            await db.execute(named.values(named_as_reference=True))
         if scheduled:
             _join_schedule(db, row, scheduled, previous)
         return row

@@ -1,17 +1,17 @@
 """A trial's forecasts: its rehearsal, with the precedents that its history gives."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import timedelta
 
 from skillgrid.attempts.attempt import Attempt
-from skillgrid.attempts.clients import CLIENTS
 from skillgrid.kit.terms import Role
 from skillgrid.planning.history import Example, History
+from skillgrid.planning.pacing import Pacer
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
-from skillgrid.planning.rehearsal import Rehearsal, forecast_verdict, rehearse
+from skillgrid.planning.rehearsal import Rehearsal, forecast_verdict
+from skillgrid.planning.rehearser import Rehearser
 from skillgrid.spending.forecast import Forecast, Precedent
 from skillgrid.storage.columns import now
 
@@ -21,48 +21,56 @@ _WEIGHT_OF_OLDER, _WEIGHT_OF_EDITED = 0.5, 0.25
 _SURELY_CACHED = timedelta(minutes=4)
 
 
-@dataclass
 class Forecaster:
-    run: PlannedRun
-    history: History
-    _rehearsals: dict[object, Rehearsal] = field(default_factory=dict)
+    def __init__(self, run: PlannedRun, history: History) -> None:
+        self._run = run
+        self._history = history
+        self._pacer = Pacer()
+        self._rehearser = Rehearser(run, self._pacer)
+        self._fingerprints: dict[str, str] = {}
+        self._cached_since = now() - _SURELY_CACHED
 
     async def trials(self, trials: Iterable[PlannedTrial]) -> list[Forecast]:
         first_trials: dict[object, PlannedTrial] = {}
         repeats: Counter[object] = Counter()
         for trial in trials:
-            first_trials.setdefault(trial.cell, trial)
-            repeats[trial.cell] += 1
+            cell = trial.cell
+            first_trials.setdefault(cell, trial)
+            repeats[cell] += 1
         return [
-            replace(forecast, times=repeats[cell])
+            forecast
             for cell, trial in first_trials.items()
-            for forecast in await self._trial(trial)
+            for forecast in await self._trial(trial, repeats[cell])
         ]
 
     async def verdict(self, trial: PlannedTrial, attempt: Attempt) -> Forecast:
         """Forecast the grading of an attempt that is already made."""
-        forecast = forecast_verdict(self.run, trial, attempt)
-        if not (forecast.calls and self.history.examples_for(trial)):
+        await self._pacer.give_way()
+        forecast = forecast_verdict(self._run, trial, attempt)
+        if not (forecast.calls and self._history.examples_for(trial)):
             return forecast
         *_, judge = await self._trial(trial)
         if judge.calls and (verdicts := [each for each in judge.precedents if each.calls]):
             return replace(judge, precedents=verdicts)
         return forecast
 
-    async def _trial(self, trial: PlannedTrial) -> list[Forecast]:
+    async def _trial(self, trial: PlannedTrial, times: int = 1) -> list[Forecast]:
         """Return the forecasts of the target, the user and the judge."""
-        rehearsal = await self._rehearse(self.run, trial, trial.case.fingerprint)
+        await self._pacer.give_way()
+        if trial.case.key not in self._fingerprints:
+            self._fingerprints[trial.case.key] = trial.case.fingerprint
+        rehearsal = await self._rehearser.rehearse(trial, self._fingerprints[trial.case.key])
         target = replace(
             rehearsal.target,
             model=trial.target.model,
             reasoning_effort=trial.target.reasoning_effort,
-            thinking_room_tokens=self.run.plan.thinking_tokens,
+            thinking_room_tokens=self._run.plan.thinking_tokens,
             # A catalog's order changes with each repeat.
-            repeats_alike=not self.run.competitors,
+            repeats_alike=not self._run.competitors,
         )
         earlier = [
             (example, await self._rehearse_example(trial, example))
-            for example in self.history.examples_for(trial)
+            for example in self._history.examples_for(trial)
         ]
         forecasts = []
         for position, forecast in enumerate((target, rehearsal.user, rehearsal.judge)):
@@ -70,14 +78,15 @@ class Forecaster:
                 self._precedent(trial, forecast, example, then[position])
                 for example, then in earlier
             )
-            forecasts.append(replace(forecast, precedents=[each for each in found if each]))
+            precedents = [each for each in found if each]
+            forecasts.append(replace(forecast, times=times, precedents=precedents))
         return forecasts
 
     def _precedent(
         self, trial: PlannedTrial, forecast: Forecast, example: Example, then: Forecast
     ) -> Precedent | None:
         run, earlier = example.run, example.trial
-        usage = self.history.usage_of(run, earlier.number, forecast.role, forecast.model)
+        usage = self._history.usage_of(run, earlier.number, forecast.role, forecast.model)
         # A case that needed no judge says nothing of one that does.
         if usage is None or bool(then.calls) != bool(forecast.calls):
             return None
@@ -93,31 +102,13 @@ class Forecaster:
             edited=edited,
             cache_reported=usage.cache_reported,
             started_late=earlier.number > run.plan.concurrency,
-            still_cached=when is not None and now() - when < _SURELY_CACHED,
+            still_cached=when is not None and when > self._cached_since,
         )
 
     async def _rehearse_example(self, trial: PlannedTrial, example: Example) -> Rehearsal:
         """Rehearse the trial with the skill and the case that the example had."""
-        skill, case = self.history.skills[example.run.id], example.case
-        if case.key != trial.case.key:
-            # The key is what gives a case its workspace.
-            case = case.model_copy(update={"key": trial.case.key})
-        run = self.run if skill is self.run.skill else replace(self.run, skill=skill)
-        as_it_was = replace(trial, case=case, side=None)
-        return await self._rehearse(run, as_it_was, example.trial.fingerprint)
-
-    async def _rehearse(self, run: PlannedRun, trial: PlannedTrial, fingerprint: str) -> Rehearsal:
-        target = trial.target
-        prompts = (
-            (run.skill_of(trial).digest, trial.arm, target.client, target.program_tokens),
-            # Only an imitation goes by the model.
-            target.model if CLIENTS[target.client].native_for else None,
-            (fingerprint, run.plan.workspace_for(trial.case.key) is None),
-        )
-        if prompts not in self._rehearsals:
-            self._rehearsals[prompts] = await rehearse(run, trial)
-            await asyncio.sleep(0)
-        return self._rehearsals[prompts]
+        skill, fingerprint = self._history.skills[example.run.id], example.trial.fingerprint
+        return await self._rehearser.rehearse_earlier(trial, skill, example.case, fingerprint)
 
 
 def learn_diagnosis(forecast: Forecast, history: History) -> Forecast:

@@ -1,9 +1,10 @@
 """Choosing the earlier trials that show what a run's trials will use."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
+from typing import NamedTuple, Self
 
 from sqlalchemy.ext.asyncio import AsyncSession
 
@@ -25,8 +26,10 @@ from skillgrid.spending.lines import address_digest
 # The more cells a run has, the fewer trials it needs of each.
 _TRIALS_IN_ALL, _MOST_TRIALS_A_CELL = 1000, 20
 _FEWEST_BORROWED = 5
-_MOST_RUNS_A_CELL = 4
+_MOST_RUNS, _MOST_RUNS_A_CELL = 20, 4
 _MOST_OTHER_CASES = 100
+
+_NO_USAGE = Usage()
 
 _Cell = tuple[str, Arm, str, str, str | None]
 
@@ -52,7 +55,8 @@ class History:
     skills: Mapping[str, Skill] = field(default_factory=dict)
     """As each example's run had it."""
     usage: Mapping[tuple[str, int, Role], Usage] = field(default_factory=dict)
-    addresses: Mapping[str, str] = field(default_factory=dict)
+    at_same_address: Collection[tuple[str, str]] = ()
+    """Each run's id, with each model that is still where that run found it."""
 
     def examples_for(self, trial: PlannedTrial) -> Sequence[Example]:
         return self.examples.get(_cell(trial.case, trial.arm, trial.target), ())
@@ -62,11 +66,11 @@ class History:
         plan = run.plan
         others = {Role.JUDGE: plan.judge, Role.USER: plan.user_model}
         played_by = plan.assistant_model if role is Role.ASSISTANT else others.get(role, model)
-        usage = self.usage.get((run.id, trial_number, role), Usage())
+        usage = self.usage.get((run.id, trial_number, role), _NO_USAGE)
         # That a diagnosis was not needed has nothing to do with who would have made it.
         if role is Role.ASSISTANT and not usage.calls:
             return usage
-        same_model = played_by == model and _at_same_address(run, model, self.addresses)
+        same_model = played_by == model and (run.id, model) in self.at_same_address
         return usage if same_model and usage.reported else None
 
 
@@ -83,57 +87,115 @@ async def load_history(
 ) -> History:
     if skill_id is None:
         return History()
-    purpose = (run.kind.grades_answers, run.kind.scores_adherence)
-    kinds = [name for name, k in KINDS.items() if (k.grades_answers, k.scores_adherence) == purpose]
     addresses = catalog.addresses(run.model_names)
-    models = {target.model for target in _targets(run)}
-    runs = {
-        each.id: each
-        for each in await past.find_runs(db, skill_id, kinds)
-        if any(target.model in models for target in each.plan.targets)
-    }
-    if not runs:
+    needs = _Needs.of(run)
+    runs, alike = await _find_like_trials(db, skill_id, run, needs, addresses)
+    if not alike:
         return History()
 
-    examples = await _choose_examples(db, run, runs, addresses)
+    examples = await _choose_examples(db, needs, runs, alike)
     numbers: defaultdict[str, set[int]] = defaultdict(lambda: {0})  # 0 is the diagnosis.
     for example in (each for own in examples.values() for each in own):
         numbers[example.run.id].add(example.trial.number)
     used = [each for each in runs.values() if each.id in numbers]
     earlier_skills = await _load_skills(db, skill_id, run, used)
-    return History(examples, used, earlier_skills, await past.load_usage(db, numbers), addresses)
+    unmoved = {
+        (each.id, model)
+        for each in used
+        for model in each.plan.model_names(None)
+        if _at_same_address(each, model, addresses)
+    }
+    return History(examples, used, earlier_skills, await past.load_usage(db, numbers), unmoved)
+
+
+class _Wanted(NamedTuple):
+    cell: _Cell
+    case: Case
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class _Needs:
+    """What a run's cells could learn from."""
+
+    by_conditions: Mapping[object, Sequence[_Wanted]]
+    cases: Mapping[str, Case]
+    """As they are run, by the fingerprints that they are stored with."""
+    trials_a_cell: int
+
+    @classmethod
+    def of(cls, run: PlannedRun) -> Self:
+        wanted, cases = defaultdict(list), {}
+        for case, as_run in zip(run.cases, run.cases_as_run, strict=True):
+            fingerprint = case.fingerprint
+            cases[fingerprint] = as_run
+            for arm, target in product(run.plan.arms, _targets(run)):
+                conditions = _conditions(run.plan, case.key, arm, target)
+                wanted[conditions].append(_Wanted(_cell(case, arm, target), case, fingerprint))
+        return cls(wanted, cases, max(1, min(_MOST_TRIALS_A_CELL, _TRIALS_IN_ALL // run.cells)))
+
+    def are_met_by(self, alike: Mapping[object, Sequence[PastTrial]]) -> bool:
+        """Say whether every cell has all the trials that it would take, so older ones are idle."""
+        for conditions, cells in self.by_conditions.items():
+            own = group(alike.get(conditions, []), lambda trial: trial.fingerprint)
+            for found in (own[each.fingerprint] for each in cells):
+                runs = {trial.run_id for trial in found}
+                if len(found) < self.trials_a_cell and len(runs) < _MOST_RUNS_A_CELL:
+                    return False
+        return True
+
+
+async def _find_like_trials(
+    db: AsyncSession, skill_id: str, run: PlannedRun, needs: _Needs, addresses: Mapping[str, str]
+) -> tuple[dict[str, PastRun], dict[object, list[PastTrial]]]:
+    """Return the latest runs by their ids, and their trials by their conditions."""
+    purpose = (run.kind.grades_answers, run.kind.scores_adherence)
+    kinds = [name for name, k in KINDS.items() if (k.grades_answers, k.scores_adherence) == purpose]
+    models = {target.model for target in _targets(run)}
+    # Where the cases have not changed, the last few runs are all that is learned from.
+    for most in (min(needs.trials_a_cell, _MOST_RUNS_A_CELL), _MOST_RUNS):
+        latest = await past.find_runs(db, skill_id, kinds, most)
+        runs = {
+            each.id: each
+            for each in latest
+            if any(target.model in models for target in each.plan.targets)
+        }
+        alike = _by_conditions(await past.find_trials(db, runs.keys()), runs, addresses)
+        if len(latest) < most or needs.are_met_by(alike):
+            break
+    return runs, alike
 
 
 async def _choose_examples(
-    db: AsyncSession, run: PlannedRun, runs: Mapping[str, PastRun], addresses: Mapping[str, str]
+    db: AsyncSession,
+    needs: _Needs,
+    runs: Mapping[str, PastRun],
+    alike: Mapping[object, Sequence[PastTrial]],
 ) -> dict[_Cell, list[Example]]:
     """Return for each cell its own earlier trials, or else those of its case's siblings."""
-    alike = _by_conditions(await past.find_trials(db, runs.keys()), runs, addresses)
-    cases = {c.fingerprint: as_run for c, as_run in zip(run.cases, run.cases_as_run, strict=True)}
-    most = max(1, min(_MOST_TRIALS_A_CELL, _TRIALS_IN_ALL // run.cells))
-    wanted = defaultdict(list)
-    for case, arm, target in product(run.cases, run.plan.arms, _targets(run)):
-        conditions = _conditions(run.plan, case.key, arm, target)
-        wanted[conditions].append((case, _cell(case, arm, target)))
-
+    cases, most = dict(needs.cases), needs.trials_a_cell
     examples = {}
-    for conditions, cells in wanted.items():
-        trials = alike.get(conditions, [])
+    for conditions, cells in needs.by_conditions.items():
+        if not (trials := alike.get(conditions)):
+            continue
         own = group(trials, lambda trial: trial.fingerprint)
         new_cells = []
-        for case, cell in cells:
-            if found := own.get(case.fingerprint):
+        for cell, case, fingerprint in cells:
+            if found := own.get(fingerprint):
                 examples[cell] = _latest(found, most, runs, cases)
             else:
                 new_cells.append((case, cell))
         if new_cells:
             typical = [each for each in trials if each.typical]
             cases |= await past.load_cases(db, _keys_of_other_cases(typical, cases))
-            siblings = _by_sort_and_prompt(typical, cases)
+            borrowed = {
+                likeness: _latest(siblings, max(most, _FEWEST_BORROWED), runs, cases)
+                for likeness, siblings in _by_sort_and_prompt(typical, cases).items()
+            }
             for case, cell in new_cells:
+                sort = _sort_of(case)
                 # A case whose checks were edited is most like what it was.
-                nearest = siblings[_sort_of(case), case.prompt] or siblings[_sort_of(case), None]
-                examples[cell] = _latest(nearest, max(most, _FEWEST_BORROWED), runs, cases)
+                examples[cell] = borrowed.get((sort, case.prompt)) or borrowed.get((sort, None), [])
     return examples
 
 
@@ -156,13 +218,14 @@ def _by_conditions(
 
 def _by_sort_and_prompt(
     trials: Sequence[PastTrial], cases: Mapping[str, Case]
-) -> defaultdict[tuple[object, str | None], list[PastTrial]]:
+) -> dict[tuple[object, str | None], list[PastTrial]]:
     """Return the trials of the known cases. Under no prompt are all of that sort."""
     siblings = defaultdict(list)
     for trial in trials:
         if case := cases.get(trial.fingerprint):
+            sort = _sort_of(case)
             for prompt in (case.prompt, None):
-                siblings[_sort_of(case), prompt].append(trial)
+                siblings[sort, prompt].append(trial)
     return siblings
 
 

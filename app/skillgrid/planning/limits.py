@@ -1,6 +1,7 @@
 """What a run may hold. A refusal names the limit, its setting, and the kind that takes more."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from skillgrid.cases.case import Case
 from skillgrid.cases.naming import case_name
@@ -8,7 +9,9 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, ClientName, FailOn, KindName, SkillType
 from skillgrid.kit.text import count
 from skillgrid.planning.competitors import check_names
+from skillgrid.planning.kinds import KINDS
 from skillgrid.planning.plan import PlannedRun
+from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Plan
 from skillgrid.settings import Settings, variable_for
 from skillgrid.spending.schemas import Estimate
@@ -38,13 +41,15 @@ def trial_caps(settings: Settings, estimate: Estimate) -> dict[str, int]:
     return caps
 
 
-def check_size(run: PlannedRun, settings: Settings) -> None:
-    within(settings, "max_repeats", run.plan.repeats, "repeat")
-    within(settings, "max_concurrency", run.plan.concurrency, "concurrent call")
-    for limit in run.kind.limits:
-        number = sum(map(limit.counts, run.cases))
+def check_size(request: RunRequest, cases: Sequence[Case], settings: Settings) -> None:
+    kind = KINDS[request.kind]
+    arms, repeats = len(set(request.arms or kind.arms)), request.repeats or kind.repeats
+    within(settings, "max_repeats", repeats, "repeat")
+    within(settings, "max_concurrency", request.concurrency, "concurrent call")
+    for limit in kind.limits:
+        number = sum(map(limit.counts, cases))
         within(settings, limit.setting, number, limit.noun, limit.roomier_kind)
-    within(settings, "max_trials", run.cells * run.plan.repeats, "trial")
+    within(settings, "max_trials", len(cases) * arms * len(request.models) * repeats, "trial")
 
 
 def check_until_decided(plan: Plan) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import and_, func, or_, select
+from sqlalchemy import and_, bindparam, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.authoring.schemas import Diagnosis
@@ -21,7 +21,6 @@ from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
 from skillgrid.work.tables import CallRow
 
-_MOST_RUNS = 20
 _MOST_TRIALS = 5000
 _MAX_AGE = timedelta(days=90)
 # A trial that ends so has used all that it would, and its case is likely to do the same again.
@@ -74,60 +73,86 @@ class Usage:
     cache_reported: bool = True
 
 
-async def find_runs(db: AsyncSession, skill_id: str, kinds: Collection[KindName]) -> list[PastRun]:
-    """Return the skill's latest runs, newest first. A skill, and so a run, is of one project."""
-    its_version = and_(VersionRow.skill_id == skill_id, VersionRow.number == RunRow.version)
-    query = (
-        select(
-            RunRow.id,
-            RunRow.project_id,
-            RunRow.version,
-            VersionRow.digest,
-            RunRow.plan,
-            RunRow.estimate,
-            RunRow.diagnosis,
-            RunRow.simulated,
-        )
-        .join(VersionRow, its_version)
-        .where(RunRow.skill_id == skill_id, RunRow.kind.in_(kinds))
-        # The others are a trim's, whose trials each had a different part of the skill.
-        .where(RunRow.owner_id.is_(None) | (RunRow.kind != KindName.CONFORMANCE))
-        .where(RunRow.started_at >= now() - _MAX_AGE)
-        .order_by(RunRow.id.desc())
-        .limit(_MOST_RUNS)
+# Every estimate runs these, and building one takes about as long as running it.
+_LATEST_RUNS = (
+    select(
+        RunRow.id,
+        RunRow.project_id,
+        RunRow.version,
+        VersionRow.digest,
+        RunRow.plan,
+        RunRow.estimate,
+        RunRow.diagnosis,
+        RunRow.simulated,
     )
-    return [PastRun._make(row) for row in await db.execute(query)]
+    .join(
+        VersionRow,
+        and_(VersionRow.skill_id == bindparam("skill_id"), VersionRow.number == RunRow.version),
+    )
+    .where(RunRow.skill_id == bindparam("skill_id"), RunRow.kind.in_(bindparam("kinds")))
+    # The others are a trim's, whose trials each had a different part of the skill.
+    .where(RunRow.owner_id.is_(None) | (RunRow.kind != KindName.CONFORMANCE))
+    .where(RunRow.started_at >= bindparam("since"))
+    .order_by(RunRow.id.desc())
+    .limit(bindparam("most"))
+)
+_TRIALS = (
+    select(
+        TrialRow.run_id,
+        TrialRow.number,
+        TrialRow.case_key,
+        TrialRow.target,
+        TrialRow.arm,
+        TrialRow.attempted_at,
+        TrialRow.status,
+        TrialRow.error,
+        TrialRow.input_tokens,
+    )
+    .where(TrialRow.run_id.in_(bindparam("run_ids")), TrialRow.number <= _MOST_TRIALS)
+    # For a plain IS NULL, SQLite would take that column's index, and so read every trial.
+    .where(func.coalesce(TrialRow.reused_from, "") == "")
+    .where(TrialRow.side.is_distinct_from(Side.BASE))
+    .order_by(TrialRow.run_id.desc(), TrialRow.number)
+    .limit(_MOST_TRIALS)
+)
+_FINGERPRINTS = select(RunCaseRow.run_id, RunCaseRow.key, RunCaseRow.fingerprint).where(
+    RunCaseRow.run_id.in_(bindparam("run_ids"))
+)
+_ANSWERED_CALLS = (
+    select(
+        CallRow.work_id,
+        CallRow.trial_number,
+        CallRow.role,
+        CallRow.input_tokens,
+        CallRow.output_tokens,
+        CallRow.cached_input_tokens,
+        CallRow.cache_write_tokens,
+        CallRow.thinking_tokens,
+    )
+    .where(CallRow.work_id.in_(bindparam("run_ids")), CallRow.answered)
+    .where(CallRow.trial_number.in_(bindparam("numbers")))
+    .order_by(CallRow.turn)
+)
+
+
+async def find_runs(
+    db: AsyncSession, skill_id: str, kinds: Sequence[KindName], most: int
+) -> list[PastRun]:
+    """Return the skill's latest runs, newest first. A skill, and so a run, is of one project."""
+    wanted = {"skill_id": skill_id, "kinds": kinds, "since": now() - _MAX_AGE, "most": most}
+    return [PastRun._make(row) for row in await db.execute(_LATEST_RUNS, wanted)]
 
 
 async def find_trials(db: AsyncSession, run_ids: Collection[str]) -> list[PastTrial]:
     """Return the trials that show what their cases use, newest run first."""
-    cases = select(RunCaseRow.run_id, RunCaseRow.key, RunCaseRow.fingerprint)
-    found = await db.execute(cases.where(RunCaseRow.run_id.in_(run_ids)))
-    fingerprints = {(run_id, key): fingerprint for run_id, key, fingerprint in found}
-    query = (
-        select(
-            TrialRow.run_id,
-            TrialRow.number,
-            TrialRow.case_key,
-            TrialRow.target,
-            TrialRow.arm,
-            TrialRow.attempted_at,
-            TrialRow.status,
-            TrialRow.error,
-            TrialRow.input_tokens,
-        )
-        .where(TrialRow.run_id.in_(run_ids), TrialRow.number <= _MOST_TRIALS)
-        # For a plain IS NULL, SQLite would take that column's index, and so read every trial.
-        .where(func.coalesce(TrialRow.reused_from, "") == "")
-        .where(TrialRow.side.is_distinct_from(Side.BASE))
-        .order_by(TrialRow.run_id.desc(), TrialRow.number)
-        .limit(_MOST_TRIALS)
-    )
-    rows = (await db.execute(query)).all()
+    if not (run_ids and (rows := (await db.execute(_TRIALS, {"run_ids": list(run_ids)})).all())):
+        return []
+    cases = await db.execute(_FINGERPRINTS, {"run_ids": list({row.run_id for row in rows})})
+    fingerprints = {(run_id, key): fingerprint for run_id, key, fingerprint in cases}
     unfinished_runs = {
-        row.run_id
-        for row in rows
-        if row.status is not TrialStatus.FINISHED or (row.error and row.error.code in _STOPS)
+        run_id
+        for run_id, *_, status, fault, _ in rows
+        if status is not TrialStatus.FINISHED or (fault and fault.code in _STOPS)
     }
     return [
         PastTrial(
@@ -142,6 +167,8 @@ async def find_trials(db: AsyncSession, run_ids: Collection[str]) -> list[PastTr
         )
         for run_id, number, key, target, arm, attempted_at, status, fault, input_tokens in rows
         if status is TrialStatus.FINISHED and _shows_its_use(fault, input_tokens)
+        # Its cases are gone if the run was deleted between the two queries.
+        if (run_id, key) in fingerprints
     ]
 
 
@@ -165,24 +192,11 @@ async def load_usage(
     """Return the usage of the trials that have these numbers in each run."""
     if not numbers:
         return {}
-    wanted = (
-        and_(CallRow.work_id == run_id, CallRow.trial_number.in_(own))
-        for run_id, own in numbers.items()
-    )
-    query = select(
-        CallRow.work_id,
-        CallRow.trial_number,
-        CallRow.role,
-        CallRow.input_tokens,
-        CallRow.output_tokens,
-        CallRow.cached_input_tokens,
-        CallRow.cache_write_tokens,
-        CallRow.thinking_tokens,
-    )
+    wanted = {"run_ids": list(numbers), "numbers": list(set().union(*numbers.values()))}
     counts = defaultdict(list)
-    rows = await db.execute(query.where(or_(*wanted), CallRow.answered).order_by(CallRow.turn))
-    for run_id, number, role, *tokens in rows:
-        counts[run_id or "", number, role].append(tokens)
+    for run_id, number, role, *tokens in await db.execute(_ANSWERED_CALLS, wanted):
+        if number in numbers[run_id]:
+            counts[run_id, number, role].append(tokens)
     return {key: _usage(calls) for key, calls in counts.items()}
 
 

@@ -62,6 +62,7 @@ def plan_run(
     skipped: dict[str, int] = {}
     if request.skip_ungraded_checks:
         cases, skipped = without_ungraded_checks(cases)
+    limits.check_size(request, cases, settings)
     needs = workspace_needs(kind, skill, cases, overlay, packages)
     workspace = plan_workspace(request, needs, settings, overlay, packages)
     turns = _max_turns(request, workspace, needs)
@@ -76,7 +77,6 @@ def plan_run(
         competitors=[loaded for _, loaded in competitors],
         setup=overlay,
     )
-    limits.check_size(run, settings)
     run = without_copies(run)
     limits.check_sense(run)
     check_workspaces(run, settings, asked_for=asks_for_workspace(request))

@@ -16,6 +16,7 @@ from skillgrid.kit.terms import Role
 from skillgrid.kit.text import likely_tokens
 from skillgrid.llm.messages import Message, Reply, Request, ToolCall
 from skillgrid.planning.assembly import assignment_for, grader_for, judge_for, loop_for
+from skillgrid.planning.pacing import Pacer
 from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.planning.workspace_needs import workspace_needs
 from skillgrid.spending.forecast import ExpectedCall, Forecast, Prompt
@@ -47,6 +48,7 @@ class Rehearsal(NamedTuple):
 class _StandIn:
     """A model that makes the given rounds of tool calls, and then gives each of its answers."""
 
+    pacer: Pacer
     rounds: list[list[ToolCall]]
     answers: list[str]
     """The last is given from then on."""
@@ -62,6 +64,7 @@ class _StandIn:
             answer = self.answers.pop(0) if self.answers[1:] else self.answers[0]
             message, tokens = {"role": "assistant", "content": answer}, likely_tokens(answer)
         self.calls.append(ExpectedCall.of(request, tokens, calls_tools="tool_calls" in message))
+        await self.pacer.give_way()
         return Reply(message=message, finish="complete")
 
 
@@ -69,15 +72,16 @@ async def _stand_in_shell(*_: object) -> CommandResult:
     return CommandResult(exit_code=0, output="", seconds=0, limits_hit=[], written={})
 
 
-async def rehearse(run: PlannedRun, trial: PlannedTrial) -> Rehearsal:
+async def rehearse(run: PlannedRun, trial: PlannedTrial, pacer: Pacer) -> Rehearsal:
     agent, assignment = loop_for(trial.target), assignment_for(run, trial)
     outline = agent.outline(assignment)
     rounds = [outline.likely_tool_calls] if outline.likely_tool_calls else []
     works_on_files = outline.workspace is not None and _has_use_for_workspace(run, trial)
     if works_on_files:
         rounds += _WORK
-    target = _StandIn(rounds, [f"{_SHORT_FILLER}?", FILLER] if trial.case.user else [FILLER])
-    user = _StandIn([], [_SHORT_FILLER])
+    answers = [f"{_SHORT_FILLER}?", FILLER] if trial.case.user else [FILLER]
+    target = _StandIn(pacer, rounds, answers)
+    user = _StandIn(pacer, [], [_SHORT_FILLER])
     attempt, _ = await agent.attempt(assignment, target, _stand_in_shell, user)
     calls = [call.padded(trial.target.program_tokens or 0) for call in target.calls]
     is_task = run.kind.grades_answers and trial.case.should_trigger is not False

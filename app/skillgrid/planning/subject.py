@@ -3,14 +3,15 @@
 import asyncio
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import defer
 
 from skillgrid.cases.case import Case
 from skillgrid.formats.file_map import FileMap
 from skillgrid.formats.packages import Packages
-from skillgrid.formats.skill import Skill, read_skill
-from skillgrid.kit.problems import Invalid
+from skillgrid.formats.skill import Skill
+from skillgrid.kit.problems import Invalid, NotFound
 from skillgrid.planning.competitors import find_competitors, find_current
 from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Competitor
@@ -18,8 +19,12 @@ from skillgrid.services import Services
 from skillgrid.skills import store as skills
 from skillgrid.skills.tables import SkillRow
 from skillgrid.storage.database import Transaction
-from skillgrid.suites.store import find_suite
 from skillgrid.suites.tables import SuiteRow
+
+_IS_THE_SUITE = (SuiteRow.id == bindparam("id")) & (SuiteRow.project_id == bindparam("project_id"))
+_SUITE_ID = select(SuiteRow.id).where(_IS_THE_SUITE)
+_SUITE = select(SuiteRow).where(_IS_THE_SUITE)
+_SUITE_WITHOUT_CASES = _SUITE.options(defer(SuiteRow.cases, raiseload=True))
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Subject:
     skill: Skill
     cases: list[Case]
     suite: SuiteRow | None
+    """Its cases are loaded only if the request has none of its own."""
     whole_suite: bool
     slug: str | None
     stored: skills.SavedSkill | None
@@ -40,6 +46,8 @@ class Subject:
         """Return the id of the skill that this is, or will be, a version of. None if it is new."""
         if self.stored:
             return self.stored.skill.id
+        if self.suite:
+            return self.suite.skill_id
         query = select(SkillRow.id).filter_by(
             project_id=self.project_id, slug=self.slug or self.skill.name, type=self.skill.type
         )
@@ -48,7 +56,9 @@ class Subject:
     async def save(self, db: Transaction) -> skills.SavedSkill:
         """Store the skill if it is new, and check that nothing found has been deleted since."""
         if self.suite:
-            await find_suite(db, self.project_id, self.suite.id)
+            wanted = {"id": self.suite.id, "project_id": self.project_id}
+            if await db.scalar(_SUITE_ID, wanted) is None:
+                raise NotFound("suite", self.suite.id)
         await find_current(db, self.project_id, [each.skill_id for each, _ in self.competitors])
         if self.stored is None:
             return await skills.save_skill(db, self.project_id, self.skill, self.slug)
@@ -62,7 +72,10 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
     inline = source is not None and source.id is None
     async with services.database.read() as db:
         if request.suite_id is not None:
-            suite = await find_suite(db, project_id, request.suite_id)
+            query = _SUITE_WITHOUT_CASES if request.cases else _SUITE
+            suite = await db.scalar(query, {"id": request.suite_id, "project_id": project_id})
+            if suite is None:
+                raise NotFound("suite", request.suite_id)
         skill_id = source.id if source else None
         if skill_id is None and suite:
             skill_id = suite.skill_id
@@ -70,7 +83,9 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
             version = source.version if source else None
             stored = await skills.find_version(db, project_id, skill_id, version)
         if source and inline:
-            skill = await asyncio.to_thread(read_skill, source.as_files(), source.name)
+            skill = await asyncio.to_thread(
+                lambda: skills.read_and_digest(source.as_files(), source.name)
+            )
         elif stored:
             skill = await skills.load_skill(db, stored.version)
         competitors = await find_competitors(db, project_id, request.competitors)
@@ -82,7 +97,9 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
         if suite and (suite.skill_id, slug, skill.type) != own:
             raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
     offered = request.cases or (suite.cases if suite else [])
-    cases = [case.labelled_for(skill.name) for case in _selected(offered, request)]
+    cases = _selected(offered, request)
+    if any(case.expected_skill for case in cases):
+        cases = await asyncio.to_thread(lambda: [case.labelled_for(skill.name) for case in cases])
     setup = (suite.setup if suite else {}) if request.setup is None else request.setup
     packages = request.packages
     if packages is None:
@@ -103,11 +120,13 @@ async def find_subject(services: Services, project_id: str, request: RunRequest)
 
 def _selected(cases: list[Case], request: RunRequest) -> list[Case]:
     if request.case_keys is not None:
-        if unknown := sorted(set(request.case_keys) - {case.key for case in cases}):
-            raise Invalid("unknown_case", f"No case has the key {unknown[0]!r}.")
-        cases = [case for case in cases if case.key in request.case_keys]
+        keys = set(request.case_keys)
+        if unknown := keys - {case.key for case in cases}:
+            raise Invalid("unknown_case", f"No case has the key {min(unknown)!r}.")
+        cases = [case for case in cases if case.key in keys]
     if request.tags is not None:
-        cases = [case for case in cases if set(case.tags) & set(request.tags)]
+        tags = set(request.tags)
+        cases = [case for case in cases if not tags.isdisjoint(case.tags)]
     if not cases:
         raise Invalid(
             "no_cases", "There is no case to run: the suite is empty, or none is selected."

@@ -17,6 +17,7 @@ from skillgrid.storage.outages import through_outages
 from skillgrid.storage.vault import Vault
 
 _RECHECK_SECONDS = 1
+_ANY_TOKEN = select(TokenRow.id).limit(1)
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Access:
         """Return whether no token has ever been created, by any process."""
         if not self._has_tokens:
             async with self._database.read() as db:
-                self._has_tokens |= await db.scalar(select(TokenRow.id).limit(1)) is not None
+                self._has_tokens |= await db.scalar(_ANY_TOKEN) is not None
         return not self._has_tokens
 
     async def by_token(self, token: str | None) -> Principal:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Integer, Select, bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.formats.lint import lint_warnings
@@ -15,6 +15,25 @@ from skillgrid.skills.schemas import SkillSource, StoredSkill
 from skillgrid.skills.tables import FileRow, SkillRow, VersionRow
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
+
+# Every run is created through these, and building one takes about as long as running it.
+_ITS_VERSION = (VersionRow.skill_id == SkillRow.id) & (
+    VersionRow.number == func.coalesce(bindparam("number", type_=Integer), SkillRow.current_version)
+)
+_SKILL_WITH_VERSION = (
+    select(SkillRow, VersionRow)
+    .outerjoin(VersionRow, _ITS_VERSION)
+    .where(SkillRow.id == bindparam("skill_id"), SkillRow.project_id == bindparam("project_id"))
+)
+_IS_CURRENT = (VersionRow.skill_id == SkillRow.id) & (VersionRow.number == SkillRow.current_version)
+_ALREADY_CURRENT = (
+    select(SkillRow, VersionRow)
+    .join(VersionRow, _IS_CURRENT)
+    .join(FileRow, FileRow.version_id == VersionRow.id)
+    .where(SkillRow.project_id == bindparam("project_id"), SkillRow.slug == bindparam("slug"))
+    .where(SkillRow.type == bindparam("type"), VersionRow.digest == bindparam("digest"))
+    .where(FileRow.path == bindparam("main_path"), FileRow.content == bindparam("main_file"))
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +46,16 @@ async def save_skill(
     db: Transaction, project_id: str, skill: Skill, slug: str | None
 ) -> SavedSkill:
     """Make this content the current version, adding it if it is new. Lock the project first."""
+    wanted = {
+        "project_id": project_id,
+        "slug": slug or skill.name,
+        "type": skill.type,
+        "digest": skill.digest,
+        "main_path": skill.main_path,
+        "main_file": skill.files[skill.main_path],
+    }
+    if unchanged := (await db.execute(_ALREADY_CURRENT, wanted)).first():
+        return SavedSkill(*unchanged)
     [saved] = await save_skills(db, project_id, [(skill, slug)])
     return saved
 
@@ -135,10 +164,9 @@ def _misreadings(skill: Skill) -> int:
 
 
 def current_versions(project_id: str) -> Select[SkillRow, VersionRow]:
-    current = (VersionRow.skill_id == SkillRow.id) & (VersionRow.number == SkillRow.current_version)
     return (
         select(SkillRow, VersionRow)
-        .join(VersionRow, current)
+        .join(VersionRow, _IS_CURRENT)
         .where(SkillRow.project_id == project_id)
     )
 
@@ -146,13 +174,12 @@ def current_versions(project_id: str) -> Select[SkillRow, VersionRow]:
 async def find_version(
     db: AsyncSession, project_id: str, skill_id: str, number: int | None = None
 ) -> SavedSkill:
-    skill = await db.scalar(select(SkillRow).filter_by(id=skill_id, project_id=project_id))
-    if skill is None:
+    wanted = {"project_id": project_id, "skill_id": skill_id, "number": number or None}
+    if (found := (await db.execute(_SKILL_WITH_VERSION, wanted)).first()) is None:
         raise NotFound("skill", skill_id)
-    number = number or skill.current_version
-    version = await db.scalar(select(VersionRow).filter_by(skill_id=skill_id, number=number))
+    skill, version = found
     if version is None:
-        raise NotFound("version", number)
+        raise NotFound("version", number or skill.current_version)
     return SavedSkill(skill, version)
 
 
@@ -167,9 +194,17 @@ async def find_by_id_or_slug(db: AsyncSession, project_id: str, name: str) -> Sa
     return await find_version(db, project_id, await db.scalar(by_slug) or name)
 
 
+def read_and_digest(files: Mapping[str, bytes], name: str | None) -> Skill:
+    """Read a skill, and work out its digest, which for a large one would hold the event loop."""
+    skill = read_skill(files, name)
+    _ = skill.digest
+    return skill
+
+
 async def load_skill(db: AsyncSession, version: VersionRow) -> Skill:
     files = await db.scalars(select(FileRow).filter_by(version_id=version.id))
-    return read_skill({file.path: file.content for file in files}, version.name)
+    contents = {file.path: file.content for file in files}
+    return await asyncio.to_thread(read_and_digest, contents, version.name)
 
 
 async def load_version(

@@ -18,6 +18,8 @@ from skillgrid.spending.lines import count_precedents, price_line
 from skillgrid.spending.schemas import Estimate, Spending
 from skillgrid.storage.columns import now
 
+_ROLES = list(Role)
+
 
 def estimate_cost(
     forecasts: Sequence[Forecast],
@@ -33,7 +35,7 @@ def estimate_cost(
     forecasts = [each for each in forecasts if each.max_calls]
     models = {name: catalog.resolve(name) for name in dict.fromkeys(f.model for f in forecasts)}
     grouped: defaultdict[tuple[Role, str], list[Forecast]] = defaultdict(list)
-    for each in sorted(forecasts, key=lambda each: list(Role).index(each.role)):
+    for each in sorted(forecasts, key=lambda each: _ROLES.index(each.role)):
         grouped[each.role, each.model].append(each)
     addresses = catalog.addresses(models)
     priced = [

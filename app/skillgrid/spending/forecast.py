@@ -1,9 +1,10 @@
 """The calls that some work is expected to make."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
+
+from pydantic_core import to_json
 
 from skillgrid.kit.terms import Role
 from skillgrid.llm.caching import opening_of
@@ -15,7 +16,7 @@ _BYTES_A_TOKEN = 4
 _MORE_TOKENS_A_NON_ASCII_BYTE = 1 / 3 - 1 / _BYTES_A_TOKEN
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Prompt:
     """A request, or the start of one. Its tokens are plain: of no model's own tokenizer."""
 
@@ -25,13 +26,13 @@ class Prompt:
 
     @classmethod
     def of(cls, request: Request) -> Self:
-        text = json.dumps([request.tools, request.messages], ensure_ascii=False)
-        non_ascii_bytes = len(text.encode()) - len(text.encode("ascii", "ignore"))
+        sent = to_json([request.tools, request.messages])
+        non_ascii_bytes = len(sent) - len(sent.decode("ascii", "ignore"))
         more_tokens = round(non_ascii_bytes * _MORE_TOKENS_A_NON_ASCII_BYTE)
-        return cls(hash(text), request.likely_input_tokens + more_tokens)
+        return cls(hash(sent), request.likely_input_tokens + more_tokens)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ExpectedCall:
     """A call as it was rehearsed."""
 
@@ -65,7 +66,7 @@ class ExpectedCall:
         return replace(self, prompt=prompt, opening=opening, most_input_tokens=most)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Precedent:
     """What a model was billed for in one role, in an earlier trial or diagnosis."""
 
@@ -87,7 +88,7 @@ class Precedent:
     """Whether it is so recent that the provider still has its first request."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Forecast:
     """What one model does in one role, `times` over."""
 

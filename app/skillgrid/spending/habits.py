@@ -1,6 +1,7 @@
 """What is assumed of a model before any trial has shown it. None of it has been measured."""
 
 import re
+from functools import lru_cache
 
 from skillgrid.llm.models import Model
 
@@ -22,7 +23,7 @@ _CACHE_HIT_RATES = {"openai": 0.9, "google": 0.7}
 
 def tokenizer_factor(model: Model) -> float:
     """Return how many of the model's own tokens a plain token makes."""
-    version = _claude_version(model)
+    version = _claude_version(model.remote_name)
     return _NEWER_CLAUDE_TOKENIZER if version and version >= (4, 7) else 1
 
 
@@ -40,7 +41,7 @@ def cache_hit_rate(model: Model) -> float:
 
 
 def _thinks_by_default(model: Model) -> bool:
-    if version := _claude_version(model):
+    if version := _claude_version(model.remote_name):
         return version >= (5, 0)
     name = model.remote_name.lower()
     if _THINKS_ONLY_IF_ASKED.search(name):
@@ -48,6 +49,7 @@ def _thinks_by_default(model: Model) -> bool:
     return bool((model.listing and model.listing.thinks) or _UNLISTED_THINKERS.search(name))
 
 
-def _claude_version(model: Model) -> tuple[int, int] | None:
-    found = _CLAUDE_VERSION.search(model.remote_name.lower())
+@lru_cache
+def _claude_version(name: str) -> tuple[int, int] | None:
+    found = _CLAUDE_VERSION.search(name.lower())
     return (int(found[1]), int(found[2] or 0)) if found else None

@@ -1,10 +1,12 @@
 """One line of an estimate: the calls of one model in one role, priced."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from hashlib import sha256
 
 from skillgrid.llm.models import Model
+from skillgrid.llm.rates import in_force, rates_for
 from skillgrid.llm.tokens import Tokens
 from skillgrid.spending.cache import ExpectedCache, learn_hit_rate, still_cached
 from skillgrid.spending.conversations import Conversation, assumed, learned
@@ -12,6 +14,7 @@ from skillgrid.spending.forecast import Forecast
 from skillgrid.spending.habits import tokenizer_factor
 from skillgrid.spending.ranges import Range, Sample, assumed_range, learned_range
 from skillgrid.spending.schemas import EstimateLine
+from skillgrid.storage.columns import now
 
 _BYTES_A_PLAIN_TOKEN = 4
 
@@ -26,11 +29,31 @@ def count_precedents(forecasts: Iterable[Forecast]) -> int:
     return len({(each.run_id, each.trial_number) for each in precedents if each.trial_number})
 
 
+class _Prices:
+    """A model's rates today, worked out once for each tier."""
+
+    def __init__(self, model: Model) -> None:
+        tariffs = in_force(model.tariffs, now().date())
+        self._starts = sorted({start for tariff in tariffs for start in tariff.tiers})
+        self._tiers = [rates_for(tariffs, start) for start in self._starts]
+
+    def cost_usd(self, calls: Iterable[Tokens]) -> float:
+        """Return 0 if the model has no price."""
+        if not self._tiers:
+            return 0
+        # Call by call, since a long one may fall in a dearer tier.
+        return sum(
+            self._tiers[bisect_right(self._starts, call.input_tokens) - 1].cost_usd(call)
+            for call in calls
+        )
+
+
 @dataclass
 class _Tally:
     """The sum of some forecasts, for one state of the cache at their start."""
 
     cache: ExpectedCache
+    prices: _Prices
     tokens: dict[str, float] = field(default_factory=lambda: dict.fromkeys(vars(Tokens(0, 0)), 0))
     calls: float = 0
     assumed_calls: int = 0
@@ -45,21 +68,22 @@ class _Tally:
         weights = [each.weight for each in conversations]
         for calls, weight in zip(bills, weights, strict=True):
             self._count(calls, forecast.times * weight / sum(weights))
-        costs_usd = [_cost_usd(self.cache.model, calls) for calls in bills]
+        costs_usd = [self.prices.cost_usd(calls) for calls in bills]
         if precedents := forecast.precedents:
             borrowed = any(each.borrowed for each in precedents)
             edited = all(each.edited for each in precedents)
             self.samples.append(Sample(costs_usd, weights, forecast.times, borrowed, edited))
         else:
-            prompt = [replace(call, output_tokens=0, thinking_tokens=0) for call in bills[0][:1]]
-            self.prompts_usd += _cost_usd(self.cache.model, prompt) * forecast.times
+            prompt = [_input_of(call) for call in bills[0][:1]]
+            self.prompts_usd += self.prices.cost_usd(prompt) * forecast.times
             self.assumed_usd += costs_usd[0] * forecast.times
             self.assumed_calls += len(bills[0]) * forecast.times
 
     def _count(self, calls: Sequence[Tokens], times: float) -> None:
         self.calls += len(calls) * times
-        for name in self.tokens:
-            self.tokens[name] += sum(getattr(call, name) for call in calls) * times
+        for call in calls:
+            for name, amount in vars(call).items():
+                self.tokens[name] += amount * times
 
     @property
     def expected_usd(self) -> float:
@@ -84,10 +108,10 @@ def price_line(
         for each in forecasts
         if each.times
     ]
-    hit_rate = learn_hit_rate(model, forecasts)
+    hit_rate, prices = learn_hit_rate(model, forecasts), _Prices(model)
 
     def tally(cached: set[int]) -> _Tally:
-        total = _Tally(ExpectedCache(model, hit_rate, set(cached)))
+        total = _Tally(ExpectedCache(model, hit_rate, set(cached)), prices)
         for forecast, conversations in outlooks:
             total.add(forecast, conversations)
         return total
@@ -99,7 +123,7 @@ def price_line(
     low_usd, high_usd = expected.range.low_usd, at_worst.range.high_usd
     if all(each.optional for each in forecasts):
         if_needed = (assumed(model, each, thinking_room_tokens).calls for each in forecasts)
-        low_usd, high_usd = 0, max(high_usd, sum(_cost_usd(model, calls) for calls in if_needed))
+        low_usd, high_usd = 0, max(high_usd, sum(map(prices.cost_usd, if_needed)))
 
     def if_priced(amount_usd: float) -> float | None:
         return None if model.price is None else round(amount_usd, 8)
@@ -121,9 +145,8 @@ def price_line(
     return line, _worst_case_usd(model, forecasts, conversations)
 
 
-def _cost_usd(model: Model, calls: Iterable[Tokens]) -> float:
-    # Call by call, since a long one may fall in a dearer tier.
-    return sum(model.cost_usd(call) or 0 for call in calls)
+def _input_of(call: Tokens) -> Tokens:
+    return Tokens(call.input_tokens, 0, call.cached_input_tokens, call.cache_write_tokens)
 
 
 def _worst_case_usd(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean, variance
+from statistics import fmean
 from typing import NamedTuple
 
 import scipy
@@ -87,8 +87,14 @@ def _spread(samples: Sequence[Sample]) -> tuple[float, int]:
         pooled = [cost for costs in own for cost in costs] or samples[0].costs_usd
         groups = [pooled] if len(pooled) > 1 else []
     degrees = sum(len(costs) - 1 for costs in groups)
-    variances = sum(variance(costs) * (len(costs) - 1) for costs in groups)
+    variances = sum(map(_squared_deviations, groups))
     squares = sum(fmean(costs) ** 2 * (len(costs) - 1) for costs in groups)
     seen = degrees * variances / squares if squares else 0
     degrees += _USUAL_SPREAD_DEGREES
     return math.sqrt((seen + _USUAL_SPREAD_DEGREES * _USUAL_SPREAD**2) / degrees), degrees + 2
+
+
+def _squared_deviations(costs: Sequence[float]) -> float:
+    # `statistics.variance` works in exact fractions, and takes thirty times as long.
+    mean = fmean(costs)
+    return math.fsum((cost - mean) ** 2 for cost in costs)

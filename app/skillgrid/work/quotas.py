@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import and_, bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.kit.problems import PaymentRequired, TooMany
@@ -17,6 +17,12 @@ from skillgrid.work.schemas import WorkType
 from skillgrid.work.tables import QUEUED_BY_ITSELF, CallRow, WorkRow
 
 _FEW_RUNS = 4
+_UNFINISHED = select(func.count(WorkRow.id)).where(
+    WorkRow.project_id == bindparam("project_id"),
+    WorkRow.owner_id.is_(None),
+    WorkRow.work_type != WorkType.BATCH,  # Its runs count.
+    WorkRow.status.in_(ACTIVE_STATUSES),
+)
 
 
 @dataclass(frozen=True)
@@ -54,9 +60,7 @@ async def check_queue(db: AsyncSession, project_id: str, settings: Settings) -> 
 
     A project with little unfinished work goes ahead of any backlog.
     """
-    active = select(func.count(WorkRow.id)).filter_by(project_id=project_id, owner_id=None)
-    active = active.where(WorkRow.work_type != WorkType.BATCH)  # Its runs count.
-    unfinished = await db.scalar(active.where(WorkRow.status.in_(ACTIVE_STATUSES))) or 0
+    unfinished = await db.scalar(_UNFINISHED, {"project_id": project_id}) or 0
     if unfinished >= settings.max_queued_runs:
         detail = f"The project has {unfinished:,} unfinished runs (SKILLGRID_MAX_QUEUED_RUNS)."
         raise TooMany("queue_full", f"{detail} Wait, or cancel some.", retry_after_seconds=30)
