@@ -7,13 +7,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from skillgrid.kit.terms import Arm
 from skillgrid.scoring.grid import Grid, Observation
 from skillgrid.scoring.lift import lift_strata
 from skillgrid.scoring.stats.effects import detectable_change
+from skillgrid.scoring.stats.numerics import chance_of_at_least
 
 _Chances = NDArray[np.float64]
 
@@ -80,7 +80,7 @@ def of_regression(repeats: Sequence[int]) -> BlindSpot:
 
 def _reaches(share: float, trials: int, rates: _Chances) -> _Chances:
     """Return, for each true rate, the chance that at least this share of the trials pass."""
-    return np.asarray(scipy.stats.binom.sf(ceil(round(share * trials, 9)) - 1, trials, rates))
+    return chance_of_at_least(ceil(round(share * trials, 9)), trials, rates)
 
 
 def _least_found(chance_of_passing: Callable[[_Chances], _Chances]) -> float | None:

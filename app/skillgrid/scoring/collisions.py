@@ -12,8 +12,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-import scipy
-
 from skillgrid.kit.terms import ListedAs
 from skillgrid.scoring.collision_schemas import (
     CatalogSkill,
@@ -28,6 +26,7 @@ from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.routing import shows_routing
 from skillgrid.scoring.scores import figure
 from skillgrid.scoring.stats.effects import ALPHA
+from skillgrid.scoring.stats.numerics import chance_of_at_least
 
 STRAY_RATE = 0.1
 SECOND_LOOK_REPEATS = 10
@@ -255,7 +254,7 @@ def most_third_look_cells(most_second_look_cells: int, second_look_cells: int) -
 
 def _chance_of(taken: int, trials: int) -> float:
     """Return the chance that at least so many of the trials would stray."""
-    return float(scipy.special.bdtrc(taken - 1, trials, STRAY_RATE))
+    return float(chance_of_at_least(taken, trials, STRAY_RATE))
 
 
 def _least_shown(skill: CatalogSkill, trials: Sequence[Observation]) -> ListedAs | None:

@@ -8,14 +8,13 @@ from collections.abc import Sequence
 from math import sqrt
 from statistics import fmean, variance
 
-import numpy as np
-import scipy
-
 from skillgrid.scoring.cells import known_mean
 from skillgrid.scoring.grid import Observation, group
 from skillgrid.scoring.schemas import Conclusion, Effect, Gain
 from skillgrid.scoring.scores import figure
 from skillgrid.scoring.stats.effects import ALPHA, rounded, rounded_p
+from skillgrid.scoring.stats.numerics import t_critical
+from skillgrid.scoring.stats.permutation import Stratum, tails
 
 FEWEST_PROBES = 5
 """With fewer probes that change, even a gain on every one could be chance."""
@@ -53,24 +52,16 @@ def paired_effect(changes: Sequence[float]) -> Effect:
     if n < 2:
         return Effect(n=n)
     delta = fmean(changes)
-    moved = [change for change in changes if change]
-    while len(moved) < 2:
-        moved.append(0)  # SciPy asks for two values, and a zero changes nothing.
-    tested = scipy.stats.permutation_test(
-        (moved,),
-        np.sum,
-        permutation_type="samples",
-        alternative="greater",
-        rng=0,
-    )
+    # Flipping a change's sign is swapping the two scores of a pair.
+    _, p_value = tails([Stratum([0], [change]) for change in changes])
     # The added variance is that of one more probe, so that equal changes still have a width.
-    margin = float(scipy.stats.t.isf(ALPHA / 2, n - 1)) * sqrt((variance(changes) + 1 / n) / n)
-    low = max(-1, delta - margin if tested.pvalue < ALPHA else min(0, delta - margin))
+    margin = t_critical(ALPHA / 2, n - 1) * sqrt((variance(changes) + 1 / n) / n)
+    low = max(-1, delta - margin if p_value < ALPHA else min(0, delta - margin))
     return Effect(
         delta=rounded(delta),
         low=rounded(low),
         high=rounded(min(1, delta + margin)),
-        p_value=rounded_p(tested.pvalue),
+        p_value=rounded_p(p_value),
         conclusion=Conclusion.HELPS if round(low, 4) > 0 else Conclusion.INCONCLUSIVE,
         n=n,
     )

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
-from statistics import fmean
+from math import sqrt
+from statistics import fmean, stdev
 from typing import TypeVar
-
-import scipy
 
 from skillgrid.cases.case import Case
 from skillgrid.cases.naming import case_name, case_title
@@ -27,6 +26,7 @@ from skillgrid.scoring.lift_schemas import (
 from skillgrid.scoring.schemas import Conclusion, Effect, Figure
 from skillgrid.scoring.scores import figure
 from skillgrid.scoring.stats.effects import count_passes, measure_effect, rounded
+from skillgrid.scoring.stats.numerics import t_critical
 from skillgrid.scoring.stats.permutation import Stratum
 from skillgrid.scoring.stats.sequential import sequential_effect
 
@@ -191,7 +191,7 @@ def measure_overhead(pairs: Sequence[TrialsPair]) -> Overhead:
             return Added()
         gaps = [new - old for old, new in known]
         margin = (
-            float(scipy.stats.t.isf(0.025, len(gaps) - 1) * scipy.stats.sem(gaps))
+            t_critical(0.025, len(gaps) - 1) * stdev(gaps) / sqrt(len(gaps))
             if len(gaps) > 1
             else None
         )

@@ -3,8 +3,6 @@
 from collections.abc import Container, Iterator, Sequence
 from statistics import fmean
 
-import scipy
-
 from skillgrid.cases.case import Case
 from skillgrid.cases.naming import case_name
 from skillgrid.kit.terms import Outcome
@@ -36,6 +34,7 @@ from skillgrid.scoring.schemas import (
     Place,
 )
 from skillgrid.scoring.stats.effects import ALPHA, count_passes, rounded, rounded_p
+from skillgrid.scoring.stats.numerics import chance_of_at_least
 
 MOST_FALLS = 50
 FALLS_IN_A_REASON = 3
@@ -199,7 +198,7 @@ def _failing_on_both(test: RegressionTest, grid: Grid, failing: int) -> Iterator
     luck = (failures / (failures + 1)) ** failures / (failures + 1)
     # Where other cells fail too, the suite does have hard cases, so it takes more to convince.
     level = ALPHA if len(lost) == failing else ALPHA / 5
-    if lost and scipy.stats.binom.sf(len(lost) - 1, failing, luck) < level:
+    if lost and chance_of_at_least(len(lost), failing, luck) < level:
         for cell in lost:
             where = _where(cell, grid)
             detail = f"{where} now fails on both versions. Has the model or the judge changed?"

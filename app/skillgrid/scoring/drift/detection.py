@@ -12,7 +12,6 @@ from functools import cached_property
 from math import exp, log
 
 import numpy as np
-import scipy
 
 from skillgrid.scoring.confirmation import FEWEST_REPEATS
 from skillgrid.scoring.drift.evidence import SCORE, TRIALS, Evidence
@@ -23,6 +22,7 @@ from skillgrid.scoring.grid import Grid, Observation
 from skillgrid.scoring.regression import CELLS_IN_A_ROUND, DEEP_FALL, MOST_REPEATS, MOST_SPOILT
 from skillgrid.scoring.schemas import Change, Flip, Place
 from skillgrid.scoring.stats.change_point import Flags, Numbers, share_of_point
+from skillgrid.scoring.stats.numerics import binomial_quantile
 from skillgrid.scoring.until_decided import repeats_in_round
 
 _PAIR = 2
@@ -158,7 +158,7 @@ class DriftTest:
         rows = [row for row, each in enumerate(self.record.series) if each.measure == PASS_RATE]
         rates = np.nan_to_num(_rates(self._before[rows, -1]))
         # One run in five has so few failures, and only a cell that fails is re-sampled.
-        failures = int(scipy.stats.binom.ppf(_MISSED, len(rows), fall))
+        failures = binomial_quantile(_MISSED, len(rows), fall)
         fallen = np.maximum(rates - failures / len(rows), 0)
         trials = np.ones(len(rows))
         if fall > DEEP_FALL:

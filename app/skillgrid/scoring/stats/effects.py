@@ -5,8 +5,8 @@ from math import ceil, copysign, sqrt
 from statistics import NormalDist
 
 import numpy as np
-import scipy
 
+from skillgrid.scoring.stats.numerics import normal_critical
 from skillgrid.scoring.stats.permutation import Stratum, tails
 from skillgrid.scoring.stats.schemas import Conclusion, Count, Effect
 
@@ -67,9 +67,9 @@ def _interval(strata: Sequence[Stratum], delta: float, p_value: float) -> tuple[
     near, far = size - margin, size + margin
     # Whether 0 is inside is for the exact test to say.
     if p_value < ALPHA:
-        near = max(near if near > 0 else size * (1 - _Z / scipy.stats.norm.isf(p_value / 2)), 1e-4)
+        near = max(near if near > 0 else size * (1 - _Z / normal_critical(p_value / 2)), 1e-4)
     elif near > 0:
-        near = max(-margin, min(0, size * (1 - _Z / max(scipy.stats.norm.isf(p_value / 2), 1e-9))))
+        near = max(-margin, min(0, size * (1 - _Z / max(normal_critical(p_value / 2), 1e-9))))
     sign = copysign(1, delta)
     low, high = sorted(rounded(float(np.clip(sign * end, -1, 1))) for end in (near, far))
     return low, high
@@ -89,14 +89,11 @@ def holm_adjusted(p_values: Sequence[float]) -> list[float]:
 def detectable_change(samples_a_side: int) -> float | None:
     """Return the least change that is found 4 times in 5, around the hardest pass rate: 0.5."""
 
-    def spare(change: float) -> float:
-        return change - 1 / samples_a_side - _noise(change) / sqrt(samples_a_side)
-
-    return (
-        ceil(100 * scipy.optimize.brentq(spare, 0, 1)) / 100
-        if samples_a_side and spare(1) > 0
-        else None
-    )
+    if samples_a_side:
+        for change in (points / 100 for points in range(1, 101)):
+            if change > 1 / samples_a_side + _noise(change) / sqrt(samples_a_side):
+                return change
+    return None
 
 
 def repeats_needed(change: float, strata: int) -> int:

@@ -6,6 +6,8 @@ from statistics import fmean, stdev
 
 import scipy
 
+from skillgrid.scoring.stats.numerics import first_where
+
 _TAIL = 0.025
 
 
@@ -43,11 +45,13 @@ def _quantile(values: Sequence[float], weights: Sequence[float], level: float) -
 def spread_interval(intervals: Sequence[tuple[float, float]]) -> tuple[float, float]:
     """Return the least and greatest standard deviation of values that lie in these intervals."""
 
-    def spread_around(centre: float) -> float:
-        return stdev(min(max(float(centre), low), high) for low, high in intervals)
+    def nearest_to(centre: float) -> list[float]:
+        return [min(max(centre, low), high) for low, high in intervals]
 
     lows, highs = zip(*intervals, strict=True)
     least = 0.0
     if min(highs) < max(lows):
-        least = scipy.optimize.minimize_scalar(spread_around, bounds=(min(highs), max(lows))).fun
-    return float(least), max(stdev(corner) for corner in product(*intervals))
+        # They are closest together when each is as near as it can be to their own mean.
+        centre = first_where(lambda value: value >= fmean(nearest_to(value)), min(highs), max(lows))
+        least = stdev(nearest_to(centre))
+    return least, max(stdev(corner) for corner in product(*intervals))

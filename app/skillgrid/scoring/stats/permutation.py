@@ -7,8 +7,9 @@ from statistics import fmean
 from typing import NamedTuple, Self
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
+
+from skillgrid.scoring.stats.numerics import convolve
 
 _Chances = NDArray[np.float64]
 
@@ -87,6 +88,4 @@ def _chances_of_sum(parts: Sequence[_Chances]) -> _Chances:
     if len(parts) == 1:
         return parts[0]
     half = len(parts) // 2
-    return np.asarray(
-        scipy.signal.convolve(_chances_of_sum(parts[:half]), _chances_of_sum(parts[half:]))
-    )
+    return convolve(_chances_of_sum(parts[:half]), _chances_of_sum(parts[half:]))

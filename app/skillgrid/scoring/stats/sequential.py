@@ -11,10 +11,10 @@ from math import ceil, exp, log
 from statistics import fmean, pvariance
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from skillgrid.scoring.stats.effects import ALPHA, rounded, rounded_p
+from skillgrid.scoring.stats.numerics import first_where, normal_critical
 from skillgrid.scoring.stats.permutation import Stratum
 from skillgrid.scoring.stats.schemas import Conclusion, Effect, Figure
 
@@ -100,12 +100,12 @@ def sequential_rate(scores: Sequence[float], cases: int) -> Figure:
 def _least_mean(differences: Sequence[float]) -> float:
     """Return the lowest mean that betting against has not ruled out."""
 
-    def spare(beyond: float) -> float:
-        return _total(bet(differences, beyond)) - _TWO_SIDED
+    def is_possible(mean: float) -> bool:
+        return _total(bet(differences, mean)) <= _TWO_SIDED
 
-    if spare(-_NEARLY_ONE) <= 0:
+    if is_possible(-_NEARLY_ONE):
         return -1
-    return float(scipy.optimize.brentq(spare, -_NEARLY_ONE, fmean(differences)))
+    return first_where(is_possible, -_NEARLY_ONE, fmean(differences))
 
 
 def fixed_design_pairs(differences: Sequence[float], change: float) -> int:
@@ -114,6 +114,6 @@ def fixed_design_pairs(differences: Sequence[float], change: float) -> int:
     The promise is 95% intervals that tell `change` from no change: each is taken for the other at
     most one time in 40.
     """
-    by_noise = (2 * scipy.stats.norm.isf(ALPHA / 2)) ** 2 * pvariance(differences) / change**2
+    by_noise = (2 * normal_critical(ALPHA / 2)) ** 2 * pvariance(differences) / change**2
     # Even with no noise at all, the change could hide in the samples that were not drawn.
     return ceil(max(by_noise, _TWO_SIDED / change))

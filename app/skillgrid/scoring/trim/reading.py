@@ -6,11 +6,11 @@ from math import sqrt
 from statistics import fmean
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from skillgrid.scoring.schemas import CheckChange, Figure
 from skillgrid.scoring.stats.effects import ALPHA, count_passes, rounded
+from skillgrid.scoring.stats.numerics import t_critical
 from skillgrid.scoring.trim.evidence import CHECK_RATE, PlacedCheck
 from skillgrid.scoring.trim.pairs import CutTrial, Pairs
 from skillgrid.scoring.trim.screening import Screening
@@ -62,7 +62,7 @@ def effect_of(section: int, screening: Screening) -> Figure:
     pairs, squares = sum(map(len, samples.values())), _PSEUDO_SQUARES / len(samples)
     variances = ((own.var() + squares / len(own)) / (len(own) - 1) for own in samples.values())
     error = sqrt(sum(variances)) / len(samples)
-    margin = scipy.stats.t.isf(ALPHA / 2, pairs - len(samples)) * error
+    margin = t_critical(ALPHA / 2, pairs - len(samples)) * error
     value = fmean(own.mean() for own in samples.values())
     low, high = (rounded(float(np.clip(value + way * margin, -1, 1))) for way in (-1, 1))
     cases = len({stratum.case_key for stratum in samples})
