@@ -1,5 +1,6 @@
 """Every setting. Each is read from the variable `SKILLGRID_<NAME>`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -52,6 +53,10 @@ class Settings(BaseSettings):
     keep_journals_days: _Days = 0
     keep_results_days: _Days | None = None
     prune_interval_seconds: NonNegativeFloat = 3600
+
+    # The command line
+    warm_seconds: NonNegativeFloat = Field(default_factory=lambda: 0 if os.getenv("CI") else 900)
+    """In CI, a process that outlived its step would keep the keys where later steps run."""
 
     # Access
     cors_origins: Annotated[list[str], NoDecode, _COMMAS, AfterValidator(_as_origins)] = []

@@ -29,8 +29,10 @@ from skillgrid.cli.commands import (
     serve,
     status,
     versions,
+    warm,
     work,
 )
+from skillgrid.kit.garbage import collect_seldom
 
 app = typer.Typer(
     cls=TopGroup, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -46,6 +48,7 @@ app.add_typer(convert.app)
 app.add_typer(preview.app)
 app.add_typer(doctor.app)
 app.add_typer(serve.app)
+app.add_typer(warm.app, name="warm")
 app.add_typer(connections.app, name="connection")
 app.add_typer(prices.app, name="prices")
 app.add_typer(operator.tokens, name="token")
@@ -79,3 +82,4 @@ def main(
 
     Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 inconclusive.
     """
+    collect_seldom()

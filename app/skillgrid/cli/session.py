@@ -7,10 +7,11 @@ from contextlib import ExitStack, contextmanager
 from skillgrid.cli.terminal import console, warn
 from skillgrid.client import Client, Unreachable
 from skillgrid.events.schemas import Event
-from skillgrid.kit.logs import configure_logs
 from skillgrid.kit.terms import ACTIVE_STATUSES
 from skillgrid.runs.schemas import Run
+from skillgrid.server.folder import FolderInUse, create_folder, require_free
 from skillgrid.settings import Settings, load_settings
+from skillgrid.warm.control import warm_server
 
 _PATIENCE_SECONDS = 60
 _PAUSE_SECONDS = 0.5
@@ -65,20 +66,13 @@ class Session:
             self.api = self._local_api()
 
     def _local_api(self) -> Client:
-        # Imported here, so that a command with --server loads no server code.
-        from skillgrid.server.folder import FolderInUse, create_folder
-        from skillgrid.server.process import background_server
-
         settings = self._settings or load_settings(subscription=self._subscription)
         create_folder(settings.data_dir)
-        log_file = self._stack.enter_context((settings.data_dir / "cli.log").open("a"))
-        configure_logs("warning", log_file)
         give_up_at = time.monotonic() + _PATIENCE_SECONDS
         while True:
             try:
                 self._borrowed = False
-                url = self._stack.enter_context(background_server(settings, worker=self._worker))
-                api = Client(url)
+                api = Client(self._start_server(settings))
                 if self._worker:
                     _warn_of_unfinished_runs(api)
                 return api
@@ -89,6 +83,20 @@ class Session:
                 if time.monotonic() > give_up_at:
                     raise
             time.sleep(_PAUSE_SECONDS)
+
+    def _start_server(self, settings: Settings) -> str:
+        """Return the URL of a server for this command alone. Raise FolderInUse."""
+        if settings.database_url is None:
+            require_free(settings.data_dir)
+        # A warm server knows only the settings that are in the environment.
+        if self._settings is None and (
+            url := self._stack.enter_context(warm_server(settings, worker=self._worker))
+        ):
+            return url
+        # Imported here, so that a command that has a server loads no server code.
+        from skillgrid.server.process import command_server
+
+        return self._stack.enter_context(command_server(settings, worker=self._worker))
 
 
 def _warn_of_unfinished_runs(api: Client) -> None:

@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import Any
 
 
+def default_credential_files() -> list[Path]:
+    """Return what changes when someone signs in to a cloud again."""
+    signed_in = Path(_expanded("~/.aws/sso/cache")).glob("*")
+    return [*map(Path, _aws_files()), *sorted(signed_in), gcloud_default_file()]
+
+
 def aws_profiles() -> Iterator[configparser.SectionProxy]:
-    for path in (
-        os.getenv("AWS_SHARED_CREDENTIALS_FILE") or "~/.aws/credentials",
-        os.getenv("AWS_CONFIG_FILE") or "~/.aws/config",
-    ):
+    for path in _aws_files():
         parser = configparser.RawConfigParser(strict=False)
         with suppress(configparser.Error, UnicodeError):
-            parser.read(_expanded(path))
+            parser.read(path)
         yield from (parser[name] for name in parser.sections())
 
 
@@ -42,6 +45,13 @@ def google_credentials() -> Iterator[dict[str, Any]]:
     yield read_google_credentials(os.getenv("VERTEXAI_CREDENTIALS", ""))
     yield read_google_credentials(os.getenv("GOOGLE_APPLICATION_CREDENTIALS", ""))
     yield read_google_credentials(str(gcloud_default_file()))
+
+
+def _aws_files() -> list[str]:
+    return [
+        _expanded(os.getenv("AWS_SHARED_CREDENTIALS_FILE") or "~/.aws/credentials"),
+        _expanded(os.getenv("AWS_CONFIG_FILE") or "~/.aws/config"),
+    ]
 
 
 def _expanded(path: str) -> str:

@@ -5,6 +5,7 @@ was read from a reply says what the server derived, for as long as its fields st
 """
 
 from collections.abc import Callable, Mapping
+from functools import wraps
 from typing import Any
 
 from pydantic import BaseModel
@@ -26,6 +27,7 @@ def prefer_kept_values(model_class: type[BaseModel]) -> None:
 
 
 def _getter(name: str, defined: property) -> Callable[[BaseModel], Any]:
+    @wraps(defined.fget or defined.__get__)  # Its annotation is the field's type.
     def get(model: BaseModel) -> Any:
         if (kept := vars(model).get(_KEY)) is not None:
             fields, values = kept

@@ -5,25 +5,28 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from skillgrid.kit.derived import prefer_kept_values
+from skillgrid.kit.field_docs import describe_fields
 
 _Item = TypeVar("_Item")
 
 
-class Input(BaseModel):
+class _Schema(BaseModel):
+    # A process uses few of them, so each is built on its first use.
+    model_config = ConfigDict(defer_build=True, json_schema_extra=describe_fields)
+
+
+class Input(_Schema):
     """Written by users, so a misspelt field is an error."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Output(BaseModel):
+class Output(_Schema):
     """Written by Skillgrid. Unknown fields are ignored, so old clients read new servers."""
 
     model_config = ConfigDict(
         frozen=True,
         from_attributes=True,
-        use_attribute_docstrings=True,
         json_schema_serialization_defaults_required=True,
     )
 
@@ -34,8 +37,5 @@ class Output(BaseModel):
 
 
 class Page(Output, Generic[_Item]):
-    # Pydantic would look for them wherever `Page[X]` is written, and can fail on that source.
-    model_config = ConfigDict(use_attribute_docstrings=False)
-
     items: list[_Item]
     next_cursor: str | None = Field(description="Null on the last page.")

@@ -5,8 +5,11 @@ import logging
 import os
 import warnings
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
+from skillgrid.kit.garbage import without_collecting
+from skillgrid.kit.lazy_packages import import_lazily
 from skillgrid.outbound.sessions import Outbound
 
 if TYPE_CHECKING:
@@ -14,10 +17,10 @@ if TYPE_CHECKING:
 
 
 async def load_gateway(outbound: Outbound) -> "Gateway":
-    return await asyncio.to_thread(_import_gateway, outbound)
+    return await asyncio.to_thread(_new_gateway, outbound)
 
 
-def _import_gateway(outbound: Outbound) -> "Gateway":
+def _new_gateway(outbound: Outbound) -> "Gateway":
     # Otherwise importing it downloads a price map and reads any .env file that it finds.
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
@@ -31,8 +34,17 @@ def _import_gateway(outbound: Outbound) -> "Gateway":
     # LiteLLM's types do not fit a damaged reply, and the warning would quote it around our logs.
     warnings.filterwarnings("ignore", "Pydantic serializer warnings")
 
-    from skillgrid.llm.gateway import Gateway
-
+    gateway_class = _import_gateway()
     # Its own handler would print around ours, which redacts.
     logging.getLogger("LiteLLM").handlers.clear()
-    return Gateway(outbound)
+    return gateway_class(outbound)
+
+
+@cache
+@without_collecting()
+def _import_gateway() -> "type[Gateway]":
+    # LiteLLM uses a third of these 1,200 modules.
+    import_lazily("openai.types")
+    from skillgrid.llm.gateway import Gateway
+
+    return Gateway

@@ -1,10 +1,12 @@
 """The ASGI application."""
 
+import warnings
 from functools import cache
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from skillgrid import __version__
@@ -29,6 +31,7 @@ from skillgrid.api.routes import (
     history,
     jobs,
     previews,
+    pruning,
     reviews,
     run_checks,
     runs,
@@ -46,6 +49,9 @@ from skillgrid.server.openapi.polish import polish
 from skillgrid.services import Services
 from skillgrid.viewer import routes as viewer
 from skillgrid.work.worker import Worker
+
+# FastAPI silences this as it declares a body, but ours are built later, on their first use.
+warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
 
 # In the order of the OpenAPI document.
 _API_MODULES = (
@@ -75,6 +81,7 @@ _API_MODULES = (
     choices,
     doctor,
     usage,
+    pruning,
     webhooks,
 )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from skillgrid.kit.problems import Conflict, Invalid
+from skillgrid.storage.sqlite_reserve import make_room_to_start
 
 _ADDRESS_FILE = "server.url"
 
@@ -31,11 +32,23 @@ class FolderInUse(Conflict):
 def create_folder(data_dir: Path) -> None:
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_room_to_start(data_dir)
     except OSError as error:
         detail = (
             f"The data folder {data_dir} cannot be made: {error.strerror}. Set SKILLGRID_DATA_DIR."
         )
         raise Invalid("invalid_setting", detail) from None
+
+
+def may_be_owned(data_dir: Path) -> bool:
+    return (data_dir / _ADDRESS_FILE).exists()
+
+
+def require_free(data_dir: Path) -> None:
+    """Raise FolderInUse if a process has the folder. One that crashed has only left its address."""
+    if may_be_owned(data_dir):
+        with own_folder(data_dir, None):
+            pass
 
 
 @contextmanager

@@ -7,7 +7,6 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 
 import structlog
 
@@ -16,8 +15,10 @@ from skillgrid.events.feeds import Feeds
 from skillgrid.execution.handler import RunHandler
 from skillgrid.jobs.handler import JobHandler
 from skillgrid.kit.hosting import in_thread, listen, serve_http, url_of
+from skillgrid.kit.logs import configure_logs
 from skillgrid.kit.problems import Invalid
 from skillgrid.outbound.addresses import is_loopback
+from skillgrid.retention.clock import prune_at_intervals
 from skillgrid.schedules.clock import fire_when_due
 from skillgrid.schedules.ending import end_firing
 from skillgrid.server.app import app_for
@@ -52,10 +53,6 @@ class Process:
     """Whether its worker fires the schedules that are due."""
 
     async def run(self, stop: asyncio.Event, on_ready: Callable[[], None]) -> None:
-        if self.preload:
-            # SciPy loads its parts on first use, which several threads should not do at once.
-            for part in ("optimize", "signal", "special", "stats"):
-                import_module(f"scipy.{part}")
         url = url_of(self.listener) if self.listener else None
         async with open_services(self.settings, stop, url) as services:
             await self._require_token_if_exposed(services)
@@ -68,6 +65,7 @@ class Process:
                 if self.worker:
                     tasks.create_task(worker.consume_queue())
                     tasks.create_task(work_on_deliveries(services))
+                    tasks.create_task(prune_at_intervals(services))
                 if self.worker and self.schedules:
                     tasks.create_task(fire_when_due(services))
                 if self.preload:
@@ -126,3 +124,12 @@ def background_server(settings: Settings, *, worker: bool = True) -> Iterator[st
         in_thread(Process(settings, listener, worker=worker, preload=worker, schedules=False).run),
     ):
         yield url_of(listener)
+
+
+@contextmanager
+def command_server(settings: Settings, *, worker: bool) -> Iterator[str]:
+    """Run a background server that logs to the data folder, and not among a command's output."""
+    with (settings.data_dir / "cli.log").open("a") as log_file:
+        configure_logs("warning", log_file)
+        with background_server(settings, worker=worker) as url:
+            yield url

@@ -9,9 +9,9 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, FieldMap
 from skillgrid.cli.exits import ExitCode, reporting_problems
-from skillgrid.cli.garbage import without_collecting
 from skillgrid.cli.project_settings import project_model
 from skillgrid.cli.terminal import console, print_all, warn
+from skillgrid.kit.garbage import without_collecting
 
 if TYPE_CHECKING:
     from skillgrid.local.linting import LintedPaths

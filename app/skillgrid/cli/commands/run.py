@@ -129,6 +129,11 @@ def run(
 
     There is one run for each file, and all share one estimate and one budget.
     """
+    from skillgrid.cli.head_start import give_server_a_head_start
+
+    if not server:
+        give_server_a_head_start()
+
     from skillgrid.cli.generating import agree_to_generate
     from skillgrid.cli.rerunning import Watch, Watched
     from skillgrid.cli.running import RunsMade, run_skills

@@ -1,6 +1,5 @@
 """`skillgrid serve` and `worker`."""
 
-import gc
 from functools import partial
 from typing import Annotated
 
@@ -13,6 +12,7 @@ from skillgrid.cli.commands.options import (
 )
 from skillgrid.cli.exits import reporting_problems
 from skillgrid.cli.json_mode import print_json
+from skillgrid.kit.garbage import without_collecting
 
 app = typer.Typer()
 
@@ -48,13 +48,11 @@ def work(
 def _run_process(
     host: str, port: int | None, *, api: bool, worker: bool, subscription: bool, as_json: bool
 ) -> None:
-    # Python's default is about one call's objects, so those in flight are walked again and again.
-    gc.set_threshold(30_000, 10, 10)
-
-    from skillgrid.kit.hosting import allow_many_sockets, listen, url_of
-    from skillgrid.kit.logs import configure_logs
-    from skillgrid.server.process import Process
-    from skillgrid.settings import load_settings
+    with without_collecting():
+        from skillgrid.kit.hosting import allow_many_sockets, listen, url_of
+        from skillgrid.kit.logs import configure_logs
+        from skillgrid.server.process import Process
+        from skillgrid.settings import load_settings
 
     with reporting_problems():
         settings = load_settings(subscription=subscription)

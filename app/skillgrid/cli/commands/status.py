@@ -8,8 +8,8 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, FieldMap, Server
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.garbage import without_collecting
 from skillgrid.cli.terminal import console, print_all, warn
+from skillgrid.kit.garbage import without_collecting
 
 if TYPE_CHECKING:
     from skillgrid.local.discovery import FoundSkills

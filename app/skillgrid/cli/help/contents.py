@@ -10,7 +10,7 @@ COMMANDS_BY_TASK = {
     "Read results": ("runs", "jobs", "batches", "show", "history", "compare", "export"),
     "Check or redo a result": ("confirm", "retry", "regrade", "review", "judge", "cancel"),
     "Connect models": ("connection", "prices"),
-    "Run a server": ("serve", "worker", "token", "project", "secrets", "prune"),
+    "Run a server": ("serve", "worker", "warm", "token", "project", "secrets", "prune"),
 }
 
 # A flag that only one or two commands have is listed first, under "Options".
@@ -123,6 +123,8 @@ EXAMPLES = {
     "prices set": (f"{_GPT}=5,30",),
     "serve": ("", "--port 9000 --no-worker"),
     "worker": ("--port 9001",),
+    "warm status": ("",),
+    "warm stop": ("",),
     "token create": ("--project docs --scope run --name ci",),
     "token list": ("",),
     "token revoke": ("TOKEN",),

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pydantic import with_config
+
 from skillgrid.kit.terms import ProgramName
 
 Severity = Literal["error", "warning"]
@@ -19,6 +21,7 @@ Effect = Literal[
 ]
 
 
+@with_config(use_attribute_docstrings=True)
 @dataclass(frozen=True)
 class LintFinding:
     path: str
