@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from skillgrid.formats.decoding import as_text
 from skillgrid.formats.markdown_parser import ParseAllowance, find_links
 from skillgrid.formats.skill import Skill
+from skillgrid.kit.text import storable
 
 _LONGEST_LINK = 500
 _RESOURCE_FOLDER = "(?:scripts|references?|assets)/"
@@ -49,7 +50,7 @@ class PathReference:
 def linked_paths(text: str, allowance: ParseAllowance) -> Iterator[PathReference]:
     """Yield the links that lead to files. Raises MarkdownTooLarge if the allowance runs out."""
     for link in find_links(text, allowance):
-        path = unquote(re.split("[#?]", link.destination[:_LONGEST_LINK])[0])
+        path = storable(unquote(re.split("[#?]", link.destination[:_LONGEST_LINK])[0]))
         if re.search(r"[./]\w|/$", path) and not _NOT_A_FILE.search(path):
             yield PathReference(link.line, path, is_link=True)
 
