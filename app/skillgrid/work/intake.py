@@ -61,6 +61,7 @@ async def _accept(
     async with services.database.read() as reading:
         if earlier := await idempotency.earlier_work(reading):
             return cast(AnyWork, earlier), False
+    await services.database.reserve.require_room()
     draft = await make_draft()
     pass_gate(draft.estimate, draft.spending, services.settings)
     async with services.database.write() as db:
