@@ -16,7 +16,7 @@ from skillgrid.simulator.exchange import Call, Completion
 from tests.support import postgres
 
 ANSWER_BYTES = 8192
-_TRIALS = 96
+_TRIALS = 72
 _SMALL_TABLE_KB = 0.5
 _RANDOM = random.Random(0)
 _LETTERS = "eeeeettttaaaooiiinnnsssrrhhlldcumfpgwybvk"
@@ -55,9 +55,11 @@ class _Sample:
         return request
 
 
+_LONG_SKILL = f"---\nname: long\ndescription: Steeping times for tea.\n---\n{prose(10_000)}"
 _SAMPLES = (
     _Sample("prose", prose),
     _Sample("random text", random_text),
+    _Sample("prose, with a skill of 10 KB", prose, fields={"skill": {"content": _LONG_SKILL}}),
     _Sample("random text in 4 turns", random_text, turns=4),
     _Sample("random text, lift", random_text, fields={"kind": "lift"}, trials_a_case=6),
 )
@@ -102,7 +104,7 @@ def _table_sizes(server: Server, *, compacted: bool = False) -> Counter[str]:
     """
     if url := server.settings["database_url"]:
         if compacted:
-            postgres.execute(url, "VACUUM FULL trials, calls, events, runs, run_cases")
+            postgres.execute(url, "VACUUM FULL trials, calls, replies, events, runs, run_cases")
         return Counter(dict(map(tuple, postgres.query(url, _POSTGRES_SIZES))))
     with closing(sqlite3.connect(server.settings["data_dir"] / "skillgrid.db")) as connection:
         if compacted:

@@ -9,6 +9,7 @@ down_revision = "0007"
 
 def upgrade() -> None:
     op.add_column("trials", sa.Column("packed_attempt", sa.LargeBinary(), nullable=True))
+    op.add_column("trials", sa.Column("packed_output", sa.LargeBinary(), nullable=True))
     _move_replies_off_the_bill()
     in_ci = sa.text("git IS NOT NULL")
     op.create_index(

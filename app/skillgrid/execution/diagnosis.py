@@ -17,6 +17,7 @@ from skillgrid.cases.case import Case
 from skillgrid.events.schemas import RunDiagnosed
 from skillgrid.kit.terms import Arm, Outcome, Role
 from skillgrid.planning.plan import PlannedRun
+from skillgrid.runs.packing import unpack_output_start
 from skillgrid.runs.tables import RunRow, TrialRow
 from skillgrid.scoring.report_schema import Report
 from skillgrid.services import Services
@@ -27,6 +28,8 @@ from skillgrid.work.recorder import Recorder
 ENDED_EARLY = Diagnosis(status="skipped", summary="There is no diagnosis: the run ended early.")
 _NOT_ASKED_FOR = Diagnosis(status="skipped", summary="No diagnosis was asked for.")
 _ANSWER_SHOWN = 1000
+# A character is at most four bytes, and compression can add a little.
+_PACKED_BYTES_READ = 8 * _ANSWER_SHOWN
 
 
 async def diagnose_run(work: ActiveWork[RunRow], run: PlannedRun, report: Report) -> None:
@@ -76,7 +79,8 @@ async def load_excerpts(
             TrialRow.reasoning,
             TrialRow.activated,
             TrialRow.listed_as,
-            func.substr(TrialRow.output, 1, _ANSWER_SHOWN).label("answer"),
+            func.substr(TrialRow.plain_output, 1, _ANSWER_SHOWN).label("plain"),
+            func.substr(TrialRow.packed_output, 1, _PACKED_BYTES_READ).label("packed"),
         )
         .where(TrialRow.run_id == run_id, TrialRow.arm != Arm.BASELINE, TrialRow.side.is_(None))
         .order_by(TrialRow.number)
@@ -93,7 +97,7 @@ async def load_excerpts(
                 reason=row.reason,
                 adherence=row.adherence,
                 reasoning=row.reasoning,
-                answer=row.answer or "",
+                answer=row.plain or unpack_output_start(row.packed or b"")[:_ANSWER_SHOWN],
                 listed_as=row.listed_as,
                 rightly_loaded=bool(row.activated)
                 and by_key[row.case_key].should_trigger is not False,

@@ -40,6 +40,8 @@ from skillgrid.work.tables import CommandRow, EventRow, ReplyRow, WorkRow
 WorkTable = type[EventRow] | type[ReplyRow] | type[CommandRow]
 
 _IDS_AT_ONCE = 100
+_OF_A_RUN = (TrialRow, RunCaseRow, SetupRow, DriftRecordRow)
+_OF_ANY_WORK: tuple[WorkTable, ...] = (EventRow, *JOURNAL_TABLES)
 # The others stay, so that a stream still begins, gives the result and ends.
 _PASSING_EVENTS = (TrialStarted, TrialAnswered, TrialFinished, RunWaiting, BatchProgressed)
 IS_PASSING_EVENT = EventRow.type.in_([event.type_name() for event in _PASSING_EVENTS])
@@ -109,11 +111,11 @@ async def measure(db: AsyncSession, table: type[Table], *where: ColumnElement[bo
 async def measure_work(db: AsyncSession, ids: Collection[str]) -> Removal:
     """Count the work, and add up all that goes with it but its files."""
     total = await measure(db, WorkRow, WorkRow.__table__.c.id.in_(ids))
-    parts = [await measure(db, DeliveryRow, DeliveryRow.run_id.in_(ids), IS_SETTLED_DELIVERY)]
-    for of_run in (TrialRow, RunCaseRow, SetupRow, DriftRecordRow):
-        parts.append(await measure(db, of_run, of_run.run_id.in_(ids)))
-    for of_work in (EventRow, *JOURNAL_TABLES):
-        parts.append(await measure(db, of_work, of_work.work_id.in_(ids)))
+    parts = [
+        await measure(db, DeliveryRow, DeliveryRow.run_id.in_(ids), IS_SETTLED_DELIVERY),
+        *[await measure(db, table, table.run_id.in_(ids)) for table in _OF_A_RUN],
+        *[await measure(db, table, table.work_id.in_(ids)) for table in _OF_ANY_WORK],
+    ]
     return total + Removal(size_bytes=sum(part.size_bytes for part in parts))
 
 

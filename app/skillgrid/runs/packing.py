@@ -1,23 +1,42 @@
 """An attempt as it is stored: with no answer written twice, and compressed.
 
-An answer stands in the attempt's `output`, in its `answers` and in its transcript. The trial's
-own column has the output, and the others are stored as slices of that or of an earlier answer.
+An answer stands in the attempt's `output`, in its `answers` and in its transcript. The output is
+stored apart, as lists of trials show it. The others are slices of that or of an earlier answer.
 """
 
+import zlib
 from collections.abc import Iterator
 from functools import reduce
 from operator import getitem
 from typing import Any
 
 from skillgrid.attempts.attempt import Attempt
-from skillgrid.storage.documents import VersionedJson, compress, decompress
+from skillgrid.storage.documents import ZLIB_LEVEL, VersionedJson, compress, decompress
 
 _DOCUMENT = VersionedJson("attempt", Attempt)
 _SLICES = "$slices"
 # A slice takes about this much to write down.
 _SHORTEST_SLICE = 64
+# A shorter output gains too little.
+_SHORTEST_PACKED_OUTPUT = 500
 
 _Path = tuple[str | int, ...]
+
+
+def pack_output(output: str | None) -> bytes | None:
+    """Return the output compressed, or None if it is better stored as it is."""
+    if output is None or len(output) < _SHORTEST_PACKED_OUTPUT:
+        return None
+    return zlib.compress(output.encode(), ZLIB_LEVEL)
+
+
+def unpack_output(packed: bytes) -> str:
+    return zlib.decompress(packed).decode()
+
+
+def unpack_output_start(start: bytes) -> str:
+    """Return as much of an output as its first packed bytes hold."""
+    return zlib.decompressobj().decompress(start).decode(errors="ignore")
 
 
 def pack_attempt(attempt: Attempt) -> bytes:

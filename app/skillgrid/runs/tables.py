@@ -27,7 +27,7 @@ from skillgrid.kit.terms import (
 )
 from skillgrid.llm.faults import Fault
 from skillgrid.projects.tables import InProject
-from skillgrid.runs.packing import pack_attempt, unpack_attempt
+from skillgrid.runs.packing import pack_attempt, pack_output, unpack_attempt, unpack_output
 from skillgrid.runs.requests import Git
 from skillgrid.runs.schemas import Plan, Resampling, Review
 from skillgrid.scoring.drift.record import Record
@@ -177,7 +177,9 @@ class TrialRow(_OfRun, Table):
     limits_hit: Mapped[list[Limit]] = mapped_column(VersionedJson("limits_hit", list[Limit]))
     reason: Mapped[str | None]
     reasoning: Mapped[str | None]
-    output: Mapped[str | None] = mapped_column(info=WRITTEN_ONCE)
+    # A long output is packed, unless an earlier release stored it.
+    plain_output: Mapped[str | None] = mapped_column("output", key="plain_output")
+    packed_output: Mapped[bytes | None] = mapped_column(info=WRITTEN_ONCE)
     packed_attempt: Mapped[bytes | None] = mapped_column(
         deferred_group="attempt", deferred_raiseload=True, info=WRITTEN_ONCE
     )
@@ -191,6 +193,16 @@ class TrialRow(_OfRun, Table):
     )
 
     _unpacked = cast(Attempt | None, None)
+
+    @property
+    def output(self) -> str | None:
+        return unpack_output(self.packed_output) if self.packed_output else self.plain_output
+
+    @output.setter
+    def output(self, output: str | None) -> None:
+        if output is None or output != self.output:  # Checking is quicker than packing.
+            self.packed_output = pack_output(output)
+            self.plain_output = None if self.packed_output else output
 
     @property
     def attempt(self) -> Attempt | None:

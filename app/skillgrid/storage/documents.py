@@ -13,8 +13,8 @@ from skillgrid.storage.upgrades import current_version, upgrade
 
 _VERSION = "$version"
 _CONTENT = "$content"
-# Higher levels take twice as long on prose, to save a tenth.
-_ZLIB_LEVEL = 2
+# Higher levels cost much more CPU, and save little.
+ZLIB_LEVEL = 2
 
 
 class VersionedJson(TypeDecorator[Any]):
@@ -63,7 +63,7 @@ class CompressedJson(VersionedJson):
 
 
 def compress(document: Any) -> bytes:
-    return zlib.compress(to_json(document), _ZLIB_LEVEL)
+    return zlib.compress(to_json(document), ZLIB_LEVEL)
 
 
 def decompress(data: bytes) -> Any:
