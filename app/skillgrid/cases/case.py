@@ -49,11 +49,11 @@ def key_for(prompt: str) -> str:
     return f"{slugify(prompt)[:32].rstrip('-')}-{digest}".lstrip("-")
 
 
-def unused_key(key: str, taken: Container[str]) -> str:
+def unused_key(key: str, taken: Container[str], first_number: int = 2) -> str:
     """Return the key, with a number added if it is taken."""
     if key not in taken:
         return key
-    numbered = (f"{key[:190]}-{number}" for number in count(2))
+    numbered = (f"{key[:190]}-{number}" for number in count(first_number))
     return next(candidate for candidate in numbered if candidate not in taken)
 
 

@@ -23,7 +23,7 @@ _ERRORS = {
     "Value": "#VALUE!",
 }
 # Strings, sheet names and table columns are matched only to be skipped.
-_FUNCTION = re.compile(r'"[^"]*"|\'[^\']*\'|\[[^]]*]|([\w.]+)\(')
+_FUNCTION = re.compile(r'"[^"]*"|\'[^\']*\'|\[[^]]*]|(?<![\w.])([\w.]+)\(')
 _ALL = 2**31
 
 
