@@ -4,7 +4,8 @@ import codecs
 import re
 import sys
 
-import chardet
+from chardet import EncodingEra
+from chardet.pipeline.orchestrator import _run_pipeline_core
 
 from skillgrid.kit.problems import Invalid
 
@@ -19,9 +20,11 @@ def _encoding_of(data: bytes) -> str | None:
     # chardet calls a file binary for a PDF's signature or a log's control codes. Checks search
     # such files, and stored digests rest on their text, so only a NUL may make one binary.
     sample = data if b"\0" in data else data.translate(_ASCII_AS_LETTERS)
-    return chardet.detect(
-        sample, include_encodings=_ENCODINGS, compat_names=False, max_bytes=sys.maxsize
-    )["encoding"]
+    # `detect` would then guess the language too, with 26 MB of models.
+    found = _run_pipeline_core(
+        sample, EncodingEra.ALL, sys.maxsize, include_encodings=frozenset(_ENCODINGS)
+    )
+    return found[0].encoding
 
 
 def as_text(data: bytes) -> str | None:
