@@ -96,6 +96,7 @@ class Settings(BaseSettings):
     max_body_bytes: PositiveInt = 10 * 1024 * 1024
     max_json_depth: PositiveInt = 32
     max_json_values: PositiveInt = 250_000
+    max_json_files: PositiveInt = 10_000
     max_targets: PositiveInt = 5
     max_repeats: PositiveInt = 20
     max_trials: PositiveInt = 10_000

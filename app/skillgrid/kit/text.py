@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from decimal import ROUND_HALF_UP, Decimal, localcontext
+from itertools import islice
 from typing import Any
 from unicodedata import normalize
 
@@ -51,8 +52,9 @@ def likely_tokens(text: str) -> int:
     return len(text.encode()) // _BYTES_PER_TOKEN
 
 
-def slugify(text: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", text.casefold()))
+def slugify(text: str, most_words: int | None = None) -> str:
+    words = islice(re.finditer(r"[^\W_]+", text.casefold()), most_words)
+    return "-".join(word[0] for word in words)
 
 
 def count(number: int, noun: str) -> str:
