@@ -11,7 +11,7 @@ import typer
 
 from skillgrid.cli.json_mode import in_json_mode, print_json
 from skillgrid.cli.terminal import console, plain
-from skillgrid.kit.problems import Problem
+from skillgrid.kit.problems import NO_ROOM, DiskFull, Problem
 from skillgrid.kit.redaction import Redactor, environment_secrets
 
 if TYPE_CHECKING:
@@ -71,11 +71,18 @@ def reporting_problems() -> Iterator[None]:
     try:
         yield
     except Problem as problem:
-        report_problem(problem)
-        raise typer.Exit(ExitCode.BAD_INPUT) from None
+        # A full disk is no fault of the input.
+        no_room = problem.status == HTTPStatus.INSUFFICIENT_STORAGE
+        exit_code = ExitCode.INCONCLUSIVE if no_room else ExitCode.BAD_INPUT
+        report_problem(problem, exit_code)
+        raise typer.Exit(exit_code) from None
     except (typer.Exit, typer.Abort, typer.TyperException, BrokenPipeError):
         raise
-    except Exception:
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            detail = f"The disk is full ({error}). Free some room on it, and try again."
+            report_problem(DiskFull(detail), ExitCode.INCONCLUSIVE)
+            raise typer.Exit(ExitCode.INCONCLUSIVE) from None
         # Python's own exit code for a crash is 1, which CI would read as a failing skill.
         typer.echo(Redactor(environment_secrets())(traceback.format_exc()), err=True)
         print_problem_json(_Crash(), ExitCode.INCONCLUSIVE)

@@ -1,6 +1,9 @@
 """Refusals. The API renders them as RFC 9457 problems, and the command line as messages."""
 
+import errno
 from typing import Any
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Problem(Exception):
@@ -74,3 +77,10 @@ class TooMany(Problem):
 
 class Unavailable(Problem):
     status = 503
+
+
+class DiskFull(Problem):
+    status = 507
+
+    def __init__(self, detail: str) -> None:
+        super().__init__("disk_full", detail)

@@ -1,29 +1,20 @@
 """Room that is held back on the database's disk, so that work can still end when that fills."""
 
 import asyncio
-import errno
 import sqlite3
 from abc import ABC, abstractmethod
 
 import structlog
 from sqlalchemy.exc import DBAPIError
 
-from skillgrid.kit.problems import Problem
+from skillgrid.kit.problems import NO_ROOM, DiskFull
 
 log = structlog.get_logger(__name__)
 
 HOW_TO_MAKE_ROOM = "Free some room on it, or delete old runs (`skillgrid prune`)."
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 # SQLite reports a quota, and no room for the log's index, as errors of input and output.
 _SQLITE_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
 _POSTGRES_STATE = "53100"
-
-
-class DiskFull(Problem):
-    status = 507
-
-    def __init__(self, detail: str) -> None:
-        super().__init__("disk_full", detail)
 
 
 def is_disk_full(error: BaseException) -> bool:

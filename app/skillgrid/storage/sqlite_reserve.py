@@ -13,7 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from skillgrid.storage.reserve import NO_ROOM, Reserve
+from skillgrid.kit.problems import NO_ROOM
+from skillgrid.storage.reserve import Reserve
 
 _MOST_BYTES = 32 * 2**20
 _STARTING_FILE = "reserve"

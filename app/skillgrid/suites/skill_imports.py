@@ -40,6 +40,7 @@ async def import_skills(
     services: Services, project_id: str, request: SkillImportRequest
 ) -> list[ImportedSkill]:
     entries, results = await asyncio.to_thread(_read, request.skills)
+    await services.database.reserve.require_room()
     importer = _Importer(services, project_id, request.keep_suites, request.keep_current)
     for start in range(0, len(entries), _SKILLS_PER_TRANSACTION):
         results |= await importer.take(entries[start : start + _SKILLS_PER_TRANSACTION])
