@@ -7,6 +7,7 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 
 import structlog
 
@@ -48,7 +49,7 @@ class Process:
     """Whether to serve the API. If not, the listener serves only health and metrics."""
     worker: bool = True
     preload: bool = True
-    """Whether to load LiteLLM before anything needs it."""
+    """Whether to load LiteLLM and SciPy before anything needs them."""
     schedules: bool = True
     """Whether its worker fires the schedules that are due."""
 
@@ -70,6 +71,8 @@ class Process:
                     tasks.create_task(fire_when_due(services))
                 if self.preload:
                     tasks.create_task(services.call_pool())
+                    # Or the first trial to end would hold up the others while it loaded.
+                    tasks.create_task(asyncio.to_thread(import_module, "scipy.special"))
                 log.info("process.started", url=url, api=self.api, worker=self.worker)
                 on_ready()
                 await stop.wait()
