@@ -10,23 +10,24 @@ from skillgrid.kit.problems import Invalid, Problem, TooLarge
 from skillgrid.kit.text import UNSTORABLE, clip, storable
 from skillgrid.settings import Settings
 
-_ORDINARY_VALUES = 2000
-_ORDINARY_KEY_LENGTH = 500
+_LONG_KEY = 500
+_OPENING_CHARACTERS = 2000
 _Path = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
 class JsonBody:
     value: Any
-    is_ordinary: bool
-    """Whether it has so few values, and such short keys, that all its errors can be listed."""
+    values: int
+    """How many keys and values it has."""
+    has_long_key: bool
 
 
 def parse_json(body: bytes, settings: Settings) -> JsonBody:
     try:
         text = body.decode(json.detect_encoding(body), "surrogatepass")
         if has_more_values(text, settings.max_json_values):
-            too_deep = "[" * (settings.max_json_depth + 2) in text[:_ORDINARY_VALUES]
+            too_deep = "[" * (settings.max_json_depth + 2) in text[:_OPENING_CHARACTERS]
             raise _too_deep(settings) if too_deep else _too_many_values(settings)
         # A function in Python lets other threads run between numbers of thousands of digits.
         value = json.loads(text, parse_int=lambda digits: int(digits))
@@ -36,8 +37,7 @@ def parse_json(body: bytes, settings: Settings) -> JsonBody:
         raise Problem("invalid_json", f"The body is not valid JSON: {error}.") from None
     walk = _Walk(settings)
     walk.check(value, ())
-    is_ordinary = walk.values <= _ORDINARY_VALUES and walk.longest_key <= _ORDINARY_KEY_LENGTH
-    return JsonBody(value, is_ordinary)
+    return JsonBody(value, walk.values, walk.longest_key > _LONG_KEY)
 
 
 @dataclass
@@ -79,5 +79,5 @@ def _too_many_values(settings: Settings) -> TooLarge:
 
 
 def _unstorable(path: _Path, flaw: str) -> Invalid:
-    where = storable(".".join(clip(str(part), 500) for part in path)) or "The body"
+    where = storable(".".join(clip(str(part), _LONG_KEY) for part in path)) or "The body"
     return Invalid("unstorable_text", f"{where} {flaw}. Remove it.")

@@ -1,11 +1,12 @@
 """Reading requests: within limits, and with nothing in them that could not be stored."""
 
 import asyncio
+import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
-from functools import partial
+from functools import cache, partial
 from types import NoneType
 from typing import Any, TypeVar, cast, get_args
 
@@ -25,10 +26,19 @@ from skillgrid.settings import Settings
 _Body = TypeVar("_Body", bound=BaseModel)
 _Result = TypeVar("_Result")
 _Handler = Callable[[Request], Awaitable[Response]]
-# Large bodies take turns. That bounds their memory, and keeps them from holding up small ones.
+# Up to here, every error of a body can be listed, and no list is too long to validate.
+_ORDINARY_VALUES = 2000
 _LARGE_BYTES = 100_000
-_THREADS_FOR_LARGE = ThreadPoolExecutor(1, "large-body")
-_THREADS_FOR_SMALL = ThreadPoolExecutor(16, "small-body")
+
+
+@cache
+def _threads(*, is_large: bool) -> ThreadPoolExecutor:
+    """Large bodies take turns, which bounds their memory. Small ones never wait for them."""
+    return ThreadPoolExecutor(1 if is_large else 16, "body")
+
+
+# A forked process has none of its parent's threads.
+os.register_at_fork(after_in_child=_threads.cache_clear)
 
 
 class _CheckedRequest(Request):
@@ -71,14 +81,13 @@ class _CheckedRequest(Request):
         return await self._in_thread(partial(_validate, shape, await self.parsed(), self._settings))
 
     async def _in_thread(self, work: Callable[[], _Result]) -> _Result:
-        is_large = len(await self.body()) > _LARGE_BYTES
-        threads = _THREADS_FOR_LARGE if is_large else _THREADS_FOR_SMALL
+        threads = _threads(is_large=len(await self.body()) > _LARGE_BYTES)
         return await asyncio.get_running_loop().run_in_executor(threads, copy_context().run, work)
 
 
 def _validate(shape: type[_Body], body: JsonBody, settings: Settings) -> _Body:
     try:
-        if body.is_ordinary:
+        if body.values <= min(_ORDINARY_VALUES, settings.max_json_files) and not body.has_long_key:
             return shape.model_validate(body.value, from_attributes=True)
         return validate_briefly(shape, body.value, partial(check_counts, settings))
     except ValidationError as error:
