@@ -11,7 +11,7 @@ import pytest
 
 from skillgrid.simulator.exchange import Completion
 from skillgrid.storage.database import Database
-from skillgrid.storage.sqlite_reserve import make_room_to_start
+from skillgrid.storage.starting_room import make_room_to_start
 from tests.support.client import problem
 from tests.support.samples import check
 from tests.support.scripts import agent, script, shell

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from skillgrid.kit.problems import Conflict, Invalid
-from skillgrid.storage.sqlite_reserve import make_room_to_start
+from skillgrid.storage.starting_room import make_room_to_start
 
 _ADDRESS_FILE = "server.url"
 

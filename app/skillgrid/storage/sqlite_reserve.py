@@ -15,20 +15,12 @@ from typing import IO
 
 from skillgrid.kit.problems import NO_ROOM
 from skillgrid.storage.reserve import Reserve
+from skillgrid.storage.starting_room import LEAST_BYTES, STARTING_FILE
 
 _MOST_BYTES = 32 * 2**20
-_STARTING_FILE = "reserve"
 _STARTING_BYTES = 2**20
-# With less than this free, a disk counts as full.
-_LEAST_BYTES = 256 * 2**10
 _PAGE_BYTES = 4096
 _UNUSED_BYTES = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
-
-
-def make_room_to_start(data_dir: Path) -> None:
-    """SQLite cannot even be read with no room at all."""
-    if shutil.disk_usage(data_dir).free < _LEAST_BYTES:
-        (data_dir / _STARTING_FILE).unlink(missing_ok=True)
 
 
 class SqliteReserve(Reserve):
@@ -58,13 +50,13 @@ class SqliteReserve(Reserve):
             self._file = None
 
     async def _hold(self) -> bool:
-        if self._file and self._is_whole and self._free_bytes() >= _LEAST_BYTES:
+        if self._file and self._is_whole and self._free_bytes() >= LEAST_BYTES:
             return True
         return await asyncio.to_thread(self._find_room)
 
     async def _release(self) -> None:
         if not self._file:
-            (self._folder / _STARTING_FILE).unlink(missing_ok=True)
+            (self._folder / STARTING_FILE).unlink(missing_ok=True)
         self.close()
 
     def _free_bytes(self) -> int:
@@ -76,7 +68,7 @@ class SqliteReserve(Reserve):
         self.close()
         unused_bytes = self._reclaim() if self._free_bytes() < self.needed_bytes else 0
         free_bytes = self._free_bytes()
-        if free_bytes + unused_bytes < self.needed_bytes or free_bytes < 2 * _LEAST_BYTES:
+        if free_bytes + unused_bytes < self.needed_bytes or free_bytes < 2 * LEAST_BYTES:
             return False
         # Deleting leaves its room inside the database, where no file can take it.
         self._is_whole = free_bytes >= self.needed_bytes
@@ -84,7 +76,7 @@ class SqliteReserve(Reserve):
         try:
             self._file = TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
             _allocate(self._file, size_bytes)
-            with (self._folder / _STARTING_FILE).open("ab", buffering=0) as starting:
+            with (self._folder / STARTING_FILE).open("ab", buffering=0) as starting:
                 _allocate(starting, min(_STARTING_BYTES, size_bytes // 4))
         except OSError as error:
             self.close()

@@ -18,11 +18,14 @@ _TERMINALS_VARIABLE = re.compile(
     r"|(TERM|TMUX|ITERM|KITTY|WEZTERM|GNOME_TERMINAL|STARSHIP|ATUIN)(_.*)?"
 )
 _NAMES_A_FILE = re.compile(r"CERT|CA_BUNDLE|CREDENTIALS|TOKEN_FILE|CONFIG_FILE")
+# One heap for all threads, and tracebacks without columns.
+_LESS_MEMORY = {"MALLOC_ARENA_MAX": "1", "PYTHONNODEBUGRANGES": "1"}
 
 
 def environment() -> dict[str, str]:
     """Return the variables that a warm server is started with."""
-    return {k: v for k, v in os.environ.items() if not _TERMINALS_VARIABLE.fullmatch(k)}
+    kept = {k: v for k, v in os.environ.items() if not _TERMINALS_VARIABLE.fullmatch(k)}
+    return _LESS_MEMORY | kept
 
 
 def fingerprint() -> str:
