@@ -52,7 +52,9 @@ async def _upload(
         return _Upload({filename or SKILL_FILE: body}, name, slug)
     if media_type(request) == "application/json":
         source = await parse_body(request, SkillCreate)
-        return _Upload(source.as_files(), source.name or name, source.slug or slug)
+        return _Upload(
+            await asyncio.to_thread(source.as_files), source.name or name, source.slug or slug
+        )
     detail = "Send the skill as application/json, text/markdown or application/zip."
     raise UnsupportedMediaType("unsupported_media_type", detail)
 

@@ -29,5 +29,6 @@ def tree_of_upload(upload: FolderUpload) -> Tree:
 
 def wanted_first(upload: FolderUpload) -> list[str]:
     """Return the unsent .gitignore files. Without them, what they leave out would be asked for."""
-    unsent = tree_of_upload(upload).unsent
+    likely = [path for path in upload.other_paths if ".gitignore" in path]
+    unsent = tree_of_upload(upload.model_copy(update={"other_paths": likely})).unsent
     return [written for path, written in unsent.items() if path.rpartition("/")[2] == ".gitignore"]

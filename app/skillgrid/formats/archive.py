@@ -2,7 +2,7 @@
 
 import stat
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
@@ -15,6 +15,10 @@ from skillgrid.kit.problems import Invalid
 LARGEST_SKILL_BYTES = 50 * 1024 * 1024
 MOST_FILES = 2000
 _ENCRYPTED = 0x1
+# A zip can be a thousandth of its files' size, and reading them takes several times that size.
+_MOST_GROWTH = 30
+_ALWAYS_ALLOWED_BYTES = 16 * 2**20
+_ALWAYS_ALLOWED_MARKDOWN_BYTES = 4 * 2**20
 
 
 @dataclass(frozen=True)
@@ -36,19 +40,36 @@ def check_size(files: int, size_bytes: int) -> None:
         )
 
 
+def check_growth(members: Collection[ZipInfo], zip_bytes: int, code: str) -> None:
+    """Refuse a small zip whose files would take far more memory than its size suggests."""
+    markdown = [each for each in members if each.filename.casefold().endswith(".md")]
+    for what, files, allowed_bytes in [
+        ("files", members, _ALWAYS_ALLOWED_BYTES),
+        ("Markdown", markdown, _ALWAYS_ALLOWED_MARKDOWN_BYTES),
+    ]:
+        if sum(file.file_size for file in files) > max(allowed_bytes, _MOST_GROWTH * zip_bytes):
+            raise Invalid(
+                code,
+                f"The zip unpacks to over {allowed_bytes // 2**20} MiB of {what}, which is over"
+                f" {_MOST_GROWTH} times its own size. Leave out what the model does not read.",
+            )
+
+
 def unpack(data: bytes) -> Folder:
     """Return the skill's own folder, wherever the archive has it."""
     with opened(data) as (archive, members):
         root = _skill_root(members)
         inside = {p.removeprefix(root): m for p, m in members.items() if p.startswith(root)}
-        files = _read_all(archive, {p: m for p, m in inside.items() if not is_hidden(p)})
+        files = _read_all(archive, {p: m for p, m in inside.items() if not is_hidden(p)}, len(data))
     return Folder(root.rstrip("/").rpartition("/")[2] or None, files)
 
 
 def unpack_all(data: bytes) -> dict[str, bytes]:
     """Return every file of the archive that is not private."""
     with opened(data) as (archive, members):
-        return _read_all(archive, {p: m for p, m in members.items() if not is_private(p)})
+        return _read_all(
+            archive, {p: m for p, m in members.items() if not is_private(p)}, len(data)
+        )
 
 
 @contextmanager
@@ -76,8 +97,9 @@ def _zip_file(data: bytes) -> ZipFile:
         return ZipFile(BytesIO(data))
 
 
-def _read_all(archive: ZipFile, members: Mapping[str, ZipInfo]) -> dict[str, bytes]:
+def _read_all(archive: ZipFile, members: Mapping[str, ZipInfo], zip_bytes: int) -> dict[str, bytes]:
     check_size(len(members), sum(member.file_size for member in members.values()))
+    check_growth(members.values(), zip_bytes, "skill_too_large")
     return {path: read_member(archive, member) for path, member in members.items()}
 
 

@@ -13,6 +13,7 @@ from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import storable
 
 _LONGEST_LINK = 500
+_PIECE_CHARACTERS = 100_000
 _RESOURCE_FOLDER = "(?:scripts|references?|assets)/"
 _MENTION = re.compile(
     rf"""
@@ -57,7 +58,7 @@ def linked_paths(text: str, allowance: ParseAllowance) -> Iterator[PathReference
 
 def mentioned_paths(text: str) -> Iterator[PathReference]:
     """Yield the paths under scripts/, references/ and assets/ that stand in prose or in code."""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in _lines_with(text, "/"):
         for mention in chain(_MENTION.finditer(line), _MENTION_WITH_SPACES.finditer(line)):
             yield PathReference(number, mention[1], is_link=False)
 
@@ -65,7 +66,7 @@ def mentioned_paths(text: str) -> Iterator[PathReference]:
 def possible_paths(text: str, folder_name: str) -> Iterator[PathReference]:
     """Yield each word that could be a path, at its first place. Most are not the skill's."""
     seen = set()
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in _lines_with(text, "./"):
         for word in _LIKE_A_PATH.findall(line):
             path = word.rstrip(".").rpartition(f"skills/{folder_name}/")[2]
             if path and path not in seen:
@@ -73,14 +74,39 @@ def possible_paths(text: str, folder_name: str) -> Iterator[PathReference]:
                 yield PathReference(number, path, is_link=False)
 
 
+def _lines_with(text: str, marks: str) -> Iterator[tuple[int, str]]:
+    """Yield the lines that have one of the marks, with their numbers. A long one is in parts."""
+    first = 1
+    for piece in _pieces(text):
+        for number, line in enumerate(piece.split("\n"), first):
+            if line and any(mark in line for mark in marks):
+                yield number, line
+        first += piece.count("\n")
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut text between lines, or else words: one search of megabytes would hold every thread."""
+    start = 0
+    while len(text) - start > _PIECE_CHARACTERS:
+        end = start + _PIECE_CHARACTERS
+        cut = text.rfind("\n", start, end) + 1 or text.rfind(" ", start, end) + 1 or end
+        yield text[start:cut]
+        start = cut
+    yield text[start:]
+
+
+def _distinct(pattern: str, text: str) -> set[str]:
+    return set(chain.from_iterable(re.findall(pattern, piece) for piece in _pieces(text)))
+
+
 def orphan_files(skill: Skill) -> list[str]:
     """Return the files that no chain of mentions leads to from the main file."""
     unreached = {path for path in skill.resources if not _NEEDS_NO_REFERENCE.fullmatch(path)}
     to_read = [skill.main_path]
-    while to_read:
+    while to_read and unreached:
         source = to_read.pop()
-        text = unquote(as_text(skill.files[source]) or "")
-        words = {word.rstrip(".") for word in re.findall(r"[\w./*-]+", text)}
+        text = "".join(map(unquote, _pieces(as_text(skill.files[source]) or "")))
+        words = {word.rstrip(".") for word in _distinct(r"[\w./*-]+", text)}
         words |= {end for word in words for end in _endings(word)}
         reached = {path for path in unreached if _is_named(path, source, words, text)}
         unreached -= reached
@@ -101,4 +127,4 @@ def _is_named(path: str, source: str, words: set[str], text: str) -> bool:
     if names & words or (" " in name and name in text):
         return True
     same_language = extension != ".md" and source.endswith(extension)
-    return same_language and re.search(rf"\b{re.escape(stem)}\b", text) is not None
+    return same_language and stem in text and bool(re.search(rf"\b{re.escape(stem)}\b", text))

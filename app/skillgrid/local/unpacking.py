@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from skillgrid.formats.archive import is_link, opened, read_member
+from skillgrid.formats.archive import check_growth, is_link, opened, read_member
 from skillgrid.formats.paths import is_private
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import listed
@@ -34,6 +34,7 @@ def tree_of_zip(data: bytes) -> Tree:
         plain = {path: member for path, member in wanted.items() if not is_link(member)}
         if sum(member.file_size for member in plain.values()) > _LARGEST_FOLDER_BYTES:
             raise _too_large(f"unpacks to over {_LARGEST_FOLDER_BYTES // 2**20} MiB")
+        check_growth(plain.values(), len(data), "folder_too_large")
         files = {path: read_member(archive, member) for path, member in plain.items()}
     warnings = passed_over(links, "they are symbolic links")
     return Tree(files, repositories=repositories_among(members), warnings=warnings)

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from weakref import WeakValueDictionary
 
-from sqlalchemy import Integer, Select, bindparam, func, select
+from sqlalchemy import Integer, Select, bindparam, func, insert, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.formats.lint import lint_warnings
@@ -16,6 +17,9 @@ from skillgrid.skills.tables import FileRow, SkillRow, VersionRow
 from skillgrid.storage.columns import new_id
 from skillgrid.storage.database import Transaction
 
+_FILES_AT_ONCE = 1000
+# A request may name one skill hundreds of times, and a copy for each would not fit in memory.
+_IN_USE: WeakValueDictionary[tuple[str, ...], Skill] = WeakValueDictionary()
 # Every run is created through these, and building one takes about as long as running it.
 _ITS_VERSION = (VersionRow.skill_id == SkillRow.id) & (
     VersionRow.number == func.coalesce(bindparam("number", type_=Integer), SkillRow.current_version)
@@ -131,11 +135,13 @@ async def _add_versions(db: Transaction, skills: Mapping[VersionRow, Skill]) -> 
         version.warnings = own
     db.add_all(skills)
     await db.flush()
-    db.add_all(
-        FileRow(version_id=version.id, path=path, content=content)
+    files = [
+        {"version_id": version.id, "path": path, "content": content}
         for version, skill in skills.items()
         for path, content in skill.files.items()
-    )
+    ]
+    for start in range(0, len(files), _FILES_AT_ONCE):
+        await db.execute(insert(FileRow), files[start : start + _FILES_AT_ONCE])
 
 
 async def _mend_encodings(db: Transaction, skills: Mapping[VersionRow, Skill]) -> None:
@@ -202,9 +208,13 @@ def read_and_digest(files: Mapping[str, bytes], name: str | None) -> Skill:
 
 
 async def load_skill(db: AsyncSession, version: VersionRow) -> Skill:
-    files = await db.scalars(select(FileRow).filter_by(version_id=version.id))
-    contents = {file.path: file.content for file in files}
-    return await asyncio.to_thread(read_and_digest, contents, version.name)
+    # A version's bytes change only when its encoding is mended, and its warnings then do too.
+    key = (version.id, *version.warnings)
+    if (skill := _IN_USE.get(key)) is None:
+        query = select(FileRow.path, FileRow.content).filter_by(version_id=version.id)
+        files = {file.path: file.content for file in await db.execute(query)}
+        skill = _IN_USE[key] = await asyncio.to_thread(read_and_digest, files, version.name)
+    return skill
 
 
 async def load_version(
@@ -218,7 +228,7 @@ async def open_source(db: AsyncSession, project_id: str, source: str | SkillSour
     if isinstance(source, str):
         return await load_skill(db, (await find_by_id_or_slug(db, project_id, source)).version)
     if source.id is None:
-        return await asyncio.to_thread(read_skill, source.as_files(), source.name)
+        return await asyncio.to_thread(lambda: read_skill(source.as_files(), source.name))
     return await load_version(db, project_id, source.id, source.version)
 
 

@@ -1,5 +1,6 @@
 """Routes into a run's grid: its cases, cells and trials."""
 
+import asyncio
 from collections import Counter
 from typing import Annotated
 
@@ -57,17 +58,20 @@ async def list_cells(run: ReadRun, services: AppServices, paging: Paging) -> Pag
         reviews = Counter(map(tuple, await db.execute(reviewed)))
     models = {target.label: target.model for target in run.plan.targets}
     labels = {case.key: case.should_trigger for case in cases}
-    return paging.slice(
-        [
-            Cell(
-                **dict(cell),
-                model=models[cell.target],
-                should_trigger=labels[cell.case_key],
-                reviews=reviews[cell.case_key, cell.target, cell.arm],
-            )
-            for cell in score_cells(grid_of(run.plan, cases), observations, ended=run.status.ended)
-        ]
+    scored = await asyncio.to_thread(
+        lambda: list(score_cells(grid_of(run.plan, cases), observations, ended=run.status.ended))
     )
+    page = paging.slice(scored)
+    cells = [
+        Cell(
+            **dict(cell),
+            model=models[cell.target],
+            should_trigger=labels[cell.case_key],
+            reviews=reviews[cell.case_key, cell.target, cell.arm],
+        )
+        for cell in page.items
+    ]
+    return Page(items=cells, next_cursor=page.next_cursor)
 
 
 async def _trial_filters(

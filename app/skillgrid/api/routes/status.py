@@ -68,7 +68,9 @@ class _Folder(NamedTuple):
 async def _open(db: AsyncSession, project_id: str, source: str | SkillInFolder) -> _Folder:
     if isinstance(source, SkillInFolder):
         path = PurePosixPath(source.path)
-        return _Folder(str(path), as_bytes(source.files), path.name or None)
+        return _Folder(
+            str(path), await asyncio.to_thread(as_bytes, source.files), path.name or None
+        )
     saved = await skills.find_by_id_or_slug(db, project_id, source)
     skill = await skills.load_skill(db, saved.version)
     return _Folder(saved.skill.slug, dict(skill.files), skill.name)

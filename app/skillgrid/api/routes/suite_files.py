@@ -84,7 +84,7 @@ async def import_suite(
         skill = await load_version(reading, project_id, skill_id, None)
     body = await request.body()
     read = await _read(body, skill.name, skill.files, file, field_map)
-    cases, left_out = own_cases(read.cases, skill.type, skill.name)
+    cases, left_out = await asyncio.to_thread(own_cases, read.cases, skill.type, skill.name)
     read = replace(read, cases=cases)
     async with store.changing(services, project_id) as db:
         name = name or await default_suite_name(db, skill_id, cases)
@@ -116,7 +116,7 @@ async def import_shared_file(
     placed: set[str] = set()
     async with store.changing(services, project_id) as db:
         for skill in (await db.scalars(select(SkillRow).filter_by(project_id=project_id))).all():
-            cases = cases_naming(read.cases, skill.type, skill.slug)
+            cases = await asyncio.to_thread(cases_naming, read.cases, skill.type, skill.slug)
             if not cases:
                 continue
             suite = await store.find_or_add_suite(db, project_id, skill.id, name)
@@ -188,9 +188,8 @@ async def export_suite(
     async with services.database.read() as db:
         suite = await store.find_suite(db, project_id, suite_id)
         name = (await find_version(db, project_id, suite.skill_id)).version.name
-    written = (
-        evals_json(name, suite.cases, suite.packages)
-        if file_format == "evals"
-        else triggers_json(suite.cases)
-    )
+    if file_format == "evals":
+        written: object = await asyncio.to_thread(evals_json, name, suite.cases, suite.packages)
+    else:
+        written = await asyncio.to_thread(triggers_json, suite.cases)
     return download(to_json(written, indent=2) + b"\n", f"{file_format}.json", "application/json")
