@@ -41,16 +41,17 @@ class AgentLoop:
         return self.client.activation_source
 
     def outline(self, assignment: Assignment) -> AttemptOutline:
-        return self._conversation(assignment, _no_shell).outline()
+        return self.conversation(assignment, _no_shell).outline()
 
     async def attempt(
         self, assignment: Assignment, ask: Ask, shell: Shell, ask_user: Ask
     ) -> tuple[Attempt, Workspace | None]:
-        conversation = self._conversation(assignment, shell)
+        conversation = self.conversation(assignment, shell)
         return await conversation.run(ask, ask_user), conversation.workspace
 
-    def _conversation(self, assignment: Assignment, shell: Shell) -> "_Conversation":
-        return _Conversation(self.client, self._toolbox(assignment, shell), assignment)
+    def conversation(self, assignment: Assignment, shell: Shell) -> "Conversation":
+        """Return an attempt that has yet to be run, for a caller that needs its outline too."""
+        return Conversation(self.client, self._toolbox(assignment, shell), assignment)
 
     def _toolbox(self, assignment: Assignment, shell: Shell) -> Toolbox:
         case, plan = assignment.case, assignment.workspace
@@ -66,7 +67,7 @@ async def _no_shell(*_: object) -> CommandResult:
     raise AssertionError("An outline runs no command.")
 
 
-class _Conversation:
+class Conversation:
     """One trial's exchange with its target. It is the Respondent of the trial's Dialogue."""
 
     _ask: Ask

@@ -1,6 +1,7 @@
 """From a request for a batch to its draft: every run fitted and priced, under one estimate."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -12,16 +13,23 @@ from skillgrid.batches.schemas import BatchEntry, BatchEstimate, BatchPlan, Esti
 from skillgrid.batches.store import add_batch, add_run_of
 from skillgrid.batches.subjects import AskedRun, asked_runs
 from skillgrid.batches.tables import BatchRow
-from skillgrid.kit.problems import Conflict, Invalid, NotFound, Problem
+from skillgrid.kit.problems import Conflict, Invalid, NotFound, Problem, TooLarge
 from skillgrid.kit.text import dollars
 from skillgrid.planning import limits
 from skillgrid.planning.drafting import draft_run
-from skillgrid.planning.subject import find_subject
+from skillgrid.planning.pacing import Pacer
+from skillgrid.planning.subject import SubjectFinder
+from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.tables import RunRow
 from skillgrid.services import Services
 from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.database import Transaction
 from skillgrid.work.intake import Draft
+
+_MOST_CASES = 25_000
+"""Of all its runs together, since every run is held in memory until all are stored."""
+
+_DraftOne = Callable[[RunRequest, SubjectFinder], Awaitable[Draft[RunRow]]]
 
 
 async def draft_batch(
@@ -29,7 +37,7 @@ async def draft_batch(
     project_id: str,
     request: BatchRequest,
     *,
-    adjust: DraftRun | None = None,
+    adjust: _DraftOne | None = None,
     strict: bool = True,
 ) -> Draft[BatchRow]:
     """`adjust` drafts each run in place of `draft_run`. Unless `strict`, every run is optional."""
@@ -68,7 +76,7 @@ async def _draft_runs(
     services: Services,
     project_id: str,
     request: BatchRequest,
-    adjust: DraftRun | None,
+    adjust: _DraftOne | None,
     *,
     strict: bool,
 ) -> "_Drafter":
@@ -76,9 +84,14 @@ async def _draft_runs(
     async with services.database.read() as db:
         asked, without_cases = await asked_runs(db, project_id, request, strict=strict)
     _check_size(len(asked))
+    subjects, pacer = SubjectFinder(services, project_id), Pacer()
+    await _check_cases(asked, subjects, max(_MOST_CASES, services.settings.max_trials))
     draft_one = adjust or partial(draft_run, services, project_id)
-    drafter = _Drafter(services, project_id, request, draft_one, skipped=without_cases)
+    drafter = _Drafter(
+        services, subjects, request, lambda run: draft_one(run, subjects), skipped=without_cases
+    )
     for each in asked:
+        await pacer.give_way()
         await drafter.add(each)
         _check_size(len(drafter.runs))
     if drafter.refusals and not drafter.runs:
@@ -93,6 +106,21 @@ def _check_size(runs: int) -> None:
         raise Invalid("limit_exceeded", detail, limit=MOST_RUNS)
 
 
+async def _check_cases(asked: Sequence[AskedRun], subjects: SubjectFinder, limit: int) -> None:
+    cases, pacer = 0, Pacer()
+    for each in asked:
+        await pacer.give_way()
+        with suppress(Invalid, NotFound):  # Drafting the run says what is wrong with it.
+            cases += await subjects.count_cases(each.request)
+        if cases > limit:
+            raise TooLarge(
+                "limit_exceeded",
+                f"The batch's runs have over {limit:,} cases in all, which is the limit. Make"
+                " several batches of them.",
+                limit=limit,
+            )
+
+
 @dataclass(frozen=True)
 class _DraftedRun:
     estimated: EstimatedRun
@@ -103,7 +131,7 @@ class _DraftedRun:
 @dataclass
 class _Drafter:
     services: Services
-    project_id: str
+    subjects: SubjectFinder
     request: BatchRequest
     draft_run: DraftRun
     skipped: list[SkippedRun]
@@ -119,7 +147,7 @@ class _Drafter:
         place = {"position": asked.position, "skill": asked.skill or "", "suite": asked.suite}
         try:
             bare = as_run_request(request).model_copy(update={"competitors": []})
-            subject = await find_subject(self.services, self.project_id, bare)
+            subject = await self.subjects.find(bare)
             place["skill"] = subject.slug or subject.skill.name
             place["suite"] = subject.suite.name if subject.suite else None
             compare = self.request.compare_models

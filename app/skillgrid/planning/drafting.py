@@ -22,7 +22,7 @@ from skillgrid.planning.planner import plan_run, with_judge
 from skillgrid.planning.programs import with_programs
 from skillgrid.planning.reuse import find_reusable
 from skillgrid.planning.store import add_run
-from skillgrid.planning.subject import Subject, find_subject
+from skillgrid.planning.subject import Subject, SubjectFinder
 from skillgrid.planning.workspaces import with_shell
 from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Resampling, StoredSide
@@ -46,10 +46,15 @@ class Scheduled:
 
 
 async def draft_run(
-    services: Services, project_id: str, request: RunRequest, scheduled: Scheduled | None = None
+    services: Services,
+    project_id: str,
+    request: RunRequest,
+    subjects: SubjectFinder | None = None,
+    scheduled: Scheduled | None = None,
 ) -> Draft[RunRow]:
+    """`subjects` is given by a caller that drafts many runs."""
     settings = services.settings
-    subject = await find_subject(services, project_id, request)
+    subject = await (subjects or SubjectFinder(services, project_id)).find(request)
     catalog = await services.catalog(project_id)
     if subject.suite and subject.suite.repeats and request.repeats is None:
         repeats = max(subject.suite.repeats, KINDS[request.kind].fewest_repeats)

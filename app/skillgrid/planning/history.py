@@ -20,7 +20,6 @@ from skillgrid.planning.plan import PlannedRun, PlannedTrial
 from skillgrid.runs.schemas import Plan, Target
 from skillgrid.scoring.grid import group
 from skillgrid.services import Services
-from skillgrid.skills import store as skills
 from skillgrid.spending.lines import address_digest
 
 # The more cells a run has, the fewer trials it needs of each.
@@ -98,7 +97,7 @@ async def load_history(
     for example in (each for own in examples.values() for each in own):
         numbers[example.run.id].add(example.trial.number)
     used = [each for each in runs.values() if each.id in numbers]
-    earlier_skills = await _load_skills(db, skill_id, run, used)
+    earlier_skills = await _load_skills(db, run, used)
     unmoved = {
         (each.id, model)
         for each in used
@@ -290,13 +289,11 @@ def _keys_of_other_cases(
 
 
 async def _load_skills(
-    db: AsyncSession, skill_id: str, run: PlannedRun, earlier: Sequence[PastRun]
+    db: AsyncSession, run: PlannedRun, earlier: Sequence[PastRun]
 ) -> dict[str, Skill]:
-    versions, by_run = {run.skill.digest: run.skill}, {}
+    edited_since = [each for each in earlier if each.skill_digest != run.skill.digest]
+    versions, by_run = await past.load_skills(db, edited_since), {}
     for each in earlier:
-        if each.skill_digest not in versions:
-            loaded = await skills.load_version(db, each.project_id, skill_id, each.version)
-            versions[each.skill_digest] = loaded
-        skill, description = versions[each.skill_digest], each.plan.description
+        skill, description = versions.get(each.version_id, run.skill), each.plan.description
         by_run[each.id] = skill if description is None else with_description(skill, description)
     return by_run

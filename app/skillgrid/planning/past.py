@@ -1,5 +1,6 @@
 """Reading what a skill's latest runs used. Every query is bounded, and goes by an index."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,12 +12,14 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cases.case import Case
+from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import Arm, KindName, Role, Side, TrialStatus
 from skillgrid.llm.faults import Fault, FaultCode
 from skillgrid.llm.tokens import Tokens
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
-from skillgrid.skills.tables import VersionRow
+from skillgrid.skills.store import read_and_digest
+from skillgrid.skills.tables import FileRow, VersionRow
 from skillgrid.spending.schemas import Estimate
 from skillgrid.storage.columns import now
 from skillgrid.work.tables import CallRow
@@ -41,8 +44,8 @@ _STOPS = {FaultCode.BUDGET_EXHAUSTED, FaultCode.CALL_LIMIT, FaultCode.CANCELLED}
 
 class PastRun(NamedTuple):
     id: str
-    project_id: str
-    version: int
+    version_id: str
+    skill_name: str
     skill_digest: str
     plan: Plan
     estimate: Estimate
@@ -77,8 +80,8 @@ class Usage:
 _LATEST_RUNS = (
     select(
         RunRow.id,
-        RunRow.project_id,
-        RunRow.version,
+        VersionRow.id,
+        VersionRow.name,
         VersionRow.digest,
         RunRow.plan,
         RunRow.estimate,
@@ -117,6 +120,9 @@ _TRIALS = (
 )
 _FINGERPRINTS = select(RunCaseRow.run_id, RunCaseRow.key, RunCaseRow.fingerprint).where(
     RunCaseRow.run_id.in_(bindparam("run_ids"))
+)
+_FILES = select(FileRow.version_id, FileRow.path, FileRow.content).where(
+    FileRow.version_id.in_(bindparam("version_ids"))
 )
 _ANSWERED_CALLS = (
     select(
@@ -184,6 +190,19 @@ async def load_cases(db: AsyncSession, keys: Mapping[str, Collection[str]]) -> d
     wanted = (and_(RunCaseRow.run_id == run, RunCaseRow.key.in_(own)) for run, own in keys.items())
     query = select(RunCaseRow.fingerprint, RunCaseRow.case).where(or_(*wanted))
     return dict((await db.execute(query)).all())
+
+
+async def load_skills(db: AsyncSession, runs: Collection[PastRun]) -> dict[str, Skill]:
+    """Return the versions that these runs had, by their ids, but for any that has been deleted."""
+    if not runs:
+        return {}
+    names = {run.version_id: run.skill_name for run in runs}
+    files: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
+    for version_id, path, content in await db.execute(_FILES, {"version_ids": list(names)}):
+        files[version_id][path] = content
+    return await asyncio.to_thread(
+        lambda: {each: read_and_digest(own, names[each]) for each, own in files.items()}
+    )
 
 
 async def load_usage(

@@ -73,8 +73,9 @@ async def _stand_in_shell(*_: object) -> CommandResult:
 
 
 async def rehearse(run: PlannedRun, trial: PlannedTrial, pacer: Pacer) -> Rehearsal:
-    agent, assignment = loop_for(trial.target), assignment_for(run, trial)
-    outline = agent.outline(assignment)
+    assignment = assignment_for(run, trial)
+    conversation = loop_for(trial.target).conversation(assignment, _stand_in_shell)
+    outline = conversation.outline()
     rounds = [outline.likely_tool_calls] if outline.likely_tool_calls else []
     works_on_files = outline.workspace is not None and _has_use_for_workspace(run, trial)
     if works_on_files:
@@ -82,7 +83,7 @@ async def rehearse(run: PlannedRun, trial: PlannedTrial, pacer: Pacer) -> Rehear
     answers = [f"{_SHORT_FILLER}?", FILLER] if trial.case.user else [FILLER]
     target = _StandIn(pacer, rounds, answers)
     user = _StandIn(pacer, [], [_SHORT_FILLER])
-    attempt, _ = await agent.attempt(assignment, target, _stand_in_shell, user)
+    attempt = await conversation.run(target, user)
     calls = [call.padded(trial.target.program_tokens or 0) for call in target.calls]
     is_task = run.kind.grades_answers and trial.case.should_trigger is not False
     if calls and works_on_files and is_task:

@@ -13,11 +13,12 @@ from skillgrid.formats.packages import Packages
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid, NotFound
 from skillgrid.planning.competitors import find_competitors, find_current
-from skillgrid.runs.requests import RunRequest
+from skillgrid.runs.requests import RunRequest, RunSubject
 from skillgrid.runs.schemas import Competitor
 from skillgrid.services import Services
 from skillgrid.skills import store as skills
-from skillgrid.skills.tables import SkillRow
+from skillgrid.skills.schemas import SkillSource
+from skillgrid.skills.tables import SkillRow, VersionRow
 from skillgrid.storage.database import Transaction
 from skillgrid.suites.tables import SuiteRow
 
@@ -68,57 +69,113 @@ class Subject:
 
 
 async def find_subject(services: Services, project_id: str, request: RunRequest) -> Subject:
-    source, suite, stored = request.skill, None, None
-    inline = source is not None and source.id is None
-    async with services.database.read() as db:
-        if request.suite_id is not None:
+    return await SubjectFinder(services, project_id).find(request)
+
+
+class SubjectFinder:
+    """Reads each suite and each skill once, however many of a batch's runs are of it."""
+
+    def __init__(self, services: Services, project_id: str) -> None:
+        self._database = services.database
+        self._project_id = project_id
+        self._suites: dict[tuple[str, bool], SuiteRow] = {}
+        self._versions: dict[tuple[str, int | None], skills.SavedSkill] = {}
+        self._stored_skills: dict[str, Skill] = {}
+        # By the identity of the source, which is kept so that no other can come to have it.
+        self._sent_skills: dict[int, tuple[SkillSource, Skill]] = {}
+
+    async def count_cases(self, request: RunSubject) -> int:
+        """Return how many cases the request selects, with no skill read."""
+        async with self._database.read() as db:
+            suite = None if request.cases else await self._suite(db, request)
+        return len(_selected(_offered(request, suite), request))
+
+    async def find(self, request: RunRequest) -> Subject:
+        source, stored = request.skill, None
+        inline = source is not None and source.id is None
+        async with self._database.read() as db:
+            suite = await self._suite(db, request)
+            skill_id = source.id if source else None
+            if skill_id is None and suite:
+                skill_id = suite.skill_id
+            if skill_id is not None:
+                stored = await self._version(db, skill_id, source.version if source else None)
+            if source and inline:
+                skill = await self._sent_skill(source)
+            elif stored:
+                skill = await self._stored_skill(db, stored.version)
+            competitors = await find_competitors(db, self._project_id, request.competitors)
+        # Content that comes with a suite is a version of that suite's skill, even if it is renamed.
+        slug = source.slug if source else None
+        if stored:
+            slug = slug or stored.skill.slug
+            own = (stored.skill.id, stored.skill.slug, stored.skill.type)
+            if suite and (suite.skill_id, slug, skill.type) != own:
+                raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
+        offered = _offered(request, suite)
+        cases = _selected(offered, request)
+        if any(case.expected_skill for case in cases):
+            cases = await asyncio.to_thread(_labelled, cases, skill.name)
+        setup = (suite.setup if suite else {}) if request.setup is None else request.setup
+        packages = request.packages
+        if packages is None:
+            packages = suite.packages if suite else Packages()
+        return Subject(
+            project_id=self._project_id,
+            skill=skill,
+            cases=cases,
+            suite=suite,
+            whole_suite=len(cases) == len(offered),
+            slug=slug,
+            stored=None if inline else stored,
+            competitors=competitors,
+            setup=setup,
+            packages=packages,
+        )
+
+    async def _suite(self, db: AsyncSession, request: RunSubject) -> SuiteRow | None:
+        if request.suite_id is None:
+            return None
+        key = (request.suite_id, bool(request.cases))
+        if key not in self._suites:
             query = _SUITE_WITHOUT_CASES if request.cases else _SUITE
-            suite = await db.scalar(query, {"id": request.suite_id, "project_id": project_id})
+            suite = await db.scalar(query, {"id": request.suite_id, "project_id": self._project_id})
             if suite is None:
                 raise NotFound("suite", request.suite_id)
-        skill_id = source.id if source else None
-        if skill_id is None and suite:
-            skill_id = suite.skill_id
-        if skill_id is not None:
-            version = source.version if source else None
-            stored = await skills.find_version(db, project_id, skill_id, version)
-        if source and inline:
-            skill = await asyncio.to_thread(
-                lambda: skills.read_and_digest(source.as_files(), source.name)
-            )
-        elif stored:
-            skill = await skills.load_skill(db, stored.version)
-        competitors = await find_competitors(db, project_id, request.competitors)
-    # Content that comes with a suite is a version of that suite's skill, even if it is renamed.
-    slug = source.slug if source else None
-    if stored:
-        slug = slug or stored.skill.slug
-        own = (stored.skill.id, stored.skill.slug, stored.skill.type)
-        if suite and (suite.skill_id, slug, skill.type) != own:
-            raise Invalid("other_skill", f"The suite {suite.name!r} belongs to another skill.")
-    offered = request.cases or (suite.cases if suite else [])
-    cases = _selected(offered, request)
-    if any(case.expected_skill for case in cases):
-        cases = await asyncio.to_thread(lambda: [case.labelled_for(skill.name) for case in cases])
-    setup = (suite.setup if suite else {}) if request.setup is None else request.setup
-    packages = request.packages
-    if packages is None:
-        packages = suite.packages if suite else Packages()
-    return Subject(
-        project_id=project_id,
-        skill=skill,
-        cases=cases,
-        suite=suite,
-        whole_suite=len(cases) == len(offered),
-        slug=slug,
-        stored=None if inline else stored,
-        competitors=competitors,
-        setup=setup,
-        packages=packages,
-    )
+            self._suites[key] = suite
+        return self._suites[key]
+
+    async def _version(
+        self, db: AsyncSession, skill_id: str, number: int | None
+    ) -> skills.SavedSkill:
+        if (skill_id, number) not in self._versions:
+            found = await skills.find_version(db, self._project_id, skill_id, number)
+            self._versions[skill_id, number] = found
+        return self._versions[skill_id, number]
+
+    async def _stored_skill(self, db: AsyncSession, version: VersionRow) -> Skill:
+        if version.id not in self._stored_skills:
+            self._stored_skills[version.id] = await skills.load_skill(db, version)
+        return self._stored_skills[version.id]
+
+    async def _sent_skill(self, source: SkillSource) -> Skill:
+        def read() -> Skill:
+            return skills.read_and_digest(source.as_files(), source.name)
+
+        if id(source) not in self._sent_skills:
+            self._sent_skills[id(source)] = source, await asyncio.to_thread(read)
+        return self._sent_skills[id(source)][1]
 
 
-def _selected(cases: list[Case], request: RunRequest) -> list[Case]:
+def _offered(request: RunSubject, suite: SuiteRow | None) -> list[Case]:
+    return request.cases or (suite.cases if suite else [])
+
+
+def _labelled(cases: list[Case], skill_name: str) -> list[Case]:
+    return [case.labelled_for(skill_name) for case in cases]
+
+
+def _selected(cases: list[Case], request: RunSubject) -> list[Case]:
     if request.case_keys is not None:
         keys = set(request.case_keys)
         if unknown := keys - {case.key for case in cases}:

@@ -10,6 +10,7 @@ from skillgrid.batches.tables import BatchRow
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import FailOn
 from skillgrid.planning.drafting import Scheduled, draft_run
+from skillgrid.planning.subject import SubjectFinder
 from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.tables import RunRow
 from skillgrid.schedules.tables import ScheduleRow
@@ -41,11 +42,11 @@ async def draft_firing(
     scheduled = Scheduled(schedule.id, Allowance(firings_per_month=firings, runs_per_firing=1))
     runs = 0
 
-    async def draft_scheduled_run(run: RunRequest) -> Draft[RunRow]:
+    async def draft_scheduled_run(run: RunRequest, subjects: SubjectFinder) -> Draft[RunRow]:
         nonlocal runs
         # Only binding cases can show drift, so a kind whose cases are advisory would show none.
         run = run.model_copy(update={**_OF_EVERY_RUN, "advisory": bool(run.advisory)})
-        draft = await draft_run(services, schedule.project_id, run, scheduled)
+        draft = await draft_run(services, schedule.project_id, run, subjects, scheduled)
         runs += 1
         return draft
 
