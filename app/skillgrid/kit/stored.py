@@ -7,4 +7,4 @@ STORED = {"stored": True}
 
 
 def is_stored(info: ValidationInfo) -> bool:
-    return bool(info.context and info.context.get("stored"))
+    return info.context is STORED
