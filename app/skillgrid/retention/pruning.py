@@ -1,5 +1,6 @@
 """A prune of one project. Each transaction is small, so that no other writer waits for long."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -79,24 +80,30 @@ class _Pruning:
     async def results(self, days: float | None) -> tuple[Removal, Expiry]:
         if days is None:
             return Removal(), Expiry()
-        database, total = self.services.database, Removal()
+        total = Removal()
         while True:
-            async with database.read() as db:
+            async with self.services.database.read() as db:
                 expiry = await find_expired(
                     db, self.project_id, self._before(days), self.services.settings
                 )
-            expired = set(expiry.ids)
-            families = list(expiry.families.values())
-            for family in in_groups(expiry.ids) if self.dry_run else families:
-                async with database.read() as db:
-                    removal = await rows.measure_work(db, family)
-                if not self.dry_run and not await self._delete(family, expired):
-                    break
-                total += removal
-                self.removed |= dict.fromkeys(family)
-                expired.difference_update(family)
-            else:
+            total += await self._measure_work(expiry.ids)
+            if not (left := await self._delete_all(expiry)):
                 return total, expiry
+            total -= await self._measure_work(left)
+
+    async def _measure_work(self, ids: Iterable[str]) -> Removal:
+        async with self.services.database.read() as db:
+            return sum([await rows.measure_work(db, some) for some in in_groups(ids)], Removal())
+
+    async def _delete_all(self, expiry: Expiry) -> set[str]:
+        """Stop if any of the work has come into use, and return the ids of what is left."""
+        left = set(expiry.ids)
+        for family in expiry.families.values():
+            if not self.dry_run and not await self._delete(family, left):
+                break
+            self.removed |= dict.fromkeys(family)
+            left.difference_update(family)
+        return left
 
     @once_more_if_disk_is_full
     async def _delete(self, family: list[str], expired: set[str]) -> bool:

@@ -46,6 +46,9 @@ class Removal(Output):
             count=self.count + other.count, size_bytes=self.size_bytes + other.size_bytes
         )
 
+    def __sub__(self, other: "Removal") -> "Removal":
+        return self + Removal(count=-other.count, size_bytes=-other.size_bytes)
+
 
 class Retention(Output):
     """How many days each thing is kept after its work has ended. Null is for ever."""

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import structlog
-from sqlalchemy import select
+from sqlalchemy import select, text
 
 from skillgrid.kit.terms import ACTIVE_STATUSES
 from skillgrid.storage.database import Database
@@ -28,20 +28,23 @@ async def shrink_sqlite(database: Database, *, may_rewrite: bool) -> int:
     path = Path(database.engine.url.database or "")
     before = _size_on_disk(path)
 
-    async def run(*statements: str) -> int:
-        # For its turn alone: these cannot run inside a transaction.
+    async def run(script: str) -> None:
+        # For its turn alone: a script cannot run inside a transaction.
         async with database.write():
-            return await asyncio.to_thread(_run, path, statements)
+            await asyncio.to_thread(_run_script, path, script)
 
+    async with database.read() as db:
+        free_pages = await db.scalar(text("PRAGMA freelist_count"))
+        shrinks_in_steps = await db.scalar(text("PRAGMA auto_vacuum")) == _INCREMENTAL
+    if not free_pages:
+        return 0
     try:
-        free_pages = await run("PRAGMA freelist_count")
-        if await run("PRAGMA auto_vacuum") == _INCREMENTAL:
+        if shrinks_in_steps:
             for _ in range(0, free_pages, _PAGES_AT_ONCE):
                 await run(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})")
-        elif free_pages and may_rewrite and await _is_idle(database):
-            await run("PRAGMA auto_vacuum = INCREMENTAL", "VACUUM")
-        if free_pages:
-            await run("PRAGMA wal_checkpoint(TRUNCATE)")
+        elif may_rewrite and await _is_idle(database):
+            await run("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+        await run("PRAGMA wal_checkpoint(TRUNCATE)")
     except sqlite3.OperationalError as error:
         # The disk may be too full for it. The room is still there for new rows.
         log.warning("database.not_shrunk", error=str(error))
@@ -62,11 +65,10 @@ async def _is_idle(database: Database) -> bool:
         return await db.scalar(active) is None
 
 
-def _run(path: Path, statements: tuple[str, ...]) -> int:
-    """Return the first value that the last statement gives, or 0."""
-    with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)) as connection:
-        results = [connection.execute(statement).fetchall() for statement in statements]
-    return next((value for row in results[-1] for value in row), 0)
+def _run_script(path: Path, script: str) -> None:
+    # With `execute`, an incremental vacuum would stop after one page.
+    with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as connection:
+        connection.executescript(script)
 
 
 def _size_on_disk(path: Path) -> int:

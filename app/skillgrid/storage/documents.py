@@ -1,7 +1,9 @@
 """The column types for JSON that has a shape and a version."""
 
 import zlib
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, get_origin
 
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json, to_json
@@ -9,6 +11,7 @@ from sqlalchemy import JSON, Dialect, LargeBinary, TypeDecorator
 from sqlalchemy.types import TypeEngine
 
 from skillgrid.kit.stored import STORED
+from skillgrid.storage.pacing import Pacer
 from skillgrid.storage.upgrades import current_version, upgrade
 
 _VERSION = "$version"
@@ -28,6 +31,7 @@ class VersionedJson(TypeDecorator[Any]):
         self.document = document
         self.shape = shape
         self._adapter: TypeAdapter[Any] = TypeAdapter(shape)
+        self._pacer = Pacer()
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
         return None if value is None else self.dump(value)
@@ -36,7 +40,7 @@ class VersionedJson(TypeDecorator[Any]):
         return None if value is None else self.load(value)
 
     def dump(self, value: Any) -> Any:
-        content = self._adapter.dump_python(value, mode="json")
+        content = self._convert(partial(self._adapter.dump_python, mode="json"), value)
         version = {_VERSION: current_version(self.document)}
         if isinstance(value, BaseModel):
             # Its fields stay at the top, so that one query finds them in rows of any version.
@@ -44,9 +48,13 @@ class VersionedJson(TypeDecorator[Any]):
         return version | {_CONTENT: content}
 
     def load(self, stored: Any) -> Any:
-        return self._adapter.validate_python(
-            upgrade(self.document, *_unwrap(stored)), context=STORED
-        )
+        content = upgrade(self.document, *_unwrap(stored))
+        return self._convert(partial(self._adapter.validate_python, context=STORED), content)
+
+    def _convert(self, change: Callable[[Any], Any], value: Any) -> Any:
+        if get_origin(self.shape) is list and isinstance(value, list):
+            return self._pacer.convert_list(change, value)
+        return self._pacer.convert(change, value)
 
 
 class CompressedJson(VersionedJson):
