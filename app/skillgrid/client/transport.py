@@ -11,12 +11,12 @@ from typing import Any, Self, TypeVar
 
 import httpx
 from httpx_sse import EventSource
-from pydantic import BaseModel, TypeAdapter
-from pydantic_core import to_jsonable_python
+from pydantic import BaseModel
 
 from skillgrid.client.errors import Unreachable, raise_for_problem
 from skillgrid.client.paths import path_of
-from skillgrid.events.schemas import EVENT_TYPES, Event
+from skillgrid.client.replies import as_json, read_event, read_reply
+from skillgrid.events.schemas import Event
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.schema import Page
 from skillgrid.outbound.addresses import is_loopback
@@ -29,7 +29,6 @@ _TIMEOUT = httpx.Timeout(60, connect=5)
 _POST_TIMEOUT = httpx.Timeout(600, connect=5)
 _PAUSE_SECONDS = 0.5
 _PATIENCE_SECONDS = 60
-_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
 
@@ -88,9 +87,8 @@ class Transport:
                     away_since = None
                     async for sent in EventSource(response).aiter_sse():
                         after = int(sent.id or after)
-                        # A later server may send types that this client does not know.
-                        if sent.event in EVENT_TYPES:
-                            event = _EVENT.validate_json(sent.data, extra="ignore")
+                        if sent.data:
+                            event = read_event(json.loads(sent.data))
                             yield event
                             if isinstance(event, RunFinished):
                                 return
@@ -111,7 +109,7 @@ class Transport:
         while True:
             page = await self.get(path, Page[Any], **query)
             for item in page.items:
-                yield shape.model_validate(item, extra="ignore")
+                yield read_reply(shape, item)
             if page.next_cursor is None:
                 return
             query["cursor"] = page.next_cursor
@@ -188,8 +186,7 @@ class Transport:
 
 
 def _read(response: httpx.Response, shape: type[_Shape]) -> _Shape:
-    # Shapes that requests share are strict, and a later server may have added to them.
-    return shape.model_validate_json(response.content, extra="ignore")
+    return read_reply(shape, response.json())
 
 
 def _fits_a_header(text: str) -> bool:
@@ -197,4 +194,4 @@ def _fits_a_header(text: str) -> bool:
 
 
 def _as_json(value: object) -> Any:
-    return dict(value) if isinstance(value, Mapping) else to_jsonable_python(value, by_alias=True)
+    return dict(value) if isinstance(value, Mapping) else as_json(value)

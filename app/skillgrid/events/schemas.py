@@ -1,6 +1,6 @@
 """The events of a run. Each is stored in the transaction of the change that it reports."""
 
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -97,4 +97,3 @@ Event = Annotated[
     | RunFinished,
     Field(discriminator="type"),
 ]
-EVENT_TYPES = frozenset(each.type_name() for each in get_args(get_args(Event)[0]))

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import select
-from sqlalchemy.orm import undefer
 
 from skillgrid.cases.case import Case
 from skillgrid.events.schemas import TrialFinished
@@ -16,7 +15,7 @@ from skillgrid.planning.plan import PlannedTrial
 from skillgrid.runs.observations import load_observations, observe
 from skillgrid.runs.schemas import Cell, Plan, TrialPlace
 from skillgrid.runs.store import load_cases
-from skillgrid.runs.tables import TrialRow
+from skillgrid.runs.tables import WITH_ATTEMPT, TrialRow
 from skillgrid.scoring.cells import score_cell
 from skillgrid.scoring.grid import Observation, Thresholds, group
 from skillgrid.services import Services
@@ -92,7 +91,7 @@ async def _load_trials(
     unfinished = (
         select(TrialRow)
         .where(TrialRow.run_id == work_id, TrialRow.status != TrialStatus.FINISHED)
-        .options(undefer(TrialRow.attempt))
+        .options(WITH_ATTEMPT)
     )
     async with services.database.read() as db:
         cases = await load_cases(db, work_id)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import select
-from sqlalchemy.orm import undefer
 
 from skillgrid.cases.case import Case
 from skillgrid.events.schemas import GridRow, RunStarted
@@ -19,14 +18,11 @@ from skillgrid.planning.store import load_planned
 from skillgrid.planning.workspaces import with_shell
 from skillgrid.runs.observations import load_observations
 from skillgrid.runs.schemas import Plan, Resampling, Target
-from skillgrid.runs.tables import TrialRow
+from skillgrid.runs.tables import WITH_ATTEMPT, TrialRow
 from skillgrid.scoring.grid import Observation
 from skillgrid.storage.outages import through_outages
 from skillgrid.work.active import ActiveWork, HandedOver
 from skillgrid.work.recorder import Recorder
-
-# About a call's CPU. Lanes that start together stay together, each waiting on all the others' CPU.
-_STAGGER_SECONDS = 0.018
 
 
 def announce_grid(
@@ -102,8 +98,8 @@ class TrialLanes:
         async with asyncio.TaskGroup() as lanes:
             for _ in range(self.run.plan.concurrency):
                 lane = lanes.create_task(self._run_lane(trials))
-                done, _ = await asyncio.wait([lane], timeout=_STAGGER_SECONDS)
-                if done:
+                await asyncio.sleep(0)
+                if lane.done():
                     break  # It found nothing left to do.
         if self._work.handing_over:
             raise HandedOver
@@ -142,4 +138,4 @@ class TrialLanes:
     async def _load_trial(self, trial: PlannedTrial) -> TrialRow:
         key = (self._work.row.id, trial.number)
         async with self._work.services.database.read() as db:
-            return await db.get_one(TrialRow, key, options=[undefer(TrialRow.attempt)])
+            return await db.get_one(TrialRow, key, options=[WITH_ATTEMPT])

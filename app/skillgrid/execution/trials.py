@@ -14,6 +14,7 @@ from skillgrid.grading.contents import TrialDocuments
 from skillgrid.grading.grade import Grader
 from skillgrid.grading.judge import Judgement
 from skillgrid.grading.shown_files import files_to_judge, show_files
+from skillgrid.kit.stages import next_stage
 from skillgrid.kit.terms import Arm, Role, TrialStatus
 from skillgrid.llm.faults import CallFailed, Fault
 from skillgrid.llm.messages import Ask
@@ -66,8 +67,11 @@ class TrialMaker:
                 workspace = await self._restore_workspace(trial, attempt)
             else:
                 attempt, workspace = await self._attempt(trial, grader, row)
+            await next_stage()
             await self._grade(trial, grader, attempt, workspace, row)
+            await next_stage()
         self._closer.close(row)
+        self._work.journal.forget_trial(trial.number)
 
     async def _attempt(
         self, trial: PlannedTrial, grader: Grader, row: TrialRow
@@ -99,6 +103,7 @@ class TrialMaker:
                 self._recorder.add_write(partial(save_blobs, self._work.row, contents))
         if attempt.fault is None:
             self._recorder.save(row)
+            work.journal.forget_trial(trial.number)
             self._recorder.emit(
                 TrialAnswered(
                     trial_id=row.id,
@@ -133,7 +138,7 @@ class TrialMaker:
         tokens = row.input_tokens and row.input_tokens + (row.output_tokens or 0)
         context = CheckContext(skill, trial.case, attempt, documents, workspace, shell, tokens)
         judged = await self._judge(trial, grader, context, row)
-        for name, value in vars(await grader.grade(context, judged)).items():
+        for name, value in vars(await grader.grade(context, judged, self._work.stopper)).items():
             setattr(row, name, value)
         row.judge = self._run.plan.judge if isinstance(judged, Judgement) else None
         row.grade_key = grade_key(self._run, trial, self._addresses)
@@ -184,7 +189,6 @@ def _note_attempt(row: TrialRow, attempt: Attempt, session: ModelSession) -> Non
     row.attempted_at = now()
     row.ending = attempt.ending
     row.missing = attempt.missing
-    row.output = attempt.output
     row.taken_by = attempt.taken_by
     row.listed_as = attempt.listed_as
     row.program_version = attempt.program_version

@@ -9,6 +9,7 @@ from functools import partial
 import structlog
 
 from skillgrid.kit import metrics
+from skillgrid.kit.stages import next_stage
 from skillgrid.kit.terms import Role
 from skillgrid.llm.budget import Budget, Reservation
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
@@ -66,11 +67,14 @@ class Caller:
             return reply
         if self._journal.was_counted(key):
             request = replace(request, second_try=True)
+        await next_stage()
         model = self._usable(model_name)
         if not request.second_try:
             self._budget.count_call()
         async with self._stopper.interruptible(), self._warming.first_alone(model, request):
-            return await self._call_with_retries(ModelCall(key, model, request))
+            reply = await self._call_with_retries(ModelCall(key, model, request))
+        await next_stage()
+        return reply
 
     def _usable(self, name: str) -> Model:
         self._stopper.raise_if_stopped()

@@ -9,7 +9,15 @@ from pydantic import Field
 
 from skillgrid.kit.schema import Input
 from skillgrid.llm.messages import Ask
-from skillgrid.llm.rates import PICODOLLARS, Rates, Tariff, in_force, rates_for, worst_case_usd
+from skillgrid.llm.rates import (
+    PICODOLLARS,
+    Rates,
+    Tariff,
+    dearest_tariff,
+    in_force,
+    rates_for,
+    worst_case_usd,
+)
 from skillgrid.llm.tokens import Tokens
 from skillgrid.outbound.addresses import Reach
 
@@ -167,8 +175,8 @@ class Model:
 
     def cost_usd(self, tokens: Tokens) -> float | None:
         """Return what one call costs today, or None if the model has no price."""
-        tariffs = in_force(self.tariffs, _now().date())
-        return rates_for(tariffs, tokens.input_tokens).cost_usd(tokens) if tariffs else None
+        tariff = self._tariff_on(_now().date())
+        return tariff.rates(tokens.input_tokens).cost_usd(tokens) if tariff else None
 
     def worst_case_usd(self, input_tokens: int, output_tokens: int) -> float:
         """Return the most that a call of at most these tokens can cost. Without a price, 0."""
@@ -177,12 +185,22 @@ class Model:
         days = {now.date(), (now + _LONGEST_CALL).date()}
         return max(
             (
-                worst_case_usd(tariffs, input_tokens, output_tokens)
+                worst_case_usd([tariff], input_tokens, output_tokens)
                 for day in days
-                if (tariffs := in_force(self.tariffs, day))
+                if (tariff := self._tariff_on(day))
             ),
             default=0,
         )
+
+    def _tariff_on(self, day: date) -> Tariff | None:
+        if day not in self._tariff_by_day:
+            tariffs = in_force(self.tariffs, day)
+            self._tariff_by_day[day] = dearest_tariff(tariffs) if tariffs else None
+        return self._tariff_by_day[day]
+
+    @cached_property
+    def _tariff_by_day(self) -> dict[date, Tariff | None]:
+        return {}
 
     def output_limit(self, wanted_tokens: int) -> int:
         return min(wanted_tokens, self.max_output_tokens or wanted_tokens)

@@ -104,6 +104,12 @@ def rates_for(tariffs: Sequence[Tariff], input_tokens: int) -> Rates:
     return Rates.dearest([tariff.rates(input_tokens) for tariff in tariffs])
 
 
+def dearest_tariff(tariffs: Sequence[Tariff]) -> Tariff:
+    """Return one tariff that prices every call as these do together."""
+    starts = {start for tariff in tariffs for start in tariff.tiers}
+    return Tariff("dearest", {start: rates_for(tariffs, start) for start in starts})
+
+
 def worst_case_usd(tariffs: Sequence[Tariff], input_tokens: int, output_tokens: int) -> float:
     # A higher tier can be cheaper, so the longest call of each lower one counts too.
     longest = {start - 1 for each in tariffs for start in each.tiers if 0 < start <= input_tokens}

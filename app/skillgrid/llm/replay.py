@@ -19,9 +19,9 @@ def kept_message(
     message: Message = map_strings(whole, clean)
     # Providers refuse blank text, and LiteLLM would put words of its own in its place.
     parts = [each for each in reading.parts or [whole] if not _is_blank_text(each)]
-    replay = _cleaned({"parts": parts, "items": reading.items}, clean)
     if not (reading.items or _has_seal(parts)):
         return message
+    replay = _cleaned({"parts": parts, "items": reading.items}, clean)
     tokens = reading.tokens
     thoughts = [block for each in parts for block in each.get("thinking_blocks") or []]
     shown = reading.commentary + "".join(str(block.get("thinking", "")) for block in thoughts)

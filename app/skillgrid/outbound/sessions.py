@@ -5,7 +5,7 @@ import socket
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
@@ -23,6 +23,14 @@ _LARGEST_REPLY = 32 * 1024 * 1024
 _IDLE_SECONDS = 4
 # aiohttp sets these itself, and undoes the compression that it negotiates.
 _OWN_HEADERS = ("accept-encoding", "host")
+_PROXY_VARIABLES = (
+    "http_proxy",
+    "https_proxy",
+    "no_proxy",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+)
 
 
 class _Refused(OSError):
@@ -59,7 +67,11 @@ class Outbound:
                 if len(received) > _LARGEST_REPLY:
                     raise aiohttp.ClientPayloadError(f"The reply is over {_LARGEST_REPLY:,} bytes.")
         kept = [pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"]
-        return httpx.Response(response.status, headers=kept, content=bytes(received))
+        whole = httpx.Response(response.status, headers=kept, content=bytes(received))
+        # httpx would find the same, with a parser of e-mail.
+        if response.headers.get("content-type") == "application/json":
+            whole.encoding = "utf-8"
+        return whole
 
     async def close(self) -> None:
         for session in self._sessions.values():
@@ -72,8 +84,8 @@ class Outbound:
         # A proxy would resolve the name itself, out of our sight.
         proxy = _proxy_for(url) if reach in (None, Reach.ANYWHERE) else None
         if tls is None:
-            bundle = ca_bundle()
-            tls = _trusting(bundle) if bundle and url.scheme == "https" else True
+            bundle = ca_bundle() if url.scheme == "https" else None
+            tls = _trusting(bundle) if bundle else True
         try:
             async with self._session(reach).request(
                 method, url, allow_redirects=reach is None, proxy=proxy, ssl=tls, **options
@@ -116,7 +128,14 @@ def _trusting(bundle: str) -> ssl.SSLContext:
 
 
 def _proxy_for(url: URL) -> str | None:
-    proxy = getproxies().get(url.scheme)
-    if not proxy or proxy_bypass(url.host_port_subcomponent or ""):
+    variables = tuple(map(os.environ.get, _PROXY_VARIABLES))
+    return _find_proxy(url.scheme, url.host_port_subcomponent or "", variables)
+
+
+@lru_cache(maxsize=256)
+def _find_proxy(scheme: str, host: str, _variables: tuple[str | None, ...]) -> str | None:
+    """This reads the whole environment, so its answer is kept until the usual variables change."""
+    proxy = getproxies().get(scheme)
+    if not proxy or proxy_bypass(host):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"

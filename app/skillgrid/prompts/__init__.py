@@ -2,9 +2,11 @@
 
 from functools import cache
 from hashlib import sha256
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+if TYPE_CHECKING:
+    from jinja2 import Environment, Template
 
 
 def fence(text: str, label: str) -> str:
@@ -13,19 +15,10 @@ def fence(text: str, label: str) -> str:
     return f"<{tag}>\n{text}\n</{tag}>"
 
 
-_ENVIRONMENT = Environment(
-    loader=PackageLoader("skillgrid", "prompts"),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_ENVIRONMENT.filters["fence"] = fence
-
-
 def _find_versions() -> dict[str, int]:
     versions = {}
-    for file in _ENVIRONMENT.list_templates(["jinja"]):
-        name, _, version = file.removesuffix(".jinja").partition(".v")
+    for file in sorted(Path(__file__).parent.glob("*.jinja")):
+        name, _, version = file.stem.partition(".v")
         versions[name] = int(version)
     return versions
 
@@ -34,8 +27,23 @@ VERSIONS = _find_versions()
 
 
 @cache
-def _template(prompt: str) -> Template:
-    return _ENVIRONMENT.get_template(f"{prompt}.v{VERSIONS[prompt]}.jinja")
+def _environment() -> "Environment":
+    # The client imports this package too, and renders nothing.
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("skillgrid", "prompts"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["fence"] = fence
+    return environment
+
+
+@cache
+def _template(prompt: str) -> "Template":
+    return _environment().get_template(f"{prompt}.v{VERSIONS[prompt]}.jinja")
 
 
 def render(prompt: str, part: str, /, **values: Any) -> str:

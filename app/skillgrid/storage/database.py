@@ -91,6 +91,8 @@ class Database:
         # A frozen process must not hold its locks for ever. Poolers refuse these at start-up.
         await connection.execute(
             "SET idle_in_transaction_session_timeout = '10s'; SET timezone = 'UTC';"
+            # A plan kept from when a table was small would read all of it for each row written.
+            " SET plan_cache_mode = force_custom_plan;"
             " SELECT set_config('application_name', 'skillgrid', false)"
             " WHERE current_setting('application_name') = ''"
         )
@@ -157,6 +159,9 @@ def _sqlite_engine(path: Path, reserve: SqliteReserve) -> AsyncEngine:
     @event.listens_for(engine.sync_engine, "connect")
     def configure(connection: Any, _record: Any) -> None:
         cursor = connection.cursor()
+        cursor.execute("PRAGMA page_count")
+        if cursor.fetchall()[0][0] == 0:  # Only a new file takes this without being rewritten.
+            cursor.execute("PRAGMA auto_vacuum = INCREMENTAL")
         # With less than FULL, a power cut could take a call that was sent off the bill.
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
             cursor.execute(f"PRAGMA {pragma}")

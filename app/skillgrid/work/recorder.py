@@ -8,6 +8,7 @@ import asyncio
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any, Generic
 
 import structlog
@@ -23,6 +24,7 @@ from skillgrid.storage.queue_driver import LeaseLost
 from skillgrid.storage.signals import Watch
 from skillgrid.work.bill import Settlement, settle_if_open, write_lines
 from skillgrid.work.events import WorkEvent
+from skillgrid.work.journal_changes import JournalChanges
 from skillgrid.work.store import events_topic
 from skillgrid.work.tables import AnyWork, EventRow, WorkRow
 
@@ -44,9 +46,17 @@ class _Changes:
     )
     holds: list[_Values] = field(default_factory=list)
     settlements: list[Settlement] = field(default_factory=list)
+    journal: JournalChanges = field(default_factory=JournalChanges)
     events: list[_Values] = field(default_factory=list)
     writes: list[Callable[[Transaction], Awaitable[object]]] = field(default_factory=list)
     committed: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+@cache
+def _columns_of(row_type: type[Table]) -> tuple[list[str], list[str]]:
+    """Return the names of its columns, and of those in its primary key."""
+    table = inspect(row_type).local_table
+    return list(table.columns.keys()), [column.key for column in table.primary_key]
 
 
 @through_outages
@@ -89,10 +99,16 @@ class Recorder(Generic[AnyWork]):
 
     def save(self, row: Table) -> None:
         """Insert or replace a row, as it stands now. Only the last of several saves is written."""
-        table = inspect(type(row)).local_table
-        values = {name: getattr(row, name) for name in table.columns.keys()}  # noqa: SIM118
-        key = tuple(values[column.key] for column in table.primary_key)
-        self._changes().rows[type(row)][key] = values
+        columns, key = _columns_of(type(row))
+        # A new row has all its values at hand, and the ORM's way to them is ten times as slow.
+        read = vars(row).get if inspect(row).transient else partial(getattr, row)
+        values = {name: read(name) for name in columns}
+        self._changes().rows[type(row)][tuple(values[name] for name in key)] = values
+
+    @property
+    def journal_changes(self) -> JournalChanges:
+        """What the next commit will do to the journal."""
+        return self._changes().journal
 
     def add_hold(self, line: _Values) -> None:
         """Add a line to the bill, for a call that is about to be sent."""
@@ -187,6 +203,7 @@ class Recorder(Generic[AnyWork]):
                 )
                 await connection.execute(owner.values(starts_without_progress=0))
             await write_lines(connection, changes.holds, changes.settlements)
+            await changes.journal.write(connection, row.id)
             for table, rows in changes.rows.items():
                 await connection.execute(db.replace(table), list(rows.values()))
             if changes.events:

@@ -2,8 +2,9 @@
 
 import asyncio
 import gc
+import os
 import time
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, get_type_hints
 
 import litellm
@@ -13,11 +14,12 @@ from litellm.responses import utils
 
 from skillgrid.kit.logs import log_redactor
 from skillgrid.kit.redaction import Redactor, environment_secrets, looks_random
+from skillgrid.kit.stages import next_stage
 from skillgrid.kit.text import map_strings, storable
 from skillgrid.llm.faults import CallFailed, FaultCode
 from skillgrid.llm.gateway.arguments import arguments_for
-from skillgrid.llm.gateway.bookkeeping import without_bookkeeping
 from skillgrid.llm.gateway.exchange import HANDLER, Exchange, take_over_http
+from skillgrid.llm.gateway.lean import lean_call
 from skillgrid.llm.gateway.native import is_native, with_native_body
 from skillgrid.llm.gateway.parameters import ParameterRefused
 from skillgrid.llm.gateway.price_map import PriceMap
@@ -49,6 +51,8 @@ _SEEN_PROVIDERS = (
     *("ollama_chat", "openai", "openrouter", "perplexity", "sambanova", "together_ai"),
     *("vertex_ai", "xai"),
 )
+# Given a key, LiteLLM makes their requests without waiting on the network.
+_PROMPT_PROVIDERS = ("anthropic", "gemini", "hosted_vllm", "openai", "openrouter")
 
 
 class Gateway:
@@ -56,7 +60,7 @@ class Gateway:
         self._outbound = outbound
         self.providers = Providers()
         self.price_map = PriceMap()
-        self._server_secrets = environment_secrets()
+        self._server_secrets = tuple(environment_secrets())
         self._detours: dict[tuple[Endpoint, Route], Route] = {}
         log_redactor.learn(*self._server_secrets)
 
@@ -94,7 +98,9 @@ class Gateway:
             detail = f"{model.name} did not answer within {timeout_seconds:g} s."
             maybe_billed = exchange.may_have_left or route.provider not in _SEEN_PROVIDERS
             raise CallFailed(FaultCode.TIMEOUT, detail, maybe_billed=maybe_billed) from None
-        return self._reply(model, request, exchange, result, time.perf_counter() - started)
+        seconds = time.perf_counter() - started
+        await next_stage()
+        return self._reply(model, request, exchange, result, seconds)
 
     def _route(self, model: Model, request: Request) -> Route:
         route = first_route(model, request)
@@ -118,8 +124,7 @@ class Gateway:
         reading = read_body(body) or litellms_reading(result)
         if reading is None:
             raise failures.of_unreadable(response)
-        # A password such as "postgres" is also a word, and the answer must stay as it was.
-        redact = Redactor([own_key, *filter(looks_random, secrets)])
+        redact = _answer_redactor(own_key, self._server_secrets)
 
         def clean(text: str) -> str:
             return storable(redact(text))
@@ -135,6 +140,17 @@ class Gateway:
         return reply.model_copy(update=measured)
 
 
+@lru_cache(maxsize=64)
+def _answer_redactor(own_key: str, server_secrets: tuple[str, ...]) -> Redactor:
+    # A password such as "postgres" is also a word, and the answer must stay as it was.
+    return Redactor([own_key, *filter(looks_random, server_secrets)])
+
+
+def _needs_no_sign_in(route: Route, arguments: dict[str, Any]) -> bool:
+    has_key = arguments["api_key"] or os.environ.get(f"{route.provider.upper()}_API_KEY")
+    return route.provider in _PROMPT_PROVIDERS and bool(has_key)
+
+
 async def _send(
     model: Model, request: Request, route: Route, exchange: Exchange, timeout_seconds: float
 ) -> Any:
@@ -147,7 +163,7 @@ async def _send(
         arguments["client"] = HANDLER
     call = litellm.aresponses if route.responses else litellm.acompletion
     try:
-        with exchange.carrying(), without_bookkeeping():
+        with exchange.carrying(), lean_call(on_loop=_needs_no_sign_in(route, arguments)):
             return await call(**arguments, timeout=timeout_seconds + 1)
     except Exception as error:
         if isinstance(exchange.error, AddressRefused):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import aiohttp
@@ -18,6 +19,7 @@ from litellm.llms.custom_httpx.http_handler import (
     get_ssl_verify,
 )
 
+from skillgrid.kit.stages import next_stage
 from skillgrid.outbound.addresses import AddressRefused, Reach
 from skillgrid.outbound.sessions import Outbound, Tls, ca_bundle
 
@@ -66,11 +68,10 @@ class Exchange:
             except Exception as error:
                 self.may_have_left = not isinstance(error, _BEFORE_SENDING)
                 self.error = error
-        if (response := self.response) is None:
+            await next_stage()
+        if self.response is None:
             raise httpx.ReadError("The call has no reply.")
-        return httpx.Response(
-            response.status_code, headers=response.headers, content=response.content
-        )
+        return self.response
 
 
 _current: ContextVar[Exchange] = ContextVar("exchange")
@@ -83,9 +84,36 @@ def _own_tls() -> Tls:
     return tls
 
 
+_parsed = lru_cache(maxsize=256)(httpx.URL)
+
+
 class _Transport(httpx.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        return await _current.get().send(request)
+        response = await _current.get().send(request)
+        # A copy, as a client takes a response over and closes it.
+        return httpx.Response(
+            response.status_code, headers=response.headers, content=response.content
+        )
+
+
+class _Client(httpx.AsyncClient):
+    """Hands a plain request to the exchange, past httpx's logins, redirects and cookies."""
+
+    def build_request(self, method: str, url: httpx.URL | str, **options: Any) -> httpx.Request:
+        return super().build_request(method, _parsed(url), **options)
+
+    async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
+        needs_httpx = request.url.userinfo or options.get("auth") or options.get("stream")
+        if needs_httpx or options.get("follow_redirects") is True:
+            return await super().send(request, **options)
+        response = await _current.get().send(request)
+        response.request = request
+        return response
+
+
+class _Handler(AsyncHTTPHandler):  # type: ignore[misc]
+    # Without the wrapper that starts a task to log how long each request took.
+    post = AsyncHTTPHandler.post.__wrapped__
 
 
 class _ClientCache(LLMClientCache):  # type: ignore[misc]
@@ -99,8 +127,8 @@ class _ClientCache(LLMClientCache):  # type: ignore[misc]
 
 _TRANSPORT = _Transport()
 # The client is shared by all projects, so it must keep no cookie.
-_CLIENT = httpx.AsyncClient(transport=_TRANSPORT, cookies=blocked_cookie_jar(), trust_env=False)
-HANDLER = AsyncHTTPHandler(client=_CLIENT, transport=_TRANSPORT, follow_redirects=False)
+_CLIENT = _Client(transport=_TRANSPORT, cookies=blocked_cookie_jar(), trust_env=False)
+HANDLER = _Handler(client=_CLIENT, transport=_TRANSPORT, follow_redirects=False)
 
 
 def take_over_http() -> None:

@@ -1,7 +1,6 @@
 """A 2xx response, made into a Reply."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
 import httpx
@@ -51,7 +50,7 @@ def reply_from(
         paused=reason == PAUSED,
         nudgeable=reading.reason == "end_turn" and model.provider == "anthropic",
         commentary=clean(reading.commentary),
-        **(asdict(tokens) if tokens else {}),
+        **(vars(tokens) if tokens else {}),
         cost_usd=model.cost_usd(tokens) if tokens else None,
     )
 
