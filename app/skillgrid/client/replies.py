@@ -51,10 +51,12 @@ def as_json(value: object) -> Any:
 
 def _restore_unknown_fields(value: object, dumped: Any) -> None:
     if isinstance(value, BaseModel) and isinstance(dumped, dict):
-        for name, field in type(value).model_fields.items():
+        for name, field in (type(value).model_fields | type(value).model_computed_fields).items():
             _restore_unknown_fields(getattr(value, name), dumped.get(field.alias or name))
         for name, unknown in (value.model_extra or {}).items():
             dumped.setdefault(name, unknown)
+    elif dataclasses.is_dataclass(value) and isinstance(dumped, dict):
+        dumped.update({name: own for name, own in vars(value).items() if name not in dumped})
     elif isinstance(value, Mapping) and isinstance(dumped, dict):
         _restore_unknown_fields(list(value.values()), list(dumped.values()))
     elif isinstance(value, list | tuple) and isinstance(dumped, list):

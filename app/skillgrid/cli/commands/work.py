@@ -198,6 +198,7 @@ def _fetch(
     with reporting_problems(), open_session(server) as session:
         api = session.api
         ids = [each.id for each in stored_skills(api, skill)] if skill else [None]
+        filters["all_values"] = "true"
         lists = (api.items(path, shape, skill_id=each, limit=limit, **filters) for each in ids)
         newest = (work for own in lists for work in islice(own, limit))
         found = nlargest(limit, newest, key=attrgetter("id"))
