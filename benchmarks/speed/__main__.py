@@ -3,14 +3,30 @@
 import argparse
 import logging
 
-from benchmarks.speed import batches, calls, programs, requests, scale, startup, streams
+from benchmarks.speed import (
+    batches,
+    calls,
+    commands,
+    profile,
+    programs,
+    requests,
+    scale,
+    startup,
+    steadiness,
+    storage,
+    streams,
+)
 from benchmarks.speed.rig import Measurement, Rig
 
 PARTS = {
+    "commands": commands,
     "calls": calls,
+    "profile": profile,
+    "steadiness": steadiness,
     "streams": streams,
     "requests": requests,
     "scale": scale,
+    "storage": storage,
     "batches": batches,
     "startup": startup,
     "programs": programs,
@@ -33,7 +49,7 @@ def row(measurement: Measurement) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"Of {', '.join(PARTS)}. Default: all.")
-    parser.add_argument("--repeats", type=int, default=3, help="Turns for each tool in `calls`.")
+    parser.add_argument("--repeats", type=int, default=3, help="Turns for each tool in `commands`.")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}")

@@ -1,4 +1,4 @@
-"""The same calls through Skillgrid and through its peers."""
+"""How many calls a server that is already running can make."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -6,13 +6,11 @@ from contextlib import ExitStack
 from functools import partial
 from statistics import median
 
-from benchmarks.speed import peers
 from benchmarks.speed.rig import DATABASES, Measurement, Rig, Server, Workload
 
 SLOW = Workload(cases=80, concurrency=16, delay_seconds=0.5)
 FAST = Workload(cases=1000, concurrency=64)
 WARM_UP = Workload(cases=16)
-_LIMIT_SECONDS = SLOW.calls * SLOW.delay_seconds / SLOW.concurrency
 _SHARED_RUNS = 8
 
 Tool = Callable[[Workload], object]
@@ -20,43 +18,18 @@ Tool = Callable[[Workload], object]
 
 def measure(rig: Rig) -> Iterator[Measurement]:
     with ExitStack() as stack:
-        others = peers.installed(rig, stack)
-        ours: dict[str, Tool] = {
-            f"Skillgrid on {database}": partial(
+        tools: dict[str, Tool] = {
+            database: partial(
                 _in_one_run, stack.enter_context(rig.server(rig.new_database(database)))
             )
             for database in DATABASES
         }
-        shared: dict[str, Tool] = {"Skillgrid, two workers": _two_workers(rig, stack)}
-        for name, tool in (others | ours | shared).items():
-            if name not in (peers.PROMPTFOO, peers.INSPECT):  # Those start afresh each time.
-                tool(WARM_UP)
-
-        seconds = _time(rig, others | ours, SLOW)
-        peer_seconds = [
-            seconds[name] for name in (peers.PROMPTFOO, peers.INSPECT) if name in seconds
-        ]
-        most_seconds = min(
-            [1.15 * _LIMIT_SECONDS, *peer_seconds]
-        )  # A peer that is missing has been named.
-        for name, value in seconds.items():
-            title = "80 cases, 0.5 s a call, 16 at once"
-            yield Measurement(
-                title, name, value, "s", at_most=most_seconds if name in ours else None
-            )
-
-        rates = {n: FAST.calls / s for n, s in _time(rig, others | ours | shared, FAST).items()}
-        least_rates = dict.fromkeys(ours, 0.9 * rates[peers.BARE_LOOP])
-        if peers.PROMPTFOO in rates:
-            least_rates |= dict.fromkeys(shared, rates[peers.PROMPTFOO])
-        for name, rate in rates.items():
-            title = "1,000 cases, no latency, 64 at once"
-            yield Measurement(title, name, rate, "calls/s", at_least=least_rates.get(name))
-        for name in ours:
-            share = rates[name] / rates[peers.SAME_HANDLER]
-            yield Measurement(
-                "The same, over the loop with that handler", name, share, "x", at_least=0.9
-            )
+        tools["Postgres, two workers"] = _two_workers(rig, stack)
+        for tool in tools.values():
+            tool(WARM_UP)
+        for name, seconds in _time(rig, tools, FAST).items():
+            title = "A server, 1,000 cases, no latency, 64 at once"
+            yield Measurement(title, name, FAST.calls / seconds, "calls/s")
 
 
 def _time(rig: Rig, tools: dict[str, Tool], workload: Workload) -> dict[str, float]:

@@ -1,24 +1,20 @@
-"""Other ways to make one target call and one judge call for each case."""
+"""Commands that make one target call and one judge call for each case: ours, and others'."""
 
-import asyncio
 import json
-import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
-from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.speed.rig import EXPECTATION, INSTRUCTIONS, JUDGE, TARGET, Rig, Workload
+from benchmarks.speed.rig import EXPECTATION, INSTRUCTIONS, JUDGE, TARGET, Workload
+from tests.support.processes import COMMAND
 
 BARE_LOOP = "Bare LiteLLM loop"
 PROMPTFOO = "promptfoo"
 INSPECT = "Inspect AI"
-SAME_HANDLER = "Bare loop, with the handler that Skillgrid picks"
+
+Tool = Callable[[Path, Workload], list[str]]
+"""Writes a tool's files into a folder, and returns the command to run there."""
 
 _INSPECT_TASK = """
 from inspect_ai import Task, task
@@ -35,53 +31,58 @@ def tea():
     )
 """
 
+_BARE_LOOP = """
+import asyncio, os
+os.environ["LITELLM_OFFLINE_MODE"] = "true"
+import litellm
 
-def installed(rig: Rig, stack: ExitStack) -> dict[str, Callable[[Workload], object]]:
-    # One process for every turn, so that it is as warm as a server.
-    loop = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
-    found: dict[str, Callable[[Workload], object]] = {
-        BARE_LOOP: lambda workload: loop.submit(_bare_loop, workload, False).result(),
-        SAME_HANDLER: lambda workload: loop.submit(_bare_loop, workload, True).result(),
-    }
-    for name, program, run in (
+async def ask(model, system, user):
+    messages = [dict(role="system", content=system), dict(role="user", content=user)]
+    reply = await litellm.acompletion("openai/" + model, messages, num_retries=0)
+    return reply.choices[0].message.content
+
+async def work_through(prompts):
+    for prompt in prompts:
+        await ask({judge!r}, {expectation!r}, await ask({target!r}, {instructions!r}, prompt))
+
+async def main():
+    prompts = iter({prompts!r})
+    await asyncio.gather(*(work_through(prompts) for _ in range({concurrency})))
+
+asyncio.run(main())
+"""
+
+
+def installed() -> dict[str, Tool]:
+    found: dict[str, Tool] = {BARE_LOOP: _bare_loop}
+    for name, program, tool in (
         (PROMPTFOO, "promptfoo", _promptfoo),
         (INSPECT, "inspect", _inspect),
     ):
         if shutil.which(program):
-            found[name] = partial(run, rig)
+            found[name] = tool
         else:
-            print(
-                f"{name} is left out, of the targets too: `{program}` is not on the PATH.",
-                file=sys.stderr,
-            )
+            note = f"{name} is left out, of the targets too: `{program}` is not on the PATH."
+            print(note, file=sys.stderr)
     return found
 
 
-def _bare_loop(workload: Workload, own_handler: bool) -> None:
-    os.environ["EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER"] = str(own_handler)
-    os.environ["LITELLM_OFFLINE_MODE"] = "true"
-    import litellm
-
-    async def ask(model: str, system: str, user: str) -> str:
-        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-        reply = await litellm.acompletion(f"openai/{model}", messages, num_retries=0)
-        return str(reply.choices[0].message.content)
-
-    async def work_through_prompts() -> None:
-        for prompt in prompts:
-            await ask(JUDGE, EXPECTATION, await ask(TARGET, INSTRUCTIONS, prompt))
-
-    async def run_all() -> None:
-        await asyncio.gather(*(work_through_prompts() for _ in range(workload.concurrency)))
-
-    prompts = iter(workload.prompts)
-    _RUNNER.run(run_all())
+def skillgrid(folder: Path, workload: Workload) -> list[str]:
+    request = workload.request()
+    (folder / "tea-timer/evals").mkdir(parents=True, exist_ok=True)
+    (folder / "tea-timer/SKILL.md").write_text(request["skill"]["content"])
+    (folder / "tea-timer/evals/evals.json").write_text(json.dumps(request["cases"]))
+    models = f"--model openai/{TARGET} --judge openai/{JUDGE}"
+    limits = f"--concurrency {workload.concurrency} --budget 1000 --yes"
+    return [*COMMAND, *f"run tea-timer --kind regression {models} {limits}".split()]
 
 
-_RUNNER = asyncio.Runner()
+def _bare_loop(folder: Path, workload: Workload) -> list[str]:
+    (folder / "loop.py").write_text(_filled(_BARE_LOOP, workload))
+    return [sys.executable, "loop.py"]
 
 
-def _promptfoo(rig: Rig, workload: Workload) -> None:
+def _promptfoo(folder: Path, workload: Workload) -> list[str]:
     messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": "{{q}}"}]
     config = {
         "prompts": [json.dumps(messages)],
@@ -92,30 +93,25 @@ def _promptfoo(rig: Rig, workload: Workload) -> None:
         },
         "tests": [{"vars": {"q": prompt}} for prompt in workload.prompts],
     }
-    folder = rig.folder()
     (folder / "config.json").write_text(json.dumps(config))
     options = f"--max-concurrency {workload.concurrency} --no-cache --no-table --no-progress-bar"
-    _run(rig, folder, f"promptfoo eval --config config.json --no-share {options}")
+    return f"promptfoo eval --config config.json --no-share {options}".split()
 
 
-def _inspect(rig: Rig, workload: Workload) -> None:
-    task = _INSPECT_TASK.format(
-        prompts=workload.prompts, instructions=INSTRUCTIONS, expectation=EXPECTATION
-    )
-    folder = rig.folder()
-    (folder / "task.py").write_text(task)
+def _inspect(folder: Path, workload: Workload) -> list[str]:
+    (folder / "task.py").write_text(_filled(_INSPECT_TASK, workload))
     # `openai-api` is its provider for the chat format, which the others speak too.
     models = f"--model openai-api/openai/{TARGET} --model-role grader=openai-api/openai/{JUDGE}"
     limits = f"--max-connections {workload.concurrency} --max-samples {workload.concurrency}"
-    _run(rig, folder, f"inspect eval task.py {models} {limits} --display none")
+    return f"inspect eval task.py {models} {limits} --display none".split()
 
 
-def _run(rig: Rig, folder: Path, command: str) -> None:
-    quiet = [f"PROMPTFOO_DISABLE_{each}" for each in ("TELEMETRY", "UPDATE", "REMOTE_GENERATION")]
-    # The simulator as their proxy refuses whatever they might send elsewhere.
-    proxy = dict.fromkeys(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"], rig.url)
-    proxy |= dict.fromkeys(["NO_PROXY", "no_proxy"], "127.0.0.1")
-    variables = os.environ | dict.fromkeys(quiet, "1") | proxy | {"HOME": str(folder)}
-    ran = subprocess.run(command.split(), cwd=folder, env=variables, capture_output=True, text=True)
-    if ran.returncode:
-        raise RuntimeError(f"{command} failed:\n{ran.stdout}{ran.stderr}")
+def _filled(script: str, workload: Workload) -> str:
+    return script.format(
+        prompts=workload.prompts,
+        concurrency=workload.concurrency,
+        instructions=INSTRUCTIONS,
+        expectation=EXPECTATION,
+        target=TARGET,
+        judge=JUDGE,
+    )

@@ -38,7 +38,7 @@ _VERDICT = json.dumps(
         "reasoning": "GRADE: C",
     }
 )
-_RAISED_LIMITS = {"max_regression_cases": 10_000, "max_cases": 10_000, "max_queued_runs": 10_000}
+RAISED_LIMITS = {"max_regression_cases": 10_000, "max_cases": 10_000, "max_queued_runs": 10_000}
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ class Rig(ExitStack):
     def new_database(self, database: str) -> dict[str, Any]:
         """Make a database, and return the settings that name it."""
         url = self._cluster.new_database() if database == "Postgres" else None
-        return {"database_url": url, "data_dir": self.folder(), **_RAISED_LIMITS}
+        return {"database_url": url, "data_dir": self.folder(), **RAISED_LIMITS}
 
     @contextmanager
     def process(self, settings: dict[str, Any], *arguments: str) -> Iterator[Process]:

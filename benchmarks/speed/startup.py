@@ -1,21 +1,47 @@
 """How soon the command and the server answer."""
 
-import subprocess
+import re
 import time
 from collections.abc import Iterator
 from statistics import median
 
+from benchmarks.speed import peers
+from benchmarks.speed.calls import SLOW
 from benchmarks.speed.rig import Measurement, Rig
-from tests.support.processes import COMMAND, ROOT
+from benchmarks.speed.shell import new_shell
+from tests.support.processes import COMMAND
 
-_TRIES = 11
+_TRIES = 7
 
 
 def measure(rig: Rig) -> Iterator[Measurement]:
-    for arguments in (["--help"], ["lint", "examples/pdf-text"]):
-        seconds = median(_time_command(arguments) for _ in range(_TRIES))
-        yield Measurement("Command", f"skillgrid {arguments[0]}", seconds, "s", at_most=0.5)
+    yield from _commands(rig)
+    yield from _serve(rig)
 
+
+def _commands(rig: Rig) -> Iterator[Measurement]:
+    rig.provider.expect(0)
+    with new_shell(rig) as shell:
+
+        def seconds_of(arguments: str) -> float:
+            return shell.run([*COMMAND, *arguments.split()]).seconds
+
+        def from_cold(arguments: str) -> float:
+            shell.stop_warm_server()
+            return seconds_of(arguments)
+
+        ran = shell.run([*peers.skillgrid(shell.folder, SLOW), "--json"])
+        run_id = re.findall(r'^\{"id": "(\w+)"', ran.output, re.MULTILINE)[0]
+        reading = ["runs", f"show {run_id}", "history tea-timer", "status tea-timer"]
+        for arguments in ["--help", "lint tea-timer", *reading]:
+            seconds = median(seconds_of(arguments) for _ in range(_TRIES))
+            yield Measurement("Command", arguments.split()[0], seconds, "s", at_most=1)
+        for arguments in reading:
+            seconds = median(from_cold(arguments) for _ in range(rig.repeats))
+            yield Measurement("Command, with no warm server", arguments.split()[0], seconds, "s")
+
+
+def _serve(rig: Rig) -> Iterator[Measurement]:
     started = time.perf_counter()
     waits: list[float] = []
     with rig.process(rig.new_database("SQLite"), "serve") as process, process.client() as http:
@@ -32,9 +58,3 @@ def measure(rig: Rig) -> Iterator[Measurement]:
         "While LiteLLM loads", "/healthz answers", len(waits) - 1, "times", at_least=1
     )
     yield Measurement("While LiteLLM loads", "/healthz, slowest", 1000 * max(waits), "ms")
-
-
-def _time_command(arguments: list[str]) -> float:
-    started = time.perf_counter()
-    subprocess.run([*COMMAND, *arguments], cwd=ROOT, check=True, capture_output=True)
-    return time.perf_counter() - started

@@ -64,6 +64,7 @@ def _run_command(streams, arguments, environment, folder):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    tempfile.tempdir = None  # It was chosen by the variables of the tests.
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
     # pytest had put its own in their place.
