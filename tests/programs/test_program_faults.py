@@ -136,6 +136,32 @@ def test_a_cancel_ends_every_process_and_starts_no_more(serve, simulator, api_se
     assert len(simulator.calls) == 1, "only one program ran at once"
 
 
+def test_a_cancel_ends_a_program_at_once_and_still_takes_the_reply_that_it_asked_for(
+    serve, simulator, fake_program, mark
+):
+    def cancel_and_then_reply(_call):
+        [run] = api.items("/v1/runs")
+        eventually(lambda: running_with(mark))
+        api.ok("POST", f"/v1/runs/{run['id']}/cancel")
+        eventually(lambda: not running_with(mark))
+        return Completion("Oil the chain.")
+
+    body = {"model": CLAUDE.partition("/")[2], "max_tokens": 9}
+    body["messages"] = [{"role": "user", "content": "Hi"}]
+    ask = (
+        'curl -s "$ANTHROPIC_BASE_URL/v1/messages" -H "x-api-key: $ANTHROPIC_API_KEY"'
+        f" -H 'content-type: application/json' -d '{json.dumps(body)}'"
+    )
+    program = fake_program(f"sleep {mark} & {ask}")["programs"]["codex"]
+    api = serve(programs={"claude-code": program})
+    simulator.script = cancel_and_then_reply
+
+    run = api.run(models=inside("claude-code"), **DORMANT)
+
+    assert (run["status"], run["spend"]["unconfirmed_cost_usd"]) == ("cancelled", 0)
+    assert run["spend"]["known_cost_usd"] == pytest.approx(simulator.ledger.total_usd) != 0
+
+
 def test_a_workers_death_ends_every_process_and_another_finishes_the_trial(
     spawn, serve, simulator, api_settings, mark
 ):

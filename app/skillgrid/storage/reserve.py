@@ -11,7 +11,7 @@ from skillgrid.kit.problems import NO_ROOM, DiskFull
 
 log = structlog.get_logger(__name__)
 
-HOW_TO_MAKE_ROOM = "Free some room on it, or delete old runs (`skillgrid prune`)."
+HOW_TO_MAKE_ROOM = "Free some room on it, or remove old runs: `skillgrid prune --help` says how."
 # SQLite reports a quota, and no room for the log's index, as errors of input and output.
 _SQLITE_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
 _POSTGRES_STATE = "53100"
