@@ -34,7 +34,7 @@ class CaseFiles:
                 else:
                     self.add_content(path, content)
         elif isinstance(written, str):
-            self.add(re.split(r"\s*[,;\n]\s*", written.strip()))
+            self.add(words.split_text(written))
         else:
             for entry in filter(None, words.as_list(written)):
                 self._add_entry(entry)

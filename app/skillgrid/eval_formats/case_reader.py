@@ -240,7 +240,7 @@ class CaseReader:
         if isinstance(value, dict):
             return [f"{key}{separator}{words.as_text(each) or each}" for key, each in value.items()]
         if not isinstance(value, list):
-            return re.split(r"\s*[,;\n]\s*", str(words.as_text(value)).strip())
+            return words.split_text(str(words.as_text(value)))
         return [words.as_text(each) or str(each) for each in value]
 
     def _tags(self) -> list[str]:

@@ -10,7 +10,8 @@ import yaml
 from skillgrid.eval_formats import vocabulary as words
 from skillgrid.eval_formats.no_break_spaces import parse_copied_yaml
 from skillgrid.eval_formats.records import unreadable
-from skillgrid.formats.plain_yaml import WrittenFloat
+from skillgrid.formats.plain_yaml import MOST_VALUES, WrittenFloat
+from skillgrid.kit.json_size import has_more_values
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import duplicates, map_strings, storable
 
@@ -60,6 +61,9 @@ def _without_comments_above_json(text: str) -> str:
 
 def _parse_json(text: str) -> EvalContent:
     """Parse one document, or several in a row as JSON Lines has them."""
+    too_large = unreadable(f"It has over {MOST_VALUES:,} keys and values. Split it.")
+    if has_more_values(text, MOST_VALUES):
+        raise too_large
     repeated: list[str] = []
 
     def as_map(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -73,6 +77,8 @@ def _parse_json(text: str) -> EvalContent:
         while start := _NOT_SPACE.search(text, position):
             document, position = decoder.raw_decode(text, start.start())
             documents.append(map_strings(document, storable))
+            if len(documents) > MOST_VALUES:
+                raise too_large
     except json.JSONDecodeError as error:
         flaw = error.msg.removesuffix(" at")
         raise unreadable(f"It is not valid JSON: {flaw} at line {error.lineno}.") from None

@@ -16,7 +16,7 @@ from skillgrid.kit.text import clip, listed
 
 # With one of these beside it, a statement is not all that its check says.
 _OPTION = re.compile(
-    r"\w*(?:value|pattern|regex|phrase|path|file|command|script|config|tool|min|max|not|invert"
+    r"(?=\w*+\Z)\w*(?:value|pattern|regex|phrase|path|file|command|script|config|tool|min|max|not|invert"
     r"|negat|expect|should|must|polarity|criteri|rubric|check|assert|contain|equal|match|keyword|_if)\w*"
 )
 
@@ -83,8 +83,9 @@ class CaseGraders:
             made = [normalized.ungraded(written, str(flaw))]
         # What one grader becomes shares its weight, equally unless the parts have their own.
         parts = [1 if isinstance(each, Loads) else each.get("weight", 1) for each in made]
+        whole = sum(parts) or 1
         for each, part in zip(made, parts, strict=True):
-            share = weight * part / (sum(parts) or 1)
+            share = weight * part / whole
             if isinstance(each, Loads):
                 self._demands.append((each, share))
             else:
@@ -99,7 +100,7 @@ class CaseGraders:
         # With no skill given, the case is taken to be for the first that it wants loaded.
         own = sorted(own, key=lambda each: not each[0].fires)
         own = [each for each in own if each[0] == own[0][0]]
-        others = [each for each in self._demands if each not in own]
+        others = [each for each in self._demands if not own or each[0] != own[0][0]]
         fields: dict[str, Any] = {"skill": [each.skill for each, _ in own or others if each.skill]}
         if own:
             fields["should_trigger"] = own[0][0].fires

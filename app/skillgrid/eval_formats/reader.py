@@ -1,6 +1,6 @@
 """An eval file's bytes, read as cases. Whatever cannot be used is accounted for."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -147,6 +147,7 @@ def _read_cases(
     """Return the cases, and a warning for each kind of flaw."""
     cases: dict[str, Case] = {}
     places_by_message: defaultdict[str, list[str]] = defaultdict(list)
+    times_used: Counter[str] = Counter()
     usable = 0
 
     def note_at(place: str, message: str) -> None:
@@ -165,7 +166,9 @@ def _read_cases(
                 note(f"A case is left out, as {entry}")
                 continue
             case = entry.stand_in
-        key = unused_key(case.key, cases)
+        times_used[case.key] += 1
+        # The lower numbers have gone to the earlier cases with this key.
+        key = unused_key(case.key, cases, first_number=max(2, times_used[case.key]))
         if key != case.key:
             note("An id or a prompt is used twice, so the later case has a number added to its key")
         if case.should_trigger is None and not case.checks:

@@ -1,6 +1,5 @@
 """A file's entries, before they are understood as cases."""
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,7 +9,7 @@ from skillgrid.eval_formats.fields import Fields
 from skillgrid.eval_formats.leftovers import as_ungraded
 from skillgrid.eval_formats.normalized import NormalizedCheck, unreadable_case
 from skillgrid.formats.file_map import FileMap
-from skillgrid.formats.packages import Packages, read_field
+from skillgrid.formats.packages import MOST_PACKAGES, Packages, read_field
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import KindName
 
@@ -42,6 +41,7 @@ class Records:
     """The names of the fields that it knows, and has no use for."""
 
     _size: int = 0
+    _warned: set[str] = field(default_factory=set)
 
     @cached_property
     def unread_at_the_top(self) -> list[NormalizedCheck]:
@@ -72,11 +72,13 @@ class Records:
     def add_packages(self, place: str, written: Any) -> None:
         """Add a `packages` field, of the file or of one case. All its cases get them."""
         if isinstance(written, str):  # As in a table's cell.
-            written = [each for each in re.split(r"\s*(?:\n|,(?!\s*[<>=!~]))\s*", written) if each]
+            written = words.split_text(written, r"\n|,(?!\s*[<>=!~])")
         try:
             self.packages |= read_field(written or [])
         except ValueError as flaw:
             raise unreadable(f"The packages cannot be installed ({place}): {flaw}.") from None
+        if max(len(self.packages.python), len(self.packages.npm)) > MOST_PACKAGES:
+            raise unreadable(f"Its cases need over {MOST_PACKAGES} packages in all. Split it.")
 
     def ask_for_repeats(self, written: Any) -> None:
         """Take a number of repeats. A suite has one, so the highest that any case asks for wins."""
@@ -91,7 +93,8 @@ class Records:
         self.repeats = max(self.repeats or 0, int(number))
 
     def warn(self, warning: str) -> None:
-        if warning not in self.warnings:
+        if warning not in self._warned:
+            self._warned.add(warning)
             self.warnings.append(warning)
 
 

@@ -28,7 +28,9 @@ _TEXT_FILE = re.compile(
     | ( (?:\./)? (?:prompts?|expected|rubrics?|graders?) / [\w./ -]{1,150} \. \w{1,5} )
     """
 )
-_PATH_IN_COMMAND = re.compile(r"[\w.-]+(?:/[\w.-]+)+|[\w-]+\.(?:sh|py|[cm]?js|ts)\b")
+_PATH_IN_COMMAND = re.compile(
+    r"(?<![\w.-])[\w.-]++(?:/[\w.-]+)+|(?<![\w-])[\w-]++\.(?:sh|py|[cm]?js|ts)\b"
+)
 _GRADERS_FOLDER = re.compile(r"(?:\./)?(?:graders?|evals?|assertions?)/")
 _FOLDER_OF_WORK = re.compile(r"(?:\./)?(?:src|app|lib|out|outputs?|dist|build)/")
 _IMPORT = re.compile(r"""(?:import|from|require\()\s*(?:['"]\./)?(\w[\w.-]{0,99})""")

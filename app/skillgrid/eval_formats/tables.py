@@ -11,6 +11,9 @@ from skillgrid.eval_formats.check_lists import holds_checks, holds_short_items
 from skillgrid.eval_formats.leftovers import is_name_of_checks
 from skillgrid.eval_formats.records import Records, unreadable
 from skillgrid.eval_formats.source import EvalSource
+from skillgrid.formats.plain_yaml import MOST_VALUES
+from skillgrid.kit.json_size import has_more_values
+from skillgrid.kit.text import map_strings, storable
 
 NumberedRow = tuple[int, list[str]]
 """A row's line in the file, and its cells."""
@@ -41,7 +44,10 @@ def add_rows(
     names = [_column_name(heading, source) for heading in header]
     for line, written in rows:
         cells = [cell.strip() for cell in written]
-        if not any(cells) or [_column_name(cell, source) for cell in cells] == names:
+        is_header_again = len(cells) == len(names) and all(
+            _column_name(cell, source) == name for cell, name in zip(cells, names, strict=True)
+        )
+        if not any(cells) or is_header_again:
             continue
         if any(cells[len(names) :]):
             raise unreadable(
@@ -76,13 +82,13 @@ def _fields(names: Sequence[str], cells: Sequence[str], records: Records) -> dic
 
 def _items(cell: str) -> list[Any]:
     with suppress(ValueError, RecursionError):
-        if isinstance(items := json.loads(cell), list):
-            return items
-    return [item for item in re.split(r"\s*[;|,\n]\s*", cell) if item] or [cell]
+        if not has_more_values(cell, MOST_VALUES) and isinstance(items := json.loads(cell), list):
+            return list(map_strings(items, storable))
+    return words.split_text(cell, r"[;|,\n]") or [cell]
 
 
 def _column_name(heading: str, source: EvalSource) -> str:
     """Return the field that a column holds. `Expectation 2` is more of `expectation`."""
     if heading.strip() == "#":
         return "id"
-    return source.field_name(re.sub(r"_?\d+\Z", "", source.field_name(heading)))
+    return source.field_name(re.sub(r"_?(?<!\d)\d++\Z", "", source.field_name(heading)))

@@ -143,6 +143,11 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def split_text(text: str, separator: str = r"[,;\n]") -> list[str]:
+    """Return the items of a list that is written as one text, without those that are blank."""
+    return [item for written in re.split(separator, text) if (item := written.strip())]
+
+
 def as_map(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 

@@ -2,13 +2,16 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import yaml
 
 from skillgrid.formats.plain_yaml import load_yaml
+from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import duplicates, one_line
 
+_MOST_KEYS = 50_000
 _FRONTMATTER = re.compile(
     r"\A\s*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE
 )
@@ -61,7 +64,9 @@ def read_document(text: str) -> Document:
     if not frontmatter:
         return Document(text)
     first_line = text.count("\n", 0, frontmatter.start(1)) + 1
-    found = list(_ENTRY.finditer(frontmatter[1]))
+    found = list(islice(_ENTRY.finditer(frontmatter[1]), _MOST_KEYS + 1))
+    if len(found) > _MOST_KEYS:
+        raise Invalid("yaml_too_large", f"The frontmatter has over {_MOST_KEYS:,} keys.")
     entries = _entries(found, first_line, frontmatter.start(1))
     fields = _load_mapping(frontmatter[1])
     invalid_line = None

@@ -7,7 +7,8 @@ from markdown_it import MarkdownIt, rules_block
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_block.table import escapedSplit
 
-from skillgrid.formats.markdown_parser import MarkdownTooLarge, ParseAllowance, block_parser, parse
+from skillgrid.formats.markdown_parser import MarkdownTooLarge, ParseAllowance, parse
+from skillgrid.formats.markdown_rules import block_parser
 
 # Three to a cell. It comes before the bound at which the parser silently ends a ragged table.
 _MOST_TABLE_TOKENS = 195_000

@@ -8,15 +8,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
 from skillgrid.formats.decoding import as_text
+from skillgrid.formats.plain_yaml import MOST_VALUES
+from skillgrid.kit.json_size import has_more_values
 from skillgrid.kit.schema import Input
 from skillgrid.kit.text import clip
 
 MANIFESTS = ("requirements.txt", "package.json")
+MOST_PACKAGES = 500
 # A range has no colon or slash, so it is no address. npm takes the rest for paths.
 _NPM_PACKAGE = re.compile(
     r"(?P<name>(?:@\w[\w.-]*/)?[A-Za-z0-9][\w.-]*)(?:@(?P<range>(?!\.)[\w.*^~<>=|+ -]*))?", re.ASCII
@@ -28,6 +29,10 @@ _LONGEST_ENTRY = 500
 
 
 def _python_requirement(written: str) -> str:
+    # Every command imports this module, and few skills declare a package.
+    from packaging.requirements import InvalidRequirement, Requirement
+    from packaging.utils import canonicalize_name
+
     try:
         requirement = Requirement(written)
     except InvalidRequirement:
@@ -59,13 +64,13 @@ _Entry = Annotated[str, Field(max_length=_LONGEST_ENTRY)]
 class Packages(Input):
     python: Annotated[
         list[Annotated[_Entry, AfterValidator(_python_requirement)]],
-        Field(max_length=500),
+        Field(max_length=MOST_PACKAGES),
         AfterValidator(_as_set),
     ] = []
     """As in requirements.txt, such as `openpyxl>=3.1`."""
     npm: Annotated[
         list[Annotated[_Entry, AfterValidator(_npm_package)]],
-        Field(max_length=500),
+        Field(max_length=MOST_PACKAGES),
         AfterValidator(_as_set),
     ] = []
     """Such as `docx@^9`."""
@@ -74,6 +79,8 @@ class Packages(Input):
         return bool(self.python or self.npm)
 
     def __or__(self, other: Self) -> Self:
+        if not other:
+            return self
         return self.model_copy(
             update={name: _as_set([*own, *getattr(other, name)]) for name, own in self}
         )
@@ -143,7 +150,9 @@ def _entries(path: str, files: Mapping[str, bytes]) -> Any:
     if name == "requirements.txt":
         return list(_requirements(path, files, set()))
     if name == "package.json":
-        return {"npm": list(_npm_dependencies(json.loads(_text(path, files))))}
+        if has_more_values(text := _text(path, files), MOST_VALUES):
+            raise ValueError(f"it has over {MOST_VALUES:,} keys and values")
+        return {"npm": list(_npm_dependencies(json.loads(text)))}
     if name.endswith(".py") or files[path].startswith(b"#!"):
         return _script_dependencies(as_text(files[path]) or "")
     return []

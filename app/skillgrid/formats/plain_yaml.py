@@ -7,12 +7,14 @@ from typing import Any
 
 import yaml
 from yaml.composer import Composer
-from yaml.constructor import BaseConstructor, SafeConstructor
+from yaml.constructor import BaseConstructor, ConstructorError, SafeConstructor
 from yaml.resolver import BaseResolver
 
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import duplicates, map_strings, storable
 
+MOST_VALUES = 200_000
+"""Keys and values in one file. Each takes hundreds of bytes while it is parsed."""
 _DEEPEST = 32
 _MOST_REPEATED = 1_000_000
 _TRUE = ("true", "yes", "on")  # The last two only under the tag !!bool.
@@ -121,8 +123,16 @@ class _JsonLoader(_EventLoader):
 
 def _add_type(name: str, pattern: str, first: str, read: Callable[[str], Any]) -> None:
     tag = f"tag:yaml.org,2002:{name}"
+
+    def construct(_loader: object, node: yaml.Node) -> Any:
+        try:
+            return read(str(node.value))
+        except ValueError:  # A tag can give any text a type.
+            problem = f"the value is no !!{name}"
+            raise ConstructorError(problem=problem, problem_mark=node.start_mark) from None
+
     _JsonLoader.add_implicit_resolver(tag, re.compile(rf"(?:{pattern})\Z"), list(first))
-    _JsonLoader.add_constructor(tag, lambda _, node: read(str(node.value)))
+    _JsonLoader.add_constructor(tag, construct)
 
 
 _add_type("bool", "true|True|TRUE|false|False|FALSE", "tTfF", lambda text: text.lower() in _TRUE)
@@ -141,7 +151,11 @@ def _bounded_events(text: str) -> Iterator[yaml.Event]:
     sizes: dict[str | None, float] = {}
     opened: list[tuple[str | None, float]] = []
     total = repeated = 0.0
+    values = 0
     for event in yaml.parse(text, PARSER):
+        values += isinstance(event, yaml.NodeEvent)
+        if values > MOST_VALUES:
+            raise Invalid("yaml_too_large", f"The YAML has over {MOST_VALUES:,} keys and values.")
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, total))
             sizes[event.anchor] = float("inf")  # An alias to it from inside would never end.

@@ -8,6 +8,7 @@ from skillgrid.formats.markdown_parser import find_paragraphs
 Span = tuple[int, int]
 
 _LIST_MARKER = re.compile(r" *(?:[-*+] +)?")
+_NOT_SPACE = re.compile(r"\S")
 _SENTENCE = re.compile(r"(?s)\S.*?(?:[.!?](?=\s+[^a-z\s])|\Z)")
 # These say what a file is about. With a comma or a second clause, there may be a rule in them.
 _TOPIC = r"[\w\s/'-]{1,80}"
@@ -25,7 +26,7 @@ def pointers_to(paths: Collection[str], text: str, start: int) -> Iterator[Span]
     aside = re.compile(rf"(?i) \((?:{_VERB}\s+)?{file}\)")
     for first, last in find_paragraphs(text, start):
         marker = _LIST_MARKER.match(text, first)
-        opening, end = marker.end() if marker else first, len(text[:last].rstrip())
+        opening, end = marker.end() if marker else first, end_of_words(text, last)
         sentences = list(_SENTENCE.finditer(text, opening, end))
         spans = [each.span() for each in sentences if sentence.fullmatch(each[0])]
         if len(spans) == len(sentences) or item.fullmatch(text, opening, end):
@@ -40,5 +41,13 @@ def _with_one_gap(text: str, span: Span, opening: int) -> Span:
     """Return the span with the space before it, or if it opens its paragraph, the space after."""
     start, end = span
     if start > opening:
-        return len(text[:start].rstrip()), end
-    return start, len(text) - len(text[end:].lstrip())
+        return end_of_words(text, start), end
+    following = _NOT_SPACE.search(text, end)
+    return start, following.start() if following else len(text)
+
+
+def end_of_words(text: str, end: int) -> int:
+    """Return the length of `text[:end].rstrip()`, without copying all that comes before."""
+    while end and text[end - 1].isspace():
+        end -= 1
+    return end

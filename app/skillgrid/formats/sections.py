@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ from urllib.parse import unquote
 from skillgrid.formats.decoding import as_text
 from skillgrid.formats.edits import Edit, apply_edits
 from skillgrid.formats.markdown_parser import Heading
-from skillgrid.formats.pointers import Span, pointers_to
+from skillgrid.formats.pointers import Span, end_of_words, pointers_to
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.text import clip, likely_tokens, one_line
 
@@ -60,12 +61,13 @@ class Outline:
     @cached_property
     def sections(self) -> list[Section]:
         text, main_path = self.skill.text, self.skill.main_path
+        line_ends = [end.start() for end in re.finditer("\n", text)]
         found = [
             Section(
                 block.number,
                 clip(one_line(block.heading.title), 200),
                 main_path,
-                text.count("\n", 0, block.heading.start) + 1,
+                bisect_left(line_ends, block.heading.start) + 1,
                 text[block.heading.start : block.end],
                 start=block.heading.start,
             )
@@ -136,12 +138,13 @@ class Outline:
                 yield block.heading.start, block.end
             elif block.number in numbers:
                 # The heading stays, over the subsections that do.
-                yield block.heading.end, len(text[: block.end].rstrip())
+                yield block.heading.end, end_of_words(text, block.end)
 
     def _with_subsections(self, at: int) -> Iterator[_Block]:
-        own, *later = self._blocks[at:]
+        own = self._blocks[at]
         yield own
-        for block in later:
+        for later in range(at + 1, len(self._blocks)):
+            block = self._blocks[later]
             if block.heading.level <= own.heading.level:
                 return
             yield block

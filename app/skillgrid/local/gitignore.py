@@ -1,23 +1,24 @@
 """What .gitignore files leave out. Git itself is not needed."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
+import regex
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from skillgrid.local.on_disk import project_of
 
 _LARGEST_BYTES = 2**18
+_MATCH_SECONDS = 0.25
 # pathspec also matches whatever lies under a match, so that `!a` would bring back all that is in
 # `a`. With this after both the pattern and the path, only the path itself can match.
 _END = "/.git"
 
 
 class _Rule:
-    """One line of a .gitignore. Raises ValueError or re.error if it is malformed."""
+    """One line of a .gitignore. Raises ValueError or regex.error if it is malformed."""
 
     def __init__(self, line: str) -> None:
         self.ignores = not line.startswith("!")
@@ -29,12 +30,18 @@ class _Rule:
             glob += "/*"
         if "/" not in glob:
             glob = f"**/{glob}"
-        [self._pattern] = GitIgnoreSpec.from_lines([f"/{glob.removeprefix('/')}{_END}"]).patterns
+        written, _ = GitIgnoreSpecPattern.pattern_to_regex(f"/{glob.removeprefix('/')}{_END}")
+        self._pattern = regex.compile(written) if written else None
 
     def matches(self, path: str, *, is_folder: bool) -> bool:
-        if self._only_folders and not is_folder:
+        if self._pattern is None or (self._only_folders and not is_folder):
             return False
-        return self._pattern.match_file(path + _END) is not None
+        try:
+            return self._pattern.search(path + _END, timeout=_MATCH_SECONDS) is not None
+        except TimeoutError:
+            # Time grows in the power of a line's wildcards. Such a line counts as malformed.
+            self._pattern = None
+            return False
 
 
 @dataclass(frozen=True)
@@ -81,5 +88,5 @@ def _rules_in(file: Path) -> Iterator[_Rule]:
             lines = file.read_bytes().decode("utf-8-sig", errors="surrogateescape").splitlines()
     for line in lines:
         if not line.startswith("#"):
-            with suppress(ValueError, re.error):
+            with suppress(ValueError, regex.error):
                 yield _Rule(line.rstrip())

@@ -65,3 +65,6 @@ def load_project_file(path: Path) -> ProjectFile:
         except ValidationError as error:
             flaws = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
             raise Invalid("invalid_project_file", " ".join(flaws)) from None
+        except (RecursionError, ValueError):
+            detail = "It is nested too deeply, or holds too long a number."
+            raise Invalid("invalid_project_file", detail) from None

@@ -28,9 +28,11 @@ request_max_retries = 0
 stream_max_retries = 0
 stream_idle_timeout_ms = 86400000
 """
-_CATALOG = re.compile(r"(?ms)^<skills_instructions>$(.*?)^</skills_instructions>")
+_CATALOG = re.compile(
+    r"(?ms)^<skills_instructions>$((?:(?!^<skills_instructions>$).)*?)^</skills_instructions>"
+)
 _ROOT = re.compile(r"(?m)^- `(\w+)` = `(.+)`$")
-_ENTRY = re.compile(r"(?m)^- (.{1,200}?): (.*)\(file: (.+)\)$")
+_ENTRY = re.compile(r"(?m)^- (?=.*\)$)(?>(.{1,200}?): )(.*)\(file: (.+)\)$")
 
 
 class Codex(Program):

@@ -18,7 +18,7 @@ _SETTINGS = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 1},
 }
 _ENTRY = re.compile(
-    r"<skill>\s*<name>(.*)</name>\s*<description>((?s:.){0,20000}?)</description>\s*"
+    r"<skill>\s*<name>(.{0,1000})</name>\s*<description>((?s:.){0,20000}?)</description>\s*"
     r"<location>(.*)</location>"
 )
 

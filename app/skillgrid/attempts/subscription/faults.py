@@ -18,7 +18,7 @@ _BY_WORDING = {
     FaultCode.CONTENT_FILTERED: r"content_filter|was blocked",
     FaultCode.CONTEXT_EXCEEDED: r"context window",
 }
-_NOISE = re.compile(r"(?m)\x1b\[[0-9;]*[A-Za-z]|^\s+at .*$")
+_NOISE = re.compile(r"(?m)\x1b\[[0-9;]*[A-Za-z]|^[^\S\n]+at .*$")
 
 
 def fault_of(driver: Driver, failed: Failed, ended: Exit) -> Fault:

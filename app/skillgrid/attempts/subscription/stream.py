@@ -101,7 +101,7 @@ class Stream:
             parsed = map_strings(json.loads(line), storable)
         except (ValueError, RecursionError):
             return True
-        for event in self._driver.events(parsed):
+        for event in self._driver.events(parsed) if isinstance(parsed, dict) else ():
             if self._record(event) and not self._on_event(event):
                 self.stopped = True
                 return False

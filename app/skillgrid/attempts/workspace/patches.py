@@ -63,9 +63,11 @@ def _hunks(patch_lines: list[str]) -> list[tuple[str, list[str]]]:
 
 def _find(wanted: list[str], lines: list[str], start: int, path: str) -> int:
     for like in _LIKENESSES:
-        run, rest = (
-            "".join(f"\n{like(line)}" for line in each) for each in (wanted, lines[start:])
-        )
-        if (offset := f"{rest}\n".find(f"{run}\n")) >= 0:
-            return start + rest.count("\n", 0, offset)
+        run, end = "".join(f"\n{like(line)}" for line in wanted), start
+        # The lines are mostly close by, and each hunk must not cost a pass over the whole file.
+        while end < len(lines):
+            end += max(len(wanted), end - start)
+            rest = "".join(f"\n{like(line)}" for line in lines[start:end])
+            if (offset := f"{rest}\n".find(f"{run}\n")) >= 0:
+                return start + rest.count("\n", 0, offset)
     raise ToolError(f"These lines are not in {path}:\n" + "\n".join(wanted))

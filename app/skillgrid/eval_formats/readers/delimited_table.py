@@ -14,6 +14,8 @@ from skillgrid.kit.problems import Invalid
 
 _DELIMITERS = "\t,;|"
 _HEADER_WITHIN_ROWS = 50
+# As many as a spreadsheet has.
+_MOST_COLUMNS = 16_384
 
 
 def _read(text: str, source: EvalSource) -> Records | None:
@@ -22,7 +24,7 @@ def _read(text: str, source: EvalSource) -> Records | None:
         return None
     header, rows = table
     records = Records()
-    add_rows(records, header, list(rows), source)
+    add_rows(records, header, rows, source)
     return records
 
 
@@ -34,7 +36,7 @@ def find_table(
         rows = _rows(text, delimiter)
         with suppress(Invalid):  # Quotes look stray under the wrong delimiter.
             for _, cells in islice(rows, _HEADER_WITHIN_ROWS):
-                if is_wanted(cells):
+                if len(cells) <= _MOST_COLUMNS and is_wanted(cells):
                     return cells, rows
     return None
 

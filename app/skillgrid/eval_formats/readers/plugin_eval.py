@@ -171,10 +171,10 @@ class _Graders:
         own = self.source.skill_name
         if not pattern:
             return ""
-        search = read_pattern(pattern, "javascript").search
-        for plugin in ["", *re.findall(r"[\w-]+:", pattern)[:20], "plugin:"]:
+        search = read_pattern(pattern, "javascript").search_name
+        for plugin in ["", *re.findall(r"(?<![\w-])[\w-]++:", pattern)[:20], "plugin:"]:
             call = json.dumps({"skill": plugin + own}, separators=(",", ":"))
-            if own and search(call, seconds=1) is not None:
+            if own and search(call) is not None:
                 return own
         names = re.findall(r"(?<![\\\w-])\w[\w-]+(?![\w:-])", pattern)
         return next((name for name in names if name != "skill"), pattern)

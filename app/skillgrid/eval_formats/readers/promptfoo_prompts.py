@@ -13,11 +13,13 @@ from skillgrid.eval_formats.normalized import NormalizedCheck
 from skillgrid.eval_formats.records import Records
 from skillgrid.eval_formats.source import EvalSource, text_file_named_by
 from skillgrid.formats.archive import check_size
-from skillgrid.kit.text import clip, listed
+from skillgrid.formats.plain_yaml import MOST_VALUES
+from skillgrid.kit.json_size import has_more_values
+from skillgrid.kit.text import clip, listed, map_strings, storable
 
 _VARIABLE = re.compile(r"\{\{-?\s*(\w+)\s*(?:\|\s*(?:safe|trim)\s*)*-?\}\}")
 _RAW = re.compile(r"(?s)\{%-?\s*raw\s*-?%\}(.*?)(?:\{%-?\s*endraw\s*-?%\}|\Z)")
-_SKILL_FILE = re.compile(r"(?:\{\{\s*)?file://\S*SKILL\.md(?:\s*\}\})?")
+_SKILL_FILE = re.compile(r"(?:\{\{\s*)?file://\S{0,500}SKILL\.md(?:\s*\}\})?")
 _REQUEST_NAMES = (
     *(name for name in words.PROMPTS if name != "prompt_file"),
     "message",
@@ -88,8 +90,9 @@ class Prompts:
 
     def _add(self, template: str) -> None:
         """Add a template without the skill's own text, and of a chat only the user's message."""
-        with suppress(ValueError):
-            match json.loads(template):
+        with suppress(ValueError, RecursionError):
+            is_small = not has_more_values(template, MOST_VALUES)
+            match map_strings(json.loads(template), storable) if is_small else None:
                 case [{"role": "system"}, {"role": "user", "content": str(template)}]:
                     self.records.warn(
                         "A prompt's system message is not sent. The skill is, instead."

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,7 @@ from skillgrid.eval_formats.graders import Loads, unknown_type
 from skillgrid.eval_formats.normalized import NormalizedCheck, check, text_of
 from skillgrid.eval_formats.source import EvalSource
 
-_STRING = re.compile(r"""\"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+_STRING = re.compile(r"""(?s)(?<!\\)(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')""")
 # The records of waza's own runner. Only the number of tool calls means the same here.
 _RUNNERS_OWN = re.compile(r"\b(?:transcript|outcome|errors)\b|(?<!len\()\btool_calls\b(?!\.length)")
 
@@ -173,7 +174,8 @@ def _action_sequence(config: Fields) -> NormalizedCheck:
     mode = config.take("matching_mode")
     tools = [normalized.tools_named(name) for name in config.take_list("expected_actions")]
     if mode == "any_order_match":
-        return check("tool_calls", rules=[{"tools": t, "min": tools.count(t)} for t in tools])
+        times = Counter(map(tuple, tools))
+        return check("tool_calls", rules=[{"tools": t, "min": times[tuple(t)]} for t in tools])
     if mode not in ("in_order_match", "exact_match"):
         raise ValueError(f"its matching_mode {mode} is not known here")
     no_more = [{"min": 0, "max": len(tools)}] if mode == "exact_match" else []
