@@ -13,10 +13,10 @@ from skillgrid.cases.patterns import filter_by_globs
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.problems import Invalid
 
-_VARIABLE = re.compile(r"\$\{input:([\w.-]+)(?::([^}\n]*))?\}")
+_VARIABLE = re.compile(r"\$\{input:([\w.-]+)(?::([^}\n]{0,2000}+))?\}")
 _NOT_GIVEN = "(not given)"
 _WORD = re.compile(r"(?:[\w.~@-]*[/\\])*[\w.@-]*")
-_URL = re.compile(r"\b\w+://\S+|\S+@\S+\.\w+")
+_URL = re.compile(r"\b\w+://\S+|(?<!\S)\S[^\s@]*+@\S+\.\w+")
 # Without a folder, only these endings tell a file from code such as os.path.
 _ENDINGS = frozenset(
     """bash bicep c cc cfg conf cpp cs csproj css csv dart docx ex go gradle graphql h hpp html ini
@@ -32,7 +32,7 @@ _MOST_WILDCARDS = 5
 
 def filled(prompt: Skill, case: Case) -> str:
     """Return the prompt's body, with each `${input:name}` replaced by its value."""
-    values = {name: _value(prompt, case, name) for name, _ in _VARIABLE.findall(prompt.body)}
+    values = _values(prompt, case)
 
     def replacement(variable: re.Match[str]) -> str:
         value = values[variable[1]]
@@ -43,20 +43,24 @@ def filled(prompt: Skill, case: Case) -> str:
 
 def unfilled(prompt: Skill, case: Case) -> list[str]:
     """Return the names of the prompt's variables for which the case has no value."""
-    names = dict.fromkeys(name for name, _ in _VARIABLE.findall(prompt.body))
-    return [name for name in names if _value(prompt, case, name) is None]
+    return [name for name, value in _values(prompt, case).items() if value is None]
 
 
-def _value(prompt: Skill, case: Case, name: str) -> str | None:
+def _values(prompt: Skill, case: Case) -> dict[str, str | None]:
+    hints: dict[str, str] = {}
+    for name, hint in _VARIABLE.findall(prompt.body):
+        hints[name] = hints.get(name) or hint
+    return {name: _value(case, name, hint) for name, hint in hints.items()}
+
+
+def _value(case: Case, name: str, hint: str) -> str | None:
     """Find a value in the case's inputs, a `name=value` in its prompt, or the variable's hint."""
     if name in case.inputs:
         return case.inputs[name]
     assignment = rf"""(?<![\w-]){re.escape(name)}=(?:"([^"]*)"|'([^']*)'|([^\s`]*[^\s`.,;]))"""
-    if found := re.search(assignment, case.prompt):
+    if f"{name}=" in case.prompt and (found := re.search(assignment, case.prompt)):
         return found[found.lastindex or 0]
-    return next(
-        (hint for own, hint in _VARIABLE.findall(prompt.body) if own == name and hint), None
-    )
+    return hint or None
 
 
 def applies(instruction: Skill, case: Case) -> bool:
