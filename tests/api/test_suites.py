@@ -209,6 +209,19 @@ def test_mechanical_checks_need_no_judge_and_a_runaway_pattern_is_ungraded(
     )
 
 
+def test_a_pattern_that_would_swell_is_refused_with_its_cause(api):
+    checks = [
+        {"type": "regex", "pattern": "a{30000}" * 240},
+        {"type": "json_schema", "schema": {"pattern": "(" * 900 + ")" * 900}},
+    ]
+
+    reply = api.try_run(kind="regression", cases=[{"prompt": "Tea?", "checks": checks}])
+
+    detail = problem(reply, 422, "invalid_request")
+    assert "repeats too many times" in detail
+    assert "nested too deeply" in detail
+
+
 def test_a_long_answer_that_lacks_one_of_several_words_fails_rather_than_timing_out(api, simulator):
     simulator.script = script(Completion("Steep the sencha gently. " * 1200))
     check = {"type": "regex", "syntax": "javascript", "pattern": r"(?is)(?=.*steep)(?=.*\bpour\b)"}

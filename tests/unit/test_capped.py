@@ -45,6 +45,11 @@ def is_running(pid):
     return True
 
 
+async def ask(pool, request, data=b""):
+    async with pool.borrow() as child:
+        return await child.ask(request, data, CAPS)
+
+
 async def until(condition):
     async with asyncio.timeout(60):
         while not condition():  # noqa: ASYNC110
@@ -55,7 +60,7 @@ def test_many_requests_share_a_few_children_which_end_with_the_loop():
     pool = CappedPool("child", at_once=2)
 
     async def ask_at_once():
-        return set(await asyncio.gather(*(pool.run("pid", b"", CAPS) for _ in range(64))))
+        return set(await asyncio.gather(*(ask(pool, "pid") for _ in range(64))))
 
     pids = asyncio.run(ask_at_once())
     assert [is_running(pid) for pid in pids] == [False, False]
@@ -66,9 +71,9 @@ def test_an_idle_child_ends(monkeypatch):
 
     async def ask_twice():
         pool = CappedPool("child", at_once=1)
-        first = await pool.run("pid", b"", CAPS)
+        first = await ask(pool, "pid")
         await until(lambda: not is_running(first))
-        return first, await pool.run("pid", b"", CAPS)
+        return first, await ask(pool, "pid")
 
     assert len(set(asyncio.run(ask_twice()))) == 2
 
@@ -78,14 +83,14 @@ def test_cancelling_kills_the_child_and_frees_its_place(tmp_path):
 
     async def cancel():
         pool = CappedPool("child", at_once=1)
-        pid = await pool.run("pid", b"", CAPS)
-        spinning = asyncio.create_task(pool.run("spin", bytes(started), CAPS))
+        pid = await ask(pool, "pid")
+        spinning = asyncio.create_task(ask(pool, "spin", bytes(started)))
         await until(started.exists)
         spinning.cancel()
         with pytest.raises(asyncio.CancelledError):
             await spinning
         assert not is_running(pid)
-        assert await pool.run("pid", b"", CAPS) != pid
+        assert await ask(pool, "pid") != pid
 
     asyncio.run(cancel())
 

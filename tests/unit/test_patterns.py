@@ -143,6 +143,7 @@ def test_quadratic_patterns_get_their_result_on_a_long_answer(run, between, synt
         r"[\s\S]*[xyz]": "failed",
         r"[\w\s]+[!?]": "failed",
         r"(?s)^(?!.*TODO)": "passed",
+        r"^(?:\w+\W+)*bar": "passed",
         r"(?s)^(?!.*?bar)": "failed",
     }
 
@@ -160,7 +161,7 @@ def test_the_evidence_on_a_long_answer_is_what_the_engine_would_find(run):
 
 
 def test_a_simple_pattern_on_a_short_answer_needs_no_process(run, monkeypatch):
-    monkeypatch.setattr(CappedPool, "run", None)
+    monkeypatch.setattr(CappedPool, "borrow", None)
     assert run(graded(matches(r"(?i)steep|\d+ min"), "For 2 minutes.")).evidence == "Found: 2 min"
 
 

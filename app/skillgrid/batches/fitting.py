@@ -1,5 +1,6 @@
 """From one of a batch's requests to the runs that the server's limits let it be."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 
@@ -49,7 +50,8 @@ async def fit(
         chosen = ChosenFields.model_validate({**dict(run), "case_keys": keys})
         yield FittedRun(chosen, await draft_run(run))
         return
-    choice = choose(request, Material.of(request, subject), compare_models=compare_models)
+    material = Material.of(request, subject)
+    choice = await asyncio.to_thread(choose, request, material, compare_models=compare_models)
     if choice.left_out:
         yield LeftOut("cases_left_out", choice.left_out)
     if not choice.cases:

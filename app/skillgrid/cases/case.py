@@ -46,7 +46,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 def key_for(prompt: str) -> str:
     """Return a readable key that is the same wherever the case stands in its suite."""
     digest = sha256(prompt.encode()).hexdigest()[:8]
-    return f"{slugify(prompt)[:32].rstrip('-')}-{digest}".lstrip("-")
+    return f"{slugify(prompt, most_words=32)[:32].rstrip('-')}-{digest}".lstrip("-")
 
 
 def unused_key(key: str, taken: Container[str], first_number: int = 2) -> str:

@@ -5,10 +5,10 @@ through `cases/searching.py`, which keeps all but the cheapest searches out of t
 """
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from threading import Lock
 from typing import TYPE_CHECKING, Literal
 
@@ -32,12 +32,14 @@ _SIZE_OF_CACHE = 50_000
 _LONGEST_TEXT_TO_TRY = 20_000
 _TRY_SECONDS = 0.02
 _FEW_STEPS_A_CHARACTER = 300
+_FEW_TURNS = 200
 _NAME_SECONDS = 0.1
 _GLOB_SECONDS = 1
 _LONGEST_GLOB = 2000
 _LONGEST_EXPANDED_GLOB = 50_000
 
 Syntax = Literal["python", "javascript"]
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -87,25 +89,32 @@ class Pattern:
                 return self.search(name, _NAME_SECONDS)
         raise ValueError("is too intricate a pattern for a name")
 
-    def _find_span(self, text: str, seconds: float) -> tuple[int, int] | None:
+    def _find_span(self, text: str, seconds: float) -> Span | None:
+        *first_ways, last_way = self._ways_to_search(text, seconds)
+        for way in first_ways:
+            with suppress(TimeoutError, MemoryError, RecursionError):
+                return way()
+        return last_way()
+
+    def _ways_to_search(self, text: str, seconds: float) -> list[Callable[[], Span | None]]:
+        """Return the ways to try, in order. Each gives the same answer, if it gives one in time."""
         from skillgrid.cases.matching.positions import find_span
 
+        backtrack = partial(self._backtrack, text)
         if self.tree is None:
-            return self._backtrack(text, seconds)
-        if self.size <= _SMALL_SIZE:
-            with suppress(TimeoutError, MemoryError, RecursionError):
-                if len(text) <= _LONGEST_TEXT_TO_TRY:
-                    return self._backtrack(text, min(seconds / 4, _TRY_SECONDS))
-                if self.most_steps(len(text)) <= _FEW_STEPS_A_CHARACTER * len(text):
-                    return self._backtrack(text, seconds / 4)
-        with suppress(TimeoutError, MemoryError, RecursionError):
-            return find_span(self.tree, text, seconds / 2)
-        # Where a repeat takes very many turns of differing lengths, backtracking is the quicker.
+            return [partial(backtrack, seconds)]
+        follow = partial(find_span, self.tree, text, seconds / 2)
         if self.size > _SMALL_SIZE:
-            raise TimeoutError
-        return self._backtrack(text, seconds / 4)
+            return [follow]
+        if len(text) <= _LONGEST_TEXT_TO_TRY:
+            first_try = partial(backtrack, min(seconds / 4, _TRY_SECONDS))
+            return [first_try, follow, partial(backtrack, seconds / 4)]
+        if self.most_steps(len(text)) <= _FEW_STEPS_A_CHARACTER * len(text):
+            return [partial(backtrack, seconds / 2), follow]
+        # Where a repeat takes many turns of differing lengths, backtracking is often the quicker.
+        return [partial(follow, _FEW_TURNS), partial(backtrack, seconds / 4), follow]
 
-    def _backtrack(self, text: str, seconds: float) -> tuple[int, int] | None:
+    def _backtrack(self, text: str, seconds: float) -> Span | None:
         # Taking the GIL back after each of many small searches would cost more than they do.
         found = self._compiled.search(text, timeout=seconds, concurrent=False)
         return found.span() if found else None

@@ -39,7 +39,7 @@ async def first_match(pattern: str, texts: Iterable[str], syntax: Syntax = "pyth
     with ungraded_on_failure("pattern"):
         if _is_quick(pattern, syntax, texts):
             # The engine's clock also counts the other threads of this process.
-            with suppress(TimeoutError):
+            with suppress(TimeoutError, RecursionError):
                 return pattern_child.first_match(read_pattern(pattern, syntax), texts, 1)
         found: str | None = await _ask("first", pattern, texts, syntax=syntax)
     return found
@@ -100,11 +100,12 @@ def _is_quick_glob(glob: str, paths: Collection[str]) -> bool:
     return sum(len(path) ** 2 + _STEPS_TO_START for path in paths) <= _MOST_STEPS_IN_LOOP
 
 
-async def _ask(find: str, pattern: str, texts: object, **fields: object) -> Any:
-    data = marshal.dumps(texts)  # Unlike JSON, it copies a long text in no time.
-    caps = caps_for(data, MATCH_SECONDS)
-    request = {"find": find, "pattern": pattern, "seconds": caps.cpu_seconds, **fields}
-    reply = json.loads(await _CHILDREN.run(request, data, caps))
+async def _ask(find: str, pattern: str, texts: list[str] | dict[str, str], **fields: object) -> Any:
+    async with _CHILDREN.borrow() as child:
+        data = marshal.dumps(texts)  # It copies a long text far more quickly than JSON does.
+        caps = caps_for(data, MATCH_SECONDS)
+        request = {"find": find, "pattern": pattern, "seconds": caps.cpu_seconds, **fields}
+        reply = json.loads(await child.ask(request, data, caps))
     if "out_of_time" in reply:
         raise OutOfTime
     if "flaw" in reply:
@@ -123,8 +124,9 @@ def ungraded_on_failure(subject: str) -> Iterator[None]:
     except OutOfMemory:
         detail = f"A check's {subject} was stopped, as it needed too much memory."
         raise CallFailed(FaultCode.CHECK_TIMEOUT, detail) from None
-    except ChildFailed:
-        detail = f"The process that runs a check's {subject} failed."
+    except ChildFailed as failure:
+        cause = str(failure).strip().rpartition("\n")[2][:200]
+        detail = f"The process that runs a check's {subject} failed. {cause}"
         raise CallFailed(FaultCode.CHECK_UNRUNNABLE, detail) from None
     except (ValueError, Invalid) as flaw:
         detail = f"A check's {subject} cannot be used: {str(flaw).rstrip('.')}."

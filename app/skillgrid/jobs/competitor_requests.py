@@ -1,5 +1,6 @@
 """The competitors' own requests, of which a new description must take no more."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -43,7 +44,7 @@ class CompetitorRequests:
         for stored, skill in zip(run.plan.competitors, run.competitors, strict=True):
             if why_never_chosen(skill):
                 continue
-            source, cases = own_requests(skill, suites[stored.skill_id])
+            source, cases = await asyncio.to_thread(own_requests, skill, suites[stored.skill_id])
             found.skills.append(
                 CatalogSkill(
                     skill_id=stored.skill_id,

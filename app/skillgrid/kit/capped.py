@@ -8,7 +8,8 @@ import json
 import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from contextvars import Context
 from dataclasses import dataclass, field
 from typing import Self
@@ -42,7 +43,7 @@ class OutOfMemory(ChildFailed):
 
 
 @dataclass(frozen=True)
-class _Child:
+class CappedChild:
     process: Process
     lifetime: AsyncExitStack
 
@@ -66,6 +67,7 @@ class _Child:
         await self.lifetime.aclose()
 
     async def ask(self, request: object, data: bytes, caps: Caps) -> bytes:
+        """Return the JSON with which it replies, or raise ChildFailed."""
         header = {
             "request": request,
             "data_bytes": len(data),
@@ -102,8 +104,8 @@ class _Child:
 
 
 async def run_capped(module: str, request: object, data: bytes, caps: Caps) -> bytes:
-    """Return the JSON with which a new child replies, or raise ChildFailed."""
-    child = await _Child.start(module)
+    """Put one request to a child of its own."""
+    child = await CappedChild.start(module)
     try:
         return await child.ask(request, data, caps)
     finally:
@@ -113,7 +115,7 @@ async def run_capped(module: str, request: object, data: bytes, caps: Caps) -> b
 @dataclass
 class _LoopsChildren:
     slots: asyncio.Semaphore
-    idle: dict[asyncio.Task[None], _Child] = field(default_factory=dict)
+    idle: dict[asyncio.Task[None], CappedChild] = field(default_factory=dict)
     """Each by the task that will end it."""
     enders: set[asyncio.Task[None]] = field(default_factory=set)
 
@@ -131,14 +133,15 @@ class CappedPool:
             WeakKeyDictionary()
         )
 
-    async def run(self, request: object, data: bytes, caps: Caps) -> bytes:
-        """Like `run_capped`. The wait for a free child does not count towards the caps."""
+    @asynccontextmanager
+    async def borrow(self) -> AsyncIterator[CappedChild]:
+        """Wait for a free child. Build the request in the block, so that waiting costs nothing."""
         loop = asyncio.get_running_loop()
         children = self._by_loop.setdefault(loop, _LoopsChildren(asyncio.Semaphore(self._at_once)))
         async with children.slots:
-            child = await _take_idle(children) or await _Child.start(self._module)
+            child = await _take_idle(children) or await CappedChild.start(self._module)
             try:
-                reply = await child.ask(request, data, caps)
+                yield child
             except BaseException:
                 await child.end()
                 raise
@@ -146,10 +149,9 @@ class CappedPool:
             children.idle[ender] = child
             children.enders.add(ender)
             ender.add_done_callback(children.enders.discard)
-        return reply
 
 
-async def _take_idle(children: _LoopsChildren) -> _Child | None:
+async def _take_idle(children: _LoopsChildren) -> CappedChild | None:
     while children.idle:
         ender, child = children.idle.popitem()
         ender.cancel()

@@ -185,17 +185,17 @@ class BaseCheck(Input):
     @property
     def needs_workspace(self) -> bool:
         """Whether only a trial with a workspace can meet it. By default, if it has a `path`."""
-        return getattr(self, "path", None) is not None
+        return vars(self).get("path") is not None
 
     @property
     def need(self) -> Need | None:
         """What the model must have, to meet it or to break it. Its case then gets a workspace."""
-        return need_of_path(getattr(self, "path", None) or "") if self.needs_workspace else None
+        return need_of_path(vars(self).get("path") or "") if self.needs_workspace else None
 
     @property
     def follow_ups_needed(self) -> int:
         """How many follow-ups its case must have. By default, enough to reach its `turn`."""
-        return getattr(self, "turn", None) or 0
+        return vars(self).get("turn") or 0
 
     @property
     def required_fixtures(self) -> list[str]:

@@ -54,9 +54,10 @@ class JsonSchemaCheck(BaseCheck):
     async def _evaluate_text(self, text: str) -> Evaluation:
         # An answer may put its JSON in a code fence, and a file may not.
         request = {"may_be_fenced": self.path is None}
-        data = marshal.dumps((json.dumps(self.json_schema), text))
         with ungraded_on_failure("schema"):
-            reply = json.loads(await _CHILDREN.run(request, data, caps_for(data, _SCHEMA_SECONDS)))
+            async with _CHILDREN.borrow() as child:
+                data = marshal.dumps((json.dumps(self.json_schema), text))
+                reply = json.loads(await child.ask(request, data, caps_for(data, _SCHEMA_SECONDS)))
             if "unusable" in reply:
                 raise ValueError(clip(storable(one_line(reply["unusable"])), 200))
         return Evaluation.of(reply["flaw"] is None, reply["flaw"] or "It fits.")

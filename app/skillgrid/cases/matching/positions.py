@@ -5,6 +5,7 @@ the square of the text's length, or worse. Here a set of places is one integer, 
 each, and a part of the pattern moves the whole set in a few shifts and masks.
 """
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Collection
@@ -27,12 +28,15 @@ Places = int
 """Bit 0 is the end of the text, and the highest is its start."""
 
 
-def find_span(pattern: Node, text: str, seconds: float) -> tuple[int, int] | None:
-    """Return where the first match starts and ends. Raise TimeoutError after `seconds`.
+def find_span(
+    pattern: Node, text: str, seconds: float, most_turns: float = math.inf
+) -> tuple[int, int] | None:
+    """Return where the first match starts and ends. Raise TimeoutError past either limit.
 
-    Where a repeat's turns differ in length, a backtracking engine may choose another end.
+    A repeat whose turns differ in length is followed turn by turn, which `most_turns` counts.
+    For such a repeat, a backtracking engine may choose another end.
     """
-    search = _Search(text, characters_in(pattern), seconds)
+    search = _Search(text, characters_in(pattern), seconds, most_turns)
     starts = search.move(pattern, search.everywhere, backward=True)
     if not starts:
         return None
@@ -59,15 +63,24 @@ def _compiled(character: Character) -> "regex.Pattern[str]":
 
 
 class _Search:
-    def __init__(self, text: str, characters: Collection[Character], seconds: float) -> None:
+    def __init__(
+        self, text: str, characters: Collection[Character], seconds: float, most_turns: float
+    ) -> None:
         self.everywhere: Places = (2 << len(text)) - 1
         self._deadline = time.thread_time() + seconds
+        self._turns_left = most_turns
         self._before = self._places_before(characters, text)
         self._looks: dict[int, Places] = {}
         self._strides: dict[tuple[int, bool], tuple[int, Places] | None] = {}
 
     def _check_time(self) -> None:
         if time.thread_time() > self._deadline:
+            raise TimeoutError
+
+    def _count_turn(self) -> None:
+        self._check_time()
+        self._turns_left -= 1
+        if self._turns_left < 0:
             raise TimeoutError
 
     def _places_before(
@@ -162,13 +175,13 @@ class _Search:
     def _walk(self, repeat: Repeat, places: Places, backward: bool) -> Places:
         """Take one turn at a time, until none leads anywhere new."""
         for _ in range(repeat.least):
-            self._check_time()
+            self._count_turn()
             earlier, places = places, self.move(repeat.body, places, backward)
             if places == earlier:
                 break
         fresh, turns = places, repeat.least
         while fresh and turns != repeat.most:
-            self._check_time()
+            self._count_turn()
             reached = places | self.move(repeat.body, fresh, backward)
             fresh, places, turns = reached ^ places, reached, turns + 1
         return places

@@ -91,7 +91,8 @@ def _verdict(schema_json: str, text: str, *, may_be_fenced: bool) -> Any:
 
 def _handle(request: dict[str, bool], data: bytes) -> str:
     try:
-        return json.dumps(_verdict(*marshal.loads(data), **request))
+        schema_json, text = marshal.loads(data)
+        return json.dumps(_verdict(schema_json, text, **request))
     except MemoryError:
         raise
     except RecursionError:

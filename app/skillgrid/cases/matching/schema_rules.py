@@ -43,7 +43,7 @@ def check_schema(schema: Mapping[str, Any]) -> None:
     import jsonschema  # Slow to load, and seldom needed.
 
     try:
-        draft = jsonschema.validators.validator_for(schema)
+        draft: Any = jsonschema.validators.validator_for(schema)
         formats = jsonschema.FormatChecker(formats=())
         formats.checkers.update(draft.FORMAT_CHECKER.checkers)
         formats.checks("regex", raises=(re.error, OverflowError, RecursionError))(_parses)

@@ -1,5 +1,6 @@
 """The job that asks every question of one skill, in stages, until it has a verdict."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
@@ -86,7 +87,9 @@ async def draft_assess(
     if not skill.body:
         raise Invalid("body_missing", "The skill has no instructions, so there is nothing to test.")
     request = request.model_copy(update=with_workspace_of(suites, request))
-    material = Material.of_suites(skill, suites, skip_ungraded_checks=request.skip_ungraded_checks)
+    material = await asyncio.to_thread(
+        Material.of_suites, skill, suites, skip_ungraded_checks=request.skip_ungraded_checks
+    )
     material = replace(material, cases=_with_answers(material), competitors=competitors)
     generators = generators_for(material, request)
     likely = material.with_cases([*material.cases, *stand_ins(generators)])

@@ -55,7 +55,9 @@ async def draft_trim(
     sections = await asyncio.to_thread(lambda: Outline(skill).sections)
     _check_sections(sections)
     request = request.model_copy(update=with_workspace_of(suites, request))
-    material = Material.of_suites(skill, suites, skip_ungraded_checks=request.skip_ungraded_checks)
+    material = await asyncio.to_thread(
+        Material.of_suites, skill, suites, skip_ungraded_checks=request.skip_ungraded_checks
+    )
     tasks, warnings = material.tasks, [*material.warnings, *warnings]
     if not any(task.needs_answer for task in tasks):
         detail = (
