@@ -17,7 +17,7 @@ from tests.support.samples import check
 from tests.support.scripts import agent, script, shell
 from tests.support.small_disk import CannotMount, SmallDisk
 
-CASES = [{"prompt": f"Tea {n}", "checks": [check("contains", text="tea")]} for n in range(12)]
+CASES = [{"prompt": f"Tea {n}", "checks": [check("contains", text="tea")]} for n in range(8)]
 RUN = {"kind": "artifact", "workspace": False, "cases": CASES, "concurrency": 2, "budget_usd": 50}
 
 
@@ -88,7 +88,26 @@ def test_a_run_ends_with_the_cause_and_goes_on_once_there_is_room(
 
     disk.make_room()
     retried = api.wait(api.ok("POST", f"/v1/runs/{run['id']}/retry"))
-    assert (retried["report"]["summary"], len(simulator.calls)) == ("12 of 12", len(CASES))
+    assert (retried["report"]["summary"], len(simulator.calls)) == ("8 of 8", len(CASES))
+
+
+def test_a_run_ends_even_if_something_else_takes_all_the_room_that_is_freed(
+    disk, on_the_disk, serve, simulator
+):
+    api, once = serve(**on_the_disk), Lock()
+    with ExitStack() as filling:
+
+        def answer(call):
+            if once.acquire(blocking=False):
+                filling.enter_context(disk.kept_full())
+            return long_answer(call)
+
+        simulator.script = script(target=answer)
+        run = api.run(**RUN)
+
+        assert run["error"]["cause"] == "disk_full"
+        problem(api.try_run(**RUN), 507, "disk_full")
+        api.ok("DELETE", f"/v1/runs/{run['id']}")
 
 
 def test_deleting_makes_room_on_a_disk_that_filled_while_no_server_ran(disk):

@@ -3,8 +3,10 @@
 import errno
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
 
 
 class CannotMount(Exception):
@@ -36,6 +38,23 @@ class SmallDisk:
             except OSError as error:
                 if error.errno != errno.ENOSPC:
                     raise
+
+    @contextmanager
+    def kept_full(self):
+        """Take all the room that comes free, as a log that has run away does."""
+
+        def keep_filling():
+            while not done.wait(0.01):
+                self.fill()
+
+        done = Event()
+        self.fill()
+        with ThreadPoolExecutor() as threads:
+            threads.submit(keep_filling)
+            try:
+                yield
+            finally:
+                done.set()
 
     def make_room(self):
         self._filler.unlink()

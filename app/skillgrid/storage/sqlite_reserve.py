@@ -27,6 +27,7 @@ class SqliteReserve(Reserve):
     def __init__(self, database: Path) -> None:
         super().__init__()
         self._database = database
+        self._log = database.with_name(f"{database.name}-wal")
         self._folder = database.parent
         self._file: IO[bytes] | None = None
         self._is_whole = False
@@ -55,9 +56,26 @@ class SqliteReserve(Reserve):
         return await asyncio.to_thread(self._find_room)
 
     async def _release(self) -> None:
-        if not self._file:
+        if self._file:
+            await asyncio.to_thread(self._hand_to_log)
+        else:
             (self._folder / STARTING_FILE).unlink(missing_ok=True)
+
+    def _hand_to_log(self) -> None:
+        """Close the file, and give half of its room to the log, before another process takes it."""
+        if self._file is None:
+            return
+        size_bytes = os.fstat(self._file.fileno()).st_size
+        with suppress(OSError, sqlite3.Error), self._connect() as db:
+            db.execute("BEGIN IMMEDIATE")  # Nothing else writes to the log meanwhile.
+            with self._log.open("r+b", buffering=0) as log:
+                end = log.seek(0, os.SEEK_END)
+                self.close()
+                _allocate(log, end + size_bytes // 2)
         self.close()
+
+    def _connect(self) -> "closing[sqlite3.Connection]":
+        return closing(sqlite3.connect(self._database, timeout=1, isolation_level=None))
 
     def _free_bytes(self) -> int:
         usage = shutil.disk_usage(self._folder)
@@ -65,11 +83,10 @@ class SqliteReserve(Reserve):
         return usage.free if usage.total else self.needed_bytes
 
     def _find_room(self) -> bool:
-        self.close()
-        unused_bytes = self._reclaim() if self._free_bytes() < self.needed_bytes else 0
-        free_bytes = self._free_bytes()
-        if free_bytes + unused_bytes < self.needed_bytes or free_bytes < 2 * LEAST_BYTES:
+        self._hand_to_log()
+        if self._free_bytes() < self.needed_bytes and not self._reclaim():
             return False
+        free_bytes = self._free_bytes()
         # Deleting leaves its room inside the database, where no file can take it.
         self._is_whole = free_bytes >= self.needed_bytes
         size_bytes = self._size_bytes if self._is_whole else free_bytes // 3
@@ -84,12 +101,15 @@ class SqliteReserve(Reserve):
             return error.errno not in NO_ROOM
         return True
 
-    def _reclaim(self) -> int:
-        """Give the log's room back to the disk, and return the room inside the database."""
-        with suppress(sqlite3.Error), closing(sqlite3.connect(self._database, timeout=1)) as db:
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            return int(db.execute(_UNUSED_BYTES).fetchone()[0])
-        return 0
+    def _reclaim(self) -> bool:
+        """Give the log's room back to the disk if all the room is then enough, and say if it is."""
+        with suppress(OSError, sqlite3.Error), self._connect() as db:
+            [unused_bytes] = db.execute(_UNUSED_BYTES).fetchone()
+            wanted_bytes = max(self.needed_bytes - unused_bytes, 2 * LEAST_BYTES)
+            if self._free_bytes() + self._log.stat().st_size >= wanted_bytes:
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            return bool(self._free_bytes() >= wanted_bytes)
+        return False
 
 
 def _allocate(file: IO[bytes], size_bytes: int) -> None:
