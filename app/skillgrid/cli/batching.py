@@ -6,7 +6,6 @@ from typing import Any
 from uuid import uuid4
 
 from rich.console import Console
-from rich.live import Live
 
 from skillgrid.batches.schemas import Batch
 from skillgrid.cli.exits import ExitCode, report_problem
@@ -15,7 +14,7 @@ from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import plain, print_all, warn
 from skillgrid.cli.views.batches import BatchView, batch_summary
 from skillgrid.cli.views.report import estimate_remarks, estimate_summary, workspace_text
-from skillgrid.cli.watching import cancelling_on_interrupt, show_link, show_run, watch
+from skillgrid.cli.watching import cancelling_on_interrupt, draw_live, show_link, show_run, watch
 from skillgrid.kit.problems import Problem
 from skillgrid.kit.terms import RunStatus
 from skillgrid.kit.text import count
@@ -40,9 +39,7 @@ def announce(
 def watch_batch(out: Console, session: Session, batch_id: str) -> Batch:
     """Draw a batch's progress until it ends, and return it."""
     view = BatchView(session.api.get_batch(batch_id))
-    with Live(console=out, transient=True, get_renderable=view.live):
-        for event in session.follow(batch_id):
-            view.take(event)
+    draw_live(out, session.follow(batch_id), view.take, view.live)
     return session.api.get_batch(batch_id)
 
 

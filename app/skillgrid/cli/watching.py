@@ -1,12 +1,12 @@
 """The live view of a run or a job, and the summary that follows a run."""
 
 import signal
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from threading import Event
 from typing import TypeVar
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.live import Live
 
 from skillgrid.cli.json_mode import print_json
@@ -15,6 +15,7 @@ from skillgrid.cli.terminal import plain, print_all
 from skillgrid.cli.views.grid import GridView
 from skillgrid.cli.views.report import run_summary
 from skillgrid.client.paths import is_job_id, path_of
+from skillgrid.events.schemas import Event
 from skillgrid.kit.problems import Problem
 from skillgrid.runs.schemas import Run
 
@@ -27,10 +28,29 @@ def watch(out: Console, session: Session, work_id: str) -> GridView:
     """Draw a run's or a job's progress until it ends."""
     grid = GridView()
     most_rows = max(3, out.height - _LINES_AROUND_GRID)
-    with Live(console=out, transient=True, get_renderable=lambda: grid.live(most_rows)):
-        for event in session.follow(work_id):
-            grid.take(event)
+    draw_live(out, session.follow(work_id), grid.take, lambda: grid.live(most_rows))
     return grid
+
+
+def draw_live(
+    out: Console,
+    events: Iterable[Event],
+    take: Callable[[Event], None],
+    draw: Callable[[], RenderableType],
+) -> None:
+    """Give a view each event, and keep it drawn if there is a terminal to see it in."""
+    turn = threading.Lock()  # Rich draws in a thread of its own.
+
+    def draw_in_turn() -> RenderableType:
+        with turn:
+            return draw()
+
+    with Live(
+        console=out, transient=True, auto_refresh=out.is_terminal, get_renderable=draw_in_turn
+    ):
+        for event in events:
+            with turn:
+                take(event)
 
 
 def watch_or_cancel(out: Console, session: Session, work_id: str) -> GridView:
@@ -78,9 +98,9 @@ def print_run_json(session: Session, run: Run) -> None:
 
 
 @contextmanager
-def noting_interrupts() -> Iterator[Event]:
+def noting_interrupts() -> Iterator[threading.Event]:
     """Yield a flag that any interrupt sets, also one that is caught to cancel some work."""
-    interrupted = Event()
+    interrupted = threading.Event()
 
     def interrupt(*_: object) -> None:
         interrupted.set()

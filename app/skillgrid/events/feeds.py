@@ -9,9 +9,10 @@ from collections import Counter, deque
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 import structlog
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from skillgrid.kit import metrics
 from skillgrid.services import Services
@@ -23,12 +24,24 @@ log = structlog.get_logger(__name__)
 
 _PAGE = 500
 _LOOK_SECONDS = 3
+_NEXT_PAGE = (
+    select(EventRow.number, EventRow.type, EventRow.data)
+    .where(EventRow.work_id == bindparam("work_id"), EventRow.number > bindparam("after"))
+    .order_by(EventRow.number)
+    .limit(bindparam("most"))
+)
+
+
+class StoredEvent(NamedTuple):
+    number: int
+    type: str
+    data: str
 
 
 @dataclass
 class _Feed:
     latest: int
-    recent: deque[EventRow] = field(default_factory=lambda: deque(maxlen=_PAGE))
+    recent: deque[StoredEvent] = field(default_factory=lambda: deque(maxlen=_PAGE))
     grew: asyncio.Event = field(default_factory=asyncio.Event)
     closed: bool = False
     readers: int = 0
@@ -46,7 +59,9 @@ class Feeds:
         self.readers: Counter[str] = Counter()
         """How many are reading, by project."""
 
-    async def follow(self, work: WorkRow, after: int) -> AsyncGenerator[Sequence[EventRow], None]:
+    async def follow(
+        self, work: WorkRow, after: int
+    ) -> AsyncGenerator[Sequence[StoredEvent], None]:
         """Yield events several at a time, until the last one or until the process stops.
 
         While there are none, yield an empty list every few seconds, so that the reader can leave.
@@ -65,7 +80,7 @@ class Feeds:
                         yield []
                     continue
                 if behind <= len(feed.recent):
-                    events: Sequence[EventRow] = list(
+                    events: Sequence[StoredEvent] = list(
                         islice(feed.recent, len(feed.recent) - behind, None)
                     )
                 # Shielded: a reader that leaves mid-query would take the connection with it.
@@ -112,7 +127,7 @@ class Feeds:
             return await db.scalar(select(WorkRow.id).filter_by(id=work_id)) is None
 
     @through_outages
-    async def _read(self, work_id: str, after: int) -> Sequence[EventRow]:
-        query = select(EventRow).where(EventRow.work_id == work_id, EventRow.number > after)
-        async with self._services.database.read() as db:
-            return (await db.scalars(query.order_by(EventRow.number).limit(_PAGE))).all()
+    async def _read(self, work_id: str, after: int) -> Sequence[StoredEvent]:
+        page = {"work_id": work_id, "after": after, "most": _PAGE}
+        async with self._services.database.engine.connect() as connection:
+            return [StoredEvent(*row) for row in await connection.execute(_NEXT_PAGE, page)]

@@ -24,6 +24,10 @@ from skillgrid.storage.outages import through_outages
 from skillgrid.work.active import ActiveWork, HandedOver
 from skillgrid.work.recorder import Recorder
 
+# About the CPU of a call and its commit. Lanes that start together stay together, and each then
+# waits on all the others' CPU at every call.
+_STAGGER_SECONDS = 0.012
+
 
 def announce_grid(
     recorder: Recorder[Any],
@@ -93,13 +97,17 @@ class TrialLanes:
         self._early_stop = EarlyStop(run.plan, closer.finished_in_cell)
         self._statuses = statuses
         self._skipped = 0
+        self._has_made_one = False
 
     async def make_all(self, trials: Iterator[PlannedTrial]) -> None:
+        self._has_made_one = False
         async with asyncio.TaskGroup() as lanes:
             for _ in range(self.run.plan.concurrency):
                 lane = lanes.create_task(self._run_lane(trials))
-                await asyncio.sleep(0)
-                if lane.done():
+                if self._has_made_one:
+                    continue  # Calls are so quick that the CPU is the limit, however they start.
+                done, _ = await asyncio.wait([lane], timeout=_STAGGER_SECONDS)
+                if done:
                     break  # It found nothing left to do.
         if self._work.handing_over:
             raise HandedOver
@@ -129,6 +137,7 @@ class TrialLanes:
             with self._early_stop.in_flight(trial):
                 stored = await self._load_trial(trial) if self.is_stored(trial) else None
                 await self._maker.make(trial, stored)
+            self._has_made_one = True
         else:
             # Counted afresh by each worker, as each passes over the same trials.
             self._skipped += 1

@@ -69,7 +69,6 @@ class TrialMaker:
                 attempt, workspace = await self._attempt(trial, grader, row)
             await next_stage()
             await self._grade(trial, grader, attempt, workspace, row)
-            await next_stage()
         self._closer.close(row)
         self._work.journal.forget_trial(trial.number)
 

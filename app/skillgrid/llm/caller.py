@@ -72,9 +72,7 @@ class Caller:
         if not request.second_try:
             self._budget.count_call()
         async with self._stopper.interruptible(), self._warming.first_alone(model, request):
-            reply = await self._call_with_retries(ModelCall(key, model, request))
-        await next_stage()
-        return reply
+            return await self._call_with_retries(ModelCall(key, model, request))
 
     def _usable(self, name: str) -> Model:
         self._stopper.raise_if_stopped()

@@ -17,6 +17,7 @@ _USAGE = (
     "output_tokens",
     "thinking_tokens",
 )
+_HOLD = insert(CallRow)
 _ANSWER = update(CallRow).where(CallRow.id == bindparam("call"))
 
 
@@ -57,7 +58,7 @@ async def write_lines(
     connection: AsyncConnection, holds: list[dict[str, Any]], settlements: list[Settlement]
 ) -> None:
     if holds:
-        await connection.execute(insert(CallRow), holds)
+        await connection.execute(_HOLD, holds)
     if answered := [{"call": s.call_id, **s.columns(s.reply)} for s in settlements if s.reply]:
         await connection.execute(_ANSWER, answered)
     if released := [s.call_id for s in settlements if s.reply is None]:

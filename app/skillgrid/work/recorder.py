@@ -12,7 +12,7 @@ from functools import cache, partial
 from typing import Any, Generic
 
 import structlog
-from sqlalchemy import ColumnElement, func, insert, inspect, select, update
+from sqlalchemy import ColumnElement, bindparam, func, insert, inspect, select, update
 
 from skillgrid.kit.terms import ACTIVE_STATUSES, RunStatus
 from skillgrid.services import Services
@@ -32,6 +32,15 @@ log = structlog.get_logger(__name__)
 
 # Between commits, unless one is waited for. A commit costs about as much CPU as a call.
 _REST_SECONDS = 0.05
+
+# Building a statement takes longer than running it.
+_WORK = inspect(WorkRow).local_table
+_ADVANCE = update(_WORK).where(
+    _WORK.c.id == bindparam("its_id"),
+    _WORK.c.lease == bindparam("its_lease"),
+    _WORK.c.revision == bindparam("its_revision"),
+)
+_ADD_EVENTS = insert(EventRow)
 
 _Values = dict[str, Any]
 
@@ -183,19 +192,16 @@ class Recorder(Generic[AnyWork]):
     @through_outages
     async def _write(self, changes: _Changes) -> None:
         row = self.row
-        advance = (
-            update(type(row))
-            .where(self._leased, WorkRow.revision == row.revision)
-            .values(revision=row.revision + 1, **changes.work)
-            .returning(WorkRow.id)
-            .execution_options(synchronize_session=False)
-        )
+        columns = inspect(type(row)).columns
+        advance = {columns[name].key: value for name, value in changes.work.items()}
+        advance |= {"revision": row.revision + 1}
+        advance |= {"its_id": row.id, "its_lease": row.lease, "its_revision": row.revision}
         async with self._services.database.write() as db:
-            if await db.scalar(advance) is None:
+            connection = await db.connection()
+            if not (await connection.execute(_ADVANCE, advance)).rowcount:
                 if await db.scalar(select(WorkRow.id).where(self._leased)) is None:
                     raise LeaseLost
                 return  # An earlier try committed just as the connection broke.
-            connection = await db.connection()
             if row.owner_id and any(each.reply for each in changes.settlements):
                 # A step's progress is its owner's too.
                 owner = update(WorkRow).where(
@@ -207,7 +213,7 @@ class Recorder(Generic[AnyWork]):
             for table, rows in changes.rows.items():
                 await connection.execute(db.replace(table), list(rows.values()))
             if changes.events:
-                await connection.execute(insert(EventRow), changes.events)
+                await connection.execute(_ADD_EVENTS, changes.events)
                 await self._services.signals.send(db, events_topic(row.id))
             for write in changes.writes:
                 await write(db)
