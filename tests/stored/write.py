@@ -9,7 +9,6 @@ import sys
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 from typer.testing import CliRunner
 
@@ -19,84 +18,31 @@ from skillgrid.kit.logs import configure_logs
 from skillgrid.server.process import background_server
 from skillgrid.settings import Settings
 from skillgrid.simulator.default_script import default_script
-from skillgrid.simulator.exchange import Completion, Refusal
+from skillgrid.simulator.exchange import Completion
 from skillgrid.simulator.server import Simulator
 from skillgrid.storage.columns import Table
+from tests.stored import making
 from tests.stored.names import public_names
 from tests.support import postgres
 from tests.support.client import Client, eventually
 from tests.support.processes import variables
 from tests.support.receiver import Receiver
 from tests.support.samples import (
-    CLAUDE,
-    GPT,
-    JUDGE,
     KEYS,
     SECRET_KEY,
-    check,
     price,
-    probes,
-    skill_md,
-    varied_probes,
 )
-from tests.support.scripts import agent, dormant, script, shell, writes
+from tests.support.scripts import agent, script, shell
 
-SETTINGS = {"secret_keys": SECRET_KEY, "graduation_min_runs": 1, "drain_seconds": 0}
-TASKS = [
-    {"key": "judged", "prompt": "Steeping times for thé vert?", "checks": ["States the minutes"]},
-    {"key": "matched", "prompt": "And oolong?", "checks": [check("regex", pattern="(?i)minutes")]},
-]
-
-
-def make_runs(api, simulator):
-    """Of every kind, and every ending."""
-    skill = api.skill(skill_md(), **{"references/greens.md": "Sencha", "a.bin": {"base64": "AP8="}})
-    rival = api.skill(skill_md("coffee", "Grinding coffee beans."))
-    tasks = {"skill": None, "cases": None, "suite_id": api.suite(skill, TASKS, "tasks")["id"]}
-    api.run(kind="trigger", cases=probes(1, 1), competitors=[rival["id"]], repeats=1)
-    api.run(**tasks, kind="lift")
-    git = {"commit": "abc1234", "branch": "main", "on_default_branch": True}
-    api.run(**tasks, kind="conformance", git=git)
-    decision = {"case_keys": ["matched"], "approver": "maintainers"}
-    api.ok("POST", f"/v1/suites/{tasks['suite_id']}/graduate", json=decision)
-    passed = api.run(**tasks, kind="regression", metadata={"ticket": 7})
-    api.ok("POST", f"/v1/trials/{api.trials(passed)[0]['id']}/review", json={"outcome": "failed"})
-    api.wait(api.ok("POST", f"/v1/runs/{passed['id']}/regrade", json={"apply_reviews": True}))
-
-    simulator.script = script(dormant)
-    failed = api.run(**tasks, kind="regression", fail_on="regression")
-    api.job("/v1/comparisons/confirm", base=passed["id"], head=failed["id"])
-    simulator.script = script(agent(writes("brief.md", "80 °C")))
-    api.work(
-        check("file_contains", "brief.md", text="80"),
-        workspace={"shell": False},
-        setup={"notes.md": "Sencha"},
-    )
-    simulator.script = script(judge=Refusal(401))
-    unjudged = api.run(models=[CLAUDE, {"model": GPT, "client": "codex", "temperature": 1}])
-    simulator.script = script()
-    api.wait(api.ok("POST", f"/v1/runs/{unjudged['id']}/retry", headers={"Idempotency-Key": "k"}))
-    with patch("skillgrid.execution.lanes.with_shell", side_effect=RuntimeError("On purpose")):
-        api.run()
-    api.run(cases=probes(2), max_calls=2, concurrency=1)
-    simulator.script = script(delay_seconds=60)
-    api.ok("POST", f"/v1/runs/{(slow := api.start())['id']}/cancel")
-    api.wait(slow)
-    simulator.script = default_script
-    return skill
-
-
-def make_jobs(api, skill):
-    suite = api.suite(skill)
-    api.job(f"/v1/suites/{suite['id']}/generate", trigger_probes=2, non_trigger_probes=1)
-    missed = [{"prompt": "My sencha is bitter", "should_trigger": True}]
-    improved = api.job(f"/v1/runs/{api.run(cases=missed)['id']}/improve")
-    api.ok("POST", f"/v1/jobs/{improved['id']}/apply")
-    api.wait(api.ok("POST", f"/v1/jobs/{improved['id']}/verify"))
-    varied = api.suite(skill, varied_probes(), "varied")
-    api.job(f"/v1/suites/{varied['id']}/optimize", models=[GPT], rounds=1, candidates=1, repeats=1)
-    api.job("/v1/judges/check", model=JUDGE, half="tuning")
-    api.job("/v1/doctor", models=[GPT])
+RUNS = "/v1/runs?all_values=true"
+JOBS = "/v1/jobs?all_types=true&all_values=true"
+SETTINGS = {
+    "secret_keys": SECRET_KEY,
+    "graduation_min_runs": 1,
+    "drain_seconds": 0,
+    "prune_interval_seconds": 0,
+    "keep_journals_days": 1,
+}
 
 
 def replies(api):
@@ -105,26 +51,31 @@ def replies(api):
 
     def items(path):
         said[path] = api.ok("GET", path)
-        assert said[path]["next_cursor"] is None, path
         return said[path]["items"]
 
     def note(*paths):
         said.update({path: api.ok("GET", path) for path in paths})
 
-    runs = list(items("/v1/runs"))
-    for job in [*items("/v1/jobs"), *items("/v1/jobs?type=doctor")]:
-        runs += items(f"/v1/runs?job_id={job['id']}")
-        items(f"/v1/jobs/{job['id']}/trials")
+    runs = list(items(RUNS))
+    for job in items(JOBS):
+        # An experiment's steps are much alike, and each takes time to read back.
+        runs += items(f"/v1/runs?job_id={job['id']}")[:1]
+        items(f"/v1/jobs/{job['id']}/trials?limit=5")
     for run in (run for run in runs if run["finished_at"]):
-        note(*(f"/v1/runs/{run['id']}/{part}" for part in ("cases", "cells")))
-        note(*(f"/v1/trials/{trial['id']}" for trial in items(f"/v1/runs/{run['id']}/trials")[:2]))
+        path = f"/v1/runs/{run['id']}"
+        note(f"{path}/cases?limit=3", f"{path}/cells?limit=3")
+        note(*(f"/v1/trials/{trial['id']}" for trial in items(f"{path}/trials?limit=3")[:1]))
     for skill in items("/v1/skills"):
         path = f"/v1/skills/{skill['id']}"
         note(*(f"{path}/versions/{each['version']}" for each in items(f"{path}/versions")))
         for suite in items(f"{path}/suites"):
             note(f"/v1/suites/{suite['id']}", f"/v1/suites/{suite['id']}/history")
+    note(*(f"/v1/batches/{batch['id']}/retries" for batch in items("/v1/batches")))
+    for schedule in items("/v1/schedules"):
+        note(*(f"/v1/schedules/{schedule['id']}/{part}" for part in ("firings", "drift")))
     note(*(f"/v1/webhooks/{webhook['id']}/deliveries" for webhook in items("/v1/webhooks")))
     note("/v1/audit", "/v1/judges", "/v1/connections/lab")
+    assert said[RUNS]["next_cursor"] is said[JOBS]["next_cursor"] is None
     return said
 
 
@@ -136,14 +87,14 @@ def fill(simulator, receiver, **where):
         api.ok(
             "POST", "/v1/connections", json=lab | {"models": [{"name": "m", "price": price(1, 2)}]}
         )
-        make_jobs(api, make_runs(api, simulator))
+        making.make_everything(api, simulator)
         deliveries = f"/v1/webhooks/{webhook['id']}/deliveries"
         eventually(lambda: not api.items(deliveries, status="pending"))
         # Its port will be anyone's by the time that this is opened.
         api.ok("PATCH", f"/v1/webhooks/{webhook['id']}", json={"enabled": False})
         # One run is left halfway: its answer is bought, and its verdict is not.
         simulator.script = script(agent(shell("echo 80 > brief.md")), Completion(delay_seconds=60))
-        halfway = api.start(kind="artifact", cases=TASKS[:1])
+        halfway = api.start(kind="artifact", cases=making.TASKS[:1])
         eventually(lambda: [t for t in api.trials(halfway) if t["status"] == "answered"])
     token = CliRunner().invoke(app, ["token", "create"], env=variables(**where, **SETTINGS)).stdout
     headers = {"Authorization": f"Bearer {token.strip()}"}
@@ -182,7 +133,8 @@ def main():
                 assert database.execute(f"SELECT 1 FROM {table}").fetchone(), f"{table} is empty"
         files["sqlite.db"] = Path(data_dir, "skillgrid.db").read_bytes()
         # The queue's log has tracebacks, with this checkout's paths.
-        dump = [binaries / "pg_dump", "--no-owner", "--exclude-table-data=pgqueuer_log", dumped]
+        dump = [binaries / "pg_dump", "--no-owner", "--exclude-table-data=pgqueuer_log"]
+        dump += ["--exclude-table=disk_reserve", dumped]
         files["postgres.sql"] = subprocess.check_output(dump)
     folder.mkdir()
     for name, content in files.items():

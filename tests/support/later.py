@@ -80,7 +80,12 @@ def disguise(reply, shape, wanted):
             return {k: change(own, fields.get(k, {})) for k, own in value.items()} | NEW_FIELD
         if isinstance(value, dict) and isinstance(each := schema.get("additionalProperties"), dict):
             names = schema.get("propertyNames", {})
-            return {change(key, names): change(own, each) for key, own in value.items()}
+            # A later server adds keys, and takes none away.
+            return {
+                key: change(own, each)
+                for known, own in value.items()
+                for key in (known, change(known, names))
+            }
         return value
 
     return change(reply, schema_of(shape))

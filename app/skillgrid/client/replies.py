@@ -107,7 +107,8 @@ def _adapter(annotation: Any) -> TypeAdapter[Any]:
 
 def _literal_reader(values: Sequence[Any]) -> _Reader:
     # The values may be an enum's members.
-    return _reader(type(values[0]))
+    value_type: Any = type(values[0])
+    return _reader(value_type)
 
 
 def _union_reader(options: list[Any]) -> _Reader:
@@ -163,10 +164,10 @@ def _fields_of(
     """Return each field's name and reader by its key in JSON, and each computed field's reader."""
     if not shape.__pydantic_fields_complete__:
         shape.model_rebuild()
-    fields = {
-        field.alias or name: (name, _reader(field.annotation))
-        for name, field in shape.model_fields.items()
-    }
+    fields = {}
+    for name, field in shape.model_fields.items():
+        annotation: Any = field.annotation
+        fields[field.alias or name] = (name, _reader(annotation))
     derived = {
         name: _reader(get_type_hints(field.wrapped_property.fget)["return"])
         for name, field in shape.model_computed_fields.items()
@@ -174,7 +175,7 @@ def _fields_of(
     return fields, derived
 
 
-def _read_dataclass(shape: type, sent: dict[str, Any]) -> object:
+def _read_dataclass(shape: Any, sent: dict[str, Any]) -> object:
     types = _types_of(shape)
     try:
         found = shape(**{key: _reader(types[key])(sent[key]) for key in sent if key in types})
