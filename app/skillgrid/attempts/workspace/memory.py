@@ -27,7 +27,9 @@ class MemoryGauge:
         """Take descriptors: of each tmpfs, and of the sandbox's own /proc/sysvipc/shm."""
         self._folders = folders
         self._segments = segments
-        self._elsewhere_bytes = _machine_shared_bytes() - self.lasting_bytes()
+        self._machine_bytes = _machine_shared_bytes()
+        self._shared_bytes = self.lasting_bytes()
+        self._elsewhere_bytes = self._machine_bytes - self._shared_bytes
         self._unexplained_bytes = 0
         self._most_bytes: dict[int, int] = {}
 
@@ -38,7 +40,11 @@ class MemoryGauge:
         return in_files + self._segment_bytes()
 
     def exceeds(self, limit_bytes: int, processes: Sequence[RunningProcess]) -> bool:
-        shared_bytes = self._shared_bytes(processes)
+        # Looking through each process's files and mappings is dear, and mostly finds no change.
+        if (machine_bytes := _machine_shared_bytes()) != self._machine_bytes or not machine_bytes:
+            self._machine_bytes = machine_bytes
+            self._shared_bytes = self._count_shared(processes)
+        shared_bytes = self._shared_bytes
         private_bytes = sum(size_bytes(each.status, b"RssAnon") for each in processes)
         mapped_bytes = sum(size_bytes(each.status, b"RssShmem") for each in processes)
         # These are quick to read, and count a page once for each process that has it.
@@ -61,7 +67,7 @@ class MemoryGauge:
         column = heading.split().index(b"rss")
         return sum(int(row.split()[column]) for row in rows)
 
-    def _shared_bytes(self, processes: Sequence[RunningProcess]) -> int:
+    def _count_shared(self, processes: Sequence[RunningProcess]) -> int:
         memfds = _open_memfds(processes)
         known_bytes = self.lasting_bytes() + sum(memfds.values())
         mapped = _mapped_extents(processes, with_segments=self._segments is None)
