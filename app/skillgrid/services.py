@@ -74,14 +74,16 @@ class Services:
 
     async def catalog(self, project_id: str) -> Catalog:
         gateway = (await self.call_pool()).gateway
-        local_mode = await self.access.local_mode()
-        server_keys = local_mode or project_id in self.settings.server_key_projects
-        connections = []
-        if server_keys:
-            connections += [UnsealedConnection.of(c, "server") for c in self.settings.connections]
         async with self.database.read() as db:
-            reach = self._reach(local_mode)
-            connections += await unsealed_connections(db, self.vault, project_id, reach)
+            local_mode = await self.access.local_mode_in(db)
+            connections = await unsealed_connections(
+                db, self.vault, project_id, self._reach(local_mode)
+            )
+        server_keys = local_mode or project_id in self.settings.server_key_projects
+        if server_keys:
+            # First, so that a project's own connection of the same name takes its place.
+            of_server = [UnsealedConnection.of(c, "server") for c in self.settings.connections]
+            connections = [*of_server, *connections]
         return Catalog(
             gateway,
             connections,

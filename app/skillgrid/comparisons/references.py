@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, Select, bindparam, func, select, type_coerce
 from sqlalchemy.ext.asyncio import AsyncSession
-from sqlalchemy.orm import load_only
 
 from skillgrid.cases.case import Case
 from skillgrid.kit.problems import Conflict, Invalid
@@ -24,9 +23,11 @@ _REPORT = type_coerce(RunRow.report, JSON)
 
 
 class ComparableRun(NamedTuple):
-    """All that the choice of a reference turns on. Whole runs would be slow to read."""
+    """All that is needed of a reference, to choose it and to plan. A whole run is slow to read."""
 
     id: str
+    skill_id: str
+    version: int
     plan: Plan
     in_ci: bool
     result: str
@@ -35,6 +36,13 @@ class ComparableRun(NamedTuple):
     origin: Origin | None
     suite_has_ci: bool
     """Whether CI has made any run of its suite on the default branch."""
+
+    @property
+    def skill_version(self) -> tuple[str, int]:
+        return self.skill_id, self.version
+
+
+Reference = RunRow | ComparableRun
 
 
 class _Candidates(NamedTuple):
@@ -55,6 +63,8 @@ def _candidates_query() -> Select[*tuple[Any, ...]]:
     return (
         select(
             RunRow.id,
+            RunRow.skill_id,
+            RunRow.version,
             RunRow.plan,
             RunRow.git.is_not(None),
             _REPORT["result"].as_string(),
@@ -74,8 +84,6 @@ def _candidates_query() -> Select[*tuple[Any, ...]]:
 # Building these takes longer than running them.
 _ON_ANY_BRANCH = _candidates_query()
 _BUT_FOR_BRANCHES = _ON_ANY_BRANCH.where(RunRow.git.is_(None) | ON_DEFAULT_BRANCH)
-_PLAN = select(RunRow).where(RunRow.id == bindparam("id"))
-_PLAN = _PLAN.options(load_only(RunRow.plan, RunRow.skill_id, RunRow.version, raiseload=True))
 
 
 async def find_reference(
@@ -92,15 +100,14 @@ async def find_reference(
 
 async def default_reference(
     db: AsyncSession, suite: SuiteRow, plan: Plan, cases: Sequence[Case], *, in_ci: bool
-) -> RunRow | None:
+) -> Reference | None:
     """Return the pinned run, else the last comparable run that did not fail.
 
     A suite with one stubborn case always fails, and its author still needs to hear what changed.
     So a failed run serves when there is no other, except in CI, where it would excuse the failure.
-    Only its plan and its skill's version are loaded.
     """
     if suite.pinned_run_id:
-        return await _load_plan(db, suite.pinned_run_id)
+        return await db.get(RunRow, suite.pinned_run_id)
     for look_back in _LOOK_BACKS:
         found = await _candidates(db, _BUT_FOR_BRANCHES, suite.id, plan, cases, look_back)
         runs = [run for run in found.runs if run.in_ci] or found.runs
@@ -116,7 +123,7 @@ async def default_reference(
     regrades = (run for run in runs if (run.parent_id, run.origin) == (chosen.id, Origin.REGRADE))
     if chosen.plan.judge != plan.judge:
         chosen = next((run for run in regrades if run.plan.judge == plan.judge), chosen)
-    return await _load_plan(db, chosen.id)
+    return chosen
 
 
 def _is_unfailed(run: ComparableRun, *, in_ci: bool) -> bool:
@@ -124,10 +131,6 @@ def _is_unfailed(run: ComparableRun, *, in_ci: bool) -> bool:
         return False
     # Only CI's own pass excuses a failure. Another run may hold one that nobody has ruled on.
     return not (in_ci and run.binding_failures) or (run.in_ci and run.result == Result.PASSED)
-
-
-async def _load_plan(db: AsyncSession, run_id: str) -> RunRow | None:
-    return (await db.scalars(_PLAN, {"id": run_id})).first()
 
 
 async def previous_run_id(db: AsyncSession, run: RunRow, cases: Sequence[Case]) -> str | None:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from skillgrid.cases.case import Case
+from skillgrid.comparisons.references import Reference
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.terms import Arm, Side
 from skillgrid.runs.observations import load_observations
 from skillgrid.runs.schemas import Plan, Resampling
-from skillgrid.runs.tables import RunRow
 from skillgrid.scoring.by_check import TrialsPair
 from skillgrid.scoring.comparison import CasePair, pair_columns, passes
 from skillgrid.scoring.confirmation import confirm, repeats_for
@@ -17,7 +17,7 @@ from skillgrid.services import Services
 from skillgrid.storage.outages import through_outages
 
 
-def resampling_against(base: RunRow, skill_id: str | None, plan: Plan) -> Resampling:
+def resampling_against(base: Reference, skill_id: str | None, plan: Plan) -> Resampling:
     """Set each of the plan's targets against the base's own, under the same label."""
     if base.skill_id != skill_id:
         raise Invalid(

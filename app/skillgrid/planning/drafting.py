@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from sqlalchemy import update
+from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.comparisons.conditions import changed_conditions
 from skillgrid.comparisons.drift_records import PreviousRun, previous_scheduled_run
-from skillgrid.comparisons.references import default_reference, find_reference
+from skillgrid.comparisons.references import Reference, default_reference, find_reference
 from skillgrid.comparisons.resampling import resampling_against
 from skillgrid.kit.terms import FailOn
 from skillgrid.planning.copies import copy_trials, fresh_trials
@@ -73,23 +74,26 @@ async def draft_run(
     run = await with_shell(run, services.sandbox)
     run = with_packages(run, settings)
     previous = None
-    if scheduled:
-        previous = await _previous_run(services, scheduled, subject, run)
-        reference = previous.last_good if previous else None
-    else:
-        reference = await _reference_for(services, request, subject, run)
-    run = with_judge(run, catalog, now().date(), reference.plan.judge if reference else None)
-    if reference and request.fail_on is FailOn.REGRESSION:
-        run = await _with_resampling(services, run, reference, subject)
+    async with services.database.read() as reading:
+        skill_id = await subject.skill_id(reading)
+        reference: Reference | None
+        if scheduled:
+            previous = await _previous_run(reading, scheduled, subject, skill_id, run)
+            reference = previous.last_good if previous else None
+        else:
+            reference = await _reference_for(reading, request, subject, run)
+        run = with_judge(run, catalog, now().date(), reference.plan.judge if reference else None)
+        if reference and request.fail_on is FailOn.REGRESSION:
+            run = await _with_resampling(reading, run, reference, subject)
+        history = await load_history(reading, catalog, skill_id, run)
     run = await with_programs(run, services, catalog)
 
-    async with services.database.read() as reading:
-        reused = []
-        if request.reuse:
-            addresses = catalog.addresses(run.model_names)
-            max_age = timedelta(hours=settings.reuse_max_age_hours)
+    reused = []
+    if request.reuse:
+        addresses = catalog.addresses(run.model_names)
+        max_age = timedelta(hours=settings.reuse_max_age_hours)
+        async with services.database.read() as reading:
             reused = await find_reusable(reading, project_id, run, addresses, max_age)
-        history = await load_history(reading, catalog, await subject.skill_id(reading), run)
     # A session takes a connection only when it is first used, so none is held while rehearsing.
     async with services.database.read() as reading:
         forecasts = await forecast_run(reading, run, history, reused, fresh_trials(run, reused))
@@ -130,15 +134,13 @@ async def draft_run(
 
 
 async def _previous_run(
-    services: Services, scheduled: Scheduled, subject: Subject, run: PlannedRun
+    db: AsyncSession, scheduled: Scheduled, subject: Subject, skill_id: str | None, run: PlannedRun
 ) -> PreviousRun | None:
     suite_id = subject.suite.id if subject.suite else None
-    async with services.database.read() as db:
-        skill_id = await subject.skill_id(db)
-        version = subject.stored.version.number if subject.stored else None
-        return await previous_scheduled_run(
-            db, scheduled.schedule_id, skill_id, version, suite_id, run.plan, run.cases
-        )
+    version = subject.stored.version.number if subject.stored else None
+    return await previous_scheduled_run(
+        db, scheduled.schedule_id, skill_id, version, suite_id, run.plan, run.cases
+    )
 
 
 def _join_schedule(
@@ -161,23 +163,21 @@ def _join_schedule(
 
 
 async def _reference_for(
-    services: Services, request: RunRequest, subject: Subject, run: PlannedRun
-) -> RunRow | None:
-    async with services.database.read() as db:
-        if request.reference_run_id is not None:
-            return await find_reference(db, subject.project_id, request.reference_run_id)
-        if subject.suite:
-            in_ci = request.git is not None
-            return await default_reference(db, subject.suite, run.plan, run.cases, in_ci=in_ci)
+    db: AsyncSession, request: RunRequest, subject: Subject, run: PlannedRun
+) -> Reference | None:
+    if request.reference_run_id is not None:
+        return await find_reference(db, subject.project_id, request.reference_run_id)
+    if subject.suite:
+        in_ci = request.git is not None
+        return await default_reference(db, subject.suite, run.plan, run.cases, in_ci=in_ci)
     return None
 
 
 async def _with_resampling(
-    services: Services, run: PlannedRun, reference: RunRow, subject: Subject
+    db: AsyncSession, run: PlannedRun, reference: Reference, subject: Subject
 ) -> PlannedRun:
-    async with services.database.read() as db:
-        earlier = await skills.find_version(db, subject.project_id, *reference.skill_version)
-        base_skill = await skills.load_skill(db, earlier.version)
+    earlier = await skills.find_version(db, subject.project_id, *reference.skill_version)
+    base_skill = await skills.load_skill(db, earlier.version)
     slug = subject.slug or run.skill.name
     same_skill = earlier.skill.slug == slug and earlier.skill.type == run.skill.type
     resampling = resampling_against(reference, earlier.skill.id if same_skill else None, run.plan)

@@ -214,7 +214,7 @@ async def load_usage(
     wanted = {"run_ids": list(numbers), "numbers": list(set().union(*numbers.values()))}
     counts = defaultdict(list)
     for run_id, number, role, *tokens in await db.execute(_ANSWERED_CALLS, wanted):
-        if number in numbers[run_id]:
+        if run_id and number in numbers[run_id]:
             counts[run_id, number, role].append(tokens)
     return {key: _usage(calls) for key, calls in counts.items()}
 

@@ -24,7 +24,12 @@ from skillgrid.suites.tables import SuiteRow
 
 _IS_THE_SUITE = (SuiteRow.id == bindparam("id")) & (SuiteRow.project_id == bindparam("project_id"))
 _SUITE_ID = select(SuiteRow.id).where(_IS_THE_SUITE)
-_SUITE = select(SuiteRow).where(_IS_THE_SUITE)
+_SUITE = (
+    select(SuiteRow, SkillRow, VersionRow)
+    .join_from(SuiteRow, SkillRow)
+    .join(VersionRow, skills.IS_CURRENT)
+    .where(_IS_THE_SUITE)
+)
 _SUITE_WITHOUT_CASES = _SUITE.options(defer(SuiteRow.cases, raiseload=True))
 
 
@@ -139,10 +144,11 @@ class SubjectFinder:
         key = (request.suite_id, bool(request.cases))
         if key not in self._suites:
             query = _SUITE_WITHOUT_CASES if request.cases else _SUITE
-            suite = await db.scalar(query, {"id": request.suite_id, "project_id": self._project_id})
-            if suite is None:
+            wanted = {"id": request.suite_id, "project_id": self._project_id}
+            if (found := (await db.execute(query, wanted)).first()) is None:
                 raise NotFound("suite", request.suite_id)
-            self._suites[key] = suite
+            self._suites[key], skill, version = found
+            self._versions.setdefault((skill.id, None), skills.SavedSkill(skill, version))
         return self._suites[key]
 
     async def _version(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from cachetools import TTLCache
 from sqlalchemy import ColumnElement, select
+from sqlalchemy.ext.asyncio import AsyncSession
 
 from skillgrid.kit.problems import Unauthorized
 from skillgrid.kit.terms import DEFAULT_PROJECT, Scope
@@ -38,9 +39,15 @@ class Access:
 
     async def local_mode(self) -> bool:
         """Return whether no token has ever been created, by any process."""
-        if not self._has_tokens:
-            async with self._database.read() as db:
-                self._has_tokens |= await db.scalar(_ANY_TOKEN) is not None
+        if self._has_tokens:
+            return False
+        async with self._database.read() as db:
+            return await self.local_mode_in(db)
+
+    async def local_mode_in(self, db: AsyncSession) -> bool:
+        """Do as `local_mode`, in a session that the caller has open."""
+        if not self._has_tokens and await db.scalar(_ANY_TOKEN) is not None:
+            self._has_tokens = True
         return not self._has_tokens
 
     async def by_token(self, token: str | None) -> Principal:

@@ -4,13 +4,20 @@ import re
 import secrets
 from hashlib import sha256
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from skillgrid.kit.problems import Invalid, NotFound
 from skillgrid.kit.terms import Scope
 from skillgrid.projects.tables import ProjectRow, TokenRow
 from skillgrid.storage.columns import new_id, now
 from skillgrid.storage.database import Transaction
+
+_LOCK = (
+    select(ProjectRow)
+    .where(ProjectRow.id == bindparam("id"))
+    .with_for_update(key_share=True)
+    .execution_options(populate_existing=True)
+)
 
 
 def token_digest(token: str) -> str:
@@ -54,4 +61,4 @@ async def set_monthly_limit(db: Transaction, project_id: str, limit_usd: float |
 
 async def lock_project(db: Transaction, project_id: str) -> ProjectRow:
     """Make a project's changes take turns, so that what one has checked still holds."""
-    return await db.get_one(ProjectRow, project_id, with_for_update={"key_share": True})
+    return (await db.scalars(_LOCK, {"id": project_id})).one()

@@ -29,10 +29,10 @@ _SKILL_WITH_VERSION = (
     .outerjoin(VersionRow, _ITS_VERSION)
     .where(SkillRow.id == bindparam("skill_id"), SkillRow.project_id == bindparam("project_id"))
 )
-_IS_CURRENT = (VersionRow.skill_id == SkillRow.id) & (VersionRow.number == SkillRow.current_version)
+IS_CURRENT = (VersionRow.skill_id == SkillRow.id) & (VersionRow.number == SkillRow.current_version)
 _ALREADY_CURRENT = (
     select(SkillRow, VersionRow)
-    .join(VersionRow, _IS_CURRENT)
+    .join(VersionRow, IS_CURRENT)
     .join(FileRow, FileRow.version_id == VersionRow.id)
     .where(SkillRow.project_id == bindparam("project_id"), SkillRow.slug == bindparam("slug"))
     .where(SkillRow.type == bindparam("type"), VersionRow.digest == bindparam("digest"))
@@ -172,7 +172,7 @@ def _misreadings(skill: Skill) -> int:
 def current_versions(project_id: str) -> Select[SkillRow, VersionRow]:
     return (
         select(SkillRow, VersionRow)
-        .join(VersionRow, _IS_CURRENT)
+        .join(VersionRow, IS_CURRENT)
         .where(SkillRow.project_id == project_id)
     )
 
