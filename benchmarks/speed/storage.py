@@ -28,7 +28,17 @@ _SQLITE_SIZES = """
     UNION ALL
     SELECT 'free pages', freelist_count * page_size FROM pragma_freelist_count, pragma_page_size
 """
-_POSTGRES_SIZES = "SELECT relname, pg_total_relation_size(relid) FROM pg_stat_user_tables"
+# Without each file's maps of free and visible pages. Their first 32 KB serve the first 30 MB.
+_POSTGRES_SIZES = """
+    WITH files AS (
+        SELECT relname, unnest(ARRAY[oid, reltoastrelid]) AS file FROM pg_class
+        WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace
+    )
+    SELECT relname, sum(pg_relation_size(file) + (
+        SELECT coalesce(sum(pg_relation_size(indexrelid)), 0) FROM pg_index WHERE indrelid = file
+    ))::bigint
+    FROM files WHERE file <> 0 GROUP BY relname
+"""
 
 
 def prose(size: int) -> str:
@@ -47,6 +57,7 @@ class _Sample:
     """The answer's bytes are shared among them."""
     fields: dict[str, Any] = field(default_factory=dict)
     trials_a_case: int = 1
+    delay_seconds: float = 0
 
     def request(self) -> dict[str, Any]:
         request = Workload(_TRIALS // self.trials_a_case, concurrency=16).request(**self.fields)
@@ -58,7 +69,7 @@ class _Sample:
 _LONG_SKILL = f"---\nname: long\ndescription: Steeping times for tea.\n---\n{prose(10_000)}"
 _SAMPLES = (
     _Sample("prose", prose),
-    _Sample("random text", random_text),
+    _Sample("random text", random_text, delay_seconds=0.5),
     _Sample("prose, with a skill of 10 KB", prose, fields={"skill": {"content": _LONG_SKILL}}),
     _Sample("random text in 4 turns", random_text, turns=4),
     _Sample("random text, lift", random_text, fields={"kind": "lift"}, trials_a_case=6),
@@ -81,7 +92,9 @@ def _measure_sample(
         if call.model == JUDGE:
             check = {"index": 0, "evidence": prose(150), "passed": True}
             return Completion(json.dumps({"checks": [check], "reasoning": prose(250)}))
-        return Completion(sample.text(ANSWER_BYTES // sample.turns))
+        # Uneven, so that replies come one by one, as real ones do.
+        delay_seconds = _RANDOM.uniform(0, 2 * sample.delay_seconds)
+        return Completion(sample.text(ANSWER_BYTES // sample.turns), delay_seconds=delay_seconds)
 
     before = _table_sizes(server, compacted=True)
     rig.simulator.script = script

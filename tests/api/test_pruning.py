@@ -9,6 +9,7 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import Engine, event
 
 from skillgrid.retention.expiry import find_expired
 from skillgrid.retention.pruning import prune as prune_project
@@ -38,7 +39,7 @@ def counts(report):
 
 
 def types(api, run, after=None):
-    return [event["type"] for event in api.follow(run, after)]
+    return [each["type"] for each in api.follow(run, after)]
 
 
 def regression(api, **fields):
@@ -156,6 +157,23 @@ def test_a_long_answer_is_stored_once_and_the_file_shrinks_when_it_goes(serve, s
     assert (full - empty) * 4096 < 1.3 * len(LONG_ANSWER)
     assert prune(api, results=0)["freed_bytes"] > 0
     assert (full - pages()) * 4096 > 0.5 * len(LONG_ANSWER)
+
+
+def test_a_reply_that_is_stored_with_its_trial_never_reaches_the_journal(api, simulator):
+    def note(_connection, _cursor, statement, *_):
+        if statement.startswith("INSERT INTO replies"):
+            inserts.append(statement)
+
+    inserts = []
+    event.listen(Engine, "before_cursor_execute", note)
+    try:
+        # The delay lets the writer fall idle, as it does between real calls.
+        simulator.script = script(Completion("Oil"), delay_seconds=0.06)
+        regression(api, cases=[CASES[0] | {"follow_ups": ["And then?"]}])
+    finally:
+        event.remove(Engine, "before_cursor_execute", note)
+
+    assert len(inserts) == 1, "only the first of the two replies had to wait for its trial"
 
 
 def test_the_server_prunes_by_itself_and_keeps_journals_only_if_told_to(serve):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -24,17 +24,20 @@ from skillgrid.work.schemas import WorkType
 from skillgrid.work.tables import WorkRow
 
 _ROWS_AT_ONCE = 200
+_TRIALS_AT_ONCE = 200
+# Work's own rows take about as long to delete as this many trials.
+_FEWEST_TRIALS = 5
 
 
 @dataclass(frozen=True)
 class Expiry:
-    families: Mapping[str, list[str]] = field(default_factory=dict)
-    """The work that may go, oldest first. Each id maps to itself and its steps."""
+    groups: Sequence[list[str]] = ()
+    """The ids of the work that may go, oldest first. Each group is for one transaction."""
     kept: Mapping[KeptReason, int] = field(default_factory=dict)
 
     @property
     def ids(self) -> list[str]:
-        return [work_id for family in self.families.values() for work_id in family]
+        return [work_id for group in self.groups for work_id in group]
 
 
 async def find_expired(
@@ -50,7 +53,7 @@ async def find_expired(
     needed = await asyncio.to_thread(with_all_that_they_need, staying, works)
     kept = Counter(reasons.get(work_id, KeptReason.NEEDED) for work_id in old & needed)
     return Expiry(
-        _families(works[work_id] for work_id in old - needed),
+        list(_in_groups(works[work_id] for work_id in old - needed)),
         {reason: kept[reason] for reason in KeptReason if kept[reason]},
     )
 
@@ -60,12 +63,22 @@ def pinned_runs(project_id: str) -> Select[str | None]:
     return pins.where(SuiteRow.pinned_run_id.is_not(None))
 
 
-def _families(expired: Iterable[Work]) -> dict[str, list[str]]:
-    """A batch comes before its runs and a run before its retry, so any start of this can go."""
+def _in_groups(expired: Iterable[Work]) -> Iterator[list[str]]:
+    """Work goes before its retry, and a job together with its steps."""
     families = defaultdict(list)
     for work in sorted(expired, key=lambda work: work.id.partition("_")[2]):
-        families[work.owner_id or work.id].append(work.id)
-    return dict(families)
+        families[work.owner_id or work.id].append(work)
+    group: list[str] = []
+    trials = 0
+    for family in families.values():
+        own = sum(max(work.trials, _FEWEST_TRIALS) for work in family)
+        if group and trials + own > _TRIALS_AT_ONCE:
+            yield group
+            group, trials = [], 0
+        group += [work.id for work in family]
+        trials += own
+    if group:
+        yield group
 
 
 async def _load_works(db: AsyncSession, project_id: str) -> dict[str, Work]:
@@ -79,7 +92,8 @@ async def _load_works(db: AsyncSession, project_id: str) -> dict[str, Work]:
             runs.reference_run_id,
             # A batch has a parent only as its retry.
             (runs.origin == Origin.RETRY) | (runs.work_type == WorkType.BATCH),
-            runs[BatchRow.contents.expression.key],
+            BatchRow.__table__.c.batch_plan,
+            runs.progress,
         )
         .where(runs.project_id == project_id)
         .order_by(runs.id)
@@ -87,10 +101,17 @@ async def _load_works(db: AsyncSession, project_id: str) -> dict[str, Work]:
     )
     works, query = {}, first
     while rows := (await db.execute(query)).all():
-        for work_id, finished_at, owner, parent, reference, is_retry, plan in rows:
+        for work_id, finished_at, owner, parent, reference, is_retry, plan, progress in rows:
             run_ids = [entry.run_id for entry in plan.entries] if plan else []
             works[work_id] = Work(
-                work_id, finished_at, owner, parent, reference, bool(is_retry), run_ids
+                work_id,
+                finished_at,
+                owner,
+                parent,
+                reference,
+                bool(is_retry),
+                run_ids,
+                progress.total,
             )
         query = first.where(runs.id > rows[-1].id)
     return works

@@ -98,35 +98,35 @@ class _Pruning:
     async def _delete_all(self, expiry: Expiry) -> set[str]:
         """Stop if any of the work has come into use, and return the ids of what is left."""
         left = set(expiry.ids)
-        for family in expiry.families.values():
-            if not self.dry_run and not await self._delete(family, left):
+        for group in expiry.groups:
+            if not self.dry_run and not await self._delete(group, left):
                 break
-            self.removed |= dict.fromkeys(family)
-            left.difference_update(family)
+            self.removed |= dict.fromkeys(group)
+            left.difference_update(group)
         return left
 
     @once_more_if_disk_is_full
-    async def _delete(self, family: list[str], expired: set[str]) -> bool:
+    async def _delete(self, group: list[str], expired: set[str]) -> bool:
         """Delete some work, unless what may go must be worked out again."""
         async with self.services.database.write() as db:
             await lock_project(db, self.project_id)
-            if expired & await self._in_use(db, family):
+            if expired & await self._in_use(db, group):
                 return False
-            await delete_work(db, family)
+            await delete_work(db, group)
         return True
 
-    async def _in_use(self, db: Transaction, family: list[str]) -> set[str | None]:
+    async def _in_use(self, db: Transaction, group: list[str]) -> set[str | None]:
         """Return work that may have been taken up since it was found to have expired."""
         in_use = set(await db.scalars(pinned_runs(self.project_id)))
         active = select(WorkRow.parent_id, WorkRow.reference_run_id).where(
             WorkRow.project_id == self.project_id, WorkRow.status.in_(ACTIVE_STATUSES)
         )
         in_use.update(work_id for row in await db.execute(active) for work_id in row)
-        named = select(RunRow.id).where(RunRow.id.in_(family), RunRow.named_as_reference)
+        named = select(RunRow.id).filter_by(named_as_reference=True).where(RunRow.id.in_(group))
         in_use.update(await db.scalars(named))
         # Locked, as a review does not wait for the project.
         trials = select(TrialRow.run_id, TrialRow.review.is_not(None))
-        trials = trials.where(TrialRow.run_id.in_(family)).with_for_update()
+        trials = trials.where(TrialRow.run_id.in_(group)).with_for_update()
         return in_use | {run_id for run_id, reviewed in await db.execute(trials) if reviewed}
 
     async def rows_of_work(

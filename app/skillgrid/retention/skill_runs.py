@@ -72,7 +72,7 @@ async def load_skill_runs(db: AsyncSession, skill_id: str) -> list[SkillRun]:
         .order_by(RunRow.id.desc())
         .limit(_RUNS_AT_ONCE)
     )
-    columns = (RunCaseRow.run_id, RunCaseRow.key, RunCaseRow.fingerprint, RunCaseRow.advisory)
+    ran = select(RunCaseRow.run_id, RunCaseRow.key, RunCaseRow.fingerprint, RunCaseRow.advisory)
     runs: list[SkillRun] = []
     # Most runs have the same cases, which are then held once.
     known: dict[RanCase, RanCase] = {}
@@ -80,8 +80,8 @@ async def load_skill_runs(db: AsyncSession, skill_id: str) -> list[SkillRun]:
     while rows := (await db.execute(query)).all():
         cases = defaultdict(list)
         of_these = RunCaseRow.run_id.in_([row.id for row in rows])
-        for run_id, *fields in await db.execute(select(*columns).where(of_these)):
-            case = RanCase(*fields)
+        for run_id, key, fingerprint, advisory in await db.execute(ran.where(of_these)):
+            case = RanCase(key, fingerprint, advisory)
             cases[run_id].append(known.setdefault(case, case))
         runs += [_skill_run(row, cases[row.id]) for row in rows]
         query = newest.where(RunRow.id < rows[-1].id)

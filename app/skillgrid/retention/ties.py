@@ -15,6 +15,7 @@ class Work(NamedTuple):
     is_retry: bool = False
     run_ids: Sequence[str] = ()
     """Those of a batch."""
+    trials: int = 0
 
 
 def with_all_that_they_need(kept: Iterable[str], works: Mapping[str, Work]) -> set[str]:
