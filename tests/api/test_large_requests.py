@@ -1,5 +1,7 @@
 """A request that is far too large is refused by its counts, before any of it is validated."""
 
+import socket
+
 from tests.support.client import problem
 from tests.support.samples import run_request, skill_md
 
@@ -55,3 +57,9 @@ def test_a_large_body_is_told_only_the_first_bad_item_of_a_list(api):
 def test_a_bad_body_does_not_reach_a_route_that_could_do_without_one(api):
     problem(api.post("/v1/runs/none/retry", json={"budget_usd": "a"}), 422, "invalid_request")
     problem(api.post("/v1/runs/none/retry", content="null", headers=JSON), 404, "run_not_found")
+
+
+def test_endless_headers_are_refused(api):
+    with socket.create_connection((api.base_url.host, api.base_url.port), timeout=30) as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nName: ".ljust(2**20 + 1, b"a"))
+        assert connection.makefile("rb").read().endswith(b"the headers are over 1 MiB.")

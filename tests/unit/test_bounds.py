@@ -82,7 +82,7 @@ def test_errors_stay_few_at_any_depth(shape, data, errors):
 @pytest.mark.parametrize("read", [unpack, unpack_all, tree_of_zip])
 @pytest.mark.parametrize(
     ("name", "mebibytes", "named"),
-    [("notes.MD", 5, "4 MiB of Markdown"), ("zeros", 17, "16 MiB of files")],
+    [("notes.MD", 5, "4 MiB of Markdown"), ("zeros", 13, "12 MiB of files")],
 )
 def test_a_small_zip_cannot_swell(read, name, mebibytes, named):
     with pytest.raises(Invalid, match=f"{named}, which is over 30 times its own size"):

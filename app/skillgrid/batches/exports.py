@@ -1,5 +1,6 @@
 """A batch as a file: a ranking of its runs, or their own exports joined into one."""
 
+import asyncio
 from collections.abc import Iterator
 from typing import Literal
 
@@ -41,7 +42,8 @@ async def export_batch(
         case "junit":
             files = await _files_of_runs(database, batch, ExportFormat.JUNIT)
             files += [(each.title, None) for each in batch.contents.skipped if each.refused]
-            return ExportedFile(joined_junit(files), f"{batch.id}.xml", "application/xml")
+            joined = await asyncio.to_thread(joined_junit, files)
+            return ExportedFile(joined, f"{batch.id}.xml", "application/xml")
 
 
 async def _files_of_runs(
@@ -53,9 +55,8 @@ async def _files_of_runs(
     files: list[tuple[str, bytes | None]] = []
     for entry in batch.contents.entries:
         if (run := runs.get(entry.run_id)) and run.report:
-            content = (await export_file(database, run, file_format)).content
-            assert isinstance(content, bytes)
-            files.append((entry.title, content))
+            export = await export_file(database, run, file_format)
+            files.append((entry.title, await asyncio.to_thread(export.read)))
         else:
             files.append((entry.title, None))
     return files

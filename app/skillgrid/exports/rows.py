@@ -1,7 +1,9 @@
 """A run's trials for other programs: JUnit XML, CSV and JSON Lines."""
 
+import codecs
 import csv
 import re
+from collections.abc import Iterable
 from io import StringIO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -60,33 +62,32 @@ def json_lines(subject: ExportedRun) -> bytes:
     return b"".join(to_json(line) + b"\n" for line in lines)
 
 
-def spreadsheet(subject: ExportedRun) -> bytes:
+def spreadsheet_header() -> bytes:
+    about_review = [f"review_{name}" for name in _REVIEW_FIELDS]
+    names = [*_COLUMNS, "prompt", "advisory", *about_review, *_LATER_COLUMNS]
+    # With the mark, Excel reads it as UTF-8.
+    return codecs.BOM_UTF8 + _as_csv([[*names, "unsupported", "run_outcome"]])
+
+
+def spreadsheet_rows(subject: ExportedRun) -> bytes:
     run = subject.run
     cases = {case.key: case for case in subject.results.cases}
     unsupported = _unsupported_labels(run)
-    text = StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    about_review = [f"review_{name}" for name in _REVIEW_FIELDS]
-    writer.writerow(
-        [
-            *_COLUMNS,
-            "prompt",
-            "advisory",
-            *about_review,
-            *_LATER_COLUMNS,
-            "unsupported",
-            "run_outcome",
-        ]
-    )
+    rows = []
     for trial in subject.trials:
         case = cases[trial.case_key]
         cells = [*(getattr(trial, name) for name in _COLUMNS), case.prompt, case.advisory]
         cells += [getattr(trial.review, name, None) for name in _REVIEW_FIELDS]
         cells += [*(getattr(trial, name) for name in _LATER_COLUMNS), trial.target in unsupported]
         cells.append(run.outcome)
-        writer.writerow(map(_spreadsheet_cell, cells))
-    # With the mark, Excel reads it as UTF-8.
-    return text.getvalue().encode("utf-8-sig")
+        rows.append(map(_spreadsheet_cell, cells))
+    return _as_csv(rows)
+
+
+def _as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    text = StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    return text.getvalue().encode()
 
 
 def _spreadsheet_cell(value: object) -> object:

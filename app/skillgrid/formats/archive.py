@@ -17,7 +17,7 @@ MOST_FILES = 2000
 _ENCRYPTED = 0x1
 # A zip can be a thousandth of its files' size, and reading them takes several times that size.
 _MOST_GROWTH = 30
-_ALWAYS_ALLOWED_BYTES = 16 * 2**20
+_ALWAYS_ALLOWED_BYTES = 12 * 2**20
 _ALWAYS_ALLOWED_MARKDOWN_BYTES = 4 * 2**20
 
 

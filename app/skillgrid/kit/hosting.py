@@ -10,12 +10,14 @@ from functools import partial
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.tasks import alongside
 
 _CLOSING_SECONDS = 5
 _BACKLOG = 2048
+_LARGEST_HEAD_BYTES = 2**20
 # Longer than clients and proxies keep an idle connection, or it may close under their next request.
 _KEEP_ALIVE_SECONDS = 125
 
@@ -61,10 +63,32 @@ class _Server(uvicorn.Server):
         yield
 
 
+class _BoundedProtocol(HttpToolsProtocol):
+    """uvicorn would keep any amount of headers, before the application could refuse them."""
+
+    _head_bytes: int | None = None
+
+    def on_message_begin(self) -> None:
+        self._head_bytes = 0
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self._head_bytes is not None and not self.transport.is_closing():
+            self._head_bytes += len(data)
+            if self._head_bytes > _LARGEST_HEAD_BYTES:
+                self.send_400_response("The address and the headers are over 1 MiB.")
+
+
 async def serve_http(app: ASGIApp, listener: socket.socket, stop: asyncio.Event) -> None:
     server = _Server(
         uvicorn.Config(
             app,
+            http=_BoundedProtocol,
             lifespan="off",
             ws="none",
             log_config=None,

@@ -1,5 +1,6 @@
 """Stored trials, as scoring sees them."""
 
+import asyncio
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -46,8 +47,8 @@ async def load_observations(
         TrialRow.program_version,
     ).filter_by(run_id=run_id, status=TrialStatus.FINISHED, side=side)
     by_key = {case.key: case for case in cases}
-    rows = await db.execute(query.order_by(TrialRow.number))
-    return [observe(row, by_key[row.case_key]) for row in rows]
+    rows = (await db.execute(query.order_by(TrialRow.number))).all()
+    return await asyncio.to_thread(lambda: [observe(row, by_key[row.case_key]) for row in rows])
 
 
 def observe(trial: TrialRow | Row[*tuple[Any, ...]], case: Case) -> Observation:

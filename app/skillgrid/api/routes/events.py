@@ -11,13 +11,13 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 from skillgrid.api.dependencies import AppServices
 from skillgrid.api.lookups import ReadBatch, ReadJob, ReadRun
 from skillgrid.api.requests import json_router
-from skillgrid.events.feeds import Feeds
+from skillgrid.events.feeds import Feeds, StoredEvent
 from skillgrid.events.schemas import Event
 from skillgrid.kit.problems import Invalid, TooMany
 from skillgrid.kit.schema import Output
 from skillgrid.services import Services
 from skillgrid.storage.columns import now
-from skillgrid.work.tables import EventRow, WorkRow
+from skillgrid.work.tables import WorkRow
 
 router = json_router("/v1", "Runs")
 
@@ -124,5 +124,5 @@ def _stream(work: WorkRow, seen: int, request: Request, services: Services) -> R
     return EventSourceResponse(chunks(), sep="\n", send_timeout=_STALLED_READER_SECONDS)
 
 
-def _encode(event: EventRow) -> bytes:
+def _encode(event: StoredEvent) -> bytes:
     return ServerSentEvent(event.data, event=event.type, id=str(event.number), sep="\n").encode()
