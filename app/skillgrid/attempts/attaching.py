@@ -76,15 +76,15 @@ def applies(instruction: Skill, case: Case) -> bool:
 
 def _paths_named(text: str, globs: Sequence[str]) -> Iterator[str]:
     """Yield the paths that the text mentions. A folder's path ends with a slash."""
+    endings = _ENDINGS | {each.rpartition(".")[2] for each in globs if "." in each}
     for word in _URL.sub(" ", text[:100_000]).split():
         for written in _WORD.findall(word[:500]):
             path = written.replace("\\", "/").rstrip(".").removeprefix("./")
             name = posixpath.basename(path)
             ending = name.rpartition(".")[2] if "." in name else ""
-            known_ending = ending in _ENDINGS or any(each.endswith(f".{ending}") for each in globs)
             is_file = (
                 ending[:1].isalpha()
-                and ("/" in path or known_ending)
+                and ("/" in path or ending in endings)
                 and not _PRODUCT.fullmatch(path)
             )
             is_folder = path.endswith("/") and path.strip("/") != ""

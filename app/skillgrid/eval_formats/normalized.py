@@ -24,6 +24,7 @@ _NEGATABLE = (
     "transcript_matches",
     "code",
 )
+_LONGEST_PATTERN = 2000
 _REGEX_SYNTAX = re.compile(r"[\\^$.*+?()[\]{}|]")
 
 
@@ -95,10 +96,17 @@ def contains_all(phrases: Sequence[Any], *, case_sensitive: bool) -> NormalizedC
     return matches(each and f"^{each}", flags="s" if case_sensitive else "is")
 
 
+def short_pattern(pattern: str) -> str:
+    """Return a pattern that a reader will use itself. Raises ValueError if a check could not."""
+    if len(pattern) > _LONGEST_PATTERN:
+        raise ValueError(f"its pattern is over {_LONGEST_PATTERN:,} characters")
+    return pattern
+
+
 def tools_named(name: Any, *, is_pattern: bool = False) -> list[str]:
     """Return the tools that another program's name, or a pattern, stands for. Raises ValueError."""
     name = text_of(name, "tool")
-    tools = tools_matching(name) if is_pattern else [usual_name(name)]
+    tools = tools_matching(short_pattern(name)) if is_pattern else [usual_name(name)]
     if not tools or tools[0] not in TOOLS:
         raise ValueError(f"no model here is offered the tool {clip(name, 60)}")
     return tools

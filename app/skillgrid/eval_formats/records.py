@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
+from skillgrid.eval_formats.check_lists import holds_checks
 from skillgrid.eval_formats.fields import Fields
 from skillgrid.eval_formats.leftovers import as_ungraded
 from skillgrid.eval_formats.normalized import NormalizedCheck, unreadable_case
@@ -15,6 +16,7 @@ from skillgrid.kit.terms import KindName
 
 _MOST_ENTRIES = 5000
 _MOST_CHARACTERS = 60_000_000
+_MOST_CHECKS = 100_000
 _MOST_REPEATS = 1000
 
 
@@ -41,6 +43,7 @@ class Records:
     """The names of the fields that it knows, and has no use for."""
 
     _size: int = 0
+    _checks: int = 0
     _warned: set[str] = field(default_factory=set)
 
     @cached_property
@@ -60,6 +63,11 @@ class Records:
             raise unreadable(
                 "With what each case takes over from the file, it is too large. Split it."
             )
+        # An alias, or a default for every test, multiplies them in a small file.
+        lists = {name: value for name, value in entry.items() if isinstance(value, list)}
+        self._checks += sum(len(v) for k, v in lists.items() if holds_checks(words.field_name(k)))
+        if self._checks > _MOST_CHECKS:
+            raise unreadable(f"Its cases have over {_MOST_CHECKS:,} checks in all. Split it.")
         fields = dict(entry)
         self.add_packages(place, fields.pop("packages", None))
         self.entries.append(Record(place, fields))

@@ -12,7 +12,7 @@ from skillgrid.formats.markdown_rules import block_parser
 
 # Three to a cell. It comes before the bound at which the parser silently ends a ragged table.
 _MOST_TABLE_TOKENS = 195_000
-_DASHES_ROW = re.compile(r"[\s|:]*+-[\s|:-]*")
+_DASHES_ROW = re.compile(r"(?m)^(?=.*\|)(?:[^\S\n]|[|:])*+-(?:[^\S\n]|[|:-])*+$")
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,13 @@ class MarkdownTable:
 
 def find_tables(text: str) -> list[MarkdownTable]:
     """Return the tables, also those that are indented or fenced."""
+    if not _DASHES_ROW.search(text, text.find("\n") + 1):
+        return []
+    # Before the text is split, as millions of lines take hundreds of megabytes.
+    ParseAllowance().spend(text.count("\n"))
     # The parser would miss an indented table, and take the prose right below one for a row.
     lines = [line.strip() if "|" in line else "" for line in text.split("\n")]
     dashes = [at for at, line in enumerate(lines) if at and _DASHES_ROW.fullmatch(line)]
-    if not dashes:
-        return []
     # Authors miscount their dashes, and the parser would take such a table for prose.
     for at in dashes:
         lines[at] = "|-" * len(_cells(lines[at - 1])) + "|"

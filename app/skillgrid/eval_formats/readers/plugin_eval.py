@@ -171,7 +171,7 @@ class _Graders:
         own = self.source.skill_name
         if not pattern:
             return ""
-        search = read_pattern(pattern, "javascript").search_name
+        search = read_pattern(normalized.short_pattern(pattern), "javascript").search_name
         for plugin in ["", *re.findall(r"(?<![\w-])[\w-]++:", pattern)[:20], "plugin:"]:
             call = json.dumps({"skill": plugin + own}, separators=(",", ":"))
             if own and search(call) is not None:
