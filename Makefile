@@ -3,7 +3,7 @@ BIN := .venv/bin
 PINNED := tests/programs/pinned
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header
 
-.PHONY: run demo install programs test check lint format bench chaos error-rates openapi migration lock
+.PHONY: run demo install programs test check lint format bench chaos fuzz error-rates openapi migration lock
 
 run: install  ## Serve the API on http://127.0.0.1:8000
 	$(BIN)/skillgrid serve
@@ -47,6 +47,9 @@ bench: install  ## Measure speed on simulated models, beside any peers that are 
 
 chaos: install  ## Check the bill and the runs under kills, full disks and broken replies
 	$(BIN)/python -m benchmarks.chaos $(PARTS)
+
+fuzz: install  ## Try the API and every parser with generated input, at length
+	$(BIN)/python -m benchmarks.fuzz $(PARTS)
 
 error-rates: install  ## Measure every verdict's misses and false alarms against a known truth
 	$(BIN)/python -m benchmarks.error_rates

@@ -1,0 +1,1 @@
+"""Generated input for the API and for every parser."""

@@ -1,0 +1,1 @@
+"""Valid input for the parsers, which the fuzzer then damages."""
