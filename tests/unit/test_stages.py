@@ -1,4 +1,4 @@
-"""Lanes keep in step only while the process is busy."""
+"""Lanes keep in step only while the event loop is busy."""
 
 import asyncio
 from types import SimpleNamespace
@@ -8,22 +8,28 @@ import pytest
 from skillgrid.kit import stages
 
 
-@pytest.mark.parametrize(("cpu_seconds", "order"), [(0.9, "abab"), (0.2, "aabb")])
-def test_tasks_take_a_stage_together_only_in_a_busy_process(monkeypatch, cpu_seconds, order):
-    clock = SimpleNamespace(monotonic=lambda: 0, process_time=lambda: 0)
+@pytest.mark.parametrize(("busy_share", "order"), [(0.9, "ababAB"), (0.2, "abaAbB")])
+def test_tasks_keep_in_step_only_on_a_busy_loop(monkeypatch, busy_share, order):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
     monkeypatch.setattr(stages, "time", clock)
-    monkeypatch.setattr(stages, "_LOAD", stages._Load())
-    clock.monotonic, clock.process_time = lambda: 1, lambda: cpu_seconds
-    steps = []
+    steps, turn = [], asyncio.Lock()
 
     async def lane(name):
         steps.append(name)
         await stages.next_stage()
+        await stages.fall_out_of_step(turn)
         steps.append(name)
+        asyncio.get_running_loop().call_soon(steps.append, name.upper())
 
-    async def both():
+    async def after_a_second_of_work():
+        await stages.next_stage()
+        await asyncio.sleep(0)
+        clock.now += 1 - busy_share
+        await stages.next_stage()
+        clock.now += busy_share
+        await asyncio.sleep(0)
         await asyncio.gather(lane("a"), lane("b"))
 
-    asyncio.run(both())
+    asyncio.run(after_a_second_of_work())
 
     assert "".join(steps) == order

@@ -9,7 +9,7 @@ from functools import partial
 import structlog
 
 from skillgrid.kit import metrics
-from skillgrid.kit.stages import next_stage
+from skillgrid.kit.stages import fall_out_of_step, next_stage
 from skillgrid.kit.terms import Role
 from skillgrid.llm.budget import Budget, Reservation
 from skillgrid.llm.faults import CallFailed, Fault, FaultCode
@@ -54,6 +54,7 @@ class Caller:
         self._journal = journal
         self._stopper = stopper
         self._warming = Warming(rules.lanes)
+        self._leaving = asyncio.Lock()
         self._refuse_schemas: set[str] = set()
         self._need_all_room: set[str] = set()
         self._take_less_room: dict[tuple[str, Role], int] = {}
@@ -153,6 +154,8 @@ class Caller:
         hold = self._journal.hold(call, worst_case_usd)
         try:
             await self._journal.commit()
+            # Calls that left together would come back together, and wait on one another again.
+            await fall_out_of_step(self._leaving)
             self._usable(call.model.name)
         except BaseException:
             hold.release()

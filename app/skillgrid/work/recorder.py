@@ -34,7 +34,7 @@ log = structlog.get_logger(__name__)
 _REST_SECONDS = 0.05
 
 # Building a statement takes longer than running it.
-_WORK = inspect(WorkRow).local_table
+_WORK = Table.metadata.tables[WorkRow.__tablename__]
 _ADVANCE = update(_WORK).where(
     _WORK.c.id == bindparam("its_id"),
     _WORK.c.lease == bindparam("its_lease"),

@@ -1,7 +1,7 @@
 """Sparing a call the parts of LiteLLM that nothing here reads.
 
 There are no settings for these, so they are replaced by name, which the exact pin makes safe. What
-is sent, and how a reply is read, stay LiteLLM's. Outside `lean_call` it behaves as it always does.
+is sent, and how a reply is read, stay LiteLLM's. Outside `lean_call`, nothing is left out.
 """
 
 import asyncio
@@ -72,6 +72,19 @@ def _known_model_info(**options: Any) -> dict[str, Any]:
     return dict(_model_info(**options))
 
 
+_check_extras = main._supplemental_provider_params
+_checked_extras: dict[str, Any] = {}
+
+
+def _known_extras(options: dict[str, Any], model: str) -> Any:
+    """Check the time-out and the headers once, and not twice for each call."""
+    names = sorted(options.keys() & main.SUPPLEMENTAL_KWARGS_KEYS)
+    key = repr([(name, options[name]) for name in names])
+    if key not in _checked_extras:
+        _checked_extras[key] = _check_extras(options, model)
+    return _checked_extras[key]
+
+
 class _LazyTokenizer:
     """Every call is handed a tokenizer, and few providers use it. Loading it takes 40 MB."""
 
@@ -96,6 +109,7 @@ def _event_loop() -> object:
 # Its price, timings and log of the call.
 _replace(Logging, "response_cost_calculator", _nothing)
 _replace(main, "per_call_model_info", _nothing)
+_replace(main, "pre_process_non_default_params", lambda **_options: {})
 _replace(Logging, "pre_call", _nothing)
 _replace(Logging, "post_call", _nothing)
 _replace(utils, "update_response_metadata", _nothing)
@@ -108,10 +122,12 @@ _replace(BaseLLMHTTPHandler, "_call_agentic_chat_completion_hooks", _no_hook)
 
 # For files that were uploaded to its proxy server, 14 MB of which it would import.
 _replace(main, "update_messages_with_model_file_ids", _same_messages)
-# It looks the model up twice a call, and twice lists its 200 providers by Enum's slow property.
+# What it works out again for each call, or before it is needed.
 _replace(bridge_check, "get_model_info_helper", _known_model_info)
-LlmProviders.value = property(attrgetter("_value_"))
+_replace(main, "_supplemental_provider_params", _known_extras)
 _replace(main, "_get_encoding", _LazyTokenizer)
+# Twice a call it lists its 200 providers, and Enum's own property is slow.
+LlmProviders.value = property(attrgetter("_value_"))
 main.asyncio = responses_main.asyncio = SimpleNamespace(
     **vars(asyncio) | {"get_event_loop": _event_loop}
 )
