@@ -53,12 +53,8 @@ _PROMPT_SHOWN = 200
 async def load_results(db: AsyncSession, run: RunRow) -> Results:
     cases = await load_cases(db, run.id)
     trials = await load_observations(db, run.id, cases)
-    return Results(
-        cases,
-        score_cells(grid_of(run.plan, cases), trials, ended=True),
-        trials,
-        run.whole_suite,
-    )
+    cells = await asyncio.to_thread(score_cells, grid_of(run.plan, cases), trials, ended=True)
+    return Results(cases, cells, trials, run.whole_suite)
 
 
 async def load_reference(db: AsyncSession, run: RunRow) -> Results:
