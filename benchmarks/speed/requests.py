@@ -18,6 +18,10 @@ from tests.support.client import Client
 RUNS = 10_000
 TRIALS_IN_EACH = 30
 _REQUESTS = 100
+# Each is waited for, and that takes far longer than the request.
+_NEW_RUNS = 60
+_UNTIMED = 2
+"""The first of a kind compile their statements."""
 _SMALL = Workload(cases=16)
 
 
@@ -43,22 +47,28 @@ def _time_requests(
     # Every stored run is of this suite, so each request has a reference run to find among them.
     rng = random.Random(1)
     body = _SMALL.request(suite_id=suite_id)
+
+    def edited() -> dict[str, Any]:
+        """Return the request with a skill that has never been rehearsed."""
+        return body | {"skill": {"content": f"{body['skill']['content']}{rng.random()}"}}
+
     with Client(server.client.url) as http:
         requests: dict[str, Callable[[], Any]] = {
             "Estimate": lambda: http.post("/v1/estimates", json=body),
+            "Estimate an edited skill": lambda: http.post("/v1/estimates", json=edited()),
             "Get a run": lambda: http.get(f"/v1/runs/{rng.choice(run_ids)}"),
             "List 100 runs": lambda: http.get("/v1/runs"),
             "Create a run": lambda: http.post("/v1/runs", json=body),
         }
         for name, request in requests.items():
-            milliseconds = []
-            for _ in range(_REQUESTS):
+            creates, milliseconds = name == "Create a run", []
+            for _ in range(_UNTIMED + (_NEW_RUNS if creates else _REQUESTS)):
                 started = time.perf_counter()
                 response = request().raise_for_status()
                 milliseconds.append(1000 * (time.perf_counter() - started))
-                if name == "Create a run":
+                if creates:
                     server.client.wait(response.json()["id"])
-            yield name, milliseconds
+            yield name, milliseconds[_UNTIMED:]
 
 
 async def _copy_run(settings: Settings, run_id: str) -> list[str]:
