@@ -63,3 +63,9 @@ def test_endless_headers_are_refused(api):
     with socket.create_connection((api.base_url.host, api.base_url.port), timeout=30) as connection:
         connection.sendall(b"GET /healthz HTTP/1.1\r\nName: ".ljust(2**20 + 1, b"a"))
         assert connection.makefile("rb").read().endswith(b"the headers are over 1 MiB.")
+
+
+def test_a_folder_is_refused_at_the_first_skill_that_it_has_twice(api):
+    slug = api.skill(skill_md())["slug"]
+    refusal = api.post("/v1/lint/folder", json={"skills": [slug, slug, "never-looked-up"]})
+    assert f"{slug!r} is given twice" in problem(refusal, 422, "invalid_request")

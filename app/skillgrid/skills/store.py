@@ -214,6 +214,8 @@ async def load_skill(db: AsyncSession, version: VersionRow) -> Skill:
         query = select(FileRow.path, FileRow.content).filter_by(version_id=version.id)
         files = {file.path: file.content for file in await db.execute(query)}
         skill = _IN_USE[key] = await asyncio.to_thread(read_and_digest, files, version.name)
+    # The session keeps it in use, for a caller that takes only its files.
+    db.info[key] = skill
     return skill
 
 

@@ -12,7 +12,6 @@ from skillgrid.api.requests import json_router
 from skillgrid.formats.file_map import as_bytes
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.schema import Page
-from skillgrid.kit.text import duplicates
 from skillgrid.skills import store as skills
 from skillgrid.skills.tables import SkillRow
 from skillgrid.status.folder_lint import lint_files, lint_together
@@ -50,12 +49,16 @@ async def lint_folder(
     body: FolderLintRequest, services: AppServices, project_id: MayRead
 ) -> FolderLint:
     """Check skills that are installed together. This stores nothing and calls no model."""
+    folders: dict[str, _Folder] = {}
     async with services.database.read() as db:
-        folders = [await _open(db, project_id, each) for each in body.skills]
-    if repeated := duplicates(folder.path for folder in folders):
-        raise Invalid("invalid_request", f"{repeated[0]!r} is given twice. Give each skill once.")
+        for each in body.skills:
+            folder = await _open(db, project_id, each)
+            if folder.path in folders:
+                detail = f"{folder.path!r} is given twice. Give each skill once."
+                raise Invalid("invalid_request", detail)
+            folders[folder.path] = folder
     return await asyncio.to_thread(
-        lambda: lint_together([lint_files(*folder) for folder in folders], body.model)
+        lambda: lint_together([lint_files(*folder) for folder in folders.values()], body.model)
     )
 
 
