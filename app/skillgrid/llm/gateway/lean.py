@@ -61,8 +61,8 @@ async def _same_response(*, response: Any, **_options: Any) -> Any:
     return response
 
 
-def _same_messages(*, messages: Any, **_options: Any) -> Any:
-    return messages
+def _same(name: str) -> Callable[..., Any]:
+    return lambda **options: options[name]
 
 
 _model_info = lru_cache(maxsize=1024)(bridge_check.get_model_info_helper)
@@ -121,7 +121,8 @@ _replace(main, "maybe_run_chat_completion_agentic_loop", _no_hook)
 _replace(BaseLLMHTTPHandler, "_call_agentic_chat_completion_hooks", _no_hook)
 
 # For files that were uploaded to its proxy server, 14 MB of which it would import.
-_replace(main, "update_messages_with_model_file_ids", _same_messages)
+_replace(main, "update_messages_with_model_file_ids", _same("messages"))
+_replace(responses_main, "update_responses_input_with_model_file_ids", _same("input"))
 # What it works out again for each call, or before it is needed.
 _replace(bridge_check, "get_model_info_helper", _known_model_info)
 _replace(main, "_supplemental_provider_params", _known_extras)
