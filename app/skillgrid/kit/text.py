@@ -49,7 +49,7 @@ def duplicates(names: Iterable[str]) -> list[str]:
 
 
 def likely_tokens(text: str) -> int:
-    return len(text.encode()) // _BYTES_PER_TOKEN
+    return len(text.encode(errors="surrogatepass")) // _BYTES_PER_TOKEN
 
 
 def slugify(text: str, most_words: int | None = None) -> str:
