@@ -1,10 +1,13 @@
 """Schemathesis: requests that are generated from the OpenAPI document, and replies held to it."""
 
+import json
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from random import Random
 
 import hypothesis
+import jsonschema
 import schemathesis
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
@@ -18,9 +21,9 @@ _CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
     checks.content_type_conformance,
-    checks.response_schema_conformance,
 ]
-REPLY_SECONDS = 120
+_STREAM = "text/event-stream"
+_REPLY_SECONDS = 120
 
 
 @dataclass
@@ -36,6 +39,7 @@ class Contract:
     def __init__(self, url: str, document: Json, ids: Ids, tally: Tally) -> None:
         self._url = url
         self._schema = schemathesis.openapi.from_dict(document)
+        self._components = document["components"]
         self._ids = ids
         self._tally = tally
 
@@ -81,10 +85,22 @@ class Contract:
 
     def _send(self, case: schemathesis.Case, route: Route) -> None:
         # With no proxy, whatever the environment says.
-        response = case.call(self._url, timeout=REPLY_SECONDS, proxies={"no_proxy": "*"})
+        response = case.call(self._url, timeout=_REPLY_SECONDS, proxies={"no_proxy": "*"})
         self._tally.statuses[str(route)][response.status_code] += 1
+        is_stream = response.headers.get("content-type", [""])[0].startswith(_STREAM)
+        # The document describes an event's `data`, and Schemathesis would hold its frame to that.
+        body_check = self._check_events if is_stream else checks.response_schema_conformance
         try:
-            case.validate_response(response, checks=_CHECKS)
+            case.validate_response(response, checks=[*_CHECKS, body_check])
         except FailureGroup as failures:
             said = "; ".join(f"{each.title}: {each.message}" for each in failures.exceptions)
             self._tally.faults.append(f"{route}: {said[:500]}\n{case.as_curl_command()}")
+
+    def _check_events(
+        self, _context: object, response: schemathesis.Response, case: schemathesis.Case
+    ) -> None:
+        described = case.operation.definition.raw["responses"]["200"]["content"][_STREAM]["schema"]
+        schema = described | {"components": self._components}
+        validator = jsonschema.Draft202012Validator(schema)
+        for data in re.findall(r"(?m)^data: (.+)", response.text):
+            assert validator.is_valid(json.loads(data)), f"An event is not as described: {data}"

@@ -4,8 +4,9 @@ import re
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import cycle, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,7 +17,7 @@ from schemathesis.core.control import SkipTest
 from benchmarks.fuzz.contract import Contract, Tally
 from benchmarks.fuzz.isolation import no_programs, nothing_but
 from benchmarks.fuzz.odd_requests import OddRequests
-from benchmarks.fuzz.routes import routes_in
+from benchmarks.fuzz.routes import Route, routes_in
 from benchmarks.fuzz.stock import Ids, fill_with_every_kind
 from skillgrid.kit.logs import configure_logs
 from skillgrid.server.process import background_server
@@ -26,7 +27,8 @@ from tests.support import postgres
 from tests.support.client import Client
 from tests.support.receiver import Receiver
 
-_EXAMPLES = 9
+_VALID_EXAMPLES = 7
+_INVALID_EXAMPLES = 3
 _ODD_REQUESTS = 6
 # A route with a body has far more in it that can be odd.
 _ODD_BODIES = 25
@@ -67,22 +69,26 @@ def run(seed: int, seconds: float, only: str, folder: Path) -> dict[str, Any]:
 def _try_routes(
     api: Client, ids: Ids, tallies: dict[str, Tally], seed: int, seconds: float, only: str
 ) -> None:
-    """Go round the routes until the time is up, and then once over those that delete."""
     document = api.ok("GET", "/openapi.json")
     routes = [route for route in routes_in(document) if re.search(only, str(route))]
     contract = Contract(str(api.base_url), document, ids, tallies["schemathesis"])
     odd = OddRequests(api, document, ids, tallies["odd"], seed)
+    for number, route in enumerate(_in_turn(routes, seconds)):
+        for _ in range(_ODD_BODIES if route.media_types else _ODD_REQUESTS):
+            odd.try_route(route)
+        contract.try_route(route, _VALID_EXAMPLES, 10**6 * seed + number)
+        # Some routes take nothing that could be wrong.
+        with suppress(SkipTest, Unsatisfiable):
+            contract.try_route(route, _INVALID_EXAMPLES, 10**6 * seed + number, valid=False)
+
+
+def _in_turn(routes: list[Route], seconds: float) -> Iterator[Route]:
+    """Go round the routes, at least once, until the time is up. Then yield those that delete."""
     end = time.process_time() + seconds
-    for round_seed in count(1000 * seed):
-        is_last = time.process_time() > end
-        for route in (route for route in routes if (route.method == "DELETE") == is_last):
-            for _ in range(_ODD_BODIES if route.media_types else _ODD_REQUESTS):
-                odd.try_route(route)
-            # Some routes take nothing that could be wrong.
-            with suppress(SkipTest, Unsatisfiable):
-                contract.try_route(route, _EXAMPLES, round_seed, valid=round_seed % 3 != 1)
-        if is_last:
-            return
+    keeping = [route for route in routes if route.method != "DELETE"]
+    yield from keeping
+    yield from takewhile(lambda _: time.process_time() < end, cycle(keeping))
+    yield from (route for route in routes if route.method == "DELETE")
 
 
 def _summary(tally: Tally) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections import defaultdict
 from random import Random
 from typing import Any
 from urllib.parse import quote
@@ -32,11 +33,15 @@ class OddRequests:
         self._ids = ids
         self._tally = tally
         self._random = Random(seed)
+        self._queued: Ids = defaultdict(list)
 
     def try_route(self, route: Route) -> None:
         path, headers, content = route.path, {}, None
         for parameter in route.parameters("path"):
             value = self._random.choice(self._ids[parameter["name"]])
+            # Only these take queued work: a stream of its events would never end.
+            if path.endswith(("/cancel", "/retry")) and (queued := self._queued[parameter["name"]]):
+                value = self._random.choice([value, *queued[-3:]])
             if self._chance(0.1):
                 value = _quoted(mutations.odd_value(self._random)).replace(".", "%2E")
             path = path.replace(f"{{{parameter['name']}}}", value)
@@ -66,6 +71,8 @@ class OddRequests:
         address = f"{path}?{pairs}"
         response = self._api.request(route.method, address, headers=headers, content=content)
         self._tally.statuses[str(route)][response.status_code] += 1
+        if response.status_code == 202 and (its_id := response.json().get("id")):
+            self._queued[f"{its_id.partition('_')[0]}_id"].append(its_id)
         if response.is_server_error:
             sent = f"{address} {headers} {content!r}"
             self._tally.faults.append(f"{route}: {response.status_code}\n{sent}")

@@ -20,6 +20,7 @@ _BODIES = {
     "ApplyRequest": {"suggestion_ids": [1]},
     "RunRequest": run_request(cases=TASKS),
     "JudgeCheckRequest": {"model": JUDGE, "half": "tuning"},
+    "WebhookUpdate": {"enabled": True},
 }
 
 

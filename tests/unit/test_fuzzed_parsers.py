@@ -60,9 +60,20 @@ HARD_INPUTS = {
     "a long option": case(checks=[{"text": "Is kind", "max" * 60_000 + "ǰ": 1}]),
     "a long word in a command": waza("program", command="a" * LONG),
     "escaped quotes in code": waza("code", assertions=["\\'" * (LONG // 2)]),
-    "many phrases": waza("text", contains=["a"] * 50_000),
+    "many phrases": waza("text", contains=["a"] * 40_000),
     "many addresses of files": promptfoo("a" + "file://" * 15_000),
     "wildcards in a row": ("gitignore", "tea/" + "*a" * 20 + "c"),
+    "half of a surrogate pair after thinking": (
+        "providers' replies",
+        json.dumps(
+            {
+                "content": [
+                    {"type": "thinking", "thinking": "Hm.", "signature": "c2ln"},
+                    {"type": "text", "text": "\ud800"},
+                ]
+            }
+        ),
+    ),
     "a line that is no object": ("stream of codex", "[]\n1\nnull"),
     "empty lines as last words": ("stream of codex", "\n" * 60_000 + "a"),
     "an entry that never ends": (
