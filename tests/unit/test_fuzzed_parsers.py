@@ -10,6 +10,8 @@ import pytest
 from benchmarks.fuzz.parsers import damaged, fault_in, text_of
 from benchmarks.fuzz.target import as_one_text
 from benchmarks.fuzz.targets import TARGETS
+from skillgrid.attempts.workspace.patches import changes_in
+from skillgrid.attempts.workspace.tree import Tree
 from skillgrid.eval_formats.reader import read_suite
 from skillgrid.formats.frontmatter import read_document
 from skillgrid.kit.problems import Invalid
@@ -145,6 +147,16 @@ def test_cases_with_one_key_are_numbered_around_those_that_have_a_number():
     cases = read_suite(json.dumps(entries).encode(), "tea-timer").cases
 
     assert [case.key for case in cases] == ["a", "a-3", "a-2", "a-4", "a-5", "a-2-2"]
+
+
+def test_a_patch_of_many_hunks_finds_each_in_a_long_file():
+    numbers = range(20_000)
+    tree = Tree([{"a": "".join(f"{n}\n" for n in numbers).encode()}])
+    patch = "*** Update File: a\n" + "".join(f"@@\n-{n}\n" for n in numbers[::7])
+
+    [(_, patched)] = changes_in(patch, tree)
+
+    assert patched.decode().split() == [str(n) for n in numbers if n % 7]
 
 
 def test_a_frontmatter_of_endless_keys_is_refused():
