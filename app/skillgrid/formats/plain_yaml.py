@@ -124,7 +124,7 @@ class _JsonLoader(_EventLoader):
 def _add_type(name: str, pattern: str, first: str, read: Callable[[str], Any]) -> None:
     tag = f"tag:yaml.org,2002:{name}"
 
-    def construct(_loader: _JsonLoader, node: yaml.Node) -> Any:
+    def construct(_loader: Any, node: yaml.Node) -> Any:
         try:
             return read(str(node.value))
         except ValueError:  # A tag can give any text a type.
