@@ -30,7 +30,7 @@ def environment() -> dict[str, str]:
 
 def fingerprint() -> str:
     variables = environment()
-    files = [*_code(), *default_credential_files()]
+    files: list[str | Path] = [*_code(), *default_credential_files()]
     files += [value for name, value in sorted(variables.items()) if _NAMES_A_FILE.search(name)]
     return digest(sorted(variables.items()), list(map(_version_of, files)), _confinement())
 

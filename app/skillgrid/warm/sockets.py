@@ -46,7 +46,7 @@ def take_over(path: Path) -> socket.socket:
     for retired in set(found) - set(kept):
         retired.unlink(missing_ok=True)
     with chdir(path.parent):
-        return socket.create_server(path.name, family=socket.AF_UNIX)  # type: ignore[arg-type]
+        return socket.create_server(path.name, family=socket.AF_UNIX)
 
 
 def _private_folder() -> Path:
