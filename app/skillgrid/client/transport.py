@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import ssl
 import time
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, suppress
@@ -40,6 +41,7 @@ class Transport:
         if not _fits_a_header(token):
             raise Problem("invalid_token", "The token holds characters that no token has.")
         try:
+            address = httpx.URL(self.url)
             self._http = httpx.AsyncClient(
                 base_url=self.url,
                 headers={"Authorization": f"Bearer {token}"} if token else {},
@@ -47,7 +49,8 @@ class Transport:
                 # A stream holds its connection, so a limit would leave further requests waiting.
                 limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
                 # A proxy in the environment cannot reach this machine's loopback.
-                trust_env=not is_loopback(httpx.URL(self.url).host),
+                trust_env=not is_loopback(address.host),
+                verify=_certificates_for(address),
             )
         except httpx.InvalidURL as error:
             raise Unreachable(self.url, error) from None
@@ -195,3 +198,9 @@ def _fits_a_header(text: str) -> bool:
 
 def _as_json(value: object) -> Any:
     return dict(value) if isinstance(value, Mapping) else as_json(value)
+
+
+def _certificates_for(address: httpx.URL) -> ssl.SSLContext | bool:
+    """Loading them is slow, so where none can be needed, none is trusted."""
+    is_plain = address.scheme == "http" and is_loopback(address.host)
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else True

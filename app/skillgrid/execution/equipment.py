@@ -43,15 +43,11 @@ class Equipment:
     ) -> AsyncIterator[Session]:
         folder = await self._install(packages)
         programs = self._services.programs
-        async with (
-            self._outlasting_a_stop(ask) as ask_to_the_end,
-            self._interruptible(),
-            programs.start(setting, ask_to_the_end, folder) as session,
-        ):
+        async with self._interruptible(), programs.start(setting, ask, folder) as session:
             yield session
 
     @asynccontextmanager
-    async def _outlasting_a_stop(self, ask: Ask) -> AsyncIterator[Ask]:
+    async def outlasting_a_stop(self, ask: Ask) -> AsyncIterator[Ask]:
         """A stop ends a program at once. A call that it has sent gets the grace of any other."""
         calls: list[asyncio.Task[Reply]] = []
 

@@ -1,5 +1,6 @@
 """One trial: attempt, grade, and store each step with its event."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -85,7 +86,10 @@ class TrialMaker:
         shell = self._work.journal.recording_shell(shell, trial.number)
         start_program = partial(self._equipment.start_program, assignment.packages)
         agent = agent_for(trial.target, start_program, work.services.subscriptions)
-        attempt, workspace = await agent.attempt(assignment, ask, shell, user)
+        in_sandbox = trial.target.program and not trial.target.subscription
+        asking = self._equipment.outlasting_a_stop(ask) if in_sandbox else nullcontext(ask)
+        async with asking as ask:
+            attempt, workspace = await agent.attempt(assignment, ask, shell, user)
 
         _note_attempt(row, attempt, target)
         if trial.target.subscription:  # Even if it was stopped before any reply.

@@ -57,6 +57,22 @@ def url_of(listener: socket.socket) -> str:
 
 
 class _Server(uvicorn.Server):
+    """It stops at once if it is idle. uvicorn's own takes 0.2 s, which every command would wait."""
+
+    def __init__(self, config: uvicorn.Config, stop: asyncio.Event) -> None:
+        super().__init__(config)
+        self._stop = stop
+
+    async def main_loop(self) -> None:
+        async with alongside(super().main_loop()):
+            await self._stop.wait()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if self.server_state.connections or self.server_state.tasks:
+            await super().shutdown(sockets)
+        for server in self.servers:
+            server.close()
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         # uvicorn would end the process on SIGTERM before our workers had handed over.
@@ -85,26 +101,18 @@ class _BoundedProtocol(HttpToolsProtocol):
 
 
 async def serve_http(app: ASGIApp, listener: socket.socket, stop: asyncio.Event) -> None:
-    server = _Server(
-        uvicorn.Config(
-            app,
-            http=_BoundedProtocol,
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=_CLOSING_SECONDS,
-        )
+    config = uvicorn.Config(
+        app,
+        http=_BoundedProtocol,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=_CLOSING_SECONDS,
     )
-
-    async def relay_stop() -> None:
-        await stop.wait()
-        server.should_exit = True
-
-    async with alongside(relay_stop()):
-        await server.serve([listener])
+    await _Server(config, stop).serve([listener])
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from skillgrid.client import Client
 from skillgrid.client.names import skill_named
 from skillgrid.kit.problems import NotFound
 from skillgrid.kit.terms import SkillType
-from skillgrid.local.discovery import load_skills
 from skillgrid.skills.schemas import StoredSkill
 from skillgrid.suites.schemas import SuiteSummary
 
@@ -16,6 +15,8 @@ def stored_skills(api: Client, named: str) -> list[StoredSkill]:
     stored = list(api.items("/v1/skills", StoredSkill))
     if any(named in (skill.id, skill.slug) for skill in stored) or not Path(named).exists():
         return [skill_named(stored, named)]
+    from skillgrid.local.discovery import load_skills  # Slow, and only a path needs it.
+
     by_slug = {(skill.slug, skill.type): skill for skill in stored}
     on_disk = load_skills([Path(named)], needs_evals=False).skills
     keys = [(local.slug, local.skill.type) for local in on_disk]
