@@ -24,6 +24,10 @@ log = structlog.get_logger(__name__)
 
 _PAGE = 500
 _LOOK_SECONDS = 3
+# A run commits before each call, and a read after each commit would hold its calls up. So once a
+# feed has shown itself to be busy, it rests between reads.
+_READS_WITHOUT_REST = 25
+_REST_SECONDS = 0.075
 _NEXT_PAGE = (
     select(EventRow.number, EventRow.type, EventRow.data)
     .where(EventRow.work_id == bindparam("work_id"), EventRow.number > bindparam("after"))
@@ -97,7 +101,7 @@ class Feeds:
         metrics.OPEN_STREAMS.inc(readers)
 
     async def _fill(self, work_id: str, feed: _Feed) -> None:
-        stopping = self._services.stopping
+        stopping, reads = self._services.stopping, 0
         try:
             with self._services.signals.watch(events_topic(work_id)) as watch:
                 while feed.readers and not stopping.is_set():
@@ -111,7 +115,10 @@ class Feeds:
                         return
                     else:
                         feed.wake_readers()
+                    reads += 1
                     if len(events) < _PAGE:
+                        if reads > _READS_WITHOUT_REST:
+                            await asyncio.sleep(_REST_SECONDS)
                         await watch.wait(_LOOK_SECONDS)
         except Exception:
             # Its readers will reconnect, and the other runs' feeds must go on.

@@ -26,7 +26,7 @@ from skillgrid.work.recorder import Recorder
 
 # About the CPU of a call and its commit. Lanes that start together stay together, and each then
 # waits on all the others' CPU at every call.
-_STAGGER_SECONDS = 0.012
+_STAGGER_SECONDS = 0.01
 
 
 def announce_grid(

@@ -5,8 +5,9 @@ Each costs more than most statements do.
 """
 
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +15,21 @@ from typing import Any, Self
 import aiosqlite
 
 _BUSY_SECONDS = 30
+_is_brief = ContextVar("is_brief", default=False)
+
+
+@contextmanager
+def brief_statements() -> Iterator[None]:
+    """Run the block's statements on the event loop, once their transaction has the lock.
+
+    They must touch few rows. On a busy loop each trip to the thread waits behind all other tasks.
+    Taking the lock and committing can block, and are still left to the thread.
+    """
+    token = _is_brief.set(True)
+    try:
+        yield
+    finally:
+        _is_brief.reset(token)
 
 
 class SqliteConnection(aiosqlite.Connection):
@@ -37,11 +53,14 @@ class SqliteConnection(aiosqlite.Connection):
             await super().rollback()
 
     async def with_cursor(self, use: Callable[[sqlite3.Cursor], None]) -> None:
-        def in_thread() -> None:
+        def run() -> None:
             with closing(self._conn.cursor()) as cursor:
                 use(cursor)
 
-        await self._execute(in_thread)  # type: ignore[no-untyped-call]
+        if _is_brief.get() and self.in_transaction:
+            run()
+        else:
+            await self._execute(run)  # type: ignore[no-untyped-call]
 
 
 class _Cursor:

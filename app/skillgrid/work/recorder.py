@@ -22,6 +22,7 @@ from skillgrid.storage.database import Transaction
 from skillgrid.storage.outages import through_outages
 from skillgrid.storage.queue_driver import LeaseLost
 from skillgrid.storage.signals import Watch
+from skillgrid.storage.sqlite_driver import brief_statements
 from skillgrid.work.bill import Settlement, settle_if_open, write_lines
 from skillgrid.work.events import WorkEvent
 from skillgrid.work.journal_changes import JournalChanges
@@ -191,32 +192,41 @@ class Recorder(Generic[AnyWork]):
 
     @through_outages
     async def _write(self, changes: _Changes) -> None:
-        row = self.row
-        columns = inspect(type(row)).columns
-        advance = {columns[name].key: value for name, value in changes.work.items()}
-        advance |= {"revision": row.revision + 1}
-        advance |= {"its_id": row.id, "its_lease": row.lease, "its_revision": row.revision}
         async with self._services.database.write() as db:
-            connection = await db.connection()
-            if not (await connection.execute(_ADVANCE, advance)).rowcount:
-                if await db.scalar(select(WorkRow.id).where(self._leased)) is None:
-                    raise LeaseLost
-                return  # An earlier try committed just as the connection broke.
-            if row.owner_id and any(each.reply for each in changes.settlements):
-                # A step's progress is its owner's too.
-                owner = update(WorkRow).where(
-                    WorkRow.id == row.owner_id, WorkRow.starts_without_progress > 0
-                )
-                await connection.execute(owner.values(starts_without_progress=0))
-            await write_lines(connection, changes.holds, changes.settlements)
-            await changes.journal.write(connection, row.id)
-            for table, rows in changes.rows.items():
-                await connection.execute(db.replace(table), list(rows.values()))
-            if changes.events:
-                await connection.execute(_ADD_EVENTS, changes.events)
-                await self._services.signals.send(db, events_topic(row.id))
+            with brief_statements():
+                if not await self._advance(db, changes):
+                    return  # An earlier try committed just as the connection broke.
+                await self._write_rows(db, changes)
             for write in changes.writes:
                 await write(db)
+
+    async def _advance(self, db: Transaction, changes: _Changes) -> bool:
+        """Bring the work's own row to its next revision. Return False if it has that already."""
+        row, columns = self.row, inspect(type(self.row)).columns
+        values = {columns[name].key: value for name, value in changes.work.items()}
+        values |= {"revision": row.revision + 1}
+        values |= {"its_id": row.id, "its_lease": row.lease, "its_revision": row.revision}
+        if (await (await db.connection()).execute(_ADVANCE, values)).rowcount:
+            return True
+        if await db.scalar(select(WorkRow.id).where(self._leased)) is None:
+            raise LeaseLost
+        return False
+
+    async def _write_rows(self, db: Transaction, changes: _Changes) -> None:
+        row, connection = self.row, await db.connection()
+        if row.owner_id and any(each.reply for each in changes.settlements):
+            # A step's progress is its owner's too.
+            owner = update(WorkRow).where(
+                WorkRow.id == row.owner_id, WorkRow.starts_without_progress > 0
+            )
+            await connection.execute(owner.values(starts_without_progress=0))
+        await write_lines(connection, changes.holds, changes.settlements)
+        await changes.journal.write(connection, row.id)
+        for table, rows in changes.rows.items():
+            await connection.execute(db.replace(table), list(rows.values()))
+        if changes.events:
+            await connection.execute(_ADD_EVENTS, changes.events)
+            await self._services.signals.send(db, events_topic(row.id))
 
     @through_outages
     async def _write_settlements_alone(self, settlements: Sequence[Settlement]) -> None:
