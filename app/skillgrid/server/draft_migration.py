@@ -6,10 +6,11 @@ from alembic import command
 from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine
 
-import skillgrid.server.app  # noqa: F401 - its routes import every table
+from skillgrid.server.tables import load_tables
 from skillgrid.storage.migrate import alembic_config
 
 if __name__ == "__main__":
+    load_tables()
     with create_engine("sqlite://").begin() as connection:
         config = alembic_config(connection)
         command.upgrade(config, "head")

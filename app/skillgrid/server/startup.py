@@ -28,6 +28,7 @@ from skillgrid.kit.tasks import alongside
 from skillgrid.outbound.sessions import Outbound
 from skillgrid.projects.access import Access
 from skillgrid.server.folder import create_folder, own_folder
+from skillgrid.server.tables import create_tables
 from skillgrid.services import Services
 from skillgrid.settings import Settings
 from skillgrid.simulator.built_in import BuiltIn
@@ -51,7 +52,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
     database = Database(url, settings.data_dir)
     try:
         try:
-            await migrate(database)
+            await migrate(database, create_tables)
         except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, DatabaseError) as error:
             where = "that SKILLGRID_DATABASE_URL names" if url else f"in {settings.data_dir}"
             cause = error.orig if isinstance(error, DatabaseError) else error
