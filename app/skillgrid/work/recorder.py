@@ -33,6 +33,8 @@ log = structlog.get_logger(__name__)
 
 # Between commits, unless one is waited for. A commit costs about as much CPU as a call.
 _REST_SECONDS = 0.05
+# A trial's end is followed at once by the next one's call, which should not wait for two commits.
+_LINGER_SECONDS = 0.01
 
 # Building a statement takes longer than running it.
 _WORK = Table.metadata.tables[WorkRow.__tablename__]
@@ -59,6 +61,7 @@ class _Changes:
     journal: JournalChanges = field(default_factory=JournalChanges)
     events: list[_Values] = field(default_factory=list)
     writes: list[Callable[[Transaction], Awaitable[object]]] = field(default_factory=list)
+    is_awaited: bool = False
     committed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -152,6 +155,7 @@ class Recorder(Generic[AnyWork]):
     async def commit(self) -> None:
         """Wait until all that was handed over is stored. `keep_writing` must be running."""
         changes = self._changes()
+        changes.is_awaited = True
         self._awaited.set()
         await changes.committed.wait()
 
@@ -159,6 +163,9 @@ class Recorder(Generic[AnyWork]):
         """Commit changes until cancelled. Raise LeaseLost if another worker has the work."""
         while True:
             await self._pending.wait()
+            if not self._open.is_awaited:
+                await Watch(self._awaited).wait(_LINGER_SECONDS)
+            self._awaited.clear()
             self._pending.clear()
             self._closed.append(self._open)
             self._open = _Changes()
