@@ -13,7 +13,8 @@ from pathlib import Path
 from benchmarks.speed.rig import RAISED_LIMITS, Rig
 from tests.support.processes import COMMAND, variables
 
-_SAMPLE_SECONDS = 0.25
+# Seldom, as it takes time from the simulator.
+_SAMPLE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
