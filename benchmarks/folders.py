@@ -47,6 +47,8 @@ def time_command(title: str, arguments: list[str], settings: dict[str, Any]) -> 
     """Print the medians of the whole command's times, and say whether it met the target."""
     # As after an install, the modules are compiled once.
     environment = os.environ | variables(**settings) | {"PYTHONDONTWRITEBYTECODE": ""}
+    # A warm server would spare later tries the start, and outlive the benchmark.
+    environment["SKILLGRID_WARM_SECONDS"] = "0"
     seconds, cpu_seconds = [], []
     for _ in range(_TRIES):
         started, cpu_before = time.perf_counter(), _cpu_seconds_of_children()
