@@ -7,6 +7,7 @@ import pytest
 from scipy import signal, stats
 
 from skillgrid.scoring.stats import numerics
+from skillgrid.scoring.stats.permutation import chance_of_so_high_a_sum
 
 
 @pytest.mark.parametrize("tail", [1e-12, 0.001, 0.025, 0.5])
@@ -27,6 +28,12 @@ def test_binomial_chances_to_their_very_ends():
 def test_convolving_short_and_long_distributions(length):
     one, other = np.random.default_rng(1).dirichlet(np.ones(length), 2)
     assert numerics.convolve(one, other) == pytest.approx(signal.convolve(one, other), abs=1e-15)
+
+
+@pytest.mark.parametrize("parts", [2, 7, 9, 18, 120])
+def test_changes_that_cancel_out_are_a_tie_in_any_share(parts):
+    changes = [round(change / parts, 9) for change in (1, 1, -2)]
+    assert chance_of_so_high_a_sum(changes) == pytest.approx(5 / 8)
 
 
 def test_the_first_value_for_which_something_holds():

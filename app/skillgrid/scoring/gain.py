@@ -14,7 +14,7 @@ from skillgrid.scoring.schemas import Conclusion, Effect, Gain
 from skillgrid.scoring.scores import figure
 from skillgrid.scoring.stats.effects import ALPHA, rounded, rounded_p
 from skillgrid.scoring.stats.numerics import t_critical
-from skillgrid.scoring.stats.permutation import Stratum, tails
+from skillgrid.scoring.stats.permutation import chance_of_so_high_a_sum
 
 FEWEST_PROBES = 5
 """With fewer probes that change, even a gain on every one could be chance."""
@@ -52,8 +52,7 @@ def paired_effect(changes: Sequence[float]) -> Effect:
     if n < 2:
         return Effect(n=n)
     delta = fmean(changes)
-    # Flipping a change's sign is swapping the two scores of a pair.
-    _, p_value = tails([Stratum([0], [change]) for change in changes])
+    p_value = chance_of_so_high_a_sum(changes)
     # The added variance is that of one more probe, so that equal changes still have a width.
     margin = t_critical(ALPHA / 2, n - 1) * sqrt((variance(changes) + 1 / n) / n)
     low = max(-1, delta - margin if p_value < ALPHA else min(0, delta - margin))

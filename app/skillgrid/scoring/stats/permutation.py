@@ -1,8 +1,9 @@
 """The exact permutation test of scores from 0 to 1, within strata."""
 
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from functools import lru_cache
-from math import gcd
+from math import gcd, lcm
 from statistics import fmean
 from typing import NamedTuple, Self
 
@@ -60,6 +61,16 @@ def tails(strata: Sequence[Stratum]) -> tuple[float, float]:
     seen = sum(sum(after) for _, after in counted) // step
     so_low, so_high = float(chances[: seen + 1].sum()), float(chances[seen:].sum())
     return max(so_low, _LEAST_CHANCE), max(so_high, _LEAST_CHANCE)
+
+
+def chance_of_so_high_a_sum(changes: Sequence[float]) -> float:
+    """Return it, if each of these changes from -1 to 1 could as well have had the other sign."""
+    # Scaled to whole steps if they can be, as rounding would part sums such as 1/9 + 1/9 and 2/9.
+    parts = lcm(*(Fraction(change).limit_denominator(10_000).denominator for change in changes))
+    scale = min(parts / _STEPS, 1)
+    # Flipping a change's sign is swapping the two scores of a pair.
+    _, so_high = tails([Stratum([0], [change * scale]) for change in changes])
+    return so_high
 
 
 def _in_steps(stratum: Stratum) -> tuple[list[int], list[int]]:
