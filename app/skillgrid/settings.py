@@ -55,7 +55,9 @@ class Settings(BaseSettings):
     prune_interval_seconds: NonNegativeFloat = 3600
 
     # The command line
-    warm_seconds: NonNegativeFloat = Field(default_factory=lambda: 0 if os.getenv("CI") else 900)
+    warm_seconds: NonNegativeFloat = Field(
+        default_factory=lambda: 0 if os.getenv("CI") else 900, allow_inf_nan=False
+    )
     """In CI, a process that outlived its step would keep the keys where later steps run."""
 
     # Access

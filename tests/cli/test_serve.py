@@ -4,8 +4,11 @@ from importlib.metadata import version
 
 import pytest
 
+from skillgrid.server import process
+from skillgrid.server.folder import FolderInUse
+from skillgrid.settings import Settings
 from tests.support.client import eventually
-from tests.support.postgres import free_port
+from tests.support.postgres import execute, free_port
 from tests.support.processes import COMMAND
 
 
@@ -28,12 +31,33 @@ def test_a_second_server_on_one_sqlite_folder_says_why_not(spawn, api):
     assert f"serving at {str(api.base_url).rstrip('/')}" in second.output
 
 
+def test_a_brief_commands_server_is_not_offered_to_other_commands(monkeypatch, tmp_path):
+    settings = Settings(data_dir=tmp_path)
+    monkeypatch.setattr(process, "_BRIEF_COMMAND_SECONDS", 600)
+    with process.background_server(settings, worker=False):
+        assert FolderInUse(tmp_path).url is None
+
+    monkeypatch.setattr(process, "_BRIEF_COMMAND_SECONDS", 0)
+    with process.background_server(settings, worker=False) as url:
+        eventually(lambda: FolderInUse(tmp_path).url == url)
+
+
+def test_another_programs_table_is_not_taken_for_ours(skillgrid, postgres_url, monkeypatch):
+    monkeypatch.setenv("SKILLGRID_DATABASE_URL", postgres_url)
+    execute(postgres_url, "CREATE TABLE skills (id text PRIMARY KEY)")
+
+    ran = skillgrid("runs")
+
+    assert (ran.exit_code, '"skills" already exists' in ran.stderr) == (2, True), ran.output
+
+
 @pytest.mark.parametrize(
     ("variable", "value", "named"),
     [
         ("DATABASE_URL", "mysql://me:canary@127.0.0.1/db", "SKILLGRID_DATABASE_URL must look like"),
         ("DATABASE_URL", "postgres://me:canary@127.0.0.1:{port}/db", "cannot be opened"),
         ("MAX_TARGETS", "canary", "SKILLGRID_MAX_TARGETS"),
+        ("WARM_SECONDS", "inf", "SKILLGRID_WARM_SECONDS"),
         ("CONNECTIONS", "{{canary", "SKILLGRID_CONNECTIONS"),
         ("SECRET_KEYS", "canary", "SKILLGRID_SECRET_KEYS"),
     ],

@@ -3,20 +3,26 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from threading import Event, Thread
 
 import pytest
 
 from skillgrid import __file__ as package_file
+from skillgrid.cli.session import open_session
 from skillgrid.server.folder import own_folder
 from skillgrid.warm import fingerprint as fingerprints
-from skillgrid.warm import sockets
+from skillgrid.warm import serving, sockets
 from skillgrid.warm.control import stop_warm_servers, warm_servers
+from skillgrid.warm.messages import Channel
 from tests.support import scripts
 from tests.support.client import eventually
+from tests.support.postgres import free_port
 from tests.support.samples import GPT, KEYS
 
 
@@ -114,10 +120,55 @@ def test_a_command_that_can_have_none_serves_itself(command, monkeypatch, tmp_pa
     assert list(folder.iterdir()) == []
 
 
+def test_a_server_ends_with_a_command_that_leaves_while_the_folder_is_being_closed(
+    monkeypatch, tmp_path
+):
+    is_draining, has_ended = Event(), Event()
+
+    @contextmanager
+    def slow_to_close(_settings, worker):
+        yield "http://127.0.0.1:1"
+        is_draining.set()
+        has_ended.wait(30)
+
+    monkeypatch.setattr(serving, "command_server", slow_to_close)
+    monkeypatch.setattr(serving.os, "_exit", lambda _code: has_ended.set())
+    (tmp_path / "socket").touch()
+    server = serving.WarmServer(tmp_path / "socket", 0, "data")
+    ours, theirs = map(Channel, socket.socketpair())
+    answering = Thread(target=server._answer, args=[theirs])
+    answering.start()
+    with closing(ours):
+        ours.receive()
+        ours.send(ask="open", folder=str(tmp_path), worker=True, subscription=False)
+        ours.receive()
+        ours.send(ask="close")
+        assert is_draining.wait(30)
+        assert not has_ended.is_set()
+    answering.join()
+
+    assert has_ended.is_set()
+
+
+def test_a_command_whose_warm_server_dies_goes_on_with_another(api, monkeypatch):
+    run_id = api.run()["id"]
+    urls = iter([f"http://127.0.0.1:{free_port()}", str(api.base_url)])
+    monkeypatch.setattr(
+        "skillgrid.cli.session.warm_server", lambda *_, **__: nullcontext(next(urls))
+    )
+    monkeypatch.setattr("skillgrid.cli.session.require_free", lambda _folder: None)
+
+    with open_session(None) as session:
+        *_, last = session.follow(run_id)
+
+    assert last.type_name() == "run.finished"
+
+
 def test_whatever_a_process_reads_once_is_in_the_fingerprint(monkeypatch, tmp_path):
     code = shutil.copytree(Path(package_file).parent / "prompts", tmp_path / "code")
     monkeypatch.setattr("skillgrid.__file__", str(code / "__init__.py"))
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "bundle.pem"))
+    monkeypatch.setenv("SSL_VERIFY", str(tmp_path / "own.pem"))
     changes = {
         "a key": lambda: monkeypatch.setenv("GEMINI_API_KEY", "new"),
         "a key removed": lambda: monkeypatch.delenv("GEMINI_API_KEY"),
@@ -126,6 +177,7 @@ def test_whatever_a_process_reads_once_is_in_the_fingerprint(monkeypatch, tmp_pa
         "a prompt": lambda: next(code.glob("*.jinja")).write_text("Reworded."),
         "a cloud's sign-in": lambda: (tmp_path / "aws-credentials").write_text("[default]"),
         "a certificate": lambda: (tmp_path / "bundle.pem").write_text("New."),
+        "LiteLLM's certificate": lambda: (tmp_path / "own.pem").write_text("New."),
     }
     for name, change in changes.items():
         before = fingerprints.fingerprint()

@@ -14,7 +14,7 @@ from skillgrid.settings import Settings, load_settings
 from skillgrid.warm.control import warm_server
 
 _PATIENCE_SECONDS = 60
-_PAUSE_SECONDS = 0.5
+_PAUSE_SECONDS = 0.2
 
 
 class Session:
@@ -31,15 +31,21 @@ class Session:
         self._worker = worker
         self._subscription = subscription
         self._borrowed = False
+        self._is_warm = False
         self.api = Client(url) if url else self._local_api()
         self.stays_up = bool(url) or self._borrowed
         stack.callback(lambda: self.api.close())
+
+    @property
+    def _may_lose_server(self) -> bool:
+        """Whether it is in another process on this machine, which may leave or be killed."""
+        return self._borrowed or self._is_warm
 
     def follow(self, work_id: str) -> Iterator[Event]:
         """Yield every event once, across dropped connections and restarts of the server."""
         after = 0
         give_up_at = time.monotonic() + _PATIENCE_SECONDS
-        while self._borrowed:
+        while self._may_lose_server:
             try:
                 for event in self.api.follow(work_id, after=after, patience_seconds=0):
                     yield event
@@ -49,15 +55,14 @@ class Session:
             except Unreachable:
                 if time.monotonic() > give_up_at:
                     raise
-                # The folder's owner has left. Whoever has the folder next resumes the run.
+                # If the server has left, whoever has the folder next resumes the run.
                 time.sleep(_PAUSE_SECONDS)
-                self.api.close()
-                self.api = self._local_api()
+                self.find_server_again()
         yield from self.api.follow(work_id, after=after)
 
     def find_server_again(self) -> None:
-        """After a long wait, replace a borrowed server whose owner has left."""
-        if not self._borrowed:
+        """Replace a server that has left."""
+        if not self._may_lose_server:
             return
         try:
             self.api.send("GET", "/healthz")
@@ -71,7 +76,7 @@ class Session:
         give_up_at = time.monotonic() + _PATIENCE_SECONDS
         while True:
             try:
-                self._borrowed = False
+                self._borrowed = self._is_warm = False
                 api = Client(self._start_server(settings))
                 if self._worker:
                     _warn_of_unfinished_runs(api)
@@ -92,6 +97,7 @@ class Session:
         if self._settings is None and (
             url := self._stack.enter_context(warm_server(settings, worker=self._worker))
         ):
+            self._is_warm = True
             return url
         # Imported here, so that a command that has a server loads no server code.
         from skillgrid.server.process import command_server

@@ -51,6 +51,12 @@ def require_free(data_dir: Path) -> None:
             pass
 
 
+def give_address(data_dir: Path, url: str | None) -> None:
+    """As the folder's owner, tell commands to use this server, or with None to wait their turn."""
+    with suppress(OSError):
+        (data_dir / _ADDRESS_FILE).write_text(url or "")
+
+
 @contextmanager
 def own_folder(data_dir: Path, url: str | None) -> Iterator[None]:
     """Lock the folder for this process. The operating system frees the lock if it dies."""

@@ -5,7 +5,7 @@ import os
 import signal
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -23,6 +23,7 @@ from skillgrid.retention.clock import prune_at_intervals
 from skillgrid.schedules.clock import fire_when_due
 from skillgrid.schedules.ending import end_firing
 from skillgrid.server.app import app_for
+from skillgrid.server.folder import give_address
 from skillgrid.server.startup import open_services
 from skillgrid.services import Services
 from skillgrid.settings import Settings
@@ -34,6 +35,8 @@ from skillgrid.work.worker import Worker
 log = structlog.get_logger(__name__)
 
 _TIDYING_SECONDS = 8
+# A command with no worker has mostly ended by then, and would leave another with no server.
+_BRIEF_COMMAND_SECONDS = 5
 _HANDLERS: WorkHandlers = {
     WorkType.RUN: RunHandler(),
     WorkType.JOB: JobHandler(),
@@ -55,7 +58,7 @@ class Process:
 
     async def run(self, stop: asyncio.Event, on_ready: Callable[[], None]) -> None:
         url = url_of(self.listener) if self.listener else None
-        async with open_services(self.settings, stop, url) as services:
+        async with open_services(self.settings, stop, url if self.worker else None) as services:
             await self._require_token_if_exposed(services)
             await self._require_local_mode_for_subscription(services)
             worker = Worker(services, _HANDLERS)
@@ -75,8 +78,22 @@ class Process:
                     tasks.create_task(asyncio.to_thread(import_module, "scipy.special"))
                 log.info("process.started", url=url, api=self.api, worker=self.worker)
                 on_ready()
-                await stop.wait()
+                await self._share_folder_until(stop, url)
                 services.signals.wake_all()
+
+    async def _share_folder_until(self, stop: asyncio.Event, url: str | None) -> None:
+        """Have other commands on the data folder use this server only while it is there to stay."""
+        if self.settings.database_url:
+            await stop.wait()
+            return
+        if not self.worker:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stop.wait(), _BRIEF_COMMAND_SECONDS)
+            if stop.is_set():
+                return
+            give_address(self.settings.data_dir, url)
+        await stop.wait()
+        give_address(self.settings.data_dir, None)
 
     def run_until_signalled(self, on_ready: Callable[[], None]) -> None:
         if self.settings.database_url is None and not (self.api and self.worker):
@@ -134,5 +151,10 @@ def command_server(settings: Settings, *, worker: bool) -> Iterator[str]:
     """Run a background server that logs to the data folder, and not among a command's output."""
     with (settings.data_dir / "cli.log").open("a") as log_file:
         configure_logs("warning", log_file)
-        with background_server(settings, worker=worker) as url:
-            yield url
+        try:
+            with background_server(settings, worker=worker) as url:
+                yield url
+        except ExceptionGroup:
+            # One of its tasks broke down, and a warm server has no terminal to say so in.
+            log.exception("process.crashed")
+            raise

@@ -23,5 +23,6 @@ def load_tables() -> None:
 def create_tables(connection: Connection) -> None:
     """Make what all the migrations together would."""
     load_tables()
-    Table.metadata.create_all(connection)
+    # Unchecked, so that another program's table of the same name is an error, and is left alone.
+    Table.metadata.create_all(connection, checkfirst=False)
     connection.execute(insert(ProjectRow).values(id=DEFAULT_PROJECT))

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,5 +36,7 @@ class Channel:
         return message
 
     def close(self) -> None:
+        with suppress(OSError):
+            self._connection.shutdown(socket.SHUT_RDWR)  # This frees any thread that is receiving.
         self._lines.close()
         self._connection.close()

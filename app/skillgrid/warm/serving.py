@@ -1,5 +1,6 @@
 """The warm server's side."""
 
+import gc
 import os
 import socket
 import time
@@ -57,19 +58,31 @@ class WarmServer:
                     self._stop_at = time.monotonic() + self._idle_seconds
                     self._in_use.release()
                 channel.send(closed=True)
+                gc.collect()  # Left to itself, it would keep about 1 MB of each command.
 
     def _serve_command(self, channel: Channel, request: dict[str, Any]) -> None:
         os.utime(self._path)
-        with chdir(request["folder"]):
-            settings = load_settings(subscription=request["subscription"])
-            with command_server(settings, worker=request["worker"]) as url:
-                try:
+        should_close, has_closed = Event(), Event()
+        Thread(target=self._watch, args=[channel, should_close, has_closed], daemon=True).start()
+        try:
+            with chdir(request["folder"]):
+                settings = load_settings(subscription=request["subscription"])
+                with command_server(settings, worker=request["worker"]) as url:
                     channel.send(url=url)
-                    channel.receive()
-                except OSError:
-                    # The command was killed. Its spending must end with it, and a crash is safe.
-                    self._remove_socket()
-                    os._exit(1)
+                    should_close.wait()
+        finally:
+            has_closed.set()
+
+    def _watch(self, channel: Channel, should_close: Event, has_closed: Event) -> None:
+        """End with a command that leaves before the data folder has been closed."""
+        with suppress(OSError, ValueError):  # The second is from a channel that we have closed.
+            channel.receive()
+            should_close.set()
+            channel.receive()
+        if not has_closed.is_set():
+            # Its spending and its hold on the folder must end with it, and a crash is safe.
+            self._remove_socket()
+            os._exit(1)
 
     def _status(self) -> WarmStatus:
         in_use = self._in_use.locked()
