@@ -61,6 +61,7 @@ def graded(check, answer):
         (matches("(?x)a{9 9 9 9 9 9 9}"), "repeats too many times"),
         (matches("(?x)(?:(?:a{999})#\n{999})#\n{999}"), "repeats too many times"),
         (matches("(?:" * 30 + "a" + ")+" * 30), "repeats too many times"),
+        (matches(r"(a)\1{100000}"), "repeats too many times"),
         (matches(r"(?fi)[\w.]{50000}"), "repeats too many times"),
         (matches(r"(?:\S\S){99999}", syntax="javascript"), "repeats too many times"),
         (matches("(" * 999 + ")" * 999), "nested too deeply"),
@@ -128,6 +129,14 @@ def test_following_every_place_at_once_agrees_with_the_engine():
             assert (span and span[0]) == (match and match.start()), (source, text)
             found += match is not None
     assert 400 < found < 1400
+
+
+@pytest.mark.parametrize("source", [r"(?ai)A?\p{Lu}+", r"(?ai)\P{Ll}{2}", r"(?i)a*[^\P{Ll}1]"])
+def test_a_property_of_case_means_the_same_on_any_text_if_case_is_ignored(source):
+    for text in ["éék", "ªAK", "ω1"]:
+        match = regex.search(source, long_text := "1" * 30_000 + text)
+        assert read_pattern(source).tree is None
+        assert read_pattern(source).search(long_text, 60) == (match and match[0])
 
 
 @pytest.mark.parametrize("between", [" ", "\n"])
@@ -207,6 +216,17 @@ def test_a_glob_with_many_wildcards_gets_its_result_on_long_names(run):
 def test_a_glob_with_too_many_alternatives_is_refused():
     with pytest.raises(Invalid, match="too many wildcards or alternatives"):
         paths_matching("{a,b}" * 12, ["a"])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "ending"),
+    [(r"^\w+$", "\N{COMBINING ACUTE ACCENT}"), (r"^\w+$", "²"), (r"^[[:alpha:]]+$", "a")],
+)
+@pytest.mark.filterwarnings("ignore:Possible nested set")
+def test_a_schemas_pattern_means_the_same_on_a_long_text(run, pattern, ending):
+    answers = (json.dumps("a" * length + ending) for length in (1, 30_000))
+    short, long = (run(graded(fits({"pattern": pattern}), each)).outcome for each in answers)
+    assert short == long != "ungraded"
 
 
 def doubling(times):

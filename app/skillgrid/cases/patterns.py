@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 
     from skillgrid.cases.matching.parsing import ParsedPattern
 
-# Sizes count the engine's nodes. The largest pattern takes about 100 MB once it is compiled.
-_LARGEST_SIZE = 320_000
+# Sizes count the engine's nodes, of some 300 bytes each. A large plain pattern is never compiled.
+_LARGEST_PLAIN_SIZE = 320_000
+_LARGEST_COMPILED_SIZE = 40_000
 _SMALL_SIZE = 5000
 _SIZE_OF_CACHE = 50_000
 # The engine looks at the clock only now and then, which on a longer text can be seconds apart.
@@ -150,7 +151,10 @@ def _parse(pattern: str, syntax: Syntax) -> tuple[str, Syntax, "ParsedPattern", 
         except (regex.error, OverflowError, LookupError, TypeError, AttributeError) as error:
             flaws.append(getattr(error, "msg", str(error)))
         else:
-            if (size := parsed.size()) > _LARGEST_SIZE:
+            size = parsed.size()
+            if size > _LARGEST_COMPILED_SIZE and (
+                size > _LARGEST_PLAIN_SIZE or parsed.plain_tree() is None
+            ):
                 raise ValueError("repeats too many times")
             return source, tried, parsed, int(size)
     raise ValueError(f"is not a regular expression: {flaws[0]}")

@@ -40,6 +40,7 @@ _SIMPLE_NODES: dict[str, Node] = {
     "EndOfStringLine": Choice((_END, Look(Series((Character(r"\n"), _END))))),
 }
 _ENCODING_FLAGS = {0: "", _core.ASCII_ENCODING: "a", _core.UNICODE_ENCODING: "u"}
+_CASELESS_PROPERTIES = {_core.CHARSET_ESCAPES[letter].value for letter in "dsw"}
 
 
 class _NotPlain(Exception):
@@ -178,6 +179,10 @@ def _character(node: Any, encoding: str) -> Character:
     if _is_folded_in_full(node):
         raise _NotPlain
     members = node.items if isinstance(node, _core.SetUnion) else [node]
+    # With case ignored, what the engine makes of `\p{Lu}` depends on where in the pattern it is.
+    properties = {each.value for each in members if isinstance(each, _core.Property)}
+    if node.case_flags and not properties <= _CASELESS_PROPERTIES:
+        raise _NotPlain
     scopes = {_ENCODING_FLAGS[each.encoding] for each in members if hasattr(each, "encoding")}
     if len(scopes) > 1:
         raise _NotPlain

@@ -21,6 +21,8 @@ _FENCED = re.compile(r"(?s)\s*```\w*\n(.*)```\s*")
 _LONGEST_FLAW = 2000
 _LONGEST_FOR_RE = 20_000
 _PATTERN_SECONDS = 20
+# Each class, and what in a pattern depends on it.
+_CLASSES = {r"\d": r"\\[dD]", r"\s": r"\\[sS]", r"\w": r"\\[wWbB]", "(?i)[a-z]": r"\(\?\w*i"}
 _DRAFTS = (
     validators.Draft3Validator,
     validators.Draft4Validator,
@@ -53,12 +55,23 @@ def _pattern(validator: Any, pattern: str, value: Any, _: Any) -> Iterator[Valid
 
 def _matches(pattern: str, text: str) -> bool:
     compiled = re.compile(pattern)
-    if len(text) > _LONGEST_FOR_RE:
+    if len(text) > _LONGEST_FOR_RE and _means_the_same_to_both(pattern, text):
         # Here `re` may take time in the square of the length.
         with suppress(ValueError):
             if (read := read_pattern(pattern)).tree is not None:
                 return read.search(text, _PATTERN_SECONDS) is not None
     return compiled.search(text) is not None
+
+
+def _means_the_same_to_both(pattern: str, text: str) -> bool:
+    """Only `regex` has POSIX classes, and it differs from `re` on a few letters and spaces."""
+    import regex  # Few schemas meet so long a text.
+
+    alphabet = "".join(set(text))
+    used = (each for each, written in _CLASSES.items() if re.search(written, pattern))
+    return "[:" not in pattern and all(
+        re.findall(each, alphabet) == regex.findall(each, alphabet) for each in used
+    )
 
 
 @lru_cache(maxsize=4)
