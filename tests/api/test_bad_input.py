@@ -57,6 +57,15 @@ REFUSALS = [
     ({"arms": ["baseline"]}, "arm_required", "never sees the skill"),
     ({"models": ["openai/"]}, "unknown_model", "openai/"),
     ({"models": ["openai_like/m"]}, "model_not_connected", "OPENAI_LIKE_API_KEY"),
+    (
+        {
+            "skill": {"files": {"tea.prompt.md": "${input:tea}" * 2002}},
+            "kind": "conformance",
+            "cases": [{"prompt": "Tea?", "inputs": {"tea": "a" * 2000}, "checks": ["It answers"]}],
+        },
+        "limit_exceeded",
+        "inputs that add over 4,000,000 characters",
+    ),
     ({"repeets": 2}, "invalid_request", "repeets: unknown field"),
 ]
 

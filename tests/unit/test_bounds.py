@@ -10,6 +10,8 @@ from pydantic import ValidationError
 from sqlalchemy.util import greenlet_spawn
 
 from skillgrid.batches.requests import BatchRequest
+from skillgrid.eval_formats.reader import read_suite
+from skillgrid.eval_formats.zipped import read_zipped_suite
 from skillgrid.formats import diff
 from skillgrid.formats.archive import unpack, unpack_all
 from skillgrid.formats.references import mentioned_paths
@@ -82,7 +84,7 @@ def test_errors_stay_few_at_any_depth(shape, data, errors):
 @pytest.mark.parametrize("read", [unpack, unpack_all, tree_of_zip])
 @pytest.mark.parametrize(
     ("name", "mebibytes", "named"),
-    [("notes.MD", 5, "4 MiB of Markdown"), ("zeros", 13, "12 MiB of files")],
+    [("notes.MD", 5, "4 MiB of Markdown"), ("zeros", 9, "8 MiB of files")],
 )
 def test_a_small_zip_cannot_swell(read, name, mebibytes, named):
     with pytest.raises(Invalid, match=f"{named}, which is over 30 times its own size"):
@@ -92,6 +94,44 @@ def test_a_small_zip_cannot_swell(read, name, mebibytes, named):
 def test_a_zip_may_hold_much_if_it_is_large_itself():
     files = {"SKILL.md": bytes(5 * 2**20), "photo": random.Random(0).randbytes(200_000)}
     assert unpack(zipped(files)).files == files
+
+
+def test_an_eval_file_in_a_small_zip_cannot_swell():
+    with pytest.raises(Invalid, match="2 MiB of cases, which is over 30 times its own size"):
+        read_zipped_suite(zipped({"evals.csv": "ab," * 2**20}), "", {}, None, {})
+
+
+def sharing(fixture, cases, *, file_for_each=False):
+    entries = [task("It is done", key=str(n), files=["files/data"]) for n in range(cases)]
+    files = {"evals/evals.json": json.dumps({"evals": entries})}
+    if file_for_each:
+        files = {f"evals/cases/{each['key']}.json": json.dumps([each]) for each in entries}
+    return read_zipped_suite(zipped(files | {"files/data": fixture}), "", {}, None, {})
+
+
+@pytest.mark.parametrize("file_for_each", [False, True])
+@pytest.mark.parametrize(("character", "cases"), [("a", 21), ("\x01", 4)])
+def test_a_fixture_that_cases_share_cannot_swell(character, cases, file_for_each):
+    with pytest.raises(Invalid, match="take over 20 MiB, as each has its own copy"):
+        sharing(character * 2**20, cases, file_for_each=file_for_each)
+
+
+def test_cases_may_share_much_if_the_fixture_is_large_itself():
+    fixture = random.Random(0).randbytes(2**19)
+    first, *_, last = sharing(fixture, 50).cases
+    assert first.files["files/data"] is last.files["files/data"]
+    with pytest.raises(Invalid, match="take over"):
+        sharing(fixture, 100)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [("\n" * 500_000, "500,000 lines"), ("," * 200_001, "200,000 cells")],
+    ids=len,
+)
+def test_a_tables_lines_and_cells_are_counted_before_they_are_made(rows, cause):
+    with pytest.raises(Invalid, match=cause):
+        read_suite(f"prompt,checks\n{rows}".encode(), "")
 
 
 def test_paths_keep_their_lines_in_a_long_text():

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -44,6 +45,13 @@ def filled(prompt: Skill, case: Case) -> str:
 def unfilled(prompt: Skill, case: Case) -> list[str]:
     """Return the names of the prompt's variables for which the case has no value."""
     return [name for name, value in _values(prompt, case).items() if value is None]
+
+
+def repeated_characters(prompt: Skill, case: Case) -> int:
+    """Return how much `filled` adds by putting values in more than once."""
+    values = _values(prompt, case)
+    uses = Counter(name for name, _ in _VARIABLE.findall(prompt.body))
+    return sum(len(values[name] or "") * (times - 1) for name, times in uses.items())
 
 
 def _values(prompt: Skill, case: Case) -> dict[str, str | None]:

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skillgrid.eval_formats import vocabulary as words
-from skillgrid.eval_formats.fixture_sources import read_overlay
 from skillgrid.eval_formats.source import EvalSource
-from skillgrid.formats.file_map import Binary, from_bytes
+from skillgrid.formats.file_map import Binary
 from skillgrid.formats.paths import relative_path
 from skillgrid.kit.text import clip
 
@@ -82,7 +81,7 @@ class CaseFiles:
         path, inside = _inside_workspace(written), _inside_workspace(destination)
         if path and inside and (found := self.source.fixtures.fixture(path)):
             for name, data in found.items():
-                self.files[f"{inside}{name.removeprefix(path)}"] = from_bytes(data)
+                self.files[f"{inside}{name.removeprefix(path)}"] = self.source.content_of(data)
         else:
             self.add_copy(written, destination)
 
@@ -93,7 +92,7 @@ def take_files(fields: dict[str, Any], source: EvalSource, key: str) -> dict[str
     for name in words.FILES:
         files.add(fields.pop(name, None))
     if re.fullmatch(r"\w[\w .-]*", key):
-        overlay.files |= read_overlay(source.fixtures, f"{key}/setup")
+        overlay.files |= source.overlay(f"{key}/setup")
     overlay.add(fields.pop("setup.files", None))
     for name in ("fixture", "fixture_dir"):
         if folder := words.as_text(fields.get(name)):

@@ -16,6 +16,8 @@ from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import duplicates, map_strings, storable
 
 _MOST_NAMED = 5
+# Readers split a text into lines, and each takes some 60 bytes however short it is.
+_MOST_LINES = 500_000
 _NOT_SPACE = re.compile(r"\S")
 _YAML_IN_BRACES = re.compile(r"[\s\[]*+\{\s*+\w++:\s")
 _EVAL_KEYS = (*words.PROMPTS, "graders", "assert", "tasks", "tests", "cases")
@@ -33,7 +35,9 @@ class EvalContent:
 
 
 def parse_content(text: str) -> EvalContent:
-    """Parse an eval file's text. Raises Invalid for broken JSON."""
+    """Parse an eval file's text. Raises Invalid for broken JSON, and for too many lines."""
+    if text.count("\n") > _MOST_LINES:
+        raise unreadable(f"It has over {_MOST_LINES:,} lines. Split it.")
     text = _without_comments_above_json(_without_fence(text))
     is_json = looks_like_json(text) and not _YAML_IN_BRACES.match(text)
     return _parse_json(text) if is_json else _parse_yaml(text)

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from skillgrid.formats.file_map import FileMap, from_bytes
-
 
 class FixtureSource(Protocol):
     @property
@@ -24,10 +22,6 @@ class FixtureSource(Protocol):
 
     def overlay(self, folder: str) -> Mapping[str, bytes]:
         """Return all that is in a folder beside the eval file, by its path in there."""
-
-
-def read_overlay(fixtures: FixtureSource, folder: str) -> FileMap:
-    return {path: from_bytes(data) for path, data in fixtures.overlay(folder).items()}
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """An eval file's bytes, read as cases. Whatever cannot be used is accounted for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,7 +11,8 @@ from skillgrid.eval_formats.account import Account, account_for
 from skillgrid.eval_formats.case_reader import CaseReader, UnusableEntry
 from skillgrid.eval_formats.check_reader import BadPattern
 from skillgrid.eval_formats.content import parse_content
-from skillgrid.eval_formats.fixture_sources import FixtureSource, MemoryFixtures, read_overlay
+from skillgrid.eval_formats.fixture_sources import FixtureSource, MemoryFixtures
+from skillgrid.eval_formats.growth import Growth
 from skillgrid.eval_formats.labels import Labels
 from skillgrid.eval_formats.leftovers import as_ungraded, is_note
 from skillgrid.eval_formats.normalized import unreadable_case
@@ -82,7 +83,7 @@ def read_suite(
         cases=cases,
         warnings=warnings,
         passed_over=records.passed_over,
-        setup=(read_overlay(around.fixtures, "setup") if has_checks else {}) | records.setup,
+        setup=(around.overlay("setup") if has_checks else {}) | records.setup,
         packages=records.packages,
         kind=records.kind,
         repeats=records.repeats,
@@ -90,15 +91,18 @@ def read_suite(
     )
 
 
-def joined(files: Sequence[SuiteFile]) -> SuiteFile:
-    """Return the folders of a set, each of which is a case, as one suite."""
-    records = Records()
+def joined(parts: Iterable[SuiteFile]) -> SuiteFile:
+    """Return the folders of a set, each of which is a case, as one suite. Raises Invalid."""
+    records, growth = Records(), Growth()
+    files: list[SuiteFile] = []
     cases: dict[str, Case] = {}
-    for file in files:
+    for file in parts:
+        files.append(file)
         records.ask_for_repeats(file.repeats)
         for case in file.cases:
             key = unused_key(case.key, cases)
             cases[key] = case.model_copy(update={"key": key, "setup": file.setup | case.setup})
+            growth.add(cases[key])
     warnings = [*(warning for file in files for warning in file.warnings), *records.warnings]
     return replace(
         files[0],
@@ -148,6 +152,7 @@ def _read_cases(
     cases: dict[str, Case] = {}
     places_by_message: defaultdict[str, list[str]] = defaultdict(list)
     times_used: Counter[str] = Counter()
+    growth = Growth()
     usable = 0
 
     def note_at(place: str, message: str) -> None:
@@ -166,6 +171,7 @@ def _read_cases(
                 note(f"A case is left out, as {entry}")
                 continue
             case = entry.stand_in
+        growth.add(case)
         times_used[case.key] += 1
         # The lower numbers have gone to the earlier cases with this key.
         key = unused_key(case.key, cases, first_number=max(2, times_used[case.key]))

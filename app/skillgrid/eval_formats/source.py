@@ -14,7 +14,7 @@ from skillgrid.eval_formats.fixture_sources import FixtureSource
 from skillgrid.eval_formats.records import Records, unreadable
 from skillgrid.formats.archive import check_size
 from skillgrid.formats.decoding import decode
-from skillgrid.formats.file_map import FileMap, from_bytes
+from skillgrid.formats.file_map import Binary, FileMap, from_bytes
 from skillgrid.formats.paths import relative_path
 from skillgrid.formats.skill import names_skill
 from skillgrid.kit.problems import Invalid
@@ -63,6 +63,7 @@ class EvalSource:
     skill_name: str = ""
     field_map: Mapping[str, str] = field(default_factory=dict)
     _size_bytes: int = 0
+    _contents: dict[bytes, str | Binary] = field(default_factory=dict)
 
     @property
     def file_name(self) -> str:
@@ -87,6 +88,16 @@ class EvalSource:
         self._size_bytes += len(data or b"")
         check_size(1, self._size_bytes)
         return data
+
+    def content_of(self, data: bytes) -> str | Binary:
+        """Return a file as a case holds it. All the cases that name it share one copy in memory."""
+        if data not in self._contents:
+            self._contents[data] = from_bytes(data)
+        return self._contents[data]
+
+    def overlay(self, folder: str) -> FileMap:
+        """Return all that is in a folder beside the eval file, by its path in there."""
+        return {path: self.content_of(data) for path, data in self.fixtures.overlay(folder).items()}
 
     def find(self, path: str) -> bytes | None:
         """Return a file from the eval file's folder or the one above, or where fixtures are."""
@@ -151,7 +162,7 @@ class EvalSource:
         if not found and (data := self.read(path)) is not None:
             found = {"": data}
         return {
-            posixpath.normpath(posixpath.join(destination, inner or ".")): from_bytes(data)
+            posixpath.normpath(posixpath.join(destination, inner or ".")): self.content_of(data)
             for inner, data in (found or self._fixture(path)).items()
             if data is not None
         }
@@ -168,7 +179,9 @@ class EvalSource:
         for text in [text for path, text in files.items() if "/" not in path]:
             for module in _IMPORT.findall(str(text))[:20]:
                 names = (f"{module}{suffix}" for suffix in ("", ".py", ".js"))
-                files |= {name: from_bytes(data) for name in names if (data := self.read(name))}
+                files |= {
+                    name: self.content_of(data) for name in names if (data := self.read(name))
+                }
         return files
 
     def _with_its_folder(self, path: str) -> FileMap:

@@ -18,6 +18,8 @@ from skillgrid.kit.text import map_strings, storable
 NumberedRow = tuple[int, list[str]]
 """A row's line in the file, and its cells."""
 
+# Any cell may be tried as a heading, which splits it into its words.
+_LONGEST_HEADING = 1000
 _PLACEHOLDERS = ("-", "n/a", "\N{EM DASH}")
 _OTHER_COLUMNS = {
     *words.REFERENCES,
@@ -91,4 +93,5 @@ def _column_name(heading: str, source: EvalSource) -> str:
     """Return the field that a column holds. `Expectation 2` is more of `expectation`."""
     if heading.strip() == "#":
         return "id"
-    return source.field_name(re.sub(r"_?(?<!\d)\d++\Z", "", source.field_name(heading)))
+    name = source.field_name(heading[:_LONGEST_HEADING])
+    return source.field_name(re.sub(r"_?(?<!\d)\d++\Z", "", name))

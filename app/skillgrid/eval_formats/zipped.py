@@ -11,7 +11,7 @@ from skillgrid.eval_formats.eval_format import DOCUMENT_SUFFIXES
 from skillgrid.eval_formats.fixture_sources import MemoryFixtures
 from skillgrid.eval_formats.reader import SuiteFile, joined, read_suite
 from skillgrid.eval_formats.registry import SUFFIXES
-from skillgrid.formats.archive import unpack_all
+from skillgrid.formats.archive import check_growth_of_cases, unpack_all
 from skillgrid.formats.paths import is_hidden
 from skillgrid.kit.problems import Invalid
 from skillgrid.kit.text import listed
@@ -35,34 +35,37 @@ def read_zipped_suite(
 
     def read(path: str) -> SuiteFile:
         try:
+            check_growth_of_cases(len(files[path]), len(data), "unreadable_suite")
             source = MemoryFixtures(all_files, path, parts)
             return read_suite(files[path], skill_name, source, field_map)
         except Invalid as problem:
             raise Invalid(problem.code, f"{path}: {problem.detail}") from None
 
-    suites: dict[str, SuiteFile] = {}
-    others = []
+    first: SuiteFile | None = None
+    names, others = [], []
     for name, members in _candidates(files, named or None).items():
         paths = [path for path in members if path not in parts]
         if not paths:
             continue
         try:
-            suites[name] = joined(list(map(read, paths))) if paths[1:] else read(paths[0])
+            suite = joined(map(read, paths)) if paths[1:] else read(paths[0])
         except Invalid as problem:
             is_broken = problem.code not in ("not_a_suite", "not_text")
-            if named or (is_broken and not suites):
+            if named or (is_broken and not first):
                 raise
             if is_broken:
                 others.append(f"It was not imported: {problem.detail}")
-    if not suites:
+        else:
+            first = first or suite
+            names.append(name)
+    if not first:
         raise Invalid("not_a_suite", f"The zip has no eval file{f' {named!r}' if named else ''}.")
-    first, *rest = suites
-    if rest:
+    if rest := names[1:]:
         others.append(
-            f"Only {first} was imported, and not {listed(rest, _MOST_TRIED)}. Run the zip as a"
+            f"Only {names[0]} was imported, and not {listed(rest, _MOST_TRIED)}. Run the zip as a"
             " folder to have them all, or import again and name the file."
         )
-    return replace(suites[first], warnings=suites[first].warnings + others)
+    return replace(first, warnings=first.warnings + others)
 
 
 def _candidates(files: Mapping[str, bytes], named: str | None) -> dict[str, list[str]]:

@@ -17,8 +17,9 @@ MOST_FILES = 2000
 _ENCRYPTED = 0x1
 # A zip can be a thousandth of its files' size, and reading them takes several times that size.
 _MOST_GROWTH = 30
-_ALWAYS_ALLOWED_BYTES = 12 * 2**20
+_ALWAYS_ALLOWED_BYTES = 8 * 2**20
 _ALWAYS_ALLOWED_MARKDOWN_BYTES = 4 * 2**20
+_ALWAYS_ALLOWED_EVAL_FILE_BYTES = 2 * 2**20
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,23 @@ def check_growth(members: Collection[ZipInfo], zip_bytes: int, code: str) -> Non
         ("files", members, _ALWAYS_ALLOWED_BYTES),
         ("Markdown", markdown, _ALWAYS_ALLOWED_MARKDOWN_BYTES),
     ]:
-        if sum(file.file_size for file in files) > max(allowed_bytes, _MOST_GROWTH * zip_bytes):
-            raise Invalid(
-                code,
-                f"The zip unpacks to over {allowed_bytes // 2**20} MiB of {what}, which is over"
-                f" {_MOST_GROWTH} times its own size. Leave out what the model does not read.",
-            )
+        _check_growth(what, sum(file.file_size for file in files), allowed_bytes, zip_bytes, code)
+
+
+def check_growth_of_cases(eval_file_bytes: int, zip_bytes: int, code: str) -> None:
+    """Refuse an eval file likewise, and sooner: reading one can take 40 times its size."""
+    _check_growth("cases", eval_file_bytes, _ALWAYS_ALLOWED_EVAL_FILE_BYTES, zip_bytes, code)
+
+
+def _check_growth(
+    what: str, size_bytes: int, allowed_bytes: int, zip_bytes: int, code: str
+) -> None:
+    if size_bytes > max(allowed_bytes, _MOST_GROWTH * zip_bytes):
+        raise Invalid(
+            code,
+            f"The zip unpacks to over {allowed_bytes // 2**20} MiB of {what}, which is over"
+            f" {_MOST_GROWTH} times its own size. Leave out what the model does not read.",
+        )
 
 
 def unpack(data: bytes) -> Folder:

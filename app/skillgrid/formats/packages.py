@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
@@ -148,7 +149,8 @@ def declared_in(files: Mapping[str, bytes], paths: Iterable[str]) -> Declared:
 def _entries(path: str, files: Mapping[str, bytes]) -> Any:
     name = posixpath.basename(path)
     if name == "requirements.txt":
-        return list(_requirements(path, files, set()))
+        # One too many is enough to have it refused.
+        return list(islice(_requirements(path, files, set()), MOST_PACKAGES + 1))
     if name == "package.json":
         if has_more_values(text := _text(path, files), MOST_VALUES):
             raise ValueError(f"it has over {MOST_VALUES:,} keys and values")
@@ -167,8 +169,8 @@ def _text(path: str, files: Mapping[str, bytes]) -> str:
 
 def _requirements(path: str, files: Mapping[str, bytes], seen: set[str]) -> Iterator[str]:
     seen.add(path)
-    for written in _text(path, files).replace("\\\n", " ").split("\n"):
-        line = re.sub(r"(?:^|\s)#.*|\s--hash[= ]\S+", "", written).strip()
+    for written in re.finditer(".+", _text(path, files).replace("\\\n", " ")):
+        line = re.sub(r"(?:^|\s)#.*|\s--hash[= ]\S+", "", written[0]).strip()
         if include := _INCLUDE.fullmatch(line):
             other = posixpath.normpath(posixpath.join(posixpath.dirname(path), include[1]))
             if other not in seen:

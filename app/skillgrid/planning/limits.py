@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from skillgrid.attempts.attaching import repeated_characters
 from skillgrid.cases.case import Case
 from skillgrid.cases.naming import case_name
 from skillgrid.kit.problems import Invalid
@@ -15,6 +16,9 @@ from skillgrid.runs.requests import RunRequest
 from skillgrid.runs.schemas import Plan
 from skillgrid.settings import Settings, variable_for
 from skillgrid.spending.schemas import Estimate
+
+# More than most models can be sent.
+_MOST_REPEATED_CHARACTERS = 4_000_000
 
 
 def within(
@@ -119,6 +123,13 @@ def _check_cases(run: PlannedRun) -> None:
             raise _refusal("probe_required", case, "should_trigger", flaw)
         if not (run.kind.probes_only or case.checks or (grades_labels and is_probe)):
             raise _refusal("check_required", case, "checks", "has no checks. Give it some.")
+        is_prompt = run.skill.type is SkillType.PROMPT
+        if is_prompt and repeated_characters(run.skill, case) > _MOST_REPEATED_CHARACTERS:
+            flaw = (
+                f"has inputs that add over {_MOST_REPEATED_CHARACTERS:,} characters to the prompt,"
+                " which names them many times. Shorten them."
+            )
+            raise _refusal("limit_exceeded", case, "inputs", flaw)
 
 
 def _refusal(code: str, case: Case, field: str, flaw: str) -> Invalid:

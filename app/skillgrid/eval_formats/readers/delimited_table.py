@@ -1,15 +1,16 @@
 """CSV and TSV, with a header row under any title."""
 
 import csv
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from io import StringIO
 from itertools import islice
 
 from skillgrid.eval_formats.eval_format import TextFormat
 from skillgrid.eval_formats.records import Records, unreadable
 from skillgrid.eval_formats.source import EvalSource
 from skillgrid.eval_formats.tables import NumberedRow, add_rows, is_header
+from skillgrid.formats.plain_yaml import MOST_VALUES
 from skillgrid.kit.problems import Invalid
 
 _DELIMITERS = "\t,;|"
@@ -44,7 +45,8 @@ def find_table(
 def _rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     # Strict, because one unclosed quote would otherwise swallow every later row.
-    reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    lines = _lines(text, delimiter)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -54,6 +56,14 @@ def _rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
         raise unreadable(
             f"The table has a stray or unclosed quote in the row at line {line}."
         ) from None
+
+
+def _lines(text: str, delimiter: str) -> Iterator[str]:
+    """Yield the lines, and refuse one of too many cells before they are made."""
+    for number, line in enumerate(re.finditer(r".*\n|.+", text), 1):
+        if line[0].count(delimiter) > MOST_VALUES:
+            raise unreadable(f"Line {number} has over {MOST_VALUES:,} cells.")
+        yield line[0]
 
 
 FORMAT = TextFormat("table", _read, suffixes=(".csv", ".tsv", ".txt"))
