@@ -13,8 +13,9 @@ from skillgrid.simulator.exchange import Completion
 from skillgrid.storage.database import Database
 from skillgrid.storage.starting_room import make_room_to_start
 from tests.support.client import problem
-from tests.support.samples import check
+from tests.support.samples import GPT, check, skill_md, varied_probes
 from tests.support.scripts import agent, script, shell
+from tests.support.skipping import skip_unless_in_ci
 from tests.support.small_disk import CannotMount, SmallDisk
 
 CASES = [{"prompt": f"Tea {n}", "checks": [check("contains", text="tea")]} for n in range(8)]
@@ -27,7 +28,7 @@ def disk():
         try:
             yield stack.enter_context(SmallDisk.mounted(megabytes=40))
         except CannotMount:
-            pytest.skip("This user may not mount a tmpfs.")
+            skip_unless_in_ci("This user may not mount a tmpfs.")
 
 
 @pytest.fixture
@@ -108,6 +109,20 @@ def test_a_run_ends_even_if_something_else_takes_all_the_room_that_is_freed(
         assert run["error"]["cause"] == "disk_full"
         problem(api.try_run(**RUN), 507, "disk_full")
         api.ok("DELETE", f"/v1/runs/{run['id']}")
+
+
+def test_a_job_and_its_step_end_with_the_cause(disk, on_the_disk, serve, simulator):
+    api = serve(**on_the_disk)
+    suite = api.suite(api.skill(skill_md()), varied_probes())
+    simulator.script = filling_at_call(1, disk, simulator)
+
+    job = api.job(f"/v1/suites/{suite['id']}/optimize", models=[GPT], repeats=1, budget_usd=500)
+
+    ended = [job, *api.items("/v1/runs", job_id=job["id"])]
+    assert [each["status"] for each in ended] == ["failed", "failed"]
+    assert job["error"]["cause"] == "disk_full"
+    assert job["spend"]["calls"] == len(simulator.calls)
+    assert job["cost_usd"] == pytest.approx(simulator.ledger.total_usd)
 
 
 def test_deleting_makes_room_on_a_disk_that_filled_while_no_server_ran(disk):
