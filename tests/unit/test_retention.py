@@ -92,6 +92,7 @@ def test_the_last_result_of_each_case_stays():
     gone = {"cases": [RanCase("gone", "G", advisory=False)]}
 
     assert kept("last_result", [gone, ONLY_B, {}, {}, {"version": 2}]) == [1, 3, 4]
+    assert kept("last_result", [gone | {"targets": frozenset(["other"])}, gone, {}]) == [0, 2]
 
 
 @pytest.mark.parametrize(

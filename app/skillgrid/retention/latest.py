@@ -139,8 +139,11 @@ def _last_results(runs: Sequence[SkillRun], skill: SkillNow) -> set[str]:
     current = set(skill.fingerprints.values())
 
     def marks(run: SkillRun) -> Iterator[Hashable]:
+        if not run.is_step:
+            # Even if it was cut short, as by the full disk that a prune mends: it may be retried.
+            yield "newest"
         if run.graded and not run.is_step:
-            yield "skill"
+            yield run.simulated, run.targets
             alike = (run.simulated, run.version == skill.version, run.targets)
             yield from ((alike, c.fingerprint) for c in run.cases if c.fingerprint in current)
         if run.origin is None:
