@@ -15,7 +15,7 @@ from skillgrid.kit.terms import JobType, KindName, RunStatus
 from skillgrid.simulator.default_script import default_script
 from tests.stored.names import public_names
 from tests.support import postgres
-from tests.support.later import disguise
+from tests.support.later import NEW_FIELD, disguise
 from tests.support.samples import SECRET_KEY, write_skill
 
 RELEASES = sorted(folder.name for folder in Path(__file__).parent.glob("[0-9]*"))
@@ -176,6 +176,8 @@ def test_the_command_line_shows_it_all_as_a_later_server_might_send_it(
         return values != "tag"
 
     assert "later_" in run_all(commands, no_tag)[0].stdout
+    for printed in run_all([["runs", "--json"], ["show", shown[0], "--json"]], no_tag):
+        assert NEW_FIELD.items() <= json.loads(printed.stdout.splitlines()[0])["estimate"].items()
     [unknown] = run_all([["show", jobs["improve"]]], lambda values: values == "tag")
     assert api.ok("GET", f"/v1/jobs/{jobs['improve']}")["headline"][:20] in unknown.stdout
 

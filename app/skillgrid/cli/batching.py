@@ -9,6 +9,7 @@ from rich.console import Console
 
 from skillgrid.batches.schemas import Batch
 from skillgrid.cli.exits import ExitCode, report_problem
+from skillgrid.cli.json_mode import print_reply
 from skillgrid.cli.preparing import PreparedRun
 from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import plain, print_all, warn
@@ -52,7 +53,7 @@ def watch_or_cancel_batch(out: Console, session: Session, batch_id: str) -> Batc
 
 def show_batch(out: Console, batch: Batch, *, as_json: bool) -> None:
     if as_json:
-        print(batch.model_dump_json())
+        print_reply(batch)
     else:
         print_all(out, batch_summary(batch))
 

@@ -9,6 +9,7 @@ import typer
 
 from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.exits import ExitCode
+from skillgrid.cli.json_mode import print_reply
 from skillgrid.cli.terminal import plain, warn
 from skillgrid.cli.views.folders import warn_of_broken
 from skillgrid.cli.views.report import estimate_summary
@@ -57,7 +58,7 @@ def run_for_each(
     plan: Planner,
     *,
     as_json: bool,
-    to_json: Callable[[Job], str] = Job.model_dump_json,
+    print_job: Callable[[Job], None] = print_reply,
     exit_code: Callable[[Job], ExitCode] = _unless_it_ended_early,
 ) -> None:
     """Run the job for the one skill or for each in turn, and exit unless all went well."""
@@ -74,7 +75,7 @@ def run_for_each(
     for job in jobs:
         codes.add(exit_code(job))
         if as_json:
-            typer.echo(to_json(job))
+            print_job(job)
     if ExitCode.FAILED in codes:
         raise typer.Exit(ExitCode.FAILED)
     if ExitCode.INCONCLUSIVE in codes or found.broken or not series.went_well:

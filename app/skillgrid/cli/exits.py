@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from skillgrid.cli.json_mode import in_json_mode, print_json
+from skillgrid.cli.json_mode import in_json_mode, print_json, print_reply
 from skillgrid.cli.terminal import console, plain
 from skillgrid.kit.problems import NO_ROOM, DiskFull, Problem
 from skillgrid.kit.redaction import Redactor, environment_secrets
@@ -92,6 +92,6 @@ def reporting_problems() -> Iterator[None]:
 def finish(job: "Job", as_json: bool, *, failed: bool = False, inconclusive: bool = False) -> None:
     """End a job's command: print the job if JSON was asked for, and exit unless it went well."""
     if as_json:
-        typer.echo(job.model_dump_json())
+        print_reply(job)
     if failed or inconclusive or job.error:
         raise typer.Exit(ExitCode.FAILED if failed else ExitCode.INCONCLUSIVE)

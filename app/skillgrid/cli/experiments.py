@@ -1,6 +1,5 @@
 """The steps that assess or trim each skill on disk."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,6 +12,7 @@ from skillgrid.cli.each_skill import SkillJob
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.generating import save_cases
 from skillgrid.cli.improving import offer_suggestions
+from skillgrid.cli.json_mode import print_reply
 from skillgrid.cli.terminal import print_all, warn
 from skillgrid.cli.views.assessment import assessment_text
 from skillgrid.cli.views.steps import steps_text
@@ -36,9 +36,9 @@ def eval_arguments(suites: Sequence[Path] | None, field_map: Sequence[str] | Non
     return [storable(str(word)) for pair in pairs for word in pair]
 
 
-def assessment_json(job: Job) -> str:
+def print_assessment_json(job: Job) -> None:
     verdict = job.result.verdict if isinstance(job.result, Assessment) else SkillVerdict.UNDECIDED
-    return json.dumps(job.model_dump(mode="json") | {"verdict": verdict})
+    print_reply(job, verdict=verdict)
 
 
 def assessment_exit_code(job: Job) -> ExitCode:

@@ -29,6 +29,15 @@ def can_ask() -> bool:
     return sys.stdin.isatty() and not in_json_mode()
 
 
+def print_reply(reply: object, **added: object) -> None:
+    """Print one line: a reply of the server's, with any fields that this release does not know."""
+    from pydantic_core import to_json
+
+    from skillgrid.client import as_json
+
+    typer.echo(to_json(as_json(reply) | as_json(added)).decode())
+
+
 def print_json(value: object, *, stderr: bool = False) -> None:
     """Print one line. The value may hold Pydantic models, dates and paths."""
     from pydantic_core import to_jsonable_python

@@ -6,10 +6,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import typer
 from rich.console import Console
 
 from skillgrid.attempts.preview_schemas import Preview
+from skillgrid.cli.json_mode import print_reply
 from skillgrid.cli.session import open_session
 from skillgrid.cli.terminal import console, print_all, warn
 from skillgrid.cli.views.folders import warn_of_broken
@@ -72,7 +72,7 @@ def preview_programs(
                 body | {"skills": skills, "competitors": others}
             )
             if as_json:
-                typer.echo(found.model_dump_json())
+                print_reply(found)
             else:
                 print_all(out, program_preview_text(found))
 
@@ -95,7 +95,7 @@ def preview_imitations(
             body["skills"] = skills
             found = session.api.post("/v1/catalog-previews", CatalogPreview, body)
     if as_json:
-        typer.echo(found.model_dump_json())
+        print_reply(found)
     elif isinstance(found, Preview):
         print_all(out, preview_text(found.clients))
     else:

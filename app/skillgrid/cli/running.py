@@ -15,6 +15,7 @@ from skillgrid.cli.budget import CommandBudget
 from skillgrid.cli.exits import ExitCode
 from skillgrid.cli.gate import Consent, pass_gate
 from skillgrid.cli.generating import with_probes_for_each
+from skillgrid.cli.json_mode import print_reply
 from skillgrid.cli.preparing import prepare
 from skillgrid.cli.selection import Selection
 from skillgrid.cli.session import Session
@@ -113,7 +114,7 @@ def run_skills(
         _warn_of_untested(out, broken, idle)
         print_all(out, batch_summary(batch, code.name, len(broken), len(idle)))
     if as_json and compare_models:
-        print(batch.model_dump_json())
+        print_reply(batch)
     elif as_json and in_brief:
         for run_id in batch.run_ids:
             print_run_json(session, session.api.get_run(run_id))

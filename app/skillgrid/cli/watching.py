@@ -9,7 +9,7 @@ from typing import TypeVar
 from rich.console import Console, RenderableType
 from rich.live import Live
 
-from skillgrid.cli.json_mode import print_json
+from skillgrid.cli.json_mode import print_reply
 from skillgrid.cli.session import Session
 from skillgrid.cli.terminal import plain, print_all
 from skillgrid.cli.views.grid import GridView
@@ -93,8 +93,7 @@ def show_run(out: Console, session: Session, run_id: str, grid: GridView, *, as_
 
 
 def print_run_json(session: Session, run: Run) -> None:
-    cells = [cell.model_dump(mode="json") for cell in session.api.list_cells(run.id)]
-    print_json(run.model_dump(mode="json") | {"cells": cells})
+    print_reply(run, cells=session.api.list_cells(run.id))
 
 
 @contextmanager

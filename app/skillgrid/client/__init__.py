@@ -5,6 +5,7 @@ from skillgrid.batches.schemas import Batch, BatchEstimate, BatchReport
 from skillgrid.client.asynchronous import AsyncClient
 from skillgrid.client.blocking import Client
 from skillgrid.client.errors import CostConfirmationRequired, Unreachable
+from skillgrid.client.replies import as_json
 from skillgrid.client.unknown import UnknownCheck, UnknownEvent, UnknownResult
 from skillgrid.comparisons.schemas import Comparison
 from skillgrid.doctor.schemas import Checkup, CheckupFinding
@@ -103,4 +104,5 @@ __all__ = [
     "UnknownResult",
     "Unreachable",
     "VersionDiff",
+    "as_json",
 ]

@@ -8,7 +8,7 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, BudgetUsd, OnlySuite, Server, SkillArgument
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.json_mode import print_json
+from skillgrid.cli.json_mode import print_json, print_reply
 from skillgrid.cli.terminal import console, plain
 from skillgrid.kit.problems import Invalid, NotFound
 from skillgrid.kit.terms import Decision
@@ -67,7 +67,7 @@ def review(
     with reporting_problems(), open_session(server) as session:
         reviewed = session.api.post(f"/v1/trials/{quote(trial, safe='')}/review", Trial, body)
     if as_json:
-        typer.echo(reviewed.model_dump_json())
+        print_reply(reviewed)
     console(stderr=as_json).print(
         plain(
             f"Case {reviewed.case_key} was graded {reviewed.outcome}, and is reviewed as {outcome}."
@@ -93,7 +93,7 @@ def list_standings(
         ]
     if as_json:
         for _, standing in found:
-            typer.echo(standing.model_dump_json())
+            print_reply(standing)
     else:
         console().print(standings_table(found))
 
@@ -173,7 +173,7 @@ def _decide(
         body = {"case_keys": keys, "approver": approver, "reason": reason}
         decided = api.post(f"/v1/suites/{holders[0].id}/{action}", Decided, body)
     if as_json:
-        print_json(decided)
+        print_reply(decided)
     else:
         typer.echo((decided.patch or "").encode(), nl=False)
     then = "It takes effect once the patch is committed." if decided.patch else ""

@@ -1,6 +1,5 @@
 """`skillgrid collisions`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +22,7 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import finish
+from skillgrid.cli.json_mode import print_reply
 from skillgrid.cli.project_settings import with_project_settings
 from skillgrid.cli.terminal import print_all
 from skillgrid.kit.text import count
@@ -84,10 +84,8 @@ def collisions(
         job = command_budget.run_job("/v1/collisions", body)
     result = job.result if isinstance(job.result, Collisions) else None
     if as_json:
-        printed = job.model_dump(mode="json")
-        printed["pairs"] = printed["result"]["pairs"] if result else []
-        printed["broken"] = [{"path": str(each.path), "detail": each.detail} for each in broken]
-        typer.echo(json.dumps(printed))
+        unread = [{"path": str(each.path), "detail": each.detail} for each in broken]
+        print_reply(job, pairs=result.pairs if result else [], broken=unread)
     else:
         print_all(out, result_text(job))
     if broken:

@@ -9,7 +9,7 @@ import typer
 from skillgrid.cli.commands.options import AsJson, Server
 from skillgrid.cli.commands.prices import parse_price
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.json_mode import print_json
+from skillgrid.cli.json_mode import print_json, print_reply
 from skillgrid.cli.terminal import console
 from skillgrid.kit.problems import Invalid
 
@@ -56,7 +56,7 @@ def add(
         with open_session(server) as session:
             stored = session.api.post("/v1/connections", Connection, body)
         if as_json:
-            print_json(stored)
+            print_reply(stored)
         console().print(f"Connected. Name its models as {stored.name}/MODEL.")
 
 
@@ -71,7 +71,7 @@ def list_connections(server: Server = None, as_json: AsJson = False) -> None:
         found = list(session.api.items("/v1/connections", Connection))
     if as_json:
         for connection in found:
-            typer.echo(connection.model_dump_json())
+            print_reply(connection)
     else:
         console().print(connections_table(found))
 

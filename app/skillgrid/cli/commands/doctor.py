@@ -1,12 +1,12 @@
 """`skillgrid doctor`."""
 
-import json
 from typing import Annotated
 
 import typer
 
 from skillgrid.cli.commands.options import AllowUnpriced, AsJson, BudgetUsd, Server
 from skillgrid.cli.exits import ExitCode, reporting_problems
+from skillgrid.cli.json_mode import print_reply
 from skillgrid.cli.terminal import console
 
 app = typer.Typer()
@@ -47,9 +47,7 @@ def doctor(
     out.print(tally_text(checkup.findings))
 
     if as_json:
-        parts = {"estimate": estimate, "job": job}
-        paid = {name: part and part.model_dump(mode="json") for name, part in parts.items()}
-        typer.echo(json.dumps(checkup.model_dump(mode="json") | paid))
+        print_reply(checkup, estimate=estimate, job=job)
     if checkup.status is FindingStatus.FAILED:
         raise typer.Exit(ExitCode.FAILED)
     if job and job.error:

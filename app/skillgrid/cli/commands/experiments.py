@@ -98,9 +98,9 @@ def assess(
     from skillgrid.cli.each_skill import SkillJob, run_for_each
     from skillgrid.cli.experiments import (
         assessment_exit_code,
-        assessment_json,
         eval_arguments,
         plan_assessment,
+        print_assessment_json,
     )
     from skillgrid.eval_formats.source import read_field_map
     from skillgrid.local.discovery import load_skills
@@ -136,7 +136,7 @@ def assess(
             found,
             plan,
             as_json=as_json,
-            to_json=assessment_json,
+            print_job=print_assessment_json,
             exit_code=assessment_exit_code,
         )
 

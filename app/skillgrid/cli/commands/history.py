@@ -13,6 +13,7 @@ from skillgrid.cli.commands.options import (
     SkillArgument,
 )
 from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.json_mode import print_reply
 from skillgrid.cli.terminal import console, plain, print_all
 
 app = typer.Typer()
@@ -47,7 +48,7 @@ def history(
                 found = api.get(f"/v1/suites/{each.id}/history", History)
                 table = history_table(found)
             if as_json:
-                typer.echo(found.model_dump_json())
+                print_reply(found)
             else:
                 out.print(plain(f"{title} ({each.id})", "bold"))
                 print_all(out, table)
@@ -72,6 +73,6 @@ def compare(
         found = session.api.compare_runs(base=base, head=head)
         head_run = session.api.get_run(head)
     if as_json:
-        typer.echo(found.model_dump_json())
+        print_reply(found)
     else:
         print_all(console(), comparison_text(found, head_run))

@@ -6,7 +6,7 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, Server
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.json_mode import can_ask, print_json
+from skillgrid.cli.json_mode import can_ask, print_reply
 from skillgrid.cli.terminal import console, print_all
 
 app = typer.Typer()
@@ -57,4 +57,4 @@ def prune(
             report = session.api.post("/v1/prune", PruneReport, body)
     out.print(prune_outcome(report))
     if as_json:
-        print_json(report)
+        print_reply(report)

@@ -17,7 +17,7 @@ from skillgrid.cli.commands.options import (
     targets,
 )
 from skillgrid.cli.exits import ExitCode, reporting_problems
-from skillgrid.cli.json_mode import print_json
+from skillgrid.cli.json_mode import print_json, print_reply
 from skillgrid.cli.project_settings import with_project_settings
 from skillgrid.cli.terminal import console, plain, print_all, warn
 from skillgrid.kit.problems import Invalid
@@ -94,7 +94,7 @@ def add(
             else:
                 schedule = api.create_schedule(body)
     if as_json:
-        typer.echo(schedule.model_dump_json())
+        print_reply(schedule)
     else:
         print_all(console(), schedule_text(schedule))
     for warning in schedule.estimate.warnings:
@@ -113,7 +113,7 @@ def list_schedules(server: Server = None, as_json: AsJson = False) -> None:
         found = session.api.list_schedules()
     if as_json:
         for schedule in found:
-            typer.echo(schedule.model_dump_json())
+            print_reply(schedule)
     else:
         console().print(schedules_table(found))
 
@@ -131,7 +131,7 @@ def show(schedule: _Named, server: Server = None, as_json: AsJson = False) -> No
         api, out = session.api, console()
         found = api.get_schedule(schedule)
         if as_json:
-            typer.echo(found.model_dump_json())
+            print_reply(found)
             return
         firings = list(islice(api.list_firings(found.id), _FIRINGS_SHOWN))
         print_all(out, [*schedule_text(found), "", firings_table(firings, found.timezone)])
@@ -151,7 +151,7 @@ def fire(schedule: _Named, server: Server = None, as_json: AsJson = False) -> No
         out, batch_id = console(stderr=as_json), session.api.fire_schedule(schedule).id
         batch = watch_or_cancel_batch(out, session, batch_id)
         if as_json:
-            typer.echo(batch.model_dump_json())
+            print_reply(batch)
         else:
             runs = session.api.items("/v1/runs", Run, batch_id=batch.id)
             print_all(out, [*fired_text(batch), *drift_text(runs)])
@@ -208,7 +208,7 @@ def _set_paused(name: str, server: str | None, *, paused: bool, as_json: bool) -
     with reporting_problems(), open_session(server) as session:
         schedule = session.api.update_schedule(name, {"paused": paused})
     if as_json:
-        print_json(schedule)
+        print_reply(schedule)
     else:
         print_all(console(), schedule_text(schedule))
 

@@ -1,6 +1,5 @@
 """`skillgrid status`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +7,7 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, FieldMap, Server
 from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.json_mode import print_reply
 from skillgrid.cli.terminal import console, print_all, warn
 from skillgrid.kit.garbage import without_collecting
 
@@ -50,9 +50,8 @@ def status(
                 stored = session.api.items("/v1/status", SkillStatus)
                 rows = sorted(stored, key=lambda row: row.slug)
         if as_json:
-            shown = [row.model_dump(mode="json") for row in rows]
             broken = [{"path": str(each.path), "detail": each.detail} for each in found.broken]
-            print(json.dumps({"skills": shown, "broken": broken}))
+            print_reply({"skills": rows, "broken": broken})
         else:
             print_all(console(), status_parts(rows))
         _warn_of_what_was_left_out(found)

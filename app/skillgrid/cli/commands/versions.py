@@ -7,6 +7,7 @@ import typer
 
 from skillgrid.cli.commands.options import AsJson, Server, SkillArgument
 from skillgrid.cli.exits import reporting_problems
+from skillgrid.cli.json_mode import print_reply
 from skillgrid.cli.terminal import console, print_all
 from skillgrid.kit.problems import Invalid
 
@@ -51,7 +52,7 @@ def pull(
             path = folder or own_path or usual_path(download)
             pulled = pull_files(session.api, download, path, force=force, dry_run=dry_run)
     if as_json:
-        typer.echo(pulled.model_dump_json())
+        print_reply(pulled)
         return
     out = console()
     print_all(out, pull_text(pulled))
@@ -85,7 +86,7 @@ def diff(
     with reporting_problems(), open_session(server) as session:
         found = diff_skill(session.api, skill, base, head)
     if as_json:
-        typer.echo(found.model_dump_json())
+        print_reply(found)
         return
     out = console()
     print_all(out, skill_diff_text(found))

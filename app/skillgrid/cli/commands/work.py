@@ -15,7 +15,7 @@ from skillgrid.cli.commands.options import (
     Subscription,
 )
 from skillgrid.cli.exits import reporting_problems
-from skillgrid.cli.json_mode import print_json
+from skillgrid.cli.json_mode import print_json, print_reply
 from skillgrid.cli.terminal import console, in_words, plain, print_all
 from skillgrid.kit.terms import ExportFormat, JobType, KindName, RunStatus
 
@@ -48,7 +48,7 @@ def runs(
     found, skill_names = _fetch(server, "/v1/runs", Run, skill, limit, status=status, kind=kind)
     if as_json:
         for run in found:
-            typer.echo(run.model_dump_json())
+            print_reply(run)
     else:
         console().print(runs_table(found, skill_names))
 
@@ -80,7 +80,7 @@ def jobs(
     )
     if as_json:
         for job in found:
-            typer.echo(job.model_dump_json())
+            print_reply(job)
     else:
         console().print(jobs_table(found, skill_names))
 
@@ -97,7 +97,7 @@ def batches(
         found = list(islice(session.api.list_batches(status=status), limit))
     if as_json:
         for batch in found:
-            typer.echo(batch.model_dump_json())
+            print_reply(batch)
     else:
         console().print(batches_table(found))
 
@@ -135,7 +135,7 @@ def show(
             if not is_job_id(work_id):
                 show_run(out, session, work_id, grid, as_json=as_json)
             elif as_json:
-                typer.echo(session.api.get_job(work_id).model_dump_json())
+                print_reply(session.api.get_job(work_id))
             else:
                 job = session.api.get_job(work_id)
                 print_all(out, [*ending_text(job), *result_text(job)])
@@ -151,7 +151,7 @@ def cancel(work_id: _WorkId, server: Server = None, as_json: AsJson = False) -> 
     with reporting_problems(), open_session(server) as session:
         work = session.api.post(f"{path_of(work_id)}/cancel", shape_of(work_id))
     if as_json:
-        typer.echo(work.model_dump_json())
+        print_reply(work)
     elif work.finished_at:
         console().print(plain(f"{work.id} has ended, as {in_words(work.status)}."))
     else:
