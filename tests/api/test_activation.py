@@ -35,7 +35,7 @@ def test_its_checks_are_graded_on_what_it_had_done(api, simulator):
     forbidden = trial_with(check("tool_not_called", tool="read_file"))
 
     assert outcomes(unfinished) == ["passed", "ungraded"]
-    assert (unfinished["error"]["code"], forbidden["outcome"]) == ("turn_limit", "failed")
+    assert (unfinished["error"]["cause"], forbidden["outcome"]) == ("turn_limit", "failed")
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_a_tool_call_in_plain_text_is_no_result(api, simulator, cases):
     trial = api.only_trial(kind="trigger", repeats=1, cases=cases)
 
     assert (trial["outcome"], trial["activated"]) == ("ungraded", None)
-    assert trial["error"]["code"] == "tool_call_as_text"
+    assert trial["error"]["cause"] == "tool_call_as_text"
     assert "--jinja" in trial["reason"]
 
 

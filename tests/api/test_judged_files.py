@@ -143,5 +143,5 @@ def test_a_document_is_read_within_the_operators_limit_on_time(serve, simulator)
 
     trial = api.only_trial(**leaving(simulator, "a.docx", docx("Tea"), "a.docx names a tea"))
 
-    assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "file_not_shown")
+    assert (trial["outcome"], trial["error"]["cause"]) == ("ungraded", "file_not_shown")
     assert "took more than 0.01 seconds" in trial["reason"]

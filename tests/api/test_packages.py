@@ -106,7 +106,7 @@ def test_no_code_of_a_package_runs_as_it_is_installed(installing, registry, simu
     [result] = tool_results(worked)
     assert result.startswith("loud\n")
     assert not any(key in result for key in KEYS.values())
-    assert refused["error"]["code"] == "packages_unavailable"
+    assert refused["error"]["cause"] == "packages_unavailable"
     assert "/ran" not in registry.requests
 
 
@@ -211,7 +211,7 @@ def test_a_model_that_says_what_it_lacked_is_excused_under_the_packages_name(api
         workspace={"install_packages": False},
     )
 
-    assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "missing_dependency")
+    assert (trial["outcome"], trial["error"]["cause"]) == ("ungraded", "missing_dependency")
 
 
 def test_only_its_own_unused_sets_are_cleared_away(installing, open_folder):

@@ -110,7 +110,7 @@ def test_any_failure_is_ungraded_in_a_case_that_could_not_be_done_without(api, s
 
     trial = api.only_trial(kind="regression", cases=cases, workspace=False)
 
-    assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "workspace_off")
+    assert (trial["outcome"], trial["error"]["cause"]) == ("ungraded", "workspace_off")
 
 
 def test_a_workspace_that_was_not_asked_for_gets_no_case_refused(api):

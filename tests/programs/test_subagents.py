@@ -117,4 +117,4 @@ def test_what_a_slow_command_did_not_find_is_a_missing_dependency(api, simulator
         repeats=1,
     )
 
-    assert (trial["outcome"], trial["error"]["code"]) == ("ungraded", "missing_dependency")
+    assert (trial["outcome"], trial["error"]["cause"]) == ("ungraded", "missing_dependency")

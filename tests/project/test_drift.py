@@ -8,7 +8,7 @@ import pytest
 from alembic import command
 from sqlalchemy import inspect, text
 
-from skillgrid.llm.faults import FaultCode
+from skillgrid.llm.faults import FaultCause, FaultCode
 from skillgrid.server.app import create_app
 from skillgrid.server.startup import open_database
 from skillgrid.server.tables import PACKAGES_WITH_TABLES
@@ -79,4 +79,4 @@ def test_every_setting_is_in_the_manual():
 def test_every_fault_is_in_the_manual():
     manual = (ROOT / "docs/reference/faults.md").read_text()
 
-    assert [code for code in FaultCode if f"`{code}`" not in manual] == []
+    assert [code for code in (*FaultCode, *FaultCause) if f"`{code}`" not in manual] == []

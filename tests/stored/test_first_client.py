@@ -26,7 +26,7 @@ from tests.support.samples import (
     write_files,
     write_skill,
 )
-from tests.support.scripts import agent, script, writes
+from tests.support.scripts import agent, script, uses, writes
 
 RELEASE = "4d6cafa"
 PROMPT = "How hot for green tea?"
@@ -120,6 +120,16 @@ def test_the_client_reads_refusals_faults_and_early_ends(old_client, simulator):
     assert old_client("start_and_cancel", run_request()) == "cancelled"
 
 
+def test_the_client_reads_a_fault_that_it_never_had_a_name_for(old_client, api, simulator):
+    simulator.script = script(uses("read_file", path="bike.md"))
+    request = run_request(max_turns=2, metadata={"key": "a"})
+
+    run = old_client("start", request | {"cases": [task(HOT, should_trigger=False)]})
+
+    assert (run["faults"], run["events"].count("trial.finished")) == (["check_unrunnable"], 1)
+    assert api.now(run)["report"]["faults"] == {"turn_limit": 1}
+
+
 def test_the_command_runs_reads_compares_and_exports(old_command, api, simulator, tmp_path):
     simulator.script = script(lambda call: Completion("80" if BODY in call.system else "Hot."))
     skill = write_skill(tmp_path, [task(HOT, key="hot", prompt=PROMPT)])
@@ -209,3 +219,5 @@ def test_what_new_features_made_hides_nothing_from_it(old_command, old_client, a
     assert "Brewing tea" in old_command("history", "tea-timer")
     listed, exact = (api.items("/v1/runs", all_values=each)[0] for each in (False, True))
     assert (exact, listed["headline"]) == (asked, asked["headline"])
+    lines = [line for line in asked["estimate"]["breakdown"] if line["role"] != "user"]
+    assert (listed["estimate"]["breakdown"], listed["report"]["limits_hit"]) == (lines, {})

@@ -11,7 +11,7 @@ from skillgrid.eval_formats.reader import read_suite
 from skillgrid.eval_formats.writer import evals_json
 from skillgrid.kit.terms import Arm, Limit, Outcome, Role, RunOutcome, RunStatus
 from skillgrid.kit.text import cost_in_words, dollars, p_text, percent, points
-from skillgrid.llm.faults import FaultCode, fault_in_prose
+from skillgrid.llm.faults import FaultCause, FaultCode, fault_in_prose
 from skillgrid.scoring.cells import score_cell
 from skillgrid.scoring.check_table import tabulate_checks
 from skillgrid.scoring.gates import CELLS_GATE, LIFT_GATE
@@ -149,7 +149,8 @@ def test_no_raw_name_is_in_a_remark():
 
     assert len(remarks) == 1 + len(Limit)
     assert [remark for remark in remarks if "_" in remark.detail] == []
-    assert [code for code in FaultCode if fault_in_prose(code) == code.replace("_", " ")] == []
+    names = (*FaultCode, *FaultCause)
+    assert [name for name in names if fault_in_prose(name) == name.replace("_", " ")] == []
 
 
 def test_only_a_run_that_completed_comes_out_as_its_result():

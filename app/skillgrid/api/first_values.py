@@ -1,8 +1,9 @@
 """Lists that the client of release 0.1 can read.
 
 It refuses a whole page for one value that it does not know, so one run with a simulated user would
-hide every other. Unless a list is asked for with `all_values`, such a value gives way to the
-nearest older one. Headlines and other sentences stay as they are.
+hide every other. Unless a list is asked for with `all_values`, what is said of the model that
+plays the user is left out, and an agent program's fault is a cause under an older code. Totals,
+headlines and other sentences stay as they are.
 """
 
 from typing import Annotated, Any, TypeVar
@@ -20,21 +21,16 @@ from skillgrid.spending.schemas import Estimate
 AllValues = Annotated[
     bool,
     Query(
-        description="Give each role, limit and fault code as it is. Otherwise one that is newer"
-        " than release 0.1 is given as the nearest that its client can read."
+        description="Also give the role `user`, the limit `user_turns` and agent programs' fault"
+        " codes, which the client of release 0.1 cannot read. Otherwise the first two are left out,"
+        " and such a code is the fault's `cause`."
     ),
 ]
 
 _OLDER_CODES = {
-    FaultCode.FILE_NOT_SHOWN: FaultCode.CHECK_UNRUNNABLE,
-    FaultCode.MISSING_DEPENDENCY: FaultCode.CHECK_UNRUNNABLE,
-    FaultCode.PACKAGES_UNAVAILABLE: FaultCode.CHECK_UNRUNNABLE,
     FaultCode.PERMISSION_DENIED: FaultCode.REQUEST_REFUSED,
     FaultCode.PROGRAM_FAILED: FaultCode.PROVIDER_ERROR,
-    FaultCode.PROGRAM_UNAVAILABLE: FaultCode.NOT_CONNECTED,
-    FaultCode.TOOL_CALL_AS_TEXT: FaultCode.UNREADABLE,
-    FaultCode.TURN_LIMIT: FaultCode.CALL_LIMIT,
-    FaultCode.WORKSPACE_OFF: FaultCode.SHELL_OFF,
+    FaultCode.PROGRAM_UNAVAILABLE: FaultCode.PROVIDER_ERROR,
 }
 
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -42,9 +38,8 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 def run_in_first_values(run: Run) -> Run:
     report, diagnosis = run.report, run.diagnosis
-    if report and Limit.USER_TURNS in report.limits_hit:
-        limits = dict(report.limits_hit)
-        limits[Limit.TURNS] = limits.get(Limit.TURNS, 0) + limits.pop(Limit.USER_TURNS)
+    if report:
+        limits = {name: n for name, n in report.limits_hit.items() if name is not Limit.USER_TURNS}
         report = _with(report, limits_hit=limits)
     if diagnosis:
         diagnosis = _with(diagnosis, error=_fault(diagnosis.error))
@@ -57,18 +52,16 @@ def job_in_first_values(job: Job) -> Job:
 
 
 def _estimate(estimate: Estimate) -> Estimate:
-    lines = [_with(line, role=_role(line.role)) for line in estimate.breakdown]
+    lines = [line for line in estimate.breakdown if line.role is not Role.USER]
     return _with(estimate, breakdown=lines)
 
 
 def _fault(fault: Fault | None) -> Fault | None:
     if fault is None:
         return None
-    return _with(fault, code=_OLDER_CODES.get(fault.code, fault.code), role=_role(fault.role))
-
-
-def _role(role: Role | None) -> Role | None:
-    return Role.ASSISTANT if role is Role.USER else role
+    if older := _OLDER_CODES.get(fault.code):
+        fault = _with(fault, code=older, cause=fault.code.value)
+    return _with(fault, role=None) if fault.role is Role.USER else fault
 
 
 def _with(model: _Model, **fields: Any) -> _Model:

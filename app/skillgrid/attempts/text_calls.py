@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.llm.faults import CallFailed, FaultCause
 
 _CODE = re.compile(r"(?s)```(?!tool_).*?```|`[^`\n]+`")
 # What the families of open models put before a call.
@@ -26,7 +26,7 @@ def refuse_text_call(text: str, tools: Collection[str], skills: Iterable[str]) -
     """Raise CallFailed if a reply that has no tool call holds one as text."""
     if tools and (_MARKER.search(_CODE.sub("", text)) or _is_bare_call(text, tools, skills)):
         raise CallFailed(
-            FaultCode.TOOL_CALL_AS_TEXT,
+            FaultCause.TOOL_CALL_AS_TEXT,
             "The model wrote a tool call as plain text, which its endpoint did not parse. Turn on"
             " tool calling there: --jinja for llama.cpp, --enable-auto-tool-choice and"
             " --tool-call-parser for vLLM, or a model with the tools capability for Ollama."

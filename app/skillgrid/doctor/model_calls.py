@@ -11,7 +11,7 @@ from skillgrid.doctor.findings import Topic
 from skillgrid.doctor.mends import explain_fault
 from skillgrid.doctor.schemas import CheckupFinding
 from skillgrid.kit.text import clip, one_line
-from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.llm.faults import CallFailed, FaultCause, FaultCode
 from skillgrid.llm.messages import Ask, Reply, Request, object_schema, system, user
 from skillgrid.llm.structured import read_reply
 from skillgrid.prompts import render
@@ -76,7 +76,7 @@ def _read_tool_call(topic: Topic, reply: Reply) -> CheckupFinding:
         if not reply.tool_calls:
             refuse_text_call(reply.answer, [_TOOL], [_WORD])
     except CallFailed as failure:
-        if failure.fault.code is FaultCode.TOOL_CALL_AS_TEXT:
+        if failure.fault.cause == FaultCause.TOOL_CALL_AS_TEXT:
             return topic.failed("It wrote the call as text, which was not parsed.", _TOOLS_MEND)
         return explain_fault(topic, failure.fault)
     if not reply.tool_calls:

@@ -90,5 +90,5 @@ class Equipment:
                 except CallFailed as failure:
                     self._installed[key] = failure.fault
         if isinstance(result := self._installed[key], Fault):
-            raise CallFailed(result.code, result.detail)
+            raise CallFailed(result.name, result.detail)
         return result

@@ -14,7 +14,7 @@ from skillgrid.execution.remedies import BEYOND_A_RETRY, remedies, step_to_trial
 from skillgrid.execution.step_prices import StepPricer, likely_further_trials
 from skillgrid.kit.terms import Arm, Origin
 from skillgrid.kit.text import count, dollars
-from skillgrid.llm.faults import FaultCode, fault_in_prose
+from skillgrid.llm.faults import FaultCause, FaultCode, fault_in_prose
 from skillgrid.planning.forecast import forecast_suggestions
 from skillgrid.planning.plan import PlannedRun
 from skillgrid.planning.store import load_planned
@@ -41,6 +41,7 @@ _PASSING_FAULTS = {
     FaultCode.CALL_LIMIT,
     FaultCode.CANCELLED,
     FaultCode.INTERNAL_ERROR,
+    FaultCause.DISK_FULL,
 }
 _RETRY_FLAGS = {
     "until_decided": "--until-decided",

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from skillgrid.kit.text import clip
-from skillgrid.llm.faults import FaultCode
+from skillgrid.llm.faults import FaultCause, FaultCode
 from skillgrid.scoring.grid import Observation
 from skillgrid.scoring.next_step_schemas import NextStep, StepRequest
 
-BEYOND_A_RETRY = {FaultCode.WORKSPACE_OFF, FaultCode.FILE_NOT_SHOWN, FaultCode.PERMISSION_DENIED}
+BEYOND_A_RETRY = {FaultCause.WORKSPACE_OFF, FaultCause.FILE_NOT_SHOWN, FaultCode.PERMISSION_DENIED}
 _FOR_FAULTS = {
-    FaultCode.WORKSPACE_OFF: (
+    FaultCause.WORKSPACE_OFF: (
         "add_workspace",
         "Run again with a workspace, and a client that has tools.",
     ),
-    FaultCode.MISSING_DEPENDENCY: (
+    FaultCause.MISSING_DEPENDENCY: (
         "declare_packages",
         "Declare the missing packages in requirements.txt, package.json or `packages`, and run"
         " again. A missing program is for the operator to install.",
@@ -22,7 +22,7 @@ _FOR_FAULTS = {
         "use_sandbox",
         "Run again with an API key: in Skillgrid's sandbox, a program is denied nothing.",
     ),
-    FaultCode.FILE_NOT_SHOWN: (
+    FaultCause.FILE_NOT_SHOWN: (
         "show_files",
         "Regrade with a judge that sees images, or check the files with a command.",
     ),

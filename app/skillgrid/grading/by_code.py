@@ -94,7 +94,7 @@ class CheckContext:
 
     def _require(self, need: Need | None) -> None:
         if fault := lack_of(need, self.attempt, in_workspace=self.workspace is not None):
-            raise CallFailed(fault.code, fault.detail)
+            raise CallFailed(fault.name, fault.detail)
 
     @property
     def _tree(self) -> Tree:

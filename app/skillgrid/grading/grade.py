@@ -22,7 +22,7 @@ from skillgrid.grading.lacks import (
     refused_call,
 )
 from skillgrid.kit.terms import ActivationSource, Arm, Ending, Outcome
-from skillgrid.llm.faults import CallFailed, Fault, FaultCode
+from skillgrid.llm.faults import CallFailed, Fault, FaultCause, FaultCode
 from skillgrid.llm.stopper import Stopper
 
 GRADED_ENDINGS = (Ending.ANSWERED, Ending.OUT_OF_TURNS)
@@ -32,9 +32,9 @@ _NO_ANSWER = {
     Ending.OUT_OF_TURNS: "The model ran out of turns with the task unfinished.",
 }
 _STOPS = (FaultCode.CANCELLED, FaultCode.INTERNAL_ERROR)
-_UNFINISHED = Fault(
-    code=FaultCode.TURN_LIMIT,
-    detail="The skill stayed dormant, but the model's turns ended before it met the checks.",
+_UNFINISHED = Fault.named(
+    FaultCause.TURN_LIMIT,
+    "The skill stayed dormant, but the model's turns ended before it met the checks.",
 )
 
 

@@ -11,13 +11,13 @@ from skillgrid.formats.decoding import as_text
 from skillgrid.formats.file_map import as_bytes
 from skillgrid.formats.packages import Packages
 from skillgrid.formats.skill import Skill
-from skillgrid.llm.faults import Fault, FaultCode
+from skillgrid.llm.faults import Fault, FaultCause, FaultCode
 
 
 def lack_of(need: Need | None, attempt: Attempt, *, in_workspace: bool) -> Fault | None:
     if need and not in_workspace:
         detail = f"The case needs {need}, and the trial had no workspace."
-        return Fault(code=FaultCode.WORKSPACE_OFF, detail=detail)
+        return Fault.named(FaultCause.WORKSPACE_OFF, detail)
     if need is Need.SHELL and attempt.shell_off:
         return shell_is_off(attempt.shell_off).fault
     return None
@@ -60,8 +60,8 @@ def missing_dependency(wanted: Sequence[str], attempt: Attempt, need: Need | Non
     ]
     if not names:
         return None
-    return Fault(
-        code=FaultCode.MISSING_DEPENDENCY,
-        detail=f"The trial needed what is not installed: {', '.join(names)}. Declare a package in"
+    return Fault.named(
+        FaultCause.MISSING_DEPENDENCY,
+        f"The trial needed what is not installed: {', '.join(names)}. Declare a package in"
         " requirements.txt, package.json or `packages`, or install a program on the server.",
     )

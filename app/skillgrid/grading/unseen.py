@@ -7,7 +7,7 @@ from posixpath import basename, splitext
 from skillgrid.documents.document import Kind, kind_of
 from skillgrid.grading.shown_files import JudgedFile, ShownFile
 from skillgrid.kit.text import words_of
-from skillgrid.llm.faults import Fault, FaultCode
+from skillgrid.llm.faults import Fault, FaultCause
 
 _WORDS_FOR = {
     Kind.SPREADSHEET: "spreadsheet|workbook|worksheet|excel|sheet|cell",
@@ -43,7 +43,7 @@ def fault_of_unseen(
     if not causes:
         return None
     detail = f"A check needs what the judge could not be shown: {causes[0].omission}"
-    return Fault(code=FaultCode.FILE_NOT_SHOWN, detail=detail)
+    return Fault.named(FaultCause.FILE_NOT_SHOWN, detail)
 
 
 def _is_about_content(expectation: str, file: JudgedFile, files: Sequence[ShownFile]) -> bool:

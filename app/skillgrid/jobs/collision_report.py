@@ -65,7 +65,7 @@ def _gaps(
 ) -> Iterator[str]:
     """Yield each reason why a collision may have gone unseen."""
     if error:
-        yield f"the job ended early ({fault_in_prose(error.code)})"
+        yield f"the job ended early ({fault_in_prose(error.name)})"
     if unasked := [skill.slug for skill in skills if skill.error]:
         yield f"no requests could be generated for {listed(unasked, _MOST_NAMED)}"
     for each in targets:

@@ -120,7 +120,7 @@ async def carry_out_improve(work: ActiveWork[JobRow]) -> Improvement:
             # The run's own diagnosis failed or was skipped.
             diagnosis = await diagnose(assistant, model, skill, parent.report, trials, max_tokens)
             if diagnosis.error:
-                raise CallFailed(diagnosis.error.code, diagnosis.error.detail)
+                raise CallFailed(diagnosis.error.name, diagnosis.error.detail)
             themes = diagnosis.themes
         proposed = await Improver(skill, themes, excerpts).propose(assistant, max_tokens)
         proposals, warnings = proposed.proposals, proposed.rejected

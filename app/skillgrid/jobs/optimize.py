@@ -221,9 +221,9 @@ def _check_graded(trials: Sequence[Observation], run_id: str) -> None:
     """Stop if faults took a whole probe: spared a hard one, a description would look better."""
     for (_, target), own in group(trials, lambda t: (t.case.key, t.target)).items():
         if all(trial.activation_right is None for trial in own):
-            code = FaultCode(own[0].fault or FaultCode.UNREADABLE)
+            name = own[0].fault or FaultCode.UNREADABLE
             detail = f"No trial of {own[0].case_name} on {target} could be graded"
-            raise CallFailed(code, f"{detail}, as {fault_in_prose(code)}. See {run_id}.")
+            raise CallFailed(name, f"{detail}, as {fault_in_prose(name)}. See {run_id}.")
 
 
 def _result(

@@ -45,7 +45,7 @@ class StepRunner:
         number = await self._find_or_add(run, metadata)
         step = await carry_out_step(self.work, number)
         if step.error:
-            raise CallFailed(step.error.code, self._as_own(step.error).detail)
+            raise CallFailed(step.error.name, self._as_own(step.error).detail)
         return Step(step.id, await self._load_trials(step.id, run.cases), is_whole=True)
 
     async def attempt(self, run: PlannedRun, metadata: dict[str, str]) -> Step | None:

@@ -1,13 +1,17 @@
 """Faults: what goes wrong on the way to a result, and is never a result itself."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from skillgrid.kit.schema import Output
 from skillgrid.kit.terms import Role
 
 
 class FaultCode(StrEnum):
+    # Older clients refuse a code that they do not know. If their requests can meet a new fault, it
+    # is a FaultCause.
     KEY_REFUSED = "key_refused"
     OUT_OF_CREDIT = "out_of_credit"
     UNKNOWN_MODEL = "unknown_model"
@@ -24,16 +28,10 @@ class FaultCode(StrEnum):
     CHECK_TIMEOUT = "check_timeout"
     CHECK_UNRUNNABLE = "check_unrunnable"
     TIME_LIMIT = "time_limit"
-    TURN_LIMIT = "turn_limit"
     SHELL_OFF = "shell_off"
-    WORKSPACE_OFF = "workspace_off"
-    PACKAGES_UNAVAILABLE = "packages_unavailable"
-    MISSING_DEPENDENCY = "missing_dependency"
     PROGRAM_UNAVAILABLE = "program_unavailable"
     PROGRAM_FAILED = "program_failed"
     PERMISSION_DENIED = "permission_denied"
-    FILE_NOT_SHOWN = "file_not_shown"
-    TOOL_CALL_AS_TEXT = "tool_call_as_text"
     BUDGET_EXHAUSTED = "budget_exhausted"
     CALL_LIMIT = "call_limit"
     CANCELLED = "cancelled"
@@ -50,6 +48,28 @@ class FaultCode(StrEnum):
             FaultCode.ADDRESS_REFUSED,
         )
 
+
+class FaultCause(StrEnum):
+    """A narrower case of one code."""
+
+    TURN_LIMIT = "turn_limit"
+    WORKSPACE_OFF = "workspace_off"
+    PACKAGES_UNAVAILABLE = "packages_unavailable"
+    MISSING_DEPENDENCY = "missing_dependency"
+    FILE_NOT_SHOWN = "file_not_shown"
+    TOOL_CALL_AS_TEXT = "tool_call_as_text"
+    DISK_FULL = "disk_full"
+
+
+_CODE_OF_CAUSE: dict[str, FaultCode] = {
+    FaultCause.TURN_LIMIT: FaultCode.CHECK_UNRUNNABLE,
+    FaultCause.WORKSPACE_OFF: FaultCode.CHECK_UNRUNNABLE,
+    FaultCause.PACKAGES_UNAVAILABLE: FaultCode.CHECK_UNRUNNABLE,
+    FaultCause.MISSING_DEPENDENCY: FaultCode.CHECK_UNRUNNABLE,
+    FaultCause.FILE_NOT_SHOWN: FaultCode.CHECK_UNRUNNABLE,
+    FaultCause.TOOL_CALL_AS_TEXT: FaultCode.UNREADABLE,
+    FaultCause.DISK_FULL: FaultCode.INTERNAL_ERROR,
+}
 
 _IN_PROSE: dict[str, str] = {
     FaultCode.KEY_REFUSED: "the key was refused",
@@ -68,26 +88,27 @@ _IN_PROSE: dict[str, str] = {
     FaultCode.CHECK_TIMEOUT: "a check reached a limit",
     FaultCode.CHECK_UNRUNNABLE: "a check could not be run",
     FaultCode.TIME_LIMIT: "the trial ran out of time",
-    FaultCode.TURN_LIMIT: "the trial ran out of turns",
+    FaultCause.TURN_LIMIT: "the trial ran out of turns",
     FaultCode.SHELL_OFF: "there was no shell",
-    FaultCode.WORKSPACE_OFF: "there was no workspace",
-    FaultCode.PACKAGES_UNAVAILABLE: "the packages could not be installed",
-    FaultCode.MISSING_DEPENDENCY: "a program or a package was missing",
+    FaultCause.WORKSPACE_OFF: "there was no workspace",
+    FaultCause.PACKAGES_UNAVAILABLE: "the packages could not be installed",
+    FaultCause.MISSING_DEPENDENCY: "a program or a package was missing",
     FaultCode.PROGRAM_UNAVAILABLE: "the agent program could not start",
     FaultCode.PROGRAM_FAILED: "the agent program broke off",
     FaultCode.PERMISSION_DENIED: "the agent program denied a tool call",
-    FaultCode.FILE_NOT_SHOWN: "a file could not be shown to the judge",
-    FaultCode.TOOL_CALL_AS_TEXT: "a tool call came as plain text",
+    FaultCause.FILE_NOT_SHOWN: "a file could not be shown to the judge",
+    FaultCause.TOOL_CALL_AS_TEXT: "a tool call came as plain text",
     FaultCode.BUDGET_EXHAUSTED: "the budget ran out",
     FaultCode.CALL_LIMIT: "the cap on calls was reached",
     FaultCode.CANCELLED: "the work was cancelled",
     FaultCode.INTERNAL_ERROR: "the server could not go on",
+    FaultCause.DISK_FULL: "the database's disk was full",
 }
 
 
-def fault_in_prose(code: str) -> str:
-    """Return a clause that says what happened. The code may be one that a newer server knows."""
-    return _IN_PROSE.get(code, code.replace("_", " "))
+def fault_in_prose(name: str) -> str:
+    """Return a clause that says what happened. The name may be one that a newer server knows."""
+    return _IN_PROSE.get(name, name.replace("_", " "))
 
 
 class Fault(Output):
@@ -95,8 +116,26 @@ class Fault(Output):
     detail: str
     role: Role | None = None
     """Whose call it happened to."""
-    cause: Literal["disk_full"] | None = None
-    """What lies behind an `internal_error` that is no bug."""
+    cause: str | None = None
+    """A narrower name than `code`, such as `turn_limit` or `disk_full`. More may be added."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _file_a_cause_under_its_code(cls, fields: Any) -> Any:
+        name = str(fields.get("code")) if isinstance(fields, dict) else None
+        if name in _CODE_OF_CAUSE:
+            return fields | {"code": _CODE_OF_CAUSE[name], "cause": name}
+        return fields
+
+    @classmethod
+    def named(cls, name: str, detail: str) -> Self:
+        """Return the fault with this code or cause."""
+        return cls.model_validate({"code": name, "detail": detail})
+
+    @property
+    def name(self) -> str:
+        """Its cause, or else its code."""
+        return self.cause or self.code
 
     def of(self, role: Role) -> "Fault":
         """Return it as a fault of that role's, unless it is known to be another's."""
@@ -106,15 +145,16 @@ class Fault(Output):
 class CallFailed(Exception):
     def __init__(
         self,
-        code: FaultCode,
+        name: str,
         detail: str,
         retry_after_seconds: float | None = None,
         *,
         maybe_billed: bool = False,
         would_recur: bool = False,
     ) -> None:
+        """`name` is a FaultCode or a FaultCause."""
         super().__init__(detail)
-        self.fault = Fault(code=code, detail=detail)
+        self.fault = Fault.named(name, detail)
         self.retry_after_seconds = retry_after_seconds
         self.maybe_billed = maybe_billed
         """False only if the request never left, or the provider itself refused it."""

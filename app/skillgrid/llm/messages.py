@@ -186,7 +186,7 @@ class Reply(Output):
 
     def require_complete(self) -> None:
         if self.fault:
-            raise CallFailed(self.fault.code, self.fault.detail)
+            raise CallFailed(self.fault.name, self.fault.detail)
         # An earlier release's journal has the finish alone.
         if self.finish == "cut_off":
             raise CallFailed(FaultCode.CUT_OFF, "The token limit cut the reply off.")

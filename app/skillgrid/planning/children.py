@@ -12,7 +12,7 @@ from skillgrid.connections.catalog import Catalog
 from skillgrid.grading.grade import GRADED_ENDINGS
 from skillgrid.kit.problems import Conflict, Invalid
 from skillgrid.kit.terms import Ending, Origin, Outcome, Role, RunStatus
-from skillgrid.llm.faults import FaultCode
+from skillgrid.llm.faults import FaultCause, FaultCode
 from skillgrid.planning.copies import ReusedTrial, copy_trials, fresh_trials
 from skillgrid.planning.estimate import estimate_run
 from skillgrid.planning.forecast import forecast_run
@@ -38,7 +38,7 @@ from skillgrid.work.intake import Draft
 
 _INHERITED_COLUMNS = ("suite_id", "whole_suite", "reference_run_id", "theme_cells", "git")
 # A model that met one of these could not do what it would have done.
-_LACKS = (FaultCode.SHELL_OFF, FaultCode.MISSING_DEPENDENCY)
+_LACKS = (FaultCode.SHELL_OFF, FaultCause.MISSING_DEPENDENCY)
 
 _StoredTrial = Row[*tuple[Any, ...]]
 
@@ -167,7 +167,7 @@ def _is_unsettled(row: _StoredTrial) -> bool:
 
 
 def _needs_another_attempt(row: _StoredTrial) -> bool:
-    lacked_means = row.error is not None and row.error.code in _LACKS
+    lacked_means = row.error is not None and row.error.name in _LACKS
     return lacked_means or (_is_unsettled(row) and row.ending is not Ending.ANSWERED)
 
 

@@ -14,7 +14,7 @@ from skillgrid.authoring.schemas import Diagnosis
 from skillgrid.cases.case import Case
 from skillgrid.formats.skill import Skill
 from skillgrid.kit.terms import Arm, KindName, Role, Side, TrialStatus
-from skillgrid.llm.faults import Fault, FaultCode
+from skillgrid.llm.faults import Fault, FaultCause, FaultCode
 from skillgrid.llm.tokens import Tokens
 from skillgrid.runs.schemas import Plan
 from skillgrid.runs.tables import RunCaseRow, RunRow, TrialRow
@@ -28,16 +28,16 @@ _MOST_TRIALS = 5000
 _MAX_AGE = timedelta(days=90)
 # A trial that ends so has used all that it would, and its case is likely to do the same again.
 _FAULTS_OF_THE_CASE = {
-    FaultCode.TURN_LIMIT,
+    FaultCause.TURN_LIMIT,
     FaultCode.TIME_LIMIT,
     FaultCode.CONTEXT_EXCEEDED,
     FaultCode.CUT_OFF,
     FaultCode.CHECK_TIMEOUT,
     FaultCode.CHECK_UNRUNNABLE,
     FaultCode.SHELL_OFF,
-    FaultCode.WORKSPACE_OFF,
-    FaultCode.MISSING_DEPENDENCY,
-    FaultCode.FILE_NOT_SHOWN,
+    FaultCause.WORKSPACE_OFF,
+    FaultCause.MISSING_DEPENDENCY,
+    FaultCause.FILE_NOT_SHOWN,
 }
 _STOPS = {FaultCode.BUDGET_EXHAUSTED, FaultCode.CALL_LIMIT, FaultCode.CANCELLED}
 
@@ -180,7 +180,7 @@ async def find_trials(db: AsyncSession, run_ids: Collection[str]) -> list[PastTr
 
 def _shows_its_use(fault: Fault | None, input_tokens: int | None) -> bool:
     # With no tokens, its first call was refused, and would cost something if it were not.
-    return fault is None or (fault.code in _FAULTS_OF_THE_CASE and bool(input_tokens))
+    return fault is None or (fault.name in _FAULTS_OF_THE_CASE and bool(input_tokens))
 
 
 async def load_cases(db: AsyncSession, keys: Mapping[str, Collection[str]]) -> dict[str, Case]:

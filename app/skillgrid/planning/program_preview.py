@@ -66,7 +66,7 @@ async def preview_in_program(
         async with asyncio.timeout(_PATIENCE_SECONDS):
             caught = await first_request(services.programs, program, model, files)
     except CallFailed as failure:
-        raise Invalid(failure.fault.code, failure.fault.detail) from None
+        raise Invalid(failure.fault.name, failure.fault.detail) from None
     except TimeoutError:
         detail = f"{program.title} made no request in {_PATIENCE_SECONDS} s. Try again."
         raise Unavailable("program_too_slow", detail) from None

@@ -69,7 +69,7 @@ def observe(trial: TrialRow | Row[*tuple[Any, ...]], case: Case) -> Observation:
         lacks_answer=lacks_answer and trial.outcome is Outcome.FAILED,
         ended_on_question=bool(trial.ended_on_question),
         missing=tuple(trial.missing or ()),
-        fault=trial.error.code if trial.error else None,
+        fault=trial.error.name if trial.error else None,
         trial_id=trial.id,
         attempt_id=trial.reused_from or trial.id,
         checks=tuple(CheckMark(sys.intern(c.text), c.outcome, c.weight) for c in trial.checks),

@@ -447,7 +447,7 @@ class Trial(TrialPlace):
     def shown(self) -> TrialText:
         fault = None
         if self.error:
-            cause, whose = fault_in_prose(self.error.code), _ROLES_IN_PROSE.get(self.error.role)
+            cause, whose = fault_in_prose(self.error.name), _ROLES_IN_PROSE.get(self.error.role)
             fault = f"{whose}: {cause}" if whose else cause
         return TrialText(
             adherence=None if self.adherence is None else score_text(self.adherence),

@@ -135,7 +135,7 @@ class Report(Output):
     shapes: dict[str, ShapeScore]
     """By the cases' shape tags."""
     faults: dict[str, int]
-    """How many trials met each kind of fault."""
+    """How many trials met each kind of fault, by its cause or else its code."""
     limits_hit: dict[Limit, int]
     """How many trials ran into each limit."""
     listed_as: dict[str, dict[ListedAs, int]] = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from skillgrid.kit.terms import Outcome, Role
 from skillgrid.kit.text import count
-from skillgrid.llm.faults import FaultCode, fault_in_prose
+from skillgrid.llm.faults import FaultCause, FaultCode, fault_in_prose
 from skillgrid.scoring.grid import Grid, Observation, group
 from skillgrid.scoring.schemas import CellScore, Finding, InconclusiveReason
 
@@ -15,6 +15,7 @@ _OF_THE_RUN = (
     FaultCode.CALL_LIMIT,
     FaultCode.CANCELLED,
     FaultCode.INTERNAL_ERROR,
+    FaultCause.DISK_FULL,
 )
 
 

@@ -19,7 +19,7 @@ from skillgrid.kit.text import dollars
 from skillgrid.llm.budget import Budget, BudgetWithin
 from skillgrid.llm.caller import Caller, CallRules
 from skillgrid.llm.fallback import Fallback
-from skillgrid.llm.faults import CallFailed, Fault, FaultCode
+from skillgrid.llm.faults import CallFailed, Fault, FaultCause, FaultCode
 from skillgrid.llm.models import Model
 from skillgrid.llm.session import ModelSession
 from skillgrid.llm.stopper import Stopper
@@ -48,7 +48,7 @@ def disk_full_fault(row: WorkRow) -> Fault:
         f"The database's disk is full, so the {row.work_type} was stopped. What was stored is kept."
         f" {HOW_TO_MAKE_ROOM} Then try again: a retry buys only what is missing."
     )
-    return Fault(code=FaultCode.INTERNAL_ERROR, detail=detail, cause="disk_full")
+    return Fault.named(FaultCause.DISK_FULL, detail)
 
 
 class HandedOver(Exception):
@@ -129,7 +129,7 @@ class ActiveWork(Generic[AnyWork]):
 
     def raise_if_ended(self) -> None:
         if error := self.row.error:
-            raise CallFailed(error.code, error.detail)
+            raise CallFailed(error.name, error.detail)
 
     @cached_property
     def still_leased(self) -> ColumnElement[bool]:
@@ -140,10 +140,10 @@ class ActiveWork(Generic[AnyWork]):
     @asynccontextmanager
     async def stoppable(self) -> AsyncIterator[None]:
         """Within the block, a cancel, a shutdown or a full disk stops all that is under way."""
-        error = self.row.error
+        was_full = self.row.error is not None and self.row.error.cause == FaultCause.DISK_FULL
         if self.row.cancel_requested:
             self._cancel()
-        elif self.services.database.reserve.spent.is_set() or (error and error.cause):
+        elif self.services.database.reserve.spent.is_set() or was_full:
             self._stop_for_full_disk()
         watches = (self._watch_for_cancel(), self._watch_for_shutdown(), self._watch_the_disk())
         async with alongside(*watches):
@@ -160,9 +160,7 @@ class ActiveWork(Generic[AnyWork]):
 
     def _out_of_room(self) -> CallFailed:
         fault = disk_full_fault(self.row)
-        failure = CallFailed(fault.code, fault.detail)
-        failure.fault = fault
-        return failure
+        return CallFailed(fault.name, fault.detail)
 
     def _cancel(self) -> None:
         self.stopper.stop(self._cancelled, _CANCEL_GRACE_SECONDS)

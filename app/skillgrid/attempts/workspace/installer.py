@@ -32,7 +32,7 @@ from skillgrid.kit.processes import child_process
 from skillgrid.kit.redaction import Redactor
 from skillgrid.kit.tasks import alongside
 from skillgrid.kit.text import clip, one_line, storable
-from skillgrid.llm.faults import CallFailed, FaultCode
+from skillgrid.llm.faults import CallFailed, FaultCause
 
 OFF = "installing is turned off on this server (SKILLGRID_INSTALL_PACKAGES)"
 _NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf")
@@ -60,7 +60,7 @@ class _NotInstalled(Exception):
 
 def not_installed(packages: Packages, why: str) -> CallFailed:
     detail = f"The packages ({clip(str(packages), 200)}) cannot be installed: {why.rstrip('.')}."
-    return CallFailed(FaultCode.PACKAGES_UNAVAILABLE, detail)
+    return CallFailed(FaultCause.PACKAGES_UNAVAILABLE, detail)
 
 
 class Installer:

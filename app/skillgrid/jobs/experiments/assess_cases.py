@@ -64,7 +64,7 @@ async def write_missing(
             raise_if_stopped(work)
             if generator.tasks:
                 detail = f"No tasks could be written. {failure.fault.detail}"
-                raise CallFailed(failure.fault.code, detail) from None
+                raise CallFailed(failure.fault.name, detail) from None
             warnings.append(f"No probes could be written. {failure.fault.detail}")
         else:
             for case in written.cases:

@@ -155,7 +155,7 @@ def _fault_of_lost_task(step: Step) -> Fault | None:
     for own in (*by_task.values(), *by_target.values()):
         if len(own) >= _TRIALS_OF_A_LOSS and all(trial.check_rate is None for trial in own):
             first = own[0]
-            code = FaultCode(first.fault or FaultCode.UNREADABLE)
+            name = first.fault or FaultCode.UNREADABLE
             detail = f"No trial of {first.case_name} on {first.target} could be graded"
-            return Fault(code=code, detail=f"{detail}, as {fault_in_prose(code)}. See {step.id}.")
+            return Fault.named(name, f"{detail}, as {fault_in_prose(name)}. See {step.id}.")
     return None
