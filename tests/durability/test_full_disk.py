@@ -86,6 +86,9 @@ def test_a_run_ends_with_the_cause_and_goes_on_once_there_is_room(
     assert "skillgrid prune" in problem(api.try_run(**RUN), 507, "disk_full")
     problem(api.post(f"/v1/runs/{run['id']}/retry"), 507, "disk_full")
     api.ok("DELETE", f"/v1/runs/{to_delete['id']}")
+    everything = {"dry_run": False, "keep_events_days": 0, "keep_results_days": 0}
+    pruned = api.ok("POST", "/v1/prune", json=everything)
+    assert (pruned["events"]["count"] > 0, run["id"] in pruned["result_ids"]) == (True, False)
 
     disk.make_room()
     retried = api.wait(api.ok("POST", f"/v1/runs/{run['id']}/retry"))
