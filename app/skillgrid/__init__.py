@@ -1,3 +1,3 @@
 """Skillgrid tests Agent Skills on real models."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
