@@ -20,7 +20,7 @@ from skillgrid.llm.faults import Fault
 from skillgrid.runs.review_marks import review_line, review_summary
 from skillgrid.runs.schemas import Run, Trial
 from skillgrid.scoring.report_schema import Report
-from skillgrid.scoring.schemas import DiscoveryScore, Figure
+from skillgrid.scoring.schemas import DiscoveryScore, Figure, ScoreName
 from skillgrid.spending.schemas import Estimate
 
 _MOST_LINES = 10
@@ -172,8 +172,8 @@ def _scores(run: Run) -> Table:
             Text(key.shortfall or "", "red"),
             style="" if key.figure.shown else "dim",
         )
-        if isinstance(key.figure, DiscoveryScore):
-            for name, part in _parts_of(key.figure):
+        if run.report and key.name.lower() == ScoreName.DISCOVERY_FIDELITY.in_prose:
+            for name, part in _parts_of(run.report.scores.discovery_fidelity):
                 table.add_row(f"  {name}", *part.columns, style="" if part.shown else "dim")
     return table
 
