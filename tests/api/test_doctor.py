@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from skillgrid.llm.gateway.price_map import LITELLM_DATE
 from skillgrid.simulator.default_script import default_script
 from skillgrid.simulator.exchange import Completion, Refusal
 from tests.support import network
@@ -72,14 +71,15 @@ def test_a_sandbox_that_is_off_is_a_warning(serve):
 
 
 @pytest.mark.parametrize(("days", "status"), [(60, "ok"), (61, "warning")])
-def test_old_prices_are_a_warning(api, monkeypatch, days, status):
-    start = datetime.combine(LITELLM_DATE, datetime.min.time(), UTC)
+def test_old_prices_are_a_warning(api, monkeypatch, gateway, days, status):
+    priced_on = gateway.price_map.date
+    start = datetime.combine(priced_on, datetime.min.time(), UTC)
     monkeypatch.setattr("skillgrid.doctor.prices.now", lambda: start + timedelta(days=days))
 
     prices = finding(checkup(api), "prices")
 
     assert prices["status"] == status
-    assert f"{LITELLM_DATE}, {days} days ago" in prices["found"]
+    assert f"{priced_on}, {days} days ago" in prices["found"]
 
 
 def test_a_model_with_no_price_is_named_and_tried_only_if_allowed(api, simulator):

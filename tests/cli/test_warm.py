@@ -66,8 +66,9 @@ def test_commands_share_a_server_until_a_key_changes_or_a_command_is_killed(
     [first] = warm_servers()
     assert not has_loaded_litellm(first.pid)
 
-    run = json.loads(command("run", ".", "-m", GPT, "--json"))
-    assert run["id"] in command("runs")
+    printed = command("run", ".", "-m", GPT, "--json")
+    assert '"result": "passed"' in printed
+    assert json.loads(printed)["id"] in command("runs")
     [listed] = map(json.loads, command("warm", "status", "--json").splitlines())
     assert (listed["pid"], listed["data_dir"]) == (first.pid, str(tmp_path / "data"))
     assert {call.api_key for call in simulator.calls} == {KEYS["openai"]}

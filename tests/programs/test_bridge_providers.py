@@ -1,5 +1,6 @@
 """From the bridge through LiteLLM to a simulated provider, in every pair of formats."""
 
+import asyncio
 import json
 from contextlib import ExitStack
 from dataclasses import replace
@@ -7,7 +8,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
-from skillgrid.llm.gateway import Gateway
+from skillgrid.llm.loading import load_gateway
 from skillgrid.llm.models import Endpoint, Model
 from skillgrid.outbound.sessions import Outbound
 from skillgrid.simulator.exchange import Completion, Refusal, ToolUse
@@ -58,7 +59,7 @@ def start(gateway, simulator, http):
         endpoint = Endpoint(provider, provider, 1, simulator.url, api_key=REAL_KEY)
         name = name or usual_name
         model = Model(name, name, maker, endpoint, sees_images=sees_images)
-        own_gateway = Gateway(outbound := Outbound())
+        own_gateway = asyncio.run(load_gateway(outbound := Outbound()))
 
         async def ask(request):
             return await own_gateway.complete(model, request, 30)

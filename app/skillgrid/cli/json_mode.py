@@ -35,7 +35,11 @@ def print_reply(reply: object, **added: object) -> None:
 
     from skillgrid.client import as_json
 
-    typer.echo(to_json(as_json(reply) | as_json(added)).decode())
+    # Each form keeps the spacing that it was released with, as scripts search the line.
+    if added:
+        print_json(as_json(reply) | as_json(added))
+    else:
+        typer.echo(to_json(as_json(reply)).decode())
 
 
 def print_json(value: object, *, stderr: bool = False) -> None:
