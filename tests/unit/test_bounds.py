@@ -170,8 +170,8 @@ def test_other_tasks_run_while_a_long_document_is_converted(monkeypatch):
 
     async def convert():
         asyncio.get_running_loop().call_soon(order.append, "other")
-        return await greenlet_spawn(pacing.Pacer().convert_list, change, items)
+        return await greenlet_spawn(pacing.ConversionPacer().convert_list, change, items)
 
     assert asyncio.run(convert()) == items
     assert order == ["converted", "other", "converted", "converted"]
-    assert pacing.Pacer().convert_list(change, items) == items
+    assert pacing.ConversionPacer().convert_list(change, items) == items

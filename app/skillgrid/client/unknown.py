@@ -11,7 +11,7 @@ from skillgrid.kit.schema import Output
 from skillgrid.work.events import WorkEvent
 
 _Enum = TypeVar("_Enum", bound=StrEnum)
-_OPEN = ConfigDict(extra="allow", use_attribute_docstrings=False, defer_build=True)
+_OPEN = ConfigDict(extra="allow")
 
 
 class UnknownResult(Output):

@@ -18,8 +18,11 @@ from skillgrid.suites.tables import SuiteRow
 
 # The newest few mostly settle the choice, and each that is read costs its plan and its report.
 _LOOK_BACKS = (3, 100)
-ON_DEFAULT_BRANCH = type_coerce(RunRow.git, JSON)["on_default_branch"].as_boolean()
 _REPORT = type_coerce(RunRow.report, JSON)
+BINDING_FAILURES = (
+    _REPORT["cells", "failed"].as_integer() - _REPORT["advisory", "failed"].as_integer()
+)
+ON_DEFAULT_BRANCH = type_coerce(RunRow.git, JSON)["on_default_branch"].as_boolean()
 
 
 class ComparableRun(NamedTuple):
@@ -68,7 +71,7 @@ def _candidates_query() -> Select[*tuple[Any, ...]]:
             RunRow.plan,
             RunRow.git.is_not(None),
             _REPORT["result"].as_string(),
-            _REPORT["cells", "failed"].as_integer() - _REPORT["advisory", "failed"].as_integer(),
+            BINDING_FAILURES,
             RunRow.parent_id,
             RunRow.origin,
             in_ci.correlate(None).exists(),

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import JSON, Row, select, type_coerce
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from skillgrid.comparisons.references import BINDING_FAILURES
 from skillgrid.graduation.standings import graduation_rules
 from skillgrid.graduation.tables import AuditRow
 from skillgrid.kit.terms import Decision, RunStatus
@@ -21,7 +22,6 @@ from skillgrid.suites.tables import SuiteRow
 
 _RUNS_AT_ONCE = 50
 _REPORT = type_coerce(RunRow.report, JSON)
-_FAILED = _REPORT["cells", "failed"].as_integer() - _REPORT["advisory", "failed"].as_integer()
 
 
 async def load_skill_now(db: AsyncSession, skill: SkillRow, settings: Settings) -> SkillNow:
@@ -62,7 +62,7 @@ async def load_skill_runs(db: AsyncSession, skill_id: str) -> list[SkillRun]:
             RunRow.simulated,
             _REPORT["pass_rate", "n"].as_integer().label("graded"),
             _REPORT["result"].as_string().label("result"),
-            _FAILED.label("binding_failures"),
+            BINDING_FAILURES.label("binding_failures"),
             ScheduleRow.id.label("schedule_id"),
             DriftRecordRow.good_run_id,
         )

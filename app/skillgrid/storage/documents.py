@@ -11,7 +11,7 @@ from sqlalchemy import JSON, Dialect, LargeBinary, TypeDecorator
 from sqlalchemy.types import TypeEngine
 
 from skillgrid.kit.stored import STORED
-from skillgrid.storage.pacing import Pacer
+from skillgrid.storage.pacing import ConversionPacer
 from skillgrid.storage.upgrades import current_version, upgrade
 
 _VERSION = "$version"
@@ -31,7 +31,7 @@ class VersionedJson(TypeDecorator[Any]):
         self.document = document
         self.shape = shape
         self._adapter: TypeAdapter[Any] = TypeAdapter(shape)
-        self._pacer = Pacer()
+        self._pacer = ConversionPacer()
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
         return None if value is None else self.dump(value)

@@ -15,7 +15,7 @@ _TURN_SECONDS = 0.02
 _ITEMS_AT_ONCE = 20
 
 
-class Pacer:
+class ConversionPacer:
     """Lets other tasks run whenever its conversions add up to a turn."""
 
     def __init__(self) -> None:

@@ -1,7 +1,6 @@
 """One try at one call."""
 
 import asyncio
-import gc
 import os
 import time
 from functools import cache, lru_cache, partial
@@ -40,8 +39,6 @@ factory._sort_bedrock_assistant_content_blocks = list
 # It would read the same types again for each call to the Responses API.
 transformation.get_type_hints = utils.get_type_hints = cache(get_type_hints)
 take_over_http()
-# What has been imported is never garbage, and walking it would pause every call for 0.3 s.
-gc.freeze()
 
 # Their requests are known to pass through the exchange. LiteLLM reaches some others by their own
 # SDKs, so there an empty exchange is no proof that nothing was sent.
